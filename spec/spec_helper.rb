@@ -1,0 +1,29 @@
+# frozen_string_literal: true
+
+require "opencl_rust"
+require "timeout"
+
+# A spec file must make no OpenCL call while it loads: `it_alone` forks once all of them have loaded.
+%w[
+  capabilities child_process fixtures forms isolation matchers method_coverage recorder shared_objects
+].each { |name| require_relative "support/#{name}" }
+
+Warning[:experimental] = false # IO::Buffer
+
+RSpec.configure do |config|
+  config.disable_monkey_patching!
+  config.expect_with(:rspec) { |expectations| expectations.max_formatted_output_length = 1000 }
+  config.order = :random
+
+  [Capabilities, ChildProcess, Fixtures, Matchers, SharedObjects].each { |helpers| config.include helpers }
+  [Forms, Isolation::Examples].each { |macros| config.extend macros }
+
+  config.before(:suite) do
+    MethodCoverage.start if ENV["METHOD_COVERAGE"]
+    Isolation.start
+  end
+  config.after(:suite) { MethodCoverage.verify if ENV["METHOD_COVERAGE"] }
+
+  config.before { |example| needs(*example.metadata[:needs]) }
+  config.around { |example| Timeout.timeout(example.metadata.fetch(:hang_limit, 180)) { example.run } }
+end

@@ -1,0 +1,14 @@
+# frozen_string_literal: true
+
+# Matchers that read as the gem's own terms.
+module Matchers
+  # `raise_cl(:INVALID_VALUE, "offset", /\d+ bytes/)`: that error class, with each detail in its message.
+  def raise_cl(name, *details) = raise_naming(OpenCL::Error.const_get(name), *details)
+
+  def raise_naming(error_class, *details)
+    raise_error(error_class) { |error| details.each { |detail| expect(error.message).to match(detail) } }
+  end
+
+  # A child process that ended well, having printed these lines and no warning.
+  def print_only(*lines) = have_attributes(lines:, err: "", success?: true)
+end

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+# One device, context and in-order queue for the whole process, each made on first use. The device is the first
+# that the loader offers, so `OCL_ICD_VENDORS` picks the driver. This file does not need RSpec.
+module SharedObjects
+  SAMPLES = File.expand_path("samples.cl", __dir__)
+
+  class << self
+    def device
+      @device ||= OpenCL.platforms.lazy.flat_map { |platform| devices_of(platform) }.first
+    end
+
+    def context = @context ||= OpenCL.create_context(device)
+    def queue = @queue ||= context.create_command_queue(device)
+    def samples = @samples ||= context.create_program_with_source(File.read(SAMPLES)).build
+
+    private
+
+    def devices_of(platform)
+      platform.devices
+    rescue OpenCL::Error::DEVICE_NOT_FOUND
+      []
+    end
+  end
+
+  def platform = device.platform
+  def device = SharedObjects.device
+  def context = SharedObjects.context
+  def queue = SharedObjects.queue
+
+  # The built program of samples.cl.
+  def samples = SharedObjects.samples
+
+  def build(source, options = {}) = context.create_program_with_source(source).build(options)
+end
