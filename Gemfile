@@ -1,0 +1,13 @@
+# frozen_string_literal: true
+
+source "https://rubygems.org"
+
+gemspec
+
+gem "chunky_png"
+gem "narray"
+gem "rake"
+gem "rantly"
+gem "rbs"
+gem "rspec"
+gem "rubocop"

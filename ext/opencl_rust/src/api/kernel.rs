@@ -1,0 +1,193 @@
+//! `OpenCL::Kernel`: its arguments and settings.
+
+use super::argument::Site;
+use super::prelude::*;
+use crate::cl::kernel::{Arg, Args, Entry};
+use crate::cl::region::{Backing, Region};
+use crate::cl::signature::{Param, Takes};
+use std::sync::atomic::Ordering::Relaxed;
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("Kernel")?;
+        "set_arg" => set_arg / any,
+        "set_args" => set_args / any,
+        "put_arg" => put_arg / any,
+        "put_args" => put_args / any,
+        "rewind" => rewind / 0,
+        "set_arg_svm_pointer" => set_svm_arg / 2,
+        "set_arg_mem_pointer_intel" => set_usm_arg / 2,
+        "_set_exec_flag" => set_exec_flag / 2,
+        "_set_exec_pointers" => set_exec_pointers / 2,
+        "_clone" => clone / 0,
+    );
+    Ok(())
+}
+
+#[inline]
+pub fn param(entry: &Entry, index: Value) -> Result<&Param> {
+    param_at(entry, values::integer(index, "the argument's index")?)
+}
+
+#[inline]
+fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
+    match usize::try_from(index).ok().and_then(|index| entry.params.get(index)) {
+        Some(param) => Ok(param),
+        None => refuse!(
+            INVALID_ARG_INDEX,
+            "kernel {} has {} arguments, so index {index} is out of range",
+            entry.name,
+            entry.params.len()
+        ),
+    }
+}
+
+/// Converts a whole call's arguments, before any is set: a conversion can run Ruby code.
+#[inline]
+pub fn convert_all(
+    program: &Program,
+    entry: &Entry,
+    given: &[Value],
+    args: &mut Args,
+) -> Result<()> {
+    if given.len() != entry.params.len() {
+        return wrong_count(entry, given.len());
+    }
+    for (param, value) in entry.params.iter().zip(given) {
+        let arg = Site { program, entry, param }.convert(*value, None, &|| args.to_vec())?;
+        args.push(arg);
+    }
+    Ok(())
+}
+
+#[cold]
+pub fn wrong_count<T>(entry: &Entry, given: usize) -> Result<T> {
+    let known = entry.params.iter().filter(|param| param.takes != Takes::Unknown);
+    let declared: Vec<_> =
+        known.map(|param| format!("{} {}", param.type_name, param.name)).collect();
+    refuse!(
+        INVALID_KERNEL_ARGS,
+        "kernel {}({}) takes {} arguments, not {given}",
+        entry.name,
+        declared.join(", "),
+        entry.params.len()
+    )
+}
+
+#[inline]
+fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
+    let site = Site { program: &kernel.program, entry: &kernel.entry, param };
+    let arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
+    Ok(kernel.set(param, arg)?)
+}
+
+fn set_arg(This(kernel): This<Kernel>, args: &[Value]) -> Result<()> {
+    let [index, value, size] = arguments(args, 2)?;
+    set(&kernel, param(&kernel.entry, index)?, value, size)
+}
+
+fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {
+    let (count, mut args) = (kernel.entry.params.len(), Args::new());
+    if given.len() > count {
+        vm::warn(&format!(
+            "kernel {} takes {count} arguments; set_args ignores the rest",
+            kernel.entry.name
+        ))?;
+    }
+    convert_all(&kernel.program, &kernel.entry, &given[..count.min(given.len())], &mut args)?;
+    kernel.set_all(&args)?;
+    Ok(count)
+}
+
+fn put(kernel: &Kernel, value: Value, size: Value) -> Result<()> {
+    let index = kernel.cursor.load(Relaxed);
+    set(kernel, param_at(&kernel.entry, index as i128)?, value, size)?;
+    kernel.cursor.store(index + 1, Relaxed);
+    Ok(())
+}
+
+fn put_arg(this: Value, args: &[Value]) -> Result<Value> {
+    let [value, size] = arguments(args, 1)?;
+    put(&*get(this)?, value, size).map(|()| this)
+}
+
+fn put_args(this: Value, given: &[Value]) -> Result<Value> {
+    let kernel = get::<Kernel>(this)?;
+    given.iter().try_for_each(|value| put(&kernel, *value, nil())).map(|()| this)
+}
+
+fn rewind(this: Value) -> Result<Value> {
+    objects::with(this, |kernel: &Arc<Kernel>| kernel.cursor.store(0, Relaxed)).map(|()| this)
+}
+
+/// An address in shared memory and its region, if it is ours.
+fn shared_pointer(kernel: &Kernel, pointer: Value) -> Result<(Raw, Option<Arc<Region>>)> {
+    if !ffi::is_pointer(pointer)? {
+        return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
+    }
+    let host = Host::take(pointer, Access::Read)?;
+    if let Some(region) = &host.region {
+        kernel.entry.context.must_own(&region.context, "the pointer")?;
+    }
+    Ok((host.address(), host.region.clone()))
+}
+
+fn set_shared_arg(this: Value, index: Value, pointer: Value, feature: Feature) -> Result<Value> {
+    let kernel = get::<Kernel>(this)?;
+    let (entry, param) = (&kernel.entry, param(&kernel.entry, index)?);
+    entry.context.require(feature)?;
+    if ![Takes::Pointer, Takes::Unknown].contains(&param.takes) {
+        raise!(exception_type_error, "{} is not a pointer", entry.place(param));
+    }
+    let (address, region) = shared_pointer(&kernel, pointer)?;
+    let arg = match region
+        .filter(|region| !matches!(region.backing, Backing::Mapping(_) | Backing::Pinned(..)))
+    {
+        Some(region) => Arg::Shared(address as usize, Arc::downgrade(&region)),
+        // With system SVM any host memory serves, so the Kernel object keeps it.
+        None => {
+            object::set_attribute(
+                this,
+                ruby().intern(&format!("argument{}", param.index)),
+                pointer,
+            )?;
+            Arg::Foreign(address as usize, matches!(feature, Feature::Svm))
+        }
+    };
+    kernel.set(param, arg)?;
+    Ok(this)
+}
+
+fn set_svm_arg(this: Value, index: Value, pointer: Value) -> Result<Value> {
+    set_shared_arg(this, index, pointer, Feature::Svm)
+}
+
+fn set_usm_arg(this: Value, index: Value, pointer: Value) -> Result<Value> {
+    set_shared_arg(this, index, pointer, Feature::Usm)
+}
+
+fn set_exec_info<T>(kernel: &Kernel, param: u32, setting: &[T]) -> cl::Result<()> {
+    let core = [KERNEL_EXEC_INFO_SVM_PTRS, KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM].contains(&param);
+    kernel.entry.context.require(if core { Feature::Svm } else { Feature::Usm })?;
+    call!(clSetKernelExecInfo(kernel.raw(), param, size_of_val(setting), list(setting).cast()))
+        .explain(|| format!("kernel {}, setting {param:#x}", kernel.entry.name))
+}
+
+fn set_exec_flag(this: Value, param: u32, flag: Value) -> Result<Value> {
+    set_exec_info(&*get(this)?, param, &[boolean(flag, "the flag")?])?;
+    Ok(this)
+}
+
+fn set_exec_pointers(this: Value, param: u32, pointers: Value) -> Result<Value> {
+    let kernel = get::<Kernel>(this)?;
+    let (addresses, regions): (Vec<_>, Vec<_>) =
+        values::leaves(pointers, |pointer| shared_pointer(&kernel, pointer))?.into_iter().unzip();
+    set_exec_info(&kernel, param, &addresses)?;
+    let mut bound = lock(&kernel.bound);
+    bound.indirect.retain(|(declared_by, _)| *declared_by != param);
+    bound.indirect.extend(regions.iter().flatten().map(|region| (param, Arc::downgrade(region))));
+    Ok(this)
+}
+
+fn clone(This(kernel): This<Kernel>) -> Result<Value> {
+    Ok(object::wrap(memory::quickly(|| kernel.duplicate())?))
+}

@@ -1,0 +1,80 @@
+//! Events: their status, and the user events that hold commands back.
+
+use super::handle::{EventKind, Handle};
+use super::info::{self, source};
+use super::{Context, Error, Object, Result, completion, lock, status};
+use crate::tables::{constants::*, errors};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub type Event = Handle<EventKind>;
+
+/// User events whose status has not been set.
+static GATES: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+static GATED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a command enqueued now could be waiting for a user event.
+#[inline]
+pub fn gated() -> bool {
+    GATED.load(Relaxed)
+}
+
+fn update_gates(change: impl FnOnce(&mut BTreeSet<usize>) -> bool) {
+    let mut gates = lock(&GATES);
+    change(&mut gates);
+    GATED.store(!gates.is_empty(), Relaxed);
+}
+
+impl Event {
+    pub fn user(context: &Context) -> Result<Self> {
+        context.platform.require((1, 1), "clCreateUserEvent")?;
+        let event = Self::adopt(create!(clCreateUserEvent(context.raw()))?)?;
+        update_gates(|gates| gates.insert(event.raw() as usize));
+        Ok(event)
+    }
+
+    pub fn set_status(&self, status: i32) -> Result<()> {
+        call!(clSetUserEventStatus(self.raw(), status))?;
+        update_gates(|gates| gates.remove(&(self.raw() as usize)));
+        completion::announce();
+        Ok(())
+    }
+
+    /// Positive while the command is pending, 0 when it is complete, negative when it has failed.
+    #[inline]
+    pub fn status(&self) -> Result<i32> {
+        info::one(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_EXECUTION_STATUS)))
+    }
+
+    /// Whether the command is known to have ended, well or not.
+    pub fn is_over(&self) -> bool {
+        self.status().is_ok_and(|status| status <= COMPLETE)
+    }
+
+    /// Sends the command to its device. Some drivers run it here and now.
+    pub fn flush(&self) -> Result<()> {
+        let queue = info::handle(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_QUEUE)))?;
+        if queue.is_null() { Ok(()) } else { call!(clFlush(queue)) }
+    }
+
+    /// Blocks until the command ends, and makes what it wrote visible: a status read alone does not.
+    #[inline]
+    pub fn synchronize(&self) -> Result<()> {
+        call!(clWaitForEvents(1, &self.raw()))
+    }
+
+    pub fn timestamp(&self, param: u32) -> Result<u64> {
+        info::one(source!(clGetEventProfilingInfo(self.raw(), param)))
+    }
+
+    /// Refuses an event that ended with `status` in failure.
+    #[inline]
+    pub fn must_not_have_failed(status: i32) -> Result<()> {
+        if status >= COMPLETE {
+            return Ok(());
+        }
+        let detail = format!("an event that was waited for failed with {}", status::label(status));
+        Err(Error::new(errors::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, detail))
+    }
+}

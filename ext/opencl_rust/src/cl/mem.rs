@@ -1,0 +1,214 @@
+//! Memory objects, and stretches of buffers.
+
+use super::handle::{Handle, MemKind, Object, Raw};
+use super::info::{self, source};
+use super::scalar::Scalar;
+use super::{Context, Explain, Queue, Result, reaper};
+use crate::tables::constants::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+/// Freeing this much takes long enough to be left to the reaper.
+const LARGE: usize = 1 << 20;
+
+/// Bytes of released memory that the collector has not been told about.
+pub static RETURNED: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Buffer,
+    Image,
+    Pipe,
+}
+
+pub struct Mem {
+    /// Empty only while it is being dropped.
+    handle: Option<Handle<MemKind>>,
+    pub context: Arc<Context>,
+    pub class: Class,
+    pub size: usize,
+    /// The flags that it was asked for with.
+    pub flags: u64,
+    /// The object whose storage this one uses. Not every driver keeps that alive.
+    pub parent: Option<Arc<Mem>>,
+    /// The bytes that it counts for with the collector.
+    pub weight: usize,
+    /// The one queue that has used it, and whether anything else may have.
+    home: AtomicUsize,
+    strayed: AtomicBool,
+}
+
+impl Object for Mem {
+    type Kind = MemKind;
+
+    #[inline]
+    fn raw(&self) -> Raw {
+        self.handle.as_ref().map_or(std::ptr::null_mut(), Handle::raw)
+    }
+
+    fn describe(handle: Handle<MemKind>) -> Result<Arc<Self>> {
+        Self::inspect(handle).map(Arc::new)
+    }
+
+    fn expose(&self) {
+        self.parent.as_deref().unwrap_or(self).strayed.store(true, Relaxed);
+    }
+}
+
+impl Mem {
+    #[inline]
+    pub fn new(
+        handle: Handle<MemKind>,
+        context: Arc<Context>,
+        class: Class,
+        size: usize,
+        flags: u64,
+    ) -> Self {
+        let (home, strayed) = Default::default();
+        Self {
+            handle: Some(handle),
+            context,
+            class,
+            size,
+            flags,
+            parent: None,
+            weight: 0,
+            home,
+            strayed,
+        }
+    }
+
+    pub fn inspect(handle: Handle<MemKind>) -> Result<Self> {
+        let raw = handle.raw();
+        let class = match info::one(source!(clGetMemObjectInfo(raw, MEM_TYPE)))? {
+            MEM_OBJECT_BUFFER => Class::Buffer,
+            MEM_OBJECT_PIPE => Class::Pipe,
+            _ => Class::Image,
+        };
+        let context = Context::find(info::handle(source!(clGetMemObjectInfo(raw, MEM_CONTEXT)))?)?;
+        let size = info::one(source!(clGetMemObjectInfo(raw, MEM_SIZE)))?;
+        let flags = info::one(source!(clGetMemObjectInfo(raw, MEM_FLAGS)))?;
+        Ok(Self::new(handle, context, class, size, flags))
+    }
+
+    /// A new buffer. `host` is null, or holds `size` bytes for as long as `flags` need them.
+    #[inline]
+    pub fn buffer(
+        context: &Arc<Context>,
+        flags: u64,
+        size: usize,
+        host: Raw,
+        properties: &[u64],
+    ) -> Result<Self> {
+        let raw = context.raw();
+        let made = if properties.is_empty() || context.platform.version < (3, 0) {
+            create!(clCreateBuffer(raw, flags, size, host))
+        } else {
+            create!(clCreateBufferWithProperties(raw, properties.as_ptr(), flags, size, host))
+        };
+        let made = made.explain(|| {
+            let limit = context.device.max_allocation;
+            format!("size {size}, flags {flags:#x}; the device allows 1 to {limit} bytes")
+        });
+        Ok(Self::new(Handle::adopt(made?)?, context.clone(), Class::Buffer, size, flags))
+    }
+
+    pub fn sub_buffer(self: &Arc<Self>, flags: u64, origin: usize, size: usize) -> Result<Self> {
+        self.context.platform.require((1, 1), "clCreateSubBuffer")?;
+        Span::whole(self.clone()).part(origin, Some(size), "the sub-buffer")?;
+        let region = [origin, size];
+        let made = create!(clCreateSubBuffer(
+            self.raw(),
+            flags,
+            BUFFER_CREATE_TYPE_REGION,
+            region.as_ptr().cast()
+        ));
+        let made = made.explain(|| {
+            format!(
+                "origin {origin}, size {size}; origins must be multiples of {} bytes",
+                self.alignment()
+            )
+        });
+        let mut part = Self::inspect(Handle::adopt(made?)?)?;
+        part.flags |= self.flags & MEM_COPY_HOST_PTR;
+        part.parent = Some(self.clone());
+        Ok(part)
+    }
+
+    /// What the origin of a sub-buffer must be a multiple of, on every device.
+    pub fn alignment(&self) -> usize {
+        let bits = self
+            .context
+            .devices
+            .iter()
+            .map(|device| device.fact::<u32>(DEVICE_MEM_BASE_ADDR_ALIGN));
+        (bits.max().unwrap_or(0) as usize / 8).max(1)
+    }
+
+    /// Checks that `queue` may use the object, and notes that it does.
+    #[inline]
+    pub fn used_on(&self, queue: &Queue) -> Result<Raw> {
+        queue.context.must_own(&self.context, "the memory object")?;
+        let storage = self.parent.as_deref().unwrap_or(self);
+        match storage.home.load(Relaxed) {
+            0 => storage.home.store(queue.raw() as usize, Relaxed),
+            home if home != queue.raw() as usize => storage.expose(),
+            _ => {}
+        }
+        Ok(self.raw())
+    }
+
+    /// Whether only `queue` has used it, so that queue order alone makes it safe to reuse.
+    pub fn stayed_on(&self, queue: &Queue) -> bool {
+        !self.strayed.load(Relaxed) && [0, queue.raw() as usize].contains(&self.home.load(Relaxed))
+    }
+}
+
+impl Drop for Mem {
+    #[inline]
+    fn drop(&mut self) {
+        RETURNED.fetch_add(self.weight, Relaxed);
+        if self.size >= LARGE {
+            let owned = (self.handle.take(), self.parent.take());
+            reaper::MEMORY.run(|| drop(owned));
+        }
+    }
+}
+
+/// Bytes of a buffer: all of a Buffer, or the part that an array covers.
+#[derive(Clone)]
+pub struct Span {
+    pub mem: Arc<Mem>,
+    pub offset: usize,
+    pub size: usize,
+    /// The type of the elements, where it is known.
+    pub element: Option<Scalar>,
+}
+
+impl Span {
+    #[inline]
+    pub fn whole(mem: Arc<Mem>) -> Self {
+        Self { offset: 0, size: mem.size, element: None, mem }
+    }
+
+    /// The `size` bytes from `offset`, or all that follow it.
+    #[inline]
+    pub fn part(mut self, offset: usize, size: Option<usize>, what: &str) -> Result<Self> {
+        let total = self.size;
+        let Some(rest) = total.checked_sub(offset) else {
+            refuse!(
+                INVALID_VALUE,
+                "{what} begins at offset {offset}, past the buffer's size of {total} bytes"
+            );
+        };
+        let size = size.unwrap_or(rest);
+        if size > rest {
+            refuse!(
+                INVALID_VALUE,
+                "{what} has offset {offset} and size {size}, but the buffer holds {total} bytes"
+            );
+        }
+        (self.offset, self.size) = (self.offset + offset, size);
+        Ok(self)
+    }
+}

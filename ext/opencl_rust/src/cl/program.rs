@@ -1,0 +1,209 @@
+//! A program, and the kernels that are called by name through it.
+
+use super::compiler::Recipe;
+use super::handle::{Handle, Object, ProgramKind, Raw, Registry};
+use super::info::{self, source};
+use super::kernel::Entry;
+use super::signature::{Param, Takes, Type};
+use super::{Context, Device, Explain, Result, lock, typedef};
+use crate::tables::{constants::*, errors};
+use rustc_hash::FxHashMap;
+use std::ffi::CString;
+use std::sync::{Arc, Mutex};
+
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+pub struct Program {
+    pub state: Mutex<State>,
+    handle: Handle<ProgramKind>,
+    pub context: Arc<Context>,
+    /// The source as the user gave it, and as the compiler got it.
+    pub source: Option<Arc<[u8]>>,
+    pub compiled: Option<Arc<[u8]>>,
+}
+
+#[derive(Default)]
+pub struct State {
+    building: bool,
+    entries: FxHashMap<Box<[u8]>, Arc<Entry>>,
+    types: FxHashMap<String, Type>,
+    /// The user's own build options, by device.
+    pub options: FxHashMap<usize, CString>,
+    /// One for each source in the executable.
+    pub recipes: Vec<Recipe>,
+}
+
+/// Marks a program as being built, until it is dropped.
+pub struct Building<'a>(&'a Program);
+
+impl Drop for Building<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.state).building = false;
+    }
+}
+
+static PROGRAMS: Registry<Program> = Registry::new();
+
+impl Object for Program {
+    type Kind = ProgramKind;
+
+    fn raw(&self) -> Raw {
+        self.handle.raw()
+    }
+
+    fn describe(handle: Handle<ProgramKind>) -> Result<Arc<Self>> {
+        let context = info::handle(source!(clGetProgramInfo(handle.raw(), PROGRAM_CONTEXT)))?;
+        Ok(Self::new(handle, &Context::find(context)?))
+    }
+
+    fn known(raw: Raw) -> Option<Arc<Self>> {
+        PROGRAMS.get(raw)
+    }
+}
+
+impl Program {
+    pub fn new(handle: Handle<ProgramKind>, context: &Arc<Context>) -> Arc<Self> {
+        let (state, context) = (Mutex::default(), context.clone());
+        PROGRAMS.add(Self { state, handle, context, source: None, compiled: None })
+    }
+
+    /// Each piece may have been a file, and so may begin with a byte order mark.
+    pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Self>> {
+        let mut compiled = Vec::new();
+        for piece in pieces {
+            let end = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+            if let Some(place) = piece[..end].iter().position(|byte| *byte == 0) {
+                refuse!(
+                    INVALID_VALUE,
+                    "the source has a NUL at byte {place}. If the file is UTF-16, save it as UTF-8"
+                );
+            }
+            compiled.extend_from_slice(piece[..end].strip_prefix(BOM).unwrap_or(&piece[..end]));
+        }
+        let terminated = [&compiled[..], &[0]].concat();
+        let text = terminated.as_ptr().cast();
+        let made = create!(clCreateProgramWithSource(context.raw(), 1, &text, &compiled.len()));
+        let handle =
+            Handle::adopt(made.explain(|| format!("a source of {} bytes", compiled.len()))?)?;
+        let (source, compiled) = (Some(pieces.concat().into()), Some(compiled.into()));
+        Ok(PROGRAMS.add(Self {
+            state: Mutex::default(),
+            handle,
+            context: context.clone(),
+            source,
+            compiled,
+        }))
+    }
+
+    pub fn devices(&self) -> Result<Vec<Arc<Device>>> {
+        Device::find_all(&info::many(source!(clGetProgramInfo(self.raw(), PROGRAM_DEVICES)))?)
+    }
+
+    /// Forgets the kernels called by name, since the driver builds no program that has any.
+    pub fn begin_build(&self) -> Result<Building<'_>> {
+        let mut state = lock(&self.state);
+        if std::mem::replace(&mut state.building, true) {
+            return busy();
+        }
+        state.entries.clear();
+        state.types.clear();
+        Ok(Building(self))
+    }
+
+    /// Refuses a program whose lock in the driver is held by a build.
+    pub fn must_be_idle(&self) -> Result<()> {
+        if lock(&self.state).building { busy() } else { Ok(()) }
+    }
+
+    /// A kernel object of its own.
+    pub fn create_entry(&self, name: &[u8]) -> Result<Entry> {
+        self.must_be_idle()?;
+        let made = match CString::new(name) {
+            Ok(name) => create!(clCreateKernel(self.raw(), name.as_ptr())),
+            Err(_) => Err(super::Error::driver(errors::INVALID_KERNEL_NAME, "clCreateKernel")),
+        };
+        let made = made.explain(|| self.why_no_kernel(&String::from_utf8_lossy(name)))?;
+        Entry::new(Handle::adopt(made)?, &self.context)
+    }
+
+    /// The kernel object that all calls by this name share.
+    #[inline]
+    pub fn entry(&self, name: &[u8]) -> Result<Arc<Entry>> {
+        if let Some(entry) = lock(&self.state).entries.get(name) {
+            return Ok(entry.clone());
+        }
+        let entry = Arc::new(self.create_entry(name)?);
+        lock(&self.state).entries.insert(name.into(), entry.clone());
+        Ok(entry)
+    }
+
+    pub fn is_built(&self) -> bool {
+        let built = |device: &Arc<Device>| {
+            let ask = |param| {
+                info::one::<i32>(source!(clGetProgramBuildInfo(self.raw(), device.raw(), param)))
+            };
+            let linked = || {
+                ask(PROGRAM_BINARY_TYPE)
+                    .is_ok_and(|kind| kind as u32 == PROGRAM_BINARY_TYPE_EXECUTABLE)
+            };
+            ask(PROGRAM_BUILD_STATUS).is_ok_and(|status| status == BUILD_SUCCESS)
+                && (self.context.platform.version < (1, 2) || linked())
+        };
+        self.must_be_idle().is_ok() && self.devices().is_ok_and(|devices| devices.iter().any(built))
+    }
+
+    pub fn create_entries(&self) -> Result<Vec<Entry>> {
+        self.must_be_idle()?;
+        let ask = |room, into: *mut usize, count| {
+            call!(clCreateKernelsInProgram(self.raw(), room, into.cast(), count))
+        };
+        let made = info::counted(ask).explain(|| UNBUILT.into())?;
+        let handles: Vec<_> =
+            made.into_iter().map(|address| Handle::adopt(address as Raw)).collect();
+        handles.into_iter().map(|handle| Entry::new(handle?, &self.context)).collect()
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        if self.context.platform.version < (1, 2) {
+            return Ok(self.create_entries()?.into_iter().map(|entry| entry.name).collect());
+        }
+        self.must_be_idle()?;
+        let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)));
+        let names = names.explain(|| UNBUILT.into())?;
+        Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
+    }
+
+    pub fn why_no_kernel(&self, name: &str) -> String {
+        match self.is_built().then(|| self.kernel_names().unwrap_or_default()) {
+            None => format!("kernel {name:?} is not there yet: {UNBUILT}"),
+            Some(names) if names.iter().any(|each| each == name) => format!("kernel {name:?}"),
+            Some(names) => format!("the program has no kernel {name:?}; its kernels are {names:?}"),
+        }
+    }
+
+    /// Finds the type of `wanted`, along with the other named types of its kernel. This may build.
+    pub fn resolve(&self, entry: &Entry, wanted: &Param) -> Type {
+        if !lock(&self.state).types.contains_key(wanted.base_type()) {
+            let unresolved =
+                |param: &&Param| param.takes == Takes::Value && param.resolved.get().is_none();
+            let params = entry.params.iter().filter(unresolved).chain([wanted]);
+            let mut names: Vec<_> = params.map(Param::base_type).collect();
+            names.sort_unstable();
+            names.dedup();
+            let mut recipes = lock(&self.state).recipes.clone();
+            recipes.sort_by_key(|recipe| !recipe.mentions(&entry.name));
+            let found =
+                recipes.iter().find_map(|recipe| typedef::resolve(self, recipe, &names).ok());
+            let types = found.unwrap_or_else(|| vec![Type::Unknown; names.len()]);
+            lock(&self.state).types.extend(names.into_iter().map(String::from).zip(types));
+        }
+        let found = lock(&self.state).types.get(wanted.base_type()).copied();
+        *wanted.resolved.get_or_init(|| found.unwrap_or(Type::Unknown))
+    }
+}
+
+const UNBUILT: &str = "the program has not been built; call build first";
+
+fn busy<T>() -> Result<T> {
+    refuse!(INVALID_OPERATION, "another thread is building this program")
+}

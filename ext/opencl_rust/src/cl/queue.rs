@@ -1,0 +1,266 @@
+//! A command queue, and what it remembers of the commands that went through it.
+
+use super::handle::{Handle, Object, QueueKind, Raw, Registry};
+use super::info::{self, source};
+use super::recording::Tape;
+use super::{Context, Device, Event, Explain, Result, completion, library, list, lock};
+use crate::tables::constants::*;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Every this many commands, one is kept as a milestone by which the backlog is measured.
+pub const STRIDE: u64 = 256;
+/// The milestones that may be pending before the host is made to wait.
+const BACKLOG: usize = 3;
+
+pub struct Queue {
+    journal: Mutex<Journal>,
+    handle: Handle<QueueKind>,
+    pub context: Arc<Context>,
+    pub device: Arc<Device>,
+    pub in_order: bool,
+    pub profiling: bool,
+    /// Whether other code has the handle, and so may enqueue commands that the journal lacks.
+    exposed: AtomicBool,
+    pub tape: Tape,
+}
+
+#[derive(Default)]
+struct Journal {
+    count: u64,
+    last: Option<Event>,
+    milestones: VecDeque<Event>,
+    /// A milestone that was waited for in vain. Nobody waits again until it has passed.
+    stalled: Option<Event>,
+    samples: Option<Vec<Sample>>,
+}
+
+/// What a command does, for a profile.
+#[derive(Clone, Copy)]
+pub struct Label<'a> {
+    pub name: &'a str,
+    /// The bytes that a transfer moves.
+    pub bytes: Option<usize>,
+    /// How many of the driver's commands it stands for.
+    pub weight: u64,
+}
+
+/// A command seen while profiling. It lasts from `first`, if it has several parts, to `last`.
+pub struct Sample {
+    pub name: String,
+    pub bytes: Option<usize>,
+    pub first: Option<Event>,
+    pub last: Event,
+}
+
+/// The arguments that every `clEnqueue*` function shares.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    pub queue: Raw,
+    pub count: u32,
+    pub waits: *const Raw,
+    pub event: *mut Raw,
+}
+
+/// Calls a `clEnqueue*` function with its own arguments between those of the [`Slots`].
+macro_rules! enqueue {
+    ($slots:expr, $name:ident($($arg:expr),* $(,)?)) => {
+        call!($name($slots.queue, $($arg,)* $slots.count, $slots.waits, $slots.event))
+    };
+    ($slots:expr, $platform:expr, $name:ident($($arg:expr => $type:ty),* $(,)?)) => {
+        extension!($platform, $name(
+            $slots.queue => $crate::cl::Raw, $($arg => $type,)* $slots.count => u32,
+            $slots.waits => *const $crate::cl::Raw, $slots.event => *mut $crate::cl::Raw,
+        ))
+    };
+}
+pub(crate) use enqueue;
+
+/// Runs `command` on a raw queue after `waits`, and takes its event.
+#[inline]
+pub fn submit(
+    queue: Raw,
+    waits: &[Event],
+    command: impl FnOnce(&Slots) -> Result<()>,
+) -> Result<Event> {
+    let mut event = std::ptr::null_mut();
+    command(&Slots {
+        queue,
+        count: waits.len() as u32,
+        waits: list(waits).cast(),
+        event: &raw mut event,
+    })?;
+    Event::adopt(event)
+}
+
+/// Makes a driver queue. `size` is that of an on-device queue.
+pub fn create(
+    context: &Context,
+    device: &Device,
+    flags: u64,
+    size: Option<u64>,
+) -> Result<Handle<QueueKind>> {
+    let made = if context.platform.version < (2, 0) {
+        create!(clCreateCommandQueue(context.raw(), device.raw(), flags))
+    } else {
+        let pairs =
+            [(QUEUE_PROPERTIES, Some(flags).filter(|flags| *flags != 0)), (QUEUE_SIZE, size)];
+        let given = pairs.into_iter().filter_map(|(key, value)| Some([key.into(), value?]));
+        let mut properties: Vec<u64> = given.flatten().collect();
+        if !properties.is_empty() {
+            properties.push(0);
+        }
+        create!(clCreateCommandQueueWithProperties(context.raw(), device.raw(), list(&properties)))
+    };
+    Handle::adopt(made.explain(|| format!("device {}, properties {flags:#x}", device.name))?)
+}
+
+static QUEUES: Registry<Queue> = Registry::new();
+/// The last commands of queues that were dropped while busy.
+static ORPHANS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
+
+impl Object for Queue {
+    type Kind = QueueKind;
+
+    #[inline]
+    fn raw(&self) -> Raw {
+        self.handle.raw()
+    }
+
+    fn describe(handle: Handle<QueueKind>) -> Result<Arc<Self>> {
+        let raw = handle.raw();
+        let owner = |param| info::handle(source!(clGetCommandQueueInfo(raw, param)));
+        let flags = info::one(source!(clGetCommandQueueInfo(raw, QUEUE_PROPERTIES)))?;
+        let (context, device) =
+            (Context::find(owner(QUEUE_CONTEXT)?)?, Device::find(owner(QUEUE_DEVICE)?)?);
+        let queue = Self::new(handle, context, device, flags);
+        queue.expose();
+        Ok(queue)
+    }
+
+    fn known(raw: Raw) -> Option<Arc<Self>> {
+        QUEUES.get(raw)
+    }
+
+    fn expose(&self) {
+        self.exposed.store(true, Relaxed);
+    }
+}
+
+impl Queue {
+    pub fn new(
+        handle: Handle<QueueKind>,
+        context: Arc<Context>,
+        device: Arc<Device>,
+        flags: u64,
+    ) -> Arc<Self> {
+        if !device.is_cpu() {
+            completion::expect_gpu();
+        }
+        QUEUES.add(Self {
+            journal: Mutex::default(),
+            handle,
+            context,
+            device,
+            in_order: flags & QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            profiling: flags & QUEUE_PROFILING_ENABLE != 0,
+            exposed: AtomicBool::new(false),
+            tape: Tape::default(),
+        })
+    }
+
+    /// How many commands have been noted. It tells [`Self::note`] whether others came in between.
+    pub fn count(&self) -> u64 {
+        lock(&self.journal).count
+    }
+
+    /// Notes a command just enqueued. `since` is the [`Self::count`] from before an enqueue that let
+    /// other threads run. Returns whether the command is a milestone.
+    #[inline]
+    pub fn note(
+        &self,
+        event: &Event,
+        first: Option<&Event>,
+        label: Label,
+        since: Option<u64>,
+    ) -> Result<bool> {
+        let mut journal = lock(&self.journal);
+        let surely_last = since.is_none_or(|count| count == journal.count);
+        let milestone = journal.count % STRIDE + label.weight >= STRIDE;
+        journal.count += label.weight;
+        journal.last = None;
+        if surely_last {
+            journal.last = Some(event.share()?);
+        }
+        if let Some(samples) = &mut journal.samples {
+            let (first, last) = (first.map(Event::share).transpose()?, event.share()?);
+            samples.push(Sample { name: label.name.into(), bytes: label.bytes, first, last });
+        }
+        if milestone {
+            journal.milestones.push_back(event.share()?);
+        }
+        Ok(milestone)
+    }
+
+    /// The milestone to wait for, if the host has run too far ahead of the device.
+    pub fn overdue(&self) -> Option<Event> {
+        let mut journal = lock(&self.journal);
+        journal.stalled.take_if(|event| event.is_over());
+        let excess = journal.milestones.len().saturating_sub(BACKLOG);
+        let oldest = journal.milestones.drain(..excess).next_back();
+        oldest.filter(|_| journal.stalled.is_none())
+    }
+
+    pub fn stall(&self, milestone: Event) {
+        lock(&self.journal).stalled = Some(milestone);
+    }
+
+    /// An event that ends when everything enqueued so far has.
+    pub fn tail(&self) -> Result<Event> {
+        library::open()?;
+        if self.in_order
+            && !self.exposed.load(Relaxed)
+            && let Some(last) = &lock(&self.journal).last
+        {
+            return last.share();
+        }
+        submit(self.raw(), &[], |slots| self.mark(slots))
+    }
+
+    /// Enqueues a marker.
+    pub fn mark(&self, slots: &Slots) -> Result<()> {
+        if self.context.platform.version >= (1, 2) {
+            return enqueue!(slots, clEnqueueMarkerWithWaitList());
+        }
+        if slots.count > 0 {
+            call!(clEnqueueWaitForEvents(slots.queue, slots.count, slots.waits.cast_mut()))?;
+        }
+        call!(clEnqueueMarker(slots.queue, slots.event))
+    }
+
+    /// Replaces the list that commands are sampled into, and returns the former one.
+    pub fn swap_samples(&self, samples: Option<Vec<Sample>>) -> Option<Vec<Sample>> {
+        std::mem::replace(&mut lock(&self.journal).samples, samples)
+    }
+
+    /// The last known command of every queue, dropped ones too, where it has not ended.
+    pub fn unfinished() -> Vec<Event> {
+        let mut events = std::mem::take(&mut *lock(&ORPHANS));
+        events.extend(QUEUES.living().iter().filter_map(|queue| lock(&queue.journal).last.take()));
+        events.retain(|event| !event.is_over());
+        events
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if !library::abandoned()
+            && let Some(last) = lock(&self.journal).last.take()
+        {
+            let mut orphans = lock(&ORPHANS);
+            orphans.push(last);
+            orphans.retain(|event| !event.is_over());
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! OpenCL C's number types, and the conversion of numbers to their bytes.
+
+use half::f16;
+use std::fmt;
+
+/// A number on its way to or from the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    /// The number as an integer, if it is one.
+    #[inline]
+    pub fn whole(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
+        }
+    }
+}
+
+macro_rules! scalars {
+    (
+        integers { $($int:ident $int_name:literal $int_type:ty;)* }
+        floats { $($float:ident $float_name:literal $float_type:ty, $narrow:expr;)* }
+    ) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Scalar { $($int,)* $($float,)* }
+
+        impl Scalar {
+            pub const ALL: &[Self] = &[$(Self::$int,)* $(Self::$float,)*];
+
+            /// Its name in OpenCL C.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$int => $int_name,)* $(Self::$float => $float_name,)* }
+            }
+
+            #[inline]
+            pub fn size(self) -> usize {
+                match self {
+                    $(Self::$int => size_of::<$int_type>(),)*
+                    $(Self::$float => size_of::<$float_type>(),)*
+                }
+            }
+
+            /// The least and greatest value of an integer type.
+            pub fn limits(self) -> Option<(i128, i128)> {
+                match self {
+                    $(Self::$int => Some((<$int_type>::MIN.into(), <$int_type>::MAX.into())),)*
+                    _ => None,
+                }
+            }
+
+            /// Writes `number` at the start of `into`, unless it does not fit. Floats may round.
+            #[inline]
+            pub fn encode(self, number: Number, into: &mut [u8]) -> Option<()> {
+                match self {
+                    $(Self::$int => {
+                        *into.first_chunk_mut()? = <$int_type>::try_from(number.whole()?).ok()?.to_ne_bytes();
+                    })*
+                    $(Self::$float => {
+                        let wide = number.to_f64();
+                        let narrow: $float_type = $narrow(wide);
+                        if wide.is_finite() && !narrow.is_finite() {
+                            return None;
+                        }
+                        *into.first_chunk_mut()? = narrow.to_ne_bytes();
+                    })*
+                }
+                Some(())
+            }
+
+            /// Reads the value at the start of `bytes`.
+            #[inline]
+            pub fn decode(self, bytes: &[u8]) -> Option<Number> {
+                Some(match self {
+                    $(Self::$int => Number::Int(<$int_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
+                    $(Self::$float => Number::Float(<$float_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
+                })
+            }
+        }
+    };
+}
+
+scalars! {
+    integers {
+        Char "char" i8;
+        UChar "uchar" u8;
+        Short "short" i16;
+        UShort "ushort" u16;
+        Int "int" i32;
+        UInt "uint" u32;
+        Long "long" i64;
+        ULong "ulong" u64;
+    }
+    floats {
+        Half "half" f16, f16::from_f64;
+        Float "float" f32, |wide| wide as f32;
+        Double "double" f64, |wide| wide;
+    }
+}
+
+impl Scalar {
+    #[inline]
+    pub fn is_float(self) -> bool {
+        self >= Self::Half
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|scalar| scalar.name() == name)
+    }
+}
+
+/// A scalar or vector type, such as `float3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numeric {
+    pub scalar: Scalar,
+    pub width: usize,
+}
+
+impl Numeric {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Scalar::ALL
+            .iter()
+            .flat_map(|&scalar| [1, 2, 3, 4, 8, 16].map(|width| Self { scalar, width }))
+    }
+
+    /// Reads a type's name as drivers report it.
+    pub fn parse(name: &str) -> Option<Self> {
+        let name = name.trim().replace("unsigned ", "u").replace("signed ", "");
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let scalar = Scalar::named(stem)?;
+        Self::all().find(|each| each.scalar == scalar && each.to_string() == name)
+    }
+
+    /// Three components take the room of four.
+    #[inline]
+    pub fn size(self) -> usize {
+        self.scalar.size() * self.width.next_power_of_two()
+    }
+}
+
+impl fmt::Display for Numeric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.scalar.name())?;
+        if self.width > 1 { write!(f, "{}", self.width) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,44 @@
+//! `OpenCL::Error` and its subclasses, and the raising of them.
+
+use crate::cl::{self, status};
+use crate::tables::errors;
+use crate::vm::{self, *};
+use magnus::rb_sys::FromRawId;
+
+pub fn init() -> Result<()> {
+    let base = vm::define_class("Error", ruby().exception_standard_error().as_r_class())?;
+    let (opencl, classes) = (vm::opencl()?, ruby().hash_new());
+    for (code, name, others) in errors::ALL {
+        let class = base.define_class(*name, base)?;
+        others.iter().try_for_each(|other| base.const_set(*other, class))?;
+        opencl.const_set(*name, *code)?;
+        classes.aset(
+            *code,
+            ruby().ary_new_from_values(&[class.as_value(), name.into_value_with(&ruby())]),
+        )?;
+    }
+    base.const_set("CLASSES", classes)
+}
+
+/// The public name of the native method that is running.
+fn method_name() -> String {
+    // SAFETY: a non-zero result is the ID of a method's name.
+    let id = (vm::current_method() != 0)
+        .then(|| unsafe { magnus::value::Id::from_raw(vm::current_method()) });
+    let name = id.and_then(|id| id.name().ok()).filter(|name| *name != "method_missing");
+    name.unwrap_or_default().trim_start_matches('_').into()
+}
+
+impl From<cl::Error> for magnus::Error {
+    #[cold]
+    fn from(error: cl::Error) -> Self {
+        let message = error.message(&method_name());
+        let exception = || -> Result<magnus::Exception> {
+            match status::name(error.code()) {
+                Some(name) => vm::class(&format!("Error::{name}"))?.funcall("new", (message,)),
+                None => vm::class("Error")?.funcall("new", (error.code(), message)),
+            }
+        };
+        exception().map_or_else(|failure| failure, Self::from)
+    }
+}

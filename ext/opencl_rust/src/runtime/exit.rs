@@ -1,0 +1,86 @@
+//! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
+
+use super::in_flight;
+use crate::cl::{Event, Queue, library, reaper};
+use crate::vm::*;
+use std::time::{Duration, Instant};
+
+/// How long to wait with nothing finishing, and how long at most.
+const PATIENCE: Duration = Duration::from_millis(500);
+const LIMIT: Duration = Duration::from_secs(3);
+
+/// A finalizer runs after every `at_exit` block, whenever that was registered, and before Ruby frees
+/// the memory that a transfer may still be using.
+pub fn init() -> Result<()> {
+    let sentinel = ruby().class_object().new_instance(())?;
+    ruby().gc_register_mark_object(sentinel);
+    let finalizer = magnus::RObject::try_convert(ruby().class_object().new_instance(())?)?;
+    methods!(finalizer.singleton_class()?; "call" => close / 1);
+    let space: Value = ruby().class_object().const_get("ObjectSpace")?;
+    space.funcall::<_, _, Value>("define_finalizer", (sentinel, finalizer))?;
+    Ok(())
+}
+
+fn close(_: Value, _id: Value) {
+    if !library::abandoned() && !(drain() && reapers_are_idle()) {
+        skip_destructors();
+    }
+    library::abandon();
+}
+
+/// Whether every queue's work has ended in time.
+fn drain() -> bool {
+    let mut busy = Queue::unfinished();
+    // On some drivers a flush blocks for as long as the work does.
+    let to_flush: Vec<_> = busy.iter().filter_map(|event| event.share().ok()).collect();
+    if !to_flush.is_empty() {
+        drop(
+            std::thread::Builder::new()
+                .spawn(move || to_flush.iter().for_each(|event| drop(event.flush()))),
+        );
+    }
+    let started = Instant::now();
+    let (mut left, mut progressed) = (usize::MAX, started);
+    loop {
+        in_flight::sweep();
+        busy.retain(|event| !Event::is_over(event));
+        match busy.len() + in_flight::pending() {
+            0 => return true,
+            count if count < left => (left, progressed) = (count, Instant::now()),
+            _ if progressed.elapsed() > PATIENCE => return false,
+            _ => {}
+        }
+        if started.elapsed() > LIMIT {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn reapers_are_idle() -> bool {
+    [&reaper::MEMORY, &reaper::QUEUES].into_iter().all(|lane| {
+        lane.settle(PATIENCE);
+        lane.is_idle()
+    })
+}
+
+/// A driver that is still at work crashes when its static destructors run. So once Ruby has finished,
+/// the process ends without them.
+fn skip_destructors() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::{c_int, c_void};
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+        }
+        extern "C" fn leave(status: c_int, _: *mut c_void) {
+            // SAFETY: both may be called at any time; a null stream means all streams.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(status);
+            }
+        }
+        // SAFETY: the handler has the type that glibc declares. Being the newest, it runs first.
+        unsafe { on_exit(leave, std::ptr::null_mut()) };
+    }
+}

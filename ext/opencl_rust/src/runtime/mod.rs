@@ -1,0 +1,21 @@
+//! Where OpenCL and Ruby meet: objects, errors, commands, waits, callbacks and lifetimes.
+
+pub mod callbacks;
+pub mod command;
+pub mod errors;
+mod exit;
+pub mod host;
+pub mod in_flight;
+pub mod launch;
+pub mod memory;
+pub mod objects;
+pub mod replay;
+pub mod transfer;
+pub mod wait;
+
+pub fn init() -> crate::vm::Result<()> {
+    crate::cl::signals::trust(rb_sys::rb_define_module as *const () as usize);
+    errors::init()?;
+    callbacks::init()?;
+    exit::init()
+}

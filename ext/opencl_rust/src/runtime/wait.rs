@@ -1,0 +1,88 @@
+//! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
+
+use super::{callbacks, command, in_flight, memory};
+use crate::cl::completion::{SLICE, Watch};
+use crate::cl::{Event, Queue, event, queue};
+use crate::tables::constants::COMPLETE;
+use crate::vm::{ReprValue, Result, Value, gvl};
+use std::time::{Duration, Instant};
+
+/// What an event that awaits collection is taken to weigh in the driver.
+const EVENT_BYTES: usize = 512;
+
+/// Waits for a command to end, and raises if it failed.
+#[inline]
+pub fn complete(event: &Event) -> Result<()> {
+    let status = end(event)?;
+    in_flight::sweep();
+    Ok(Event::must_not_have_failed(status)?)
+}
+
+/// Waits for everything on the queue. Like `clFinish`, it does not mind commands that failed.
+pub fn finish(queue: &Queue) -> Result<()> {
+    if command::recording(queue) {
+        return command::cannot_record("a wait");
+    }
+    end(&memory::quickly(|| queue.tail())?)?;
+    in_flight::sweep();
+    Ok(())
+}
+
+/// Waits for a command to end, and returns its status.
+#[inline]
+pub fn end(event: &Event) -> Result<i32> {
+    let status = until(event, true, None)?;
+    if status == COMPLETE {
+        event.synchronize()?;
+    }
+    Ok(status)
+}
+
+/// The event's status once it has ended, or once `deadline` has passed.
+fn until(event: &Event, flush: bool, deadline: Option<Instant>) -> Result<i32> {
+    // Beside a busy thread, giving up the GVL costs a whole time slice, so a finished event keeps it.
+    let mut status = event.status()?;
+    if status <= COMPLETE {
+        return Ok(status);
+    }
+    let (mut watch, scheduler) = (Watch::new(event), gvl::scheduler());
+    if flush {
+        status = gvl::without(|| {
+            if scheduler.is_some() { event.flush().map(|()| status) } else { watch.spin() }
+        })??;
+    }
+    let mut nap = Duration::from_micros(50);
+    while status > COMPLETE && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+        gvl::check_interrupts()?;
+        status = match scheduler {
+            None => gvl::without(|| watch.doze())??,
+            Some(scheduler) => {
+                scheduler.funcall::<_, _, Value>(id!("kernel_sleep"), (nap.as_secs_f64(),))?;
+                nap = (nap * 2).min(SLICE / 4);
+                event.status()?
+            }
+        };
+        if status > COMPLETE {
+            callbacks::stand_aside()?;
+        }
+    }
+    Ok(status)
+}
+
+/// Holds the host back when it is far ahead of the device, since every pending command takes memory.
+///
+/// The backlog may be waiting for something that this very thread has yet to do, so patience is
+/// bounded, and short while a user event is open.
+#[cold]
+pub fn throttle(queue: &Queue) -> Result<()> {
+    memory::account(queue::STRIDE as usize * EVENT_BYTES);
+    in_flight::sweep();
+    if let Some(milestone) = queue.overdue() {
+        let gated = event::gated();
+        let patience = Duration::from_millis(if gated { 100 } else { 10_000 });
+        if until(&milestone, !gated, Some(Instant::now() + patience))? > COMPLETE {
+            queue.stall(milestone);
+        }
+    }
+    Ok(())
+}

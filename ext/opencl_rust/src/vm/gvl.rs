@@ -1,0 +1,75 @@
+//! The global VM lock: giving it up, and state that it guards.
+
+use super::{Result, Value, from_raw, protect};
+use magnus::value::ReprValue;
+use std::cell::RefCell;
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// Runs `work`, which must not touch Ruby, while other threads run.
+///
+/// It fails only with an interrupt that was pending beforehand, and then `work` has not run.
+pub fn without<T, F: FnOnce() -> T>(work: F) -> Result<T> {
+    struct Call<T, F>(Option<F>, Option<std::thread::Result<T>>);
+
+    unsafe extern "C" fn trampoline<T, F: FnOnce() -> T>(data: *mut c_void) -> *mut c_void {
+        // SAFETY: `data` is the `Call` below, which nothing else touches until this returns.
+        let Call(work, result) = unsafe { &mut *data.cast::<Call<T, F>>() };
+        *result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+        std::ptr::null_mut()
+    }
+
+    let mut call = Call(Some(work), None);
+    loop {
+        // SAFETY: the trampoline matches `call`. This variant never raises across our frames: when an
+        // interrupt is pending, it returns without calling.
+        unsafe {
+            let data = (&raw mut call).cast();
+            rb_sys::rb_thread_call_without_gvl2(
+                Some(trampoline::<T, F>),
+                data,
+                None,
+                std::ptr::null_mut(),
+            );
+        }
+        match call.1.take() {
+            Some(Ok(value)) => return Ok(value),
+            Some(Err(panic)) => resume_unwind(panic),
+            None => check_interrupts()?,
+        }
+    }
+}
+
+/// Runs signal handlers, and fails with what `Thread#raise`, `Thread#kill` or Ctrl-C asked for.
+pub fn check_interrupts() -> Result<()> {
+    protect(|| {
+        // SAFETY: `protect` catches what this raises.
+        unsafe { rb_sys::rb_thread_check_ints() };
+        rb_sys::Qnil.into()
+    })
+    .map(drop)
+}
+
+/// The Fiber scheduler, if the running fiber should yield to it and not block.
+pub fn scheduler() -> Option<Value> {
+    // SAFETY: this only reads the current thread.
+    Some(from_raw(unsafe { rb_sys::rb_fiber_scheduler_current() })).filter(|it| !it.is_nil())
+}
+
+/// Global state that only the holder of the GVL touches. Unlike a mutex, it survives a fork.
+pub struct Guarded<T>(RefCell<T>);
+
+// SAFETY: the GVL admits one thread at a time, and the extension is not offered to other Ractors.
+unsafe impl<T> Sync for Guarded<T> {}
+
+impl<T> Guarded<T> {
+    pub const fn new(value: T) -> Self {
+        Self(RefCell::new(value))
+    }
+
+    /// `change` must not run Ruby code, allocate Ruby objects or give up the GVL.
+    #[inline]
+    pub fn with<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        change(&mut self.0.borrow_mut())
+    }
+}

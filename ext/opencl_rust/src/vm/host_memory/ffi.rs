@@ -1,0 +1,93 @@
+//! The ffi gem's pointers and structs.
+
+use super::{Access, Lease};
+use crate::vm::pin::Pin;
+use crate::vm::{AsRawValue, RClass, ReprValue, Result, Value, protect, ruby, values};
+use magnus::rb_sys::AsRawId;
+use magnus::value::Opaque;
+use magnus::{Module, RModule};
+use std::sync::OnceLock;
+
+/// ffi gives a pointer of unknown size a size of `LONG_MAX`, less whatever has been added to it.
+const UNBOUNDED: usize = std::ffi::c_long::MAX as usize / 2;
+
+fn class(cache: &OnceLock<Opaque<RClass>>, name: &str) -> Result<RClass> {
+    if let Some(class) = cache.get() {
+        return Ok(ruby().get_inner(*class));
+    }
+    let class: RClass = ruby().class_object().const_get::<_, RModule>("FFI")?.const_get(name)?;
+    ruby().gc_register_mark_object(class);
+    cache.get_or_init(|| class.into());
+    Ok(class)
+}
+
+fn pointer_class() -> Result<RClass> {
+    static CLASS: OnceLock<Opaque<RClass>> = OnceLock::new();
+    class(&CLASS, "Pointer")
+}
+
+pub fn is_pointer(value: Value) -> Result<bool> {
+    Ok(value.is_kind_of(pointer_class()?))
+}
+
+pub fn is_struct(value: Value) -> Result<bool> {
+    static CLASS: OnceLock<Opaque<RClass>> = OnceLock::new();
+    Ok(value.is_kind_of(class(&CLASS, "Struct")?))
+}
+
+/// An `FFI::Pointer` to `address`.
+pub fn pointer(address: usize) -> Result<Value> {
+    pointer_class()?.funcall(id!("new"), (address,))
+}
+
+/// The same, bounded to `size` bytes.
+pub fn sized_pointer(address: usize, size: usize) -> Result<Value> {
+    pointer(address)?.funcall(id!("slice"), (0, size))
+}
+
+/// An `FFI::MemoryPointer` that holds a copy of `bytes`.
+pub fn copy_of(bytes: &[u8]) -> Result<Value> {
+    static CLASS: OnceLock<Opaque<RClass>> = OnceLock::new();
+    let memory: Value = class(&CLASS, "MemoryPointer")?.funcall(id!("new"), (bytes.len(),))?;
+    memory.funcall::<_, _, Value>(id!("put_bytes"), (0, values::binary(bytes)))?;
+    Ok(memory)
+}
+
+pub fn address(pointer: Value) -> Result<usize> {
+    pointer.funcall(id!("address"), ())
+}
+
+/// Copies the first bytes of a struct that is at least as large as `into`. False if it views NULL.
+#[inline]
+pub fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
+    let (pointer, address) = (id!("pointer").as_raw(), id!("address").as_raw());
+    let address = protect(|| {
+        // SAFETY: two calls without arguments, whose errors `protect` catches.
+        unsafe {
+            let memory = rb_sys::rb_funcallv(record.as_raw(), pointer, 0, std::ptr::null());
+            rb_sys::rb_funcallv(memory, address, 0, std::ptr::null())
+        }
+    })?;
+    let address = values::integer(address, "an address")? as usize;
+    if address != 0 {
+        // SAFETY: ffi makes no struct over memory smaller than its layout, and `record` keeps it alive.
+        unsafe {
+            std::ptr::copy_nonoverlapping(address as *const u8, into.as_mut_ptr(), into.len())
+        };
+    }
+    std::hint::black_box(record);
+    Ok(address != 0)
+}
+
+pub fn lease(value: Value, _: Access) -> Result<Option<Lease>> {
+    let pointer = if is_struct(value)? { value.funcall(id!("pointer"), ())? } else { value };
+    if !is_pointer(pointer)? {
+        return Ok(None);
+    }
+    let size = usize::try_from(pointer.funcall::<_, _, i64>(id!("size"), ())?).unwrap_or(0);
+    let mut lease = Lease::new(pointer, address(pointer)?, (size < UNBOUNDED).then_some(size));
+    if pointer.as_raw() != value.as_raw() {
+        lease.pins.push(Pin::new(value));
+    }
+    Ok(Some(lease))
+}

@@ -1,0 +1,99 @@
+//! NArray and Numo::NArray as host memory. Neither is needed to build or to load.
+
+use super::{Access, Lease, is_loaded_kind, must_be_writable};
+use crate::vm::{AsRawValue, ReprValue, Result, Value, object, protect};
+use rb_sys::VALUE;
+use std::ffi::c_int;
+
+/// The start of `struct NARRAY` in narray.h.
+#[repr(C)]
+struct NArray {
+    rank: c_int,
+    total: c_int,
+    kind: c_int,
+    shape: *const c_int,
+    data: usize,
+}
+
+/// The element sizes of NArray's types by their codes. The next code is that of object arrays.
+const ELEMENT_SIZES: [usize; 8] = [0, 1, 2, 4, 4, 8, 8, 16];
+
+fn is_data(value: Value) -> bool {
+    // SAFETY: this accepts any value.
+    unsafe { rb_sys::RB_TYPE(value.as_raw()) == rb_sys::ruby_value_type::RUBY_T_DATA }
+}
+
+pub fn is_narray(value: Value) -> Result<bool> {
+    Ok(is_data(value) && is_loaded_kind(value, &["NArray"])?)
+}
+
+pub fn is_numo(value: Value) -> Result<bool> {
+    Ok(is_data(value) && is_loaded_kind(value, &["Numo", "NArray"])?)
+}
+
+pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
+    if !is_narray(value)? {
+        return Ok(None);
+    }
+    must_be_writable(value, access)?;
+    // SAFETY: every T_DATA of class NArray wraps a `struct NARRAY`.
+    let Some(array) = (unsafe { (*object::data_slot(value)).cast::<NArray>().as_ref() }) else {
+        return Ok(None);
+    };
+    let Some(element) = ELEMENT_SIZES.get(array.kind as usize) else {
+        raise!(exception_arg_error, "an NArray of objects is not host memory: it holds no numbers");
+    };
+    Ok(Some(Lease::new(value, array.data, Some(array.total as usize * element))))
+}
+
+pub fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
+    if !is_numo(value)? {
+        return Ok(None);
+    }
+    if is_loaded_kind(value, &["Numo", "Bit"])? || is_loaded_kind(value, &["Numo", "RObject"])? {
+        raise!(
+            exception_arg_error,
+            "a {} is not host memory: cast it to a number type",
+            value.class()
+        );
+    }
+    must_be_writable(value, access)?;
+    if !value.funcall::<_, _, bool>(id!("contiguous?"), ())? {
+        if access == Access::Write {
+            raise!(
+                exception_arg_error,
+                "the device cannot write into a Numo view that is not contiguous"
+            );
+        }
+        value = value.funcall(id!("dup"), ())?;
+    }
+    let length = value.funcall(id!("byte_size"), ())?;
+    let data = if access == Access::Write {
+        "nary_get_pointer_for_write"
+    } else {
+        "nary_get_pointer_for_read"
+    };
+    let address = ask_numo(data, value)? + ask_numo("nary_get_offset", value)?;
+    Ok(Some(Lease::new(value, address, Some(length))))
+}
+
+/// Calls one of the functions that Numo exports for C extensions.
+fn ask_numo(function: &str, array: Value) -> Result<usize> {
+    let process = dlopen2::raw::Library::open_self().ok();
+    // SAFETY: each takes an array and returns a pointer or a size, and Ruby never unloads Numo.
+    let found = process
+        .and_then(|it| unsafe { it.symbol::<unsafe extern "C" fn(VALUE) -> usize>(function) }.ok());
+    let Some(function) = found else {
+        raise!(
+            exception_arg_error,
+            "this build of Numo does not export {function}; pass the array's to_binary"
+        );
+    };
+    let mut answer = 0;
+    protect(|| {
+        // SAFETY: `array` is a Numo::NArray, and `protect` catches the error for an unallocated one.
+        answer = unsafe { function(array.as_raw()) };
+        array.as_raw()
+    })?;
+    Ok(answer)
+}

@@ -1,0 +1,50 @@
+//! Keeps Ruby objects alive, and at their address, for as long as Rust needs them.
+
+use super::gvl::Guarded;
+use super::{AsRawValue, ReprValue, Value, from_raw, ruby};
+use slab::Slab;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+static PINNED: Guarded<Slab<rb_sys::VALUE>> = Guarded::new(Slab::new());
+
+/// It cannot be sent to another thread, nor stored in an object that the collector frees.
+pub struct Pin(usize, PhantomData<*const ()>);
+
+impl Pin {
+    pub fn new(value: impl ReprValue) -> Self {
+        Self(PINNED.with(|pinned| pinned.insert(value.as_raw())), PhantomData)
+    }
+
+    pub fn get(&self) -> Value {
+        from_raw(PINNED.with(|pinned| pinned[self.0]))
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        PINNED.with(|pinned| {
+            pinned.remove(self.0);
+            // Marking visits every slot, so a burst of pins must not leave its slots behind.
+            if pinned.is_empty() && pinned.capacity() > 1024 {
+                *pinned = Slab::new();
+            }
+        });
+    }
+}
+
+unsafe extern "C" fn mark(_: *mut c_void) {
+    // SAFETY: each value is alive, having been marked in every collection since it was pinned.
+    PINNED
+        .with(|pinned| pinned.iter().for_each(|(_, value)| unsafe { rb_sys::rb_gc_mark(*value) }));
+}
+
+/// Roots the pins in a hidden object. It has no write barrier, so every collection marks it anew.
+pub fn init() {
+    let mut data_type = super::object::data_type(c"opencl_rust/pins");
+    data_type.function.dmark = Some(mark);
+    let (data_type, data) = (Box::leak(Box::new(data_type)), (&raw const PINNED).cast_mut().cast());
+    // SAFETY: the type lives for ever and has no free function; a class of 0 hides the object.
+    let root = unsafe { rb_sys::rb_data_typed_object_wrap(0, data, data_type) };
+    ruby().gc_register_mark_object(from_raw(root));
+}

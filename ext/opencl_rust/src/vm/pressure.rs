@@ -1,0 +1,23 @@
+//! Tells the collector about memory that it cannot see.
+
+use super::ruby;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Growth is reported in steps of at least this much.
+const STEP: usize = 1 << 20;
+
+static UNREPORTED: AtomicUsize = AtomicUsize::new(0);
+
+/// Reports `bytes` more, which may start a collection. `returned` takes the bytes freed meanwhile.
+#[inline]
+pub fn grow(bytes: usize, returned: impl FnOnce() -> usize) {
+    let pending = UNREPORTED.load(Relaxed).saturating_add(bytes);
+    UNREPORTED.store(if pending < STEP { pending } else { 0 }, Relaxed);
+    if pending >= STEP {
+        let signed = |bytes: usize| isize::try_from(bytes).unwrap_or(isize::MAX);
+        ruby().gc_adjust_memory_usage(-signed(returned()));
+        ruby().gc_adjust_memory_usage(signed(pending));
+        // SAFETY: a matched allocation and free. The report alone starts no collection; this does.
+        unsafe { rb_sys::ruby_xfree(rb_sys::ruby_xmalloc(1)) };
+    }
+}

@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # The Ruby thread that runs callbacks. The native side starts one whenever there are some and none is on duty.
+  module Callbacks
+    class << self
+      def start(shift)
+        Thread.new do
+          Thread.current.name = "opencl-callbacks"
+          # A new thread inherits its creator's mask, and one that cannot be killed would hang the exit.
+          Thread.handle_interrupt(Object => :immediate) { nil while reporting(Exception) { _run_next(shift) } }
+        ensure
+          leave(shift)
+        end
+      end
+
+      # Runs a block on the caller's thread, which an interrupt must still reach.
+      def call(block, *args) = reporting(StandardError) { block.call(*args) }
+
+      private
+
+      def reporting(kind)
+        yield
+      rescue kind => e
+        $stderr.write("opencl_rust: a callback raised an exception\n#{e.full_message(highlight: false)}\n")
+        true
+      end
+
+      def leave(shift)
+        _leave(shift) if Thread.main.alive?
+      rescue ThreadError
+        nil # The process is exiting, so no thread can take over.
+      end
+    end
+  end
+  private_constant :Callbacks
+end

@@ -1,0 +1,6 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # The version of the opencl_rust gem.
+  GEM_VERSION = "0.1.0"
+end
