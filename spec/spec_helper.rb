@@ -25,5 +25,7 @@ RSpec.configure do |config|
   config.after(:suite) { MethodCoverage.verify if ENV["METHOD_COVERAGE"] }
 
   config.before { |example| needs(*example.metadata[:needs]) }
-  config.around { |example| Timeout.timeout(example.metadata.fetch(:hang_limit, 180)) { example.run } }
+  config.around do |example|
+    Timeout.timeout(example.metadata[:hang_limit] || Integer(ENV.fetch("HANG_LIMIT", 180))) { example.run }
+  end
 end

@@ -40,7 +40,7 @@ module Fixtures
     Thread.new do
       Thread.current.report_on_exception = false
       block.call
-      nil
+      RSpec::Matchers.clear_generated_description if defined?(RSpec::Matchers) # It holds the last value matched.
     end.join
   end
 
@@ -53,7 +53,7 @@ module Fixtures
   end
 
   # Polls until the block is truthy, collecting garbage in between. Gives the block's last value.
-  def eventually(seconds = 20)
+  def eventually(seconds = 10)
     deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + seconds
     until (value = yield) || Process.clock_gettime(Process::CLOCK_MONOTONIC) > deadline
       GC.start

@@ -23,7 +23,8 @@ module Forms
       @names = FUNCTIONS.find { |owner, _| receiver.is_a?(owner) }&.last || {}
     end
 
-    def method_missing(name, ...) = ::OpenCL.public_send(@names.fetch(name, name), @receiver, ...)
+    def public_send(name, ...) = ::OpenCL.public_send(@names.fetch(name, name), @receiver, ...)
+    def method_missing(...) = public_send(...)
     def respond_to_missing?(*) = true
   end
 

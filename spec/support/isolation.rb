@@ -10,10 +10,10 @@ module Isolation
 
   # These define examples whose bodies can use `let` and helpers. Hooks do not run in the child.
   module Examples
-    def it_alone(description, hang_limit: 120, **metadata, &body)
+    def it_alone(description, hang_limit: Integer(ENV.fetch("HANG_LIMIT", 120)), **metadata, &body)
       index = BODIES.push([self, body, hang_limit]).size - 1
       location = caller.grep_v(/#{__FILE__}/o)
-      it(description, caller: location, hang_limit: hang_limit + 30, **metadata) do
+      it(description, :alone, caller: location, hang_limit: hang_limit + 30, **metadata) do
         outcome, text = Isolation.run(index)
         skip text if outcome == :skipped
         raise RSpec::Expectations::ExpectationNotMetError, text unless outcome == :passed
