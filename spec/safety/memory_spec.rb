@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+RSpec.describe "memory" do
+  def resident_megabytes
+    skip "no /proc" unless File.exist?("/proc/self/statm")
+    File.read("/proc/self/statm").split[1].to_i / 256
+  end
+
+  # How much the process grows over `count` runs of the block, after a warm-up.
+  def growth(count, &)
+    (count / 4).times(&)
+    before = resident_megabytes
+    count.times(&)
+    resident_megabytes - before
+  end
+
+  {
+    "buffers" => -> { context.create_buffer(8 << 20) },
+    "images" => -> { Recorder.answer(OpenCL::MEM_SIZE, [8 << 20].pack("Q")).then { context.create_image_2d(rgba, 2048, 1024) } }
+  }.each do |kind, make|
+    it_recorded "of dropped #{kind} is reclaimed with nobody asking" do
+      most = Array.new(400) { instance_exec(&make) && sleep(0.0001) && Recorder.live }.max
+      expect(most).to be < 100
+    end
+  end
+
+  it_alone "of dropped buffers goes back to a real driver" do
+    expect(growth(120) { queue.enqueue_fill_buffer(context.create_buffer(8 << 20), ints(1)).wait }).to be < 400
+  end
+
+  %i[MEM_OBJECT_ALLOCATION_FAILURE OUT_OF_RESOURCES OUT_OF_HOST_MEMORY].each do |status|
+    it_recorded "is collected on #{status}, and the call is tried once more" do
+      dropping { context.create_buffer(64) }
+      calls = Recorder.calls(/clCreateBuffer|clReleaseMemObject/) do
+        Recorder.failing(OpenCL.const_get(status), function: "clCreateBuffer") { context.create_buffer(64) }
+      end
+      expect(calls.map(&:first).first(3)).to eq(%w[clCreateBuffer clReleaseMemObject clCreateBuffer])
+    end
+  end
+
+  it_recorded "that is still short after a collection raises" do
+    buffer = context.create_buffer(64)
+    calls = Recorder.calls(/NDRange/) do
+      Recorder.failing(OpenCL::MEM_OBJECT_ALLOCATION_FAILURE, function: "clEnqueueNDRangeKernel", times: 9) do
+        expect { samples.saxpy(queue, [1], 1, buffer, buffer) }.to raise_cl(:MEM_OBJECT_ALLOCATION_FAILURE)
+      end
+    end
+    expect(calls.size).to eq(2)
+  end
+
+  it_alone "stays flat over launches with no finish between them" do
+    count = platform.name == "Oclgrind" ? 20_000 : 200_000
+    total = buffer_of(ints(0))
+    expect(growth(count) { samples.add(queue, [1], total, 1) }).to be < 16
+    expect(ints_in(total)).to eq([count * 5 / 4])
+  end
+
+  it_alone "stays flat over writes that nobody waits for" do
+    buffer = context.create_buffer(16_384)
+    expect(growth(20_000) { queue.enqueue_write_buffer(buffer, zeros(16_384)) }).to be < 128
+  end
+
+  it "stays flat over millions of launches, in the gem's own part" do
+    skip "no /proc" unless File.exist?("/proc/self/statm")
+    child = in_child(<<~RUBY, env: { "LIBOPENCL_SO" => RecordingLibrary.path })
+      buffer = context.create_buffer(4)
+      [200_000, 2_000_000].each do |count|
+        count.times { samples.saxpy(queue, [1], 2.0, buffer, buffer) }
+        puts File.read("/proc/self/statm").split[1].to_i / 256
+      end
+    RUBY
+    expect(child.lines.map(&:to_i).reverse.inject(:-)).to be < 8
+  end
+end

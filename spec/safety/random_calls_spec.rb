@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+require "support/random_caller"
+
+RSpec.describe "random calls" do
+  calls = Integer(ENV.fetch("RANDOM_CALLS", 20_000))
+  seed = Integer(ENV.fetch("RANDOM_SEED", 1))
+  threads = 4
+
+  it_alone "never crash, hang or read wrong bytes: #{calls} from #{threads} threads, seed #{seed}",
+           hang_limit: 300 + (calls / 200) do
+    kernel = samples.create_kernel("add")
+    ValidCalls.program
+    callers = Array.new(threads) { |index| RandomCaller.new((seed * threads) + index, kernel) }
+    Thread.abort_on_exception = true
+    complaints = stderr_of { callers.map { |each| Thread.new { each.run(calls / threads) } }.each(&:join) }
+    expect(complaints.lines.grep_v(/unknown option/)).to be_empty
+    expect(callers.sum(&:reads)).to be > calls / 10
+  end
+end
