@@ -11,6 +11,12 @@ module OpenCL
     def get_platforms = (@platforms ||= _platforms).dup # rubocop:disable Naming/AccessorMethodName
   end
 
+  begin
+    self.staging = ENV["OPENCL_STAGING"].downcase unless ENV.fetch("OPENCL_STAGING", "").empty?
+  rescue ArgumentError => e
+    warn "opencl_rust ignores OPENCL_STAGING: #{e.message}"
+  end
+
   # One vendor's driver.
   class Platform
     operation :create_context_from_type, %i[type], :properties, :user_data

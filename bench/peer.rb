@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+require "fileutils"
+require "rbconfig"
+
+# One implementation under test, in a process of its own that lives for the whole run.
+#
+# It reads lines of `ROW COUNT BYTES`. For each it runs the row COUNT times, waits for the device, checks the result,
+# and answers with the seconds taken, or -1 if the result is wrong.
+class Peer
+  ROOT = File.expand_path("..", __dir__)
+  PYTHON = ENV.fetch("PYTHON", "python3")
+
+  class << self
+    # The platform and device indices that every peer is given.
+    attr_accessor :place
+
+    def ours(env = {}, script = "worker.rb") = new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
+
+    def c(env = {}, library = nil)
+      program = "#{ROOT}/tmp/bench-worker#{"-alone" if library}"
+      FileUtils.mkdir_p(File.dirname(program))
+      built = system(ENV.fetch("CC", "cc"), "-O2", "-o", program, "#{__dir__}/worker.c", library || "-lOpenCL")
+      built ? new("C", env, program) : absent("C", "it needs a compiler and the OpenCL headers")
+    end
+
+    def python(script = "worker.py")
+      return absent("PyOpenCL", "pip install pyopencl mako") unless quietly(PYTHON, "-c", "import pyopencl, mako")
+
+      new("PyOpenCL", { "PYTHONWARNINGS" => "ignore" }, PYTHON, "#{__dir__}/#{script}")
+    end
+
+    def predecessor
+      command = [RbConfig.ruby, *(["-I", ENV["PREDECESSOR_LIB"]] if ENV["PREDECESSOR_LIB"])]
+      probe = "require 'opencl_ruby_ffi'; exit !OpenCL.respond_to?(:staging)"
+      return new("opencl_ruby_ffi", {}, *command, "#{__dir__}/worker.rb") if quietly(*command, "-e", probe)
+
+      absent("opencl_ruby_ffi", "install it, or set PREDECESSOR_LIB to its lib folder")
+    end
+
+    # The median seconds per repeat of each `[peer, row]`. The rounds are interleaved, and the first only warms up.
+    def race(entrants, count:, bytes: 0, rounds: Integer(ENV.fetch("ROUNDS", 11)))
+      times = entrants.to_h { |entrant| [entrant, []] }
+      (0..rounds).each do |round|
+        entrants.rotate(round).each { |peer, row| times[[peer, row]] << (peer.run(row, count, bytes) / count) }
+      end
+      times.values.map { |all| all.drop(1).sort[rounds / 2] }
+    end
+
+    private
+
+    def quietly(*command) = system(*command, out: File::NULL, err: File::NULL)
+    def absent(name, advice) = puts("#{name} is left out: #{advice}.")
+  end
+
+  attr_reader :name
+
+  def initialize(name, env, *command)
+    @name = name
+    @pipe = IO.popen(env, [*command, *Peer.place.map(&:to_s)], "r+")
+  end
+
+  def run(row, count, bytes)
+    @pipe.puts "#{row} #{count} #{bytes}"
+    seconds = Float(@pipe.gets || abort("#{name} died in #{row}"))
+    seconds.negative? ? abort("#{name} gave a wrong result in #{row}") : seconds
+  end
+
+  def close = @pipe.close
+end

@@ -1,0 +1,136 @@
+# frozen_string_literal: true
+
+# Runs the benchmarks named on the command line, or all but `arrays`. docs/performance.md explains them.
+require_relative "chart"
+require_relative "peer"
+require_relative "table"
+require_relative "../spec/support/recording_library"
+
+# Each public method is one benchmark.
+class Benchmarks
+  # Each row's title, and the repeats in a round.
+  CALLS = {
+    "set_arg" => ["`set_arg`", 100_000],
+    "query" => ["query", 100_000],
+    "create_buffer" => ["`create_buffer` and release", 20_000],
+    "launch" => ["launch, 3 arguments", 5000],
+    "launch_wrapped" => ["launch, with a `Float1`", 5000],
+    "launch_by_name" => ["launch by name", 5000],
+    "launch_finish" => ["launch and finish", 2000],
+    "read_4k" => ["4 KiB blocking read", 2000]
+  }.freeze
+  SIZES = [12, 16, 18, 20, 22, 23, 24, 25, 26, 28, 30, 31].map { 1 << _1 }.freeze
+  ARRAYS = { "fused" => "`2*x + y*y - 1`", "sum" => "`sum`", "cumsum" => "`cumsum`", "sort" => "`sort`" }.freeze
+
+  def initialize
+    probe = "d = OpenCL.compute.device; p = d.platform; " \
+            "puts OpenCL.platforms.index(p), p.devices.index(d), d.name, d.max_mem_alloc_size, d.host_unified_memory"
+    *place, @device, room, unified = ruby("-ropencl_rust", "-e", probe).lines(chomp: true)
+    Peer.place = place
+    @room = unified == "1" ? [Integer(room), 1 << 28].min : Integer(room)
+    puts "Device: #{@device}. Ruby #{RUBY_VERSION}."
+  end
+
+  def calls
+    with(Peer.c, Peer.python, Peer.predecessor, Peer.ours) do |peers|
+      Table.start("Time per call", "", *peers.map(&:name), "ours / C", "ours / PyOpenCL")
+      CALLS.each do |row, (title, count)|
+        times = peers.map(&:name).zip(Peer.race(peers.product([row]), count:)).to_h
+        ratios = times.values_at("C", "PyOpenCL").map { Table.ratio(times["ours"], _1) }
+        Table.row(title, *times.values.map { Table.time(_1) }, *ratios)
+      end
+    end
+  end
+
+  def replay
+    with(Peer.c, Peer.ours) do |peers|
+      Table.start("100 launches and a finish: one by one from C, and as a recording", *peers.map(&:name), "ours / C")
+      times = Peer.race(peers.product(["replay"]), count: 50)
+      Table.row(*times.map { Table.time(_1) }, Table.ratio(times.last, times[-2]))
+    end
+  end
+
+  # Against a library that does nothing, so that the driver's noise is gone.
+  def share
+    place = Peer.place
+    Peer.place = [0, 0]
+    env = { "LIBOPENCL_SO" => RecordingLibrary.path, "BENCH_NO_DEVICE" => "1" }
+    with(Peer.c(env, RecordingLibrary.path), Peer.ours(env)) do |peers|
+      Table.start("The binding's own share", "", *peers.map(&:name), "difference")
+      CALLS.each do |row, (title, _)|
+        times = Peer.race(peers.product([row]), count: 100_000)
+        Table.row(title, *times.map { Table.time(_1) }, Table.time(times.last - (times[-2] || 0)))
+      end
+    end
+  ensure
+    Peer.place = place
+  end
+
+  def transfers
+    with(Peer.c, Peer.ours) do |(*others, ours)|
+      sizes = SIZES.select { _1 <= @room }
+      series = %w[write read].flat_map { |direction| transfer_table(direction, sizes, others.first, ours) }.to_h
+      File.write(ENV["CHART"], Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series)) if ENV["CHART"]
+    end
+  end
+
+  def loading
+    probe = "t = Time.now; require ARGV[0]; puts Time.now - t, File.read('/proc/self/status')[/VmRSS:\\s*(\\d+)/, 1]"
+    runs = Array.new(15) { %w[ffi opencl_rust].flat_map { |name| ruby("-e", probe, name).split.map(&:to_f) } }
+    ffi_time, ffi_memory, time, memory = runs.transpose.map { |all| all.sort[all.size / 2] }
+    Table.start("`require`", "ffi alone", "added time", "added memory")
+    Table.row(Table.time(ffi_time), Table.time(time - ffi_time), "#{Table.figure((memory - ffi_memory) / 1024)} MiB")
+  end
+
+  def arrays
+    count = 1 << Integer(ENV.fetch("LOG2_COUNT", 26))
+    with(Peer.python("arrays.py"), Peer.ours({}, "arrays.rb")) do |peers|
+      Table.start("#{count} values of 32 bits", "", *peers.map(&:name), "times as fast", "ours, against a tenth")
+      times = ARRAYS.to_h { |row, title| [row, array_row(peers, row, title, count)] }
+      copy = Peer.race([peers.last].product(%w[copy_command copy_kernel]), count: repeats("copy"), bytes: 4 * count).min
+      Table.start("Bytes moved, GB/s", "fastest copy", "fused", "fused / copy")
+      rates = [8 * count / copy, 12 * count / times["fused"]]
+      Table.row(*rates.map { Table.figure(_1 / 1e9) }, Table.ratio(*rates.reverse))
+    end
+  end
+
+  private
+
+  def ruby(*args) = IO.popen([RbConfig.ruby, "-I", "#{Peer::ROOT}/lib", *args], &:read)
+  def repeats(row) = @room > 1 << 28 && row != "sort" ? 20 : 1
+
+  def with(*peers)
+    yield peers.compact
+  ensure
+    peers.compact.each(&:close)
+  end
+
+  def array_row(peers, row, title, count)
+    rounds = Integer(ENV.fetch("ROUNDS", 5))
+    times = Peer.race(peers.product([row]), count: repeats(row), bytes: 4 * count, rounds:)
+    tenth, = Peer.race([[peers.last, row]], count: repeats(row), bytes: 4 * (count / 10), rounds:)
+    Table.row(title, *times.map { Table.time(_1) }, times[-2] && Table.ratio(*times), Table.ratio(times.last, tenth))
+    times.last
+  end
+
+  # Prints one direction, and returns its series for the chart.
+  def transfer_table(direction, sizes, c, ours)
+    entrants = [[c, direction], [ours, "#{direction}_plain"], [ours, direction], [ours, "#{direction}_async"]]
+    Table.start("#{direction.capitalize}, GB/s", "size", "C", "staging off", "ours", "non-blocking", "ours / C", "ours / off")
+    rates = sizes.map do |bytes|
+      times = Peer.race(entrants.select(&:first), count: ((1 << 26) / bytes).clamp(1, 500), bytes:, rounds: 7)
+      (Array.new(4 - times.size) + times.map { bytes / _1 / 1e9 }).tap do |plain, off, staged, async|
+        figures = [plain, off, staged, async].map { _1 && Table.figure(_1) }
+        Table.row(Table.size(bytes), *figures, Table.ratio(staged, plain), Table.ratio(staged, off))
+      end
+    end.transpose
+    colour = direction == "write" ? "#1764ab" : "#c2500f"
+    [[["#{direction}, ours", colour, false], rates[2]], ([["#{direction}, plain C", colour, true], rates[0]] if c)].compact
+  end
+end
+
+$stdout.sync = true
+known = Benchmarks.public_instance_methods(false).map(&:to_s)
+abort "Unknown benchmark #{(ARGV - known).first}; choose from #{known.sort.join(", ")}." unless (ARGV - known).empty?
+benchmarks = Benchmarks.new
+(ARGV.empty? ? %w[calls share replay transfers loading] : ARGV).each { benchmarks.public_send(_1) }

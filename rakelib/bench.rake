@@ -1,0 +1,9 @@
+# frozen_string_literal: true
+
+desc "Time calls, replay, transfers and loading beside C, PyOpenCL and opencl_ruby_ffi"
+task(bench: :compile) { ruby "bench/run.rb" }
+
+namespace :bench do
+  desc "Time array operations beside PyOpenCL"
+  task(arrays: :compile) { ruby "bench/run.rb", "arrays" }
+end
