@@ -16,7 +16,8 @@ module Memcheck
   def self.ours?(error)
     return false unless error.match?(/<kind>(Invalid|Mismatched|Leak_Definitely)/)
 
-    nearest = error[%r{<stack>.*?</stack>}m].scan(%r{<obj>(.*?)</obj>}).flatten.grep(%r{opencl_rust\.so|ruby[^/]*\z}).first
+    objects = error[%r{<stack>.*?</stack>}m].scan(%r{<obj>(.*?)</obj>}).flatten
+    nearest = objects.grep(%r{opencl_rust\.so|ruby[^/]*\z}).first
     nearest.to_s.end_with?("opencl_rust.so") || error.match?(/<auxwhat>.* inside a block .* free'd/)
   end
 

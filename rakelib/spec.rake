@@ -36,7 +36,11 @@ namespace :spec do
   task drivers: :compile do
     verdicts = installed_drivers.to_h do |library|
       verdict = with_driver(library) do |env|
-        device?(env) ? rspec(env:) { |passed, _| break passed ? :passed : :failed } : :"has no device"
+        if device?(env)
+          rspec(env:) { |passed, _| break passed ? :passed : :failed }
+        else
+          :"has no device"
+        end
       end
       [library, verdict]
     end

@@ -79,7 +79,8 @@ RSpec.describe OpenCL::Buffer do
     end
 
     {
-      {} => [8, 9] * 4, { offset: 8, size: 8 } => [0, 1, 8, 9, *4..7], { pattern_size: 4, offset: 20 } => [*0..4, 8, 8, 8]
+      {} => [8, 9] * 4, { offset: 8, size: 8 } => [0, 1, 8, 9, *4..7],
+      { pattern_size: 4, offset: 20 } => [*0..4, 8, 8, 8]
     }.each do |options, expected|
       it "is filled with #{options}" do
         via(queue).enqueue_fill_buffer(buffer, OpenCL::Int2.new(8, 9), options)

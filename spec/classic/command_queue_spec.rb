@@ -33,6 +33,7 @@ RSpec.describe OpenCL::CommandQueue do
   end
 
   it "has no default device queue until one is made", needs: 2.1 do
+    skip_on(/Intel/, "does not answer the query then")
     expect(OpenCL.create_context(device).create_command_queue(device).device_default).to be_nil
   end
 
@@ -45,7 +46,9 @@ RSpec.describe OpenCL::CommandQueue do
   end
 
   in_both_forms do
-    let(:on_device) { %i[OUT_OF_ORDER_EXEC_MODE_ENABLE ON_DEVICE ON_DEVICE_DEFAULT].map { described_class.const_get(_1) } }
+    let(:on_device) do
+      [OpenCL::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, OpenCL::QUEUE_ON_DEVICE, OpenCL::QUEUE_ON_DEVICE_DEFAULT]
+    end
 
     it "takes properties as an Integer, a Bitfield or a list" do
       [profiling, described_class::Properties.new(profiling), [profiling, 0]].each do |properties|

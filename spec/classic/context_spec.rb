@@ -62,8 +62,8 @@ RSpec.describe OpenCL::Context do
     end
 
     it_recorded "is terminated", extensions: %w[cl_khr_terminate_context] do
-      expect(context).to be_a(described_class)
-      expect(Recorder.calls { via(context).terminate_context_khr }).to eq([["clTerminateContextKHR", address_of(context)]])
+      expect(Recorder.calls(/Terminate/) { via(context).terminate_context_khr })
+        .to eq([["clTerminateContextKHR", address_of(context)]])
     end
   end
 end

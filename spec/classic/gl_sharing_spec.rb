@@ -8,11 +8,13 @@ RSpec.describe "OpenGL sharing" do
   it "is refused by name where the driver lacks it" do
     skip "#{platform.name} has it" if supports?("cl_khr_gl_sharing")
     buffer = context.create_buffer(4)
-    [-> { context.create_from_gl_buffer(1) }, -> { texture }, -> { buffer.gl_mimap_level }, -> { buffer.gl_object_type },
-     -> { queue.enqueue_acquire_gl_objects(buffer) }, -> { context.get_gl_info_khr(0x2006) }].each do |call|
+    [-> { context.create_from_gl_buffer(1) }, -> { texture }, -> { buffer.gl_mimap_level },
+     -> { buffer.gl_object_type }, -> { queue.enqueue_acquire_gl_objects(buffer) },
+     -> { context.get_gl_info_khr(0x2006) }].each do |call|
       expect(&call).to raise_cl(:INVALID_OPERATION, "cl_khr_gl_sharing")
     end
-    expect { context.create_event_from_glsync_khr(FFI::Pointer.new(8)) }.to raise_cl(:INVALID_OPERATION, "cl_khr_gl_event")
+    expect { context.create_event_from_glsync_khr(FFI::Pointer.new(8)) }
+      .to raise_cl(:INVALID_OPERATION, "cl_khr_gl_event")
   end
 
   in_both_forms do
@@ -24,14 +26,15 @@ RSpec.describe "OpenGL sharing" do
       [%w[gl_texture_2d GL_texture_2D], [texture2d, 9], "clCreateFromGLTexture2D", [texture2d, 2, 9]],
       [%w[gl_texture_3d GL_texture_3D], [0x806F, 9], "clCreateFromGLTexture3D", [0x806F, 2, 9]]
     ].each do |names, arguments, function, expected, result|
+      result ||= OpenCL::Image
       # From OpenCL 1.2 on, one function serves textures of every rank.
       it_recorded("reaches #{function}", version: function.end_with?("D") ? "1.1" : "3.0", extensions:) do
         options = { flags: OpenCL::MEM_READ_ONLY, **(arguments.one? ? {} : { miplevel: 2 }) }
         names.each do |name|
-          made = nil
-          expect(Recorder.calls(/FromGL/) { made = via(context).public_send("create_from_#{name}", *arguments, options) })
-            .to eq([[function, address_of(context), 4, *expected]])
-          expect(made).to be_a(result || OpenCL::Image)
+          calls = Recorder.calls(/FromGL/) do
+            expect(via(context).public_send("create_from_#{name}", *arguments, options)).to be_a(result)
+          end
+          expect(calls).to eq([[function, address_of(context), 4, *expected]])
         end
       end
     end
@@ -44,8 +47,8 @@ RSpec.describe "OpenGL sharing" do
           expect(via(queue).public_send("enqueue_#{verb}_#{spelling}_objects", objects, event_wait_list: earlier))
             .to be_a(OpenCL::Event)
         end
-        expect(calls).to eq([["clEnqueue#{verb.capitalize}GLObjects", address_of(queue), 2, objects.map { address_of(_1) },
-                              1, [address_of(earlier)]]])
+        expect(calls).to eq([["clEnqueue#{verb.capitalize}GLObjects", address_of(queue), 2,
+                              objects.map { address_of(_1) }, 1, [address_of(earlier)]]])
       end
     end
 
@@ -65,7 +68,8 @@ RSpec.describe "OpenGL sharing" do
   it_recorded("describes the OpenGL object, under each spelling", extensions:) do
     Recorder.answer(OpenCL::GL_TEXTURE_TARGET, ints(texture2d))
     Recorder.answer(OpenCL::GL_MIPMAP_LEVEL, ints(2))
-    answers = { object_type: OpenCL::GLObjectType.new(0x2001), object_name: 77, texture_target: texture2d, mimap_level: 2 }
+    answers = { object_type: OpenCL::GLObjectType.new(0x2001), object_name: 77, texture_target: texture2d,
+                mimap_level: 2 }
     %w[gl GL].each { |prefix| expect(texture).to have_attributes(answers.transform_keys { :"#{prefix}_#{_1}" }) }
     expect(texture.gl_mipmap_level).to eq(2)
   end
@@ -74,8 +78,8 @@ RSpec.describe "OpenGL sharing" do
     properties = [OpenCL::GL_CONTEXT_KHR, 64, OpenCL::CONTEXT_PLATFORM, address_of(platform), 0]
     Recorder.answer(OpenCL::CONTEXT_PROPERTIES, properties.pack("Q*"))
     calls = Recorder.calls(/GLContextInfo/) do
-      expect(OpenCL.get_gl_context_info_khr([OpenCL::GL_CONTEXT_KHR, FFI::Pointer.new(64), OpenCL::CONTEXT_PLATFORM, platform],
-                                            0x2007)).to eq([device])
+      given = [OpenCL::GL_CONTEXT_KHR, FFI::Pointer.new(64), OpenCL::CONTEXT_PLATFORM, platform]
+      expect(OpenCL.get_gl_context_info_khr(given, 0x2007)).to eq([device])
       expect(context.get_gl_info_khr(0x2007)).to eq([device])
     end
     expect(calls).to all(start_with("clGetGLContextInfoKHR", properties, 0x2007))

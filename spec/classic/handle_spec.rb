@@ -28,7 +28,8 @@ RSpec.describe "handles" do
       end
 
       it "holds instance variables" do
-        handle.dup.instance_eval { @note = :kept }.then { |note| expect(note).to eq(:kept) }
+        noted = handle.dup.tap { |copy| copy.instance_variable_set(:@note, :kept) }
+        expect(noted.instance_variable_get(:@note)).to eq(:kept)
       end
 
       %i[dup clone].each do |copy|
@@ -46,7 +47,8 @@ RSpec.describe "handles" do
 
       it "is not made from an Integer, a null pointer or nothing" do
         [[address_of(handle)], [FFI::Pointer::NULL], []].each do |arguments|
-          expect { handle_class.new(*arguments) }.to raise_error(be_a(TypeError) | be_a(ArgumentError) | be_a(OpenCL::Error))
+          expect { handle_class.new(*arguments) }
+            .to raise_error(be_a(TypeError) | be_a(ArgumentError) | be_a(OpenCL::Error))
         end
       end
     end
@@ -58,6 +60,12 @@ RSpec.describe "handles" do
     expect(retained).to have_attributes(reference_count: 2, size: 16)
     OpenCL::Buffer.new(raw, false).release
     expect(retained.reference_count).to eq(1)
+  end
+
+  it "give their reference back at once through to_ptr.free" do
+    kernel = samples.create_kernel("store")
+    kernel.to_ptr.free
+    expect { kernel.name }.to raise_error(OpenCL::Error, /released/)
   end
 
   it "give their reference back when collected" do

@@ -1,11 +1,10 @@
 # frozen_string_literal: true
 
 RSpec.describe "kernel arguments" do
-  integers = {
-    "char" => ["c", -2**7...2**7], "uchar" => ["C", 0...2**8], "short" => ["s", -2**15...2**15],
-    "ushort" => ["S", 0...2**16], "int" => ["l", -2**31...2**31], "uint" => ["L", 0...2**32],
-    "long" => ["q", -2**63...2**63], "ulong" => ["Q", 0...2**64]
-  }
+  integers = { "char" => "c", "short" => "s", "int" => "l", "long" => "q" }.flat_map do |type, format|
+    count = 256**[0].pack(format).size
+    [[type, [format, (-count / 2)...(count / 2)]], ["u#{type}", [format.upcase, 0...count]]]
+  end.to_h
   types = [*integers.keys, "float", "float3", "int4", "uchar16", "real", "pair", "point"]
 
   # For each type, a kernel that stores its argument.
@@ -116,7 +115,8 @@ RSpec.describe "kernel arguments" do
     it "is not a buffer, nor more than the device has" do
       kernel = samples.create_kernel("reverse_groups")
       expect { kernel.set_arg(1, values) }.to raise_naming(TypeError, "scratch")
-      expect { kernel.enqueue_with_args(queue, [8], values, [nil, 2**40]).wait }.to raise_error(OpenCL::Error, /scratch/)
+      expect { kernel.enqueue_with_args(queue, [8], values, [nil, 2**40]).wait }
+        .to raise_error(OpenCL::Error, /local/)
     end
   end
 

@@ -27,7 +27,9 @@ RSpec.describe OpenCL::Kernel do
     {
       compile_work_group_size: [2, 1, 1], local_mem_size: be >= 256, private_mem_size: be >= 0,
       work_group_size: be_between(2, device.max_work_group_size), preferred_work_group_size_multiple: be_positive
-    }.each { |query, answer| expect([shaped.public_send(query), shaped.public_send(query, device)]).to all(match(answer)) }
+    }.each do |query, answer|
+      expect([shaped.public_send(query), shaped.public_send(query, device)]).to all(match(answer))
+    end
   end
 
   it_recorded "has a global size on a custom device" do
@@ -39,7 +41,8 @@ RSpec.describe OpenCL::Kernel do
     saxpy = samples.create_kernel("saxpy")
     expect(saxpy.args.map(&:to_s)).to eq(%w[a x y])
     expect(saxpy.args[1]).to have_attributes(
-      name: "x", index: 1, kernel: saxpy, platform:, type_name: "float*", type_qualifier: have_attributes(to_s: "NONE|CONST"),
+      name: "x", index: 1, kernel: saxpy, platform:, type_name: "float*",
+      type_qualifier: have_attributes(to_s: "NONE|CONST"),
       address_qualifier: described_class::Arg::AddressQualifier.new(OpenCL::KERNEL_ARG_ADDRESS_GLOBAL),
       access_qualifier: described_class::Arg::AccessQualifier.new(OpenCL::KERNEL_ARG_ACCESS_NONE)
     )

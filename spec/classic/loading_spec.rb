@@ -41,7 +41,7 @@ RSpec.describe "loading" do
 
   it "takes every require path of opencl_ruby_ffi, together and with no warning" do
     requires = (type_files + other_files).map { |file| "require 'opencl_ruby_ffi/#{file}'" }
-    expect(in_child("$VERBOSE = true; #{requires.join(';')}; puts :loaded")).to print_only("loaded")
+    expect(in_child("$VERBOSE = true; #{requires.join(";")}; puts :loaded")).to print_only("loaded")
   end
 
   it "still raises LoadError for a path that opencl_ruby_ffi never had" do

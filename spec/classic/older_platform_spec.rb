@@ -11,8 +11,9 @@ RSpec.describe "an older platform" do
                     -> { buffer.set_destructor_callback { nil } }],
     %w[1.1 1.2] => [-> { queue.enqueue_fill_buffer(buffer, ints(0)) }, -> { queue.enqueue_migrate_mem_objects(buffer) },
                     -> { queue.enqueue_fill_image(context.create_image_2d(rgba, 4, 4), OpenCL::Int4.new) },
-                    -> { context.create_image_1d(rgba, 4) }, -> { samples.compile }, -> { context.link_program(samples) },
-                    -> { context.create_program_with_built_in_kernels(device, "any") }, -> { kernel.args[0].name },
+                    -> { context.create_image_1d(rgba, 4) }, -> { samples.compile },
+                    -> { context.link_program(samples) }, -> { kernel.args[0].name },
+                    -> { context.create_program_with_built_in_kernels(device, "any") },
                     -> { device.partition_equally }, -> { platform.unload_compiler }],
     %w[1.2 2.0] => [-> { context.svm_alloc(4) }, -> { context.create_pipe(4, 4) },
                     -> { kernel.set_svm_fine_grain_system(true) },
@@ -54,7 +55,10 @@ RSpec.describe "an older platform" do
   end
 
   it_recorded "makes images with the functions of 1.1", version: "1.1" do
-    calls = Recorder.calls(/CreateImage/) { [context.create_image_2d(rgba, 4, 3), context.create_image_3d(rgba, 4, 3, 2)] }
+    calls = Recorder.calls(/CreateImage/) do
+      context.create_image_2d(rgba, 4, 3)
+      context.create_image_3d(rgba, 4, 3, 2)
+    end
     expect(calls).to match([["clCreateImage2D", address_of(context), 0, be_positive, 4, 3, 0, 0],
                             ["clCreateImage3D", address_of(context), 0, be_positive, 4, 3, 2, 0, 0, 0]])
   end

@@ -20,7 +20,8 @@ RSpec.describe OpenCL::Pipe do
   in_both_forms do
     it "describes itself", needs: :pipes do
       expect(via(context).create_pipe(4, 8, flags: OpenCL::MEM_READ_WRITE)).to have_attributes(
-        packet_size: 4, max_packets: 8, type: OpenCL::MEM_OBJECT_PIPE, inspect: start_with("#<OpenCL::Pipe: 4x8 (READ_WRITE")
+        packet_size: 4, max_packets: 8, type: OpenCL::MEM_OBJECT_PIPE,
+        inspect: start_with("#<OpenCL::Pipe: 4x8 (READ_WRITE")
       )
     end
 

@@ -8,7 +8,8 @@ RSpec.describe OpenCL::Platform do
   it "describes itself in binary Strings with no NUL" do
     expect(platform).to have_attributes(profile: /\A(FULL|EMBEDDED)_PROFILE\z/, version: /\AOpenCL \d\.\d /,
                                         to_s: platform.name, inspect: "#<OpenCL::Platform: #{platform.name}>")
-    expect([platform.name, platform.vendor]).to all(match(/\A[^\0]+\z/).and(have_attributes(encoding: Encoding::BINARY)))
+    expect([platform.name, platform.vendor])
+      .to all(match(/\A[^\0]+\z/).and(have_attributes(encoding: Encoding::BINARY)))
   end
 
   it "has its version as a Float" do

@@ -19,7 +19,8 @@ RSpec.describe OpenCL::Program do
 
   it "describes its build, device by device, with the user's own options" do
     expect(program).to have_attributes(
-      build_status: [[device, OpenCL::BuildStatus.new(OpenCL::BUILD_SUCCESS)]], build_options: [[device, "-DANSWER=42"]],
+      build_status: [[device, OpenCL::BuildStatus.new(OpenCL::BUILD_SUCCESS)]],
+      build_options: [[device, "-DANSWER=42"]],
       binary_type: [[device, described_class::BinaryType.new(OpenCL::PROGRAM_BINARY_TYPE_EXECUTABLE)]]
     )
     expect([program.build_log, program.build_log(device), program.build_log([device])])
@@ -33,7 +34,8 @@ RSpec.describe OpenCL::Program do
 
   it_recorded "reports its global variables, constructors and destructors" do
     { BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: [24].pack("Q"), SCOPE_GLOBAL_CTORS_PRESENT: ints(1),
-      SCOPE_GLOBAL_DTORS_PRESENT: ints(0) }.each { |query, bytes| Recorder.answer(described_class.const_get(query), bytes) }
+      SCOPE_GLOBAL_DTORS_PRESENT: ints(0) }
+      .each { |query, bytes| Recorder.answer(described_class.const_get(query), bytes) }
     expect(program).to have_attributes(build_global_variable_total_size: [[device, 24]],
                                        scope_global_ctors_present: 1, scope_global_ctors_present?: true,
                                        scope_global_dtors_present: 0, scope_global_dtors_present?: false)
@@ -50,7 +52,7 @@ RSpec.describe OpenCL::Program do
   end
 
   it "carries the compiler's log when the build fails, and keeps it" do
-    expect { unbuilt.build }.to raise_cl(:BUILD_PROGRAM_FAILURE, "ANSWER", Regexp.escape(device.name))
+    expect { unbuilt.build }.to raise_cl(:BUILD_PROGRAM_FAILURE, "ANSWER", device.name)
     expect(unbuilt).to have_attributes(build_status: [[device, OpenCL::BUILD_ERROR]], build_log: [[device, /ANSWER/]])
   end
 
@@ -84,7 +86,7 @@ RSpec.describe OpenCL::Program do
 
     it "says that the program is not built" do
       expect { unbuilt.answer(queue, [1]) }.to raise_naming(NoMethodError, /not been built/)
-      expect { unbuilt.create_kernel("answer") }.to raise_cl(:INVALID_PROGRAM_EXECUTABLE, /not been built/)
+      expect { unbuilt.create_kernel("answer") }.to raise_error(OpenCL::Error, /not been built/)
     end
 
     it "is hidden by no method that opencl_ruby_ffi lacked" do

@@ -26,7 +26,9 @@ RSpec.describe "raw functions" do
     names.each do |name|
       arguments, logged = distinct_arguments(name)
       # The call is made to fail, so the library follows none of the pointers.
-      calls = Recorder.calls(/\A#{name}\z/) { Recorder.failing(-1, function: name.to_s) { OpenCL.send(name, *arguments) } }
+      calls = Recorder.calls(/\A#{name}\z/) do
+        Recorder.failing(-1, function: name.to_s) { OpenCL.public_send(name, *arguments) }
+      end
       expect(calls).to eq([[name.to_s, *logged]])
     end
   end
@@ -85,7 +87,8 @@ RSpec.describe "raw functions" do
   def distinct_arguments(name)
     word = Class.new(FFI::Pointer) { alias_method :to_int, :address }
     kinds = Recorder.signature(name).chars
-    numbers = kinds.map.with_index { |kind, index| { "h" => 2**40, "w" => 2**41, "u" => 2**31, "i" => -9 }[kind]&.+(index) }
+    bases = { "h" => 2**40, "w" => 2**41, "u" => 2**31, "i" => -99 }
+    numbers = kinds.map.with_index { |kind, index| bases[kind]&.+(index) }
     [numbers.map { |number| number&.positive? ? word.new(number) : number },
      numbers.reject.with_index { |_, index| kinds[index] == "o" }]
   end

@@ -3,7 +3,8 @@
 RSpec.describe OpenCL::Sampler, needs: :images do
   it "is normalized, clamped and nearest by default" do
     expect(context.create_sampler).to have_attributes(
-      normalized_coords: 1, normalized_coords?: true, addressing_mode: OpenCL::AddressingMode.new(OpenCL::ADDRESS_CLAMP),
+      normalized_coords: 1, normalized_coords?: true,
+      addressing_mode: OpenCL::AddressingMode.new(OpenCL::ADDRESS_CLAMP),
       filter_mode: OpenCL::FilterMode.new(OpenCL::FILTER_NEAREST), context:, reference_count: 1,
       inspect: "#<OpenCL::Sampler: CLAMP NEAREST normalized: 1>"
     )

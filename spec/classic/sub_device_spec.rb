@@ -27,7 +27,8 @@ RSpec.describe "sub-devices" do
     end
 
     it "are made equally, of one compute unit by default" do
-      expect(device.partition_equally.first.partition_type).to match([be_a(OpenCL::Device::Partition) & eq(equally), 1, 0])
+      expect(device.partition_equally.first.partition_type)
+        .to match([be_a(OpenCL::Device::Partition) & eq(equally), 1, 0])
     end
 
     %i[partition_by_counts partition_by_count].each do |name|

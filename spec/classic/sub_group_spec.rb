@@ -32,7 +32,7 @@ RSpec.describe "a kernel's sub-groups" do
       Recorder.answer(OpenCL::DEVICE_MAX_NUM_SUB_GROUPS, ints(8))
       Recorder.answer(query, [*answer].pack("Q*"))
       function, *arguments = Recorder.calls(/SubGroup/) { expect(kernel.public_send(*call)).to eq(answer) }.last
-      expect(function).to eq("clGetKernelSubGroupInfo#{'KHR' if call.first.end_with?('khr')}")
+      expect(function).to eq("clGetKernelSubGroupInfo#{"KHR" if call.first.end_with?("khr")}")
       expect([*arguments.first(4), arguments[4].to_s])
         .to eq([address_of(kernel), address_of(device), query, input.size * 8, input.pack("Q*").unpack1("H*")])
     end

@@ -70,7 +70,9 @@ RSpec.describe "shared virtual memory" do
         expect(ints_at(memory)).to all(eq(5))
       end
 
-      { "the smaller size" => [], "a size option" => [{ size: 8 }], "a positional size" => [8, {}] }.each do |size, rest|
+      {
+        "the smaller size" => [], "a size option" => [{ size: 8 }], "a positional size" => [8, {}]
+      }.each do |size, rest|
         it "is copied with #{size}" do
           via(queue).enqueue_svm_memcpy(memory, ints([9] * (rest.empty? ? 2 : 4)), *rest)
           expect(ints_at(memory)).to eq([9, 9, *2..7])
@@ -85,7 +87,7 @@ RSpec.describe "shared virtual memory" do
       end
 
       [[], [32]].each do |size|
-        it "is mapped#{' with a positional size' if size.any?}, and unmapped" do
+        it "is mapped#{" with a positional size" if size.any?}, and unmapped" do
           event = via(queue).enqueue_svm_map(memory, *size, [OpenCL::MAP_READ, OpenCL::MAP_WRITE], blocking: true)
           expect([event, memory.get_int(28)]).to match([be_a(OpenCL::Event), 7])
           memory.write_int(9)

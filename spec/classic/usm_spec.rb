@@ -12,7 +12,7 @@ RSpec.describe "Intel's unified shared memory" do
     { host: "HOST_INTEL", device: "DEVICE_INTEL", shared: "SHARED_INTEL" }.each do |place, type|
       it "is allocated as #{place} memory, filled, copied and freed" do
         pointer = context.public_send("#{place}_mem_alloc_intel", *(device unless place == :host), 16, alignment: 64)
-        expect(pointer).to have_attributes(size: 16, alloc_size_intel: 16, alloc_type_intel: having_attributes(name: type))
+        expect([pointer.size, pointer.alloc_size_intel, pointer.alloc_type_intel.name]).to eq([16, 16, type])
         queue.enqueue_mem_fill_intel(pointer, OpenCL::Int1.new(7))
         queue.enqueue_memcpy_intel(host = zeros(16), pointer, blocking: true)
         expect(host).to eq(ints([7] * 4))
@@ -21,9 +21,10 @@ RSpec.describe "Intel's unified shared memory" do
     end
 
     it "has parts that know their allocation" do
-      expect([memory + 8, memory.slice(8, 4)]).to all(be_a(OpenCL::USMPointer).and(having_attributes(
-        read_int: 2, alloc_base_ptr_intel: having_attributes(address: memory.address), alloc_device_intel: device
-      )))
+      [memory + 8, memory.slice(8, 4)].each do |part|
+        expect(part).to be_a(OpenCL::USMPointer).and have_attributes(read_int: 2, alloc_device_intel: device)
+        expect(part.alloc_base_ptr_intel.address).to eq(memory.address)
+      end
     end
 
     it "is a kernel's argument, by name and through each setter" do

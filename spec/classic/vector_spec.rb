@@ -17,8 +17,8 @@ RSpec.describe "vector classes" do
         it "has the size, alignment, values and printed forms of its C type" do
           size = bytes * (width == 3 ? 4 : width)
           expect(vector_class).to have_attributes(size:, alignment: size).and be < FFI::Struct
-          expect(vector).to have_attributes(to_a: values, to_s: "#{element}#{width}{ #{values.join(', ')} }",
-                                            inspect: "#<OpenCL::#{element}#{width}: #{values.join(', ')}>")
+          expect(vector).to have_attributes(to_a: values, to_s: "#{element}#{width}{ #{values.join(", ")} }",
+                                            inspect: "#<OpenCL::#{element}#{width}: #{values.join(", ")}>")
         end
 
         it "reads and writes each component by each of its names" do

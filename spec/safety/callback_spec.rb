@@ -9,7 +9,9 @@ RSpec.describe "callbacks" do
   it "run exactly once each, on a Ruby thread, though their blocks and events were dropped" do
     gated do |gate|
       dropping do
-        200.times { |index| queue.enqueue_marker(gate).set_callback(OpenCL::COMPLETE) { seen << [index, Thread.current] } }
+        200.times do |index|
+          queue.enqueue_marker(gate).set_callback(OpenCL::COMPLETE) { seen << [index, Thread.current] }
+        end
       end
       churn
     end

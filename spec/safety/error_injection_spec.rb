@@ -3,7 +3,9 @@
 RSpec.describe "an error from the driver" do
   # Calls whose failure need not raise: those for argument types, a faster wake-up or a fact with a safe default;
   # a look at a pending command, which is repeated later; and an allocation with no status, which is tried again.
-  let(:tolerated) { %w[clGetKernelArgInfo clSetEventCallback clGetDeviceInfo clGetEventInfo clWaitForEvents clSVMAlloc] }
+  let(:tolerated) do
+    %w[clGetKernelArgInfo clSetEventCallback clGetDeviceInfo clGetEventInfo clWaitForEvents clSVMAlloc]
+  end
 
   def round_trip
     own = OpenCL.create_context(OpenCL.platforms.first.devices)
@@ -57,7 +59,7 @@ RSpec.describe "an error from the driver" do
     it_recorded "raises and leaks no handle, as #{status} at each call of a round trip" do
       attempts = (1..).lazy.map { |at| [at, *attempt(at, OpenCL.const_get(status), times)] }.take_while { _1[1] }.to_a
       expect(attempts.size).to be > 50
-      unreported = attempts.reject { |_, function, error| error ? error <= OpenCL::Error : tolerated.include?(function) }
+      unreported = attempts.reject { |_, name, error| error ? error <= OpenCL::Error : tolerated.include?(name) }
       expect(unreported).to be_empty
       dropping { round_trip }
       expect(eventually { Recorder.live.zero? } || Recorder.live).to be(true)

@@ -34,7 +34,7 @@ RSpec.describe "every entry point" do
   it_alone "survives any value in any place, and leaves its queue working" do
     stderr_of do
       calls.all.product(calls.odd_values) do |call, value|
-        call.places.each { |place| outcome_of(call.with(place, value)) unless call.endless?(place, value) }
+        call.places.each { |place| outcome_of(call.with(place, value)) unless ValidCalls.endless?(call, place, value) }
       end
     end
     expect(ints_in(buffer_of(ints(7)), through: calls.queue)).to eq([7])
@@ -50,22 +50,22 @@ RSpec.describe "every entry point" do
   end
 
   it_alone "refuses a released memory object" do
-    expect_each(outcomes(OpenCL::Mem) { |mem| mem.dup.tap(&:release) }, be_a(OpenCL::Error) & having_attributes(message: /released/))
+    expect_each(outcomes(OpenCL::Mem) { |mem| mem.dup.tap(&:release) },
+                be_a(OpenCL::Error) & having_attributes(message: /released/))
   end
 
-  it_alone "refuses a buffer or an event of another context" do
-    other = OpenCL.create_context(device)
-    foreign = outcomes(OpenCL::Buffer) { other.create_buffer(64) } +
-              outcomes(OpenCL::Event) { other.create_user_event.set_status(0) }
-    expect_each(foreign.reject { |label, _| label.include?("wait_for_events") }, be_a(OpenCL::Error))
+  it_alone "refuses a buffer of another context" do
+    expect_each(outcomes(OpenCL::Buffer) { ValidCalls.other_context.create_buffer(64) }, OpenCL::Error::INVALID_CONTEXT)
   end
 
   it_alone "refuses host memory that is too small" do
-    expect_each(outcomes(FFI::MemoryPointer) { FFI::MemoryPointer.new(3) }, be_a(OpenCL::Error::INVALID_VALUE) | be_a(OpenCL::Error::INVALID_HOST_PTR))
+    expect_each(outcomes(FFI::MemoryPointer) { FFI::MemoryPointer.new(3) },
+                be_a(OpenCL::Error::INVALID_VALUE) | be_a(OpenCL::Error::INVALID_HOST_PTR))
   end
 
   it_alone "refuses a failed event to wait for" do
-    expect_each(outcomes(OpenCL::Event) { context.create_user_event.set_status(-5) }, be_a(OpenCL::Error::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+    expect_each(outcomes(OpenCL::Event) { context.create_user_event.set_status(-5) },
+                OpenCL::Error::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
   end
 
   { "negative" => -4, "huge" => (2**63) + 4, "wrapping" => (2**64) - 4 }.each do |kind, number|

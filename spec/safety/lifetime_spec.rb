@@ -28,7 +28,10 @@ RSpec.describe "lifetimes" do
       it "keep the destination of a pending read, and then let it go" do
         destination = nil
         gated do |gate|
-          dropping { queue.enqueue_read_buffer(buffer_of(contents), host.tap { destination = WeakRef.new(_1) }, event_wait_list: gate) }
+          dropping do
+            destination = WeakRef.new(memory = host)
+            queue.enqueue_read_buffer(buffer_of(contents), memory, event_wait_list: gate)
+          end
           churn
           expect(destination).to be_weakref_alive
         end
@@ -62,7 +65,8 @@ RSpec.describe "lifetimes" do
     host = IO::Buffer.new(8192)
     gated do |gate|
       queue.enqueue_read_buffer(buffer_of(contents), host.slice(4096, 4096), event_wait_list: gate)
-      [-> { host.resize(1) }, -> { host.free }].each { |change| expect(&change).to raise_error(IO::Buffer::LockedError) }
+      expect { host.resize(1) }.to raise_error(IO::Buffer::LockedError)
+      expect { host.free }.to raise_error(IO::Buffer::LockedError)
     end
     queue.finish
     expect(host.get_string(4096)).to eq(contents)
@@ -128,7 +132,9 @@ RSpec.describe "lifetimes" do
 
     it "are over, and a second release is harmless" do
       2.times { buffer.release }
-      %i[size context to_ptr dup].each { |use| expect { buffer.public_send(use) }.to raise_error(OpenCL::Error, /released/) }
+      %i[size context to_ptr dup].each do |use|
+        expect { buffer.public_send(use) }.to raise_error(OpenCL::Error, /released/)
+      end
       expect(buffer.inspect).to include("released")
     end
 

@@ -16,9 +16,10 @@ RSpec.describe "memory" do
 
   {
     "buffers" => -> { context.create_buffer(8 << 20) },
-    "images" => -> { Recorder.answer(OpenCL::MEM_SIZE, [8 << 20].pack("Q")).then { context.create_image_2d(rgba, 2048, 1024) } }
+    "images" => -> { context.create_image_2d(rgba, 2048, 1024) }
   }.each do |kind, make|
     it_recorded "of dropped #{kind} is reclaimed with nobody asking" do
+      Recorder.answer(OpenCL::MEM_SIZE, [8 << 20].pack("Q"))
       most = Array.new(400) { instance_exec(&make) && sleep(0.0001) && Recorder.live }.max
       expect(most).to be < 100
     end

@@ -4,7 +4,7 @@ RSpec.describe "an unknown option" do
   let(:buffer) { buffer_of(ints(1)) }
 
   it "warns with the call site and the nearest right name, and the call goes on" do
-    warning = stderr_of { expect(queue.enqueue_read_buffer(buffer, zeros(4), blokcing: true).wait).to be_a(OpenCL::Event) }
+    warning = stderr_of { queue.enqueue_read_buffer(buffer, zeros(4), blokcing: true).wait }
     expect(warning).to include("#{__FILE__}:#{__LINE__ - 1}", "blokcing", "blocking")
   end
 

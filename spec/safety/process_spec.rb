@@ -4,8 +4,10 @@ RSpec.describe "the process" do
   describe "exits cleanly, with its own status" do
     {
       "with kernels running" => "out = buffer_of(ints(0)); 200.times { samples.spin(queue, [1], out, 2**32 - 1) }",
-      "just after a first launch" => "build('kernel void k(global int *x) { *x = #{rand(1 << 30)}; }').k(queue, [1], buffer_of(ints(0)))",
-      "with transfers pending" => "20.times { queue.enqueue_read_buffer(context.create_buffer(1 << 22), zeros(1 << 22)) }",
+      "just after a first launch" =>
+        "build('kernel void k(global int *x) { *x = #{rand(1 << 30)}; }').k(queue, [1], buffer_of(ints(0)))",
+      "with transfers pending" =>
+        "20.times { queue.enqueue_read_buffer(context.create_buffer(1 << 22), zeros(1 << 22)) }",
       "with work behind an event that is never set" =>
         "queue.enqueue_read_buffer(buffer_of(ints(0)), zeros(4), event_wait_list: context.create_user_event)",
       "with callbacks pending" => <<~RUBY,

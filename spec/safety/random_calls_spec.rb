@@ -13,8 +13,9 @@ RSpec.describe "random calls" do
     ValidCalls.program
     callers = Array.new(threads) { |index| RandomCaller.new((seed * threads) + index, kernel) }
     Thread.abort_on_exception = true
-    complaints = stderr_of { callers.map { |each| Thread.new { each.run(calls / threads) } }.each(&:join) }
+    complaints = stderr_of do
+      expect(callers.map { |each| Thread.new { each.run(calls / threads) } }.sum(&:value)).to be > calls / 10
+    end
     expect(complaints.lines.grep_v(/unknown option/)).to be_empty
-    expect(callers.sum(&:reads)).to be > calls / 10
   end
 end

@@ -8,9 +8,11 @@ RSpec.describe "a String as host memory" do
   {
     "a read" => ->(frozen) { queue.enqueue_read_buffer(buffer, frozen) },
     "a rectangular read" => ->(frozen) { queue.enqueue_read_buffer_rect(buffer, frozen, [4]) },
-    "an image read" => ->(frozen) { needs(:images) || queue.enqueue_read_image(context.create_image_2d(rgba, 1, 1), frozen) },
+    "an image read" =>
+      ->(frozen) { needs(:images) || queue.enqueue_read_image(context.create_image_2d(rgba, 1, 1), frozen) },
     "an SVM copy" => ->(frozen) { needs(:svm) || queue.enqueue_svm_memcpy(frozen, context.svm_alloc(4)) },
-    "a buffer that lives in it" => ->(frozen) { context.create_buffer(4, flags: OpenCL::MEM_USE_HOST_PTR, host_ptr: frozen) }
+    "a buffer that lives in it" =>
+      ->(frozen) { context.create_buffer(4, flags: OpenCL::MEM_USE_HOST_PTR, host_ptr: frozen) }
   }.each do |use, call|
     it "is refused for #{use} when it is frozen" do
       expect { instance_exec(host.freeze, &call) }.to raise_error(FrozenError)
@@ -18,16 +20,17 @@ RSpec.describe "a String as host memory" do
   end
 
   it "is not written through a read-only IO::Buffer" do
-    expect { queue.enqueue_read_buffer(buffer, IO::Buffer.for(host.freeze), blocking: true) }.to raise_error(StandardError)
+    expect { queue.enqueue_read_buffer(buffer, IO::Buffer.for(host.freeze), blocking: true) }
+      .to raise_error(StandardError)
     expect(host).to eq(zeros(4096))
   end
 
   it "is not written through a read-only buffer that lives in it" do
     flags = [OpenCL::MEM_USE_HOST_PTR, OpenCL::MEM_READ_ONLY]
-    [FrozenError, OpenCL::Error].then do |refusals|
+    begin
       queue.enqueue_write_buffer(context.create_buffer(4096, flags:, host_ptr: host.freeze), contents, blocking: true)
-    rescue *refusals
-      nil
+    rescue FrozenError, OpenCL::Error
+      nil # Refusing and working on a copy are both right.
     end
     expect(host).to eq(zeros(4096))
   end

@@ -52,7 +52,7 @@ RSpec.describe "threads" do
         dropping do
           Fiber.set_scheduler(SleepScheduler.new)
           gate = context.create_user_event
-          Fiber.schedule { order << :waited if wait_behind(gate) || true }
+          Fiber.schedule { wait_behind(gate).then { order << :waited } }
           Fiber.schedule { (order << :opened) && gate.set_status(OpenCL::COMPLETE) }
         end
         expect(order).to eq(%i[opened waited])

@@ -37,7 +37,7 @@ module Capabilities
 
   def needs(*capabilities)
     missing = capabilities.find { |capability| !supports?(capability) }
-    skip "#{platform.name} lacks #{'OpenCL ' if missing.is_a?(Float)}#{missing}" if missing
+    skip "#{platform.name} lacks #{"OpenCL " if missing.is_a?(Float)}#{missing}" if missing
   end
 
   # Loads a library that the gem works with and does not depend on.

@@ -8,8 +8,8 @@ module ChildProcess
   LIB = File.expand_path("../../lib", __dir__)
   PRELUDE = <<~RUBY.tr("\n", ";").freeze
     require "opencl_rust"
-    require #{File.join(__dir__, 'shared_objects').dump}
-    require #{File.join(__dir__, 'fixtures').dump}
+    require #{File.join(__dir__, "shared_objects").dump}
+    require #{File.join(__dir__, "fixtures").dump}
     extend SharedObjects, Fixtures
     $stdout.sync = true
   RUBY

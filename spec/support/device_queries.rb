@@ -33,32 +33,38 @@ module DeviceQueries
     work_group_collective_functions_support
   ].freeze
 
+  UINTS = %i[
+    address_bits attribute_async_engine_count_nv available_async_queues_amd compute_capability_major_nv
+    compute_capability_minor_nv gfxip_major_amd gfxip_minor_amd global_mem_cacheline_size
+    global_mem_channel_bank_width_amd global_mem_channel_banks_amd global_mem_channels_amd image_base_address_alignment
+    image_pitch_alignment local_mem_banks_amd max_clock_frequency max_compute_units max_constant_args max_num_sub_groups
+    max_on_device_events max_on_device_queues max_pipe_args max_read_image_args max_read_write_image_args max_samplers
+    max_work_item_dimensions max_write_image_args me_version_intel mem_base_addr_align min_data_type_align_size
+    node_mask node_mask_khr partition_max_sub_devices pci_bus_id_nv pci_slot_id_nv pipe_max_active_reservations
+    pipe_max_packet_size preferred_global_atomic_alignment preferred_local_atomic_alignment
+    preferred_platform_atomic_alignment queue_on_device_max_size queue_on_device_preferred_size reference_count
+    reference_count_ext registers_per_block_nv simd_instruction_width_amd simd_per_compute_unit_amd simd_width_amd
+    vendor_id warp_size_nv wavefront_width_amd
+  ].freeze
+
+  ULONGS = %i[
+    global_mem_cache_size global_mem_size global_variable_preferred_total_size image2d_max_height image2d_max_width
+    image3d_max_depth image3d_max_height image3d_max_width image_max_array_size image_max_buffer_size local_mem_size
+    local_mem_size_per_compute_unit_amd max_constant_buffer_size max_global_variable_size max_mem_alloc_size
+    max_parameter_size max_work_group_size preferred_work_group_size_multiple printf_buffer_size
+    profiling_timer_offset_amd profiling_timer_resolution terminate_capability_khr
+  ].freeze
+
+  TEXTS = %i[
+    board_name_amd driver_version il_version latest_conformance_version_passed name opencl_c_version profile vendor
+    version
+  ].freeze
+
   KINDS = [
     Kind.new([1].pack("L"), ->(bytes) { bytes.unpack1("L") }, BOOLEANS),
-    number("L", WIDTHS + %i[
-      address_bits attribute_async_engine_count_nv available_async_queues_amd compute_capability_major_nv
-      compute_capability_minor_nv gfxip_major_amd gfxip_minor_amd global_mem_cacheline_size
-      global_mem_channel_bank_width_amd global_mem_channel_banks_amd global_mem_channels_amd
-      image_base_address_alignment image_pitch_alignment local_mem_banks_amd max_clock_frequency max_compute_units
-      max_constant_args max_num_sub_groups max_on_device_events max_on_device_queues max_pipe_args max_read_image_args
-      max_read_write_image_args max_samplers max_work_item_dimensions max_write_image_args me_version_intel
-      mem_base_addr_align min_data_type_align_size node_mask node_mask_khr partition_max_sub_devices pci_bus_id_nv
-      pci_slot_id_nv pipe_max_active_reservations pipe_max_packet_size preferred_global_atomic_alignment
-      preferred_local_atomic_alignment preferred_platform_atomic_alignment queue_on_device_max_size
-      queue_on_device_preferred_size reference_count reference_count_ext registers_per_block_nv
-      simd_instruction_width_amd simd_per_compute_unit_amd simd_width_amd vendor_id warp_size_nv wavefront_width_amd
-    ]),
-    number("Q", %i[
-      global_mem_cache_size global_mem_size global_variable_preferred_total_size image2d_max_height image2d_max_width
-      image3d_max_depth image3d_max_height image3d_max_width image_max_array_size image_max_buffer_size local_mem_size
-      local_mem_size_per_compute_unit_amd max_constant_buffer_size max_global_variable_size max_mem_alloc_size
-      max_parameter_size max_work_group_size preferred_work_group_size_multiple printf_buffer_size
-      profiling_timer_offset_amd profiling_timer_resolution terminate_capability_khr
-    ]),
-    Kind.new("text\0", method(:text), %i[
-               board_name_amd driver_version il_version latest_conformance_version_passed name opencl_c_version profile
-               vendor version
-             ]),
+    number("L", UINTS + WIDTHS),
+    number("Q", ULONGS),
+    Kind.new("text\0", method(:text), TEXTS),
     words(" ", %i[extensions spir_versions]),
     words(";", %i[built_in_kernels]),
     Kind.new([3, 4].pack("Q*"), ->(bytes) { bytes.unpack("Q*") },

@@ -6,7 +6,9 @@ module Matchers
   def raise_cl(name, *details) = raise_naming(OpenCL::Error.const_get(name), *details)
 
   def raise_naming(error_class, *details)
-    raise_error(error_class) { |error| details.each { |detail| expect(error.message).to match(detail) } }
+    raise_error(error_class) do |error|
+      details.each { |detail| expect(error.message).to detail.is_a?(String) ? include(detail) : match(detail) }
+    end
   end
 
   # A child process that ended well, having printed these lines and no warning.

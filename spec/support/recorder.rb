@@ -21,7 +21,7 @@ module Recorder
       CONTROLS.each { |name, types| attach_function(name, *types) }
       recording_start(version.delete(".").to_i)
       [OpenCL::PLATFORM_VERSION, OpenCL::DEVICE_VERSION].each { |query| answer(query, "OpenCL #{version} recording\0") }
-      answer(OpenCL::DEVICE_EXTENSIONS, "#{extensions.join(' ')}\0")
+      answer(OpenCL::DEVICE_EXTENSIONS, "#{extensions.join(" ")}\0")
     end
 
     # From now on `query` gives these bytes, whichever object is asked.

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "spoilable_call"
+
 # A correct call of each entry point that takes sizes, handles or host memory, on small objects of its own, with
 # every option spelt out. Specs spoil one value at a time. Its kernel does nothing, whatever it is given.
 class ValidCalls
@@ -9,33 +11,23 @@ class ValidCalls
 
   HUGE = [2**40, 2**62, 2**63, (2**64) - 1].freeze
   ODD_VALUES = [
-    nil, true, false, 0, 1, 3, 65, -1, -2**63, *HUGE, 2**64, 10**40, 1.5, Float::NAN, Float::INFINITY, "", "text", :name,
-    [], [0], [-1], [nil], [[]], [1, 1, 1, 1], [(2**64) - 1] * 3, [2**32] * 3, [2**64], {}, { size: 1 }, 1..2, Object.new
+    nil, true, false, 0, 1, 3, 65, -1, -2**63, *HUGE, 2**64, 10**40, 1.5, Float::NAN, Float::INFINITY,
+    [], [0], [-1], [nil], [[]], [1, 1, 1, 1], [(2**64) - 1] * 3, [2**32] * 3, [2**64],
+    "", "text", :name, {}, { size: 1 }, 1..2, Object.new
   ].freeze
 
-  # `places` are the indexes of its arguments and the keys of its options.
-  Call = Struct.new(:receiver, :name, :arguments, :options) do
-    def places = [*arguments.each_index, *options&.keys]
-    def value_at(place) = place.is_a?(Integer) ? arguments[place] : options[place]
-    def run = receiver.public_send(name, *arguments, *[options].compact)
-    def to_s = "#{receiver.class}##{name}"
-
-    def with(place, value)
-      return self.class.new(receiver, name, arguments, options.merge(place => value)) if place.is_a?(Symbol)
-
-      self.class.new(receiver, name, arguments.dup.tap { |changed| changed[place] = value }, options)
-    end
-
-    # Whether the device would work for ages, rightly.
-    def endless?(place, value) = GLOBAL.equal?(value_at(place)) && HUGE.any? { |huge| huge.eql?(value) }
-  end
   GLOBAL = [2].freeze
+
+  # Whether that value in that place is a launch that would rightly keep the device busy for ages.
+  def self.endless?(call, place, value) = GLOBAL.equal?(call.value_at(place)) && HUGE.any? { |huge| huge.eql?(value) }
 
   def self.program
     @program ||= SharedObjects.context.create_program_with_source(<<~C).build
       kernel void idle(global int *memory, int number, float2 vector) {}
     C
   end
+
+  def self.other_context = @other_context ||= OpenCL.create_context(SharedObjects.device)
 
   attr_reader :queue
 
@@ -44,16 +36,20 @@ class ValidCalls
     @buffer, @other = Array.new(2) { buffer_of(zeros(64)) }
     @host = FFI::MemoryPointer.new(64)
     @event = queue.enqueue_marker.wait
+    @foreign = [self.class.other_context.create_buffer(64), self.class.other_context.create_user_event.set_status(0)]
     @kernel = self.class.program.create_kernel("idle").put_args(@buffer, 1, [1, 2])
   end
 
   def all
-    @all ||= (commands.map { |name, *rest, options| [queue, name, *rest, options.merge(event_wait_list: @event)] } + others)
-             .map { |receiver, name, *arguments, options| Call.new(receiver, name, arguments, options) }
+    @all ||= (enqueued + creations + kernel_calls).map do |receiver, name, *arguments, options|
+      SpoilableCall.new(receiver, name, arguments, options)
+    end
   end
 
   # Values of every kind, right for some places and wrong for most.
-  def odd_values = ODD_VALUES + [context, queue, @buffer, @event, @kernel, FFI::Pointer::NULL, zeros(3), rgba, *@images]
+  def odd_values
+    ODD_VALUES + [context, queue, @buffer, @event, @kernel, FFI::Pointer::NULL, zeros(3), rgba, *@images, *@foreign]
+  end
 
   def close
     queue.finish
@@ -62,8 +58,11 @@ class ValidCalls
 
   private
 
-  def commands = buffer_commands + rectangle_commands + image_commands + svm_commands + launches
-  def others = creations + kernel_calls
+  def enqueued
+    (buffer_commands + rectangle_commands + image_commands + svm_commands + launches).map do |*call, options|
+      [queue, *call, options.merge(event_wait_list: @event)]
+    end
+  end
 
   def buffer_commands
     span = { offset: 4, size: 8 }
@@ -84,11 +83,11 @@ class ValidCalls
   def image_commands
     return [] unless supports?(:images)
 
-    image, twin = @images = Array.new(2) { context.create_image_2d(rgba, 4, 4) }
+    image, twin = @images = Array.new(2) { context.create_image_3d(rgba, 4, 4, 2) }
     origin = [1, 1, 0]
-    region = [2, 2, 1]
-    [[:enqueue_read_image, image, @host, { origin:, region:, row_pitch: 8, slice_pitch: 0 }],
-     [:enqueue_write_image, image, @host, { origin:, region:, input_row_pitch: 8, input_slice_pitch: 0 }],
+    region = [2, 2, 2]
+    [[:enqueue_read_image, image, @host, { origin:, region:, row_pitch: 8, slice_pitch: 16 }],
+     [:enqueue_write_image, image, @host, { origin:, region:, input_row_pitch: 8, input_slice_pitch: 16 }],
      [:enqueue_fill_image, image, @host, { origin:, region: }], [:enqueue_map_image, twin, 1, { origin:, region: }],
      [:enqueue_copy_image, image, twin, { src_origin: origin, dst_origin: origin, region: }],
      [:enqueue_copy_image_to_buffer, image, @buffer, { src_origin: origin, region:, dst_offset: 4 }],
@@ -113,9 +112,11 @@ class ValidCalls
     [[context, :create_buffer, 64, copied], [context, :create_command_queue, device, { properties: 0 }],
      [@buffer, :create_sub_buffer, OpenCL::BUFFER_CREATE_TYPE_REGION, OpenCL::BufferRegion.new(0, 8), { flags: 0 }],
      *([[context, :svm_alloc, 64, { alignment: 0, flags: 1 }]] if supports?(:svm)),
-     *([[context, :create_image_2d, rgba, 2, 2, { row_pitch: 8, **copied }],
-        [context, :create_image_3d, rgba, 2, 2, 2, { row_pitch: 8, slice_pitch: 16, **copied }],
-        [context, :create_sampler, { addressing_mode: 0x1132, filter_mode: 0x1140 }]] if supports?(:images))]
+     *(if supports?(:images)
+         [[context, :create_image_2d, rgba, 2, 2, { row_pitch: 8, **copied }],
+          [context, :create_image_3d, rgba, 2, 2, 2, { row_pitch: 8, slice_pitch: 16, **copied }],
+          [context, :create_sampler, { addressing_mode: 0x1132, filter_mode: 0x1140 }]]
+       end)]
   end
 
   def kernel_calls

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+RSpec.describe "a mistake that some driver dies of" do
+  def line_of_pixels(buffer) = OpenCL::ImageDesc.new(OpenCL::MEM_OBJECT_IMAGE1D_BUFFER, 2, 0, 0, 0, 0, 0, 0, 0, buffer)
+
+  it_alone "is refused: a header that has no source" do
+    header, = context.create_program_with_binary(device, samples.binaries.dig(0, 1))
+    expect { context.create_program_with_source("// any").compile(input_headers: { "any.h" => header }) }
+      .to raise_error(OpenCL::Error, /any\.h|header/)
+  end
+
+  it_alone "is refused: an image with samples" do
+    needs :images
+    description = OpenCL::ImageDesc.new(OpenCL::MEM_OBJECT_IMAGE2D, 2, 2, 0, 0, 0, 0, 0, 1, nil)
+    expect { context.create_image(rgba, description) }.to raise_cl(:INVALID_IMAGE_DESCRIPTOR)
+  end
+
+  it_alone "is refused: a number or a context as an image's buffer" do
+    needs :images
+    [1, context].each { |wrong| expect { context.create_image(rgba, line_of_pixels(wrong)) }.to raise_error(TypeError) }
+  end
+
+  it_alone "is refused: a released buffer under an image" do
+    needs :images
+    description = line_of_pixels(buffer = context.create_buffer(8))
+    buffer.release
+    expect { context.create_image(rgba, description) }.to raise_error(OpenCL::Error, /released/)
+  end
+
+  it_alone "is refused: a USM fill of ordinary memory" do
+    needs :usm
+    expect { queue.enqueue_mem_fill_intel(FFI::MemoryPointer.new(64), ints(1)) }.to raise_cl(:INVALID_VALUE)
+  end
+
+  it_alone "is refused: the duration of a user event", hang_limit: 30 do
+    expect { context.create_user_event.duration }.to raise_cl(:PROFILING_INFO_NOT_AVAILABLE)
+  end
+end
