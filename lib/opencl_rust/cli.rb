@@ -1,0 +1,64 @@
+# frozen_string_literal: true
+
+require "opencl_rust"
+require "optparse"
+
+%w[inventory table devices doctor build bench].each { |name| require_relative "cli/#{name}" }
+
+module OpenCL
+  # The `opencl-rust` command. Each subcommand has a SUMMARY, its OPERANDS and OPTIONS, and a `run` that takes those
+  # and tells whether it succeeded.
+  module CLI
+    COMMANDS = { "devices" => Devices, "doctor" => Doctor, "build" => Build, "bench" => Bench }.freeze
+    MISUSE = 2
+
+    class << self
+      # Gives the exit status.
+      def run(arguments)
+        $stdout.sync = true
+        dispatch(arguments.map(&:b)) ? 0 : 1
+      rescue OptionParser::ParseError => e
+        complain("#{e.message}\nSee `opencl-rust --help`.", MISUSE)
+      rescue Errno::EPIPE
+        0
+      rescue Error, ArgumentError, SystemCallError => e
+        complain(e.message, 1)
+      rescue Interrupt
+        130
+      end
+
+      private
+
+      def dispatch(arguments)
+        name, *rest = overview.order(arguments)
+        refuse("missing command", "one of #{COMMANDS.keys.join(", ")}") unless name
+        command = COMMANDS.fetch(name) { refuse("unknown command", name) }
+        operands = parser(name, command).parse(rest, into: options = {})
+        refuse("usage", usage(name, command)) unless operands.size == command::OPERANDS.size
+        ENV["OPENCL_DEVICE"] = options.delete(:device) if options.key?(:device)
+        command.new.run(*operands, **options)
+      end
+
+      def overview
+        commands = COMMANDS.map { |name, command| "    #{name.ljust(10)}#{command::SUMMARY}" }
+        new_parser("Usage: opencl-rust COMMAND [options]", "", *commands, "", "Each command has its own --help.")
+      end
+
+      def parser(name, command)
+        new_parser("Usage: #{usage(name, command)}", "", command::SUMMARY, "").tap do |parser|
+          command::OPTIONS.each { |option| parser.on(*option) }
+        end
+      end
+
+      def new_parser(*lines) = OptionParser.new(lines.join("\n")).tap { |parser| parser.version = GEM_VERSION }
+      def usage(name, command) = ["opencl-rust", name, *command::OPERANDS, "[options]"].join(" ")
+      def refuse(reason, detail) = raise(OptionParser::ParseError.new(detail).tap { |error| error.reason = reason })
+
+      def complain(message, status)
+        $stderr.write("opencl-rust: ", message, "\n")
+        status
+      end
+    end
+  end
+  private_constant :CLI
+end
