@@ -3,14 +3,16 @@
 require "fileutils"
 require "open3"
 require "rbconfig"
+require "rubygems"
 require "shellwords"
 
 # Builds the Rust library for the running Ruby. The Makefile and `rake compile` both use it.
 module CargoBuild
   LIBRARY = "opencl_rust.#{RbConfig::CONFIG["DLEXT"]}".freeze
 
-  NO_RUST = "opencl_rust is built with Rust 1.88 or newer, and `cargo` is not on the PATH. " \
-            "Install Rust from https://rustup.rs, or use a precompiled gem."
+  MANIFEST = File.join(__dir__, "Cargo.toml")
+  OLDEST_RUST = File.read(MANIFEST)[/^rust-version = "(.+)"/, 1]
+
   NO_LIBCLANG = "opencl_rust needs libclang to read Ruby's headers. Debian and Ubuntu: apt install libclang-dev. " \
                 "Fedora: dnf install clang-devel. Elsewhere, install LLVM and set LIBCLANG_PATH."
 
@@ -18,7 +20,12 @@ module CargoBuild
     def cargo = ENV.fetch("CARGO", "cargo")
 
     def check_rust
-      abort NO_RUST unless system(cargo, "--version", out: File::NULL, err: File::NULL)
+      found = rust_version
+      return if found && Gem::Version.new(found) >= Gem::Version.new(OLDEST_RUST)
+
+      abort "opencl_rust is built with Rust #{OLDEST_RUST} or newer, and " \
+            "#{found ? "this cargo is #{found}" : "there is no working `cargo` on the PATH"}. " \
+            "Install Rust from https://rustup.rs, or use a precompiled gem."
     end
 
     # What cargo needs to build against this Ruby.
@@ -31,13 +38,18 @@ module CargoBuild
     # Builds in the folder `target`, and puts the library into the folder `destination`.
     def run(target, destination)
       check_rust
-      log = stream(environment(target), cargo, "build", "--release", "--locked",
-                   "--manifest-path", File.join(__dir__, "Cargo.toml"))
+      log = stream(environment(target), cargo, "build", "--release", "--locked", "--manifest-path", MANIFEST)
       abort log.include?("Unable to find libclang") ? NO_LIBCLANG : "opencl_rust failed to build; see above." if log
       install(Dir.glob("{lib,}opencl_rust.{so,dylib,dll}", base: "#{target}/release").first, target, destination)
     end
 
     private
+
+    def rust_version
+      Open3.capture3(cargo, "--version").first[/\d+\.\d+\.\d+/]
+    rescue SystemCallError
+      nil
+    end
 
     # Shows a command's output as it comes, and returns it if the command fails.
     def stream(*command)

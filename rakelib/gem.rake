@@ -1,0 +1,55 @@
+# frozen_string_literal: true
+
+require "rubygems/package"
+require "tmpdir"
+
+# Makes a precompiled gem. `gem build` makes the source gem.
+module Packaging
+  SERIES = %w[3.1 3.2 3.3 3.4 4.0].freeze
+
+  class << self
+    def precompiled(rubies, folder)
+      spec = specification
+      spec.required_ruby_version = requirement(rubies.map(&:series))
+      spec.platform = Gem::Platform.local.dup.tap { |platform| platform.version = nil if platform.os == "darwin" }
+      spec.extensions = []
+      Dir.mktmpdir do |stage|
+        spec.files.grep_v(%r{\A(ext/|Cargo\.)}).each { |file| copy(file, File.join(stage, file)) }
+        rubies.each { |ruby| ruby.compile(File.join(stage, "lib")) }
+        spec.files = Dir.glob("**/*", base: stage).select { |file| File.file?(File.join(stage, file)) }
+        build(spec, stage, File.expand_path(folder))
+      end
+    end
+
+    private
+
+    def specification = Gem::Specification.load("opencl_rust.gemspec").dup
+
+    # Other Rubies then get the source gem. A requirement cannot leave a gap, so `series` must have none.
+    def requirement(series)
+      unknown = series - SERIES
+      abort "Add Ruby #{unknown.first} to Packaging::SERIES first" if unknown.any?
+      covered = SERIES[Range.new(*series.map { |one| SERIES.index(one) }.minmax)]
+      abort "RUBIES must also name a Ruby #{(covered - series).join(", ")}" if (covered - series).any?
+      [">= #{covered.first}", "< #{covered.last.succ}.dev"]
+    end
+
+    def copy(file, destination)
+      FileUtils.mkdir_p(File.dirname(destination))
+      FileUtils.cp(file, destination, preserve: true)
+    end
+
+    def build(spec, root, folder)
+      FileUtils.mkdir_p(folder)
+      Dir.chdir(root) { Gem::Package.build(spec, false, false, File.join(folder, spec.file_name)) }
+    end
+  end
+end
+
+namespace :gem do
+  desc "Build this system's precompiled gem into pkg/, for this Ruby or for RUBIES=/path/to/ruby,..."
+  task :native, [:folder] do |_task, arguments|
+    rubies = OtherRuby.listed
+    Packaging.precompiled(rubies.empty? ? [OtherRuby.new(RbConfig.ruby)] : rubies, arguments[:folder] || "pkg")
+  end
+end
