@@ -68,7 +68,7 @@ module OpenCL
 
     # If `args` has more than `count` before its options, moves the one at `index` into them.
     def _size_as_option(args, count, index)
-      return args unless args[count].respond_to?(:to_int)
+      return args if args[count].nil? || args[count].is_a?(Hash)
 
       size = args.delete_at(index)
       [*args.first(count), { size:, **args[count].to_h }, *args.drop(count + 1)]

@@ -8,7 +8,10 @@ module OpenCL
     def platform = context.platform
 
     # How long the command ran, in seconds. It waits for the command, whose queue must be profiling.
-    def duration = (wait.profiling_command_end - profiling_command_start) / 1e9
+    def duration
+      wait unless command_type == CommandType::USER
+      (profiling_command_end - profiling_command_start) / 1e9
+    end
 
     private
 

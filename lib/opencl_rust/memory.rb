@@ -7,9 +7,6 @@ module OpenCL
 
     def platform = context.platform
 
-    # Gives the memory back now, or as soon as the commands and kernels that use it are done with it.
-    def release = _release
-
     private
 
     def _summary = "#{_shape}#{" (#{flags})" if flags != 0}"

@@ -57,7 +57,7 @@ module OpenCL
       @reason = reason
       OPEN.delete(address) if OPEN[address].equal?(self)
       alone = !@sliced && !@whole.frozen?
-      FFI::Pointer.instance_method(:initialize).bind_call(@whole, FFI::Pointer::NULL) if alone
+      FFI::Pointer.instance_method(:initialize).bind_call(@whole, FFI::Pointer::NULL.slice(0, 0)) if alone
       _close(alone)
     end
 

@@ -75,7 +75,8 @@ module OpenCL
     # Remembers the buffer as an object, so that one that has been released is noticed.
     def []=(member, value)
       if member.to_sym == :buffer
-        raise TypeError, "buffer must be an OpenCL::Mem, not #{value.class}" if value.is_a?(Handle) && !value.is_a?(Mem)
+        valid = [Mem, FFI::Pointer, nil, 0].any? { |kind| kind === value } # rubocop:disable Style/CaseEquality
+        raise TypeError, "buffer must be an OpenCL::Mem, not #{value.class}" unless valid
 
         @source = value
       end

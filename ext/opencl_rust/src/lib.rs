@@ -6,6 +6,7 @@ mod cl;
 #[macro_use]
 mod vm;
 mod api;
+mod compute;
 mod runtime;
 mod tables;
 
@@ -13,5 +14,6 @@ mod tables;
 fn init() -> vm::Result<()> {
     vm::init()?;
     runtime::init()?;
-    api::init()
+    api::init()?;
+    compute::init()
 }

@@ -123,8 +123,9 @@ impl Site<'_> {
             };
         }
         if ffi::is_struct(value)? {
-            let mut classes =
-                std::iter::successors(Some(value.class()), |class| class.superclass().ok());
+            let mut classes = std::iter::successors(Some(value.class()), |class| {
+                RClass::from_value(class.superclass().ok()?.as_value())
+            });
             match classes.find_map(vector_type) {
                 Some(given) if size.is_none_or(|size| size == given.size()) => {
                     return self.vector(value, given);

@@ -14,7 +14,11 @@ pub fn init() -> Result<()> {
         "_create_pinned" => create_pinned / 1,
         "_create_pipe" => create_pipe / 3,
     );
-    methods!(vm::class("Mem")?; "flags" => mem_flags / 0, "_set_destructor_callback" => set_destructor_callback / 1);
+    methods!(vm::class("Mem")?;
+        "flags" => mem_flags / 0,
+        "release" => release / 0,
+        "_set_destructor_callback" => set_destructor_callback / 1,
+    );
     methods!(vm::class("Buffer")?; "_create_sub_buffer" => create_sub_buffer / 3);
     Ok(())
 }
@@ -159,6 +163,23 @@ fn create_pipe(
         )?)
     });
     pipe.map(objects::wrap_mem)
+}
+
+/// The host memory behind the object is the user's again on return, unless a command still needs it.
+fn release(this: Value) -> Result<()> {
+    let last_of_backed =
+        |mem: &Arc<Mem>| mem.flags & MEM_USE_HOST_PTR != 0 && Arc::strong_count(mem) == 1;
+    if !matches!(object::peek(this, last_of_backed), object::Found::Holding(true)) {
+        return super::handles::release::<Arc<Mem>>(this);
+    }
+    in_flight::sweep();
+    let backed = in_flight::backed();
+    super::handles::release::<Arc<Mem>>(this)?;
+    if in_flight::backed() == backed {
+        gvl::without(in_flight::await_destruction)?;
+        in_flight::sweep();
+    }
+    Ok(())
 }
 
 /// A staged buffer was made without `COPY_HOST_PTR`, but the user asked for it.

@@ -130,11 +130,10 @@ pub fn c_string(value: Value, name: &str) -> Result<CString> {
     }
 }
 
-/// Devices that must all belong to `context`.
+/// Devices that must all belong to `context`. PoCL lists a sub-device's parent in its place.
 pub fn devices_of(context: &Context, value: Value) -> Result<Vec<Arc<Device>>> {
     let devices: Vec<Arc<Device>> = optional(value, objects::all)?.unwrap_or_default();
-    match devices.iter().find(|device| context.devices.iter().all(|own| own.raw() != device.raw()))
-    {
+    match devices.iter().find(|device| context.devices.iter().all(|own| !device.is_part_of(own))) {
         Some(stranger) => {
             refuse!(INVALID_DEVICE, "{} is not a device of this context", stranger.name)
         }

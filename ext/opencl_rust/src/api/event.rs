@@ -49,13 +49,16 @@ fn status(this: Value) -> Result<Value> {
 
 fn set_status(this: Value, status: Value) -> Result<Value> {
     let (event, status) = (objects::event(this)?, number::<i32>(status, "the status")?);
-    if info::one::<u32>(source!(clGetEventInfo(event.raw(), EVENT_COMMAND_TYPE)))? != COMMAND_USER {
+    if !event.is_user()? {
         refuse!(INVALID_EVENT, "only a user event's status can be set");
     }
+    if event.is_over() {
+        refuse!(INVALID_OPERATION, "this event's status has been set already");
+    }
     let set = || {
-        event.set_status(status).explain(|| {
-            format!("status {status}; it is set once, to COMPLETE or a negative number")
-        })
+        event
+            .set_status(status)
+            .explain(|| format!("status {status}; it must be COMPLETE or a negative number"))
     };
     // Completion may run the waiting commands here. A failure keeps the GVL, so that no thread can
     // enqueue behind the event after finding it sound.

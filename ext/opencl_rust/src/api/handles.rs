@@ -155,9 +155,6 @@ pub fn expose<P: Wrapped>(this: Value) -> Result<usize> {
 
 /// Gives up this wrapper's reference now. Commands and kernels that use the object keep theirs.
 pub fn release<P: Wrapped>(this: Value) -> Result<()> {
-    if let Some(address) = address::<P>(this) {
-        object::set_attribute(this, id!("address"), value(address))?;
-    }
     object::replace::<Arc<Reference>>(object::attribute(this, id!("reference")), None);
     object::replace::<P>(this, None);
     memory::settle()
@@ -187,9 +184,12 @@ pub fn is_equal<P: Wrapped>(this: Value, other: Value) -> bool {
         || address::<P>(this).is_some_and(|own| Some(own) == address::<P>(other))
 }
 
-/// It stays the same after a release, so that the wrapper can still be found in a Hash.
+/// Once asked for, it stays the same after a release, so that the wrapper can still be found in a Hash.
 pub fn hash<P: Wrapped>(this: Value) -> Result<Value> {
-    address::<P>(this)
-        .map_or_else(|| object::attribute(this, id!("address")), value)
-        .funcall(id!("hash"), ())
+    let remembered = object::attribute(this, id!("address"));
+    let address = address::<P>(this).map_or(remembered, value);
+    if remembered.is_nil() && !this.is_frozen() {
+        object::set_attribute(this, id!("address"), address)?;
+    }
+    address.funcall(id!("hash"), ())
 }

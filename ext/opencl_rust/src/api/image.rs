@@ -105,6 +105,9 @@ pub fn create(
     if !(MEM_OBJECT_IMAGE2D..=MEM_OBJECT_IMAGE1D_BUFFER).contains(&shape.kind) {
         refuse!(INVALID_IMAGE_DESCRIPTOR, "{:#x} is not a type of image", shape.kind);
     }
+    if shape.samples != 0 {
+        refuse!(INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0, not {}", shape.samples);
+    }
     if shape.mip_levels > 0 {
         context.require(Feature::Extension("cl_khr_mipmap_image"))?;
     }

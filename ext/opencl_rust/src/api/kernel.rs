@@ -77,7 +77,7 @@ pub fn wrong_count<T>(entry: &Entry, given: usize) -> Result<T> {
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
     let site = Site { program: &kernel.program, entry: &kernel.entry, param };
     let arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
-    Ok(kernel.set(param, arg)?)
+    Ok(kernel.set(param, &arg)?)
 }
 
 fn set_arg(This(kernel): This<Kernel>, args: &[Value]) -> Result<()> {
@@ -153,7 +153,7 @@ fn set_shared_arg(this: Value, index: Value, pointer: Value, feature: Feature) -
             Arg::Foreign(address as usize, matches!(feature, Feature::Svm))
         }
     };
-    kernel.set(param, arg)?;
+    kernel.set(param, &arg)?;
     Ok(this)
 }
 

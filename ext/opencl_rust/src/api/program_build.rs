@@ -58,6 +58,16 @@ fn compile(
     if let Some(named) = given(named) {
         for pair in named.funcall::<_, _, RArray>(id!("to_a"), ())? {
             let (name, header) = <(Value, This<Program>)>::try_convert(pair)?;
+            if header.0.source.is_none()
+                && info::bytes(source!(clGetProgramInfo(header.0.raw(), PROGRAM_SOURCE)))?
+                    .is_empty()
+            {
+                refuse!(
+                    INVALID_OPERATION,
+                    "the header {} is a program with no source",
+                    name.inspect()
+                );
+            }
             headers.push((c_string(name, "a header's name")?, header.0));
         }
     }

@@ -11,6 +11,7 @@ pub struct Device {
     pub platform: Arc<Platform>,
     pub name: String,
     pub class: u64,
+    pub global_memory: u64,
     pub local_memory: u64,
     pub max_allocation: u64,
     /// Whether the device works in the host's own memory.
@@ -102,6 +103,7 @@ impl Object for Device {
             platform: platform_of(raw)?,
             name: text(DEVICE_NAME)?,
             class,
+            global_memory: number(DEVICE_GLOBAL_MEM_SIZE)?,
             local_memory: number(DEVICE_LOCAL_MEM_SIZE)?,
             max_allocation: number(DEVICE_MAX_MEM_ALLOC_SIZE)?,
             unified: class & DEVICE_TYPE_CPU != 0 || unified.is_ok_and(|flag| flag != 0),
@@ -137,6 +139,19 @@ impl Device {
     /// A query's answer, or zero where the driver does not know the query.
     pub fn fact<T: Plain>(&self, param: u32) -> T {
         info::one(source!(clGetDeviceInfo(self.raw(), param))).unwrap_or_default()
+    }
+
+    /// Whether this is `other`, or was split from it.
+    pub fn is_part_of(&self, other: &Self) -> bool {
+        let parent = || {
+            self.fact::<usize>(if self.platform.version >= (1, 2) {
+                DEVICE_PARENT_DEVICE
+            } else {
+                DEVICE_PARENT_DEVICE_EXT
+            })
+        };
+        self.raw() == other.raw()
+            || Self::find(parent() as Raw).is_ok_and(|parent| parent.is_part_of(other))
     }
 
     pub fn is_cpu(&self) -> bool {

@@ -55,13 +55,37 @@ impl Event {
     /// Sends the command to its device. Some drivers run it here and now.
     pub fn flush(&self) -> Result<()> {
         let queue = info::handle(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_QUEUE)))?;
-        if queue.is_null() { Ok(()) } else { call!(clFlush(queue)) }
+        match (!queue.is_null()).then(|| call!(clFlush(queue))) {
+            // Intel's events outlive their queue, which was flushed as it was released.
+            Some(Err(error)) if error.code() != errors::INVALID_COMMAND_QUEUE => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Blocks until the command ends, and makes what it wrote visible: a status read alone does not.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
         call!(clWaitForEvents(1, &self.raw()))
+    }
+
+    /// The last word on a command whose `status` says that it has ended. Intel reports a command that
+    /// failed behind another as complete, until it is waited for.
+    #[inline]
+    pub fn verdict(&self, status: i32) -> Result<i32> {
+        match (status == COMPLETE).then(|| self.synchronize()) {
+            Some(Err(error))
+                if error.code() == errors::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST =>
+            {
+                Ok(error.code())
+            }
+            Some(Err(error)) => Err(error),
+            _ => Ok(status),
+        }
+    }
+
+    pub fn is_user(&self) -> Result<bool> {
+        Ok(info::one::<u32>(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_TYPE)))?
+            == COMMAND_USER)
     }
 
     pub fn timestamp(&self, param: u32) -> Result<u64> {

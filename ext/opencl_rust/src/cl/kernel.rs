@@ -134,6 +134,21 @@ pub struct Bound {
     pub indirect: Vec<(u32, Weak<Region>)>,
 }
 
+impl Bound {
+    #[inline]
+    fn keep(&mut self, param: &Param, arg: &Arg) {
+        match (self.args.get_mut(param.index as usize), arg) {
+            // Most calls repeat the buffers of the last, and counting references is a good part of a call.
+            (Some(Arg::Mem(held)), Arg::Mem(mem)) if Arc::ptr_eq(held, mem) => {}
+            (Some(Arg::Bytes(held)), Arg::Bytes(bytes)) if held.len() == bytes.len() => {
+                held.copy_from_slice(bytes)
+            }
+            (Some(held), arg) => *held = arg.clone(),
+            (None, _) => {}
+        }
+    }
+}
+
 static KERNELS: Registry<Kernel> = Registry::new();
 
 impl Object for Kernel {
@@ -162,16 +177,26 @@ impl Kernel {
     }
 
     #[inline]
-    pub fn set(&self, param: &Param, arg: Arg) -> Result<()> {
-        self.entry.set(param, &arg)?;
-        if let Some(slot) = lock(&self.bound).args.get_mut(param.index as usize) {
-            *slot = arg;
-        }
+    pub fn set(&self, param: &Param, arg: &Arg) -> Result<()> {
+        self.entry.set(param, arg)?;
+        lock(&self.bound).keep(param, arg);
         Ok(())
     }
 
+    #[inline]
     pub fn set_all(&self, args: &[Arg]) -> Result<()> {
-        self.entry.params.iter().zip(args).try_for_each(|(param, arg)| self.set(param, arg.clone()))
+        let mut bound = lock(&self.bound);
+        self.entry.params.iter().zip(args).try_for_each(|(param, arg)| {
+            self.entry.set(param, arg).map(|()| bound.keep(param, arg))
+        })
+    }
+
+    /// The parameters that have no argument, as the end of a message.
+    pub fn unset(&self) -> String {
+        let bound = lock(&self.bound);
+        let unset =
+            self.entry.params.iter().zip(&bound.args).filter(|(_, arg)| matches!(arg, Arg::Unset));
+        unset.map(|(param, _)| format!("; {param} is not set")).collect()
     }
 
     /// Another kernel object with the same arguments.

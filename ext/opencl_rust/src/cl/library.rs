@@ -108,7 +108,9 @@ fn load() -> Result<&'static Library> {
     }
     let chosen = std::env::var_os("LIBOPENCL_SO").filter(|name| !name.is_empty());
     let mut tried: Vec<String> = Vec::new();
-    for name in chosen.iter().cloned().chain(SYSTEM_NAMES.iter().map(OsString::from)) {
+    for name in
+        chosen.clone().or_else(preloaded).into_iter().chain(SYSTEM_NAMES.iter().map(OsString::from))
+    {
         // SAFETY: this runs the initializers of the library that the user or the system names as OpenCL.
         match signals::preserved(|| unsafe { OpenClRuntime::load(&name) }) {
             Ok(table) => {
@@ -125,6 +127,17 @@ fn load() -> Result<&'static Library> {
         tried.join(", ")
     );
     Err(Error::new(PLATFORM_NOT_FOUND_KHR, detail))
+}
+
+/// The library of a tool, such as `oclgrind`, that stands in for OpenCL by being preloaded.
+fn preloaded() -> Option<OsString> {
+    std::env::var_os("LD_PRELOAD")?;
+    let process = dlopen2::raw::Library::open_self().ok()?;
+    // SAFETY: the symbol is only looked up, and so is the file that its address lies in.
+    unsafe {
+        let address = process.symbol::<*const ()>("clGetPlatformIDs").ok()?;
+        Some(dlopen2::raw::AddressInfoObtainer::new().obtain(address).ok()?.dll_path.into())
+    }
 }
 
 fn watch_forks() {

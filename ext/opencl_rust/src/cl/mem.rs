@@ -3,7 +3,7 @@
 use super::handle::{Handle, MemKind, Object, Raw};
 use super::info::{self, source};
 use super::scalar::Scalar;
-use super::{Context, Explain, Queue, Result, reaper};
+use super::{Context, Device, Explain, Queue, Result, reaper};
 use crate::tables::constants::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -100,6 +100,14 @@ impl Mem {
         host: Raw,
         properties: &[u64],
     ) -> Result<Self> {
+        // NVIDIA takes any size, and fails only when the buffer is first used.
+        if context.devices.iter().all(|device| size as u64 > device.global_memory) {
+            let Device { name, global_memory, .. } = &*context.device;
+            refuse!(
+                INVALID_BUFFER_SIZE,
+                "size {size} is more than the {global_memory} bytes that {name} has"
+            );
+        }
         let raw = context.raw();
         let made = if properties.is_empty() || context.platform.version < (3, 0) {
             create!(clCreateBuffer(raw, flags, size, host))

@@ -86,6 +86,11 @@ impl Platform {
         Ok(())
     }
 
+    /// Oclgrind runs commands inside a flush, on the caller's thread, and cannot be called by two at once.
+    pub fn is_simulator(&self) -> bool {
+        self.name == "Oclgrind"
+    }
+
     pub fn lists(&self, extension: &str) -> bool {
         self.extensions.split(' ').any(|name| name == extension)
     }

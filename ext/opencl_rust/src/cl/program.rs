@@ -67,18 +67,10 @@ impl Program {
         PROGRAMS.add(Self { state, handle, context, source: None, compiled: None })
     }
 
-    /// Each piece may have been a file, and so may begin with a byte order mark.
     pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Self>> {
         let mut compiled = Vec::new();
         for piece in pieces {
-            let end = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
-            if let Some(place) = piece[..end].iter().position(|byte| *byte == 0) {
-                refuse!(
-                    INVALID_VALUE,
-                    "the source has a NUL at byte {place}. If the file is UTF-16, save it as UTF-8"
-                );
-            }
-            compiled.extend_from_slice(piece[..end].strip_prefix(BOM).unwrap_or(&piece[..end]));
+            compiled.extend_from_slice(without_marks(piece)?);
         }
         let terminated = [&compiled[..], &[0]].concat();
         let text = terminated.as_ptr().cast();
@@ -200,6 +192,18 @@ impl Program {
         let found = lock(&self.state).types.get(wanted.base_type()).copied();
         *wanted.resolved.get_or_init(|| found.unwrap_or(Type::Unknown))
     }
+}
+
+/// A piece of source without the byte order mark of a file, or the NULs that end a C string.
+pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
+    let text = &piece[..piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
+    if let Some(place) = text.iter().position(|byte| *byte == 0) {
+        refuse!(
+            INVALID_VALUE,
+            "the source has a NUL at byte {place}. If the file is UTF-16, save it as UTF-8"
+        );
+    }
+    Ok(text.strip_prefix(BOM).unwrap_or(text))
 }
 
 const UNBUILT: &str = "the program has not been built; call build first";

@@ -33,7 +33,8 @@ struct Journal {
     milestones: VecDeque<Event>,
     /// A milestone that was waited for in vain. Nobody waits again until it has passed.
     stalled: Option<Event>,
-    samples: Option<Vec<Sample>>,
+    /// The commands seen by each profile that is running, by its number.
+    profiles: Vec<(u64, Vec<Arc<Sample>>)>,
 }
 
 /// What a command does, for a profile.
@@ -61,6 +62,8 @@ pub struct Slots {
     pub count: u32,
     pub waits: *const Raw,
     pub event: *mut Raw,
+    /// Whether a transfer may make the driver block.
+    pub blocking: bool,
 }
 
 /// Calls a `clEnqueue*` function with its own arguments between those of the [`Slots`].
@@ -90,6 +93,7 @@ pub fn submit(
         count: waits.len() as u32,
         waits: list(waits).cast(),
         event: &raw mut event,
+        blocking: false,
     })?;
     Event::adopt(event)
 }
@@ -193,9 +197,11 @@ impl Queue {
         if surely_last {
             journal.last = Some(event.share()?);
         }
-        if let Some(samples) = &mut journal.samples {
+        if !journal.profiles.is_empty() {
             let (first, last) = (first.map(Event::share).transpose()?, event.share()?);
-            samples.push(Sample { name: label.name.into(), bytes: label.bytes, first, last });
+            let sample =
+                Arc::new(Sample { name: label.name.into(), bytes: label.bytes, first, last });
+            journal.profiles.iter_mut().for_each(|(_, samples)| samples.push(sample.clone()));
         }
         if milestone {
             journal.milestones.push_back(event.share()?);
@@ -228,6 +234,23 @@ impl Queue {
         submit(self.raw(), &[], |slots| self.mark(slots))
     }
 
+    /// Whether nothing is pending, or on a GPU ceases to be within a moment, and still no more than
+    /// `count` commands have been noted. It may block for that moment.
+    pub fn catch_up(&self, count: u64) -> bool {
+        if !self.in_order || self.exposed.load(Relaxed) {
+            return false;
+        }
+        let last = lock(&self.journal).last.as_ref().map(Event::share);
+        let idle = match last {
+            Some(Ok(last)) if last.is_over() => true,
+            Some(Ok(last)) if !self.device.is_cpu() => {
+                completion::Watch::new(&last).spin().is_ok_and(|status| status <= COMPLETE)
+            }
+            _ => count == 0,
+        };
+        idle && self.count() == count
+    }
+
     /// Enqueues a marker.
     pub fn mark(&self, slots: &Slots) -> Result<()> {
         if self.context.platform.version >= (1, 2) {
@@ -239,9 +262,20 @@ impl Queue {
         call!(clEnqueueMarker(slots.queue, slots.event))
     }
 
-    /// Replaces the list that commands are sampled into, and returns the former one.
-    pub fn swap_samples(&self, samples: Option<Vec<Sample>>) -> Option<Vec<Sample>> {
-        std::mem::replace(&mut lock(&self.journal).samples, samples)
+    /// Begins a profile, and returns its number.
+    pub fn start_sampling(&self) -> u64 {
+        let profiles = &mut lock(&self.journal).profiles;
+        let number = profiles.last().map_or(0, |(last, _)| last + 1);
+        profiles.push((number, Vec::new()));
+        number
+    }
+
+    pub fn stop_sampling(&self, number: u64) -> Vec<Arc<Sample>> {
+        lock(&self.journal)
+            .profiles
+            .extract_if(.., |(own, _)| *own == number)
+            .flat_map(|(_, samples)| samples)
+            .collect()
     }
 
     /// The last known command of every queue, dropped ones too, where it has not ended.
@@ -258,6 +292,10 @@ impl Drop for Queue {
         if !library::abandoned()
             && let Some(last) = lock(&self.journal).last.take()
         {
+            // Releasing it would run its commands on the reaper's thread, beside the user's.
+            if self.context.platform.is_simulator() && !last.is_over() {
+                std::mem::forget(self.handle.share());
+            }
             let mut orphans = lock(&ORPHANS);
             orphans.push(last);
             orphans.retain(|event| !event.is_over());

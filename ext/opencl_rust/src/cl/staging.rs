@@ -74,8 +74,13 @@ impl Transfer {
     ) -> Result<()> {
         let (mem, offset, host) = (self.mem.raw(), self.offset + start, host as Raw);
         match self.to_device {
-            true => enqueue!(slots, clEnqueueWriteBuffer(mem, FALSE, offset, size, host)),
-            false => enqueue!(slots, clEnqueueReadBuffer(mem, FALSE, offset, size, host)),
+            true => enqueue!(
+                slots,
+                clEnqueueWriteBuffer(mem, slots.blocking.into(), offset, size, host)
+            ),
+            false => {
+                enqueue!(slots, clEnqueueReadBuffer(mem, slots.blocking.into(), offset, size, host))
+            }
         }
     }
 }

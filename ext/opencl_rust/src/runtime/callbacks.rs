@@ -198,16 +198,18 @@ fn run_next(_: Value, shift: usize) -> Result<bool> {
         return Ok(true);
     };
     let status = match &callback.when {
-        When::Reached(event, wanted) => match event.status() {
-            Ok(status) if status <= *wanted => {
-                if status < 0 {
-                    status
-                } else {
-                    *wanted
+        When::Reached(event, wanted) => {
+            match event.status().and_then(|status| event.verdict(status)) {
+                Ok(status) if status <= *wanted => {
+                    if status < 0 {
+                        status
+                    } else {
+                        *wanted
+                    }
                 }
+                _ => return Ok(true),
             }
-            _ => return Ok(true),
-        },
+        }
         _ => 0,
     };
     if !matches!(callback.when, When::ToldUntil(_)) {

@@ -14,6 +14,8 @@ pub type Waits = SmallVec<[Event; 4]>;
 /// A driver may copy this much host memory inside the call, so other threads run meanwhile.
 const SLOW_BYTES: usize = 256 << 10;
 
+const DIRECT_BYTES: usize = 64 << 20;
+
 /// Whether the running fiber is inside `queue.record`.
 #[inline]
 pub fn recording(queue: &Queue) -> bool {
@@ -42,6 +44,7 @@ pub struct Command<'a> {
     holds: Holds,
     blocking: bool,
     slow: bool,
+    direct: bool,
     first: Option<&'a std::cell::OnceCell<Event>>,
 }
 
@@ -49,7 +52,16 @@ impl<'a> Command<'a> {
     #[inline]
     pub fn new(queue: &'a Queue, name: &'a str, waits: Waits) -> Self {
         let label = Label { name, bytes: None, weight: 1 };
-        Self { queue, label, waits, holds: Holds::new(), blocking: false, slow: false, first: None }
+        Self {
+            queue,
+            label,
+            waits,
+            holds: Holds::new(),
+            blocking: false,
+            slow: false,
+            direct: false,
+            first: None,
+        }
     }
 
     /// A command that waits for the Ruby `list`.
@@ -81,6 +93,19 @@ impl<'a> Command<'a> {
         self.moving(bytes)
     }
 
+    /// Lets the driver itself block in a blocking transfer, when nothing else is pending: it is then
+    /// quicker (NVIDIA's by half), and ends too soon for an interrupt to matter.
+    pub fn direct(mut self) -> Self {
+        let brief = self.label.bytes.is_some_and(|bytes| bytes <= DIRECT_BYTES);
+        self.direct = self.blocking
+            && brief
+            && self.waits.is_empty()
+            && !event::gated()
+            && gvl::scheduler().is_none();
+        self.slow |= self.direct;
+        self
+    }
+
     /// For a command of several parts: how many.
     pub fn weighing(mut self, parts: usize) -> Self {
         self.label.weight = parts.max(1) as u64;
@@ -109,20 +134,21 @@ impl<'a> Command<'a> {
         Ok(None)
     }
 
-    /// Enqueues the command. `enqueue` must not touch Ruby, nor ask the driver to block. Unless the
-    /// command is [`Self::carrying`] much, no other Ruby thread runs during it.
+    /// Enqueues the command. `enqueue` must not touch Ruby, nor block unless the slots allow it. Unless
+    /// the command is [`Self::carrying`] much or [`Self::direct`], no other Ruby thread runs during it.
     #[inline]
     pub fn submit(self, enqueue: impl Fn(&Slots) -> cl::Result<()>) -> Result<Event> {
-        let Self { queue, label, waits, holds, blocking, slow, first } = self;
+        let Self { queue, label, waits, holds, blocking, slow, direct, first } = self;
         if recording(queue) {
             return cannot_record(label.name);
         }
+        let since = slow.then(|| queue.count());
         let attempt = || {
             // PoCL never ends a command that is enqueued behind a failure.
             waits.iter().try_for_each(|event| Event::must_not_have_failed(event.status()?))?;
-            queue::submit(queue.raw(), &waits, &enqueue)
+            let blocking = direct && since.is_some_and(|count| queue.catch_up(count));
+            queue::submit(queue.raw(), &waits, |slots| enqueue(&Slots { blocking, ..*slots }))
         };
-        let since = slow.then(|| queue.count());
         let event = if slow { memory::slowly(attempt)? } else { memory::quickly(attempt)? };
 
         let settled = || -> Result<(bool, Option<Event>)> {

@@ -3,7 +3,6 @@
 use crate::cl::{self, status};
 use crate::tables::errors;
 use crate::vm::{self, *};
-use magnus::rb_sys::FromRawId;
 
 pub fn init() -> Result<()> {
     let base = vm::define_class("Error", ruby().exception_standard_error().as_r_class())?;
@@ -20,19 +19,11 @@ pub fn init() -> Result<()> {
     base.const_set("CLASSES", classes)
 }
 
-/// The public name of the native method that is running.
-fn method_name() -> String {
-    // SAFETY: a non-zero result is the ID of a method's name.
-    let id = (vm::current_method() != 0)
-        .then(|| unsafe { magnus::value::Id::from_raw(vm::current_method()) });
-    let name = id.and_then(|id| id.name().ok()).filter(|name| *name != "method_missing");
-    name.unwrap_or_default().trim_start_matches('_').into()
-}
-
 impl From<cl::Error> for magnus::Error {
     #[cold]
     fn from(error: cl::Error) -> Self {
-        let message = error.message(&method_name());
+        let method = Some(vm::current_method_name()).filter(|name| *name != "method_missing");
+        let message = error.message(method.unwrap_or_default().trim_start_matches('_'));
         let exception = || -> Result<magnus::Exception> {
             match status::name(error.code()) {
                 Some(name) => vm::class(&format!("Error::{name}"))?.funcall("new", (message,)),

@@ -39,7 +39,7 @@ static ANY_DESTROYED: AtomicBool = AtomicBool::new(false);
 impl Pending {
     fn has_ended(&self) -> bool {
         match self.event.status() {
-            Ok(COMPLETE) => self.holds.is_empty() || self.event.synchronize().is_ok(),
+            Ok(COMPLETE) => self.holds.is_empty() || self.event.verdict(COMPLETE).is_ok(),
             status => status.is_ok_and(|status| status < COMPLETE),
         }
     }
@@ -90,6 +90,18 @@ pub fn sweep() {
         tickets
             .into_iter()
             .for_each(|ticket| drop(BACKING.with(|(backing, _)| backing.remove(&ticket))));
+    }
+}
+
+pub fn backed() -> usize {
+    BACKING.with(|(backing, _)| backing.len())
+}
+
+/// Blocks briefly for the driver to destroy a backed object: some do that on a thread of their own.
+pub fn await_destruction() {
+    let started = std::time::Instant::now();
+    while !ANY_DESTROYED.load(Relaxed) && started.elapsed() < cl::completion::SLICE {
+        std::thread::sleep(std::time::Duration::from_micros(50));
     }
 }
 

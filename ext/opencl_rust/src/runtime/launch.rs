@@ -66,7 +66,13 @@ impl<'a> Callee<'a> {
                 let kernel = Kernel::new(program.create_entry(entry.name.as_bytes())?, program);
                 kernel.set_all(args).map(|()| kernel)
             }
-            Self::Object(kernel, _) => self.bind().and_then(|()| kernel.duplicate()),
+            Self::Object(kernel, _) => {
+                self.bind()?;
+                match kernel.unset() {
+                    unset if unset.is_empty() => kernel.duplicate(),
+                    unset => refuse!(INVALID_KERNEL_ARGS, "kernel {}{unset}", kernel.entry.name),
+                }
+            }
         }
     }
 
@@ -74,15 +80,7 @@ impl<'a> Callee<'a> {
     fn describe(self, queue: &Queue, range: &Range, code: i32) -> String {
         let entry = self.entry();
         let advice = match (code, self) {
-            (errors::INVALID_KERNEL_ARGS, Self::Object(kernel, None)) => {
-                let bound = lock(&kernel.bound);
-                let unset = entry
-                    .params
-                    .iter()
-                    .zip(&bound.args)
-                    .filter(|(_, arg)| matches!(arg, Arg::Unset));
-                unset.map(|(param, _)| format!("; {param} is not set")).collect()
-            }
+            (errors::INVALID_KERNEL_ARGS, Self::Object(kernel, None)) => kernel.unset(),
             (errors::INVALID_WORK_GROUP_SIZE | errors::INVALID_WORK_ITEM_SIZE, _) => format!(
                 "; the local size must divide the global size, match any that the kernel requires, and hold \
                  at most {} work-items",

@@ -39,7 +39,8 @@ impl Recording {
             _ => false,
         };
         let fragile: Vec<_> = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
-        let buffer = match steps.is_empty() || !fragile.is_empty() {
+        // Drivers give a command buffer a profiling span that leaves out its work.
+        let buffer = match steps.is_empty() || !fragile.is_empty() || queue.profiling {
             true => None,
             false => gvl::without(|| CommandBuffer::new(&queue, &steps))?,
         };

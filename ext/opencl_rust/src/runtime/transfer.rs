@@ -38,8 +38,10 @@ pub fn transfer(
     let command = Command::new(queue, name, waits).blocking(blocking).holding(host);
     let detail = || format!("offset {offset}, size {size}, buffer flags {:#x}", transfer.mem.flags);
     let Some(worker) = worker else {
-        let event =
-            command.carrying(size).submit(|slots| transfer.enqueue(slots).explain(detail))?;
+        let event = command
+            .carrying(size)
+            .direct()
+            .submit(|slots| transfer.enqueue(slots).explain(detail))?;
         return Ok(Done { event, first: None });
     };
     let first = OnceCell::new();
@@ -56,7 +58,7 @@ pub fn transfer(
 /// Staging needs queue order, user events, and a driver that works while it is not being called.
 fn can_stage(queue: &Queue) -> bool {
     let platform = &queue.context.platform;
-    queue.in_order && platform.version >= (1, 2) && platform.name != "Oclgrind"
+    queue.in_order && platform.version >= (1, 2) && !platform.is_simulator()
 }
 
 fn hire() -> Option<mpsc::Sender<Job>> {

@@ -31,11 +31,7 @@ pub fn finish(queue: &Queue) -> Result<()> {
 /// Waits for a command to end, and returns its status.
 #[inline]
 pub fn end(event: &Event) -> Result<i32> {
-    let status = until(event, true, None)?;
-    if status == COMPLETE {
-        event.synchronize()?;
-    }
-    Ok(status)
+    Ok(event.verdict(until(event, true, None)?)?)
 }
 
 /// The event's status once it has ended, or once `deadline` has passed.

@@ -116,6 +116,14 @@ pub fn current_method() -> rb_sys::ID {
     unsafe { rb_sys::rb_frame_this_func() }
 }
 
+/// The same, as text.
+pub fn current_method_name() -> &'static str {
+    // SAFETY: a non-zero result is the ID of a method's name.
+    let id = (current_method() != 0)
+        .then(|| unsafe { magnus::rb_sys::FromRawId::from_raw(current_method()) });
+    id.and_then(|id: magnus::value::Id| id.name().ok()).unwrap_or_default()
+}
+
 /// Identifies the running fiber, and so the thread too, for as long as it is running.
 pub fn current_fiber() -> usize {
     // SAFETY: it needs only the GVL. A fiber's object id survives compaction, unlike its address.

@@ -172,10 +172,6 @@ pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T) -> Found<T>
     }
 }
 
-pub fn is<P: Payload>(value: Value) -> bool {
-    slot::<P>(value).is_some()
-}
-
 /// Puts `payload` into an object of its class, and returns what was there.
 pub fn replace<P: Payload>(value: Value, payload: Option<P>) -> Option<P> {
     let slot = slot::<P>(value)?;

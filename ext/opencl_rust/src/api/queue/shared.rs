@@ -33,7 +33,10 @@ fn shared(queue: &Queue, feature: Feature, pointer: Value) -> Result<Host> {
             refuse!(INVALID_VALUE, "the pointer is not in shared memory")
         }
         Some(region) => queue.context.must_own(&region.context, "the pointer")?,
-        None => {}
+        None => refuse!(
+            INVALID_VALUE,
+            "the pointer is not in shared memory; wrap memory that other code allocated in an SVMPointer or USMPointer"
+        ),
     }
     Ok(host)
 }

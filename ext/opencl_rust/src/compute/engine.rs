@@ -1,0 +1,213 @@
+//! `OpenCL::Compute`: a queue, the programs built for it, and the shape that kernels take on its device.
+
+use super::pool::Pool;
+use super::prelude::*;
+use crate::cl::compiler::{self, Request};
+use crate::cl::kernel::Bytes;
+use crate::cl::range::Range;
+use crate::runtime::command::Waits;
+use crate::runtime::launch::{Callee, launch};
+use crate::runtime::objects::Releasable;
+use crate::vm::object::shared;
+use rustc_hash::FxHashMap;
+use std::ffi::CString;
+use std::sync::Mutex;
+
+/// The work-group size of the GPU shape, as in `kernels/common.cl`.
+const GPU_GROUP: usize = 256;
+/// A CPU work-item takes at least this many elements, so that starting it costs little beside them.
+const CPU_SHARE: usize = 1 << 14;
+/// When this many programs are kept, all are forgotten: generated source must not fill the memory.
+const MOST_PROGRAMS: usize = 2048;
+
+/// OpenCL C that is completed by definitions put before it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Template {
+    Histogram,
+    Map,
+    Random,
+    Reduce,
+    Scan,
+    Sort,
+}
+
+impl Template {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Histogram => include_str!("kernels/histogram.cl"),
+            Self::Map => include_str!("kernels/map.cl"),
+            Self::Random => include_str!("kernels/random.cl"),
+            Self::Reduce => include_str!("kernels/reduce.cl"),
+            Self::Scan => include_str!("kernels/scan.cl"),
+            Self::Sort => include_str!("kernels/sort.cl"),
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Template(Template, String),
+    Source(Vec<u8>, CString),
+}
+
+pub struct Engine {
+    pub queue: Arc<Queue>,
+    pub pool: Arc<Pool>,
+    /// Whether kernels take the CPU shape.
+    pub serial: bool,
+    pub doubles: bool,
+    units: usize,
+    options: CString,
+    programs: Mutex<FxHashMap<Key, Arc<Program>>>,
+}
+
+shared!(Engine);
+impl Releasable for Engine {}
+
+pub fn init() -> Result<()> {
+    memory::EMPTY_POOLS.get_or_init(|| Pool::empty_all);
+    methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1);
+    Ok(())
+}
+
+fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
+    cl::library::open()?;
+    let device = &queue.device;
+    let roomy = device.fact::<usize>(DEVICE_MAX_WORK_GROUP_SIZE) >= GPU_GROUP
+        && device.local_memory >= 24 << 10;
+    let serial =
+        match std::env::var("OPENCL_KERNEL_SHAPE").unwrap_or_default().to_lowercase().as_str() {
+            "" => device.is_cpu(),
+            "cpu" => true,
+            "gpu" => false,
+            other => {
+                raise!(exception_arg_error, "OPENCL_KERNEL_SHAPE is cpu or gpu, not {other:?}")
+            }
+        };
+    let exact = device.fact::<u64>(DEVICE_SINGLE_FP_CONFIG) & FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+    let engine = Engine {
+        pool: Pool::new(&queue),
+        serial: serial || !roomy,
+        doubles: device.has(Feature::Extension("cl_khr_fp64")),
+        units: device.fact::<u32>(DEVICE_MAX_COMPUTE_UNITS).max(1) as usize,
+        options: if exact { c"-w -cl-fp32-correctly-rounded-divide-sqrt" } else { c"-w" }.into(),
+        programs: Mutex::default(),
+        queue,
+    };
+    object::replace(this, Some(Arc::new(engine)));
+    Ok(())
+}
+
+/// A `ulong` argument.
+pub fn arg(number: usize) -> Arg {
+    Arg::Bytes(Bytes::from_slice(&(number as u64).to_ne_bytes()))
+}
+
+impl Engine {
+    pub fn group(&self) -> usize {
+        if self.serial { 1 } else { GPU_GROUP }
+    }
+
+    /// Enough work-groups for each of `items` to have a work-item of its own, on a GPU.
+    pub fn groups_to_cover(&self, items: usize) -> usize {
+        if self.serial {
+            self.groups_to_fill(items)
+        } else {
+            items.div_ceil(GPU_GROUP).clamp(1, 1 << 22)
+        }
+    }
+
+    /// Enough work-groups to keep the device busy with `items`, and no more.
+    pub fn groups_to_fill(&self, items: usize) -> usize {
+        items
+            .div_ceil(if self.serial { CPU_SHARE } else { GPU_GROUP })
+            .clamp(1, (8 * self.units).min(2048))
+    }
+
+    /// Cuts `count` elements into chunks of whole tiles: their size and their number.
+    pub fn chunks(&self, count: usize, tile: usize) -> (usize, usize) {
+        let chunk =
+            count.div_ceil(self.groups_to_fill(count)).clamp(1, 1 << 30).next_multiple_of(tile);
+        (chunk, count.div_ceil(chunk))
+    }
+
+    /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
+    pub fn waits(&self) -> Result<Waits> {
+        let ordered = self.queue.in_order || command::recording(&self.queue);
+        Ok(if ordered { Waits::new() } else { smallvec::smallvec![self.queue.tail()?] })
+    }
+
+    pub fn must_support(&self, scalar: Scalar) -> Result<()> {
+        if scalar == Scalar::Double && !self.doubles {
+            refuse!(
+                INVALID_OPERATION,
+                "{} does not support :double (cl_khr_fp64); use :float",
+                self.queue.device.name
+            );
+        }
+        Ok(())
+    }
+
+    /// The widest float type of the device.
+    pub fn widest_float(&self) -> Scalar {
+        if self.doubles { Scalar::Double } else { Scalar::Float }
+    }
+
+    /// Builds a source that is not kept.
+    pub fn build(&self, source: &[u8], options: &CString) -> Result<Arc<Program>> {
+        let request =
+            Request { devices: vec![self.queue.device.clone()], options: options.clone() };
+        memory::slowly(|| {
+            let program = Program::from_source(&self.queue.context, &[source.to_vec()])?;
+            compiler::translate(&program, &request, None).map(|()| program)
+        })
+    }
+
+    fn cached(&self, key: Key) -> Result<Arc<Program>> {
+        cl::library::open()?;
+        if let Some(program) = lock(&self.programs).get(&key) {
+            return Ok(program.clone());
+        }
+        let program = match &key {
+            Key::Source(source, options) => self.build(source, options),
+            Key::Template(template, head) => {
+                let (first, common) =
+                    (include_str!("kernels/arithmetic.cl"), include_str!("kernels/common.cl"));
+                let source = format!(
+                    "{first}\n{head}\n#define SERIAL {}\n{common}\n{}",
+                    u8::from(self.serial),
+                    template.text()
+                );
+                self.build(source.as_bytes(), &self.options)
+            }
+        }?;
+        let mut programs = lock(&self.programs);
+        if programs.len() >= MOST_PROGRAMS {
+            programs.clear();
+        }
+        Ok(programs.entry(key).or_insert(program).clone())
+    }
+
+    /// A user's source, built once.
+    pub fn compiled(&self, source: Vec<u8>, options: CString) -> Result<Arc<Program>> {
+        self.cached(Key::Source(source, options))
+    }
+
+    /// A template under the definitions in `head`, built once.
+    pub fn program(&self, template: Template, head: String) -> Result<Arc<Program>> {
+        self.cached(Key::Template(template, head))
+    }
+
+    /// Launches one of our own kernels.
+    pub fn run(
+        &self,
+        program: &Arc<Program>,
+        name: &str,
+        groups: usize,
+        args: &[Arg],
+    ) -> Result<()> {
+        let entry = memory::quickly(|| program.entry(name.as_bytes()))?;
+        let range = Range::line(groups * self.group(), Some(self.group()));
+        launch(&self.queue, Callee::Named(program, &entry, args), &range, self.waits()?).map(drop)
+    }
+}

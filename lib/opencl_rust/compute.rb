@@ -1,0 +1,138 @@
+# frozen_string_literal: true
+
+# The short way to use a device. The work is native; this file reads the keywords.
+module OpenCL
+  @computes = {}
+
+  # The Compute of the best device that fits. The same device always gives the same Compute.
+  def self.compute(type: nil, name: nil)
+    failure = nil
+    _candidates(type, name).each do |device|
+      return @computes.fetch(device) { Compute.send(:on, device).then { |made| @computes[device] ||= made } }
+    rescue Error => e
+      failure ||= e
+    end
+    raise failure
+  end
+
+  # One device, through one queue.
+  class Compute
+    def self.on(device)
+      new(OpenCL.create_context(device).create_command_queue(device, properties: CommandQueue::PROFILING_ENABLE))
+    end
+    private_class_method :on
+
+    attr_reader :device, :context, :queue
+
+    def initialize(queue)
+      _adopt(queue)
+      @queue = queue
+      @context = queue.context
+      @device = queue.device
+    end
+
+    def finish = tap { queue.finish }
+    def inspect = "#<#{self.class.name}: #{device.name}>"
+
+    def compile(source, defines: nil, options: nil) = _kernels(_compile(source, nil, defines, options))
+
+    def load(path, defines: nil, options: nil)
+      _kernels(_compile(File.binread(path), File.absolute_path(path), defines, options))
+    end
+
+    def image(bytes = nil, shape:, format: :rgba8) = _image(bytes, shape, format)
+    def sampler(address: :clamp_to_edge, filter: :nearest, normalized: false) = _sampler(address, filter, normalized)
+    def random(seed: nil) = _random(seed || ::Random.rand(1 << 64))
+
+    def map(expression, into: nil, type: nil, **inputs) = _map(expression, inputs, into, type)
+    def sum(expression, type: nil, **inputs) = _sum(expression, _without_results(inputs), type)
+    def count(expression, **inputs) = _count(expression, _without_results(inputs))
+
+    private
+
+    def initialize_copy(original) = _adopt(original.queue)
+    def _kernels(program) = Kernels.send(:new, self, program)
+
+    def _without_results(inputs)
+      reserved = inputs.slice(:into, :type).keys
+      reserved.empty? ? inputs : raise(ArgumentError, "unknown keyword: #{reserved.first.inspect}")
+    end
+
+    # The kernels of one source, each as a method.
+    class Kernels
+      private_class_method :new
+
+      attr_reader :program
+
+      def initialize(compute, program)
+        @compute = compute
+        @program = program
+      end
+
+      def names = @names ||= program.kernel_names.map { _1.force_encoding(Encoding::UTF_8).to_sym }.freeze
+      def inspect = "#<#{self.class.name}: #{names.join(", ")}>"
+      def ==(other) = other.is_a?(Kernels) && program == other.program
+
+      # Reaches any kernel, even one named like a method of Object.
+      def [](name)
+        return Launcher.send(:new, @compute, program, name.to_s.to_sym) if names.include?(name.to_s.to_sym)
+
+        raise KeyError.new("there is no kernel #{name.inspect}; the kernels are #{names}", receiver: self, key: name)
+      end
+
+      private
+
+      def method_missing(name, *args, global: nil, local: nil, offset: nil, wait_for: nil) # rubocop:disable Metrics/ParameterLists
+        @compute.send(:_launch, program, name, args, global, local, offset, wait_for)
+      end
+
+      def respond_to_missing?(name, _private) = names.include?(name)
+    end
+
+    # One kernel.
+    class Launcher
+      private_class_method :new
+
+      def initialize(compute, program, name)
+        @compute = compute
+        @program = program
+        @name = name
+      end
+
+      def call(*args, global:, local: nil, offset: nil, wait_for: nil)
+        @compute.send(:_launch, @program, @name, args, global, local, offset, wait_for)
+      end
+
+      def inspect = "#<#{self.class.name}: #{@name}>"
+    end
+
+    # A stream of random numbers, from `Compute#random`.
+    class Random
+      private_class_method :new
+
+      def inspect = "#<#{self.class.name}: seed #{seed}>"
+
+      private
+
+      def initialize_copy(original) = _copy(original)
+    end
+
+    # Where the device's time went, from `Compute#profile`.
+    class Report
+      private_class_method :new
+
+      def inspect = to_s
+
+      # Writes the Chrome trace format, which Perfetto opens.
+      def save(path)
+        require "json"
+        events = _spans.map do |name, start, length, bytes|
+          { name:, cat: bytes ? "transfer" : "kernel", ph: "X", ts: start, dur: length, pid: 0, tid: 0,
+            args: { bytes: }.compact }
+        end
+        File.write(path, JSON.generate({ traceEvents: events, displayTimeUnit: "ms" }))
+        self
+      end
+    end
+  end
+end
