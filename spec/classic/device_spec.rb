@@ -59,9 +59,11 @@ RSpec.describe OpenCL::Device do
     expect(device.spir_versions_number).to eq(device.spir_versions.map(&:to_f))
   end
 
-  it "gives scalars that answer first, where opencl_ruby_ffi gave Arrays", needs: 2.1 do
-    expect(device.svm_capabilities).to be_a(OpenCL::Device::SVMCapabilities).and eq(device.svm_capabilities.first)
-    expect(device.max_num_sub_groups).to eq(device.max_num_sub_groups.first)
+  it "gives scalars that also act as a list of one, where opencl_ruby_ffi gave Arrays", needs: 2.1 do
+    expect(device.svm_capabilities).to be_a(OpenCL::Device::SVMCapabilities)
+    [device.svm_capabilities, device.max_num_sub_groups].each do |scalar|
+      expect([scalar.first, scalar.last, scalar[0], *scalar.to_a]).to eq([scalar.to_i] * 4)
+    end
   end
 
   it_recorded "reads device_enqueue_support from all 64 bits of the capabilities" do

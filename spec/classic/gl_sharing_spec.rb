@@ -62,6 +62,7 @@ RSpec.describe "OpenGL sharing" do
 
   it_recorded("takes a fence as a GLsync", extensions:) do
     fence = OpenCL::GLsync.new(FFI::Pointer.new(64))
+    expect(fence.pointer.address).to eq(64)
     expect(Recorder.calls(/GLsync/) { context.create_event_from_glsync_khr(fence) }.dig(0, 2)).to eq(64)
   end
 

@@ -80,7 +80,19 @@ RSpec.describe "handles" do
       ffi_lib FFI::Library::LIBC
       attach_function :address, :labs, [OpenCL::CommandQueue], :long
     end
-    expect(library.address(queue)).to eq(address_of(queue))
+    expect([library.address(queue), library.address(nil)]).to eq([address_of(queue), 0])
+    expect { library.address(context) }.to raise_error(TypeError)
+  end
+
+  it "are its return types too, and fields of a struct" do
+    library = Module.new do
+      extend FFI::Library
+      ffi_lib FFI::Library::LIBC
+      attach_function :same, :labs, [OpenCL::Context.by_ref], OpenCL::Context.ptr
+    end
+    holder = Class.new(FFI::Struct) { layout :flag, :char, :context, OpenCL::Context }.new
+    holder[:context] = library.same(context)
+    expect([holder[:context], holder.offset_of(:context)]).to eq([context, OpenCL::Context.alignment])
   end
 
   it_alone "can be reopened and subclassed" do

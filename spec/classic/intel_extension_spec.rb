@@ -23,8 +23,9 @@ RSpec.describe "Intel's extensions" do
     it_recorded("wraps a handle, and releases each reference once", extensions:) do
       live = context && Recorder.live
       dropping do
-        made = context.create_accelerator_intel(0, descriptor)
+        made = OpenCL.create_accelerator_intel(context, 0, descriptor)
         expect(described_class.new(made.to_ptr, context)).to eq(made).and have_attributes(reference_count_intel: 2)
+        expect({ made => :found }[made.dup]).to eq(:found)
       end
       expect(eventually { Recorder.live == live }).to be(true)
     end

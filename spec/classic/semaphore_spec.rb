@@ -29,6 +29,11 @@ RSpec.describe OpenCL::SemaphoreKHR do
                                          reference_count: 1)
   end
 
+  it_recorded("equals its copy, and no other semaphore", extensions:) do
+    expect([semaphore.dup, context.create_semaphore_khr].map { |other| other == semaphore }).to eq([true, false])
+    expect({ semaphore => :found }[semaphore.dup]).to eq(:found)
+  end
+
   in_both_forms do
     it_recorded("is made binary, signalled and waited for", extensions:) do
       earlier = queue.enqueue_marker

@@ -61,6 +61,21 @@ RSpec.describe "structs" do
     end
   end
 
+  describe OpenCL::PCIBusInfoKHR do
+    it "has the parts of a bus address" do
+      expect(described_class.new(pointer_to(ints(0, 0x3B, 2, 1))))
+        .to have_attributes(pci_domain: 0, pci_bus: 0x3B, pci_device: 2, pci_function: 1, to_s: "0000:3b:02.1")
+    end
+  end
+
+  describe OpenCL::IntegerDotProductAccelerationProperties do
+    it "has its flags in the order of the C struct" do
+      names = ["", "accumulating_saturating_"].product(%w[signed unsigned mixed_signedness], ["_accelerated"])
+      properties = described_class.new(pointer_to(ints(1..6)))
+      expect(names.map { |parts| properties.public_send(parts.join) }).to eq([*1..6])
+    end
+  end
+
   describe OpenCL::NameVersion do
     it "has a name and a Version" do
       entry = described_class.new(pointer_to([(1 << 22) | (2 << 12) | 3, "cl_khr_fp64"].pack("La64")))
@@ -79,7 +94,11 @@ RSpec.describe "structs" do
         .to have_attributes(major: 3, minor: 1, patch: 2, to_i: packed, to_int: packed, to_s: "3.1.2")
     end
 
-    it "is ordered by them" do
+    it "is a Hash key by value" do
+      expect({ described_class.new(3, 1, 2) => :found }[described_class.from_int(packed)]).to eq(:found)
+    end
+
+    it "is ordered by its parts" do
       expect(described_class.new(1, 10)).to be_between(described_class.new(1, 2, 9), described_class.new(2))
     end
   end

@@ -76,18 +76,20 @@ RSpec.describe "Intel's unified shared memory" do
       expect(memory.inspect).to eq("#<OpenCL::USMPointer: 0x#{memory.address.to_s(16)} (32)>")
     end
 
-    it_recorded("is filled, copied, migrated and advised", extensions:) do
-      head = [address_of(queue), memory.address]
-      calls = Recorder.calls do
-        queue.enqueue_mem_fill_intel(memory, ints(1), size: 8)
-        queue.enqueue_memcpy_intel(memory.slice(0, 4), memory + 16)
-        queue.enqueue_migrate_mem_intel(memory, flags: 1)
-        expect(queue.enqueue_mem_advise_intel(memory, 0x4208, size: 16)).to be_a(OpenCL::Event)
+    in_both_forms do
+      it_recorded("is filled, copied, migrated and advised", extensions:) do
+        head = [address_of(queue), memory.address]
+        calls = Recorder.calls do
+          via(queue).enqueue_mem_fill_intel(memory, ints(1), size: 8)
+          via(queue).enqueue_memcpy_intel(memory.slice(0, 4), memory + 16)
+          via(queue).enqueue_migrate_mem_intel(memory, flags: 1)
+          expect(via(queue).enqueue_mem_advise_intel(memory, 0x4208, size: 16)).to be_a(OpenCL::Event)
+        end
+        expect(calls).to match([["clEnqueueMemFillINTEL", *head, be_positive, 4, 8, 0, nil],
+                                ["clEnqueueMemcpyINTEL", head[0], 0, head[1], head[1] + 16, 4, 0, nil],
+                                ["clEnqueueMigrateMemINTEL", *head, 32, 1, 0, nil],
+                                ["clEnqueueMemAdviseINTEL", *head, 16, 0x4208, 0, nil]])
       end
-      expect(calls).to match([["clEnqueueMemFillINTEL", *head, be_positive, 4, 8, 0, nil],
-                              ["clEnqueueMemcpyINTEL", head[0], 0, head[1], head[1] + 16, 4, 0, nil],
-                              ["clEnqueueMigrateMemINTEL", *head, 32, 1, 0, nil],
-                              ["clEnqueueMemAdviseINTEL", *head, 16, 0x4208, 0, nil]])
     end
 
     it_recorded("is set as an argument, and declared to a kernel", extensions:) do

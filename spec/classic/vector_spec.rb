@@ -24,7 +24,7 @@ RSpec.describe "vector classes" do
         it "reads and writes each component by each of its names" do
           width.times do |index|
             member = "s#{index.to_s(16)}"
-            [member, *(%w[x y z w][index] if width <= 4)].each.with_index(20) do |name, value|
+            [member, *%w[x y z w][index]].each.with_index(20) do |name, value|
               vector.public_send("#{name}=", value)
               expect([vector.public_send(name), vector[member.to_sym], vector.to_a[index]]).to all(eq(value))
             end

@@ -165,6 +165,9 @@ RSpec.describe "lifetimes" do
       views = [pointer, pointer + 8, pointer.slice(8, 8), pointer.dup]
       queue.enqueue_unmap_mem_object(buffer, pointer).wait
       views.each { |view| expect { view.read_int }.to raise_error(StandardError) }
+      pointer.public_methods.grep(/\A(get|put|read|write)(_|\z)|\A(clear|order|slice|dup|clone)\z/).each do |access|
+        expect { pointer.public_send(access, *([0, 1] if access == :slice)) }.to raise_error(OpenCL::Error, /unmapped/)
+      end
       expect { queue.enqueue_write_buffer(buffer, pointer) }.to raise_error(OpenCL::Error, /unmapped/)
       expect { queue.enqueue_unmap_mem_object(buffer, pointer) }.to raise_error(OpenCL::Error, /unmapped/)
     end

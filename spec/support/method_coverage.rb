@@ -1,11 +1,12 @@
 # frozen_string_literal: true
 
-# Fails a run in which some public method under OpenCL was never called. An alias counts as a method of its own.
+# Fails a run in which some public method under OpenCL was never called. An alias counts as a method of its own;
+# a method that several classes include counts once.
 module MethodCoverage
   class << self
     def start
       owners = namespaces(OpenCL).flat_map { |namespace| [namespace, namespace.singleton_class] }
-      @methods = owners.flat_map { |owner| own_methods(owner).map { |name| [owner, name] } }
+      @methods = owners.flat_map { |owner| definitions(owner) }.uniq
       @uncalled = @methods.each_index.group_by { |index| @methods[index].last }
       @called = []
       TracePoint.new(:call, :c_call) { |call| note(call) if @uncalled.key?(call.callee_id) }.enable
@@ -34,12 +35,13 @@ module MethodCoverage
       found
     end
 
-    # With those of anonymous and private modules, which no constant leads to.
-    def own_methods(owner)
+    # `[module, name]` for each public method of `owner` that the gem defines, in anonymous and private modules too.
+    def definitions(owner)
       inherited = owner.is_a?(Class) ? owner.superclass.ancestors : []
       ours = (owner.ancestors - inherited).reject { |ancestor| ancestor.to_s.match?(/\A(FFI|Comparable|Enumerable)/) }
-      ours.flat_map { |ancestor| ancestor.public_instance_methods(false) }.uniq
-          .select { |name| owner.public_method_defined?(name) } - [:method_missing]
+      names = ours.flat_map { |ancestor| ancestor.public_instance_methods(false) } - [:method_missing]
+      names.select { |name| owner.public_method_defined?(name) }
+           .map { |name| [ours.find { |ancestor| ancestor.method_defined?(name, false) }, name] }
     end
 
     def note(call)
