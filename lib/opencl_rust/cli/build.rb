@@ -10,7 +10,7 @@ module OpenCL
                  Devices::CHOICE].freeze
 
       def run(path, options: nil)
-        program = OpenCL.compute.load(path, options:).send(:program)
+        program = OpenCL.compute.load(path, options:).program
         program.build_log.each { |_device, log| $stderr.write(log.strip, "\n") unless log.strip.empty? }
         $stderr.write(path, " compiles, and has no kernel\n") if program.kernel_names.empty?
         program.kernel_names.each { |name| puts signature(program.create_kernel(name)) }
