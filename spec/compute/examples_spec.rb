@@ -1,0 +1,62 @@
+# frozen_string_literal: true
+
+require_relative "support/setup"
+
+RSpec.describe "the examples", :compute do
+  def path_of(name) = File.expand_path("../../examples/#{name}.rb", __dir__)
+
+  # Runs one in `folder`, and gives what it printed.
+  def run(name, folder, *arguments)
+    code = "Dir.chdir(#{folder.dump}); ARGV.replace(#{arguments.map(&:to_s)}); load #{path_of(name).dump}"
+    in_child(code, bare: true).tap { expect(_1).to have_attributes(err: "", success?: true) }.out
+  end
+
+  let(:folder) { Dir.mktmpdir }
+
+  before { needs_speed }
+  after { FileUtils.remove_entry(folder) }
+
+  { blur: 12, monte_carlo: 8, histogram: 9 }.each do |name, most|
+    it "do #{name} in at most #{most} lines" do
+      expect(File.readlines(path_of(name)).grep_v(/\A\s*(#|\z)/).size).to be <= most
+    end
+  end
+
+  it "blur an edge into the curve of a Gaussian", needs: :images do
+    needs_library "chunky_png"
+    ChunkyPNG::Image.new(40, 5, "blue").rect(20, 0, 39, 4, "red", "red").save("#{folder}/edge.png")
+    run(:blur, folder, "edge.png")
+    pixels = ChunkyPNG::Image.from_file("#{folder}/blurred.png").to_rgba_stream.bytes.each_slice(4).first(40)
+    reds = Array.new(40) { |x| 255 * Math.erfc((19.5 - x) / (3 * Math.sqrt(2))) / 2 }
+    expect(pixels).to match(reds.map { |red| [be_within(1.5).of(red), 0, be_within(1.5).of(255 - red), 255] })
+  end
+
+  it "estimate pi" do
+    expect(run(:monte_carlo, folder)[/[\d.]+/].to_f).to be_within(0.002).of(Math::PI)
+  end
+
+  it "count a log-normal sample, and list its top ten" do
+    *bars, slowest = run(:histogram, folder, 1_000_000).lines
+    below = Array.new(17) { |edge| 500_000 * Math.erfc(-Math.log(edge / 4.0) * Math.sqrt(2)) }
+    likely = below.each_cons(2).map { |from, to| be_within(5 * Math.sqrt(to - from)).of(to - from) }
+    expect(bars.map { _1[/\d+$/].to_i }).to match(likely)
+    top = slowest.scan(/\d+/).map(&:to_i)
+    expect(top).to eq(top.max(10)).and have_attributes(size: 10, last: be_between(300, 400))
+  end
+
+  it "pull stars together without moving the whole, and profile it" do
+    printed = run(:nbody, folder, 300, 50)
+    expect(printed[/after: (.*)/, 1].to_f).to be < printed[/before: (.*)/, 1].to_f
+    expect(printed[/drift: \[(.*)\]/, 1].split(",").map(&:to_f)).to eq([0, 0, 0])
+    expect(printed).to match(/accelerate\s+50\s/)
+    expect(File.read("#{folder}/nbody.json").scan('"accelerate"').size).to eq(50)
+  end
+
+  it "draw the Mandelbrot set, with its known area" do
+    needs_library "chunky_png"
+    run(:mandelbrot, folder, "set.png", 400)
+    picture = ChunkyPNG::Image.from_file("#{folder}/set.png")
+    expect(picture.pixels.count(ChunkyPNG::Color::BLACK) * ((3.2 / 400)**2)).to be_within(0.03).of(1.51)
+    expect(picture.pixels.uniq.size).to be > 200
+  end
+end

@@ -1,0 +1,53 @@
+# frozen_string_literal: true
+
+require_relative "support/setup"
+
+RSpec.describe "arrays of other libraries", :compute do
+  describe "Numo" do
+    before { needs_library "numo/narray" }
+
+    ElementType::ALL.each do |name, type|
+      it "go there and back as :#{name}", needs: (:doubles if name == :double) do
+        xs = values_of(type, 24)
+        x = gpu.array(numo = Numo.const_get(type.numo).from_binary(type.pack(xs), [2, 3, 4]))
+        expect(x).to hold(xs, type, shape: [2, 3, 4])
+        expect(x.to_numo).to be_a(numo.class).and have_attributes(shape: [2, 3, 4], to_binary: numo.to_binary)
+      end
+    end
+
+    it "may be a view, empty, or of another type than the one asked" do
+      matrix = Numo::Int32.new(3, 4).seq
+      [matrix.transpose, matrix[1.., 1..2], matrix[1, true], matrix.reverse].each do |view|
+        expect(gpu.array(view).to_a).to eq(view.to_a)
+      end
+      expect(gpu.array(Numo::DFloat[1.5, 2], :float)).to hold([1.5, 2], :float)
+      expect(gpu.array(Numo::SFloat[]).to_numo).to be_a(Numo::SFloat).and be_empty
+    end
+
+    it "are copies in both directions" do
+      x = gpu.array(numo = Numo::Int32.ones(300_000))
+      numo.fill(2)
+      x.to_numo.fill(3)
+      expect(x.to_a.uniq).to eq([1])
+    end
+
+    it_refuses("complex numbers" => [-> { gpu.array(Numo::SComplex[1]) }, ArgumentError, "SComplex"])
+  end
+
+  describe "NArray" do
+    before { needs_library "narray" }
+
+    { byte: :uchar, sint: :short, int: :int, sfloat: :float, float: :double }.each do |maker, type|
+      it "go there and back as :#{type}, with the same nested Arrays", needs: (:doubles if type == :double) do
+        x = gpu.array(narray = NArray.public_send(maker, 3, 2).indgen!)
+        expect(x).to have_attributes(type:, shape: [2, 3], to_a: narray.to_a)
+        expect(x.to_narray).to eq(narray).and have_attributes(typecode: narray.typecode, shape: [3, 2])
+      end
+    end
+
+    it_refuses(
+      "complex numbers" => [-> { gpu.array(NArray.scomplex(2)) }, ArgumentError],
+      "a type that NArray lacks" => [-> { gpu.array([2**40]).to_narray }, StandardError, "long"]
+    )
+  end
+end

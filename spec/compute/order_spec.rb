@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+require_relative "support/setup"
+
+RSpec.describe "ordering", :compute do
+  property "sorts, with NaN last" do |type|
+    each_sample(type) { |xs, x| expect(x.sort).to hold(Reference.sort(xs), type) }
+  end
+
+  property "gives the indexes of a stable sort", :uchar, :long, :float do |type|
+    each_sample(type) { |xs, x| expect(x.sort_index).to hold(Reference.order(xs), :int) }
+  end
+
+  property "sorts values that are equal, in order, reversed or close", :int, over: ComputeSpecs::INTEGERS do |type|
+    rising = values_of(type, sizes.last).sort
+    [[7] * sizes.last, rising, rising.reverse, values_of(type, sizes.last, :few)].each do |xs|
+      expect(x = upload(xs, type).sort).to hold(xs.sort, type)
+      expect(x.sort).to hold(xs.sort, type)
+    end
+  end
+
+  property "keeps the two zeros and each NaN as they came", :float, over: ComputeSpecs::FLOATS do |type|
+    xs = Array.new(300) { [0.0, -0.0, Float::NAN, -Float::NAN, -1.0].sample(random:) }
+    pieces = type.pack(xs).unpack("a#{type.bytes}" * xs.size)
+    expect(upload(xs, type).sort.to_binary).to eq(pieces.values_at(*Reference.order(xs)).join)
+  end
+
+  it "sorts a matrix as one run, keeps its shape, and leaves it as it was" do
+    x = gpu.array([[4, 1], [3, 2]])
+    expect([x.sort.to_a, x.to_a]).to eq([[[1, 2], [3, 4]], [[4, 1], [3, 2]]])
+  end
+
+  { max: %i[uchar int float], min: %i[ulong float] }.each do |which, usual|
+    property "gives #{which}(k)", *usual do |type|
+      %i[wild tame few].each do |kind|
+        next if simulated? && kind == :tame
+
+        each_sample(type, kind) do |xs, x|
+          sorted = Reference.sort(xs).then { which == :max ? _1.reverse : _1 }
+          counts = xs.size > 8192 || xs.size == 257 ? [0, 1, 10, 257, xs.size / 2, xs.size, 2**40] : [10]
+          counts.each { |k| expect(x.public_send(which, k)).to hold(sorted.first([k, xs.size].min), type) }
+        end
+      end
+    end
+  end
+
+  it_refuses(
+    "a negative k" => [-> { gpu.zeros(2).max(-1) }, ArgumentError],
+    "k with an axis" => [-> { gpu.zeros([2, 2]).max(1, axis: 0) }, ArgumentError, "axis"],
+    "an axis for sort" => [-> { gpu.zeros([2, 2]).sort(axis: 0) }, ArgumentError]
+  )
+end

@@ -1,0 +1,124 @@
+# frozen_string_literal: true
+
+require "tmpdir"
+%w[element_type holding philox reference].each { |name| require_relative name }
+
+# What the specs of OpenCL.compute share. Each operation, type and kernel shape costs a build, so a run takes the
+# types that an example lists. FULL_MATRIX=1 takes them all, in both shapes.
+module ComputeSpecs
+  FULL = !ENV.fetch("FULL_MATRIX", "").empty?
+  SEED = Integer(ENV.fetch("PROPERTY_SEED", 1))
+  TYPES = ElementType::ALL.keys.freeze
+  FLOATS = %i[float double].freeze
+  INTEGERS = (TYPES - FLOATS).freeze
+  SHAPES = %w[cpu gpu].freeze
+  PRIME = 100_003
+  SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
+  SIMULATED_SIZES = [0, 1, 33, 257, 4099].freeze
+
+  # Defines examples.
+  module Macros
+    # One example for each kernel shape. With `everywhere: false`, one for the device's own, unless the run is full.
+    def it_in_each_shape(description, everywhere: true, **metadata, &body)
+      (everywhere || FULL ? SHAPES : [nil]).each do |shape|
+        location = caller.grep_v(/#{__FILE__}/o)
+        it([description, *("#{shape} kernels" if shape)].join(", "), shape:, caller: location, **metadata, &body)
+      end
+    end
+
+    # The same for each of the `usual` types, or in a full run for each type that the property holds `over`.
+    def property(description, *usual, over: TYPES, **options, &body)
+      (FULL || usual.empty? ? over : usual).each do |name|
+        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), **options) do
+          instance_exec(ElementType[name], &body)
+        end
+      end
+    end
+
+    # `rows` maps what is wrong to a call, then the error's class and the details of its message.
+    def it_refuses(rows)
+      rows.each do |fault, (call, error, *details)|
+        it("refuses #{fault}", caller:) { expect { instance_exec(&call) }.to raise_naming(error, *details) }
+      end
+    end
+  end
+
+  class << self
+    def compute(shape)
+      (@computes ||= {})[shape] ||= with_env("OPENCL_KERNEL_SHAPE" => shape || ENV.fetch("OPENCL_KERNEL_SHAPE", nil)) do
+        OpenCL::Compute.new(SharedObjects.queue)
+      end
+    end
+
+    def stock(type, kind, count)
+      (@stocks ||= {})[[type, kind, count]] ||= Random.new(SEED).then do |random|
+        type.cast(Array.new(count) { type.draw(kind, random) })
+      end
+    end
+
+    def with_env(changes)
+      before = changes.to_h { |name, _| [name, ENV.fetch(name, nil)] }
+      ENV.update(changes)
+      yield
+    ensure
+      ENV.update(before)
+    end
+  end
+
+  def gpu
+    shape = RSpec.current_example&.metadata&.[](:shape)
+    skip "only a CPU runs the cpu kernels" if shape == "cpu" && !cpu?
+    ComputeSpecs.compute(shape)
+  end
+
+  # A Compute whose arrays cannot meet those of `gpu`.
+  def stranger = OpenCL::Compute.new(OpenCL.create_context(device).create_command_queue(device))
+
+  def cpu? = device.type.include?(OpenCL::DEVICE_TYPE_CPU)
+  def simulated? = platform.name == "Oclgrind"
+  def needs_speed = simulated? && skip("Oclgrind would take too long")
+  def sizes = simulated? ? SIMULATED_SIZES : SIZES
+  def affordable(*shapes) = shapes.reject { |shape| simulated? && shape.reduce(:*) > sizes.last }
+  def random = @random ||= Random.new(SEED)
+
+  # Seeded values of a kind that ElementType#draw describes.
+  def values_of(type, count, kind = :wild)
+    stock = ComputeSpecs.stock(type, kind, sizes.last + 1000)
+    stock = stock.cycle.first(count) if count > stock.size
+    stock[random.rand(0..(stock.size - count)), count]
+  end
+
+  def upload(values, type, shape = nil)
+    array = gpu.array(type.pack(values), type.name)
+    shape ? array.reshape(*shape) : array
+  end
+
+  # Yields values and their DeviceArray at each size, and last as a view that starts at an odd element.
+  def each_sample(type, kind = :wild)
+    sizes.each { |size| values_of(type, size, kind).then { |values| yield values, upload(values, type) } }
+    values = values_of(type, 300, kind)
+    yield values[3..-3], upload(values, type)[3..-3]
+  end
+
+  def hold(values, type, shape: nil, ulps: 0)
+    Holding.new(values, type.is_a?(Symbol) ? ElementType[type] : type, shape, ulps)
+  end
+
+  def be_number(expected) = Reference.nan?(expected) ? be_nan : eq(expected).and(be_a(expected.class))
+
+  # Writes `files` into a folder that lasts for the block.
+  def with_files(files = {})
+    Dir.mktmpdir do |folder|
+      files.each do |name, text|
+        FileUtils.mkdir_p(File.dirname(path = File.join(folder, name)))
+        File.binwrite(path, text)
+      end
+      yield folder
+    end
+  end
+end
+
+RSpec.configure do |config|
+  config.include ComputeSpecs, :compute
+  config.extend ComputeSpecs::Macros, :compute
+end
