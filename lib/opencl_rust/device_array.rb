@@ -21,12 +21,14 @@ module OpenCL
 
     def coerce(number) = [LeftOperand.new(number), self]
 
-    def sum(axis: nil) = _reduce(:sum, axis)
-    def mean(axis: nil) = _reduce(:mean, axis)
-    def min(count = nil, axis: nil) = _extreme(:min, count, axis)
-    def max(count = nil, axis: nil) = _extreme(:max, count, axis)
+    def sum(axis: nil, &block) = _reduce(:sum, axis, &block)
+    def mean(axis: nil, &block) = _reduce(:mean, axis, &block)
+    def min(count = nil, axis: nil, &block) = _extreme(:min, count, axis, &block)
+    def max(count = nil, axis: nil, &block) = _extreme(:max, count, axis, &block)
     def argmin = _reduce(:argmin, nil)
     def argmax = _reduce(:argmax, nil)
+
+    def to_s = inspect
 
     def inspect
       return "#<#{self.class.name}: released>" if _released?
@@ -40,10 +42,10 @@ module OpenCL
     def initialize_copy(original) = _copy(original)
     def _beginning = size.zero? ? "[]" : "[#{reshape(size)[0...SHOWN].to_a.join(", ")}, ...]"
 
-    def _extreme(kind, count, axis)
+    def _extreme(kind, count, axis, &)
       raise ArgumentError, "#{kind} takes a number of elements or axis:, not both" if count && axis
 
-      count ? _best(count, kind == :max) : _reduce(kind, axis)
+      count ? _best(count, kind == :max, &) : _reduce(kind, axis, &)
     end
   end
 end

@@ -4,7 +4,7 @@ use super::buffer;
 use super::prelude::*;
 use crate::cl::extension_object::Accelerator;
 use crate::cl::handle::Sampler;
-use crate::cl::kernel::{Arg, Bytes, Detour, Entry};
+use crate::cl::kernel::{Arg, Detour, Entry, blank};
 use crate::cl::region::Backing;
 use crate::cl::scalar::{Number, Numeric, Scalar};
 use crate::cl::signature::{Param, Takes, Type};
@@ -41,14 +41,19 @@ fn vector_type(class: RClass) -> Option<Numeric> {
     VECTORS.with(|vectors| vectors.get(&class.as_raw()).copied())
 }
 
+#[inline(always)]
+fn immediate(value: Value) -> Option<Number> {
+    match Fixnum::from_value(value) {
+        Some(small) => Some(Number::Int(small.to_i64().into())),
+        None => Float::from_value(value).map(|float| Number::Float(float.to_f64())),
+    }
+}
+
 /// A Ruby number, or an enum or bitfield. `None` for anything else.
 #[inline]
 pub fn plain_number(value: Value) -> Result<Option<Number>> {
-    if let Some(small) = Fixnum::from_value(value) {
-        return Ok(Some(Number::Int(small.to_i64().into())));
-    }
-    if let Some(float) = Float::from_value(value) {
-        return Ok(Some(Number::Float(float.to_f64())));
+    if let Some(number) = immediate(value) {
+        return Ok(Some(number));
     }
     Ok(match magnus::Integer::from_value(value).map(|big| big.to_i128()) {
         Some(Ok(number)) => Some(Number::Int(number)),
@@ -71,7 +76,7 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     /// `earlier` are the kernel's other arguments.
-    #[inline]
+    #[inline(always)]
     pub fn convert(
         &self,
         value: Value,
@@ -79,11 +84,16 @@ impl Site<'_> {
         earlier: &dyn Fn() -> Vec<Arg>,
     ) -> Result<Arg> {
         if size.is_none() {
-            if Fixnum::from_value(value).is_some() || Float::from_value(value).is_some() {
-                return self.numbers(value, 1, |_| value);
-            }
             if let Some(mem) = objects::try_get::<Mem>(value)? {
                 return self.mem(value, mem);
+            }
+            if let (Some(number), Some(Type::Numeric(Numeric { scalar, width: 1 }))) =
+                (immediate(value), self.param.resolved.get())
+            {
+                let mut bytes = blank(scalar.size());
+                if self.param.takes == Takes::Value && scalar.encode(number, &mut bytes).is_some() {
+                    return Ok(Arg::Bytes(bytes));
+                }
             }
             if let Some(given) = vector_type(value.class()) {
                 return self.vector(value, given);
@@ -92,12 +102,16 @@ impl Site<'_> {
         self.convert_other(value, size, earlier)
     }
 
+    #[inline(never)]
     fn convert_other(
         &self,
         value: Value,
         size: Option<usize>,
         earlier: &dyn Fn() -> Vec<Arg>,
     ) -> Result<Arg> {
+        if size.is_none() && immediate(value).is_some() {
+            return self.numbers(value, 1, |_| value);
+        }
         if value.is_nil() {
             return self.nothing(value, size);
         }
@@ -143,6 +157,7 @@ impl Site<'_> {
         self.raw_bytes(value, size)
     }
 
+    #[inline(always)]
     pub fn size(&self, size: Value) -> Result<Option<usize>> {
         optional(size, |size| {
             number_or(
@@ -157,7 +172,7 @@ impl Site<'_> {
         self.entry.place(self.param)
     }
 
-    #[inline]
+    #[inline(always)]
     fn takes(&self, takes: Takes) -> bool {
         self.param.takes == takes || self.param.takes == Takes::Unknown
     }
@@ -235,7 +250,7 @@ impl Site<'_> {
         declared: Numeric,
         lane: impl Fn(usize) -> Result<Option<Number>>,
     ) -> Result<Arg> {
-        let mut bytes = Bytes::from_buf_and_len([0; 128], declared.size());
+        let mut bytes = blank(declared.size());
         for (index, into) in
             bytes.chunks_exact_mut(declared.scalar.size()).take(declared.width).enumerate()
         {
@@ -255,13 +270,12 @@ impl Site<'_> {
 
     /// An instance of a vector class. Its bits pass as they are, unless they would be read as another
     /// kind of number.
-    #[inline]
+    #[inline(never)]
     fn vector(&self, value: Value, given: Numeric) -> Result<Arg> {
         if !self.takes(Takes::Value) {
             return self.wrong_kind(value);
         }
-        let (declared, mut bytes) =
-            (self.declared()?, Bytes::from_buf_and_len([0; 128], given.size()));
+        let (declared, mut bytes) = (self.declared()?, blank(given.size()));
         if !ffi::read_struct(value, &mut bytes)? {
             refuse!(
                 INVALID_ARG_VALUE,
@@ -309,7 +323,7 @@ impl Site<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mem(&self, value: Value, mem: Arc<Mem>) -> Result<Arg> {
         let takes = match mem.class {
             MemClass::Buffer => Takes::Pointer,
@@ -323,7 +337,7 @@ impl Site<'_> {
         Ok(Arg::Mem(mem))
     }
 
-    #[inline]
+    #[inline(always)]
     fn must_own(&self, context: &Context) -> Result<()> {
         if context.raw() != self.entry.context.raw() {
             refuse!(INVALID_CONTEXT, "{}: the argument belongs to another context", self.place());

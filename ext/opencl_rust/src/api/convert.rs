@@ -6,7 +6,7 @@ use crate::tables::errors;
 use std::ffi::CString;
 
 /// A whole number that fits `T`, or else the error `code`.
-#[inline]
+#[inline(always)]
 pub fn number_or<T: TryFrom<i128>>(code: i32, value: Value, name: &str) -> Result<T> {
     let number = values::integer(value, name)?;
     T::try_from(number).map_err(|_| out_of_range(code, number, name))
@@ -42,7 +42,7 @@ pub fn boolean(value: Value, name: &str) -> Result<u32> {
 }
 
 /// An Integer, a Bitfield, or a list of them, OR-ed.
-#[inline]
+#[inline(always)]
 pub fn flags(value: Value, name: &str) -> Result<u64> {
     let Some(mut value) = given(value) else { return Ok(0) };
     if !value.is_kind_of(ruby().class_integer()) && value.respond_to(id!("each"), false)? {
@@ -54,7 +54,7 @@ pub fn flags(value: Value, name: &str) -> Result<u64> {
 }
 
 /// One to three sizes, padded with `pad`, and how many were given. A lone Integer counts as one.
-#[inline]
+#[inline(always)]
 pub fn sizes(code: i32, value: Value, pad: usize, name: &str) -> Result<(Triple, usize)> {
     let mut sizes = [pad; 3];
     let Some(items) = RArray::from_value(value) else {
@@ -181,7 +181,7 @@ pub fn value(item: impl IntoValue) -> Value {
 }
 
 /// The arguments of a method that takes from `least` to `N`, with nil for those left out.
-#[inline]
+#[inline(always)]
 pub fn arguments<const N: usize>(args: &[Value], least: usize) -> Result<[Value; N]> {
     if !(least..=N).contains(&args.len()) {
         raise!(

@@ -23,12 +23,12 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn param(entry: &Entry, index: Value) -> Result<&Param> {
     param_at(entry, values::integer(index, "the argument's index")?)
 }
 
-#[inline]
+#[inline(always)]
 fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
     match usize::try_from(index).ok().and_then(|index| entry.params.get(index)) {
         Some(param) => Ok(param),
@@ -42,7 +42,7 @@ fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
 }
 
 /// Converts a whole call's arguments, before any is set: a conversion can run Ruby code.
-#[inline]
+#[inline(always)]
 pub fn convert_all(
     program: &Program,
     entry: &Entry,
@@ -73,16 +73,35 @@ pub fn wrong_count<T>(entry: &Entry, given: usize) -> Result<T> {
     )
 }
 
-#[inline]
+#[inline(always)]
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
     let site = Site { program: &kernel.program, entry: &kernel.entry, param };
     let arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
     Ok(kernel.set(param, &arg)?)
 }
 
-fn set_arg(This(kernel): This<Kernel>, args: &[Value]) -> Result<()> {
+fn set_arg(this: Value, args: &[Value]) -> Result<()> {
     let [index, value, size] = arguments(args, 2)?;
+    if size.is_nil() && objects::with(this, |kernel| set_buffer(kernel, index, value))? {
+        return Ok(());
+    }
+    let kernel = get::<Kernel>(this)?;
     set(&kernel, param(&kernel.entry, index)?, value, size)
+}
+
+/// The commonest case runs no Ruby code, and so needs no references of its own. False for any other.
+#[inline(always)]
+fn set_buffer(kernel: &Arc<Kernel>, index: Value, value: Value) -> bool {
+    let param = magnus::Fixnum::from_value(index)
+        .and_then(|index| kernel.entry.params.get(index.to_i64() as usize));
+    let set = |mem: &Arc<Mem>| {
+        let fits =
+            mem.class == MemClass::Buffer && Arc::ptr_eq(&mem.context, &kernel.entry.context);
+        param.is_some_and(|param| {
+            fits && param.takes == Takes::Pointer && kernel.set_mem(param, mem).is_ok()
+        })
+    };
+    matches!(object::peek(value, set), object::Found::Holding(true))
 }
 
 fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {

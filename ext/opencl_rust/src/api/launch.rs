@@ -14,11 +14,11 @@ pub fn init() -> Result<()> {
     methods!(vm::class("CommandQueue")?; "enqueue_ndrange_kernel" => enqueue_ndrange / any, "enqueue_task" => enqueue_task / any);
     methods!(vm::class("Kernel")?; "enqueue_with_args" => enqueue_with_args / any);
     let program = vm::class("Program")?;
-    program.define_private_method("method_missing", magnus::method!(call_by_name, -1))?;
+    program.define_private_method("method_missing", magnus::method!(first_call_by_name, -1))?;
     program.define_private_method("respond_to_missing?", magnus::method!(has_kernel, 2))
 }
 
-#[inline]
+#[inline(always)]
 pub fn range(global: Value, local: Value, offset: Value) -> Result<Range> {
     let (global, rank) = sizes(errors::INVALID_GLOBAL_WORK_SIZE, global, 1, "the global size")?;
     if rank == 0 {
@@ -45,7 +45,7 @@ pub fn range(global: Value, local: Value, offset: Value) -> Result<Range> {
 }
 
 /// The local size, the offset and the wait list.
-#[inline]
+#[inline(always)]
 fn read_options(options: Value) -> Result<[Value; 3]> {
     if options.is_nil() {
         return Ok([options; 3]);
@@ -59,7 +59,7 @@ fn read_options(options: Value) -> Result<[Value; 3]> {
     Ok(found.map_or([nil(); 3], |(found, _)| found.map(|value| value.unwrap_or_else(nil))))
 }
 
-#[inline]
+#[inline(always)]
 fn placement(queue: &Queue, global: Value, options: Value) -> Result<(Range, Waits)> {
     let [local, offset, waits] = read_options(options)?;
     Ok((range(global, local, offset)?, command::waits(queue, waits)?))
@@ -80,7 +80,7 @@ fn enqueue_task(This(queue): This<Queue>, args: &[Value]) -> Result<Option<Event
 }
 
 /// Reads `(queue, global, *args, options)`.
-#[inline]
+#[inline(always)]
 fn read_call(
     program: &Program,
     entry: &Entry,
@@ -114,7 +114,7 @@ fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Optio
 }
 
 /// The kernel that a method's name stands for, or NoMethodError.
-#[inline]
+#[inline(always)]
 pub fn entry_named(program: &Program, receiver: Value, name: Value) -> Result<Arc<Entry>> {
     let Some(symbol) = Symbol::from_value(name) else {
         raise!(exception_arg_error, "no method name given")
@@ -142,9 +142,30 @@ fn no_such_kernel<T>(program: &Program, receiver: Value, name: Symbol) -> Result
     Err(ruby().exception_no_method_error().new_instance((message, name))?.into())
 }
 
-fn call_by_name(this: Value, call: &[Value]) -> Result<Option<Event>> {
-    let (program, mut args) = (get::<Program>(this)?, Args::new());
+/// `method_missing`. It is slow to reach, so a kernel that is called becomes a method of its program.
+fn first_call_by_name(this: Value, call: &[Value]) -> Result<Option<Event>> {
     let (name, call) = call.split_first().map_or((nil(), call), |(name, call)| (*name, call));
+    let event = call_by_name(this, name, call)?;
+    let (owner, name) = (
+        RClass::try_convert(this.funcall(id!("singleton_class"), ())?)?,
+        Symbol::try_convert(name)?,
+    );
+    // A private method of that name must go on serving the object's own calls.
+    if !this.is_frozen()
+        && !owner.funcall::<_, _, bool>(id!("private_method_defined?"), (name,))?
+        && !owner.funcall::<_, _, bool>(id!("method_defined?"), (name,))?
+    {
+        owner.define_method(name, magnus::method!(later_call_by_name, -1))?;
+    }
+    Ok(event)
+}
+
+fn later_call_by_name(this: Value, call: &[Value]) -> Result<Option<Event>> {
+    call_by_name(this, vm::current_method_symbol(), call)
+}
+
+fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Option<Event>> {
+    let (program, mut args) = (get::<Program>(this)?, Args::new());
     let entry = entry_named(&program, this, name)?;
     let (queue, range, waits) = read_call(&program, &entry, call, &mut args)?;
     launch(&queue, Callee::Named(&program, &entry, &args), &range, waits)

@@ -51,8 +51,14 @@ macro_rules! tables {
 macro_rules! core {
     ($type:ty, $function:ident) => {
         |this, row: Row| {
-            let object = get::<$type>(this)?;
-            answer(row, source!($function(object.raw(), row.query.param)))
+            let ask = |object: &Arc<$type>| {
+                answer(row, source!($function(object.raw(), row.query.param)))
+            };
+            match row.query.shape {
+                // These run no Ruby code, so nothing can release the object meanwhile.
+                Shape::U32 | Shape::U64 | Shape::Size | Shape::Bool => objects::with(this, ask)?,
+                _ => ask(&get(this)?),
+            }
         }
     };
 }
@@ -92,7 +98,7 @@ fn names(table: &'static [Query]) -> impl Iterator<Item = (String, Row)> {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn current(rows: &Rows) -> Result<Row> {
     match rows.get().and_then(|rows| rows.get(&vm::current_method())) {
         Some(row) => Ok(*row),
@@ -202,15 +208,15 @@ pub fn enumerated(path: &str, number: i128) -> Result<Value> {
     vm::constant(path)?.funcall(id!("reported"), (number,))
 }
 
-#[inline]
-fn answer(row: Row, source: &dyn Source) -> Result<Value> {
+#[inline(always)]
+fn answer(row: Row, source: &impl Source) -> Result<Value> {
     let Query { name, shape, param } = *row.query;
     let explained = |capacity, into, length| {
         source(capacity, into, length).explain(|| {
             format!("the driver has no answer for {} ({param:#x})", name.trim_start_matches('_'))
         })
     };
-    let source: &dyn Source = &explained;
+    let source = &explained;
     let flag = |set: bool| if row.predicate { value(set) } else { value(u32::from(set)) };
     Ok(match shape {
         Shape::I32 => value(info::one::<i32>(source)?),
@@ -224,6 +230,7 @@ fn answer(row: Row, source: &dyn Source) -> Result<Value> {
     })
 }
 
+#[inline(never)]
 fn composite(shape: Shape, source: &dyn Source) -> Result<Value> {
     let record = |path, bytes: &[u8]| {
         vm::constant(path)?.funcall::<_, _, Value>(id!("new"), (ffi::copy_of(bytes)?,))

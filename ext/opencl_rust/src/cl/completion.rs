@@ -9,10 +9,13 @@ use std::time::{Duration, Instant};
 /// The longest sleep. Some drivers never call back for a failed command, so its end is polled too.
 pub const SLICE: Duration = Duration::from_millis(20);
 
-/// How long to poll before sleeping. A CPU device needs the core; a GPU's completion callback comes
-/// tens of microseconds late, which only a longer command hides.
+/// How long to poll before sleeping. A CPU device needs the core. On a GPU, a sleep's own lateness
+/// shows unless the command is long.
 const CPU_SPIN: Duration = Duration::from_micros(50);
 const GPU_SPIN: Duration = Duration::from_millis(3);
+/// NVIDIA's completion callback comes milliseconds late, so on a GPU each sleep lasts no more than this
+/// fraction of the wait so far.
+const GPU_NAPS: u32 = 64;
 
 static USES_GPU: AtomicBool = AtomicBool::new(false);
 
@@ -36,40 +39,52 @@ extern "C" fn completed(_event: Raw, _status: i32, _data: Raw) {
 /// One wait for one event. Each step blocks briefly and returns the event's status.
 pub struct Watch<'a> {
     event: &'a Event,
+    started: Instant,
+    gpu: bool,
     subscribed: bool,
 }
 
 impl<'a> Watch<'a> {
     pub fn new(event: &'a Event) -> Self {
-        Self { event, subscribed: false }
+        Self { event, started: Instant::now(), gpu: USES_GPU.load(Relaxed), subscribed: false }
     }
 
     /// Flushes, then polls for a moment.
     pub fn spin(&self) -> Result<i32> {
         self.event.flush()?;
-        let gpu = USES_GPU.load(Relaxed);
-        let started = Instant::now();
         loop {
-            let (status, spent) = (self.event.status()?, started.elapsed());
-            if status <= COMPLETE || spent > if gpu { GPU_SPIN } else { CPU_SPIN } {
+            let status = self.event.status()?;
+            if status <= COMPLETE {
                 return Ok(status);
             }
-            if gpu && spent < CPU_SPIN { std::hint::spin_loop() } else { std::thread::yield_now() }
+            match (self.gpu, self.started.elapsed()) {
+                (true, spent) if spent < GPU_SPIN / 8 => std::hint::spin_loop(),
+                (gpu, spent) if spent < if gpu { GPU_SPIN } else { CPU_SPIN } => {
+                    std::thread::yield_now()
+                }
+                _ => return Ok(status),
+            }
         }
     }
 
-    /// Sleeps until some event completes, for a [`SLICE`] at most.
+    /// Sleeps until the event ends, for about a [`SLICE`] at most.
     pub fn doze(&mut self) -> Result<i32> {
-        if !std::mem::replace(&mut self.subscribed, true) {
+        if !self.gpu && !std::mem::replace(&mut self.subscribed, true) {
             // Without the callback the wait is only slower, so a refusal does not matter.
             let raw = self.event.raw();
             drop(call!(clSetEventCallback(raw, COMPLETE, Some(completed), std::ptr::null_mut())));
         }
-        let seen = *lock(&NEWS);
-        if self.event.status()? > COMPLETE {
-            drop(CHANGED.wait_timeout_while(lock(&NEWS), SLICE, |news| *news == seen));
+        let deadline = Instant::now() + SLICE;
+        loop {
+            let seen = *lock(&NEWS);
+            let (status, left) =
+                (self.event.status()?, deadline.saturating_duration_since(Instant::now()));
+            if status <= COMPLETE || left.is_zero() {
+                return Ok(status);
+            }
+            let nap = if self.gpu { left.min(self.started.elapsed() / GPU_NAPS) } else { left };
+            drop(CHANGED.wait_timeout_while(lock(&NEWS), nap, |news| *news == seen));
         }
-        self.event.status()
     }
 }
 

@@ -26,7 +26,7 @@ impl Plain for isize {}
 impl Plain for usize {}
 impl<T: Plain, const N: usize> Plain for [T; N] where [T; N]: Default {}
 
-#[inline]
+#[inline(always)]
 pub fn one<T: Plain>(source: &(impl Source + ?Sized)) -> Result<T> {
     let mut value = T::default();
     source(size_of::<T>(), (&raw mut value).cast(), std::ptr::null_mut())?;

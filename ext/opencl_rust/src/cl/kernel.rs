@@ -12,8 +12,14 @@ use std::any::Any;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, Weak};
 
-/// Room for the largest vector, `double16`.
-pub type Bytes = SmallVec<[u8; 128]>;
+/// Up to a `double4` needs no heap. More room would slow every call, which moves these about.
+pub type Bytes = SmallVec<[u8; 32]>;
+
+#[inline(always)]
+pub fn blank(size: usize) -> Bytes {
+    if size <= 32 { Bytes::from_buf_and_len([0; 32], size) } else { smallvec::smallvec![0; size] }
+}
+
 pub type Args = SmallVec<[Arg; 12]>;
 
 /// An argument, ready for the driver. It keeps alive whatever it names: `clSetKernelArg` does not.
@@ -66,7 +72,7 @@ impl Entry {
         format!("kernel {}, {param}", self.name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, param: &Param, arg: &Arg) -> Result<()> {
         const WORD: usize = size_of::<usize>();
         let set = |size, value: *const u8| {
@@ -100,7 +106,7 @@ impl Entry {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_all(&self, args: &[Arg]) -> Result<()> {
         self.params.iter().zip(args).try_for_each(|(param, arg)| self.set(param, arg))
     }
@@ -135,7 +141,7 @@ pub struct Bound {
 }
 
 impl Bound {
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, param: &Param, arg: &Arg) {
         match (self.args.get_mut(param.index as usize), arg) {
             // Most calls repeat the buffers of the last, and counting references is a good part of a call.
@@ -176,19 +182,27 @@ impl Kernel {
         KERNELS.add(Self { entry, program: program.clone(), bound, cursor: AtomicUsize::new(0) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, param: &Param, arg: &Arg) -> Result<()> {
         self.entry.set(param, arg)?;
         lock(&self.bound).keep(param, arg);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_all(&self, args: &[Arg]) -> Result<()> {
         let mut bound = lock(&self.bound);
         self.entry.params.iter().zip(args).try_for_each(|(param, arg)| {
             self.entry.set(param, arg).map(|()| bound.keep(param, arg))
         })
+    }
+
+    /// [`Self::set`] for a memory object that the caller only borrows.
+    #[inline(always)]
+    pub fn set_mem(&self, param: &Param, mem: &Arc<Mem>) -> Result<()> {
+        // SAFETY: this second owner is never dropped, and does not outlive the first.
+        let borrowed = std::mem::ManuallyDrop::new(Arg::Mem(unsafe { std::ptr::read(mem) }));
+        self.set(param, &borrowed)
     }
 
     /// The parameters that have no argument, as the end of a message.

@@ -89,7 +89,7 @@ static LIBRARY: OnceLock<Library> = OnceLock::new();
 static FORKED: AtomicBool = AtomicBool::new(false);
 static EXITING: AtomicBool = AtomicBool::new(false);
 
-#[inline]
+#[inline(always)]
 pub fn open() -> Result<&'static Library> {
     match LIBRARY.get() {
         Some(library) if !FORKED.load(Relaxed) => Ok(library),

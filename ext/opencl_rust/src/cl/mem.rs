@@ -154,7 +154,7 @@ impl Mem {
     }
 
     /// Checks that `queue` may use the object, and notes that it does.
-    #[inline]
+    #[inline(always)]
     pub fn used_on(&self, queue: &Queue) -> Result<Raw> {
         queue.context.must_own(&self.context, "the memory object")?;
         let storage = self.parent.as_deref().unwrap_or(self);

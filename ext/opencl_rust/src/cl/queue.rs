@@ -81,7 +81,7 @@ macro_rules! enqueue {
 pub(crate) use enqueue;
 
 /// Runs `command` on a raw queue after `waits`, and takes its event.
-#[inline]
+#[inline(always)]
 pub fn submit(
     queue: Raw,
     waits: &[Event],
@@ -181,7 +181,7 @@ impl Queue {
 
     /// Notes a command just enqueued. `since` is the [`Self::count`] from before an enqueue that let
     /// other threads run. Returns whether the command is a milestone.
-    #[inline]
+    #[inline(always)]
     pub fn note(
         &self,
         event: &Event,

@@ -28,7 +28,7 @@ impl Range {
     }
 
     /// Refuses what drivers would divide by or wrap round.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self) -> Result<()> {
         let product = |sizes: Triple| sizes.into_iter().try_fold(1usize, usize::checked_mul);
         if product(self.global).is_none_or(|items| items > isize::MAX as usize) {
@@ -47,13 +47,13 @@ impl Range {
     }
 
     /// The offset, global size and local size, as C takes them.
-    #[inline]
+    #[inline(always)]
     pub fn pointers(&self) -> [*const usize; 3] {
         [self.offset.as_ref(), Some(&self.global), self.local.as_ref()]
             .map(|sizes| sizes.map_or(std::ptr::null(), |sizes| sizes.as_ptr()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(&self, kernel: Raw, slots: &Slots) -> Result<()> {
         if self.task {
             return enqueue!(slots, clEnqueueTask(kernel));

@@ -11,9 +11,18 @@ pub enum Number {
 }
 
 impl Number {
+    #[inline(always)]
     pub fn to_f64(self) -> f64 {
+        /// Apart, or the compiler does this slow conversion ahead of every test.
+        #[cold]
+        #[inline(never)]
+        fn huge(value: i128) -> f64 {
+            value as f64
+        }
         match self {
-            Self::Int(value) => value as f64,
+            Self::Int(value) => {
+                i64::try_from(value).map_or_else(|_| huge(value), |small| small as f64)
+            }
             Self::Float(value) => value,
         }
     }
@@ -61,7 +70,7 @@ macro_rules! scalars {
             }
 
             /// Writes `number` at the start of `into`, unless it does not fit. Floats may round.
-            #[inline]
+            #[inline(always)]
             pub fn encode(self, number: Number, into: &mut [u8]) -> Option<()> {
                 match self {
                     $(Self::$int => {

@@ -12,18 +12,21 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
-const SLOT: usize = 4 << 20;
+const SLOT: usize = 2 << 20;
 const SLOTS_PER_THREAD: usize = 2;
 /// With the two above, this bounds a context's pinned memory at 64 MiB.
-const MOST_THREADS: usize = 8;
+const MOST_THREADS: usize = 16;
 const SMALLEST_PIECE: usize = 1 << 20;
 
 /// Below these sizes the driver's own path is as fast.
 const SMALLEST_WRITE: usize = 16 << 20;
 const SMALLEST_READ: usize = 32 << 20;
 
-static THREADS: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS));
+/// A quarter of the cores is left to the driver's threads and the user's.
+static THREADS: LazyLock<usize> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (cores - cores / 4).min(MOST_THREADS)
+});
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -95,7 +98,7 @@ pub fn pays(device: &Device, flags: u64, size: usize, to_device: bool) -> bool {
         && match mode().1 {
             Mode::Off => false,
             Mode::Always => size > 1,
-            Mode::Auto => size >= smallest && !device.unified && *THREADS >= 4,
+            Mode::Auto => size >= smallest && !device.unified && *THREADS >= 3,
         }
 }
 
@@ -234,13 +237,31 @@ impl Crew<'_> {
         if !self.transfer.to_device {
             // SAFETY: the device has filled the slot, and only this thread writes this piece of the lease.
             unsafe {
-                std::ptr::copy_nonoverlapping(
-                    slot as *const u8,
-                    (self.transfer.host + start) as *mut u8,
-                    size,
-                )
+                copy_past_caches(slot as *const u8, (self.transfer.host + start) as *mut u8, size)
             };
         }
         Ok(())
+    }
+}
+
+/// Copies without first reading the destination into the cache, as memcpy does for a piece this small.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+unsafe fn copy_past_caches(from: *const u8, to: *mut u8, size: usize) {
+    let head = to.align_offset(64).min(size);
+    let end = if cfg!(target_arch = "x86_64") { head + (size - head) / 64 * 64 } else { head };
+    // SAFETY: the three parts cover `size` bytes, and the middle one is aligned as its stores require.
+    unsafe {
+        std::ptr::copy_nonoverlapping(from, to, head);
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+            for at in (head..end).step_by(16) {
+                _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+            }
+            _mm_sfence();
+        }
+        std::ptr::copy_nonoverlapping(from.add(end), to.add(end), size - end);
     }
 }

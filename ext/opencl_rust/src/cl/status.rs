@@ -90,7 +90,7 @@ pub fn label(code: i32) -> String {
     format!("{} ({code})", name(code).unwrap_or("OpenCL error"))
 }
 
-#[inline]
+#[inline(always)]
 pub fn check(status: i32, call: &'static str) -> Result<()> {
     if status == 0 { Ok(()) } else { Err(Error::driver(status, call)) }
 }
@@ -101,7 +101,7 @@ pub trait Explain {
 }
 
 impl<T> Explain for Result<T> {
-    #[inline]
+    #[inline(always)]
     fn explain(mut self, detail: impl FnOnce() -> String) -> Self {
         if let Err(Error(failure)) = &mut self
             && failure.detail.is_empty()

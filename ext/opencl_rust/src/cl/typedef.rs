@@ -81,7 +81,7 @@ fn probe(index: usize, name: &str) -> String {
     let kernel = |(question, answer)| {
         format!(
             "__kernel __attribute__((reqd_work_group_size((int)(1 + {answer}), 1, 1))) \
-             void opencl_rust_probe_{question}_{index}(void) {{}}\n"
+             void opencl_rust_probe_{question}_{index}(int opencl_rust_unused) {{}}\n"
         )
     };
     questions.map(kernel).concat()

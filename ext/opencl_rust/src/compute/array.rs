@@ -162,6 +162,17 @@ impl Array {
     }
 }
 
+/// Array's methods of the same names take a block, which here would be passed over in silence.
+pub fn refuse_block() -> Result<()> {
+    if ruby().block_given() {
+        raise!(
+            exception_arg_error,
+            "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, as in gpu.sum(\"2 * x\", x: x)"
+        );
+    }
+    Ok(())
+}
+
 fn element_type(This(array): This<Array>) -> Value {
     ruby().to_symbol(array.scalar.name()).as_value()
 }

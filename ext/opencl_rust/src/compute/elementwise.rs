@@ -151,6 +151,16 @@ fn compare(array: &Array, operator: &str, other: &Operand) -> Result<Expression>
             Scalar::UChar,
         );
     }
+    // No type holds both a negative number and every unsigned one.
+    if let Operand::Array(other) = other
+        && !array.scalar.max(other.scalar).is_float()
+        && types::is_signed(array.scalar) != types::is_signed(other.scalar)
+    {
+        let text = format!(
+            "a < 0 || b < 0 ? (a < 0 ? -1 : 1) {operator} 0 : (ulong)a {operator} (ulong)b"
+        );
+        return Expression::new(engine, &text, [own, ("b", other.into())], Scalar::UChar);
+    }
     let (scalar, form) = (other.beside(array.scalar), format!("A {operator} B"));
     Expression::new(
         engine,

@@ -53,10 +53,19 @@ fn part(array: &Array, index: Value) -> Result<Array> {
     ))
 }
 
-fn element(This(array): This<Array>, index: Value) -> Result<Value> {
-    let part = part(&array, index)?;
+/// Wraps a view, which is frozen if its array is.
+fn view_of(this: Value, view: Array) -> Value {
+    let view = value(view);
+    if this.is_frozen() {
+        view.freeze();
+    }
+    view
+}
+
+fn element(this: Value, index: Value) -> Result<Value> {
+    let part = part(&*get(this)?, index)?;
     if !part.shape.is_empty() {
-        return Ok(value(part));
+        return Ok(view_of(this, part));
     }
     Ok(download::numbers(&part)?.first().map_or_else(nil, |number| types::to_ruby(*number)))
 }
@@ -80,7 +89,8 @@ fn assign(this: Value, index: Value, given: Value) -> Result<()> {
 }
 
 /// A view of the same elements. One size may be -1, nil or true, and is then worked out.
-fn reshape(This(array): This<Array>, args: &[Value]) -> Result<Array> {
+fn reshape(this: Value, args: &[Value]) -> Result<Value> {
+    let array = get::<Array>(this)?;
     let is_open = |size: Value| {
         size.is_nil()
             || size.is_kind_of(ruby().class_true_class())
@@ -106,7 +116,7 @@ fn reshape(This(array): This<Array>, args: &[Value]) -> Result<Array> {
             array.shape
         );
     }
-    Ok(array.view(0, &extents))
+    Ok(view_of(this, array.view(0, &extents)))
 }
 
 /// A new array with the axes in the order given, or reversed.

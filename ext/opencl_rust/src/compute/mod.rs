@@ -24,7 +24,7 @@ mod upload;
 mod user_kernels;
 
 mod prelude {
-    pub use super::array::Array;
+    pub use super::array::{Array, refuse_block};
     pub use super::engine::{Engine, Template, arg};
     pub use super::expression::{Expression, Input};
     pub use super::shape::Shape;

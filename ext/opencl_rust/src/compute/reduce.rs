@@ -206,6 +206,7 @@ fn along(kind: Kind, expression: Expression, axis: usize) -> Result<Array> {
 
 /// Over every axis it gives a Ruby number.
 fn reduce(This(array): This<Array>, kind: magnus::Symbol, axes: Value) -> Result<Value> {
+    refuse_block()?;
     let name = kind.name()?;
     let Some((_, kind)) = KINDS.iter().find(|row| row.0 == name) else {
         raise!(exception_arg_error, "no reduction is called {name}")
@@ -223,6 +224,7 @@ fn reduce(This(array): This<Array>, kind: magnus::Symbol, axes: Value) -> Result
 }
 
 fn count_nonzero(This(array): This<Array>) -> Result<usize> {
+    refuse_block()?;
     count(array.as_expression(array.scalar)?)
 }
 

@@ -105,10 +105,12 @@ fn sorted(array: &Array, index: Option<Scalar>) -> Result<(Array, Option<Array>)
 }
 
 fn sort(This(array): This<Array>) -> Result<Array> {
+    refuse_block()?;
     Ok(sorted(&array, None)?.0)
 }
 
 fn sort_index(This(array): This<Array>) -> Result<Option<Array>> {
+    refuse_block()?;
     Ok(sorted(&array, Some(types::index(array.size())))?.1)
 }
 
@@ -140,6 +142,7 @@ fn gather(array: &Array, wanted: usize, largest: bool) -> Result<Array> {
 
 /// `max(k)` and `min(k)`: the best first, and all of them if there are fewer.
 fn best(This(array): This<Array>, wanted: Value, largest: bool) -> Result<Array> {
+    refuse_block()?;
     let wanted = shape::extent(wanted, "the number of elements")?.min(array.size());
     if wanted == 0 {
         return array.sibling(&[0], array.scalar);

@@ -33,6 +33,7 @@ pub fn rewrite_expression(text: &str, names: &[&str], doubles: bool) -> Result<(
             _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
             _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(0, |end| end + 4),
             _ if numeric => number_length(rest),
+            '\'' => character_length(rest),
             _ if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
             ';' | '{' | '}' | '#' | '\\' | '\0' => 0,
             ')' if depth == 0 => 0,
@@ -65,12 +66,36 @@ pub fn rewrite_expression(text: &str, names: &[&str], doubles: bool) -> Result<(
                     .then_some('f'),
             );
         }
-        has_floats |= ["float", "double"].contains(&token) && !names.contains(&token);
+        has_floats |=
+            FLOAT_WORDS.iter().any(|start| token.starts_with(start)) && !names.contains(&token);
     }
     if out.trim().is_empty() {
         raise!(exception_arg_error, "the expression is empty");
     }
     Ok((out, has_floats))
+}
+
+/// How the types, conversions and constants begin that make an expression over integers a float.
+const FLOAT_WORDS: [&str; 10] = [
+    "float",
+    "double",
+    "convert_float",
+    "convert_double",
+    "as_float",
+    "as_double",
+    "M_",
+    "FLT_",
+    "INFINITY",
+    "NAN",
+];
+
+/// The length of the character literal at the start of `text`, or 0 if it is not closed.
+fn character_length(text: &str) -> usize {
+    let skip = if text[1..].starts_with('\\') { 3 } else { 2 };
+    let rest = text.get(skip..).unwrap_or_default();
+    rest.find(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|end| rest[*end..].starts_with('\''))
+        .map_or(0, |end| skip + end + 1)
 }
 
 /// The length of the preprocessing number at the start of `text`.

@@ -61,6 +61,9 @@ fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
     let ([count, _], scalar) = typed(args)?;
     let count = shape::extent(count, "the count")?;
     let scalar = scalar.unwrap_or(types::index(count.saturating_sub(1)));
+    if scalar.limits().is_some() {
+        types::argument(scalar, Number::Int(count.saturating_sub(1) as i128))?;
+    }
     Expression::new(&engine, "place", [("place", Input::Place)], scalar)?
         .stretch_to(&[count])?
         .map("arange")

@@ -17,13 +17,13 @@ const SLOW_BYTES: usize = 256 << 10;
 const DIRECT_BYTES: usize = 64 << 20;
 
 /// Whether the running fiber is inside `queue.record`.
-#[inline]
+#[inline(always)]
 pub fn recording(queue: &Queue) -> bool {
     queue.tape.records(vm::current_fiber)
 }
 
 /// Reads a wait list: nothing, one event, or nested Arrays of them.
-#[inline]
+#[inline(always)]
 pub fn waits(queue: &Queue, list: Value) -> Result<Waits> {
     let mut events = Waits::new();
     if let Some(list) = values::given(list) {
@@ -49,7 +49,7 @@ pub struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(queue: &'a Queue, name: &'a str, waits: Waits) -> Self {
         let label = Label { name, bytes: None, weight: 1 };
         Self {
@@ -136,7 +136,7 @@ impl<'a> Command<'a> {
 
     /// Enqueues the command. `enqueue` must not touch Ruby, nor block unless the slots allow it. Unless
     /// the command is [`Self::carrying`] much or [`Self::direct`], no other Ruby thread runs during it.
-    #[inline]
+    #[inline(always)]
     pub fn submit(self, enqueue: impl Fn(&Slots) -> cl::Result<()>) -> Result<Event> {
         let Self { queue, label, waits, holds, blocking, slow, direct, first } = self;
         if recording(queue) {

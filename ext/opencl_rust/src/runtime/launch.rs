@@ -28,7 +28,7 @@ pub struct Needs {
 }
 
 impl<'a> Callee<'a> {
-    #[inline]
+    #[inline(always)]
     fn entry(self) -> &'a Entry {
         match self {
             Self::Named(_, entry, _) => entry,
@@ -36,7 +36,7 @@ impl<'a> Callee<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn survey(self, queue: &Queue) -> cl::Result<Needs> {
         match self {
             Self::Named(_, entry, args) => survey(queue, entry, args),
@@ -51,7 +51,7 @@ impl<'a> Callee<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind(self) -> cl::Result<()> {
         match self {
             Self::Named(_, entry, args) => entry.set_all(args),
@@ -92,7 +92,7 @@ impl<'a> Callee<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn survey(queue: &Queue, entry: &Entry, args: &[Arg]) -> cl::Result<Needs> {
     let (mut needs, mut local) = (Needs::default(), 0u64);
     for arg in args {
@@ -123,7 +123,7 @@ fn survey(queue: &Queue, entry: &Entry, args: &[Arg]) -> cl::Result<Needs> {
 }
 
 /// Enqueues a kernel. Inside `queue.record` there is no event.
-#[inline]
+#[inline(always)]
 pub fn launch(queue: &Queue, callee: Callee, range: &Range, waits: Waits) -> Result<Option<Event>> {
     queue.context.must_own(&callee.entry().context, "the kernel")?;
     range.check()?;
@@ -153,7 +153,7 @@ pub fn launch(queue: &Queue, callee: Callee, range: &Range, waits: Waits) -> Res
     Ok(last)
 }
 
-#[inline]
+#[inline(always)]
 fn enqueue(
     queue: &Queue,
     callee: Callee,

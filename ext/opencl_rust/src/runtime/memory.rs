@@ -17,7 +17,7 @@ pub fn account(bytes: usize) {
 }
 
 /// Calls the driver. If it is out of memory, frees what can be freed and tries once more.
-#[inline]
+#[inline(always)]
 pub fn retrying<T>(mut attempt: impl FnMut() -> Result<cl::Result<T>>) -> Result<T> {
     match attempt()? {
         Err(error) if error.is_out_of_memory() => {
@@ -29,7 +29,7 @@ pub fn retrying<T>(mut attempt: impl FnMut() -> Result<cl::Result<T>>) -> Result
 }
 
 /// [`retrying`] for a call that is quick, and so keeps the GVL.
-#[inline]
+#[inline(always)]
 pub fn quickly<T>(attempt: impl Fn() -> cl::Result<T>) -> Result<T> {
     retrying(|| Ok(attempt()))
 }

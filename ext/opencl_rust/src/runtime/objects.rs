@@ -62,7 +62,7 @@ impl Releasable for Accelerator {}
 impl Releasable for Semaphore {}
 
 /// The payload of `value` as `take` copies it, or `None` if the object is of another class.
-#[inline]
+#[inline(always)]
 fn find<P: Payload, T>(
     value: Value,
     invalid: i32,
@@ -88,12 +88,12 @@ pub fn mismatch(expected: impl std::fmt::Display, value: Value) -> magnus::Error
     )
 }
 
-#[inline]
+#[inline(always)]
 pub fn try_get<T: Releasable>(value: Value) -> Result<Option<Arc<T>>> {
     find(value, T::INVALID, Arc::clone)
 }
 
-#[inline]
+#[inline(always)]
 pub fn get<T: Releasable>(value: Value) -> Result<Arc<T>> {
     try_get(value)?.ok_or_else(|| mismatch(T::class().get(), value))
 }

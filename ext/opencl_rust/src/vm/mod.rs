@@ -116,12 +116,22 @@ pub fn current_method() -> rb_sys::ID {
     unsafe { rb_sys::rb_frame_this_func() }
 }
 
+#[inline]
+fn current_method_id() -> Option<magnus::value::Id> {
+    // SAFETY: a non-zero result is the ID of a method's name.
+    std::num::NonZero::new(current_method())
+        .map(|id| unsafe { magnus::rb_sys::FromRawId::from_raw(id.get()) })
+}
+
 /// The same, as text.
 pub fn current_method_name() -> &'static str {
-    // SAFETY: a non-zero result is the ID of a method's name.
-    let id = (current_method() != 0)
-        .then(|| unsafe { magnus::rb_sys::FromRawId::from_raw(current_method()) });
-    id.and_then(|id: magnus::value::Id| id.name().ok()).unwrap_or_default()
+    current_method_id().and_then(|id| id.name().ok()).unwrap_or_default()
+}
+
+/// The same, as a Symbol or nil.
+#[inline]
+pub fn current_method_symbol() -> Value {
+    current_method_id().into_value_with(&ruby())
 }
 
 /// Identifies the running fiber, and so the thread too, for as long as it is running.

@@ -138,7 +138,7 @@ pub unsafe fn data_slot(value: Value) -> *mut *mut c_void {
     unsafe { (value.as_raw() as *mut rb_sys::RBasic).add(1).cast::<*mut c_void>().add(2) }
 }
 
-#[inline]
+#[inline(always)]
 fn slot<P: Payload>(value: Value) -> Option<*mut *mut c_void> {
     let raw = value.as_raw();
     // SAFETY: each test makes the next valid: a heap object, a T_DATA, a typed one, one of ours.
@@ -159,7 +159,7 @@ pub enum Found<T> {
 }
 
 /// Shows the payload to `look`, which must not run Ruby code.
-#[inline]
+#[inline(always)]
 pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T) -> Found<T> {
     // SAFETY: the slot is that of a live object of ours.
     match slot::<P>(value).map(|slot| unsafe { *slot }) {

@@ -13,7 +13,7 @@ pub fn given(value: Value) -> Option<Value> {
 }
 
 /// Reads an option with `read`, if it was given.
-#[inline]
+#[inline(always)]
 pub fn optional<T>(value: Value, read: impl FnOnce(Value) -> Result<T>) -> Result<Option<T>> {
     given(value).map(read).transpose()
 }
@@ -36,7 +36,7 @@ pub fn describe(value: Value) -> String {
 }
 
 /// An Integer of up to 64 bits, signed or not, through `to_int`.
-#[inline]
+#[inline(always)]
 pub fn integer(value: Value, name: &str) -> Result<i128> {
     match Fixnum::from_value(value) {
         Some(small) => Ok(small.to_i64().into()),
@@ -58,7 +58,7 @@ fn other_integer(value: Value, name: &str) -> Result<i128> {
 }
 
 /// Element `index` of a list that Ruby code may shorten between calls; nil past its end.
-#[inline]
+#[inline(always)]
 pub fn element(list: RArray, index: usize) -> Value {
     // SAFETY: the slice is read at once, with no Ruby code in between.
     unsafe { list.as_slice() }.get(index).copied().unwrap_or_else(super::nil)
