@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "tmpdir"
+
 namespace :lint do
   desc "Check the Rust source with rustfmt and Clippy"
   task :rust do
@@ -9,7 +11,20 @@ namespace :lint do
 
   desc "Check the Ruby source with RuboCop"
   task(:ruby) { ruby "-S", "rubocop" }
+
+  desc "Check that sig/ is valid, current and complete, and that the calls of the quicker specs fit it"
+  task rbs: :compile do
+    Dir.mktmpdir do |fresh|
+      ruby "rakelib/signatures/generate.rb", fresh
+      stale = Dir.children(fresh).reject { |name| File.read("#{fresh}/#{name}") == File.read("sig/generated/#{name}") }
+      abort "sig/generated is out of date (#{stale.join(", ")}). Run `rake sig`." if stale.any?
+    end
+    ruby "-e", "load Gem.bin_path('rbs', 'rbs')", "--", "-I", "sig", "validate", "--silent"
+    ruby "rakelib/signatures/compare.rb"
+    rspec("--require", "./rakelib/signatures/runtime_check", "spec/classic",
+          *Dir["spec/compute/{array,fusion,image,kernels,profile,random,view}_spec.rb"])
+  end
 end
 
 desc "Run every linter and type check"
-task lint: %w[lint:ruby lint:rust]
+task lint: %w[lint:ruby lint:rust lint:rbs]
