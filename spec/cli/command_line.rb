@@ -8,8 +8,10 @@ RSpec.shared_context "with the command" do
 
   after { FileUtils.rm_rf(folder) }
 
-  def opencl_rust(*arguments, env: {})
-    command = [RbConfig.ruby, "-I", ChildProcess::LIB, File.expand_path("../../exe/opencl-rust", __dir__)]
+  def opencl_rust(...) = run_program("exe/opencl-rust", ...)
+
+  def run_program(path, *arguments, env: {})
+    command = [RbConfig.ruby, "-I", ChildProcess::LIB, File.expand_path("../../#{path}", __dir__)]
     out, err, status = Open3.capture3(env, *command, *arguments, chdir: folder)
     ChildProcess::Result.new(*[out, err].map { |text| text.force_encoding(Encoding::UTF_8) }, status)
   end
