@@ -6,10 +6,11 @@ namespace :spec do
     library = installed_drivers.grep(/oclgrind/).first or abort "Oclgrind is not installed"
     with_driver(library) do |env|
       log = File.join(env.fetch("OCL_ICD_VENDORS"), "reports.log")
-      # Each new context empties the file of OCLGRIND_LOG, so the reports are taken from the standard error.
+      # The reports go to the standard error, along with the compiler's tallies.
       passed = system(env.merge("OCLGRIND_DATA_RACES" => "1", "HANG_LIMIT" => ENV.fetch("HANG_LIMIT", "900")),
                       FileUtils::RUBY, "-S", "rspec", *ENV.fetch("SPEC", "spec/compute").split, err: log)
-      abort "Oclgrind reported:\n#{File.read(log)}" unless File.empty?(log)
+      reports = File.readlines(log).grep_v(/\A\d+ (warning|error).* generated\.$/).join
+      abort "Oclgrind reported:\n#{reports}" unless reports.empty?
       abort "The specs failed on Oclgrind" unless passed
       puts "Oclgrind found no race and no overrun"
     end

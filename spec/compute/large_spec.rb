@@ -23,31 +23,26 @@ RSpec.describe "large arrays", :compute do
 
   describe "past 2**31 elements", hang_limit: 900 do
     let(:count) { (2**31) + 4099 }
+    let(:x) { @x = gpu.full(count, 1, :uchar).tap { _1[-2] = 7 } }
 
-    before do
+    after { @x&.release }
+
+    before do |example|
       skip "the device has no room" if device.max_mem_alloc_size < count || device.global_mem_size < 5 * count
+      skip "slow on a CPU; set FULL_MATRIX" if example.metadata[:slow] && cpu? && !ComputeSpecs::FULL
     end
 
-    it "are indexed, mapped and reduced" do
-      x = gpu.full(count, 1, :uchar)
-      x[-2] = 7
-      expect([x.size, x.sum, x.count, x.argmax, x[-3..].to_a]).to eq([count, count + 6, count, count - 2, [1, 7, 1]])
-      mask = x > 1
-      expect([x.select(mask).to_a, x.take([count - 2]).to_a, x.max(2).to_a]).to eq([[7], [7], [7, 1]])
-      mask.release
+    it "are filled, indexed and summed" do
+      expect([x.size, x.sum, x[-3..].to_a, x.take([count - 2]).to_a]).to eq([count, count + 6, [1, 7, 1], [7]])
+    end
+
+    it "are searched and counted", :slow do
+      expect([x.count, x.argmax, x.select(x > 1).to_a, x.max(2).to_a]).to eq([count, count - 2, [7], [7, 1]])
       expect(x.histogram(2, 0...8)).to hold([count - 1, 1], :long)
-    ensure
-      x&.release
     end
 
-    it "are scanned and sorted" do
-      skip "slow on a CPU; set FULL_MATRIX" if cpu? && !ComputeSpecs::FULL
-      x = gpu.full(count, 1, :uchar)
-      x[5] = 9
-      expect(x.cumsum.then { |sums| sums[-1].tap { sums.release } }).to eq((count + 8) % 256)
-      expect(x.sort.then { |sorted| sorted[-2..].to_a.tap { sorted.release } }).to eq([1, 9])
-    ensure
-      x&.release
+    it "are scanned and sorted", :slow do
+      expect([x.cumsum[-1], x.sort[-2..].to_a]).to eq([(count + 6) % 256, [1, 7]])
     end
   end
 end

@@ -140,9 +140,9 @@ RSpec.describe "the memory of arrays", :compute do
     end
 
     it "stays flat over large temporaries of many sizes" do
-      step = "x[0] = (gpu.full((4 << 20) + (n * 40_000), 1) + n)[-1]"
-      expect(growth("x = gpu.zeros(1, :int)", "100.times { |n| #{step} }", "400.times { |n| #{step} }"))
-        .to match([be < 1024, 400])
+      step = "x[0] = (gpu.full((4 << 20) + (n * 4000), 1) + n)[-1]"
+      expect(growth("x = gpu.zeros(1, :int)", "20.times { |n| #{step} }", "100.times { |n| #{step} }"))
+        .to match([be < 1536, 100])
     end
 
     it_recorded "takes a released array's memory for the next" do

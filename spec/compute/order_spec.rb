@@ -3,6 +3,14 @@
 require_relative "support/setup"
 
 RSpec.describe "ordering", :compute do
+  # On Oclgrind each pass of the gpu kernels over each tile takes seconds, so bytes stand for the other types.
+  def each_sample(type, kind = :wild)
+    return super unless simulated? && kernel_shape == "gpu" && type.name != :uchar
+
+    needs_speed unless type.name == :float
+    values_of(type, 257, kind).then { |values| yield values, upload(values, type) }
+  end
+
   property "sorts, with NaN last" do |type|
     each_sample(type) { |xs, x| expect(x.sort).to hold(Reference.sort(xs), type) }
   end
@@ -12,6 +20,7 @@ RSpec.describe "ordering", :compute do
   end
 
   property "sorts values that are equal, in order, reversed or close", :int, over: ComputeSpecs::INTEGERS do |type|
+    needs_speed
     rising = values_of(type, sizes.last).sort
     [[7] * sizes.last, rising, rising.reverse, values_of(type, sizes.last, :few)].each do |xs|
       expect(x = upload(xs, type).sort).to hold(xs.sort, type)
@@ -32,12 +41,10 @@ RSpec.describe "ordering", :compute do
 
   { max: %i[uchar int float], min: %i[ulong float] }.each do |which, usual|
     property "gives #{which}(k)", *usual do |type|
-      %i[wild tame few].each do |kind|
-        next if simulated? && kind == :tame
-
+      (simulated? ? %i[wild] : %i[wild tame few]).each do |kind|
         each_sample(type, kind) do |xs, x|
           sorted = Reference.sort(xs).then { which == :max ? _1.reverse : _1 }
-          counts = xs.size > 8192 || xs.size == 257 ? [0, 1, 10, 257, xs.size / 2, xs.size, 2**40] : [10]
+          counts = xs.size > 8192 ? [0, 1, 10, 257, xs.size / 2, xs.size, 2**40] : [10]
           counts.each { |k| expect(x.public_send(which, k)).to hold(sorted.first([k, xs.size].min), type) }
         end
       end

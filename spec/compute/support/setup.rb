@@ -65,10 +65,11 @@ module ComputeSpecs
     end
   end
 
+  def kernel_shape = RSpec.current_example&.metadata&.[](:shape)
+
   def gpu
-    shape = RSpec.current_example&.metadata&.[](:shape)
-    skip "only a CPU runs the cpu kernels" if shape == "cpu" && !cpu?
-    ComputeSpecs.compute(shape)
+    skip "only a CPU runs the cpu kernels" if kernel_shape == "cpu" && !cpu?
+    ComputeSpecs.compute(kernel_shape)
   end
 
   # A Compute whose arrays cannot meet those of `gpu`.
