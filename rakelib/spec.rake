@@ -3,6 +3,7 @@
 require "tmpdir"
 
 def rspec(*arguments, env: {}, &on_exit)
+  arguments = ["spec"] if arguments.empty?
   sh(env, FileUtils::RUBY, "-e", "require 'rspec/core'; RSpec::Core::Runner.invoke", "--", *arguments, &on_exit)
 end
 

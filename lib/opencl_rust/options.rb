@@ -15,6 +15,8 @@ module OpenCL
         options.each_key { |key| unknown(key, known) unless known.include?(key) }
       end
 
+      private
+
       def unknown(key, known)
         site = caller_locations(1, 12).find { |place| !place.path.start_with?(LIBRARY, "<internal:") }
         place = "#{site&.path}:#{site&.lineno}"
@@ -23,8 +25,6 @@ module OpenCL
         @warned[[place, key]] = true
         warn "#{place}: warning: opencl_rust ignores the unknown option #{key.inspect}; #{advice(key, known)}"
       end
-
-      private
 
       def advice(key, known)
         return "this method has no options" if known.empty?
@@ -45,22 +45,17 @@ module OpenCL
       # Defines `name(*params, options = nil, &block)`, which calls `_name` with the parameters and then the
       # value of each option. An option may be a list of synonyms, of which the first that is set wins.
       def operation(name, params, *options)
-        keys = options.flatten
-        values = options.map { |synonyms| Array(synonyms).map { |key| "options[:#{key}]" }.join(" || ") }
-        native = ->(rest) { "_#{name}(#{(params + rest).join(", ")}, &block)" }
-        # def create_sub_buffer(type, region, options = nil, &block)
-        #   return _create_sub_buffer(type, region, nil, &block) if options.nil?
-        #   Options.check(options, [:flags]) unless ...every key is :flags
-        #   _create_sub_buffer(type, region, options[:flags], &block)
-        # end
+        locals = options.each_index.map { |index| "value#{index}" }
+        reads = options.map { |synonyms| Array(synonyms).map { |key| "options[:#{key}]" }.join(" || ") }
+        native = ->(rest) { "_#{name}(#{[*params, *rest, "&block"].join(", ")})" }
+        # The keys are looked at only when there are more of them than values found.
         class_eval <<~RUBY, __FILE__, __LINE__ + 1 # rubocop:disable Style/DocumentDynamicEvalDefinition
           def #{name}(#{[*params, "options = nil", "&block"].join(", ")})
-            return #{native.call(["nil"] * values.size)} if options.nil?
+            return #{native.call(["nil"] * locals.size)} unless options
             Options.check(options, nil) unless Hash === options
-            options.each_key do |key|
-              case key when #{[*keys, :""].map(&:inspect).join(", ")} then nil else Options.unknown(key, #{keys}) end
-            end
-            #{native.call(values)}
+            found = #{["0", *locals.zip(reads).map { |local, read| "((#{local} = #{read}) ? 1 : 0)" }].join(" + ")}
+            Options.check(options, #{options.flatten}) if found != options.size
+            #{native.call(locals)}
           end
         RUBY
       end

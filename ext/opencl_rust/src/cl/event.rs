@@ -83,6 +83,16 @@ impl Event {
         }
     }
 
+    /// PoCL does not check this, and may crash.
+    pub fn must_belong_to(&self, context: &Context) -> Result<()> {
+        if context.platform.version >= (1, 1)
+            && info::handle(source!(clGetEventInfo(self.raw(), EVENT_CONTEXT)))? != context.raw()
+        {
+            refuse!(INVALID_CONTEXT, "an event in the wait list belongs to another context");
+        }
+        Ok(())
+    }
+
     pub fn is_user(&self) -> Result<bool> {
         Ok(info::one::<u32>(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_TYPE)))?
             == COMMAND_USER)

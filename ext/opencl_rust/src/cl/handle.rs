@@ -41,7 +41,7 @@ kinds! {
     EventKind: INVALID_EVENT, clRetainEvent, clReleaseEvent;
     KernelKind: INVALID_KERNEL, clRetainKernel, clReleaseKernel;
     MemKind: INVALID_MEM_OBJECT, clRetainMemObject, clReleaseMemObject;
-    ProgramKind: INVALID_PROGRAM, clRetainProgram, clReleaseProgram;
+    ProgramKind: INVALID_PROGRAM, clRetainProgram, clReleaseProgram, QUEUES;
     QueueKind: INVALID_COMMAND_QUEUE, clRetainCommandQueue, clReleaseCommandQueue, QUEUES;
     SamplerKind: INVALID_SAMPLER, clRetainSampler, clReleaseSampler;
 }

@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 /// Freeing this much takes long enough to be left to the reaper.
 const LARGE: usize = 1 << 20;
 
+const HOST_FLAGS: u64 = MEM_USE_HOST_PTR | MEM_ALLOC_HOST_PTR | MEM_COPY_HOST_PTR;
+
 /// Bytes of released memory that the collector has not been told about.
 pub static RETURNED: AtomicUsize = AtomicUsize::new(0);
 
@@ -176,7 +178,10 @@ impl Drop for Mem {
     #[inline]
     fn drop(&mut self) {
         RETURNED.fetch_add(self.weight, Relaxed);
-        if self.size >= LARGE {
+        // NVIDIA's release waits for any running kernel, once the object has memory on the device.
+        let placed =
+            *self.home.get_mut() != 0 || *self.strayed.get_mut() || self.flags & HOST_FLAGS != 0;
+        if self.size >= LARGE || (placed && !self.context.device.is_cpu()) {
             let owned = (self.handle.take(), self.parent.take());
             reaper::MEMORY.run(|| drop(owned));
         }

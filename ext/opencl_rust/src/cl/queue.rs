@@ -10,9 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Every this many commands, one is kept as a milestone by which the backlog is measured.
-pub const STRIDE: u64 = 256;
-/// The milestones that may be pending before the host is made to wait.
-const BACKLOG: usize = 3;
+pub const STRIDE: u64 = 64;
+/// The milestones that may be pending before the host is made to wait. NVIDIA's enqueue blocks at about
+/// 340 pending launches, where it would hold the GVL and miss interrupts, so a GPU's backlog ends sooner.
+const CPU_BACKLOG: usize = 15;
+const GPU_BACKLOG: usize = 2;
 
 pub struct Queue {
     journal: Mutex<Journal>,
@@ -30,6 +32,8 @@ pub struct Queue {
 struct Journal {
     count: u64,
     last: Option<Event>,
+    /// The count when every command was last known to have ended.
+    drained: u64,
     milestones: VecDeque<Event>,
     /// A milestone that was waited for in vain. Nobody waits again until it has passed.
     stalled: Option<Event>,
@@ -209,11 +213,17 @@ impl Queue {
         Ok(milestone)
     }
 
+    /// Notes that the first `count` commands have ended.
+    pub fn drained(&self, count: u64) {
+        lock(&self.journal).drained = count;
+    }
+
     /// The milestone to wait for, if the host has run too far ahead of the device.
     pub fn overdue(&self) -> Option<Event> {
         let mut journal = lock(&self.journal);
         journal.stalled.take_if(|event| event.is_over());
-        let excess = journal.milestones.len().saturating_sub(BACKLOG);
+        let backlog = if self.device.is_cpu() { CPU_BACKLOG } else { GPU_BACKLOG };
+        let excess = journal.milestones.len().saturating_sub(backlog);
         let oldest = journal.milestones.drain(..excess).next_back();
         oldest.filter(|_| journal.stalled.is_none())
     }
@@ -240,13 +250,16 @@ impl Queue {
         if !self.in_order || self.exposed.load(Relaxed) {
             return false;
         }
-        let last = lock(&self.journal).last.as_ref().map(Event::share);
+        let last = match &*lock(&self.journal) {
+            journal if journal.drained == journal.count => return journal.count == count,
+            journal => journal.last.as_ref().map(Event::share),
+        };
         let idle = match last {
             Some(Ok(last)) if last.is_over() => true,
             Some(Ok(last)) if !self.device.is_cpu() => {
                 completion::Watch::new(&last).spin().is_ok_and(|status| status <= COMPLETE)
             }
-            _ => count == 0,
+            _ => false,
         };
         idle && self.count() == count
     }

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-/// Queues and contexts. Releasing a queue flushes it, which can last as long as its work does.
+/// Queues, contexts and programs. Releasing a queue flushes it, which can last as long as its work does.
 pub static QUEUES: Lane = Lane::new();
-/// Large or shared memory, kept apart so that a stuck queue never holds it up.
+/// Large, shared or device memory, kept apart so that a stuck queue never holds it up.
 pub static MEMORY: Lane = Lane::new();
 
 /// How long a lane's thread outlives its last job.

@@ -8,6 +8,8 @@ use super::{Kernel, Object, Result, lock};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+type Enqueue = dyn Fn(&Slots) -> Result<()> + Send + Sync;
+
 /// A command that involves no host memory.
 pub enum Step {
     /// The kernel object is the step's own, with its arguments set once.
@@ -21,7 +23,7 @@ pub enum Step {
         pattern: Bytes,
     },
     /// A copy or fill of a rectangle or an image.
-    Other(Box<dyn Fn(&Slots) -> Result<()> + Send + Sync>),
+    Other(Box<Enqueue>),
 }
 
 impl Step {

@@ -48,6 +48,10 @@ impl Kind {
             Self::Mean if !own.is_float() => {
                 (expression.engine.widest_float(), "#define FLOAT_SUM\n".into())
             }
+            // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
+            Self::Sum | Self::Mean if expression.engine.serial => {
+                (expression.engine.widest_float(), "#define FLOAT_SUM\n".into())
+            }
             Self::Sum | Self::Mean => (own, "#define FLOAT_SUM\n".into()),
             Self::Min if own.is_float() => (own, joined("NAN", "b < a || a != a ? b : a")),
             Self::Max if own.is_float() => (own, joined("NAN", "b > a || a != a ? b : a")),
@@ -74,17 +78,33 @@ impl Kind {
     }
 }
 
-/// Each work-group's value, and its extra word: a number of the same type for float sums, else a place.
-fn partials(kind: Kind, name: &str, expression: Expression) -> Result<Vec<(Number, Number)>> {
+/// What the work-groups found.
+struct Partials {
+    bytes: Vec<u8>,
+    scalar: Scalar,
+}
+
+impl Partials {
+    /// Each value, and its extra word as the type `extra`.
+    fn each(&self, extra: Scalar) -> impl Iterator<Item = (Number, Number)> {
+        let read =
+            move |bytes: &[u8]| self.scalar.decode(bytes).zip(extra.decode(&bytes[PARTIAL / 2..]));
+        self.bytes.chunks_exact(PARTIAL).filter_map(read)
+    }
+}
+
+fn partials(kind: Kind, name: &str, expression: Expression) -> Result<Partials> {
     let (expression, how) = kind.prepare(expression);
     let (engine, count, scalar, bound) =
         (&expression.engine, expression.size(), expression.result, expression.bind(name)?);
     let program = engine.program(Template::Reduce, bound.head + &how)?;
     if count == 0 {
-        return Ok(Vec::new());
+        return Ok(Partials { bytes: Vec::new(), scalar });
     }
-    let (quads, groups) =
-        (if bound.aligned { count / 4 } else { 0 }, engine.groups_to_fill(count.div_ceil(4)));
+    let (quads, groups) = (
+        if bound.aligned { count / 4 } else { 0 },
+        engine.groups_to_fill(count.div_ceil(2)).div_ceil(2),
+    );
     let out = Array::new(engine, &[groups * PARTIAL], Scalar::UChar)?;
     engine.run(
         &program,
@@ -92,18 +112,17 @@ fn partials(kind: Kind, name: &str, expression: Expression) -> Result<Vec<(Numbe
         groups,
         &[vec![out.arg(), arg(count), arg(quads)], bound.args].concat(),
     )?;
-    let extra = if how.contains("FLOAT_SUM") { scalar } else { Scalar::ULong };
-    let read = |bytes: &[u8]| scalar.decode(bytes).zip(extra.decode(&bytes[PARTIAL / 2..]));
-    Ok(download::fetch(&out)?.chunks_exact(PARTIAL).filter_map(read).collect())
+    Ok(Partials { bytes: download::fetch(&out)?, scalar })
 }
 
 /// Adds float partials, keeping what each addition rounds away.
-fn float_total(partials: &[(Number, Number)]) -> f64 {
-    let (sum, error) = partials.iter().fold((0.0f64, 0.0), |(sum, error), (value, extra)| {
-        let (value, next) = (value.to_f64(), sum + value.to_f64());
-        let part = next - sum;
-        (next, error + extra.to_f64() + ((sum - (next - part)) + (value - part)))
-    });
+fn float_total(partials: &Partials) -> f64 {
+    let (sum, error) =
+        partials.each(partials.scalar).fold((0.0f64, 0.0), |(sum, error), (value, extra)| {
+            let (value, next) = (value.to_f64(), sum + value.to_f64());
+            let part = next - sum;
+            (next, error + extra.to_f64() + ((sum - (next - part)) + (value - part)))
+        });
     if sum.is_finite() && error.is_finite() { sum + error } else { sum }
 }
 
@@ -113,7 +132,7 @@ fn total(name: &str, expression: Expression) -> Result<Number> {
         return Ok(Number::Float(float_total(&partials)));
     }
     let bits = partials
-        .iter()
+        .each(scalar)
         .fold(0u64, |sum, (value, _)| sum.wrapping_add(value.whole().unwrap_or_default() as u64));
     Ok(Number::Int(if types::is_signed(scalar) { (bits as i64).into() } else { bits.into() }))
 }
@@ -131,14 +150,14 @@ pub fn count(expression: Expression) -> Result<usize> {
 fn extreme(kind: Kind, expression: Expression) -> Result<Option<(Number, usize)>> {
     let partials = partials(kind, kind.name(), expression)?;
     let mut placed: Vec<_> = partials
-        .iter()
-        .filter_map(|(value, place)| Some((*value, i64::try_from(place.whole()?).ok()? as usize)))
+        .each(Scalar::ULong)
+        .filter_map(|(value, place)| Some((value, i64::try_from(place.whole()?).ok()? as usize)))
         .collect();
     placed.sort_by_key(|(_, place)| *place);
     let best = placed
         .into_iter()
         .reduce(|best, next| if kind.prefers(next.0, best.0) { next } else { best });
-    Ok(best.or(partials.first().map(|_| (Number::Float(f64::NAN), 0))))
+    Ok(best.or(partials.bytes.first().map(|_| (Number::Float(f64::NAN), 0))))
 }
 
 /// The first place where a mask is set.

@@ -177,7 +177,8 @@ fn from_list(engine: &Arc<Engine>, list: RArray, wanted: Option<Scalar>) -> Resu
         None => {
             let mut widest = None;
             each_number(list, &extents, &mut |number| {
-                Ok(widest = widest.max(Some(types::natural(number))))
+                widest = widest.max(Some(types::natural(number)));
+                Ok(())
             })?;
             widest.unwrap_or(Scalar::Float)
         }

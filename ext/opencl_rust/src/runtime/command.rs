@@ -109,6 +109,8 @@ impl<'a> Command<'a> {
     /// For a command of several parts: how many.
     pub fn weighing(mut self, parts: usize) -> Self {
         self.label.weight = parts.max(1) as u64;
+        // So many can fill the driver's queue, and then it blocks.
+        self.slow = self.label.weight > 2 * queue::STRIDE && !event::gated();
         self
     }
 
@@ -143,10 +145,13 @@ impl<'a> Command<'a> {
             return cannot_record(label.name);
         }
         let since = slow.then(|| queue.count());
+        let blocked = std::cell::Cell::new(false);
         let attempt = || {
             // PoCL never ends a command that is enqueued behind a failure.
             waits.iter().try_for_each(|event| Event::must_not_have_failed(event.status()?))?;
+            waits.iter().try_for_each(|event| event.must_belong_to(&queue.context))?;
             let blocking = direct && since.is_some_and(|count| queue.catch_up(count));
+            blocked.set(blocking);
             queue::submit(queue.raw(), &waits, |slots| enqueue(&Slots { blocking, ..*slots }))
         };
         let event = if slow { memory::slowly(attempt)? } else { memory::quickly(attempt)? };
@@ -154,8 +159,13 @@ impl<'a> Command<'a> {
         let settled = || -> Result<(bool, Option<Event>)> {
             let milestone =
                 queue.note(&event, first.and_then(|first| first.get()), label, since)?;
-            if blocking {
-                wait::complete(&event)?;
+            match since.filter(|_| blocked.get()) {
+                Some(count) => {
+                    queue.drained(count + 1);
+                    in_flight::sweep();
+                }
+                None if blocking => wait::complete(&event)?,
+                None => {}
             }
             // PoCL aborts when a user event fails a command whose event nobody holds.
             let keep = !blocking && (!holds.is_empty() || event::gated());

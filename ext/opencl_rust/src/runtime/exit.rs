@@ -22,7 +22,8 @@ pub fn init() -> Result<()> {
 }
 
 fn close(_: Value, _id: Value) {
-    if !library::abandoned() && !(drain() && reapers_are_idle()) {
+    let quiet = library::abandoned() || (drain() && reapers_are_idle());
+    if !quiet {
         skip_destructors();
     }
     library::abandon();

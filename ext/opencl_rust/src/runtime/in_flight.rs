@@ -11,7 +11,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Leases, regions and the like: dropped once their command has ended.
-pub type Holds = SmallVec<[Box<dyn Any>; 2]>;
+pub type Holds = SmallVec<[Hold; 2]>;
+pub type Hold = Box<dyn Any>;
 
 struct Pending {
     event: Event,
@@ -30,8 +31,7 @@ struct Lane {
 static LANES: Guarded<BTreeMap<usize, Lane>> = Guarded::new(BTreeMap::new());
 
 /// The host memory behind `USE_HOST_PTR` objects, by ticket, and the last ticket given.
-static BACKING: Guarded<(BTreeMap<usize, Box<dyn Any>>, usize)> =
-    Guarded::new((BTreeMap::new(), 0));
+static BACKING: Guarded<(BTreeMap<usize, Hold>, usize)> = Guarded::new((BTreeMap::new(), 0));
 /// The tickets of objects that the driver has destroyed, on whichever thread.
 static DESTROYED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static ANY_DESTROYED: AtomicBool = AtomicBool::new(false);
@@ -110,7 +110,7 @@ pub fn pending() -> usize {
 }
 
 /// Keeps `memory` until the driver destroys `mem`, which outlives its sub-buffers and commands.
-pub fn back(mem: &Mem, memory: Box<dyn Any>) -> cl::Result<()> {
+pub fn back(mem: &Mem, memory: Hold) -> cl::Result<()> {
     extern "C" fn destroyed(_mem: Raw, ticket: Raw) {
         lock(&DESTROYED).push(ticket as usize);
         ANY_DESTROYED.store(true, Relaxed);

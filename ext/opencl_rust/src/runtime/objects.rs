@@ -169,7 +169,8 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
 }
 
 /// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it.
-pub static STAND_IN: OnceLock<fn(Value) -> Result<Option<Span>>> = OnceLock::new();
+pub static STAND_IN: OnceLock<StandIn> = OnceLock::new();
+type StandIn = fn(Value) -> Result<Option<Span>>;
 
 #[inline]
 pub fn stand_in(value: Value) -> Result<Option<Span>> {

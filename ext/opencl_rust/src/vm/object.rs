@@ -165,9 +165,10 @@ pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T) -> Found<T>
     match slot::<P>(value).map(|slot| unsafe { *slot }) {
         None => Found::Other,
         Some(pointer) if pointer.is_null() => Found::Empty,
-        // SAFETY: the object owns the payload, so this copy is never dropped.
         Some(pointer) => {
-            Found::Holding(look(&ManuallyDrop::new(unsafe { P::from_pointer(pointer) })))
+            // SAFETY: the object owns the payload, so this copy is never dropped.
+            let payload = ManuallyDrop::new(unsafe { P::from_pointer(pointer) });
+            Found::Holding(look(&payload))
         }
     }
 }

@@ -18,8 +18,8 @@ impl Drop for View {
 
 pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     // SAFETY: all zeros is a valid view for Ruby to fill.
-    let (mut view, mut exported) =
-        (Box::new(unsafe { std::mem::zeroed::<rb_memory_view_t>() }), false);
+    let mut view = Box::new(unsafe { std::mem::zeroed::<rb_memory_view_t>() });
+    let mut exported = false;
     protect(|| {
         // SAFETY: this accepts any object. The flags ask for a simple view, the only kind that all give.
         exported = unsafe { rb_sys::rb_memory_view_get(value.as_raw(), &mut *view, 0) };
