@@ -13,6 +13,7 @@ Warning[:experimental] = false # IO::Buffer
 RSpec.configure do |config|
   config.disable_monkey_patching!
   config.expect_with(:rspec) { |expectations| expectations.max_formatted_output_length = 1000 }
+  config.fail_if_no_examples = true
   config.order = :random
 
   [Capabilities, ChildProcess, Fixtures, Matchers, SharedObjects].each { |helpers| config.include helpers }

@@ -26,8 +26,8 @@ RSpec.describe "callbacks" do
     expect(seen.pop).to eq(OpenCL::COMPLETE)
   end
 
-  it "run with nobody flushing or waiting" do
-    new_queue.enqueue_fill_buffer(buffer, ints(2)).set_callback(OpenCL::COMPLETE) { seen << :ran }
+  it "run with nobody waiting" do
+    on_completion(queue.enqueue_fill_buffer(buffer, ints(2))) { seen << :ran }
     expect(eventually { !seen.empty? }).to be(true)
   end
 

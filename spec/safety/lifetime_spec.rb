@@ -124,7 +124,16 @@ RSpec.describe "lifetimes" do
       event = own.create_command_queue(device).enqueue_fill_buffer(buffer, ints(5)).wait
     end
     churn
-    expect([ints_in(buffer, through:), event.context, event.command_queue.device]).to eq([[5], buffer.context, device])
+    expect([ints_in(buffer, through:), event.context]).to eq([[5], buffer.context])
+  end
+
+  it_alone "let an event name its queue after the caller has dropped that, or raise" do
+    event = nil
+    dropping { event = new_queue.enqueue_marker.wait }
+    3.times { sleep(0.02) && churn }
+    expect(event.command_queue.device).to eq(device)
+  rescue OpenCL::Error => e
+    expect(e).to be_a(OpenCL::Error::INVALID_COMMAND_QUEUE) # Not every driver's events keep their queue.
   end
 
   describe "of a released buffer" do

@@ -5,10 +5,9 @@ require "support/random_caller"
 RSpec.describe "random calls" do
   calls = Integer(ENV.fetch("RANDOM_CALLS", 20_000))
   seed = Integer(ENV.fetch("RANDOM_SEED", 1))
-  threads = 4
 
-  it_alone "never crash, hang or read wrong bytes: #{calls} from #{threads} threads, seed #{seed}",
-           hang_limit: 300 + (calls / 200) do
+  it_alone "never crash, hang or read wrong bytes: #{calls} calls, seed #{seed}", hang_limit: 300 + (calls / 200) do
+    threads = platform.name == "Oclgrind" ? 1 : 4 # Oclgrind cannot run commands for two threads at once.
     kernel = samples.create_kernel("add")
     ValidCalls.program
     callers = Array.new(threads) { |index| RandomCaller.new((seed * threads) + index, kernel) }

@@ -94,6 +94,7 @@ RSpec.describe "threads" do
     "through one Kernel" => ->(kernel, *arguments) { kernel.enqueue_with_args(*arguments) }
   }.each do |way, launch|
     it "each get their own arguments when they launch #{way}" do
+      skip_on(/Oclgrind/, "cannot run commands for two threads at once")
       kernel = samples.create_kernel("add")
       # Converting the size and the amount both switch threads.
       yielding = Struct.new(:number) { def to_int = Thread.pass || number }
