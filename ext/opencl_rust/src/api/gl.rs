@@ -143,6 +143,8 @@ fn object_name(This(mem): This<Mem>) -> Result<u32> {
 fn event_from_sync(This(context): This<Context>, sync: Value) -> Result<Event> {
     let sync = word(sync, "the sync object")?;
     context.require(Feature::Extension("cl_khr_gl_event"))?;
+    // NVIDIA lists that extension on machines with no OpenGL, and then crashes.
+    require(&context).map_err(|error| error.after("cl_khr_gl_event".into()))?;
     let made = extension!(context.platform, clCreateEventFromGLsyncKHR(context.raw() => Raw, sync => isize) creates)?;
     Ok(Event::adopt(made)?)
 }

@@ -170,6 +170,9 @@ fn kernel_arg(this: Value, row: Row) -> Result<Value> {
 
 fn event(this: Value, row: Row) -> Result<Value> {
     let event = objects::event(this)?;
+    if row.query.param == EVENT_COMMAND_QUEUE {
+        event.must_have_its_queue()?;
+    }
     answer(row, source!(clGetEventInfo(event.raw(), row.query.param)))
 }
 

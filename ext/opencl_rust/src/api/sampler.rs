@@ -40,6 +40,17 @@ pub fn create(
     mipmaps: &[[u32; 2]],
 ) -> Result<Value> {
     context.require(Feature::Images)?;
+    // NVIDIA crashes on a mode that it does not know.
+    let mip_filters =
+        mipmaps.iter().filter(|[key, _]| *key == SAMPLER_MIP_FILTER_MODE).map(|[_, mode]| *mode);
+    if let Some(mode) =
+        mip_filters.chain([filter]).find(|mode| ![FILTER_NEAREST, FILTER_LINEAR].contains(mode))
+    {
+        refuse!(INVALID_VALUE, "{mode:#x} is not a FilterMode");
+    }
+    if !(ADDRESS_NONE..=ADDRESS_MIRRORED_REPEAT).contains(&addressing) {
+        refuse!(INVALID_VALUE, "{addressing:#x} is not an AddressingMode");
+    }
     let basics = [
         [SAMPLER_NORMALIZED_COORDS, normalized],
         [SAMPLER_ADDRESSING_MODE, addressing],

@@ -71,9 +71,50 @@ impl Request {
 
 /// Builds `program`, or with `headers` only compiles it.
 pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>) -> Result<()> {
+    match run_compiler(program, request, headers, request.with_arg_info(&program.context)) {
+        Err(error)
+            if chokes_on_arg_info(&program.context) && error.to_string().contains("ptxas") =>
+        {
+            run_compiler(program, request, headers, request.options.clone())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Asked for argument info on a kernel with no parameters, NVIDIA's compiler writes what its own
+/// assembler refuses. Such a program does without.
+fn chokes_on_arg_info(context: &Context) -> bool {
+    context.platform.name.starts_with("NVIDIA")
+}
+
+pub fn link(
+    context: &Arc<Context>,
+    inputs: &[Arc<Program>],
+    request: &Request,
+) -> Result<Arc<Program>> {
+    match run_linker(context, inputs, request) {
+        Err(error) if chokes_on_arg_info(context) && error.code() == LINK_PROGRAM_FAILURE => {
+            for input in inputs.iter().filter(|input| input.compiled.is_some()) {
+                let Some(recipe) = lock(&input.state).recipes.first().cloned() else { continue };
+                let again =
+                    Request { devices: request.devices.clone(), options: recipe.options.clone() };
+                run_compiler(input, &again, recipe.headers.as_ref(), recipe.options)?;
+            }
+            run_linker(context, inputs, request)
+        }
+        outcome => outcome,
+    }
+}
+
+fn run_compiler(
+    program: &Program,
+    request: &Request,
+    headers: Option<&Headers>,
+    options: CString,
+) -> Result<()> {
     let _building = program.begin_build()?;
     let (raw, targets) = (program.raw(), request.raw_devices());
-    let (count, options) = (targets.len() as u32, request.with_arg_info(&program.context));
+    let count = targets.len() as u32;
     let outcome = signals::preserved(|| match headers {
         None => {
             call!(clBuildProgram(raw, count, list(&targets), options.as_ptr(), None, null_mut()))
@@ -115,7 +156,7 @@ pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>
     Ok(())
 }
 
-pub fn link(
+fn run_linker(
     context: &Arc<Context>,
     inputs: &[Arc<Program>],
     request: &Request,

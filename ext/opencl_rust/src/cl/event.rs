@@ -2,7 +2,7 @@
 
 use super::handle::{EventKind, Handle};
 use super::info::{self, source};
-use super::{Context, Error, Object, Result, completion, lock, status};
+use super::{Context, Error, Object, Queue, Result, completion, lock, status};
 use crate::tables::{constants::*, errors};
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -89,6 +89,22 @@ impl Event {
             && info::handle(source!(clGetEventInfo(self.raw(), EVENT_CONTEXT)))? != context.raw()
         {
             refuse!(INVALID_CONTEXT, "an event in the wait list belongs to another context");
+        }
+        Ok(())
+    }
+
+    /// On Oclgrind an event goes on naming its queue after that has been freed.
+    pub fn must_have_its_queue(&self) -> Result<()> {
+        let owner = |param| info::handle(source!(clGetEventInfo(self.raw(), param)));
+        let queue = owner(EVENT_COMMAND_QUEUE)?;
+        let simulated = || {
+            owner(EVENT_CONTEXT)
+                .ok()
+                .and_then(Context::known)
+                .is_some_and(|context| context.platform.is_simulator())
+        };
+        if !queue.is_null() && Queue::known(queue).is_none() && simulated() {
+            refuse!(INVALID_COMMAND_QUEUE, "this event's queue has been released");
         }
         Ok(())
     }

@@ -40,6 +40,11 @@ impl Error {
         self
     }
 
+    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        self.0.detail = reword(&self.0.detail);
+        self
+    }
+
     pub fn recoded(mut self, code: i32) -> Self {
         self.0.code = code;
         self

@@ -159,7 +159,10 @@ impl Engine {
             Request { devices: vec![self.queue.device.clone()], options: options.clone() };
         memory::slowly(|| {
             let program = Program::from_source(&self.queue.context, &[source.to_vec()])?;
-            compiler::translate(&program, &request, None).map(|()| program)
+            let built = compiler::translate(&program, &request, None);
+            built
+                .map(|()| program)
+                .map_err(|error| error.reworded(|log| super::source::relocated(log, source)))
         })
     }
 
@@ -178,7 +181,13 @@ impl Engine {
                     u8::from(self.serial),
                     template.text()
                 );
-                self.build(source.as_bytes(), &self.options)
+                // Oclgrind runs the optimizer's vectors of comparisons wrongly.
+                let plain =
+                    *template == Template::Map && self.queue.context.platform.is_simulator();
+                self.build(
+                    source.as_bytes(),
+                    &if plain { c"-w -cl-opt-disable".into() } else { self.options.clone() },
+                )
             }
         }?;
         let mut programs = lock(&self.programs);

@@ -122,7 +122,7 @@ pub fn to_ruby(number: Number) -> Value {
 /// OpenCL C that converts `text`, of type `from`. A float is cut towards 0 and saturates; NaN gives 0.
 pub fn convert(text: &str, from: Scalar, to: Scalar) -> String {
     match from.is_float() && !to.is_float() {
-        true => format!("convert_{}_sat({text})", to.name()),
+        true => format!("(({text}) != ({text}) ? 0 : convert_{}_sat({text}))", to.name()),
         false => format!("({})({text})", to.name()),
     }
 }

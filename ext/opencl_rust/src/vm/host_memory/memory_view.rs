@@ -30,9 +30,8 @@ pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     }
     let view = View(view);
     // SAFETY: the view is filled, and has the shape that goes with its strides.
-    if !view.0.strides.is_null()
-        && !unsafe { rb_sys::rb_memory_view_is_row_major_contiguous(&*view.0) }
-    {
+    let contiguous = || unsafe { rb_sys::rb_memory_view_is_row_major_contiguous(&*view.0) };
+    if !view.0.strides.is_null() && !contiguous() {
         raise!(exception_arg_error, "the MemoryView of this {} is not contiguous", value.class());
     }
     // Fiddle marks every pointer's view read-only, though it writes through the pointer itself.
