@@ -40,7 +40,7 @@ RSpec.describe "OpenCL.compute", :compute do
   end
 
   it "lists the devices found when none matches" do
-    [[nil, { name: /no such/ }], ["no such", {}], ["99:0", {}], ["0:99", {}], ["(", {}]].each do |text, choice|
+    [[nil, { name: /no such/ }], ["no such", {}], ["99:0", {}], ["0:99", {}], ["(?", {}]].each do |text, choice|
       expect { chosen_by(text, **choice) }.to raise_cl(:DEVICE_NOT_FOUND, include(best.name, *text))
     end
   end

@@ -41,6 +41,7 @@ RSpec.describe "the memory of arrays", :compute do
       -> { queue.enqueue_ndrange_kernel(kernel, [4]) && sums.to_a }
     end,
     "a mapping" => lambda do |array|
+      skip_on(/Oclgrind/, "bars the address of a buffer that was freed while mapped")
       _, pointer = queue.enqueue_map_buffer(array, OpenCL::MAP_READ, blocking: true)
       -> { pointer.read_array_of_int32(4) }
     end
