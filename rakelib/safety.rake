@@ -12,12 +12,13 @@ module Memcheck
 
   def self.faults(report) = report.scan(%r{<error>.*?</error>}m).select { |error| ours?(error) }
 
-  # Whether the gem, and not Ruby on its behalf, made the access or the allocation, or anyone used freed memory.
+  # Whether the gem made the access or the allocation, or anyone used freed memory. Ruby's own frames do not count,
+  # nor do the dynamic loader's, whose `strncmp` reads whole words past the end of a string.
   def self.ours?(error)
     return false unless error.match?(/<kind>(Invalid|Mismatched|Leak_Definitely)/)
 
     objects = error[%r{<stack>.*?</stack>}m].scan(%r{<obj>(.*?)</obj>}).flatten
-    nearest = objects.grep(%r{opencl_rust\.so|ruby[^/]*\z}).first
+    nearest = objects.grep(%r{opencl_rust\.so|(ruby|ld-linux)[^/]*\z}).first
     nearest.to_s.end_with?("opencl_rust.so") || error.match?(/<auxwhat>.* inside a block .* free'd/)
   end
 

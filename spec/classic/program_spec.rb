@@ -104,9 +104,11 @@ RSpec.describe OpenCL::Program do
     expect(program.binaries).to eq([[device, "recorded binary"]])
   end
 
-  it_recorded "keeps binaries alive while the driver reads them" do
-    made = under_gc_stress { context.create_program_with_binary([device], ["binary" * 100]) }
-    expect(made).to match([be_a(described_class), [[device, 0]]])
+  it "keeps binaries alive while the driver reads them" do
+    expect(in_child(<<~RUBY)).to print_only("0")
+      binaries = [samples.binaries.dig(0, 1)]
+      p under_gc_stress { context.create_program_with_binary([device], binaries) }.dig(1, 0, 1)
+    RUBY
   end
 
   it "refuses binaries that do not match the devices in number" do

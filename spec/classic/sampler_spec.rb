@@ -24,7 +24,6 @@ RSpec.describe OpenCL::Sampler, needs: :images do
   end
 
   it "reports the properties that it was made with", needs: 3.0 do
-    skip_on(/PoCL 3/, "does not keep a sampler's properties")
     expect(context.create_sampler(filter_mode: OpenCL::FILTER_LINEAR).properties.each_slice(2))
       .to include([OpenCL::SAMPLER_FILTER_MODE, OpenCL::FILTER_LINEAR], [0])
   end

@@ -162,10 +162,14 @@ RSpec.describe "lifetimes" do
 
   describe "of a mapping" do
     it "keep its buffer, also through a part of the pointer" do
-      part = nil
-      dropping { part = queue.enqueue_map_buffer(buffer_of(contents), OpenCL::MAP_READ, blocking: true).last + 8 }
+      part = handle = nil
+      dropping do
+        handle = FFI::Pointer.new(address_of(buffer = buffer_of(contents)))
+        part = queue.enqueue_map_buffer(buffer, OpenCL::MAP_READ, blocking: true).last.slice(0, 64)
+      end
       churn
-      expect(part.read_bytes(4088)).to eq(contents[8..])
+      expect(part.read_bytes(64)).to eq(contents[0, 64])
+      queue.enqueue_unmap_mem_object(OpenCL::Buffer.new(handle), part).wait
     end
 
     it "end at unmap, for the pointer and its parts" do
@@ -226,14 +230,15 @@ RSpec.describe "lifetimes" do
     end
   end
 
-  it_alone "hold through a round trip under GC.stress" do
-    program = samples
-    result = under_gc_stress do
-      buffer = buffer_of(ints(1, 2))
-      program.add(new_queue, [2], buffer, OpenCL::Int1.new(3), local_work_size: [1]).wait
-      ints_in(buffer.dup)
-    end
-    expect(result).to eq([4, 5])
+  it "hold through a round trip under GC.stress", :alone do
+    expect(in_child(<<~RUBY)).to print_only("[4, 5]")
+      program = samples
+      under_gc_stress do
+        buffer = buffer_of(ints(1, 2))
+        program.add(new_queue, [2], buffer, OpenCL::Int1.new(3), local_work_size: [1]).wait
+        p ints_in(buffer.dup)
+      end
+    RUBY
   end
 
   it_alone "hold when every object has been moved" do

@@ -92,7 +92,6 @@ RSpec.describe "the process" do
   end
 
   it_alone "survives a kernel that divides by zero" do
-    skip_on(/Intel/, "leaves SIGFPE unhandled")
     program = build("kernel void divide(global int *x) { x[0] = x[1] / x[2]; }")
     expect(program.divide(queue, [1], buffer_of(ints(0, 1, 0))).wait.command_execution_status).to eq(OpenCL::COMPLETE)
   end
