@@ -47,7 +47,8 @@ class Chart
       floor = [y(rates.last) + 4, floor + 14].max
       points = @sizes.zip(rates).map { |bytes, rate| "#{x(bytes)},#{y(rate)}" }.join(" ")
       %(<polyline points="#{points}" fill="none" stroke="#{colour}" stroke-width="2" ) +
-        %(stroke-dasharray="#{dashed ? "5 4" : "none"}"/><text x="#{RIGHT + 8}" y="#{floor}" fill="#{colour}">#{label}</text>)
+        %(stroke-dasharray="#{dashed ? "5 4" : "none"}"/>) +
+        %(<text x="#{RIGHT + 8}" y="#{floor}" fill="#{colour}">#{label}</text>)
     end
   end
 end

@@ -15,7 +15,10 @@ class Peer
     # The platform and device indices that every peer is given.
     attr_accessor :place
 
-    def ours(env = {}, script = "worker.rb") = new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
+    def ours(env = {},
+             script = "worker.rb")
+      new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
+    end
 
     def c(env = {}, library = nil)
       program = "#{ROOT}/tmp/bench-worker#{"-alone" if library}"
@@ -39,7 +42,7 @@ class Peer
     end
 
     # The median seconds per repeat of each `[peer, row]`. The rounds are interleaved, and the first only warms up.
-    def race(entrants, count:, bytes: 0, rounds: Integer(ENV.fetch("ROUNDS", 11)))
+    def race(entrants, count:, bytes: 0, rounds: Integer(ENV.fetch("ROUNDS", 21)))
       times = entrants.to_h { |entrant| [entrant, []] }
       (0..rounds).each do |round|
         entrants.rotate(round).each { |peer, row| times[[peer, row]] << (peer.run(row, count, bytes) / count) }

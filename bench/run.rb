@@ -4,6 +4,7 @@
 require_relative "chart"
 require_relative "peer"
 require_relative "table"
+require_relative "transfer_table"
 require_relative "../spec/support/recording_library"
 
 # Each public method is one benchmark.
@@ -69,8 +70,11 @@ class Benchmarks
   def transfers
     with(Peer.c, Peer.ours) do |(*others, ours)|
       sizes = SIZES.select { _1 <= @room }
-      series = %w[write read].flat_map { |direction| transfer_table(direction, sizes, others.first, ours) }.to_h
-      File.write(ENV["CHART"], Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series)) if ENV["CHART"]
+      series = %w[write read].flat_map { |direction| TransferTable.print(direction, sizes, others.first, ours) }.to_h
+      if ENV["CHART"]
+        File.write(ENV["CHART"],
+                   Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series))
+      end
     end
   end
 
@@ -111,21 +115,6 @@ class Benchmarks
     tenth, = Peer.race([[peers.last, row]], count: repeats(row), bytes: 4 * (count / 10), rounds:)
     Table.row(title, *times.map { Table.time(_1) }, times[-2] && Table.ratio(*times), Table.ratio(times.last, tenth))
     times.last
-  end
-
-  # Prints one direction, and returns its series for the chart.
-  def transfer_table(direction, sizes, c, ours)
-    entrants = [[c, direction], [ours, "#{direction}_plain"], [ours, direction], [ours, "#{direction}_async"]]
-    Table.start("#{direction.capitalize}, GB/s", "size", "C", "staging off", "ours", "non-blocking", "ours / C", "ours / off")
-    rates = sizes.map do |bytes|
-      times = Peer.race(entrants.select(&:first), count: ((1 << 26) / bytes).clamp(1, 500), bytes:, rounds: 7)
-      (Array.new(4 - times.size) + times.map { bytes / _1 / 1e9 }).tap do |plain, off, staged, async|
-        figures = [plain, off, staged, async].map { _1 && Table.figure(_1) }
-        Table.row(Table.size(bytes), *figures, Table.ratio(staged, plain), Table.ratio(staged, off))
-      end
-    end.transpose
-    colour = direction == "write" ? "#1764ab" : "#c2500f"
-    [[["#{direction}, ours", colour, false], rates[2]], ([["#{direction}, plain C", colour, true], rates[0]] if c)].compact
   end
 end
 

@@ -19,5 +19,9 @@ module Table
   end
 
   def figure(number) = number >= 100 ? number.round.to_s : format("%#.3g", number)
-  def size(bytes) = bytes >= 1 << 30 ? "#{bytes >> 30} GiB" : (bytes >= 1 << 20 && "#{bytes >> 20} MiB") || "#{bytes >> 10} KiB"
+
+  def size(bytes)
+    shift, unit = { 30 => "GiB", 20 => "MiB", 10 => "KiB" }.find { |bits, _| bytes >= 1 << bits }
+    "#{bytes >> shift} #{unit}"
+  end
 end

@@ -13,7 +13,7 @@ precompiled = File.join(__dir__, "opencl_rust", RUBY_VERSION[/\d+\.\d+/])
 require File.directory?(precompiled) ? File.join(precompiled, "opencl_rust") : "opencl_rust/opencl_rust"
 
 %w[
-  types errors enums options callbacks handles structs vectors pointers
+  types errors enums numeric_version options callbacks handles structs vectors pointers regions
   platform device context command_queue memory program kernel event
   module_functions raw_functions features compute device_array
 ].each { |name| require_relative "opencl_rust/#{name}" }

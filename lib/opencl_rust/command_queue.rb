@@ -16,8 +16,10 @@ module OpenCL
     operation :enqueue_copy_buffer, %i[source destination], :src_offset, :dst_offset, :size, waits
     operation :enqueue_fill_buffer, %i[buffer pattern], :offset, :pattern_size, :size, waits
 
-    operation :enqueue_read_buffer_rect, %i[buffer memory region], reading, *box[:src, :buffer], *box[:dst, :host], waits
-    operation :enqueue_write_buffer_rect, %i[buffer memory region], writing, *box[:dst, :buffer], *box[:src, :host], waits
+    operation :enqueue_read_buffer_rect, %i[buffer memory region], reading, *box[:src, :buffer], *box[:dst, :host],
+              waits
+    operation :enqueue_write_buffer_rect, %i[buffer memory region], writing, *box[:dst, :buffer], *box[:src, :host],
+              waits
     operation :enqueue_copy_buffer_rect, %i[source destination region], *box[:src], *box[:dst], waits
 
     operation :enqueue_read_image, %i[image memory], reading, :origin, :region, :row_pitch, :slice_pitch, waits

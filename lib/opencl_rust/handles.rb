@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# The classes that wrap a driver object.
 module OpenCL
   # What the classes that wrap a `cl_*` handle share.
   module Handle
@@ -50,7 +51,10 @@ module OpenCL
 
     # A wrapper's own pointer tells what kind of handle it is, and whether it is still good.
     def _address_in(pointer)
-      raise TypeError, "#{self.class}.new takes an FFI::Pointer, not #{pointer.class}" unless pointer.is_a?(FFI::Pointer)
+      unless pointer.is_a?(FFI::Pointer)
+        raise TypeError,
+              "#{self.class}.new takes an FFI::Pointer, not #{pointer.class}"
+      end
       return pointer.address unless (owner = pointer.instance_variable_get(:@opencl_handle))
 
       self.class.ancestors.grep(Conversion).last.to_native(owner, nil).address

@@ -20,7 +20,8 @@ module OpenCL
         set_program_release_callback: :set_release_callback,
         set_program_specialization_constant: :set_specialization_constant }
     ],
-    Kernel => [[], { clone_kernel: :clone, set_kernel_arg: :set_arg, set_kernel_arg_svm_pointer: :set_arg_svm_pointer }],
+    Kernel => [[],
+               { clone_kernel: :clone, set_kernel_arg: :set_arg, set_kernel_arg_svm_pointer: :set_arg_svm_pointer }],
     Event => [%i[set_event_callback set_user_event_status], {}]
   }
 

@@ -24,7 +24,7 @@ module OpenCL
 
       # The function of the platform that `subject` belongs to, or else of the first that has the extension.
       def extension(name, signature, extensions, subject)
-        owner = subject.is_a?(Platform) ? subject : (subject.platform if subject.is_a?(Handle))
+        owner = platform_of(subject)
         @functions[[name, owner]] ||= begin
           able = (owner ? [owner] : OpenCL.platforms).find { |platform| offers?(platform, extensions) }
           bind(signature, able&.send(:_function_address, name)) or lacking("#{name} needs #{extensions.first}")
@@ -36,6 +36,8 @@ module OpenCL
       end
 
       private
+
+      def platform_of(subject) = subject.is_a?(Platform) ? subject : (subject.platform if subject.is_a?(Handle))
 
       def offers?(platform, extensions)
         [platform, *platform.devices].any? { |owner| owner.extensions.intersect?(extensions) }
@@ -72,7 +74,11 @@ module OpenCL
 
   usm = %w[cl_intel_unified_shared_memory cl_intel_unified_shared_memory_preview]
   Raw::USM.each do |owner, functions|
-    functions.each { |name, signature| const_get(owner).define_method(name) { Raw.extension(name, signature, usm, self) } }
+    functions.each do |name, signature|
+      const_get(owner).define_method(name) do
+        Raw.extension(name, signature, usm, self)
+      end
+    end
   end
 
   class << self

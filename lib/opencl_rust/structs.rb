@@ -25,13 +25,20 @@ module OpenCL
     end
 
     def initialize(*values)
-      return super(values.first) if values.first.is_a?(FFI::Pointer)
+      if values.first.is_a?(FFI::Pointer)
+        super(values.first)
+      else
+        super()
+        _fill(values)
+      end
+    end
 
+    private
+
+    def _fill(values)
       names = self.class.members
-      raise ArgumentError, "wrong number of arguments (given #{values.size}, expected 0..#{names.size})" if
-        values.size > names.size
+      raise ArgumentError, "#{self.class} has #{names.size} members, not #{values.size}" if values.size > names.size
 
-      super()
       values.each_with_index { |value, index| self[names[index]] = value if value }
     end
   end
@@ -147,7 +154,10 @@ module OpenCL
     layout pci_domain: :cl_uint, pci_bus: :cl_uint, pci_device: :cl_uint, pci_function: :cl_uint
     members.each { |member| define_method(member) { self[member] } }
 
-    def to_s = format("%<domain>04x:%<bus>02x:%<device>02x.%<function>x", **%i[domain bus device function].zip(values).to_h)
+    def to_s
+      format("%<domain>04x:%<bus>02x:%<device>02x.%<function>x",
+             **%i[domain bus device function].zip(values).to_h)
+    end
   end
 
   # Which forms of the integer dot product a device speeds up. Each member is a `cl_bool`.
@@ -162,6 +172,7 @@ module OpenCL
     layout mb_block_type: :uint32, subpixel_mode: :uint32, sad_adjust_mode: :uint32, search_path_type: :uint32
   end
 
+  # The structs that only devices give.
   class Device
     # The types of `cl_amd_device_attribute_query`.
     module AMDDeviceAttributeQuery

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# The vector classes, and the scalar types that they are made of.
 module OpenCL
   # What the vector classes, Char1 to Half16, share.
   module Vector

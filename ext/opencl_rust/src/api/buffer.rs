@@ -105,7 +105,7 @@ fn create_buffer(
     let staged = flags & MEM_COPY_HOST_PTR != 0
         && context.devices.len() == 1
         && initial.host.as_ref().is_some_and(|host| host.region.is_none())
-        && staging::pays(&context.device, flags, size, true);
+        && staging::pays(&context.device, flags, size, true, true);
     if !staged {
         return initial
             .create(size, || Mem::buffer(&context, flags, size, address, &properties))

@@ -160,8 +160,12 @@ impl Program {
             return Ok(self.create_entries()?.into_iter().map(|entry| entry.name).collect());
         }
         self.must_be_idle()?;
-        let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)));
-        let names = names.explain(|| UNBUILT.into())?;
+        // NVIDIA crashes when asked for the names of no kernels.
+        let count = info::one::<usize>(source!(clGetProgramInfo(self.raw(), PROGRAM_NUM_KERNELS)));
+        if count.explain(|| UNBUILT.into())? == 0 {
+            return Ok(Vec::new());
+        }
+        let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)))?;
         Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
     }
 

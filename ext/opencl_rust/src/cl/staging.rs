@@ -20,6 +20,7 @@ const SMALLEST_PIECE: usize = 1 << 20;
 
 /// Below these sizes the driver's own path is as fast.
 const SMALLEST_WRITE: usize = 16 << 20;
+const SMALLEST_NON_BLOCKING_WRITE: usize = 4 << 20;
 const SMALLEST_READ: usize = 32 << 20;
 
 /// A quarter of the cores is left to the driver's threads and the user's.
@@ -90,10 +91,14 @@ impl Transfer {
 
 /// Whether staging a transfer of `size` bytes on `device`, for a buffer with `flags`, is worth it.
 #[inline]
-pub fn pays(device: &Device, flags: u64, size: usize, to_device: bool) -> bool {
+pub fn pays(device: &Device, flags: u64, size: usize, to_device: bool, blocking: bool) -> bool {
     let barred =
         MEM_HOST_NO_ACCESS | if to_device { MEM_HOST_READ_ONLY } else { MEM_HOST_WRITE_ONLY };
-    let smallest = if to_device { SMALLEST_WRITE } else { SMALLEST_READ };
+    let smallest = match (to_device, blocking) {
+        (true, true) => SMALLEST_WRITE,
+        (true, false) => SMALLEST_NON_BLOCKING_WRITE,
+        (false, _) => SMALLEST_READ,
+    };
     flags & (barred | MEM_USE_HOST_PTR | MEM_ALLOC_HOST_PTR) == 0
         && match mode().1 {
             Mode::Off => false,

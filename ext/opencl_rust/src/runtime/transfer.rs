@@ -30,7 +30,7 @@ pub fn transfer(
     let Span { mem, offset, size, .. } = span;
     let worker = (host.region.is_none()
         && can_stage(queue)
-        && staging::pays(&queue.device, mem.flags, size, to_device))
+        && staging::pays(&queue.device, mem.flags, size, to_device, blocking))
     .then(hire)
     .flatten();
     let transfer = Transfer { mem, offset, host: address, size, to_device };
