@@ -14,6 +14,7 @@ RSpec.describe OpenCL::Device do
   DeviceQueries::KINDS.each do |kind|
     kind.names.each do |name|
       it "gives the driver's answer to #{name}, or its error" do
+        skip_on(/NVIDIA/, "answers with arbitrary bytes where the LUID is not valid") if name.match?(/\Aluid(_khr)?\z/)
         status, bytes = ask(name)
         next expect { device.public_send(name) }.to raise_error(OpenCL::Error.error_class(status)) if status.nonzero?
 

@@ -11,6 +11,7 @@ RSpec.describe OpenCL::SemaphoreKHR do
   end
 
   it "orders two queues", needs: "cl_khr_semaphore" do
+    skip_on(/NVIDIA/, "lists the extension, and refuses the query of its types")
     skip "#{platform.name} has only imported semaphores" unless device.semaphore_types_khr.include?(binary)
     other = new_queue
     samples.store(other, [1], buffer = buffer_of(ints(0)), 5)

@@ -8,8 +8,7 @@ RSpec.describe "the examples", :compute do
   # Runs one in `folder`, and gives what it printed.
   def run(name, folder, *arguments)
     needs_speed
-    code = "Dir.chdir(#{folder.dump}); ARGV.replace(#{arguments.map(&:to_s)}); load #{path_of(name).dump}"
-    in_child(code, bare: true).tap { expect(_1).to have_attributes(err: "", success?: true) }.out
+    run_example(name, *arguments, folder:).tap { expect(_1).to have_attributes(err: "", success?: true) }.out
   end
 
   let(:folder) { Dir.mktmpdir }

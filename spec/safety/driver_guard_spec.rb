@@ -32,6 +32,16 @@ RSpec.describe "a mistake that some driver dies of" do
     expect { queue.enqueue_mem_fill_intel(FFI::MemoryPointer.new(64), ints(1)) }.to raise_cl(:INVALID_VALUE)
   end
 
+  it_alone "is refused: unmapping SVM that is not mapped there, or no longer" do
+    needs :svm
+    memory = context.svm_alloc(64)
+    expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
+    2.times { queue.enqueue_svm_map(memory, OpenCL::MAP_READ) }
+    expect { queue.enqueue_svm_unmap(memory + 8) }.to raise_cl(:INVALID_VALUE, "not mapped")
+    2.times { queue.enqueue_svm_unmap(memory).wait }
+    expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
+  end
+
   it_alone "is refused: the duration of a user event", hang_limit: 30 do
     expect { context.create_user_event.duration }.to raise_cl(:PROFILING_INFO_NOT_AVAILABLE)
   end

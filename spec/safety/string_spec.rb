@@ -73,6 +73,7 @@ RSpec.describe "a String as host memory" do
   end
 
   it "carries data from one pending command to the next" do
+    skip_on(/NVIDIA/, "copies the source of a small write as it is enqueued")
     copy = context.create_buffer(4096)
     gated do |gate|
       2.times { queue.enqueue_read_buffer(buffer, host, event_wait_list: gate) }

@@ -33,4 +33,11 @@ module ChildProcess
       result
     end
   end
+
+  # Runs a program of examples/ in `folder`. It sees the libraries that the specs do.
+  def run_example(name, *arguments, folder: ".")
+    path = File.expand_path("../../examples/#{name}.rb", __dir__)
+    in_child("$LOAD_PATH.concat(#{$LOAD_PATH.map(&:to_s)}); Dir.chdir(#{folder.dump}); " \
+             "ARGV.replace(#{arguments.map(&:to_s)}); load #{path.dump}", bare: true, timeout: 170)
+  end
 end

@@ -11,6 +11,9 @@ module Matchers
     end
   end
 
-  # A child process that ended well, having printed these lines and no warning.
-  def print_only(*lines) = have_attributes(lines:, err: "", success?: true)
+  # A child process that ended well, having printed these lines.
+  def print_lines(*lines) = have_attributes(lines: match(lines), success?: true)
+
+  # The same, with no warning.
+  def print_only(*lines) = print_lines(*lines).and(have_attributes(err: ""))
 end

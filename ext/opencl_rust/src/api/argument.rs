@@ -260,7 +260,7 @@ impl Site<'_> {
                     if ffi::is_struct(value)? { value.inspect() } else { values::describe(value) };
                 raise!(
                     exception_range_error,
-                    "{}: {shown} does not fit in a {declared}",
+                    "{}: {shown} is outside the range of {declared}",
                     self.place()
                 );
             }

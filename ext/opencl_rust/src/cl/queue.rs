@@ -291,10 +291,16 @@ impl Queue {
             .collect()
     }
 
-    /// The last known command of every queue, dropped ones too, where it has not ended.
+    /// Takes the last known command, unless it can never be at work unasked: a simulator runs its
+    /// commands only inside a flush.
+    fn take_running(&self) -> Option<Event> {
+        lock(&self.journal).last.take().filter(|_| !self.context.platform.is_simulator())
+    }
+
+    /// The last known command of every queue, dropped ones too, where it may still be at work.
     pub fn unfinished() -> Vec<Event> {
         let mut events = std::mem::take(&mut *lock(&ORPHANS));
-        events.extend(QUEUES.living().iter().filter_map(|queue| lock(&queue.journal).last.take()));
+        events.extend(QUEUES.living().iter().filter_map(|queue| queue.take_running()));
         events.retain(|event| !event.is_over());
         events
     }
@@ -302,13 +308,16 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if !library::abandoned()
-            && let Some(last) = lock(&self.journal).last.take()
+        if library::abandoned() {
+            return;
+        }
+        // Releasing it would run its commands on the reaper's thread, beside the user's.
+        if self.context.platform.is_simulator()
+            && lock(&self.journal).last.as_ref().is_some_and(|last| !last.is_over())
         {
-            // Releasing it would run its commands on the reaper's thread, beside the user's.
-            if self.context.platform.is_simulator() && !last.is_over() {
-                std::mem::forget(self.handle.share());
-            }
+            std::mem::forget(self.handle.share());
+        }
+        if let Some(last) = self.take_running() {
             let mut orphans = lock(&ORPHANS);
             orphans.push(last);
             orphans.retain(|event| !event.is_over());

@@ -1,11 +1,11 @@
 //! Driver memory that Ruby sees through a pointer. It lasts until its last command has ended.
 
 use super::handle::{Handle, QueueKind};
-use super::queue::{enqueue, submit};
-use super::{Context, Mem, Object, Program, Raw, Result, reaper};
-use crate::tables::constants::{MAP_READ, MAP_WRITE, TRUE};
-use std::sync::Arc;
+use super::queue::{Slots, enqueue, submit};
+use super::{Context, Mem, Object, Program, Raw, Result, lock, reaper};
+use crate::tables::constants::{FALSE, MAP_READ, MAP_WRITE, TRUE};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
 pub enum Backing {
@@ -24,12 +24,20 @@ pub struct Region {
     pub address: usize,
     pub backing: Backing,
     revoked: AtomicBool,
+    /// The addresses at which SVM is mapped, once for each mapping.
+    mapped: Mutex<Vec<usize>>,
 }
 
 impl Region {
     pub fn new(context: &Arc<Context>, address: Raw, backing: Backing) -> Arc<Self> {
         let (context, address) = (context.clone(), address as usize);
-        Arc::new(Self { context, address, backing, revoked: AtomicBool::new(false) })
+        Arc::new(Self {
+            context,
+            address,
+            backing,
+            revoked: false.into(),
+            mapped: Mutex::default(),
+        })
     }
 
     /// Ends its use for new commands.
@@ -39,6 +47,26 @@ impl Region {
 
     pub fn is_revoked(&self) -> bool {
         self.revoked.load(Relaxed)
+    }
+
+    pub fn map_svm(&self, slots: &Slots, flags: u64, address: Raw, size: usize) -> Result<()> {
+        enqueue!(slots, clEnqueueSVMMap(FALSE, flags, address, size))?;
+        lock(&self.mapped).push(address as usize);
+        Ok(())
+    }
+
+    /// PoCL 7 crashes on an address that is not mapped.
+    pub fn unmap_svm(&self, slots: &Slots, address: Raw) -> Result<()> {
+        let mut mapped = lock(&self.mapped);
+        let Some(place) = mapped.iter().rposition(|each| *each == address as usize) else {
+            refuse!(
+                INVALID_VALUE,
+                "the pointer is not mapped: unmap takes one that enqueue_svm_map was given"
+            );
+        };
+        enqueue!(slots, clEnqueueSVMUnmap(address))?;
+        mapped.swap_remove(place);
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::buffers::access;
 use super::pattern_and_size;
 use crate::api::prelude::*;
-use crate::cl::region::Backing;
+use crate::cl::region::{Backing, Region};
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
@@ -23,22 +23,29 @@ pub fn init(class: RClass) -> Result<()> {
 
 /// A pointer that must lie in shared memory of the queue's context.
 fn shared(queue: &Queue, feature: Feature, pointer: Value) -> Result<Host> {
+    shared_in(queue, feature, pointer).map(|(host, _)| host)
+}
+
+/// The same, with the region that it lies in.
+fn shared_in(queue: &Queue, feature: Feature, pointer: Value) -> Result<(Host, Arc<Region>)> {
     queue.device.require(feature)?;
     if !ffi::is_pointer(pointer)? {
         return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
     }
     let host = Host::take(pointer, Access::Write)?;
-    match host.region.as_deref() {
+    match host.region.clone() {
         Some(region) if matches!(region.backing, Backing::Mapping(_) | Backing::Pinned(..)) => {
             refuse!(INVALID_VALUE, "the pointer is not in shared memory")
         }
-        Some(region) => queue.context.must_own(&region.context, "the pointer")?,
+        Some(region) => {
+            queue.context.must_own(&region.context, "the pointer")?;
+            Ok((host, region))
+        }
         None => refuse!(
             INVALID_VALUE,
             "the pointer is not in shared memory; wrap memory that other code allocated in an SVMPointer or USMPointer"
         ),
     }
-    Ok(host)
 }
 
 /// The address, and the size that was given or else all that the pointer covers.
@@ -144,25 +151,26 @@ fn svm_map(
     size: Value,
     waits: Value,
 ) -> Result<Event> {
-    let (host, flags) =
-        (shared(&queue, Feature::Svm, pointer)?, flags(flag_list, "the map flags")?);
+    let (host, region) = shared_in(&queue, Feature::Svm, pointer)?;
+    let flags = flags(flag_list, "the map flags")?;
     let (address, size) = extent(&host, size)?;
     Command::after(&queue, "svm_map", waits)?
         .blocking(blocking.to_bool())
         .carrying(size)
         .holding(host)
         .submit(|slots| {
-            enqueue!(slots, clEnqueueSVMMap(FALSE, flags, address, size))
+            region
+                .map_svm(slots, flags, address, size)
                 .explain(|| format!("size {size}, map flags {flags:#x}"))
         })
 }
 
 fn svm_unmap(This(queue): This<Queue>, pointer: Value, waits: Value) -> Result<Event> {
-    let host = shared(&queue, Feature::Svm, pointer)?;
+    let (host, region) = shared_in(&queue, Feature::Svm, pointer)?;
     let address = host.reach(0)?;
     Command::after(&queue, "svm_unmap", waits)?
         .holding(host)
-        .submit(|slots| enqueue!(slots, clEnqueueSVMUnmap(address)))
+        .submit(|slots| region.unmap_svm(slots, address))
 }
 
 fn svm_migrate(
