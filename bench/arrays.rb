@@ -19,9 +19,8 @@ class ArrayRows
   end
 
   def fused
-    [-> { @gpu.map("2*x + y*y - 1", x: @x, y: @y, into: @out) }, lambda { |z|
-                                                                   (z[-1] - ((2 * @x[-1]) + (@y[-1]**2) - 1)).abs < 1e-5
-                                                                 }]
+    [-> { @gpu.map("2*x + y*y - 1", x: @x, y: @y, into: @out) },
+     ->(z) { (z[-1] - ((2 * @x[-1]) + (@y[-1]**2) - 1)).abs < 1e-5 }]
   end
 
   def sum = [-> { @x.sum }, ->(total) { ((total / @count) - 0.5).abs < 0.01 }]
@@ -30,11 +29,8 @@ class ArrayRows
   def copy_command = [-> { @gpu.queue.enqueue_copy_buffer(@x, @out) }, ->(_) { @out == @x }]
 
   def copy_kernel
-    [lambda {
-       @gpu.compile(COPY).program.copy(@gpu.queue, [@count / 4], @x.buffer, @out.buffer)
-     }, lambda { |_|
-          @out == @x
-        }]
+    program = @gpu.compile(COPY).program
+    [-> { program.copy(@gpu.queue, [@count / 4], @x.buffer, @out.buffer) }, ->(_) { @out == @x }]
   end
 
   private

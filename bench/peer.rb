@@ -15,8 +15,7 @@ class Peer
     # The platform and device indices that every peer is given.
     attr_accessor :place
 
-    def ours(env = {},
-             script = "worker.rb")
+    def ours(env = {}, script = "worker.rb")
       new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
     end
 

@@ -71,10 +71,8 @@ class Benchmarks
     with(Peer.c, Peer.ours) do |(*others, ours)|
       sizes = SIZES.select { _1 <= @room }
       series = %w[write read].flat_map { |direction| TransferTable.print(direction, sizes, others.first, ours) }.to_h
-      if ENV["CHART"]
-        File.write(ENV["CHART"],
-                   Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series))
-      end
+      chart = Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series)
+      File.write(ENV["CHART"], chart) if ENV["CHART"]
     end
   end
 

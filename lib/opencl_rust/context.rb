@@ -55,11 +55,7 @@ module OpenCL
 
     def _create_image_1d(format, width, *rest) = _create_shaped_image(format, [width], *rest, nil, nil)
     def _create_image_2d(format, width, height, *rest) = _create_shaped_image(format, [width, height], *rest, nil)
-
-    def _create_image_3d(format, width, height, depth,
-                         *rest)
-      _create_shaped_image(format, [width, height, depth], *rest)
-    end
+    def _create_image_3d(format, *rest) = _create_shaped_image(format, rest.first(3), *rest.drop(3))
 
     def _svm_alloc(*args) = _share(SVMPointer, *_svm_region(*args))
     def _host_mem_alloc_intel(*args) = _share(USMPointer, *_usm_region(:host, nil, *args))

@@ -52,8 +52,7 @@ module OpenCL
     # A wrapper's own pointer tells what kind of handle it is, and whether it is still good.
     def _address_in(pointer)
       unless pointer.is_a?(FFI::Pointer)
-        raise TypeError,
-              "#{self.class}.new takes an FFI::Pointer, not #{pointer.class}"
+        raise TypeError, "#{self.class}.new takes an FFI::Pointer, not #{pointer.class}"
       end
       return pointer.address unless (owner = pointer.instance_variable_get(:@opencl_handle))
 

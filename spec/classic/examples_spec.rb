@@ -35,7 +35,8 @@ RSpec.describe "the examples of the classic API" do
       expect(run(:arithmetic, 4, 0)).to print_lines("4 + 0 = 4", "4 - 0 = 4", "4 * 0 = 0")
     end
 
-    { [1] => "usage", [1, "two"] => "usage", [2**31, 1] => "2147483648 is outside the range of int" }.each do |given, cause|
+    causes = { [1] => "usage", [1, "two"] => "usage", [2**31, 1] => "2147483648 is outside the range of int" }
+    causes.each do |given, cause|
       it "refuses #{given.join(" and ")}" do
         expect(run(:arithmetic, *given)).to have_attributes(success?: false, out: "", err: include(cause))
       end
