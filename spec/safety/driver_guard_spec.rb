@@ -36,8 +36,17 @@ RSpec.describe "a mistake that some driver dies of" do
     needs :svm
     memory = context.svm_alloc(64)
     expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
-    2.times { queue.enqueue_svm_map(memory, OpenCL::MAP_READ) }
+    queue.enqueue_svm_map(memory, OpenCL::MAP_READ)
     expect { queue.enqueue_svm_unmap(memory + 8) }.to raise_cl(:INVALID_VALUE, "not mapped")
+    queue.enqueue_svm_unmap(memory).wait
+    expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
+  end
+
+  it_alone "is refused: unmapping SVM more often than it was mapped" do
+    needs :svm
+    skip_on(/NVIDIA/, "undoes every mapping of an address at the first unmap")
+    memory = context.svm_alloc(64)
+    2.times { queue.enqueue_svm_map(memory, OpenCL::MAP_READ) }
     2.times { queue.enqueue_svm_unmap(memory).wait }
     expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
   end
