@@ -34,6 +34,11 @@ RSpec.describe "arrays of other libraries", :compute do
     it_refuses("complex numbers" => [-> { gpu.array(Numo::SComplex[1]) }, ArgumentError, "SComplex"])
   end
 
+  it "name Numo when it is asked for and not installed" do
+    skip "Numo is installed" if Gem.find_files("numo/narray.rb").any?
+    expect { gpu.zeros(1).to_numo }.to raise_naming(LoadError, "numo/narray")
+  end
+
   describe "NArray" do
     before { needs_library "narray" }
 

@@ -94,7 +94,7 @@ RSpec.describe "the memory of arrays", :compute do
     expect(under_gc_stress(&work)).to eq(expected)
   end
 
-  it "is apart for each of several threads" do
+  it_in_each_shape "is apart for each of several threads" do
     skip_on(/Oclgrind/, "aborts when two threads run commands at once")
     compute = gpu
     results = Array.new(4) do |number|
@@ -105,7 +105,7 @@ RSpec.describe "the memory of arrays", :compute do
     expect(results.map(&:value)).to eq(Array.new(4) { [[12_497_500 + (5000 * _1), _1 + 1, (2 * _1) + 1]] })
   end
 
-  it "answers Timeout in a wait, and works afterwards" do
+  it_in_each_shape "answers Timeout in a wait, and works afterwards" do
     skip_on(/Oclgrind/, "runs commands inside clFlush")
     x.sum
     gated do |gate|

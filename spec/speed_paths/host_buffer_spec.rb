@@ -5,6 +5,12 @@ RSpec.describe OpenCL::HostBuffer do
   let(:host) { context.create_host_buffer(4099).put_bytes(0, contents) }
   let(:buffer) { buffer_of(zeros(4099)) }
 
+  in_both_forms do
+    it "is made at the size asked" do
+      expect(via(context).create_host_buffer(7)).to be_a(described_class).and have_attributes(size: 7)
+    end
+  end
+
   it "is an FFI::Pointer with bounds" do
     expect(host).to be_a(FFI::Pointer).and be_a(described_class).and have_attributes(size: 4099)
     expect { host.get_uint8(4099) }.to raise_error(IndexError)

@@ -2,9 +2,11 @@
 
 RSpec.describe "a three-argument launch" do
   def objects_allocated
-    before = GC.stat(:total_allocated_objects)
-    yield
-    GC.stat(:total_allocated_objects) - before
+    MethodCoverage.paused do
+      before = GC.stat(:total_allocated_objects)
+      yield
+      GC.stat(:total_allocated_objects) - before
+    end
   end
 
   {

@@ -9,8 +9,11 @@ module MethodCoverage
       @methods = owners.flat_map { |owner| definitions(owner) }.uniq
       @uncalled = @methods.each_index.group_by { |index| @methods[index].last }
       @called = []
-      TracePoint.new(:call, :c_call) { |call| note(call) if @uncalled.key?(call.callee_id) }.enable
+      @trace = TracePoint.new(:call, :c_call) { |call| note(call) if @uncalled.key?(call.callee_id) }.tap(&:enable)
     end
+
+    # Tracing allocates objects of its own, so a spec that counts them does it in here.
+    def paused(&) = @trace ? @trace.disable(&) : yield
 
     # The indexes of the methods called so far, for a forked process to hand to `credit`.
     attr_reader :called

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::query::enumerated;
-use crate::cl::region::{Backing, Region};
+use crate::cl::region::Region;
 use crate::cl::staging::{self, Transfer};
 use crate::runtime::callbacks::When;
 use crate::runtime::in_flight;
@@ -125,13 +125,7 @@ fn create_buffer(
 /// Gives the region and the pointer of a `HostBuffer`.
 fn create_pinned(This(context): This<Context>, size: Value) -> Result<RArray> {
     let size = buffer_size(size)?;
-    let region = memory::slowly(|| {
-        let mut mem = Mem::buffer(&context, MEM_ALLOC_HOST_PTR, size, null_mut(), &[])?;
-        let queue = staging::private_queue(&context, &context.device)?;
-        let address = cl::region::map(queue.raw(), mem.raw(), size)?;
-        mem.weight = size;
-        Ok(Region::new(&context, address, Backing::Pinned(Arc::new(mem), queue)))
-    })?;
+    let region = memory::slowly(|| Region::pinned(&context, size))?;
     memory::account(size);
     super::shared_memory::region_and_pointer(region, size)
 }

@@ -2,8 +2,8 @@
 
 use super::handle::{Handle, QueueKind};
 use super::queue::{Slots, enqueue, submit};
-use super::{Context, Mem, Object, Program, Raw, Result, lock, reaper};
-use crate::tables::constants::{FALSE, MAP_READ, MAP_WRITE, TRUE};
+use super::{Context, Mem, Object, Program, Raw, Result, lock, reaper, staging};
+use crate::tables::constants::{FALSE, MAP_READ, MAP_WRITE, MEM_ALLOC_HOST_PTR, TRUE};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -38,6 +38,15 @@ impl Region {
             revoked: false.into(),
             mapped: Mutex::default(),
         })
+    }
+
+    /// New pinned memory. It can block.
+    pub fn pinned(context: &Arc<Context>, size: usize) -> Result<Arc<Self>> {
+        let mut mem = Mem::buffer(context, MEM_ALLOC_HOST_PTR, size, std::ptr::null_mut(), &[])?;
+        let queue = staging::private_queue(context, &context.device)?;
+        let address = map(queue.raw(), mem.raw(), size)?;
+        mem.weight = size;
+        Ok(Self::new(context, address, Backing::Pinned(Arc::new(mem), queue)))
     }
 
     /// Ends its use for new commands.

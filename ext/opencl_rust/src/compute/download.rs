@@ -1,5 +1,6 @@
 //! Bringing arrays to the host. Each of these waits.
 
+use super::mailbox;
 use super::prelude::*;
 use super::upload::HOST_TYPES;
 use crate::runtime::transfer::transfer;
@@ -38,7 +39,10 @@ pub fn bytes(array: &Array) -> Result<Value> {
 
 /// The same, as Rust's own.
 pub fn fetch(array: &Array) -> Result<Vec<u8>> {
-    values::bytes(bytes(array)?, "")
+    match mailbox::fetch(&array.engine, array.span())? {
+        Some(small) => Ok(small),
+        None => values::bytes(bytes(array)?, ""),
+    }
 }
 
 pub fn numbers(array: &Array) -> Result<Vec<Number>> {

@@ -1,5 +1,6 @@
 //! `OpenCL::Compute`: a queue, the programs built for it, and the shape that kernels take on its device.
 
+use super::mailbox::Mailbox;
 use super::pool::Pool;
 use super::prelude::*;
 use crate::cl::compiler::{self, Request};
@@ -53,6 +54,7 @@ enum Key {
 pub struct Engine {
     pub queue: Arc<Queue>,
     pub pool: Arc<Pool>,
+    pub mailbox: Mailbox,
     /// Whether kernels take the CPU shape.
     pub serial: bool,
     pub doubles: bool,
@@ -87,6 +89,7 @@ fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     let exact = device.fact::<u64>(DEVICE_SINGLE_FP_CONFIG) & FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
     let engine = Engine {
         pool: Pool::new(&queue),
+        mailbox: Mailbox::default(),
         serial: serial || !roomy,
         doubles: device.has(Feature::Extension("cl_khr_fp64")),
         units: device.fact::<u32>(DEVICE_MAX_COMPUTE_UNITS).max(1) as usize,

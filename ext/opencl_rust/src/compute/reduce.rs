@@ -85,10 +85,11 @@ struct Partials {
 }
 
 impl Partials {
-    /// Each value, and its extra word as the type `extra`.
-    fn each(&self, extra: Scalar) -> impl Iterator<Item = (Number, Number)> {
-        let read =
-            move |bytes: &[u8]| self.scalar.decode(bytes).zip(extra.decode(&bytes[PARTIAL / 2..]));
+    /// Each value, and its extra word as a `ulong`.
+    fn each(&self) -> impl Iterator<Item = (Number, Number)> {
+        let read = move |bytes: &[u8]| {
+            self.scalar.decode(bytes).zip(Scalar::ULong.decode(&bytes[PARTIAL / 2..]))
+        };
         self.bytes.chunks_exact(PARTIAL).filter_map(read)
     }
 }
@@ -117,12 +118,16 @@ fn partials(kind: Kind, name: &str, expression: Expression) -> Result<Partials> 
 
 /// Adds float partials, keeping what each addition rounds away.
 fn float_total(partials: &Partials) -> f64 {
-    let (sum, error) =
-        partials.each(partials.scalar).fold((0.0f64, 0.0), |(sum, error), (value, extra)| {
-            let (value, next) = (value.to_f64(), sum + value.to_f64());
-            let part = next - sum;
-            (next, error + extra.to_f64() + ((sum - (next - part)) + (value - part)))
-        });
+    let float = |slot: &[u8; 8]| match (partials.scalar, *slot) {
+        (Scalar::Float, [a, b, c, d, ..]) => f32::from_ne_bytes([a, b, c, d]).into(),
+        (_, double) => f64::from_ne_bytes(double),
+    };
+    let pairs = partials.bytes.as_chunks().0.as_chunks().0;
+    let (sum, error) = pairs.iter().fold((0.0f64, 0.0), |(sum, error), [value, extra]| {
+        let (value, next) = (float(value), sum + float(value));
+        let part = next - sum;
+        (next, error + (float(extra) + ((sum - (next - part)) + (value - part))))
+    });
     if sum.is_finite() && error.is_finite() { sum + error } else { sum }
 }
 
@@ -132,7 +137,7 @@ fn total(name: &str, expression: Expression) -> Result<Number> {
         return Ok(Number::Float(float_total(&partials)));
     }
     let bits = partials
-        .each(scalar)
+        .each()
         .fold(0u64, |sum, (value, _)| sum.wrapping_add(value.whole().unwrap_or_default() as u64));
     Ok(Number::Int(if types::is_signed(scalar) { (bits as i64).into() } else { bits.into() }))
 }
@@ -150,7 +155,7 @@ pub fn count(expression: Expression) -> Result<usize> {
 fn extreme(kind: Kind, expression: Expression) -> Result<Option<(Number, usize)>> {
     let partials = partials(kind, kind.name(), expression)?;
     let mut placed: Vec<_> = partials
-        .each(Scalar::ULong)
+        .each()
         .filter_map(|(value, place)| Some((value, i64::try_from(place.whole()?).ok()? as usize)))
         .collect();
     placed.sort_by_key(|(_, place)| *place);

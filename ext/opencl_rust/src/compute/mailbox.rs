@@ -1,0 +1,43 @@
+//! Small results, such as the partials of a sum, read through pinned memory.
+//!
+//! Into ordinary memory, a GPU's read is quick only if it blocks, so it must first wait for the kernel
+//! where interrupts are answered. Into pinned memory it is quick when queued straight behind the kernel.
+
+use super::prelude::*;
+use crate::cl::region::Region;
+use crate::cl::staging::{self, Mode, Transfer};
+use std::sync::Mutex;
+
+const SIZE: usize = 16 << 10;
+
+/// Empty before the first read, and while a thread is using the memory.
+#[derive(Default)]
+pub struct Mailbox(Mutex<Option<Arc<Region>>>);
+
+/// The bytes of `span`, or `None` if they are to be read in the ordinary way.
+pub fn fetch(engine: &Engine, span: Span) -> Result<Option<Vec<u8>>> {
+    let (context, size) = (&engine.queue.context, span.size);
+    let suits = !engine.serial && !context.platform.is_simulator() && (1..=SIZE).contains(&size);
+    if !suits || staging::mode().1 == Mode::Off {
+        return Ok(None);
+    }
+    cl::library::open()?;
+    let kept = lock(&engine.mailbox.0).take();
+    let region = match kept {
+        Some(region) => Some(region),
+        None => gvl::without(|| Region::pinned(context, SIZE).ok())?,
+    };
+    let Some(region) = region else { return Ok(None) };
+    let (Span { mem, offset, .. }, host) = (span, region.address);
+    let transfer = Transfer { mem, offset, host, size, to_device: false };
+    // After an interrupt the command keeps the memory, and the next read takes new.
+    Command::new(&engine.queue, "read_buffer", engine.waits()?)
+        .moving(size)
+        .blocking(true)
+        .holding(region.clone())
+        .submit(|slots| transfer.enqueue(slots))?;
+    // SAFETY: the read has ended, it fits the region, and nothing else has the region.
+    let bytes = unsafe { std::slice::from_raw_parts(host as *const u8, size) }.to_vec();
+    *lock(&engine.mailbox.0) = Some(region);
+    Ok(Some(bytes))
+}
