@@ -39,7 +39,8 @@ module Signatures
       private
 
       # In the classic API an option that is false counts as left out, which the signatures do not spell out.
-      def given(arguments) = arguments.map { |each| each.is_a?(Hash) ? each.reject { |_, set| set == false } : each }
+      # A pointer's own `==` raises on false.
+      def given(arguments) = arguments.map { _1.is_a?(Hash) ? _1.reject { |_key, set| false.equal?(set) } : _1 }
 
       def returned(arguments, value) = RBS::Test::ArgumentsReturn.return(arguments:, value:)
 
