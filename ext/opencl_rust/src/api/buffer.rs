@@ -30,7 +30,7 @@ pub struct Initial {
 }
 
 impl Initial {
-    #[inline]
+    #[inline(always)]
     pub fn new(memory: Value, flags: u64) -> Result<Self> {
         let (used, wanted) =
             (flags & MEM_USE_HOST_PTR != 0, flags & (MEM_USE_HOST_PTR | MEM_COPY_HOST_PTR) != 0);
@@ -64,7 +64,7 @@ impl Initial {
     }
 
     /// Calls the driver, letting other threads run if it may touch much memory.
-    #[inline]
+    #[inline(always)]
     pub fn create(self, size: usize, make: impl Fn() -> cl::Result<Mem>) -> Result<Arc<Mem>> {
         let slow = size >= 1 << 20 && (self.host.is_some() || self.flags & MEM_ALLOC_HOST_PTR != 0);
         let mut mem = if slow { memory::slowly(make)? } else { memory::quickly(make)? };

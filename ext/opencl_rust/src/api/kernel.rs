@@ -41,7 +41,7 @@ fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
     }
 }
 
-/// Converts a whole call's arguments, before any is set: a conversion can run Ruby code.
+/// Converts a whole call's arguments into the empty `args`, before any is set: a conversion can run Ruby code.
 #[inline(always)]
 pub fn convert_all(
     program: &Program,
@@ -52,9 +52,12 @@ pub fn convert_all(
     if given.len() != entry.params.len() {
         return wrong_count(entry, given.len());
     }
-    for (param, value) in entry.params.iter().zip(given) {
-        let arg = Site { program, entry, param }.convert(*value, None, &|| args.to_vec())?;
-        args.push(arg);
+    args.extend(given.iter().map(|_| Arg::Unset));
+    for (index, (param, value)) in entry.params.iter().zip(given).enumerate() {
+        let site = Site { program, entry, param };
+        if !site.convert_common(*value, &mut args[index])? {
+            args[index] = site.convert(*value, None, &|| args.to_vec())?;
+        }
     }
     Ok(())
 }
@@ -76,7 +79,10 @@ pub fn wrong_count<T>(entry: &Entry, given: usize) -> Result<T> {
 #[inline(always)]
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
     let site = Site { program: &kernel.program, entry: &kernel.entry, param };
-    let arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
+    let mut arg = Arg::Unset;
+    if !(size.is_nil() && site.convert_common(value, &mut arg)?) {
+        arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
+    }
     Ok(kernel.set(param, &arg)?)
 }
 

@@ -16,7 +16,9 @@ const HOST_FLAGS: u64 = MEM_USE_HOST_PTR | MEM_ALLOC_HOST_PTR | MEM_COPY_HOST_PT
 /// Bytes of released memory that the collector has not been told about.
 pub static RETURNED: AtomicUsize = AtomicUsize::new(0);
 
+/// A word wide, since a `Result<Mem>` keeps its tag here, and a byte would make every move unaligned.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
 pub enum Class {
     Buffer,
     Image,
@@ -94,7 +96,7 @@ impl Mem {
     }
 
     /// A new buffer. `host` is null, or holds `size` bytes for as long as `flags` need them.
-    #[inline]
+    #[inline(always)]
     pub fn buffer(
         context: &Arc<Context>,
         flags: u64,

@@ -28,7 +28,7 @@ impl Site<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn mem(&self, value: Value, mem: Arc<Mem>) -> Result<Arg> {
+    pub(super) fn must_take(&self, value: Value, mem: &Mem) -> Result<()> {
         let takes = match mem.class {
             MemClass::Buffer => Takes::Pointer,
             MemClass::Image => Takes::Image,
@@ -37,8 +37,7 @@ impl Site<'_> {
         if !self.takes(takes) {
             return self.wrong_kind(value);
         }
-        self.must_own(&mem.context)?;
-        Ok(Arg::Mem(mem))
+        self.must_own(&mem.context)
     }
 
     #[inline(always)]
@@ -61,7 +60,7 @@ impl Site<'_> {
             return self.span(value, span, earlier).map(Some);
         }
         if let Some(mem) = objects::try_get::<Mem>(value)? {
-            return self.mem(value, mem).map(Some);
+            return self.must_take(value, &mem).map(|()| Some(Arg::Mem(mem)));
         }
         if let Some(sampler) = objects::try_get::<Sampler>(value)? {
             return object(Takes::Sampler, Arg::Object(sampler.raw() as usize, sampler));

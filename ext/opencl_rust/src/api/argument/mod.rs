@@ -22,40 +22,39 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// `earlier` are the kernel's other arguments.
+    /// Converts the commonest arguments straight into `slot`, and says whether `value` was one. Moving
+    /// an `Arg` that has just been written stalls the processor, for a good part of a launch.
     #[inline(always)]
+    pub fn convert_common(&self, value: Value, slot: &mut Arg) -> Result<bool> {
+        if let Some(mem) = objects::try_get::<Mem>(value)? {
+            self.must_take(value, &mem)?;
+            *slot = Arg::Mem(mem);
+            return Ok(true);
+        }
+        let (Takes::Value, Some(&Type::Numeric(declared))) =
+            (self.param.takes, self.param.resolved.get())
+        else {
+            return Ok(false);
+        };
+        *slot = Arg::Bytes(blank(declared.size()));
+        let Arg::Bytes(bytes) = slot else { return Ok(false) };
+        Ok(match immediate(value) {
+            Some(number) => declared.width == 1 && declared.scalar.encode(number, bytes).is_some(),
+            None => vector_type(value.class()) == Some(declared) && ffi::read_struct(value, bytes)?,
+        })
+    }
+
+    /// Converts any argument. `earlier` are the kernel's other arguments.
+    #[inline(never)]
     pub fn convert(
         &self,
         value: Value,
         size: Option<usize>,
         earlier: &dyn Fn() -> Vec<Arg>,
     ) -> Result<Arg> {
-        if size.is_none() {
-            if let Some(mem) = objects::try_get::<Mem>(value)? {
-                return self.mem(value, mem);
-            }
-            if let (Some(number), Some(Type::Numeric(Numeric { scalar, width: 1 }))) =
-                (immediate(value), self.param.resolved.get())
-            {
-                let mut bytes = blank(scalar.size());
-                if self.param.takes == Takes::Value && scalar.encode(number, &mut bytes).is_some() {
-                    return Ok(Arg::Bytes(bytes));
-                }
-            }
-            if let Some(given) = vector_type(value.class()) {
-                return self.vector(value, given);
-            }
+        if let (None, Some(given)) = (size, vector_type(value.class())) {
+            return self.vector(value, given);
         }
-        self.convert_other(value, size, earlier)
-    }
-
-    #[inline(never)]
-    fn convert_other(
-        &self,
-        value: Value,
-        size: Option<usize>,
-        earlier: &dyn Fn() -> Vec<Arg>,
-    ) -> Result<Arg> {
         if size.is_none() && immediate(value).is_some() {
             return self.numbers(value, 1, |_| value);
         }
