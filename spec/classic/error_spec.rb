@@ -17,6 +17,16 @@ RSpec.describe OpenCL::Error do
     expect(described_class::InvalidGLOBALOffset).to be(described_class::INVALID_GLOBAL_OFFSET)
   end
 
+  it "names the method that the user called" do
+    expect { context.create_host_buffer(0) }.to raise_cl(:INVALID_BUFFER_SIZE, "in create_host_buffer")
+  end
+
+  it_recorded "names the kind of SVM that the device lacks" do
+    Recorder.answer(OpenCL::DEVICE_SVM_CAPABILITIES, [OpenCL::DEVICE_SVM_COARSE_GRAIN_BUFFER].pack("Q"))
+    expect { context.svm_alloc(64, flags: OpenCL::MEM_SVM_FINE_GRAIN_BUFFER) }
+      .to raise_cl(:MEM_OBJECT_ALLOCATION_FAILURE, "in svm_alloc", "no fine-grained SVM")
+  end
+
   it "is a StandardError" do
     expect(described_class.superclass).to be(StandardError)
   end

@@ -56,6 +56,16 @@ fn svm_alloc(
     let (size, flags) = (number::<usize>(size, "size")?, flags(flag_list, "flags")?);
     let alignment = or_zero(alignment, "alignment")?;
     context.require(Feature::Svm)?;
+    for (flag, ability, name) in [
+        (MEM_SVM_FINE_GRAIN_BUFFER, DEVICE_SVM_FINE_GRAIN_BUFFER, "fine-grained SVM"),
+        (MEM_SVM_ATOMICS, DEVICE_SVM_ATOMICS, "SVM atomics"),
+    ] {
+        let able =
+            |device: &Arc<Device>| device.fact::<u64>(DEVICE_SVM_CAPABILITIES) & ability != 0;
+        if flags & flag != 0 && !context.devices.iter().any(able) {
+            refuse!(MEM_OBJECT_ALLOCATION_FAILURE, "{} has no {name}", context.device.name);
+        }
+    }
     allocate(&context, size, Backing::Svm, || {
         match invoke!(clSVMAlloc(context.raw(), flags, size, alignment))? {
             address if address.is_null() => refuse!(

@@ -4,6 +4,19 @@ use crate::cl::{self, status};
 use crate::tables::errors;
 use crate::vm::{self, *};
 
+/// What a message calls a native method, where the user knows it by another name or by none.
+const PUBLIC_NAMES: [(&str, &str); 9] = [
+    ("create_pinned", "create_host_buffer"),
+    ("create_shaped_image", "create_image"),
+    ("global_variable", "get_global_variable_pointer_intel"),
+    ("method_missing", ""),
+    ("svm_map", "enqueue_svm_map"),
+    ("svm_memcpy", "enqueue_svm_memcpy"),
+    ("svm_memfill", "enqueue_svm_memfill"),
+    ("svm_region", "svm_alloc"),
+    ("usm_region", "mem_alloc_intel"),
+];
+
 pub fn init() -> Result<()> {
     let base = vm::define_class("Error", ruby().exception_standard_error().as_r_class())?;
     let (opencl, classes) = (vm::opencl()?, ruby().hash_new());
@@ -22,8 +35,9 @@ pub fn init() -> Result<()> {
 impl From<cl::Error> for magnus::Error {
     #[cold]
     fn from(error: cl::Error) -> Self {
-        let method = Some(vm::current_method_name()).filter(|name| *name != "method_missing");
-        let message = error.message(method.unwrap_or_default().trim_start_matches('_'));
+        let native = vm::current_method_name().trim_start_matches('_');
+        let public = PUBLIC_NAMES.iter().find(|(own, _)| *own == native);
+        let message = error.message(public.map_or(native, |(_, public)| public));
         let exception = || -> Result<magnus::Exception> {
             match status::name(error.code()) {
                 Some(name) => vm::class(&format!("Error::{name}"))?.funcall("new", (message,)),
