@@ -4,6 +4,9 @@
 
 require "opencl_rust"
 
+# First, since a driver may need a newer C++ runtime than the one that CLBlast would load.
+gpu = OpenCL.compute
+
 # The one function that this needs.
 module CLBlast
   extend FFI::Library
@@ -28,7 +31,6 @@ module CLBlast
   end
 end
 
-gpu = OpenCL.compute
 a = gpu.array([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
 b = gpu.array([[7.0, 8.0], [9.0, 10.0], [11.0, 12.0]])
 c = gpu.zeros([2, 2])

@@ -32,7 +32,6 @@ RSpec.describe "opencl-rust build" do
   end
 
   it "prints the warnings of a file that compiles" do
-    skip_on(/NVIDIA/, "ignores #line in its warnings")
     expect(build_file("warns.cl", "\n#warning mind this\nkernel void k() {}\n"))
       .to exit_with(0).and complain_of("warns.cl:2:", "mind this").and print_out("kernel void k()")
   end

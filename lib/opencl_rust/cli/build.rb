@@ -10,8 +10,10 @@ module OpenCL
                  Devices::CHOICE].freeze
 
       def run(path, options: nil)
-        program = OpenCL.compute.load(path, options:).program
-        program.build_log.each { |_device, log| $stderr.write(log.strip, "\n") unless log.strip.empty? }
+        gpu = OpenCL.compute
+        program = gpu.load(path, options:).program
+        logs = program.build_log.map { |_device, log| gpu.send(:_relocated, log, program.source).strip }
+        logs.each { |log| $stderr.write(log, "\n") unless log.empty? }
         $stderr.write(path, " compiles, and has no kernel\n") if program.kernel_names.empty?
         program.kernel_names.each { |name| puts signature(program.create_kernel(name)) }
         true

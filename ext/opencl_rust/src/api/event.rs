@@ -40,7 +40,7 @@ fn wait_for_events(_: Value, events: Value) -> Result<()> {
 
 /// A program that polls takes this as its wait, so a command seen to have ended gives its memory back.
 fn status(this: Value) -> Result<Value> {
-    let status = objects::with_event(this, Event::status)?;
+    let status = objects::with_event(this, |event| event.verdict(event.status()?))?;
     if status <= COMPLETE {
         in_flight::sweep();
     }

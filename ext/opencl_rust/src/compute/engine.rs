@@ -1,5 +1,6 @@
 //! `OpenCL::Compute`: a queue, the programs built for it, and the shape that kernels take on its device.
 
+use super::location;
 use super::mailbox::Mailbox;
 use super::pool::Pool;
 use super::prelude::*;
@@ -163,9 +164,10 @@ impl Engine {
         memory::slowly(|| {
             let program = Program::from_source(&self.queue.context, &[source.to_vec()])?;
             let built = compiler::translate(&program, &request, None);
+            let platform = &self.queue.context.platform;
             built
                 .map(|()| program)
-                .map_err(|error| error.reworded(|log| super::source::relocated(log, source)))
+                .map_err(|error| error.reworded(|log| location::relocated(log, source, platform)))
         })
     }
 

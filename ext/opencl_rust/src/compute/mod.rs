@@ -11,6 +11,7 @@ mod fused;
 mod histogram;
 mod images;
 mod indexing;
+mod location;
 mod mailbox;
 mod pool;
 mod profile;

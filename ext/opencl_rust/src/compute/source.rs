@@ -152,38 +152,6 @@ fn meaning_of(meaning: Value) -> Result<Vec<u8>> {
     Ok(if text.starts_with('-') { format!("({text})") } else { text }.into_bytes())
 }
 
-/// Makes the compiler's messages name `file` and count from its first line.
-pub fn line_directive(file: &[u8]) -> Vec<u8> {
-    let escape = |byte: &u8| match byte {
-        b'"' | b'\\' | b'?' => vec![b'\\', *byte],
-        ..b' ' => format!("\\{byte:03o}").into_bytes(),
-        _ => vec![*byte],
-    };
-    [b"#line 1 \"".to_vec(), file.iter().flat_map(escape).collect(), b"\"\n".to_vec()].concat()
-}
-
-/// A compiler's log with its places as the first [`line_directive`] of `source` gives them. NVIDIA's
-/// compiler passes that over, and says `<kernel>:LINE`.
-pub fn relocated(log: &str, source: &[u8]) -> String {
-    let source = String::from_utf8_lossy(source);
-    let directive = source.lines().zip(1..).find_map(|(line, number)| {
-        Some((line.strip_prefix("#line 1 \"")?.strip_suffix('"')?, number))
-    });
-    let Some((file, skipped)) = directive else { return log.into() };
-    let file: Vec<_> =
-        file.split("\\\\").map(|part| part.replace("\\\"", "\"").replace("\\?", "?")).collect();
-    let mut pieces = log.split("<kernel>:");
-    let first = pieces.next().unwrap_or_default().to_string();
-    pieces.fold(first, |log, piece| {
-        let place = piece.split_once(':').and_then(|(line, rest)| {
-            Some((line.parse::<usize>().ok().filter(|line| *line > skipped)?, rest))
-        });
-        log + &place.map_or(format!("<kernel>:{piece}"), |(line, rest)| {
-            format!("{}:{}:{rest}", file.join("\\"), line - skipped)
-        })
-    })
-}
-
 /// What a line includes, if it is an `#include`: the text after that word.
 fn included(line: &[u8]) -> Option<&[u8]> {
     line.trim_ascii_start()

@@ -1,7 +1,7 @@
 //! `Compute#compile` and `#load`, and the launches of their kernels.
 
 use super::prelude::*;
-use super::source;
+use super::{location, source};
 use crate::api::launch::{entry_named, range};
 use crate::api::{kernel, program};
 use crate::cl::kernel::Args;
@@ -9,8 +9,19 @@ use crate::runtime::launch::{Callee, launch};
 use std::path::PathBuf;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?; "_compile" => compile / 4, "_launch" => launch_named / 7, "local" => local / 2);
+    methods!(vm::class("Compute")?;
+        "_compile" => compile / 4,
+        "_launch" => launch_named / 7,
+        "_relocated" => relocated / 2,
+        "local" => local / 2,
+    );
     Ok(())
+}
+
+/// The log of a build that succeeded, with the user's file and lines.
+fn relocated(This(engine): This<Engine>, log: Value, source: Value) -> Result<String> {
+    let (log, source) = (values::bytes(log, "the log")?, values::bytes(source, "the source")?);
+    Ok(location::relocated(&String::from_utf8_lossy(&log), &source, &engine.queue.context.platform))
 }
 
 /// `file` is the absolute path that the source was read from, or nil.
@@ -30,7 +41,7 @@ fn compile(
     let name = file.as_ref().map_or(&b"source"[..], |file| file.as_os_str().as_encoded_bytes());
     // An included file may have changed since, and only the driver can tell.
     let changeable = source::has_includes(&text);
-    let whole = [source::definitions(defines)?, source::line_directive(name), text].concat();
+    let whole = [source::definitions(defines)?, location::line_directive(name), text].concat();
     Ok(object::wrap(if changeable {
         engine.build(&whole, &options)
     } else {
