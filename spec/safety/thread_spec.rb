@@ -73,7 +73,8 @@ RSpec.describe "threads" do
   end
 
   it "run during a build" do
-    program = context.create_program_with_source("kernel void k(global float *x) { *x = sin(*x) + #{rand}f; }")
+    steps = Array.new(2000) { "*x = sin(*x) + #{rand(9999)};" } # Never cached, and slow on any compiler.
+    program = context.create_program_with_source("kernel void k(global float *x) { #{steps.join("\n")} }")
     builder = waiting { program.build }
     expect(builder).to be_alive
     expect(builder.value.kernel_names).to eq(["k"])

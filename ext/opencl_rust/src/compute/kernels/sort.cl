@@ -102,7 +102,12 @@ KERNEL sort_scatter(global const KEY *keys, ulong offset, ulong count, ulong chu
 
 /* ITEMS is odd, so that work-items which each walk their own run of a tile meet no bank conflict. */
 #define TILE (GROUP * ITEMS)
+/* PoCL 7 compiles these loops wrongly when they are unrolled. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define EACH_ITEM(k) for (uint k = 0; k < ITEMS; k++)
+#else
 #define EACH_ITEM(k) _Pragma("unroll") for (uint k = 0; k < ITEMS; k++)
+#endif
 
 DEFINE_GROUP_SCAN(scan_ranks, uint)
 
