@@ -14,7 +14,8 @@ RSpec.describe "opencl-rust doctor" do
 
   it "says how to get the library" do
     broken = %w[libOpenCL.so.1 libOpenCL.so].map { |name| file("lib/#{name}", "not a library") }
-    expect(doctor(vendors.merge("LD_LIBRARY_PATH" => File.dirname(broken.first), "LIBOPENCL_SO" => nil)))
+    path = [File.dirname(broken.first), *ENV.fetch("LD_LIBRARY_PATH", nil)].join(":") # Ruby itself may need the rest.
+    expect(doctor(vendors.merge("LD_LIBRARY_PATH" => path, "LIBOPENCL_SO" => nil)))
       .to exit_with(1).and print_out("no OpenCL library", *broken, "apt install ocl-icd-libopencl1")
   end
 
