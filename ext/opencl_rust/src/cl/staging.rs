@@ -115,6 +115,7 @@ pub struct Stage {
     queues: Mutex<Vec<(usize, Arc<Handle<QueueKind>>)>>,
 }
 
+/// Not a `Region`, which holds its context: the context owns this, and so would never be freed.
 struct Pinned {
     mem: Handle<MemKind>,
     queue: Arc<Handle<QueueKind>>,
