@@ -18,7 +18,8 @@ end
 def with_driver(library)
   Dir.mktmpdir do |folder|
     File.write(File.join(folder, "only.icd"), "#{library}\n")
-    yield "OCL_ICD_VENDORS" => folder
+    # Rusticl offers no device until it is told which. llvmpipe is the CPU.
+    yield "OCL_ICD_VENDORS" => folder, "RUSTICL_ENABLE" => ENV.fetch("RUSTICL_ENABLE", "llvmpipe")
   end
 end
 

@@ -64,6 +64,17 @@ module OpenCL
 
     def platform = context.platform
 
+    def record
+      raise ArgumentError, "record needs a block that enqueues the commands" unless block_given?
+
+      recorder = _recorder
+      recorder.start
+      yield self
+      recorder.finish
+    ensure
+      recorder&.stop
+    end
+
     private
 
     def _summary = "-> #{device.inspect}#{" (#{properties})" if properties != 0}"
@@ -82,6 +93,8 @@ module OpenCL
       _svm_free(regions.keys, *options, &block).tap { regions.each_value { _1.close("freed") } unless block }
     end
   end
+
+  private_constant :Recorder
 
   # Commands captured by `CommandQueue#record`.
   class Recording

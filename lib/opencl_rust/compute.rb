@@ -26,6 +26,7 @@ module OpenCL
 
     def initialize(queue)
       _adopt(queue)
+      NumoOperand.register
       @queue = queue
       @context = queue.context
       @device = queue.device
@@ -47,6 +48,18 @@ module OpenCL
     def map(expression, into: nil, type: nil, **inputs) = _map(expression, inputs, into, type)
     def sum(expression, type: nil, **inputs) = _sum(expression, _without_results(inputs), type)
     def count(expression, **inputs) = _count(expression, _without_results(inputs))
+
+    def profile
+      raise ArgumentError, "profile needs a block that does the work" unless block_given?
+
+      profiler = _profiler
+      yield
+      profiler.report
+    ensure
+      profiler&.stop
+    end
+
+    private_constant :Profiler
 
     private
 

@@ -26,7 +26,7 @@ module OpenCL
       def extension(name, signature, extensions, subject)
         owner = platform_of(subject)
         @functions[[name, owner]] ||= begin
-          able = (owner ? [owner] : OpenCL.platforms).find { |platform| offers?(platform, extensions) }
+          able = (owner ? [owner] : OpenCL.platforms).find { |platform| platform.send(:_offers?, extensions) }
           bind(signature, able&.send(:_function_address, name)) or lacking("#{name} needs #{extensions.first}")
         end
       end
@@ -38,12 +38,6 @@ module OpenCL
       private
 
       def platform_of(subject) = subject.is_a?(Platform) ? subject : (subject.platform if subject.is_a?(Handle))
-
-      def offers?(platform, extensions)
-        [platform, *platform.devices].any? { |owner| owner.extensions.intersect?(extensions) }
-      rescue Error::DEVICE_NOT_FOUND
-        false
-      end
 
       # A handle that a function returns is a bare pointer, which the caller owns. Other threads run during a call.
       def bind(signature, address)

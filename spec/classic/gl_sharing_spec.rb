@@ -17,6 +17,18 @@ RSpec.describe "OpenGL sharing" do
       .to raise_cl(:INVALID_OPERATION, "cl_khr_gl_event")
   end
 
+  describe "on a device that lists only cl_khr_gl_event" do
+    it_recorded("is left to the driver in a context that was made for OpenGL", extensions: %w[cl_khr_gl_event]) do
+      Recorder.answer(OpenCL::CONTEXT_PROPERTIES, [OpenCL::GL_CONTEXT_KHR, 64, 0].pack("Q*"))
+      expect(context.create_from_gl_buffer(1)).to be_a(OpenCL::Buffer)
+      expect(context.get_gl_info_khr(0x2007)).to eq([device])
+    end
+
+    it_recorded("is refused in any other context, with the way to make one", extensions: %w[cl_khr_gl_event]) do
+      expect { context.create_from_gl_buffer(1) }.to raise_cl(:INVALID_OPERATION, "GL_CONTEXT_KHR")
+    end
+  end
+
   in_both_forms do
     # The names, their arguments, the function that they reach, what it gets after the flags, and the result.
     [

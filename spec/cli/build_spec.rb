@@ -21,6 +21,11 @@ RSpec.describe "opencl-rust build" do
     )
   end
 
+  it "prints a pointer to rows" do
+    expect(build_file("rows.cl", "kernel void k(global const float (*const rows)[2][3]) {}").lines)
+      .to eq ["kernel void k(global const float (*rows)[2][3])"]
+  end
+
   it "prints an image's access", needs: :images do
     signature = "kernel void copy(read_only image2d_t from, write_only image2d_t to, sampler_t how)"
     expect(build_file("image.cl", "#{signature} {}").lines).to eq [signature]

@@ -164,6 +164,22 @@ RSpec.describe "your own kernels", :compute do
       end
     end
 
+    it "sees a change to a header whose #include follows a comment" do
+      with_files("k.cl" => "/* a\n b */ # /* c */ include \"a.h\"\n#{answering("A")}", "a.h" => "#define A 1") do |root|
+        first = answer(gpu.load("#{root}/k.cl"))
+        File.write("#{root}/a.h", "#define A 2")
+        expect([first, answer(gpu.load("#{root}/k.cl"))]).to eq([1, 2])
+      end
+    end
+
+    ["plain", "with spaces"].each do |folder|
+      it "finds a header that a macro names, in the folder #{folder}" do
+        with_files("#{folder}/k.cl" => "#include NAME\n#{answering("A")}", "#{folder}/a.h" => "#define A 7") do |root|
+          expect(answer(gpu.load("#{root}/#{folder}/k.cl", defines: { NAME: '"a.h"' }))).to eq(7)
+        end
+      end
+    end
+
     it "honours include guards, conditions and comments" do
       text = "#include \"a.h\"\n#include \"a.h\"\n#if 0\n#include \"absent.h\"\n#endif\n/*\n#include \"b.h\"\n*/\n"
       files = { "k.cl" => text + answering("a() + b()"),

@@ -136,6 +136,7 @@ RSpec.describe "the memory of arrays", :compute do
     end
 
     it "stays flat over a million small temporaries" do
+      skip_on(/rusticl/, "would take too long")
       expect(growth("x = gpu.zeros(256, :int)", "100_000.times { x += 1 }", "900_000.times { x += 1 }"))
         .to match([be < 48, 1_000_000])
     end

@@ -51,6 +51,50 @@ RSpec.describe "a mistake that some driver dies of" do
     expect { queue.enqueue_svm_unmap(memory) }.to raise_cl(:INVALID_VALUE, "not mapped")
   end
 
+  it_alone "is refused: a kernel that declares more local memory than the device has" do
+    count = device.local_mem_size
+    source = "kernel void k(global int *a) { local int all[#{count}]; all[a[0]] = 1; " \
+             "barrier(CLK_LOCAL_MEM_FENCE); a[0] = all[a[1]]; }"
+    expect { build(source).k(queue, [1], buffer_of(ints(count - 1, 0))).wait }.to raise_error(OpenCL::Error)
+  end
+
+  describe "memory that is too little aligned for a vector" do
+    let(:program) do
+      build("typedef float8 Wide; kernel void twice(global Wide *v) { v[get_global_id(0)] *= 2; }
+             kernel void first(global float *v) { *v = 5; }")
+    end
+
+    it_alone "is refused for that launch alone, or works" do
+      memory = FFI::MemoryPointer.new(256).then { _1.slice((-_1.address % 32) + 4, 128) }
+      buffer = context.create_buffer(128, flags: OpenCL::MEM_USE_HOST_PTR, host_ptr: memory)
+      program.first(queue, [1], buffer)
+      if platform.name.include?("Portable")
+        expect { program.twice(queue, [4], buffer) }.to raise_cl(:INVALID_ARG_VALUE, "aligned to 32 bytes")
+      else
+        expect(program.twice(queue, [4], buffer) && bytes_in(buffer).unpack1("f")).to eq(10)
+      end
+    end
+
+    it_alone "is refused in SVM" do
+      needs :svm
+      expect { program.twice(queue, [1], context.svm_alloc(256) + 4) }.to raise_cl(:INVALID_ARG_VALUE, "aligned")
+    end
+  end
+
+  it_alone "works: a Buffer for a parameter that has had an SVM pointer" do
+    needs :svm
+    kernel = samples.create_kernel("add")
+    buffer = buffer_of(ints(0))
+    [context.svm_alloc(4), buffer, context.svm_alloc(4), buffer].each do |memory|
+      samples.add(queue, [1], memory, 1)
+      kernel.enqueue_with_args(queue, [1], memory, 1)
+      queue.enqueue_ndrange_kernel(kernel.clone, [1])
+      queue.record { queue.enqueue_ndrange_kernel(kernel, [1]) }.enqueue.wait
+      memory.free unless memory.equal?(buffer)
+    end
+    expect(ints_in(buffer)).to eq([8])
+  end
+
   it_alone "is refused: the duration of a user event", hang_limit: 30 do
     expect { context.create_user_event.duration }.to raise_cl(:PROFILING_INFO_NOT_AVAILABLE)
   end

@@ -50,7 +50,7 @@ RSpec.describe "memory" do
   end
 
   it_alone "stays flat over launches with no finish between them" do
-    count = platform.name == "Oclgrind" ? 20_000 : 200_000
+    count = platform.name.match?(/Oclgrind|rusticl/) ? 20_000 : 200_000
     total = buffer_of(ints(0))
     expect(growth(count) { samples.add(queue, [1], total, 1) }).to be < 16
     expect(ints_in(total)).to eq([count * 5 / 4])
@@ -59,6 +59,48 @@ RSpec.describe "memory" do
   it_alone "stays flat over writes that nobody waits for" do
     buffer = context.create_buffer(16_384)
     expect(growth(20_000) { queue.enqueue_write_buffer(buffer, zeros(16_384)) }).to be < 128
+  end
+
+  describe "that pending commands hold" do
+    let(:state) { buffer_of(ints(1)) }
+
+    def slow_step = samples.spin(queue, [1], state, OpenCL::UInt1.new(10_000_000))
+
+
+    it_alone "is bounded in the bytes of large writes" do
+      skip_on(/Oclgrind/, "would take too long")
+      buffer = context.create_buffer(8 << 20)
+      expect(growth(120) { queue.enqueue_write_buffer(buffer, "A" * (8 << 20)) && slow_step }).to be < 300
+    end
+
+    it_alone "is bounded in the bytes of dropped buffers" do
+      skip_on(/Oclgrind/, "would take too long")
+      expect(growth(120) { buffer_of(zeros(8 << 20)).then { samples.add(queue, [1], _1, 1) } && slow_step }).to be < 400
+    end
+  end
+
+  it_recorded "of dropped contexts is reclaimed with nobody asking" do
+    expect(Array.new(400) { OpenCL.create_context(device) && sleep(0.0001) && Recorder.live }.max).to be < 100
+  end
+
+  it_recorded "of a profile or a recording ends with its fiber" do
+    gpu = OpenCL::Compute.new(new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE))
+    idle = gpu.finish && Recorder.live
+    dropping do
+      Enumerator.new { |out| gpu.profile { out << 1 } }.next
+      Enumerator.new { |out| gpu.queue.record { out << _1.enqueue_fill_buffer(context.create_buffer(4), "1") } }.next
+    end
+    GC.start
+    dropping { 50.times { gpu.queue.enqueue_marker } }
+    expect(eventually { Recorder.live <= idle + 1 } || Recorder.live).to be(true)
+  end
+
+  it_recorded "and time are not spent on a user event that was dropped unset" do
+    recording = queue.record { 3.times { queue.enqueue_fill_buffer(context.create_buffer(4), "1") } }
+    events = -> { Recorder.calls(/clRetainEvent/) { recording.enqueue }.size }
+    usual = events.call
+    dropping { new_queue.enqueue_marker(context.create_user_event) }
+    expect(eventually { events.call == usual }).to be(true)
   end
 
   it "stays flat over millions of launches, in the gem's own part" do

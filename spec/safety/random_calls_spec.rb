@@ -10,6 +10,7 @@ RSpec.describe "random calls" do
     threads = platform.name == "Oclgrind" ? 1 : 4 # Oclgrind cannot run commands for two threads at once.
     kernel = samples.create_kernel("add")
     ValidCalls.program
+    ModelledArrays.programs
     callers = Array.new(threads) { |index| RandomCaller.new((seed * threads) + index, kernel) }
     Thread.abort_on_exception = true
     complaints = stderr_of do

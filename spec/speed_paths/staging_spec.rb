@@ -32,6 +32,18 @@ RSpec.describe "a staged transfer" do
   around { |example| staging(:always) { example.run } }
   before { skip "Oclgrind is never staged to" if platform.name == "Oclgrind" }
 
+  it_alone "puts off a release until no command waits for its hidden user event" do
+    skip_on(/Oclgrind/, "is never staged to")
+    gone = Queue.new
+    bystander = context.create_buffer(4).set_destructor_callback { gone << Time.now }
+    samples.spin(own, [1], buffer_of(ints(1)), OpenCL::UInt1.new(100_000_000))
+    done = staging(:always) { own.enqueue_write_buffer(buffer, contents) }
+    bystander.release
+    sleep 0.03
+    expect(gone).to be_empty if done.command_execution_status.to_i.positive?
+    expect([gone.pop, stored_in(buffer)]).to match([Time, hold(contents)])
+  end
+
   sizes.each do |length|
     describe "of #{length} bytes" do
       let(:contents) { noise(length) }

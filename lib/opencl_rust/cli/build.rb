@@ -24,13 +24,21 @@ module OpenCL
       def signature(kernel) = "kernel void #{kernel.name}(#{kernel.args.map { |arg| parameter(arg) }.join(", ")})"
 
       def parameter(arg)
-        qualifiers = arg.type_qualifier.names - ["NONE"]
-        restrict = qualifiers.delete("RESTRICT")
-        type = arg.type_name.sub(/ ?\*\z/, " *")
-        name = [restrict&.downcase, arg.name].compact.join(" ")
-        [*place(arg), *qualifiers].map(&:downcase).push(type).join(" ") + (type.end_with?("*") ? name : " #{name}")
+        # The type of a pointer to rows comes as `const __global float[2]*`.
+        type, rows = arg.type_name.match(/\A([^\[(*]*)[^\[]*(\[.*\])?/).captures
+        words = type.split
+        qualifiers = (arg.type_qualifier.names.map(&:downcase) | words) & %w[const volatile pipe]
+        words -= %w[const volatile __global __constant __local]
+        [*place(arg).map(&:downcase), *qualifiers, *words, declarator(arg, rows)].join(" ")
       rescue Error
         "?" # The driver keeps no argument info.
+      end
+
+      def declarator(arg, rows)
+        return arg.name unless arg.type_name.include?("*")
+
+        pointer = "#{"*" * arg.type_name.count("*")}#{"restrict " if arg.type_qualifier.names.include?("RESTRICT")}"
+        rows ? "(#{pointer}#{arg.name})#{rows}" : "#{pointer}#{arg.name}"
       end
 
       # An image or a pipe has an access qualifier, and a pointer an address space.

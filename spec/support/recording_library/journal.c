@@ -1,4 +1,5 @@
 // The log of calls, the list of misuses, and injected errors.
+#define _GNU_SOURCE
 #include "recording.h"
 #include <pthread.h>
 #include <stdarg.h>
@@ -13,7 +14,8 @@ bool recording;
 static int version;
 static struct text calls, misuses;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local struct {
+static struct {
+  pthread_t thread;
   char only[64];
   int countdown, times, status;
   const char *first;
@@ -53,11 +55,20 @@ EXPORT void recording_clear(void) {
 
 EXPORT void recording_fail(const char *only, int at, int times, int status) {
   snprintf(failure.only, sizeof failure.only, "%s", only ? only : "");
+  failure.thread = pthread_self();
   failure.countdown = at, failure.times = times, failure.status = status, failure.first = NULL;
 }
 
+// The gem runs the compiler on a thread of its own, whose calls count as those of the thread that waits.
+static int is_watched_thread(void) {
+  char name[64] = "";
+  pthread_getname_np(pthread_self(), name, sizeof name);
+  return pthread_equal(failure.thread, pthread_self()) || !strcmp(name, "opencl-build");
+}
+
 static int32_t injected(const char *function) {
-  if (!failure.times || strstr(function, "clRelease") || strstr(function, "Free")) return SUCCESS;
+  if (!failure.times || !is_watched_thread()) return SUCCESS;
+  if (strstr(function, "clRelease") || strstr(function, "Free")) return SUCCESS;
   if ((*failure.only && strcmp(failure.only, function)) || --failure.countdown > 0) return SUCCESS;
   if (!failure.first) failure.first = function;
   failure.times--;

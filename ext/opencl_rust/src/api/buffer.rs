@@ -185,8 +185,8 @@ fn mem_flags(This(mem): This<Mem>) -> Result<Value> {
 fn set_destructor_callback(this: Value, user_data: Value) -> Result<Value> {
     let (mem, data) = (get::<Mem>(this)?, UserData::new(user_data)?);
     mem.context.platform.require((1, 1), "clSetMemObjectDestructorCallback")?;
-    let ticket = callbacks::register(required_block()?, When::Told, move |notice, _| {
-        Ok(tuple([ffi::pointer(notice.address)?, data.pointer()?]))
+    let ticket = callbacks::register(required_block()?, When::Told, move |block, notice, _| {
+        data.call(block, &[ffi::pointer(notice.address)?])
     })?;
     call!(clSetMemObjectDestructorCallback(
         mem.raw(),

@@ -3,7 +3,7 @@
 use super::handles;
 use super::platform::{self, starting};
 use super::prelude::*;
-use crate::cl::signals;
+use crate::cl::{gl, signals};
 use crate::runtime::callbacks::{Notice, When};
 use std::cell::OnceCell;
 use std::ffi::{CStr, c_char, c_void};
@@ -49,9 +49,14 @@ pub fn open(
     let made = signals::preserved(|| {
         create!(clCreateContext(list(properties), raws.len() as u32, list(&raws), notify, ticket))
     });
-    let names =
-        || format!("devices {:?}", devices.iter().map(|device| &device.name).collect::<Vec<_>>());
-    Context::describe(Handle::adopt(made.explain(names)?)?)
+    let names: Vec<_> = devices.iter().map(|device| &device.name).collect();
+    let made = made.explain(|| format!("devices {names:?}{}", gl_advice(properties)));
+    Context::describe(Handle::adopt(made?)?)
+}
+
+/// The end of the message for a context that the driver has refused.
+fn gl_advice(properties: &[isize]) -> String {
+    if gl::is_named_in(properties) { format!("; {}", gl::CONTEXT_ADVICE) } else { String::new() }
 }
 
 fn create_context(_: Value, devices: Value, properties: Value, user_data: Value) -> Result<Value> {
@@ -77,7 +82,8 @@ fn create_context_from_type(
         let made = signals::preserved(|| {
             create!(clCreateContextFromType(list(&properties), class, notify, ticket))
         });
-        Context::describe(Handle::adopt(made.explain(|| format!("device type {class:#x}"))?)?)
+        let made = made.explain(|| format!("device type {class:#x}{}", gl_advice(&properties)));
+        Context::describe(Handle::adopt(made?)?)
     })
 }
 
@@ -106,22 +112,30 @@ fn with_notices(
     make: impl Fn(Option<Notify>, Raw) -> cl::Result<Arc<Context>>,
 ) -> Result<Value> {
     let Some(block) = values::block()? else {
-        return Ok(object::wrap(starting(|| make(None, null_mut()))?));
+        return Ok(wrap_new(starting(|| make(None, null_mut()))?));
     };
     let (data, owner) = (UserData::new(user_data)?, Rc::new(OnceCell::<Weak<Context>>::new()));
     let watched = owner.clone();
     let gone = When::ToldUntil(Box::new(move || {
         watched.get().is_some_and(|context| context.strong_count() == 0)
     }));
-    let ticket = callbacks::register(block, gone, move |notice, _| {
+    let ticket = callbacks::register(block, gone, move |block, notice, _| {
         let [message, details] = &notice.texts;
         let pointer = if details.is_empty() { ffi::pointer(0) } else { ffi::copy_of(details) };
-        Ok(tuple([values::binary(message), pointer?, value(details.len()), data.pointer()?]))
+        data.call(block, &[values::binary(message), pointer?, value(details.len())])
     })?;
     let context = starting(|| make(Some(on_error), ticket.raw()))?;
     owner.get_or_init(|| Arc::downgrade(&context));
     ticket.keep();
-    Ok(object::wrap(context))
+    Ok(wrap_new(context))
+}
+
+/// Wraps a new context, and tells the collector what it is taken to weigh in the driver.
+fn wrap_new(context: Arc<Context>) -> Value {
+    const CPU_CONTEXT_BYTES: usize = 2 << 20;
+    const GPU_CONTEXT_BYTES: usize = 64 << 20;
+    memory::account(if context.device.is_cpu() { CPU_CONTEXT_BYTES } else { GPU_CONTEXT_BYTES });
+    object::wrap(context)
 }
 
 fn context_platform(This(context): This<Context>) -> Value {
@@ -131,8 +145,8 @@ fn context_platform(This(context): This<Context>) -> Value {
 fn set_destructor_callback(this: Value, user_data: Value) -> Result<Value> {
     let (context, data) = (get::<Context>(this)?, UserData::new(user_data)?);
     context.platform.require((3, 0), "clSetContextDestructorCallback")?;
-    let ticket = callbacks::register(required_block()?, When::Told, move |notice, _| {
-        Ok(tuple([handles::remains::<Arc<Context>>(notice.address)?, data.pointer()?]))
+    let ticket = callbacks::register(required_block()?, When::Told, move |block, notice, _| {
+        data.call(block, &[handles::remains::<Arc<Context>>(notice.address)?])
     })?;
     call!(clSetContextDestructorCallback(
         context.raw(),

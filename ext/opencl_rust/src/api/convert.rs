@@ -145,23 +145,6 @@ pub fn raws<T: cl::Object>(objects: &[Arc<T>]) -> Vec<Raw> {
     objects.iter().map(|object| object.raw()).collect()
 }
 
-/// A callback's `user_data:`, which is host memory and comes back as a pointer.
-pub struct UserData(Option<Host>);
-
-impl UserData {
-    pub fn new(value: Value) -> Result<Self> {
-        let access = |value: Value| if value.is_frozen() { Access::Read } else { Access::Write };
-        optional(value, |value| Host::take_any(value, access(value))).map(Self)
-    }
-
-    pub fn pointer(&self) -> Result<Value> {
-        match self.0.as_ref().map(|host| (host.address() as usize, host.length())) {
-            Some((address, Some(length))) if address != 0 => ffi::sized_pointer(address, length),
-            other => ffi::pointer(other.map_or(0, |(address, _)| address)),
-        }
-    }
-}
-
 /// The block of a method that is nothing without one.
 pub fn required_block() -> Result<Value> {
     match values::block()? {

@@ -16,8 +16,12 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn create_user_event(This(context): This<Context>) -> Result<Event> {
-    memory::quickly(|| Event::user(&context))
+fn create_user_event(This(context): This<Context>) -> Result<Value> {
+    let event = memory::quickly(|| Event::user(&context))?;
+    let gate = cl::gates::Gate::new(&event)?;
+    let event = object::wrap(event);
+    super::handles::attach(event, id!("gate"), gate)?;
+    Ok(event)
 }
 
 fn wait_for(this: Value) -> Result<Value> {
@@ -72,8 +76,8 @@ fn set_callback(this: Value, status: Value, user_data: Value) -> Result<Value> {
         refuse!(INVALID_VALUE, "a callback is for SUBMITTED, RUNNING or COMPLETE, not {status}");
     }
     let (subject, data) = (Pin::new(this), UserData::new(user_data)?);
-    callbacks::watch(&event, status, required_block()?, move |status| {
-        Ok(tuple([subject.get(), value(status), data.pointer()?]))
+    callbacks::watch(&event, status, required_block()?, move |block, status| {
+        data.call(block, &[subject.get(), value(status)])
     })?;
     Ok(this)
 }

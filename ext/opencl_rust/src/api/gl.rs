@@ -4,7 +4,7 @@ use super::context::context_properties;
 use super::prelude::*;
 use super::query::enumerated;
 
-const SHARING: Feature = Feature::Extension("cl_khr_gl_sharing");
+use crate::cl::gl::{self, require_sharing};
 
 pub fn init() -> Result<()> {
     methods!(vm::opencl()?.singleton_class()?; "get_gl_context_info_khr" => context_info / 2);
@@ -24,10 +24,6 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-pub fn require(context: &Context) -> cl::Result<()> {
-    context.require(Feature::Extension("cl_APPLE_gl_sharing")).or_else(|_| context.require(SHARING))
-}
-
 fn share(
     context: &Context,
     flag_list: Value,
@@ -35,9 +31,14 @@ fn share(
     make: impl Fn(u64, u32) -> cl::Result<Raw>,
 ) -> Result<Value> {
     let (flags, name) = (flags(flag_list, "flags")?, number(name, "the OpenGL name")?);
-    require(context)?;
+    require_sharing(context)?;
     let made = memory::quickly(|| {
-        make(flags, name).explain(|| format!("OpenGL object {name}, flags {flags:#x}"))
+        make(flags, name).explain(|| {
+            format!(
+                "OpenGL object {name}, flags {flags:#x}; the object must have its storage, a texture \
+                 must be complete, and their OpenGL context must be current"
+            )
+        })
     })?;
     Ok(objects::wrap_mem(Mem::describe(Handle::adopt(made)?)?))
 }
@@ -107,7 +108,7 @@ fn from_texture_3d(
 fn hand_over(queue: &Queue, mems: Value, waits: Value, acquire: bool) -> Result<Event> {
     let mems = objects::all::<Mem>(mems)?;
     let raws = mems.iter().map(|mem| mem.used_on(queue)).collect::<cl::Result<Vec<_>>>()?;
-    require(&queue.context)?;
+    require_sharing(&queue.context)?;
     let (count, name) =
         (raws.len() as u32, if acquire { "acquire_gl_objects" } else { "release_gl_objects" });
     Command::after(queue, name, waits)?.submit(|slots| match acquire {
@@ -126,7 +127,7 @@ fn release(This(queue): This<Queue>, mems: Value, waits: Value) -> Result<Event>
 
 /// The type and the name of the OpenGL object behind `mem`.
 fn object_info(mem: &Mem) -> cl::Result<(u32, u32)> {
-    require(&mem.context)?;
+    require_sharing(&mem.context)?;
     let (mut kind, mut name) = (0, 0);
     call!(clGetGLObjectInfo(mem.raw(), &raw mut kind, &raw mut name))?;
     Ok((kind, name))
@@ -142,9 +143,11 @@ fn object_name(This(mem): This<Mem>) -> Result<u32> {
 
 fn event_from_sync(This(context): This<Context>, sync: Value) -> Result<Event> {
     let sync = word(sync, "the sync object")?;
-    context.require(Feature::Extension("cl_khr_gl_event"))?;
-    // NVIDIA lists that extension on machines with no OpenGL, and then crashes.
-    require(&context).map_err(|error| error.after("cl_khr_gl_event".into()))?;
+    context.require(Feature::Extension(gl::EVENTS))?;
+    require_sharing(&context).map_err(|error| error.after(gl::EVENTS.into()))?;
+    if sync == 0 {
+        refuse!(INVALID_GL_OBJECT, "the sync object is NULL");
+    }
     let made = extension!(context.platform, clCreateEventFromGLsyncKHR(context.raw() => Raw, sync => isize) creates)?;
     Ok(Event::adopt(made)?)
 }
@@ -155,18 +158,25 @@ fn context_info(_: Value, properties: Value, param: Value) -> Result<Value> {
         .chunks_exact(2)
         .find(|pair| pair[0] == CONTEXT_PLATFORM as isize)
         .map(|pair| pair[1]);
+    let has_gl_context = gl::is_named_in(&properties);
     let shares = |platform: &Arc<Platform>| {
         named.is_none_or(|named| named == platform.raw() as isize)
-            && Device::of(platform, DEVICE_TYPE_ALL)
-                .is_ok_and(|devices| devices.iter().any(|device| device.has(SHARING)))
+            && Device::of(platform, DEVICE_TYPE_ALL).is_ok_and(|devices| {
+                devices.iter().any(|device| gl::may_share(device, has_gl_context))
+            })
     };
     let Some(platform) = super::platform::all()?.into_iter().find(shares) else {
-        refuse!(INVALID_OPERATION, "the platform does not support {}", SHARING.name());
+        refuse!(
+            INVALID_OPERATION,
+            "the platform does not support {}, or the properties name no OpenGL context",
+            gl::SHARING
+        );
     };
     let devices = info::many(&|capacity, into, length| {
         extension!(platform, clGetGLContextInfoKHR(
             list(&properties) => *const isize, param => u32, capacity => usize, into => Raw, length => *mut usize,
         ))
-    })?;
+    })
+    .explain(|| gl::CONTEXT_ADVICE.into())?;
     values::array(Device::find_all(&devices)?, |device| Ok(object::wrap(device)))
 }

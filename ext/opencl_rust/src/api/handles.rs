@@ -10,6 +10,11 @@ use std::any::Any;
 struct Reference(#[allow(dead_code, reason = "held, not read")] Box<dyn Any + Send + Sync>);
 shared!(Reference);
 
+/// Makes `owner`, and each `dup` of it, keep `held` until the collector takes them.
+pub fn attach(owner: Value, name: magnus::value::Id, held: impl Any + Send + Sync) -> Result<()> {
+    object::set_attribute(owner, name, object::wrap(Arc::new(Reference(Box::new(held)))))
+}
+
 /// A handle class's payload, as this file needs it.
 pub trait Wrapped: Payload {
     const INVALID: i32;
@@ -56,6 +61,10 @@ impl<T: cl::Object + Releasable> Adoptable for Arc<T> {
 
 impl Wrapped for Event {
     const INVALID: i32 = EventKind::INVALID;
+
+    fn expose(&self) {
+        cl::gates::note_awaited(self);
+    }
 
     fn address(&self) -> Raw {
         self.raw()

@@ -2,7 +2,7 @@
 
 use super::argument::Site;
 use super::prelude::*;
-use crate::cl::kernel::{Arg, Args, Entry};
+use crate::cl::kernel::{Arg, Args, Entry, Setting};
 use crate::cl::region::{Backing, Region};
 use crate::cl::signature::{Param, Takes};
 use std::sync::atomic::Ordering::Relaxed;
@@ -44,7 +44,7 @@ fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
 /// Converts a whole call's arguments into the empty `args`, before any is set: a conversion can run Ruby code.
 #[inline(always)]
 pub fn convert_all(
-    program: &Program,
+    program: &Arc<Program>,
     entry: &Entry,
     given: &[Value],
     args: &mut Args,
@@ -56,7 +56,7 @@ pub fn convert_all(
     for (index, (param, value)) in entry.params.iter().zip(given).enumerate() {
         let site = Site { program, entry, param };
         if !site.convert_common(*value, &mut args[index])? {
-            args[index] = site.convert(*value, None, &|| args.to_vec())?;
+            args[index] = site.convert(*value, None)?;
         }
     }
     Ok(())
@@ -81,7 +81,7 @@ fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> 
     let site = Site { program: &kernel.program, entry: &kernel.entry, param };
     let mut arg = Arg::Unset;
     if !(size.is_nil() && site.convert_common(value, &mut arg)?) {
-        arg = site.convert(value, site.size(size)?, &|| lock(&kernel.bound).args.clone())?;
+        arg = site.convert(value, site.size(size)?)?;
     }
     Ok(kernel.set(param, &arg)?)
 }
@@ -190,26 +190,27 @@ fn set_usm_arg(this: Value, index: Value, pointer: Value) -> Result<Value> {
     set_shared_arg(this, index, pointer, Feature::Usm)
 }
 
-fn set_exec_info<T>(kernel: &Kernel, param: u32, setting: &[T]) -> cl::Result<()> {
-    let core = [KERNEL_EXEC_INFO_SVM_PTRS, KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM].contains(&param);
-    kernel.entry.context.require(if core { Feature::Svm } else { Feature::Usm })?;
-    call!(clSetKernelExecInfo(kernel.raw(), param, size_of_val(setting), list(setting).cast()))
-        .explain(|| format!("kernel {}, setting {param:#x}", kernel.entry.name))
+fn apply(kernel: &Kernel, setting: Setting) -> cl::Result<()> {
+    let is_core = [KERNEL_EXEC_INFO_SVM_PTRS, KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM]
+        .contains(&setting.param);
+    kernel.entry.context.require(if is_core { Feature::Svm } else { Feature::Usm })?;
+    kernel.apply(setting)
 }
 
 fn set_exec_flag(this: Value, param: u32, flag: Value) -> Result<Value> {
-    set_exec_info(&*get(this)?, param, &[boolean(flag, "the flag")?])?;
+    let value = boolean(flag, "the flag")?.to_ne_bytes().into();
+    apply(&*get(this)?, Setting { param, value, regions: Vec::new() })?;
     Ok(this)
 }
 
 fn set_exec_pointers(this: Value, param: u32, pointers: Value) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
-    let (addresses, regions): (Vec<_>, Vec<_>) =
-        values::leaves(pointers, |pointer| shared_pointer(&kernel, pointer))?.into_iter().unzip();
-    set_exec_info(&kernel, param, &addresses)?;
-    let mut bound = lock(&kernel.bound);
-    bound.indirect.retain(|(declared_by, _)| *declared_by != param);
-    bound.indirect.extend(regions.iter().flatten().map(|region| (param, Arc::downgrade(region))));
+    let mut setting = Setting { param, value: Vec::new(), regions: Vec::new() };
+    for (address, region) in values::leaves(pointers, |pointer| shared_pointer(&kernel, pointer))? {
+        setting.value.extend((address as usize).to_ne_bytes());
+        setting.regions.extend(region.as_ref().map(Arc::downgrade));
+    }
+    apply(&kernel, setting)?;
     Ok(this)
 }
 

@@ -82,7 +82,7 @@ fn enqueue_task(This(queue): This<Queue>, args: &[Value]) -> Result<Option<Event
 /// Reads `(queue, global, *args, options)`.
 #[inline(always)]
 fn read_call(
-    program: &Program,
+    program: &Arc<Program>,
     entry: &Entry,
     call: &[Value],
     args: &mut Args,

@@ -40,6 +40,7 @@ pub mod prelude {
     pub use crate::runtime::command::{self, Command};
     pub use crate::runtime::host::{self, Host};
     pub use crate::runtime::objects::{self, This, get};
+    pub use crate::runtime::user_data::UserData;
     pub use crate::runtime::{callbacks, memory, wait};
     pub use crate::tables::constants::*;
     pub use crate::vm::host_memory::{Access, ffi};

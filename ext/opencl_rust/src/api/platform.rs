@@ -15,6 +15,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("Platform")?;
         "devices" => devices / any,
         "_function_address" => function_address / 1,
+        "_offers?" => offers / 1,
         "unload_compiler" => unload_compiler / 0,
     );
     Ok(())
@@ -59,6 +60,16 @@ fn any_function_address(_: Value, name: Value) -> Result<usize> {
 
 fn function_address(This(platform): This<Platform>, name: Value) -> Result<usize> {
     Ok(platform.lookup(&c_string(name, "the function's name")?)?)
+}
+
+/// Whether the functions of any of these extensions may be called on the platform.
+fn offers(This(platform): This<Platform>, extensions: Vec<String>) -> Result<bool> {
+    let devices = starting(|| Ok(Device::of(&platform, DEVICE_TYPE_ALL).unwrap_or_default()))?;
+    let has = |device: &Device, extension: &str| {
+        device.has_extension(extension)
+            || (extension == cl::gl::SHARING && cl::gl::may_share(device, true))
+    };
+    Ok(extensions.iter().any(|extension| devices.iter().any(|device| has(device, extension))))
 }
 
 /// It is only a hint, and loaders know no platform to pass it to, so their refusal is not an error.

@@ -2,6 +2,7 @@
 
 use super::handles;
 use super::prelude::*;
+use crate::runtime::builds;
 use crate::runtime::callbacks::When;
 
 pub fn init() -> Result<()> {
@@ -160,9 +161,9 @@ pub fn by_device(program: &Program, blobs: Vec<Vec<u8>>) -> Result<Value> {
 }
 
 /// Some drivers only now compile for the device, so other threads run meanwhile.
-fn blobs(program: &Program, sizes: u32, contents: u32) -> Result<Value> {
-    program.must_be_idle()?;
-    let blobs = memory::slowly(|| {
+fn blobs(program: &Arc<Program>, sizes: u32, contents: u32) -> Result<Value> {
+    let blobs = builds::run_on(program, move |program| {
+        program.must_be_idle()?;
         let sizes = info::many(source!(clGetProgramInfo(program.raw(), sizes)))?;
         info::blobs(&sizes, source!(clGetProgramInfo(program.raw(), contents)))
     })?;
@@ -179,16 +180,19 @@ fn debug_info(This(program): This<Program>) -> Result<Value> {
 
 fn create_kernel(This(program): This<Program>, name: Value) -> Result<Value> {
     let name = values::name(name, "the kernel's name")?;
+    builds::await_abandoned(&program)?;
     Ok(object::wrap(Kernel::new(memory::quickly(|| program.create_entry(&name))?, &program)))
 }
 
 fn kernels(This(program): This<Program>) -> Result<Value> {
+    builds::await_abandoned(&program)?;
     values::array(memory::quickly(|| program.create_entries())?, |entry| {
         Ok(object::wrap(Kernel::new(entry, &program)))
     })
 }
 
 fn kernel_names(This(program): This<Program>) -> Result<Value> {
+    builds::await_abandoned(&program)?;
     values::array(program.kernel_names()?, |name| Ok(values::binary(name.as_bytes())))
 }
 
@@ -198,9 +202,9 @@ fn set_release_callback(this: Value, user_data: Value) -> Result<Value> {
     let (program, data) = (get::<Program>(this)?, UserData::new(user_data)?);
     let (address, watched) = (program.raw() as usize, Arc::downgrade(&program));
     let gone = When::True(Box::new(move || watched.strong_count() == 0));
-    let arguments =
-        move |_: &_, _| Ok(tuple([handles::remains::<Arc<Program>>(address)?, data.pointer()?]));
-    callbacks::register(required_block()?, gone, arguments)?.keep();
+    let call =
+        move |block, _: &_, _| data.call(block, &[handles::remains::<Arc<Program>>(address)?]);
+    callbacks::register(required_block()?, gone, call)?.keep();
     Ok(this)
 }
 

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::cl::compiler::{self, Headers, Request};
+use crate::runtime::builds;
 use crate::tables::errors;
 
 pub fn init() -> Result<()> {
@@ -18,9 +19,10 @@ fn request(context: &Context, options: Value, devices: Value) -> Result<Request>
 /// Calls the method's block here and now, as drivers do, since the compiler has finished.
 fn notify(program: Value, data: &UserData) -> Result<()> {
     let Some(block) = values::block()? else { return Ok(()) };
-    vm::constant("Callbacks")?
-        .funcall::<_, _, Value>("call", (block, program, data.pointer()?))
-        .map(drop)
+    let callbacks = vm::constant("Callbacks")?;
+    data.lend(|pointer| {
+        callbacks.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop)
+    })
 }
 
 fn translate(
@@ -33,11 +35,12 @@ fn translate(
     let program = get::<Program>(this)?;
     let (request, data) = (request(&program.context, options, devices)?, UserData::new(user_data)?);
     let finished = [errors::BUILD_PROGRAM_FAILURE, errors::COMPILE_PROGRAM_FAILURE];
-    let outcome =
-        memory::slowly(|| match compiler::translate(&program, &request, headers.as_ref()) {
+    let outcome = builds::run_on(&program, move |program| {
+        match compiler::translate(program, &request, headers.as_ref()) {
             Err(error) if !finished.contains(&error.code()) => Err(error),
             outcome => Ok(outcome),
-        })?;
+        }
+    })?;
     notify(this, &data)?;
     outcome?;
     Ok(this)
@@ -89,9 +92,10 @@ fn link(
     }
     for input in &inputs {
         context.must_own(&input.context, "a program")?;
+        builds::await_abandoned(input)?;
         input.must_be_idle()?;
     }
-    let program = object::wrap(memory::slowly(|| compiler::link(&context, &inputs, &request))?);
+    let program = object::wrap(builds::run(move || compiler::link(&context, &inputs, &request))?);
     notify(program, &data)?;
     Ok(program)
 }

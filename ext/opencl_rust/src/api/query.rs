@@ -76,7 +76,7 @@ pub fn init() -> Result<()> {
         SAMPLER on "Sampler", 0: core!(Sampler, clGetSamplerInfo);
         PROGRAM on "Program", 0: program;
         PROGRAM_BUILD on "Program", any: program_build;
-        KERNEL on "Kernel", 0: core!(Kernel, clGetKernelInfo);
+        KERNEL on "Kernel", 0: kernel;
         KERNEL_WORK_GROUP on "Kernel", any: kernel_work_group;
         KERNEL_ARG on "Kernel::Arg", 0: kernel_arg;
         EVENT on "Event", 0: event;
@@ -111,7 +111,7 @@ fn current(rows: &Rows) -> Result<Row> {
 
 fn gl_texture(this: Value, row: Row) -> Result<Value> {
     let mem = get::<Mem>(this)?;
-    super::gl::require(&mem.context)?;
+    cl::gl::require_sharing(&mem.context)?;
     answer(row, source!(clGetGLTextureInfo(mem.raw(), row.query.param)))
 }
 
@@ -152,6 +152,17 @@ fn program_build(this: Value, row: Row, args: &[Value]) -> Result<Value> {
         };
         Ok(tuple([object::wrap(device), answer]))
     })
+}
+
+fn kernel(this: Value, row: Row) -> Result<Value> {
+    let kernel = get::<Kernel>(this)?;
+    if row.query.param == KERNEL_FUNCTION_NAME
+        && kernel.entry.context.platform.driver == cl::Driver::Pocl
+    {
+        cl::library::open()?;
+        return Ok(values::binary(kernel.entry.name.as_bytes()));
+    }
+    answer(row, source!(clGetKernelInfo(kernel.raw(), row.query.param)))
 }
 
 fn kernel_work_group(this: Value, row: Row, args: &[Value]) -> Result<Value> {

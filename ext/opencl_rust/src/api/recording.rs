@@ -2,26 +2,35 @@
 
 use super::prelude::*;
 use crate::runtime::objects::Releasable;
-use crate::runtime::replay::Recording;
+use crate::runtime::replay::{Recorder, Recording};
 use crate::vm::object::shared;
 
-shared!(Recording);
+shared!(Recorder, Recording);
+impl Releasable for Recorder {}
 impl Releasable for Recording {}
 
 pub fn init() -> Result<()> {
     let class = object::define::<Arc<Recording>>("Recording")?;
     methods!(class; "_enqueue" => replay / 1, "size" => size / 0, "command_buffer?" => is_command_buffer / 0);
-    methods!(vm::class("CommandQueue")?; "record" => record / 0);
+    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0);
+    methods!(vm::class("CommandQueue")?; "_recorder" => recorder / 0);
     Ok(())
 }
 
-fn record(this: Value) -> Result<Value> {
-    let queue = get::<Queue>(this)?;
-    if !ruby().block_given() {
-        raise!(exception_arg_error, "record needs a block that enqueues the commands");
-    }
-    let recording = Recording::capture(queue, || ruby().yield_value::<_, Value>(this).map(drop))?;
-    Ok(object::wrap(Arc::new(recording)))
+fn recorder(This(queue): This<Queue>) -> Value {
+    object::wrap(Arc::new(Recorder::new(queue)))
+}
+
+fn start(This(recorder): This<Recorder>) -> Result<()> {
+    recorder.start()
+}
+
+fn finish(This(recorder): This<Recorder>) -> Result<Value> {
+    Ok(object::wrap(Arc::new(recorder.finish()?)))
+}
+
+fn stop(this: Value) {
+    object::replace::<Arc<Recorder>>(this, None);
 }
 
 fn replay(This(recording): This<Recording>, waits: Value) -> Result<Value> {

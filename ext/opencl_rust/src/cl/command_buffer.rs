@@ -80,9 +80,10 @@ impl CommandBuffer {
 impl Drop for CommandBuffer {
     fn drop(&mut self) {
         let (queue, address) = (self.queue.clone(), self.address);
-        reaper::QUEUES.run(move || {
+        let release = move || {
             drop(extension!(queue.context.platform, clReleaseCommandBufferKHR(address => usize)))
-        });
+        };
+        reaper::QUEUES.run(|| super::gates::release_when_defined(release));
     }
 }
 

@@ -1,12 +1,19 @@
 //! Building, compiling and linking. Each blocks for as long as the compiler runs.
 
+use super::Error;
 use super::info::{self, source};
-use super::{Context, Device, Explain, Handle, Object, Program, Raw, Result, list, lock, signals};
+use super::{
+    Context, Device, Driver, Explain, Handle, Object, Program, Raw, Result, build_options,
+    includes, list, lock, signals,
+};
 use crate::tables::constants::*;
-use crate::tables::errors::LINK_PROGRAM_FAILURE;
+use crate::tables::errors::{
+    INVALID_BUILD_OPTIONS, INVALID_COMPILER_OPTIONS, INVALID_LINKER_OPTIONS, LINK_PROGRAM_FAILURE,
+};
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 /// Added to every build, since plain arguments need the types of parameters.
 const ARG_INFO: &[u8] = b"-cl-kernel-arg-info ";
@@ -29,12 +36,20 @@ pub struct Recipe {
     /// The programs that it was then linked with.
     partners: Vec<Arc<Program>>,
     pub device: Arc<Device>,
+    /// When the compiler began.
+    started: SystemTime,
 }
 
 impl Recipe {
-    pub fn rebuild_with(&self, context: &Arc<Context>, suffix: &str) -> Result<Arc<Program>> {
+    /// Builds the source again with `suffix` after it, for `devices`.
+    pub fn rebuild_with(
+        &self,
+        context: &Arc<Context>,
+        devices: &[Arc<Device>],
+        suffix: &str,
+    ) -> Result<Arc<Program>> {
         let program = Program::from_source(context, &[[&self.source, suffix.as_bytes()].concat()])?;
-        let request = |options| Request { devices: vec![self.device.clone()], options };
+        let request = |options| Request { devices: devices.to_vec(), options };
         translate(&program, &request(self.options.clone()), self.headers.as_ref())?;
         if self.headers.is_none() {
             return Ok(program);
@@ -45,11 +60,52 @@ impl Recipe {
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        !word.is_empty() && self.source.windows(word.len()).any(|window| window == word.as_bytes())
+        mentions(&self.source, word)
+    }
+
+    /// The source and its headers, joined. `None` if building it again might give other code: a header
+    /// file has changed since, or there is no telling.
+    pub fn unchanged_text(&self) -> Option<Vec<u8>> {
+        let options = self.options.to_string_lossy();
+        if !build_options::paths(&options, "-include").is_empty() {
+            return None;
+        }
+        let mut text = self.source.to_vec();
+        for (_, header) in self.headers.iter().flatten() {
+            text.push(b'\n');
+            text.extend(header.compiled.as_deref()?);
+        }
+        for header in includes::headers(&text, &build_options::paths(&options, "-I"))? {
+            if header.path.metadata().ok()?.modified().ok()? >= self.started {
+                return None;
+            }
+            text.push(b'\n');
+            text.extend(header.text);
+        }
+        Some(text)
     }
 }
 
+pub fn mentions(source: &[u8], word: &str) -> bool {
+    !word.is_empty() && source.windows(word.len()).any(|window| window == word.as_bytes())
+}
+
 impl Request {
+    /// Refuses, under `code`, the options that drivers crash on.
+    fn check(&self, context: &Context, code: i32) -> Result<()> {
+        let options = self.options.to_string_lossy();
+        let fault = if let Some(option) = build_options::lacking_its_value(&options) {
+            format!("{option} has no value")
+        } else if context.platform.driver == Driver::Rusticl
+            && build_options::has_open_quote(&options)
+        {
+            "a quote is not closed".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(code, format!("in the options {options:?}, {fault}")))
+    }
+
     fn raw_devices(&self) -> Vec<Raw> {
         self.devices.iter().map(|device| device.raw()).collect()
     }
@@ -71,6 +127,8 @@ impl Request {
 
 /// Builds `program`, or with `headers` only compiles it.
 pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>) -> Result<()> {
+    let code = if headers.is_some() { INVALID_COMPILER_OPTIONS } else { INVALID_BUILD_OPTIONS };
+    request.check(&program.context, code)?;
     match run_compiler(program, request, headers, request.with_arg_info(&program.context)) {
         Err(error)
             if chokes_on_arg_info(&program.context) && error.to_string().contains("ptxas") =>
@@ -84,7 +142,7 @@ pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>
 /// Asked for argument info on a kernel with no parameters, NVIDIA's compiler writes what its own
 /// assembler refuses. Such a program does without.
 fn chokes_on_arg_info(context: &Context) -> bool {
-    context.platform.name.starts_with("NVIDIA")
+    context.platform.driver == Driver::Nvidia
 }
 
 pub fn link(
@@ -92,6 +150,7 @@ pub fn link(
     inputs: &[Arc<Program>],
     request: &Request,
 ) -> Result<Arc<Program>> {
+    request.check(context, INVALID_LINKER_OPTIONS)?;
     match run_linker(context, inputs, request) {
         Err(error) if chokes_on_arg_info(context) && error.code() == LINK_PROGRAM_FAILURE => {
             for input in inputs.iter().filter(|input| input.compiled.is_some()) {
@@ -113,6 +172,7 @@ fn run_compiler(
     options: CString,
 ) -> Result<()> {
     let _building = program.begin_build()?;
+    let started = SystemTime::now();
     let (raw, targets) = (program.raw(), request.raw_devices());
     let count = targets.len() as u32;
     let outcome = signals::preserved(|| match headers {
@@ -150,6 +210,7 @@ fn run_compiler(
         headers: headers.cloned(),
         partners: Vec::new(),
         device: device.clone(),
+        started,
     };
     lock(&program.state).recipes =
         program.compiled.as_ref().zip(devices.first()).map(recipe).into_iter().collect();
@@ -165,7 +226,7 @@ fn run_linker(
     let (targets, raws) =
         (request.raw_devices(), inputs.iter().map(|input| input.raw()).collect::<Vec<_>>());
     // PoCL keeps argument info through a link only when the options are NULL or ask for it.
-    let options = match context.platform.name.contains("Portable Computing Language") {
+    let options = match context.platform.driver == Driver::Pocl {
         true => request.with_arg_info(context),
         false => request.options.clone(),
     };

@@ -26,6 +26,7 @@ static DEVICES: Registry<Device> = Registry::new();
 #[derive(Clone, Copy)]
 pub enum Feature {
     DeviceQueues,
+    Doubles,
     Il,
     Images,
     NativeKernels,
@@ -36,10 +37,20 @@ pub enum Feature {
     Extension(&'static str),
 }
 
+/// Extensions that a driver may have without listing them, each with a function that shows it. The
+/// loader has stubs of its own for the functions of older extensions, so those would show nothing.
+const PROVEN_BY_FUNCTION: [(&str, &str); 4] = [
+    ("cl_intel_accelerator", "clCreateAcceleratorINTEL"),
+    ("cl_intel_unified_shared_memory", "clHostMemAllocINTEL"),
+    ("cl_khr_semaphore", "clCreateSemaphoreWithPropertiesKHR"),
+    ("cl_khr_terminate_context", "clTerminateContextKHR"),
+];
+
 impl Feature {
     pub fn name(self) -> &'static str {
         match self {
             Self::DeviceQueues => "on-device queues",
+            Self::Doubles => "doubles (cl_khr_fp64)",
             Self::Il => "intermediate languages (SPIR-V)",
             Self::Images => "images",
             Self::NativeKernels => "native kernels",
@@ -160,10 +171,12 @@ impl Device {
 
     pub fn has(&self, feature: Feature) -> bool {
         let since = |version| self.platform.version >= version;
-        let lists = |name| self.extensions.split(' ').any(|each| each == name);
         match feature {
             Feature::DeviceQueues => {
                 since((2, 0)) && self.fact::<u32>(DEVICE_MAX_ON_DEVICE_QUEUES) > 0
+            }
+            Feature::Doubles => {
+                self.has_extension("cl_khr_fp64") || self.fact::<u64>(DEVICE_DOUBLE_FP_CONFIG) != 0
             }
             Feature::Il => {
                 let languages =
@@ -178,10 +191,20 @@ impl Device {
             Feature::SubGroups => since((2, 1)) && self.fact::<u32>(DEVICE_MAX_NUM_SUB_GROUPS) > 0,
             Feature::Svm => since((2, 0)) && self.fact::<u64>(DEVICE_SVM_CAPABILITIES) != 0,
             Feature::Usm => {
-                lists(feature.name()) || lists("cl_intel_unified_shared_memory_preview")
+                self.has_extension(feature.name())
+                    || self.has_extension("cl_intel_unified_shared_memory_preview")
             }
-            Feature::Extension(name) => lists(name) || self.platform.lists(name),
+            Feature::Extension(name) => self.has_extension(name),
         }
+    }
+
+    pub fn has_extension(&self, extension: &str) -> bool {
+        let is_proven = |(name, function): &(&str, &'static str)| {
+            *name == extension && self.platform.function(function).is_ok()
+        };
+        self.extensions.split(' ').any(|name| name == extension)
+            || self.platform.lists(extension)
+            || PROVEN_BY_FUNCTION.iter().any(is_proven)
     }
 
     pub fn require(&self, feature: Feature) -> Result<()> {

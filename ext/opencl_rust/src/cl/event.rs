@@ -1,42 +1,21 @@
-//! Events: their status, and the user events that hold commands back.
+//! Events and their status.
 
 use super::handle::{EventKind, Handle};
 use super::info::{self, source};
-use super::{Context, Error, Object, Queue, Result, completion, lock, status};
+use super::{Context, Error, Object, Queue, Result, completion, gates, status};
 use crate::tables::{constants::*, errors};
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub type Event = Handle<EventKind>;
-
-/// User events whose status has not been set.
-static GATES: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-static GATED: AtomicBool = AtomicBool::new(false);
-
-/// Whether a command enqueued now could be waiting for a user event.
-#[inline]
-pub fn gated() -> bool {
-    GATED.load(Relaxed)
-}
-
-fn update_gates(change: impl FnOnce(&mut BTreeSet<usize>) -> bool) {
-    let mut gates = lock(&GATES);
-    change(&mut gates);
-    GATED.store(!gates.is_empty(), Relaxed);
-}
 
 impl Event {
     pub fn user(context: &Context) -> Result<Self> {
         context.platform.require((1, 1), "clCreateUserEvent")?;
-        let event = Self::adopt(create!(clCreateUserEvent(context.raw()))?)?;
-        update_gates(|gates| gates.insert(event.raw() as usize));
-        Ok(event)
+        Self::adopt(create!(clCreateUserEvent(context.raw()))?)
     }
 
     pub fn set_status(&self, status: i32) -> Result<()> {
         call!(clSetUserEventStatus(self.raw(), status))?;
-        update_gates(|gates| gates.remove(&(self.raw() as usize)));
+        gates::forget(self.raw());
         completion::announce();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Ownership of the driver's reference-counted objects.
 
-use super::{Error, Result, library, lock, reaper};
+use super::{Error, Result, gates, library, lock, reaper};
 use crate::tables::errors;
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
@@ -14,6 +14,8 @@ pub trait Kind: 'static {
     const INVALID: i32;
     /// Where to release it, if that can block.
     const LANE: Option<&'static reaper::Lane> = None;
+    /// Whether releasing it is defined while a command waits for a user event.
+    const IS_EVENT: bool = Self::INVALID == errors::INVALID_EVENT;
     fn retain(raw: Raw) -> Result<()>;
     fn release(raw: Raw) -> Result<()>;
 }
@@ -91,10 +93,12 @@ impl<K: Kind> Drop for Handle<K> {
     #[inline]
     fn drop(&mut self) {
         let address = self.0.get();
+        let release = move || drop(K::release(address as Raw));
         match K::LANE {
             _ if library::abandoned() => {}
-            Some(lane) => lane.run(move || drop(K::release(address as Raw))),
-            None => drop(K::release(address as Raw)),
+            Some(lane) => lane.run(move || gates::release_when_defined(release)),
+            None if K::IS_EVENT => release(),
+            None => gates::release_when_defined(release),
         }
     }
 }

@@ -5,11 +5,12 @@ use super::info::{self, source};
 use super::mem::Span;
 use super::region::{Backing, Region};
 use super::signature::Param;
-use super::{Context, Explain, Mem, Program, Result, lock};
+use super::{Context, Device, Driver, Explain, Mem, Program, Result, lock};
 use crate::tables::constants::*;
 use smallvec::SmallVec;
 use std::any::Any;
 use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 /// Up to a `double4` needs no heap. More room would slow every call, which moves these about.
@@ -31,8 +32,7 @@ pub enum Arg {
     Local(usize),
     Null,
     Mem(Arc<Mem>),
-    /// Part of a buffer that no sub-buffer can start at, and whether the kernel may write it.
-    Detour(Arc<Detour>, bool),
+    View(Arc<View>),
     /// A sampler, queue or accelerator.
     Object(usize, #[allow(dead_code, reason = "held, not read")] Arc<dyn Any + Send + Sync>),
     /// An address in SVM or USM. Freeing the region must work, and stops the next launch.
@@ -41,10 +41,18 @@ pub enum Arg {
     Foreign(usize, bool),
 }
 
-/// The kernel works on `scratch`, which is copied from `span` before a launch and back after it.
-pub struct Detour {
+impl Arg {
+    /// Whether the driver is given it as an address, and not as a memory object.
+    fn is_address(&self) -> bool {
+        matches!(self, Self::Shared(..) | Self::Foreign(..))
+    }
+}
+
+/// Part of a buffer.
+pub struct View {
     pub span: Span,
-    pub scratch: Arc<Mem>,
+    /// A buffer that begins where the span does. `None` if no sub-buffer can begin there.
+    pub buffer: Option<Arc<Mem>>,
 }
 
 /// A driver kernel and its signature.
@@ -53,13 +61,78 @@ pub struct Entry {
     pub context: Arc<Context>,
     pub name: String,
     pub params: Vec<Param>,
+    /// The bytes of the kernel's own `local` variables. It is 0 except on PoCL, which leaves the check to us.
+    pub declared_local_memory: u64,
+    /// Whether this is NVIDIA's, and has been given an SVM pointer. That parameter then never takes a
+    /// buffer again, not even in a clone, so launches go through `stand_ins`.
+    is_spoilt_by_svm: AtomicBool,
+    /// Other kernel objects for the same function, each with the parameters that it takes addresses for.
+    stand_ins: Mutex<Vec<(Vec<bool>, Arc<Entry>)>>,
 }
 
 impl Entry {
-    pub fn new(handle: Handle<KernelKind>, context: &Arc<Context>) -> Result<Self> {
-        let name = info::text(source!(clGetKernelInfo(handle.raw(), KERNEL_FUNCTION_NAME)))?;
-        let params = Param::all(handle.raw(), &context.platform)?;
-        Ok(Self { handle, context: context.clone(), name, params })
+    pub fn new(handle: Handle<KernelKind>, name: String, context: &Arc<Context>) -> Result<Self> {
+        let mut entry = Self {
+            params: Param::all(handle.raw(), &context.platform)?,
+            handle,
+            context: context.clone(),
+            name,
+            declared_local_memory: 0,
+            is_spoilt_by_svm: AtomicBool::new(false),
+            stand_ins: Mutex::default(),
+        };
+        if context.platform.driver == Driver::Pocl {
+            entry.declared_local_memory = match entry.local_memory(&context.device) {
+                // The program may have been built for the context's other devices only.
+                Err(_) if context.devices.len() > 1 => 0,
+                outcome => outcome?,
+            };
+        }
+        Ok(entry)
+    }
+
+    fn group_info<T: info::Plain>(&self, device: &Device, param: u32) -> Result<T> {
+        info::one(source!(clGetKernelWorkGroupInfo(self.raw(), device.raw(), param)))
+    }
+
+    /// The bytes of local memory that it needs, with the arguments that it has now.
+    pub fn local_memory(&self, device: &Device) -> Result<u64> {
+        self.group_info(device, KERNEL_LOCAL_MEM_SIZE)
+    }
+
+    pub fn largest_group(&self, device: &Device) -> usize {
+        self.group_info(device, KERNEL_WORK_GROUP_SIZE)
+            .unwrap_or_else(|_| device.fact(DEVICE_MAX_WORK_GROUP_SIZE))
+    }
+
+    /// The size in its `reqd_work_group_size` attribute.
+    pub fn required_group_size(&self, device: &Device) -> Option<[usize; 3]> {
+        let size: [usize; 3] = self.group_info(device, KERNEL_COMPILE_WORK_GROUP_SIZE).ok()?;
+        (!size.contains(&0)).then_some(size)
+    }
+
+    #[inline]
+    pub fn is_spoilt_by_svm(&self) -> bool {
+        self.is_spoilt_by_svm.load(Relaxed)
+    }
+
+    /// A kernel object of the same function that has had addresses only where `args` has them.
+    pub fn stand_in(&self, program: &Program, args: &[Arg]) -> Result<Arc<Entry>> {
+        let addresses: Vec<_> = args.iter().map(Arg::is_address).collect();
+        let mut stand_ins = lock(&self.stand_ins);
+        if let Some((_, entry)) = stand_ins.iter().find(|(own, _)| *own == addresses) {
+            return Ok(entry.clone());
+        }
+        let entry = Arc::new(program.create_entry(self.name.as_bytes())?);
+        stand_ins.push((addresses, entry.clone()));
+        Ok(entry)
+    }
+
+    /// Calls `clSetKernelExecInfo`.
+    pub fn apply(&self, setting: &Setting) -> Result<()> {
+        let Setting { param, value, .. } = setting;
+        call!(clSetKernelExecInfo(self.raw(), *param, value.len(), super::list(value).cast()))
+            .explain(|| format!("kernel {}, setting {param:#x}", self.name))
     }
 
     #[inline]
@@ -85,7 +158,8 @@ impl Entry {
             Arg::Local(size) => set(*size, std::ptr::null()),
             Arg::Null => set(WORD, std::ptr::null()),
             Arg::Mem(mem) => set_handle(mem.raw()),
-            Arg::Detour(detour, _) => set_handle(detour.scratch.raw()),
+            // A launch finds another way to a view that has no buffer of its own.
+            Arg::View(view) => set_handle(view.buffer.as_ref().unwrap_or(&view.span.mem).raw()),
             Arg::Object(address, _) => set_handle(*address as Raw),
             Arg::Shared(address, region) => {
                 let svm = matches!(self.hold(region)?.backing, Backing::Svm);
@@ -97,6 +171,9 @@ impl Entry {
     }
 
     fn set_shared(&self, param: &Param, address: Raw, svm: bool) -> Result<()> {
+        if self.context.platform.driver == Driver::Nvidia {
+            self.is_spoilt_by_svm.store(true, Relaxed);
+        }
         let (kernel, index) = (self.raw(), param.index);
         match svm {
             true => call!(clSetKernelArgSVMPointer(kernel, index, address)),
@@ -136,8 +213,16 @@ pub struct Kernel {
 #[derive(Clone)]
 pub struct Bound {
     pub args: Vec<Arg>,
-    /// Shared memory that the kernel reaches through other pointers, by the call that declared it.
-    pub indirect: Vec<(u32, Weak<Region>)>,
+    pub settings: Vec<Setting>,
+}
+
+/// One call of `clSetKernelExecInfo`.
+#[derive(Clone)]
+pub struct Setting {
+    pub param: u32,
+    pub value: Vec<u8>,
+    /// The shared memory that it lets the kernel reach through other pointers.
+    pub regions: Vec<Weak<Region>>,
 }
 
 impl Bound {
@@ -167,7 +252,7 @@ impl Object for Kernel {
     fn describe(handle: Handle<KernelKind>) -> Result<Arc<Self>> {
         let program =
             Program::find(info::handle(source!(clGetKernelInfo(handle.raw(), KERNEL_PROGRAM)))?)?;
-        Ok(Self::new(Entry::new(handle, &program.context)?, &program))
+        Ok(Self::new(program.describe_kernel(handle)?, &program))
     }
 
     fn known(raw: Raw) -> Option<Arc<Self>> {
@@ -178,7 +263,7 @@ impl Object for Kernel {
 impl Kernel {
     pub fn new(entry: Entry, program: &Arc<Program>) -> Arc<Self> {
         let bound =
-            Mutex::new(Bound { args: vec![Arg::Unset; entry.params.len()], indirect: Vec::new() });
+            Mutex::new(Bound { args: vec![Arg::Unset; entry.params.len()], settings: Vec::new() });
         KERNELS.add(Self { entry, program: program.clone(), bound, cursor: AtomicUsize::new(0) })
     }
 
@@ -205,6 +290,14 @@ impl Kernel {
         self.set(param, &borrowed)
     }
 
+    pub fn apply(&self, setting: Setting) -> Result<()> {
+        self.entry.apply(&setting)?;
+        let settings = &mut lock(&self.bound).settings;
+        settings.retain(|earlier| earlier.param != setting.param);
+        settings.push(setting);
+        Ok(())
+    }
+
     /// The parameters that have no argument, as the end of a message.
     pub fn unset(&self) -> String {
         let bound = lock(&self.bound);
@@ -216,11 +309,18 @@ impl Kernel {
     /// Another kernel object with the same arguments.
     pub fn duplicate(&self) -> Result<Arc<Self>> {
         let bound = lock(&self.bound).clone();
-        let entry = if self.entry.context.platform.version >= (2, 1) {
-            Entry::new(Handle::adopt(create!(clCloneKernel(self.raw()))?)?, &self.entry.context)?
+        let can_clone =
+            self.entry.context.platform.version >= (2, 1) && !self.entry.is_spoilt_by_svm();
+        let entry = if can_clone {
+            let handle = Handle::adopt(create!(clCloneKernel(self.raw()))?)?;
+            let mut entry = self.program.describe_kernel(handle)?;
+            // The driver's figure for the clone includes its arguments.
+            entry.declared_local_memory = self.entry.declared_local_memory;
+            entry
         } else {
             let entry = self.program.create_entry(self.entry.name.as_bytes())?;
             entry.set_all(&bound.args)?;
+            bound.settings.iter().try_for_each(|setting| entry.apply(setting))?;
             entry
         };
         let twin = Self::new(entry, &self.program);

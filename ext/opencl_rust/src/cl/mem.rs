@@ -1,5 +1,6 @@
 //! Memory objects, and stretches of buffers.
 
+use super::first_write::FirstWrite;
 use super::handle::{Handle, MemKind, Object, Raw};
 use super::info::{self, source};
 use super::scalar::Scalar;
@@ -35,11 +36,16 @@ pub struct Mem {
     pub flags: u64,
     /// The object whose storage this one uses. Not every driver keeps that alive.
     pub parent: Option<Arc<Mem>>,
+    /// Where a sub-buffer begins in its parent.
+    pub origin: usize,
+    /// The address of the host memory that a `USE_HOST_PTR` buffer lives in, or 0.
+    pub host_address: usize,
     /// The bytes that it counts for with the collector.
     pub weight: usize,
     /// The one queue that has used it, and whether anything else may have.
     home: AtomicUsize,
     strayed: AtomicBool,
+    pub first_write: FirstWrite,
 }
 
 impl Object for Mem {
@@ -76,9 +82,12 @@ impl Mem {
             size,
             flags,
             parent: None,
+            origin: 0,
+            host_address: 0,
             weight: 0,
             home,
             strayed,
+            first_write: FirstWrite::default(),
         }
     }
 
@@ -122,7 +131,12 @@ impl Mem {
             let limit = context.device.max_allocation;
             format!("size {size}, flags {flags:#x}; the device allows 1 to {limit} bytes")
         });
-        Ok(Self::new(Handle::adopt(made?)?, context.clone(), Class::Buffer, size, flags))
+        let mut buffer =
+            Self::new(Handle::adopt(made?)?, context.clone(), Class::Buffer, size, flags);
+        if flags & MEM_USE_HOST_PTR != 0 {
+            buffer.host_address = host as usize;
+        }
+        Ok(buffer)
     }
 
     pub fn sub_buffer(self: &Arc<Self>, flags: u64, origin: usize, size: usize) -> Result<Self> {
@@ -144,6 +158,10 @@ impl Mem {
         let mut part = Self::inspect(Handle::adopt(made?)?)?;
         part.flags |= self.flags & MEM_COPY_HOST_PTR;
         part.parent = Some(self.clone());
+        part.origin = origin;
+        if self.host_address != 0 {
+            part.host_address = self.host_address + origin;
+        }
         Ok(part)
     }
 
@@ -163,10 +181,14 @@ impl Mem {
         queue.context.must_own(&self.context, "the memory object")?;
         let storage = self.parent.as_deref().unwrap_or(self);
         match storage.home.load(Relaxed) {
-            0 => storage.home.store(queue.raw() as usize, Relaxed),
+            0 => {
+                storage.home.store(queue.raw() as usize, Relaxed);
+                queue.note_new_buffer(storage.weight);
+            }
             home if home != queue.raw() as usize => storage.expose(),
             _ => {}
         }
+        storage.first_write.must_not_have_failed()?;
         Ok(self.raw())
     }
 
@@ -196,14 +218,33 @@ pub struct Span {
     pub mem: Arc<Mem>,
     pub offset: usize,
     pub size: usize,
-    /// The type of the elements, where it is known.
-    pub element: Option<Scalar>,
+    pub elements: Option<Elements>,
+}
+
+/// What the bytes of an array stand for.
+#[derive(Clone, Copy)]
+pub struct Elements {
+    pub scalar: Scalar,
+    /// The length of the last axis, if there is more than one row.
+    pub row_length: Option<usize>,
 }
 
 impl Span {
     #[inline]
     pub fn whole(mem: Arc<Mem>) -> Self {
-        Self { offset: 0, size: mem.size, element: None, mem }
+        Self { offset: 0, size: mem.size, elements: None, mem }
+    }
+
+    /// The buffer that owns the storage, and the bytes of it that the span covers.
+    pub fn in_storage(&self) -> (Raw, std::ops::Range<usize>) {
+        let start = self.mem.origin + self.offset;
+        (self.mem.parent.as_ref().unwrap_or(&self.mem).raw(), start..start + self.size)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (storage, bytes) = self.in_storage();
+        let (other_storage, other_bytes) = other.in_storage();
+        storage == other_storage && bytes.start < other_bytes.end && other_bytes.start < bytes.end
     }
 
     /// The `size` bytes from `offset`, or all that follow it.

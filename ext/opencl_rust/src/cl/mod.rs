@@ -3,18 +3,26 @@
 #[macro_use]
 pub mod library;
 
+pub mod backlog;
+pub mod build_options;
 pub mod command_buffer;
 pub mod compiler;
 pub mod completion;
 pub mod context;
 pub mod device;
+pub mod driver;
 pub mod event;
 pub mod extension_object;
+pub mod first_write;
+pub mod gates;
 pub mod geometry;
+pub mod gl;
 pub mod handle;
+pub mod includes;
 pub mod info;
 pub mod kernel;
 pub mod mem;
+pub mod offset_kernel;
 pub mod platform;
 pub mod program;
 pub mod queue;
@@ -31,6 +39,7 @@ pub mod typedef;
 
 pub use context::Context;
 pub use device::Device;
+pub use driver::Driver;
 pub use event::Event;
 pub use handle::{Handle, Object, Raw};
 pub use kernel::Kernel;

@@ -2,7 +2,7 @@
 
 use super::handle::{Handle, Kind, Object, Raw};
 use super::info::{self, source};
-use super::{Error, Explain, Result, library, lock, signals};
+use super::{Driver, Error, Explain, Result, library, lock, signals};
 use crate::tables::{constants::*, errors};
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString};
@@ -14,6 +14,7 @@ pub type Version = (u32, u32);
 pub struct Platform {
     address: usize,
     pub name: String,
+    pub driver: Driver,
     pub version: Version,
     extensions: String,
     functions: Mutex<FxHashMap<&'static str, usize>>,
@@ -43,9 +44,11 @@ impl Object for Platform {
 
     fn describe(handle: Handle<Self>) -> Result<Arc<Self>> {
         let text = |param| info::text(source!(clGetPlatformInfo(handle.raw(), param)));
+        let name = text(PLATFORM_NAME)?;
         let platform = Arc::new(Self {
             address: handle.raw() as usize,
-            name: text(PLATFORM_NAME)?,
+            driver: Driver::of_platform(&name),
+            name,
             version: parse_version(&text(PLATFORM_VERSION)?),
             extensions: text(PLATFORM_EXTENSIONS)?,
             functions: Mutex::default(),
@@ -86,9 +89,8 @@ impl Platform {
         Ok(())
     }
 
-    /// Oclgrind runs commands inside a flush, on the caller's thread, and cannot be called by two at once.
     pub fn is_simulator(&self) -> bool {
-        self.name == "Oclgrind"
+        self.driver == Driver::Oclgrind
     }
 
     pub fn lists(&self, extension: &str) -> bool {

@@ -1,10 +1,12 @@
 //! A program, and the kernels that are called by name through it.
 
-use super::compiler::Recipe;
-use super::handle::{Handle, Object, ProgramKind, Raw, Registry};
+use super::Driver;
+use super::compiler::{self, Recipe};
+use super::handle::{Handle, KernelKind, Object, ProgramKind, Raw, Registry};
 use super::info::{self, source};
 use super::kernel::Entry;
-use super::signature::{Param, Takes, Type};
+use super::offset_kernel::OffsetKernel;
+use super::signature::Type;
 use super::{Context, Device, Explain, Result, lock, typedef};
 use crate::tables::{constants::*, errors};
 use rustc_hash::FxHashMap;
@@ -12,6 +14,9 @@ use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// PoCL puts this before the name of a kernel that is called like a built-in function, such as `step`.
+const POCL_PREFIX: &str = "_cl_";
 
 pub struct Program {
     pub state: Mutex<State>,
@@ -25,8 +30,12 @@ pub struct Program {
 #[derive(Default)]
 pub struct State {
     building: bool,
+    /// Whether the caller of the running build has stopped waiting for it.
+    abandoned: bool,
     entries: FxHashMap<Box<[u8]>, Arc<Entry>>,
     types: FxHashMap<String, Type>,
+    /// By the name of the user's kernel. `None` for one that cannot have an offset kernel.
+    pub offset_kernels: FxHashMap<String, Option<Arc<OffsetKernel>>>,
     /// The user's own build options, by device.
     pub options: FxHashMap<usize, CString>,
     /// One for each source in the executable.
@@ -38,7 +47,9 @@ pub struct Building<'a>(&'a Program);
 
 impl Drop for Building<'_> {
     fn drop(&mut self) {
-        lock(&self.0.state).building = false;
+        let mut state = lock(&self.0.state);
+        state.building = false;
+        state.abandoned = false;
     }
 }
 
@@ -99,7 +110,18 @@ impl Program {
         }
         state.entries.clear();
         state.types.clear();
+        state.offset_kernels.clear();
         Ok(Building(self))
+    }
+
+    /// Notes that nobody is waiting for the running build any more.
+    pub fn abandon_build(&self) {
+        let mut state = lock(&self.state);
+        state.abandoned = state.building;
+    }
+
+    pub fn has_abandoned_build(&self) -> bool {
+        !super::library::abandoned() && lock(&self.state).abandoned
     }
 
     /// Refuses a program whose lock in the driver is held by a build.
@@ -110,12 +132,35 @@ impl Program {
     /// A kernel object of its own.
     pub fn create_entry(&self, name: &[u8]) -> Result<Entry> {
         self.must_be_idle()?;
-        let made = match CString::new(name) {
-            Ok(name) => create!(clCreateKernel(self.raw(), name.as_ptr())),
+        let mut made = self.create_kernel(name);
+        if self.context.platform.driver == Driver::Pocl
+            && made.as_ref().is_err_and(|error| error.code() == errors::INVALID_KERNEL_NAME)
+        {
+            made = self.create_kernel(&[POCL_PREFIX.as_bytes(), name].concat());
+        }
+        self.describe_kernel(made.explain(|| self.why_no_kernel(&String::from_utf8_lossy(name)))?)
+    }
+
+    fn create_kernel(&self, name: &[u8]) -> Result<Handle<KernelKind>> {
+        match CString::new(name) {
+            Ok(name) => Handle::adopt(create!(clCreateKernel(self.raw(), name.as_ptr()))?),
             Err(_) => Err(super::Error::driver(errors::INVALID_KERNEL_NAME, "clCreateKernel")),
+        }
+    }
+
+    /// Reads the name and signature of one of this program's kernel objects.
+    pub fn describe_kernel(&self, handle: Handle<KernelKind>) -> Result<Entry> {
+        let name = info::text(source!(clGetKernelInfo(handle.raw(), KERNEL_FUNCTION_NAME)))?;
+        Entry::new(handle, self.name_in_source(&name).into(), &self.context)
+    }
+
+    /// What the source calls the kernel that the driver lists as `listed`.
+    fn name_in_source<'a>(&self, listed: &'a str) -> &'a str {
+        let is_renamed = || {
+            self.context.platform.driver == Driver::Pocl
+                && !compiler::mentions(self.compiled.as_deref().unwrap_or_default(), listed)
         };
-        let made = made.explain(|| self.why_no_kernel(&String::from_utf8_lossy(name)))?;
-        Entry::new(Handle::adopt(made)?, &self.context)
+        listed.strip_prefix(POCL_PREFIX).filter(|_| is_renamed()).unwrap_or(listed)
     }
 
     /// The kernel object that all calls by this name share.
@@ -130,6 +175,11 @@ impl Program {
     }
 
     pub fn is_built(&self) -> bool {
+        self.must_be_idle().is_ok() && !self.built_devices().is_empty()
+    }
+
+    /// The devices that the program has an executable for.
+    pub fn built_devices(&self) -> Vec<Arc<Device>> {
         let built = |device: &Arc<Device>| {
             let ask = |param| {
                 info::one::<i32>(source!(clGetProgramBuildInfo(self.raw(), device.raw(), param)))
@@ -141,7 +191,7 @@ impl Program {
             ask(PROGRAM_BUILD_STATUS).is_ok_and(|status| status == BUILD_SUCCESS)
                 && (self.context.platform.version < (1, 2) || linked())
         };
-        self.must_be_idle().is_ok() && self.devices().is_ok_and(|devices| devices.iter().any(built))
+        self.devices().unwrap_or_default().into_iter().filter(built).collect()
     }
 
     pub fn create_entries(&self) -> Result<Vec<Entry>> {
@@ -152,7 +202,7 @@ impl Program {
         let made = info::counted(ask).explain(|| UNBUILT.into())?;
         let handles: Vec<_> =
             made.into_iter().map(|address| Handle::adopt(address as Raw)).collect();
-        handles.into_iter().map(|handle| Entry::new(handle?, &self.context)).collect()
+        handles.into_iter().map(|handle| self.describe_kernel(handle?)).collect()
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
@@ -166,7 +216,11 @@ impl Program {
             return Ok(Vec::new());
         }
         let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)))?;
-        Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
+        Ok(names
+            .split(';')
+            .filter(|name| !name.is_empty())
+            .map(|name| self.name_in_source(name).into())
+            .collect())
     }
 
     pub fn why_no_kernel(&self, name: &str) -> String {
@@ -177,24 +231,24 @@ impl Program {
         }
     }
 
-    /// Finds the type of `wanted`, along with the other named types of its kernel. This may build.
-    pub fn resolve(&self, entry: &Entry, wanted: &Param) -> Type {
-        if !lock(&self.state).types.contains_key(wanted.base_type()) {
-            let unresolved =
-                |param: &&Param| param.takes == Takes::Value && param.resolved.get().is_none();
-            let params = entry.params.iter().filter(unresolved).chain([wanted]);
-            let mut names: Vec<_> = params.map(Param::base_type).collect();
-            names.sort_unstable();
-            names.dedup();
-            let mut recipes = lock(&self.state).recipes.clone();
-            recipes.sort_by_key(|recipe| !recipe.mentions(&entry.name));
-            let found =
-                recipes.iter().find_map(|recipe| typedef::resolve(self, recipe, &names).ok());
-            let types = found.unwrap_or_else(|| vec![Type::Unknown; names.len()]);
-            lock(&self.state).types.extend(names.into_iter().map(String::from).zip(types));
-        }
-        let found = lock(&self.state).types.get(wanted.base_type()).copied();
-        *wanted.resolved.get_or_init(|| found.unwrap_or(Type::Unknown))
+    /// The recipes of the program's sources, the likeliest to define `kernel` first.
+    pub fn recipes_for(&self, kernel: &str) -> Vec<Recipe> {
+        let mut recipes = lock(&self.state).recipes.clone();
+        recipes.sort_by_key(|recipe| !recipe.mentions(kernel));
+        recipes
+    }
+
+    /// What a typedef or struct stands for, once [`Self::probe_types`] has been given its name.
+    pub fn type_named(&self, name: &str) -> Option<Type> {
+        lock(&self.state).types.get(name).copied()
+    }
+
+    /// Finds the types called `names` in the source of `kernel`. It runs the compiler.
+    pub fn probe_types(&self, kernel: &str, names: &[String]) {
+        let recipes = self.recipes_for(kernel);
+        let found = recipes.iter().find_map(|recipe| typedef::resolve(self, recipe, names).ok());
+        let types = found.unwrap_or_else(|| vec![Type::Unknown; names.len()]);
+        lock(&self.state).types.extend(names.iter().cloned().zip(types));
     }
 }
 

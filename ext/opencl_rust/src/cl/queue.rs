@@ -1,20 +1,13 @@
 //! A command queue, and what it remembers of the commands that went through it.
 
+use super::backlog::Backlog;
 use super::handle::{Handle, Object, QueueKind, Raw, Registry};
 use super::info::{self, source};
 use super::recording::Tape;
 use super::{Context, Device, Event, Explain, Result, completion, library, list, lock};
 use crate::tables::constants::*;
-use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-
-/// Every this many commands, one is kept as a milestone by which the backlog is measured.
-pub const STRIDE: u64 = 64;
-/// The milestones that may be pending before the host is made to wait. NVIDIA's enqueue blocks at about
-/// 340 pending launches, where it would hold the GVL and miss interrupts, so a GPU's backlog ends sooner.
-const CPU_BACKLOG: usize = 15;
-const GPU_BACKLOG: usize = 2;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, RwLock};
 
 pub struct Queue {
     journal: Mutex<Journal>,
@@ -25,7 +18,12 @@ pub struct Queue {
     pub profiling: bool,
     /// Whether other code has the handle, and so may enqueue commands that the journal lacks.
     exposed: AtomicBool,
+    /// The bytes of the buffers that the command being prepared is the first to use.
+    new_bytes: AtomicUsize,
     pub tape: Tape,
+    /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
+    /// take it alone.
+    enqueueing: RwLock<()>,
 }
 
 #[derive(Default)]
@@ -34,9 +32,8 @@ struct Journal {
     last: Option<Event>,
     /// The count when every command was last known to have ended.
     drained: u64,
-    milestones: VecDeque<Event>,
-    /// A milestone that was waited for in vain. Nobody waits again until it has passed.
-    stalled: Option<Event>,
+    backlog: Backlog,
+    profiles_started: u64,
     /// The commands seen by each profile that is running, by its number.
     profiles: Vec<(u64, Vec<Arc<Sample>>)>,
 }
@@ -49,6 +46,8 @@ pub struct Label<'a> {
     pub bytes: Option<usize>,
     /// How many of the driver's commands it stands for.
     pub weight: u64,
+    /// The bytes of host memory that it keeps alive while it is pending.
+    pub held_bytes: usize,
 }
 
 /// A command seen while profiling. It lasts from `first`, if it has several parts, to `last`.
@@ -174,8 +173,20 @@ impl Queue {
             in_order: flags & QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             profiling: flags & QUEUE_PROFILING_ENABLE != 0,
             exposed: AtomicBool::new(false),
+            new_bytes: AtomicUsize::new(0),
             tape: Tape::default(),
+            enqueueing: RwLock::default(),
         })
+    }
+
+    /// A guard for an enqueue during which other Ruby threads run.
+    pub fn enqueue_beside_others(&self) -> impl Sized {
+        self.enqueueing.read()
+    }
+
+    /// A guard under which no other thread is in [`Self::enqueue_beside_others`].
+    pub fn enqueue_alone(&self) -> impl Sized {
+        self.enqueueing.write()
     }
 
     /// How many commands have been noted. It tells [`Self::note`] whether others came in between.
@@ -183,8 +194,13 @@ impl Queue {
         lock(&self.journal).count
     }
 
+    /// Counts a buffer's bytes with the next command, which keeps them even if the program drops it.
+    pub fn note_new_buffer(&self, bytes: usize) {
+        self.new_bytes.fetch_add(bytes, Relaxed);
+    }
+
     /// Notes a command just enqueued. `since` is the [`Self::count`] from before an enqueue that let
-    /// other threads run. Returns whether the command is a milestone.
+    /// other threads run. Returns whether it is time to ask [`Self::overdue`].
     #[inline(always)]
     pub fn note(
         &self,
@@ -195,7 +211,6 @@ impl Queue {
     ) -> Result<bool> {
         let mut journal = lock(&self.journal);
         let surely_last = since.is_none_or(|count| count == journal.count);
-        let milestone = journal.count % STRIDE + label.weight >= STRIDE;
         journal.count += label.weight;
         journal.last = None;
         if surely_last {
@@ -207,10 +222,11 @@ impl Queue {
                 Arc::new(Sample { name: label.name.into(), bytes: label.bytes, first, last });
             journal.profiles.iter_mut().for_each(|(_, samples)| samples.push(sample.clone()));
         }
-        if milestone {
-            journal.milestones.push_back(event.share()?);
-        }
-        Ok(milestone)
+        let new_bytes = match self.new_bytes.load(Relaxed) {
+            0 => 0,
+            _ => self.new_bytes.swap(0, Relaxed),
+        };
+        journal.backlog.add(event, label.weight, label.held_bytes.saturating_add(new_bytes))
     }
 
     /// Notes that the first `count` commands have ended.
@@ -218,18 +234,14 @@ impl Queue {
         lock(&self.journal).drained = count;
     }
 
-    /// The milestone to wait for, if the host has run too far ahead of the device.
-    pub fn overdue(&self) -> Option<Event> {
-        let mut journal = lock(&self.journal);
-        journal.stalled.take_if(|event| event.is_over());
-        let backlog = if self.device.is_cpu() { CPU_BACKLOG } else { GPU_BACKLOG };
-        let excess = journal.milestones.len().saturating_sub(backlog);
-        let oldest = journal.milestones.drain(..excess).next_back();
-        oldest.filter(|_| journal.stalled.is_none())
+    /// The commands to wait for, if the host has run too far ahead of the device.
+    pub fn overdue(&self) -> Vec<Event> {
+        lock(&self.journal).backlog.overdue(self.device.is_cpu())
     }
 
-    pub fn stall(&self, milestone: Event) {
-        lock(&self.journal).stalled = Some(milestone);
+    /// Notes that an overdue command was waited for in vain.
+    pub fn stall(&self, event: Event) {
+        lock(&self.journal).backlog.stall(event);
     }
 
     /// An event that ends when everything enqueued so far has.
@@ -277,9 +289,10 @@ impl Queue {
 
     /// Begins a profile, and returns its number.
     pub fn start_sampling(&self) -> u64 {
-        let profiles = &mut lock(&self.journal).profiles;
-        let number = profiles.last().map_or(0, |(last, _)| last + 1);
-        profiles.push((number, Vec::new()));
+        let mut journal = lock(&self.journal);
+        journal.profiles_started += 1;
+        let number = journal.profiles_started;
+        journal.profiles.push((number, Vec::new()));
         number
     }
 

@@ -23,20 +23,86 @@ pub enum Takes {
     Unknown,
 }
 
-/// The type of a value, or of what a pointer points to.
+/// The type of a value, or of what a pointer points to. For a pointer to rows, that of their elements.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Type {
     Numeric(Numeric),
-    /// A struct or union of this size.
-    Record(usize),
+    /// A struct or union.
+    Record {
+        size: usize,
+        alignment: usize,
+    },
+    /// A typedef of `sampler_t`, which drivers report as a value.
+    Sampler,
     Unknown,
+}
+
+impl Type {
+    /// What the address of such a value must be a multiple of.
+    pub fn alignment(self) -> usize {
+        match self {
+            Self::Numeric(numeric) => numeric.size(),
+            Self::Record { alignment, .. } => alignment.max(1),
+            Self::Sampler | Self::Unknown => 1,
+        }
+    }
+}
+
+/// Words that drivers put into the type name of a pointer to rows.
+const QUALIFIERS: [&str; 10] = [
+    "const",
+    "volatile",
+    "restrict",
+    "global",
+    "__global",
+    "constant",
+    "__constant",
+    "local",
+    "__local",
+    "__private",
+];
+
+/// A type name as drivers report it, such as `const __global float[2]*`, taken apart.
+#[derive(Debug, PartialEq)]
+struct TypeName {
+    /// `float`.
+    base: String,
+    /// `[2]`, or nothing.
+    row_lengths: String,
+    is_pointer: bool,
+    is_const: bool,
+}
+
+impl TypeName {
+    fn parse(reported: &str) -> Self {
+        let rows = reported.find('[').zip(reported.rfind(']'));
+        let (head, row_lengths) = match rows {
+            Some((open, close)) if open < close => (&reported[..open], &reported[open..=close]),
+            _ => (reported.strip_suffix('*').unwrap_or(reported), ""),
+        };
+        let head = if rows.is_some() { head.replace(['(', '*', ')'], " ") } else { head.into() };
+        let base: Vec<_> =
+            head.split_whitespace().filter(|word| !QUALIFIERS.contains(word)).collect();
+        Self {
+            base: base.join(" "),
+            row_lengths: row_lengths.into(),
+            is_pointer: reported.contains('*'),
+            is_const: head.split_whitespace().next() == Some("const"),
+        }
+    }
 }
 
 pub struct Param {
     pub index: u32,
     pub name: String,
     pub type_name: String,
+    /// The name of its type, of the type that it points to, or of the elements of its rows.
+    pub base_type: String,
     pub takes: Takes,
+    /// A `KERNEL_ARG_ADDRESS_*` constant.
+    pub address_space: u32,
+    /// A `KERNEL_ARG_ACCESS_*` constant.
+    pub access: u32,
     /// Whether the kernel cannot write through the pointer.
     pub read_only: bool,
     /// Unset for a typedef or struct until a probe has been built.
@@ -55,11 +121,13 @@ impl Param {
     }
 
     fn unknown(index: u32) -> Self {
-        let (name, type_name) = Default::default();
         Self {
             index,
-            name,
-            type_name,
+            name: String::new(),
+            type_name: String::new(),
+            base_type: String::new(),
+            address_space: KERNEL_ARG_ADDRESS_PRIVATE,
+            access: KERNEL_ARG_ACCESS_NONE,
             takes: Takes::Unknown,
             read_only: false,
             resolved: Type::Unknown.into(),
@@ -74,8 +142,9 @@ impl Param {
             info::one(source!(clGetKernelArgInfo(kernel, index, KERNEL_ARG_TYPE_QUALIFIER)))?;
         let access =
             info::one(source!(clGetKernelArgInfo(kernel, index, KERNEL_ARG_ACCESS_QUALIFIER)))?;
-        let type_name = text(KERNEL_ARG_TYPE_NAME)?;
-        let pointer = type_name.ends_with('*');
+        let TypeName { base, row_lengths, is_pointer, is_const } =
+            TypeName::parse(&text(KERNEL_ARG_TYPE_NAME)?);
+        let type_name = format!("{base}{row_lengths}{}", if is_pointer { "*" } else { "" });
         let accessed = [
             KERNEL_ARG_ACCESS_READ_ONLY,
             KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -85,26 +154,30 @@ impl Param {
             _ if qualifiers & KERNEL_ARG_TYPE_PIPE != 0 => Takes::Pipe,
             (_, "sampler_t") => Takes::Sampler,
             (_, "queue_t") => Takes::Queue,
-            _ if !pointer && accessed.contains(&access) => Takes::Image,
+            _ if !is_pointer && accessed.contains(&access) => Takes::Image,
             (KERNEL_ARG_ADDRESS_LOCAL, _) => Takes::Local,
             (KERNEL_ARG_ADDRESS_GLOBAL | KERNEL_ARG_ADDRESS_CONSTANT, _) => Takes::Pointer,
             _ => Takes::Value,
         };
-        let read_only =
-            qualifiers & KERNEL_ARG_TYPE_CONST != 0 || space == KERNEL_ARG_ADDRESS_CONSTANT;
-        let name = text(KERNEL_ARG_NAME)?;
-        let param = Self { index, name, type_name, takes, read_only, resolved: OnceLock::new() };
-        if let Some(numeric) = Numeric::parse(param.base_type()) {
-            param.resolved.get_or_init(|| Type::Numeric(numeric));
-        } else if param.base_type() == "void" {
-            param.resolved.get_or_init(|| Type::Unknown);
-        }
-        Ok(param)
-    }
-
-    /// The name of its type, or of the type that it points to.
-    pub fn base_type(&self) -> &str {
-        self.type_name.strip_suffix('*').unwrap_or(&self.type_name).trim()
+        let read_only = is_const
+            || qualifiers & KERNEL_ARG_TYPE_CONST != 0
+            || space == KERNEL_ARG_ADDRESS_CONSTANT;
+        let resolved = match Numeric::parse(&base) {
+            Some(numeric) => Type::Numeric(numeric).into(),
+            None if base == "void" || base.contains('*') => Type::Unknown.into(),
+            None => OnceLock::new(),
+        };
+        Ok(Self {
+            index,
+            name: text(KERNEL_ARG_NAME)?,
+            type_name,
+            base_type: base,
+            takes,
+            address_space: space,
+            access,
+            read_only,
+            resolved,
+        })
     }
 }
 
@@ -116,5 +189,30 @@ impl fmt::Display for Param {
             Takes::Unknown => Ok(()),
             _ => write!(f, " ({space}{} {})", self.type_name, self.name),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(reported: &str) -> (String, String, bool, bool) {
+        let TypeName { base, row_lengths, is_pointer, is_const } = TypeName::parse(reported);
+        (base, row_lengths, is_pointer, is_const)
+    }
+
+    #[test]
+    fn reads_plain_types_and_pointers() {
+        assert_eq!(parts("float4"), ("float4".into(), "".into(), false, false));
+        assert_eq!(parts("struct point *"), ("struct point".into(), "".into(), true, false));
+    }
+
+    #[test]
+    fn reads_pointers_to_rows_in_either_spelling() {
+        assert_eq!(parts("const __global float[2]*"), ("float".into(), "[2]".into(), true, true));
+        assert_eq!(
+            parts("__global unsigned int (*)[2][3]"),
+            ("unsigned int".into(), "[2][3]".into(), true, false)
+        );
     }
 }

@@ -166,8 +166,15 @@ pub fn run(transfer: &Transfer, device: &Device) -> Result<()> {
         let helpers: Vec<_> =
             (1..transfer.size.div_ceil(piece).min(*THREADS)).filter_map(hire).collect();
         let own = crew.work(slots(0));
-        helpers.into_iter().filter_map(|helper| helper.join().ok()).fold(own, Result::and)
+        let outcomes =
+            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|_| panicked()));
+        outcomes.fold(own, Result::and)
     })
+}
+
+/// The outcome of a copying thread that has panicked, and so left its bytes unmoved.
+pub fn panicked() -> Result<()> {
+    refuse!(OUT_OF_RESOURCES, "a thread of a staged transfer ended before its work did")
 }
 
 fn pin(context: &Context, queue: &Arc<Handle<QueueKind>>) -> Result<Pinned> {

@@ -7,38 +7,53 @@ use super::compiler::Recipe;
 use super::info::{self, source};
 use super::scalar::{Numeric, Scalar};
 use super::signature::Type;
-use super::{Object, Program, Result};
+use super::{Device, Object, Program, Result};
 use crate::tables::constants::KERNEL_COMPILE_WORK_GROUP_SIZE;
 
 /// Sizes are reported in two digits of this base, since compilers bound a work-group's size.
 const BASE: usize = 128;
 
+/// The answer to the question "type" for a sampler. It is past those of the number types.
+const SAMPLER: usize = 100;
+
 /// The types called `names` in the source of `recipe`.
-pub fn resolve(program: &Program, recipe: &Recipe, names: &[&str]) -> Result<Vec<Type>> {
-    let probes: String = names.iter().enumerate().map(|(index, name)| probe(index, name)).collect();
-    let built =
-        recipe.rebuild_with(&program.context, &format!("{PREAMBLE}{}{probes}", classifier()))?;
-    let answer = |index: usize, question: &str| -> Result<usize> {
+pub fn resolve(program: &Program, recipe: &Recipe, names: &[String]) -> Result<Vec<Type>> {
+    let device = std::slice::from_ref(&recipe.device);
+    let built = recipe.rebuild_with(&program.context, device, &probes(names))?;
+    (0..names.len()).map(|index| read(&built, &recipe.device, index)).collect()
+}
+
+/// OpenCL C to put after a source that defines the types called `names`.
+pub fn probes(names: &[String]) -> String {
+    let kernels: String =
+        names.iter().enumerate().map(|(index, name)| probe(index, name)).collect();
+    let plain = classifier("OPENCL_RUST_TYPE", "");
+    let rows = classifier("OPENCL_RUST_ROW", "[]");
+    format!("{PREAMBLE}{plain}{rows}{kernels}")
+}
+
+/// The type at `index` among those that `built` has [`probes`] for.
+pub fn read(built: &Program, device: &Device, index: usize) -> Result<Type> {
+    let answer = |question: &str| -> Result<usize> {
         let kernel = built.entry(format!("opencl_rust_probe_{question}_{index}").as_bytes())?;
-        let (kernel, device) = (kernel.raw(), recipe.device.raw());
         let sizes = info::many::<usize>(source!(clGetKernelWorkGroupInfo(
-            kernel,
-            device,
+            kernel.raw(),
+            device.raw(),
             KERNEL_COMPILE_WORK_GROUP_SIZE
         )))?;
         Ok(sizes.first().map_or(0, |size| size.saturating_sub(1)))
     };
-    let read = |index| match answer(index, "type")?
-        .checked_sub(1)
-        .and_then(|code| Numeric::all().nth(code))
-    {
-        Some(numeric) => Ok(Type::Numeric(numeric)),
-        None => Ok(match answer(index, "high")? * BASE + answer(index, "low")? {
-            0 => Type::Unknown,
-            size => Type::Record(size),
-        }),
-    };
-    (0..names.len()).map(read).collect()
+    let code = answer("type")?;
+    if code == SAMPLER {
+        return Ok(Type::Sampler);
+    }
+    if let Some(numeric) = code.checked_sub(1).and_then(|place| Numeric::all().nth(place)) {
+        return Ok(Type::Numeric(numeric));
+    }
+    match answer("high")? * BASE + answer("low")? {
+        0 => Ok(Type::Unknown),
+        size => Ok(Type::Record { size, alignment: answer("alignment")? }),
+    }
 }
 
 const PREAMBLE: &str = "
@@ -57,10 +72,11 @@ const PREAMBLE: &str = "
 #endif
 ";
 
-/// A macro that gives a type's place in [`Numeric::all`], from 1, or 0 for any other type.
-fn classifier() -> String {
+/// A macro that gives a type's place in [`Numeric::all`], from 1, or 0 for any other type. With the
+/// `suffix` `[]` it recognises arrays of those types.
+fn classifier(name: &str, suffix: &str) -> String {
     let test = |(place, numeric): (usize, Numeric)| {
-        let test = format!("{} * __builtin_types_compatible_p(T, {numeric})", place + 1);
+        let test = format!("{} * __builtin_types_compatible_p(T, {numeric}{suffix})", place + 1);
         match numeric.scalar {
             Scalar::Half | Scalar::Double => {
                 format!("OPENCL_RUST_IF_{}({test})", numeric.scalar.name())
@@ -69,12 +85,14 @@ fn classifier() -> String {
         }
     };
     let tests: Vec<_> = Numeric::all().enumerate().map(test).collect();
-    format!("#define OPENCL_RUST_TYPE(T) ({})\n", tests.join(" + "))
+    format!("#define {name}(T) ({})\n", tests.join(" + "))
 }
 
 fn probe(index: usize, name: &str) -> String {
+    let sampler = format!("{SAMPLER} * __builtin_types_compatible_p({name}, sampler_t)");
     let questions = [
-        ("type", format!("OPENCL_RUST_TYPE({name})")),
+        ("type", format!("OPENCL_RUST_TYPE({name}) + OPENCL_RUST_ROW({name}) + {sampler}")),
+        ("alignment", format!("(__alignof__({name}) < {BASE} ? __alignof__({name}) : {BASE})")),
         ("low", format!("sizeof({name}) % {BASE}")),
         ("high", format!("sizeof({name}) / {BASE} % {BASE}")),
     ];

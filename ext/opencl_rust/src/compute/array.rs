@@ -3,6 +3,7 @@
 use super::pool::Block;
 use super::prelude::*;
 use crate::api::handles;
+use crate::cl::mem::Elements;
 use crate::cl::recording::Step;
 use crate::runtime::objects::Releasable;
 use crate::tables::errors;
@@ -53,6 +54,18 @@ impl Array {
         Ok(Self { engine: engine.clone(), block, offset: 0, shape: shape.into(), scalar })
     }
 
+    /// A small table for a kernel, which is not empty. It needs no command, so it can be made inside
+    /// `queue.record`.
+    pub fn table(engine: &Arc<Engine>, bytes: &[u8], scalar: Scalar) -> Result<Self> {
+        let flags = MEM_READ_ONLY | MEM_COPY_HOST_PTR;
+        let mem = memory::quickly(|| {
+            Mem::buffer(&engine.queue.context, flags, bytes.len(), bytes.as_ptr() as Raw, &[])
+        })?;
+        let block = Arc::new(Block::unpooled(Arc::new(mem)));
+        let shape = smallvec::smallvec![bytes.len() / scalar.size()];
+        Ok(Self { engine: engine.clone(), block, offset: 0, shape, scalar })
+    }
+
     /// The bytes of such an array, if the device can hold one.
     pub fn room(engine: &Engine, shape: &[usize], scalar: Scalar) -> Result<usize> {
         engine.must_support(scalar)?;
@@ -94,7 +107,10 @@ impl Array {
             mem: self.block.mem.clone(),
             offset: self.offset * width,
             size: self.size() * width,
-            element: Some(self.scalar),
+            elements: Some(Elements {
+                scalar: self.scalar,
+                row_length: self.shape.last().copied().filter(|length| *length < self.size()),
+            }),
         }
     }
 
@@ -124,9 +140,13 @@ impl Array {
     pub fn copy_to(&self, target: &Self) -> Result<()> {
         let (from, to, engine) = (self.span(), target.span(), &self.engine);
         if from.size > 0 {
+            from.mem.used_on(&engine.queue)?;
+            to.mem.used_on(&engine.queue)?;
             let command =
                 Command::new(&engine.queue, "copy_buffer", engine.waits()?).moving(from.size);
-            command.perform(Step::Copy { from, to }, String::new)?;
+            if let Some(event) = command.perform(Step::Copy { from, to }, String::new)? {
+                target.block.mem.first_write.note(&event)?;
+            }
         }
         Ok(())
     }

@@ -19,14 +19,10 @@ pub fn init() -> Result<()> {
 pub fn read_into(engine: &Engine, span: Span, memory: Value) -> Result<Value> {
     cl::library::open()?;
     if span.size > 0 {
-        transfer(
-            &engine.queue,
-            span,
-            Host::take(memory, Access::Write)?,
-            false,
-            true,
-            engine.waits()?,
-        )?;
+        let host = Host::take(memory, Access::Write)?;
+        span.mem.used_on(&engine.queue)?;
+        transfer(&engine.queue, span.clone(), host, false, true, engine.waits()?)?;
+        span.mem.first_write.must_not_have_failed()?;
     }
     Ok(memory)
 }
@@ -82,7 +78,14 @@ fn library(feature: &str, name: &str) -> Result<Value> {
 
 pub fn numo_class(scalar: Scalar) -> Result<Value> {
     let name = HOST_TYPES.iter().find(|row| row.0 == scalar).map_or("", |row| row.1);
-    library("numo/narray", &format!("Numo::{name}"))
+    let class = library("numo/narray", &format!("Numo::{name}"))?;
+    notice_numo()?;
+    Ok(class)
+}
+
+/// Lets the Ruby layer prepare Numo, which may have been loaded after the last Compute was made.
+pub fn notice_numo() -> Result<()> {
+    vm::constant("NumoOperand")?.funcall::<_, _, Value>(id!("register"), ()).map(drop)
 }
 
 fn to_numo(This(array): This<Array>) -> Result<Value> {

@@ -58,8 +58,12 @@ pub enum Operand {
 }
 
 impl Operand {
-    /// A DeviceArray, a number, or an array on the host.
-    pub fn read(engine: &Arc<Engine>, given: Value) -> Result<Self> {
+    /// A DeviceArray, a number, or an array on the host. It will meet an array of type `beside`, so
+    /// beside doubles the Floats of a Ruby Array keep all their digits.
+    pub fn read(engine: &Arc<Engine>, given: Value, beside: Scalar) -> Result<Self> {
+        if let Some(list) = RArray::from_value(given) {
+            return upload::from_list(engine, list, None, types::floating(beside)).map(Self::Array);
+        }
         if let Some(array) = objects::try_get::<Array>(given)? {
             return array.must_be_on(engine).map(|()| Self::Array((*array).clone()));
         }
@@ -111,7 +115,7 @@ fn from_left(This(array): This<Array>, operator: magnus::Symbol, other: Value) -
 }
 
 fn binary(array: &Array, operator: &str, other: Value, swapped: bool) -> Result<Array> {
-    let other = Operand::read(&array.engine, other)?;
+    let other = Operand::read(&array.engine, other, array.scalar)?;
     if let Some((_, name, straight, reversed)) = COMPARISONS.iter().find(|row| row.0 == operator) {
         return compare(array, if swapped { reversed } else { straight }, &other)?.map(name);
     }
@@ -213,8 +217,9 @@ fn clamp(This(array): This<Array>, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "clamp takes two bounds, or a Range that includes its end")
         }
     };
-    let read =
-        |bound: Value| (!bound.is_nil()).then(|| Operand::read(&array.engine, bound)).transpose();
+    let read = |bound: Value| {
+        (!bound.is_nil()).then(|| Operand::read(&array.engine, bound, array.scalar)).transpose()
+    };
     let (least, most) = (read(bounds[0])?, read(bounds[1])?);
     if let (Some(Operand::Number(low)), Some(Operand::Number(high))) = (&least, &most)
         && low

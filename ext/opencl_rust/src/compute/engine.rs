@@ -7,11 +7,12 @@ use super::prelude::*;
 use crate::cl::compiler::{self, Request};
 use crate::cl::kernel::Bytes;
 use crate::cl::range::Range;
+use crate::runtime::builds;
 use crate::runtime::command::Waits;
 use crate::runtime::launch::{Callee, launch};
 use crate::runtime::objects::Releasable;
 use crate::vm::object::shared;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
 use std::sync::Mutex;
 
@@ -19,6 +20,8 @@ use std::sync::Mutex;
 const GPU_GROUP: usize = 256;
 /// A CPU work-item takes at least this many elements, so that starting it costs little beside them.
 const CPU_SHARE: usize = 1 << 14;
+/// The work-groups that fill any device.
+const MOST_GROUPS: usize = 2048;
 /// When this many programs are kept, all are forgotten: generated source must not fill the memory.
 const MOST_PROGRAMS: usize = 2048;
 
@@ -62,6 +65,8 @@ pub struct Engine {
     units: usize,
     options: CString,
     programs: Mutex<FxHashMap<Key, Arc<Program>>>,
+    /// What the user has been warned about.
+    warned: Mutex<FxHashSet<String>>,
 }
 
 shared!(Engine);
@@ -78,6 +83,9 @@ fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     let device = &queue.device;
     let roomy = device.fact::<usize>(DEVICE_MAX_WORK_GROUP_SIZE) >= GPU_GROUP
         && device.local_memory >= 24 << 10;
+    // On a CPU, Rusticl silently ends a work-item's loops after 65,535 rounds. The GPU shape, spread
+    // over many work-groups, stays far below that.
+    let cuts_loops_short = device.is_cpu() && device.platform.driver == cl::Driver::Rusticl;
     let serial =
         match std::env::var("OPENCL_KERNEL_SHAPE").unwrap_or_default().to_lowercase().as_str() {
             "" => device.is_cpu(),
@@ -87,15 +95,21 @@ fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
                 raise!(exception_arg_error, "OPENCL_KERNEL_SHAPE is cpu or gpu, not {other:?}")
             }
         };
+    let units = if cuts_loops_short {
+        MOST_GROUPS
+    } else {
+        device.fact::<u32>(DEVICE_MAX_COMPUTE_UNITS).max(1) as usize
+    };
     let exact = device.fact::<u64>(DEVICE_SINGLE_FP_CONFIG) & FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
     let engine = Engine {
         pool: Pool::new(&queue),
         mailbox: Mailbox::default(),
-        serial: serial || !roomy,
-        doubles: device.has(Feature::Extension("cl_khr_fp64")),
-        units: device.fact::<u32>(DEVICE_MAX_COMPUTE_UNITS).max(1) as usize,
+        serial: (serial && !cuts_loops_short) || !roomy,
+        doubles: device.has(Feature::Doubles),
+        units,
         options: if exact { c"-w -cl-fp32-correctly-rounded-divide-sqrt" } else { c"-w" }.into(),
         programs: Mutex::default(),
+        warned: Mutex::default(),
         queue,
     };
     object::replace(this, Some(Arc::new(engine)));
@@ -125,7 +139,7 @@ impl Engine {
     pub fn groups_to_fill(&self, items: usize) -> usize {
         items
             .div_ceil(if self.serial { CPU_SHARE } else { GPU_GROUP })
-            .clamp(1, (8 * self.units).min(2048))
+            .clamp(1, (8 * self.units).min(MOST_GROUPS))
     }
 
     /// Cuts `count` elements into chunks of whole tiles: their size and their number.
@@ -137,8 +151,16 @@ impl Engine {
 
     /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
     pub fn waits(&self) -> Result<Waits> {
-        let ordered = self.queue.in_order || command::recording(&self.queue);
-        Ok(if ordered { Waits::new() } else { smallvec::smallvec![self.queue.tail()?] })
+        let mut waits = Waits::new();
+        if self.queue.in_order {
+            return Ok(waits);
+        }
+        if command::recording(&self.queue) {
+            self.queue.tape.edit(vm::current_fiber(), |draft| draft.follows_queue = true);
+        } else {
+            waits.push(self.queue.tail()?);
+        }
+        Ok(waits)
     }
 
     pub fn must_support(&self, scalar: Scalar) -> Result<()> {
@@ -152,6 +174,12 @@ impl Engine {
         Ok(())
     }
 
+    /// Whether a warning about `subject` has not been given yet. Past a limit none is given any more.
+    pub fn is_first_warning(&self, subject: &str) -> bool {
+        let mut warned = lock(&self.warned);
+        warned.len() < MOST_PROGRAMS && warned.insert(subject.into())
+    }
+
     /// The widest float type of the device.
     pub fn widest_float(&self) -> Scalar {
         if self.doubles { Scalar::Double } else { Scalar::Float }
@@ -161,13 +189,14 @@ impl Engine {
     pub fn build(&self, source: &[u8], options: &CString) -> Result<Arc<Program>> {
         let request =
             Request { devices: vec![self.queue.device.clone()], options: options.clone() };
-        memory::slowly(|| {
-            let program = Program::from_source(&self.queue.context, &[source.to_vec()])?;
-            let built = compiler::translate(&program, &request, None);
-            let platform = &self.queue.context.platform;
-            built
-                .map(|()| program)
-                .map_err(|error| error.reworded(|log| location::relocated(log, source, platform)))
+        let context = self.queue.context.clone();
+        let source = source.to_vec();
+        builds::run(move || {
+            let program = Program::from_source(&context, std::slice::from_ref(&source))?;
+            compiler::translate(&program, &request, None).map_err(|error| {
+                error.reworded(|log| location::relocated(log, &source, &context.platform))
+            })?;
+            Ok(program)
         })
     }
 
@@ -222,6 +251,13 @@ impl Engine {
     ) -> Result<()> {
         let entry = memory::quickly(|| program.entry(name.as_bytes()))?;
         let range = Range::line(groups * self.group(), Some(self.group()));
-        launch(&self.queue, Callee::Named(program, &entry, args), &range, self.waits()?).map(drop)
+        let event =
+            launch(&self.queue, Callee::Named(program, &entry, args), &range, self.waits()?)?;
+        for arg in args {
+            if let (Arg::Mem(mem), Some(event)) = (arg, &event) {
+                mem.first_write.note(event)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -78,7 +78,7 @@ fn assign(this: Value, index: Value, given: Value) -> Result<()> {
     }
     let source = match RArray::from_value(given) {
         Some(_) => Operand::Array(upload::array(&part.engine, given, Some(part.scalar))?),
-        None => Operand::read(&part.engine, given)?,
+        None => Operand::read(&part.engine, given, part.scalar)?,
     };
     match source {
         Operand::Number(number) => part.fill(number),
@@ -149,7 +149,7 @@ pub fn walked(array: &Array, extents: &[usize], strides: Shape, name: &str) -> R
 
 /// The elements at these places of the flattened array. A negative place counts from the end.
 fn take(This(array): This<Array>, places: Value) -> Result<Array> {
-    let Operand::Array(places) = Operand::read(&array.engine, places)? else {
+    let Operand::Array(places) = Operand::read(&array.engine, places, Scalar::Int)? else {
         raise!(exception_type_error, "take needs an array of indices, not a number");
     };
     if places.size() == 0 {

@@ -28,6 +28,7 @@ pub fn fetch(engine: &Engine, span: Span) -> Result<Option<Vec<u8>>> {
         None => gvl::without(|| Region::pinned(context, SIZE).ok())?,
     };
     let Some(region) = region else { return Ok(None) };
+    span.mem.used_on(&engine.queue)?;
     let (Span { mem, offset, .. }, host) = (span, region.address);
     let transfer = Transfer { mem, offset, host, size, to_device: false };
     // After an interrupt the command keeps the memory, and the next read takes new.
@@ -36,6 +37,7 @@ pub fn fetch(engine: &Engine, span: Span) -> Result<Option<Vec<u8>>> {
         .blocking(true)
         .holding(region.clone())
         .submit(|slots| transfer.enqueue(slots))?;
+    transfer.mem.first_write.must_not_have_failed()?;
     // SAFETY: the read has ended, it fits the region, and nothing else has the region.
     let bytes = unsafe { std::slice::from_raw_parts(host as *const u8, size) }.to_vec();
     *lock(&engine.mailbox.0) = Some(region);

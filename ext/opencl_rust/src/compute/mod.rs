@@ -2,6 +2,7 @@
 //! classic API. The OpenCL C is in `kernels/`.
 
 mod array;
+mod bin_edges;
 mod choice;
 mod download;
 mod elementwise;

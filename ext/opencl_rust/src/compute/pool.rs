@@ -43,6 +43,13 @@ pub struct Block {
     pool: Weak<Pool>,
 }
 
+impl Block {
+    /// A buffer that belongs to no pool.
+    pub fn unpooled(mem: Arc<Mem>) -> Self {
+        Self { mem, pool: Weak::new() }
+    }
+}
+
 impl Pool {
     pub fn new(queue: &Arc<Queue>) -> Arc<Self> {
         let share = queue.device.global_memory / SHARE;
@@ -65,6 +72,7 @@ impl Pool {
             }
             None => buffer::allocate(&self.queue.context, size)?,
         };
+        mem.first_write.expect();
         Ok(Block { mem, pool: Arc::downgrade(self) })
     }
 

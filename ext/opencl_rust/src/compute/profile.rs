@@ -29,26 +29,49 @@ struct Row {
 
 pub fn init() -> Result<()> {
     methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "_spans" => spans / 0);
-    methods!(vm::class("Compute")?; "profile" => profile / 0);
+    methods!(object::define::<Arc<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
+    methods!(vm::class("Compute")?; "_profiler" => profiler / 0);
     Ok(())
 }
 
-fn profile(This(engine): This<Engine>) -> Result<Value> {
-    let queue = &engine.queue;
-    if !ruby().block_given() {
-        raise!(exception_arg_error, "profile needs a block that does the work");
+/// Collects a queue's commands until it is dropped.
+///
+/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+struct Profiler {
+    queue: Arc<Queue>,
+    number: u64,
+}
+shared!(Profiler);
+impl Releasable for Profiler {}
+
+impl Drop for Profiler {
+    fn drop(&mut self) {
+        if !cl::library::abandoned() {
+            self.queue.stop_sampling(self.number);
+        }
     }
+}
+
+fn profiler(This(engine): This<Engine>) -> Result<Value> {
+    cl::library::open()?;
+    let queue = engine.queue.clone();
     if !queue.profiling {
         refuse!(
             PROFILING_INFO_NOT_AVAILABLE,
             "this Compute's queue was made without CommandQueue::PROFILING_ENABLE"
         );
     }
-    let sampler = queue.start_sampling();
-    let outcome = ruby().yield_values::<_, Value>(());
-    let samples = queue.stop_sampling(sampler);
-    outcome?;
-    wait::finish(queue)?;
+    let number = queue.start_sampling();
+    Ok(object::wrap(Arc::new(Profiler { queue, number })))
+}
+
+fn stop(this: Value) {
+    object::replace::<Arc<Profiler>>(this, None);
+}
+
+fn report(This(profiler): This<Profiler>) -> Result<Value> {
+    let samples = profiler.queue.stop_sampling(profiler.number);
+    wait::finish(&profiler.queue)?;
     // A command that failed has no times.
     let time = |sample: &Arc<Sample>| {
         let start = sample

@@ -6,6 +6,10 @@ use super::prelude::*;
 
 /// The bytes of a `Partial` in `kernels/reduce.cl`.
 const PARTIAL: usize = 16;
+/// A reduction along an axis takes at most this many partials, unless it needs more to keep its loops short.
+const MOST_PARTIALS: usize = 1 << 22;
+/// The most elements that a work-item of the GPU shape takes along an axis.
+const LONGEST_PART: usize = 1 << 14;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -45,9 +49,10 @@ impl Kind {
         };
         let (scalar, how) = match self {
             Self::Sum if !own.is_float() => (Scalar::ULong, joined("0", "a + b")),
-            Self::Mean if !own.is_float() => {
-                (expression.engine.widest_float(), "#define FLOAT_SUM\n".into())
-            }
+            Self::Mean if !own.is_float() => (
+                types::total(own),
+                format!("#define WIDE_SUM {}\n", expression.engine.widest_float().name()),
+            ),
             // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
             Self::Sum | Self::Mean if expression.engine.serial => {
                 (expression.engine.widest_float(), "#define FLOAT_SUM\n".into())
@@ -57,8 +62,9 @@ impl Kind {
             Self::Max if own.is_float() => (own, joined("NAN", "b > a || a != a ? b : a")),
             Self::Min => (own, joined(&format!("(R){most}ul"), "min(a, b)")),
             Self::Max => (own, joined(&format!("(R){}ul", least as u64), "max(a, b)")),
-            Self::ArgMin => (own, "#define PLACE_OF <\n".into()),
-            Self::ArgMax => (own, "#define PLACE_OF >\n".into()),
+            // Rusticl loses the place that lies beside a byte in a struct.
+            Self::ArgMin => (own.max(Scalar::Int), "#define PLACE_OF <\n".into()),
+            Self::ArgMax => (own.max(Scalar::Int), "#define PLACE_OF >\n".into()),
         };
         (expression.widened(scalar), how)
     }
@@ -131,6 +137,24 @@ fn float_total(partials: &Partials) -> f64 {
     if sum.is_finite() && error.is_finite() { sum + error } else { sum }
 }
 
+fn mean(expression: Expression) -> Result<f64> {
+    let size = expression.size();
+    let partials = partials(Kind::Mean, "mean", expression)?;
+    if partials.scalar.is_float() || size == 0 {
+        return Ok(float_total(&partials) / size as f64);
+    }
+    let wide = |(low, high): (Number, Number)| {
+        let low = low.whole().unwrap_or_default() as u64;
+        (high.whole().unwrap_or_default() << 64) | i128::from(low)
+    };
+    let sum: i128 = partials.each().map(wide).sum();
+    if sum.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
+        return Ok(sum as f64 / size as f64);
+    }
+    // As a double, such a sum would be rounded before the division.
+    Ok((sum / size as i128) as f64 + (sum % size as i128) as f64 / size as f64)
+}
+
 fn total(name: &str, expression: Expression) -> Result<Number> {
     let (scalar, partials) = (expression.result, partials(Kind::Sum, name, expression)?);
     if scalar.is_float() {
@@ -173,10 +197,9 @@ pub fn first_true(mask: Expression) -> Result<Option<usize>> {
 }
 
 fn whole(kind: Kind, expression: Expression) -> Result<Value> {
-    let size = expression.size();
     Ok(match kind {
         Kind::Sum => types::to_ruby(sum(expression)?),
-        Kind::Mean => value(float_total(&partials(kind, "mean", expression)?) / size as f64),
+        Kind::Mean => value(mean(expression)?),
         Kind::Min | Kind::Max => {
             value(extreme(kind, expression)?.map(|(best, _)| types::to_ruby(best)))
         }
@@ -209,10 +232,11 @@ fn along(kind: Kind, expression: Expression, axis: usize) -> Result<Array> {
         u8::from(kind == Kind::Mean)
     );
     let program = engine.program(Template::Reduce, head)?;
-    // A GPU needs many work-items, and neighbours that read side by side.
-    let wanted = if engine.serial { 1 } else { ((1usize << 18) / results).max(32 / inner) };
-    let parts = wanted.min(length / 16).clamp(1, 1024);
-    let partials = Array::new(engine, &[results * parts * PARTIAL], Scalar::UChar)?;
+    let parts = if engine.serial { 1 } else { parts_on_a_gpu(results, length, inner) };
+    let partials = match parts {
+        1 => out.clone(),
+        _ => Array::new(engine, &[results * parts * PARTIAL], Scalar::UChar)?,
+    };
     let sizes = |count| vec![arg(count), arg(length), arg(inner), arg(parts)];
     let groups =
         engine.groups_to_cover(if engine.serial { expression.size() } else { results * parts });
@@ -222,10 +246,20 @@ fn along(kind: Kind, expression: Expression, axis: usize) -> Result<Array> {
         groups,
         &[vec![partials.arg()], sizes(results * parts), bound.args].concat(),
     )?;
+    if parts == 1 {
+        return Ok(out);
+    }
     let args = [vec![out.arg(), partials.arg()], sizes(results)].concat();
     engine
         .run(&program, &format!("array_{name}_finish"), engine.groups_to_cover(results), &args)
         .map(|()| out)
+}
+
+/// How many work-items share each result's axis. A GPU needs many, and neighbours that read side by side.
+fn parts_on_a_gpu(results: usize, length: usize, inner: usize) -> usize {
+    let wanted = ((1 << 18) / results).max(32 / inner).min(1024);
+    let affordable = (length / 16).min(MOST_PARTIALS / results);
+    wanted.min(affordable).max(length.div_ceil(LONGEST_PART)).max(1)
 }
 
 /// Over every axis it gives a Ruby number.
@@ -254,7 +288,7 @@ fn count_nonzero(This(array): This<Array>) -> Result<usize> {
 
 /// The inner product of vectors, or the product of matrices. Integers are multiplied in 64 bits.
 fn dot(This(left): This<Array>, right: Value) -> Result<Value> {
-    let Operand::Array(right) = Operand::read(&left.engine, right)? else {
+    let Operand::Array(right) = Operand::read(&left.engine, right, left.scalar)? else {
         raise!(exception_type_error, "dot takes an array, not a number");
     };
     let ([rows @ .., length], [same, columns @ ..]) = (&left.shape[..], &right.shape[..]) else {

@@ -54,7 +54,7 @@ fn cumsum(This(array): This<Array>) -> Result<Array> {
 
 fn select(This(array): This<Array>, mask: Value) -> Result<Array> {
     refuse_block()?;
-    let Operand::Array(mask) = Operand::read(&array.engine, mask)? else {
+    let Operand::Array(mask) = Operand::read(&array.engine, mask, array.scalar)? else {
         raise!(exception_type_error, "select takes a mask, such as x > 0, not a number");
     };
     if mask.shape != array.shape {

@@ -73,15 +73,28 @@ pub fn is_host_array(given: Value) -> Result<bool> {
     Ok(RArray::from_value(given).is_some() || is_numo(given)? || is_narray(given)?)
 }
 
+/// Whether `given` is another library's array of doubles.
+pub fn holds_doubles(given: Value) -> Result<bool> {
+    if is_numo(given)? {
+        return Ok(given.class().to_string() == "Numo::DFloat");
+    }
+    Ok(is_narray(given)? && narray_type(given)? == Some(Scalar::Double))
+}
+
+fn narray_type(array: Value) -> Result<Option<Scalar>> {
+    let code: u8 = array.funcall(id!("typecode"), ())?;
+    Ok(HOST_TYPES.iter().find(|row| row.2 == code).map(|row| row.0))
+}
+
 /// A new array with the elements of `data`, of the `wanted` type or else their own.
 pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Result<Array> {
     if let Some(list) = RArray::from_value(data) {
-        return from_list(engine, list, wanted);
+        return from_list(engine, list, wanted, Scalar::Float);
     }
     if let Some(range) = magnus::Range::from_value(data) {
         let count = shape::extent(range.funcall(id!("size"), ())?, "the Range's size")?;
         Array::room(engine, &[count], wanted.unwrap_or(Scalar::Int))?;
-        return from_list(engine, range.funcall(id!("to_a"), ())?, wanted);
+        return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, Scalar::Float);
     }
     let array = match objects::try_get::<Array>(data)? {
         Some(own) if Arc::ptr_eq(&own.engine, engine) => {
@@ -109,27 +122,30 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Resul
 fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<Scalar>) -> Result<Array> {
     let mut extents: Shape =
         values::leaves(data.funcall(id!("shape"), ())?, usize::try_convert)?.into();
-    let row = if is_numo(data)? {
+    let scalar = if is_numo(data)? {
+        super::download::notice_numo()?;
         // Numo's masks have one bit an element, and ours one byte.
         if data.class().to_string() == "Numo::Bit" {
             data = super::download::numo_class(Scalar::UChar)?.funcall(id!("cast"), (data,))?;
         }
-        HOST_TYPES.iter().find(|(_, name, _)| data.class().to_string() == format!("Numo::{name}"))
+        HOST_TYPES
+            .iter()
+            .find(|(_, name, _)| data.class().to_string() == format!("Numo::{name}"))
+            .map(|row| row.0)
     } else {
         // NArray lists the fastest axis first.
         extents.reverse();
-        let code: u8 = data.funcall(id!("typecode"), ())?;
-        HOST_TYPES.iter().find(|row| row.2 == code)
+        narray_type(data)?
     };
-    match row {
-        Some((Scalar::Double, ..)) if !engine.doubles && wanted.is_some() => {
+    match scalar {
+        Some(Scalar::Double) if !engine.doubles && wanted.is_some() => {
             array(engine, data.funcall(id!("to_a"), ())?, wanted)
         }
-        Some((scalar, ..)) => from_memory(
+        Some(scalar) => from_memory(
             engine,
             data,
             Some(&extents[..]).filter(|extents| !extents.is_empty()),
-            *scalar,
+            scalar,
         ),
         None => {
             raise!(exception_arg_error, "no array type holds the elements of this {}", data.class())
@@ -162,12 +178,19 @@ fn from_memory(
     if array.size() > 0 {
         let (span, blocking) = (array.span(), magnus::RString::from_value(memory).is_none());
         span.mem.used_on(&engine.queue)?;
-        transfer(&engine.queue, span, host, true, blocking, engine.waits()?)?;
+        let done = transfer(&engine.queue, span.clone(), host, true, blocking, engine.waits()?)?;
+        span.mem.first_write.note(&done.event)?;
     }
     Ok(array)
 }
 
-fn from_list(engine: &Arc<Engine>, list: RArray, wanted: Option<Scalar>) -> Result<Array> {
+/// Unless a type is `wanted`, a list that holds a Float gets the type `floats`.
+pub fn from_list(
+    engine: &Arc<Engine>,
+    list: RArray,
+    wanted: Option<Scalar>,
+    floats: Scalar,
+) -> Result<Array> {
     let nested =
         std::iter::successors(Some(list), |outer| RArray::from_value(values::element(*outer, 0)));
     let extents = shape::checked(nested.take(shape::MOST_AXES + 1).map(RArray::len).collect())?;
@@ -180,7 +203,7 @@ fn from_list(engine: &Arc<Engine>, list: RArray, wanted: Option<Scalar>) -> Resu
                 widest = widest.max(Some(types::natural(number)));
                 Ok(())
             })?;
-            widest.unwrap_or(Scalar::Float)
+            widest.filter(|widest| !widest.is_float()).unwrap_or(floats)
         }
     };
     let mut bytes = info::zeroed::<u8>(Array::room(engine, &extents, scalar)?)?;

@@ -5,7 +5,9 @@ use super::{location, source};
 use crate::api::launch::{entry_named, range};
 use crate::api::{kernel, program};
 use crate::cl::kernel::Args;
+use crate::cl::{build_options, includes};
 use crate::runtime::launch::{Callee, launch};
+use std::ffi::CString;
 use std::path::PathBuf;
 
 pub fn init() -> Result<()> {
@@ -34,13 +36,18 @@ fn compile(
 ) -> Result<Value> {
     let text = program::source_bytes(text)?;
     let mut text = cl::program::without_marks(&text)?.to_vec();
-    if let Some(folder) = file.as_deref().and_then(std::path::Path::parent) {
-        text = source::resolve_includes(&text, folder)?;
+    let mut options =
+        optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
+    if let Some(file) = &file {
+        let located = source::resolve_includes(&text, file)?;
+        text = located.source;
+        options = CString::new([located.option.as_bytes(), options.as_bytes()].concat())
+            .unwrap_or(options);
     }
-    let options = optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
     let name = file.as_ref().map_or(&b"source"[..], |file| file.as_os_str().as_encoded_bytes());
     // An included file may have changed since, and only the driver can tell.
-    let changeable = source::has_includes(&text);
+    let changeable = !includes::find(&text).is_empty()
+        || !build_options::paths(&options.to_string_lossy(), "-include").is_empty();
     let whole = [source::definitions(defines)?, location::line_directive(name), text].concat();
     Ok(object::wrap(if changeable {
         engine.build(&whole, &options)

@@ -10,6 +10,7 @@ use crate::cl::{self, Event, Raw, lock};
 use crate::vm::gvl::{self, Guarded};
 use crate::vm::pin::Pin;
 use crate::vm::{self, *};
+use magnus::block::Proc;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Condvar, Mutex, mpsc};
 use std::time::{Duration, Instant};
@@ -35,13 +36,13 @@ pub enum When {
     Reached(Event, i32),
 }
 
-/// Makes a block's arguments from the notice and, for an event, its status.
-type Arguments = dyn Fn(&Notice, i32) -> Result<RArray>;
+/// Calls a block with arguments made from the notice and, for an event, its status.
+type Call = dyn Fn(Proc, &Notice, i32) -> Result<()>;
 
 struct Callback {
     when: When,
     block: Pin,
-    arguments: Box<Arguments>,
+    call: Box<Call>,
 }
 
 struct Desk {
@@ -120,10 +121,10 @@ impl Drop for Ticket {
 pub fn register(
     block: Value,
     when: When,
-    arguments: impl Fn(&Notice, i32) -> Result<RArray> + 'static,
+    call: impl Fn(Proc, &Notice, i32) -> Result<()> + 'static,
 ) -> Result<Ticket> {
     cl::library::open()?;
-    let callback = Callback { when, block: Pin::new(block), arguments: Box::new(arguments) };
+    let callback = Callback { when, block: Pin::new(block), call: Box::new(call) };
     let ticket = DESK.with(|desk| {
         desk.tickets += 1;
         desk.callbacks.insert(desk.tickets, callback.into());
@@ -138,10 +139,10 @@ pub fn watch(
     event: &Event,
     status: i32,
     block: Value,
-    arguments: impl Fn(i32) -> Result<RArray> + 'static,
+    call: impl Fn(Proc, i32) -> Result<()> + 'static,
 ) -> Result<()> {
     let watched = When::Reached(event.share()?, status);
-    let ticket = register(block, watched, move |_, status| arguments(status))?;
+    let ticket = register(block, watched, move |block, _, status| call(block, status))?;
     // Polling covers a driver that refuses, and the notice one that ignores an event already there.
     drop(call!(clSetEventCallback(event.raw(), status, Some(on_status), ticket.raw())));
     on_status(event.raw(), status, ticket.raw());
@@ -216,11 +217,10 @@ fn run_next(_: Value, shift: usize) -> Result<bool> {
         drop(Ticket(notice.ticket));
     }
     in_flight::sweep();
-    let arguments = (callback.arguments)(&notice, status)?;
+    let block = Proc::try_convert(callback.block.get())?;
     let fiber = vm::current_fiber();
     DESK.with(|desk| desk.busy = Some(fiber));
-    let outcome =
-        magnus::block::Proc::try_convert(callback.block.get())?.call::<_, Value>(arguments);
+    let outcome = (callback.call)(block, &notice, status);
     DESK.with(|desk| desk.busy.take_if(|busy| *busy == fiber));
     outcome.map(|_| true)
 }

@@ -3,11 +3,13 @@
 use super::in_flight::{self, Holds};
 use super::{memory, objects, wait};
 use crate::cl::queue::{self, Label, Slots};
-use crate::cl::recording::Step;
-use crate::cl::{self, Event, Object, Queue, event};
+use crate::cl::recording::{self, Parts, Step};
+use crate::cl::{self, Event, Object, Queue, backlog, gates};
 use crate::vm::{self, *};
 use smallvec::SmallVec;
 use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 pub type Waits = SmallVec<[Event; 4]>;
 
@@ -51,7 +53,8 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     #[inline(always)]
     pub fn new(queue: &'a Queue, name: &'a str, waits: Waits) -> Self {
-        let label = Label { name, bytes: None, weight: 1 };
+        waits.iter().for_each(gates::note_awaited);
+        let label = Label { name, bytes: None, weight: 1, held_bytes: 0 };
         Self {
             queue,
             label,
@@ -100,7 +103,7 @@ impl<'a> Command<'a> {
         self.direct = self.blocking
             && brief
             && self.waits.is_empty()
-            && !event::gated()
+            && !gates::any_unset()
             && gvl::scheduler().is_none();
         self.slow |= self.direct;
         self
@@ -110,7 +113,7 @@ impl<'a> Command<'a> {
     pub fn weighing(mut self, parts: usize) -> Self {
         self.label.weight = parts.max(1) as u64;
         // So many can fill the driver's queue, and then it blocks.
-        self.slow = self.label.weight > 2 * queue::STRIDE && !event::gated();
+        self.slow = self.label.weight > 2 * backlog::STRIDE && !gates::any_unset();
         self
     }
 
@@ -126,23 +129,71 @@ impl<'a> Command<'a> {
         if !recording(self.queue) {
             return self.submit(|slots| step.enqueue(slots).explain(&detail)).map(Some);
         }
+        self.record([step]).map(|()| None)
+    }
+
+    /// [`Self::perform`] for steps that no interrupt and no other thread's command may come between.
+    /// `place` names a step that fails.
+    pub fn perform_as_one(
+        self,
+        steps: Vec<Step>,
+        place: impl Fn(usize) -> String,
+    ) -> Result<Option<Event>> {
+        if recording(self.queue) {
+            return self.record(steps).map(|()| None);
+        }
+        let queue = self.queue;
+        let done = self.submit_parts(|slots, parts| {
+            let _alone = queue.enqueue_alone();
+            recording::enqueue_all(queue, &steps, slots, parts, &place)
+        })?;
+        Ok(Some(done.event))
+    }
+
+    /// [`Self::submit`] for a command that is made of several of the driver's.
+    pub fn submit_parts(
+        self,
+        enqueue: impl Fn(&Slots, &mut Parts) -> cl::Result<()>,
+    ) -> Result<Done> {
+        let first = OnceCell::new();
+        let wants_all = gates::any_unset();
+        let parts = Rc::new(RefCell::new(Parts { wants_all, events: Vec::new() }));
+        let mut command = Command { first: Some(&first), ..self };
+        if wants_all {
+            command = command.holding(parts.clone());
+        }
+        let event = command.submit(|slots| {
+            let mut parts = parts.borrow_mut();
+            enqueue(slots, &mut parts)?;
+            if let Some(event) = parts.events.first() {
+                drop(first.set(event.share()?));
+            }
+            Ok(())
+        })?;
+        Ok(Done { event, first: first.into_inner() })
+    }
+
+    fn record(self, steps: impl IntoIterator<Item = Step>) -> Result<()> {
         if !self.waits.is_empty() {
             refuse!(
                 INVALID_EVENT_WAIT_LIST,
                 "a recorded command cannot wait for events; give them to the recording's enqueue"
             );
         }
-        self.queue.tape.add(vm::current_fiber(), step);
-        Ok(None)
+        self.queue.tape.edit(vm::current_fiber(), |draft| draft.steps.extend(steps));
+        Ok(())
     }
 
     /// Enqueues the command. `enqueue` must not touch Ruby, nor block unless the slots allow it. Unless
     /// the command is [`Self::carrying`] much or [`Self::direct`], no other Ruby thread runs during it.
     #[inline(always)]
     pub fn submit(self, enqueue: impl Fn(&Slots) -> cl::Result<()>) -> Result<Event> {
-        let Self { queue, label, waits, holds, blocking, slow, direct, first } = self;
+        let Self { queue, mut label, waits, holds, blocking, slow, direct, first } = self;
         if recording(queue) {
             return cannot_record(label.name);
+        }
+        if !blocking && !holds.is_empty() {
+            label.held_bytes = label.bytes.unwrap_or(0);
         }
         let since = slow.then(|| queue.count());
         let blocked = std::cell::Cell::new(false);
@@ -152,6 +203,7 @@ impl<'a> Command<'a> {
             waits.iter().try_for_each(|event| event.must_belong_to(&queue.context))?;
             let blocking = direct && since.is_some_and(|count| queue.catch_up(count));
             blocked.set(blocking);
+            let _beside_others = slow.then(|| queue.enqueue_beside_others());
             queue::submit(queue.raw(), &waits, |slots| enqueue(&Slots { blocking, ..*slots }))
         };
         let event = if slow { memory::slowly(attempt)? } else { memory::quickly(attempt)? };
@@ -168,7 +220,7 @@ impl<'a> Command<'a> {
                 None => {}
             }
             // PoCL aborts when a user event fails a command whose event nobody holds.
-            let keep = !blocking && (!holds.is_empty() || event::gated());
+            let keep = !blocking && (!holds.is_empty() || gates::any_unset());
             Ok((milestone, keep.then(|| event.share()).transpose()?))
         };
         match settled() {

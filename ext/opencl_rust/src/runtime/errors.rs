@@ -32,6 +32,11 @@ pub fn init() -> Result<()> {
     base.const_set("CLASSES", classes)
 }
 
+/// Whether `error` is an `OpenCL::Error`, as opposed to an interrupt or one of Ruby's own.
+pub fn is_ours(error: &magnus::Error) -> bool {
+    vm::class("Error").is_ok_and(|class| error.is_kind_of(class))
+}
+
 impl From<cl::Error> for magnus::Error {
     #[cold]
     fn from(error: cl::Error) -> Self {

@@ -1,6 +1,6 @@
 //! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
 
-use super::in_flight;
+use super::{builds, in_flight};
 use crate::cl::{Event, Queue, library, reaper};
 use crate::vm::*;
 use std::time::{Duration, Instant};
@@ -22,7 +22,8 @@ pub fn init() -> Result<()> {
 }
 
 fn close(_: Value, _id: Value) {
-    let quiet = library::abandoned() || (drain() && reapers_are_idle());
+    let quiet =
+        library::abandoned() || (drain() && reapers_are_idle() && !builds::is_any_running());
     if !quiet {
         skip_destructors();
     }

@@ -55,6 +55,23 @@ impl Host {
         self.lease.length
     }
 
+    /// Whether Ruby may move or free the bytes after the lease, even while their object lives.
+    pub fn can_move_later(&self) -> bool {
+        self.lease.can_move_later
+    }
+
+    /// Writes each byte in which `after` differs from `before`. The memory was taken for writing.
+    pub fn write_changes(&self, before: &[u8], after: &[u8]) {
+        if before == after {
+            return;
+        }
+        let pairs = before.iter().zip(after).take(self.length().unwrap_or(0)).enumerate();
+        for (offset, (_, byte)) in pairs.filter(|(_, (old, new))| old != new) {
+            // SAFETY: the lease keeps that many writable bytes in place.
+            unsafe { self.address().cast::<u8>().add(offset).write(*byte) };
+        }
+    }
+
     /// The address, once `needed` bytes are seen to be there.
     #[inline]
     pub fn reach(&self, needed: usize) -> cl::Result<Raw> {

@@ -1,5 +1,6 @@
 //! Where OpenCL and Ruby meet: objects, errors, commands, waits, callbacks and lifetimes.
 
+pub mod builds;
 pub mod callbacks;
 pub mod command;
 pub mod errors;
@@ -11,6 +12,9 @@ pub mod memory;
 pub mod objects;
 pub mod replay;
 pub mod transfer;
+pub mod types;
+pub mod user_data;
+pub mod views;
 pub mod wait;
 
 pub fn init() -> crate::vm::Result<()> {

@@ -3,13 +3,50 @@
 use super::command::{self, Command, Done, Waits};
 use super::launch::Callee;
 use crate::cl::command_buffer::CommandBuffer;
-use crate::cl::queue::{Slots, enqueue, submit};
-use crate::cl::recording::Step;
-use crate::cl::{self, Event, Object, Queue, event};
+use crate::cl::recording::{self, Draft, Step};
+use crate::cl::{self, Event, Queue, gates, lock};
 use crate::vm::{self, Result, gvl};
-use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Captures what one fiber enqueues on a queue, until it is finished or dropped.
+///
+/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+pub struct Recorder {
+    queue: Arc<Queue>,
+    author: usize,
+    is_started: AtomicBool,
+}
+
+impl Recorder {
+    /// It is started in a second step, so that no interrupt can come between its start and its owner.
+    pub fn new(queue: Arc<Queue>) -> Self {
+        Self { queue, author: vm::current_fiber(), is_started: AtomicBool::new(false) }
+    }
+
+    pub fn start(&self) -> Result<()> {
+        cl::library::open()?;
+        if command::recording(&self.queue) {
+            return command::cannot_record("another recording");
+        }
+        self.queue.tape.start(self.author);
+        self.is_started.store(true, Relaxed);
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Result<Recording> {
+        self.is_started.store(false, Relaxed);
+        Recording::new(self.queue.clone(), self.queue.tape.stop(self.author))
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if *self.is_started.get_mut() && !cl::library::abandoned() {
+            self.queue.tape.stop(self.author);
+        }
+    }
+}
 
 pub struct Recording {
     /// Released before the steps, whose objects it uses.
@@ -18,20 +55,13 @@ pub struct Recording {
     pub steps: Vec<Step>,
     /// The launches that use shared memory, which may be freed between replays.
     fragile: Vec<usize>,
+    follows_queue: bool,
+    /// On an out-of-order queue, the event of the command buffer's last run.
+    last_run: Mutex<Option<Event>>,
 }
 
 impl Recording {
-    /// Captures what `work` enqueues on `queue` from this fiber.
-    pub fn capture(queue: Arc<Queue>, work: impl FnOnce() -> Result<()>) -> Result<Self> {
-        cl::library::open()?;
-        if command::recording(&queue) {
-            return command::cannot_record("another recording");
-        }
-        let author = vm::current_fiber();
-        queue.tape.start(author);
-        let outcome = work();
-        let steps = queue.tape.stop(author);
-        outcome?;
+    fn new(queue: Arc<Queue>, Draft { steps, follows_queue }: Draft) -> Result<Self> {
         let shares = |step: &Step| match step {
             Step::Launch(kernel, _) => !Callee::Object(kernel, None)
                 .survey(&queue)
@@ -40,74 +70,53 @@ impl Recording {
         };
         let fragile: Vec<_> = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
         // Drivers give a command buffer a profiling span that leaves out its work.
-        let buffer = match steps.is_empty() || !fragile.is_empty() || queue.profiling {
-            true => None,
-            false => gvl::without(|| CommandBuffer::new(&queue, &steps))?,
+        let buffer = if steps.is_empty() || !fragile.is_empty() || queue.profiling {
+            None
+        } else {
+            gvl::without(|| CommandBuffer::new(&queue, &steps))?
         };
-        Ok(Self { buffer, queue, steps, fragile })
+        Ok(Self { buffer, queue, steps, fragile, follows_queue, last_run: Mutex::default() })
     }
 
-    pub fn enqueue(self: &Arc<Self>, waits: Waits) -> Result<Done> {
-        let (first, parts) = (OnceCell::new(), Rc::new(RefCell::new(Vec::new())));
-        let mut command = Command::new(&self.queue, "recording", waits).beginning_with(&first);
-        for step in self.fragile.iter().map(|index| &self.steps[*index]) {
-            if let Step::Launch(kernel, _) = step {
-                command =
-                    command.holding(Callee::Object(kernel, None).survey(&self.queue)?.regions);
+    pub fn enqueue(self: &Arc<Self>, mut waits: Waits) -> Result<Done> {
+        let queue = &self.queue;
+        if self.follows_queue && !command::recording(queue) {
+            waits.push(queue.tail()?);
+        }
+        let mut command = Command::new(queue, "recording", waits).weighing(self.steps.len());
+        for index in &self.fragile {
+            if let Step::Launch(kernel, _) = &self.steps[*index] {
+                command = command.holding(Callee::Object(kernel, None).survey(queue)?.regions);
             }
         }
-        let gated = event::gated();
-        if gated || self.buffer.is_some() {
-            command = command.holding((self.clone(), parts.clone()));
+        if gates::any_unset() || self.buffer.is_some() {
+            command = command.holding(self.clone());
         }
-        let event = command.weighing(self.steps.len()).submit(|slots| {
-            // A command buffer refuses to run while it is still pending, and then the loop serves.
-            if !gated && self.buffer.as_ref().is_some_and(|buffer| buffer.enqueue(slots).is_ok()) {
+        command.submit_parts(|slots, parts| {
+            if !parts.wants_all && self.enqueue_buffer(slots) {
                 return Ok(());
             }
-            self.run_steps(slots, &first, gated.then(|| parts.borrow_mut()).as_deref_mut())
-        })?;
-        Ok(Done { event, first: first.into_inner() })
+            let place = |index| format!("step {index} of the recording");
+            recording::enqueue_all(queue, &self.steps, slots, parts, place)
+        })
     }
 
-    /// Enqueues the steps one by one. Those in the middle need no event, unless `kept` wants them all.
-    fn run_steps(
-        &self,
-        slots: &Slots,
-        first: &OnceCell<Event>,
-        mut kept: Option<&mut Vec<Event>>,
-    ) -> cl::Result<()> {
-        // Running the same steps again would repeat the earlier ones, so a failure is not retried.
-        let explain = |index: usize, error: cl::Error| {
-            error.settled(format!("step {index} of the recording"))
-        };
-        let Some((last, others)) = self.steps.split_last() else { return self.queue.mark(slots) };
-        let free =
-            Slots { count: 0, waits: std::ptr::null(), event: std::ptr::null_mut(), ..*slots };
-        for (index, step) in others.iter().enumerate() {
-            let start = if index == 0 { slots } else { &free };
-            let mut run = |wanted: bool, command: &dyn Fn(&Slots) -> cl::Result<()>| {
-                if !wanted && kept.is_none() {
-                    return command(&Slots { event: std::ptr::null_mut(), ..*start });
-                }
-                let event = submit(self.queue.raw(), &[], |own| {
-                    command(&Slots { event: own.event, ..*start })
-                })?;
-                if let Some(kept) = &mut kept {
-                    kept.push(event.share()?);
-                }
-                drop(wanted.then(|| first.set(event)));
-                Ok(())
-            };
-            run(index == 0 && self.queue.profiling, &|slots| step.enqueue(slots))
-                .map_err(|error| explain(index, error))?;
-            if !self.queue.in_order {
-                run(false, &|slots| {
-                    enqueue!(Slots { event: slots.event, ..free }, clEnqueueBarrierWithWaitList())
-                })?;
-            }
+    /// Enqueues the command buffer, and says whether it could.
+    ///
+    /// Up to revision 0.9.7 a driver refuses one that is still pending. Since then, two runs that no
+    /// dependency orders are undefined, so on an out-of-order queue the second is never tried.
+    fn enqueue_buffer(&self, slots: &cl::queue::Slots) -> bool {
+        let Some(buffer) = &self.buffer else { return false };
+        if self.queue.in_order {
+            return buffer.enqueue(slots).is_ok();
         }
-        let end = Slots { event: slots.event, ..if others.is_empty() { *slots } else { free } };
-        last.enqueue(&end).map_err(|error| explain(others.len(), error))
+        let mut last_run = lock(&self.last_run);
+        if last_run.as_ref().is_some_and(|event| !event.is_over()) || buffer.enqueue(slots).is_err()
+        {
+            return false;
+        }
+        // SAFETY: the driver has just stored the command's event there.
+        *last_run = Event::retain(unsafe { *slots.event }).ok();
+        true
     }
 }

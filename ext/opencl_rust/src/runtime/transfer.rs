@@ -2,6 +2,7 @@
 
 use super::command::{Command, Done, Waits};
 use super::host::Host;
+use crate::cl::gates::HiddenGate;
 use crate::cl::mem::Span;
 use crate::cl::queue::{Slots, submit};
 use crate::cl::staging::{self, Transfer};
@@ -9,6 +10,7 @@ use crate::cl::{self, Device, Event, Explain, Object, Queue, completion};
 use crate::tables::constants::COMPLETE;
 use crate::vm::Result;
 use std::cell::OnceCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 
@@ -28,11 +30,10 @@ pub fn transfer(
 ) -> Result<Done> {
     let address = host.reach(span.size)? as usize;
     let Span { mem, offset, size, .. } = span;
-    let worker = (host.region.is_none()
+    let should_stage = host.region.is_none()
         && can_stage(queue)
-        && staging::pays(&queue.device, mem.flags, size, to_device, blocking))
-    .then(hire)
-    .flatten();
+        && staging::pays(&queue.device, mem.flags, size, to_device, blocking);
+    let worker = if should_stage { hire() } else { None };
     let transfer = Transfer { mem, offset, host: address, size, to_device };
     let name = if to_device { "write_buffer" } else { "read_buffer" };
     let command = Command::new(queue, name, waits).blocking(blocking).holding(host);
@@ -62,9 +63,11 @@ fn can_stage(queue: &Queue) -> bool {
 }
 
 fn hire() -> Option<mpsc::Sender<Job>> {
+    let gate = HiddenGate::new()?;
     let (sender, jobs) = mpsc::channel::<Job>();
     let work = move || {
         jobs.iter().take(1).for_each(Job::run);
+        drop(gate);
         PENDING.fetch_sub(1, Relaxed);
     };
     let hired = PENDING.fetch_add(1, Relaxed) < MOST_PENDING
@@ -90,6 +93,10 @@ impl Job {
     fn enqueue(queue: &Queue, transfer: &Transfer, slots: &Slots) -> cl::Result<Self> {
         let start =
             submit(queue.raw(), &[], |own| queue.mark(&Slots { event: own.event, ..*slots }))?;
+        // Rusticl runs no command of a flush until all of them can run.
+        if queue.context.platform.driver == cl::Driver::Rusticl {
+            start.flush()?;
+        }
         let gate = Event::user(&queue.context)?;
         let bulk = Transfer { size: transfer.size - 1, ..transfer.clone() };
         let gated = Slots { count: 1, waits: (&raw const gate).cast(), ..*slots };
@@ -103,8 +110,10 @@ impl Job {
     }
 
     fn run(self) {
-        let outcome =
-            completion::block_on(&self.start).and_then(|()| staging::run(&self.bulk, &self.device));
+        let copy = || {
+            completion::block_on(&self.start).and_then(|()| staging::run(&self.bulk, &self.device))
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(copy)).unwrap_or_else(|_| staging::panicked());
         let status = outcome.err().map_or(COMPLETE, |error| {
             // Some drivers pass an earlier failure down the queue themselves, and must not be told twice.
             std::thread::sleep(completion::SLICE);

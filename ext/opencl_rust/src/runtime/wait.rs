@@ -2,7 +2,7 @@
 
 use super::{callbacks, command, in_flight, memory};
 use crate::cl::completion::{SLICE, Watch};
-use crate::cl::{Event, Queue, event, queue};
+use crate::cl::{Event, Queue, backlog, gates};
 use crate::tables::constants::COMPLETE;
 use crate::vm::{ReprValue, Result, Value, gvl};
 use std::time::{Duration, Instant};
@@ -47,16 +47,12 @@ fn until(event: &Event, flush: bool, deadline: Option<Instant>) -> Result<i32> {
             if scheduler.is_some() { event.flush().map(|()| status) } else { watch.spin() }
         })??;
     }
-    let mut nap = Duration::from_micros(50);
+    let mut pause = Pause::new();
     while status > COMPLETE && deadline.is_none_or(|deadline| Instant::now() < deadline) {
         gvl::check_interrupts()?;
         status = match scheduler {
             None => gvl::without(|| watch.doze())??,
-            Some(scheduler) => {
-                scheduler.funcall::<_, _, Value>(id!("kernel_sleep"), (nap.as_secs_f64(),))?;
-                nap = (nap * 2).min(SLICE / 4);
-                event.status()?
-            }
+            Some(_) => pause.let_others_run().and_then(|()| Ok(event.status()?))?,
         };
         if status > COMPLETE {
             callbacks::stand_aside()?;
@@ -65,20 +61,43 @@ fn until(event: &Event, flush: bool, deadline: Option<Instant>) -> Result<i32> {
     Ok(status)
 }
 
+/// The gap between two looks at something that is being waited for.
+pub struct Pause {
+    nap: Duration,
+}
+
+impl Pause {
+    pub fn new() -> Self {
+        Self { nap: Duration::from_micros(50) }
+    }
+
+    /// Answers interrupts. Under a Fiber scheduler it also sleeps, a little longer each time.
+    pub fn let_others_run(&mut self) -> Result<()> {
+        gvl::check_interrupts()?;
+        if let Some(scheduler) = gvl::scheduler() {
+            scheduler.funcall::<_, _, Value>(id!("kernel_sleep"), (self.nap.as_secs_f64(),))?;
+            self.nap = (self.nap * 2).min(SLICE / 4);
+        }
+        Ok(())
+    }
+}
+
 /// Holds the host back when it is far ahead of the device, since every pending command takes memory.
 ///
 /// The backlog may be waiting for something that this very thread has yet to do, so patience is
 /// bounded, and short while a user event is open.
 #[cold]
 pub fn throttle(queue: &Queue) -> Result<()> {
-    memory::account(queue::STRIDE as usize * EVENT_BYTES);
-    in_flight::sweep();
-    if let Some(milestone) = queue.overdue() {
-        let gated = event::gated();
-        let patience = Duration::from_millis(if gated { 100 } else { 10_000 });
-        if until(&milestone, !gated, Some(Instant::now() + patience))? > COMPLETE {
-            queue.stall(milestone);
+    memory::account(backlog::STRIDE as usize * EVENT_BYTES);
+    gates::forget_those_set_elsewhere();
+    for overdue in queue.overdue() {
+        let may_wait_for_us = gates::any_awaited();
+        let patience = Duration::from_millis(if may_wait_for_us { 100 } else { 10_000 });
+        if until(&overdue, !may_wait_for_us, Some(Instant::now() + patience))? > COMPLETE {
+            queue.stall(overdue);
+            break;
         }
     }
+    in_flight::sweep();
     Ok(())
 }

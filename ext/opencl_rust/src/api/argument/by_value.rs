@@ -55,11 +55,12 @@ impl Site<'_> {
             if declared.scalar.encode(number, into).is_none() {
                 let shown =
                     if ffi::is_struct(value)? { value.inspect() } else { values::describe(value) };
-                raise!(
-                    exception_range_error,
-                    "{}: {shown} is outside the range of {declared}",
-                    self.place()
-                );
+                let fault = if number.whole().is_none() && !declared.scalar.is_float() {
+                    "is not a whole number, so it cannot be passed as"
+                } else {
+                    "is outside the range of"
+                };
+                raise!(exception_range_error, "{}: {shown} {fault} {declared}", self.place());
             }
         }
         Ok(Arg::Bytes(bytes))
@@ -86,7 +87,8 @@ impl Site<'_> {
             Type::Numeric(declared) if declared.size() != given.size() => {
                 self.wrong_size(value, given.size(), declared.size())
             }
-            Type::Record(size) if size != given.size() => {
+            Type::Sampler => self.wrong_kind(value),
+            Type::Record { size, .. } if size != given.size() => {
                 self.wrong_size(value, given.size(), size)
             }
             Type::Numeric(declared)
@@ -114,7 +116,8 @@ impl Site<'_> {
         }
         let wanted = match self.declared()? {
             Type::Numeric(numeric) => Some(numeric.size()),
-            Type::Record(size) => Some(size),
+            Type::Record { size, .. } => Some(size),
+            Type::Sampler => return self.wrong_kind(value),
             Type::Unknown => None,
         };
         // A bare pointer has always stood for as many bytes as a pointer has.

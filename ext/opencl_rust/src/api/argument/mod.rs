@@ -16,7 +16,7 @@ const WORD: usize = size_of::<usize>();
 
 /// One parameter of one kernel.
 pub struct Site<'a> {
-    pub program: &'a Program,
+    pub program: &'a Arc<Program>,
     pub entry: &'a Entry,
     pub param: &'a Param,
 }
@@ -44,14 +44,9 @@ impl Site<'_> {
         })
     }
 
-    /// Converts any argument. `earlier` are the kernel's other arguments.
+    /// Converts any argument.
     #[inline(never)]
-    pub fn convert(
-        &self,
-        value: Value,
-        size: Option<usize>,
-        earlier: &dyn Fn() -> Vec<Arg>,
-    ) -> Result<Arg> {
+    pub fn convert(&self, value: Value, size: Option<usize>) -> Result<Arg> {
         if let (None, Some(given)) = (size, vector_type(value.class())) {
             return self.vector(value, given);
         }
@@ -69,12 +64,12 @@ impl Site<'_> {
                         && RArray::from_value(first).is_none()
                         && plain_number(first)?.is_none() =>
                 {
-                    self.convert(first, self.size(values::element(items, 1))?, earlier)
+                    self.convert(first, self.size(values::element(items, 1))?)
                 }
                 count => self.numbers(value, count, |lane| values::element(items, lane)),
             };
         }
-        if let Some(arg) = self.handle(value, earlier)? {
+        if let Some(arg) = self.handle(value)? {
             return match size {
                 Some(size) if size != WORD && !matches!(arg, Arg::Shared(..)) => {
                     self.wrong_size(value, size, WORD)
@@ -123,23 +118,22 @@ impl Site<'_> {
         self.param.takes == takes || self.param.takes == Takes::Unknown
     }
 
-    /// The declared type. The first time, that of a typedef takes a build to find.
     #[inline]
     fn declared(&self) -> Result<Type> {
-        match self.param.resolved.get() {
-            Some(known) => Ok(*known),
-            None => gvl::without(|| self.program.resolve(self.entry, self.param)),
-        }
+        crate::runtime::types::declared(self.program, self.entry, self.param)
     }
 
     #[cold]
     fn wrong_kind<T>(&self, value: Value) -> Result<T> {
         let wanted = match (self.param.takes, self.param.resolved.get()) {
+            (Takes::Pointer, _) if value.is_nil() => {
+                format!("a Buffer, an SVM pointer, or [nil, {WORD}] for a NULL pointer")
+            }
             (Takes::Pointer, _) => "a Buffer or an SVM pointer".into(),
             (Takes::Local, _) => "a size of local memory, as [nil, bytes]".into(),
             (Takes::Image, _) => "an Image".into(),
             (Takes::Pipe, _) => "a Pipe".into(),
-            (Takes::Sampler, _) => "a Sampler".into(),
+            (Takes::Sampler, _) | (_, Some(Type::Sampler)) => "a Sampler".into(),
             (Takes::Queue, _) => "a CommandQueue".into(),
             (_, Some(Type::Numeric(Numeric { width: 1, .. }))) => "a number".into(),
             (_, Some(Type::Numeric(Numeric { width, .. }))) => {

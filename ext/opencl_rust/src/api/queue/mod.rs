@@ -89,6 +89,7 @@ fn enqueue_barrier(This(queue): This<Queue>, args: &[Value]) -> Result<Option<Ev
     }
     // The queue's journal has no event for this command, so `finish` must not rely on it.
     queue.expose();
+    waits.iter().for_each(cl::gates::note_awaited);
     match waits.len() as u32 {
         0 => call!(clEnqueueBarrier(queue.raw())),
         count => call!(clEnqueueWaitForEvents(

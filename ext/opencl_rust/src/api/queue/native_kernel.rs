@@ -56,12 +56,12 @@ fn enqueue_native(
     }
     queue.device.require(Feature::NativeKernels)?;
     let (command, size) = (Command::after(&queue, "native_kernel", waits)?, block.len() - HEADER);
-    let ticket = callbacks::register(required_block()?, When::Told, move |notice, _| {
-        Ok(tuple([if size == 0 {
-            ffi::pointer(0)
-        } else {
-            ffi::sized_pointer(notice.address, size)
-        }?]))
+    let ticket = callbacks::register(required_block()?, When::Told, move |block, notice, _| {
+        // SAFETY: the driver's thread waits in `run`, and keeps its copy of the arguments meanwhile.
+        let arguments = unsafe { std::slice::from_raw_parts(notice.address as *const u8, size) };
+        // The block may keep the pointer, so it gets a copy that the collector owns.
+        let pointer = if size == 0 { ffi::pointer(0)? } else { ffi::copy_of(arguments)? };
+        block.call::<_, Value>((pointer,)).map(drop)
     })?;
     block[..WORD].copy_from_slice(&(ticket.raw() as usize).to_ne_bytes());
     let start = block.as_mut_ptr();

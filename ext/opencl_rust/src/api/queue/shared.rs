@@ -230,8 +230,8 @@ fn svm_free(this: Value, pointers: Value, user_data: Value, waits: Value) -> Res
             Pin::new(this),
             addresses.iter().flat_map(|address| address.to_ne_bytes()).collect::<Vec<_>>(),
         );
-        callbacks::watch(&event, COMPLETE, block, move |_| {
-            Ok(tuple([queue.get(), value(addresses.len()), ffi::copy_of(&bytes)?, data.pointer()?]))
+        callbacks::watch(&event, COMPLETE, block, move |block, _| {
+            data.call(block, &[queue.get(), value(addresses.len()), ffi::copy_of(&bytes)?])
         })?;
     }
     Ok(event)

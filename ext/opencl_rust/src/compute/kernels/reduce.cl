@@ -1,5 +1,6 @@
 /* Reductions over values of type R. A partial result is a value and one extra word: the rounding error
- * of a float sum, or the place of an extreme. The host reads partials as two 64-bit slots. */
+ * of a float sum, the high half of a 128-bit sum, or the place of an extreme. The host reads partials as two
+ * 64-bit slots. */
 
 #if defined(FLOAT_SUM)
 #define EXTRA R
@@ -30,6 +31,22 @@ Partial combine(Partial a, Partial b) {
     R error = (a.value - (sum - part)) + (b.value - part);
     return partial(sum, a.extra + (b.extra + error));
 }
+#elif defined(WIDE_SUM)
+#define NOTHING partial(0, 0)
+Partial lift(R value, ulong place) { return partial(value, value < 0 ? ULONG_MAX : 0); }
+#define LIFT lift
+Partial combine(Partial a, Partial b) {
+    ulong low = (ulong)a.value + (ulong)b.value;
+    return partial((R)low, a.extra + b.extra + (low < (ulong)a.value));
+}
+/* WIDE_SUM is the float type that a mean is divided in. */
+WIDE_SUM to_float(Partial it) {
+    bool negative = (long)it.extra < 0;
+    ulong low = negative ? -(ulong)it.value : (ulong)it.value, high = negative ? ~it.extra + !low : it.extra;
+    WIDE_SUM size = (WIDE_SUM)high * 0x1p64f + (WIDE_SUM)low;
+    return negative ? -size : size;
+}
+#define RESULT to_float
 #elif defined(PLACE_OF)
 #define NOTHING partial(0, NOWHERE)
 Partial lift(R value, ulong place) { return partial(value, value == value ? place : NOWHERE); }
@@ -83,14 +100,18 @@ KERNEL NAME(global Partial *partials, ulong count, ulong quads INPUTS) {
 
 #else
 
-/* The input has the shape (outer, length, inner). Each result's axis is dealt out among `parts` partials. */
-KERNEL NAME(global Partial *partials, ulong count, ulong length, ulong inner, ulong parts INPUTS) {
+#define FINISHED(it) (OUT)(MEAN ? RESULT(it) / length : RESULT(it))
+
+/* The input has the shape (outer, length, inner). Each result's axis is dealt out among `parts` partials.
+ * With one part there is nothing left to combine, and `target` is the result itself. */
+KERNEL NAME(global void *target, ulong count, ulong length, ulong inner, ulong parts INPUTS) {
     EACH(item, count) {
         ulong start = item / (parts * inner) * length * inner + item % inner;
         Partial own = NOTHING;
         for (ulong step = item / inner % parts; step < length; step += parts)
             own = combine(own, LIFT(AT(start + step * inner), step));
-        partials[item] = own;
+        if (parts == 1) ((global OUT *)target)[item] = FINISHED(own);
+        else ((global Partial *)target)[item] = own;
     }
 }
 
@@ -100,7 +121,7 @@ KERNEL PASTE(NAME, _finish)(global OUT *out, global const Partial *partials, ulo
         ulong start = item / inner * parts * inner + item % inner;
         Partial own = NOTHING;
         for (ulong part = 0; part < parts; part++) own = combine(own, partials[start + part * inner]);
-        out[item] = (OUT)(MEAN ? RESULT(own) / (R)length : RESULT(own));
+        out[item] = FINISHED(own);
     }
 }
 

@@ -1,22 +1,31 @@
 //! `IO::Buffer` as host memory.
 
 use super::locks::Lock;
-use super::{Access, Lease};
+use super::{Access, Lease, string};
+use crate::vm::pin::Pin;
 use crate::vm::{AsRawValue, RArray, RClass, ReprValue, Result, Value, from_raw, protect, ruby};
+use crate::vm::{RString, object};
 use magnus::Module;
 
-fn is_buffer(value: Value) -> bool {
+fn buffer_class() -> Value {
     // SAFETY: Ruby sets this class once, as it starts.
-    RClass::from_value(from_raw(unsafe { rb_sys::rb_cIOBuffer }))
-        .is_some_and(|class| value.is_kind_of(class))
+    from_raw(unsafe { rb_sys::rb_cIOBuffer })
+}
+
+fn is_buffer(value: Value) -> bool {
+    RClass::from_value(buffer_class()).is_some_and(|class| value.is_kind_of(class))
 }
 
 pub fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
     if !is_buffer(buffer) {
         return Ok(None);
     }
-    let parent = parent(buffer)?;
-    let locks = parent.into_iter().chain([buffer]).map(lock).collect::<Result<_>>()?;
+    let source = source(buffer)?;
+    let mut locks = smallvec::SmallVec::new();
+    if let Some(source) = source {
+        locks.extend(lock_source(buffer, source)?);
+    }
+    locks.push(lock(buffer)?);
     let (raw, mut address, mut length) = (buffer.as_raw(), std::ptr::null_mut(), 0);
     protect(|| {
         // SAFETY: `raw` is an IO::Buffer, and `protect` catches the error for a freed or read-only one.
@@ -36,19 +45,76 @@ pub fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
     })?;
     let mut lease = Lease::new(buffer, address as usize, Some(length as usize));
     lease.locks = locks;
+    lease.can_move_later = true;
+    if let Some(source) = source.filter(|source| !is_buffer(*source)) {
+        // In Ruby 3.1, freeing any slice unlocks the String. The twin keeps its bytes even then.
+        lease.pins.push(Pin::new(source));
+        lease.pins.push(Pin::new(string::frozen_twin(source)?));
+    }
     Ok(Some(lease))
 }
 
-/// The buffer that a slice was cut from, which the slice's own lock does not protect.
-fn parent(buffer: Value) -> Result<Option<Value>> {
+fn object_space() -> Result<Value> {
+    ruby().class_object().const_get(id!("ObjectSpace"))
+}
+
+/// The buffer or String whose bytes `buffer` shows. The buffer's own lock does not protect that.
+fn source(buffer: Value) -> Result<Option<Value>> {
     if buffer.funcall(id!("internal?"), ())? || buffer.funcall(id!("mapped?"), ())? {
         return Ok(None);
     }
-    // Ruby offers no reader for it, but does list the objects that another one refers to.
+    // Ruby offers no reader for it, but does list the objects that another one refers to. The list has
+    // the instance variables first, and the source after them.
     ruby().require("objspace")?;
-    let space: Value = ruby().class_object().const_get("ObjectSpace")?;
-    let referred: RArray = space.funcall("reachable_objects_from", (buffer,))?;
-    Ok(referred.into_iter().find(|each| is_buffer(*each)))
+    let referred: RArray = object_space()?.funcall("reachable_objects_from", (buffer,))?;
+    let has_bytes = |each: &Value| is_buffer(*each) || RString::from_value(*each).is_some();
+    Ok(referred.into_iter().filter(has_bytes).last())
+}
+
+/// Locks what keeps the bytes of `source` in place.
+fn lock_source(buffer: Value, source: Value) -> Result<Option<Lock>> {
+    if is_buffer(source) {
+        return lock(source).map(Some);
+    }
+    // `IO::Buffer.for` locks its String until the buffer that it made is freed.
+    if source.is_frozen() || is_made_for(buffer, source)? {
+        return Ok(None);
+    }
+    match string::lock(source, true) {
+        Ok(lock) => Ok(Some(lock)),
+        Err(error) => lock(buffer_made_for(source)?.ok_or(error)?).map(Some),
+    }
+}
+
+/// Whether `buffer` is the one that `IO::Buffer.for(string)` made, and not a slice of it.
+fn is_made_for(buffer: Value, string: Value) -> Result<bool> {
+    Ok(buffer.funcall(id!("external?"), ())?
+        && source(buffer)?.is_some_and(|source| source.as_raw() == string.as_raw()))
+}
+
+/// The buffer that `IO::Buffer.for(string)` made. Its slices do not refer to it, so the heap is searched,
+/// and the answer is remembered.
+fn buffer_made_for(string: Value) -> Result<Option<Value>> {
+    let module = crate::vm::opencl()?.as_value();
+    let mut known = object::attribute(module, id!("string_buffers"));
+    if known.is_nil() {
+        known = object_space()?
+            .funcall::<_, _, Value>("const_get", ("WeakMap",))?
+            .funcall(id!("new"), ())?;
+        object::set_attribute(module, id!("string_buffers"), known)?;
+    }
+    let remembered: Value = known.funcall(id!("[]"), (string,))?;
+    if is_buffer(remembered) && is_made_for(remembered, string)? {
+        return Ok(Some(remembered));
+    }
+    let search: Value = object_space()?.funcall("each_object", (buffer_class(),))?;
+    for buffer in search.funcall::<_, _, RArray>(id!("to_a"), ())? {
+        if is_made_for(buffer, string)? {
+            known.funcall::<_, _, Value>(id!("[]="), (string, buffer))?;
+            return Ok(Some(buffer));
+        }
+    }
+    Ok(None)
 }
 
 fn lock(buffer: Value) -> Result<Lock> {

@@ -41,5 +41,6 @@ pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     }
     let mut lease = Lease::new(value, view.0.data as usize, Some(view.0.byte_size.max(0) as usize));
     lease.view = Some(view);
+    lease.can_move_later = true;
     Ok(Some(lease))
 }

@@ -26,6 +26,10 @@ pub struct Lease {
     pub address: usize,
     /// In bytes. A bare pointer has none.
     pub length: Option<usize>,
+    /// Whether Ruby may move or free the bytes after the lease, even while their object lives.
+    pub can_move_later: bool,
+    /// The bytes, where the lease is of a copy.
+    copy: Vec<u8>,
     /// Dropped before the pins, since each needs its object.
     locks: SmallVec<[locks::Lock; 1]>,
     view: Option<memory_view::View>,
@@ -74,6 +78,8 @@ impl Lease {
         Self {
             address,
             length,
+            can_move_later: false,
+            copy: Vec::new(),
             locks: SmallVec::new(),
             view: None,
             pins: smallvec::smallvec![Pin::new(owner)],
@@ -109,7 +115,12 @@ pub fn is_loaded_kind(value: Value, path: &[&str]) -> Result<bool> {
             return Ok(false);
         }
     }
-    Ok(RClass::from_value(owner).is_some_and(|class| value.class().is_inherited(class)))
+    let Some(class) = RClass::from_value(owner).filter(|class| value.class().is_inherited(*class))
+    else {
+        return Ok(false);
+    };
+    // The constant may be another name for another class, as after `NArray = Numo::NArray`.
+    Ok(class.funcall::<_, _, Option<String>>(id!("name"), ())? == Some(path.join("::")))
 }
 
 fn must_be_writable(value: Value, access: Access) -> Result<()> {

@@ -24,7 +24,9 @@ fn is_data(value: Value) -> bool {
 }
 
 pub fn is_narray(value: Value) -> Result<bool> {
-    Ok(is_data(value) && is_loaded_kind(value, &["NArray"])?)
+    // SAFETY: the object is a T_DATA. NArray's are not typed, as those of another class of that name may be.
+    let is_untyped = || unsafe { !rb_sys::RTYPEDDATA_P(value.as_raw()) };
+    Ok(is_data(value) && is_untyped() && is_loaded_kind(value, &["NArray"])?)
 }
 
 pub fn is_numo(value: Value) -> Result<bool> {
@@ -58,7 +60,9 @@ pub fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
         );
     }
     must_be_writable(value, access)?;
-    if !value.funcall::<_, _, bool>(id!("contiguous?"), ())? {
+    // Numo crashes when it is asked whether a view with no axes is contiguous.
+    let has_axes = value.funcall::<_, _, usize>(id!("ndim"), ())? > 0;
+    if has_axes && !value.funcall::<_, _, bool>(id!("contiguous?"), ())? {
         if access == Access::Write {
             raise!(
                 exception_arg_error,

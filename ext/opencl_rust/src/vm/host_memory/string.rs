@@ -4,15 +4,21 @@ use super::locks::{self, Lock};
 use super::{Access, Lease, must_be_writable};
 use crate::vm::{AsRawValue, RString, ReprValue, Result, Value, protect};
 
+/// Ruby keeps bytes up to this many inside a String's own slot, and a slice may share them. Compaction
+/// then moves them with that other String, which no pin of the slice prevents.
+const LONGEST_EMBEDDED: usize = 1024;
+
 pub fn lease(string: RString, access: Access) -> Result<Lease> {
+    let locked = locks::state(string.as_value());
+    if access != Access::Write && locked != Some(true) && string.len() <= LONGEST_EMBEDDED {
+        return Ok(copied(string));
+    }
     let (string, raw) = (string.as_value(), string.as_raw());
     must_be_writable(string, access)?;
-    let locked = locks::state(string);
     // A frozen twin shares the bytes, and leaves the caller free to change the original. But bytes
     // that the device is yet to write must be read where they will arrive.
     if locked.is_none() && (access == Access::Read || string.is_frozen()) {
-        // SAFETY: `raw` is a String.
-        return Ok(in_place(protect(|| unsafe { rb_sys::rb_str_new_frozen(raw) })?));
+        return Ok(in_place(frozen_twin(string)?));
     }
     if access == Access::Write && locked != Some(true) {
         protect(|| {
@@ -21,19 +27,41 @@ pub fn lease(string: RString, access: Access) -> Result<Lease> {
             raw
         })?;
     }
-    // SAFETY: `raw` is a String, and `protect` catches the error for one that is locked by other code.
-    let begin = || protect(|| unsafe { rb_sys::rb_str_locktmp(raw) });
-    let lock = Lock::new(string, access == Access::Write, begin, unlock)?;
+    let lock = lock(string, access == Access::Write)?;
     let mut lease = in_place(string);
     lease.locks.push(lock);
     Ok(lease)
+}
+
+/// Stops Ruby code from changing a String. It fails if other code has locked it.
+pub fn lock(string: Value, writable: bool) -> Result<Lock> {
+    // SAFETY: `string` is a String, and `protect` catches the error for one that is locked.
+    let begin = || protect(|| unsafe { rb_sys::rb_str_locktmp(string.as_raw()) });
+    Lock::new(string, writable, begin, unlock)
+}
+
+/// A frozen String that owns the bytes of `string`, and keeps them whatever becomes of that.
+pub fn frozen_twin(string: Value) -> Result<Value> {
+    // SAFETY: `string` is a String.
+    protect(|| unsafe { rb_sys::rb_str_new_frozen(string.as_raw()) })
+}
+
+fn copied(string: RString) -> Lease {
+    // SAFETY: the bytes are copied at once.
+    let copy = unsafe { string.as_slice() }.to_vec();
+    let mut lease = Lease::new(string.as_value(), copy.as_ptr() as usize, Some(copy.len()));
+    lease.copy = copy;
+    lease.can_move_later = true;
+    lease
 }
 
 fn in_place(string: Value) -> Lease {
     // SAFETY: `string` is a String, and the lease pins it, which matters when its bytes are embedded.
     let (address, length) =
         unsafe { (rb_sys::RSTRING_PTR(string.as_raw()), rb_sys::RSTRING_LEN(string.as_raw())) };
-    Lease::new(string, address as usize, Some(length as usize))
+    let mut lease = Lease::new(string, address as usize, Some(length as usize));
+    lease.can_move_later = true;
+    lease
 }
 
 fn unlock(string: Value, last: bool) {

@@ -1,0 +1,69 @@
+//! Whether the command that gives a new array its elements has run.
+//!
+//! A command behind a failed user event never runs, and the buffer then holds whatever it held before.
+
+use super::{Event, Result, gates, lock};
+use crate::tables::constants::COMPLETE;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[derive(Default)]
+pub struct FirstWrite {
+    /// Whether the command is yet to be enqueued.
+    is_expected: AtomicBool,
+    /// Whether there is a `doubtful` command.
+    is_doubtful: AtomicBool,
+    /// The command, if it was enqueued while it could fail, until it is seen to have completed.
+    doubtful: Mutex<Option<Event>>,
+}
+
+impl FirstWrite {
+    /// Notes that the buffer has been given to a new array.
+    pub fn expect(&self) {
+        self.is_expected.store(true, Relaxed);
+        if self.is_doubtful.load(Relaxed) {
+            self.set_doubtful(None);
+        }
+    }
+
+    /// Notes a command that uses the buffer. The first one after [`Self::expect`] is the write.
+    #[inline]
+    pub fn note(&self, command: &Event) -> Result<()> {
+        if self.is_expected.load(Relaxed) {
+            self.is_expected.store(false, Relaxed);
+            if gates::any_unset() {
+                self.set_doubtful(Some(command.share()?));
+            }
+        }
+        Ok(())
+    }
+
+    fn set_doubtful(&self, command: Option<Event>) {
+        self.is_doubtful.store(command.is_some(), Relaxed);
+        *lock(&self.doubtful) = command;
+    }
+
+    #[inline]
+    pub fn must_not_have_failed(&self) -> Result<()> {
+        if self.is_doubtful.load(Relaxed) { self.check() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check(&self) -> Result<()> {
+        let Some(command) = lock(&self.doubtful).as_ref().map(Event::share).transpose()? else {
+            return Ok(());
+        };
+        let status = command.verdict(command.status()?)?;
+        if status < COMPLETE {
+            refuse!(
+                EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "this array has no elements: the command that was to compute them failed with {}",
+                super::status::label(status)
+            );
+        }
+        if status == COMPLETE {
+            self.set_doubtful(None);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Passes a kernel a pointer into the middle of a buffer, which OpenCL has no call for.
+//!
+//! The user's source is built again with one more kernel after it. That one takes the user's
+//! parameters and then an offset for each pointer, and calls the user's kernel with the sums.
+
+use super::compiler::{self, Recipe};
+use super::info::{self, source};
+use super::kernel::Entry;
+use super::scalar::Numeric;
+use super::signature::{Param, Takes};
+use super::{Device, Object, Program, includes};
+use crate::tables::constants::*;
+use std::sync::Arc;
+
+const NAME: &str = "opencl_rust_with_offsets";
+
+/// What a cast to a pointer of a type that is not known here is taken to need.
+const UNKNOWN_ALIGNMENT: usize = 16;
+
+pub struct OffsetKernel {
+    pub program: Arc<Program>,
+    pub entry: Arc<Entry>,
+    /// The most that a pointer cast anywhere in the source needs of an address.
+    pub cast_alignment: usize,
+}
+
+impl OffsetKernel {
+    /// Builds the offset kernel for the kernel called `name`. It runs the compiler. `None` where the
+    /// result might not behave as the user's kernel does.
+    pub fn build(program: &Program, name: &str) -> Option<Self> {
+        let original = program.create_entry(name.as_bytes()).ok()?;
+        let devices = program.built_devices();
+        if devices.iter().any(|device| has_global_variables(program, device)) {
+            return None;
+        }
+        let suffix = kernel_source(&original, original.required_group_size(devices.first()?))?;
+        let try_recipe = |recipe: &Recipe| {
+            let text = includes::without_comments(&recipe.unchanged_text()?);
+            // The attribute would apply to the user's kernel alone.
+            if compiler::mentions(&text, "reqd_sub_group_size") {
+                return None;
+            }
+            let built = recipe.rebuild_with(&program.context, &devices, &suffix).ok()?;
+            let entry = built.entry(NAME.as_bytes()).ok()?;
+            // PoCL and Oclgrind give a called kernel's local variables no memory.
+            if entry.local_memory(&recipe.device).ok()?
+                < original.local_memory(&recipe.device).ok()?
+            {
+                return None;
+            }
+            Some(Self { program: built, entry, cast_alignment: cast_alignment(&text) })
+        };
+        program.recipes_for(name).iter().find_map(try_recipe)
+    }
+}
+
+/// A second program would have variables of its own, and not see the first one's.
+fn has_global_variables(program: &Program, device: &Device) -> bool {
+    let size = || {
+        info::one::<usize>(source!(clGetProgramBuildInfo(
+            program.raw(),
+            device.raw(),
+            PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
+        )))
+    };
+    program.context.platform.version >= (2, 0) && size().is_ok_and(|size| size > 0)
+}
+
+/// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.
+fn kernel_source(original: &Entry, required_group: Option<[usize; 3]>) -> Option<String> {
+    let mut declared = Vec::new();
+    let mut offsets = Vec::new();
+    let mut passed = Vec::new();
+    for param in &original.params {
+        let name = format!("opencl_rust_argument{}", param.index);
+        let offset = format!("opencl_rust_offset{}", param.index);
+        declared.push(format!("{} {name}", declared_type(param)?));
+        passed.push(match param.takes {
+            Takes::Pointer => format!("({} void *)({name} + {offset})", address_space(param)),
+            Takes::Local => format!("(__local void *){name}"),
+            _ => name,
+        });
+        if param.takes == Takes::Pointer {
+            offsets.push(format!("ulong {offset}"));
+        }
+    }
+    let attribute = match required_group {
+        Some([x, y, z]) => format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"),
+        None => String::new(),
+    };
+    let declared = [declared, offsets].concat().join(", ");
+    let passed = passed.join(", ");
+    Some(format!(
+        "\n\n__kernel {attribute} void {NAME}({declared}) {{ {}({passed}); }}\n",
+        original.name
+    ))
+}
+
+fn address_space(pointer: &Param) -> &'static str {
+    if pointer.address_space == KERNEL_ARG_ADDRESS_CONSTANT { "__constant" } else { "__global" }
+}
+
+fn declared_type(param: &Param) -> Option<String> {
+    let base = &param.base_type;
+    Some(match param.takes {
+        Takes::Pointer => format!("{} char *", address_space(param)),
+        // Drivers align local memory for the type that the parameter points to.
+        Takes::Local => format!("__local {base} *"),
+        Takes::Image => match param.access {
+            KERNEL_ARG_ACCESS_WRITE_ONLY => format!("__write_only {base}"),
+            KERNEL_ARG_ACCESS_READ_WRITE => format!("__read_write {base}"),
+            _ => format!("__read_only {base}"),
+        },
+        Takes::Sampler | Takes::Queue | Takes::Value => base.clone(),
+        Takes::Pipe | Takes::Unknown => return None,
+    })
+}
+
+/// The greatest alignment among the types that `code` casts pointers to, as in `(global float4 *)`.
+fn cast_alignment(code: &[u8]) -> usize {
+    let code = String::from_utf8_lossy(code);
+    let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    let mut widest = 1;
+    for before_bracket in code.split(')') {
+        let Some(cast) = before_bracket.trim_end().strip_suffix('*') else { continue };
+        let mut words = cast.rsplit('(').next().unwrap_or(cast).rsplit(|letter| !is_word(letter));
+        let is_qualifier = |word: &str| {
+            ["", "const", "volatile", "global", "constant"].contains(&word.trim_start_matches('_'))
+        };
+        widest = widest.max(match words.find(|word| !is_qualifier(word)) {
+            None | Some("void") => 1,
+            Some(name) => Numeric::parse(name).map_or(UNKNOWN_ALIGNMENT, Numeric::size),
+        });
+    }
+    widest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_widest_cast() {
+        assert_eq!(cast_alignment(b"y[i] = (a * b) + *(global const int *)x;"), 4);
+        assert_eq!(cast_alignment(b"((float8 const __global * ) x)[i] = *(global int*)y;"), 32);
+        assert_eq!(cast_alignment(b"((global Particle *)x)[i].mass = 1;"), UNKNOWN_ALIGNMENT);
+    }
+
+    #[test]
+    fn sees_no_cast_in_a_parameter_list() {
+        assert_eq!(cast_alignment(b"kernel void k(global float4 *x, global float (*y)[2]) {}"), 1);
+    }
+}

@@ -1,0 +1,12 @@
+/* The last bin whose lower edge is at most `value`. The first bin's is. The guess is nearly always right. */
+int opencl_rust_bin(ELEMENT value, global const ELEMENT *edges, int last, int guess) {
+    int low = clamp(guess, 0, last), high = low;
+    if (value < edges[low]) low = 0;
+    else if (high < last && value >= edges[high + 1]) high = last;
+    while (low < high) {
+        int middle = high - (high - low) / 2;
+        if (value >= edges[middle]) low = middle;
+        else high = middle - 1;
+    }
+    return low;
+}

@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "support/setup"
+
+RSpec.describe "digits and bits", :compute do
+  describe "of a Ruby Array beside doubles", needs: :doubles do
+    let(:x) { gpu.array([0.1, 0.2], :double) }
+
+    it "are kept by operators, dot, clamp and expressions" do
+      expect([(x - [0.1, 0.2]).to_a, x.eq([0.1, 0.2]).to_a, x.dot([0.0, 1e40])]).to eq([[0, 0], [1, 1], 0.2 * 1e40])
+      expect(x.clamp([0.15, 0.15], nil).to_a).to eq([0.15, 0.2])
+      expect(gpu.map("y - x", y: [0.1, 0.2], x:).to_a).to eq([0, 0])
+    end
+
+    it "are those of floats beside floats" do
+      expect((x.astype(:float) + [0.1, 0.2]).type).to eq(:float)
+    end
+  end
+
+  describe "of a sum" do
+    it "are those of the expression's own type", needs: :doubles do
+      x = gpu.array([16_777_217])
+      expect([gpu.sum("(double)x", x:), gpu.sum("(double)x * a + 0.1", x:, a: 0.1)])
+        .to match([16_777_217.0, be_within(1e-8).of(1_677_721.8)])
+      expect(gpu.sum("(long)x + 1", x: gpu.array([16_777_216.0]))).to eq(16_777_217)
+    end
+
+    it "are 64, with or without a sign" do
+      x = gpu.array([100_000])
+      expect([gpu.sum("(long)x * x", x:), gpu.sum("x + k", x:, k: 2**40), gpu.sum("(ulong)x << 47", x:)])
+        .to eq([10**10, (2**40) + 100_000, 100_000 << 47])
+    end
+  end
+
+  describe "that map would drop" do
+    let(:x) { gpu.array([100_000]) }
+
+    it "get one warning, which names type:" do
+      warnings = stderr_of { 2.times { expect(gpu.map("(long)x * x + 0", x:).type).to eq(:int) } }
+      expect(warnings.lines).to match([include("(long)x * x + 0", "type: :long")])
+    end
+
+    it "get none when the type is given, or the expression ends narrow" do
+      warnings = stderr_of do
+        expect(gpu.map("(long)x * x", x:, type: :long).to_a).to eq([10**10])
+        expect(gpu.map("(int)((long)x * x / 1000)", x:).to_a).to eq([10**7])
+      end
+      expect(warnings).to be_empty
+    end
+
+    it "raise when a large number makes them, and only then" do
+      expect { gpu.map("x + k", x:, k: 2**40) }.to raise_naming(RangeError, "k: #{2**40}", "type: :long")
+      expect(gpu.map("(x + k) % 7", x:, k: 2**40).to_a).to eq([(100_000 + (2**40)) % 7])
+    end
+  end
+
+  describe "of a mean of integers" do
+    it_in_each_shape "are exact, however large the sum" do
+      odd = 16_777_217
+      expect([[odd, odd + 2], [(2**63) - 1] * 5, [-2**63, -2**63, 0, 0], [2**62, 3, -2**62]].map { gpu.array(_1).mean })
+        .to eq([odd + 1, 2.0**63, -2.0**62, 1])
+      expect(gpu.full(300, (2**64) - 1).mean).to eq(2.0**64)
+    end
+
+    it "cancel exactly along an axis" do
+      expect(gpu.array([[2**62, 3, -2**62], [-2**63] * 3]).mean(axis: 1).to_a).to eq([1, -2.0**63])
+    end
+  end
+
+  describe "of a histogram's edges" do
+    property "put a value that is written as an edge above it", over: ComputeSpecs::FLOATS, everywhere: false do |type|
+      { 0..10 => 10, -3..7 => 10, 90..110 => 100, 1..1000 => 1000 }.each do |numerators, denominator|
+        range = numerators.first.fdiv(denominator)...numerators.last.fdiv(denominator)
+        edges = gpu.array(numerators.map { _1.fdiv(denominator) }, type.name)
+        expect(edges.histogram(numerators.size - 1, range).to_a).to all(eq(1))
+      end
+    end
+
+    it "place integers that a float cannot hold, between Float ends" do
+      start = 2**40
+      expect(gpu.array([*start..(start + 4)]).histogram(4, start.to_f...(start + 4.0)).to_a).to eq([1] * 4)
+    end
+
+    it "may lie outside the type" do
+      bytes = gpu.array([0, 255], :uchar)
+      expect([-512.0..512.0, 300.0..400.0, -2.0...0.0, -9.5..-1.5].map { bytes.histogram(4, _1).to_a })
+        .to eq([[0, 0, 2, 0], *[[0] * 4] * 3])
+      expect(gpu.array([-Float::INFINITY, -3e38, 3e38, Float::INFINITY]).histogram(2, -1e39..1e39).to_a).to eq([1, 1])
+    end
+
+    it "can be recorded" do
+      x = gpu.array([0.25])
+      counts = nil
+      step = queue.record { counts = x.histogram(2, 0.0..1.0) }
+      x[0] = 0.75
+      expect(step.enqueue && counts.to_a).to eq([0, 1])
+    end
+  end
+
+  it_refuses(
+    "a work-item's id in an expression" =>
+      [-> { gpu.map("x * get_global_id (0)", x: gpu.zeros(4)) }, ArgumentError, "get_global_id", "gpu.arange"]
+  )
+
+  it "refuses a DeviceArray on the right of a Numo array, and says what to do" do
+    needs_library "numo/narray"
+    x = gpu.array(Numo::SFloat[1])
+    [-> { Numo::SFloat[1] + x }, -> { Numo::Int32[1] > x }].each do |mistake|
+      expect(&mistake).to raise_naming(TypeError, "gpu.array", "to_numo")
+    end
+  end
+end
