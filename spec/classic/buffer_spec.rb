@@ -137,7 +137,7 @@ RSpec.describe OpenCL::Buffer do
   end
 
   it "says what alignment a sub-buffer needs" do
-    skip_on(/Oclgrind|NVIDIA/, "takes any origin")
+    skip_on(/Oclgrind|NVIDIA|rusticl/, "takes any origin")
     expect { buffer.create_sub_buffer(OpenCL::BUFFER_CREATE_TYPE_REGION, OpenCL::BufferRegion.new(1, 4)) }
       .to raise_cl(:MISALIGNED_SUB_BUFFER_OFFSET, alignment.to_s)
   end

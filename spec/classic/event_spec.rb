@@ -39,7 +39,7 @@ RSpec.describe OpenCL::Event do
   end
 
   it "has no duration on another queue" do
-    skip_on(/Oclgrind/, "profiles every queue")
+    skip_on(/Oclgrind|rusticl/, "profiles every queue")
     expect { fill.wait.duration }.to raise_cl(:PROFILING_INFO_NOT_AVAILABLE)
   end
 

@@ -13,6 +13,7 @@ RSpec.describe "compiling and linking", needs: 1.2 do
 
   in_both_forms do
     it "joins programs that share a header, and their kernels take plain arguments" do
+      skip_on(/rusticl/, "cannot link modules that it has compiled to different versions of SPIR-V")
       expect(via(main).compile(headers)).to be(main)
       via(library).compile(options: "-DFACTOR=2", device_list: [device])
       via(context).link_program([main, library], device_list: device).run(queue, [1], out = buffer_of(ints(0)), -21)

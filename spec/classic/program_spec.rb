@@ -46,6 +46,7 @@ RSpec.describe OpenCL::Program do
   end
 
   it "is built again with other options, after its kernel was called by name" do
+    skip_on(/rusticl/, "keeps a kernel for as long as the event of its launch")
     expect(answer_of(program)).to eq(42)
     queue.finish
     expect(answer_of(program.build(options: "-DANSWER=43"))).to eq(43)

@@ -96,7 +96,7 @@ RSpec.describe "shared virtual memory" do
         end
       end
 
-      it "is migrated with its contents", needs: 2.1 do
+      it "is migrated with its contents", needs: [:svm, 2.1] do
         via(queue).enqueue_svm_migrate_mem([memory], sizes: [32]).wait
         expect(ints_at(memory)).to eq([*0..7])
       end

@@ -37,6 +37,7 @@ RSpec.describe "opencl-rust build" do
   end
 
   it "prints the warnings of a file that compiles" do
+    skip_on(/rusticl/, "keeps no log of a build that succeeds")
     expect(build_file("warns.cl", "\n#warning mind this\nkernel void k() {}\n"))
       .to exit_with(0).and complain_of("warns.cl:2:", "mind this").and print_out("kernel void k()")
   end

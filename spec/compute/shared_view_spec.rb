@@ -49,6 +49,7 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
   end
 
   it "goes with every other kind of argument, and keeps the kernel's required size" do
+    skip_on(/rusticl/, "refuses a struct by value")
     kernels.ramp(x[1..2], gpu.local(:int4, 2), [100, 5, 0].pack("ls2"), [nil, 8], global: 2, local: 2)
     kernels.pick(x[3..], x[4..], x[8..], global: 1)
     expect(x.to_a).to eq([0, 105, 100, 3, 4, 5, 6, 7, 7])

@@ -52,10 +52,11 @@ RSpec.describe "a mistake that some driver dies of" do
   end
 
   it_alone "is refused: a kernel that declares more local memory than the device has" do
-    count = device.local_mem_size
-    source = "kernel void k(global int *a) { local int all[#{count}]; all[a[0]] = 1; " \
-             "barrier(CLK_LOCAL_MEM_FENCE); a[0] = all[a[1]]; }"
-    expect { build(source).k(queue, [1], buffer_of(ints(count - 1, 0))).wait }.to raise_error(OpenCL::Error)
+    skip_on(/rusticl/, "runs it")
+    source = "kernel void k(global int *a) { volatile local int all[#{device.local_mem_size}]; " \
+             "all[get_local_id(0) * a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[1] = all[a[0]]; }"
+    last = buffer_of(ints(device.local_mem_size - 1, 0))
+    expect { build(source).k(queue, [2], last, local_work_size: [2]).wait }.to raise_error(OpenCL::Error)
   end
 
   describe "memory that is too little aligned for a vector" do

@@ -94,6 +94,7 @@ RSpec.describe "lifetimes" do
     end
 
     it "end with a call by name" do
+      skip_on(/rusticl/, "keeps a kernel's last arguments alive")
       destroyed = Queue.new
       dropping { samples.store(queue, [1], context.create_buffer(4).set_destructor_callback { destroyed << true }, 1) }
       queue.finish

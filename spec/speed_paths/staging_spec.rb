@@ -205,6 +205,7 @@ RSpec.describe "a staged transfer" do
   end
 
   it "has a profiling span that lies between its neighbours and is most of the time between them" do
+    skip_on(/rusticl/, "gives made-up profiling times")
     timed = new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE)
     large = context.create_buffer(64 * mib)
     touch = ->(waits) { timed.enqueue_fill_buffer(large, ints(0), size: 4, event_wait_list: waits) }

@@ -11,6 +11,7 @@ use crate::tables::errors::{
     INVALID_BUILD_OPTIONS, INVALID_COMPILER_OPTIONS, INVALID_LINKER_OPTIONS, LINK_PROGRAM_FAILURE,
 };
 use std::ffi::CString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -129,7 +130,11 @@ impl Request {
 pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>) -> Result<()> {
     let code = if headers.is_some() { INVALID_COMPILER_OPTIONS } else { INVALID_BUILD_OPTIONS };
     request.check(&program.context, code)?;
-    match run_compiler(program, request, headers, request.with_arg_info(&program.context)) {
+    let mut options = request.with_arg_info(&program.context);
+    if program.context.platform.driver == Driver::Rusticl {
+        options = with_header_digest(program, options);
+    }
+    match run_compiler(program, request, headers, options) {
         Err(error)
             if chokes_on_arg_info(&program.context) && error.to_string().contains("ptxas") =>
         {
@@ -137,6 +142,21 @@ pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>
         }
         outcome => outcome,
     }
+}
+
+/// Rusticl's cache looks at the source and the options alone, and so misses a change to a header file.
+/// This adds an option that changes with those files.
+fn with_header_digest(program: &Program, options: CString) -> CString {
+    let text = options.to_string_lossy();
+    let source = program.compiled.as_deref().unwrap_or_default();
+    let mut digest = DefaultHasher::new();
+    match includes::headers(source, &build_options::paths(&text, "-I")) {
+        Some(headers) if headers.is_empty() => return options,
+        Some(headers) => headers.iter().for_each(|header| header.text.hash(&mut digest)),
+        None => SystemTime::now().hash(&mut digest),
+    }
+    let define = format!(" -DOPENCL_RUST_HEADERS={}", digest.finish());
+    CString::new([options.as_bytes(), define.as_bytes()].concat()).unwrap_or(options)
 }
 
 /// Asked for argument info on a kernel with no parameters, NVIDIA's compiler writes what its own

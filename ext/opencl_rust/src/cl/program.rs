@@ -216,11 +216,10 @@ impl Program {
             return Ok(Vec::new());
         }
         let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)))?;
-        Ok(names
-            .split(';')
-            .filter(|name| !name.is_empty())
-            .map(|name| self.name_in_source(name).into())
-            .collect())
+        // Rusticl lists a kernel once for each time that the program has been built.
+        let mut seen = rustc_hash::FxHashSet::default();
+        let names = names.split(';').filter(|name| !name.is_empty() && seen.insert(*name));
+        Ok(names.map(|name| self.name_in_source(name).into()).collect())
     }
 
     pub fn why_no_kernel(&self, name: &str) -> String {

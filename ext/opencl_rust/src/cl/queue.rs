@@ -258,22 +258,22 @@ impl Queue {
 
     /// Whether nothing is pending, or on a GPU ceases to be within a moment, and still no more than
     /// `count` commands have been noted. It may block for that moment.
-    pub fn catch_up(&self, count: u64) -> bool {
+    pub fn catch_up(&self, count: u64) -> Result<bool> {
         if !self.in_order || self.exposed.load(Relaxed) {
-            return false;
+            return Ok(false);
         }
         let last = match &*lock(&self.journal) {
-            journal if journal.drained == journal.count => return journal.count == count,
-            journal => journal.last.as_ref().map(Event::share),
+            journal if journal.drained == journal.count => return Ok(journal.count == count),
+            journal => journal.last.as_ref().map(Event::share).transpose()?,
         };
         let idle = match last {
-            Some(Ok(last)) if last.is_over() => true,
-            Some(Ok(last)) if !self.device.is_cpu() => {
-                completion::Watch::new(&last).spin().is_ok_and(|status| status <= COMPLETE)
+            Some(last) if last.is_over() => true,
+            Some(last) if !self.device.is_cpu() => {
+                completion::Watch::new(&last).spin()? <= COMPLETE
             }
             _ => false,
         };
-        idle && self.count() == count
+        Ok(idle && self.count() == count)
     }
 
     /// Enqueues a marker.

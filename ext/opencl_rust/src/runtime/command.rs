@@ -201,7 +201,10 @@ impl<'a> Command<'a> {
             // PoCL never ends a command that is enqueued behind a failure.
             waits.iter().try_for_each(|event| Event::must_not_have_failed(event.status()?))?;
             waits.iter().try_for_each(|event| event.must_belong_to(&queue.context))?;
-            let blocking = direct && since.is_some_and(|count| queue.catch_up(count));
+            let blocking = match since {
+                Some(count) if direct => queue.catch_up(count)?,
+                _ => false,
+            };
             blocked.set(blocking);
             let _beside_others = slow.then(|| queue.enqueue_beside_others());
             queue::submit(queue.raw(), &waits, |slots| enqueue(&Slots { blocking, ..*slots }))

@@ -33,7 +33,7 @@ Partial combine(Partial a, Partial b) {
 }
 #elif defined(WIDE_SUM)
 #define NOTHING partial(0, 0)
-Partial lift(R value, ulong place) { return partial(value, value < 0 ? ULONG_MAX : 0); }
+Partial lift(R value, ulong place) { return partial(value, (R)-1 < 0 ? value >> 63 : 0); }
 #define LIFT lift
 Partial combine(Partial a, Partial b) {
     ulong low = (ulong)a.value + (ulong)b.value;
