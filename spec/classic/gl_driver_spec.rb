@@ -24,7 +24,7 @@ RSpec.describe "OpenGL sharing on a real driver" do
 
   def needs_gl
     skip "there is no X display" if ENV.fetch("DISPLAY", "").empty?
-    skip "#{platform.name} does not share with OpenGL" unless %w[cl_khr_gl_sharing cl_khr_gl_event].any? { supports?(_1) }
+    needs "cl_khr_gl_event" unless supports?("cl_khr_gl_sharing")
   end
 
   let(:gl_properties) do

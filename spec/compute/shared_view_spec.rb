@@ -69,7 +69,8 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
   end
 
   it "runs the code that was built, though a header has changed since" do
-    with_files("k.cl" => "#include \"n.h\"\nkernel void k(global int *x) { *x = N; }", "n.h" => "#define N 41") do |root|
+    with_files("k.cl" => "#include \"n.h\"\nkernel void k(global int *x) { *x = N; }",
+               "n.h" => "#define N 41") do |root|
       loaded = gpu.load("#{root}/k.cl")
       File.write("#{root}/n.h", "#define N 42")
       loaded.k(x[1..], global: 1)

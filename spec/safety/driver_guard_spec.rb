@@ -53,7 +53,7 @@ RSpec.describe "a mistake that some driver dies of" do
 
   it_alone "is refused: a kernel that declares more local memory than the device has" do
     skip_on(/rusticl/, "runs it")
-    source = "kernel void k(global int *a) { volatile local int all[#{device.local_mem_size}]; " \
+    source = "kernel void k(global int *a) { volatile local int all[#{2 * device.local_mem_size}]; " \
              "all[get_local_id(0) * a[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[1] = all[a[0]]; }"
     last = buffer_of(ints(device.local_mem_size - 1, 0))
     expect { build(source).k(queue, [2], last, local_work_size: [2]).wait }.to raise_error(OpenCL::Error)

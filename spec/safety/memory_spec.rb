@@ -64,8 +64,7 @@ RSpec.describe "memory" do
   describe "that pending commands hold" do
     let(:state) { buffer_of(ints(1)) }
 
-    def slow_step = samples.spin(queue, [1], state, OpenCL::UInt1.new(10_000_000))
-
+    def slow_step = samples.spin(queue, [1], state, device.type.include?(OpenCL::DEVICE_TYPE_CPU) ? 10**7 : 10**6)
 
     it_alone "is bounded in the bytes of large writes" do
       skip_on(/Oclgrind/, "would take too long")

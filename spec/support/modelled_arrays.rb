@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "timeout"
+require_relative "modelled_view"
 require_relative "sleep_scheduler"
 
 # A few DeviceArrays on one queue, each with a model of what it must hold. Every method works on random views of
@@ -20,15 +21,6 @@ class ModelledArrays
   C
   SIZE = 200
 
-  Modelled = Struct.new(:array, :numbers)
-  View = Struct.new(:model, :start, :size) do # rubocop:disable Lint/StructNewOverride
-    def range = start...(start + size)
-    def array = model.array[range]
-    def numbers = model.numbers[range]
-    def add(index, amount) = model.numbers[start + index] = (model.numbers[start + index] + amount) % (2**32)
-    def add_to_all(amount) = size.times { add(_1, amount) }
-  end
-
   # The kernels of the first share their views' memory. Those of the second, a binary, get copies.
   def self.programs
     @programs ||= SharedObjects.context.create_program_with_source(SOURCE).build.then do |built|
@@ -41,7 +33,7 @@ class ModelledArrays
   def initialize(random)
     @random = random
     @gpu = OpenCL::Compute.new(new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE))
-    @models = Array.new(3) { Modelled.new(@gpu.zeros(SIZE, :uint), [0] * SIZE) }
+    @models = Array.new(3) { ModelledArray.new(@gpu.zeros(SIZE, :uint), [0] * SIZE) }
     @reads = 0
   end
 
@@ -117,7 +109,7 @@ class ModelledArrays
   end
 
   def check(part = view) = compare(part.array.to_a, part.numbers)
-  def settle = @models.each { |model| check(View.new(model, 0, SIZE)) }
+  def settle = @models.each { |model| check(ModelledView.new(model, 0, SIZE)) }
 
   private
 
@@ -126,7 +118,7 @@ class ModelledArrays
   def uint(number) = OpenCL::UInt1.new(number)
 
   def view(model = pick(@models), size = @random.rand(1..SIZE))
-    View.new(model, pick([0, @random.rand(0..(SIZE - size))]), size)
+    ModelledView.new(model, pick([0, @random.rand(0..(SIZE - size))]), size)
   end
 
   def bump(part, number) = enqueue_bump(part, number).tap { part.add_to_all(number) }

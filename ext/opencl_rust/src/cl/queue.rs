@@ -333,7 +333,7 @@ impl Drop for Queue {
         if let Some(last) = self.take_running() {
             let mut orphans = lock(&ORPHANS);
             orphans.push(last);
-            orphans.retain(|event| !event.is_over());
+            orphans.retain(|event| event.status().is_ok_and(|status| status > COMPLETE));
         }
     }
 }
