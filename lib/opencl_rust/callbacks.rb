@@ -1,16 +1,16 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # The Ruby thread that runs callbacks. The native side starts one whenever there are some and none is on duty.
+  # The dispatcher: the Ruby thread that runs callbacks. The native side starts one whenever it needs one.
   module Callbacks
     class << self
-      def start(shift)
+      def start(generation)
         Thread.new do
           Thread.current.name = "opencl-callbacks"
           # A new thread inherits its creator's mask, and one that cannot be killed would hang the exit.
-          Thread.handle_interrupt(Object => :immediate) { nil while reporting(Exception) { _run_next(shift) } }
+          Thread.handle_interrupt(Object => :immediate) { nil while reporting(Exception) { _run_next(generation) } }
         ensure
-          leave(shift)
+          leave(generation)
         end
       end
 
@@ -26,8 +26,8 @@ module OpenCL
         true
       end
 
-      def leave(shift)
-        _leave(shift) if Thread.main.alive?
+      def leave(generation)
+        _leave(generation) if Thread.main.alive?
       rescue ThreadError
         nil # The process is exiting, so no thread can take over.
       end

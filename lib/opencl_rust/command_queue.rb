@@ -8,19 +8,20 @@ module OpenCL
     mapping = %i[blocking blocking_map]
     copying = %i[blocking blocking_copy]
     waits = :event_wait_list
-    # An origin and two pitches, each under every one of the prefixes.
-    box = ->(*prefixes) { %w[origin row_pitch slice_pitch].map { |part| prefixes.map { :"#{_1}_#{part}" } } }
 
     operation :enqueue_read_buffer, %i[buffer memory], reading, :offset, :size, waits
     operation :enqueue_write_buffer, %i[buffer memory], writing, :offset, :size, waits
     operation :enqueue_copy_buffer, %i[source destination], :src_offset, :dst_offset, :size, waits
     operation :enqueue_fill_buffer, %i[buffer pattern], :offset, :pattern_size, :size, waits
 
-    operation :enqueue_read_buffer_rect, %i[buffer memory region], reading, *box[:src, :buffer], *box[:dst, :host],
-              waits
-    operation :enqueue_write_buffer_rect, %i[buffer memory region], writing, *box[:dst, :buffer], *box[:src, :host],
-              waits
-    operation :enqueue_copy_buffer_rect, %i[source destination region], *box[:src], *box[:dst], waits
+    operation :enqueue_read_buffer_rect, %i[buffer memory region], reading,
+              %i[src_origin buffer_origin], %i[src_row_pitch buffer_row_pitch], %i[src_slice_pitch buffer_slice_pitch],
+              %i[dst_origin host_origin], %i[dst_row_pitch host_row_pitch], %i[dst_slice_pitch host_slice_pitch], waits
+    operation :enqueue_write_buffer_rect, %i[buffer memory region], writing,
+              %i[dst_origin buffer_origin], %i[dst_row_pitch buffer_row_pitch], %i[dst_slice_pitch buffer_slice_pitch],
+              %i[src_origin host_origin], %i[src_row_pitch host_row_pitch], %i[src_slice_pitch host_slice_pitch], waits
+    operation :enqueue_copy_buffer_rect, %i[source destination region], :src_origin, :src_row_pitch, :src_slice_pitch,
+              :dst_origin, :dst_row_pitch, :dst_slice_pitch, waits
 
     operation :enqueue_read_image, %i[image memory], reading, :origin, :region, :row_pitch, :slice_pitch, waits
     operation :enqueue_write_image, %i[image memory], writing, :origin, :region,
@@ -40,13 +41,12 @@ module OpenCL
     operation :enqueue_signal_semaphores_khr, %i[semaphores], waits
     operation :enqueue_wait_semaphores_khr, %i[semaphores], waits
 
-    operation :enqueue_svm_free, %i[pointers], :user_data, waits
+    operation :enqueue_svm_free, %i[pointers], :user_data, waits, as: :svm_free
     operation :enqueue_svm_unmap, %i[pointer], waits
     operation :enqueue_svm_migrate_mem, %i[pointers], :sizes, :flags, waits
-    operation :svm_map, %i[pointer map_flags], mapping, :size, waits
-    operation :svm_memcpy, %i[destination source], copying, :size, waits
-    operation :svm_memfill, %i[pointer pattern], :pattern_size, :size, waits
-    private :svm_map, :svm_memcpy, :svm_memfill
+    operation :enqueue_svm_map, %i[pointer map_flags], mapping, :size, waits, as: :svm_map
+    operation :enqueue_svm_memcpy, %i[destination source], copying, :size, waits, as: :svm_memcpy
+    operation :enqueue_svm_memfill, %i[pointer pattern], :pattern_size, :size, waits, as: :svm_memfill
 
     operation :enqueue_memcpy_intel, %i[destination source], copying, :size, waits
     operation :enqueue_mem_fill_intel, %i[pointer pattern], :pattern_size, :size, waits
@@ -60,6 +60,12 @@ module OpenCL
     # Its oldest form began with a queue, which it did not use.
     def enqueue_svm_memfill(*args)
       svm_memfill(*_size_as_option(args.first.is_a?(CommandQueue) ? args.drop(1) : args, 2, 2))
+    end
+
+    # With a block, freeing the pointers is the block's job.
+    def enqueue_svm_free(pointers, options = nil, &block)
+      regions = [pointers].flatten.to_h { |pointer| [pointer, Region.behind(pointer)] }.reject { |_, it| it.reason }
+      svm_free(regions.keys, options, &block).tap { regions.each_value { _1.close("freed") } unless block }
     end
 
     def platform = context.platform
@@ -85,12 +91,6 @@ module OpenCL
 
       size = args.delete_at(index)
       [*args.first(count), { size:, **args[count].to_h }, *args.drop(count + 1)]
-    end
-
-    # With a block, freeing the pointers is the block's job.
-    def _enqueue_svm_free(pointers, *options, &block)
-      regions = [pointers].flatten.to_h { |pointer| [pointer, Region.behind(pointer)] }.reject { |_, it| it.reason }
-      _svm_free(regions.keys, *options, &block).tap { regions.each_value { _1.close("freed") } unless block }
     end
   end
 

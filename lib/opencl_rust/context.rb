@@ -31,7 +31,7 @@ module OpenCL
     operation :create_accelerator_intel, %i[type descriptor]
     operation :create_semaphore_khr, [], :properties
 
-    def create_host_buffer(size) = HostBuffer.send(:of, *_create_pinned(size))
+    def create_host_buffer(size) = HostBuffer.send(:of, *_create_host_buffer(size))
 
     def svm_free(pointer)
       Region.behind(pointer).close("freed") unless pointer.nil? || pointer == FFI::Pointer::NULL
@@ -53,14 +53,7 @@ module OpenCL
 
     def _summary = devices.inspect
 
-    def _create_image_1d(format, width, *rest) = _create_shaped_image(format, [width], *rest, nil, nil)
-    def _create_image_2d(format, width, height, *rest) = _create_shaped_image(format, [width, height], *rest, nil)
-    def _create_image_3d(format, *rest) = _create_shaped_image(format, rest.first(3), *rest.drop(3))
-
-    def _svm_alloc(*args) = _share(SVMPointer, *_svm_region(*args))
-    def _host_mem_alloc_intel(*args) = _share(USMPointer, *_usm_region(:host, nil, *args))
-    def _device_mem_alloc_intel(*args) = _share(USMPointer, *_usm_region(:device, *args))
-    def _shared_mem_alloc_intel(*args) = _share(USMPointer, *_usm_region(:shared, *args))
-    def _share(kind, region, pointer) = kind.send(:of, region, pointer, self).tap { region.share }
+    # A pointer of the class `kind` to new shared memory, which stays open until it is freed by hand.
+    def _share(kind, (region, pointer)) = kind.send(:of, region, pointer, self).tap { region.share }
   end
 end

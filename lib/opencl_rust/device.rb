@@ -30,7 +30,7 @@ module OpenCL
     end
 
     def get_global_variable_pointer_intel(program, name)
-      USMPointer.send(:of, *_global_variable(program, name), program.context)
+      USMPointer.send(:of, *_get_global_variable_pointer_intel(program, name), program.context)
     end
 
     private

@@ -44,13 +44,15 @@ module OpenCL
 
       # Defines `name(*params, options = nil, &block)`, which calls `_name` with the parameters and then the
       # value of each option. An option may be a list of synonyms, of which the first that is set wins.
-      def operation(name, params, *options)
+      #
+      # With `as:`, the method gets that name and is private, for a public one that has more to do.
+      def operation(name, params, *options, as: name)
         locals = options.each_index.map { |index| "value#{index}" }
         reads = options.map { |synonyms| Array(synonyms).map { |key| "options[:#{key}]" }.join(" || ") }
         native = ->(rest) { "_#{name}(#{[*params, *rest, "&block"].join(", ")})" }
         # The keys are looked at only when there are more of them than values found.
         class_eval <<~RUBY, __FILE__, __LINE__ + 1 # rubocop:disable Style/DocumentDynamicEvalDefinition
-          def #{name}(#{[*params, "options = nil", "&block"].join(", ")})
+          def #{as}(#{[*params, "options = nil", "&block"].join(", ")})
             return #{native.call(["nil"] * locals.size)} unless options
             Options.check(options, nil) unless Hash === options
             found = #{["0", *locals.zip(reads).map { |local, read| "((#{local} = #{read}) ? 1 : 0)" }].join(" + ")}
@@ -58,6 +60,7 @@ module OpenCL
             #{native.call(locals)}
           end
         RUBY
+        private as unless as == name
       end
     end
   end

@@ -40,7 +40,7 @@ module Signatures
         text = File.read("#{SOURCE}/tables/queries.rs")
         shapes = text.scan(/^const (\w+): Shape = (.+);/).to_h
         text[/^queries! \{.*/m].scan(/^    (\w+) \{(.*?)^    \}/m).to_h.transform_values do |rows|
-          rows.scan(/^ +([a-z]\w*): (\w+) => (.+),$/).map { |*row, shape| [*row, shapes.fetch(shape, shape)] }
+          rows.scan(/^ +([a-z]\w*): CL_(\w+) => (.+),$/).map { |*row, shape| [*row, shapes.fetch(shape, shape)] }
         end
       end
 

@@ -1,14 +1,16 @@
 //! The native half of the `opencl_rust` gem. Imports go one way:
 //! `compute` → `api` → `runtime` → `cl` and `vm`, and any of them → `tables`.
 
-#[macro_use]
-mod cl;
-#[macro_use]
-mod vm;
 mod api;
+mod cl;
 mod compute;
+#[cfg(test)]
+mod layers;
+#[cfg(feature = "misuse")]
+mod misuse;
 mod runtime;
 mod tables;
+mod vm;
 
 #[magnus::init]
 fn init() -> vm::Result<()> {

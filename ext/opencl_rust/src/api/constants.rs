@@ -1,66 +1,78 @@
 //! Defines what the tables declare: constants, Enum and Bitfield classes, and aliases.
 
-use super::prelude::*;
-use crate::tables::{aliases, constants, errors, families};
+use crate::tables::aliases::Aliases;
+use crate::tables::constants::Constant;
+use crate::tables::families::{self, Family};
+use crate::tables::families::{Scope, Stray};
+use crate::tables::{aliases, constants, errors};
+use crate::vm;
+use crate::vm::base::{Result, ruby};
+use crate::vm::define::methods;
+use magnus::prelude::*;
+use magnus::{RClass, RModule};
 
 pub fn init() -> Result<()> {
     let opencl = vm::opencl()?;
-    for (name, number) in constants::ALL.iter().filter(|(name, _)| is_constant(name)) {
-        opencl.const_set(*name, *number)?;
+    for Constant { name, value } in
+        constants::ALL.iter().filter(|constant| is_constant_name(constant.name))
+    {
+        opencl.const_set(*name, *value)?;
     }
     let object = ruby().class_object();
     vm::define_class("EnumInt", vm::define_class("Enum", object)?)?;
     vm::define_class("Bitfield", object)?;
     vm::define_class("Version", object)?;
     families::FAMILIES.iter().try_for_each(define_family)?;
-    for (path, prefix) in families::SCOPES {
-        let class = vm::class(path)?;
-        let all = constants::ALL
-            .iter()
-            .copied()
-            .chain(errors::ALL.iter().map(|(code, name, _)| (*name, i64::from(*code))));
-        let mut members =
-            all.filter_map(|(name, number)| Some((name.strip_prefix(prefix)?, number)));
-        members.try_for_each(|(name, number)| class.const_set(name, number))?;
-    }
-    for (path, name, number) in families::STRAYS {
-        vm::class(path)?.const_set(*name, *number)?;
+    families::SCOPES.iter().try_for_each(define_scope)?;
+    for Stray { class, name, value } in families::STRAYS {
+        vm::class(class)?.const_set(*name, *value)?;
     }
     methods!(opencl.singleton_class()?; "_define_aliases" => define_aliases / 0);
     Ok(())
 }
 
 /// A few of the standard's names, such as `sRGB`, cannot be Ruby constants. They become methods.
-fn is_constant(name: &str) -> bool {
+fn is_constant_name(name: &str) -> bool {
     name.starts_with(|letter: char| letter.is_ascii_uppercase())
 }
 
-fn define_family(family: &families::Family) -> Result<()> {
+fn define_family(family: &Family) -> Result<()> {
     let class = vm::define_class(family.path, vm::class(family.superclass)?)?;
     let members = ruby().hash_new();
-    for (name, number) in family.members {
+    for Constant { name, value } in family.members {
         let name =
             family.prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-        if is_constant(name) {
-            class.const_set(name, *number)?;
+        if is_constant_name(name) {
+            class.const_set(name, *value)?;
         }
-        members.aset(name, *number)?;
+        members.aset(name, *value)?;
     }
     class.ivar_set("@members", members)
 }
 
-/// An alias captures a method as it is, so the Ruby layer calls this once it has defined its own.
-fn define_aliases(opencl: magnus::RModule) -> Result<()> {
-    let functions = opencl.singleton_class()?;
-    let define = |owner: RClass, method: &str, others: &[&str]| {
-        others.iter().try_for_each(|other| owner.define_alias(*other, method))
-    };
-    for (path, method, others) in aliases::SHARED {
-        define(vm::class(path)?, method, others)?;
-        define(functions, method, others)?;
+fn define_scope(scope: &Scope) -> Result<()> {
+    let class = vm::class(scope.class)?;
+    let error_codes = errors::ALL.iter().map(|row| &row.constant);
+    for Constant { name, value } in constants::ALL.iter().chain(error_codes) {
+        if let Some(name) = name.strip_prefix(scope.prefix) {
+            class.const_set(name, *value)?;
+        }
     }
-    for (path, method, others) in aliases::SINGLE {
-        define(if path.is_empty() { functions } else { vm::class(path)? }, method, others)?;
+    Ok(())
+}
+
+/// An alias captures a method as it is, so the Ruby layer calls this once it has defined its own.
+fn define_aliases(opencl: RModule) -> Result<()> {
+    let functions = opencl.singleton_class()?;
+    let define = |owner: RClass, row: &Aliases| {
+        row.names.iter().try_for_each(|name| owner.define_alias(*name, row.method))
+    };
+    for row in aliases::SHARED {
+        define(vm::class(row.owner)?, row)?;
+        define(functions, row)?;
+    }
+    for row in aliases::SINGLE {
+        define(if row.owner.is_empty() { functions } else { vm::class(row.owner)? }, row)?;
     }
     Ok(())
 }

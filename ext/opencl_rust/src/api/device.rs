@@ -1,63 +1,58 @@
 //! `OpenCL::Device`, beyond its queries.
 
-use super::prelude::*;
+use crate::api::convert;
+use crate::cl::device::{Device, Dialect};
+use crate::cl::error::refuse;
+use crate::runtime::objects;
+use crate::runtime::objects::This;
+use crate::tables::constants::CL_DEVICE_PARTITION_BY_NAMES_INTEL;
+use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::values;
+use magnus::Value;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Device")?;
         "create_sub_devices" => create_sub_devices / 1,
         "create_sub_devices_ext" => create_sub_devices_ext / 1,
-        "get_device_and_host_timer" => device_and_host_timer / 0,
-        "get_host_timer" => host_timer / 0,
+        "get_device_and_host_timer" => get_device_and_host_timer / 0,
+        "get_host_timer" => get_host_timer / 0,
     );
     Ok(())
 }
 
-fn create_sub_devices(This(device): This<Device>, scheme: Value) -> Result<Value> {
-    partition(&device, scheme, false)
+fn create_sub_devices(This(device): This<Device>, properties: Value) -> Result<Value> {
+    objects::wrap_all(device.partition(&read_partition(properties)?, Dialect::Core)?)
 }
 
-fn create_sub_devices_ext(This(device): This<Device>, scheme: Value) -> Result<Value> {
-    partition(&device, scheme, true)
+fn create_sub_devices_ext(This(device): This<Device>, properties: Value) -> Result<Value> {
+    objects::wrap_all(device.partition(&read_partition(properties)?, Dialect::Extension)?)
 }
 
-fn partition(device: &Device, scheme: Value, ext: bool) -> Result<Value> {
-    let mut scheme = properties(scheme)?;
-    match scheme[..] {
-        [] => refuse!(INVALID_VALUE, "the partition's properties are empty"),
-        [kind, ..] if kind == DEVICE_PARTITION_BY_NAMES_INTEL as isize => scheme.extend([-1, 0]),
-        [_, first, ..] if first <= 0 || scheme.iter().any(|count| *count < 0) => {
-            refuse!(
-                INVALID_VALUE,
-                "a partition's counts must be positive, not {:?}",
-                &scheme[1..scheme.len() - 2]
-            )
-        }
-        _ => {}
+/// The properties of a partition, closed so that a driver stops at their end whichever kind they are.
+fn read_partition(properties: Value) -> Result<Vec<isize>> {
+    let mut words = convert::property_words(properties)?;
+    let Some((kind, counts)) = words.split_first() else {
+        refuse!(CL_INVALID_VALUE, "the partition's properties are empty");
+    };
+    if *kind == CL_DEVICE_PARTITION_BY_NAMES_INTEL as isize {
+        // A list of names ends in -1, since 0 is a name.
+        words.extend([0, 0, -1, 0]);
+        return Ok(words);
     }
-    values::array(device.partition(&scheme, ext)?, |part| Ok(object::wrap(part)))
-}
-
-fn must_have_timers(device: &Device) -> cl::Result<()> {
-    let platform = &device.platform;
-    platform.require((2, 1), "the host timer")?;
-    if info::one::<u64>(source!(clGetPlatformInfo(platform.raw(), PLATFORM_HOST_TIMER_RESOLUTION)))?
-        == 0
-    {
-        refuse!(INVALID_OPERATION, "{} does not support the host timer", platform.name);
+    if counts.first().is_none_or(|first| *first <= 0) || words.iter().any(|word| *word < 0) {
+        refuse!(CL_INVALID_VALUE, "a partition's counts must be positive, not {counts:?}");
     }
-    Ok(())
+    words.extend([0, 0]);
+    Ok(words)
 }
 
-fn device_and_host_timer(This(device): This<Device>) -> Result<(u64, u64)> {
-    must_have_timers(&device)?;
-    let (mut on_device, mut on_host) = (0, 0);
-    call!(clGetDeviceAndHostTimer(device.raw(), &raw mut on_device, &raw mut on_host))?;
-    Ok((on_device, on_host))
+fn get_device_and_host_timer(This(device): This<Device>) -> Result<Value> {
+    values::array(device.device_and_host_timer()?, Ok)
 }
 
-fn host_timer(This(device): This<Device>) -> Result<u64> {
-    must_have_timers(&device)?;
-    let mut time = 0;
-    call!(clGetHostTimer(device.raw(), &raw mut time))?;
-    Ok(time)
+fn get_host_timer(This(device): This<Device>) -> Result<u64> {
+    Ok(device.host_timer()?)
 }

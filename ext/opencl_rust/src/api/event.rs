@@ -1,83 +1,104 @@
 //! `OpenCL::Event`.
 
-use super::prelude::*;
-use super::query::enumerated;
-use crate::runtime::in_flight;
+use crate::api::convert::{enumerated, number, required_block};
+use crate::api::handles;
+use crate::cl::blocking::Blocking;
+use crate::cl::context::Context;
+use crate::cl::error::{Explain, refuse};
+use crate::cl::gates::Gate;
+use crate::cl::handle::Event;
+use crate::cl::{event, gates};
+use crate::runtime::objects::This;
+use crate::runtime::unlocked::without_gvl;
+use crate::runtime::user_data::UserData;
+use crate::runtime::{callbacks, in_flight, memory, objects, wait};
+use crate::tables::constants::{CL_COMPLETE, CL_SUBMITTED};
+use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_OPERATION, CL_INVALID_VALUE};
+use crate::vm;
+use crate::vm::base::{Result, id};
+use crate::vm::define::methods;
+use crate::vm::pin::Pin;
+use crate::vm::values::to_ruby;
+use crate::vm::{object, values};
+use magnus::Value;
+use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
     methods!(vm::opencl()?.singleton_class()?; "wait_for_events" => wait_for_events / 1);
     methods!(vm::class("Context")?; "create_user_event" => create_user_event / 0);
     methods!(vm::class("Event")?;
-        "command_execution_status" => status / 0,
-        "_set_event_callback" => set_callback / 2,
-        "set_user_event_status" => set_status / 1,
-        "wait" => wait_for / 0,
+        "command_execution_status" => command_execution_status / 0,
+        "_set_event_callback" => set_event_callback / 2,
+        "set_user_event_status" => set_user_event_status / 1,
+        "wait" => wait / 0,
     );
     Ok(())
 }
 
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
-    let event = memory::quickly(|| Event::user(&context))?;
-    let gate = cl::gates::Gate::new(&event)?;
+    let event = memory::retrying(|| gates::create_user_event(&context))?;
+    let gate = Gate::new(&event)?;
     let event = object::wrap(event);
-    super::handles::attach(event, id!("gate"), gate)?;
+    handles::attach(event, id!("gate"), gate)?;
     Ok(event)
 }
 
-fn wait_for(this: Value) -> Result<Value> {
-    wait::complete(&objects::event(this)?).map(|()| this)
+fn wait(this: Value) -> Result<Value> {
+    wait::complete(&objects::event(this)?)?;
+    Ok(this)
 }
 
 /// Waits for all, even after one has failed, so that none is still using host memory on return.
 fn wait_for_events(_: Value, events: Value) -> Result<()> {
-    let events =
-        optional(events, |events| values::leaves(events, objects::event))?.unwrap_or_default();
+    let events = values::optional_leaves(events, objects::event)?;
     if events.is_empty() {
-        refuse!(INVALID_VALUE, "the list of events is empty");
+        refuse!(CL_INVALID_VALUE, "the list of events is empty");
     }
-    let worst = events
-        .iter()
-        .try_fold(COMPLETE, |worst, event| wait::end(event).map(|status| status.min(worst)))?;
+    let mut worst = CL_COMPLETE;
+    for event in &events {
+        worst = worst.min(wait::end(event)?);
+    }
     in_flight::sweep();
-    Ok(Event::must_not_have_failed(worst)?)
+    Ok(event::must_not_have_failed(worst)?)
 }
 
 /// A program that polls takes this as its wait, so a command seen to have ended gives its memory back.
-fn status(this: Value) -> Result<Value> {
-    let status = objects::with_event(this, |event| event.verdict(event.status()?))?;
-    if status <= COMPLETE {
+fn command_execution_status(this: Value) -> Result<Value> {
+    let status = objects::with_event(this, Event::confirmed_status)?;
+    if status <= CL_COMPLETE {
         in_flight::sweep();
     }
     enumerated("CommandExecutionStatus", status.into())
 }
 
-fn set_status(this: Value, status: Value) -> Result<Value> {
-    let (event, status) = (objects::event(this)?, number::<i32>(status, "the status")?);
+fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
+    let event = objects::event(this)?;
+    let status = number(status, "the status")?;
     if !event.is_user()? {
-        refuse!(INVALID_EVENT, "only a user event's status can be set");
+        refuse!(CL_INVALID_EVENT, "only a user event's status can be set");
     }
     if event.is_over() {
-        refuse!(INVALID_OPERATION, "this event's status has been set already");
+        refuse!(CL_INVALID_OPERATION, "this event's status has been set already");
     }
-    let set = || {
-        event
-            .set_status(status)
-            .explain(|| format!("status {status}; it must be COMPLETE or a negative number"))
-    };
+    let set = gates::set_status(&event, status);
     // Completion may run the waiting commands here. A failure keeps the GVL, so that no thread can
     // enqueue behind the event after finding it sound.
-    if status < COMPLETE { set() } else { gvl::without(set)? }?;
+    let outcome = if status < CL_COMPLETE { set.run() } else { without_gvl(&set)? };
+    outcome.explain(|| format!("status {status}; it must be COMPLETE or a negative number"))?;
     Ok(this)
 }
 
-fn set_callback(this: Value, status: Value, user_data: Value) -> Result<Value> {
-    let (event, status) = (objects::event(this)?, number::<i32>(status, "the status")?);
-    if !(COMPLETE..=SUBMITTED).contains(&status) {
-        refuse!(INVALID_VALUE, "a callback is for SUBMITTED, RUNNING or COMPLETE, not {status}");
+/// `set_event_callback(status, user_data:) { |event, status, user_data| }`
+fn set_event_callback(this: Value, status: Value, user_data: Value) -> Result<Value> {
+    let event = objects::event(this)?;
+    let status = number(status, "the status")?;
+    if !(CL_COMPLETE..=CL_SUBMITTED).contains(&status) {
+        refuse!(CL_INVALID_VALUE, "a callback is for SUBMITTED, RUNNING or COMPLETE, not {status}");
     }
-    let (subject, data) = (Pin::new(this), UserData::new(user_data)?);
+    let subject = Pin::new(this);
+    let data = UserData::new(user_data)?;
     callbacks::watch(&event, status, required_block()?, move |block, status| {
-        data.call(block, &[subject.get(), value(status)])
+        data.call(block, &[subject.get(), to_ruby(status)])
     })?;
     Ok(this)
 }

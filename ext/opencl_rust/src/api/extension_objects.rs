@@ -1,48 +1,71 @@
 //! `OpenCL::AcceleratorINTEL` and `OpenCL::SemaphoreKHR`.
 
-use super::handles::{self, Wrapped, handle_class};
-use super::prelude::*;
+use crate::api::convert::number;
+use crate::api::handles::Wrapped;
+use crate::api::{convert, handles};
+use crate::cl::command::Enqueued;
+use crate::cl::commands;
+use crate::cl::context::{Context, Properties};
+use crate::cl::extension_object::Family;
 use crate::cl::extension_object::{
-    Accelerator, Accelerators, ExtensionObject, Family, Semaphore, Semaphores,
+    Accelerator, Accelerators, ExtensionObject, Semaphore, Semaphores,
 };
-use crate::runtime::objects::Releasable;
+use crate::cl::handle::ForeignAddress;
+use crate::cl::queue::Queue;
+use crate::runtime::objects::{Releasable, This};
+use crate::runtime::submission::Submission;
+use crate::runtime::{host, objects};
+use crate::tables::constants::{CL_SEMAPHORE_TYPE_BINARY_KHR, CL_SEMAPHORE_TYPE_KHR};
+use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::object;
+use magnus::Value;
+use std::sync::Arc;
 
-macro_rules! wrapped {
-    ($($type:ty),*) => {$(
-        impl Wrapped for Arc<$type> {
-            const INVALID: i32 = <$type as Releasable>::INVALID;
+/// No accelerator's descriptor has more bytes than this.
+const LARGEST_DESCRIPTOR: usize = 4096;
 
-            fn address(&self) -> Raw {
-                self.address as Raw
-            }
-        }
-    )*};
+impl Wrapped for Arc<Accelerator> {
+    const INVALID: i32 = CL_INVALID_VALUE;
+
+    fn handle_address(&self) -> usize {
+        self.address()
+    }
 }
-wrapped!(Accelerator, Semaphore);
+
+impl Wrapped for Arc<Semaphore> {
+    const INVALID: i32 = CL_INVALID_VALUE;
+
+    fn handle_address(&self) -> usize {
+        self.address()
+    }
+}
 
 pub fn init() -> Result<()> {
-    methods!(handle_class!("AcceleratorINTEL", Arc<Accelerator>);
+    methods!(handles::define_class!(Arc<Accelerator>, "AcceleratorINTEL");
         "_adopt" => adopt<Accelerators> / 3,
-        "_context" => owner<Accelerators> / 0,
+        "_context" => context<Accelerators> / 0,
     );
-    methods!(handle_class!("SemaphoreKHR", Arc<Semaphore>);
+    methods!(handles::define_class!(Arc<Semaphore>, "SemaphoreKHR");
         "_adopt" => adopt<Semaphores> / 3,
-        "_context" => owner<Semaphores> / 0,
+        "_context" => context<Semaphores> / 0,
     );
     methods!(vm::class("Context")?;
-        "_create_accelerator_intel" => create_accelerator / 2,
-        "_create_semaphore_khr" => create_semaphore / 1,
+        "_create_accelerator_intel" => create_accelerator_intel / 2,
+        "_create_semaphore_khr" => create_semaphore_khr / 1,
     );
     methods!(vm::class("CommandQueue")?;
-        "_enqueue_signal_semaphores_khr" => signal / 2,
-        "_enqueue_wait_semaphores_khr" => wait_for / 2,
+        "_enqueue_signal_semaphores_khr" => enqueue_signal_semaphores_khr / 2,
+        "_enqueue_wait_semaphores_khr" => enqueue_wait_semaphores_khr / 2,
     );
     Ok(())
 }
 
 fn adopt<F: Family>(
     this: Value,
-    address: usize,
+    address: ForeignAddress,
     This(context): This<Context>,
     retain: bool,
 ) -> Result<()>
@@ -50,65 +73,63 @@ where
     ExtensionObject<F>: Releasable,
 {
     handles::must_be_empty::<Arc<ExtensionObject<F>>>(this)?;
-    object::replace(this, Some(ExtensionObject::<F>::new(&context, address as Raw, retain)?));
+    object::replace(this, Some(ExtensionObject::<F>::foreign(&context, address, retain)?));
     Ok(())
 }
 
-fn owner<F: Family>(This(object): This<ExtensionObject<F>>) -> Value {
-    object::wrap(object.context.clone())
+fn context<F: Family>(This(owned): This<ExtensionObject<F>>) -> Value {
+    object::wrap(owned.context.clone())
 }
 
-fn create_accelerator(
+/// `create_accelerator_intel(type, descriptor)`
+fn create_accelerator_intel(
     This(context): This<Context>,
     kind: Value,
     descriptor: Value,
 ) -> Result<Value> {
-    let (kind, descriptor) =
-        (number(kind, "the type")?, host::small_value(descriptor, None, 4096, "the descriptor")?);
-    context.require(Accelerators::EXTENSION)?;
-    let made = extension!(context.platform, clCreateAcceleratorINTEL(
-        context.raw() => Raw, kind => u32, descriptor.len() => usize, descriptor.as_ptr() => *const u8,
-    ) creates)?;
-    Ok(object::wrap(Accelerator::new(&context, made, false)?))
+    let kind = number(kind, "the type")?;
+    let descriptor = host::small_value(descriptor, None, LARGEST_DESCRIPTOR, "the descriptor")?;
+    Ok(object::wrap(Accelerator::create(&context, kind, &descriptor)?))
 }
 
-fn create_semaphore(This(context): This<Context>, given: Value) -> Result<Value> {
-    let mut properties = wide_properties(given)?;
-    if !properties.iter().step_by(2).any(|key| *key == SEMAPHORE_TYPE_KHR.into()) {
-        properties.splice(..0, [SEMAPHORE_TYPE_KHR, SEMAPHORE_TYPE_BINARY_KHR].map(u64::from));
+/// `create_semaphore_khr(properties:)`. It is a binary one unless they say otherwise.
+fn create_semaphore_khr(This(context): This<Context>, properties: Value) -> Result<Value> {
+    let mut words: Vec<_> =
+        convert::property_words(properties)?.into_iter().map(|word| word as u64).collect();
+    let type_key = CL_SEMAPHORE_TYPE_KHR as u64;
+    if !words.iter().step_by(2).any(|key| *key == type_key) {
+        words.splice(..0, [type_key, CL_SEMAPHORE_TYPE_BINARY_KHR as u64]);
     }
-    properties.push(0);
-    context.require(Semaphores::EXTENSION)?;
-    let made = extension!(context.platform, clCreateSemaphoreWithPropertiesKHR(
-        context.raw() => Raw, properties.as_ptr() => *const u64,
-    ) creates)?;
-    Ok(object::wrap(Semaphore::new(&context, made, false)?))
+    Ok(object::wrap(Semaphore::create(&context, &Properties::new(words))?))
 }
 
-fn enqueue_semaphores(
-    queue: &Queue,
-    semaphores: Value,
-    waits: Value,
-    signal: bool,
-) -> Result<Event> {
+fn read_semaphores(queue: &Queue, given: Value) -> Result<Vec<Arc<Semaphore>>> {
     queue.device.require(Semaphores::EXTENSION)?;
-    let semaphores = objects::all::<Semaphore>(semaphores)?;
-    semaphores
-        .iter()
-        .try_for_each(|semaphore| queue.context.must_own(&semaphore.context, "the semaphore"))?;
-    let raws: Vec<_> = semaphores.iter().map(|semaphore| semaphore.address).collect();
-    let (platform, count, raws) = (&queue.context.platform, raws.len() as u32, list(&raws));
-    let name = if signal { "signal_semaphores" } else { "wait_semaphores" };
-    Command::after(queue, name, waits)?.holding(semaphores).submit(|slots| match signal {
-        true => enqueue!(slots, platform, clEnqueueSignalSemaphoresKHR(count => u32, raws => *const usize, null() => *const u64)),
-        false => enqueue!(slots, platform, clEnqueueWaitSemaphoresKHR(count => u32, raws => *const usize, null() => *const u64)),
-    })
+    let semaphores = objects::all::<Semaphore>(given)?;
+    for semaphore in &semaphores {
+        queue.context.must_own(&semaphore.context, "the semaphore")?;
+    }
+    Ok(semaphores)
 }
 
-fn signal(This(queue): This<Queue>, semaphores: Value, waits: Value) -> Result<Event> {
-    enqueue_semaphores(&queue, semaphores, waits, true)
+/// `enqueue_signal_semaphores_khr(semaphores, event_wait_list:)`
+fn enqueue_signal_semaphores_khr(
+    This(queue): This<Queue>,
+    semaphores: Value,
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let semaphores = read_semaphores(&queue, semaphores)?;
+    let submission = Submission::after(&queue, event_wait_list)?.holding(semaphores.clone());
+    submission.submit(&commands::objects::signal_semaphores(&semaphores))
 }
 
-fn wait_for(This(queue): This<Queue>, semaphores: Value, waits: Value) -> Result<Event> {
-    enqueue_semaphores(&queue, semaphores, waits, false)
+/// `enqueue_wait_semaphores_khr(semaphores, event_wait_list:)`
+fn enqueue_wait_semaphores_khr(
+    This(queue): This<Queue>,
+    semaphores: Value,
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let semaphores = read_semaphores(&queue, semaphores)?;
+    let submission = Submission::after(&queue, event_wait_list)?.holding(semaphores.clone());
+    submission.submit(&commands::objects::wait_for_semaphores(&semaphores))
 }

@@ -1,93 +1,119 @@
 //! What every handle class shares: wrapping a foreign pointer, copying, identity and release.
 
-use super::prelude::*;
-use crate::cl::handle::{EventKind, Kind, Sampler};
+use crate::cl::context::Context;
+use crate::cl::device::Device;
+use crate::cl::gates;
+use crate::cl::handle::{Event, EventKind, ForeignAddress, Handle, Kind, Object};
+use crate::cl::kernel::Kernel;
+use crate::cl::mem::Mem;
+use crate::cl::platform::Platform;
+use crate::cl::program::Program;
+use crate::cl::queue::Queue;
+use crate::cl::sampler::Sampler;
 use crate::runtime::objects::Releasable;
+use crate::runtime::{memory, objects};
+use crate::vm::base::{Result, id, nil, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::object;
 use crate::vm::object::{Found, Payload, shared};
+use crate::vm::values::to_ruby;
+use crate::{cl, vm};
+use magnus::Value;
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::Id;
 use std::any::Any;
+use std::sync::Arc;
 
-/// A reference that one wrapper owns besides the one that all wrappers of an object share.
+/// Something that a wrapper keeps besides its payload, such as a reference of its own.
 struct Reference(#[allow(dead_code, reason = "held, not read")] Box<dyn Any + Send + Sync>);
 shared!(Reference);
 
 /// Makes `owner`, and each `dup` of it, keep `held` until the collector takes them.
-pub fn attach(owner: Value, name: magnus::value::Id, held: impl Any + Send + Sync) -> Result<()> {
+pub fn attach(owner: Value, name: Id, held: impl Any + Send + Sync) -> Result<()> {
     object::set_attribute(owner, name, object::wrap(Arc::new(Reference(Box::new(held)))))
 }
 
-/// A handle class's payload, as this file needs it.
+/// A handle class's payload.
 pub trait Wrapped: Payload {
     const INVALID: i32;
-    fn address(&self) -> Raw;
-    /// Other code is getting the raw handle.
-    fn expose(&self) {}
+    fn handle_address(&self) -> usize;
+    /// Notes that other code is getting the handle.
+    fn note_exposed(&self) {}
 }
 
-/// One that can be made from a bare `cl_*` pointer.
+/// A payload that can be made from a bare `cl_*` handle.
 trait Adoptable: Wrapped {
     type Kind: Kind;
-    /// The payload, and the handle back if an existing payload serves.
-    fn adopt(handle: Handle<Self::Kind>) -> cl::Result<(Self, Option<Handle<Self::Kind>>)>;
-    /// A second owner of the payload, or `None` if a new reference is all that it takes.
-    fn twin(&self) -> Option<Self>;
+    fn from_handle(handle: Handle<Self::Kind>) -> cl::Result<Adopted<Self>>;
+    /// The same object, with one more reference.
+    fn duplicate(&self) -> cl::Result<Adopted<Self>>;
 }
 
-impl<T: cl::Object + Releasable> Wrapped for Arc<T> {
+/// What goes into a new wrapper.
+struct Adopted<P: Adoptable> {
+    payload: P,
+    /// The wrapper's own reference, where the payload is one that other wrappers share.
+    own_reference: Option<Handle<P::Kind>>,
+}
+
+impl<T: Object + Releasable> Wrapped for Arc<T> {
     const INVALID: i32 = T::INVALID;
 
-    fn address(&self) -> Raw {
-        self.raw()
+    fn handle_address(&self) -> usize {
+        self.address()
     }
 
-    fn expose(&self) {
-        T::expose(self);
+    fn note_exposed(&self) {
+        self.expose();
     }
 }
 
-impl<T: cl::Object + Releasable> Adoptable for Arc<T> {
+impl<T: Object + Releasable> Adoptable for Arc<T> {
     type Kind = T::Kind;
 
-    fn adopt(handle: Handle<T::Kind>) -> cl::Result<(Self, Option<Handle<T::Kind>>)> {
-        match T::known(handle.raw()) {
-            Some(known) => Ok((known, Some(handle))),
-            None => Ok((T::describe(handle)?, None)),
-        }
+    fn from_handle(handle: Handle<T::Kind>) -> cl::Result<Adopted<Self>> {
+        Ok(match T::known(handle.address()) {
+            Some(payload) => Adopted { payload, own_reference: Some(handle) },
+            None => Adopted { payload: T::describe(handle)?, own_reference: None },
+        })
     }
 
-    fn twin(&self) -> Option<Self> {
-        Some(self.clone())
+    fn duplicate(&self) -> cl::Result<Adopted<Self>> {
+        Ok(Adopted { payload: self.clone(), own_reference: Some(self.handle().share()?) })
     }
 }
 
 impl Wrapped for Event {
     const INVALID: i32 = EventKind::INVALID;
 
-    fn expose(&self) {
-        cl::gates::note_awaited(self);
+    fn handle_address(&self) -> usize {
+        self.address()
     }
 
-    fn address(&self) -> Raw {
-        self.raw()
+    fn note_exposed(&self) {
+        gates::note_awaited(self);
     }
 }
 
 impl Adoptable for Event {
     type Kind = EventKind;
 
-    fn adopt(handle: Self) -> cl::Result<(Self, Option<Self>)> {
-        Ok((handle, None))
+    fn from_handle(payload: Self) -> cl::Result<Adopted<Self>> {
+        Ok(Adopted { payload, own_reference: None })
     }
 
-    fn twin(&self) -> Option<Self> {
-        None
+    fn duplicate(&self) -> cl::Result<Adopted<Self>> {
+        Self::from_handle(self.share()?)
     }
 }
 
-/// Defines a handle class, but for the ways to fill an instance.
-macro_rules! handle_class {
-    ($name:literal, $payload:ty) => {{
+/// Defines a handle class, but for the ways to fill an instance. It is a macro because magnus makes a
+/// C function of each method, which cannot be generic.
+macro_rules! define_class {
+    ($payload:ty, $name:literal) => {{
         use $crate::api::handles::{expose, hash, is_equal, is_released, release};
-        let class = object::define::<$payload>($name)?;
+        let class = $crate::vm::object::define::<$payload>($name)?;
         methods!(class;
             "_expose" => expose<$payload> / 0,
             "_release" => release<$payload> / 0,
@@ -99,19 +125,28 @@ macro_rules! handle_class {
         class
     }};
 }
-pub(crate) use handle_class;
+pub(super) use define_class;
+
+/// Defines a handle class whose instances can be made from an address, or copied.
+macro_rules! define_adoptable {
+    ($payload:ty, $name:literal) => {
+        methods!(define_class!($payload, $name);
+            "_adopt" => adopt<$payload> / 2,
+            "_copy" => copy<$payload> / 1,
+        )
+    };
+}
 
 pub fn init() -> Result<()> {
-    macro_rules! define {
-        ($($name:literal: $payload:ty),*) => {
-            $(methods!(handle_class!($name, $payload); "_adopt" => adopt<$payload> / 2, "_copy" => copy<$payload> / 1);)*
-        };
-    }
-    define! {
-        "Platform": Arc<Platform>, "Device": Arc<Device>, "Context": Arc<Context>,
-        "CommandQueue": Arc<Queue>, "Mem": Arc<Mem>, "Sampler": Arc<Sampler>,
-        "Program": Arc<Program>, "Kernel": Arc<Kernel>, "Event": Event
-    }
+    define_adoptable!(Arc<Platform>, "Platform");
+    define_adoptable!(Arc<Device>, "Device");
+    define_adoptable!(Arc<Context>, "Context");
+    define_adoptable!(Arc<Queue>, "CommandQueue");
+    define_adoptable!(Arc<Mem>, "Mem");
+    define_adoptable!(Arc<Sampler>, "Sampler");
+    define_adoptable!(Arc<Program>, "Program");
+    define_adoptable!(Arc<Kernel>, "Kernel");
+    define_adoptable!(Event, "Event");
     object::define::<Arc<Reference>>("Reference")?;
     vm::define_class("Kernel::Arg", ruby().class_object())?;
     objects::define_mem_classes()
@@ -124,42 +159,35 @@ pub fn must_be_empty<P: Payload>(this: Value) -> Result<()> {
     Ok(())
 }
 
-fn fill<P: Adoptable>(this: Value, payload: P, extra: Option<Handle<P::Kind>>) -> Result<()> {
-    let extra =
-        extra.map_or_else(nil, |handle| object::wrap(Arc::new(Reference(Box::new(handle)))));
-    object::set_attribute(this, id!("reference"), extra)?;
-    object::replace(this, Some(payload));
+fn fill<P: Adoptable>(this: Value, adopted: Adopted<P>) -> Result<()> {
+    match adopted.own_reference {
+        Some(handle) => attach(this, id!("reference"), handle)?,
+        // A `dup` begins with the attributes of its original.
+        None => object::set_attribute(this, id!("reference"), nil())?,
+    }
+    object::replace(this, Some(adopted.payload));
     Ok(())
 }
 
-fn adopt<P: Adoptable>(this: Value, address: usize, retain: bool) -> Result<()> {
+fn adopt<P: Adoptable>(this: Value, address: ForeignAddress, retain: bool) -> Result<()> {
     must_be_empty::<P>(this)?;
-    let handle =
-        if retain { Handle::retain(address as Raw) } else { Handle::adopt(address as Raw) };
-    let (payload, extra) = P::adopt(handle?)?;
-    payload.expose();
-    fill(this, payload, extra)
+    let adopted = P::from_handle(Handle::foreign(address, retain)?)?;
+    adopted.payload.note_exposed();
+    fill(this, adopted)
 }
 
 fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
     must_be_empty::<P>(this)?;
-    let Found::Holding((twin, handle)) =
-        object::peek(original, |it: &P| (it.twin(), Handle::retain(it.address())))
-    else {
-        return Err(objects::released(original, P::INVALID));
-    };
-    let (payload, extra) = match twin {
-        Some(twin) => (twin, Some(handle?)),
-        None => P::adopt(handle?)?,
-    };
-    fill(this, payload, extra)
+    match object::peek(original, P::duplicate) {
+        Found::Holding(adopted) => fill(this, adopted?),
+        _ => Err(objects::released(original, P::INVALID)),
+    }
 }
 
-pub fn expose<P: Wrapped>(this: Value) -> Result<usize> {
-    match object::peek(this, |payload: &P| (payload.expose(), payload.address() as usize).1) {
-        Found::Holding(address) => Ok(address),
-        _ => Err(objects::released(this, P::INVALID)),
-    }
+/// The handle's address, for other code.
+pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
+    object::peek(this, P::note_exposed);
+    address_of::<P>(this).ok_or_else(|| objects::released(this, P::INVALID))
 }
 
 /// Gives up this wrapper's reference now. Commands and kernels that use the object keep theirs.
@@ -170,33 +198,33 @@ pub fn release<P: Wrapped>(this: Value) -> Result<()> {
 }
 
 /// A wrapper for an object that the driver has destroyed: it has an identity and nothing else.
-pub fn remains<P: Payload>(address: usize) -> Result<Value> {
-    let wrapper = object::empty::<P>(P::class().get());
-    object::set_attribute(wrapper, id!("address"), value(address))?;
+pub fn destroyed<P: Payload>(address: usize) -> Result<Value> {
+    let wrapper = object::empty::<P>();
+    object::set_attribute(wrapper, id!("address"), to_ruby(address))?;
     Ok(wrapper)
 }
 
-pub fn is_released<P: Wrapped>(this: Value) -> bool {
-    address::<P>(this).is_none()
+pub(super) fn is_released<P: Wrapped>(this: Value) -> bool {
+    address_of::<P>(this).is_none()
 }
 
-fn address<P: Wrapped>(this: Value) -> Option<usize> {
-    match object::peek(this, P::address) {
-        Found::Holding(address) => Some(address as usize),
+fn address_of<P: Wrapped>(this: Value) -> Option<usize> {
+    match object::peek(this, P::handle_address) {
+        Found::Holding(address) => Some(address),
         _ => None,
     }
 }
 
 /// A released wrapper equals only itself, since the driver may give its address to a new object.
-pub fn is_equal<P: Wrapped>(this: Value, other: Value) -> bool {
+pub(super) fn is_equal<P: Wrapped>(this: Value, other: Value) -> bool {
     this.as_raw() == other.as_raw()
-        || address::<P>(this).is_some_and(|own| Some(own) == address::<P>(other))
+        || address_of::<P>(this).is_some_and(|own| Some(own) == address_of::<P>(other))
 }
 
 /// Once asked for, it stays the same after a release, so that the wrapper can still be found in a Hash.
-pub fn hash<P: Wrapped>(this: Value) -> Result<Value> {
+pub(super) fn hash<P: Wrapped>(this: Value) -> Result<Value> {
     let remembered = object::attribute(this, id!("address"));
-    let address = address::<P>(this).map_or(remembered, value);
+    let address = address_of::<P>(this).map_or(remembered, to_ruby);
     if remembered.is_nil() && !this.is_frozen() {
         object::set_attribute(this, id!("address"), address)?;
     }

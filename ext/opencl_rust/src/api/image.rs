@@ -1,190 +1,150 @@
 //! Making an `OpenCL::Image`, and listing the formats that one can have.
 
-use super::buffer::Initial;
-use super::prelude::*;
-use crate::cl::geometry::{self, Picture, Triple};
-use crate::tables::errors;
-use opencl3::types::{cl_image_desc, cl_image_format};
-
-/// A `cl_image_desc`, but for its memory object.
-#[derive(Clone, Copy, Default, Debug)]
-#[repr(C)]
-pub struct Shape {
-    pub kind: u32,
-    pub size: Triple,
-    pub layers: usize,
-    pub row_pitch: usize,
-    pub slice_pitch: usize,
-    pub mip_levels: u32,
-    pub samples: u32,
-    /// The address in the user's descriptor.
-    pub source: usize,
-}
-
-impl info::Plain for Shape {}
-const _: () = assert!(size_of::<Shape>() == size_of::<cl_image_desc>());
+use crate::api::convert;
+use crate::api::convert::{arguments, bit_flags, number, number_or, or_zero};
+use crate::cl::context::Context;
+use crate::cl::handle::{Handle, Object};
+use crate::cl::image;
+use crate::cl::image::{ImageRequest, ImageShape};
+use crate::cl::mem::Mem;
+use crate::runtime::host::Host;
+use crate::runtime::objects::This;
+use crate::runtime::{foreign, initial_memory, objects};
+use crate::tables::constants::CL_MEM_READ_WRITE;
+use crate::tables::errors::CL_INVALID_IMAGE_SIZE;
+use crate::vm;
+use crate::vm::base::{Result, id, nil};
+use crate::vm::define::methods;
+use crate::vm::host_memory::ffi;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::{object, values};
+use magnus::Value;
+use magnus::prelude::*;
+use std::sync::Arc;
+use zerocopy::FromBytes;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Context")?;
         "_create_image" => create_image / 5,
-        "_create_shaped_image" => create_shaped_image / 7,
-        "_supported_image_formats" => supported_formats / 2,
+        "_create_image_1d" => create_image_1d / any,
+        "_create_image_2d" => create_image_2d / any,
+        "_create_image_3d" => create_image_3d / any,
+        "_supported_image_formats" => supported_image_formats / 2,
     );
     Ok(())
 }
 
+/// The arguments that every way to make an image has.
+struct Common {
+    format: Value,
+    flags: Value,
+    host_ptr: Value,
+    properties: Value,
+}
+
+impl Common {
+    fn create(
+        self,
+        context: &Arc<Context>,
+        shape: ImageShape,
+        source: Option<Arc<Mem>>,
+    ) -> Result<Value> {
+        let request = ImageRequest {
+            context,
+            format: read_struct(self.format, "ImageFormat")?,
+            shape,
+            source,
+            flags: bit_flags(self.flags, "flags")?,
+            properties: &convert::properties(self.properties)?,
+        };
+        initial_memory::create_image(&request, self.host_ptr).map(objects::wrap_mem)
+    }
+}
+
 /// Reads a struct argument, which old programs may also give as a pointer.
-fn record<T: info::Plain>(argument: Value, class: &str) -> Result<T> {
+fn read_struct<T: FromBytes>(argument: Value, class: &str) -> Result<T> {
     if !argument.is_kind_of(vm::class(class)?) && !ffi::is_pointer(argument)? {
         return Err(objects::mismatch(format!("OpenCL::{class}"), argument));
     }
     Ok(Host::take(argument, Access::Read)?.read_as()?)
 }
 
+/// The shape of an image of one to three `lengths`.
+fn read_shape(lengths: &[Value], row_pitch: Value, slice_pitch: Value) -> Result<ImageShape> {
+    let mut size = [0; 3];
+    for (length, given) in size.iter_mut().zip(lengths) {
+        *length = number_or(CL_INVALID_IMAGE_SIZE, *given, "the image's size")?;
+    }
+    Ok(ImageShape {
+        row_pitch: or_zero(row_pitch, "row_pitch")?,
+        slice_pitch: or_zero(slice_pitch, "slice_pitch")?,
+        ..ImageShape::plain(size, lengths.len())
+    })
+}
+
+/// The buffer or image that a descriptor names. It keeps the object that it was given, if it was given one.
+fn source_of(desc: Value, shape: &ImageShape) -> Result<Option<Arc<Mem>>> {
+    let kept = objects::try_get::<Mem>(object::attribute(desc, id!("@source")))?;
+    if shape.source_address == 0 {
+        return Ok(None);
+    }
+    match kept.filter(|mem| mem.address() == shape.source_address) {
+        Some(mem) => Ok(Some(mem)),
+        None => {
+            Ok(Some(Mem::describe(Handle::foreign(foreign::trusted(shape.source_address), true)?)?))
+        }
+    }
+}
+
+/// `create_image(format, desc, flags:, host_ptr:, properties:)`
 fn create_image(
     This(context): This<Context>,
     format: Value,
     desc: Value,
-    flag_list: Value,
-    memory: Value,
+    flags: Value,
+    host_ptr: Value,
     properties: Value,
 ) -> Result<Value> {
-    let shape: Shape = record(desc, "ImageDesc")?;
-    let source = match objects::try_get::<Mem>(object::attribute(desc, id!("@source")))? {
-        _ if shape.source == 0 => None,
-        Some(mem) if mem.raw() as usize == shape.source => Some(mem),
-        _ => Some(Mem::find(shape.source as Raw)?),
-    };
-    let (format, flags) = (record(format, "ImageFormat")?, flags(flag_list, "flags")?);
-    create(&context, format, shape, source, flags, memory, &wide_properties(properties)?)
-        .map(objects::wrap_mem)
+    let shape = read_struct(desc, "ImageDesc")?;
+    let source = source_of(desc, &shape)?;
+    Common { format, flags, host_ptr, properties }.create(&context, shape, source)
 }
 
-/// `create_image_1d`, `_2d` and `_3d`, told apart by the number of sizes.
-#[allow(clippy::too_many_arguments)]
-fn create_shaped_image(
+/// `create_image_1d(format, width, flags:, host_ptr:, properties:)`
+fn create_image_1d(This(context): This<Context>, args: &[Value]) -> Result<Value> {
+    let [format, width, flags, host_ptr, properties] = arguments(args, 5)?;
+    let shape = read_shape(&[width], nil(), nil())?;
+    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+}
+
+/// `create_image_2d(format, width, height, flags:, host_ptr:, properties:, row_pitch:)`
+fn create_image_2d(This(context): This<Context>, args: &[Value]) -> Result<Value> {
+    let [format, width, height, flags, host_ptr, properties, row_pitch] = arguments(args, 7)?;
+    let shape = read_shape(&[width, height], row_pitch, nil())?;
+    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+}
+
+/// `create_image_3d(format, width, height, depth, flags:, host_ptr:, properties:, row_pitch:, slice_pitch:)`
+fn create_image_3d(This(context): This<Context>, args: &[Value]) -> Result<Value> {
+    let [format, width, height, depth, flags, host_ptr, properties, row_pitch, slice_pitch] =
+        arguments(args, 9)?;
+    let shape = read_shape(&[width, height, depth], row_pitch, slice_pitch)?;
+    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+}
+
+/// `supported_image_formats(image_type, flags:)`
+fn supported_image_formats(
     This(context): This<Context>,
-    format: Value,
-    size: Value,
-    flag_list: Value,
-    memory: Value,
-    properties: Value,
-    row_pitch: Value,
-    slice_pitch: Value,
+    image_type: Value,
+    flags: Value,
 ) -> Result<Value> {
-    let (size, rank) = sizes(errors::INVALID_IMAGE_SIZE, size, 0, "the image's size")?;
-    let (row_pitch, slice_pitch) =
-        (or_zero(row_pitch, "row_pitch")?, or_zero(slice_pitch, "slice_pitch")?);
-    let shape = Shape { row_pitch, slice_pitch, ..Shape::plain(size, rank) };
-    let (format, flags) = (record(format, "ImageFormat")?, flags(flag_list, "flags")?);
-    create(&context, format, shape, None, flags, memory, &wide_properties(properties)?)
-        .map(objects::wrap_mem)
-}
-
-impl Shape {
-    pub fn plain(size: Triple, rank: usize) -> Self {
-        let kind = match rank {
-            2 => MEM_OBJECT_IMAGE2D,
-            3 => MEM_OBJECT_IMAGE3D,
-            _ => MEM_OBJECT_IMAGE1D,
-        };
-        Self { kind, size, ..Self::default() }
-    }
-}
-
-pub fn create(
-    context: &Arc<Context>,
-    [order, channel_type]: [u32; 2],
-    shape: Shape,
-    source: Option<Arc<Mem>>,
-    flags: u64,
-    memory: Value,
-    properties: &[u64],
-) -> Result<Arc<Mem>> {
-    context.require(Feature::Images)?;
-    if !(MEM_OBJECT_IMAGE2D..=MEM_OBJECT_IMAGE1D_BUFFER).contains(&shape.kind) {
-        refuse!(INVALID_IMAGE_DESCRIPTOR, "{:#x} is not a type of image", shape.kind);
-    }
-    if shape.samples != 0 {
-        refuse!(INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0, not {}", shape.samples);
-    }
-    if shape.mip_levels > 0 {
-        context.require(Feature::Extension("cl_khr_mipmap_image"))?;
-    }
-    let initial = Initial::new(memory, flags)?;
-    let pixel = geometry::pixel_size(order, channel_type);
-    if pixel.is_none() && (given(memory).is_some() || order < 0x4000 && channel_type < 0x4000) {
-        refuse!(
-            INVALID_IMAGE_FORMAT_DESCRIPTOR,
-            "channel order {order:#x} and type {channel_type:#x} are no format of known size"
-        );
-    }
-    let picture = Picture::new(shape.kind, shape.size, shape.layers, pixel.unwrap_or(1));
-    let size = picture.storage(shape.row_pitch, shape.slice_pitch);
-    if picture.size.contains(&0) || size > isize::MAX as usize {
-        refuse!(INVALID_IMAGE_SIZE, "an image cannot have the size {:?}", picture.size);
-    }
-    picture
-        .extent(picture.size, shape.row_pitch, shape.slice_pitch)
-        .map_err(|error| error.recoded(errors::INVALID_IMAGE_DESCRIPTOR))?;
-    match &source {
-        Some(source) if source.class == MemClass::Buffer && source.size < size => {
-            refuse!(
-                INVALID_IMAGE_DESCRIPTOR,
-                "the image needs {size} bytes, and its buffer holds {}",
-                source.size
-            )
-        }
-        Some(source) => {
-            context.must_own(&source.context, "the image's buffer").map(|()| source.expose())?
-        }
-        None if shape.kind == MEM_OBJECT_IMAGE1D_BUFFER => {
-            refuse!(INVALID_IMAGE_DESCRIPTOR, "an IMAGE1D_BUFFER needs a buffer")
-        }
-        None => {}
-    }
-    let (raw, address, version) = (context.raw(), initial.address(size)?, context.platform.version);
-    let format =
-        cl_image_format { image_channel_order: order, image_channel_data_type: channel_type };
-    initial.create(size, || {
-        let (Shape { size: [width, height, depth], row_pitch, slice_pitch, .. }, desc) = (shape, (&raw const shape).cast());
-        let made = match shape.kind {
-            _ if version >= (3, 0) && !properties.is_empty() => {
-                create!(clCreateImageWithProperties(raw, properties.as_ptr(), flags, &format, desc, address))
-            }
-            _ if version >= (1, 2) => create!(clCreateImage(raw, flags, &format, desc, address)),
-            MEM_OBJECT_IMAGE2D => {
-                create!(clCreateImage2D(raw, flags, (&raw const format).cast_mut(), width, height, row_pitch, address))
-            }
-            MEM_OBJECT_IMAGE3D => create!(clCreateImage3D(
-                raw, flags, (&raw const format).cast_mut(), width, height, depth, row_pitch, slice_pitch, address
-            )),
-            _ => context.platform.require((1, 2), "this type of image").map(|()| null_mut()),
-        };
-        let made = made.explain(|| {
-            format!(
-                "size {:?}, row pitch {row_pitch}, slice pitch {slice_pitch}, channel order {order:#x}, \
-                 channel type {channel_type:#x}, flags {flags:#x}",
-                picture.size
-            )
-        });
-        let mut image = Mem::inspect(Handle::adopt(made?)?)?;
-        (image.parent, image.size) = (source.clone(), image.size.max(size));
-        Ok(image)
-    })
-}
-
-fn supported_formats(This(context): This<Context>, kind: Value, flag_list: Value) -> Result<Value> {
-    let (kind, flags) = (number(kind, "the image type")?, flags(flag_list, "flags")?);
-    let flags = if flags == 0 { MEM_READ_WRITE } else { flags };
-    if !(MEM_OBJECT_IMAGE2D..=MEM_OBJECT_IMAGE1D_BUFFER).contains(&kind) {
-        refuse!(INVALID_VALUE, "{kind:#x} is not a type of image");
-    }
-    let formats = info::counted(|room, into: *mut [u32; 2], count| {
-        call!(clGetSupportedImageFormats(context.raw(), flags, kind, room, into.cast(), count))
-    })?;
+    let kind = number(image_type, "the image type")?;
+    let flags = match bit_flags(flags, "flags")? {
+        0 => CL_MEM_READ_WRITE,
+        flags => flags,
+    };
     let class = vm::class("ImageFormat")?;
-    values::array(formats, |[order, channel_type]| {
-        class.funcall::<_, _, Value>(id!("new"), (order, channel_type))
+    values::array(image::supported_formats(&context, kind, flags)?, |format| {
+        class.funcall::<_, _, Value>(id!("new"), (format.order, format.channel_type))
     })
 }

@@ -1,10 +1,29 @@
 //! `OpenCL::Kernel`: its arguments and settings.
 
-use super::argument::Site;
-use super::prelude::*;
-use crate::cl::kernel::{Arg, Args, Entry, Setting};
-use crate::cl::region::{Backing, Region};
+use crate::api::argument::any_value;
+use crate::api::argument::site::Site;
+use crate::api::convert::{arguments, boolean};
+use crate::cl::arg::{Arg, Args, Setting};
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::error::refuse;
+use crate::cl::kernel::Kernel;
+use crate::cl::mem::{Mem, MemClass};
+use crate::cl::program::Program;
+use crate::cl::shared_memory::Sharing;
 use crate::cl::signature::{Param, Takes};
+use crate::runtime::host::Host;
+use crate::runtime::objects::{This, get};
+use crate::runtime::{memory, objects};
+use crate::tables::errors::{CL_INVALID_ARG_INDEX, CL_INVALID_KERNEL_ARGS};
+use crate::vm;
+use crate::vm::base::{Result, nil, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::host_memory::ffi;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::{object, values};
+use magnus::prelude::*;
+use magnus::{Fixnum, Value};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn init() -> Result<()> {
@@ -14,8 +33,8 @@ pub fn init() -> Result<()> {
         "put_arg" => put_arg / any,
         "put_args" => put_args / any,
         "rewind" => rewind / 0,
-        "set_arg_svm_pointer" => set_svm_arg / 2,
-        "set_arg_mem_pointer_intel" => set_usm_arg / 2,
+        "set_arg_svm_pointer" => set_arg_svm_pointer / 2,
+        "set_arg_mem_pointer_intel" => set_arg_mem_pointer_intel / 2,
         "_set_exec_flag" => set_exec_flag / 2,
         "_set_exec_pointers" => set_exec_pointers / 2,
         "_clone" => clone / 0,
@@ -23,197 +42,202 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-#[inline(always)]
-pub fn param(entry: &Entry, index: Value) -> Result<&Param> {
-    param_at(entry, values::integer(index, "the argument's index")?)
+/// The parameter at the Ruby `index`.
+#[inline]
+pub fn param(kernel: &BareKernel, index: Value) -> Result<&Param> {
+    param_at(kernel, values::integer(index, "the argument's index")?)
 }
 
-#[inline(always)]
-fn param_at(entry: &Entry, index: i128) -> Result<&Param> {
-    match usize::try_from(index).ok().and_then(|index| entry.params.get(index)) {
+#[inline]
+fn param_at(kernel: &BareKernel, index: i128) -> Result<&Param> {
+    match usize::try_from(index).ok().and_then(|index| kernel.params.get(index)) {
         Some(param) => Ok(param),
         None => refuse!(
-            INVALID_ARG_INDEX,
+            CL_INVALID_ARG_INDEX,
             "kernel {} has {} arguments, so index {index} is out of range",
-            entry.name,
-            entry.params.len()
+            kernel.name,
+            kernel.params.len()
         ),
     }
 }
 
 /// Converts a whole call's arguments into the empty `args`, before any is set: a conversion can run Ruby code.
-#[inline(always)]
+#[inline]
 pub fn convert_all(
     program: &Arc<Program>,
-    entry: &Entry,
+    kernel: &BareKernel,
     given: &[Value],
     args: &mut Args,
 ) -> Result<()> {
-    if given.len() != entry.params.len() {
-        return wrong_count(entry, given.len());
-    }
+    must_have_count(kernel, given.len())?;
     args.extend(given.iter().map(|_| Arg::Unset));
-    for (index, (param, value)) in entry.params.iter().zip(given).enumerate() {
-        let site = Site { program, entry, param };
-        if !site.convert_common(*value, &mut args[index])? {
-            args[index] = site.convert(*value, None)?;
-        }
+    for ((param, value), arg) in kernel.params.iter().zip(given).zip(args) {
+        any_value::convert_into(&Site { program, kernel, param }, *value, arg)?;
+    }
+    Ok(())
+}
+
+#[inline]
+pub fn must_have_count(kernel: &BareKernel, count: usize) -> Result<()> {
+    if count != kernel.params.len() {
+        refuse!(
+            CL_INVALID_KERNEL_ARGS,
+            "kernel {}({}) takes {} arguments, not {count}",
+            kernel.name,
+            list_params(kernel),
+            kernel.params.len()
+        );
     }
     Ok(())
 }
 
 #[cold]
-pub fn wrong_count<T>(entry: &Entry, given: usize) -> Result<T> {
-    let known = entry.params.iter().filter(|param| param.takes != Takes::Unknown);
-    let declared: Vec<_> =
-        known.map(|param| format!("{} {}", param.type_name, param.name)).collect();
-    refuse!(
-        INVALID_KERNEL_ARGS,
-        "kernel {}({}) takes {} arguments, not {given}",
-        entry.name,
-        declared.join(", "),
-        entry.params.len()
-    )
+fn list_params(kernel: &BareKernel) -> String {
+    let known = kernel.params.iter().filter(|param| param.takes != Takes::Unknown);
+    known.map(|param| format!("{} {}", param.type_name, param.name)).collect::<Vec<_>>().join(", ")
 }
 
-#[inline(always)]
+#[inline]
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
-    let site = Site { program: &kernel.program, entry: &kernel.entry, param };
+    let site = Site { program: &kernel.program, kernel: &kernel.bare, param };
     let mut arg = Arg::Unset;
-    if !(size.is_nil() && site.convert_common(value, &mut arg)?) {
-        arg = site.convert(value, site.size(size)?)?;
+    if size.is_nil() {
+        any_value::convert_into(&site, value, &mut arg)?;
+    } else {
+        arg = any_value::convert(&site, value, site.read_size(size)?)?;
     }
     Ok(kernel.set(param, &arg)?)
 }
 
+/// `set_arg(index, value, size = nil)`
 fn set_arg(this: Value, args: &[Value]) -> Result<()> {
     let [index, value, size] = arguments(args, 2)?;
-    if size.is_nil() && objects::with(this, |kernel| set_buffer(kernel, index, value))? {
+    if size.is_nil() && set_buffer_quickly(this, index, value) {
         return Ok(());
     }
     let kernel = get::<Kernel>(this)?;
-    set(&kernel, param(&kernel.entry, index)?, value, size)
+    set(&kernel, param(&kernel.bare, index)?, value, size)
 }
 
-/// The commonest case runs no Ruby code, and so needs no references of its own. False for any other.
-#[inline(always)]
-fn set_buffer(kernel: &Arc<Kernel>, index: Value, value: Value) -> bool {
-    let param = magnus::Fixnum::from_value(index)
-        .and_then(|index| kernel.entry.params.get(index.to_i64() as usize));
-    let set = |mem: &Arc<Mem>| {
-        let fits =
-            mem.class == MemClass::Buffer && Arc::ptr_eq(&mem.context, &kernel.entry.context);
-        param.is_some_and(|param| {
-            fits && param.takes == Takes::Pointer && kernel.set_mem(param, mem).is_ok()
-        })
+/// Sets a Buffer that fits its parameter, and says whether it did. That is the commonest case, and runs no
+/// Ruby code, so it needs no references of its own.
+#[inline]
+fn set_buffer_quickly(this: Value, index: Value, value: Value) -> bool {
+    let Some(index) = Fixnum::from_value(index).map(|index| index.to_i64() as usize) else {
+        return false;
     };
-    matches!(object::peek(value, set), object::Found::Holding(true))
+    let set = |kernel: &Arc<Kernel>, mem: &Arc<Mem>| {
+        let Some(param) = kernel.bare.params.get(index) else { return false };
+        param.takes == Takes::Pointer
+            && mem.class == MemClass::Buffer
+            && Arc::ptr_eq(&mem.context, &kernel.bare.context)
+            && kernel.set_mem(param, mem).is_ok()
+    };
+    object::peek_both(this, value, set).unwrap_or(false)
 }
 
 fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {
-    let (count, mut args) = (kernel.entry.params.len(), Args::new());
+    let count = kernel.bare.params.len();
     if given.len() > count {
         vm::warn(&format!(
             "kernel {} takes {count} arguments; set_args ignores the rest",
-            kernel.entry.name
+            kernel.bare.name
         ))?;
     }
-    convert_all(&kernel.program, &kernel.entry, &given[..count.min(given.len())], &mut args)?;
+    let mut args = Args::new();
+    convert_all(&kernel.program, &kernel.bare, &given[..count.min(given.len())], &mut args)?;
     kernel.set_all(&args)?;
     Ok(count)
 }
 
+/// Sets the argument at the cursor, and moves that on.
 fn put(kernel: &Kernel, value: Value, size: Value) -> Result<()> {
     let index = kernel.cursor.load(Relaxed);
-    set(kernel, param_at(&kernel.entry, index as i128)?, value, size)?;
+    set(kernel, param_at(&kernel.bare, index as i128)?, value, size)?;
     kernel.cursor.store(index + 1, Relaxed);
     Ok(())
 }
 
+/// `put_arg(value, size = nil)`
 fn put_arg(this: Value, args: &[Value]) -> Result<Value> {
     let [value, size] = arguments(args, 1)?;
-    put(&*get(this)?, value, size).map(|()| this)
+    put(&*get(this)?, value, size)?;
+    Ok(this)
 }
 
 fn put_args(this: Value, given: &[Value]) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
-    given.iter().try_for_each(|value| put(&kernel, *value, nil())).map(|()| this)
+    given.iter().try_for_each(|value| put(&kernel, *value, nil()))?;
+    Ok(this)
 }
 
 fn rewind(this: Value) -> Result<Value> {
-    objects::with(this, |kernel: &Arc<Kernel>| kernel.cursor.store(0, Relaxed)).map(|()| this)
+    get::<Kernel>(this)?.cursor.store(0, Relaxed);
+    Ok(this)
 }
 
-/// An address in shared memory and its region, if it is ours.
-fn shared_pointer(kernel: &Kernel, pointer: Value) -> Result<(Raw, Option<Arc<Region>>)> {
+/// A pointer that the kernel will follow. Any region of ours that it lies in is of the kernel's context.
+fn read_pointer(kernel: &Kernel, pointer: Value) -> Result<Host> {
     if !ffi::is_pointer(pointer)? {
         return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
     }
     let host = Host::take(pointer, Access::Read)?;
     if let Some(region) = &host.region {
-        kernel.entry.context.must_own(&region.context, "the pointer")?;
+        kernel.bare.context.must_own(&region.context, "the pointer")?;
     }
-    Ok((host.address(), host.region.clone()))
+    Ok(host)
 }
 
-fn set_shared_arg(this: Value, index: Value, pointer: Value, feature: Feature) -> Result<Value> {
+fn set_pointer(this: Value, index: Value, pointer: Value, sharing: Sharing) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
-    let (entry, param) = (&kernel.entry, param(&kernel.entry, index)?);
-    entry.context.require(feature)?;
+    let param = param(&kernel.bare, index)?;
+    kernel.bare.context.require(sharing.feature())?;
     if ![Takes::Pointer, Takes::Unknown].contains(&param.takes) {
-        raise!(exception_type_error, "{} is not a pointer", entry.place(param));
+        raise!(exception_type_error, "{} is not a pointer", kernel.bare.place(param));
     }
-    let (address, region) = shared_pointer(&kernel, pointer)?;
-    let arg = match region
-        .filter(|region| !matches!(region.backing, Backing::Mapping(_) | Backing::Pinned(..)))
-    {
-        Some(region) => Arg::Shared(address as usize, Arc::downgrade(&region)),
-        // With system SVM any host memory serves, so the Kernel object keeps it.
+    let host = read_pointer(&kernel, pointer)?;
+    let address = host.address();
+    let arg = match host.region.as_ref().filter(|region| region.is_shared_memory()) {
+        Some(region) => Arg::Shared { address, region: Arc::downgrade(region) },
         None => {
+            // With system SVM any host memory serves, so the Kernel object keeps it.
             object::set_attribute(
                 this,
                 ruby().intern(&format!("argument{}", param.index)),
                 pointer,
             )?;
-            Arg::Foreign(address as usize, matches!(feature, Feature::Svm))
+            Arg::Foreign { address, is_svm: sharing == Sharing::Svm }
         }
     };
     kernel.set(param, &arg)?;
     Ok(this)
 }
 
-fn set_svm_arg(this: Value, index: Value, pointer: Value) -> Result<Value> {
-    set_shared_arg(this, index, pointer, Feature::Svm)
+fn set_arg_svm_pointer(this: Value, index: Value, pointer: Value) -> Result<Value> {
+    set_pointer(this, index, pointer, Sharing::Svm)
 }
 
-fn set_usm_arg(this: Value, index: Value, pointer: Value) -> Result<Value> {
-    set_shared_arg(this, index, pointer, Feature::Usm)
-}
-
-fn apply(kernel: &Kernel, setting: Setting) -> cl::Result<()> {
-    let is_core = [KERNEL_EXEC_INFO_SVM_PTRS, KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM]
-        .contains(&setting.param);
-    kernel.entry.context.require(if is_core { Feature::Svm } else { Feature::Usm })?;
-    kernel.apply(setting)
+fn set_arg_mem_pointer_intel(this: Value, index: Value, pointer: Value) -> Result<Value> {
+    set_pointer(this, index, pointer, Sharing::Usm)
 }
 
 fn set_exec_flag(this: Value, param: u32, flag: Value) -> Result<Value> {
-    let value = boolean(flag, "the flag")?.to_ne_bytes().into();
-    apply(&*get(this)?, Setting { param, value, regions: Vec::new() })?;
+    let value = u32::from(boolean(flag, "the flag")?).to_ne_bytes().into();
+    get::<Kernel>(this)?.apply(Setting { param, value, regions: Vec::new() })?;
     Ok(this)
 }
 
 fn set_exec_pointers(this: Value, param: u32, pointers: Value) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
     let mut setting = Setting { param, value: Vec::new(), regions: Vec::new() };
-    for (address, region) in values::leaves(pointers, |pointer| shared_pointer(&kernel, pointer))? {
-        setting.value.extend((address as usize).to_ne_bytes());
-        setting.regions.extend(region.as_ref().map(Arc::downgrade));
+    for host in values::leaves(pointers, |pointer| read_pointer(&kernel, pointer))? {
+        setting.value.extend(host.address().to_ne_bytes());
+        setting.regions.extend(host.region.as_ref().map(Arc::downgrade));
     }
-    apply(&kernel, setting)?;
+    kernel.apply(setting)?;
     Ok(this)
 }
 
 fn clone(This(kernel): This<Kernel>) -> Result<Value> {
-    Ok(object::wrap(memory::quickly(|| kernel.duplicate())?))
+    memory::retrying(|| kernel.duplicate()).map(object::wrap)
 }

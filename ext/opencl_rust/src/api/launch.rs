@@ -1,134 +1,198 @@
 //! The ways to launch a kernel. Their options are read here and not in Ruby, so that a launch
 //! allocates nothing but its Event.
 
-use super::kernel::{convert_all, wrong_count};
-use super::prelude::*;
-use crate::cl::kernel::{Args, Entry};
+use crate::api::convert;
+use crate::api::convert::{Sizes, arguments};
+use crate::api::kernel;
+use crate::cl::arg::Args;
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::command::Enqueued;
+use crate::cl::error::refuse;
+use crate::cl::geometry::Triple;
+use crate::cl::kernel::Kernel;
+use crate::cl::launch::Callee;
+use crate::cl::program::Program;
+use crate::cl::queue::Queue;
 use crate::cl::range::Range;
-use crate::runtime::command::Waits;
-use crate::runtime::launch::{Callee, launch};
-use crate::tables::errors;
-use magnus::{RHash, Symbol};
+use crate::runtime::launch::launch;
+use crate::runtime::objects::{This, get};
+use crate::runtime::submission::{Submission, Waits};
+use crate::runtime::{memory, submission};
+use crate::tables::errors::{
+    CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_NAME,
+    CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_WORK_DIMENSION, CL_INVALID_WORK_GROUP_SIZE,
+};
+use crate::vm;
+use crate::vm::base::{Result, id, nil, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::values;
+use crate::vm::values::{optional, to_ruby, tuple};
+use magnus::prelude::*;
+use magnus::{RClass, RHash, Symbol, Value};
+use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("CommandQueue")?; "enqueue_ndrange_kernel" => enqueue_ndrange / any, "enqueue_task" => enqueue_task / any);
+    methods!(vm::class("CommandQueue")?; "enqueue_ndrange_kernel" => enqueue_ndrange_kernel / any, "enqueue_task" => enqueue_task / any);
     methods!(vm::class("Kernel")?; "enqueue_with_args" => enqueue_with_args / any);
     let program = vm::class("Program")?;
-    program.define_private_method("method_missing", magnus::method!(first_call_by_name, -1))?;
-    program.define_private_method("respond_to_missing?", magnus::method!(has_kernel, 2))
+    program.define_private_method("method_missing", magnus::method!(method_missing, -1))?;
+    program.define_private_method("respond_to_missing?", magnus::method!(respond_to_missing, 2))
 }
 
-#[inline(always)]
-pub fn range(global: Value, local: Value, offset: Value) -> Result<Range> {
-    let (global, rank) = sizes(errors::INVALID_GLOBAL_WORK_SIZE, global, 1, "the global size")?;
+/// The options of every launch. Each is nil if it was not given.
+struct LaunchOptions {
+    local_work_size: Value,
+    global_work_offset: Value,
+    event_wait_list: Value,
+}
+
+impl LaunchOptions {
+    #[inline]
+    fn read(options: Value) -> Result<Self> {
+        if options.is_nil() {
+            return Ok(Self {
+                local_work_size: options,
+                global_work_offset: options,
+                event_wait_list: options,
+            });
+        }
+        let keys = [
+            to_ruby(id!("local_work_size")),
+            to_ruby(id!("global_work_offset")),
+            to_ruby(id!("event_wait_list")),
+        ];
+        let hash = RHash::from_value(options);
+        let found = keys.map(|key| hash.and_then(|hash| hash.get(key)));
+        // The Ruby layer raises for what is no Hash, and warns of a key that is not known.
+        if hash.is_none_or(|hash| hash.len() != found.iter().flatten().count()) {
+            let _: Value = vm::constant("Options")?.funcall("check", (options, tuple(keys)))?;
+        }
+        let [local_work_size, global_work_offset, event_wait_list] =
+            found.map(|value| value.unwrap_or(nil()));
+        Ok(Self { local_work_size, global_work_offset, event_wait_list })
+    }
+
+    #[inline]
+    fn range(&self, global_work_size: Value) -> Result<Range> {
+        read_range(global_work_size, self.local_work_size, self.global_work_offset)
+    }
+}
+
+#[inline]
+pub fn read_range(global: Value, local: Value, offset: Value) -> Result<Range> {
+    let Sizes { padded: global, rank } =
+        convert::sizes(CL_INVALID_GLOBAL_WORK_SIZE, global, 1, "the global size")?;
     if rank == 0 {
-        refuse!(INVALID_WORK_DIMENSION, "the global size is empty; it takes 1 to 3 dimensions");
+        refuse!(CL_INVALID_WORK_DIMENSION, "the global size is empty; it takes 1 to 3 dimensions");
     }
-    let alike = |code, given, pad, name| {
-        optional(given, |given| match sizes(code, given, pad, name)? {
-            (sizes, own) if own == rank => Ok(sizes),
-            (_, own) => Err(cl::Error::new(
-                code,
-                format!("{name} has {own} dimensions, and the global size {rank}"),
-            )
-            .into()),
-        })
-    };
-    let local = alike(errors::INVALID_WORK_GROUP_SIZE, local, 1, "the local size")?;
-    Ok(Range {
-        rank,
-        global,
-        local,
-        offset: alike(errors::INVALID_GLOBAL_OFFSET, offset, 0, "the global offset")?,
-        task: false,
-    })
+    let local = optional(local, |local| {
+        sizes_of_rank(rank, CL_INVALID_WORK_GROUP_SIZE, local, 1, "the local size")
+    })?;
+    let offset = optional(offset, |offset| {
+        sizes_of_rank(rank, CL_INVALID_GLOBAL_OFFSET, offset, 0, "the global offset")
+    })?;
+    Ok(Range { rank, global, local, offset, is_task: false })
 }
 
-/// The local size, the offset and the wait list.
-#[inline(always)]
-fn read_options(options: Value) -> Result<[Value; 3]> {
-    if options.is_nil() {
-        return Ok([options; 3]);
+/// Sizes that must have as many dimensions as the global size.
+fn sizes_of_rank(rank: usize, code: i32, given: Value, pad: usize, name: &str) -> Result<Triple> {
+    let sizes = convert::sizes(code, given, pad, name)?;
+    if sizes.rank != rank {
+        refuse!(code, "{name} has {} dimensions, and the global size {rank}", sizes.rank);
     }
-    let keys =
-        [id!("local_work_size"), id!("global_work_offset"), id!("event_wait_list")].map(value);
-    let found = RHash::from_value(options).map(|hash| (keys.map(|key| hash.get(key)), hash.len()));
-    if found.is_none_or(|(found, count)| found.iter().flatten().count() != count) {
-        vm::constant("Options")?.funcall::<_, _, Value>("check", (options, tuple(keys)))?;
-    }
-    Ok(found.map_or([nil(); 3], |(found, _)| found.map(|value| value.unwrap_or_else(nil))))
+    Ok(sizes.padded)
 }
 
-#[inline(always)]
-fn placement(queue: &Queue, global: Value, options: Value) -> Result<(Range, Waits)> {
-    let [local, offset, waits] = read_options(options)?;
-    Ok((range(global, local, offset)?, command::waits(queue, waits)?))
+/// `enqueue_ndrange_kernel(kernel, global_work_size, local_work_size:, global_work_offset:, event_wait_list:)`
+fn enqueue_ndrange_kernel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [kernel, global_work_size, options] = arguments(args, 2)?;
+    let kernel = get::<Kernel>(kernel)?;
+    let options = LaunchOptions::read(options)?;
+    let range = options.range(global_work_size)?;
+    launch(
+        Submission::after(&queue, options.event_wait_list)?,
+        Callee::Own { kernel: &kernel, new_args: None },
+        &range,
+    )
 }
 
-fn enqueue_ndrange(This(queue): This<Queue>, args: &[Value]) -> Result<Option<Event>> {
-    let [kernel, global, options] = arguments(args, 2)?;
-    let (kernel, (range, waits)) = (get::<Kernel>(kernel)?, placement(&queue, global, options)?);
-    launch(&queue, Callee::Object(&kernel, None), &range, waits)
-}
-
-fn enqueue_task(This(queue): This<Queue>, args: &[Value]) -> Result<Option<Event>> {
+/// `enqueue_task(kernel, event_wait_list:)`
+fn enqueue_task(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [kernel, options] = arguments(args, 1)?;
-    let (kernel, (range, waits)) = (get::<Kernel>(kernel)?, placement(&queue, value(1), options)?);
-    let range =
-        Range { local: Some([1; 3]), task: queue.context.platform.version < (2, 0), ..range };
-    launch(&queue, Callee::Object(&kernel, None), &range, waits)
+    let kernel = get::<Kernel>(kernel)?;
+    let options = LaunchOptions::read(options)?;
+    let is_task = queue.context.platform.version < (2, 0);
+    let range = Range { local: Some([1; 3]), is_task, ..options.range(to_ruby(1))? };
+    launch(
+        Submission::after(&queue, options.event_wait_list)?,
+        Callee::Own { kernel: &kernel, new_args: None },
+        &range,
+    )
 }
 
-/// Reads `(queue, global, *args, options)`.
-#[inline(always)]
+/// A call of the form `(queue, global_work_size, *args, options)`, but for its arguments.
+struct Call {
+    queue: Arc<Queue>,
+    range: Range,
+    waits: Waits,
+}
+
+/// Reads a call, and converts its arguments into `args`.
+#[inline]
 fn read_call(
     program: &Arc<Program>,
-    entry: &Entry,
+    bare: &BareKernel,
     call: &[Value],
     args: &mut Args,
-) -> Result<(Arc<Queue>, Range, Waits)> {
-    let [queue, global, given @ ..] = call else {
+) -> Result<Call> {
+    let [queue, global_work_size, rest @ ..] = call else {
         raise!(
             exception_arg_error,
             "kernel {} is called with a queue, a global size and its arguments",
-            entry.name
+            bare.name
         );
     };
     let queue = get::<Queue>(*queue)?;
-    let (given, options) = match given.split_last() {
-        Some((last, given)) if RHash::from_value(*last).is_some() => (given, *last),
-        _ => (given, nil()),
+    let (options, given) = match rest.split_last() {
+        Some((last, given)) if RHash::from_value(*last).is_some() => (*last, given),
+        _ => (nil(), rest),
     };
-    if given.len() != entry.params.len() {
-        return wrong_count(entry, given.len());
-    }
-    let (range, waits) = placement(&queue, *global, options)?;
-    convert_all(program, entry, given, args)?;
-    Ok((queue, range, waits))
+    kernel::must_have_count(bare, given.len())?;
+    let options = LaunchOptions::read(options)?;
+    let range = options.range(*global_work_size)?;
+    let waits = submission::read_waits(&queue, options.event_wait_list)?;
+    kernel::convert_all(program, bare, given, args)?;
+    Ok(Call { queue, range, waits })
 }
 
-fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Option<Event>> {
+/// `enqueue_with_args(queue, global_work_size, *args, options)`
+fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Enqueued> {
     let mut args = Args::new();
-    let (queue, range, waits) = read_call(&kernel.program, &kernel.entry, call, &mut args)?;
-    launch(&queue, Callee::Object(&kernel, Some(&args)), &range, waits)
+    let Call { queue, range, waits } = read_call(&kernel.program, &kernel.bare, call, &mut args)?;
+    launch(
+        Submission::new(&queue, waits),
+        Callee::Own { kernel: &kernel, new_args: Some(&args) },
+        &range,
+    )
 }
 
 /// The kernel that a method's name stands for, or NoMethodError.
-#[inline(always)]
-pub fn entry_named(program: &Program, receiver: Value, name: Value) -> Result<Arc<Entry>> {
-    let Some(symbol) = Symbol::from_value(name) else {
-        raise!(exception_arg_error, "no method name given")
+#[inline]
+pub fn kernel_named(program: &Program, receiver: Value, name: Value) -> Result<Arc<BareKernel>> {
+    let Some(name) = Symbol::from_value(name) else {
+        raise!(exception_arg_error, "no method name given");
     };
-    memory::quickly(|| match values::with_name(symbol, |name| program.entry(name)) {
+    match memory::twice_if_needed(|| {
+        Ok(values::with_name(name, |name| program.shared_kernel(name)))
+    })? {
+        Ok(kernel) => Ok(kernel),
         Err(error)
-            if [errors::INVALID_KERNEL_NAME, errors::INVALID_PROGRAM_EXECUTABLE]
-                .contains(&error.code()) =>
+            if [CL_INVALID_KERNEL_NAME, CL_INVALID_PROGRAM_EXECUTABLE].contains(&error.code()) =>
         {
-            Ok(None)
+            no_such_kernel(program, receiver, name)
         }
-        found => found.map(Some),
-    })?
-    .map_or_else(|| no_such_kernel(program, receiver, symbol), Ok)
+        Err(error) => Err(error.into()),
+    }
 }
 
 #[cold]
@@ -142,44 +206,46 @@ fn no_such_kernel<T>(program: &Program, receiver: Value, name: Symbol) -> Result
     Err(ruby().exception_no_method_error().new_instance((message, name))?.into())
 }
 
-/// `method_missing`. It is slow to reach, so a kernel that is called becomes a method of its program.
-fn first_call_by_name(this: Value, call: &[Value]) -> Result<Option<Event>> {
-    let (name, call) = call.split_first().map_or((nil(), call), |(name, call)| (*name, call));
-    let event = call_by_name(this, name, call)?;
-    let (owner, name) = (
-        RClass::try_convert(this.funcall(id!("singleton_class"), ())?)?,
-        Symbol::try_convert(name)?,
-    );
+/// This is slow to reach, so a kernel that is called becomes a method of its program.
+fn method_missing(this: Value, args: &[Value]) -> Result<Value> {
+    let name = args.first().copied().unwrap_or(nil());
+    let call = args.get(1..).unwrap_or_default();
+    kernel_named(&*get(this)?, this, name)?;
+    let name = Symbol::try_convert(name)?;
+    let owner: RClass = this.funcall(id!("singleton_class"), ())?;
     // A private method of that name must go on serving the object's own calls.
-    if !this.is_frozen()
-        && !owner.funcall::<_, _, bool>(id!("private_method_defined?"), (name,))?
-        && !owner.funcall::<_, _, bool>(id!("method_defined?"), (name,))?
-    {
-        owner.define_method(name, magnus::method!(later_call_by_name, -1))?;
+    let is_taken = owner.funcall(id!("private_method_defined?"), (name,))?
+        || owner.funcall(id!("method_defined?"), (name,))?;
+    if is_taken || this.is_frozen() {
+        return call_by_name(this, name.as_value(), call).map(to_ruby);
     }
-    Ok(event)
+    owner.define_method(name, magnus::method!(kernel_method, -1))?;
+    this.funcall(name, call)
 }
 
-fn later_call_by_name(this: Value, call: &[Value]) -> Result<Option<Event>> {
+/// The body of every method that is named after a kernel.
+fn kernel_method(this: Value, call: &[Value]) -> Result<Enqueued> {
     call_by_name(this, vm::current_method_symbol(), call)
 }
 
-fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Option<Event>> {
-    let (program, mut args) = (get::<Program>(this)?, Args::new());
-    let entry = entry_named(&program, this, name)?;
-    let (queue, range, waits) = read_call(&program, &entry, call, &mut args)?;
-    launch(&queue, Callee::Named(&program, &entry, &args), &range, waits)
+fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Enqueued> {
+    let program = get::<Program>(this)?;
+    let kernel = kernel_named(&program, this, name)?;
+    let mut args = Args::new();
+    let Call { queue, range, waits } = read_call(&program, &kernel, call, &mut args)?;
+    launch(
+        Submission::new(&queue, waits),
+        Callee::Shared { program: &program, kernel: &kernel, args: &args },
+        &range,
+    )
 }
 
-/// Ruby asks this for its own conversions, such as `to_ary`, so it must not raise.
-pub fn defines(program: &Program, name: Value) -> Result<bool> {
+/// Ruby asks this for its own conversions, such as `to_ary`, so a released or unbuilt program only says no.
+fn respond_to_missing(this: Value, name: Value, _include_private: Value) -> Result<bool> {
+    let Ok(program) = get::<Program>(this) else { return Ok(false) };
     let name = values::name(name, "the method's name")?;
     Ok(program.is_built()
         && program
             .kernel_names()
             .is_ok_and(|names| names.iter().any(|each| each.as_bytes() == name)))
-}
-
-fn has_kernel(this: Value, name: Value, _private: Value) -> Result<bool> {
-    get::<Program>(this).map_or(Ok(false), |program| defines(&program, name))
 }

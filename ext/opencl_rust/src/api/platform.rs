@@ -1,7 +1,24 @@
 //! `OpenCL::Platform`, and the module functions that need no object.
 
-use super::prelude::*;
-use crate::cl::{library, platform, staging};
+use crate::api::convert::{arguments, bit_flags, c_string};
+use crate::cl::device::Device;
+use crate::cl::platform::Platform;
+use crate::cl::staging::Mode;
+use crate::cl::{gl, library, platform, staging};
+use crate::runtime::objects;
+use crate::runtime::objects::{This, get};
+use crate::runtime::unlocked::without_gvl;
+use crate::tables::constants::CL_DEVICE_TYPE_ALL;
+use crate::vm;
+use crate::vm::base::{Result, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::values;
+use crate::vm::values::optional;
+use magnus::prelude::*;
+use magnus::{Symbol, Value};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub fn init() -> Result<()> {
     methods!(vm::opencl()?.singleton_class()?;
@@ -9,8 +26,8 @@ pub fn init() -> Result<()> {
         "_library_name" => library_name / 0,
         "_function_address" => any_function_address / 1,
         "unload_compiler" => unload_every_compiler / 0,
-        "staging" => staging_mode / 0,
-        "staging=" => set_staging_mode / 1,
+        "staging" => staging / 0,
+        "staging=" => set_staging / 1,
     );
     methods!(vm::class("Platform")?;
         "devices" => devices / any,
@@ -21,33 +38,30 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// Every platform. The first call opens the library and starts the drivers.
 pub fn all() -> Result<Vec<Arc<Platform>>> {
-    static COMPLAIN: std::sync::Once = std::sync::Once::new();
+    static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
     // The library opens with the GVL held, so that no Ruby thread forks halfway through.
-    let mut complaint = None;
-    let library = library::open()?;
-    COMPLAIN.call_once(|| complaint = library.complaint.as_ref());
-    if let Some(complaint) = complaint {
+    let opened = library::open()?;
+    if let Some(complaint) = &opened.complaint
+        && !HAS_COMPLAINED.swap(true, Relaxed)
+    {
         vm::warn(&format!(
             "LIBOPENCL_SO names {complaint}; using {} instead",
-            library.name.display()
+            opened.name.display()
         ))?;
     }
-    starting(Platform::all)
+    Ok(without_gvl(&Platform::all())??)
 }
 
-/// Runs a call that may start a driver, which is slow and which not every driver can do twice at once.
-pub fn starting<T>(call: impl FnOnce() -> cl::Result<T>) -> Result<T> {
-    static STARTING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+/// The platform's devices. One that fails has none.
+pub fn usable_devices(platform: &Platform) -> Result<Vec<Arc<Device>>> {
     library::open()?;
-    Ok(gvl::without(|| {
-        let _alone = lock(&STARTING);
-        call()
-    })??)
+    Ok(without_gvl(&Device::of(platform, CL_DEVICE_TYPE_ALL))?.unwrap_or_default())
 }
 
 fn platforms(_: Value) -> Result<Value> {
-    values::array(all()?, |platform| Ok(object::wrap(platform)))
+    objects::wrap_all(all()?)
 }
 
 fn library_name(_: Value) -> Result<Value> {
@@ -55,56 +69,53 @@ fn library_name(_: Value) -> Result<Value> {
 }
 
 fn any_function_address(_: Value, name: Value) -> Result<usize> {
-    Ok(platform::lookup_anywhere(&c_string(name, "the function's name")?)?)
+    Ok(platform::any_function_address(&c_string(name, "the function's name")?)?)
 }
 
 fn function_address(This(platform): This<Platform>, name: Value) -> Result<usize> {
-    Ok(platform.lookup(&c_string(name, "the function's name")?)?)
+    Ok(platform.function_address(&c_string(name, "the function's name")?)?)
 }
 
 /// Whether the functions of any of these extensions may be called on the platform.
 fn offers(This(platform): This<Platform>, extensions: Vec<String>) -> Result<bool> {
-    let devices = starting(|| Ok(Device::of(&platform, DEVICE_TYPE_ALL).unwrap_or_default()))?;
+    let devices = usable_devices(&platform)?;
     let has = |device: &Device, extension: &str| {
-        device.has_extension(extension)
-            || (extension == cl::gl::SHARING && cl::gl::may_share(device, true))
+        device.has_extension(extension) || (extension == gl::SHARING && gl::may_share(device, true))
     };
     Ok(extensions.iter().any(|extension| devices.iter().any(|device| has(device, extension))))
 }
 
-/// It is only a hint, and loaders know no platform to pass it to, so their refusal is not an error.
 fn unload_every_compiler(_: Value) -> Result<()> {
-    invoke!(clUnloadCompiler())?;
-    Ok(())
+    Ok(platform::unload_every_compiler()?)
 }
 
 fn unload_compiler(this: Value) -> Result<Value> {
-    let platform = get::<Platform>(this)?;
-    platform.require((1, 2), "clUnloadPlatformCompiler")?;
-    gvl::without(|| call!(clUnloadPlatformCompiler(platform.raw())))??;
+    without_gvl(&get::<Platform>(this)?.unload_compiler())??;
     Ok(this)
 }
 
+/// `devices(type = ALL)`
 fn devices(This(platform): This<Platform>, args: &[Value]) -> Result<Value> {
     let [class] = arguments(args, 0)?;
     let class =
-        optional(class, |class| flags(class, "the device type"))?.unwrap_or(DEVICE_TYPE_ALL);
-    values::array(starting(|| Device::of(&platform, class))?, |device| Ok(object::wrap(device)))
+        optional(class, |class| bit_flags(class, "the device type"))?.unwrap_or(CL_DEVICE_TYPE_ALL);
+    library::open()?;
+    objects::wrap_all(without_gvl(&Device::of(&platform, class))??)
 }
 
-fn staging_mode(_: Value) -> Value {
-    ruby().to_symbol(staging::mode().0).as_value()
+fn staging(_: Value) -> Symbol {
+    ruby().to_symbol(staging::mode().name())
 }
 
-fn set_staging_mode(_: Value, mode: Value) -> Result<()> {
+fn set_staging(_: Value, mode: Value) -> Result<()> {
     let name = values::name(mode, "the staging mode")?;
-    match staging::MODES.iter().find(|(each, _)| each.as_bytes() == name) {
-        Some((_, mode)) => staging::set_mode(*mode),
-        None => raise!(
+    let Some(found) = Mode::ALL.into_iter().find(|each| each.name().as_bytes() == name) else {
+        raise!(
             exception_arg_error,
             "the staging mode is :auto, :off or :always, not {}",
             mode.inspect()
-        ),
-    }
+        );
+    };
+    staging::set_mode(found);
     Ok(())
 }

@@ -1,101 +1,118 @@
 //! `Program#build`, `#compile` and `Context#link_program`.
 
-use super::prelude::*;
-use crate::cl::compiler::{self, Headers, Request};
-use crate::runtime::builds;
-use crate::tables::errors;
+use crate::api::convert::{c_string, devices_of};
+use crate::cl::compiler;
+use crate::cl::compiler::BuildRequest;
+use crate::cl::context::Context;
+use crate::cl::error::refuse;
+use crate::cl::program::{NamedHeader, Program};
+use crate::runtime::objects::{This, get};
+use crate::runtime::user_data::UserData;
+use crate::runtime::{builds, objects};
+use crate::tables::errors::{
+    CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_OPERATION, CL_INVALID_VALUE,
+};
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::values::{given, optional};
+use crate::vm::{object, values};
+use magnus::Value;
+use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Program")?; "_build" => build / 3, "_compile" => compile / 4);
-    methods!(vm::class("Context")?; "_link_program" => link / 4);
+    methods!(vm::class("Context")?; "_link_program" => link_program / 4);
     Ok(())
 }
 
-fn request(context: &Context, options: Value, devices: Value) -> Result<Request> {
+fn read_request(context: &Context, options: Value, device_list: Value) -> Result<BuildRequest> {
     let options = optional(options, |options| c_string(options, "options"))?.unwrap_or_default();
-    Ok(Request { devices: devices_of(context, devices)?, options })
+    Ok(BuildRequest { devices: devices_of(context, device_list)?, options })
 }
 
 /// Calls the method's block here and now, as drivers do, since the compiler has finished.
 fn notify(program: Value, data: &UserData) -> Result<()> {
     let Some(block) = values::block()? else { return Ok(()) };
-    let callbacks = vm::constant("Callbacks")?;
-    data.lend(|pointer| {
-        callbacks.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop)
-    })
+    let runner = vm::constant("Callbacks")?;
+    data.lend(|pointer| runner.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop))
 }
 
-fn translate(
+/// Builds the program, or with `headers` only compiles it.
+fn run_compiler(
     this: Value,
     options: Value,
-    devices: Value,
+    device_list: Value,
     user_data: Value,
-    headers: Option<Headers>,
+    headers: Option<Vec<NamedHeader>>,
 ) -> Result<Value> {
     let program = get::<Program>(this)?;
-    let (request, data) = (request(&program.context, options, devices)?, UserData::new(user_data)?);
-    let finished = [errors::BUILD_PROGRAM_FAILURE, errors::COMPILE_PROGRAM_FAILURE];
-    let outcome = builds::run_on(&program, move |program| {
-        match compiler::translate(program, &request, headers.as_ref()) {
-            Err(error) if !finished.contains(&error.code()) => Err(error),
-            outcome => Ok(outcome),
+    let request = read_request(&program.context, options, device_list)?;
+    let data = UserData::new(user_data)?;
+    let outcome = builds::run_on(&program, compiler::build(program.clone(), request, headers))?;
+    let has_compiler_run = match &outcome {
+        Ok(()) => true,
+        Err(error) => {
+            [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE].contains(&error.code())
         }
-    })?;
-    notify(this, &data)?;
+    };
+    if has_compiler_run {
+        notify(this, &data)?;
+    }
     outcome?;
     Ok(this)
 }
 
-fn build(this: Value, options: Value, devices: Value, user_data: Value) -> Result<Value> {
-    translate(this, options, devices, user_data, None)
+/// `build(options:, device_list:, user_data:) { |program, user_data| }`
+fn build(this: Value, options: Value, device_list: Value, user_data: Value) -> Result<Value> {
+    run_compiler(this, options, device_list, user_data, None)
 }
 
+/// `compile(options:, device_list:, user_data:, input_headers:) { |program, user_data| }`
 fn compile(
     this: Value,
     options: Value,
-    devices: Value,
+    device_list: Value,
     user_data: Value,
-    named: Value,
+    input_headers: Value,
 ) -> Result<Value> {
-    let mut headers = Headers::new();
-    if let Some(named) = given(named) {
-        for pair in named.funcall::<_, _, RArray>(id!("to_a"), ())? {
-            let (name, header) = <(Value, This<Program>)>::try_convert(pair)?;
-            if header.0.source.is_none()
-                && info::bytes(source!(clGetProgramInfo(header.0.raw(), PROGRAM_SOURCE)))?
-                    .is_empty()
-            {
-                refuse!(
-                    INVALID_OPERATION,
-                    "the header {} is a program with no source",
-                    name.inspect()
-                );
-            }
-            headers.push((c_string(name, "a header's name")?, header.0));
-        }
+    let mut headers = Vec::new();
+    if let Some(pairs) = given(input_headers) {
+        values::each_pair(pairs, |name, header| {
+            read_header(name, header).map(|header| headers.push(header))
+        })?;
     }
-    translate(this, options, devices, user_data, Some(headers))
+    run_compiler(this, options, device_list, user_data, Some(headers))
 }
 
-fn link(
+fn read_header(name: Value, header: Value) -> Result<NamedHeader> {
+    let program = get::<Program>(header)?;
+    if !program.has_source()? {
+        refuse!(CL_INVALID_OPERATION, "the header {} is a program with no source", name.inspect());
+    }
+    Ok(NamedHeader { name: c_string(name, "a header's name")?, program })
+}
+
+/// `link_program(programs, options:, device_list:, user_data:) { |program, user_data| }`
+fn link_program(
     This(context): This<Context>,
-    inputs: Value,
+    programs: Value,
     options: Value,
-    devices: Value,
+    device_list: Value,
     user_data: Value,
 ) -> Result<Value> {
-    let (inputs, request) =
-        (objects::all::<Program>(inputs)?, request(&context, options, devices)?);
+    let inputs = objects::all::<Program>(programs)?;
+    let request = read_request(&context, options, device_list)?;
     let data = UserData::new(user_data)?;
     if inputs.is_empty() {
-        refuse!(INVALID_VALUE, "no program was given to link");
+        refuse!(CL_INVALID_VALUE, "no program was given to link");
     }
     for input in &inputs {
         context.must_own(&input.context, "a program")?;
         builds::await_abandoned(input)?;
         input.must_be_idle()?;
     }
-    let program = object::wrap(builds::run(move || compiler::link(&context, &inputs, &request))?);
+    let program = object::wrap(builds::run(compiler::link(context, inputs, request))??);
     notify(program, &data)?;
     Ok(program)
 }

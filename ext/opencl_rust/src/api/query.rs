@@ -1,33 +1,54 @@
 //! Turns the rows of the query tables into methods. One native function serves a whole table, and
 //! finds its row by the name that it was called under.
 
-use super::prelude::*;
-use crate::cl::extension_object::{Accelerators, ExtensionObject, Family, Semaphores};
-use crate::cl::handle::Sampler;
-use crate::runtime::command::Done;
-use crate::runtime::objects::Releasable;
-use crate::tables::queries::{self, Owner, Query, Shape};
-use crate::vm::object::Shared;
+use crate::api::convert::{arguments, devices_of, enumerated};
+use crate::api::query_answer::Row;
+use crate::api::{kernel, kernel_info};
+use crate::cl::context::Context;
+use crate::cl::device::{Device, Feature};
+use crate::cl::driver::Driver;
+use crate::cl::error::Explain;
+use crate::cl::extension_object::Family;
+use crate::cl::extension_object::{Accelerators, ExtensionObject, Semaphores};
+use crate::cl::handle::Object;
+use crate::cl::kernel::Kernel;
+use crate::cl::mem::{Mem, MemClass};
+use crate::cl::platform::Platform;
+use crate::cl::program::Program;
+use crate::cl::queue::Queue;
+use crate::cl::sampler::Sampler;
+use crate::cl::{gl, library, queue, shared_memory};
+use crate::runtime::host::Host;
+use crate::runtime::objects;
+use crate::runtime::objects::{Releasable, get};
+use crate::tables::constants::{
+    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_KERNEL_FUNCTION_NAME,
+    CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS,
+    CL_PROGRAM_BUILD_STATUS,
+};
+use crate::tables::queries::{self, Query, Shape};
+use crate::vm;
+use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::host_memory::lease::Access;
+use crate::vm::values::to_ruby;
+use crate::vm::values::{given, tuple};
+use crate::vm::{define, object, values};
+use magnus::Value;
 use magnus::rb_sys::AsRawId;
 use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-#[derive(Clone, Copy)]
-struct Row {
-    query: &'static Query,
-    /// Whether this is the `?` form of a boolean.
-    predicate: bool,
-}
-
+/// One table's rows, by their methods' names.
 type Rows = OnceLock<FxHashMap<rb_sys::ID, Row>>;
 
-/// Defines the methods of each table: `TABLE on "Class", arity: function`.
+/// Defines the methods of each table: `TABLE on "Class", arity: function`. The function gets the receiver,
+/// the row and, for the arity `any`, the method's arguments.
 macro_rules! tables {
     ($($table:ident on $class:literal, $arity:tt: $ask:expr;)*) => {$({
         static ROWS: Rows = OnceLock::new();
         let class = vm::class($class)?;
         let mut rows = FxHashMap::default();
-        for (name, row) in names(queries::$table) {
+        for (name, row) in methods_of(queries::$table) {
             rows.insert(ruby().intern(&name).as_raw(), row);
             tables!(@define class, &name, $arity, $ask);
         }
@@ -35,29 +56,28 @@ macro_rules! tables {
     })*};
     (@define $class:ident, $name:expr, 0, $ask:expr) => {{
         fn method(this: Value) -> Result<Value> {
-            $ask(this, current(&ROWS)?)
+            $ask(this, current_row(&ROWS)?)
         }
-        vm::define($class, $name, magnus::method!(method, 0))?
+        define::define_method($class, $name, magnus::method!(method, 0))?
     }};
     (@define $class:ident, $name:expr, any, $ask:expr) => {{
         fn method(this: Value, args: &[Value]) -> Result<Value> {
-            $ask(this, current(&ROWS)?, args)
+            $ask(this, current_row(&ROWS)?, args)
         }
-        vm::define($class, $name, magnus::method!(method, -1))?
+        define::define_method($class, $name, magnus::method!(method, -1))?
     }};
 }
 
-/// The `ask` of a table that one core function answers.
-macro_rules! core {
-    ($type:ty, $function:ident) => {
+/// The function of a table that the object's own `clGet*Info` answers.
+macro_rules! own_info {
+    ($type:ty) => {
         |this, row: Row| {
-            let ask = |object: &Arc<$type>| {
-                answer(row, source!($function(object.raw(), row.query.param)))
-            };
-            match row.query.shape {
-                // These run no Ruby code, so nothing can release the object meanwhile.
-                Shape::U32 | Shape::U64 | Shape::Size | Shape::Bool => objects::with(this, ask)?,
-                _ => ask(&get(this)?),
+            // A plain number is read without counting a reference to the object.
+            match objects::with(this, |asked: &Arc<$type>| {
+                row.read_number(&asked.handle().info(row.param()))
+            })? {
+                Some(number) => Ok(row.wrap_number(number?)),
+                None => row.answer(&get::<$type>(this)?.handle().info(row.param())),
             }
         }
     };
@@ -65,41 +85,43 @@ macro_rules! core {
 
 pub fn init() -> Result<()> {
     tables! {
-        PLATFORM on "Platform", 0: core!(Platform, clGetPlatformInfo);
-        DEVICE on "Device", 0: core!(Device, clGetDeviceInfo);
-        CONTEXT on "Context", 0: core!(Context, clGetContextInfo);
-        QUEUE on "CommandQueue", 0: core!(Queue, clGetCommandQueueInfo);
-        MEM on "Mem", 0: core!(Mem, clGetMemObjectInfo);
-        GL_TEXTURE on "Mem", 0: gl_texture;
-        IMAGE on "Image", 0: image;
-        PIPE on "Pipe", 0: pipe;
-        SAMPLER on "Sampler", 0: core!(Sampler, clGetSamplerInfo);
-        PROGRAM on "Program", 0: program;
-        PROGRAM_BUILD on "Program", any: program_build;
-        KERNEL on "Kernel", 0: kernel;
-        KERNEL_WORK_GROUP on "Kernel", any: kernel_work_group;
-        KERNEL_ARG on "Kernel::Arg", 0: kernel_arg;
-        EVENT on "Event", 0: event;
-        PROFILING on "Event", 0: profiling;
-        ACCELERATOR on "AcceleratorINTEL", 0: extension_object::<Accelerators>;
-        SEMAPHORE on "SemaphoreKHR", 0: extension_object::<Semaphores>;
-        USM_ALLOCATION on "Context", any: usm_allocation;
+        PLATFORM on "Platform", 0: own_info!(Platform);
+        DEVICE on "Device", 0: own_info!(Device);
+        CONTEXT on "Context", 0: own_info!(Context);
+        QUEUE on "CommandQueue", 0: own_info!(Queue);
+        MEM on "Mem", 0: own_info!(Mem);
+        GL_TEXTURE on "Mem", 0: ask_gl_texture;
+        IMAGE on "Image", 0: ask_image;
+        PIPE on "Pipe", 0: ask_pipe;
+        SAMPLER on "Sampler", 0: own_info!(Sampler);
+        PROGRAM on "Program", 0: ask_program;
+        PROGRAM_BUILD on "Program", any: ask_build;
+        KERNEL on "Kernel", 0: ask_kernel;
+        KERNEL_WORK_GROUP on "Kernel", any: ask_work_group;
+        KERNEL_ARG on "Kernel::Arg", 0: ask_kernel_arg;
+        EVENT on "Event", 0: ask_event;
+        PROFILING on "Event", 0: ask_profiling;
+        ACCELERATOR on "AcceleratorINTEL", 0: ask_extension_object::<Accelerators>;
+        SEMAPHORE on "SemaphoreKHR", 0: ask_extension_object::<Semaphores>;
+        USM_ALLOCATION on "Context", any: ask_usm_allocation;
     }
     Ok(())
 }
 
-fn names(table: &'static [Query]) -> impl Iterator<Item = (String, Row)> {
-    table.iter().flat_map(|query| {
-        let form = |suffix: &str| {
-            (format!("{}{suffix}", query.name), Row { query, predicate: !suffix.is_empty() })
-        };
-        std::iter::once(form(""))
-            .chain(matches!(query.shape, Shape::Bool | Shape::AnyBit).then(|| form("?")))
-    })
+/// The name and row of each method of a table. A boolean has two.
+fn methods_of(table: &'static [Query]) -> Vec<(String, Row)> {
+    let mut methods = Vec::new();
+    for query in table {
+        methods.push((query.name().into(), Row { query, is_predicate: false }));
+        if matches!(query.shape(), Shape::Bool | Shape::AnyBit) {
+            methods.push((format!("{}?", query.name()), Row { query, is_predicate: true }));
+        }
+    }
+    methods
 }
 
-#[inline(always)]
-fn current(rows: &Rows) -> Result<Row> {
+#[inline]
+fn current_row(rows: &Rows) -> Result<Row> {
     match rows.get().and_then(|rows| rows.get(&vm::current_method())) {
         Some(row) => Ok(*row),
         None => raise!(
@@ -109,211 +131,104 @@ fn current(rows: &Rows) -> Result<Row> {
     }
 }
 
-fn gl_texture(this: Value, row: Row) -> Result<Value> {
-    let mem = get::<Mem>(this)?;
-    cl::gl::require_sharing(&mem.context)?;
-    answer(row, source!(clGetGLTextureInfo(mem.raw(), row.query.param)))
+fn ask_gl_texture(this: Value, row: Row) -> Result<Value> {
+    row.answer(&gl::texture_info(&*get(this)?, row.param())?)
 }
 
-fn image(this: Value, row: Row) -> Result<Value> {
-    let image = objects::mem(this, MemClass::Image)?;
-    answer(row, source!(clGetImageInfo(image.raw(), row.query.param)))
+fn ask_image(this: Value, row: Row) -> Result<Value> {
+    row.answer(&objects::mem(this, MemClass::Image)?.image_info(row.param()))
 }
 
-fn pipe(this: Value, row: Row) -> Result<Value> {
-    let pipe = objects::mem(this, MemClass::Pipe)?;
-    answer(row, source!(clGetPipeInfo(pipe.raw(), row.query.param)))
+fn ask_pipe(this: Value, row: Row) -> Result<Value> {
+    row.answer(&objects::mem(this, MemClass::Pipe)?.pipe_info(row.param()))
 }
 
-fn program(this: Value, row: Row) -> Result<Value> {
+fn ask_program(this: Value, row: Row) -> Result<Value> {
     let program = get::<Program>(this)?;
     program.must_be_idle()?;
-    answer(row, source!(clGetProgramInfo(program.raw(), row.query.param)))
+    row.answer(&program.handle().info(row.param()))
 }
 
-/// Gives `[[device, value], ...]`.
-fn program_build(this: Value, row: Row, args: &[Value]) -> Result<Value> {
-    let ([chosen], program) = (arguments(args, 0)?, get::<Program>(this)?);
-    let devices = optional(chosen, |chosen| devices_of(&program.context, chosen))?;
-    values::array(devices.map_or_else(|| program.devices(), Ok)?, |device| {
-        let own = lock(&program.state).options.get(&(device.raw() as usize)).cloned();
-        let answer = match (row.query.param, own) {
-            (PROGRAM_BUILD_OPTIONS, Some(options)) => values::binary(options.as_bytes()),
-            (PROGRAM_BUILD_STATUS, _) if program.must_be_idle().is_err() => {
-                enumerated("BuildStatus", BUILD_IN_PROGRESS.into())?
-            }
-            _ => {
-                program.must_be_idle()?;
-                answer(
-                    row,
-                    source!(clGetProgramBuildInfo(program.raw(), device.raw(), row.query.param)),
-                )?
-            }
-        };
+/// Gives `[[device, answer], ...]`, for the devices that were given or else for all.
+fn ask_build(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+    let [chosen] = arguments(args, 0)?;
+    let program = get::<Program>(this)?;
+    let devices = match given(chosen) {
+        Some(chosen) => devices_of(&program.context, chosen)?,
+        None => program.devices()?,
+    };
+    values::array(devices, |device| {
+        let answer = build_answer(&program, &device, row)?;
         Ok(tuple([object::wrap(device), answer]))
     })
 }
 
-fn kernel(this: Value, row: Row) -> Result<Value> {
-    let kernel = get::<Kernel>(this)?;
-    if row.query.param == KERNEL_FUNCTION_NAME
-        && kernel.entry.context.platform.driver == cl::Driver::Pocl
+fn build_answer(program: &Program, device: &Device, row: Row) -> Result<Value> {
+    if row.param() == CL_PROGRAM_BUILD_OPTIONS
+        && let Some(options) = program.own_options(device)
     {
-        cl::library::open()?;
-        return Ok(values::binary(kernel.entry.name.as_bytes()));
+        return Ok(values::binary(options.as_bytes()));
     }
-    answer(row, source!(clGetKernelInfo(kernel.raw(), row.query.param)))
+    if row.param() == CL_PROGRAM_BUILD_STATUS && program.must_be_idle().is_err() {
+        return enumerated("BuildStatus", CL_BUILD_IN_PROGRESS.into());
+    }
+    program.must_be_idle()?;
+    row.answer(&program.handle().build_info(device, row.param()))
 }
 
-fn kernel_work_group(this: Value, row: Row, args: &[Value]) -> Result<Value> {
-    let ([device], kernel) = (arguments(args, 0)?, get::<Kernel>(this)?);
-    let device = super::kernel_info::device_for(&kernel, device)?;
-    let (kernel, device, param) = (kernel.raw(), device.raw(), row.query.param);
-    answer(row, source!(clGetKernelWorkGroupInfo(kernel, device, param)))
+fn ask_kernel(this: Value, row: Row) -> Result<Value> {
+    let asked = get::<Kernel>(this)?;
+    // PoCL renames some kernels. We know what their source calls them.
+    if row.param() == CL_KERNEL_FUNCTION_NAME && asked.bare.context.platform.driver == Driver::Pocl
+    {
+        library::open()?;
+        return Ok(values::binary(asked.bare.name.as_bytes()));
+    }
+    row.answer(&asked.handle().info(row.param()))
 }
 
-fn kernel_arg(this: Value, row: Row) -> Result<Value> {
-    let kernel = get::<Kernel>(object::attribute(this, id!("@kernel")))?;
-    let index = super::kernel::param(&kernel.entry, object::attribute(this, id!("@index")))?.index;
-    kernel.entry.context.platform.require((1, 2), "clGetKernelArgInfo")?;
-    answer(row, source!(clGetKernelArgInfo(kernel.raw(), index, row.query.param)))
+fn ask_work_group(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+    let [device] = arguments(args, 0)?;
+    let asked = get::<Kernel>(this)?;
+    let device = kernel_info::device_for(&asked, device)?;
+    row.answer(&asked.handle().work_group_info(&device, row.param()))
 }
 
-fn event(this: Value, row: Row) -> Result<Value> {
+fn ask_kernel_arg(this: Value, row: Row) -> Result<Value> {
+    let asked = get::<Kernel>(object::attribute(this, id!("@kernel")))?;
+    let index = kernel::param(&asked.bare, object::attribute(this, id!("@index")))?.index;
+    row.answer(&asked.handle().arg_info(&asked.bare.context.platform, index, row.param())?)
+}
+
+fn ask_event(this: Value, row: Row) -> Result<Value> {
     let event = objects::event(this)?;
-    if row.query.param == EVENT_COMMAND_QUEUE {
-        event.must_have_its_queue()?;
+    if row.param() == CL_EVENT_COMMAND_QUEUE {
+        queue::must_still_have_queue(&event)?;
     }
-    answer(row, source!(clGetEventInfo(event.raw(), row.query.param)))
+    row.answer(&event.info(row.param()))
 }
 
-fn profiling(this: Value, row: Row) -> Result<Value> {
-    let ends = [PROFILING_COMMAND_END, PROFILING_COMMAND_COMPLETE].contains(&row.query.param);
-    let stamp = objects::with_event(if ends { this } else { Done::beginning(this) }, |event| {
-        let advice =
-            "the command must be complete, on a queue made with CommandQueue::PROFILING_ENABLE";
-        event.timestamp(row.query.param).explain(|| advice.into())
-    });
-    stamp.map(value)
+fn ask_profiling(this: Value, row: Row) -> Result<Value> {
+    const ADVICE: &str =
+        "the command must be complete, on a queue made with CommandQueue::PROFILING_ENABLE";
+    let is_an_end =
+        [CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_COMPLETE].contains(&row.param());
+    let part = if is_an_end { this } else { objects::first_part(this) };
+    objects::with_event(part, |event| event.timestamp(row.param()).explain(|| ADVICE.into()))
+        .map(to_ruby)
 }
 
-fn extension_object<F: Family>(this: Value, row: Row) -> Result<Value>
+fn ask_extension_object<F: Family>(this: Value, row: Row) -> Result<Value>
 where
     ExtensionObject<F>: Releasable,
 {
-    let object = get::<ExtensionObject<F>>(this)?;
-    answer(row, &|capacity, into, length| object.info(row.query.param, capacity, into, length))
+    row.answer(&get::<ExtensionObject<F>>(this)?.info(row.param()))
 }
 
-fn usm_allocation(this: Value, row: Row, args: &[Value]) -> Result<Value> {
-    let ([pointer], context) = (arguments(args, 1)?, get::<Context>(this)?);
+fn ask_usm_allocation(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+    let [pointer] = arguments(args, 1)?;
+    let context = get::<Context>(this)?;
     context.require(Feature::Usm)?;
     let pointer = Host::take(pointer, Access::Read)?;
-    answer(row, &|capacity, into, length| {
-        extension!(context.platform, clGetMemAllocInfoINTEL(
-            context.raw() => Raw, pointer.address() => Raw, row.query.param => u32, capacity => usize,
-            into => Raw, length => *mut usize,
-        ))
-    })
-}
-
-/// An instance of an Enum or Bitfield class. The driver's value need not be one that the class lists.
-pub fn enumerated(path: &str, number: i128) -> Result<Value> {
-    vm::constant(path)?.funcall(id!("reported"), (number,))
-}
-
-#[inline(always)]
-fn answer(row: Row, source: &impl Source) -> Result<Value> {
-    let Query { name, shape, param } = *row.query;
-    let explained = |capacity, into, length| {
-        source(capacity, into, length).explain(|| {
-            format!("the driver has no answer for {} ({param:#x})", name.trim_start_matches('_'))
-        })
-    };
-    let source = &explained;
-    let flag = |set: bool| if row.predicate { value(set) } else { value(u32::from(set)) };
-    Ok(match shape {
-        Shape::I32 => value(info::one::<i32>(source)?),
-        Shape::U32 => value(info::one::<u32>(source)?),
-        Shape::U64 => value(info::one::<u64>(source)?),
-        Shape::Size => value(info::one::<usize>(source)?),
-        Shape::Bool => flag(info::one::<u32>(source)? != 0),
-        Shape::AnyBit => flag(info::one::<u64>(source)? != 0),
-        Shape::Text => values::binary(&info::bytes(source)?),
-        _ => composite(shape, source)?,
-    })
-}
-
-#[inline(never)]
-fn composite(shape: Shape, source: &dyn Source) -> Result<Value> {
-    let record = |path, bytes: &[u8]| {
-        vm::constant(path)?.funcall::<_, _, Value>(id!("new"), (ffi::copy_of(bytes)?,))
-    };
-    let record_size = |path| vm::constant(path)?.funcall::<_, _, usize>(id!("size"), ());
-    match shape {
-        Shape::Split(at) => {
-            let text = info::bytes(source)?;
-            let words = text
-                .split(|byte| *byte == at)
-                .map(<[u8]>::trim_ascii)
-                .filter(|word| !word.is_empty());
-            values::array(words, |word| Ok(values::binary(word)))
-        }
-        Shape::U32s => values::array(info::many::<u32>(source)?, Ok),
-        Shape::U64s => values::array(info::many::<u64>(source)?, Ok),
-        Shape::Sizes => values::array(info::many::<usize>(source)?, Ok),
-        Shape::Words => values::array(info::many::<isize>(source)?, Ok),
-        Shape::Texts => values::array(
-            info::many::<usize>(source)?.into_iter().filter(|address| *address != 0),
-            |address| {
-                // SAFETY: the standard says that each is a C string that lives as long as the device.
-                Ok(values::binary(unsafe { std::ffi::CStr::from_ptr(address as _) }.to_bytes()))
-            },
-        ),
-        Shape::Address => ffi::pointer(info::one(source)?),
-        Shape::Enum(path) => enumerated(path, info::one::<i32>(source)?.into()),
-        Shape::Bits(path) => enumerated(path, info::one::<u64>(source)?.into()),
-        Shape::Enums(path, width) => {
-            let numbers = match width {
-                4 => info::many::<u32>(source)?.into_iter().map(u64::from).collect(),
-                _ => info::many::<u64>(source)?,
-            };
-            values::array(numbers.into_iter().filter(|number| *number != 0), |number| {
-                enumerated(path, number.into())
-            })
-        }
-        Shape::Version => {
-            vm::constant("Version")?.funcall(id!("from_int"), (info::one::<u32>(source)?,))
-        }
-        Shape::Record(path) => {
-            let mut bytes = info::zeroed::<u8>(record_size(path)?)?;
-            source(bytes.len(), bytes.as_mut_ptr().cast(), null_mut())?;
-            record(path, &bytes)
-        }
-        Shape::Records(path) => values::array(
-            info::many::<u8>(source)?.chunks_exact(record_size(path)?.max(1)),
-            |bytes| record(path, bytes),
-        ),
-        Shape::Handle(owner) => handle(owner, info::handle(source)?),
-        Shape::Devices => values::array(Device::find_all(&info::many(source)?)?, |device| {
-            Ok(object::wrap(device))
-        }),
-        _ => Ok(values::binary(&info::many::<u8>(source)?)),
-    }
-}
-
-fn handle(owner: Owner, raw: Raw) -> Result<Value> {
-    fn wrap<T: cl::Object + Shared>(raw: Raw) -> Result<Value> {
-        Ok(object::wrap(T::find(raw)?))
-    }
-    match owner {
-        _ if raw.is_null() => Ok(nil()),
-        Owner::Platform => wrap::<Platform>(raw),
-        Owner::Device => wrap::<Device>(raw),
-        Owner::Context => wrap::<Context>(raw),
-        Owner::Queue => wrap::<Queue>(raw),
-        Owner::Program => wrap::<Program>(raw),
-        Owner::Mem => wrap::<Mem>(raw),
-        Owner::Buffer => Ok(objects::wrap_mem(Mem::find(raw)?)),
-    }
+    row.answer(&shared_memory::usm_info(&context, pointer.address(), row.param())?)
 }

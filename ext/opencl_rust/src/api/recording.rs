@@ -1,19 +1,31 @@
 //! `CommandQueue#record` and `OpenCL::Recording`.
 
-use super::prelude::*;
-use crate::runtime::objects::Releasable;
-use crate::runtime::replay::{Recorder, Recording};
+use crate::cl::command::Enqueued;
+use crate::cl::queue::Queue;
+use crate::cl::recording::Recording;
+use crate::runtime::drafts::Recorder;
+use crate::runtime::objects::{Releasable, This};
+use crate::runtime::submission;
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::object;
 use crate::vm::object::shared;
+use magnus::Value;
+use std::sync::Arc;
 
 shared!(Recorder, Recording);
 impl Releasable for Recorder {}
 impl Releasable for Recording {}
 
 pub fn init() -> Result<()> {
-    let class = object::define::<Arc<Recording>>("Recording")?;
-    methods!(class; "_enqueue" => replay / 1, "size" => size / 0, "command_buffer?" => is_command_buffer / 0);
-    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0);
     methods!(vm::class("CommandQueue")?; "_recorder" => recorder / 0);
+    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0);
+    methods!(object::define::<Arc<Recording>>("Recording")?;
+        "_enqueue" => enqueue / 1,
+        "size" => size / 0,
+        "command_buffer?" => is_command_buffer / 0,
+    );
     Ok(())
 }
 
@@ -33,8 +45,9 @@ fn stop(this: Value) {
     object::replace::<Arc<Recorder>>(this, None);
 }
 
-fn replay(This(recording): This<Recording>, waits: Value) -> Result<Value> {
-    recording.enqueue(command::waits(&recording.queue, waits)?)?.wrap()
+/// `enqueue(event_wait_list:)`
+fn enqueue(This(recording): This<Recording>, event_wait_list: Value) -> Result<Enqueued> {
+    submission::replay(&recording, submission::read_waits(&recording.queue, event_wait_list)?)
 }
 
 fn size(This(recording): This<Recording>) -> usize {
@@ -42,5 +55,5 @@ fn size(This(recording): This<Recording>) -> usize {
 }
 
 fn is_command_buffer(This(recording): This<Recording>) -> bool {
-    recording.buffer.is_some()
+    recording.has_command_buffer()
 }

@@ -1,73 +1,41 @@
 //! Making an `OpenCL::Sampler`.
 
-use super::prelude::*;
-use crate::cl::handle::Sampler;
+use crate::api::convert::{boolean, maybe};
+use crate::cl::context::Context;
+use crate::cl::sampler::{Sampler, SamplerSettings};
+use crate::runtime::memory;
+use crate::runtime::objects::This;
+use crate::tables::constants::{CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::object;
+use crate::vm::values::optional;
+use magnus::Value;
+use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Context")?; "_create_sampler" => create_sampler / 6);
     Ok(())
 }
 
+/// `create_sampler(normalized_coords:, addressing_mode:, filter_mode:, mip_filter_mode:, lod_min:, lod_max:)`
 fn create_sampler(
     This(context): This<Context>,
-    normalized: Value,
-    addressing: Value,
-    filter: Value,
-    mip_filter: Value,
+    normalized_coords: Value,
+    addressing_mode: Value,
+    filter_mode: Value,
+    mip_filter_mode: Value,
     lod_min: Value,
     lod_max: Value,
 ) -> Result<Value> {
-    let normalized =
-        if normalized.is_nil() { TRUE } else { boolean(normalized, "normalized_coords")? };
-    let addressing = maybe(addressing, "addressing_mode")?.unwrap_or(ADDRESS_CLAMP);
-    let filter = maybe(filter, "filter_mode")?.unwrap_or(FILTER_NEAREST);
-    let level = |level| optional(level, |level| f32::try_convert(level).map(f32::to_bits));
-    let mipmaps = [
-        (SAMPLER_MIP_FILTER_MODE, maybe(mip_filter, "mip_filter_mode")?),
-        (SAMPLER_LOD_MIN, level(lod_min)?),
-        (SAMPLER_LOD_MAX, level(lod_max)?),
-    ];
-    let mipmaps: Vec<_> =
-        mipmaps.into_iter().filter_map(|(key, setting)| Some([key, setting?])).collect();
-    create(&context, normalized, addressing, filter, &mipmaps)
-}
-
-pub fn create(
-    context: &Context,
-    normalized: u32,
-    addressing: u32,
-    filter: u32,
-    mipmaps: &[[u32; 2]],
-) -> Result<Value> {
-    context.require(Feature::Images)?;
-    // NVIDIA crashes on a mode that it does not know.
-    let mip_filters =
-        mipmaps.iter().filter(|[key, _]| *key == SAMPLER_MIP_FILTER_MODE).map(|[_, mode]| *mode);
-    if let Some(mode) =
-        mip_filters.chain([filter]).find(|mode| ![FILTER_NEAREST, FILTER_LINEAR].contains(mode))
-    {
-        refuse!(INVALID_VALUE, "{mode:#x} is not a FilterMode");
-    }
-    if !(ADDRESS_NONE..=ADDRESS_MIRRORED_REPEAT).contains(&addressing) {
-        refuse!(INVALID_VALUE, "{addressing:#x} is not an AddressingMode");
-    }
-    let basics = [
-        [SAMPLER_NORMALIZED_COORDS, normalized],
-        [SAMPLER_ADDRESSING_MODE, addressing],
-        [SAMPLER_FILTER_MODE, filter],
-    ];
-    let properties: Vec<u64> =
-        basics.iter().chain(mipmaps).flatten().map(|word| u64::from(*word)).chain([0]).collect();
-    let made = memory::quickly(|| {
-        let made = match context.platform.version >= (2, 0) {
-            true => create!(clCreateSamplerWithProperties(context.raw(), properties.as_ptr())),
-            false => create!(clCreateSampler(context.raw(), normalized, addressing, filter)),
-        };
-        made.explain(|| {
-            format!(
-                "normalized {normalized}, addressing mode {addressing:#x}, filter mode {filter:#x}"
-            )
-        })
-    })?;
-    Ok(object::wrap(Sampler::describe(Handle::adopt(made)?)?))
+    let settings = SamplerSettings {
+        normalized: normalized_coords.is_nil() || boolean(normalized_coords, "normalized_coords")?,
+        addressing: maybe(addressing_mode, "addressing_mode")?.unwrap_or(CL_ADDRESS_CLAMP),
+        filter: maybe(filter_mode, "filter_mode")?.unwrap_or(CL_FILTER_NEAREST),
+        mip_filter: maybe(mip_filter_mode, "mip_filter_mode")?,
+        lod_min: optional(lod_min, f32::try_convert)?,
+        lod_max: optional(lod_max, f32::try_convert)?,
+    };
+    memory::retrying(|| Sampler::create(&context, &settings)).map(object::wrap)
 }

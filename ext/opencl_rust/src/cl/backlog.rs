@@ -1,6 +1,7 @@
 //! How far the host has run ahead of a device, in commands and in the bytes that they keep alive.
 
-use super::{Event, Result};
+use crate::cl::error::Result;
+use crate::cl::handle::Event;
 use std::collections::VecDeque;
 
 /// Every this many commands, one is kept as a milestone.

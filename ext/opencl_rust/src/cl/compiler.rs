@@ -1,17 +1,23 @@
 //! Building, compiling and linking. Each blocks for as long as the compiler runs.
 
-use super::Error;
-use super::info::{self, source};
-use super::{
-    Context, Device, Driver, Explain, Handle, Object, Program, Raw, Result, build_options,
-    includes, list, lock, signals,
-};
-use crate::tables::constants::*;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::context::Context;
+use crate::cl::device::Device;
+use crate::cl::driver::Driver;
+use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::handle::{Handle, HasRaw, Object, raw_handles};
+use crate::cl::library::{Raw, c_list, call, checked, invoke};
+use crate::cl::program::{NamedHeader, Program, Recipe};
+use crate::cl::sync::lock;
+use crate::cl::{build_options, error, includes, program_creation, signals};
+use crate::tables::constants::{CL_PROGRAM_BUILD_LOG, CL_SUCCESS};
 use crate::tables::errors::{
-    INVALID_BUILD_OPTIONS, INVALID_COMPILER_OPTIONS, INVALID_LINKER_OPTIONS, LINK_PROGRAM_FAILURE,
+    CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
+    CL_INVALID_OPERATION, CL_LINK_PROGRAM_FAILURE,
 };
-use std::ffi::CString;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ffi::{CStr, CString};
+use std::hash::DefaultHasher;
+use std::hash::{Hash, Hasher};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -19,138 +25,123 @@ use std::time::SystemTime;
 /// Added to every build, since plain arguments need the types of parameters.
 const ARG_INFO: &[u8] = b"-cl-kernel-arg-info ";
 
-pub type Headers = Vec<(CString, Arc<Program>)>;
-
 /// What the user asked of the compiler. No devices means all.
-pub struct Request {
+pub struct BuildRequest {
     pub devices: Vec<Arc<Device>>,
     pub options: CString,
 }
 
-/// How a source was compiled, so that it can be done again with more text after it.
-#[derive(Clone)]
-pub struct Recipe {
-    source: Arc<[u8]>,
-    options: CString,
-    /// Present if it was compiled and not built.
-    headers: Option<Headers>,
-    /// The programs that it was then linked with.
-    partners: Vec<Arc<Program>>,
-    pub device: Arc<Device>,
-    /// When the compiler began.
-    started: SystemTime,
-}
-
-impl Recipe {
-    /// Builds the source again with `suffix` after it, for `devices`.
-    pub fn rebuild_with(
-        &self,
-        context: &Arc<Context>,
-        devices: &[Arc<Device>],
-        suffix: &str,
-    ) -> Result<Arc<Program>> {
-        let program = Program::from_source(context, &[[&self.source, suffix.as_bytes()].concat()])?;
-        let request = |options| Request { devices: devices.to_vec(), options };
-        translate(&program, &request(self.options.clone()), self.headers.as_ref())?;
-        if self.headers.is_none() {
-            return Ok(program);
-        }
-        let inputs: Vec<_> =
-            std::iter::once(program).chain(self.partners.iter().cloned()).collect();
-        link(context, &inputs, &request(CString::default()))
-    }
-
-    pub fn mentions(&self, word: &str) -> bool {
-        mentions(&self.source, word)
-    }
-
-    /// The source and its headers, joined. `None` if building it again might give other code: a header
-    /// file has changed since, or there is no telling.
-    pub fn unchanged_text(&self) -> Option<Vec<u8>> {
-        let options = self.options.to_string_lossy();
-        if !build_options::paths(&options, "-include").is_empty() {
-            return None;
-        }
-        let mut text = self.source.to_vec();
-        for (_, header) in self.headers.iter().flatten() {
-            text.push(b'\n');
-            text.extend(header.compiled.as_deref()?);
-        }
-        for header in includes::headers(&text, &build_options::paths(&options, "-I"))? {
-            if header.path.metadata().ok()?.modified().ok()? >= self.started {
-                return None;
-            }
-            text.push(b'\n');
-            text.extend(header.text);
-        }
-        Some(text)
-    }
-}
-
-pub fn mentions(source: &[u8], word: &str) -> bool {
-    !word.is_empty() && source.windows(word.len()).any(|window| window == word.as_bytes())
-}
-
-impl Request {
+impl BuildRequest {
     /// Refuses, under `code`, the options that drivers crash on.
     fn check(&self, context: &Context, code: i32) -> Result<()> {
         let options = self.options.to_string_lossy();
-        let fault = if let Some(option) = build_options::lacking_its_value(&options) {
-            format!("{option} has no value")
-        } else if context.platform.driver == Driver::Rusticl
-            && build_options::has_open_quote(&options)
-        {
-            "a quote is not closed".into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(code, format!("in the options {options:?}, {fault}")))
+        if let Some(option) = build_options::lacking_its_value(&options) {
+            refuse!(code, "in the options {options:?}, {option} has no value");
+        }
+        if context.platform.driver == Driver::Rusticl && build_options::has_open_quote(&options) {
+            refuse!(code, "in the options {options:?}, a quote is not closed");
+        }
+        Ok(())
     }
 
-    fn raw_devices(&self) -> Vec<Raw> {
-        self.devices.iter().map(|device| device.raw()).collect()
-    }
-
-    fn with_arg_info(&self, context: &Context) -> CString {
+    fn options_with_arg_info(&self, context: &Context) -> CString {
         let flag = if context.platform.version >= (1, 2) { ARG_INFO } else { b"" };
         CString::new([flag, self.options.as_bytes()].concat().trim_ascii_end()).unwrap_or_default()
     }
 
     /// Keeps the user's own options for `build_options`, and returns the devices that they apply to.
-    fn file_under(&self, program: &Program) -> Result<Vec<Arc<Device>>> {
+    fn note_options(&self, program: &Program) -> Result<Vec<Arc<Device>>> {
         let devices =
             if self.devices.is_empty() { program.devices()? } else { self.devices.clone() };
-        let options = devices.iter().map(|device| (device.raw() as usize, self.options.clone()));
+        let options = devices.iter().map(|device| (device.address(), self.options.clone()));
         lock(&program.state).options.extend(options);
         Ok(devices)
     }
 }
 
 /// Builds `program`, or with `headers` only compiles it.
-pub fn translate(program: &Program, request: &Request, headers: Option<&Headers>) -> Result<()> {
-    let code = if headers.is_some() { INVALID_COMPILER_OPTIONS } else { INVALID_BUILD_OPTIONS };
-    request.check(&program.context, code)?;
-    let mut options = request.with_arg_info(&program.context);
-    if program.context.platform.driver == Driver::Rusticl {
+pub fn build(
+    program: Arc<Program>,
+    request: BuildRequest,
+    headers: Option<Vec<NamedHeader>>,
+) -> impl Blocking<Result<()>> {
+    blocking(move || build_now(&program, &request, headers.as_deref()))
+}
+
+/// Makes a program of `source`, and builds it.
+pub fn build_source(
+    context: Arc<Context>,
+    source: Vec<u8>,
+    request: BuildRequest,
+) -> impl Blocking<Result<Arc<Program>>> {
+    blocking(move || {
+        let program = program_creation::from_source(&context, std::slice::from_ref(&source))?;
+        build_now(&program, &request, None)?;
+        Ok(program)
+    })
+}
+
+pub fn link(
+    context: Arc<Context>,
+    inputs: Vec<Arc<Program>>,
+    request: BuildRequest,
+) -> impl Blocking<Result<Arc<Program>>> {
+    blocking(move || link_now(&context, &inputs, &request))
+}
+
+fn build_now(
+    program: &Program,
+    request: &BuildRequest,
+    headers: Option<&[NamedHeader]>,
+) -> Result<()> {
+    let context = &program.context;
+    request.check(
+        context,
+        if headers.is_some() { CL_INVALID_COMPILER_OPTIONS } else { CL_INVALID_BUILD_OPTIONS },
+    )?;
+    let mut options = request.options_with_arg_info(context);
+    if context.platform.driver == Driver::Rusticl {
         options = with_header_digest(program, options);
     }
-    match run_compiler(program, request, headers, options) {
-        Err(error)
-            if chokes_on_arg_info(&program.context) && error.to_string().contains("ptxas") =>
-        {
-            run_compiler(program, request, headers, request.options.clone())
+    match run_compiler(program, request, headers, &options) {
+        Err(error) if may_choke_on_arg_info(context) && error.to_string().contains("ptxas") => {
+            run_compiler(program, request, headers, &request.options)
         }
         outcome => outcome,
     }
 }
 
+fn link_now(
+    context: &Arc<Context>,
+    inputs: &[Arc<Program>],
+    request: &BuildRequest,
+) -> Result<Arc<Program>> {
+    request.check(context, CL_INVALID_LINKER_OPTIONS)?;
+    match run_linker(context, inputs, request) {
+        Err(error) if may_choke_on_arg_info(context) && error.code() == CL_LINK_PROGRAM_FAILURE => {
+        }
+        outcome => return outcome,
+    }
+    for input in inputs.iter().filter(|input| input.source.is_some()) {
+        let Some(recipe) = lock(&input.state).recipes.first().cloned() else { continue };
+        let again = BuildRequest { devices: request.devices.clone(), options: recipe.options };
+        run_compiler(input, &again, recipe.headers.as_deref(), &again.options)?;
+    }
+    run_linker(context, inputs, request)
+}
+
+/// Asked for argument info on a kernel with no parameters, NVIDIA's compiler writes what its own
+/// assembler refuses. Such a program does without.
+fn may_choke_on_arg_info(context: &Context) -> bool {
+    context.platform.driver == Driver::Nvidia
+}
+
 /// Rusticl's cache looks at the source and the options alone, and so misses a change to a header file.
 /// This adds an option that changes with those files.
 fn with_header_digest(program: &Program, options: CString) -> CString {
-    let text = options.to_string_lossy();
-    let source = program.compiled.as_deref().unwrap_or_default();
+    let folders = build_options::paths(&options.to_string_lossy(), "-I");
     let mut digest = DefaultHasher::new();
-    match includes::headers(source, &build_options::paths(&text, "-I")) {
+    match includes::headers(program.compiled_text(), &folders) {
         Some(headers) if headers.is_empty() => return options,
         Some(headers) => headers.iter().for_each(|header| header.text.hash(&mut digest)),
         None => SystemTime::now().hash(&mut digest),
@@ -159,117 +150,108 @@ fn with_header_digest(program: &Program, options: CString) -> CString {
     CString::new([options.as_bytes(), define.as_bytes()].concat()).unwrap_or(options)
 }
 
-/// Asked for argument info on a kernel with no parameters, NVIDIA's compiler writes what its own
-/// assembler refuses. Such a program does without.
-fn chokes_on_arg_info(context: &Context) -> bool {
-    context.platform.driver == Driver::Nvidia
-}
-
-pub fn link(
-    context: &Arc<Context>,
-    inputs: &[Arc<Program>],
-    request: &Request,
-) -> Result<Arc<Program>> {
-    request.check(context, INVALID_LINKER_OPTIONS)?;
-    match run_linker(context, inputs, request) {
-        Err(error) if chokes_on_arg_info(context) && error.code() == LINK_PROGRAM_FAILURE => {
-            for input in inputs.iter().filter(|input| input.compiled.is_some()) {
-                let Some(recipe) = lock(&input.state).recipes.first().cloned() else { continue };
-                let again =
-                    Request { devices: request.devices.clone(), options: recipe.options.clone() };
-                run_compiler(input, &again, recipe.headers.as_ref(), recipe.options)?;
-            }
-            run_linker(context, inputs, request)
-        }
-        outcome => outcome,
-    }
-}
-
+/// Runs the compiler once. `options` are those of the request, and any that we add.
 fn run_compiler(
     program: &Program,
-    request: &Request,
-    headers: Option<&Headers>,
-    options: CString,
+    request: &BuildRequest,
+    headers: Option<&[NamedHeader]>,
+    options: &CStr,
 ) -> Result<()> {
     let _building = program.begin_build()?;
     let started = SystemTime::now();
-    let (raw, targets) = (program.raw(), request.raw_devices());
-    let count = targets.len() as u32;
+    let targets = raw_handles(&request.devices);
     let outcome = signals::preserved(|| match headers {
-        None => {
-            call!(clBuildProgram(raw, count, list(&targets), options.as_ptr(), None, null_mut()))
-        }
-        Some(headers) => {
-            program.context.platform.require((1, 2), "clCompileProgram")?;
-            let (names, inputs): (Vec<_>, Vec<_>) =
-                headers.iter().map(|(name, header)| (name.as_ptr(), header.raw())).unzip();
-            call!(clCompileProgram(
-                raw,
-                count,
-                list(&targets),
-                options.as_ptr(),
-                inputs.len() as u32,
-                list(&inputs),
-                list(&names),
-                None,
-                null_mut(),
-            ))
-        }
+        Some(headers) => call_compile(program, &targets, options, headers),
+        // SAFETY: the program and the devices are live.
+        None => unsafe {
+            checked!(
+                clBuildProgram,
+                opencl3::program::build_program(program.raw(), &targets, options, None, null_mut())
+            )
+        },
     });
-    if outcome.as_ref().is_err_and(|error| error.code() == crate::tables::errors::INVALID_OPERATION)
-    {
+    if outcome.as_ref().is_err_and(|error| error.code() == CL_INVALID_OPERATION) {
         return outcome.explain(|| {
             "the program cannot be built again while Kernel objects of it exist".into()
         });
     }
-    let devices = request.file_under(program)?;
+    let devices = request.note_options(program)?;
     outcome.explain(|| report(program, &devices, request))?;
-    let recipe = |(source, device): (&Arc<[u8]>, &Arc<Device>)| Recipe {
-        source: source.clone(),
-        options: request.options.clone(),
-        headers: headers.cloned(),
-        partners: Vec::new(),
-        device: device.clone(),
-        started,
-    };
-    lock(&program.state).recipes =
-        program.compiled.as_ref().zip(devices.first()).map(recipe).into_iter().collect();
+    let mut recipes = Vec::new();
+    if let (Some(source), Some(device)) = (&program.source, devices.first()) {
+        recipes.push(Recipe {
+            source: source.as_compiled.clone(),
+            options: request.options.clone(),
+            headers: headers.map(<[_]>::to_vec),
+            partners: Vec::new(),
+            device: device.clone(),
+            started,
+        });
+    }
+    lock(&program.state).recipes = recipes;
     Ok(())
+}
+
+fn call_compile(
+    program: &Program,
+    targets: &[Raw],
+    options: &CStr,
+    headers: &[NamedHeader],
+) -> Result<()> {
+    program.context.platform.require((1, 2), "clCompileProgram")?;
+    let names: Vec<_> = headers.iter().map(|header| header.name.as_ptr()).collect();
+    let programs: Vec<_> = headers.iter().map(|header| header.program.raw()).collect();
+    // SAFETY: every object is live, each list goes with its length, and the texts are C strings.
+    unsafe {
+        call!(clCompileProgram(
+            program.raw(),
+            targets.len() as u32,
+            c_list(targets),
+            options.as_ptr(),
+            programs.len() as u32,
+            c_list(&programs),
+            c_list(&names),
+            None,
+            null_mut(),
+        ))
+    }
 }
 
 fn run_linker(
     context: &Arc<Context>,
     inputs: &[Arc<Program>],
-    request: &Request,
+    request: &BuildRequest,
 ) -> Result<Arc<Program>> {
     context.platform.require((1, 2), "clLinkProgram")?;
-    let (targets, raws) =
-        (request.raw_devices(), inputs.iter().map(|input| input.raw()).collect::<Vec<_>>());
+    let targets = raw_handles(&request.devices);
+    let programs = raw_handles(inputs);
     // PoCL keeps argument info through a link only when the options are NULL or ask for it.
-    let options = match context.platform.driver == Driver::Pocl {
-        true => request.with_arg_info(context),
-        false => request.options.clone(),
+    let options = match context.platform.driver {
+        Driver::Pocl => request.options_with_arg_info(context),
+        _ => request.options.clone(),
     };
     let options = if request.options.is_empty() { null() } else { options.as_ptr() };
     let mut status = 0;
-    let made = signals::preserved(|| {
+    // SAFETY: every object is live, each list goes with its length, and the options are a C string or null.
+    let made = signals::preserved(|| unsafe {
         invoke!(clLinkProgram(
             context.raw(),
             targets.len() as u32,
-            list(&targets),
+            c_list(&targets),
             options,
-            raws.len() as u32,
-            list(&raws),
+            programs.len() as u32,
+            c_list(&programs),
             None,
             null_mut(),
             &raw mut status,
         ))
     })?;
     // A failed link may still give a program, which holds the log.
-    let usable = [SUCCESS, LINK_PROGRAM_FAILURE].contains(&status);
-    let program = Handle::adopt(if usable { made } else { null_mut() })
-        .map(|made| Program::new(made, context));
-    super::status::check(status, "clLinkProgram").explain(|| match &program {
+    let made =
+        if [CL_SUCCESS, CL_LINK_PROGRAM_FAILURE].contains(&status) { made } else { null_mut() };
+    // SAFETY: with either of those statuses, a program that is not null is ours.
+    let program = unsafe { Handle::adopt(made) }.map(|handle| Program::new(handle, context, None));
+    error::check(status, "clLinkProgram").explain(|| match &program {
         Ok(program) => report(program, &program.devices().unwrap_or_default(), request),
         Err(_) => format!(
             "{} programs, options {:?}; the driver gave no log",
@@ -278,33 +260,53 @@ fn run_linker(
         ),
     })?;
     let program = program?;
-    request.file_under(&program)?;
-    let mut recipes = Vec::new();
-    for (place, input) in inputs.iter().enumerate() {
-        let others = || inputs.iter().enumerate().filter(|(other, _)| *other != place);
-        recipes.extend(lock(&input.state).recipes.iter().cloned().map(|mut recipe| {
-            recipe.partners.extend(others().map(|(_, other)| other.clone()));
-            recipe
-        }));
-    }
-    lock(&program.state).recipes = recipes;
+    request.note_options(&program)?;
+    lock(&program.state).recipes = linked_recipes(inputs);
     Ok(program)
 }
 
+/// The recipes of all `inputs`, each with the other inputs as its partners.
+fn linked_recipes(inputs: &[Arc<Program>]) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for (place, input) in inputs.iter().enumerate() {
+        for mut recipe in lock(&input.state).recipes.clone() {
+            recipe.partners.extend_from_slice(&inputs[..place]);
+            recipe.partners.extend_from_slice(&inputs[place + 1..]);
+            recipes.push(recipe);
+        }
+    }
+    recipes
+}
+
 /// The options and each device's log.
-fn report(program: &Program, devices: &[Arc<Device>], request: &Request) -> String {
-    let mut text = match request.options.is_empty() {
-        true => "the compiler's log follows".into(),
-        false => format!("with options {:?}, the compiler's log follows", request.options),
-    };
+fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) -> String {
+    let mut text = String::new();
+    if !request.options.is_empty() {
+        text += &format!("with options {:?}, ", request.options);
+    }
+    text += "the compiler's log follows";
     for device in devices {
-        let log = info::text(source!(clGetProgramBuildInfo(
-            program.raw(),
-            device.raw(),
-            PROGRAM_BUILD_LOG
-        )));
+        let log = program.handle().build_info(device, CL_PROGRAM_BUILD_LOG).text();
         let log = log.unwrap_or_else(|error| error.to_string());
         text += &format!("\n--- {} ---\n{}", device.name, log.trim());
     }
     text
+}
+
+/// Builds the source of `recipe` again with `suffix` after it, for `devices`.
+pub(super) fn rebuild(
+    context: &Arc<Context>,
+    recipe: &Recipe,
+    devices: &[Arc<Device>],
+    suffix: &str,
+) -> Result<Arc<Program>> {
+    let program =
+        program_creation::from_source(context, &[[&recipe.source, suffix.as_bytes()].concat()])?;
+    let request = |options| BuildRequest { devices: devices.to_vec(), options };
+    build_now(&program, &request(recipe.options.clone()), recipe.headers.as_deref())?;
+    if recipe.headers.is_none() {
+        return Ok(program);
+    }
+    let inputs = [&[program], &recipe.partners[..]].concat();
+    link_now(context, &inputs, &request(CString::default()))
 }

@@ -1,15 +1,42 @@
 //! A device, and the facts about it that are consulted before a call.
 
-use super::handle::{Handle, Kind, Object, Raw, Registry};
-use super::info::{self, Plain, source};
-use super::{Explain, Platform, Result, signals};
-use crate::tables::{constants::*, errors};
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::handle::{Handle, HasRaw, Kind, Object, Registry};
+use crate::cl::info::{Ask, Info, ask};
+use crate::cl::library::{Raw, call, checked, extension};
+use crate::cl::platform::Platform;
+use crate::cl::{handle, info, library, platform};
+use crate::tables::constants::{
+    CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_EXECUTION_CAPABILITIES, CL_DEVICE_EXTENSIONS,
+    CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_IL_VERSION,
+    CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+    CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_MAX_PIPE_ARGS,
+    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PARENT_DEVICE_EXT,
+    CL_DEVICE_PARTITION_MAX_SUB_DEVICES, CL_DEVICE_PLATFORM, CL_DEVICE_SVM_CAPABILITIES,
+    CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU, CL_EXEC_NATIVE_KERNEL, CL_PLATFORM_HOST_TIMER_RESOLUTION,
+};
+use crate::tables::errors::{CL_INVALID_DEVICE, CL_INVALID_OPERATION, CL_INVALID_VALUE};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use zerocopy::FromBytes;
+
+const FISSION: &str = "cl_ext_device_fission";
+
+/// Extensions that a driver may have without listing them, each with a function that shows it. The
+/// loader has stubs of its own for the functions of older extensions, so those would show nothing.
+const PROVEN_BY_FUNCTION: [(&str, &str); 4] = [
+    ("cl_intel_accelerator", "clCreateAcceleratorINTEL"),
+    ("cl_intel_unified_shared_memory", "clHostMemAllocINTEL"),
+    ("cl_khr_semaphore", "clCreateSemaphoreWithPropertiesKHR"),
+    ("cl_khr_terminate_context", "clTerminateContextKHR"),
+];
 
 pub struct Device {
     handle: Handle<Device>,
     pub platform: Arc<Platform>,
     pub name: String,
+    /// Its `CL_DEVICE_TYPE_*` bits.
     pub class: u64,
     pub global_memory: u64,
     pub local_memory: u64,
@@ -23,7 +50,7 @@ static DEVICES: Registry<Device> = Registry::new();
 
 /// What a device may lack even though its platform's version has the entry points. Drivers leave
 /// those NULL, or make them exit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
     DeviceQueues,
     Doubles,
@@ -36,15 +63,6 @@ pub enum Feature {
     Usm,
     Extension(&'static str),
 }
-
-/// Extensions that a driver may have without listing them, each with a function that shows it. The
-/// loader has stubs of its own for the functions of older extensions, so those would show nothing.
-const PROVEN_BY_FUNCTION: [(&str, &str); 4] = [
-    ("cl_intel_accelerator", "clCreateAcceleratorINTEL"),
-    ("cl_intel_unified_shared_memory", "clHostMemAllocINTEL"),
-    ("cl_khr_semaphore", "clCreateSemaphoreWithPropertiesKHR"),
-    ("cl_khr_terminate_context", "clTerminateContextKHR"),
-];
 
 impl Feature {
     pub fn name(self) -> &'static str {
@@ -63,133 +81,175 @@ impl Feature {
     }
 }
 
+/// Which form of a call to make, where both the core and an older extension have one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Core,
+    Extension,
+}
+
 impl Kind for Device {
-    const INVALID: i32 = errors::INVALID_DEVICE;
+    const INVALID: i32 = CL_INVALID_DEVICE;
 
-    fn retain(raw: Raw) -> Result<()> {
-        match counted_by(raw)? {
-            Some(platform) if platform.version >= (1, 2) => call!(clRetainDevice(raw)),
-            Some(platform) => extension!(platform, clRetainDeviceEXT(raw => Raw)),
-            None => Ok(()),
+    unsafe fn retain(raw: Raw) -> Result<()> {
+        // SAFETY: the device is live, and its platform has the function that is chosen.
+        unsafe {
+            match counting_platform(raw)? {
+                Some(platform) if platform.version < (1, 2) => {
+                    extension!(platform, clRetainDeviceEXT(raw => Raw))
+                }
+                Some(_) => checked!(clRetainDevice, opencl3::device::retain_device(raw)),
+                None => Ok(()),
+            }
         }
     }
 
-    fn release(raw: Raw) -> Result<()> {
-        match counted_by(raw)? {
-            Some(platform) if platform.version >= (1, 2) => call!(clReleaseDevice(raw)),
-            Some(platform) => extension!(platform, clReleaseDeviceEXT(raw => Raw)),
-            None => Ok(()),
+    unsafe fn release(raw: Raw) -> Result<()> {
+        // SAFETY: the caller owns a reference, and the platform has the function that is chosen.
+        unsafe {
+            match counting_platform(raw)? {
+                Some(platform) if platform.version < (1, 2) => {
+                    extension!(platform, clReleaseDeviceEXT(raw => Raw))
+                }
+                Some(_) => checked!(clReleaseDevice, opencl3::device::release_device(raw)),
+                None => Ok(()),
+            }
         }
     }
 }
 
-fn platform_of(device: Raw) -> Result<Arc<Platform>> {
-    Platform::find(info::handle(source!(clGetDeviceInfo(device, DEVICE_PLATFORM)))?)
-}
-
-/// The device's platform, if it counts references to devices at all.
-fn counted_by(device: Raw) -> Result<Option<Arc<Platform>>> {
-    let platform = platform_of(device)?;
-    let counts = platform.version >= (1, 2)
-        || info::text(source!(clGetDeviceInfo(device, DEVICE_EXTENSIONS)))?.contains(FISSION);
+/// The device's platform, if that counts references to devices at all.
+///
+/// # Safety
+/// `device` is live.
+unsafe fn counting_platform(device: Raw) -> Result<Option<Arc<Platform>>> {
+    // SAFETY: the handle is only lent, and never dropped.
+    let device = ManuallyDrop::new(unsafe { Handle::<Device>::adopt(device) }?);
+    let platform = device.platform()?;
+    let counts =
+        platform.version >= (1, 2) || device.info(CL_DEVICE_EXTENSIONS).text()?.contains(FISSION);
     Ok(counts.then_some(platform))
 }
 
-const FISSION: &str = "cl_ext_device_fission";
+impl Handle<Device> {
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetDeviceInfo(self.raw()); param) }
+    }
+
+    fn platform(&self) -> Result<Arc<Platform>> {
+        // SAFETY: this query gives a platform.
+        unsafe { self.info(CL_DEVICE_PLATFORM).object() }
+    }
+}
 
 impl Object for Device {
     type Kind = Self;
 
-    fn raw(&self) -> Raw {
-        self.handle.raw()
+    fn handle(&self) -> &Handle<Self> {
+        &self.handle
     }
 
     fn describe(handle: Handle<Self>) -> Result<Arc<Self>> {
-        let raw = handle.raw();
-        let number = |param| info::one::<u64>(source!(clGetDeviceInfo(raw, param)));
-        let text = |param| info::text(source!(clGetDeviceInfo(raw, param)));
-        let unified = info::one::<u32>(source!(clGetDeviceInfo(raw, DEVICE_HOST_UNIFIED_MEMORY)));
-        let class = number(DEVICE_TYPE)?;
+        let unified = handle.info(CL_DEVICE_HOST_UNIFIED_MEMORY).one::<u32>();
+        let class: u64 = handle.info(CL_DEVICE_TYPE).one()?;
+        let name = handle.info(CL_DEVICE_NAME).text()?;
+        let global_memory = handle.info(CL_DEVICE_GLOBAL_MEM_SIZE).one()?;
+        let local_memory = handle.info(CL_DEVICE_LOCAL_MEM_SIZE).one()?;
+        let max_allocation = handle.info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).one()?;
+        let extensions = handle.info(CL_DEVICE_EXTENSIONS).text()?;
         Ok(DEVICES.add(Self {
-            platform: platform_of(raw)?,
-            name: text(DEVICE_NAME)?,
+            platform: handle.platform()?,
+            name,
             class,
-            global_memory: number(DEVICE_GLOBAL_MEM_SIZE)?,
-            local_memory: number(DEVICE_LOCAL_MEM_SIZE)?,
-            max_allocation: number(DEVICE_MAX_MEM_ALLOC_SIZE)?,
-            unified: class & DEVICE_TYPE_CPU != 0 || unified.is_ok_and(|flag| flag != 0),
-            extensions: text(DEVICE_EXTENSIONS)?,
+            global_memory,
+            local_memory,
+            max_allocation,
+            unified: class & CL_DEVICE_TYPE_CPU != 0 || unified.is_ok_and(|flag| flag != 0),
+            extensions,
             handle,
         }))
     }
 
-    fn known(raw: Raw) -> Option<Arc<Self>> {
-        DEVICES.get(raw)
+    fn known(address: usize) -> Option<Arc<Self>> {
+        DEVICES.get(address)
     }
 }
 
 impl Device {
-    pub fn of(platform: &Platform, class: u64) -> Result<Vec<Arc<Self>>> {
-        let ask = |room, into: *mut usize, count| {
+    /// The platform's devices of the types in `class`.
+    pub fn of(platform: &Platform, class: u64) -> impl Blocking<Result<Vec<Arc<Self>>>> {
+        blocking(move || platform::starting(|| Self::list(platform, class)))
+    }
+
+    fn list(platform: &Platform, class: u64) -> Result<Vec<Arc<Self>>> {
+        // SAFETY: the platform is live, and `counted` passes the length of the list that it gives.
+        let ask = |room, into: *mut usize, count| unsafe {
             call!(clGetDeviceIDs(platform.raw(), class, room, into.cast(), count))
         };
-        let found = signals::preserved(|| info::counted(ask)).explain(|| {
+        let found = info::counted(ask).explain(|| {
             format!(
                 "{} has no usable device of type {class:#x}. A missing kernel driver, or no \
                  permission for its device node, looks like this: run `opencl-rust doctor`",
                 platform.name
             )
-        });
-        Self::find_all(&found?)
-    }
-
-    pub fn find_all(addresses: &[usize]) -> Result<Vec<Arc<Self>>> {
-        addresses.iter().map(|address| Self::find(*address as Raw)).collect()
+        })?;
+        // SAFETY: the platform has just listed these devices.
+        found.into_iter().map(|address| unsafe { handle::find(address) }).collect()
     }
 
     /// A query's answer, or zero where the driver does not know the query.
-    pub fn fact<T: Plain>(&self, param: u32) -> T {
-        info::one(source!(clGetDeviceInfo(self.raw(), param))).unwrap_or_default()
+    pub fn fact<T: FromBytes>(&self, param: u32) -> T {
+        self.handle.info(param).one().unwrap_or_else(|_| T::new_zeroed())
     }
 
     /// Whether this is `other`, or was split from it.
     pub fn is_part_of(&self, other: &Self) -> bool {
-        let parent = || {
-            self.fact::<usize>(if self.platform.version >= (1, 2) {
-                DEVICE_PARENT_DEVICE
-            } else {
-                DEVICE_PARENT_DEVICE_EXT
-            })
+        if self.address() == other.address() {
+            return true;
+        }
+        let query = if self.platform.version >= (1, 2) {
+            CL_DEVICE_PARENT_DEVICE
+        } else {
+            CL_DEVICE_PARENT_DEVICE_EXT
         };
-        self.raw() == other.raw()
-            || Self::find(parent() as Raw).is_ok_and(|parent| parent.is_part_of(other))
+        // SAFETY: both queries give a device, or NULL.
+        let parent = unsafe { self.handle.info(query).object::<Self>() };
+        parent.is_ok_and(|parent| parent.is_part_of(other))
     }
 
     pub fn is_cpu(&self) -> bool {
-        self.class & DEVICE_TYPE_CPU != 0
+        self.class & CL_DEVICE_TYPE_CPU != 0
     }
 
     pub fn has(&self, feature: Feature) -> bool {
         let since = |version| self.platform.version >= version;
         match feature {
             Feature::DeviceQueues => {
-                since((2, 0)) && self.fact::<u32>(DEVICE_MAX_ON_DEVICE_QUEUES) > 0
+                since((2, 0)) && self.fact::<u32>(CL_DEVICE_MAX_ON_DEVICE_QUEUES) > 0
             }
             Feature::Doubles => {
-                self.has_extension("cl_khr_fp64") || self.fact::<u64>(DEVICE_DOUBLE_FP_CONFIG) != 0
+                self.has_extension("cl_khr_fp64")
+                    || self.fact::<u64>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0
             }
             Feature::Il => {
-                let languages =
-                    || info::bytes(source!(clGetDeviceInfo(self.raw(), DEVICE_IL_VERSION)));
-                since((2, 1)) && languages().is_ok_and(|names| !names.is_empty())
+                since((2, 1))
+                    && self
+                        .handle
+                        .info(CL_DEVICE_IL_VERSION)
+                        .c_string()
+                        .is_ok_and(|names| !names.is_empty())
             }
-            Feature::Images => self.fact::<u32>(DEVICE_IMAGE_SUPPORT) != 0,
+            Feature::Images => self.fact::<u32>(CL_DEVICE_IMAGE_SUPPORT) != 0,
             Feature::NativeKernels => {
-                self.fact::<u64>(DEVICE_EXECUTION_CAPABILITIES) & EXEC_NATIVE_KERNEL != 0
+                self.fact::<u64>(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL != 0
             }
-            Feature::Pipes => since((2, 0)) && self.fact::<u32>(DEVICE_MAX_PIPE_ARGS) > 0,
-            Feature::SubGroups => since((2, 1)) && self.fact::<u32>(DEVICE_MAX_NUM_SUB_GROUPS) > 0,
-            Feature::Svm => since((2, 0)) && self.fact::<u64>(DEVICE_SVM_CAPABILITIES) != 0,
+            Feature::Pipes => since((2, 0)) && self.fact::<u32>(CL_DEVICE_MAX_PIPE_ARGS) > 0,
+            Feature::SubGroups => {
+                since((2, 1)) && self.fact::<u32>(CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0
+            }
+            Feature::Svm => since((2, 0)) && self.fact::<u64>(CL_DEVICE_SVM_CAPABILITIES) != 0,
             Feature::Usm => {
                 self.has_extension(feature.name())
                     || self.has_extension("cl_intel_unified_shared_memory_preview")
@@ -208,36 +268,67 @@ impl Device {
     }
 
     pub fn require(&self, feature: Feature) -> Result<()> {
-        super::library::open()?;
+        library::open()?;
         if !self.has(feature) {
-            refuse!(INVALID_OPERATION, "{} does not support {}", self.name, feature.name());
+            refuse!(CL_INVALID_OPERATION, "{} does not support {}", self.name, feature.name());
         }
         Ok(())
     }
 
-    /// Splits the device. `properties` ends in 0; `ext` picks `cl_ext_device_fission` over the core.
-    pub fn partition(&self, properties: &[isize], ext: bool) -> Result<Vec<Arc<Self>>> {
-        let wide: Vec<i64> = properties.iter().map(|word| *word as i64).collect();
-        if ext {
+    /// Splits the device into sub-devices, by a property list that has been closed.
+    pub fn partition(&self, properties: &[isize], dialect: Dialect) -> Result<Vec<Arc<Self>>> {
+        if dialect == Dialect::Extension {
             self.require(Feature::Extension(FISSION))?;
         } else {
             self.platform.require((1, 2), "clCreateSubDevices")?;
-            if self.fact::<u32>(DEVICE_PARTITION_MAX_SUB_DEVICES) == 0 {
-                refuse!(INVALID_VALUE, "{} cannot be split into sub-devices", self.name);
+            if self.fact::<u32>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES) == 0 {
+                refuse!(CL_INVALID_VALUE, "{} cannot be split into sub-devices", self.name);
             }
         }
-        let made = info::counted(|room, into: *mut usize, count| match ext {
-            false => {
-                call!(clCreateSubDevices(self.raw(), properties.as_ptr(), room, into.cast(), count))
-            }
-            true => extension!(self.platform, clCreateSubDevicesEXT(
-                self.raw() => Raw, wide.as_ptr() => *const i64, room => u32, into => *mut usize,
-                count => *mut u32,
-            )),
-        });
+        if !properties.ends_with(&[0]) {
+            refuse!(CL_INVALID_VALUE, "the partition's properties do not end in 0");
+        }
+        let wide: Vec<i64> = properties.iter().map(|word| *word as i64).collect();
+        // SAFETY: the device is live and has the function, the list is closed, and new devices are ours.
+        let made = unsafe {
+            info::created(|room, into, count| match dialect {
+                Dialect::Core => {
+                    call!(clCreateSubDevices(self.raw(), properties.as_ptr(), room, into, count))
+                }
+                Dialect::Extension => extension!(self.platform, clCreateSubDevicesEXT(
+                    self.raw() => Raw, wide.as_ptr() => *const i64, room => u32, into => *mut Raw,
+                    count => *mut u32,
+                )),
+            })
+        };
         let made = made.explain(|| format!("splitting {} by {properties:?}", self.name))?;
-        let handles: Vec<_> =
-            made.into_iter().map(|address| Handle::adopt(address as Raw)).collect();
-        handles.into_iter().map(|handle| Self::describe(handle?)).collect()
+        made.into_iter().map(Self::describe).collect()
+    }
+
+    fn require_timers(&self) -> Result<()> {
+        let platform = &self.platform;
+        platform.require((2, 1), "the host timer")?;
+        if platform.handle().info(CL_PLATFORM_HOST_TIMER_RESOLUTION).one::<u64>()? == 0 {
+            refuse!(CL_INVALID_OPERATION, "{} does not support the host timer", platform.name);
+        }
+        Ok(())
+    }
+
+    /// The device's clock and the host's, read together.
+    pub fn device_and_host_timer(&self) -> Result<[u64; 2]> {
+        self.require_timers()?;
+        // SAFETY: the device is live, and has the function.
+        unsafe {
+            checked!(
+                clGetDeviceAndHostTimer,
+                opencl3::device::get_device_and_host_timer(self.raw())
+            )
+        }
+    }
+
+    pub fn host_timer(&self) -> Result<u64> {
+        self.require_timers()?;
+        // SAFETY: the device is live, and has the function.
+        unsafe { checked!(clGetHostTimer, opencl3::device::get_host_timer(self.raw())) }
     }
 }

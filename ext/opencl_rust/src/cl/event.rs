@@ -1,109 +1,133 @@
-//! Events and their status.
+//! An event's status and times.
 
-use super::handle::{EventKind, Handle};
-use super::info::{self, source};
-use super::{Context, Error, Object, Queue, Result, completion, gates, status};
-use crate::tables::{constants::*, errors};
-
-pub type Event = Handle<EventKind>;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::error::{Result, refuse};
+use crate::cl::handle::Event;
+use crate::cl::info::{Ask, Info, ask};
+use crate::cl::library::{Raw, checked};
+use crate::cl::notices::Ticket;
+use crate::cl::{error, notices};
+use crate::tables::constants::{
+    CL_COMMAND_USER, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE,
+    CL_EVENT_COMMAND_TYPE,
+};
+use crate::tables::errors::{
+    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_INVALID_COMMAND_QUEUE,
+};
 
 impl Event {
-    pub fn user(context: &Context) -> Result<Self> {
-        context.platform.require((1, 1), "clCreateUserEvent")?;
-        Self::adopt(create!(clCreateUserEvent(context.raw()))?)
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetEventInfo(self.raw()); param) }
     }
 
-    pub fn set_status(&self, status: i32) -> Result<()> {
-        call!(clSetUserEventStatus(self.raw(), status))?;
-        gates::forget(self.raw());
-        completion::announce();
-        Ok(())
+    /// One of its profiling times, in nanoseconds.
+    pub fn timestamp(&self, param: u32) -> Result<u64> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetEventProfilingInfo(self.raw()); param) }.one()
     }
 
     /// Positive while the command is pending, 0 when it is complete, negative when it has failed.
     #[inline]
     pub fn status(&self) -> Result<i32> {
-        info::one(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_EXECUTION_STATUS)))
+        self.info(CL_EVENT_COMMAND_EXECUTION_STATUS).one()
     }
 
     /// Whether the command is known to have ended, well or not.
     pub fn is_over(&self) -> bool {
-        self.status().is_ok_and(|status| status <= COMPLETE)
+        self.status().is_ok_and(|status| status <= CL_COMPLETE)
+    }
+
+    pub fn is_user(&self) -> Result<bool> {
+        Ok(self.info(CL_EVENT_COMMAND_TYPE).one::<u32>()? == CL_COMMAND_USER)
     }
 
     /// Sends the command to its device. Some drivers run it here and now.
-    pub fn flush(&self) -> Result<()> {
-        let queue = info::handle(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_QUEUE)))?;
-        match (!queue.is_null()).then(|| call!(clFlush(queue))) {
-            // Intel's events outlive their queue, which was flushed as it was released.
-            Some(Err(error)) if error.code() != errors::INVALID_COMMAND_QUEUE => Err(error),
-            _ => Ok(()),
-        }
+    pub fn flush(&self) -> impl Blocking<Result<()>> {
+        blocking(|| {
+            let queue: usize = self.info(CL_EVENT_COMMAND_QUEUE).one()?;
+            if queue == 0 {
+                return Ok(());
+            }
+            // SAFETY: the driver has just named this queue.
+            match unsafe { checked!(clFlush, opencl3::command_queue::flush(queue as Raw)) } {
+                // Intel's events outlive their queue, which was flushed as it was released.
+                Err(error) if error.code() == CL_INVALID_COMMAND_QUEUE => Ok(()),
+                outcome => outcome,
+            }
+        })
     }
 
     /// Blocks until the command ends, and makes what it wrote visible: a status read alone does not.
     #[inline]
-    pub fn synchronize(&self) -> Result<()> {
-        call!(clWaitForEvents(1, &self.raw()))
+    pub(super) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the handle is live.
+        unsafe { checked!(clWaitForEvents, opencl3::event::wait_for_events(&[self.raw()])) }
     }
 
-    /// The last word on a command whose `status` says that it has ended. Intel reports a command that
-    /// failed behind another as complete, until it is waited for.
+    /// Checks a `status` that was read from the event, and gives the true one. Intel reports a command
+    /// that failed behind another as complete, until it is waited for.
     #[inline]
-    pub fn verdict(&self, status: i32) -> Result<i32> {
-        match (status == COMPLETE).then(|| self.synchronize()) {
-            Some(Err(error))
-                if error.code() == errors::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST =>
-            {
+    pub fn confirm(&self, status: i32) -> Result<i32> {
+        if status != CL_COMPLETE {
+            return Ok(status);
+        }
+        match self.synchronize() {
+            Ok(()) => Ok(status),
+            Err(error) if error.code() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => {
                 Ok(error.code())
             }
-            Some(Err(error)) => Err(error),
-            _ => Ok(status),
+            Err(error) => Err(error),
         }
     }
 
-    /// PoCL does not check this, and may crash.
-    pub fn must_belong_to(&self, context: &Context) -> Result<()> {
-        if context.platform.version >= (1, 1)
-            && info::handle(source!(clGetEventInfo(self.raw(), EVENT_CONTEXT)))? != context.raw()
-        {
-            refuse!(INVALID_CONTEXT, "an event in the wait list belongs to another context");
+    /// [`Self::status`], after [`Self::confirm`].
+    pub fn confirmed_status(&self) -> Result<i32> {
+        self.confirm(self.status()?)
+    }
+
+    /// Asks the driver to call `callback` with `number` once the event has reached `status`.
+    pub(super) fn set_callback(
+        &self,
+        status: i32,
+        callback: extern "C" fn(Raw, i32, Raw),
+        number: usize,
+    ) -> Result<()> {
+        // SAFETY: the handle is live, and the callback takes its user data for a number.
+        unsafe {
+            checked!(
+                clSetEventCallback,
+                opencl3::event::set_event_callback(self.raw(), status, callback, number as Raw)
+            )
         }
-        Ok(())
     }
 
-    /// On Oclgrind an event goes on naming its queue after that has been freed.
-    pub fn must_have_its_queue(&self) -> Result<()> {
-        let owner = |param| info::handle(source!(clGetEventInfo(self.raw(), param)));
-        let queue = owner(EVENT_COMMAND_QUEUE)?;
-        let simulated = || {
-            owner(EVENT_CONTEXT)
-                .ok()
-                .and_then(Context::known)
-                .is_some_and(|context| context.platform.is_simulator())
-        };
-        if !queue.is_null() && Queue::known(queue).is_none() && simulated() {
-            refuse!(INVALID_COMMAND_QUEUE, "this event's queue has been released");
-        }
-        Ok(())
+    /// Asks the driver to post a notice for `ticket` once the event has reached `status`.
+    pub fn notify_at(&self, status: i32, ticket: Ticket) -> Result<()> {
+        self.set_callback(status, notices::on_status, ticket.0)
     }
+}
 
-    pub fn is_user(&self) -> Result<bool> {
-        Ok(info::one::<u32>(source!(clGetEventInfo(self.raw(), EVENT_COMMAND_TYPE)))?
-            == COMMAND_USER)
+/// Refuses the status of a command that has failed.
+#[inline]
+pub fn must_not_have_failed(status: i32) -> Result<()> {
+    if status < CL_COMPLETE {
+        refuse!(
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an event that was waited for failed with {}",
+            error::status_label(status)
+        );
     }
+    Ok(())
+}
 
-    pub fn timestamp(&self, param: u32) -> Result<u64> {
-        info::one(source!(clGetEventProfilingInfo(self.raw(), param)))
-    }
-
-    /// Refuses an event that ended with `status` in failure.
-    #[inline]
-    pub fn must_not_have_failed(status: i32) -> Result<()> {
-        if status >= COMPLETE {
-            return Ok(());
-        }
-        let detail = format!("an event that was waited for failed with {}", status::label(status));
-        Err(Error::new(errors::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, detail))
+/// Flushes the events' queues on a thread of its own. On some drivers that blocks for as long as the work does.
+pub fn flush_in_background(events: Vec<Event>) {
+    if !events.is_empty() {
+        drop(
+            std::thread::Builder::new()
+                .spawn(move || events.iter().for_each(|event| drop(event.flush().run()))),
+        );
     }
 }

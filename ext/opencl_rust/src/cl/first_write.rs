@@ -2,10 +2,15 @@
 //!
 //! A command behind a failed user event never runs, and the buffer then holds whatever it held before.
 
-use super::{Event, Result, gates, lock};
-use crate::tables::constants::COMPLETE;
+use crate::cl::error::{Result, refuse};
+use crate::cl::handle::Event;
+use crate::cl::sync::lock;
+use crate::cl::{error, gates};
+use crate::tables::constants::CL_COMPLETE;
+use crate::tables::errors::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Default)]
 pub struct FirstWrite {
@@ -31,7 +36,7 @@ impl FirstWrite {
     pub fn note(&self, command: &Event) -> Result<()> {
         if self.is_expected.load(Relaxed) {
             self.is_expected.store(false, Relaxed);
-            if gates::any_unset() {
+            if gates::is_any_unset() {
                 self.set_doubtful(Some(command.share()?));
             }
         }
@@ -53,15 +58,15 @@ impl FirstWrite {
         let Some(command) = lock(&self.doubtful).as_ref().map(Event::share).transpose()? else {
             return Ok(());
         };
-        let status = command.verdict(command.status()?)?;
-        if status < COMPLETE {
+        let status = command.confirmed_status()?;
+        if status < CL_COMPLETE {
             refuse!(
-                EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                 "this array has no elements: the command that was to compute them failed with {}",
-                super::status::label(status)
+                error::status_label(status)
             );
         }
-        if status == COMPLETE {
+        if status == CL_COMPLETE {
             self.set_doubtful(None);
         }
         Ok(())

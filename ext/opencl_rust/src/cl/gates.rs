@@ -1,86 +1,73 @@
-//! Gates: user events that may be holding commands back.
+//! User events, and gates: the user events that may be holding commands back.
 //!
-//! While one is unset, a command can fail or never run, and the binding takes slower, more careful ways.
-//! The standard also leaves the release of anything but an event undefined then. So behind the gates
-//! that the program cannot see, those of staged transfers, releases are put off.
+//! While a gate is unset, a command can fail or never run, and the binding takes slower, more careful ways.
 
-use super::{Event, Raw, Result, library, lock};
+use super::release::HAS_PROGRAM_GATE;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::context::Context;
+use crate::cl::error::Result;
+use crate::cl::handle::{Event, HasRaw};
+use crate::cl::library::checked;
+use crate::cl::sync::lock;
+use crate::cl::{completion, library, release};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Once a release has been put off for this long, no more hidden gates are made until it has run.
-const LONGEST_DELAY: Duration = Duration::from_millis(250);
-
-struct DelayedRelease {
-    since: Instant,
-    run: Box<dyn FnOnce() + Send>,
-}
-
-struct Gates {
-    /// The program's user events that no command can be waiting for yet, by address.
+/// The program's user events whose status has not been set, by address.
+struct Unset {
+    /// Those that no command can be waiting for yet.
     unused: BTreeMap<usize, Event>,
     /// Those that are in a wait list, or that C code has.
     awaited: BTreeMap<usize, Event>,
-    hidden: usize,
-    delayed: Vec<DelayedRelease>,
 }
 
-static GATES: Mutex<Gates> = Mutex::new(Gates {
-    unused: BTreeMap::new(),
-    awaited: BTreeMap::new(),
-    hidden: 0,
-    delayed: Vec::new(),
-});
+static UNSET: Mutex<Unset> =
+    Mutex::new(Unset { unused: BTreeMap::new(), awaited: BTreeMap::new() });
+static HAS_UNUSED: AtomicBool = AtomicBool::new(false);
 
-// What `GATES` holds, for commands to read without its lock.
-static ANY_UNUSED: AtomicBool = AtomicBool::new(false);
-static ANY_AWAITED: AtomicBool = AtomicBool::new(false);
-static ANY_HIDDEN: AtomicBool = AtomicBool::new(false);
-
-fn update<T>(change: impl FnOnce(&mut Gates) -> T) -> T {
-    let mut gates = lock(&GATES);
-    let result = change(&mut gates);
-    ANY_UNUSED.store(!gates.unused.is_empty(), Relaxed);
-    ANY_AWAITED.store(!gates.awaited.is_empty(), Relaxed);
-    ANY_HIDDEN.store(gates.hidden > 0, Relaxed);
-    result
+fn update(change: impl FnOnce(&mut Unset)) {
+    let mut unset = lock(&UNSET);
+    change(&mut unset);
+    HAS_UNUSED.store(!unset.unused.is_empty(), Relaxed);
+    HAS_PROGRAM_GATE.store(!unset.awaited.is_empty(), Relaxed);
 }
 
-/// Whether a command enqueued now could be waiting for a user event.
+/// Whether a command enqueued now could be waiting for a user event: the program's, or a staged transfer's.
 #[inline]
-pub fn any_unset() -> bool {
-    ANY_AWAITED.load(Relaxed) || ANY_HIDDEN.load(Relaxed)
+pub fn is_any_unset() -> bool {
+    is_any_awaited() || release::has_hidden_gate()
 }
 
-/// The same as [`any_unset`], for the user events that only the program can set.
-pub fn any_awaited() -> bool {
-    ANY_AWAITED.load(Relaxed)
+/// Whether a command enqueued now could be waiting for a user event that only the program can set.
+#[inline]
+pub fn is_any_awaited() -> bool {
+    HAS_PROGRAM_GATE.load(Relaxed)
 }
 
 /// Notes that commands may now wait for `event`, in case it is a user event.
 #[inline]
 pub fn note_awaited(event: &Event) {
-    if ANY_UNUSED.load(Relaxed) && !library::abandoned() {
-        update(|gates| gates.awaited.extend(gates.unused.remove_entry(&(event.raw() as usize))));
+    if HAS_UNUSED.load(Relaxed) && !library::is_abandoned() {
+        update(|unset| unset.awaited.extend(unset.unused.remove_entry(&event.address())));
     }
 }
 
 /// Forgets a user event that has been set, or that the program can no longer set.
-pub fn forget(event: Raw) {
-    update(|gates| {
-        gates.unused.remove(&(event as usize));
-        gates.awaited.remove(&(event as usize));
+fn forget(event: &Event) {
+    update(|unset| {
+        unset.unused.remove(&event.address());
+        unset.awaited.remove(&event.address());
     });
 }
 
 /// Forgets user events that C code has set. One unset event is as costly as many, so it stops at the first.
 pub fn forget_those_set_elsewhere() {
-    if ANY_AWAITED.load(Relaxed) {
-        update(|gates| {
-            while gates.awaited.first_key_value().is_some_and(|(_, event)| event.is_over()) {
-                gates.awaited.pop_first();
+    if is_any_awaited() {
+        update(|unset| {
+            while unset.awaited.first_key_value().is_some_and(|(_, event)| event.is_over()) {
+                unset.awaited.pop_first();
             }
         });
     }
@@ -93,59 +80,39 @@ impl Gate {
     pub fn new(event: &Event) -> Result<Self> {
         let listed = event.share()?;
         let gate = Self(event.share()?);
-        update(|gates| gates.unused.insert(event.raw() as usize, listed));
+        update(|unset| drop(unset.unused.insert(event.address(), listed)));
         Ok(gate)
     }
 }
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        if !library::abandoned() {
-            forget(self.0.raw());
+        if !library::is_abandoned() {
+            forget(&self.0);
         }
     }
 }
 
-/// Counts a user event of our own as a gate. It is dropped after that event has been set.
-pub struct HiddenGate(());
-
-impl HiddenGate {
-    /// `None` if releases have been put off for too long already.
-    pub fn new() -> Option<Self> {
-        update(|gates| {
-            if gates.delayed.first().is_some_and(|oldest| oldest.since.elapsed() > LONGEST_DELAY) {
-                return None;
-            }
-            gates.hidden += 1;
-            Some(Self(()))
-        })
+pub fn create_user_event(context: &Context) -> Result<Event> {
+    context.platform.require((1, 1), "clCreateUserEvent")?;
+    // SAFETY: the context is live, and the new event is ours.
+    unsafe {
+        Event::adopt(checked!(clCreateUserEvent, opencl3::event::create_user_event(context.raw()))?)
     }
 }
 
-impl Drop for HiddenGate {
-    fn drop(&mut self) {
-        let due = update(|gates| {
-            gates.hidden -= 1;
-            if gates.hidden == 0 { std::mem::take(&mut gates.delayed) } else { Vec::new() }
-        });
-        if !library::abandoned() {
-            due.into_iter().for_each(|release| (release.run)());
-        }
-    }
-}
-
-/// Runs `release` now, or on another thread once no hidden gate is left.
-///
-/// A gate of the program's own can hold a hidden one back for ever, so nothing is put off beside one.
-#[inline]
-pub fn release_when_defined(release: impl FnOnce() + Send + 'static) {
-    if ANY_HIDDEN.load(Relaxed) {
-        let mut gates = lock(&GATES);
-        if gates.hidden > 0 && gates.awaited.is_empty() {
-            return gates
-                .delayed
-                .push(DelayedRelease { since: Instant::now(), run: Box::new(release) });
-        }
-    }
-    release();
+/// Sets a user event's status. Some drivers run the commands that waited for it here and now.
+pub fn set_status(event: &Event, status: i32) -> impl Blocking<Result<()>> {
+    blocking(move || {
+        // SAFETY: the event is live.
+        unsafe {
+            checked!(
+                clSetUserEventStatus,
+                opencl3::event::set_user_event_status(event.raw(), status)
+            )
+        }?;
+        forget(event);
+        completion::wake_all();
+        Ok(())
+    })
 }

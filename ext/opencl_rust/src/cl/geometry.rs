@@ -1,8 +1,16 @@
 //! How many bytes rectangles and images reach, in arithmetic that cannot overflow.
 
-use super::info::{self, source};
-use super::{Mem, Object, Result};
-use crate::tables::constants::*;
+use crate::cl::error::{Result, refuse};
+use crate::tables::constants::{
+    CL_A, CL_ABGR, CL_ARGB, CL_BGRA, CL_DEPTH, CL_DEPTH_STENCIL, CL_FLOAT, CL_HALF_FLOAT,
+    CL_INTENSITY, CL_LUMINANCE, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D,
+    CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D, CL_R, CL_RA, CL_RG, CL_RGB, CL_RGBA,
+    CL_RGBx, CL_RGx, CL_Rx, CL_SIGNED_INT8, CL_SIGNED_INT16, CL_SIGNED_INT32, CL_SNORM_INT8,
+    CL_SNORM_INT16, CL_UNORM_INT_101010, CL_UNORM_INT_101010_2, CL_UNORM_INT8, CL_UNORM_INT16,
+    CL_UNORM_INT24, CL_UNORM_SHORT_555, CL_UNORM_SHORT_565, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16,
+    CL_UNSIGNED_INT32, CL_sBGRA, CL_sRGB, CL_sRGBA, CL_sRGBx,
+};
+use crate::tables::errors::CL_INVALID_VALUE;
 use std::fmt;
 
 pub type Triple = [usize; 3];
@@ -59,22 +67,13 @@ pub struct Picture {
 impl Picture {
     pub fn new(kind: u32, [width, height, depth]: Triple, layers: usize, pixel: usize) -> Self {
         let size = match kind {
-            MEM_OBJECT_IMAGE1D_ARRAY => [width, layers, 1],
-            MEM_OBJECT_IMAGE2D => [width, height, 1],
-            MEM_OBJECT_IMAGE2D_ARRAY => [width, height, layers],
-            MEM_OBJECT_IMAGE3D => [width, height, depth],
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, layers, 1],
+            CL_MEM_OBJECT_IMAGE2D => [width, height, 1],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [width, height, layers],
+            CL_MEM_OBJECT_IMAGE3D => [width, height, depth],
             _ => [width, 1, 1],
         };
         Self { kind, size, pixel }
-    }
-
-    pub fn of(image: &Mem) -> Result<Self> {
-        let ask = |param| info::one::<usize>(source!(clGetImageInfo(image.raw(), param)));
-        let kind = info::one(source!(clGetMemObjectInfo(image.raw(), MEM_TYPE)))?;
-        let layered = [MEM_OBJECT_IMAGE1D_ARRAY, MEM_OBJECT_IMAGE2D_ARRAY].contains(&kind);
-        let layers = if layered { ask(IMAGE_ARRAY_SIZE)? } else { 1 };
-        let size = [ask(IMAGE_WIDTH)?, ask(IMAGE_HEIGHT)?, ask(IMAGE_DEPTH)?];
-        Ok(Self::new(kind, size, layers, ask(IMAGE_ELEMENT_SIZE)?))
     }
 
     /// The region from `origin` to the far corner.
@@ -89,7 +88,7 @@ impl Picture {
         if (0..3).any(|axis| !(1..=rest[axis]).contains(&region[axis])) {
             let size = self.size;
             refuse!(
-                INVALID_VALUE,
+                CL_INVALID_VALUE,
                 "origin {origin:?} and region {region:?} are out of range for an image of size {size:?}"
             );
         }
@@ -101,7 +100,7 @@ impl Picture {
         let [width, height, depth] = region;
         let width = width.saturating_mul(self.pixel);
         // The layers of a 1D array are a slice pitch apart.
-        let bytes = if self.kind == MEM_OBJECT_IMAGE1D_ARRAY {
+        let bytes = if self.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY {
             [width, 1, height]
         } else {
             [width, height, depth]
@@ -109,7 +108,7 @@ impl Picture {
         match (Layout { origin: [0; 3], row_pitch, slice_pitch }).extent(bytes) {
             Ok(extent) => Ok(extent),
             Err(reason) => refuse!(
-                INVALID_VALUE,
+                CL_INVALID_VALUE,
                 "region {region:?} of {}-byte pixels, row pitch {row_pitch}, slice pitch {slice_pitch}: {reason}",
                 self.pixel
             ),
@@ -121,8 +120,8 @@ impl Picture {
         let [width, height, depth] = self.size;
         let row = row_pitch.max(width.saturating_mul(self.pixel));
         match self.kind {
-            MEM_OBJECT_IMAGE1D_ARRAY => slice_pitch.max(row).saturating_mul(height),
-            MEM_OBJECT_IMAGE2D_ARRAY | MEM_OBJECT_IMAGE3D => {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => slice_pitch.max(row).saturating_mul(height),
+            CL_MEM_OBJECT_IMAGE2D_ARRAY | CL_MEM_OBJECT_IMAGE3D => {
                 slice_pitch.max(row.saturating_mul(height)).saturating_mul(depth)
             }
             _ => row.saturating_mul(height),
@@ -134,19 +133,71 @@ impl Picture {
 pub fn pixel_size(order: u32, channel_type: u32) -> Option<usize> {
     #[allow(non_upper_case_globals)]
     let channels = match order {
-        R | A | INTENSITY | LUMINANCE | DEPTH | DEPTH_STENCIL => 1,
-        RG | RA | Rx => 2,
-        RGB | RGx | sRGB => 3,
-        RGBA | BGRA | ARGB | ABGR | RGBx | sRGBx | sRGBA | sBGRA => 4,
+        CL_R | CL_A | CL_INTENSITY | CL_LUMINANCE | CL_DEPTH | CL_DEPTH_STENCIL => 1,
+        CL_RG | CL_RA | CL_Rx => 2,
+        CL_RGB | CL_RGx | CL_sRGB => 3,
+        CL_RGBA | CL_BGRA | CL_ARGB | CL_ABGR | CL_RGBx | CL_sRGBx | CL_sRGBA | CL_sBGRA => 4,
         _ => return None,
     };
     Some(match channel_type {
-        FLOAT if order == DEPTH_STENCIL => 8,
-        SNORM_INT8 | UNORM_INT8 | SIGNED_INT8 | UNSIGNED_INT8 => channels,
-        SNORM_INT16 | UNORM_INT16 | SIGNED_INT16 | UNSIGNED_INT16 | HALF_FLOAT => 2 * channels,
-        SIGNED_INT32 | UNSIGNED_INT32 | FLOAT => 4 * channels,
-        UNORM_SHORT_565 | UNORM_SHORT_555 => 2,
-        UNORM_INT_101010 | UNORM_INT_101010_2 | UNORM_INT24 => 4,
+        CL_FLOAT if order == CL_DEPTH_STENCIL => 8,
+        CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8 => channels,
+        CL_SNORM_INT16 | CL_UNORM_INT16 | CL_SIGNED_INT16 | CL_UNSIGNED_INT16 | CL_HALF_FLOAT => {
+            2 * channels
+        }
+        CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT => 4 * channels,
+        CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => 2,
+        CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 | CL_UNORM_INT24 => 4,
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout(origin: Triple, row_pitch: usize, slice_pitch: usize) -> Layout {
+        Layout { origin, row_pitch, slice_pitch }
+    }
+
+    #[test]
+    fn a_box_ends_with_its_last_row() {
+        assert_eq!(layout([0; 3], 0, 0).extent([4, 3, 2]), Ok(24));
+        assert_eq!(layout([1, 2, 3], 10, 100).extent([4, 3, 2]), Ok(1 + 4 + 40 + 400));
+    }
+
+    #[test]
+    fn a_box_is_refused_for_a_reason() {
+        assert_eq!(layout([0; 3], 0, 0).extent([4, 0, 1]), Err("the region has a size of 0"));
+        assert_eq!(
+            layout([0; 3], 3, 0).extent([4, 1, 1]),
+            Err("a pitch is smaller than the region")
+        );
+        assert_eq!(
+            layout([0, usize::MAX, 0], 0, 0).extent([2, 1, 1]),
+            Err("it is too large to address")
+        );
+    }
+
+    #[test]
+    fn a_window_is_the_rest_of_the_image_or_lies_inside_it() {
+        let picture = Picture::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, [8, 4, 0], 3, 4);
+        assert_eq!(picture.window([2, 1, 1], None).ok(), Some([6, 3, 2]));
+        assert!(picture.window([2, 1, 1], Some([7, 1, 1])).is_err());
+        assert!(picture.window([8, 0, 0], None).is_err());
+    }
+
+    #[test]
+    fn the_layers_of_a_line_array_are_a_slice_pitch_apart() {
+        let picture = Picture::new(CL_MEM_OBJECT_IMAGE1D_ARRAY, [8, 0, 0], 3, 4);
+        assert_eq!(picture.extent(picture.size, 0, 100).ok(), Some(232));
+        assert_eq!(picture.storage(0, 100), 300);
+    }
+
+    #[test]
+    fn packed_pixels_have_one_size_for_all_channels() {
+        assert_eq!(pixel_size(CL_RGBA, CL_HALF_FLOAT), Some(8));
+        assert_eq!(pixel_size(CL_RGB, CL_UNORM_SHORT_565), Some(2));
+        assert_eq!(pixel_size(0x4076, CL_UNORM_INT8), None);
+    }
 }

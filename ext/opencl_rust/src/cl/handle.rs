@@ -1,90 +1,201 @@
 //! Ownership of the driver's reference-counted objects.
 
-use super::{Error, Result, gates, library, lock, reaper};
-use crate::tables::errors;
-use rustc_hash::FxHashMap;
+use crate::cl::error::{Error, Result};
+use crate::cl::library::{Raw, checked};
+use crate::cl::reaper::Reaper;
+use crate::cl::sync::lock;
+use crate::cl::{library, reaper, release};
+use crate::tables::errors::{
+    CL_INVALID_COMMAND_QUEUE, CL_INVALID_CONTEXT, CL_INVALID_EVENT, CL_INVALID_KERNEL,
+    CL_INVALID_MEM_OBJECT, CL_INVALID_PROGRAM, CL_INVALID_SAMPLER,
+};
+use opencl3::context::context as cl_context;
+use opencl3::{command_queue, event, kernel, memory, program};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, Weak};
-
-pub type Raw = *mut std::ffi::c_void;
 
 /// How one kind of object is counted.
 pub trait Kind: 'static {
     /// The code for a bad handle of this kind.
     const INVALID: i32;
     /// Where to release it, if that can block.
-    const LANE: Option<&'static reaper::Lane> = None;
-    /// Whether releasing it is defined while a command waits for a user event.
-    const IS_EVENT: bool = Self::INVALID == errors::INVALID_EVENT;
-    fn retain(raw: Raw) -> Result<()>;
-    fn release(raw: Raw) -> Result<()>;
+    const REAPER: Option<&'static Reaper> = None;
+
+    /// # Safety
+    /// `raw` is a live object of this kind.
+    unsafe fn retain(raw: *mut c_void) -> Result<()>;
+
+    /// # Safety
+    /// The caller owns a reference to `raw`, an object of this kind, and gives it up.
+    unsafe fn release(raw: *mut c_void) -> Result<()>;
 }
 
 macro_rules! kinds {
-    ($($kind:ident: $invalid:ident, $retain:ident, $release:ident $(, $lane:ident)?;)*) => {$(
+    ($($kind:ident {
+        invalid: $invalid:expr,
+        reaper: $reaper:expr,
+        $retain_name:ident: $retain:path,
+        $release_name:ident: $release:path,
+    })*) => {$(
         pub enum $kind {}
+
         impl Kind for $kind {
-            const INVALID: i32 = errors::$invalid;
-            $(const LANE: Option<&'static reaper::Lane> = Some(&reaper::$lane);)?
+            const INVALID: i32 = $invalid;
+            const REAPER: Option<&'static Reaper> = $reaper;
+
             #[inline]
-            fn retain(raw: Raw) -> Result<()> {
-                call!($retain(raw))
+            unsafe fn retain(raw: Raw) -> Result<()> {
+                // SAFETY: the caller's contract is the function's.
+                unsafe { checked!($retain_name, $retain(raw)) }
             }
+
             #[inline]
-            fn release(raw: Raw) -> Result<()> {
-                call!($release(raw))
+            unsafe fn release(raw: Raw) -> Result<()> {
+                // SAFETY: the caller's contract is the function's.
+                unsafe { checked!($release_name, $release(raw)) }
             }
         }
     )*};
 }
 
 kinds! {
-    ContextKind: INVALID_CONTEXT, clRetainContext, clReleaseContext, QUEUES;
-    EventKind: INVALID_EVENT, clRetainEvent, clReleaseEvent;
-    KernelKind: INVALID_KERNEL, clRetainKernel, clReleaseKernel;
-    MemKind: INVALID_MEM_OBJECT, clRetainMemObject, clReleaseMemObject;
-    ProgramKind: INVALID_PROGRAM, clRetainProgram, clReleaseProgram, QUEUES;
-    QueueKind: INVALID_COMMAND_QUEUE, clRetainCommandQueue, clReleaseCommandQueue, QUEUES;
-    SamplerKind: INVALID_SAMPLER, clRetainSampler, clReleaseSampler;
+    ContextKind {
+        invalid: CL_INVALID_CONTEXT,
+        reaper: Some(&reaper::QUEUES),
+        clRetainContext: cl_context::retain_context,
+        clReleaseContext: cl_context::release_context,
+    }
+    EventKind {
+        invalid: CL_INVALID_EVENT,
+        reaper: None,
+        clRetainEvent: event::retain_event,
+        clReleaseEvent: event::release_event,
+    }
+    KernelKind {
+        invalid: CL_INVALID_KERNEL,
+        reaper: None,
+        clRetainKernel: kernel::retain_kernel,
+        clReleaseKernel: kernel::release_kernel,
+    }
+    MemKind {
+        invalid: CL_INVALID_MEM_OBJECT,
+        reaper: None,
+        clRetainMemObject: memory::retain_mem_object,
+        clReleaseMemObject: memory::release_mem_object,
+    }
+    ProgramKind {
+        invalid: CL_INVALID_PROGRAM,
+        reaper: Some(&reaper::QUEUES),
+        clRetainProgram: program::retain_program,
+        clReleaseProgram: program::release_program,
+    }
+    QueueKind {
+        invalid: CL_INVALID_COMMAND_QUEUE,
+        reaper: Some(&reaper::QUEUES),
+        clRetainCommandQueue: command_queue::retain_command_queue,
+        clReleaseCommandQueue: command_queue::release_command_queue,
+    }
+    SamplerKind {
+        invalid: CL_INVALID_SAMPLER,
+        reaper: None,
+        clRetainSampler: cl3::sampler::retain_sampler,
+        clReleaseSampler: cl3::sampler::release_sampler,
+    }
+}
+
+/// The address of something that other code has made, such as a handle for `Buffer.new`.
+#[derive(Clone, Copy)]
+pub struct ForeignAddress(usize);
+
+impl ForeignAddress {
+    /// # Safety
+    /// `address` is 0, or what the function that it will be given to takes it for.
+    pub unsafe fn new(address: usize) -> Self {
+        Self(address)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(super) fn raw(self) -> Raw {
+        self.0 as Raw
+    }
 }
 
 /// One reference to a driver object. A slice of handles is the array that C expects.
 #[repr(transparent)]
-pub struct Handle<K: Kind>(std::num::NonZeroUsize, PhantomData<fn() -> K>);
+pub struct Handle<K: Kind>(NonZeroUsize, PhantomData<fn() -> K>);
+
+pub type Event = Handle<EventKind>;
 
 impl<K: Kind> Handle<K> {
-    /// Takes over a reference that the caller owns, such as the result of a create call.
+    /// Takes over a reference, such as the result of a create call.
+    ///
+    /// # Safety
+    /// `raw` is null, or an object of this kind to which the caller owns a reference.
     #[inline]
-    pub fn adopt(raw: Raw) -> Result<Self> {
-        match std::num::NonZeroUsize::new(raw as usize) {
+    pub(super) unsafe fn adopt(raw: Raw) -> Result<Self> {
+        match NonZeroUsize::new(raw as usize) {
             Some(address) => Ok(Self(address, PhantomData)),
             None => Err(Error::new(K::INVALID, "the handle is NULL")),
         }
     }
 
-    /// Adds a reference to a live object, such as the result of a query.
+    /// Adds a reference to an object, such as the result of a query.
+    ///
+    /// # Safety
+    /// `raw` is null, or a live object of this kind.
     #[inline]
-    pub fn retain(raw: Raw) -> Result<Self> {
-        if !raw.is_null() {
-            K::retain(raw)?;
+    pub(super) unsafe fn retain(raw: Raw) -> Result<Self> {
+        // SAFETY: the object is live, and the new reference is the one that is adopted.
+        unsafe {
+            if !raw.is_null() {
+                K::retain(raw)?;
+            }
+            Self::adopt(raw)
         }
-        Self::adopt(raw)
     }
 
+    /// Wraps another library's handle, with a new reference or with the caller's.
+    pub fn foreign(address: ForeignAddress, retain: bool) -> Result<Self> {
+        // SAFETY: whoever made the address has vouched for it.
+        unsafe { if retain { Self::retain(address.raw()) } else { Self::adopt(address.raw()) } }
+    }
+
+    /// Another reference to the same object.
     #[inline]
     pub fn share(&self) -> Result<Self> {
-        Self::retain(self.raw())
+        // SAFETY: our own reference keeps the object alive.
+        unsafe { Self::retain(self.raw()) }
     }
 
     #[inline]
-    pub fn raw(&self) -> Raw {
+    pub(super) fn raw(&self) -> Raw {
         self.0.get() as Raw
+    }
+
+    /// What tells this object from every other living one.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.0.get()
     }
 
     /// Gives the reference to the caller.
     #[inline]
-    pub fn into_raw(self) -> Raw {
-        std::mem::ManuallyDrop::new(self).raw()
+    pub fn into_address(self) -> NonZeroUsize {
+        ManuallyDrop::new(self).0
+    }
+
+    /// # Safety
+    /// `address` came from [`Self::into_address`], and at most one handle made from it is dropped.
+    #[inline]
+    pub unsafe fn from_address(address: NonZeroUsize) -> Self {
+        Self(address, PhantomData)
     }
 }
 
@@ -92,13 +203,16 @@ impl<K: Kind> Drop for Handle<K> {
     /// The status is ignored: this runs inside the collector, where nobody could act on it.
     #[inline]
     fn drop(&mut self) {
-        let address = self.0.get();
-        let release = move || drop(K::release(address as Raw));
-        match K::LANE {
-            _ if library::abandoned() => {}
-            Some(lane) => lane.run(move || gates::release_when_defined(release)),
-            None if K::IS_EVENT => release(),
-            None => gates::release_when_defined(release),
+        if library::is_abandoned() {
+            return;
+        }
+        let address = self.address();
+        // SAFETY: this handle owns one reference, and the closure is called once.
+        let release = move || drop(unsafe { K::release(address as Raw) });
+        match K::REAPER {
+            Some(reaper) => reaper.add(move || release::when_defined(release)),
+            None if K::INVALID == EventKind::INVALID => release(),
+            None => release::when_defined(release),
         }
     }
 }
@@ -107,40 +221,69 @@ impl<K: Kind> Drop for Handle<K> {
 pub trait Object: Sized + Send + Sync + 'static {
     type Kind: Kind;
 
-    fn raw(&self) -> Raw;
+    fn handle(&self) -> &Handle<Self::Kind>;
 
     /// Learns about a handle by asking the driver.
     fn describe(handle: Handle<Self::Kind>) -> Result<Arc<Self>>;
 
-    /// The living description of `raw`, for kinds whose wrappers must all share one.
-    fn known(_raw: Raw) -> Option<Arc<Self>> {
+    /// The living description of the object at `address`, for kinds whose wrappers must all share one.
+    fn known(_address: usize) -> Option<Arc<Self>> {
         None
     }
 
-    /// Notes that code we cannot see has the raw handle.
+    /// Notes that code which we cannot see has the handle.
     fn expose(&self) {}
 
-    /// The object behind a handle that a query returned.
-    fn find(raw: Raw) -> Result<Arc<Self>> {
-        Self::known(raw).map_or_else(|| Self::describe(Handle::retain(raw)?), Ok)
+    /// What tells this object from every other living one.
+    #[inline]
+    fn address(&self) -> usize {
+        self.handle().address()
     }
 }
 
+pub(super) trait HasRaw {
+    fn raw(&self) -> Raw;
+}
+
+impl<T: Object> HasRaw for T {
+    #[inline]
+    fn raw(&self) -> Raw {
+        self.handle().raw()
+    }
+}
+
+/// The object behind a handle that the driver has named.
+///
+/// # Safety
+/// `address` is 0, or a live object of this kind.
+pub(super) unsafe fn find<T: Object>(address: usize) -> Result<Arc<T>> {
+    match T::known(address) {
+        Some(known) => Ok(known),
+        // SAFETY: the caller's contract is that of `retain`.
+        None => T::describe(unsafe { Handle::retain(address as Raw) }?),
+    }
+}
+
+/// The handles of `objects`, as the array that C expects.
+pub(super) fn raw_handles<T: Object>(objects: &[Arc<T>]) -> Vec<Raw> {
+    objects.iter().map(|object| object.raw()).collect()
+}
+
 /// The living objects of one kind, by address. It keeps none alive.
-pub struct Registry<T>(Mutex<FxHashMap<usize, Weak<T>>>);
+pub(super) struct Registry<T>(Mutex<FxHashMap<usize, Weak<T>>>);
 
 impl<T: Object> Registry<T> {
-    pub const fn new() -> Self {
-        Self(Mutex::new(FxHashMap::with_hasher(rustc_hash::FxBuildHasher)))
+    pub(super) const fn new() -> Self {
+        Self(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
     }
 
-    pub fn get(&self, raw: Raw) -> Option<Arc<T>> {
+    pub(super) fn get(&self, address: usize) -> Option<Arc<T>> {
         // A forked child may have inherited the lock from a thread that it does not have.
         library::open().ok()?;
-        lock(&self.0).get(&(raw as usize))?.upgrade()
+        lock(&self.0).get(&address)?.upgrade()
     }
 
-    pub fn add(&self, object: T) -> Arc<T> {
+    pub(super) fn add(&self, object: T) -> Arc<T> {
         let object = Arc::new(object);
         let mut living = lock(&self.0);
         if living.len() == living.capacity() {
@@ -148,26 +291,11 @@ impl<T: Object> Registry<T> {
             let room = living.len();
             living.reserve(room);
         }
-        living.insert(object.raw() as usize, Arc::downgrade(&object));
+        living.insert(object.address(), Arc::downgrade(&object));
         object
     }
 
-    pub fn living(&self) -> Vec<Arc<T>> {
+    pub(super) fn living(&self) -> Vec<Arc<T>> {
         lock(&self.0).values().filter_map(Weak::upgrade).collect()
-    }
-}
-
-/// A sampler: a handle and nothing more.
-pub struct Sampler(pub Handle<SamplerKind>);
-
-impl Object for Sampler {
-    type Kind = SamplerKind;
-
-    fn raw(&self) -> Raw {
-        self.0.raw()
-    }
-
-    fn describe(handle: Handle<SamplerKind>) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self(handle)))
     }
 }

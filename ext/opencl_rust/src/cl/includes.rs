@@ -31,6 +31,11 @@ pub fn without_comments(source: &[u8]) -> Vec<u8> {
     clean
 }
 
+/// Whether `word` occurs anywhere in `source`.
+pub fn mentions(source: &[u8], word: &str) -> bool {
+    !word.is_empty() && source.windows(word.len()).any(|window| window == word.as_bytes())
+}
+
 fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }

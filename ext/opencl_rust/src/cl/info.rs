@@ -1,90 +1,141 @@
 //! The `clGet*Info` protocol, for every function that follows it.
 
-use super::{Raw, Result};
+use crate::cl::error::{Result, refuse};
+use crate::cl::handle;
+use crate::cl::handle::{Handle, Kind, Object};
+use crate::cl::library::Raw;
+use crate::tables::errors::CL_OUT_OF_HOST_MEMORY;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Arc;
+use zerocopy::FromBytes;
 
-/// One query of one object: `(capacity, destination, length out)`.
-pub trait Source: Fn(usize, Raw, *mut usize) -> Result<()> {}
-impl<F: Fn(usize, Raw, *mut usize) -> Result<()> + ?Sized> Source for F {}
+/// Asks the driver one question: `(capacity, destination, length out)`.
+pub trait Ask: Fn(usize, *mut c_void, *mut usize) -> Result<()> {}
+impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()> + ?Sized> Ask for F {}
 
-/// The [`Source`] for a function and its leading arguments: `source!(clGetDeviceInfo(raw, param))`.
-macro_rules! source {
-    ($name:ident($($arg:expr),*)) => {
-        &|capacity: usize, into: $crate::cl::Raw, length: *mut usize| {
-            call!($name($($arg,)* capacity, into, length))
-        }
+/// One query of one object, ready to be read as whichever type its answer has.
+pub struct Info<F> {
+    pub(super) param: u32,
+    ask: F,
+}
+
+/// The [`Info`] for a function, its leading arguments and the query: `ask!(clGetDeviceInfo(raw); param)`.
+/// It must stand in an `unsafe` block, which vouches for those arguments for as long as it lives.
+macro_rules! ask {
+    ($name:ident($($arg:expr),*); $param:expr) => {
+        $crate::cl::info::Info::new($param, move |capacity, into, length| {
+            $crate::cl::library::call!($name($($arg,)* $param, capacity, into, length))
+        })
     };
 }
-pub(crate) use source;
+pub(super) use ask;
 
-/// Types for which every bit pattern is a value.
-pub trait Plain: Copy + Default {}
-impl Plain for u8 {}
-impl Plain for i32 {}
-impl Plain for u32 {}
-impl Plain for u64 {}
-impl Plain for isize {}
-impl Plain for usize {}
-impl<T: Plain, const N: usize> Plain for [T; N] where [T; N]: Default {}
-
-#[inline(always)]
-pub fn one<T: Plain>(source: &(impl Source + ?Sized)) -> Result<T> {
-    let mut value = T::default();
-    source(size_of::<T>(), (&raw mut value).cast(), std::ptr::null_mut())?;
-    Ok(value)
-}
-
-pub fn handle(source: &(impl Source + ?Sized)) -> Result<Raw> {
-    one::<usize>(source).map(|address| address as Raw)
-}
-
-pub fn many<T: Plain>(source: &(impl Source + ?Sized)) -> Result<Vec<T>> {
-    let mut length = 0;
-    source(0, std::ptr::null_mut(), &raw mut length)?;
-    let mut values = zeroed::<T>(length.div_ceil(size_of::<T>()))?;
-    if length > 0 {
-        source(length, values.as_mut_ptr().cast(), std::ptr::null_mut())?;
+impl<F: Ask> Info<F> {
+    #[inline]
+    pub(super) fn new(param: u32, ask: F) -> Self {
+        Self { param, ask }
     }
-    Ok(values)
+
+    /// The same query under one type, so that the code which reads it exists once.
+    pub fn erased(&self) -> Info<&dyn Ask> {
+        Info { param: self.param, ask: &self.ask }
+    }
+
+    #[inline]
+    pub fn one<T: FromBytes>(&self) -> Result<T> {
+        let mut value = T::new_zeroed();
+        (self.ask)(size_of::<T>(), (&raw mut value).cast(), null_mut())?;
+        Ok(value)
+    }
+
+    pub fn many<T: FromBytes>(&self) -> Result<Vec<T>> {
+        let mut length = 0;
+        (self.ask)(0, null_mut(), &raw mut length)?;
+        let mut values = zeroed::<T>(length.div_ceil(size_of::<T>()))?;
+        if length > 0 {
+            (self.ask)(length, values.as_mut_ptr().cast(), null_mut())?;
+        }
+        Ok(values)
+    }
+
+    /// An answer of a known size, such as a struct.
+    pub fn sized(&self, size: usize) -> Result<Vec<u8>> {
+        let mut bytes = zeroed::<u8>(size)?;
+        (self.ask)(size, bytes.as_mut_ptr().cast(), null_mut())?;
+        Ok(bytes)
+    }
+
+    /// A C string's bytes, without the NUL.
+    pub fn c_string(&self) -> Result<Vec<u8>> {
+        let mut bytes = self.many::<u8>()?;
+        bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
+        Ok(bytes)
+    }
+
+    pub fn text(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.c_string()?).into_owned())
+    }
+
+    /// # Safety
+    /// The query's answer is a handle of this kind.
+    pub(super) unsafe fn object<T: Object>(&self) -> Result<Arc<T>> {
+        // SAFETY: the object that was asked keeps the one that it names alive.
+        unsafe { handle::find(self.one()?) }
+    }
+
+    /// # Safety
+    /// The query's answer is a list of handles of this kind.
+    pub(super) unsafe fn objects<T: Object>(&self) -> Result<Vec<Arc<T>>> {
+        // SAFETY: the object that was asked keeps those that it names alive.
+        self.many()?.into_iter().map(|address| unsafe { handle::find(address) }).collect()
+    }
+
+    /// The answer of a query that fills several buffers, given an array of their addresses.
+    ///
+    /// # Safety
+    /// `sizes` are those that the driver has reported for this query.
+    pub(super) unsafe fn blobs(&self, sizes: &[usize]) -> Result<Vec<Vec<u8>>> {
+        let mut blobs = sizes.iter().map(|size| zeroed::<u8>(*size)).collect::<Result<Vec<_>>>()?;
+        let mut addresses: Vec<_> = blobs.iter_mut().map(|blob| blob.as_mut_ptr()).collect();
+        if sizes.iter().any(|size| *size > 0) {
+            (self.ask)(size_of_val(&addresses[..]), addresses.as_mut_ptr().cast(), null_mut())?;
+        }
+        Ok(blobs)
+    }
 }
 
 /// A vector of a length that a driver or a caller chose, without the abort of a failed `vec!`.
-pub fn zeroed<T: Plain>(length: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    if values.try_reserve_exact(length).is_err() {
-        refuse!(OUT_OF_HOST_MEMORY, "no room on the host for {length} values");
+pub fn zeroed<T: FromBytes>(length: usize) -> Result<Vec<T>> {
+    match T::new_vec_zeroed(length) {
+        Ok(values) => Ok(values),
+        Err(_) => refuse!(CL_OUT_OF_HOST_MEMORY, "no room on the host for {length} values"),
     }
-    values.resize(length, T::default());
-    Ok(values)
-}
-
-/// A C string's bytes, without the NUL.
-pub fn bytes(source: &(impl Source + ?Sized)) -> Result<Vec<u8>> {
-    let mut bytes = many::<u8>(source)?;
-    bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
-    Ok(bytes)
-}
-
-pub fn text(source: &(impl Source + ?Sized)) -> Result<String> {
-    bytes(source).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// The answer of a query that fills buffers of `sizes`, given an array of their addresses.
-pub fn blobs(sizes: &[usize], source: &impl Source) -> Result<Vec<Vec<u8>>> {
-    let mut blobs = sizes.iter().map(|size| zeroed::<u8>(*size)).collect::<Result<Vec<_>>>()?;
-    let mut addresses: Vec<_> = blobs.iter_mut().map(|blob| blob.as_mut_ptr()).collect();
-    if sizes.iter().any(|size| *size > 0) {
-        source(size_of_val(&addresses[..]), addresses.as_mut_ptr().cast(), std::ptr::null_mut())?;
-    }
-    Ok(blobs)
 }
 
 /// The answer of a function that takes `(entries, list, count out)`, as `clGetDeviceIDs` does.
-pub fn counted<T: Plain>(ask: impl Fn(u32, *mut T, *mut u32) -> Result<()>) -> Result<Vec<T>> {
+pub(super) fn counted<T: FromBytes>(
+    ask: impl Fn(u32, *mut T, *mut u32) -> Result<()>,
+) -> Result<Vec<T>> {
     let mut count = 0;
-    ask(0, std::ptr::null_mut(), &raw mut count)?;
+    ask(0, null_mut(), &raw mut count)?;
     let mut items = zeroed::<T>(count as usize)?;
     if count > 0 {
-        ask(count, items.as_mut_ptr(), std::ptr::null_mut())?;
+        ask(count, items.as_mut_ptr(), null_mut())?;
     }
     Ok(items)
+}
+
+/// [`counted`] for a function that creates objects.
+///
+/// # Safety
+/// The function gives the caller a reference to each, and they are of this kind.
+pub(super) unsafe fn created<K: Kind>(
+    create: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>,
+) -> Result<Vec<Handle<K>>> {
+    let addresses = counted(|room, into: *mut usize, count| create(room, into.cast(), count))?;
+    // SAFETY: by the caller's contract. All are adopted before any error is returned, so none leaks.
+    let handles: Vec<_> =
+        addresses.into_iter().map(|address| unsafe { Handle::adopt(address as Raw) }).collect();
+    handles.into_iter().collect()
 }

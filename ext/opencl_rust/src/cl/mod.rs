@@ -1,64 +1,61 @@
-//! OpenCL without Ruby: the library, owned handles and what the binding knows about each.
+//! OpenCL without Ruby: the library, owned handles, and one typed function for each call.
+//!
+//! Only this layer calls the driver or holds a raw handle. Nothing in it may touch Ruby, since it is the
+//! code that runs without the GVL and on threads of our own: see [`blocking`].
 
-#[macro_use]
-pub mod library;
-
+pub mod answers;
+pub mod arg;
 pub mod backlog;
+pub mod bare_kernel;
+pub mod blocking;
 pub mod build_options;
-pub mod command_buffer;
+pub mod command;
+mod command_buffer;
+pub mod commands;
 pub mod compiler;
 pub mod completion;
 pub mod context;
+pub mod destruction;
 pub mod device;
 pub mod driver;
+pub mod error;
 pub mod event;
 pub mod extension_object;
-pub mod first_write;
+mod first_write;
 pub mod gates;
 pub mod geometry;
 pub mod gl;
 pub mod handle;
+pub mod host_bytes;
+pub mod image;
 pub mod includes;
 pub mod info;
 pub mod kernel;
+pub mod launch;
+pub mod library;
 pub mod mem;
+pub mod notices;
 pub mod offset_kernel;
+mod pinned;
 pub mod platform;
 pub mod program;
+pub mod program_creation;
 pub mod queue;
 pub mod range;
 pub mod reaper;
 pub mod recording;
 pub mod region;
+mod release;
+pub mod sampler;
 pub mod scalar;
+pub mod shared_memory;
 pub mod signals;
 pub mod signature;
+pub mod staged_transfer;
 pub mod staging;
-pub mod status;
+pub mod step;
+pub mod submit;
+pub mod sync;
 pub mod typedef;
 
-pub use context::Context;
-pub use device::Device;
-pub use driver::Driver;
-pub use event::Event;
-pub use handle::{Handle, Object, Raw};
-pub use kernel::Kernel;
-pub use mem::Mem;
-pub use platform::Platform;
-pub use program::Program;
-pub use queue::Queue;
-pub use status::{Error, Explain, Result};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks `mutex`. No guarded state is left half-changed by a panic, so poison is ignored.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The address of a list for C, which wants NULL for an empty one.
-#[inline]
-pub fn list<T>(items: &[T]) -> *const T {
-    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
-}
+pub use error::{Error, Result};

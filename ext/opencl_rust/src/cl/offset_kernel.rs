@@ -3,13 +3,21 @@
 //! The user's source is built again with one more kernel after it. That one takes the user's
 //! parameters and then an offset for each pointer, and calls the user's kernel with the sums.
 
-use super::compiler::{self, Recipe};
-use super::info::{self, source};
-use super::kernel::Entry;
-use super::scalar::Numeric;
-use super::signature::{Param, Takes};
-use super::{Device, Object, Program, includes};
-use crate::tables::constants::*;
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::device::Device;
+use crate::cl::error::Result;
+use crate::cl::geometry::Triple;
+use crate::cl::handle::Object;
+use crate::cl::program::{OffsetKernel, Program, Recipe};
+use crate::cl::scalar::Numeric;
+use crate::cl::signature::{Param, Takes};
+use crate::cl::sync::lock;
+use crate::cl::{build_options, compiler, includes};
+use crate::tables::constants::{
+    CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+    CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+};
 use std::sync::Arc;
 
 const NAME: &str = "opencl_rust_with_offsets";
@@ -17,57 +25,78 @@ const NAME: &str = "opencl_rust_with_offsets";
 /// What a cast to a pointer of a type that is not known here is taken to need.
 const UNKNOWN_ALIGNMENT: usize = 16;
 
-pub struct OffsetKernel {
-    pub program: Arc<Program>,
-    pub entry: Arc<Entry>,
-    /// The most that a pointer cast anywhere in the source needs of an address.
-    pub cast_alignment: usize,
+/// What [`build`] has found for the kernel called `name`, if it has been run.
+pub fn built(program: &Program, name: &str) -> Option<Option<Arc<OffsetKernel>>> {
+    lock(&program.state).offset_kernels.get(name).cloned()
 }
 
-impl OffsetKernel {
-    /// Builds the offset kernel for the kernel called `name`. It runs the compiler. `None` where the
-    /// result might not behave as the user's kernel does.
-    pub fn build(program: &Program, name: &str) -> Option<Self> {
-        let original = program.create_entry(name.as_bytes()).ok()?;
-        let devices = program.built_devices();
-        if devices.iter().any(|device| has_global_variables(program, device)) {
+/// Builds the offset kernel for the kernel called `name`. There is none where it might not behave as the
+/// user's kernel does.
+pub fn build(
+    program: Arc<Program>,
+    name: String,
+) -> impl Blocking<Result<Option<Arc<OffsetKernel>>>> {
+    blocking(move || {
+        let kernel = try_to_build(&program, &name).map(Arc::new);
+        lock(&program.state).offset_kernels.insert(name.clone(), kernel.clone());
+        Ok(kernel)
+    })
+}
+
+fn try_to_build(program: &Program, name: &str) -> Option<OffsetKernel> {
+    let original = program.create_kernel(name.as_bytes()).ok()?;
+    let devices = program.built_devices();
+    if devices.iter().any(|device| has_global_variables(program, device)) {
+        return None;
+    }
+    let suffix = kernel_source(&original, original.required_group_size(devices.first()?).ok()?)?;
+    let try_recipe = |recipe: &Recipe| {
+        let text = includes::without_comments(&unchanged_text(recipe)?);
+        // The attribute would apply to the user's kernel alone.
+        if includes::mentions(&text, "reqd_sub_group_size") {
             return None;
         }
-        let suffix = kernel_source(&original, original.required_group_size(devices.first()?))?;
-        let try_recipe = |recipe: &Recipe| {
-            let text = includes::without_comments(&recipe.unchanged_text()?);
-            // The attribute would apply to the user's kernel alone.
-            if compiler::mentions(&text, "reqd_sub_group_size") {
-                return None;
-            }
-            let built = recipe.rebuild_with(&program.context, &devices, &suffix).ok()?;
-            let entry = built.entry(NAME.as_bytes()).ok()?;
-            // PoCL and Oclgrind give a called kernel's local variables no memory.
-            if entry.local_memory(&recipe.device).ok()?
-                < original.local_memory(&recipe.device).ok()?
-            {
-                return None;
-            }
-            Some(Self { program: built, entry, cast_alignment: cast_alignment(&text) })
-        };
-        program.recipes_for(name).iter().find_map(try_recipe)
-    }
+        let built = compiler::rebuild(&program.context, recipe, &devices, &suffix).ok()?;
+        let kernel = built.shared_kernel(NAME.as_bytes()).ok()?;
+        // PoCL and Oclgrind give a called kernel's local variables no memory.
+        if kernel.local_memory(&recipe.device).ok()? < original.local_memory(&recipe.device).ok()? {
+            return None;
+        }
+        Some(OffsetKernel { program: built, kernel, cast_alignment: cast_alignment(&text) })
+    };
+    program.recipes_for(name).iter().find_map(try_recipe)
 }
 
 /// A second program would have variables of its own, and not see the first one's.
 fn has_global_variables(program: &Program, device: &Device) -> bool {
-    let size = || {
-        info::one::<usize>(source!(clGetProgramBuildInfo(
-            program.raw(),
-            device.raw(),
-            PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
-        )))
-    };
-    program.context.platform.version >= (2, 0) && size().is_ok_and(|size| size > 0)
+    let size = program.handle().build_info(device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
+    program.context.platform.version >= (2, 0) && size.one::<usize>().is_ok_and(|size| size > 0)
+}
+
+/// The recipe's source and headers, joined. `None` if building it again might give other code: a header
+/// file has changed since, or there is no telling.
+fn unchanged_text(recipe: &Recipe) -> Option<Vec<u8>> {
+    let options = recipe.options.to_string_lossy();
+    if !build_options::paths(&options, "-include").is_empty() {
+        return None;
+    }
+    let mut text = recipe.source.to_vec();
+    for header in recipe.headers.iter().flatten() {
+        text.push(b'\n');
+        text.extend(header.program.source_text().ok()?);
+    }
+    for header in includes::headers(&text, &build_options::paths(&options, "-I"))? {
+        if header.path.metadata().ok()?.modified().ok()? >= recipe.started {
+            return None;
+        }
+        text.push(b'\n');
+        text.extend(header.text);
+    }
+    Some(text)
 }
 
 /// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.
-fn kernel_source(original: &Entry, required_group: Option<[usize; 3]>) -> Option<String> {
+fn kernel_source(original: &BareKernel, required_group: Triple) -> Option<String> {
     let mut declared = Vec::new();
     let mut offsets = Vec::new();
     let mut passed = Vec::new();
@@ -85,8 +114,8 @@ fn kernel_source(original: &Entry, required_group: Option<[usize; 3]>) -> Option
         }
     }
     let attribute = match required_group {
-        Some([x, y, z]) => format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"),
-        None => String::new(),
+        [0, ..] => String::new(),
+        [x, y, z] => format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"),
     };
     let declared = [declared, offsets].concat().join(", ");
     let passed = passed.join(", ");
@@ -97,7 +126,7 @@ fn kernel_source(original: &Entry, required_group: Option<[usize; 3]>) -> Option
 }
 
 fn address_space(pointer: &Param) -> &'static str {
-    if pointer.address_space == KERNEL_ARG_ADDRESS_CONSTANT { "__constant" } else { "__global" }
+    if pointer.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT { "__constant" } else { "__global" }
 }
 
 fn declared_type(param: &Param) -> Option<String> {
@@ -107,8 +136,8 @@ fn declared_type(param: &Param) -> Option<String> {
         // Drivers align local memory for the type that the parameter points to.
         Takes::Local => format!("__local {base} *"),
         Takes::Image => match param.access {
-            KERNEL_ARG_ACCESS_WRITE_ONLY => format!("__write_only {base}"),
-            KERNEL_ARG_ACCESS_READ_WRITE => format!("__read_write {base}"),
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY => format!("__write_only {base}"),
+            CL_KERNEL_ARG_ACCESS_READ_WRITE => format!("__read_write {base}"),
             _ => format!("__read_only {base}"),
         },
         Takes::Sampler | Takes::Queue | Takes::Value => base.clone(),

@@ -1,114 +1,182 @@
 //! A program, and the kernels that are called by name through it.
 
-use super::Driver;
-use super::compiler::{self, Recipe};
-use super::handle::{Handle, KernelKind, Object, ProgramKind, Raw, Registry};
-use super::info::{self, source};
-use super::kernel::Entry;
-use super::offset_kernel::OffsetKernel;
-use super::signature::Type;
-use super::{Context, Device, Explain, Result, lock, typedef};
-use crate::tables::{constants::*, errors};
-use rustc_hash::FxHashMap;
+use crate::cl::arg::Arg;
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::context::Context;
+use crate::cl::device::{Device, Feature};
+use crate::cl::driver::Driver;
+use crate::cl::error::{Error, Explain, Result, refuse};
+use crate::cl::handle::{Handle, HasRaw, KernelKind, Object, ProgramKind, Registry};
+use crate::cl::info::{Ask, Info, ask};
+use crate::cl::library::{call, checked};
+use crate::cl::signature::Type;
+use crate::cl::sync::lock;
+use crate::cl::{includes, info, library};
+use crate::tables::constants::{
+    CL_BUILD_SUCCESS, CL_KERNEL_FUNCTION_NAME, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES,
+    CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,
+    CL_PROGRAM_CONTEXT, CL_PROGRAM_DEBUG_INFO_INTEL, CL_PROGRAM_DEBUG_INFO_SIZES_INTEL,
+    CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_SOURCE,
+};
+use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
-
-const BOM: &[u8] = "\u{feff}".as_bytes();
+use std::time::SystemTime;
 
 /// PoCL puts this before the name of a kernel that is called like a built-in function, such as `step`.
 const POCL_PREFIX: &str = "_cl_";
 
+const UNBUILT: &str = "the program has not been built; call build first";
+
 pub struct Program {
-    pub state: Mutex<State>,
+    pub(super) state: Mutex<ProgramState>,
     handle: Handle<ProgramKind>,
     pub context: Arc<Context>,
-    /// The source as the user gave it, and as the compiler got it.
-    pub source: Option<Arc<[u8]>>,
-    pub compiled: Option<Arc<[u8]>>,
+    pub(super) source: Option<Source>,
+}
+
+pub(super) struct Source {
+    pub(super) as_given: Vec<u8>,
+    /// What the compiler got: the same, without byte order marks and closing NULs.
+    pub(super) as_compiled: Arc<[u8]>,
 }
 
 #[derive(Default)]
-pub struct State {
-    building: bool,
+pub(super) struct ProgramState {
+    is_building: bool,
     /// Whether the caller of the running build has stopped waiting for it.
-    abandoned: bool,
-    entries: FxHashMap<Box<[u8]>, Arc<Entry>>,
-    types: FxHashMap<String, Type>,
+    is_build_abandoned: bool,
+    /// The kernel objects that calls by name share.
+    kernels: FxHashMap<Box<[u8]>, Arc<BareKernel>>,
+    /// What the typedefs and structs that have been asked about stand for.
+    pub(super) types: FxHashMap<String, Type>,
     /// By the name of the user's kernel. `None` for one that cannot have an offset kernel.
-    pub offset_kernels: FxHashMap<String, Option<Arc<OffsetKernel>>>,
-    /// The user's own build options, by device.
-    pub options: FxHashMap<usize, CString>,
+    pub(super) offset_kernels: FxHashMap<String, Option<Arc<OffsetKernel>>>,
+    /// The user's own build options, by the device's address.
+    pub(super) options: FxHashMap<usize, CString>,
     /// One for each source in the executable.
-    pub recipes: Vec<Recipe>,
+    pub(super) recipes: Vec<Recipe>,
+}
+
+/// A program that another is compiled with, under the name that `#include` gives it.
+#[derive(Clone)]
+pub struct NamedHeader {
+    pub name: CString,
+    pub program: Arc<Program>,
+}
+
+/// How a source was compiled, so that it can be done again with more text after it.
+#[derive(Clone)]
+pub(super) struct Recipe {
+    pub(super) source: Arc<[u8]>,
+    pub(super) options: CString,
+    /// Present if it was compiled and not built.
+    pub(super) headers: Option<Vec<NamedHeader>>,
+    /// The programs that it was then linked with.
+    pub(super) partners: Vec<Arc<Program>>,
+    pub(super) device: Arc<Device>,
+    /// When the compiler began.
+    pub(super) started: SystemTime,
+}
+
+/// A generated kernel that adds offsets to pointers, and calls one of the user's: see `offset_kernel.rs`.
+pub struct OffsetKernel {
+    pub program: Arc<Program>,
+    pub kernel: Arc<BareKernel>,
+    /// The most that a pointer cast anywhere in the source needs of an address.
+    pub cast_alignment: usize,
 }
 
 /// Marks a program as being built, until it is dropped.
-pub struct Building<'a>(&'a Program);
+pub(super) struct Building<'a>(&'a Program);
 
 impl Drop for Building<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
-        state.building = false;
-        state.abandoned = false;
+        state.is_building = false;
+        state.is_build_abandoned = false;
     }
 }
 
 static PROGRAMS: Registry<Program> = Registry::new();
 
+impl Handle<ProgramKind> {
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetProgramInfo(self.raw()); param) }
+    }
+
+    pub fn build_info(&self, device: &Device, param: u32) -> Info<impl Ask> {
+        // SAFETY: both are live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetProgramBuildInfo(self.raw(), device.raw()); param) }
+    }
+}
+
 impl Object for Program {
     type Kind = ProgramKind;
 
-    fn raw(&self) -> Raw {
-        self.handle.raw()
+    fn handle(&self) -> &Handle<ProgramKind> {
+        &self.handle
     }
 
     fn describe(handle: Handle<ProgramKind>) -> Result<Arc<Self>> {
-        let context = info::handle(source!(clGetProgramInfo(handle.raw(), PROGRAM_CONTEXT)))?;
-        Ok(Self::new(handle, &Context::find(context)?))
+        // SAFETY: this query gives a context.
+        let context = unsafe { handle.info(CL_PROGRAM_CONTEXT).object() }?;
+        Ok(Self::new(handle, &context, None))
     }
 
-    fn known(raw: Raw) -> Option<Arc<Self>> {
-        PROGRAMS.get(raw)
+    fn known(address: usize) -> Option<Arc<Self>> {
+        PROGRAMS.get(address)
     }
 }
 
 impl Program {
-    pub fn new(handle: Handle<ProgramKind>, context: &Arc<Context>) -> Arc<Self> {
-        let (state, context) = (Mutex::default(), context.clone());
-        PROGRAMS.add(Self { state, handle, context, source: None, compiled: None })
+    pub(super) fn new(
+        handle: Handle<ProgramKind>,
+        context: &Arc<Context>,
+        source: Option<Source>,
+    ) -> Arc<Self> {
+        PROGRAMS.add(Self { state: Mutex::default(), handle, context: context.clone(), source })
     }
 
-    pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Self>> {
-        let mut compiled = Vec::new();
-        for piece in pieces {
-            compiled.extend_from_slice(without_marks(piece)?);
+    /// The source as the user gave it, or else as the driver has it.
+    pub fn source_text(&self) -> Result<Vec<u8>> {
+        match &self.source {
+            Some(source) => Ok(source.as_given.clone()),
+            None => self.handle.info(CL_PROGRAM_SOURCE).c_string(),
         }
-        let terminated = [&compiled[..], &[0]].concat();
-        let text = terminated.as_ptr().cast();
-        let made = create!(clCreateProgramWithSource(context.raw(), 1, &text, &compiled.len()));
-        let handle =
-            Handle::adopt(made.explain(|| format!("a source of {} bytes", compiled.len()))?)?;
-        let (source, compiled) = (Some(pieces.concat().into()), Some(compiled.into()));
-        Ok(PROGRAMS.add(Self {
-            state: Mutex::default(),
-            handle,
-            context: context.clone(),
-            source,
-            compiled,
-        }))
+    }
+
+    pub fn has_source(&self) -> Result<bool> {
+        Ok(self.source.is_some() || !self.source_text()?.is_empty())
+    }
+
+    /// What the compiler got. It is empty for a program that was not made from source here.
+    pub(super) fn compiled_text(&self) -> &[u8] {
+        self.source.as_ref().map_or(&[], |source| &source.as_compiled)
     }
 
     pub fn devices(&self) -> Result<Vec<Arc<Device>>> {
-        Device::find_all(&info::many(source!(clGetProgramInfo(self.raw(), PROGRAM_DEVICES)))?)
+        // SAFETY: this query gives devices.
+        unsafe { self.handle.info(CL_PROGRAM_DEVICES).objects() }
+    }
+
+    /// The options that the user gave the last build for `device`, without those that we add.
+    pub fn own_options(&self, device: &Device) -> Option<CString> {
+        lock(&self.state).options.get(&device.address()).cloned()
     }
 
     /// Forgets the kernels called by name, since the driver builds no program that has any.
-    pub fn begin_build(&self) -> Result<Building<'_>> {
+    pub(super) fn begin_build(&self) -> Result<Building<'_>> {
         let mut state = lock(&self.state);
-        if std::mem::replace(&mut state.building, true) {
-            return busy();
+        if state.is_building {
+            return refuse_as_busy();
         }
-        state.entries.clear();
+        state.is_building = true;
+        state.kernels.clear();
         state.types.clear();
         state.offset_kernels.clear();
         Ok(Building(self))
@@ -117,61 +185,16 @@ impl Program {
     /// Notes that nobody is waiting for the running build any more.
     pub fn abandon_build(&self) {
         let mut state = lock(&self.state);
-        state.abandoned = state.building;
+        state.is_build_abandoned = state.is_building;
     }
 
     pub fn has_abandoned_build(&self) -> bool {
-        !super::library::abandoned() && lock(&self.state).abandoned
+        !library::is_abandoned() && lock(&self.state).is_build_abandoned
     }
 
     /// Refuses a program whose lock in the driver is held by a build.
     pub fn must_be_idle(&self) -> Result<()> {
-        if lock(&self.state).building { busy() } else { Ok(()) }
-    }
-
-    /// A kernel object of its own.
-    pub fn create_entry(&self, name: &[u8]) -> Result<Entry> {
-        self.must_be_idle()?;
-        let mut made = self.create_kernel(name);
-        if self.context.platform.driver == Driver::Pocl
-            && made.as_ref().is_err_and(|error| error.code() == errors::INVALID_KERNEL_NAME)
-        {
-            made = self.create_kernel(&[POCL_PREFIX.as_bytes(), name].concat());
-        }
-        self.describe_kernel(made.explain(|| self.why_no_kernel(&String::from_utf8_lossy(name)))?)
-    }
-
-    fn create_kernel(&self, name: &[u8]) -> Result<Handle<KernelKind>> {
-        match CString::new(name) {
-            Ok(name) => Handle::adopt(create!(clCreateKernel(self.raw(), name.as_ptr()))?),
-            Err(_) => Err(super::Error::driver(errors::INVALID_KERNEL_NAME, "clCreateKernel")),
-        }
-    }
-
-    /// Reads the name and signature of one of this program's kernel objects.
-    pub fn describe_kernel(&self, handle: Handle<KernelKind>) -> Result<Entry> {
-        let name = info::text(source!(clGetKernelInfo(handle.raw(), KERNEL_FUNCTION_NAME)))?;
-        Entry::new(handle, self.name_in_source(&name).into(), &self.context)
-    }
-
-    /// What the source calls the kernel that the driver lists as `listed`.
-    fn name_in_source<'a>(&self, listed: &'a str) -> &'a str {
-        let is_renamed = || {
-            self.context.platform.driver == Driver::Pocl
-                && !compiler::mentions(self.compiled.as_deref().unwrap_or_default(), listed)
-        };
-        listed.strip_prefix(POCL_PREFIX).filter(|_| is_renamed()).unwrap_or(listed)
-    }
-
-    /// The kernel object that all calls by this name share.
-    #[inline]
-    pub fn entry(&self, name: &[u8]) -> Result<Arc<Entry>> {
-        if let Some(entry) = lock(&self.state).entries.get(name) {
-            return Ok(entry.clone());
-        }
-        let entry = Arc::new(self.create_entry(name)?);
-        lock(&self.state).entries.insert(name.into(), entry.clone());
-        Ok(entry)
+        if lock(&self.state).is_building { refuse_as_busy() } else { Ok(()) }
     }
 
     pub fn is_built(&self) -> bool {
@@ -179,92 +202,167 @@ impl Program {
     }
 
     /// The devices that the program has an executable for.
-    pub fn built_devices(&self) -> Vec<Arc<Device>> {
-        let built = |device: &Arc<Device>| {
-            let ask = |param| {
-                info::one::<i32>(source!(clGetProgramBuildInfo(self.raw(), device.raw(), param)))
+    pub(super) fn built_devices(&self) -> Vec<Arc<Device>> {
+        let is_built = |device: &Arc<Device>| {
+            let answers = |param, wanted: u32| {
+                self.handle.build_info(device, param).one::<u32>().is_ok_and(|got| got == wanted)
             };
-            let linked = || {
-                ask(PROGRAM_BINARY_TYPE)
-                    .is_ok_and(|kind| kind as u32 == PROGRAM_BINARY_TYPE_EXECUTABLE)
-            };
-            ask(PROGRAM_BUILD_STATUS).is_ok_and(|status| status == BUILD_SUCCESS)
-                && (self.context.platform.version < (1, 2) || linked())
+            let can_link = self.context.platform.version >= (1, 2);
+            answers(CL_PROGRAM_BUILD_STATUS, CL_BUILD_SUCCESS as u32)
+                && (!can_link || answers(CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE))
         };
-        self.devices().unwrap_or_default().into_iter().filter(built).collect()
+        self.devices().unwrap_or_default().into_iter().filter(is_built).collect()
     }
 
-    pub fn create_entries(&self) -> Result<Vec<Entry>> {
+    /// A kernel object of its own.
+    pub fn create_kernel(&self, name: &[u8]) -> Result<BareKernel> {
         self.must_be_idle()?;
-        let ask = |room, into: *mut usize, count| {
-            call!(clCreateKernelsInProgram(self.raw(), room, into.cast(), count))
+        let mut made = self.create_kernel_handle(name);
+        if self.context.platform.driver == Driver::Pocl
+            && made.as_ref().is_err_and(|error| error.code() == CL_INVALID_KERNEL_NAME)
+        {
+            made = self.create_kernel_handle(&[POCL_PREFIX.as_bytes(), name].concat());
+        }
+        self.describe_kernel(made.explain(|| self.why_no_kernel(&String::from_utf8_lossy(name)))?)
+    }
+
+    fn create_kernel_handle(&self, name: &[u8]) -> Result<Handle<KernelKind>> {
+        let name = CString::new(name)
+            .map_err(|_| Error::driver(CL_INVALID_KERNEL_NAME, "clCreateKernel"))?;
+        // SAFETY: the program is live, and the new kernel is ours.
+        unsafe {
+            Handle::adopt(checked!(
+                clCreateKernel,
+                opencl3::kernel::create_kernel(self.raw(), &name)
+            )?)
+        }
+    }
+
+    /// A kernel object of its own for each of the program's kernels.
+    pub fn create_kernels(&self) -> Result<Vec<BareKernel>> {
+        self.must_be_idle()?;
+        // SAFETY: the program is live, `created` passes the length of its list, and the kernels are ours.
+        let made = unsafe {
+            info::created(|room, into, count| {
+                call!(clCreateKernelsInProgram(self.raw(), room, into, count))
+            })
         };
-        let made = info::counted(ask).explain(|| UNBUILT.into())?;
-        let handles: Vec<_> =
-            made.into_iter().map(|address| Handle::adopt(address as Raw)).collect();
-        handles.into_iter().map(|handle| self.describe_kernel(handle?)).collect()
+        made.explain(|| UNBUILT.into())?
+            .into_iter()
+            .map(|handle| self.describe_kernel(handle))
+            .collect()
+    }
+
+    /// Reads the name and signature of one of this program's kernel objects.
+    pub(super) fn describe_kernel(&self, handle: Handle<KernelKind>) -> Result<BareKernel> {
+        let name = handle.info(CL_KERNEL_FUNCTION_NAME).text()?;
+        BareKernel::new(handle, self.name_in_source(&name).into(), &self.context)
+    }
+
+    /// What the source calls the kernel that the driver lists as `listed`.
+    fn name_in_source<'a>(&self, listed: &'a str) -> &'a str {
+        match listed.strip_prefix(POCL_PREFIX) {
+            Some(name)
+                if self.context.platform.driver == Driver::Pocl
+                    && !includes::mentions(self.compiled_text(), listed) =>
+            {
+                name
+            }
+            _ => listed,
+        }
+    }
+
+    /// The kernel object that all calls by this name share.
+    #[inline]
+    pub fn shared_kernel(&self, name: &[u8]) -> Result<Arc<BareKernel>> {
+        if let Some(kernel) = lock(&self.state).kernels.get(name) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Arc::new(self.create_kernel(name)?);
+        lock(&self.state).kernels.insert(name.into(), kernel.clone());
+        Ok(kernel)
+    }
+
+    /// Another object for the function of `kernel`, which has had addresses only where `args` has them.
+    pub fn stand_in(&self, kernel: &BareKernel, args: &[Arg]) -> Result<Arc<BareKernel>> {
+        let takes_addresses: Vec<_> = args.iter().map(Arg::is_address).collect();
+        let mut stand_ins = lock(&kernel.stand_ins);
+        if let Some(stand_in) = stand_ins.get(&takes_addresses) {
+            return Ok(stand_in.clone());
+        }
+        let stand_in = Arc::new(self.create_kernel(kernel.name.as_bytes())?);
+        stand_ins.insert(takes_addresses, stand_in.clone());
+        Ok(stand_in)
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         if self.context.platform.version < (1, 2) {
-            return Ok(self.create_entries()?.into_iter().map(|entry| entry.name).collect());
+            return Ok(self.create_kernels()?.into_iter().map(|kernel| kernel.name).collect());
         }
         self.must_be_idle()?;
         // NVIDIA crashes when asked for the names of no kernels.
-        let count = info::one::<usize>(source!(clGetProgramInfo(self.raw(), PROGRAM_NUM_KERNELS)));
-        if count.explain(|| UNBUILT.into())? == 0 {
+        if self.handle.info(CL_PROGRAM_NUM_KERNELS).one::<usize>().explain(|| UNBUILT.into())? == 0
+        {
             return Ok(Vec::new());
         }
-        let names = info::text(source!(clGetProgramInfo(self.raw(), PROGRAM_KERNEL_NAMES)))?;
+        let names = self.handle.info(CL_PROGRAM_KERNEL_NAMES).text()?;
         // Rusticl lists a kernel once for each time that the program has been built.
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let names = names.split(';').filter(|name| !name.is_empty() && seen.insert(*name));
         Ok(names.map(|name| self.name_in_source(name).into()).collect())
     }
 
     pub fn why_no_kernel(&self, name: &str) -> String {
-        match self.is_built().then(|| self.kernel_names().unwrap_or_default()) {
-            None => format!("kernel {name:?} is not there yet: {UNBUILT}"),
-            Some(names) if names.iter().any(|each| each == name) => format!("kernel {name:?}"),
-            Some(names) => format!("the program has no kernel {name:?}; its kernels are {names:?}"),
+        if !self.is_built() {
+            return format!("kernel {name:?} is not there yet: {UNBUILT}");
         }
+        let names = self.kernel_names().unwrap_or_default();
+        if names.iter().any(|each| each == name) {
+            return format!("kernel {name:?}");
+        }
+        format!("the program has no kernel {name:?}; its kernels are {names:?}")
     }
 
     /// The recipes of the program's sources, the likeliest to define `kernel` first.
-    pub fn recipes_for(&self, kernel: &str) -> Vec<Recipe> {
+    pub(super) fn recipes_for(&self, kernel: &str) -> Vec<Recipe> {
         let mut recipes = lock(&self.state).recipes.clone();
-        recipes.sort_by_key(|recipe| !recipe.mentions(kernel));
+        recipes.sort_by_key(|recipe| !includes::mentions(&recipe.source, kernel));
         recipes
     }
 
-    /// What a typedef or struct stands for, once [`Self::probe_types`] has been given its name.
-    pub fn type_named(&self, name: &str) -> Option<Type> {
-        lock(&self.state).types.get(name).copied()
+    /// The binary for each device. Some drivers only now compile for it.
+    pub fn binaries(self: Arc<Self>) -> impl Blocking<Result<Vec<Vec<u8>>>> {
+        blocking(move || self.blobs(CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BINARIES))
     }
 
-    /// Finds the types called `names` in the source of `kernel`. It runs the compiler.
-    pub fn probe_types(&self, kernel: &str, names: &[String]) {
-        let recipes = self.recipes_for(kernel);
-        let found = recipes.iter().find_map(|recipe| typedef::resolve(self, recipe, names).ok());
-        let types = found.unwrap_or_else(|| vec![Type::Unknown; names.len()]);
-        lock(&self.state).types.extend(names.iter().cloned().zip(types));
+    /// Intel's debug information for each device.
+    pub fn debug_info(self: Arc<Self>) -> impl Blocking<Result<Vec<Vec<u8>>>> {
+        blocking(move || self.blobs(CL_PROGRAM_DEBUG_INFO_SIZES_INTEL, CL_PROGRAM_DEBUG_INFO_INTEL))
+    }
+
+    fn blobs(&self, sizes_query: u32, query: u32) -> Result<Vec<Vec<u8>>> {
+        self.must_be_idle()?;
+        let sizes = self.handle.info(sizes_query).many()?;
+        // SAFETY: the driver has just reported these sizes.
+        unsafe { self.handle.info(query).blobs(&sizes) }
+    }
+
+    pub fn set_specialization_constant(&self, id: u32, value: &[u8]) -> Result<()> {
+        self.context.platform.require((2, 2), "clSetProgramSpecializationConstant")?;
+        self.context.require(Feature::Il)?;
+        self.must_be_idle()?;
+        let set = opencl3::program::set_program_specialization_constant;
+        // SAFETY: the program is live, the function is there, and the value goes with its size.
+        unsafe {
+            checked!(
+                clSetProgramSpecializationConstant,
+                set(self.raw(), id, value.len(), value.as_ptr().cast())
+            )
+        }
+        .explain(|| format!("constant {id}, size {}", value.len()))
     }
 }
 
-/// A piece of source without the byte order mark of a file, or the NULs that end a C string.
-pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
-    let text = &piece[..piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
-    if let Some(place) = text.iter().position(|byte| *byte == 0) {
-        refuse!(
-            INVALID_VALUE,
-            "the source has a NUL at byte {place}. If the file is UTF-16, save it as UTF-8"
-        );
-    }
-    Ok(text.strip_prefix(BOM).unwrap_or(text))
-}
-
-const UNBUILT: &str = "the program has not been built; call build first";
-
-fn busy<T>() -> Result<T> {
-    refuse!(INVALID_OPERATION, "another thread is building this program")
+fn refuse_as_busy<T>() -> Result<T> {
+    refuse!(CL_INVALID_OPERATION, "another thread is building this program")
 }

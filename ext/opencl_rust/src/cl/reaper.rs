@@ -1,67 +1,64 @@
 //! Releases that can block, done on a native thread so that neither the collector nor the GVL waits.
 
-use super::{library, lock};
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::library;
+use crate::cl::sync::lock;
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 /// Queues, contexts and programs. Releasing a queue flushes it, which can last as long as its work does.
-pub static QUEUES: Lane = Lane::new();
+pub static QUEUES: Reaper = Reaper::new();
 /// Large, shared or device memory, kept apart so that a stuck queue never holds it up.
-pub static MEMORY: Lane = Lane::new();
+pub static MEMORY: Reaper = Reaper::new();
 
-/// How long a lane's thread outlives its last job.
+/// How long a reaper's thread outlives its last job.
 const LINGER: Duration = Duration::from_secs(2);
 
-type Job = Box<dyn FnOnce() + Send>;
-
-pub struct Lane {
+pub struct Reaper {
     state: Mutex<State>,
     changed: Condvar,
 }
 
 struct State {
-    jobs: VecDeque<Job>,
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
     unfinished: usize,
-    staffed: bool,
+    has_thread: bool,
 }
 
-impl Lane {
+impl Reaper {
     const fn new() -> Self {
-        let state = State { jobs: VecDeque::new(), unfinished: 0, staffed: false };
+        let state = State { jobs: VecDeque::new(), unfinished: 0, has_thread: false };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// Runs `job` soon, after those given before it.
-    pub fn run(&'static self, job: impl FnOnce() + Send + 'static) {
-        if library::abandoned() {
+    pub(super) fn add(&'static self, job: impl FnOnce() + Send + 'static) {
+        if library::is_abandoned() {
             return std::mem::forget(job);
         }
         let mut state = lock(&self.state);
         state.jobs.push_back(Box::new(job));
         state.unfinished += 1;
-        if !state.staffed {
+        if !state.has_thread {
             let thread = std::thread::Builder::new().name("opencl-release".into());
             // If no thread can be had now, the job waits for the next one to try again.
-            state.staffed = thread.spawn(|| self.work()).is_ok();
+            state.has_thread = thread.spawn(|| self.work()).is_ok();
         }
         self.changed.notify_all();
     }
 
     fn work(&self) {
         loop {
-            let idle = |state: &mut State| state.jobs.is_empty();
-            let Ok((mut state, _)) =
-                self.changed.wait_timeout_while(lock(&self.state), LINGER, idle)
-            else {
-                return;
-            };
+            let has_no_job = |state: &mut State| state.jobs.is_empty();
+            let waited = self.changed.wait_timeout_while(lock(&self.state), LINGER, has_no_job);
+            let Ok((mut state, _)) = waited else { return };
             let Some(job) = state.jobs.pop_front() else {
-                state.staffed = false;
+                state.has_thread = false;
                 return;
             };
             drop(state);
-            if library::abandoned() {
+            if library::is_abandoned() {
                 std::mem::forget(job)
             } else {
                 job()
@@ -72,13 +69,14 @@ impl Lane {
     }
 
     pub fn is_idle(&self) -> bool {
-        library::abandoned() || lock(&self.state).unfinished == 0
+        library::is_abandoned() || lock(&self.state).unfinished == 0
     }
 
-    /// Blocks until the lane is idle, or for `limit`.
-    pub fn settle(&self, limit: Duration) {
-        drop(
-            self.changed.wait_timeout_while(lock(&self.state), limit, |state| state.unfinished > 0),
-        );
+    /// Waits until every job is done, for at most `limit`.
+    pub fn wait_until_idle(&self, limit: Duration) -> impl Blocking<()> {
+        blocking(move || {
+            let is_busy = |state: &mut State| state.unfinished > 0;
+            drop(self.changed.wait_timeout_while(lock(&self.state), limit, is_busy));
+        })
     }
 }

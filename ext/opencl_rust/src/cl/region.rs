@@ -1,114 +1,115 @@
 //! Driver memory that Ruby sees through a pointer. It lasts until its last command has ended.
 
-use super::handle::{Handle, QueueKind};
-use super::queue::{Slots, enqueue, submit};
-use super::{Context, Mem, Object, Program, Raw, Result, lock, reaper, staging};
-use crate::tables::constants::{FALSE, MAP_READ, MAP_WRITE, MEM_ALLOC_HOST_PTR, TRUE};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::context::Context;
+use crate::cl::error::Result;
+use crate::cl::handle::{HasRaw, Object};
+use crate::cl::host_bytes::HostBytes;
+use crate::cl::library::{Raw, checked, extension};
+use crate::cl::mem::Mem;
+use crate::cl::pinned::Pinned;
+use crate::cl::{mem, reaper};
+use std::any::Any;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-#[derive(Clone)]
-pub enum Backing {
+/// What a region is, and so how it ends.
+pub(super) enum Backing {
     Svm,
     Usm,
-    /// Device memory that a program owns.
-    Variable(#[allow(dead_code, reason = "held, not read")] Arc<Program>),
-    /// A mapping that the user made and will end.
-    Mapping(#[allow(dead_code, reason = "held, not read")] Arc<Mem>),
-    /// Pinned memory: a buffer that stays mapped, through a queue of its own.
-    Pinned(Arc<Mem>, Arc<Handle<QueueKind>>),
+    /// Device memory that this program owns.
+    Variable(#[allow(dead_code, reason = "held, not read")] Arc<dyn Any + Send + Sync>),
+    /// A mapping of this object, which the user made and will end.
+    Mapping(Arc<Mem>),
+    Pinned(#[allow(dead_code, reason = "held, not read")] Pinned),
 }
 
 pub struct Region {
     pub context: Arc<Context>,
     pub address: usize,
-    pub backing: Backing,
-    revoked: AtomicBool,
+    /// In bytes. It is 0 for memory that other code has allocated.
+    pub size: usize,
+    backing: Backing,
+    is_revoked: AtomicBool,
     /// The addresses at which SVM is mapped, once for each mapping.
-    mapped: Mutex<Vec<usize>>,
+    pub(super) svm_mappings: Mutex<Vec<usize>>,
 }
 
 impl Region {
-    pub fn new(context: &Arc<Context>, address: Raw, backing: Backing) -> Arc<Self> {
-        let (context, address) = (context.clone(), address as usize);
+    /// # Safety
+    /// `address` has `size` bytes of the kind that `backing` names. SVM and USM are the region's to free.
+    pub(super) unsafe fn new(
+        context: &Arc<Context>,
+        address: Raw,
+        size: usize,
+        backing: Backing,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            context,
-            address,
+            context: context.clone(),
+            address: address as usize,
+            size,
             backing,
-            revoked: false.into(),
-            mapped: Mutex::default(),
+            is_revoked: AtomicBool::new(false),
+            svm_mappings: Mutex::default(),
         })
     }
 
-    /// New pinned memory. It can block.
-    pub fn pinned(context: &Arc<Context>, size: usize) -> Result<Arc<Self>> {
-        let mut mem = Mem::buffer(context, MEM_ALLOC_HOST_PTR, size, std::ptr::null_mut(), &[])?;
-        let queue = staging::private_queue(context, &context.device)?;
-        let address = map(queue.raw(), mem.raw(), size)?;
-        mem.weight = size;
-        Ok(Self::new(context, address, Backing::Pinned(Arc::new(mem), queue)))
+    /// New pinned memory.
+    pub fn pinned(context: &Arc<Context>, size: usize) -> impl Blocking<Result<Arc<Self>>> {
+        blocking(move || {
+            mem::must_fit_a_device(context, size)?;
+            let pinned = context.pin(&context.device, size)?;
+            // SAFETY: the pinned memory has this address and size.
+            Ok(unsafe { Self::new(context, pinned.address as Raw, size, Backing::Pinned(pinned)) })
+        })
+    }
+
+    /// The memory of a pinned region, for a command.
+    pub fn pinned_bytes(&self) -> Option<HostBytes<'_>> {
+        // SAFETY: pinned memory stays mapped for as long as its region lives.
+        let bytes = || unsafe { HostBytes::new(self.address, Some(self.size), true) };
+        matches!(self.backing, Backing::Pinned(_)).then(bytes)
+    }
+
+    /// Whether kernels can be given addresses in it: it is SVM or USM.
+    pub fn is_shared_memory(&self) -> bool {
+        matches!(self.backing, Backing::Svm | Backing::Usm | Backing::Variable(_))
+    }
+
+    pub(super) fn is_svm(&self) -> bool {
+        matches!(self.backing, Backing::Svm)
+    }
+
+    pub fn is_mapping_of(&self, mem: &Mem) -> bool {
+        matches!(&self.backing, Backing::Mapping(mapped) if mapped.address() == mem.address())
     }
 
     /// Ends its use for new commands.
     pub fn revoke(&self) {
-        self.revoked.store(true, Relaxed);
+        self.is_revoked.store(true, Relaxed);
     }
 
     pub fn is_revoked(&self) -> bool {
-        self.revoked.load(Relaxed)
-    }
-
-    pub fn map_svm(&self, slots: &Slots, flags: u64, address: Raw, size: usize) -> Result<()> {
-        enqueue!(slots, clEnqueueSVMMap(FALSE, flags, address, size))?;
-        lock(&self.mapped).push(address as usize);
-        Ok(())
-    }
-
-    /// PoCL 7 crashes on an address that is not mapped.
-    pub fn unmap_svm(&self, slots: &Slots, address: Raw) -> Result<()> {
-        let mut mapped = lock(&self.mapped);
-        let Some(place) = mapped.iter().rposition(|each| *each == address as usize) else {
-            refuse!(
-                INVALID_VALUE,
-                "the pointer is not mapped: unmap takes one that enqueue_svm_map was given"
-            );
-        };
-        enqueue!(slots, clEnqueueSVMUnmap(address))?;
-        mapped.swap_remove(place);
-        Ok(())
+        self.is_revoked.load(Relaxed)
     }
 }
 
 impl Drop for Region {
     fn drop(&mut self) {
-        if matches!(self.backing, Backing::Variable(_) | Backing::Mapping(_)) {
-            return;
+        let context = self.context.clone();
+        let address = self.address;
+        match self.backing {
+            Backing::Svm => reaper::MEMORY.add(move || {
+                // SAFETY: the region owned this allocation, and no command holds it any more.
+                drop(unsafe { checked!(clSVMFree, opencl3::memory::svm_free(context.raw(), address as Raw)) });
+            }),
+            Backing::Usm => reaper::MEMORY.add(move || {
+                // SAFETY: the region owned this allocation, and no command holds it any more.
+                drop(unsafe { extension!(context.platform, clMemFreeINTEL(context.raw() => Raw, address => usize)) });
+            }),
+            Backing::Pinned(_) => drop(mem::RETURNED_BYTES.fetch_add(self.size, Relaxed)),
+            Backing::Variable(_) | Backing::Mapping(_) => {}
         }
-        let (context, address, backing) =
-            (self.context.clone(), self.address, self.backing.clone());
-        reaper::MEMORY.run(move || drop(free(&context, address as Raw, &backing)));
     }
-}
-
-fn free(context: &Context, address: Raw, backing: &Backing) -> Result<()> {
-    match backing {
-        Backing::Svm => invoke!(clSVMFree(context.raw(), address)),
-        Backing::Usm => {
-            extension!(context.platform, clMemFreeINTEL(context.raw() => Raw, address => Raw))
-        }
-        Backing::Pinned(mem, queue) => unmap(queue.raw(), mem.raw(), address),
-        Backing::Variable(_) | Backing::Mapping(_) => Ok(()),
-    }
-}
-
-/// Maps a new buffer through a queue that nothing else holds up.
-pub fn map(queue: Raw, mem: Raw, size: usize) -> Result<Raw> {
-    let (waits, event) = (std::ptr::null(), std::ptr::null_mut());
-    create!(clEnqueueMapBuffer(queue, mem, TRUE, MAP_READ | MAP_WRITE, 0, size, 0, waits, event))
-}
-
-/// Ends a mapping through a queue that nothing else holds up, and waits for that.
-pub fn unmap(queue: Raw, mem: Raw, address: Raw) -> Result<()> {
-    submit(queue, &[], |slots| enqueue!(slots, clEnqueueUnmapMemObject(mem, address)))?
-        .synchronize()
 }

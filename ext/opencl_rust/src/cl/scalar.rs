@@ -164,3 +164,53 @@ impl fmt::Display for Numeric {
         if self.width > 1 { write!(f, "{}", self.width) } else { Ok(()) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn round_trip(scalar: Scalar, number: Number) -> Option<Number> {
+        let mut bytes = [0; 8];
+        scalar.encode(number, &mut bytes)?;
+        scalar.decode(&bytes)
+    }
+
+    #[test]
+    fn integers_take_exactly_their_range() {
+        for scalar in Scalar::ALL {
+            let Some((least, most)) = scalar.limits() else { continue };
+            assert_eq!(round_trip(*scalar, Number::Int(least)), Some(Number::Int(least)));
+            assert_eq!(round_trip(*scalar, Number::Int(most)), Some(Number::Int(most)));
+            assert_eq!(round_trip(*scalar, Number::Int(least - 1)), None);
+            assert_eq!(round_trip(*scalar, Number::Int(most + 1)), None);
+        }
+    }
+
+    #[test]
+    fn integers_take_only_whole_floats() {
+        assert_eq!(round_trip(Scalar::Int, Number::Float(-3.0)), Some(Number::Int(-3)));
+        for refused in [1.5, f64::NAN, f64::INFINITY] {
+            assert_eq!(round_trip(Scalar::Int, Number::Float(refused)), None);
+        }
+    }
+
+    #[test]
+    fn floats_round_but_do_not_overflow() {
+        assert_eq!(round_trip(Scalar::Half, Number::Int(2049)), Some(Number::Float(2048.0)));
+        assert_eq!(round_trip(Scalar::Half, Number::Int(70_000)), None);
+        assert_eq!(
+            round_trip(Scalar::Float, Number::Float(f64::INFINITY)),
+            Some(Number::Float(f64::INFINITY))
+        );
+    }
+
+    #[test]
+    fn type_names_are_read_as_drivers_spell_them() {
+        assert_eq!(
+            Numeric::parse("unsigned int"),
+            Some(Numeric { scalar: Scalar::UInt, width: 1 })
+        );
+        assert_eq!(Numeric::parse("float3").map(Numeric::size), Some(16));
+        assert_eq!(Numeric::parse("float5"), None);
+    }
+}

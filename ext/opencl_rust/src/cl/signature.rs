@@ -1,9 +1,18 @@
 //! A kernel's parameters, as far as the driver tells.
 
-use super::info::{self, source};
-use super::scalar::Numeric;
-use super::{Platform, Raw, Result};
-use crate::tables::constants::*;
+use crate::cl::error::Result;
+use crate::cl::handle::{Handle, KernelKind};
+use crate::cl::info::{Ask, Info, ask};
+use crate::cl::platform::Platform;
+use crate::cl::scalar::Numeric;
+use crate::tables::constants::{
+    CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
+    CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+    CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_LOCAL,
+    CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME,
+    CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_TYPE_PIPE,
+    CL_KERNEL_ARG_TYPE_QUALIFIER,
+};
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -109,13 +118,25 @@ pub struct Param {
     pub resolved: OnceLock<Type>,
 }
 
+impl Handle<KernelKind> {
+    /// A query about the parameter at `index`.
+    pub fn arg_info(&self, platform: &Platform, index: u32, param: u32) -> Result<Info<impl Ask>> {
+        platform.require((1, 2), "clGetKernelArgInfo")?;
+        // SAFETY: the handle is live, the platform has the function, and `Info` passes the size of its memory.
+        Ok(unsafe { ask!(clGetKernelArgInfo(self.raw(), index); param) })
+    }
+}
+
 impl Param {
-    pub fn all(kernel: Raw, platform: &Platform) -> Result<Vec<Self>> {
-        let count = info::one::<u32>(source!(clGetKernelInfo(kernel, KERNEL_NUM_ARGS)))?;
-        let read = |index| match (platform.version >= (1, 2)).then(|| Self::read(kernel, index)) {
-            Some(Err(error)) if error.is_out_of_memory() => Err(error),
-            Some(Ok(param)) => Ok(param),
-            _ => Ok(Self::unknown(index)),
+    /// The kernel's `count` parameters. Any that the driver will not describe is [`Takes::Unknown`].
+    pub(super) fn read_all(
+        kernel: &Handle<KernelKind>,
+        count: u32,
+        platform: &Platform,
+    ) -> Result<Vec<Self>> {
+        let read = |index| match Self::read(kernel, index, platform) {
+            Err(error) if !error.is_out_of_memory() => Ok(Self::unknown(index)),
+            outcome => outcome,
         };
         (0..count).map(read).collect()
     }
@@ -126,42 +147,40 @@ impl Param {
             name: String::new(),
             type_name: String::new(),
             base_type: String::new(),
-            address_space: KERNEL_ARG_ADDRESS_PRIVATE,
-            access: KERNEL_ARG_ACCESS_NONE,
+            address_space: CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            access: CL_KERNEL_ARG_ACCESS_NONE,
             takes: Takes::Unknown,
             read_only: false,
             resolved: Type::Unknown.into(),
         }
     }
 
-    fn read(kernel: Raw, index: u32) -> Result<Self> {
-        let text = |param| info::text(source!(clGetKernelArgInfo(kernel, index, param)));
-        let space =
-            info::one(source!(clGetKernelArgInfo(kernel, index, KERNEL_ARG_ADDRESS_QUALIFIER)))?;
-        let qualifiers: u64 =
-            info::one(source!(clGetKernelArgInfo(kernel, index, KERNEL_ARG_TYPE_QUALIFIER)))?;
-        let access =
-            info::one(source!(clGetKernelArgInfo(kernel, index, KERNEL_ARG_ACCESS_QUALIFIER)))?;
+    fn read(kernel: &Handle<KernelKind>, index: u32, platform: &Platform) -> Result<Self> {
+        let info = |param| kernel.arg_info(platform, index, param);
+        let text = |param| info(param)?.text();
+        let space = info(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?.one()?;
+        let qualifiers: u64 = info(CL_KERNEL_ARG_TYPE_QUALIFIER)?.one()?;
+        let access = info(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.one()?;
         let TypeName { base, row_lengths, is_pointer, is_const } =
-            TypeName::parse(&text(KERNEL_ARG_TYPE_NAME)?);
+            TypeName::parse(&text(CL_KERNEL_ARG_TYPE_NAME)?);
         let type_name = format!("{base}{row_lengths}{}", if is_pointer { "*" } else { "" });
         let accessed = [
-            KERNEL_ARG_ACCESS_READ_ONLY,
-            KERNEL_ARG_ACCESS_WRITE_ONLY,
-            KERNEL_ARG_ACCESS_READ_WRITE,
+            CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            CL_KERNEL_ARG_ACCESS_READ_WRITE,
         ];
         let takes = match (space, type_name.as_str()) {
-            _ if qualifiers & KERNEL_ARG_TYPE_PIPE != 0 => Takes::Pipe,
+            _ if qualifiers & u64::from(CL_KERNEL_ARG_TYPE_PIPE) != 0 => Takes::Pipe,
             (_, "sampler_t") => Takes::Sampler,
             (_, "queue_t") => Takes::Queue,
             _ if !is_pointer && accessed.contains(&access) => Takes::Image,
-            (KERNEL_ARG_ADDRESS_LOCAL, _) => Takes::Local,
-            (KERNEL_ARG_ADDRESS_GLOBAL | KERNEL_ARG_ADDRESS_CONSTANT, _) => Takes::Pointer,
+            (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => Takes::Local,
+            (CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => Takes::Pointer,
             _ => Takes::Value,
         };
         let read_only = is_const
-            || qualifiers & KERNEL_ARG_TYPE_CONST != 0
-            || space == KERNEL_ARG_ADDRESS_CONSTANT;
+            || qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0
+            || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
         let resolved = match Numeric::parse(&base) {
             Some(numeric) => Type::Numeric(numeric).into(),
             None if base == "void" || base.contains('*') => Type::Unknown.into(),
@@ -169,7 +188,7 @@ impl Param {
         };
         Ok(Self {
             index,
-            name: text(KERNEL_ARG_NAME)?,
+            name: text(CL_KERNEL_ARG_NAME)?,
             type_name,
             base_type: base,
             takes,

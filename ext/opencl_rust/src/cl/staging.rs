@@ -4,13 +4,25 @@
 //! thread copies everything through its own pinned buffer. Here several threads each copy pieces
 //! through two pinned slots, so that copying on the host overlaps the link's work.
 
-use super::handle::{MemKind, QueueKind};
-use super::queue::{self, enqueue, submit};
-use super::{Context, Device, Event, Handle, Mem, Object, Raw, Result, lock, reaper, region};
-use crate::tables::constants::*;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::command::Placement;
+use crate::cl::commands::buffers;
+use crate::cl::device::Device;
+use crate::cl::error::{Result, refuse};
+use crate::cl::handle::Event;
+use crate::cl::host_bytes::{Direction, HostBytes};
+use crate::cl::library::Raw;
+use crate::cl::mem::{Mem, Span};
+use crate::cl::sync::lock;
+use crate::tables::constants::{
+    CL_MEM_ALLOC_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY,
+    CL_MEM_USE_HOST_PTR,
+};
+use crate::tables::errors::CL_OUT_OF_RESOURCES;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::{Arc, LazyLock};
 
 const SLOT: usize = 2 << 20;
 const SLOTS_PER_THREAD: usize = 2;
@@ -37,135 +49,102 @@ pub enum Mode {
     Always,
 }
 
-pub const MODES: [(&str, Mode); 3] =
-    [("auto", Mode::Auto), ("off", Mode::Off), ("always", Mode::Always)];
+impl Mode {
+    pub const ALL: [Self; 3] = [Self::Auto, Self::Off, Self::Always];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Off => "off",
+            Self::Always => "always",
+        }
+    }
+}
 
 static MODE: AtomicU8 = AtomicU8::new(Mode::Auto as u8);
 
-pub fn mode() -> (&'static str, Mode) {
-    MODES[usize::from(MODE.load(Relaxed)) % MODES.len()]
+pub fn mode() -> Mode {
+    Mode::ALL[usize::from(MODE.load(Relaxed)) % Mode::ALL.len()]
 }
 
 pub fn set_mode(mode: Mode) {
     MODE.store(mode as u8, Relaxed);
 }
 
-/// A copy between a buffer and host memory, which whoever makes it keeps in place until it ends.
-#[derive(Clone)]
-pub struct Transfer {
-    pub mem: Arc<Mem>,
-    pub offset: usize,
-    pub host: usize,
-    pub size: usize,
-    pub to_device: bool,
-}
-
-impl Transfer {
-    /// Enqueues the driver's own transfer of the same bytes.
-    #[inline]
-    pub fn enqueue(&self, slots: &queue::Slots) -> Result<()> {
-        self.enqueue_part(slots, 0, self.size, self.host)
-    }
-
-    /// Enqueues the transfer of `size` bytes from `start`, to or from `host`.
-    #[inline]
-    pub fn enqueue_part(
-        &self,
-        slots: &queue::Slots,
-        start: usize,
-        size: usize,
-        host: usize,
-    ) -> Result<()> {
-        let (mem, offset, host) = (self.mem.raw(), self.offset + start, host as Raw);
-        match self.to_device {
-            true => enqueue!(
-                slots,
-                clEnqueueWriteBuffer(mem, slots.blocking.into(), offset, size, host)
-            ),
-            false => {
-                enqueue!(slots, clEnqueueReadBuffer(mem, slots.blocking.into(), offset, size, host))
-            }
-        }
-    }
-}
-
 /// Whether staging a transfer of `size` bytes on `device`, for a buffer with `flags`, is worth it.
 #[inline]
-pub fn pays(device: &Device, flags: u64, size: usize, to_device: bool, blocking: bool) -> bool {
-    let barred =
-        MEM_HOST_NO_ACCESS | if to_device { MEM_HOST_READ_ONLY } else { MEM_HOST_WRITE_ONLY };
-    let smallest = match (to_device, blocking) {
-        (true, true) => SMALLEST_WRITE,
-        (true, false) => SMALLEST_NON_BLOCKING_WRITE,
-        (false, _) => SMALLEST_READ,
+pub fn pays(
+    device: &Device,
+    flags: u64,
+    size: usize,
+    direction: Direction,
+    is_blocking: bool,
+) -> bool {
+    let (forbidding_flag, smallest) = match direction {
+        Direction::ToDevice if is_blocking => (CL_MEM_HOST_READ_ONLY, SMALLEST_WRITE),
+        Direction::ToDevice => (CL_MEM_HOST_READ_ONLY, SMALLEST_NON_BLOCKING_WRITE),
+        Direction::ToHost => (CL_MEM_HOST_WRITE_ONLY, SMALLEST_READ),
     };
-    flags & (barred | MEM_USE_HOST_PTR | MEM_ALLOC_HOST_PTR) == 0
-        && match mode().1 {
-            Mode::Off => false,
-            Mode::Always => size > 1,
-            Mode::Auto => size >= smallest && !device.unified && *THREADS >= 3,
-        }
-}
-
-/// A context's staging memory, taken on first need.
-#[derive(Default)]
-pub struct Stage {
-    pinned: Mutex<Option<Pinned>>,
-    /// A queue of our own for each device that has been staged to.
-    queues: Mutex<Vec<(usize, Arc<Handle<QueueKind>>)>>,
-}
-
-/// Not a `Region`, which holds its context: the context owns this, and so would never be freed.
-struct Pinned {
-    mem: Handle<MemKind>,
-    queue: Arc<Handle<QueueKind>>,
-    address: usize,
-}
-
-impl Drop for Stage {
-    fn drop(&mut self) {
-        if let Ok(pinned) = self.pinned.get_mut()
-            && let Some(Pinned { mem, queue, address }) = pinned.take()
-        {
-            reaper::MEMORY.run(move || drop(region::unmap(queue.raw(), mem.raw(), address as Raw)));
-        }
+    if flags
+        & (forbidding_flag | CL_MEM_HOST_NO_ACCESS | CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)
+        != 0
+    {
+        return false;
+    }
+    match mode() {
+        Mode::Off => false,
+        Mode::Always => size > 1,
+        Mode::Auto => size >= smallest && !device.unified && *THREADS >= 3,
     }
 }
 
-/// The context's own queue on `device`. Only commands that wait for nothing go on it.
-pub fn private_queue(context: &Context, device: &Device) -> Result<Arc<Handle<QueueKind>>> {
-    let mut queues = lock(&context.stage.queues);
-    if let Some((_, queue)) = queues.iter().find(|(owner, _)| *owner == device.raw() as usize) {
-        return Ok(queue.clone());
-    }
-    let queue = Arc::new(queue::create(context, device, 0, None)?);
-    queues.push((device.raw() as usize, queue.clone()));
-    Ok(queue)
+/// Writes all of a buffer that no queue has used yet.
+pub fn fill_new_buffer(mem: &Arc<Mem>, memory: HostBytes) -> impl Blocking<Result<()>> {
+    blocking(move || {
+        let span = Span::whole(mem.clone());
+        let host = memory.source(span.size)? as usize;
+        // SAFETY: `memory` has the span's bytes, and is borrowed until the transfer has ended.
+        unsafe { transfer(&span, host, Direction::ToDevice, &mem.context.device) }
+    })
 }
 
-/// Does the whole transfer now, and blocks until it is done.
-pub fn run(transfer: &Transfer, device: &Device) -> Result<()> {
-    let context = &transfer.mem.context;
-    let queue = private_queue(context, device)?;
-    let mut pinned = lock(&context.stage.pinned);
-    if pinned.is_none() {
-        *pinned = pin(context, &queue).ok();
+/// Does a whole transfer on the context's private queue, and blocks until it is done.
+///
+/// # Safety
+/// `host` has as many bytes as `span`, which stay in place, and can be written if they are the destination.
+pub(super) unsafe fn transfer(
+    span: &Span,
+    host: usize,
+    direction: Direction,
+    device: &Device,
+) -> Result<()> {
+    let context = &span.mem.context;
+    let queue = context.private_queue(device)?;
+    let at = Placement::on(&queue, &context.platform);
+    let mut staging_memory = lock(&context.staging_memory);
+    if staging_memory.is_none() {
+        *staging_memory = context.pin(device, *THREADS * SLOTS_PER_THREAD * SLOT).ok();
     }
-    let Some(pinned) = &*pinned else {
+    let Some(pinned) = &*staging_memory else {
         // Pinned memory is scarce. Without it the transfer is only slower.
-        return submit(queue.raw(), &[], |slots| transfer.enqueue(slots))?.synchronize();
+        // SAFETY: by the caller's contract, which holds until this has waited.
+        let enqueued = unsafe { buffers::enqueue_transfer(&at, span, host as Raw, direction) }?;
+        return enqueued.into_event()?.synchronize();
     };
-    let piece = (transfer.size / (*THREADS * 4)).next_multiple_of(4096).clamp(SMALLEST_PIECE, SLOT);
-    let crew = Crew { transfer, queue: &queue, piece, next: AtomicUsize::new(0) };
-    let slots = |member: usize| pinned.address + member * SLOTS_PER_THREAD * SLOT;
+    let piece_size =
+        (span.size / (*THREADS * 4)).next_multiple_of(4096).clamp(SMALLEST_PIECE, SLOT);
+    let pieces = Pieces { span, host, direction, at, piece_size, next_start: AtomicUsize::new(0) };
+    let slots_of = |thread: usize| pinned.address + thread * SLOTS_PER_THREAD * SLOT;
     std::thread::scope(|scope| {
-        let hire = |member| {
-            let (crew, slots) = (&crew, slots(member));
-            std::thread::Builder::new().spawn_scoped(scope, move || crew.work(slots)).ok()
-        };
-        let helpers: Vec<_> =
-            (1..transfer.size.div_ceil(piece).min(*THREADS)).filter_map(hire).collect();
-        let own = crew.work(slots(0));
+        let mut helpers = Vec::new();
+        for thread in 1..span.size.div_ceil(piece_size).min(*THREADS) {
+            let pieces = &pieces;
+            let slots = slots_of(thread);
+            helpers.extend(
+                std::thread::Builder::new().spawn_scoped(scope, move || pieces.work(slots)),
+            );
+        }
+        let own = pieces.work(slots_of(0));
         let outcomes =
             helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|_| panicked()));
         outcomes.fold(own, Result::and)
@@ -173,85 +152,74 @@ pub fn run(transfer: &Transfer, device: &Device) -> Result<()> {
 }
 
 /// The outcome of a copying thread that has panicked, and so left its bytes unmoved.
-pub fn panicked() -> Result<()> {
-    refuse!(OUT_OF_RESOURCES, "a thread of a staged transfer ended before its work did")
+pub(super) fn panicked() -> Result<()> {
+    refuse!(CL_OUT_OF_RESOURCES, "a thread of a staged transfer ended before its work did")
 }
 
-fn pin(context: &Context, queue: &Arc<Handle<QueueKind>>) -> Result<Pinned> {
-    let size = *THREADS * SLOTS_PER_THREAD * SLOT;
-    let mem = Handle::adopt(create!(clCreateBuffer(
-        context.raw(),
-        MEM_ALLOC_HOST_PTR,
-        size,
-        std::ptr::null_mut()
-    ))?)?;
-    let address = region::map(queue.raw(), mem.raw(), size)? as usize;
-    Ok(Pinned { mem, queue: queue.clone(), address })
-}
-
-/// The threads of one transfer. Each takes the next piece until none is left.
-struct Crew<'a> {
-    transfer: &'a Transfer,
-    queue: &'a Handle<QueueKind>,
-    piece: usize,
-    next: AtomicUsize,
+/// One transfer, as its threads share it. Each takes the next piece until none is left.
+struct Pieces<'a> {
+    span: &'a Span,
+    /// The address of the host memory, which [`transfer`]'s caller vouches for.
+    host: usize,
+    direction: Direction,
+    at: Placement<'a>,
+    piece_size: usize,
+    next_start: AtomicUsize,
 }
 
 /// A piece that the device is moving to or from a slot.
-struct Moving {
+struct PendingPiece {
     event: Event,
     slot: usize,
     start: usize,
     size: usize,
 }
 
-impl Crew<'_> {
+impl Pieces<'_> {
+    /// Moves pieces through the slots at the address `slots`, which are this thread's alone.
     fn work(&self, slots: usize) -> Result<()> {
-        let mut moving = VecDeque::with_capacity(SLOTS_PER_THREAD);
-        let outcome = self.take_pieces(slots, &mut moving);
+        let mut pending = VecDeque::with_capacity(SLOTS_PER_THREAD);
+        let outcome = self.start_pieces(slots, &mut pending);
         // Even after a failure, no slot may be in use once the transfer has ended.
-        moving.into_iter().map(|piece| self.land(piece)).fold(outcome, Result::and)
+        pending.into_iter().map(|piece| self.finish(piece)).fold(outcome, Result::and)
     }
 
-    fn take_pieces(&self, slots: usize, moving: &mut VecDeque<Moving>) -> Result<()> {
-        let transfer = self.transfer;
+    fn start_pieces(&self, slots: usize, pending: &mut VecDeque<PendingPiece>) -> Result<()> {
         for slot in (0..SLOTS_PER_THREAD).map(|index| slots + index * SLOT).cycle() {
-            if moving.len() == SLOTS_PER_THREAD
-                && let Some(oldest) = moving.pop_front()
+            if pending.len() == SLOTS_PER_THREAD
+                && let Some(oldest) = pending.pop_front()
             {
-                self.land(oldest)?;
+                self.finish(oldest)?;
             }
-            let start = self.next.fetch_add(self.piece, Relaxed);
-            if start >= transfer.size {
+            let start = self.next_start.fetch_add(self.piece_size, Relaxed);
+            if start >= self.span.size {
                 break;
             }
-            let size = self.piece.min(transfer.size - start);
-            if transfer.to_device {
-                // SAFETY: the piece lies in the leased host memory, and fits this thread's idle slot.
-                unsafe {
+            let size = self.piece_size.min(self.span.size - start);
+            let piece = Span { offset: self.span.offset + start, size, ..self.span.clone() };
+            // SAFETY: the piece lies in the host memory, and fits the slot, which is idle until `finish`.
+            let enqueued = unsafe {
+                if self.direction == Direction::ToDevice {
                     std::ptr::copy_nonoverlapping(
-                        (transfer.host + start) as *const u8,
+                        (self.host + start) as *const u8,
                         slot as *mut u8,
                         size,
-                    )
-                };
-            }
-            let event = submit(self.queue.raw(), &[], |slots| {
-                transfer.enqueue_part(slots, start, size, slot)
-            })?;
-            moving.push_back(Moving { event, slot, start, size });
-            call!(clFlush(self.queue.raw()))?;
+                    );
+                }
+                buffers::enqueue_transfer(&self.at, &piece, slot as Raw, self.direction)
+            }?;
+            pending.push_back(PendingPiece { event: enqueued.into_event()?, slot, start, size });
+            self.at.queue.flush().run()?;
         }
         Ok(())
     }
 
-    fn land(&self, Moving { event, slot, start, size }: Moving) -> Result<()> {
+    /// Waits for the device, and for a read copies the piece out of its slot.
+    fn finish(&self, PendingPiece { event, slot, start, size }: PendingPiece) -> Result<()> {
         event.synchronize()?;
-        if !self.transfer.to_device {
-            // SAFETY: the device has filled the slot, and only this thread writes this piece of the lease.
-            unsafe {
-                copy_past_caches(slot as *const u8, (self.transfer.host + start) as *mut u8, size)
-            };
+        if self.direction == Direction::ToHost {
+            // SAFETY: the device has filled the slot, and only this thread writes this piece of the host memory.
+            unsafe { copy_past_caches(slot as *const u8, (self.host + start) as *mut u8, size) };
         }
         Ok(())
     }

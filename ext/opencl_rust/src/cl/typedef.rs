@@ -3,12 +3,15 @@
 //! The program's source is built again with probe kernels after it. None is run: the compiler puts
 //! each answer into a required work-group size, which a query reads back.
 
-use super::compiler::Recipe;
-use super::info::{self, source};
-use super::scalar::{Numeric, Scalar};
-use super::signature::Type;
-use super::{Device, Object, Program, Result};
-use crate::tables::constants::KERNEL_COMPILE_WORK_GROUP_SIZE;
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::compiler;
+use crate::cl::device::Device;
+use crate::cl::error::Result;
+use crate::cl::program::{Program, Recipe};
+use crate::cl::scalar::{Numeric, Scalar};
+use crate::cl::signature::Type;
+use crate::cl::sync::lock;
+use std::sync::Arc;
 
 /// Sizes are reported in two digits of this base, since compilers bound a work-group's size.
 const BASE: usize = 128;
@@ -16,10 +19,29 @@ const BASE: usize = 128;
 /// The answer to the question "type" for a sampler. It is past those of the number types.
 const SAMPLER: usize = 100;
 
-/// The types called `names` in the source of `recipe`.
-pub fn resolve(program: &Program, recipe: &Recipe, names: &[String]) -> Result<Vec<Type>> {
+/// What a typedef or struct stands for, once [`find`] has been given its name.
+pub fn found(program: &Program, name: &str) -> Option<Type> {
+    lock(&program.state).types.get(name).copied()
+}
+
+/// Finds the types called `names` in the source of `kernel`. One that cannot be found is unknown.
+pub fn find(
+    program: Arc<Program>,
+    kernel: String,
+    names: Vec<String>,
+) -> impl Blocking<Result<()>> {
+    blocking(move || {
+        let recipes = program.recipes_for(&kernel);
+        let types = recipes.iter().find_map(|recipe| ask_compiler(&program, recipe, &names).ok());
+        let types = types.unwrap_or_else(|| vec![Type::Unknown; names.len()]);
+        lock(&program.state).types.extend(names.iter().cloned().zip(types));
+        Ok(())
+    })
+}
+
+fn ask_compiler(program: &Program, recipe: &Recipe, names: &[String]) -> Result<Vec<Type>> {
     let device = std::slice::from_ref(&recipe.device);
-    let built = recipe.rebuild_with(&program.context, device, &probes(names))?;
+    let built = compiler::rebuild(&program.context, recipe, device, &probes(names))?;
     (0..names.len()).map(|index| read(&built, &recipe.device, index)).collect()
 }
 
@@ -35,13 +57,10 @@ pub fn probes(names: &[String]) -> String {
 /// The type at `index` among those that `built` has [`probes`] for.
 pub fn read(built: &Program, device: &Device, index: usize) -> Result<Type> {
     let answer = |question: &str| -> Result<usize> {
-        let kernel = built.entry(format!("opencl_rust_probe_{question}_{index}").as_bytes())?;
-        let sizes = info::many::<usize>(source!(clGetKernelWorkGroupInfo(
-            kernel.raw(),
-            device.raw(),
-            KERNEL_COMPILE_WORK_GROUP_SIZE
-        )))?;
-        Ok(sizes.first().map_or(0, |size| size.saturating_sub(1)))
+        let kernel =
+            built.shared_kernel(format!("opencl_rust_probe_{question}_{index}").as_bytes())?;
+        let [size, ..] = kernel.required_group_size(device)?;
+        Ok(size.saturating_sub(1))
     };
     let code = answer("type")?;
     if code == SAMPLER {

@@ -4,7 +4,7 @@ use super::pool::Block;
 use super::prelude::*;
 use crate::api::handles;
 use crate::cl::mem::Elements;
-use crate::cl::recording::Step;
+use crate::cl::step::Step;
 use crate::runtime::objects::Releasable;
 use crate::tables::errors;
 use crate::vm::object::{Found, shared};
@@ -21,7 +21,7 @@ pub struct Array {
 
 shared!(Array);
 impl Releasable for Array {
-    const INVALID: i32 = errors::INVALID_MEM_OBJECT;
+    const INVALID: i32 = errors::CL_INVALID_MEM_OBJECT;
 }
 
 impl IntoValue for Array {
@@ -57,10 +57,7 @@ impl Array {
     /// A small table for a kernel, which is not empty. It needs no command, so it can be made inside
     /// `queue.record`.
     pub fn table(engine: &Arc<Engine>, bytes: &[u8], scalar: Scalar) -> Result<Self> {
-        let flags = MEM_READ_ONLY | MEM_COPY_HOST_PTR;
-        let mem = memory::quickly(|| {
-            Mem::buffer(&engine.queue.context, flags, bytes.len(), bytes.as_ptr() as Raw, &[])
-        })?;
+        let mem = memory::retrying(|| Mem::read_only_copy(&engine.queue.context, bytes))?;
         let block = Arc::new(Block::unpooled(Arc::new(mem)));
         let shape = smallvec::smallvec![bytes.len() / scalar.size()];
         Ok(Self { engine: engine.clone(), block, offset: 0, shape, scalar })
@@ -75,7 +72,7 @@ impl Array {
         let Device { name, max_allocation, .. } = &*engine.queue.device;
         if bytes > u128::from(*max_allocation) {
             refuse!(
-                INVALID_BUFFER_SIZE,
+                CL_INVALID_BUFFER_SIZE,
                 "an array of :{} with the shape {shape:?} takes {bytes} bytes, and the limit of {name} is {max_allocation}",
                 scalar.name()
             );
@@ -140,11 +137,9 @@ impl Array {
     pub fn copy_to(&self, target: &Self) -> Result<()> {
         let (from, to, engine) = (self.span(), target.span(), &self.engine);
         if from.size > 0 {
-            from.mem.used_on(&engine.queue)?;
-            to.mem.used_on(&engine.queue)?;
-            let command =
-                Command::new(&engine.queue, "copy_buffer", engine.waits()?).moving(from.size);
-            if let Some(event) = command.perform(Step::Copy { from, to }, String::new)? {
+            from.mem.use_on(&engine.queue)?;
+            to.mem.use_on(&engine.queue)?;
+            if let Some(event) = engine.submission()?.perform(Step::Copy { from, to })?.event {
                 target.block.mem.first_write.note(&event)?;
             }
         }
@@ -216,13 +211,13 @@ fn buffer(This(array): This<Array>) -> Result<Value> {
     }
     if !offset.is_multiple_of(mem.alignment()) {
         refuse!(
-            MISALIGNED_SUB_BUFFER_OFFSET,
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
             "this view begins at byte {offset}, and a Buffer can begin only at a multiple of {}. Pass the view \
              itself, or its dup",
             mem.alignment()
         );
     }
-    Ok(objects::wrap_mem(Arc::new(memory::quickly(|| mem.sub_buffer(0, offset, size))?)))
+    Ok(objects::wrap_mem(Arc::new(memory::retrying(|| mem.sub_buffer(0, offset, size))?)))
 }
 
 /// Views keep the memory that they share.

@@ -4,8 +4,11 @@ use super::prelude::*;
 use crate::api::platform;
 
 /// The device types, best first.
-const CLASSES: [(&str, u64); 3] =
-    [("gpu", DEVICE_TYPE_GPU), ("accelerator", DEVICE_TYPE_ACCELERATOR), ("cpu", DEVICE_TYPE_CPU)];
+const CLASSES: [(&str, u64); 3] = [
+    ("gpu", CL_DEVICE_TYPE_GPU),
+    ("accelerator", CL_DEVICE_TYPE_ACCELERATOR),
+    ("cpu", CL_DEVICE_TYPE_CPU),
+];
 
 pub fn init() -> Result<()> {
     methods!(vm::opencl()?.singleton_class()?; "_candidates" => candidates / 2);
@@ -57,12 +60,11 @@ fn class_named(name: &str) -> Option<u64> {
 fn survey() -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for (first, platform) in platform::all()?.iter().enumerate() {
-        let devices =
-            platform::starting(|| Ok(Device::of(platform, DEVICE_TYPE_ALL).unwrap_or_default()))?;
+        let devices = platform::usable_devices(platform)?;
         let available = devices
             .into_iter()
             .enumerate()
-            .filter(|(_, device)| device.fact::<u32>(DEVICE_AVAILABLE) != 0);
+            .filter(|(_, device)| device.fact::<u32>(CL_DEVICE_AVAILABLE) != 0);
         found.extend(
             available.map(|(second, device)| Found { place: format!("{first}:{second}"), device }),
         );
@@ -97,7 +99,7 @@ fn candidates(_: Value, class: Value, name: Value) -> Result<Value> {
     }
     if found.is_empty() {
         refuse!(
-            DEVICE_NOT_FOUND,
+            CL_DEVICE_NOT_FOUND,
             "no platform has a usable device. {}",
             cl::library::DRIVER_ADVICE
         );
@@ -116,7 +118,7 @@ fn candidates(_: Value, class: Value, name: Value) -> Result<Value> {
             )
         };
         refuse!(
-            DEVICE_NOT_FOUND,
+            CL_DEVICE_NOT_FOUND,
             "no device matches {asked}. The devices are:{}",
             found.iter().map(line).collect::<String>()
         );

@@ -20,8 +20,8 @@ pub fn read_into(engine: &Engine, span: Span, memory: Value) -> Result<Value> {
     cl::library::open()?;
     if span.size > 0 {
         let host = Host::take(memory, Access::Write)?;
-        span.mem.used_on(&engine.queue)?;
-        transfer(&engine.queue, span.clone(), host, false, true, engine.waits()?)?;
+        span.mem.use_on(&engine.queue)?;
+        transfer(engine.submission()?.blocking(true), &span, host, Direction::ToHost)?;
         span.mem.first_write.must_not_have_failed()?;
     }
     Ok(memory)
@@ -58,10 +58,7 @@ fn to_a(This(array): This<Array>) -> Result<Value> {
             return Ok(scalar.decode(bytes).map_or_else(nil, types::to_ruby));
         };
         let row = shape::size(inner) * scalar.size();
-        let capacity = (*count).try_into().unwrap_or(std::ffi::c_long::MAX);
-        // SAFETY: `protect` catches the error for a capacity that Ruby cannot give.
-        let list =
-            RArray::try_convert(vm::protect(|| unsafe { rb_sys::rb_ary_new_capa(capacity) })?)?;
+        let list = values::array_with_room(*count)?;
         (0..*count)
             .try_for_each(|index| list.push(nest(&bytes[index * row..][..row], inner, scalar)?))?;
         Ok(list.as_value())
@@ -116,7 +113,7 @@ fn to_narray(This(array): This<Array>) -> Result<Value> {
     let args: Vec<_> = [usize::from(code)]
         .iter()
         .chain(array.shape.iter().rev())
-        .map(|number| value(*number))
+        .map(|number| to_ruby(*number))
         .collect();
     read_into(
         &array.engine,

@@ -4,13 +4,15 @@ use super::location;
 use super::mailbox::Mailbox;
 use super::pool::Pool;
 use super::prelude::*;
-use crate::cl::compiler::{self, Request};
-use crate::cl::kernel::Bytes;
+use crate::cl::arg::Bytes;
+use crate::cl::compiler::{self, BuildRequest};
+use crate::cl::driver::Driver;
+use crate::cl::launch::Callee;
 use crate::cl::range::Range;
 use crate::runtime::builds;
-use crate::runtime::command::Waits;
-use crate::runtime::launch::{Callee, launch};
+use crate::runtime::launch::launch;
 use crate::runtime::objects::Releasable;
+use crate::runtime::submission::Waits;
 use crate::vm::object::shared;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
@@ -81,11 +83,11 @@ pub fn init() -> Result<()> {
 fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     cl::library::open()?;
     let device = &queue.device;
-    let roomy = device.fact::<usize>(DEVICE_MAX_WORK_GROUP_SIZE) >= GPU_GROUP
+    let roomy = device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE) >= GPU_GROUP
         && device.local_memory >= 24 << 10;
     // On a CPU, Rusticl silently ends a work-item's loops after 65,535 rounds. The GPU shape, spread
     // over many work-groups, stays far below that.
-    let cuts_loops_short = device.is_cpu() && device.platform.driver == cl::Driver::Rusticl;
+    let cuts_loops_short = device.is_cpu() && device.platform.driver == Driver::Rusticl;
     let serial =
         match std::env::var("OPENCL_KERNEL_SHAPE").unwrap_or_default().to_lowercase().as_str() {
             "" => device.is_cpu(),
@@ -98,9 +100,10 @@ fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     let units = if cuts_loops_short {
         MOST_GROUPS
     } else {
-        device.fact::<u32>(DEVICE_MAX_COMPUTE_UNITS).max(1) as usize
+        device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize
     };
-    let exact = device.fact::<u64>(DEVICE_SINGLE_FP_CONFIG) & FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+    let exact =
+        device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
     let engine = Engine {
         pool: Pool::new(&queue),
         mailbox: Mailbox::default(),
@@ -155,18 +158,23 @@ impl Engine {
         if self.queue.in_order {
             return Ok(waits);
         }
-        if command::recording(&self.queue) {
-            self.queue.tape.edit(vm::current_fiber(), |draft| draft.follows_queue = true);
+        if drafts::is_recording(&self.queue) {
+            drafts::edit(&self.queue, |draft| draft.follows_queue = true);
         } else {
             waits.push(self.queue.tail()?);
         }
         Ok(waits)
     }
 
+    /// For the next command.
+    pub fn submission(&self) -> Result<Submission<'_>> {
+        Ok(Submission::new(&self.queue, self.waits()?))
+    }
+
     pub fn must_support(&self, scalar: Scalar) -> Result<()> {
         if scalar == Scalar::Double && !self.doubles {
             refuse!(
-                INVALID_OPERATION,
+                CL_INVALID_OPERATION,
                 "{} does not support :double (cl_khr_fp64); use :float",
                 self.queue.device.name
             );
@@ -188,16 +196,11 @@ impl Engine {
     /// Builds a source that is not kept.
     pub fn build(&self, source: &[u8], options: &CString) -> Result<Arc<Program>> {
         let request =
-            Request { devices: vec![self.queue.device.clone()], options: options.clone() };
-        let context = self.queue.context.clone();
-        let source = source.to_vec();
-        builds::run(move || {
-            let program = Program::from_source(&context, std::slice::from_ref(&source))?;
-            compiler::translate(&program, &request, None).map_err(|error| {
-                error.reworded(|log| location::relocated(log, &source, &context.platform))
-            })?;
-            Ok(program)
-        })
+            BuildRequest { devices: vec![self.queue.device.clone()], options: options.clone() };
+        let context = &self.queue.context;
+        let built = builds::run(compiler::build_source(context.clone(), source.to_vec(), request))?;
+        let relocate = |log: &str| location::relocated(log, source, &context.platform);
+        Ok(built.map_err(|error| error.reworded(relocate))?)
     }
 
     fn cached(&self, key: Key) -> Result<Arc<Program>> {
@@ -249,10 +252,10 @@ impl Engine {
         groups: usize,
         args: &[Arg],
     ) -> Result<()> {
-        let entry = memory::quickly(|| program.entry(name.as_bytes()))?;
+        let kernel = memory::retrying(|| program.shared_kernel(name.as_bytes()))?;
         let range = Range::line(groups * self.group(), Some(self.group()));
-        let event =
-            launch(&self.queue, Callee::Named(program, &entry, args), &range, self.waits()?)?;
+        let callee = Callee::Shared { program, kernel: &kernel, args };
+        let event = launch(self.submission()?, callee, &range)?.event;
         for arg in args {
             if let (Arg::Mem(mem), Some(event)) = (arg, &event) {
                 mem.first_write.note(event)?;

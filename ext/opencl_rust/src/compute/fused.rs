@@ -147,7 +147,7 @@ impl Fused {
             result.name()
         );
         if let Some((name, number)) = self.number_beyond(result)
-            && !command::recording(&self.engine.queue)
+            && !drafts::is_recording(&self.engine.queue)
         {
             let is_lost = format!("({}){text} != {text}", result.name(), text = self.text);
             if reduce::count(self.with_text(&is_lost, Scalar::UChar)?)? > 0 {
@@ -211,7 +211,7 @@ fn map(
         if wanted.is_none() {
             fused.check_narrowing()?;
         }
-        return expression.map("map").map(value);
+        return expression.map("map").map(to_ruby);
     };
     into.check_frozen()?;
     out.must_be_on(&engine)?;

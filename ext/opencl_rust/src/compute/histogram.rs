@@ -85,7 +85,7 @@ fn searched_binning(
 ) -> Result<Binning> {
     let scalar = array.scalar;
     let edges = BinEdges::new(low, high, bins);
-    let mut table = info::zeroed::<u8>(Array::room(&array.engine, &[bins], scalar)?)?;
+    let mut table = cl::info::zeroed::<u8>(Array::room(&array.engine, &[bins], scalar)?)?;
     let mut reachable = 0;
     for (bin, slot) in table.chunks_exact_mut(scalar.size()).enumerate() {
         let Some(edge) = first_at(edges.lower(bin), scalar) else { break };

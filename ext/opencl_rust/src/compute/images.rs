@@ -2,31 +2,35 @@
 
 use super::download;
 use super::prelude::*;
-use crate::api::{image, sampler};
-use crate::cl::geometry::{self, Picture};
+use crate::cl::commands::images::{self, Pitches};
+use crate::cl::geometry;
+use crate::cl::image::{ImageFormat, ImageRequest, ImageShape, Window};
+use crate::cl::mem::MemClass;
+use crate::cl::sampler::{Sampler, SamplerSettings};
+use crate::runtime::initial_memory;
 
 /// A format's name is a channel order and then a channel type: `:rgba8`, `:r32f`.
-const ORDERS: [(&str, u32); 4] = [("rgba", RGBA), ("bgra", BGRA), ("rg", RG), ("r", R)];
+const ORDERS: [(&str, u32); 4] = [("rgba", CL_RGBA), ("bgra", CL_BGRA), ("rg", CL_RG), ("r", CL_R)];
 const CHANNELS: [(&str, u32); 10] = [
-    ("8", UNORM_INT8),
-    ("16", UNORM_INT16),
-    ("16f", HALF_FLOAT),
-    ("32f", FLOAT),
-    ("8i", SIGNED_INT8),
-    ("16i", SIGNED_INT16),
-    ("32i", SIGNED_INT32),
-    ("8ui", UNSIGNED_INT8),
-    ("16ui", UNSIGNED_INT16),
-    ("32ui", UNSIGNED_INT32),
+    ("8", CL_UNORM_INT8),
+    ("16", CL_UNORM_INT16),
+    ("16f", CL_HALF_FLOAT),
+    ("32f", CL_FLOAT),
+    ("8i", CL_SIGNED_INT8),
+    ("16i", CL_SIGNED_INT16),
+    ("32i", CL_SIGNED_INT32),
+    ("8ui", CL_UNSIGNED_INT8),
+    ("16ui", CL_UNSIGNED_INT16),
+    ("32ui", CL_UNSIGNED_INT32),
 ];
 const ADDRESSING: [(&str, u32); 5] = [
-    ("none", ADDRESS_NONE),
-    ("clamp_to_edge", ADDRESS_CLAMP_TO_EDGE),
-    ("clamp", ADDRESS_CLAMP),
-    ("repeat", ADDRESS_REPEAT),
-    ("mirrored_repeat", ADDRESS_MIRRORED_REPEAT),
+    ("none", CL_ADDRESS_NONE),
+    ("clamp_to_edge", CL_ADDRESS_CLAMP_TO_EDGE),
+    ("clamp", CL_ADDRESS_CLAMP),
+    ("repeat", CL_ADDRESS_REPEAT),
+    ("mirrored_repeat", CL_ADDRESS_MIRRORED_REPEAT),
 ];
-const FILTERS: [(&str, u32); 2] = [("nearest", FILTER_NEAREST), ("linear", FILTER_LINEAR)];
+const FILTERS: [(&str, u32); 2] = [("nearest", CL_FILTER_NEAREST), ("linear", CL_FILTER_LINEAR)];
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Compute")?; "_image" => create_image / 3, "_sampler" => create_sampler / 3, "read" => read / 1);
@@ -94,13 +98,16 @@ fn create_image(
             name.inspect()
         );
     }
-    let shape = image::Shape::plain(
-        std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(0)),
-        extents.len(),
-    );
-    let flags = MEM_READ_WRITE | MEM_COPY_HOST_PTR;
-    image::create(&engine.queue.context, [order, channel], shape, None, flags, pixels, &[])
-        .map(objects::wrap_mem)
+    let size = std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(0));
+    let request = ImageRequest {
+        context: &engine.queue.context,
+        format: ImageFormat { order, channel_type: channel },
+        shape: ImageShape::plain(size, extents.len()),
+        source: None,
+        flags: CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+        properties: &Default::default(),
+    };
+    initial_memory::create_image(&request, pixels).map(objects::wrap_mem)
 }
 
 fn create_sampler(
@@ -112,10 +119,18 @@ fn create_sampler(
     let (mode, filter) =
         (choose(&ADDRESSING, address, "address:")?, choose(&FILTERS, filter, "filter:")?);
     let normalized = boolean(normalized, "normalized:")?;
-    if normalized == FALSE && [ADDRESS_REPEAT, ADDRESS_MIRRORED_REPEAT].contains(&mode) {
+    if !normalized && [CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT].contains(&mode) {
         raise!(exception_arg_error, "address: {} needs normalized: true", address.inspect());
     }
-    sampler::create(&engine.queue.context, normalized, mode, filter, &[])
+    let settings = SamplerSettings {
+        normalized,
+        addressing: mode,
+        filter,
+        mip_filter: None,
+        lod_min: None,
+        lod_max: None,
+    };
+    Ok(object::wrap(Sampler::create(&engine.queue.context, &settings)?))
 }
 
 /// The bytes of an image, a buffer or an array.
@@ -125,20 +140,10 @@ fn read(This(engine): This<Engine>, given: Value) -> Result<Value> {
         let span = objects::span(given, &engine.queue)?;
         return download::read_into(&engine, span.clone(), values::blank_string(span.size)?);
     };
-    let (raw, picture) = (image.used_on(&engine.queue)?, Picture::of(&image)?);
-    let (size, origin) = (picture.storage(0, 0), [0; 3]);
-    let bytes = values::blank_string(size)?;
+    let window = Window::new(&engine.queue, image, [0; 3], None)?;
+    let bytes = values::blank_string(window.bytes())?;
     let host = Host::take(bytes, Access::Write)?;
-    let address = host.reach(size)?;
-    let command = Command::new(&engine.queue, "read_image", engine.waits()?)
-        .blocking(true)
-        .carrying(size)
-        .holding(host);
-    command.submit(|slots| {
-        enqueue!(
-            slots,
-            clEnqueueReadImage(raw, FALSE, origin.as_ptr(), picture.size.as_ptr(), 0, 0, address)
-        )
-    })?;
+    let submission = engine.submission()?.blocking(true).with_hosts([host]);
+    submission.submit(&images::transfer(&window, Pitches::default(), Direction::ToHost))?;
     Ok(bytes)
 }

@@ -3,6 +3,7 @@
 use super::elementwise::Operand;
 use super::prelude::*;
 use super::{download, reduce, upload};
+use magnus::rb_sys::AsRawValue;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
@@ -55,7 +56,7 @@ fn part(array: &Array, index: Value) -> Result<Array> {
 
 /// Wraps a view, which is frozen if its array is.
 fn view_of(this: Value, view: Array) -> Value {
-    let view = value(view);
+    let view = to_ruby(view);
     if this.is_frozen() {
         view.freeze();
     }
@@ -94,7 +95,7 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
     let is_open = |size: Value| {
         size.is_nil()
             || size.is_kind_of(ruby().class_true_class())
-            || size.as_raw() == value(-1).as_raw()
+            || size.as_raw() == to_ruby(-1).as_raw()
     };
     let read = |size| {
         if is_open(size) { Ok(None) } else { shape::extent(size, "a size in a shape").map(Some) }

@@ -1,6 +1,6 @@
 //! Makes the compiler's messages name the user's file, and count from its first line.
 
-use crate::cl::Platform;
+use crate::cl::platform::Platform;
 
 /// What a file's name cannot hold in a string literal. Intel's compiler ends the literal even at `\"`,
 /// so each is written in octal.

@@ -4,8 +4,10 @@
 //! where interrupts are answered. Into pinned memory it is quick when queued straight behind the kernel.
 
 use super::prelude::*;
+use crate::cl::commands::buffers;
 use crate::cl::region::Region;
-use crate::cl::staging::{self, Mode, Transfer};
+use crate::cl::staging::{self, Mode};
+use crate::runtime::unlocked::without_gvl;
 use std::sync::Mutex;
 
 const SIZE: usize = 16 << 10;
@@ -18,28 +20,23 @@ pub struct Mailbox(Mutex<Option<Arc<Region>>>);
 pub fn fetch(engine: &Engine, span: Span) -> Result<Option<Vec<u8>>> {
     let (context, size) = (&engine.queue.context, span.size);
     let suits = !engine.serial && !context.platform.is_simulator() && (1..=SIZE).contains(&size);
-    if !suits || staging::mode().1 == Mode::Off {
+    if !suits || staging::mode() == Mode::Off {
         return Ok(None);
     }
     cl::library::open()?;
     let kept = lock(&engine.mailbox.0).take();
     let region = match kept {
         Some(region) => Some(region),
-        None => gvl::without(|| Region::pinned(context, SIZE).ok())?,
+        None => without_gvl(&Region::pinned(context, SIZE))?.ok(),
     };
     let Some(region) = region else { return Ok(None) };
-    span.mem.used_on(&engine.queue)?;
-    let (Span { mem, offset, .. }, host) = (span, region.address);
-    let transfer = Transfer { mem, offset, host, size, to_device: false };
+    span.mem.use_on(&engine.queue)?;
     // After an interrupt the command keeps the memory, and the next read takes new.
-    Command::new(&engine.queue, "read_buffer", engine.waits()?)
-        .moving(size)
-        .blocking(true)
-        .holding(region.clone())
-        .submit(|slots| transfer.enqueue(slots))?;
-    transfer.mem.first_write.must_not_have_failed()?;
+    let submission = engine.submission()?.blocking(true).with_pinned(&region);
+    submission.submit(&buffers::queued_read(&span))?;
+    span.mem.first_write.must_not_have_failed()?;
     // SAFETY: the read has ended, it fits the region, and nothing else has the region.
-    let bytes = unsafe { std::slice::from_raw_parts(host as *const u8, size) }.to_vec();
+    let bytes = unsafe { std::slice::from_raw_parts(region.address as *const u8, size) }.to_vec();
     *lock(&engine.mailbox.0) = Some(region);
     Ok(Some(bytes))
 }

@@ -1,7 +1,6 @@
 //! Buffers for arrays, kept for reuse: allocating is slow, and most arrays are temporaries.
 
 use super::prelude::*;
-use crate::api::buffer;
 use rustc_hash::FxHashMap;
 use std::sync::{Mutex, Weak};
 
@@ -70,7 +69,7 @@ impl Pool {
                 memory::account(size.min(8 << 20) / if self.queue.device.unified { 1 } else { 16 });
                 mem
             }
-            None => buffer::allocate(&self.queue.context, size)?,
+            None => memory::allocate(&self.queue.context, size)?,
         };
         mem.first_write.expect();
         Ok(Block { mem, pool: Arc::downgrade(self) })
@@ -117,7 +116,7 @@ impl Drop for Block {
     /// Commands may still be using the buffer. That is safe only if its next user queues behind them,
     /// and nothing else, such as a kernel or a Buffer object, still names it.
     fn drop(&mut self) {
-        if !cl::library::abandoned()
+        if !cl::library::is_abandoned()
             && Arc::strong_count(&self.mem) == 1
             && let Some(pool) = self.pool.upgrade()
             && self.mem.stayed_on(&pool.queue)

@@ -46,7 +46,7 @@ impl Releasable for Profiler {}
 
 impl Drop for Profiler {
     fn drop(&mut self) {
-        if !cl::library::abandoned() {
+        if !cl::library::is_abandoned() {
             self.queue.stop_sampling(self.number);
         }
     }
@@ -57,7 +57,7 @@ fn profiler(This(engine): This<Engine>) -> Result<Value> {
     let queue = engine.queue.clone();
     if !queue.profiling {
         refuse!(
-            PROFILING_INFO_NOT_AVAILABLE,
+            CL_PROFILING_INFO_NOT_AVAILABLE,
             "this Compute's queue was made without CommandQueue::PROFILING_ENABLE"
         );
     }
@@ -78,9 +78,9 @@ fn report(This(profiler): This<Profiler>) -> Result<Value> {
             .first
             .as_ref()
             .unwrap_or(&sample.last)
-            .timestamp(PROFILING_COMMAND_START)
+            .timestamp(CL_PROFILING_COMMAND_START)
             .ok()?;
-        let length = sample.last.timestamp(PROFILING_COMMAND_END).ok()?.saturating_sub(start);
+        let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
         Some(Timed { name: sample.name.clone(), bytes: sample.bytes, start, length })
     };
     Ok(object::wrap(Arc::new(Report(samples.iter().filter_map(time).collect()))))
@@ -138,11 +138,11 @@ fn table(This(report): This<Report>) -> String {
 fn rows(This(report): This<Report>) -> Result<Value> {
     values::array(report.rows(), |(name, Row { calls, seconds, share, bytes })| {
         let cells = [
-            ("name", value(name)),
-            ("calls", value(calls)),
-            ("seconds", value(seconds)),
-            ("share", value(share)),
-            ("bytes", value(bytes)),
+            ("name", to_ruby(name)),
+            ("calls", to_ruby(calls)),
+            ("seconds", to_ruby(seconds)),
+            ("share", to_ruby(share)),
+            ("bytes", to_ruby(bytes)),
         ];
         Ok(ruby().hash_from_iter(cells.map(|(key, cell)| (ruby().to_symbol(key), cell))))
     })

@@ -199,11 +199,11 @@ pub fn first_true(mask: Expression) -> Result<Option<usize>> {
 fn whole(kind: Kind, expression: Expression) -> Result<Value> {
     Ok(match kind {
         Kind::Sum => types::to_ruby(sum(expression)?),
-        Kind::Mean => value(mean(expression)?),
+        Kind::Mean => to_ruby(mean(expression)?),
         Kind::Min | Kind::Max => {
-            value(extreme(kind, expression)?.map(|(best, _)| types::to_ruby(best)))
+            to_ruby(extreme(kind, expression)?.map(|(best, _)| types::to_ruby(best)))
         }
-        Kind::ArgMin | Kind::ArgMax => value(extreme(kind, expression)?.map(|(_, place)| place)),
+        Kind::ArgMin | Kind::ArgMax => to_ruby(extreme(kind, expression)?.map(|(_, place)| place)),
     })
 }
 
@@ -278,7 +278,7 @@ fn reduce(This(array): This<Array>, kind: magnus::Symbol, axes: Value) -> Result
         return whole(*kind, array.as_expression(array.scalar)?);
     }
     let step = |array: Array, axis: &usize| along(*kind, array.as_expression(array.scalar)?, *axis);
-    axes.iter().rev().try_fold((*array).clone(), step).map(value)
+    axes.iter().rev().try_fold((*array).clone(), step).map(to_ruby)
 }
 
 fn count_nonzero(This(array): This<Array>) -> Result<usize> {
@@ -314,6 +314,6 @@ fn dot(This(left): This<Array>, right: Value) -> Result<Value> {
     )?;
     match products.shape.len() {
         1 => total("dot", products).map(types::to_ruby),
-        _ => along(Kind::Sum, products, rows.len()).map(value),
+        _ => along(Kind::Sum, products, rows.len()).map(to_ruby),
     }
 }

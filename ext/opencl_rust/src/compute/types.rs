@@ -114,8 +114,10 @@ pub fn required_number(given: Value, name: &str) -> Result<Number> {
 #[inline]
 pub fn to_ruby(number: Number) -> Value {
     match number {
-        Number::Int(whole) => i64::try_from(whole).map_or_else(|_| value(whole), value),
-        Number::Float(float) => value(float),
+        Number::Int(whole) => {
+            i64::try_from(whole).map_or_else(|_| values::to_ruby(whole), values::to_ruby)
+        }
+        Number::Float(float) => values::to_ruby(float),
     }
 }
 

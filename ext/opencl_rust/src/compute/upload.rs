@@ -177,9 +177,10 @@ fn from_memory(
     let array = Array::new(engine, extents.unwrap_or(&[length / scalar.size()]), scalar)?;
     if array.size() > 0 {
         let (span, blocking) = (array.span(), magnus::RString::from_value(memory).is_none());
-        span.mem.used_on(&engine.queue)?;
-        let done = transfer(&engine.queue, span.clone(), host, true, blocking, engine.waits()?)?;
-        span.mem.first_write.note(&done.event)?;
+        span.mem.use_on(&engine.queue)?;
+        let submission = engine.submission()?.blocking(blocking);
+        let event = transfer(submission, &span, host, Direction::ToDevice)?.into_event()?;
+        span.mem.first_write.note(&event)?;
     }
     Ok(array)
 }
@@ -206,7 +207,7 @@ pub fn from_list(
             widest.filter(|widest| !widest.is_float()).unwrap_or(floats)
         }
     };
-    let mut bytes = info::zeroed::<u8>(Array::room(engine, &extents, scalar)?)?;
+    let mut bytes = cl::info::zeroed::<u8>(Array::room(engine, &extents, scalar)?)?;
     let mut elements = bytes.chunks_exact_mut(scalar.size());
     each_number(list, &extents, &mut |number| {
         types::encode(scalar, number, elements.next().unwrap_or_default())

@@ -2,11 +2,16 @@
 
 use super::prelude::*;
 use super::{location, source};
-use crate::api::launch::{entry_named, range};
+use crate::api::launch::{kernel_named, read_range};
 use crate::api::{kernel, program};
-use crate::cl::kernel::Args;
-use crate::cl::{build_options, includes};
-use crate::runtime::launch::{Callee, launch};
+use crate::cl::arg::Args;
+use crate::cl::command::Enqueued;
+use crate::cl::commands::ordering;
+use crate::cl::launch::Callee;
+use crate::cl::{build_options, includes, program_creation};
+use crate::runtime::launch::launch;
+use crate::runtime::submission::read_waits;
+use crate::vm::pin::Pin;
 use std::ffi::CString;
 use std::path::PathBuf;
 
@@ -35,7 +40,7 @@ fn compile(
     options: Value,
 ) -> Result<Value> {
     let text = program::source_bytes(text)?;
-    let mut text = cl::program::without_marks(&text)?.to_vec();
+    let mut text = program_creation::without_marks(&text)?.to_vec();
     let mut options =
         optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
     if let Some(file) = &file {
@@ -66,9 +71,9 @@ fn launch_named(
     local: Value,
     offset: Value,
     wait_for: Value,
-) -> Result<Option<Event>> {
+) -> Result<Enqueued> {
     let (program, mut args) = (get::<Program>(owner)?, Args::new());
-    let entry = entry_named(&program, owner, name)?;
+    let entry = kernel_named(&program, owner, name)?;
     if global.is_nil() {
         raise!(
             exception_arg_error,
@@ -76,20 +81,20 @@ fn launch_named(
             entry.name
         );
     }
-    let (range, mut waits) =
-        (range(global, local, offset)?, command::waits(&engine.queue, wait_for)?);
+    let range = read_range(global, local, offset)?;
+    let mut waits = read_waits(&engine.queue, wait_for)?;
     // The Array keeps these alive, and the pins keep them in place while they are converted.
     let pins: smallvec::SmallVec<[_; 12]> = given.into_iter().map(Pin::new).collect();
     let given: smallvec::SmallVec<[_; 12]> = pins.iter().map(Pin::get).collect();
     kernel::convert_all(&program, &entry, &given, &mut args)?;
     waits.extend(engine.waits()?);
+    let submission = Submission::new(&engine.queue, waits);
     // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.
-    if range.global.contains(&0) && !command::recording(&engine.queue) {
-        return Command::new(&engine.queue, &entry.name, waits)
-            .submit(|slots| engine.queue.mark(slots))
-            .map(Some);
+    if range.global.contains(&0) && !drafts::is_recording(&engine.queue) {
+        return submission.submit(&ordering::marker_named(&entry.name));
     }
-    launch(&engine.queue, Callee::Named(&program, &entry, &args), &range, waits)
+    let callee = Callee::Shared { program: &program, kernel: &entry, args: &args };
+    launch(submission, callee, &range)
 }
 
 /// Local memory as the classic API takes it: `[nil, bytes]`.
@@ -97,7 +102,7 @@ fn local(_: Value, name: Value, count: Value) -> Result<RArray> {
     let text = String::from_utf8_lossy(&values::name(name, "the type")?).into_owned();
     let width = cl::scalar::Numeric::parse(&text)
         .map_or_else(|| types::named(name).map(Scalar::size), |numeric| Ok(numeric.size()))?;
-    let pair = tuple([nil(), value(shape::size(&shape::read(count)?).saturating_mul(width))]);
+    let pair = tuple([nil(), to_ruby(shape::size(&shape::read(count)?).saturating_mul(width))]);
     pair.freeze();
     Ok(pair)
 }

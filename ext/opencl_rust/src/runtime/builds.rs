@@ -3,12 +3,23 @@
 //! Compilers recurse deeply, and a Fiber's stack is small. The caller only waits, so Ctrl-C and
 //! `Timeout` end the wait, while the compiler goes on to its end.
 
-use super::{memory, wait};
+use crate::cl;
+use crate::cl::blocking;
+use crate::cl::blocking::{Blocking, Promise};
 use crate::cl::completion::SLICE;
-use crate::cl::{self, Program};
-use crate::vm::{Result, gvl};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use crate::cl::error::refuse;
+use crate::cl::library;
+use crate::cl::program::Program;
+use crate::runtime::memory;
+use crate::runtime::unlocked::without_gvl;
+use crate::runtime::wait::Pause;
+use crate::tables::errors::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
+use crate::vm::base::Result;
+use crate::vm::gvl;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 /// Eight times a main thread's usual stack. Only the pages that are used take memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -17,6 +28,10 @@ const STACK_BYTES: usize = 64 << 20;
 const PROGRAM_BYTES: usize = 256 << 10;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// Work for the compiler that gives a `T`.
+pub trait Job<T>: Blocking<cl::Result<T>> + Send + 'static {}
+impl<T, J: Blocking<cl::Result<T>> + Send + 'static> Job<T> for J {}
 
 /// Counts one job as running, until it is dropped.
 struct Running;
@@ -38,71 +53,58 @@ pub fn is_any_running() -> bool {
     RUNNING.load(SeqCst) > 0
 }
 
-/// Runs `job` and waits for it. If the driver is out of memory, the job is run a second time.
-pub fn run<T: Send + 'static>(
-    job: impl Fn() -> cl::Result<T> + Send + Sync + 'static,
-) -> Result<T> {
-    cl::library::open()?;
+/// Runs `job` and waits for it. The outer error is an interrupt, and the inner one the driver's.
+pub fn run<T: Send + 'static>(job: impl Job<T>) -> Result<cl::Result<T>> {
+    library::open()?;
     memory::account(PROGRAM_BYTES);
     let job = Arc::new(job);
-    memory::retrying(|| {
-        let job = job.clone();
-        run_once(move || job())
-    })
+    memory::twice_if_needed(|| run_once(job.clone()))
 }
 
-fn run_once<T: Send + 'static>(
-    job: impl FnOnce() -> cl::Result<T> + Send + 'static,
-) -> Result<cl::Result<T>> {
+fn run_once<T: Send + 'static>(job: Arc<impl Job<T>>) -> Result<cl::Result<T>> {
     let (sender, receiver) = mpsc::channel();
     let running = Running::begin();
     let thread = std::thread::Builder::new().name("opencl-build".into()).stack_size(STACK_BYTES);
     let spawned = thread.spawn(move || {
-        let outcome = job();
+        let outcome = job.run();
+        drop(job);
         drop(running);
         // Nobody receives the outcome if the wait was interrupted.
         drop(sender.send(outcome));
     });
     if let Err(error) = spawned {
-        refuse!(OUT_OF_HOST_MEMORY, "no thread could be started for the compiler: {error}");
+        refuse!(CL_OUT_OF_HOST_MEMORY, "no thread could be started for the compiler: {error}");
     }
-    let mut pause = wait::Pause::new();
+    let promise = Promise::new(receiver);
+    let mut pause = Pause::new();
     loop {
         let received = match gvl::scheduler() {
-            None => gvl::without(|| receiver.recv_timeout(SLICE))?,
-            Some(_) => receiver.recv_timeout(std::time::Duration::ZERO),
+            None => without_gvl(&promise.receive(SLICE))?,
+            Some(_) => promise.receive(Duration::ZERO).run(),
         };
         match received {
             Ok(outcome) => return Ok(outcome),
             Err(mpsc::RecvTimeoutError::Timeout) => pause.let_others_run()?,
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                refuse!(OUT_OF_RESOURCES, "the compiler's thread ended without a result")
+                refuse!(CL_OUT_OF_RESOURCES, "the compiler's thread ended without a result")
             }
         }
     }
 }
 
-/// [`run`] for a job that builds `program`. An earlier build whose wait was interrupted may still be
-/// running, so it first waits for that.
-pub fn run_on<T: Send + 'static>(
-    program: &Arc<Program>,
-    job: impl Fn(&Program) -> cl::Result<T> + Send + Sync + 'static,
-) -> Result<T> {
+/// [`run`] for a job on `program`. An earlier build whose wait was interrupted may still be running, so
+/// it first waits for that.
+pub fn run_on<T: Send + 'static>(program: &Program, job: impl Job<T>) -> Result<cl::Result<T>> {
     await_abandoned(program)?;
-    let subject = program.clone();
-    let outcome = run(move || job(&subject));
-    if outcome.as_ref().is_err_and(|error| !super::errors::is_ours(error)) {
-        program.abandon_build();
-    }
-    outcome
+    run(job).inspect_err(|_| program.abandon_build())
 }
 
 /// Waits for a build of `program` that its caller has stopped waiting for.
 pub fn await_abandoned(program: &Program) -> Result<()> {
-    let mut pause = wait::Pause::new();
+    let mut pause = Pause::new();
     while program.has_abandoned_build() {
         if gvl::scheduler().is_none() {
-            gvl::without(|| std::thread::sleep(SLICE))?;
+            without_gvl(&blocking::sleep(SLICE))?;
         }
         pause.let_others_run()?;
     }

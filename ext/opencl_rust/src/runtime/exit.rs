@@ -1,8 +1,14 @@
 //! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
 
-use super::{builds, in_flight};
-use crate::cl::{Event, Queue, library, reaper};
-use crate::vm::*;
+use crate::cl::blocking::Blocking;
+use crate::cl::handle::Event;
+use crate::cl::queue::Queue;
+use crate::cl::{event, library, reaper};
+use crate::runtime::{builds, in_flight};
+use crate::vm::base::{Result, ruby};
+use crate::vm::define::methods;
+use magnus::Value;
+use magnus::prelude::*;
 use std::time::{Duration, Instant};
 
 /// How long to wait with nothing finishing, and how long at most.
@@ -23,7 +29,7 @@ pub fn init() -> Result<()> {
 
 fn close(_: Value, _id: Value) {
     let quiet =
-        library::abandoned() || (drain() && reapers_are_idle() && !builds::is_any_running());
+        library::is_abandoned() || (drain() && reapers_are_idle() && !builds::is_any_running());
     if !quiet {
         skip_destructors();
     }
@@ -33,22 +39,19 @@ fn close(_: Value, _id: Value) {
 /// Whether every queue's work has ended in time.
 fn drain() -> bool {
     let mut busy = Queue::unfinished();
-    // On some drivers a flush blocks for as long as the work does.
-    let to_flush: Vec<_> = busy.iter().filter_map(|event| event.share().ok()).collect();
-    if !to_flush.is_empty() {
-        drop(
-            std::thread::Builder::new()
-                .spawn(move || to_flush.iter().for_each(|event| drop(event.flush()))),
-        );
-    }
+    event::flush_in_background(busy.iter().filter_map(|event| event.share().ok()).collect());
     let started = Instant::now();
-    let (mut left, mut progressed) = (usize::MAX, started);
+    let mut progressed = started;
+    let mut left = usize::MAX;
     loop {
         in_flight::sweep();
         busy.retain(|event| !Event::is_over(event));
         match busy.len() + in_flight::pending() {
             0 => return true,
-            count if count < left => (left, progressed) = (count, Instant::now()),
+            count if count < left => {
+                left = count;
+                progressed = Instant::now();
+            }
             _ if progressed.elapsed() > PATIENCE => return false,
             _ => {}
         }
@@ -60,9 +63,9 @@ fn drain() -> bool {
 }
 
 fn reapers_are_idle() -> bool {
-    [&reaper::MEMORY, &reaper::QUEUES].into_iter().all(|lane| {
-        lane.settle(PATIENCE);
-        lane.is_idle()
+    [&reaper::MEMORY, &reaper::QUEUES].into_iter().all(|reaper| {
+        reaper.wait_until_idle(PATIENCE).run();
+        reaper.is_idle()
     })
 }
 
@@ -71,11 +74,11 @@ fn reapers_are_idle() -> bool {
 fn skip_destructors() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
-        use std::ffi::{c_int, c_void};
+        use libc::{c_int as Status, c_void as Data};
         unsafe extern "C" {
-            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+            fn on_exit(handler: extern "C" fn(Status, *mut Data), data: *mut Data) -> Status;
         }
-        extern "C" fn leave(status: c_int, _: *mut c_void) {
+        extern "C" fn leave(status: Status, _: *mut Data) {
             // SAFETY: both may be called at any time; a null stream means all streams.
             unsafe {
                 libc::fflush(std::ptr::null_mut());

@@ -1,11 +1,20 @@
 //! Device memory and the collector.
 
-use super::in_flight;
-use crate::cl::{self, mem, reaper};
-use crate::vm::{Result, gvl, pressure, ruby};
-use std::sync::OnceLock;
+use crate::cl;
+use crate::cl::blocking::Blocking;
+use crate::cl::context::Context;
+use crate::cl::mem::Mem;
+use crate::cl::{mem, reaper};
+use crate::runtime::in_flight;
+use crate::runtime::unlocked::without_gvl;
+use crate::vm::base::{Result, ruby};
+use crate::vm::pressure;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+/// The longest wait for released memory to be back with the driver.
+const SETTLING: Duration = Duration::from_secs(2);
 
 /// Gives back memory that a higher layer keeps for reuse.
 pub static EMPTY_POOLS: OnceLock<fn()> = OnceLock::new();
@@ -13,30 +22,45 @@ pub static EMPTY_POOLS: OnceLock<fn()> = OnceLock::new();
 /// Tells the collector that an object it owns now holds `bytes` outside Ruby's heap.
 #[inline]
 pub fn account(bytes: usize) {
-    pressure::grow(bytes, || mem::RETURNED.swap(0, Relaxed));
+    pressure::grow(bytes, || mem::RETURNED_BYTES.swap(0, Relaxed));
 }
 
-/// Calls the driver. If it is out of memory, frees what can be freed and tries once more.
-#[inline(always)]
-pub fn retrying<T>(mut attempt: impl FnMut() -> Result<cl::Result<T>>) -> Result<T> {
+/// Tells the collector about a new memory object, unless it uses another's storage.
+#[inline]
+pub fn weigh(mut new: Mem) -> Arc<Mem> {
+    new.weight = if new.parent.is_some() { 0 } else { new.size };
+    account(new.weight);
+    Arc::new(new)
+}
+
+/// A buffer with no host memory behind it.
+pub fn allocate(context: &Arc<Context>, size: usize) -> Result<Arc<Mem>> {
+    retrying(|| Mem::buffer(context, size)).map(weigh)
+}
+
+/// Makes an attempt. If the driver is out of memory, frees what can be freed and makes one more.
+///
+/// The outer error is an interrupt, and the inner one the driver's.
+#[inline]
+pub fn twice_if_needed<T>(attempt: impl Fn() -> Result<cl::Result<T>>) -> Result<cl::Result<T>> {
     match attempt()? {
         Err(error) if error.is_out_of_memory() => {
             reclaim()?;
-            Ok(attempt()??)
+            attempt()
         }
-        outcome => Ok(outcome?),
+        outcome => Ok(outcome),
     }
 }
 
-/// [`retrying`] for a call that is quick, and so keeps the GVL.
-#[inline(always)]
-pub fn quickly<T>(attempt: impl Fn() -> cl::Result<T>) -> Result<T> {
-    retrying(|| Ok(attempt()))
+/// Calls the driver with the GVL held, and again if freeing memory may help.
+#[inline]
+pub fn retrying<T>(call: impl Fn() -> cl::Result<T>) -> Result<T> {
+    Ok(twice_if_needed(|| Ok(call()))??)
 }
 
-/// [`retrying`] for a call that can block, and so lets other threads run.
-pub fn slowly<T>(attempt: impl Fn() -> cl::Result<T>) -> Result<T> {
-    retrying(|| gvl::without(&attempt))
+/// Calls the driver while other threads run, and again if freeing memory may help.
+pub fn retrying_without_gvl<T: Send>(call: &impl Blocking<cl::Result<T>>) -> Result<T> {
+    Ok(twice_if_needed(|| without_gvl(call))??)
 }
 
 #[cold]
@@ -52,7 +76,7 @@ fn reclaim() -> Result<()> {
 /// Waits for memory that has been let go to be back with the driver, and ends the leases behind it.
 pub fn settle() -> Result<()> {
     if !reaper::MEMORY.is_idle() {
-        gvl::without(|| reaper::MEMORY.settle(Duration::from_secs(2)))?;
+        without_gvl(&reaper::MEMORY.wait_until_idle(SETTLING))?;
     }
     in_flight::sweep();
     Ok(())

@@ -2,24 +2,29 @@
 
 pub mod builds;
 pub mod callbacks;
-pub mod command;
+pub mod drafts;
 pub mod errors;
 mod exit;
+pub mod foreign;
 pub mod host;
 pub mod in_flight;
+pub mod initial_memory;
 pub mod launch;
 pub mod memory;
 pub mod objects;
-pub mod replay;
+pub mod submission;
 pub mod transfer;
 pub mod types;
+pub mod unlocked;
 pub mod user_data;
-pub mod views;
+pub mod vectors;
+mod views;
 pub mod wait;
 
 pub fn init() -> crate::vm::Result<()> {
     crate::cl::signals::trust(rb_sys::rb_define_module as *const () as usize);
     errors::init()?;
     callbacks::init()?;
+    vectors::init()?;
     exit::init()
 }

@@ -1,14 +1,29 @@
 //! The driver's objects as Ruby objects, and back.
 
+use crate::cl::command::Enqueued;
+use crate::cl::context::Context;
+use crate::cl::device::Device;
 use crate::cl::extension_object::{Accelerator, Semaphore};
-use crate::cl::handle::{EventKind, Kind, Sampler};
-use crate::cl::mem::{Class as MemClass, Span};
+use crate::cl::handle::{Event, EventKind, Kind, Object};
+use crate::cl::kernel::Kernel;
+use crate::cl::mem::{Mem, MemClass, Span};
+use crate::cl::platform::Platform;
+use crate::cl::program::Program;
+use crate::cl::queue::Queue;
 use crate::cl::region::Region;
-use crate::cl::{self, Context, Device, Event, Kernel, Mem, Platform, Program, Queue};
-use crate::tables::errors;
-use crate::vm::object::{self, Class, Found, Payload, Shared, shared};
-use crate::vm::{self, *};
+use crate::cl::sampler::Sampler;
+use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm::base::{Result, id, nil, ruby};
+use crate::vm::object::{Found, Payload, PayloadClass, Shared, shared};
+use crate::vm::values::given;
+use crate::vm::{object, values};
+use crate::{cl, vm};
+use magnus::prelude::*;
+use magnus::value::Opaque;
+use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
 use std::ffi::c_void;
+use std::fmt;
+use std::ptr::NonNull;
 use std::sync::{Arc, OnceLock};
 
 shared!(
@@ -28,32 +43,33 @@ shared!(
 /// An Event object holds the `cl_event` itself, so that a command allocates nothing else.
 impl Payload for Event {
     #[inline]
-    fn class() -> &'static Class {
-        static CLASS: Class = Class::new();
+    fn class() -> &'static PayloadClass {
+        static CLASS: PayloadClass = PayloadClass::new();
         &CLASS
     }
 
     #[inline]
-    fn into_pointer(self) -> *mut c_void {
-        self.into_raw()
+    fn into_pointer(self) -> NonNull<c_void> {
+        NonNull::<c_void>::dangling().with_addr(self.into_address())
     }
 
     #[inline]
-    unsafe fn from_pointer(pointer: *mut c_void) -> Self {
-        // SAFETY: a handle is a transparent non-null address, and this is one that it gave.
-        unsafe { std::mem::transmute(pointer) }
+    unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self {
+        // SAFETY: the caller's contract is that of `from_address`.
+        unsafe { Self::from_address(pointer.addr()) }
     }
 }
 
-/// The code for the use of an object that is no longer there.
+/// A type whose Ruby objects can be emptied by `release`.
 pub trait Releasable: Shared {
-    const INVALID: i32 = errors::INVALID_VALUE;
+    /// The code for the use of an object that is no longer there.
+    const INVALID: i32 = CL_INVALID_VALUE;
 }
 
 macro_rules! releasable {
     ($($type:ty),*) => {
         $(impl Releasable for $type {
-            const INVALID: i32 = <<$type as cl::Object>::Kind as Kind>::INVALID;
+            const INVALID: i32 = <<$type as Object>::Kind as Kind>::INVALID;
         })*
     };
 }
@@ -61,12 +77,12 @@ releasable!(Context, Device, Kernel, Mem, Platform, Program, Queue, Sampler);
 impl Releasable for Accelerator {}
 impl Releasable for Semaphore {}
 
-/// The payload of `value` as `take` copies it, or `None` if the object is of another class.
-#[inline(always)]
+/// What `take` makes of the payload of `value`, or `None` if the object is of another class.
+#[inline]
 fn find<P: Payload, T>(
     value: Value,
     invalid: i32,
-    take: impl FnOnce(&P) -> T,
+    take: impl FnOnce(&P) -> T + Send,
 ) -> Result<Option<T>> {
     match object::peek(value, take) {
         Found::Holding(taken) => Ok(Some(taken)),
@@ -81,26 +97,28 @@ pub fn released(value: Value, code: i32) -> magnus::Error {
 }
 
 #[cold]
-pub fn mismatch(expected: impl std::fmt::Display, value: Value) -> magnus::Error {
+pub fn mismatch(expected: impl fmt::Display, value: Value) -> magnus::Error {
     magnus::Error::new(
         ruby().exception_type_error(),
         format!("expected an {expected}, got {}", values::describe(value)),
     )
 }
 
-#[inline(always)]
+/// The object that `value` wraps, or `None` if it is of another class.
+#[inline]
 pub fn try_get<T: Releasable>(value: Value) -> Result<Option<Arc<T>>> {
     find(value, T::INVALID, Arc::clone)
 }
 
-#[inline(always)]
+/// The object that `value` wraps.
+#[inline]
 pub fn get<T: Releasable>(value: Value) -> Result<Arc<T>> {
-    try_get(value)?.ok_or_else(|| mismatch(T::class().get(), value))
+    with(value, Arc::clone)
 }
 
-/// Shows the object to `look`, which must not run Ruby code. It saves counting a reference.
+/// Shows the object to `look`. It saves counting a reference.
 #[inline]
-pub fn with<T: Releasable, R>(value: Value, look: impl FnOnce(&Arc<T>) -> R) -> Result<R> {
+pub fn with<T: Releasable, R>(value: Value, look: impl FnOnce(&Arc<T>) -> R + Send) -> Result<R> {
     find(value, T::INVALID, look)?.ok_or_else(|| mismatch(T::class().get(), value))
 }
 
@@ -109,21 +127,9 @@ pub fn all<T: Releasable>(value: Value) -> Result<Vec<Arc<T>>> {
     values::leaves(value, get)
 }
 
-#[inline]
-pub fn with_event<R>(value: Value, look: impl FnOnce(&Event) -> cl::Result<R>) -> Result<R> {
-    Ok(find(value, EventKind::INVALID, look)?.ok_or_else(|| mismatch("OpenCL::Event", value))??)
-}
-
-#[inline]
-pub fn event(value: Value) -> Result<Event> {
-    with_event(value, Event::share)
-}
-
-impl IntoValue for Event {
-    #[inline]
-    fn into_value_with(self, _: &magnus::Ruby) -> Value {
-        object::wrap(self)
-    }
+/// An Array of wrappers.
+pub fn wrap_all<T: Shared>(objects: Vec<Arc<T>>) -> Result<Value> {
+    values::array(objects, |each| Ok(object::wrap(each)))
 }
 
 /// Reads a method's receiver or argument as a shared object.
@@ -136,28 +142,71 @@ impl<T: Releasable> TryConvert for This<T> {
     }
 }
 
-/// The Ruby classes of memory objects, in the order of [`MemClass`].
-static MEM_CLASSES: OnceLock<[magnus::value::Opaque<RClass>; 3]> = OnceLock::new();
+/// Shows the event of an Event object to `look`.
+#[inline]
+pub fn with_event<R>(value: Value, look: impl FnOnce(&Event) -> cl::Result<R> + Send) -> Result<R> {
+    let outcome =
+        find(value, EventKind::INVALID, look)?.ok_or_else(|| mismatch("OpenCL::Event", value))?;
+    Ok(outcome?)
+}
+
+#[inline]
+pub fn event(value: Value) -> Result<Event> {
+    with_event(value, Event::share)
+}
+
+/// A command's Event, or nil if it was recorded.
+impl IntoValue for Enqueued {
+    #[inline]
+    fn into_value_with(self, _: &Ruby) -> Value {
+        let Some(event) = self.event.map(object::wrap) else { return nil() };
+        if let Some(first) = self.earlier_parts.into_iter().next() {
+            // Only a frozen object refuses an attribute, and this one is new.
+            drop(object::set_attribute(event, id!("first"), object::wrap(first)));
+        }
+        event
+    }
+}
+
+/// The Event object that a command's profiling span begins with: that of its first part, or its own.
+pub fn first_part(event: Value) -> Value {
+    given(object::attribute(event, id!("first"))).unwrap_or(event)
+}
+
+struct MemClasses {
+    buffer: Opaque<RClass>,
+    image: Opaque<RClass>,
+    pipe: Opaque<RClass>,
+}
+
+static MEM_CLASSES: OnceLock<MemClasses> = OnceLock::new();
 
 pub fn define_mem_classes() -> Result<()> {
-    let mem = vm::class("Mem")?;
-    let define =
-        |name| vm::define_class(name, mem).inspect(|class| ruby().gc_register_mark_object(*class));
-    let [buffer, image, pipe] = [define("Buffer")?, define("Image")?, define("Pipe")?];
-    MEM_CLASSES.get_or_init(|| [buffer.into(), image.into(), pipe.into()]);
+    let define = |name| -> Result<Opaque<RClass>> {
+        let class = vm::define_class(name, vm::class("Mem")?)?;
+        ruby().gc_register_mark_object(class);
+        Ok(class.into())
+    };
+    let classes =
+        MemClasses { buffer: define("Buffer")?, image: define("Image")?, pipe: define("Pipe")? };
+    MEM_CLASSES.get_or_init(|| classes);
     Ok(())
 }
 
 #[inline]
-fn mem_class(class: MemClass) -> Value {
-    MEM_CLASSES
-        .get()
-        .map_or_else(|| Mem::class().get(), |all| ruby().get_inner(all[class as usize]).as_value())
+fn ruby_class(class: MemClass) -> RClass {
+    let Some(classes) = MEM_CLASSES.get() else { return ruby().class_object() };
+    ruby().get_inner(match class {
+        MemClass::Buffer => classes.buffer,
+        MemClass::Image => classes.image,
+        MemClass::Pipe => classes.pipe,
+    })
 }
 
+/// A Buffer, an Image or a Pipe, as `mem` is.
 #[inline]
 pub fn wrap_mem(mem: Arc<Mem>) -> Value {
-    object::wrap_as(mem_class(mem.class), mem)
+    object::wrap_as(ruby_class(mem.class), mem)
 }
 
 /// A memory object of one class, whichever Ruby class wraps it.
@@ -165,7 +214,7 @@ pub fn wrap_mem(mem: Arc<Mem>) -> Value {
 pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
     try_get::<Mem>(value)?
         .filter(|mem| mem.class == class)
-        .ok_or_else(|| mismatch(mem_class(class), value))
+        .ok_or_else(|| mismatch(ruby_class(class), value))
 }
 
 /// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it.
@@ -184,6 +233,16 @@ pub fn span(value: Value, queue: &Queue) -> Result<Span> {
         Some(span) => span,
         None => Span::whole(mem(value, MemClass::Buffer)?),
     };
-    span.mem.used_on(queue)?;
+    span.mem.use_on(queue)?;
     Ok(span)
+}
+
+/// Any memory object, or the buffer of a stand-in, for a command on `queue`.
+pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
+    let found = match stand_in(value)? {
+        Some(span) => span.mem,
+        None => get(value)?,
+    };
+    found.use_on(queue)?;
+    Ok(found)
 }

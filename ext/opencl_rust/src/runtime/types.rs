@@ -1,38 +1,33 @@
 //! The declared types of kernels' parameters.
 
-use super::builds;
-use crate::cl::Program;
-use crate::cl::kernel::Entry;
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::program::Program;
 use crate::cl::signature::{Param, Takes, Type};
-use crate::vm::Result;
+use crate::cl::typedef;
+use crate::runtime::builds;
+use crate::vm::base::Result;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The type of `param`. The first time, that of a typedef or struct takes a build to find.
 #[inline]
-pub fn declared(program: &Arc<Program>, entry: &Entry, param: &Param) -> Result<Type> {
+pub fn declared(program: &Arc<Program>, kernel: &BareKernel, param: &Param) -> Result<Type> {
     match param.resolved.get() {
         Some(known) => Ok(*known),
-        None => probe(program, entry, param),
+        None => ask_compiler(program, kernel, param),
     }
 }
 
 /// Asks the compiler about `wanted`, and in the same build about the kernel's other named types.
 #[cold]
-fn probe(program: &Arc<Program>, entry: &Entry, wanted: &Param) -> Result<Type> {
-    if program.type_named(&wanted.base_type).is_none() {
+fn ask_compiler(program: &Arc<Program>, kernel: &BareKernel, wanted: &Param) -> Result<Type> {
+    if typedef::found(program, &wanted.base_type).is_none() {
         let is_open =
             |param: &&Param| param.takes == Takes::Value && param.resolved.get().is_none();
-        let params = entry.params.iter().filter(is_open).chain([wanted]);
-        let mut names: Vec<_> = params.map(|param| param.base_type.clone()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let program = program.clone();
-        let kernel = entry.name.clone();
-        builds::run(move || {
-            program.probe_types(&kernel, &names);
-            Ok(())
-        })?;
+        let params = kernel.params.iter().filter(is_open).chain([wanted]);
+        let names: BTreeSet<_> = params.map(|param| param.base_type.clone()).collect();
+        builds::run(typedef::find(program.clone(), kernel.name.clone(), Vec::from_iter(names)))??;
     }
-    let found = program.type_named(&wanted.base_type).unwrap_or(Type::Unknown);
+    let found = typedef::found(program, &wanted.base_type).unwrap_or(Type::Unknown);
     Ok(*wanted.resolved.get_or_init(|| found))
 }

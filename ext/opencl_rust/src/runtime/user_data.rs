@@ -1,29 +1,29 @@
 //! A callback's `user_data:`. It is host memory, and reaches the block as a pointer that stays valid
 //! for as long as the block keeps it.
 
-use super::host::Host;
-use crate::vm::host_memory::{Access, ffi};
+use crate::runtime::host::Host;
+use crate::vm::base::{Result, id, ruby};
+use crate::vm::host_memory::ffi;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::object;
 use crate::vm::pin::Pin;
-use crate::vm::{ReprValue, Result, Value, object, ruby, values};
+use crate::vm::values::given;
+use magnus::Value;
 use magnus::block::Proc;
+use magnus::prelude::*;
 
 pub struct UserData(Option<Given>);
 
 struct Given {
     object: Pin,
     host: Host,
-    access: Access,
 }
 
 impl UserData {
     pub fn new(value: Value) -> Result<Self> {
-        let Some(value) = values::given(value) else { return Ok(Self(None)) };
+        let Some(value) = given(value) else { return Ok(Self(None)) };
         let access = if value.is_frozen() { Access::Read } else { Access::Write };
-        Ok(Self(Some(Given {
-            object: Pin::new(value),
-            host: Host::take_any(value, access)?,
-            access,
-        })))
+        Ok(Self(Some(Given { object: Pin::new(value), host: Host::take_any(value, access)? })))
     }
 
     /// Calls `block` with `arguments`, and then the pointer.
@@ -37,9 +37,8 @@ impl UserData {
 
     /// Gives the pointer to `borrower`.
     pub fn lend(&self, borrower: impl FnOnce(Value) -> Result<()>) -> Result<()> {
-        match &self.0 {
-            Some(given) if given.host.address().is_null() => borrower(ffi::pointer(0)?),
-            Some(given) if given.host.can_move_later() => given.lend_copy(borrower),
+        match self.0.as_ref().filter(|given| given.host.address() != 0) {
+            Some(given) if given.host.lease.can_move_later => given.lend_copy(borrower),
             Some(given) => borrower(given.pointer()?),
             None => borrower(ffi::pointer(0)?),
         }
@@ -49,13 +48,12 @@ impl UserData {
 impl Given {
     /// A pointer to the memory itself, which keeps the memory's owners alive.
     fn pointer(&self) -> Result<Value> {
-        let address = self.host.address() as usize;
         let pointer = match self.host.length() {
-            Some(length) => ffi::sized_pointer(address, length)?,
-            None => ffi::pointer(address)?,
+            Some(length) => ffi::sized_pointer(self.host.address(), length)?,
+            None => ffi::pointer(self.host.address())?,
         };
         object::set_attribute(pointer, id!("owner"), self.object.get())?;
-        object::set_attribute(pointer, id!("source"), self.host.source())?;
+        object::set_attribute(pointer, id!("source"), self.host.lease.source())?;
         Ok(pointer)
     }
 
@@ -66,11 +64,9 @@ impl Given {
         let before = self.host.copy(length)?;
         let pointer = ffi::copy_of(&before)?;
         let copy = Host::take(pointer, Access::Read)?;
-        // Whoever frees the pointer must not free the bytes that are compared below.
+        // The borrower gets a slice, whose `free` cannot free the bytes that are compared below.
         let outcome = borrower(pointer.funcall(id!("slice"), (0, length))?);
-        if self.access == Access::Write {
-            self.host.write_changes(&before, &copy.copy(length)?);
-        }
+        self.host.lease.write_changes(&before, &copy.copy(length)?);
         outcome
     }
 }

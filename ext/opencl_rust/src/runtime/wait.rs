@@ -1,29 +1,38 @@
 //! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
 
-use super::{callbacks, command, in_flight, memory};
 use crate::cl::completion::{SLICE, Watch};
-use crate::cl::{Event, Queue, backlog, gates};
-use crate::tables::constants::COMPLETE;
-use crate::vm::{ReprValue, Result, Value, gvl};
+use crate::cl::handle::Event;
+use crate::cl::queue::Queue;
+use crate::cl::{backlog, event, gates};
+use crate::runtime::unlocked::without_gvl;
+use crate::runtime::{callbacks, drafts, in_flight, memory};
+use crate::tables::constants::CL_COMPLETE;
+use crate::vm::base::{Result, id};
+use crate::vm::gvl;
+use magnus::Value;
+use magnus::prelude::*;
 use std::time::{Duration, Instant};
 
 /// What an event that awaits collection is taken to weigh in the driver.
 const EVENT_BYTES: usize = 512;
+
+/// How long the host is held back for a device that makes no progress. The backlog may be waiting for
+/// something that this very thread has yet to do, all the more so while a user event is unset.
+const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE_BEHIND_GATE: Duration = Duration::from_millis(100);
 
 /// Waits for a command to end, and raises if it failed.
 #[inline]
 pub fn complete(event: &Event) -> Result<()> {
     let status = end(event)?;
     in_flight::sweep();
-    Ok(Event::must_not_have_failed(status)?)
+    Ok(event::must_not_have_failed(status)?)
 }
 
 /// Waits for everything on the queue. Like `clFinish`, it does not mind commands that failed.
 pub fn finish(queue: &Queue) -> Result<()> {
-    if command::recording(queue) {
-        return command::cannot_record("a wait");
-    }
-    end(&memory::quickly(|| queue.tail())?)?;
+    drafts::must_not_be_recording(queue, "a wait")?;
+    end(&memory::retrying(|| queue.tail())?)?;
     in_flight::sweep();
     Ok(())
 }
@@ -31,34 +40,41 @@ pub fn finish(queue: &Queue) -> Result<()> {
 /// Waits for a command to end, and returns its status.
 #[inline]
 pub fn end(event: &Event) -> Result<i32> {
-    Ok(event.verdict(until(event, true, None)?)?)
+    let status = flush_and_wait(event, None)?;
+    Ok(event.confirm(status)?)
+}
+
+/// Sends the command to its device, and gives its status once it has ended or `deadline` has passed.
+fn flush_and_wait(event: &Event, deadline: Option<Instant>) -> Result<i32> {
+    // Beside a busy thread, giving up the GVL costs a whole time slice, so a finished event keeps it.
+    let status = event.status()?;
+    if status <= CL_COMPLETE {
+        return Ok(status);
+    }
+    let watch = Watch::new(event);
+    if gvl::scheduler().is_some() {
+        without_gvl(&event.flush())??;
+    } else if let status @ ..=CL_COMPLETE = without_gvl(&watch.poll())?? {
+        return Ok(status);
+    }
+    sleep_until_over(event, &watch, deadline)
 }
 
 /// The event's status once it has ended, or once `deadline` has passed.
-fn until(event: &Event, flush: bool, deadline: Option<Instant>) -> Result<i32> {
-    // Beside a busy thread, giving up the GVL costs a whole time slice, so a finished event keeps it.
-    let mut status = event.status()?;
-    if status <= COMPLETE {
-        return Ok(status);
-    }
-    let (mut watch, scheduler) = (Watch::new(event), gvl::scheduler());
-    if flush {
-        status = gvl::without(|| {
-            if scheduler.is_some() { event.flush().map(|()| status) } else { watch.spin() }
-        })??;
-    }
+fn sleep_until_over(event: &Event, watch: &Watch, deadline: Option<Instant>) -> Result<i32> {
     let mut pause = Pause::new();
-    while status > COMPLETE && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-        gvl::check_interrupts()?;
-        status = match scheduler {
-            None => gvl::without(|| watch.doze())??,
-            Some(_) => pause.let_others_run().and_then(|()| Ok(event.status()?))?,
+    loop {
+        pause.let_others_run()?;
+        let status = if gvl::scheduler().is_some() {
+            event.status()?
+        } else {
+            without_gvl(&watch.sleep())??
         };
-        if status > COMPLETE {
-            callbacks::stand_aside()?;
+        if status <= CL_COMPLETE || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Ok(status);
         }
+        callbacks::replace_waiting_dispatcher()?;
     }
-    Ok(status)
 }
 
 /// The gap between two looks at something that is being waited for.
@@ -75,7 +91,7 @@ impl Pause {
     pub fn let_others_run(&mut self) -> Result<()> {
         gvl::check_interrupts()?;
         if let Some(scheduler) = gvl::scheduler() {
-            scheduler.funcall::<_, _, Value>(id!("kernel_sleep"), (self.nap.as_secs_f64(),))?;
+            let _: Value = scheduler.funcall(id!("kernel_sleep"), (self.nap.as_secs_f64(),))?;
             self.nap = (self.nap * 2).min(SLICE / 4);
         }
         Ok(())
@@ -83,17 +99,24 @@ impl Pause {
 }
 
 /// Holds the host back when it is far ahead of the device, since every pending command takes memory.
-///
-/// The backlog may be waiting for something that this very thread has yet to do, so patience is
-/// bounded, and short while a user event is open.
 #[cold]
 pub fn throttle(queue: &Queue) -> Result<()> {
     memory::account(backlog::STRIDE as usize * EVENT_BYTES);
     gates::forget_those_set_elsewhere();
     for overdue in queue.overdue() {
-        let may_wait_for_us = gates::any_awaited();
-        let patience = Duration::from_millis(if may_wait_for_us { 100 } else { 10_000 });
-        if until(&overdue, !may_wait_for_us, Some(Instant::now() + patience))? > COMPLETE {
+        let status = if !gates::is_any_awaited() {
+            flush_and_wait(&overdue, Some(Instant::now() + PATIENCE))?
+        } else if overdue.is_over() {
+            CL_COMPLETE
+        } else {
+            // Some drivers block in a flush of work that waits for a user event.
+            sleep_until_over(
+                &overdue,
+                &Watch::new(&overdue),
+                Some(Instant::now() + PATIENCE_BEHIND_GATE),
+            )?
+        };
+        if status > CL_COMPLETE {
             queue.stall(overdue);
             break;
         }

@@ -1,99 +1,114 @@
-//! The error codes. A row defines `OpenCL::NAME`, and the exception class under both its names.
+//! The error codes. A row defines `OpenCL::NAME`, and the exception class under each of its names.
 
+use super::constants::{Constant, constant};
+
+pub struct ErrorCode {
+    pub constant: Constant,
+    /// The class's names under `OpenCL::Error`, besides that of the constant.
+    pub class_names: &'static [&'static str],
+}
+
+/// Declares the codes of each module of the crates.
 macro_rules! errors {
-    ($($name:ident = $code:expr, $($class:ident)+;)*) => {
-        $(pub const $name: i32 = $code;)*
-        pub static ALL: &[(i32, &str, &[&str])] =
-            &[$(($name, stringify!($name), &[$(stringify!($class)),+])),*];
+    ($($($module:ident)::+ { $($name:ident => $($class:ident)+;)* })*) => {
+        $(pub use $($module)::+::{$($name),*};)*
+        pub static ALL: &[ErrorCode] = &[$($(ErrorCode {
+            constant: constant!($name),
+            class_names: &[$(stringify!($class)),+],
+        },)*)*];
     };
 }
 
 errors! {
-    DEVICE_NOT_FOUND = -1, DeviceNotFound;
-    DEVICE_NOT_AVAILABLE = -2, DeviceNotAvailable;
-    COMPILER_NOT_AVAILABLE = -3, CompilerNotAvailable;
-    MEM_OBJECT_ALLOCATION_FAILURE = -4, MemObjectAllocationFailure;
-    OUT_OF_RESOURCES = -5, OutOfResources;
-    OUT_OF_HOST_MEMORY = -6, OutOfHostMemory;
-    PROFILING_INFO_NOT_AVAILABLE = -7, ProfilingInfoNotAvailable;
-    MEM_COPY_OVERLAP = -8, MemCopyOverlap;
-    IMAGE_FORMAT_MISMATCH = -9, ImageFormatMismatch;
-    IMAGE_FORMAT_NOT_SUPPORTED = -10, ImageFormatNotSupported;
-    BUILD_PROGRAM_FAILURE = -11, BuildProgramFailure;
-    MAP_FAILURE = -12, MapFailure;
-    MISALIGNED_SUB_BUFFER_OFFSET = -13, MisalignedSubBufferOffset;
-    EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST = -14, ExecStatusErrorForEventsInWaitList;
-    COMPILE_PROGRAM_FAILURE = -15, CompileProgramFailure;
-    LINKER_NOT_AVAILABLE = -16, LinkerNotAvailable;
-    LINK_PROGRAM_FAILURE = -17, LinkProgramFailure;
-    DEVICE_PARTITION_FAILED = -18, DevicePartitionFailed;
-    KERNEL_ARG_INFO_NOT_AVAILABLE = -19, KernelArgInfoNotAvailable;
-    INVALID_VALUE = -30, InvalidValue;
-    INVALID_DEVICE_TYPE = -31, InvalidDeviceType;
-    INVALID_PLATFORM = -32, InvalidPlatform;
-    INVALID_DEVICE = -33, InvalidDevice;
-    INVALID_CONTEXT = -34, InvalidContext;
-    INVALID_QUEUE_PROPERTIES = -35, InvalidQueueProperties;
-    INVALID_COMMAND_QUEUE = -36, InvalidCommandQueue;
-    INVALID_HOST_PTR = -37, InvalidHostPtr;
-    INVALID_MEM_OBJECT = -38, InvalidMemObject;
-    INVALID_IMAGE_FORMAT_DESCRIPTOR = -39, InvalidImageFormatDescriptor;
-    INVALID_IMAGE_SIZE = -40, InvalidImageSize;
-    INVALID_SAMPLER = -41, InvalidSampler;
-    INVALID_BINARY = -42, InvalidBinary;
-    INVALID_BUILD_OPTIONS = -43, InvalidBuildOptions;
-    INVALID_PROGRAM = -44, InvalidProgram;
-    INVALID_PROGRAM_EXECUTABLE = -45, InvalidProgramExecutable;
-    INVALID_KERNEL_NAME = -46, InvalidKernelName;
-    INVALID_KERNEL_DEFINITION = -47, InvalidKernelDefinition;
-    INVALID_KERNEL = -48, InvalidKernel;
-    INVALID_ARG_INDEX = -49, InvalidArgIndex;
-    INVALID_ARG_VALUE = -50, InvalidArgValue;
-    INVALID_ARG_SIZE = -51, InvalidArgSize;
-    INVALID_KERNEL_ARGS = -52, InvalidKernelArgs;
-    INVALID_WORK_DIMENSION = -53, InvalidWorkDimension;
-    INVALID_WORK_GROUP_SIZE = -54, InvalidWorkGroupSize;
-    INVALID_WORK_ITEM_SIZE = -55, InvalidWorkItemSize;
-    INVALID_GLOBAL_OFFSET = -56, InvalidGlobalOffset InvalidGLOBALOffset;
-    INVALID_EVENT_WAIT_LIST = -57, InvalidEventWaitList;
-    INVALID_EVENT = -58, InvalidEvent;
-    INVALID_OPERATION = -59, InvalidOperation;
-    INVALID_GL_OBJECT = -60, InvalidGLObject;
-    INVALID_BUFFER_SIZE = -61, InvalidBufferSize;
-    INVALID_MIP_LEVEL = -62, InvalidMipLevel;
-    INVALID_GLOBAL_WORK_SIZE = -63, InvalidGlobalWorkSize InvalidGLOBALWorkSize;
-    INVALID_PROPERTY = -64, InvalidProperty;
-    INVALID_IMAGE_DESCRIPTOR = -65, InvalidImageDescriptor;
-    INVALID_COMPILER_OPTIONS = -66, InvalidCompilerOptions;
-    INVALID_LINKER_OPTIONS = -67, InvalidLinkerOptions;
-    INVALID_DEVICE_PARTITION_COUNT = -68, InvalidDevicePartitionCount;
-    INVALID_PIPE_SIZE = -69, InvalidPipeSize;
-    INVALID_DEVICE_QUEUE = -70, InvalidDeviceQueue;
-    INVALID_SPEC_ID = -71, InvalidSpecID;
-    MAX_SIZE_RESTRICTION_EXCEEDED = -72, MaxSizeRestrictionExceeded;
-    INVALID_GL_SHAREGROUP_REFERENCE_KHR = -1000, InvalidGLSharegroupReferenceKHR;
-    PLATFORM_NOT_FOUND_KHR = -1001, PlatformNotFoundKHR;
-    INVALID_D3D10_DEVICE_KHR = -1002, InvalidD3D10DeviceKHR;
-    INVALID_D3D10_RESOURCE_KHR = -1003, InvalidD3D10ResourceKHR;
-    D3D10_RESOURCE_ALREADY_ACQUIRED_KHR = -1004, D3D10ResourceAlreadyAcquiredKHR;
-    D3D10_RESOURCE_NOT_ACQUIRED_KHR = -1005, D3D10ResourceNotAcquiredKHR;
-    INVALID_D3D11_DEVICE_KHR = -1006, InvalidD3D11DeviceKHR;
-    INVALID_D3D11_RESOURCE_KHR = -1007, InvalidD3D11ResourceKHR;
-    D3D11_RESOURCE_ALREADY_ACQUIRED_KHR = -1008, D3D11ResourceAlreadyAcquiredKHR;
-    D3D11_RESOURCE_NOT_ACQUIRED_KHR = -1009, D3D11ResourceNotAcquiredKHR;
-    INVALID_DX9_MEDIA_ADAPTER_KHR = -1010, InvalidDX9MediaAdapterKHR;
-    INVALID_DX9_MEDIA_SURFACE_KHR = -1011, InvalidDX9MediaSurfaceKHR;
-    DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR = -1012, DX9MediaSurfaceAlreadyAcquiredKHR;
-    DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR = -1013, DX9MediaSurfaceNotAcquiredKHR;
-    DEVICE_PARTITION_FAILED_EXT = -1057, DevicePartitionFailedEXT;
-    INVALID_PARTITION_COUNT_EXT = -1058, InvalidPartitionCountEXT;
-    INVALID_PARTITION_NAME_EXT = -1059, InvalidPartitionNameEXT InvalidPartitionNameExt;
-    EGL_RESOURCE_NOT_ACQUIRED_KHR = -1092, EGLResourceNotAcquiredKHR;
-    INVALID_EGL_OBJECT_KHR = -1093, InvalidEGLObjectKHR;
-    INVALID_ACCELERATOR_INTEL = -1094, InvalidAcceleratorINTEL;
-    INVALID_ACCELERATOR_TYPE_INTEL = -1095, InvalidAcceleratorTypeINTEL;
-    INVALID_ACCELERATOR_DESCRIPTOR_INTEL = -1096, InvalidAcceleratorDescriptorINTEL;
-    ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL = -1097, AcceleratorTypeNotSupportedINTEL;
-    INVALID_COMMAND_BUFFER_KHR = -1138, InvalidCommandBufferKHR;
-    INVALID_SEMAPHORE_KHR = -1142, InvalidSemaphoreKHR;
+    opencl3::error_codes {
+        CL_DEVICE_NOT_FOUND => DeviceNotFound;
+        CL_DEVICE_NOT_AVAILABLE => DeviceNotAvailable;
+        CL_COMPILER_NOT_AVAILABLE => CompilerNotAvailable;
+        CL_MEM_OBJECT_ALLOCATION_FAILURE => MemObjectAllocationFailure;
+        CL_OUT_OF_RESOURCES => OutOfResources;
+        CL_OUT_OF_HOST_MEMORY => OutOfHostMemory;
+        CL_PROFILING_INFO_NOT_AVAILABLE => ProfilingInfoNotAvailable;
+        CL_MEM_COPY_OVERLAP => MemCopyOverlap;
+        CL_IMAGE_FORMAT_MISMATCH => ImageFormatMismatch;
+        CL_IMAGE_FORMAT_NOT_SUPPORTED => ImageFormatNotSupported;
+        CL_BUILD_PROGRAM_FAILURE => BuildProgramFailure;
+        CL_MAP_FAILURE => MapFailure;
+        CL_MISALIGNED_SUB_BUFFER_OFFSET => MisalignedSubBufferOffset;
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => ExecStatusErrorForEventsInWaitList;
+        CL_COMPILE_PROGRAM_FAILURE => CompileProgramFailure;
+        CL_LINKER_NOT_AVAILABLE => LinkerNotAvailable;
+        CL_LINK_PROGRAM_FAILURE => LinkProgramFailure;
+        CL_DEVICE_PARTITION_FAILED => DevicePartitionFailed;
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE => KernelArgInfoNotAvailable;
+        CL_INVALID_VALUE => InvalidValue;
+        CL_INVALID_DEVICE_TYPE => InvalidDeviceType;
+        CL_INVALID_PLATFORM => InvalidPlatform;
+        CL_INVALID_DEVICE => InvalidDevice;
+        CL_INVALID_CONTEXT => InvalidContext;
+        CL_INVALID_QUEUE_PROPERTIES => InvalidQueueProperties;
+        CL_INVALID_COMMAND_QUEUE => InvalidCommandQueue;
+        CL_INVALID_HOST_PTR => InvalidHostPtr;
+        CL_INVALID_MEM_OBJECT => InvalidMemObject;
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR => InvalidImageFormatDescriptor;
+        CL_INVALID_IMAGE_SIZE => InvalidImageSize;
+        CL_INVALID_SAMPLER => InvalidSampler;
+        CL_INVALID_BINARY => InvalidBinary;
+        CL_INVALID_BUILD_OPTIONS => InvalidBuildOptions;
+        CL_INVALID_PROGRAM => InvalidProgram;
+        CL_INVALID_PROGRAM_EXECUTABLE => InvalidProgramExecutable;
+        CL_INVALID_KERNEL_NAME => InvalidKernelName;
+        CL_INVALID_KERNEL_DEFINITION => InvalidKernelDefinition;
+        CL_INVALID_KERNEL => InvalidKernel;
+        CL_INVALID_ARG_INDEX => InvalidArgIndex;
+        CL_INVALID_ARG_VALUE => InvalidArgValue;
+        CL_INVALID_ARG_SIZE => InvalidArgSize;
+        CL_INVALID_KERNEL_ARGS => InvalidKernelArgs;
+        CL_INVALID_WORK_DIMENSION => InvalidWorkDimension;
+        CL_INVALID_WORK_GROUP_SIZE => InvalidWorkGroupSize;
+        CL_INVALID_WORK_ITEM_SIZE => InvalidWorkItemSize;
+        CL_INVALID_GLOBAL_OFFSET => InvalidGlobalOffset InvalidGLOBALOffset;
+        CL_INVALID_EVENT_WAIT_LIST => InvalidEventWaitList;
+        CL_INVALID_EVENT => InvalidEvent;
+        CL_INVALID_OPERATION => InvalidOperation;
+        CL_INVALID_GL_OBJECT => InvalidGLObject;
+        CL_INVALID_BUFFER_SIZE => InvalidBufferSize;
+        CL_INVALID_MIP_LEVEL => InvalidMipLevel;
+        CL_INVALID_GLOBAL_WORK_SIZE => InvalidGlobalWorkSize InvalidGLOBALWorkSize;
+        CL_INVALID_PROPERTY => InvalidProperty;
+        CL_INVALID_IMAGE_DESCRIPTOR => InvalidImageDescriptor;
+        CL_INVALID_COMPILER_OPTIONS => InvalidCompilerOptions;
+        CL_INVALID_LINKER_OPTIONS => InvalidLinkerOptions;
+        CL_INVALID_DEVICE_PARTITION_COUNT => InvalidDevicePartitionCount;
+        CL_INVALID_PIPE_SIZE => InvalidPipeSize;
+        CL_INVALID_DEVICE_QUEUE => InvalidDeviceQueue;
+        CL_INVALID_SPEC_ID => InvalidSpecID;
+        CL_MAX_SIZE_RESTRICTION_EXCEEDED => MaxSizeRestrictionExceeded;
+        CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => InvalidGLSharegroupReferenceKHR;
+        CL_PLATFORM_NOT_FOUND_KHR => PlatformNotFoundKHR;
+        CL_INVALID_D3D11_DEVICE_KHR => InvalidD3D11DeviceKHR;
+        CL_INVALID_D3D11_RESOURCE_KHR => InvalidD3D11ResourceKHR;
+        CL_D3D11_RESOURCE_ALREADY_ACQUIRED_KHR => D3D11ResourceAlreadyAcquiredKHR;
+        CL_D3D11_RESOURCE_NOT_ACQUIRED_KHR => D3D11ResourceNotAcquiredKHR;
+        CL_INVALID_DX9_MEDIA_ADAPTER_KHR => InvalidDX9MediaAdapterKHR;
+        CL_INVALID_DX9_MEDIA_SURFACE_KHR => InvalidDX9MediaSurfaceKHR;
+        CL_DX9_MEDIA_SURFACE_ALREADY_ACQUIRED_KHR => DX9MediaSurfaceAlreadyAcquiredKHR;
+        CL_DX9_MEDIA_SURFACE_NOT_ACQUIRED_KHR => DX9MediaSurfaceNotAcquiredKHR;
+        CL_DEVICE_PARTITION_FAILED_EXT => DevicePartitionFailedEXT;
+        CL_INVALID_PARTITION_COUNT_EXT => InvalidPartitionCountEXT;
+        CL_INVALID_PARTITION_NAME_EXT => InvalidPartitionNameEXT InvalidPartitionNameExt;
+        CL_EGL_RESOURCE_NOT_ACQUIRED_KHR => EGLResourceNotAcquiredKHR;
+        CL_INVALID_EGL_OBJECT_KHR => InvalidEGLObjectKHR;
+        CL_INVALID_ACCELERATOR_INTEL => InvalidAcceleratorINTEL;
+        CL_INVALID_ACCELERATOR_TYPE_INTEL => InvalidAcceleratorTypeINTEL;
+        CL_INVALID_ACCELERATOR_DESCRIPTOR_INTEL => InvalidAcceleratorDescriptorINTEL;
+        CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL => AcceleratorTypeNotSupportedINTEL;
+        CL_INVALID_COMMAND_BUFFER_KHR => InvalidCommandBufferKHR;
+        CL_INVALID_SEMAPHORE_KHR => InvalidSemaphoreKHR;
+    }
+    cl3::d3d10 {
+        CL_INVALID_D3D10_DEVICE_KHR => InvalidD3D10DeviceKHR;
+        CL_INVALID_D3D10_RESOURCE_KHR => InvalidD3D10ResourceKHR;
+        CL_D3D10_RESOURCE_ALREADY_ACQUIRED_KHR => D3D10ResourceAlreadyAcquiredKHR;
+        CL_D3D10_RESOURCE_NOT_ACQUIRED_KHR => D3D10ResourceNotAcquiredKHR;
+    }
 }

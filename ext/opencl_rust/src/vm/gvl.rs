@@ -1,15 +1,19 @@
 //! The global VM lock: giving it up, and state that it guards.
 
-use super::{Result, Value, from_raw, protect};
-use magnus::value::ReprValue;
+use crate::vm::base::{Result, from_raw, protect};
+use magnus::Value;
+use magnus::prelude::*;
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-/// Runs `work`, which must not touch Ruby, while other threads run.
+/// Runs `work` while other threads run.
 ///
 /// It fails only with an interrupt that was pending beforehand, and then `work` has not run.
-pub fn without<T, F: FnOnce() -> T>(work: F) -> Result<T> {
+///
+/// # Safety
+/// `work` does not touch Ruby. `runtime::unlocked::without_gvl` is the safe form.
+pub unsafe fn without<T: Send, F: FnOnce() -> T + Send>(work: F) -> Result<T> {
     struct Call<T, F>(Option<F>, Option<std::thread::Result<T>>);
 
     unsafe extern "C" fn trampoline<T, F: FnOnce() -> T>(data: *mut c_void) -> *mut c_void {
@@ -42,18 +46,21 @@ pub fn without<T, F: FnOnce() -> T>(work: F) -> Result<T> {
 
 /// Runs signal handlers, and fails with what `Thread#raise`, `Thread#kill` or Ctrl-C asked for.
 pub fn check_interrupts() -> Result<()> {
-    protect(|| {
-        // SAFETY: `protect` catches what this raises.
-        unsafe { rb_sys::rb_thread_check_ints() };
-        rb_sys::Qnil.into()
-    })
-    .map(drop)
+    // SAFETY: the function needs only the GVL.
+    let outcome = unsafe {
+        protect(|| {
+            rb_sys::rb_thread_check_ints();
+            rb_sys::Qnil.into()
+        })
+    };
+    outcome.map(drop)
 }
 
 /// The Fiber scheduler, if the running fiber should yield to it and not block.
 pub fn scheduler() -> Option<Value> {
     // SAFETY: this only reads the current thread.
-    Some(from_raw(unsafe { rb_sys::rb_fiber_scheduler_current() })).filter(|it| !it.is_nil())
+    let scheduler = unsafe { from_raw(rb_sys::rb_fiber_scheduler_current()) };
+    (!scheduler.is_nil()).then_some(scheduler)
 }
 
 /// Global state that only the holder of the GVL touches. Unlike a mutex, it survives a fork.

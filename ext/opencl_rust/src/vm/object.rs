@@ -1,24 +1,34 @@
 //! Ruby objects that own one Rust value, held in the object's data pointer with nothing between.
 
-use super::{AsRawValue, RClass, Result, Value, from_raw, ruby};
-use rb_sys::{VALUE, rb_data_type_t};
-use std::ffi::{CStr, c_void};
+use crate::vm::base::{Result, from_raw, protect, ruby};
+use crate::vm::define;
+use magnus::rb_sys::AsRawId;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::Id;
+use magnus::{RClass, Value};
+use rb_sys::VALUE;
+use rb_sys::rb_data_type_t;
+use rb_sys::rbimpl_typeddata_flags::{RUBY_TYPED_FREE_IMMEDIATELY, RUBY_TYPED_WB_PROTECTED};
+use std::ffi::CStr;
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 /// A value that fits in a non-null pointer. Dropping it must not touch Ruby: the collector does that.
 pub trait Payload: Sized + Send + 'static {
-    fn class() -> &'static Class;
-    fn into_pointer(self) -> *mut c_void;
+    fn class() -> &'static PayloadClass;
+    fn into_pointer(self) -> NonNull<c_void>;
     /// # Safety
     /// `pointer` came from [`Self::into_pointer`], and at most one value made from it is dropped.
-    unsafe fn from_pointer(pointer: *mut c_void) -> Self;
+    unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self;
 }
 
 /// A type that Ruby objects share through an `Arc`, so that a call keeps it even if it is released.
 pub trait Shared: Send + Sync + 'static {
-    fn class() -> &'static Class;
+    fn class() -> &'static PayloadClass;
 }
 
 /// Makes types [`Shared`].
@@ -26,8 +36,8 @@ macro_rules! shared {
     ($($type:ty),*) => {$(
         impl $crate::vm::object::Shared for $type {
             #[inline]
-            fn class() -> &'static $crate::vm::object::Class {
-                static CLASS: $crate::vm::object::Class = $crate::vm::object::Class::new();
+            fn class() -> &'static $crate::vm::object::PayloadClass {
+                static CLASS: $crate::vm::object::PayloadClass = $crate::vm::object::PayloadClass::new();
                 &CLASS
             }
         }
@@ -37,40 +47,43 @@ pub(crate) use shared;
 
 impl<T: Shared> Payload for Arc<T> {
     #[inline]
-    fn class() -> &'static Class {
+    fn class() -> &'static PayloadClass {
         T::class()
     }
 
     #[inline]
-    fn into_pointer(self) -> *mut c_void {
-        Arc::into_raw(self).cast_mut().cast()
+    fn into_pointer(self) -> NonNull<c_void> {
+        // SAFETY: the pointer of an `Arc` is never null.
+        unsafe { NonNull::new_unchecked(Arc::into_raw(self).cast_mut().cast()) }
     }
 
     #[inline]
-    unsafe fn from_pointer(pointer: *mut c_void) -> Self {
+    unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self {
         // SAFETY: the caller's contract is that of `Arc::from_raw`.
-        unsafe { Arc::from_raw(pointer.cast()) }
+        unsafe { Arc::from_raw(pointer.as_ptr().cast()) }
     }
 }
 
-/// The Ruby class and data type of a payload, filled in by [`define`].
-pub struct Class {
+/// The Ruby class and data type of a payload, filled in by [`define`] as the extension loads.
+pub struct PayloadClass {
     data_type: AtomicPtr<rb_data_type_t>,
     class: AtomicUsize,
 }
 
-impl Class {
+impl PayloadClass {
     pub const fn new() -> Self {
-        Self { data_type: AtomicPtr::new(std::ptr::null_mut()), class: AtomicUsize::new(0) }
+        Self { data_type: AtomicPtr::new(null_mut()), class: AtomicUsize::new(0) }
     }
 
+    /// The class; `false` until it has been defined.
     #[inline]
     pub fn get(&self) -> Value {
-        from_raw(self.class.load(Relaxed) as VALUE)
+        // SAFETY: this is 0, which is `false`, or a class that `define` has pinned for good.
+        unsafe { from_raw(self.class.load(Relaxed) as VALUE) }
     }
 }
 
-pub fn data_type(name: &'static CStr) -> rb_data_type_t {
+pub(super) fn data_type(name: &'static CStr) -> rb_data_type_t {
     // SAFETY: all zeros is a data type with no functions, parent or flags.
     let mut data_type: rb_data_type_t = unsafe { std::mem::zeroed() };
     data_type.wrap_struct_name = name.as_ptr();
@@ -80,20 +93,20 @@ pub fn data_type(name: &'static CStr) -> rb_data_type_t {
 /// Defines the class at `path` under `OpenCL`, whose instances hold a `P` or are empty.
 pub fn define<P: Payload>(path: &str) -> Result<RClass> {
     unsafe extern "C" fn free<P: Payload>(pointer: *mut c_void) {
-        // SAFETY: Ruby calls this once, and only for a non-null pointer, which `wrap` or `replace` stored.
-        drop(unsafe { P::from_pointer(pointer) });
+        // SAFETY: Ruby calls this once, with the pointer that `make` or `replace` stored.
+        drop(NonNull::new(pointer).map(|pointer| unsafe { P::from_pointer(pointer) }));
     }
     unsafe extern "C" fn allocate<P: Payload>(class: VALUE) -> VALUE {
-        empty::<P>(from_raw(class)).as_raw()
+        // SAFETY: Ruby passes the class that is being instantiated.
+        unsafe { make::<P>(class, None) }.as_raw()
     }
 
-    let class = super::define_class(path, ruby().class_object())?;
+    let class = define::define_class(path, ruby().class_object())?;
     ruby().gc_register_mark_object(class);
     let mut data_type = data_type(c"opencl_rust");
     data_type.function.dfree = Some(free::<P>);
     // No payload refers to a Ruby object, so none needs a write barrier.
-    data_type.flags = rb_sys::rbimpl_typeddata_flags::RUBY_TYPED_FREE_IMMEDIATELY as VALUE
-        | rb_sys::rbimpl_typeddata_flags::RUBY_TYPED_WB_PROTECTED as VALUE;
+    data_type.flags = RUBY_TYPED_FREE_IMMEDIATELY as VALUE | RUBY_TYPED_WB_PROTECTED as VALUE;
     P::class().data_type.store(Box::into_raw(Box::new(data_type)), Relaxed);
     P::class().class.store(class.as_raw() as usize, Relaxed);
     // SAFETY: `class` is a class, and the allocator makes instances of whichever subclass it is given.
@@ -101,31 +114,38 @@ pub fn define<P: Payload>(path: &str) -> Result<RClass> {
     Ok(class)
 }
 
+/// # Safety
+/// `class` is a class.
 #[inline]
-fn make<P: Payload>(class: Value, pointer: *mut c_void) -> Value {
-    // SAFETY: `define` has stored a data type that lives for ever and frees a `P`.
-    from_raw(unsafe {
-        rb_sys::rb_data_typed_object_wrap(
-            class.as_raw(),
+unsafe fn make<P: Payload>(class: VALUE, payload: Option<P>) -> Value {
+    let pointer = payload.map_or(null_mut(), |payload| payload.into_pointer().as_ptr());
+    // SAFETY: every payload's class is defined as the extension loads, with a data type that frees a `P`.
+    unsafe {
+        from_raw(rb_sys::rb_data_typed_object_wrap(
+            class,
             pointer,
             P::class().data_type.load(Relaxed),
-        )
-    })
+        ))
+    }
 }
 
-pub fn empty<P: Payload>(class: Value) -> Value {
-    make::<P>(class, std::ptr::null_mut())
+/// An object of the payload's class that holds nothing.
+pub fn empty<P: Payload>() -> Value {
+    // SAFETY: this is the payload's own class.
+    unsafe { make::<P>(P::class().get().as_raw(), None) }
 }
 
 #[inline]
 pub fn wrap<P: Payload>(payload: P) -> Value {
-    wrap_as(P::class().get(), payload)
+    // SAFETY: this is the payload's own class.
+    unsafe { make(P::class().get().as_raw(), Some(payload)) }
 }
 
-/// `class` is the payload's own or a subclass.
+/// [`wrap`] for a subclass of the payload's own class.
 #[inline]
-pub fn wrap_as<P: Payload>(class: Value, payload: P) -> Value {
-    make::<P>(class, payload.into_pointer())
+pub fn wrap_as<P: Payload>(class: RClass, payload: P) -> Value {
+    // SAFETY: an `RClass` is a class.
+    unsafe { make(class.as_raw(), Some(payload)) }
 }
 
 /// Where an object of any C extension keeps its data pointer.
@@ -133,21 +153,22 @@ pub fn wrap_as<P: Payload>(class: Value, payload: P) -> Value {
 /// # Safety
 /// `value` is a `T_DATA` whose data is not embedded.
 #[inline]
-pub unsafe fn data_slot(value: Value) -> *mut *mut c_void {
-    // SAFETY: in RData and RTypedData alike, from Ruby 3.1 to 4.0, `data` is the third word after RBasic.
+pub(super) unsafe fn data_slot(value: Value) -> *mut *mut c_void {
+    // SAFETY: in RData and RTypedData alike, `data` is the third word after RBasic, as `layout.rs` checks.
     unsafe { (value.as_raw() as *mut rb_sys::RBasic).add(1).cast::<*mut c_void>().add(2) }
 }
 
-#[inline(always)]
+/// The data slot of `value`, if it is of the payload's type.
+#[inline]
 fn slot<P: Payload>(value: Value) -> Option<*mut *mut c_void> {
     let raw = value.as_raw();
     // SAFETY: each test makes the next valid: a heap object, a T_DATA, a typed one, one of ours.
     unsafe {
-        let ours = !rb_sys::SPECIAL_CONST_P(raw)
+        let is_ours = !rb_sys::SPECIAL_CONST_P(raw)
             && rb_sys::RB_BUILTIN_TYPE(raw) == rb_sys::ruby_value_type::RUBY_T_DATA
             && rb_sys::RTYPEDDATA_P(raw)
             && std::ptr::eq(rb_sys::RTYPEDDATA_TYPE(raw), P::class().data_type.load(Relaxed));
-        ours.then(|| data_slot(value))
+        is_ours.then(|| data_slot(value))
     }
 }
 
@@ -155,44 +176,67 @@ fn slot<P: Payload>(value: Value) -> Option<*mut *mut c_void> {
 pub enum Found<T> {
     Holding(T),
     Empty,
+    /// It is of another class.
     Other,
 }
 
-/// Shows the payload to `look`, which must not run Ruby code.
-#[inline(always)]
-pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T) -> Found<T> {
-    // SAFETY: the slot is that of a live object of ours.
-    match slot::<P>(value).map(|slot| unsafe { *slot }) {
-        None => Found::Other,
-        Some(pointer) if pointer.is_null() => Found::Empty,
-        Some(pointer) => {
-            // SAFETY: the object owns the payload, so this copy is never dropped.
-            let payload = ManuallyDrop::new(unsafe { P::from_pointer(pointer) });
-            Found::Holding(look(&payload))
-        }
+/// A copy of the payload that is never dropped, since the object still owns it.
+///
+/// # Safety
+/// It is used only until Ruby code next runs, which could release the object.
+#[inline]
+unsafe fn borrow<P: Payload>(value: Value) -> Found<ManuallyDrop<P>> {
+    let Some(slot) = slot::<P>(value) else { return Found::Other };
+    // SAFETY: the slot is that of a live object of ours, so it is null or holds a payload.
+    unsafe {
+        NonNull::new(*slot).map_or(Found::Empty, |pointer| {
+            Found::Holding(ManuallyDrop::new(P::from_pointer(pointer)))
+        })
+    }
+}
+
+/// Shows the payload to `look`, without counting a reference.
+#[inline]
+pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T + Send) -> Found<T> {
+    // SAFETY: `look` is `Send`, so it holds no Ruby value through which it could release the object.
+    match unsafe { borrow::<P>(value) } {
+        Found::Holding(payload) => Found::Holding(look(&payload)),
+        Found::Empty => Found::Empty,
+        Found::Other => Found::Other,
+    }
+}
+
+/// [`peek`] at two objects at once. `None` unless both hold their payloads.
+#[inline]
+pub fn peek_both<P: Payload, Q: Payload, T>(
+    one: Value,
+    other: Value,
+    look: impl FnOnce(&P, &Q) -> T + Send,
+) -> Option<T> {
+    // SAFETY: `look` is `Send`, so it holds no Ruby value through which it could release either object.
+    match unsafe { (borrow::<P>(one), borrow::<Q>(other)) } {
+        (Found::Holding(one), Found::Holding(other)) => Some(look(&one, &other)),
+        _ => None,
     }
 }
 
 /// Puts `payload` into an object of its class, and returns what was there.
 pub fn replace<P: Payload>(value: Value, payload: Option<P>) -> Option<P> {
     let slot = slot::<P>(value)?;
+    let pointer = payload.map_or(null_mut(), |payload| payload.into_pointer().as_ptr());
     // SAFETY: the slot is that of a live object of ours, whose ownership of the old payload ends here.
-    unsafe {
-        let old = slot.replace(payload.map_or(std::ptr::null_mut(), P::into_pointer));
-        (!old.is_null()).then(|| P::from_pointer(old))
-    }
+    unsafe { NonNull::new(slot.replace(pointer)).map(|old| P::from_pointer(old)) }
 }
 
 /// Reads an instance variable. One whose name has no `@` is invisible to Ruby code.
 #[inline]
-pub fn attribute(object: Value, name: magnus::value::Id) -> Value {
+pub fn attribute(object: Value, name: Id) -> Value {
     // SAFETY: this accepts any value, and gives nil for a variable that is not set.
-    from_raw(unsafe { rb_sys::rb_attr_get(object.as_raw(), magnus::rb_sys::AsRawId::as_raw(name)) })
+    unsafe { from_raw(rb_sys::rb_attr_get(object.as_raw(), name.as_raw())) }
 }
 
-pub fn set_attribute(object: Value, name: magnus::value::Id, value: Value) -> Result<()> {
-    let name = magnus::rb_sys::AsRawId::as_raw(name);
-    // SAFETY: `protect` catches the FrozenError.
-    super::protect(|| unsafe { rb_sys::rb_ivar_set(object.as_raw(), name, value.as_raw()) })
+pub fn set_attribute(object: Value, name: Id, value: Value) -> Result<()> {
+    // SAFETY: this accepts any object, and returns the value.
+    unsafe { protect(|| rb_sys::rb_ivar_set(object.as_raw(), name.as_raw(), value.as_raw())) }
         .map(drop)
 }

@@ -1,7 +1,11 @@
 //! Keeps Ruby objects alive, and at their address, for as long as Rust needs them.
 
-use super::gvl::Guarded;
-use super::{AsRawValue, ReprValue, Value, from_raw, ruby};
+use crate::vm::base::{from_raw, ruby};
+use crate::vm::gvl::Guarded;
+use crate::vm::object;
+use magnus::Value;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::ReprValue;
 use slab::Slab;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -17,7 +21,8 @@ impl Pin {
     }
 
     pub fn get(&self) -> Value {
-        from_raw(PINNED.with(|pinned| pinned[self.0]))
+        // SAFETY: the pin has kept the value alive.
+        unsafe { from_raw(PINNED.with(|pinned| pinned[self.0])) }
     }
 }
 
@@ -41,10 +46,12 @@ unsafe extern "C" fn mark(_: *mut c_void) {
 
 /// Roots the pins in a hidden object. It has no write barrier, so every collection marks it anew.
 pub fn init() {
-    let mut data_type = super::object::data_type(c"opencl_rust/pins");
+    let mut data_type = object::data_type(c"opencl_rust/pins");
     data_type.function.dmark = Some(mark);
-    let (data_type, data) = (Box::leak(Box::new(data_type)), (&raw const PINNED).cast_mut().cast());
+    let data_type = Box::leak(Box::new(data_type));
+    // Ruby marks only an object whose data pointer is not null.
+    let data = (&raw const PINNED).cast_mut().cast();
     // SAFETY: the type lives for ever and has no free function; a class of 0 hides the object.
-    let root = unsafe { rb_sys::rb_data_typed_object_wrap(0, data, data_type) };
-    ruby().gc_register_mark_object(from_raw(root));
+    let root = unsafe { from_raw(rb_sys::rb_data_typed_object_wrap(0, data, data_type)) };
+    ruby().gc_register_mark_object(root);
 }

@@ -1,6 +1,6 @@
 //! Tells the collector about memory that it cannot see.
 
-use super::ruby;
+use crate::vm::base::ruby;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Growth is reported in steps of at least this much.

@@ -1,7 +1,12 @@
 //! Reading and making Ruby's core values, without exceptions on the common path.
 
-use super::{AsRawValue, RArray, RString, ReprValue, Result, Value, protect, ruby};
-use magnus::{Fixnum, Integer};
+use crate::vm::base::{Result, id, nil, protect, raise, ruby};
+use magnus::block::Proc;
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
+use magnus::{Fixnum, Integer, IntoValue, RArray, RString, Symbol, Value};
+use std::ffi::c_long;
+use std::ptr::null;
 
 /// Deeper than any list that a person nests, and the end of one that contains itself.
 const DEEPEST: usize = 32;
@@ -13,30 +18,38 @@ pub fn given(value: Value) -> Option<Value> {
 }
 
 /// Reads an option with `read`, if it was given.
-#[inline(always)]
+#[inline]
 pub fn optional<T>(value: Value, read: impl FnOnce(Value) -> Result<T>) -> Result<Option<T>> {
     given(value).map(read).transpose()
 }
 
-pub fn class_name(value: Value) -> String {
-    if value.is_nil() { "nil".into() } else { value.class().to_string() }
+pub fn is_true(value: Value) -> bool {
+    value.is_kind_of(ruby().class_true_class())
+}
+
+#[inline]
+pub fn is_integer(value: Value) -> bool {
+    Integer::from_value(value).is_some()
 }
 
 /// A value for a message: short ones in full, others by class.
 pub fn describe(value: Value) -> String {
-    let simple = |value: Value| {
+    let is_simple = |value: Value| {
         rb_sys::SPECIAL_CONST_P(value.as_raw()) || value.is_kind_of(ruby().class_numeric())
     };
-    let short = RArray::from_value(value)
-        .is_some_and(|list| list.len() <= 16 && list.into_iter().all(simple));
-    match (simple(value) || short).then(|| value.inspect()) {
-        Some(text) if text.len() <= 120 => text,
-        _ => format!("an instance of {}", class_name(value)),
+    let is_short_list = RArray::from_value(value)
+        .is_some_and(|list| list.len() <= 16 && list.into_iter().all(is_simple));
+    if is_simple(value) || is_short_list {
+        let text = value.inspect();
+        if text.len() <= 120 {
+            return text;
+        }
     }
+    format!("an instance of {}", value.class())
 }
 
-/// An Integer of up to 64 bits, signed or not, through `to_int`.
-#[inline(always)]
+/// An Integer of up to 64 bits, signed or not, through `to_int`. `name` is what an error calls it.
+#[inline]
 pub fn integer(value: Value, name: &str) -> Result<i128> {
     match Fixnum::from_value(value) {
         Some(small) => Ok(small.to_i64().into()),
@@ -45,10 +58,9 @@ pub fn integer(value: Value, name: &str) -> Result<i128> {
 }
 
 fn other_integer(value: Value, name: &str) -> Result<i128> {
-    // SAFETY: `protect` catches what `to_int` raises.
-    let Some(number) =
-        Integer::from_value(protect(|| unsafe { rb_sys::rb_check_to_int(value.as_raw()) })?)
-    else {
+    // SAFETY: this accepts any value, and returns an Integer or nil.
+    let converted = unsafe { protect(|| rb_sys::rb_check_to_int(value.as_raw())) }?;
+    let Some(number) = Integer::from_value(converted) else {
         raise!(exception_type_error, "{name} must be an Integer, not {}", describe(value));
     };
     match number.to_i128() {
@@ -58,10 +70,10 @@ fn other_integer(value: Value, name: &str) -> Result<i128> {
 }
 
 /// Element `index` of a list that Ruby code may shorten between calls; nil past its end.
-#[inline(always)]
+#[inline]
 pub fn element(list: RArray, index: usize) -> Value {
     // SAFETY: the slice is read at once, with no Ruby code in between.
-    unsafe { list.as_slice() }.get(index).copied().unwrap_or_else(super::nil)
+    unsafe { list.as_slice() }.get(index).copied().unwrap_or_else(|| nil())
 }
 
 /// Visits one item, or every item of Arrays nested to any sensible depth.
@@ -79,27 +91,43 @@ pub fn each_leaf(value: Value, visit: &mut impl FnMut(Value) -> Result<()>) -> R
     walk(value, 0, visit)
 }
 
+/// What `read` gives for one item, or for every item of nested Arrays.
 pub fn leaves<T>(value: Value, mut read: impl FnMut(Value) -> Result<T>) -> Result<Vec<T>> {
     let mut items = Vec::new();
     each_leaf(value, &mut |leaf| read(leaf).map(|item| items.push(item)))?;
     Ok(items)
 }
 
-/// A copy of a String's bytes.
+/// [`leaves`] of an option. There are none if it was not given.
+pub fn optional_leaves<T>(value: Value, read: impl FnMut(Value) -> Result<T>) -> Result<Vec<T>> {
+    given(value).map_or(Ok(Vec::new()), |value| leaves(value, read))
+}
+
+/// Visits each key and value of a Hash, or each pair of anything else with `to_a`.
+pub fn each_pair(pairs: Value, mut visit: impl FnMut(Value, Value) -> Result<()>) -> Result<()> {
+    for pair in pairs.funcall::<_, _, RArray>(id!("to_a"), ())? {
+        let (key, value) = <(Value, Value)>::try_convert(pair)?;
+        visit(key, value)?;
+    }
+    Ok(())
+}
+
+/// A copy of a String's bytes. `name` is what an error calls it.
 pub fn bytes(value: Value, name: &str) -> Result<Vec<u8>> {
-    // SAFETY: `protect` catches what `to_str` raises.
-    match RString::from_value(protect(|| unsafe { rb_sys::rb_check_string_type(value.as_raw()) })?)
-    {
+    // SAFETY: this accepts any value, and returns a String or nil.
+    let converted = unsafe { protect(|| rb_sys::rb_check_string_type(value.as_raw())) }?;
+    match RString::from_value(converted) {
         // SAFETY: the bytes are copied at once.
         Some(string) => Ok(unsafe { string.as_slice() }.to_vec()),
         None => raise!(exception_type_error, "{name} must be a String, not {}", describe(value)),
     }
 }
 
-/// Shows the bytes of a Symbol's name to `look`, which must not run Ruby code.
+/// Shows the bytes of a Symbol's name to `look`.
 #[inline]
-pub fn with_name<T>(symbol: magnus::Symbol, look: impl FnOnce(&[u8]) -> T) -> T {
-    // SAFETY: a Symbol's name is a frozen String, and nothing moves it before Ruby code runs again.
+pub fn with_name<T>(symbol: Symbol, look: impl FnOnce(&[u8]) -> T + Send) -> T {
+    // SAFETY: a Symbol's name is a frozen String, which the Symbol keeps alive. `look` is `Send`, so it
+    // holds no Ruby value through which it could start a compaction.
     look(unsafe {
         let name = rb_sys::rb_sym2str(symbol.as_raw());
         std::slice::from_raw_parts(
@@ -111,23 +139,43 @@ pub fn with_name<T>(symbol: magnus::Symbol, look: impl FnOnce(&[u8]) -> T) -> T 
 
 /// The bytes of a name given as a Symbol or a String.
 pub fn name(value: Value, what: &str) -> Result<Vec<u8>> {
-    magnus::Symbol::from_value(value)
-        .map_or_else(|| bytes(value, what), |symbol| Ok(with_name(symbol, <[u8]>::to_vec)))
+    match Symbol::from_value(value) {
+        Some(symbol) => Ok(with_name(symbol, <[u8]>::to_vec)),
+        None => bytes(value, what),
+    }
 }
 
+#[inline]
+pub fn to_ruby(item: impl IntoValue) -> Value {
+    item.into_value_with(&ruby())
+}
+
+/// An Array of these items.
+pub fn tuple<const N: usize>(items: [Value; N]) -> RArray {
+    ruby().ary_new_from_values(&items)
+}
+
+/// A binary String of these bytes.
 pub fn binary(bytes: &[u8]) -> Value {
     ruby().str_from_slice(bytes).as_value()
 }
 
 /// A binary String of `length` bytes that have not been written yet.
 pub fn blank_string(length: usize) -> Result<Value> {
-    let length = length.try_into().unwrap_or(std::ffi::c_long::MAX);
-    // SAFETY: a null source asks for uninitialized bytes, and `protect` catches NoMemoryError.
-    protect(|| unsafe { rb_sys::rb_str_new(std::ptr::null(), length) })
+    let length = length.try_into().unwrap_or(c_long::MAX);
+    // SAFETY: a null source asks for uninitialized bytes.
+    unsafe { protect(|| rb_sys::rb_str_new(null(), length)) }
+}
+
+/// An empty Array with room for `capacity` items. It raises if Ruby cannot give that.
+pub fn array_with_room(capacity: usize) -> Result<RArray> {
+    let capacity = capacity.try_into().unwrap_or(c_long::MAX);
+    // SAFETY: this accepts any capacity, and returns an Array.
+    RArray::try_convert(unsafe { protect(|| rb_sys::rb_ary_new_capa(capacity)) }?)
 }
 
 /// An Array of what `make` gives for each item. The Array keeps earlier results from the collector.
-pub fn array<T, V: magnus::IntoValue>(
+pub fn array<T, V: IntoValue>(
     items: impl IntoIterator<Item = T>,
     mut make: impl FnMut(T) -> Result<V>,
 ) -> Result<Value> {
@@ -137,6 +185,6 @@ pub fn array<T, V: magnus::IntoValue>(
 }
 
 /// The block of the running method, if it has one.
-pub fn block() -> Result<Option<Value>> {
-    ruby().block_given().then(|| ruby().block_proc().map(ReprValue::as_value)).transpose()
+pub fn block() -> Result<Option<Proc>> {
+    ruby().block_given().then(|| ruby().block_proc()).transpose()
 }

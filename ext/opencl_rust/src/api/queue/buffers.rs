@@ -1,130 +1,89 @@
 //! Reading, writing, copying and filling stretches of buffers.
 
-use super::pattern_and_size;
-use crate::api::prelude::*;
-use crate::cl::recording::Step;
-use crate::runtime::transfer::transfer;
+use crate::api::convert::{arguments, maybe, or_zero};
+use crate::api::queue::pattern;
+use crate::cl::command::Enqueued;
+use crate::cl::error::refuse;
+use crate::cl::handle::Object;
+use crate::cl::host_bytes::Direction;
+use crate::cl::mem::Span;
+use crate::cl::queue::Queue;
+use crate::cl::step::Step;
+use crate::runtime::host::Host;
+use crate::runtime::objects::This;
+use crate::runtime::submission::Submission;
+use crate::runtime::{objects, transfer};
+use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use magnus::prelude::*;
+use magnus::{RClass, Value};
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
-        "_enqueue_read_buffer" => read / 6,
-        "_enqueue_write_buffer" => write / 6,
-        "_enqueue_copy_buffer" => copy / 6,
-        "_enqueue_fill_buffer" => fill / 6,
+        "_enqueue_read_buffer" => enqueue_read_buffer / any,
+        "_enqueue_write_buffer" => enqueue_write_buffer / any,
+        "_enqueue_copy_buffer" => enqueue_copy_buffer / any,
+        "_enqueue_fill_buffer" => enqueue_fill_buffer / any,
     );
     Ok(())
 }
 
-#[inline]
-fn move_bytes(
-    queue: &Queue,
-    to_device: bool,
-    [buffer, memory, blocking, offset, size, waits]: [Value; 6],
-) -> Result<Value> {
-    let span = objects::span(buffer, queue)?.part(
-        or_zero(offset, "offset")?,
-        maybe(size, "size")?,
-        "the transfer",
-    )?;
-    let (blocking, waits) = (blocking.to_bool(), command::waits(queue, waits)?);
-    transfer(
-        queue,
-        span,
-        Host::take(memory, access(to_device, blocking))?,
-        to_device,
-        blocking,
-        waits,
-    )?
-    .wrap()
+/// `enqueue_read_buffer(buffer, memory, blocking:, offset:, size:, event_wait_list:)`
+fn enqueue_read_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    move_bytes(&queue, args, Direction::ToHost)
 }
 
-/// How a command uses its host memory.
-#[inline]
-pub fn access(to_device: bool, blocking: bool) -> Access {
-    match (to_device, blocking) {
-        (false, _) => Access::Write,
-        (true, false) => Access::Read,
-        (true, true) => Access::ReadNow,
-    }
+/// `enqueue_write_buffer(buffer, memory, blocking:, offset:, size:, event_wait_list:)`
+fn enqueue_write_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    move_bytes(&queue, args, Direction::ToDevice)
 }
 
-fn read(
-    This(queue): This<Queue>,
-    buffer: Value,
-    memory: Value,
-    blocking: Value,
-    offset: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Value> {
-    move_bytes(&queue, false, [buffer, memory, blocking, offset, size, waits])
+fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
+    let [buffer, memory, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
+    let whole = objects::span(buffer, queue)?;
+    let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
+    let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
+    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    transfer::transfer(submission, &span, host, direction)
 }
 
-fn write(
-    This(queue): This<Queue>,
-    buffer: Value,
-    memory: Value,
-    blocking: Value,
-    offset: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Value> {
-    move_bytes(&queue, true, [buffer, memory, blocking, offset, size, waits])
-}
-
-fn copy(
-    This(queue): This<Queue>,
-    from: Value,
-    to: Value,
-    from_offset: Value,
-    to_offset: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let (from_offset, to_offset, size) = (
-        or_zero(from_offset, "src_offset")?,
-        or_zero(to_offset, "dst_offset")?,
-        maybe(size, "size")?,
-    );
-    let mut from = objects::span(from, &queue)?.part(from_offset, size, "the copy's source")?;
-    let mut to = objects::span(to, &queue)?.part(to_offset, size, "the copy's destination")?;
+/// `enqueue_copy_buffer(source, destination, src_offset:, dst_offset:, size:, event_wait_list:)`
+fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [source, destination, src_offset, dst_offset, size, event_wait_list] = arguments(args, 6)?;
+    let src_offset = or_zero(src_offset, "src_offset")?;
+    let dst_offset = or_zero(dst_offset, "dst_offset")?;
+    let size = maybe(size, "size")?;
+    let from = objects::span(source, &queue)?.part(src_offset, size, "the copy's source")?;
+    let to =
+        objects::span(destination, &queue)?.part(dst_offset, size, "the copy's destination")?;
     let size = from.size.min(to.size);
-    (from.size, to.size) = (size, size);
-    if from.mem.raw() == to.mem.raw() && from.offset.abs_diff(to.offset) < size {
+    if from.mem.address() == to.mem.address() && from.offset.abs_diff(to.offset) < size {
         refuse!(
-            MEM_COPY_OVERLAP,
-            "src_offset {from_offset}, dst_offset {to_offset} and size {size} overlap in one buffer"
+            CL_MEM_COPY_OVERLAP,
+            "src_offset {src_offset}, dst_offset {dst_offset} and size {size} overlap in one buffer"
         );
     }
-    let detail = || format!("src_offset {from_offset}, dst_offset {to_offset}, size {size}");
-    Command::after(&queue, "copy_buffer", waits)?
-        .moving(size)
-        .perform(Step::Copy { from, to }, detail)
+    let step = Step::Copy { from: Span { size, ..from }, to: Span { size, ..to } };
+    Submission::after(&queue, event_wait_list)?.perform(step)
 }
 
-fn fill(
-    This(queue): This<Queue>,
-    buffer: Value,
-    pattern: Value,
-    offset: Value,
-    pattern_size: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let (whole, offset) = (objects::span(buffer, &queue)?, or_zero(offset, "offset")?);
-    let (pattern, size) =
-        pattern_and_size(pattern, pattern_size, size, Some(whole.size.saturating_sub(offset)))?;
-    let (span, width) = (whole.part(offset, Some(size), "the fill")?, pattern.len());
-    if !span.offset.is_multiple_of(width) {
+/// `enqueue_fill_buffer(buffer, pattern, offset:, pattern_size:, size:, event_wait_list:)`
+fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [buffer, pattern, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
+    let whole = objects::span(buffer, &queue)?;
+    let offset = or_zero(offset, "offset")?;
+    let pattern = pattern::read(pattern, pattern_size)?;
+    let size = pattern::size_to_fill(&pattern, size, Some(whole.size.saturating_sub(offset)))?;
+    let span = whole.part(offset, Some(size), "the fill")?;
+    if !span.offset.is_multiple_of(pattern.len()) {
         refuse!(
-            INVALID_VALUE,
-            "offset {} is not a multiple of the pattern's {width} bytes",
-            span.offset
+            CL_INVALID_VALUE,
+            "offset {} is not a multiple of the pattern's {} bytes",
+            span.offset,
+            pattern.len()
         );
     }
     queue.context.platform.require((1, 2), "clEnqueueFillBuffer")?;
-    let detail = || format!("offset {offset}, size {size}, pattern size {width}");
-    Command::after(&queue, "fill_buffer", waits)?
-        .moving(size)
-        .perform(Step::Fill { span, pattern }, detail)
+    Submission::after(&queue, event_wait_list)?.perform(Step::Fill { span, pattern })
 }

@@ -1,207 +1,109 @@
 //! Reading, writing, copying and filling images.
 
-use super::buffers::access;
-use crate::api::prelude::*;
-use crate::cl::geometry::{Picture, Triple};
-use crate::cl::recording::Step;
+use crate::api::convert;
+use crate::api::convert::{arguments, or_zero};
+use crate::cl::command::Enqueued;
+use crate::cl::commands::images;
+use crate::cl::commands::images::Pitches;
+use crate::cl::host_bytes::Direction;
+use crate::cl::image::Window;
+use crate::cl::mem::MemClass;
+use crate::cl::queue::Queue;
+use crate::runtime::host::Host;
+use crate::runtime::objects::This;
+use crate::runtime::submission::Submission;
+use crate::runtime::{host, objects};
+use crate::tables::constants::CL_DEPTH;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::values::optional;
+use magnus::prelude::*;
+use magnus::{RClass, Value};
+
+/// The bytes of a fill's colour. A depth is one float; any other colour is four 32-bit values.
+const DEPTH_BYTES: usize = 4;
+const COLOR_BYTES: usize = 16;
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
-        "_enqueue_read_image" => read / any,
-        "_enqueue_write_image" => write / any,
-        "_enqueue_fill_image" => fill / 5,
-        "_enqueue_copy_image" => copy / 6,
-        "_enqueue_copy_image_to_buffer" => copy_to_buffer / 6,
-        "_enqueue_copy_buffer_to_image" => copy_from_buffer / 6,
+        "_enqueue_read_image" => enqueue_read_image / any,
+        "_enqueue_write_image" => enqueue_write_image / any,
+        "_enqueue_fill_image" => enqueue_fill_image / any,
+        "_enqueue_copy_image" => enqueue_copy_image / any,
+        "_enqueue_copy_image_to_buffer" => enqueue_copy_image_to_buffer / any,
+        "_enqueue_copy_buffer_to_image" => enqueue_copy_buffer_to_image / any,
     );
     Ok(())
 }
 
-/// A box of pixels that lies inside its image.
-pub struct Window {
-    pub image: Arc<Mem>,
-    pub picture: Picture,
-    pub origin: Triple,
-    pub region: Triple,
+/// The `region` of `image` from `origin`, or else the rest of it.
+pub fn read_window(queue: &Queue, image: Value, origin: Value, region: Value) -> Result<Window> {
+    let image = objects::mem(image, MemClass::Image)?;
+    let origin = convert::origin(origin, "origin")?;
+    Ok(Window::new(queue, image, origin, optional(region, convert::region)?)?)
 }
 
-impl Window {
-    pub fn new(queue: &Queue, image: Value, corner: Value, size: Value) -> Result<Self> {
-        let (image, origin) = (objects::mem(image, MemClass::Image)?, origin(corner, "origin")?);
-        image.used_on(queue)?;
-        let picture = Picture::of(&image)?;
-        Ok(Self {
-            region: picture.window(origin, optional(size, region)?)?,
-            image,
-            picture,
-            origin,
-        })
-    }
-
-    /// Its size when tightly packed.
-    pub fn bytes(&self) -> usize {
-        self.region.iter().product::<usize>() * self.picture.pixel
-    }
-
-    /// The image, the origin and the region, as C takes them.
-    pub fn raw(&self) -> (Raw, *const usize, *const usize) {
-        (self.image.raw(), self.origin.as_ptr(), self.region.as_ptr())
-    }
-
-    pub fn describe(&self) -> String {
-        format!(
-            "origin {:?}, region {:?}, image size {:?}",
-            self.origin, self.region, self.picture.size
-        )
-    }
+/// `enqueue_read_image(image, memory, blocking:, origin:, region:, row_pitch:, slice_pitch:, event_wait_list:)`
+fn enqueue_read_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    move_pixels(&queue, args, Direction::ToHost)
 }
 
-fn transfer(queue: &Queue, args: &[Value], to_device: bool) -> Result<Event> {
-    let [image, memory, blocking, corner, size, row_pitch, slice_pitch, waits] =
+/// As `enqueue_read_image`, but its pitches are `input_row_pitch:` and `input_slice_pitch:`.
+fn enqueue_write_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    move_pixels(&queue, args, Direction::ToDevice)
+}
+
+fn move_pixels(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
+    let [image, memory, blocking, origin, region, row_pitch, slice_pitch, event_wait_list] =
         arguments(args, 8)?;
-    let window = Window::new(queue, image, corner, size)?;
-    let (row_pitch, slice_pitch) =
-        (or_zero(row_pitch, "the row pitch")?, or_zero(slice_pitch, "the slice pitch")?);
-    let command =
-        Command::after(queue, if to_device { "write_image" } else { "read_image" }, waits)?;
-    let host = Host::take(memory, access(to_device, blocking.to_bool()))?;
-    let detail =
-        || format!("{}, row pitch {row_pitch}, slice pitch {slice_pitch}", window.describe());
-    let address = host
-        .reach(window.picture.extent(window.region, row_pitch, slice_pitch)?)
-        .map_err(|error| error.after(detail()))?;
-    let (image, origin, region) = window.raw();
-    command.blocking(blocking.to_bool()).carrying(window.bytes()).holding(host).submit(|slots| {
-        let outcome = match to_device {
-            true => enqueue!(
-                slots,
-                clEnqueueWriteImage(image, FALSE, origin, region, row_pitch, slice_pitch, address)
-            ),
-            false => enqueue!(
-                slots,
-                clEnqueueReadImage(image, FALSE, origin, region, row_pitch, slice_pitch, address)
-            ),
-        };
-        outcome.explain(detail)
-    })
+    let window = read_window(queue, image, origin, region)?;
+    let pitches = Pitches {
+        row: or_zero(row_pitch, "the row pitch")?,
+        slice: or_zero(slice_pitch, "the slice pitch")?,
+    };
+    let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
+    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    submission.with_hosts([host]).submit(&images::transfer(&window, pitches, direction))
 }
 
-fn read(This(queue): This<Queue>, args: &[Value]) -> Result<Event> {
-    transfer(&queue, args, false)
+/// `enqueue_fill_image(image, color, origin:, region:, event_wait_list:)`
+fn enqueue_fill_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [image, color, origin, region, event_wait_list] = arguments(args, 5)?;
+    let window = read_window(&queue, image, origin, region)?;
+    let size = if window.format()?.order == CL_DEPTH { DEPTH_BYTES } else { COLOR_BYTES };
+    let color = host::small_value(color, Some(size), COLOR_BYTES, "the fill colour")?;
+    Submission::after(&queue, event_wait_list)?.perform(images::fill(window, &color)?)
 }
 
-fn write(This(queue): This<Queue>, args: &[Value]) -> Result<Event> {
-    transfer(&queue, args, true)
+/// `enqueue_copy_image(source, destination, src_origin:, dst_origin:, region:, event_wait_list:)`
+fn enqueue_copy_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [source, destination, src_origin, dst_origin, region, event_wait_list] =
+        arguments(args, 6)?;
+    let from = read_window(&queue, source, src_origin, region)?;
+    let to = read_window(&queue, destination, dst_origin, region)?;
+    Submission::after(&queue, event_wait_list)?.perform(images::copy(from, to)?)
 }
 
-/// Enqueues, or records, a command on a window.
-fn perform(
-    queue: &Queue,
-    name: &str,
-    waits: Value,
-    window: Window,
-    command: impl Fn(&cl::queue::Slots, &Window) -> cl::Result<()> + Send + Sync + 'static,
-) -> Result<Option<Event>> {
-    let prepared = Command::after(queue, name, waits)?.moving(window.bytes());
-    prepared.perform(
-        Step::other(move |slots| command(slots, &window).explain(|| window.describe())),
-        String::new,
-    )
-}
-
-fn fill(
-    This(queue): This<Queue>,
-    image: Value,
-    color: Value,
-    corner: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let window = Window::new(&queue, image, corner, size)?;
-    queue.context.platform.require((1, 2), "clEnqueueFillImage")?;
-    // A depth is one float; any other colour is four 32-bit values.
-    let [order, _] =
-        info::one::<[u32; 2]>(source!(clGetImageInfo(window.image.raw(), IMAGE_FORMAT)))?;
-    let mut color =
-        host::small_value(color, Some(if order == DEPTH { 4 } else { 16 }), 16, "the fill colour")?;
-    color.resize(16, 0);
-    perform(&queue, "fill_image", waits, window, move |slots, window| {
-        let (image, origin, region) = window.raw();
-        let aligned = u128::from_ne_bytes(color.first_chunk().copied().unwrap_or_default());
-        enqueue!(slots, clEnqueueFillImage(image, (&raw const aligned).cast(), origin, region))
-    })
-}
-
-fn copy(
-    This(queue): This<Queue>,
-    from: Value,
-    to: Value,
-    from_corner: Value,
-    to_corner: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let (mut from, to) =
-        (Window::new(&queue, from, from_corner, size)?, Window::new(&queue, to, to_corner, size)?);
-    from.region = std::array::from_fn(|axis| from.region[axis].min(to.region[axis]));
-    if from.picture.pixel != to.picture.pixel {
-        refuse!(
-            IMAGE_FORMAT_MISMATCH,
-            "the images have pixels of {} and {} bytes",
-            from.picture.pixel,
-            to.picture.pixel
-        );
-    }
-    perform(&queue, "copy_image", waits, from, move |slots, from| {
-        let ((source, origin, region), (destination, target, _)) = (from.raw(), to.raw());
-        enqueue!(slots, clEnqueueCopyImage(source, destination, origin, target, region))
-    })
-}
-
-fn copy_to_buffer(
-    This(queue): This<Queue>,
-    image: Value,
-    buffer: Value,
-    corner: Value,
-    size: Value,
-    offset: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let window = Window::new(&queue, image, corner, size)?;
-    let span = objects::span(buffer, &queue)?.part(
-        or_zero(offset, "dst_offset")?,
-        Some(window.bytes()),
-        "the copy",
+/// `enqueue_copy_image_to_buffer(image, buffer, src_origin:, region:, dst_offset:, event_wait_list:)`
+fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [image, buffer, src_origin, region, dst_offset, event_wait_list] = arguments(args, 6)?;
+    let window = read_window(&queue, image, src_origin, region)?;
+    let step = images::copy_to_buffer(
+        window,
+        objects::span(buffer, &queue)?,
+        or_zero(dst_offset, "dst_offset")?,
     )?;
-    perform(&queue, "copy_image_to_buffer", waits, window, move |slots, window| {
-        let (image, origin, region) = window.raw();
-        enqueue!(
-            slots,
-            clEnqueueCopyImageToBuffer(image, span.mem.raw(), origin, region, span.offset)
-        )
-    })
+    Submission::after(&queue, event_wait_list)?.perform(step)
 }
 
-fn copy_from_buffer(
-    This(queue): This<Queue>,
-    buffer: Value,
-    image: Value,
-    corner: Value,
-    size: Value,
-    offset: Value,
-    waits: Value,
-) -> Result<Option<Event>> {
-    let window = Window::new(&queue, image, corner, size)?;
-    let span = objects::span(buffer, &queue)?.part(
-        or_zero(offset, "src_offset")?,
-        Some(window.bytes()),
-        "the copy",
+/// `enqueue_copy_buffer_to_image(buffer, image, dst_origin:, region:, src_offset:, event_wait_list:)`
+fn enqueue_copy_buffer_to_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [buffer, image, dst_origin, region, src_offset, event_wait_list] = arguments(args, 6)?;
+    let window = read_window(&queue, image, dst_origin, region)?;
+    let step = images::copy_from_buffer(
+        objects::span(buffer, &queue)?,
+        or_zero(src_offset, "src_offset")?,
+        window,
     )?;
-    perform(&queue, "copy_buffer_to_image", waits, window, move |slots, window| {
-        let (image, origin, region) = window.raw();
-        enqueue!(
-            slots,
-            clEnqueueCopyBufferToImage(span.mem.raw(), image, span.offset, origin, region)
-        )
-    })
+    Submission::after(&queue, event_wait_list)?.perform(step)
 }

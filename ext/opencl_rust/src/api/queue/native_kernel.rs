@@ -1,93 +1,97 @@
 //! Native kernels: a Ruby block as a command.
 
-use crate::api::prelude::*;
-use crate::runtime::callbacks::{Notice, When};
+use crate::api::convert::{number, required_block};
+use crate::cl::arg::Bytes;
+use crate::cl::command::Enqueued;
+use crate::cl::commands::native_kernel;
+use crate::cl::commands::native_kernel::BufferSlot;
+use crate::cl::device::Feature;
+use crate::cl::error::refuse;
+use crate::cl::handle::Object;
+use crate::cl::mem::{Mem, MemClass};
+use crate::cl::queue::Queue;
+use crate::runtime::callbacks::When;
+use crate::runtime::objects::This;
+use crate::runtime::submission::Submission;
+use crate::runtime::{callbacks, host, objects};
+use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::host_memory::ffi;
+use crate::vm::values;
+use crate::vm::values::given;
+use magnus::{RClass, Value};
+use std::ops::Range;
 
-/// The driver copies the argument block. The ticket travels in front of it, in room that keeps the
-/// block aligned.
-const HEADER: usize = 16;
-const WORD: usize = size_of::<usize>();
+/// No argument has more bytes than this.
+const LARGEST_ARGUMENT: usize = 1 << 30;
 
 pub fn init(class: RClass) -> Result<()> {
-    methods!(class; "_enqueue_native_kernel" => enqueue_native / 3);
+    methods!(class; "_enqueue_native_kernel" => enqueue_native_kernel / 3);
     Ok(())
 }
 
-unsafe extern "C" fn run(block: Raw) {
-    // SAFETY: this is the driver's copy of the block, which begins with the ticket.
-    let ticket = unsafe { block.cast::<usize>().read_unaligned() };
-    callbacks::post_and_wait(Notice {
-        ticket,
-        address: block as usize + HEADER,
-        ..Notice::default()
-    });
-}
-
-/// `mems` maps each memory object to the index of the argument that receives its address.
-fn enqueue_native(
+/// `enqueue_native_kernel(args:, mem_list:, event_wait_list:) { |pointer| }`
+///
+/// `mem_list` maps each buffer to the index of the argument that receives its address.
+fn enqueue_native_kernel(
     This(queue): This<Queue>,
     args: Value,
-    mems: Value,
-    waits: Value,
-) -> Result<Event> {
-    let (mut block, mut places) = (vec![0; HEADER], Vec::new());
-    for arg in optional(args, |args| values::leaves(args, argument))?.unwrap_or_default() {
-        places.push(block.len()..block.len() + arg.len());
-        block.extend(arg);
+    mem_list: Value,
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let mut bytes = Vec::new();
+    let mut places = Vec::new();
+    for argument in values::optional_leaves(args, read_argument)? {
+        places.push(bytes.len()..bytes.len() + argument.len());
+        bytes.extend(argument);
     }
-    let mut buffers = Vec::new();
-    for pair in
-        optional(mems, |mems| mems.funcall::<_, _, RArray>(id!("to_a"), ()))?.into_iter().flatten()
-    {
-        let (buffer, index) = <(Value, Value)>::try_convert(pair)?;
-        let (buffer, index) = (
-            objects::mem(buffer, MemClass::Buffer)?,
-            number::<usize>(index, "an argument's index")?,
-        );
-        let Some(place) = places.get(index).filter(|place| place.len() >= WORD) else {
-            refuse!(
-                INVALID_VALUE,
-                "mem_list names argument {index}, which is not there or is too small for a pointer"
-            );
-        };
-        block[place.start..][..WORD]
-            .copy_from_slice(&(buffer.used_on(&queue)? as usize).to_ne_bytes());
-        buffers.push((buffer, place.start));
+    let mut slots = Vec::new();
+    if let Some(pairs) = given(mem_list) {
+        values::each_pair(pairs, |buffer, index| {
+            read_slot(&queue, buffer, index, &places).map(|slot| slots.push(slot))
+        })?;
     }
     queue.device.require(Feature::NativeKernels)?;
-    let (command, size) = (Command::after(&queue, "native_kernel", waits)?, block.len() - HEADER);
-    let ticket = callbacks::register(required_block()?, When::Told, move |block, notice, _| {
-        // SAFETY: the driver's thread waits in `run`, and keeps its copy of the arguments meanwhile.
-        let arguments = unsafe { std::slice::from_raw_parts(notice.address as *const u8, size) };
-        // The block may keep the pointer, so it gets a copy that the collector owns.
-        let pointer = if size == 0 { ffi::pointer(0)? } else { ffi::copy_of(arguments)? };
-        block.call::<_, Value>((pointer,)).map(drop)
-    })?;
-    block[..WORD].copy_from_slice(&(ticket.raw() as usize).to_ne_bytes());
-    let start = block.as_mut_ptr();
-    let (raws, slots): (Vec<_>, Vec<_>) =
-        buffers.iter().map(|(buffer, offset)| (buffer.raw(), start.wrapping_add(*offset))).unzip();
-    let (count, locations) = (raws.len() as u32, list(&slots).cast());
-    // A command that fails never runs the block, so the ticket is withdrawn when the command ends.
-    command.holding(ticket).submit(|slots| {
-        enqueue!(
-            slots,
-            clEnqueueNativeKernel(
-                Some(run),
-                start.cast(),
-                HEADER + size,
-                count,
-                list(&raws),
-                locations
-            )
-        )
-    })
+    let submission = Submission::after(&queue, event_wait_list)?;
+    let registration =
+        callbacks::register(required_block()?, When::Notified, |block, notice, _| {
+            let pointer = if notice.bytes.is_empty() {
+                ffi::pointer(0)?
+            } else {
+                ffi::copy_of(&notice.bytes)?
+            };
+            block.call::<_, Value>((pointer,)).map(drop)
+        })?;
+    let command =
+        native_kernel::native_kernel(&queue.device, registration.ticket(), &bytes, &slots);
+    // A command that fails never runs the block, so the block is withdrawn when the command ends.
+    submission.holding(registration).submit(&command)
 }
 
 /// A memory object among the arguments takes the room of a pointer.
-fn argument(arg: Value) -> Result<cl::kernel::Bytes> {
-    match objects::try_get::<Mem>(arg)? {
-        Some(mem) => Ok((mem.raw() as usize).to_ne_bytes()[..].into()),
-        None => host::small_value(arg, None, 1 << 30, "an argument"),
+fn read_argument(argument: Value) -> Result<Bytes> {
+    match objects::try_get::<Mem>(argument)? {
+        Some(mem) => Ok(Bytes::from_slice(&mem.address().to_ne_bytes())),
+        None => host::small_value(argument, None, LARGEST_ARGUMENT, "an argument"),
     }
+}
+
+/// One pair of `mem_list`. `places` are the bytes that each argument takes.
+fn read_slot(
+    queue: &Queue,
+    buffer: Value,
+    index: Value,
+    places: &[Range<usize>],
+) -> Result<BufferSlot> {
+    let buffer = objects::mem(buffer, MemClass::Buffer)?;
+    let index: usize = number(index, "an argument's index")?;
+    let Some(place) = places.get(index).filter(|place| place.len() >= size_of::<usize>()) else {
+        refuse!(
+            CL_INVALID_VALUE,
+            "mem_list names argument {index}, which is not there or is too small for a pointer"
+        );
+    };
+    buffer.use_on(queue)?;
+    Ok(BufferSlot { buffer, offset: place.start })
 }

@@ -1,266 +1,206 @@
 //! Commands on shared memory: SVM, and Intel's USM.
 
-use super::buffers::access;
-use super::pattern_and_size;
-use crate::api::prelude::*;
-use crate::cl::region::{Backing, Region};
+use crate::api::convert::{arguments, bit_flags, maybe, number};
+use crate::api::queue::pattern;
+use crate::cl::command::Enqueued;
+use crate::cl::commands::shared;
+use crate::cl::device::Feature;
+use crate::cl::error::refuse;
+use crate::cl::host_bytes::Direction;
+use crate::cl::queue::Queue;
+use crate::cl::region::Region;
+use crate::cl::shared_memory::Sharing;
+use crate::runtime::host::Host;
+use crate::runtime::objects::{This, get};
+use crate::runtime::submission::Submission;
+use crate::runtime::user_data::UserData;
+use crate::runtime::{callbacks, objects};
+use crate::tables::constants::CL_COMPLETE;
+use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::host_memory::ffi;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::pin::Pin;
+use crate::vm::values;
+use crate::vm::values::{given, to_ruby};
+use magnus::prelude::*;
+use magnus::{RClass, Value};
+use std::sync::Arc;
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
-        "_svm_free" => svm_free / 3,
-        "_svm_map" => svm_map / 5,
-        "_svm_memcpy" => svm_copy / 5,
-        "_svm_memfill" => svm_fill / 5,
-        "_enqueue_svm_migrate_mem" => svm_migrate / 4,
-        "_enqueue_svm_unmap" => svm_unmap / 2,
-        "_enqueue_mem_advise_intel" => usm_advise / 4,
-        "_enqueue_mem_fill_intel" => usm_fill / 5,
-        "_enqueue_memcpy_intel" => usm_copy / 5,
-        "_enqueue_migrate_mem_intel" => usm_migrate / 4,
+        "_enqueue_svm_free" => enqueue_svm_free / 3,
+        "_enqueue_svm_map" => enqueue_svm_map / any,
+        "_enqueue_svm_memcpy" => enqueue_svm_memcpy / any,
+        "_enqueue_svm_memfill" => enqueue_svm_memfill / any,
+        "_enqueue_svm_migrate_mem" => enqueue_svm_migrate_mem / any,
+        "_enqueue_svm_unmap" => enqueue_svm_unmap / 2,
+        "_enqueue_mem_advise_intel" => enqueue_mem_advise_intel / any,
+        "_enqueue_mem_fill_intel" => enqueue_mem_fill_intel / any,
+        "_enqueue_memcpy_intel" => enqueue_memcpy_intel / any,
+        "_enqueue_migrate_mem_intel" => enqueue_migrate_mem_intel / any,
     );
     Ok(())
 }
 
-/// A pointer that must lie in shared memory of the queue's context.
-fn shared(queue: &Queue, feature: Feature, pointer: Value) -> Result<Host> {
-    shared_in(queue, feature, pointer).map(|(host, _)| host)
+/// A pointer into shared memory of a queue's context.
+struct SharedPointer {
+    host: Host,
+    region: Arc<Region>,
 }
 
-/// The same, with the region that it lies in.
-fn shared_in(queue: &Queue, feature: Feature, pointer: Value) -> Result<(Host, Arc<Region>)> {
-    queue.device.require(feature)?;
-    if !ffi::is_pointer(pointer)? {
-        return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
-    }
-    let host = Host::take(pointer, Access::Write)?;
-    match host.region.clone() {
-        Some(region) if matches!(region.backing, Backing::Mapping(_) | Backing::Pinned(..)) => {
-            refuse!(INVALID_VALUE, "the pointer is not in shared memory")
+impl SharedPointer {
+    fn read(queue: &Queue, sharing: Sharing, pointer: Value) -> Result<Self> {
+        queue.device.require(sharing.feature())?;
+        if !ffi::is_pointer(pointer)? {
+            return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
         }
-        Some(region) => {
-            queue.context.must_own(&region.context, "the pointer")?;
-            Ok((host, region))
+        let host = Host::take(pointer, Access::Write)?;
+        let Some(region) = host.region.clone() else {
+            refuse!(
+                CL_INVALID_VALUE,
+                "the pointer is not in shared memory; wrap memory that other code allocated in an SVMPointer or USMPointer"
+            );
+        };
+        if !region.is_shared_memory() {
+            refuse!(CL_INVALID_VALUE, "the pointer is not in shared memory");
         }
-        None => refuse!(
-            INVALID_VALUE,
-            "the pointer is not in shared memory; wrap memory that other code allocated in an SVMPointer or USMPointer"
-        ),
+        queue.context.must_own(&region.context, "the pointer")?;
+        Ok(Self { host, region })
+    }
+
+    /// The `size` that was given, or else all that the pointer covers.
+    fn size(&self, size: Value) -> Result<usize> {
+        match maybe(size, "size")?.or(self.host.length()) {
+            Some(size) => Ok(size),
+            None => refuse!(CL_INVALID_VALUE, "the pointer's size is unknown; give size:"),
+        }
     }
 }
 
-/// The address, and the size that was given or else all that the pointer covers.
-fn extent(host: &Host, size: Value) -> Result<(Raw, usize)> {
-    match maybe(size, "size")?.or(host.length()) {
-        Some(size) => Ok((host.reach(size)?, size)),
-        None => refuse!(INVALID_VALUE, "the pointer's size is unknown; give size:"),
-    }
+fn read_svm_pointers(queue: &Queue, pointers: Value) -> Result<Vec<Host>> {
+    values::leaves(pointers, |pointer| Ok(SharedPointer::read(queue, Sharing::Svm, pointer)?.host))
 }
 
-fn copy(
-    queue: &Queue,
-    feature: Feature,
-    [to, from, blocking, size, waits]: [Value; 5],
-) -> Result<Event> {
-    queue.device.require(feature)?;
-    let (command, blocking) = (Command::after(queue, "memcpy", waits)?, blocking.to_bool());
-    let (to, from) = (Host::take(to, Access::Write)?, Host::take(from, access(true, blocking))?);
-    let Some(size) =
-        maybe(size, "size")?.or([to.length(), from.length()].into_iter().flatten().min())
-    else {
-        refuse!(INVALID_VALUE, "the size of both pointers is unknown; give size:");
+/// `enqueue_svm_memcpy(destination, source, blocking:, size:, event_wait_list:)`
+fn enqueue_svm_memcpy(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    copy(&queue, Sharing::Svm, args)
+}
+
+/// `enqueue_memcpy_intel(destination, source, blocking:, size:, event_wait_list:)`
+fn enqueue_memcpy_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    copy(&queue, Sharing::Usm, args)
+}
+
+fn copy(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
+    let [destination, source, blocking, size, event_wait_list] = arguments(args, 5)?;
+    queue.device.require(sharing.feature())?;
+    let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
+    let to = Host::take(destination, Access::Write)?;
+    let from = Host::for_transfer(source, Direction::ToDevice, blocking.to_bool())?;
+    let shorter = to.length().into_iter().chain(from.length()).min();
+    let Some(size) = maybe(size, "size")?.or(shorter) else {
+        refuse!(CL_INVALID_VALUE, "the size of both pointers is unknown; give size:");
     };
-    let (target, source) = (to.reach(size)?, from.reach(size)?);
-    if (target as usize).abs_diff(source as usize) < size {
-        refuse!(MEM_COPY_OVERLAP, "the two stretches of {size} bytes overlap");
-    }
-    command.blocking(blocking).carrying(size).holding((to, from)).submit(|slots| {
-        let outcome = match feature {
-            Feature::Svm => enqueue!(slots, clEnqueueSVMMemcpy(FALSE, target, source, size)),
-            _ => enqueue!(slots, queue.context.platform, clEnqueueMemcpyINTEL(FALSE => u32, target => Raw, source => Raw, size => usize)),
-        };
-        outcome.explain(|| format!("size {size}"))
-    })
+    submission.with_hosts([to, from]).submit(&shared::copy(sharing, size))
 }
 
-fn svm_copy(
-    This(queue): This<Queue>,
-    to: Value,
-    from: Value,
-    blocking: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    copy(&queue, Feature::Svm, [to, from, blocking, size, waits])
+/// `enqueue_svm_memfill(pointer, pattern, pattern_size:, size:, event_wait_list:)`
+fn enqueue_svm_memfill(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    fill(&queue, Sharing::Svm, args)
 }
 
-fn usm_copy(
-    This(queue): This<Queue>,
-    to: Value,
-    from: Value,
-    blocking: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    copy(&queue, Feature::Usm, [to, from, blocking, size, waits])
+/// `enqueue_mem_fill_intel(pointer, pattern, pattern_size:, size:, event_wait_list:)`
+fn enqueue_mem_fill_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    fill(&queue, Sharing::Usm, args)
 }
 
-fn fill(
-    queue: &Queue,
-    feature: Feature,
-    [pointer, pattern, pattern_size, size, waits]: [Value; 5],
-) -> Result<Event> {
-    let host = shared(queue, feature, pointer)?;
-    let (pattern, size) = pattern_and_size(pattern, pattern_size, size, host.length())?;
-    let (address, bytes, width) = (host.reach(size)?, pattern.as_ptr(), pattern.len());
-    Command::after(queue, "memfill", waits)?.moving(size).holding(host).submit(|slots| {
-        let outcome = match feature {
-            Feature::Svm => enqueue!(slots, clEnqueueSVMMemFill(address, bytes.cast(), width, size)),
-            _ => enqueue!(slots, queue.context.platform, clEnqueueMemFillINTEL(address => Raw, bytes => *const u8, width => usize, size => usize)),
-        };
-        outcome.explain(|| format!("size {size}, pattern size {width}; the pointer must be aligned to the pattern"))
-    })
+fn fill(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
+    let [pointer, pattern, pattern_size, size, event_wait_list] = arguments(args, 5)?;
+    let host = SharedPointer::read(queue, sharing, pointer)?.host;
+    let pattern = pattern::read(pattern, pattern_size)?;
+    let size = pattern::size_to_fill(&pattern, size, host.length())?;
+    Submission::after(queue, event_wait_list)?
+        .with_hosts([host])
+        .submit(&shared::fill(sharing, &pattern, size))
 }
 
-fn svm_fill(
+/// `enqueue_svm_map(pointer, map_flags, blocking:, size:, event_wait_list:)`
+fn enqueue_svm_map(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [pointer, map_flags, blocking, size, event_wait_list] = arguments(args, 5)?;
+    let pointer = SharedPointer::read(&queue, Sharing::Svm, pointer)?;
+    let flags = bit_flags(map_flags, "the map flags")?;
+    let size = pointer.size(size)?;
+    let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
+    submission.with_hosts([pointer.host]).submit(&shared::map_svm(&pointer.region, flags, size))
+}
+
+/// `enqueue_svm_unmap(pointer, event_wait_list:)`
+fn enqueue_svm_unmap(
     This(queue): This<Queue>,
     pointer: Value,
-    pattern: Value,
-    pattern_size: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    fill(&queue, Feature::Svm, [pointer, pattern, pattern_size, size, waits])
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let SharedPointer { host, region } = SharedPointer::read(&queue, Sharing::Svm, pointer)?;
+    Submission::after(&queue, event_wait_list)?
+        .with_hosts([host])
+        .submit(&shared::unmap_svm(&region))
 }
 
-fn usm_fill(
-    This(queue): This<Queue>,
-    pointer: Value,
-    pattern: Value,
-    pattern_size: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    fill(&queue, Feature::Usm, [pointer, pattern, pattern_size, size, waits])
-}
-
-fn svm_map(
-    This(queue): This<Queue>,
-    pointer: Value,
-    flag_list: Value,
-    blocking: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    let (host, region) = shared_in(&queue, Feature::Svm, pointer)?;
-    let flags = flags(flag_list, "the map flags")?;
-    let (address, size) = extent(&host, size)?;
-    Command::after(&queue, "svm_map", waits)?
-        .blocking(blocking.to_bool())
-        .carrying(size)
-        .holding(host)
-        .submit(|slots| {
-            region
-                .map_svm(slots, flags, address, size)
-                .explain(|| format!("size {size}, map flags {flags:#x}"))
-        })
-}
-
-fn svm_unmap(This(queue): This<Queue>, pointer: Value, waits: Value) -> Result<Event> {
-    let (host, region) = shared_in(&queue, Feature::Svm, pointer)?;
-    let address = host.reach(0)?;
-    Command::after(&queue, "svm_unmap", waits)?
-        .holding(host)
-        .submit(|slots| region.unmap_svm(slots, address))
-}
-
-fn svm_migrate(
-    This(queue): This<Queue>,
-    pointers: Value,
-    sizes: Value,
-    flag_list: Value,
-    waits: Value,
-) -> Result<Event> {
+/// `enqueue_svm_migrate_mem(pointers, sizes:, flags:, event_wait_list:)`
+fn enqueue_svm_migrate_mem(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [pointers, sizes, flags, event_wait_list] = arguments(args, 4)?;
     queue.context.platform.require((2, 1), "clEnqueueSVMMigrateMem")?;
-    let (hosts, flags) = (
-        values::leaves(pointers, |pointer| shared(&queue, Feature::Svm, pointer))?,
-        flags(flag_list, "flags")?,
-    );
-    let sizes = optional(sizes, |sizes| values::leaves(sizes, |size| number(size, "a size")))?
-        .unwrap_or_else(|| vec![0; hosts.len()]);
-    if hosts.is_empty() || sizes.len() != hosts.len() {
-        refuse!(INVALID_VALUE, "{} pointers and {} sizes were given", hosts.len(), sizes.len());
-    }
-    let addresses = hosts
-        .iter()
-        .zip(&sizes)
-        .map(|(host, size)| host.reach(*size))
-        .collect::<cl::Result<Vec<_>>>()?;
-    Command::after(&queue, "svm_migrate_mem", waits)?.holding(hosts).submit(|slots| {
-        enqueue!(
-            slots,
-            clEnqueueSVMMigrateMem(
-                addresses.len() as u32,
-                addresses.as_ptr().cast(),
-                sizes.as_ptr(),
-                flags
-            )
-        )
-    })
+    let hosts = read_svm_pointers(&queue, pointers)?;
+    let flags = bit_flags(flags, "flags")?;
+    let sizes = match given(sizes) {
+        Some(sizes) => values::leaves(sizes, |size| number(size, "a size"))?,
+        None => vec![0; hosts.len()],
+    };
+    Submission::after(&queue, event_wait_list)?
+        .with_hosts(hosts)
+        .submit(&shared::migrate_svm(&sizes, flags))
 }
 
-/// The driver is given a function that frees nothing: regions free themselves when no command holds them.
-fn svm_free(this: Value, pointers: Value, user_data: Value, waits: Value) -> Result<Event> {
-    unsafe extern "C" fn leave_alone(_queue: Raw, _count: u32, _pointers: *mut Raw, _data: Raw) {}
-
-    let (queue, data) = (get::<Queue>(this)?, UserData::new(user_data)?);
+/// `enqueue_svm_free(pointers, user_data:, event_wait_list:) { |queue, count, pointers, user_data| }`
+///
+/// The Ruby layer closes the regions, which free themselves once this command has let go of them.
+fn enqueue_svm_free(
+    this: Value,
+    pointers: Value,
+    user_data: Value,
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let queue = get::<Queue>(this)?;
+    let data = UserData::new(user_data)?;
     queue.device.require(Feature::Svm)?;
-    let hosts = values::leaves(pointers, |pointer| shared(&queue, Feature::Svm, pointer))?;
-    let addresses: Vec<usize> = hosts.iter().map(|host| host.address() as usize).collect();
-    let event = Command::after(&queue, "svm_free", waits)?.holding(hosts).submit(|slots| {
-        match addresses.len() as u32 {
-            0 => queue.mark(slots),
-            count => enqueue!(
-                slots,
-                clEnqueueSVMFree(count, addresses.as_ptr().cast(), Some(leave_alone), null_mut())
-            ),
-        }
-    })?;
-    if let Some(block) = values::block()? {
-        let (queue, bytes) = (
-            Pin::new(this),
-            addresses.iter().flat_map(|address| address.to_ne_bytes()).collect::<Vec<_>>(),
-        );
-        callbacks::watch(&event, COMPLETE, block, move |block, _| {
-            data.call(block, &[queue.get(), value(addresses.len()), ffi::copy_of(&bytes)?])
+    let hosts = read_svm_pointers(&queue, pointers)?;
+    let count = hosts.len();
+    let addresses: Vec<u8> = hosts.iter().flat_map(|host| host.address().to_ne_bytes()).collect();
+    let enqueued =
+        Submission::after(&queue, event_wait_list)?.with_hosts(hosts).submit(&shared::free_svm())?;
+    if let (Some(block), Some(event)) = (values::block()?, &enqueued.event) {
+        let subject = Pin::new(this);
+        callbacks::watch(event, CL_COMPLETE, block, move |block, _| {
+            data.call(block, &[subject.get(), to_ruby(count), ffi::copy_of(&addresses)?])
         })?;
     }
-    Ok(event)
+    Ok(enqueued)
 }
 
-fn usm_migrate(
-    This(queue): This<Queue>,
-    pointer: Value,
-    size: Value,
-    flag_list: Value,
-    waits: Value,
-) -> Result<Event> {
-    let (host, flags) = (shared(&queue, Feature::Usm, pointer)?, flags(flag_list, "flags")?);
-    let (address, size) = extent(&host, size)?;
-    Command::after(&queue, "migrate_mem", waits)?.holding(host).submit(|slots| {
-        enqueue!(slots, queue.context.platform, clEnqueueMigrateMemINTEL(address => Raw, size => usize, flags => u64))
-    })
+/// `enqueue_migrate_mem_intel(pointer, size:, flags:, event_wait_list:)`
+fn enqueue_migrate_mem_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [pointer, size, flags, event_wait_list] = arguments(args, 4)?;
+    let pointer = SharedPointer::read(&queue, Sharing::Usm, pointer)?;
+    let command = shared::migrate_usm(pointer.size(size)?, bit_flags(flags, "flags")?);
+    Submission::after(&queue, event_wait_list)?.with_hosts([pointer.host]).submit(&command)
 }
 
-fn usm_advise(
-    This(queue): This<Queue>,
-    pointer: Value,
-    advice: Value,
-    size: Value,
-    waits: Value,
-) -> Result<Event> {
-    let (host, advice) = (shared(&queue, Feature::Usm, pointer)?, number(advice, "the advice")?);
-    let (address, size) = extent(&host, size)?;
-    Command::after(&queue, "mem_advise", waits)?.holding(host).submit(|slots| {
-        enqueue!(slots, queue.context.platform, clEnqueueMemAdviseINTEL(address => Raw, size => usize, advice => u32))
-    })
+/// `enqueue_mem_advise_intel(pointer, advice, size:, event_wait_list:)`
+fn enqueue_mem_advise_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [pointer, advice, size, event_wait_list] = arguments(args, 4)?;
+    let pointer = SharedPointer::read(&queue, Sharing::Usm, pointer)?;
+    let command = shared::advise_usm(pointer.size(size)?, number(advice, "the advice")?);
+    Submission::after(&queue, event_wait_list)?.with_hosts([pointer.host]).submit(&command)
 }

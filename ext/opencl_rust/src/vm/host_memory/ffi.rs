@@ -1,11 +1,15 @@
 //! The ffi gem's pointers and structs.
 
-use super::{Access, Lease};
+use crate::vm::base::{Result, id, protect, ruby};
+use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::pin::Pin;
-use crate::vm::{AsRawValue, RClass, ReprValue, Result, Value, protect, ruby, values};
+use crate::vm::values;
+use magnus::prelude::*;
 use magnus::rb_sys::AsRawId;
+use magnus::rb_sys::AsRawValue;
 use magnus::value::Opaque;
-use magnus::{Module, RModule};
+use magnus::{RClass, RModule, Value};
+use std::ptr::null;
 use std::sync::OnceLock;
 
 /// ffi gives a pointer of unknown size a size of `LONG_MAX`, less whatever has been added to it.
@@ -40,7 +44,7 @@ pub fn pointer(address: usize) -> Result<Value> {
     pointer_class()?.funcall(id!("new"), (address,))
 }
 
-/// The same, bounded to `size` bytes.
+/// An `FFI::Pointer` to the `size` bytes at `address`.
 pub fn sized_pointer(address: usize, size: usize) -> Result<Value> {
     pointer(address)?.funcall(id!("slice"), (0, size))
 }
@@ -57,17 +61,21 @@ pub fn address(pointer: Value) -> Result<usize> {
     pointer.funcall(id!("address"), ())
 }
 
-/// Copies the first bytes of a struct that is at least as large as `into`. False if it views NULL.
+/// Copies the first bytes of a struct. False if it views NULL.
+///
+/// # Safety
+/// `record` is an `FFI::Struct` whose layout has at least as many bytes as `into`.
 #[inline]
-pub fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
-    let (pointer, address) = (id!("pointer").as_raw(), id!("address").as_raw());
-    let address = protect(|| {
-        // SAFETY: two calls without arguments, whose errors `protect` catches.
-        unsafe {
-            let memory = rb_sys::rb_funcallv(record.as_raw(), pointer, 0, std::ptr::null());
-            rb_sys::rb_funcallv(memory, address, 0, std::ptr::null())
-        }
-    })?;
+pub unsafe fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
+    let pointer_method = id!("pointer").as_raw();
+    let address_method = id!("address").as_raw();
+    // SAFETY: two calls without arguments. One `protect` for both is a good part of a launch quicker.
+    let address = unsafe {
+        protect(|| {
+            let memory = rb_sys::rb_funcallv(record.as_raw(), pointer_method, 0, null());
+            rb_sys::rb_funcallv(memory, address_method, 0, null())
+        })
+    }?;
     let address = values::integer(address, "an address")? as usize;
     if address != 0 {
         // SAFETY: ffi makes no struct over memory smaller than its layout, and `record` keeps it alive.
@@ -79,13 +87,15 @@ pub fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
     Ok(address != 0)
 }
 
-pub fn lease(value: Value, _: Access) -> Result<Option<Lease>> {
+pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let pointer = if is_struct(value)? { value.funcall(id!("pointer"), ())? } else { value };
     if !is_pointer(pointer)? {
         return Ok(None);
     }
     let size = usize::try_from(pointer.funcall::<_, _, i64>(id!("size"), ())?).unwrap_or(0);
-    let mut lease = Lease::new(pointer, address(pointer)?, (size < UNBOUNDED).then_some(size));
+    let length = (size < UNBOUNDED).then_some(size);
+    // SAFETY: the pointer has these bytes unless the user frees it, and the lease pins it.
+    let mut lease = unsafe { Lease::new(pointer, address(pointer)?, length, access) };
     if pointer.as_raw() != value.as_raw() {
         lease.pins.push(Pin::new(value));
     }

@@ -1,55 +1,62 @@
 //! `IO::Buffer` as host memory.
 
-use super::locks::Lock;
-use super::{Access, Lease, string};
+use crate::vm::base::{Result, from_raw, id, protect, ruby};
+use crate::vm::host_memory::lease::{Access, Lease};
+use crate::vm::host_memory::locks::Lock;
+use crate::vm::host_memory::string;
 use crate::vm::pin::Pin;
-use crate::vm::{AsRawValue, RArray, RClass, ReprValue, Result, Value, from_raw, protect, ruby};
-use crate::vm::{RString, object};
-use magnus::Module;
+use crate::vm::{define, object};
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
+use magnus::{RArray, RClass, RString, Value};
+use smallvec::SmallVec;
+use std::ptr::null_mut;
 
 fn buffer_class() -> Value {
     // SAFETY: Ruby sets this class once, as it starts.
-    from_raw(unsafe { rb_sys::rb_cIOBuffer })
+    unsafe { from_raw(rb_sys::rb_cIOBuffer) }
 }
 
 fn is_buffer(value: Value) -> bool {
     RClass::from_value(buffer_class()).is_some_and(|class| value.is_kind_of(class))
 }
 
-pub fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
+pub(super) fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
     if !is_buffer(buffer) {
         return Ok(None);
     }
     let source = source(buffer)?;
-    let mut locks = smallvec::SmallVec::new();
+    let mut locks = SmallVec::new();
     if let Some(source) = source {
         locks.extend(lock_source(buffer, source)?);
     }
-    locks.push(lock(buffer)?);
-    let (raw, mut address, mut length) = (buffer.as_raw(), std::ptr::null_mut(), 0);
-    protect(|| {
-        // SAFETY: `raw` is an IO::Buffer, and `protect` catches the error for a freed or read-only one.
-        unsafe {
-            match access {
-                Access::Write => {
-                    rb_sys::rb_io_buffer_get_bytes_for_writing(raw, &mut address, &mut length)
-                }
-                _ => rb_sys::rb_io_buffer_get_bytes_for_reading(
+    locks.push(lock_buffer(buffer)?);
+    let raw = buffer.as_raw();
+    let mut address = null_mut();
+    let mut length = 0;
+    // SAFETY: `raw` is an IO::Buffer. The functions raise for one that is freed, or read-only for a write.
+    unsafe {
+        protect(|| {
+            if access == Access::Write {
+                rb_sys::rb_io_buffer_get_bytes_for_writing(raw, &mut address, &mut length);
+            } else {
+                rb_sys::rb_io_buffer_get_bytes_for_reading(
                     raw,
                     (&raw mut address).cast(),
                     &mut length,
-                ),
+                );
             }
-        }
-        raw
-    })?;
-    let mut lease = Lease::new(buffer, address as usize, Some(length as usize));
+            raw
+        })
+    }?;
+    // SAFETY: the locks keep these bytes in place, and the lease keeps the locks.
+    let mut lease = unsafe { Lease::new(buffer, address as usize, Some(length as usize), access) };
     lease.locks = locks;
     lease.can_move_later = true;
-    if let Some(source) = source.filter(|source| !is_buffer(*source)) {
+    if let Some(string) = source.and_then(RString::from_value) {
         // In Ruby 3.1, freeing any slice unlocks the String. The twin keeps its bytes even then.
-        lease.pins.push(Pin::new(source));
-        lease.pins.push(Pin::new(string::frozen_twin(source)?));
+        lease.pins.push(Pin::new(string));
+        lease.pins.push(Pin::new(string::frozen_twin(string)?));
     }
     Ok(Some(lease))
 }
@@ -73,16 +80,14 @@ fn source(buffer: Value) -> Result<Option<Value>> {
 
 /// Locks what keeps the bytes of `source` in place.
 fn lock_source(buffer: Value, source: Value) -> Result<Option<Lock>> {
-    if is_buffer(source) {
-        return lock(source).map(Some);
-    }
+    let Some(string) = RString::from_value(source) else { return lock_buffer(source).map(Some) };
     // `IO::Buffer.for` locks its String until the buffer that it made is freed.
     if source.is_frozen() || is_made_for(buffer, source)? {
         return Ok(None);
     }
-    match string::lock(source, true) {
+    match string::hold_still(string, true) {
         Ok(lock) => Ok(Some(lock)),
-        Err(error) => lock(buffer_made_for(source)?.ok_or(error)?).map(Some),
+        Err(error) => lock_buffer(buffer_made_for(source)?.ok_or(error)?).map(Some),
     }
 }
 
@@ -95,7 +100,7 @@ fn is_made_for(buffer: Value, string: Value) -> Result<bool> {
 /// The buffer that `IO::Buffer.for(string)` made. Its slices do not refer to it, so the heap is searched,
 /// and the answer is remembered.
 fn buffer_made_for(string: Value) -> Result<Option<Value>> {
-    let module = crate::vm::opencl()?.as_value();
+    let module = define::opencl()?.as_value();
     let mut known = object::attribute(module, id!("string_buffers"));
     if known.is_nil() {
         known = object_space()?
@@ -117,18 +122,14 @@ fn buffer_made_for(string: Value) -> Result<Option<Value>> {
     Ok(None)
 }
 
-fn lock(buffer: Value) -> Result<Lock> {
+fn lock_buffer(buffer: Value) -> Result<Lock> {
     fn unlock(buffer: Value, last: bool) {
         if last {
             // SAFETY: `buffer` is an IO::Buffer, and this form does not raise.
             unsafe { rb_sys::rb_io_buffer_try_unlock(buffer.as_raw()) };
         }
     }
-    // SAFETY: `buffer` is an IO::Buffer, and `protect` catches the error for one locked by other code.
-    Lock::new(
-        buffer,
-        true,
-        || protect(|| unsafe { rb_sys::rb_io_buffer_lock(buffer.as_raw()) }),
-        unlock,
-    )
+    // SAFETY: `buffer` is an IO::Buffer, which the function returns. It raises for one that other code has locked.
+    let begin = || unsafe { protect(|| rb_sys::rb_io_buffer_lock(buffer.as_raw())) };
+    Lock::new(buffer, true, begin, unlock)
 }

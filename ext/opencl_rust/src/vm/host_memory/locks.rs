@@ -1,8 +1,10 @@
 //! Ruby's locks on Strings and IO::Buffers do not nest, so they are counted here.
 
+use crate::vm::base::Result;
 use crate::vm::gvl::Guarded;
 use crate::vm::pin::Pin;
-use crate::vm::{AsRawValue, Result, Value};
+use magnus::Value;
+use magnus::rb_sys::AsRawValue;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 struct Entry {

@@ -1,7 +1,12 @@
 //! NArray and Numo::NArray as host memory. Neither is needed to build or to load.
 
-use super::{Access, Lease, is_loaded_kind, must_be_writable};
-use crate::vm::{AsRawValue, ReprValue, Result, Value, object, protect};
+use crate::vm::base::{Result, id, protect, raise};
+use crate::vm::host_memory::lease::{Access, Lease};
+use crate::vm::host_memory::{lease, loaded};
+use crate::vm::object;
+use magnus::Value;
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
 use rb_sys::VALUE;
 use std::ffi::c_int;
 
@@ -26,18 +31,18 @@ fn is_data(value: Value) -> bool {
 pub fn is_narray(value: Value) -> Result<bool> {
     // SAFETY: the object is a T_DATA. NArray's are not typed, as those of another class of that name may be.
     let is_untyped = || unsafe { !rb_sys::RTYPEDDATA_P(value.as_raw()) };
-    Ok(is_data(value) && is_untyped() && is_loaded_kind(value, &["NArray"])?)
+    Ok(is_data(value) && is_untyped() && loaded::is_instance(value, &["NArray"])?)
 }
 
 pub fn is_numo(value: Value) -> Result<bool> {
-    Ok(is_data(value) && is_loaded_kind(value, &["Numo", "NArray"])?)
+    Ok(is_data(value) && loaded::is_instance(value, &["Numo", "NArray"])?)
 }
 
-pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
+pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     if !is_narray(value)? {
         return Ok(None);
     }
-    must_be_writable(value, access)?;
+    lease::must_allow(value, access)?;
     // SAFETY: every T_DATA of class NArray wraps a `struct NARRAY`.
     let Some(array) = (unsafe { (*object::data_slot(value)).cast::<NArray>().as_ref() }) else {
         return Ok(None);
@@ -45,21 +50,24 @@ pub fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let Some(element) = ELEMENT_SIZES.get(array.kind as usize) else {
         raise!(exception_arg_error, "an NArray of objects is not host memory: it holds no numbers");
     };
-    Ok(Some(Lease::new(value, array.data, Some(array.total as usize * element))))
+    // SAFETY: an NArray has these bytes for as long as it lives, and the lease pins it.
+    Ok(Some(unsafe { Lease::new(value, array.data, Some(array.total as usize * element), access) }))
 }
 
-pub fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
+pub(super) fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
     if !is_numo(value)? {
         return Ok(None);
     }
-    if is_loaded_kind(value, &["Numo", "Bit"])? || is_loaded_kind(value, &["Numo", "RObject"])? {
+    if loaded::is_instance(value, &["Numo", "Bit"])?
+        || loaded::is_instance(value, &["Numo", "RObject"])?
+    {
         raise!(
             exception_arg_error,
             "a {} is not host memory: cast it to a number type",
             value.class()
         );
     }
-    must_be_writable(value, access)?;
+    lease::must_allow(value, access)?;
     // Numo crashes when it is asked whether a view with no axes is contiguous.
     let has_axes = value.funcall::<_, _, usize>(id!("ndim"), ())? > 0;
     if has_axes && !value.funcall::<_, _, bool>(id!("contiguous?"), ())? {
@@ -78,7 +86,8 @@ pub fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
         "nary_get_pointer_for_read"
     };
     let address = ask_numo(data, value)? + ask_numo("nary_get_offset", value)?;
-    Ok(Some(Lease::new(value, address, Some(length))))
+    // SAFETY: the array has these bytes unless the user frees it, and the lease pins it.
+    Ok(Some(unsafe { Lease::new(value, address, Some(length), access) }))
 }
 
 /// Calls one of the functions that Numo exports for C extensions.
@@ -94,10 +103,12 @@ fn ask_numo(function: &str, array: Value) -> Result<usize> {
         );
     };
     let mut answer = 0;
-    protect(|| {
-        // SAFETY: `array` is a Numo::NArray, and `protect` catches the error for an unallocated one.
-        answer = unsafe { function(array.as_raw()) };
-        array.as_raw()
-    })?;
+    // SAFETY: `array` is a Numo::NArray. The function raises for one that is not allocated.
+    unsafe {
+        protect(|| {
+            answer = function(array.as_raw());
+            array.as_raw()
+        })
+    }?;
     Ok(answer)
 }

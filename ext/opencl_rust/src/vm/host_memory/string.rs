@@ -1,78 +1,104 @@
 //! Strings as host memory.
 
-use super::locks::{self, Lock};
-use super::{Access, Lease, must_be_writable};
-use crate::vm::{AsRawValue, RString, ReprValue, Result, Value, protect};
+use crate::vm::base::{Result, protect};
+use crate::vm::host_memory::lease::{Access, Lease};
+use crate::vm::host_memory::locks::Lock;
+use crate::vm::host_memory::{lease, locks};
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
+use magnus::{RString, Value};
+use rb_sys::VALUE;
+use rb_sys::ruby_coderange_type;
 
 /// Ruby keeps bytes up to this many inside a String's own slot, and a slice may share them. Compaction
 /// then moves them with that other String, which no pin of the slice prevents.
 const LONGEST_EMBEDDED: usize = 1024;
 
-pub fn lease(string: RString, access: Access) -> Result<Lease> {
+pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
+    let Some(string) = RString::from_value(value) else { return Ok(None) };
+    lease::must_allow(value, access)?;
+    let mut lease = lease_string(string, access)?;
+    lease.can_move_later = true;
+    Ok(Some(lease))
+}
+
+fn lease_string(string: RString, access: Access) -> Result<Lease> {
     let locked = locks::state(string.as_value());
-    if access != Access::Write && locked != Some(true) && string.len() <= LONGEST_EMBEDDED {
-        return Ok(copied(string));
+    // Bytes that the device is yet to write must be read where they will arrive.
+    let awaits_write = locked == Some(true);
+    if access != Access::Write && !awaits_write && string.len() <= LONGEST_EMBEDDED {
+        return Ok(lease_copy(string));
     }
-    let (string, raw) = (string.as_value(), string.as_raw());
-    must_be_writable(string, access)?;
-    // A frozen twin shares the bytes, and leaves the caller free to change the original. But bytes
-    // that the device is yet to write must be read where they will arrive.
+    // A frozen twin shares the bytes, and leaves the caller free to change the original.
     if locked.is_none() && (access == Access::Read || string.is_frozen()) {
-        return Ok(in_place(frozen_twin(string)?));
+        return Ok(lease_in_place(frozen_twin(string)?, access));
     }
-    if access == Access::Write && locked != Some(true) {
-        protect(|| {
-            // SAFETY: `raw` is a String. This gives it bytes of its own, so that its sharers keep theirs.
-            unsafe { rb_sys::rb_str_modify(raw) };
-            raw
-        })?;
+    if access == Access::Write && !awaits_write {
+        // SAFETY: this is a String. It gets bytes of its own, so that its sharers keep theirs.
+        unsafe {
+            protect(|| {
+                rb_sys::rb_str_modify(string.as_raw());
+                string.as_raw()
+            })
+        }?;
     }
-    let lock = lock(string, access == Access::Write)?;
-    let mut lease = in_place(string);
+    let lock = hold_still(string, access == Access::Write)?;
+    let mut lease = lease_in_place(string, access);
     lease.locks.push(lock);
     Ok(lease)
 }
 
 /// Stops Ruby code from changing a String. It fails if other code has locked it.
-pub fn lock(string: Value, writable: bool) -> Result<Lock> {
-    // SAFETY: `string` is a String, and `protect` catches the error for one that is locked.
-    let begin = || protect(|| unsafe { rb_sys::rb_str_locktmp(string.as_raw()) });
-    Lock::new(string, writable, begin, unlock)
+pub(super) fn hold_still(string: RString, is_written: bool) -> Result<Lock> {
+    // SAFETY: this is a String, which the function returns.
+    let begin = || unsafe { protect(|| rb_sys::rb_str_locktmp(string.as_raw())) };
+    Lock::new(string.as_value(), is_written, begin, unlock)
 }
 
 /// A frozen String that owns the bytes of `string`, and keeps them whatever becomes of that.
-pub fn frozen_twin(string: Value) -> Result<Value> {
-    // SAFETY: `string` is a String.
-    protect(|| unsafe { rb_sys::rb_str_new_frozen(string.as_raw()) })
+pub(super) fn frozen_twin(string: RString) -> Result<RString> {
+    // SAFETY: this is a String, and the function returns another.
+    RString::try_convert(unsafe { protect(|| rb_sys::rb_str_new_frozen(string.as_raw())) }?)
 }
 
-fn copied(string: RString) -> Lease {
+fn lease_copy(string: RString) -> Lease {
     // SAFETY: the bytes are copied at once.
     let copy = unsafe { string.as_slice() }.to_vec();
-    let mut lease = Lease::new(string.as_value(), copy.as_ptr() as usize, Some(copy.len()));
-    lease.copy = copy;
-    lease.can_move_later = true;
-    lease
-}
-
-fn in_place(string: Value) -> Lease {
-    // SAFETY: `string` is a String, and the lease pins it, which matters when its bytes are embedded.
-    let (address, length) =
-        unsafe { (rb_sys::RSTRING_PTR(string.as_raw()), rb_sys::RSTRING_LEN(string.as_raw())) };
-    let mut lease = Lease::new(string, address as usize, Some(length as usize));
-    lease.can_move_later = true;
-    lease
-}
-
-fn unlock(string: Value, last: bool) {
-    let raw = string.as_raw();
-    // SAFETY: this is Ruby's own RB_ENC_CODERANGE_CLEAR, on a live String whose bytes may have changed.
-    unsafe {
-        (*(raw as *mut rb_sys::RBasic)).flags &=
-            !(rb_sys::ruby_coderange_type::RUBY_ENC_CODERANGE_MASK as rb_sys::VALUE)
+    // SAFETY: the lease keeps the copy.
+    let mut lease = unsafe {
+        Lease::new(string.as_value(), copy.as_ptr() as usize, Some(copy.len()), Access::Read)
     };
-    if last {
-        // SAFETY: we locked this String, and `protect` catches the error if other code has unlocked it.
-        drop(protect(|| unsafe { rb_sys::rb_str_unlocktmp(raw) }));
+    lease.keeper = Some(Box::new(copy));
+    lease
+}
+
+/// `string` is frozen or locked.
+fn lease_in_place(string: RString, access: Access) -> Lease {
+    // SAFETY: Ruby code cannot change the String, and the lease pins it, which keeps embedded bytes in place.
+    unsafe {
+        Lease::new(
+            string.as_value(),
+            rb_sys::RSTRING_PTR(string.as_raw()) as usize,
+            Some(string.len()),
+            access,
+        )
+    }
+}
+
+/// Makes Ruby forget whether the String's bytes were ASCII or valid, since they may have changed.
+pub(in crate::vm) fn forget_code_range(string: RString) {
+    // SAFETY: this is Ruby's own RB_ENC_CODERANGE_CLEAR, as `layout.rs` checks.
+    unsafe {
+        (*(string.as_raw() as *mut rb_sys::RBasic)).flags &=
+            !(ruby_coderange_type::RUBY_ENC_CODERANGE_MASK as VALUE)
+    };
+}
+
+fn unlock(value: Value, is_last: bool) {
+    let Some(string) = RString::from_value(value) else { return };
+    forget_code_range(string);
+    if is_last {
+        // SAFETY: this is a String, which the function returns. It raises if other code has unlocked it.
+        drop(unsafe { protect(|| rb_sys::rb_str_unlocktmp(string.as_raw())) });
     }
 }

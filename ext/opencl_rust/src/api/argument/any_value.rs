@@ -1,0 +1,94 @@
+//! Finds out which kind of argument a Ruby value is.
+
+use crate::api::argument::site::{Site, WORD};
+use crate::api::argument::{by_reference, by_value, numbers};
+use crate::cl::arg;
+use crate::cl::arg::Arg;
+use crate::cl::mem::Mem;
+use crate::cl::signature::{Takes, Type};
+use crate::runtime::objects;
+use crate::runtime::vectors::Vector;
+use crate::vm::base::Result;
+use crate::vm::host_memory::ffi;
+use crate::vm::values;
+use magnus::prelude::*;
+use magnus::{RArray, Value};
+
+/// Converts an argument that has no size beside it, straight into `slot`. Moving an `Arg` that has just
+/// been written stalls the processor, for a good part of a launch.
+#[inline]
+pub fn convert_into(site: &Site, value: Value, slot: &mut Arg) -> Result<()> {
+    if let Some(mem) = objects::try_get::<Mem>(value)? {
+        by_reference::must_take_mem(site, value, &mem)?;
+        *slot = Arg::Mem(mem);
+    } else if !convert_exact_number(site, value, slot)? {
+        *slot = convert(site, value, None)?;
+    }
+    Ok(())
+}
+
+/// Converts a number or a vector that fits its parameter as it is, and says whether `value` was one.
+#[inline]
+fn convert_exact_number(site: &Site, value: Value, slot: &mut Arg) -> Result<bool> {
+    let (Takes::Value, Some(&Type::Numeric(declared))) =
+        (site.param.takes, site.param.resolved.get())
+    else {
+        return Ok(false);
+    };
+    *slot = Arg::Bytes(arg::zeroed_bytes(declared.size()));
+    let Arg::Bytes(bytes) = slot else { return Ok(false) };
+    if let Some(number) = numbers::immediate(value) {
+        return Ok(declared.width == 1 && declared.scalar.encode(number, bytes).is_some());
+    }
+    match Vector::exactly(value) {
+        Some(vector) if vector.numeric() == declared => vector.read(bytes),
+        _ => Ok(false),
+    }
+}
+
+/// Converts any argument, with the size that the caller may have given for it.
+#[inline(never)]
+pub fn convert(site: &Site, value: Value, size: Option<usize>) -> Result<Arg> {
+    if value.is_nil() {
+        return by_reference::nothing(site, size);
+    }
+    if let Some(items) = RArray::from_value(value) {
+        return convert_array(site, items, size);
+    }
+    if let Some(arg) = by_reference::convert(site, value)? {
+        if let Some(size) = size.filter(|_| !matches!(arg, Arg::Shared { .. })) {
+            site.must_have_size(value, size, WORD)?;
+        }
+        return Ok(arg);
+    }
+    if ffi::is_struct(value)? {
+        return match Vector::by_ancestry(value) {
+            Some(vector) if size.is_none_or(|size| size == vector.numeric().size()) => {
+                by_value::vector(site, value, vector)
+            }
+            _ => by_value::raw_bytes(site, value, size),
+        };
+    }
+    if numbers::plain_number(value)?.is_none() {
+        return by_value::raw_bytes(site, value, size);
+    }
+    let bytes = by_value::plain_numbers(site, value, 1, |_| value)?;
+    site.must_have_size(value, size.unwrap_or(bytes.len()), bytes.len())?;
+    Ok(Arg::Bytes(bytes))
+}
+
+/// An Array is the numbers of a vector, or else `[value, size]`.
+fn convert_array(site: &Site, items: RArray, size: Option<usize>) -> Result<Arg> {
+    let first = values::element(items, 0);
+    let is_value_and_size = size.is_none()
+        && (1..=2).contains(&items.len())
+        && RArray::from_value(first).is_none()
+        && numbers::plain_number(first)?.is_none();
+    if is_value_and_size {
+        return convert(site, first, site.read_size(values::element(items, 1))?);
+    }
+    by_value::plain_numbers(site, items.as_value(), items.len(), |lane| {
+        values::element(items, lane)
+    })
+    .map(Arg::Bytes)
+}

@@ -1,0 +1,110 @@
+//! The parameter that an argument is for, and the errors that name it.
+
+use crate::api::convert::number_or;
+use crate::cl::bare_kernel::BareKernel;
+use crate::cl::context::Context;
+use crate::cl::error::refuse;
+use crate::cl::handle::Object;
+use crate::cl::program::Program;
+use crate::cl::scalar::Numeric;
+use crate::cl::signature::{Param, Takes, Type};
+use crate::runtime::types;
+use crate::tables::errors::{CL_INVALID_ARG_SIZE, CL_INVALID_CONTEXT};
+use crate::vm::base::{Result, raise};
+use crate::vm::values;
+use crate::vm::values::optional;
+use magnus::Value;
+use magnus::prelude::*;
+use std::sync::Arc;
+
+/// The size of a handle, and of a pointer.
+pub const WORD: usize = size_of::<usize>();
+
+/// One parameter of one kernel.
+pub struct Site<'a> {
+    pub program: &'a Arc<Program>,
+    pub kernel: &'a BareKernel,
+    pub param: &'a Param,
+}
+
+impl Site<'_> {
+    /// Names the parameter in a message.
+    pub fn place(&self) -> String {
+        self.kernel.place(self.param)
+    }
+
+    /// Whether the parameter takes this kind of argument, or may for all that the driver tells.
+    #[inline]
+    pub fn may_take(&self, takes: Takes) -> bool {
+        self.param.takes == takes || self.param.takes == Takes::Unknown
+    }
+
+    /// Refuses `value`, which is of the kind `takes`, unless the parameter may take that.
+    #[inline]
+    pub fn must_take(&self, takes: Takes, value: Value) -> Result<()> {
+        if self.may_take(takes) { Ok(()) } else { self.wrong_kind(value) }
+    }
+
+    #[inline]
+    pub fn must_be_of(&self, context: &Context) -> Result<()> {
+        if context.address() != self.kernel.context.address() {
+            refuse!(
+                CL_INVALID_CONTEXT,
+                "{}: the argument belongs to another context",
+                self.place()
+            );
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn declared(&self) -> Result<Type> {
+        types::declared(self.program, self.kernel, self.param)
+    }
+
+    /// The size that may go with an argument.
+    pub fn read_size(&self, size: Value) -> Result<Option<usize>> {
+        optional(size, |size| {
+            number_or(CL_INVALID_ARG_SIZE, size, &format!("the size for {}", self.place()))
+        })
+    }
+
+    #[cold]
+    pub fn wrong_kind<T>(&self, value: Value) -> Result<T> {
+        let wanted = match (self.param.takes, self.param.resolved.get()) {
+            (Takes::Pointer, _) if value.is_nil() => {
+                format!("a Buffer, an SVM pointer, or [nil, {WORD}] for a NULL pointer")
+            }
+            (Takes::Pointer, _) => "a Buffer or an SVM pointer".into(),
+            (Takes::Local, _) => "a size of local memory, as [nil, bytes]".into(),
+            (Takes::Image, _) => "an Image".into(),
+            (Takes::Pipe, _) => "a Pipe".into(),
+            (Takes::Sampler, _) | (_, Some(Type::Sampler)) => "a Sampler".into(),
+            (Takes::Queue, _) => "a CommandQueue".into(),
+            (_, Some(Type::Numeric(Numeric { width: 1, .. }))) => "a number".into(),
+            (_, Some(Type::Numeric(Numeric { width, .. }))) => {
+                format!("an Array of {width} numbers")
+            }
+            _ => "a value, such as an FFI::Struct".into(),
+        };
+        raise!(
+            exception_type_error,
+            "{} takes {wanted}, not {}",
+            self.place(),
+            values::describe(value)
+        )
+    }
+
+    /// Refuses `value` if it has `given` bytes where the parameter has `wanted`.
+    pub fn must_have_size(&self, value: Value, given: usize, wanted: usize) -> Result<()> {
+        if given != wanted {
+            refuse!(
+                CL_INVALID_ARG_SIZE,
+                "{} has a size of {wanted} bytes, but got {given} from {}",
+                self.place(),
+                values::describe(value)
+            );
+        }
+        Ok(())
+    }
+}

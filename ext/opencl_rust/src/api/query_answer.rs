@@ -1,0 +1,145 @@
+//! Turns the driver's answer to a query into the Ruby value that the query's row asks for.
+
+use crate::api::convert::enumerated;
+use crate::cl::answers;
+use crate::cl::answers::Named;
+use crate::cl::error::Explain;
+use crate::cl::info::{Ask, Info};
+use crate::runtime::objects;
+use crate::tables::queries::Owner;
+use crate::tables::queries::{Query, Shape};
+use crate::vm::base::{Result, id, nil};
+use crate::vm::host_memory::ffi;
+use crate::vm::values::to_ruby;
+use crate::vm::{object, values};
+use crate::{cl, vm};
+use magnus::Value;
+use magnus::prelude::*;
+
+/// One method of a query table.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub query: &'static Query,
+    /// Whether this is the `?` form of a boolean.
+    pub is_predicate: bool,
+}
+
+impl Row {
+    #[inline]
+    pub fn param(self) -> u32 {
+        self.query.param()
+    }
+
+    /// The answer, if the row's shape is a plain number or a boolean. This calls no Ruby.
+    #[inline]
+    pub fn read_number(self, info: &Info<impl Ask>) -> Option<cl::Result<u64>> {
+        let number = match self.query.shape() {
+            Shape::U32 => info.one::<u32>().map(u64::from),
+            Shape::U64 => info.one(),
+            Shape::Size => info.one::<usize>().map(|size| size as u64),
+            Shape::Bool => info.one::<u32>().map(|flag| (flag != 0).into()),
+            Shape::AnyBit => info.one::<u64>().map(|bits| (bits != 0).into()),
+            _ => return None,
+        };
+        Some(self.explained(number))
+    }
+
+    /// What Ruby gets for the answer of [`Self::read_number`].
+    #[inline]
+    pub fn wrap_number(self, number: u64) -> Value {
+        if self.is_predicate { to_ruby(number != 0) } else { to_ruby(number) }
+    }
+
+    /// Asks the driver, and gives the answer as a Ruby value.
+    pub fn answer(self, info: &Info<impl Ask>) -> Result<Value> {
+        match self.read_number(info) {
+            Some(number) => Ok(self.wrap_number(number?)),
+            None => self.other_answer(&info.erased()),
+        }
+    }
+
+    #[inline]
+    fn explained<T>(self, outcome: cl::Result<T>) -> cl::Result<T> {
+        outcome.explain(|| {
+            format!(
+                "the driver has no answer for {} ({:#x})",
+                self.query.name().trim_start_matches('_'),
+                self.param()
+            )
+        })
+    }
+
+    fn other_answer(self, info: &Info<&dyn Ask>) -> Result<Value> {
+        let binary = |bytes: &[u8]| Ok(values::binary(bytes));
+        match self.query.shape() {
+            Shape::I32 => Ok(to_ruby(self.explained(info.one::<i32>())?)),
+            Shape::Text => binary(&self.explained(info.c_string())?),
+            Shape::Split(separator) => {
+                let text = self.explained(info.c_string())?;
+                let words = text.split(|byte| *byte == separator).map(<[u8]>::trim_ascii);
+                values::array(words.filter(|word| !word.is_empty()), binary)
+            }
+            Shape::U32s => values::array(self.explained(info.many::<u32>())?, Ok),
+            Shape::U64s => values::array(self.explained(info.many::<u64>())?, Ok),
+            Shape::Sizes => values::array(self.explained(info.many::<usize>())?, Ok),
+            Shape::Words => values::array(self.explained(info.many::<isize>())?, Ok),
+            Shape::Texts => {
+                values::array(self.explained(answers::texts(info, self.query))?, |text| {
+                    binary(&text)
+                })
+            }
+            Shape::Address => ffi::pointer(self.explained(info.one())?),
+            Shape::Enum(class) => enumerated(class, self.explained(info.one::<i32>())?.into()),
+            Shape::Bits(class) => enumerated(class, self.explained(info.one::<u64>())?.into()),
+            Shape::Enums(class, 4) => enums(class, self.explained(info.many::<u32>())?),
+            Shape::Enums(class, _) => enums(class, self.explained(info.many::<u64>())?),
+            Shape::Version => vm::constant("Version")?
+                .funcall(id!("from_int"), (self.explained(info.one::<u32>())?,)),
+            Shape::Record(class) => {
+                new_struct(class, &self.explained(info.sized(struct_size(class)?))?)
+            }
+            Shape::Records(class) => {
+                let bytes = self.explained(info.many::<u8>())?;
+                values::array(bytes.chunks_exact(struct_size(class)?.max(1)), |one| {
+                    new_struct(class, one)
+                })
+            }
+            Shape::Handle(owner) => {
+                Ok(wrap_named(self.explained(answers::object(info, self.query))?, owner))
+            }
+            Shape::Devices => {
+                objects::wrap_all(self.explained(answers::devices(info, self.query))?)
+            }
+            Shape::Bytes | Shape::U32 | Shape::U64 | Shape::Size | Shape::Bool | Shape::AnyBit => {
+                binary(&self.explained(info.many::<u8>())?)
+            }
+        }
+    }
+}
+
+/// An Array of instances of an Enum class. A 0 only ends a list, and is left out.
+fn enums(class: &str, numbers: Vec<impl Into<i128>>) -> Result<Value> {
+    let numbers = numbers.into_iter().map(Into::into).filter(|number| *number != 0);
+    values::array(numbers, |number| enumerated(class, number))
+}
+
+fn struct_size(class: &str) -> Result<usize> {
+    vm::constant(class)?.funcall(id!("size"), ())
+}
+
+fn new_struct(class: &str, bytes: &[u8]) -> Result<Value> {
+    vm::constant(class)?.funcall(id!("new"), (ffi::copy_of(bytes)?,))
+}
+
+fn wrap_named(named: Option<Named>, owner: Owner) -> Value {
+    match named {
+        None => nil(),
+        Some(Named::Platform(platform)) => object::wrap(platform),
+        Some(Named::Device(device)) => object::wrap(device),
+        Some(Named::Context(context)) => object::wrap(context),
+        Some(Named::Queue(queue)) => object::wrap(queue),
+        Some(Named::Program(program)) => object::wrap(program),
+        Some(Named::Mem(mem)) if matches!(owner, Owner::Buffer) => objects::wrap_mem(mem),
+        Some(Named::Mem(mem)) => object::wrap(mem),
+    }
+}

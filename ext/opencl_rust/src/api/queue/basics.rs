@@ -1,0 +1,96 @@
+//! Making a queue, waiting on it, and the commands that move no bytes.
+
+use crate::api::convert::{arguments, bit_flags, devices_of, maybe};
+use crate::cl::command::Enqueued;
+use crate::cl::commands;
+use crate::cl::commands::ordering;
+use crate::cl::context::Context;
+use crate::cl::device::Device;
+use crate::cl::handle::Object;
+use crate::cl::queue::Queue;
+use crate::cl::submit;
+use crate::runtime::objects::{This, get};
+use crate::runtime::submission::Submission;
+use crate::runtime::{memory, objects, submission, wait};
+use crate::vm;
+use crate::vm::base::Result;
+use crate::vm::define::methods;
+use crate::vm::{object, values};
+use magnus::{RClass, Value};
+
+pub fn init(class: RClass) -> Result<()> {
+    methods!(vm::class("Context")?;
+        "_create_command_queue" => create_command_queue / 3,
+        "set_default_device_command_queue" => set_default_device_command_queue / 2,
+    );
+    methods!(class;
+        "finish" => finish / 0,
+        "flush" => flush / 0,
+        "enqueue_marker" => enqueue_marker / any,
+        "enqueue_barrier" => enqueue_barrier / any,
+        "enqueue_wait_for_events" => enqueue_barrier / any,
+        "_enqueue_migrate_mem_objects" => enqueue_migrate_mem_objects / 3,
+    );
+    Ok(())
+}
+
+/// `create_command_queue(device, properties:, size:)`
+fn create_command_queue(
+    This(context): This<Context>,
+    device: Value,
+    properties: Value,
+    size: Value,
+) -> Result<Value> {
+    let chosen = get::<Device>(device)?;
+    let flags = bit_flags(properties, "properties")?;
+    let size = maybe(size, "size")?;
+    devices_of(&context, device)?;
+    memory::retrying_without_gvl(&Queue::create(&context, &chosen, flags, size)).map(object::wrap)
+}
+
+fn set_default_device_command_queue(
+    this: Value,
+    This(device): This<Device>,
+    This(queue): This<Queue>,
+) -> Result<Value> {
+    queue.make_default(&*get(this)?, &device)?;
+    Ok(this)
+}
+
+fn finish(this: Value) -> Result<Value> {
+    wait::finish(&*get(this)?)?;
+    Ok(this)
+}
+
+fn flush(this: Value) -> Result<Value> {
+    memory::retrying_without_gvl(&get::<Queue>(this)?.handle().flush())?;
+    Ok(this)
+}
+
+/// `enqueue_marker(events = nil)`
+fn enqueue_marker(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [events] = arguments(args, 0)?;
+    Submission::after(&queue, events)?.submit(&ordering::marker())
+}
+
+/// `enqueue_barrier(events = nil)`. Before OpenCL 1.2 a barrier has no event.
+fn enqueue_barrier(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
+    let [events] = arguments(args, 0)?;
+    if queue.context.platform.version < (1, 2) {
+        submit::barrier_without_event(&queue, &submission::read_waits(&queue, events)?)?;
+        return Ok(Enqueued::default());
+    }
+    Submission::after(&queue, events)?.submit(&ordering::barrier())
+}
+
+/// `enqueue_migrate_mem_objects(mems, flags:, event_wait_list:)`
+fn enqueue_migrate_mem_objects(
+    This(queue): This<Queue>,
+    mems: Value,
+    flags: Value,
+    event_wait_list: Value,
+) -> Result<Enqueued> {
+    let mems = values::leaves(mems, |item| objects::any_mem(item, &queue))?;
+    let flags = bit_flags(flags, "flags")?;
+    Submission::after(&queue, event_wait_list)?.submit(&commands::objects::migrate(&mems, flags))
+}

@@ -1,0 +1,64 @@
+//! Reading and writing stretches of buffers. Their copies and fills are steps: see `step.rs`.
+
+use crate::cl::command::{CallCost, Command, Enqueued, Label, Placement, command, enqueue};
+use crate::cl::error::{Explain, Result};
+use crate::cl::handle::HasRaw;
+use crate::cl::host_bytes::Direction;
+use crate::cl::library::Raw;
+use crate::cl::mem::Span;
+
+/// Moves the bytes of `span` to or from the command's host memory.
+#[inline]
+pub fn transfer(span: &Span, direction: Direction) -> impl Command {
+    let label = Label {
+        call: CallCost::CopiesOrBlocks,
+        ..Label::moving(transfer_name(direction), span.size)
+    };
+    command(label, move |at| {
+        let host = at.host(0)?.for_transfer(direction, span.size)?;
+        // SAFETY: the placement's host memory has that many bytes.
+        unsafe { enqueue_transfer(at, span, host, direction) }.explain(|| describe(span))
+    })
+}
+
+/// A read that is never left to block in the driver, for host memory that is pinned.
+pub fn queued_read(span: &Span) -> impl Command {
+    let read = transfer(span, Direction::ToHost);
+    command(Label::moving(transfer_name(Direction::ToHost), span.size), move |at| read.enqueue(at))
+}
+
+pub(in crate::cl) fn transfer_name(direction: Direction) -> &'static str {
+    match direction {
+        Direction::ToDevice => "write_buffer",
+        Direction::ToHost => "read_buffer",
+    }
+}
+
+/// The values that matter, for a transfer that has failed.
+pub(in crate::cl) fn describe(span: &Span) -> String {
+    format!("offset {}, size {}, buffer flags {:#x}", span.offset, span.size, span.mem.flags)
+}
+
+/// # Safety
+/// `host` has as many bytes as `span` until the command has ended, and can be written if it is the destination.
+#[inline]
+pub(in crate::cl) unsafe fn enqueue_transfer(
+    at: &Placement,
+    span: &Span,
+    host: Raw,
+    direction: Direction,
+) -> Result<Enqueued> {
+    let buffer = span.mem.raw();
+    let blocks = at.blocks.into();
+    // SAFETY: the buffer is live, the span lies inside it, and the caller vouches for `host`.
+    unsafe {
+        match direction {
+            Direction::ToDevice => {
+                enqueue!(at, clEnqueueWriteBuffer(buffer, blocks, span.offset, span.size, host))
+            }
+            Direction::ToHost => {
+                enqueue!(at, clEnqueueReadBuffer(buffer, blocks, span.offset, span.size, host))
+            }
+        }
+    }
+}

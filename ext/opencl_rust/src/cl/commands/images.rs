@@ -1,0 +1,146 @@
+//! Reading, writing, copying and filling images.
+
+use crate::cl::command::{Command, Label, command, enqueue};
+use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::handle::HasRaw;
+use crate::cl::host_bytes::Direction;
+use crate::cl::image::Window;
+use crate::cl::mem::Span;
+use crate::cl::step::Step;
+use crate::tables::constants::CL_FALSE;
+use crate::tables::errors::CL_IMAGE_FORMAT_MISMATCH;
+
+/// The bytes between rows and between slices in host memory. 0 means tightly packed.
+#[derive(Clone, Copy, Default)]
+pub struct Pitches {
+    pub row: usize,
+    pub slice: usize,
+}
+
+/// Moves the pixels of `window` to or from the command's host memory.
+pub fn transfer(window: &Window, pitches: Pitches, direction: Direction) -> impl Command {
+    let name = if direction == Direction::ToDevice { "write_image" } else { "read_image" };
+    command(Label::carrying(name, window.bytes()), move |at| {
+        let Pitches { row, slice } = pitches;
+        let detail = || format!("{window}, row pitch {row}, slice pitch {slice}");
+        let extent = window.picture.extent(window.region, row, slice)?;
+        let host = at
+            .host(0)?
+            .for_transfer(direction, extent)
+            .map_err(|error| error.with_prefix(&detail()))?;
+        let image = window.image.raw();
+        let origin = window.origin.as_ptr();
+        let region = window.region.as_ptr();
+        // SAFETY: the window lies inside its live image, and the placement's host memory has its extent.
+        let outcome = unsafe {
+            match direction {
+                Direction::ToDevice => enqueue!(
+                    at,
+                    clEnqueueWriteImage(image, CL_FALSE, origin, region, row, slice, host)
+                ),
+                Direction::ToHost => enqueue!(
+                    at,
+                    clEnqueueReadImage(image, CL_FALSE, origin, region, row, slice, host)
+                ),
+            }
+        };
+        outcome.explain(detail)
+    })
+}
+
+/// Fills `window` with a colour of up to four 32-bit values.
+pub fn fill(window: Window, color: &[u8]) -> Result<Step> {
+    window.image.context.platform.require((1, 2), "clEnqueueFillImage")?;
+    // Drivers read the colour as a vector, so it must be aligned as one.
+    let color =
+        u128::from_ne_bytes(std::array::from_fn(|index| color.get(index).copied().unwrap_or(0)));
+    Ok(Step::other(command(Label::moving("fill_image", window.bytes()), move |at| {
+        let Window { image, origin, region, .. } = &window;
+        // SAFETY: the window lies inside its live image, and the driver copies the colour's 16 bytes.
+        unsafe {
+            enqueue!(
+                at,
+                clEnqueueFillImage(
+                    image.raw(),
+                    (&raw const color).cast(),
+                    origin.as_ptr(),
+                    region.as_ptr()
+                )
+            )
+        }
+        .explain(|| window.to_string())
+    })))
+}
+
+/// Copies as much as both windows hold.
+pub fn copy(mut from: Window, to: Window) -> Result<Step> {
+    from.region = std::array::from_fn(|axis| from.region[axis].min(to.region[axis]));
+    if from.picture.pixel != to.picture.pixel {
+        refuse!(
+            CL_IMAGE_FORMAT_MISMATCH,
+            "the images have pixels of {} and {} bytes",
+            from.picture.pixel,
+            to.picture.pixel
+        );
+    }
+    Ok(Step::other(command(Label::moving("copy_image", from.bytes()), move |at| {
+        // SAFETY: both images are live, and the region lies inside each from its origin.
+        let outcome = unsafe {
+            enqueue!(
+                at,
+                clEnqueueCopyImage(
+                    from.image.raw(),
+                    to.image.raw(),
+                    from.origin.as_ptr(),
+                    to.origin.as_ptr(),
+                    from.region.as_ptr()
+                )
+            )
+        };
+        outcome.explain(|| from.to_string())
+    })))
+}
+
+/// Copies `window` into `buffer`, from `offset` on.
+pub fn copy_to_buffer(window: Window, buffer: Span, offset: usize) -> Result<Step> {
+    let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
+    Ok(Step::other(command(Label::moving("copy_image_to_buffer", span.size), move |at| {
+        let Window { image, origin, region, .. } = &window;
+        // SAFETY: both objects are live, and the window and the span each lie inside their own.
+        let outcome = unsafe {
+            enqueue!(
+                at,
+                clEnqueueCopyImageToBuffer(
+                    image.raw(),
+                    span.mem.raw(),
+                    origin.as_ptr(),
+                    region.as_ptr(),
+                    span.offset
+                )
+            )
+        };
+        outcome.explain(|| window.to_string())
+    })))
+}
+
+/// Copies the bytes of `buffer` from `offset` on into `window`.
+pub fn copy_from_buffer(buffer: Span, offset: usize, window: Window) -> Result<Step> {
+    let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
+    Ok(Step::other(command(Label::moving("copy_buffer_to_image", span.size), move |at| {
+        let Window { image, origin, region, .. } = &window;
+        // SAFETY: both objects are live, and the window and the span each lie inside their own.
+        let outcome = unsafe {
+            enqueue!(
+                at,
+                clEnqueueCopyBufferToImage(
+                    span.mem.raw(),
+                    image.raw(),
+                    span.offset,
+                    origin.as_ptr(),
+                    region.as_ptr()
+                )
+            )
+        };
+        outcome.explain(|| window.to_string())
+    })))
+}

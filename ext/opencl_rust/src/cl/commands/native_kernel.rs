@@ -1,0 +1,81 @@
+//! Native kernels: a command that posts a notice, and lasts until that has been handled.
+
+use crate::cl::command::{Command, Label, command, enqueue};
+use crate::cl::device::{Device, Feature};
+use crate::cl::error::refuse;
+use crate::cl::handle::{HasRaw, Object};
+use crate::cl::library::{Raw, c_list};
+use crate::cl::mem::Mem;
+use crate::cl::notices;
+use crate::cl::notices::Ticket;
+use crate::tables::errors::CL_INVALID_VALUE;
+use std::sync::Arc;
+
+const WORD: usize = size_of::<usize>();
+
+/// The driver copies one block of bytes. The ticket and the size of the arguments travel in front of
+/// them, in room that keeps them aligned.
+const HEADER: usize = 16;
+
+/// A buffer whose address the driver writes into the arguments.
+pub struct BufferSlot {
+    pub buffer: Arc<Mem>,
+    /// Where in the arguments the address goes.
+    pub offset: usize,
+}
+
+/// # Safety
+/// `block` is the driver's copy of a block that [`native_kernel`] has made.
+unsafe extern "C" fn run(block: Raw) {
+    // SAFETY: the block begins with the ticket and the size, and has that many bytes after its header.
+    let (ticket, arguments) = unsafe {
+        let [ticket, size] = block.cast::<[usize; 2]>().read_unaligned();
+        (Ticket(ticket), std::slice::from_raw_parts(block.cast::<u8>().add(HEADER), size).to_vec())
+    };
+    notices::post_and_wait(ticket, arguments);
+}
+
+/// Posts a notice for `ticket` with a copy of `arguments`, when its turn comes on `device`.
+pub fn native_kernel(
+    device: &Device,
+    ticket: Ticket,
+    arguments: &[u8],
+    slots: &[BufferSlot],
+) -> impl Command {
+    command(Label::named("native_kernel"), move |at| {
+        device.require(Feature::NativeKernels)?;
+        let mut block = [ticket.0, arguments.len()].map(usize::to_ne_bytes).concat();
+        block.resize(HEADER, 0);
+        block.extend_from_slice(arguments);
+        for slot in slots {
+            let Some(place) =
+                block[HEADER..].get_mut(slot.offset..).and_then(|rest| rest.get_mut(..WORD))
+            else {
+                refuse!(
+                    CL_INVALID_VALUE,
+                    "the arguments have no room for a pointer at offset {}",
+                    slot.offset
+                );
+            };
+            place.copy_from_slice(&slot.buffer.address().to_ne_bytes());
+        }
+        let start = block.as_mut_ptr();
+        let buffers: Vec<_> = slots.iter().map(|slot| slot.buffer.raw()).collect();
+        let places: Vec<_> =
+            slots.iter().map(|slot| start.wrapping_add(HEADER + slot.offset)).collect();
+        // SAFETY: the driver copies the block, each place in it holds its live buffer, and `run` reads its copy.
+        unsafe {
+            enqueue!(
+                at,
+                clEnqueueNativeKernel(
+                    Some(run),
+                    start.cast(),
+                    block.len(),
+                    buffers.len() as u32,
+                    c_list(&buffers),
+                    c_list(&places).cast()
+                )
+            )
+        }
+    })
+}

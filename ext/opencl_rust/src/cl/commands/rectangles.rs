@@ -1,0 +1,138 @@
+//! Reading, writing and copying 2D and 3D boxes of buffers.
+
+use crate::cl::command::{Command, Label, command, enqueue};
+use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::geometry::{Layout, Triple};
+use crate::cl::handle::HasRaw;
+use crate::cl::host_bytes::Direction;
+use crate::cl::mem::Span;
+use crate::cl::step::Step;
+use crate::tables::constants::CL_FALSE;
+use crate::tables::errors::CL_INVALID_VALUE;
+use std::fmt;
+
+/// One box in two memories, as C takes it: the buffer or the source first.
+#[derive(Clone, Copy)]
+struct Boxes {
+    region: Triple,
+    first: Side,
+    second: Side,
+}
+
+/// Where the box lies in one memory, and what that is called in a message.
+#[derive(Clone, Copy)]
+struct Side {
+    name: &'static str,
+    layout: Layout,
+}
+
+impl fmt::Display for Boxes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { region, first, second } = self;
+        write!(
+            f,
+            "region {region:?}; {} {}; {} {}",
+            first.name, first.layout, second.name, second.layout
+        )
+    }
+}
+
+impl Boxes {
+    /// Checks one side against the `length` of its memory, and returns the bytes that it reaches.
+    fn extent(&self, side: Side, length: Option<usize>) -> Result<usize> {
+        let name = side.name;
+        let extent = match side.layout.extent(self.region) {
+            Ok(extent) => extent,
+            Err(reason) => refuse!(CL_INVALID_VALUE, "{self}: in the {name}, {reason}"),
+        };
+        if let Some(length) = length.filter(|length| extent > *length) {
+            refuse!(
+                CL_INVALID_VALUE,
+                "{self}: the {name} is too small, with {length} bytes where {extent} are needed"
+            );
+        }
+        Ok(extent)
+    }
+
+    /// Checks one side against `span`, and gives its layout from the start of the span's buffer.
+    fn layout_in(&self, side: Side, span: &Span) -> Result<Layout> {
+        self.extent(side, Some(span.size))?;
+        let mut layout = side.layout;
+        layout.origin[0] += span.offset;
+        Ok(layout)
+    }
+
+    fn bytes(&self) -> usize {
+        self.region.iter().product()
+    }
+}
+
+/// Calls one of the three functions. Between their own arguments, all take two origins, the region and
+/// four pitches.
+macro_rules! enqueue_boxes {
+    ($at:expr, $name:ident($($before:expr),*; $one:expr, $other:expr, $region:expr $(; $after:expr)?)) => {
+        enqueue!($at, $name(
+            $($before,)* $one.origin.as_ptr(), $other.origin.as_ptr(), $region.as_ptr(),
+            $one.row_pitch, $one.slice_pitch, $other.row_pitch, $other.slice_pitch $(, $after)?
+        ))
+    };
+}
+
+/// Moves a box of `region` between `span` and the command's host memory.
+pub fn transfer(
+    span: Span,
+    in_buffer: Layout,
+    in_host: Layout,
+    region: Triple,
+    direction: Direction,
+) -> Result<impl Command> {
+    span.mem.context.platform.require((1, 1), "a rectangular transfer")?;
+    let boxes = Boxes {
+        region,
+        first: Side { name: "buffer", layout: in_buffer },
+        second: Side { name: "host memory", layout: in_host },
+    };
+    let in_buffer = boxes.layout_in(boxes.first, &span)?;
+    let name =
+        if direction == Direction::ToDevice { "write_buffer_rect" } else { "read_buffer_rect" };
+    Ok(command(Label::carrying(name, boxes.bytes()), move |at| {
+        let memory = at.host(0)?;
+        let host = memory.for_transfer(direction, boxes.extent(boxes.second, memory.length())?)?;
+        let buffer = span.mem.raw();
+        // SAFETY: the buffer is live, and the box lies inside both it and the placement's host memory.
+        let outcome = unsafe {
+            match direction {
+                Direction::ToDevice => {
+                    enqueue_boxes!(at, clEnqueueWriteBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
+                }
+                Direction::ToHost => {
+                    enqueue_boxes!(at, clEnqueueReadBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
+                }
+            }
+        };
+        outcome.explain(|| boxes.to_string())
+    }))
+}
+
+/// Copies a box of `region` from one buffer to another.
+pub fn copy(
+    from: Span,
+    in_source: Layout,
+    to: Span,
+    in_destination: Layout,
+    region: Triple,
+) -> Result<Step> {
+    from.mem.context.platform.require((1, 1), "a rectangular transfer")?;
+    let boxes = Boxes {
+        region,
+        first: Side { name: "source", layout: in_source },
+        second: Side { name: "destination", layout: in_destination },
+    };
+    let source = boxes.layout_in(boxes.first, &from)?;
+    let destination = boxes.layout_in(boxes.second, &to)?;
+    Ok(Step::other(command(Label::moving("copy_buffer_rect", boxes.bytes()), move |at| {
+        // SAFETY: both buffers are live, and the box lies inside each.
+        unsafe { enqueue_boxes!(at, clEnqueueCopyBufferRect(from.mem.raw(), to.mem.raw(); source, destination, region)) }
+            .explain(|| boxes.to_string())
+    })))
+}

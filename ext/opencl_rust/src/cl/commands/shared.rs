@@ -1,0 +1,160 @@
+//! Commands on shared memory: SVM, and Intel's USM. The memory is the command's host memory.
+//!
+//! The caller has seen that the queue's device has the family of memory in question.
+
+use crate::cl::command::{Command, Label, command, enqueue};
+use crate::cl::commands::ordering;
+use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::library::Raw;
+use crate::cl::region::Region;
+use crate::cl::shared_memory::Sharing;
+use crate::cl::sync::lock;
+use crate::tables::constants::CL_FALSE;
+use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
+use std::ptr::null_mut;
+
+/// Copies `size` bytes from the second host memory to the first.
+pub fn copy(sharing: Sharing, size: usize) -> impl Command {
+    command(Label::carrying("memcpy", size), move |at| {
+        let to = at.host(0)?.destination(size)?;
+        let from = at.host(1)?.source(size)?;
+        if (to as usize).abs_diff(from as usize) < size {
+            refuse!(CL_MEM_COPY_OVERLAP, "the two stretches of {size} bytes overlap");
+        }
+        // SAFETY: both are the placement's host memory, have `size` bytes, and do not overlap.
+        let outcome = unsafe {
+            match sharing {
+                Sharing::Svm => enqueue!(at, clEnqueueSVMMemcpy(CL_FALSE, to, from, size)),
+                Sharing::Usm => {
+                    enqueue!(at, extension clEnqueueMemcpyINTEL(CL_FALSE => u32, to => Raw, from => Raw, size => usize))
+                }
+            }
+        };
+        outcome.explain(|| format!("size {size}"))
+    })
+}
+
+pub fn fill(sharing: Sharing, pattern: &[u8], size: usize) -> impl Command {
+    command(Label::moving("memfill", size), move |at| {
+        let address = at.host(0)?.destination(size)?;
+        let width = pattern.len();
+        // SAFETY: the placement's host memory has `size` bytes, and the driver copies the pattern.
+        let outcome = unsafe {
+            match sharing {
+                Sharing::Svm => {
+                    enqueue!(at, clEnqueueSVMMemFill(address, pattern.as_ptr().cast(), width, size))
+                }
+                Sharing::Usm => enqueue!(at, extension clEnqueueMemFillINTEL(
+                    address => Raw, pattern.as_ptr() => *const u8, width => usize, size => usize,
+                )),
+            }
+        };
+        outcome.explain(|| {
+            format!("size {size}, pattern size {width}; the pointer must be aligned to the pattern")
+        })
+    })
+}
+
+/// Maps `size` bytes that lie in `region`.
+pub fn map_svm(region: &Region, flags: u64, size: usize) -> impl Command {
+    command(Label::carrying("svm_map", size), move |at| {
+        let address = at.host(0)?.destination(size)?;
+        // SAFETY: the placement's host memory has `size` bytes.
+        let enqueued = unsafe { enqueue!(at, clEnqueueSVMMap(CL_FALSE, flags, address, size)) }
+            .explain(|| format!("size {size}, map flags {flags:#x}"))?;
+        lock(&region.svm_mappings).push(address as usize);
+        Ok(enqueued)
+    })
+}
+
+/// Ends a mapping in `region`. PoCL 7 crashes on an address that is not mapped.
+pub fn unmap_svm(region: &Region) -> impl Command {
+    command(Label::named("svm_unmap"), |at| {
+        let address = at.host(0)?.source(0)?;
+        let mut mappings = lock(&region.svm_mappings);
+        let Some(place) = mappings.iter().rposition(|each| *each == address as usize) else {
+            refuse!(
+                CL_INVALID_VALUE,
+                "the pointer is not mapped: unmap takes one that enqueue_svm_map was given"
+            );
+        };
+        // SAFETY: the address is mapped.
+        let enqueued = unsafe { enqueue!(at, clEnqueueSVMUnmap(address)) }?;
+        mappings.swap_remove(place);
+        Ok(enqueued)
+    })
+}
+
+/// Migrates `sizes[n]` bytes of each host memory `n`. A size of 0 means its whole allocation.
+pub fn migrate_svm(sizes: &[usize], flags: u64) -> impl Command {
+    command(Label::named("svm_migrate_mem"), move |at| {
+        at.platform.require((2, 1), "clEnqueueSVMMigrateMem")?;
+        if sizes.is_empty() || sizes.len() != at.host_memory.len() {
+            refuse!(
+                CL_INVALID_VALUE,
+                "{} pointers and {} sizes were given",
+                at.host_memory.len(),
+                sizes.len()
+            );
+        }
+        let addresses = at.host_memory.iter().zip(sizes).map(|(memory, size)| memory.source(*size));
+        let addresses = addresses.collect::<Result<Vec<_>>>()?;
+        // SAFETY: the two lists are equally long, and each address has its size.
+        unsafe {
+            enqueue!(
+                at,
+                clEnqueueSVMMigrateMem(
+                    sizes.len() as u32,
+                    addresses.as_ptr().cast(),
+                    sizes.as_ptr(),
+                    flags
+                )
+            )
+        }
+    })
+}
+
+/// Marks the place in the queue where the host memories are freed. The driver is given a function that
+/// frees nothing: regions free themselves when no command holds them.
+pub fn free_svm() -> impl Command {
+    extern "C" fn leave_alone(_queue: Raw, _count: u32, _pointers: *mut Raw, _data: Raw) {}
+
+    command(Label::named("svm_free"), |at| {
+        let addresses: Vec<_> = at.host_memory.iter().map(|memory| memory.address()).collect();
+        if addresses.is_empty() {
+            return ordering::marker().enqueue(at);
+        }
+        // SAFETY: the list goes with its length, and the driver only passes it to our function.
+        unsafe {
+            enqueue!(
+                at,
+                clEnqueueSVMFree(
+                    addresses.len() as u32,
+                    addresses.as_ptr().cast(),
+                    Some(leave_alone),
+                    null_mut()
+                )
+            )
+        }
+    })
+}
+
+pub fn migrate_usm(size: usize, flags: u64) -> impl Command {
+    command(Label::named("migrate_mem"), move |at| {
+        let address = at.host(0)?.source(size)?;
+        // SAFETY: the placement's host memory has `size` bytes.
+        unsafe {
+            enqueue!(at, extension clEnqueueMigrateMemINTEL(address => Raw, size => usize, flags => u64))
+        }
+    })
+}
+
+pub fn advise_usm(size: usize, advice: u32) -> impl Command {
+    command(Label::named("mem_advise"), move |at| {
+        let address = at.host(0)?.source(size)?;
+        // SAFETY: the placement's host memory has `size` bytes.
+        unsafe {
+            enqueue!(at, extension clEnqueueMemAdviseINTEL(address => Raw, size => usize, advice => u32))
+        }
+    })
+}

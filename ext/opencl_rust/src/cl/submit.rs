@@ -1,0 +1,78 @@
+//! Hands a command to the driver, after the checks that drivers leave out.
+
+use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::command::{Command, Enqueued, Placement};
+use crate::cl::commands::ordering;
+use crate::cl::error::Result;
+use crate::cl::handle::{Event, HasRaw, Object};
+use crate::cl::host_bytes::HostBytes;
+use crate::cl::library::call;
+use crate::cl::queue::Queue;
+use crate::cl::{event, gates};
+
+/// How the enqueue call is made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    /// It is quick, and no other thread enqueues meanwhile.
+    Quick,
+    /// It may be slow, so other threads run. The queue had noted this many commands before.
+    Slow { count_before: u64 },
+    /// As `Slow`, and if nothing else is pending, the driver blocks until the command has ended.
+    BlockIfIdle { count_before: u64 },
+}
+
+impl Manner {
+    pub fn count_before(self) -> Option<u64> {
+        match self {
+            Self::Quick => None,
+            Self::Slow { count_before } | Self::BlockIfIdle { count_before } => Some(count_before),
+        }
+    }
+}
+
+pub struct Submitted {
+    pub enqueued: Enqueued,
+    /// Whether the driver blocked, so that this command and all before it have ended.
+    pub has_ended: bool,
+}
+
+/// Enqueues `command` on `queue`, after `waits`.
+///
+/// # Safety
+/// `host_memory` stays in place, past its borrow, until the command has ended.
+#[inline]
+pub unsafe fn submit(
+    queue: &Queue,
+    command: &impl Command,
+    waits: &[Event],
+    host_memory: &[HostBytes],
+    manner: Manner,
+) -> impl Blocking<Result<Submitted>> {
+    blocking(move || {
+        for event in waits {
+            // PoCL never ends a command that is enqueued behind a failure.
+            event::must_not_have_failed(event.status()?)?;
+            queue.context.must_own_event(event)?;
+        }
+        let blocks = match manner {
+            Manner::BlockIfIdle { count_before } => queue.becomes_idle(count_before)?,
+            _ => false,
+        };
+        let _beside_others = (manner != Manner::Quick).then(|| queue.enqueueing.read());
+        let enqueued =
+            command.enqueue(&Placement { waits, host_memory, blocks, ..queue.placement() })?;
+        Ok(Submitted { enqueued, has_ended: blocks })
+    })
+}
+
+/// Enqueues a barrier on a platform before OpenCL 1.2, where that has no event.
+pub fn barrier_without_event(queue: &Queue, waits: &[Event]) -> Result<()> {
+    // The queue's journal will lack this command, so `finish` must not rely on it.
+    queue.expose();
+    waits.iter().for_each(gates::note_awaited);
+    if !waits.is_empty() {
+        return ordering::wait_without_event(queue.handle(), waits);
+    }
+    // SAFETY: the queue is live.
+    unsafe { call!(clEnqueueBarrier(queue.raw())) }
+}

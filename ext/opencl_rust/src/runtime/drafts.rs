@@ -1,0 +1,117 @@
+//! The recordings that are being made, each by one fiber on one queue.
+
+use crate::cl::error::refuse;
+use crate::cl::handle::Object;
+use crate::cl::library;
+use crate::cl::queue::Queue;
+use crate::cl::recording::Recording;
+use crate::cl::step::Step;
+use crate::cl::sync::lock;
+use crate::runtime::unlocked::without_gvl;
+use crate::tables::errors::CL_INVALID_OPERATION;
+use crate::vm;
+use crate::vm::base::Result;
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+#[derive(Default)]
+pub struct Draft {
+    pub steps: Vec<Step>,
+    /// Whether a step relies on following every earlier command, even on an out-of-order queue.
+    pub follows_queue: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Author {
+    queue: usize,
+    fiber: usize,
+}
+
+impl Author {
+    fn current(queue: &Queue) -> Self {
+        Self { queue: queue.address(), fiber: vm::current_fiber() }
+    }
+}
+
+static DRAFTS: Mutex<BTreeMap<Author, Draft>> = Mutex::new(BTreeMap::new());
+static HAS_DRAFTS: AtomicBool = AtomicBool::new(false);
+
+/// Whether the running fiber is inside `queue.record`.
+#[inline]
+pub fn is_recording(queue: &Queue) -> bool {
+    if !HAS_DRAFTS.load(Relaxed) {
+        return false;
+    }
+    let author = Author::current(queue);
+    lock(&DRAFTS).contains_key(&author)
+}
+
+/// Refuses `what` inside `queue.record`.
+#[inline]
+pub fn must_not_be_recording(queue: &Queue, what: &str) -> Result<()> {
+    if is_recording(queue) {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "{what} cannot be recorded; a recording takes launches, copies and fills"
+        );
+    }
+    Ok(())
+}
+
+/// Changes the running fiber's draft on `queue`, if it has one.
+pub fn edit(queue: &Queue, change: impl FnOnce(&mut Draft) + Send) {
+    let author = Author::current(queue);
+    if let Some(draft) = lock(&DRAFTS).get_mut(&author) {
+        change(draft);
+    }
+}
+
+/// Captures what one fiber enqueues on a queue, until it is finished or dropped.
+///
+/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+pub struct Recorder {
+    queue: Arc<Queue>,
+    author: Author,
+    is_running: AtomicBool,
+}
+
+impl Recorder {
+    /// It is started in a second step, so that no interrupt can come between its start and its owner.
+    pub fn new(queue: Arc<Queue>) -> Self {
+        Self { author: Author::current(&queue), queue, is_running: AtomicBool::new(false) }
+    }
+
+    pub fn start(&self) -> Result<()> {
+        library::open()?;
+        must_not_be_recording(&self.queue, "another recording")?;
+        lock(&DRAFTS).insert(self.author, Draft::default());
+        HAS_DRAFTS.store(true, Relaxed);
+        self.is_running.store(true, Relaxed);
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Result<Recording> {
+        let Draft { steps, follows_queue } = self.take_draft().unwrap_or_default();
+        let recording = Recording::new(self.queue.clone(), steps, follows_queue);
+        let buffer = without_gvl(&recording.prepare_buffer())?;
+        Ok(recording.with_buffer(buffer))
+    }
+
+    fn take_draft(&self) -> Option<Draft> {
+        if !self.is_running.swap(false, Relaxed) {
+            return None;
+        }
+        let mut drafts = lock(&DRAFTS);
+        let draft = drafts.remove(&self.author);
+        HAS_DRAFTS.store(!drafts.is_empty(), Relaxed);
+        draft
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.take_draft();
+    }
+}

@@ -1,0 +1,17 @@
+//! Addresses that a Ruby program vouches for, such as another library's handle.
+
+use crate::cl::handle::ForeignAddress;
+use crate::vm::base::Result;
+use magnus::{TryConvert, Value};
+
+impl TryConvert for ForeignAddress {
+    fn try_convert(value: Value) -> Result<Self> {
+        usize::try_convert(value).map(trusted)
+    }
+}
+
+/// Takes the user's word for what lies at `address`. `docs/safety.md` names each place where we do.
+pub fn trusted(address: usize) -> ForeignAddress {
+    // SAFETY: as with any use of FFI from Ruby, the program that passes an address vouches for it.
+    unsafe { ForeignAddress::new(address) }
+}

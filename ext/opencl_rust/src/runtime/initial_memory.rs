@@ -1,0 +1,119 @@
+//! Making buffers and images with the `host_ptr:` that they begin with, or live in.
+
+use crate::cl;
+use crate::cl::blocking::Blocking;
+use crate::cl::error::refuse;
+use crate::cl::host_bytes::{Direction, HostBytes};
+use crate::cl::image::ImageRequest;
+use crate::cl::mem::{BufferRequest, Mem};
+use crate::cl::staging;
+use crate::runtime::host::Host;
+use crate::runtime::{in_flight, memory};
+use crate::tables::constants::{
+    CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
+};
+use crate::tables::errors::CL_INVALID_HOST_PTR;
+use crate::vm::base::{Result, id};
+use crate::vm::host_memory::lease::Access;
+use crate::vm::values::{given, optional};
+use magnus::prelude::*;
+use magnus::{RString, Value};
+use std::sync::Arc;
+
+/// From this size on, a driver that touches host memory takes long enough for other threads to run.
+const SLOW_BYTES: usize = 1 << 20;
+
+/// The `host_ptr:` of a new buffer or image, held as its flags require.
+struct InitialMemory {
+    host: Option<Host>,
+    flags: u64,
+}
+
+impl InitialMemory {
+    #[inline]
+    fn new(memory: Value, flags: u64) -> Result<Self> {
+        let is_wanted = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
+        let host = optional(memory, |memory| Self::take(memory, flags))?;
+        let host = host.filter(|host| is_wanted || host.address() != 0);
+        if host.is_some() != is_wanted {
+            refuse!(
+                CL_INVALID_HOST_PTR,
+                "host_ptr: and one of the flags USE_HOST_PTR and COPY_HOST_PTR go together"
+            );
+        }
+        Ok(Self { host, flags })
+    }
+
+    fn take(memory: Value, flags: u64) -> Result<Host> {
+        if flags & CL_MEM_USE_HOST_PTR == 0 {
+            return Host::take(memory, Access::ReadNow);
+        }
+        // Even what kernels only read can be written by a command, so a frozen String gets a stand-in.
+        if flags & CL_MEM_READ_ONLY != 0
+            && memory.is_frozen()
+            && RString::from_value(memory).is_some()
+        {
+            return Host::take(memory.funcall(id!("dup"), ())?, Access::Write);
+        }
+        Host::take(memory, Access::Write)
+    }
+
+    fn bytes(&self) -> Option<HostBytes<'_>> {
+        self.host.as_ref().map(Host::bytes)
+    }
+
+    /// Runs `create`, letting other threads run if it may touch much memory.
+    #[inline]
+    fn call(&self, size: usize, create: &impl Blocking<cl::Result<Mem>>) -> Result<Mem> {
+        if size >= SLOW_BYTES && (self.host.is_some() || self.flags & CL_MEM_ALLOC_HOST_PTR != 0) {
+            return memory::retrying_without_gvl(create);
+        }
+        memory::retrying(|| create.run())
+    }
+
+    /// Keeps the memory that `new` lives in until the driver has destroyed that.
+    #[inline]
+    fn hand_to(self, new: Mem) -> Result<Arc<Mem>> {
+        if let Some(host) = self.host.filter(|_| self.flags & CL_MEM_USE_HOST_PTR != 0) {
+            in_flight::keep_behind(&new, host)?;
+        }
+        Ok(memory::weigh(new))
+    }
+}
+
+/// Makes a buffer. `memory` is the `host_ptr:`.
+#[inline]
+pub fn create_buffer(request: BufferRequest, memory: Value) -> Result<Arc<Mem>> {
+    let BufferRequest { context, flags, size, .. } = request;
+    let initial = InitialMemory::new(memory, flags)?;
+    if let Some(host) = &initial.host
+        && host.region.is_none()
+        && context.devices.len() == 1
+        && staging::pays(&context.device, flags, size, Direction::ToDevice, true)
+    {
+        return create_staged(request, host);
+    }
+    // SAFETY: `hand_to` keeps the memory for as long as the buffer lives in it.
+    let buffer = initial.call(size, &unsafe { request.create(initial.bytes()) })?;
+    initial.hand_to(buffer)
+}
+
+/// Makes an empty buffer and stages its bytes into it, which is quicker than the driver's own copy.
+fn create_staged(request: BufferRequest, host: &Host) -> Result<Arc<Mem>> {
+    host.bytes().must_hold(request.size).map_err(|error| error.with_code(CL_INVALID_HOST_PTR))?;
+    let empty = BufferRequest { flags: request.flags & !CL_MEM_COPY_HOST_PTR, ..request };
+    let mut buffer = memory::retrying(|| empty.create_empty())?;
+    buffer.flags = request.flags;
+    let buffer = memory::weigh(buffer);
+    memory::retrying_without_gvl(&staging::fill_new_buffer(&buffer, host.bytes()))?;
+    Ok(buffer)
+}
+
+/// Makes an image. `memory` is the `host_ptr:`.
+pub fn create_image(request: &ImageRequest, memory: Value) -> Result<Arc<Mem>> {
+    let size = request.check(given(memory).is_some())?;
+    let initial = InitialMemory::new(memory, request.flags)?;
+    // SAFETY: `hand_to` keeps the memory for as long as the image lives in it.
+    let image = initial.call(size, &unsafe { request.create(initial.bytes()) })?;
+    initial.hand_to(image)
+}

@@ -1,0 +1,252 @@
+//! The way of a user's command onto a queue: it keeps what the command needs, and waits if asked to.
+
+use crate::cl::blocking::Blocking;
+use crate::cl::command::{CallCost, Command, Enqueued, Label};
+use crate::cl::error::refuse;
+use crate::cl::handle::Event;
+use crate::cl::host_bytes::HostBytes;
+use crate::cl::queue::{Note, Queue};
+use crate::cl::recording::Recording;
+use crate::cl::region::Region;
+use crate::cl::step::Step;
+use crate::cl::submit::{Manner, Submitted};
+use crate::cl::{backlog, gates, step, submit};
+use crate::runtime::host::Host;
+use crate::runtime::in_flight::Holds;
+use crate::runtime::{drafts, in_flight, memory, objects, wait};
+use crate::tables::errors::CL_INVALID_EVENT_WAIT_LIST;
+use crate::vm::base::Result;
+use crate::vm::values::given;
+use crate::vm::{gvl, values};
+use magnus::Value;
+use magnus::prelude::*;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::sync::Arc;
+
+pub type Waits = SmallVec<[Event; 4]>;
+
+/// A driver may copy this much host memory inside the call, so other threads run meanwhile.
+const SLOW_BYTES: usize = 256 << 10;
+/// So many parts of one command can fill the driver's queue, and then it blocks.
+const SLOW_PARTS: u64 = 2 * backlog::STRIDE;
+/// A transfer of up to this much ends too soon for an interrupt to matter.
+const BRIEF_BYTES: usize = 64 << 20;
+
+/// Reads a wait list: nothing, one event, or nested Arrays of them.
+#[inline]
+pub fn read_waits(queue: &Queue, list: Value) -> Result<Waits> {
+    let mut events = Waits::new();
+    let Some(list) = given(list) else { return Ok(events) };
+    // A recorded command gives nil in place of an Event, which the next may be told to wait for.
+    let allows_nil = drafts::is_recording(queue);
+    values::each_leaf(list, &mut |item| {
+        if !(allows_nil && item.is_nil()) {
+            events.push(objects::event(item)?);
+        }
+        Ok(())
+    })?;
+    Ok(events)
+}
+
+/// Everything about a command but what it does.
+pub struct Submission<'a> {
+    pub queue: &'a Queue,
+    waits: Waits,
+    holds: Holds,
+    /// Pinned memory of our own that is the command's host memory.
+    pinned: Option<&'a Region>,
+    is_blocking: bool,
+}
+
+impl<'a> Submission<'a> {
+    #[inline]
+    pub fn new(queue: &'a Queue, waits: Waits) -> Self {
+        waits.iter().for_each(gates::note_awaited);
+        Self { queue, waits, holds: Holds::default(), pinned: None, is_blocking: false }
+    }
+
+    /// For a command that waits for the Ruby `list`.
+    #[inline]
+    pub fn after(queue: &'a Queue, list: Value) -> Result<Self> {
+        Ok(Self::new(queue, read_waits(queue, list)?))
+    }
+
+    /// Adds to the command's host memory, which is kept until the command has ended.
+    pub fn with_hosts(mut self, hosts: impl IntoIterator<Item = Host>) -> Self {
+        self.holds.hosts.extend(hosts);
+        self
+    }
+
+    /// Makes a pinned region the command's host memory, and keeps it until the command has ended.
+    pub fn with_pinned(mut self, region: &'a Arc<Region>) -> Self {
+        self.pinned = Some(region);
+        self.holding(region.clone())
+    }
+
+    /// Keeps `held` until the command has ended.
+    pub fn holding(mut self, held: impl Any) -> Self {
+        self.holds.others.push(Box::new(held));
+        self
+    }
+
+    /// Whether to wait for the command's end.
+    pub fn blocking(mut self, is_blocking: bool) -> Self {
+        self.is_blocking = is_blocking;
+        self
+    }
+
+    pub fn is_blocking(&self) -> bool {
+        self.is_blocking
+    }
+
+    /// Enqueues a step, or inside `queue.record` adds it to the recording and gives no event.
+    pub fn perform(self, step: Step) -> Result<Enqueued> {
+        if drafts::is_recording(self.queue) { self.record(vec![step]) } else { self.submit(&step) }
+    }
+
+    /// [`Self::perform`] for steps that no interrupt and no other thread's command may come between.
+    pub fn perform_as_one(self, name: &str, steps: Vec<Step>) -> Result<Enqueued> {
+        let queue = self.queue;
+        if drafts::is_recording(queue) {
+            self.record(steps)
+        } else {
+            self.submit(&step::as_one(queue, name, &steps))
+        }
+    }
+
+    fn record(self, steps: Vec<Step>) -> Result<Enqueued> {
+        if !self.waits.is_empty() {
+            refuse!(
+                CL_INVALID_EVENT_WAIT_LIST,
+                "a recorded command cannot wait for events; give them to the recording's enqueue"
+            );
+        }
+        drafts::edit(self.queue, |draft| draft.steps.extend(steps));
+        Ok(Enqueued::default())
+    }
+
+    /// Enqueues a command. Unless its [`Manner`] is slow, no other Ruby thread runs before it is enqueued.
+    #[inline]
+    pub fn submit(mut self, command: &impl Command) -> Result<Enqueued> {
+        let label = command.label();
+        drafts::must_not_be_recording(self.queue, label.name)?;
+        let manner = self.manner(&label);
+        let Submitted { enqueued, has_ended } = self.call_driver(command, manner)?;
+        let Some(event) = &enqueued.event else { return Ok(enqueued) };
+        let is_due = self.note(&label, &enqueued, manner).and_then(|is_due| {
+            match manner.count_before() {
+                Some(count) if has_ended => {
+                    self.queue.note_drained(count + 1);
+                    in_flight::sweep();
+                }
+                _ if self.is_blocking => wait::complete(event)?,
+                _ => self.keep_until_ended(&enqueued)?,
+            }
+            Ok(is_due)
+        });
+        match is_due {
+            Ok(true) => wait::throttle(self.queue)?,
+            Ok(false) => {}
+            Err(error) => return Err(self.leave_running(enqueued, error)),
+        }
+        Ok(enqueued)
+    }
+
+    /// Decides how the enqueue call is made.
+    #[inline]
+    fn manner(&self, label: &Label) -> Manner {
+        let bytes = label.bytes.unwrap_or(0);
+        // A driver that blocks by itself is quicker, NVIDIA's by half, but cannot be interrupted.
+        let may_block = label.call == CallCost::CopiesOrBlocks
+            && self.is_blocking
+            && bytes <= BRIEF_BYTES
+            && self.waits.is_empty()
+            && !gates::is_any_unset()
+            && gvl::scheduler().is_none();
+        if may_block {
+            return Manner::BlockIfIdle { count_before: self.queue.count() };
+        }
+        let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
+        // Behind a gate the GVL is kept, so that no thread can fail that gate halfway through the parts.
+        let has_many_parts = label.parts > SLOW_PARTS && !gates::is_any_unset();
+        if copies_much || has_many_parts {
+            Manner::Slow { count_before: self.queue.count() }
+        } else {
+            Manner::Quick
+        }
+    }
+
+    #[inline]
+    fn call_driver(&self, command: &impl Command, manner: Manner) -> Result<Submitted> {
+        let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
+        if !self.holds.is_empty() {
+            host_memory.extend(self.holds.hosts.iter().map(Host::bytes));
+            host_memory.extend(self.pinned.and_then(Region::pinned_bytes));
+        }
+        // SAFETY: the memory is in `holds`, which `submit` keeps until the command has ended, on every path.
+        let call =
+            unsafe { submit::submit(self.queue, command, &self.waits, &host_memory, manner) };
+        if manner == Manner::Quick {
+            memory::retrying(|| call.run())
+        } else {
+            memory::retrying_without_gvl(&call)
+        }
+    }
+
+    /// Tells the queue's journal. Returns whether it is time to look at the backlog.
+    #[inline]
+    fn note(&self, label: &Label, enqueued: &Enqueued, manner: Manner) -> Result<bool> {
+        let Some(event) = &enqueued.event else { return Ok(false) };
+        let holds_its_bytes = !self.is_blocking && !self.holds.hosts.is_empty();
+        Ok(self.queue.note(Note {
+            label: *label,
+            event,
+            first: enqueued.earlier_parts.first(),
+            held_bytes: if holds_its_bytes { label.bytes.unwrap_or(0) } else { 0 },
+            count_before: manner.count_before(),
+        })?)
+    }
+
+    /// Hands what the command needs to `in_flight`.
+    #[inline]
+    fn keep_until_ended(&mut self, enqueued: &Enqueued) -> Result<()> {
+        // PoCL aborts when a user event fails a command whose event nobody holds.
+        let is_gated = gates::is_any_unset();
+        let Some(event) = enqueued.event.as_ref().filter(|_| is_gated || !self.holds.is_empty())
+        else {
+            return Ok(());
+        };
+        for part in enqueued.earlier_parts.iter().filter(|_| is_gated) {
+            self.holds.others.push(Box::new(part.share()?));
+        }
+        in_flight::track(self.queue, event.share()?, std::mem::take(&mut self.holds));
+        Ok(())
+    }
+
+    /// Keeps what a command needs after `error`, such as an interrupt, has ended the call early.
+    #[cold]
+    fn leave_running(self, enqueued: Enqueued, error: magnus::Error) -> magnus::Error {
+        let queue = self.queue;
+        let Enqueued { event, earlier_parts } = enqueued;
+        if let Some(event) = event.filter(|event| !event.is_over()) {
+            in_flight::track(queue, event, self.holding(earlier_parts).holds);
+        }
+        error
+    }
+}
+
+/// Runs a recording after `waits`.
+pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> {
+    let queue = &recording.queue;
+    drafts::must_not_be_recording(queue, "recording")?;
+    if recording.follows_queue {
+        waits.push(queue.tail()?);
+    }
+    let mut submission = Submission::new(queue, waits);
+    let regions = recording.regions()?;
+    if !regions.is_empty() || recording.has_command_buffer() || gates::is_any_unset() {
+        submission = submission.holding((recording.clone(), regions));
+    }
+    submission.submit(&recording.replay())
+}

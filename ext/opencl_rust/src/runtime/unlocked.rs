@@ -1,0 +1,14 @@
+//! Giving up the GVL, safely.
+
+use crate::cl::blocking::Blocking;
+use crate::vm::base::Result;
+use crate::vm::gvl;
+
+/// Runs `work` while other Ruby threads run.
+///
+/// It fails only with an interrupt that was pending beforehand, and then `work` has not run.
+#[inline]
+pub fn without_gvl<T: Send>(work: &impl Blocking<T>) -> Result<T> {
+    // SAFETY: only the `cl` layer can make a `Blocking`, and that layer knows nothing of Ruby.
+    unsafe { gvl::without(|| work.run()) }
+}

@@ -1,0 +1,78 @@
+//! Recognises the instances of the vector classes, such as `OpenCL::Float4`, and reads them.
+
+use crate::cl::scalar::Numeric;
+use crate::vm;
+use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::gvl::Guarded;
+use crate::vm::host_memory::ffi;
+use magnus::prelude::*;
+use magnus::rb_sys::AsRawValue;
+use magnus::{RClass, Value};
+use rb_sys::VALUE;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// The vector classes, which are never collected or moved.
+static CLASSES: Guarded<FxHashMap<VALUE, Numeric>> =
+    Guarded::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub fn init() -> Result<()> {
+    methods!(vm::opencl()?.singleton_class()?; "_register_vector" => register_vector / 2, "_half_bits" => half_bits / 1);
+    Ok(())
+}
+
+/// Notes that `class` is the `FFI::Struct` for the OpenCL C type called `name`.
+fn register_vector(_: Value, class: RClass, name: String) -> Result<()> {
+    let size: usize = class.funcall(id!("size"), ())?;
+    let Some(numeric) = Numeric::parse(&name).filter(|numeric| numeric.size() == size) else {
+        raise!(exception_arg_error, "{class} does not have the layout of {name}");
+    };
+    ruby().gc_register_mark_object(class);
+    CLASSES.with(|classes| classes.insert(class.as_raw(), numeric));
+    Ok(())
+}
+
+fn half_bits(_: Value, number: f64) -> u16 {
+    half::f16::from_f64(number).to_bits()
+}
+
+/// An instance of a vector class.
+#[derive(Clone, Copy)]
+pub struct Vector {
+    object: Value,
+    numeric: Numeric,
+}
+
+impl Vector {
+    /// `value`, if its own class is a vector class.
+    #[inline]
+    pub fn exactly(value: Value) -> Option<Self> {
+        Self::as_instance_of(value.class(), value)
+    }
+
+    /// `value`, if its class or any above that is a vector class.
+    pub fn by_ancestry(value: Value) -> Option<Self> {
+        let superclass = |class: &RClass| RClass::from_value(class.superclass().ok()?.as_value());
+        std::iter::successors(Some(value.class()), superclass)
+            .find_map(|class| Self::as_instance_of(class, value))
+    }
+
+    #[inline]
+    fn as_instance_of(class: RClass, object: Value) -> Option<Self> {
+        let numeric = CLASSES.with(|classes| classes.get(&class.as_raw()).copied())?;
+        Some(Self { object, numeric })
+    }
+
+    #[inline]
+    pub fn numeric(self) -> Numeric {
+        self.numeric
+    }
+
+    /// Copies its bytes to the start of `into`. False if there is no room, or it views NULL.
+    #[inline]
+    pub fn read(self, into: &mut [u8]) -> Result<bool> {
+        let Some(into) = into.get_mut(..self.numeric.size()) else { return Ok(false) };
+        // SAFETY: the object's class was registered with a layout of this size.
+        unsafe { ffi::read_struct(self.object, into) }
+    }
+}
