@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
-# Runs the Ruby blocks of a Markdown page in order, as one program, and prints their count last: run_page.rb PAGE.md
+# Runs the Ruby blocks of a Markdown page in order, as one program: run_page.rb PAGE.md
+# It fails if a `# =>` comment is wrong. Otherwise it prints the number of blocks last.
+
+require_relative "result_comments"
 
 def top_level = binding
 
@@ -11,11 +14,13 @@ blocks = text.to_enum(:scan, /^ *```ruby\n(.*?)^ *```$/m).map do |(code)|
   [code, Regexp.last_match.pre_match.count("\n") + 2]
 end
 
-blocks.each do |code, line|
-  scope.eval(code, page, line)
+faults = blocks.flat_map do |code, line|
+  ResultComments.check(code, scope, page, line)
 rescue LoadError => e
   raise unless e.path == "numo/narray"
 
   warn "#{page}:#{line}: passed over, since Numo is not installed"
+  []
 end
+abort faults.join("\n") if faults.any?
 puts "", "#{blocks.size} blocks"
