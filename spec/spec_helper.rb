@@ -5,7 +5,7 @@ require "timeout"
 
 # A spec file must make no OpenCL call while it loads: `it_alone` forks once all of them have loaded.
 %w[
-  capabilities child_process fixtures forms isolation matchers method_coverage recorder shared_objects
+  capabilities child_process driver_answers fixtures forms isolation matchers method_coverage recorder shared_objects
 ].each { |name| require_relative "support/#{name}" }
 
 Warning[:experimental] = false # IO::Buffer
@@ -16,7 +16,7 @@ RSpec.configure do |config|
   config.fail_if_no_examples = true
   config.order = :random
 
-  [Capabilities, ChildProcess, Fixtures, Matchers, SharedObjects].each { |helpers| config.include helpers }
+  [Capabilities, ChildProcess, DriverAnswers, Fixtures, Matchers, SharedObjects].each { config.include _1 }
   [Forms, Isolation::Examples].each { |macros| config.extend macros }
 
   config.before(:suite) do

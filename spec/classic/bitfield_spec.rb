@@ -23,7 +23,7 @@ RSpec.describe OpenCL::Bitfield do
   it "compares by value" do
     twin = OpenCL::Mem::Flags.new(36)
     expect([flags == twin, flags == 36, flags.to_i == twin, flags.eql?(twin)]).to all(be(true))
-    expect([flags == 4, flags == "36"]).to all(be_falsey)
+    expect([flags == 4, flags == "36"]).to all(be(false))
     expect({ flags => :found }[twin]).to eq(:found)
   end
 

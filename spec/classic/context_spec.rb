@@ -3,8 +3,9 @@
 RSpec.describe OpenCL::Context do
   it "is made for one device or a list of them" do
     [device, [device], [[device]]].each do |devices|
-      expect(OpenCL.create_context(devices)).to have_attributes(devices: [device], num_devices: 1, platform:,
-                                                                reference_count: be_positive)
+      made = OpenCL.create_context(devices)
+      expect(made).to have_attributes(devices: [device], num_devices: 1, platform:, reference_count: be_positive)
+      expect(made.reference_count).to eq(driver_number(:clGetContextInfo, made, OpenCL::CONTEXT_REFERENCE_COUNT))
     end
   end
 

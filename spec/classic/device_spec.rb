@@ -76,7 +76,8 @@ RSpec.describe OpenCL::Device do
 
   it "lists what it takes in SPIR-V", needs: [3.1, :spirv] do
     expect(device.spirv_extended_instruction_sets).to include("OpenCL.std")
-    expect(device.spirv_extensions).to all(start_with("SPV_"))
+    count = ask(:spirv_extensions).last.bytesize / FFI::Pointer.size
+    expect(device.spirv_extensions).to all(start_with("SPV_")).and have_attributes(size: count)
   end
 
   it_recorded "follows the pointers of SPIR-V's lists of names" do

@@ -10,7 +10,7 @@ RSpec.describe OpenCL::Enum do
 
   it "equals its Integer, in either order and in a case" do
     expect([linear == 0x1141, OpenCL::FILTER_LINEAR == linear, linear.is?(0x1141)]).to all(be(true))
-    expect([linear == 0x1140, linear.is?(0x1140), linear == "LINEAR"]).to all(be_falsey)
+    expect([linear == 0x1140, linear.is?(0x1140), linear == "LINEAR"]).to all(be(false))
     expect([linear].grep(OpenCL::FILTER_LINEAR)).to eq([linear])
     expect(linear.coerce(1).map(&:to_i)).to eq([1, 0x1141])
   end

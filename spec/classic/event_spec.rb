@@ -30,7 +30,8 @@ RSpec.describe OpenCL::Event do
     it "has counters in order, and a duration in seconds" do
       queued, submit, start, finish = %w[queued submit start end].map { event.public_send("profiling_command_#{_1}") }
       expect([queued, submit]).to all(be <= start)
-      expect(event.duration).to be_within(1e-12).of((finish - start) / 1e9).and be >= 0
+      expect(finish).to be >= start
+      expect(event.duration).to be_within(1e-12).of((finish - start) / 1e9)
     end
 
     it "has the time that its child commands ended", needs: 2.0 do
@@ -77,7 +78,7 @@ RSpec.describe OpenCL::Event do
   end
 
   it "refuses a callback with no block, or for no state" do
-    expect { fill.set_callback(OpenCL::COMPLETE) }.to raise_error(be_a(ArgumentError) | be_a(OpenCL::Error))
+    expect { fill.set_callback(OpenCL::COMPLETE) }.to raise_cl(:INVALID_VALUE, "block")
     expect { fill.set_callback(42) { nil } }.to raise_cl(:INVALID_VALUE)
   end
 

@@ -95,6 +95,6 @@ RSpec.describe "OpenGL sharing" do
       expect(OpenCL.get_gl_context_info_khr(given, 0x2007)).to eq([device])
       expect(context.get_gl_info_khr(0x2007)).to eq([device])
     end
-    expect(calls).to all(start_with("clGetGLContextInfoKHR", properties, 0x2007))
+    expect(calls).to all(start_with("clGetGLContextInfoKHR", properties, 0x2007)).and have_attributes(size: be >= 2)
   end
 end

@@ -46,10 +46,9 @@ RSpec.describe "handles" do
       end
 
       it "is not made from an Integer, a null pointer or nothing" do
-        [[address_of(handle)], [FFI::Pointer::NULL], []].each do |arguments|
-          expect { handle_class.new(*arguments) }
-            .to raise_error(be_a(TypeError) | be_a(ArgumentError) | be_a(OpenCL::Error))
-        end
+        expect { handle_class.new(address_of(handle)) }.to raise_error(TypeError)
+        expect { handle_class.new(FFI::Pointer::NULL) }.to raise_error(OpenCL::Error, /null/i)
+        expect { handle_class.new }.to raise_error(ArgumentError)
       end
     end
   end

@@ -86,10 +86,9 @@ RSpec.describe "host memory" do
   end
 
   it "is not nil or a null pointer" do
-    [nil, FFI::Pointer::NULL].each do |null|
-      expect { queue.enqueue_read_buffer(buffer_of(bytes), null) }
-        .to raise_error(be_a(ArgumentError) | be_a(OpenCL::Error::INVALID_VALUE))
-    end
+    buffer = buffer_of(bytes)
+    expect { queue.enqueue_read_buffer(buffer, nil) }.to raise_naming(ArgumentError, "not host memory")
+    expect { queue.enqueue_read_buffer(buffer, FFI::Pointer::NULL) }.to raise_cl(:INVALID_VALUE, "NULL")
   end
 
   {
@@ -100,8 +99,7 @@ RSpec.describe "host memory" do
   }.each do |kind, (library, make)|
     it "is not #{kind}" do
       needs_library library
-      expect { queue.enqueue_read_buffer(buffer_of(bytes), make.call) }
-        .to raise_error(be_a(ArgumentError) | be_a(TypeError))
+      expect { queue.enqueue_read_buffer(buffer_of(bytes), make.call) }.to raise_error(ArgumentError)
     end
   end
 end

@@ -16,8 +16,10 @@ RSpec.describe OpenCL::Image, needs: :images do
   end
 
   it "describes itself" do
-    expect(context.create_image_2d(rgba, 4, 3, flags: OpenCL::MEM_READ_WRITE)).to have_attributes(
-      width: 4, height: 3, depth: 0, array_size: 0, element_size: 4, pixel_size: 4, row_pitch: be_an(Integer),
+    made = context.create_image_2d(rgba, 4, 3, flags: OpenCL::MEM_READ_WRITE)
+    row_pitch = driver_number(:clGetImageInfo, made, OpenCL::IMAGE_ROW_PITCH)
+    expect(made).to have_attributes(
+      width: 4, height: 3, depth: 0, array_size: 0, element_size: 4, pixel_size: 4, row_pitch:,
       num_mip_levels: 0, num_samples: 0, buffer: nil, context:, type: OpenCL::MEM_OBJECT_IMAGE2D,
       format: have_attributes(channel_order: OpenCL::RGBA, channel_data_type: OpenCL::UNSIGNED_INT8),
       desc: have_attributes(image_type: OpenCL::MEM_OBJECT_IMAGE2D, image_width: 4, image_height: 3),

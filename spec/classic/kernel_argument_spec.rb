@@ -70,11 +70,11 @@ RSpec.describe "kernel arguments" do
   end
 
   {
-    "a fraction for an integer" => ["long", 1.5, StandardError],
-    "NaN for an integer" => ["int", Float::NAN, StandardError],
+    "a fraction for an integer" => ["long", 1.5, RangeError],
+    "NaN for an integer" => ["int", Float::NAN, RangeError],
     "a Float too large for a float" => ["float", 1e300, RangeError],
     "a component that does not fit" => ["uchar16", [256] * 16, RangeError],
-    "too few components" => ["int4", [1, 2, 3], StandardError],
+    "too few components" => ["int4", [1, 2, 3], TypeError],
     "a number for a struct" => ["point", 1, TypeError],
     "a Symbol" => ["int", :one, TypeError],
     "nil" => ["int", nil, TypeError],

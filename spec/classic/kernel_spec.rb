@@ -24,8 +24,9 @@ RSpec.describe OpenCL::Kernel do
         *out = shared[*out];
       }
     C
+    private_mem_size = driver_number(:clGetKernelWorkGroupInfo, shaped, device, OpenCL::KERNEL_PRIVATE_MEM_SIZE)
     {
-      compile_work_group_size: [2, 1, 1], local_mem_size: be >= 256, private_mem_size: be >= 0,
+      compile_work_group_size: [2, 1, 1], local_mem_size: be >= 256, private_mem_size:,
       work_group_size: be_between(2, device.max_work_group_size), preferred_work_group_size_multiple: be_positive
     }.each do |query, answer|
       expect([shaped.public_send(query), shaped.public_send(query, device)]).to all(match(answer))

@@ -24,7 +24,8 @@ RSpec.describe OpenCL::Platform do
   it "has numbered versions", needs: 3.0 do
     expect(platform.numeric_version.to_s).to start_with(platform.version_number.to_s)
     expect(platform.extensions_with_version.map(&:name)).to match_array(platform.extensions)
-    expect(platform.host_timer_resolution).to be >= 0
+    expect(platform.host_timer_resolution)
+      .to eq(driver_number(:clGetPlatformInfo, platform, OpenCL::PLATFORM_HOST_TIMER_RESOLUTION))
   end
 
   it "lists devices of a type" do

@@ -12,8 +12,9 @@ RSpec.describe OpenCL::Program do
   end
 
   it "describes itself" do
+    reference_count = driver_number(:clGetProgramInfo, program, OpenCL::PROGRAM_REFERENCE_COUNT)
     expect(program).to have_attributes(source:, context:, platform:, devices: [device], num_devices: 1, num_kernels: 1,
-                                       kernel_names: ["answer"], reference_count: be_positive,
+                                       kernel_names: ["answer"], reference_count: be_positive & eq(reference_count),
                                        inspect: '#<OpenCL::Program: ["answer"]>')
   end
 
@@ -23,8 +24,9 @@ RSpec.describe OpenCL::Program do
       build_options: [[device, "-DANSWER=42"]],
       binary_type: [[device, described_class::BinaryType.new(OpenCL::PROGRAM_BINARY_TYPE_EXECUTABLE)]]
     )
+    log = driver_bytes(:clGetProgramBuildInfo, program, device, OpenCL::PROGRAM_BUILD_LOG).unpack1("Z*")
     expect([program.build_log, program.build_log(device), program.build_log([device])])
-      .to all(match([[device, be_a(String)]]))
+      .to all(eq([[device, log]]))
     expect(samples.build_options).to eq([[device, ""]])
   end
 

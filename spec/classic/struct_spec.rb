@@ -56,7 +56,7 @@ RSpec.describe "structs" do
       end
 
       it "refuses other text" do
-        expect { id.from_string("nonsense") }.to raise_error(StandardError, /nonsense/)
+        expect { id.from_string("nonsense") }.to raise_error(ArgumentError, /nonsense/)
       end
     end
   end

@@ -52,7 +52,7 @@ RSpec.describe "shared virtual memory" do
 
     it "is freed through its pointer" do
       expect(memory.free).to be_nil
-      expect(memory.size).to be <= 32
+      expect(memory.size).to eq(0)
       expect { queue.enqueue_svm_memcpy(zeros(32), memory) }.to raise_error(OpenCL::Error, /freed/)
     end
 
@@ -67,7 +67,7 @@ RSpec.describe "shared virtual memory" do
         kernel = samples.create_kernel("store").tap { _1.set_arg(1, 5) }
         via(kernel).set_arg_svm_pointer(0, memory)
         queue.enqueue_ndrange_kernel(kernel, [8])
-        expect(ints_at(memory)).to all(eq(5))
+        expect(ints_at(memory)).to eq([5] * 8)
       end
 
       {

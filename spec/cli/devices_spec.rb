@@ -16,7 +16,8 @@ RSpec.describe "opencl-rust devices" do
     expect(platforms.map { _1["name"] }).to eq OpenCL.platforms.map(&:name)
     expect(platforms.flat_map { _1["devices"] }.first).to include(
       "id" => "#{OpenCL.platforms.index(platform)}:0", "name" => device.name.strip, "extensions" => device.extensions,
-      "type" => /CPU|GPU|ACCELERATOR/, "max_compute_units" => device.max_compute_units, "global_mem_size" => Integer
+      "type" => /CPU|GPU|ACCELERATOR/, "max_compute_units" => device.max_compute_units,
+      "global_mem_size" => be_an(Integer).and(be_within(10).percent_of(device.global_mem_size))
     )
   end
 

@@ -79,7 +79,7 @@ RSpec.describe "a DeviceArray", :compute do
     end
 
     it_recorded "says that a device has no :double" do
-      expect { OpenCL::Compute.new(queue).zeros(2, :double) }.to raise_error(StandardError, /double/)
+      expect { OpenCL::Compute.new(queue).zeros(2, :double) }.to raise_cl(:INVALID_OPERATION, "double")
     end
 
     it_refuses(
@@ -155,7 +155,7 @@ RSpec.describe "a DeviceArray", :compute do
   end
 
   it "cannot be made empty-handed or dumped" do
-    expect { OpenCL::DeviceArray.allocate.size }.to raise_error(StandardError)
+    expect { OpenCL::DeviceArray.allocate.size }.to raise_cl(:INVALID_MEM_OBJECT, "DeviceArray")
     expect { Marshal.dump(gpu.zeros(1)) }.to raise_error(TypeError)
   end
 end

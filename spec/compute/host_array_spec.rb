@@ -52,7 +52,7 @@ RSpec.describe "arrays of other libraries", :compute do
 
     it_refuses(
       "complex numbers" => [-> { gpu.array(NArray.scomplex(2)) }, ArgumentError],
-      "a type that NArray lacks" => [-> { gpu.array([2**40]).to_narray }, StandardError, "long"]
+      "a type that NArray lacks" => [-> { gpu.array([2**40]).to_narray }, TypeError, "long"]
     )
   end
 end

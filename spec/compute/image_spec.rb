@@ -55,7 +55,7 @@ RSpec.describe "images and samplers", :compute, needs: :images do
     "an unknown format" => [-> { gpu.image(shape: [1, 1], format: :jpeg) }, ArgumentError, "jpeg", "rgba8"],
     "no shape" => [-> { gpu.image(pixels, format: :rgba8) }, ArgumentError, "shape"],
     "four dimensions" => [-> { gpu.image(shape: [1] * 4, format: :rgba8) }, ArgumentError],
-    "a width of 0" => [-> { gpu.image(shape: [0, 1], format: :rgba8) }, StandardError, "0"],
+    "a width of 0" => [-> { gpu.image(shape: [0, 1], format: :rgba8) }, ArgumentError, "[0, 1]"],
     "an unknown address mode" => [-> { gpu.sampler(address: :wrap) }, ArgumentError, "wrap", "repeat"],
     "an unknown filter" => [-> { gpu.sampler(filter: :cubic) }, ArgumentError, "cubic", "linear"],
     "an unknown keyword" => [-> { gpu.sampler(normalised: true) }, ArgumentError, "normalised"]

@@ -48,8 +48,8 @@ RSpec.describe "your own kernels", :compute do
     it "refuses an array of another type, by the parameter's name", needs: :doubles do
       doubles = gpu.zeros(2, :double)
       expect { kernels.saxpy(1.0, gpu.zeros(2), doubles, global: 2) }
-        .to raise_naming(StandardError, /\by\b/, "double", "float")
-      expect { samples.saxpy(queue, [2], 1.0, doubles, doubles) }.to raise_naming(StandardError, /\bx\b/, "double")
+        .to raise_naming(TypeError, /\by\b/, "double", "float")
+      expect { samples.saxpy(queue, [2], 1.0, doubles, doubles) }.to raise_naming(TypeError, /\bx\b/, "double")
     end
 
     it "takes an array for vectors of its type, for a struct and for void" do
@@ -65,9 +65,9 @@ RSpec.describe "your own kernels", :compute do
       "a launch without global:" => [-> { kernels.add(out, 1) }, ArgumentError, "global"],
       "an unknown keyword" => [-> { kernels.add(out, 1, global: 1, locale: 1) }, ArgumentError, "locale"],
       "too few arguments" => [-> { kernels.add(out, global: 1) }, OpenCL::Error::INVALID_KERNEL_ARGS, "add"],
-      "an array for a number" => [-> { kernels.add(out, out, global: 1) }, StandardError, "amount"],
+      "an array for a number" => [-> { kernels.add(out, out, global: 1) }, TypeError, "amount"],
       "an array of another context" =>
-        [-> { kernels.add(stranger.zeros(1, :int), 1, global: 1) }, StandardError, /context|device/],
+        [-> { kernels.add(stranger.zeros(1, :int), 1, global: 1) }, OpenCL::Error::INVALID_CONTEXT, "context"],
       "local memory of an unknown type" => [-> { gpu.local(:real, 4) }, ArgumentError, "real"],
       "local memory of a negative size" => [-> { gpu.local(:int, -1) }, ArgumentError]
     )

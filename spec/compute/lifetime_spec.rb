@@ -90,7 +90,8 @@ RSpec.describe "the memory of arrays", :compute do
 
   it "holds under GC.stress" do
     work = -> { [(x + x)[1..].to_a, x.sum, gpu.array([[1], [2]]).to_a, gpu.map("x + a", x:, a: 1).shape] }
-    expected = work.call
+    expected = [[4, 6, 8], 10, [[1], [2]], [4]]
+    expect(work.call).to eq(expected)
     expect(under_gc_stress(&work)).to eq(expected)
   end
 

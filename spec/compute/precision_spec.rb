@@ -72,7 +72,7 @@ RSpec.describe "digits and bits", :compute do
       { 0..10 => 10, -3..7 => 10, 90..110 => 100, 1..1000 => 1000 }.each do |numerators, denominator|
         range = numerators.first.fdiv(denominator)...numerators.last.fdiv(denominator)
         edges = gpu.array(numerators.map { _1.fdiv(denominator) }, type.name)
-        expect(edges.histogram(numerators.size - 1, range).to_a).to all(eq(1))
+        expect(edges.histogram(numerators.size - 1, range).to_a).to eq([1] * (numerators.size - 1))
       end
     end
 

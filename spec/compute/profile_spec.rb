@@ -33,7 +33,7 @@ RSpec.describe "a profile", :compute do
 
   it "gives shares that add up, the longest first" do
     seconds = report.rows.map { _1[:seconds] }
-    expect(seconds).to eq(seconds.sort.reverse).and all(be_positive)
+    expect(seconds).to eq(seconds.sort.reverse).and all(be_positive).and have_attributes(size: 3)
     expect(report.rows.map { _1[:share] }).to match(seconds.map { be_within(1e-9).of(_1 / seconds.sum) })
   end
 
@@ -57,14 +57,15 @@ RSpec.describe "a profile", :compute do
   it "saves a Chrome trace, in microseconds" do
     events = trace_of(report, "ma trace é.json")
     expect(events.map { _1["name"] }).to eq(%w[add add add store read_buffer read_buffer])
-    expect(events).to all(include("ts" => be >= 0, "dur" => be >= 0, "pid" => anything, "tid" => anything))
+    expect(events).to all(include("ts" => be >= 0, "dur" => be >= 0, "pid" => 0, "tid" => 0))
+    expect(events.map { _1["ts"] }.min).to eq(0)
     expect(events.sum { _1["dur"] }).to be_within(0.01).of(report.rows.sum { _1[:seconds] } * 1e6)
   end
 
   it "keeps an expression's text as text" do
     x
     hostile = gpu.profile { gpu.map("x /* \"}], \\ é \t %s </script> \e[2J */\n + 1", x:) }
-    expect(trace_of(hostile).map { _1["name"] }).to eq(hostile.rows.map { _1[:name] })
+    expect(trace_of(hostile).map { _1["name"] }).to eq(hostile.rows.map { _1[:name] }).and eq(["array_map"])
     expect(hostile.to_s).to be_valid_encoding.and satisfy { !_1.include?("\e") }
   end
 
@@ -93,7 +94,7 @@ RSpec.describe "a profile", :compute do
   end
 
   it_refuses(
-    "to run without a block" => [-> { gpu.profile }, StandardError, "block"],
+    "to run without a block" => [-> { gpu.profile }, ArgumentError, "block"],
     "a queue that is not profiling" =>
       [-> { OpenCL::Compute.new(queue).profile { nil } }, OpenCL::Error::PROFILING_INFO_NOT_AVAILABLE],
     "to save into a folder that is not there" => [-> { report.save("absent/trace.json") }, Errno::ENOENT]

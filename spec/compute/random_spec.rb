@@ -53,7 +53,8 @@ RSpec.describe "random numbers", :compute do
 
   describe "normal" do
     it_in_each_shape "follows the bell curve, with no tie between neighbours" do
-      xs = gpu.random(seed: 1).normal(sizes.last).to_a.tap { expect(_1).to all(be_finite) }
+      xs = gpu.random(seed: 1).normal(sizes.last).to_a
+      expect(xs).to all(be_finite).and have_attributes(size: sizes.last)
       error = 1 / Math.sqrt(xs.size)
       gaps = xs.sort.each_with_index.map { |x, rank| ((Math.erfc(-x / Math.sqrt(2)) / 2) - rank.fdiv(xs.size)).abs }
       expect(gaps.max).to be < 2 * error

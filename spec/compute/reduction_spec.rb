@@ -115,7 +115,7 @@ RSpec.describe "reductions", :compute do
 
     it_in_each_shape "does not lose small terms down a long column" do
       needs_speed
-      expect(gpu.full([2_000_003, 3], 0.1).sum(axis: 0).to_a).to all(be_within(0.2).of(200_000.3))
+      expect(gpu.full([2_000_003, 3], 0.1).sum(axis: 0).to_a).to match([be_within(0.2).of(200_000.3)] * 3)
     end
 
     it "counts a negative axis from the end, and gives a number when no axis is left" do

@@ -18,7 +18,8 @@ RSpec.describe "callbacks" do
     queue.finish
     indexes, threads = Array.new(200) { seen.pop }.transpose
     sleep 0.1
-    expect([indexes.sort, threads.uniq, seen]).to match([[*0...200], all(be_a(Thread)), be_empty])
+    expect([indexes.sort, seen]).to match([[*0...200], be_empty])
+    expect(threads.map(&:name).uniq).to eq(["opencl-callbacks"])
   end
 
   it "run when they are added after completion" do
@@ -63,7 +64,7 @@ RSpec.describe "callbacks" do
     "raises what is no StandardError" => [proc { raise NotImplementedError, "from the block" }, /from the block/],
     "throws" => [proc { throw :nowhere }, /nowhere/],
     "overflows the stack" => [proc { (deeper = -> { deeper.call }).call }, /stack level/],
-    "ends its thread" => [proc { Thread.exit }, //]
+    "ends its thread" => [proc { Thread.exit }, /\A\z/]
   }.each do |mishap, (block, report)|
     it_alone "go on after one #{mishap}" do
       reported = stderr_of do

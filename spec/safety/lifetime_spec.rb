@@ -178,8 +178,10 @@ RSpec.describe "lifetimes" do
       _, pointer = queue.enqueue_map_buffer(buffer, OpenCL::MAP_READ, blocking: true)
       views = [pointer, pointer + 8, pointer.slice(8, 8), pointer.dup]
       queue.enqueue_unmap_mem_object(buffer, pointer).wait
-      views.each { |view| expect { view.read_int }.to raise_error(StandardError) }
-      pointer.public_methods.grep(/\A(get|put|read|write)(_|\z)|\A(clear|order|slice|dup|clone)\z/).each do |access|
+      views.each { |view| expect { view.read_int }.to raise_cl(:INVALID_VALUE, "unmapped") }
+      accesses = pointer.public_methods.grep(/\A(get|put|read|write)(_|\z)|\A(clear|order|slice|dup|clone)\z/)
+      expect(accesses).to include(:get_int, :put_bytes, :slice)
+      accesses.each do |access|
         expect { pointer.public_send(access, *([0, 1] if access == :slice)) }.to raise_error(OpenCL::Error, /unmapped/)
       end
       expect { queue.enqueue_write_buffer(buffer, pointer) }.to raise_error(OpenCL::Error, /unmapped/)
@@ -195,7 +197,7 @@ RSpec.describe "lifetimes" do
       2.times { memory.free }
       context.svm_free(memory)
       views.each do |view|
-        expect { view.read_int }.to raise_error(StandardError)
+        expect { view.read_int }.to raise_cl(:INVALID_VALUE, "freed")
         expect { samples.store(queue, [1], view, 1) }.to raise_error(OpenCL::Error, /freed/)
       end
     end
@@ -227,7 +229,7 @@ RSpec.describe "lifetimes" do
 
   it "never begin for a handle that was only allocated" do
     [OpenCL::Buffer, OpenCL::CommandQueue, OpenCL::Event, OpenCL::Kernel].each do |handle_class|
-      expect { handle_class.allocate.context }.to raise_error(StandardError)
+      expect { handle_class.allocate.context }.to raise_naming(OpenCL::Error, handle_class.name)
     end
   end
 

@@ -25,7 +25,11 @@ RSpec.describe "an unknown option" do
   end
 
   it "leaves the caller's Hash as it was" do
-    options = { blocking: true, offset: 0, other: 1 }.freeze
-    expect { stderr_of { queue.enqueue_read_buffer(buffer, zeros(4), options) } }.not_to raise_error
+    options = { blocking: true, offset: 0, other: 1 }
+    read = -> { stderr_of { queue.enqueue_read_buffer(buffer, zeros(4), options) } }
+    read.call
+    expect(options).to eq(blocking: true, offset: 0, other: 1)
+    options.freeze
+    expect(&read).not_to raise_error
   end
 end

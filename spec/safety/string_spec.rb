@@ -21,7 +21,7 @@ RSpec.describe "a String as host memory" do
 
   it "is not written through a read-only IO::Buffer" do
     expect { queue.enqueue_read_buffer(buffer, IO::Buffer.for(host.freeze), blocking: true) }
-      .to raise_error(StandardError)
+      .to raise_error(IO::Buffer::AccessError)
     expect(host).to eq(zeros(4096))
   end
 

@@ -42,7 +42,11 @@ RSpec.describe "threads" do
 
       it "answer Thread#kill" do
         skip_on(/Oclgrind/, "runs commands inside clFlush")
-        gated { |gate| expect(waiting { wait_behind(gate) }.kill.join(60)).to be_a(Thread) }
+        gated do |gate|
+          waiter = waiting { wait_behind(gate) }
+          expect(waiter).to be_alive
+          expect(waiter.kill.join(60)).to be(waiter)
+        end
         expect(bytes_in(buffer, through: own)).to eq(contents)
       end
 
@@ -126,7 +130,8 @@ RSpec.describe "threads" do
     buffer
     stderr_of do
       ractor = Ractor.new { (Thread.current.report_on_exception = false) || OpenCL.create_context([]) }
-      expect { ractor.respond_to?(:value) ? ractor.value : ractor.take }.to raise_error(Ractor::RemoteError)
+      expect { ractor.respond_to?(:value) ? ractor.value : ractor.take }
+        .to raise_error(be_a(Ractor::RemoteError) & having_attributes(cause: be_a(Ractor::UnsafeError)))
     end
     expect(bytes_in(buffer)).to eq(contents)
   end
