@@ -5,6 +5,10 @@ require "tmpdir"
 
 # These compile the gem several times, so this file is not named as a spec: `rake spec:install` runs it.
 RSpec.describe "an install", hang_limit: 1800 do
+  # The installs share Cargo's intermediate files, so the crates are compiled once. Cargo before 1.91 ignores this.
+  before(:context) { @cargo_files = Dir.mktmpdir("opencl-cargo") }
+  after(:context) { FileUtils.rm_rf(@cargo_files) }
+
   let(:root) { File.expand_path("../..", __dir__) }
   let(:folder) { File.realpath(Dir.mktmpdir("opencl-install")) }
   let(:home) { File.join(folder, "gems") }
@@ -14,7 +18,8 @@ RSpec.describe "an install", hang_limit: 1800 do
   let(:env) do
     ENV.keys.grep(/\A(BUNDLE|RUBYLIB|RUBYOPT|RUBIES|CARGO_TARGET_DIR)/).to_h { |name| [name, nil] }.merge(
       "GEM_HOME" => home, "GEM_PATH" => [home, *Gem.path].join(File::PATH_SEPARATOR),
-      "CARGO_PROFILE_RELEASE_OPT_LEVEL" => "0", "CARGO_PROFILE_RELEASE_LTO" => "off"
+      "CARGO_PROFILE_RELEASE_OPT_LEVEL" => "0", "CARGO_PROFILE_RELEASE_LTO" => "off",
+      "CARGO_BUILD_BUILD_DIR" => @cargo_files
     )
   end
 
