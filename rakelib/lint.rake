@@ -21,8 +21,10 @@ namespace :lint do
     end
     ruby "-e", "load Gem.bin_path('rbs', 'rbs')", "--", "-I", "sig", "validate", "--silent"
     ruby "rakelib/signatures/compare.rb"
-    rspec("--require", "./rakelib/signatures/runtime_check", "spec/classic",
-          *Dir["spec/compute/{array,fusion,image,kernels,profile,random,view}_spec.rb"])
+    # The examples' specs only start other programs, whose calls are not checked.
+    files = Dir["spec/classic/*_spec.rb"].grep_v(/examples_spec/) +
+            Dir["spec/compute/{array,fusion,image,kernels,profile,random,view}_spec.rb"]
+    parallel_rspec(*files, options: %w[--require ./rakelib/signatures/runtime_check])
   end
 end
 

@@ -1,10 +1,15 @@
 # frozen_string_literal: true
 
 require "tmpdir"
+require_relative "parallel/parallel_specs"
 
 def rspec(*arguments, env: {}, &on_exit)
   arguments = ["spec"] if arguments.empty?
-  sh(env, FileUtils::RUBY, "-e", "require 'rspec/core'; RSpec::Core::Runner.invoke", "--", *arguments, &on_exit)
+  sh(env, *ParallelSpecs::RSPEC, *arguments, &on_exit)
+end
+
+def parallel_rspec(*files, **settings)
+  abort "The specs failed" unless ParallelSpecs.new(files, **settings).run
 end
 
 # The `.icd` text of each driver: the system's, those in the folders of OPENCL_VENDORS, and Oclgrind.
@@ -27,12 +32,27 @@ def device?(env)
   system(env, FileUtils::RUBY, "-Ilib", "-ropencl_rust", "-e", "OpenCL.platforms.each(&:devices)", err: File::NULL)
 end
 
-desc "Run the specs on the first device"
+desc "Run the quick and the thorough specs on the first device, in one process"
 task(spec: :compile) { rspec }
 
 namespace :spec do
-  desc "Run the specs, and fail if a public method is never called"
-  task(coverage: :compile) { rspec(env: { "METHOD_COVERAGE" => "1" }) }
+  desc "Run the specs that are not tagged :thorough, on every core"
+  task(quick: :compile) { parallel_rspec("spec", options: %w[--tag ~thorough]) }
+
+  desc "Run the specs that are tagged :thorough, on every core"
+  task(thorough: :compile) { parallel_rspec("spec", options: %w[--tag thorough]) }
+
+  desc "Trace the quick specs of the API, and fail if a public method is never called"
+  task coverage: :compile do
+    require_relative "../spec/support/method_coverage"
+    # The examples' specs only start other programs, whose calls are not traced.
+    files = Dir["spec/{classic,compute,speed_paths}/*_spec.rb"].grep_v(/examples_spec/)
+    Dir.mktmpdir do |reports|
+      env = { "METHOD_COVERAGE" => "1", "METHOD_COVERAGE_REPORTS" => reports }
+      parallel_rspec(*files, options: %w[--tag ~thorough], env:)
+      MethodCoverage.verify_reports(reports)
+    end
+  end
 
   desc "Run the specs on each installed driver; OPENCL_VENDORS lists more folders of .icd files"
   task drivers: :compile do

@@ -23,7 +23,8 @@ RSpec.configure do |config|
     MethodCoverage.start if ENV["METHOD_COVERAGE"]
     Isolation.start
   end
-  config.after(:suite) { MethodCoverage.verify if ENV["METHOD_COVERAGE"] }
+  config.after(:suite) { Isolation.stop }
+  config.after(:suite) { MethodCoverage.finish if ENV["METHOD_COVERAGE"] }
 
   config.before { |example| needs(*example.metadata[:needs]) }
   config.around do |example|

@@ -50,7 +50,7 @@ RSpec.describe "opencl-rust doctor" do
       .to exit_with(1).and print_out("bad.icd\n  PROBLEM  the driver crashes", "remove its .icd file")
   end
 
-  it "gives up on a driver that hangs" do
+  it "gives up on a driver that hangs", :thorough do
     expect(doctor(vendors(stuck: faulty_driver(:hang)), "--timeout", "10"))
       .to exit_with(1).and print_out("stuck.icd\n  PROBLEM  the driver hangs")
   end

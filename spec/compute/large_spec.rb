@@ -2,7 +2,7 @@
 
 require_relative "support/setup"
 
-RSpec.describe "large arrays", :compute do
+RSpec.describe "large arrays", :compute, :thorough do
   before { needs_speed }
 
   describe "of millions of elements" do

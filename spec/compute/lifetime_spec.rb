@@ -136,13 +136,13 @@ RSpec.describe "the memory of arrays", :compute do
       child.lines.map(&:to_i)
     end
 
-    it "stays flat over a million small temporaries" do
+    it "stays flat over a million small temporaries", :thorough do
       skip_on(/rusticl/, "would take too long")
       expect(growth("x = gpu.zeros(256, :int)", "100_000.times { x += 1 }", "900_000.times { x += 1 }"))
         .to match([be < 48, 1_000_000])
     end
 
-    it "stays flat over large temporaries of many sizes" do
+    it "stays flat over large temporaries of many sizes", :thorough do
       step = "x[0] = (gpu.full((4 << 20) + (n * 4000), 1) + n)[-1]"
       expect(growth("x = gpu.zeros(1, :int)", "20.times { |n| #{step} }", "100.times { |n| #{step} }"))
         .to match([be < 1536, 100])

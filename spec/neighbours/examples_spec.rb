@@ -7,7 +7,7 @@ RSpec.describe "the examples beside other libraries" do
       .to print_lines("[[1.0, 3.0, 5.0], [7.0, 9.0, 11.0]]", "[[0.0, 1.0, 4.0], [9.0, 16.0, 25.0]]")
   end
 
-  it "multiply matrices with CLBlast" do
+  it "multiply matrices with CLBlast", :thorough do
     result = run_example("neighbours/clblast")
     skip "CLBlast is not installed" if result.err.include?("Could not open library")
     expect(result).to print_lines("[[58.0, 64.0], [139.0, 154.0]]")

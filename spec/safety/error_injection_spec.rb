@@ -56,7 +56,7 @@ RSpec.describe "an error from the driver" do
   end
 
   { INVALID_VALUE: 1, OUT_OF_HOST_MEMORY: 1000 }.each do |status, times|
-    it_recorded "raises and leaks no handle, as #{status} at each call of a round trip" do
+    it_recorded "raises and leaks no handle, as #{status} at each call of a round trip", thorough: times > 1 do
       attempts = (1..).lazy.map { |at| [at, *attempt(at, OpenCL.const_get(status), times)] }.take_while { _1[1] }.to_a
       expect(attempts.size).to be > 50
       unreported = attempts.reject { |_, name, error| error ? error <= OpenCL::Error : tolerated.include?(name) }

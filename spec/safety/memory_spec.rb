@@ -49,7 +49,7 @@ RSpec.describe "memory" do
     expect(calls.size).to eq(2)
   end
 
-  it_alone "stays flat over launches with no finish between them" do
+  it_alone "stays flat over launches with no finish between them", thorough: true do
     count = platform.name.match?(/Oclgrind|rusticl/) ? 20_000 : 200_000
     total = buffer_of(ints(0))
     expect(growth(count) { samples.add(queue, [1], total, 1) }).to be < 16
@@ -61,7 +61,7 @@ RSpec.describe "memory" do
     expect(growth(20_000) { queue.enqueue_write_buffer(buffer, zeros(16_384)) }).to be < 128
   end
 
-  describe "that pending commands hold" do
+  describe "that pending commands hold", :thorough do
     let(:state) { buffer_of(ints(1)) }
 
     def slow_step = samples.spin(queue, [1], state, device.type.include?(OpenCL::DEVICE_TYPE_CPU) ? 10**7 : 10**6)
@@ -102,7 +102,7 @@ RSpec.describe "memory" do
     expect(eventually { events.call == usual }).to be(true)
   end
 
-  it "stays flat over millions of launches, in the gem's own part" do
+  it "stays flat over millions of launches, in the gem's own part", :thorough do
     skip "no /proc" unless File.exist?("/proc/self/statm")
     child = in_child(<<~RUBY, env: { "LIBOPENCL_SO" => RecordingLibrary.path })
       buffer = context.create_buffer(4)

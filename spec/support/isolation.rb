@@ -21,8 +21,8 @@ module Isolation
     end
 
     # Runs against the recording library, which then must have seen no misuse.
-    def it_recorded(description, version: "3.0", extensions: [], &body)
-      it_alone(description, recorded: true) do
+    def it_recorded(description, version: "3.0", extensions: [], **metadata, &body)
+      it_alone(description, recorded: true, **metadata) do
         Recorder.start(version:, extensions:)
         instance_exec(&body)
         expect(Recorder.misuses).to be_empty
@@ -35,13 +35,21 @@ module Isolation
       return if BODIES.empty?
 
       @socket, served = UNIXSocket.pair
-      fork do
+      @server = fork do
         @socket.close
         served.each_line { |index| Marshal.dump(supervise(*BODIES[index.to_i]), served) }
       ensure
         exit!
       end
       served.close
+    end
+
+    # Waiting for the server makes its children's CPU time count as this process's.
+    def stop
+      return unless @server
+
+      @socket.close_write
+      Process.wait(@server)
     end
 
     def run(index)

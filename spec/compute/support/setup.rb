@@ -11,6 +11,7 @@ module ComputeSpecs
   TYPES = ElementType::ALL.keys.freeze
   FLOATS = %i[float double].freeze
   INTEGERS = (TYPES - FLOATS).freeze
+  QUICK_TYPES = %i[uchar int float].freeze
   SHAPES = %w[cpu gpu].freeze
   PRIME = 100_003
   SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
@@ -27,9 +28,11 @@ module ComputeSpecs
     end
 
     # The same for each of the `usual` types, or in a full run for each type that the property holds `over`.
+    # Without `usual` types it takes them all in any run, and those outside QUICK_TYPES are `:thorough`.
     def property(description, *usual, over: TYPES, **options, &body)
       (FULL || usual.empty? ? over : usual).each do |name|
-        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), **options) do
+        thorough = !(usual.empty? ? QUICK_TYPES : usual).include?(name)
+        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), thorough:, **options) do
           instance_exec(ElementType[name], &body)
         end
       end
