@@ -45,8 +45,8 @@ namespace :spec do
   desc "Trace the quick specs of the API, and fail if a public method is never called"
   task coverage: :compile do
     require_relative "../spec/support/method_coverage"
-    # The examples' specs only start other programs, whose calls are not traced.
-    files = Dir["spec/{classic,compute,speed_paths}/*_spec.rb"].grep_v(/examples_spec/)
+    # The other specs only start programs, whose calls are not traced.
+    files = Dir["spec/{classic,compute,safety,speed_paths}/*_spec.rb"].grep_v(/examples_spec/)
     Dir.mktmpdir do |reports|
       env = { "METHOD_COVERAGE" => "1", "METHOD_COVERAGE_REPORTS" => reports }
       parallel_rspec(*files, options: %w[--tag ~thorough], env:)

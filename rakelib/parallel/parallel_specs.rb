@@ -26,7 +26,7 @@ class ParallelSpecs
 
   # Gives whether every example ran, and none failed.
   def run
-    puts "rspec #{(@options + @files).shelljoin}, in #{process_count} processes"
+    puts "Running RSpec in #{process_count} processes, with #{@options.join(" ")}"
     $stdout.flush
     started = Time.now
     @workers = Dir.mktmpdir("specs") { |folder| run_workers(folder) }

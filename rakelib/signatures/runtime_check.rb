@@ -65,4 +65,6 @@ end
 GC.singleton_class.prepend(Module.new { def stress=(_setting); end })
 
 Signatures::RuntimeCheck.install(Signatures::Declared.new)
-RSpec.configure { _1.after(:suite) { puts "\n#{Signatures::RuntimeCheck.seen.size} methods were held to their types" } }
+RSpec.configure do |config|
+  config.after(:suite) { puts "\nThis process held #{Signatures::RuntimeCheck.seen.size} methods to their types" }
+end

@@ -15,7 +15,8 @@ module ComputeSpecs
   SHAPES = %w[cpu gpu].freeze
   PRIME = 100_003
   SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
-  SIMULATED_SIZES = [0, 1, 33, 257, 4099].freeze
+  # For Oclgrind, and for the method trace, which slows every call that the plain Ruby references make.
+  SMALL_SIZES = [0, 1, 33, 257, 4099].freeze
 
   # Defines examples.
   module Macros
@@ -81,7 +82,7 @@ module ComputeSpecs
   def cpu? = device.type.include?(OpenCL::DEVICE_TYPE_CPU)
   def simulated? = platform.name == "Oclgrind"
   def needs_speed = simulated? && skip("Oclgrind would take too long")
-  def sizes = simulated? ? SIMULATED_SIZES : SIZES
+  def sizes = simulated? || MethodCoverage.tracing? ? SMALL_SIZES : SIZES
   def affordable(*shapes) = shapes.reject { |shape| simulated? && shape.reduce(:*) > sizes.last }
   def random = @random ||= Random.new(SEED)
 
