@@ -11,10 +11,12 @@ module ComputeSpecs
   TYPES = ElementType::ALL.keys.freeze
   FLOATS = %i[float double].freeze
   INTEGERS = (TYPES - FLOATS).freeze
+  QUICK_TYPES = %i[uchar int float].freeze
   SHAPES = %w[cpu gpu].freeze
   PRIME = 100_003
   SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
-  SIMULATED_SIZES = [0, 1, 33, 257, 4099].freeze
+  # For Oclgrind, and for the method trace, which slows every call that the plain Ruby references make.
+  SMALL_SIZES = [0, 1, 33, 257, 4099].freeze
 
   # Defines examples.
   module Macros
@@ -27,9 +29,11 @@ module ComputeSpecs
     end
 
     # The same for each of the `usual` types, or in a full run for each type that the property holds `over`.
+    # Without `usual` types it takes them all in any run, and those outside QUICK_TYPES are `:thorough`.
     def property(description, *usual, over: TYPES, **options, &body)
       (FULL || usual.empty? ? over : usual).each do |name|
-        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), **options) do
+        thorough = !(usual.empty? ? QUICK_TYPES : usual).include?(name)
+        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), thorough:, **options) do
           instance_exec(ElementType[name], &body)
         end
       end
@@ -78,7 +82,7 @@ module ComputeSpecs
   def cpu? = device.type.include?(OpenCL::DEVICE_TYPE_CPU)
   def simulated? = platform.name == "Oclgrind"
   def needs_speed = simulated? && skip("Oclgrind would take too long")
-  def sizes = simulated? ? SIMULATED_SIZES : SIZES
+  def sizes = simulated? || MethodCoverage.tracing? ? SMALL_SIZES : SIZES
   def affordable(*shapes) = shapes.reject { |shape| simulated? && shape.reduce(:*) > sizes.last }
   def random = @random ||= Random.new(SEED)
 
