@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "open3"
 require "tmpdir"
 
 namespace :lint do
@@ -7,6 +8,15 @@ namespace :lint do
   task :rust do
     sh CargoBuild.cargo, "fmt", "--check"
     sh CargoBuild.environment("target"), CargoBuild.cargo, "clippy", "--locked", "--all-targets", "--", "-D", "warnings"
+  end
+
+  desc "Check that a call of Ruby without the GVL does not compile"
+  task :misuse do
+    check = [CargoBuild.cargo, "check", "--locked", "--features", "misuse", "--message-format", "short"]
+    log, = Open3.capture2e(CargoBuild.environment("target"), *check)
+    found = log.scan(/misuse\.rs:\d+:\d+: error\[(E\d+)\]/).flatten.sort
+    # One call needs `unsafe`, and two lack a trait.
+    abort "#{log}\nEach mistake in misuse.rs must be refused." unless found == %w[E0133 E0277 E0277]
   end
 
   desc "Check the Ruby source with RuboCop"
@@ -29,4 +39,4 @@ namespace :lint do
 end
 
 desc "Run every linter and type check"
-task lint: %w[lint:ruby lint:rust lint:rbs]
+task lint: %w[lint:ruby lint:rust lint:misuse lint:rbs]

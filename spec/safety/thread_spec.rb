@@ -77,7 +77,8 @@ RSpec.describe "threads" do
   end
 
   it "run during a build" do
-    steps = Array.new(2000) { "*x = sin(*x) + #{rand(9999)};" } # Never cached, and slow on any compiler.
+    # Never cached, and slow on any compiler. NVIDIA's takes minutes over what costs a CPU's a second.
+    steps = Array.new(device.type.include?(OpenCL::Device::Type::GPU) ? 100 : 2000) { "*x = sin(*x) + #{rand(9999)};" }
     program = context.create_program_with_source("kernel void k(global float *x) { #{steps.join("\n")} }")
     builder = waiting { program.build }
     expect(builder).to be_alive

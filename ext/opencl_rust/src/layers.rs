@@ -1,5 +1,7 @@
 //! Tests that imports go one way, between layers and between files.
 
+#![allow(clippy::unwrap_used, reason = "these are tests")]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;

@@ -107,8 +107,8 @@ impl Drop for CommandBuffer {
     fn drop(&mut self) {
         let queue = self.queue.clone();
         let address = self.address;
-        // SAFETY: this object owned one reference.
         let release = move || {
+            // SAFETY: this object owned one reference.
             drop(unsafe {
                 extension!(queue.context.platform, clReleaseCommandBufferKHR(address => usize))
             })

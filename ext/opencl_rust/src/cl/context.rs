@@ -86,7 +86,7 @@ impl ContextProperties {
         let properties = Self(words);
         let is_known =
             |address| platforms.iter().any(|platform| platform.address() == address as usize);
-        if !properties.values_of(CL_CONTEXT_PLATFORM as isize).all(is_known) {
+        if !properties.values_of(CL_CONTEXT_PLATFORM).all(is_known) {
             refuse!(CL_INVALID_PLATFORM, "Context::PLATFORM must be followed by a Platform");
         }
         Ok(properties)
@@ -99,12 +99,12 @@ impl ContextProperties {
 
     /// The address of the platform that the list names.
     pub fn platform(&self) -> Option<usize> {
-        self.values_of(CL_CONTEXT_PLATFORM as isize).next().map(|address| address as usize)
+        self.values_of(CL_CONTEXT_PLATFORM).next().map(|address| address as usize)
     }
 
     pub fn names_gl_context(&self) -> bool {
         let is_given = |key| self.values_of(key).any(|value| value != 0);
-        is_given(CL_GL_CONTEXT_KHR as isize) || is_given(CL_CGL_SHAREGROUP_KHR as isize)
+        is_given(CL_GL_CONTEXT_KHR) || is_given(CL_CGL_SHAREGROUP_KHR)
     }
 
     pub(super) fn as_ptr(&self) -> *const isize {

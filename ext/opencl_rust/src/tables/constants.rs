@@ -673,7 +673,6 @@ constants! {
         CL_ME_VERSION_LEGACY_INTEL
         CL_NAME_VERSION_MAX_NAME_SIZE
         CL_PARTITION_BY_COUNTS_LIST_END_EXT
-        CL_PARTITION_BY_NAMES_LIST_END_EXT
         CL_PARTITION_BY_NAMES_LIST_END_INTEL
         CL_PLATFORM_ICD_SUFFIX_KHR
         CL_PRINTF_BUFFERSIZE_ARM
@@ -741,4 +740,7 @@ constants! {
     CL_VERSION_2_0: u32 = 1;
     CL_VERSION_2_1: u32 = 1;
     CL_VERSION_2_2: u32 = 1;
+
+    // opencl3 gives this only 32 bits, and a list of partition properties has 64.
+    CL_PARTITION_BY_NAMES_LIST_END_EXT: i64 = -1;
 }

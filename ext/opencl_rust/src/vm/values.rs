@@ -73,7 +73,7 @@ fn other_integer(value: Value, name: &str) -> Result<i128> {
 #[inline]
 pub fn element(list: RArray, index: usize) -> Value {
     // SAFETY: the slice is read at once, with no Ruby code in between.
-    unsafe { list.as_slice() }.get(index).copied().unwrap_or_else(|| nil())
+    unsafe { list.as_slice() }.get(index).copied().unwrap_or_else(nil)
 }
 
 /// Visits one item, or every item of Arrays nested to any sensible depth.
