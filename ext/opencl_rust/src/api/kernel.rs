@@ -62,7 +62,7 @@ fn param_at(kernel: &BareKernel, index: i128) -> Result<&Param> {
 }
 
 /// Converts a whole call's arguments into the empty `args`, before any is set: a conversion can run Ruby code.
-#[inline]
+#[inline(always)]
 pub fn convert_all(
     program: &Arc<Program>,
     kernel: &BareKernel,

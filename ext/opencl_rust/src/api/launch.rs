@@ -78,7 +78,7 @@ impl LaunchOptions {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_range(global: Value, local: Value, offset: Value) -> Result<Range> {
     let Sizes { padded: global, rank } =
         convert::sizes(CL_INVALID_GLOBAL_WORK_SIZE, global, 1, "the global size")?;
@@ -138,7 +138,7 @@ struct Call {
 }
 
 /// Reads a call, and converts its arguments into `args`.
-#[inline]
+#[inline(always)]
 fn read_call(
     program: &Arc<Program>,
     bare: &BareKernel,
@@ -216,11 +216,11 @@ fn method_missing(this: Value, args: &[Value]) -> Result<Value> {
     // A private method of that name must go on serving the object's own calls.
     let is_taken = owner.funcall(id!("private_method_defined?"), (name,))?
         || owner.funcall(id!("method_defined?"), (name,))?;
-    if is_taken || this.is_frozen() {
-        return call_by_name(this, name.as_value(), call).map(to_ruby);
+    if !is_taken && !this.is_frozen() {
+        owner.define_method(name, magnus::method!(kernel_method, -1))?;
     }
-    owner.define_method(name, magnus::method!(kernel_method, -1))?;
-    this.funcall(name, call)
+    // A call through Ruby would leave the method in a global cache, which keeps the program alive.
+    call_by_name(this, name.as_value(), call).map(to_ruby)
 }
 
 /// The body of every method that is named after a kernel.

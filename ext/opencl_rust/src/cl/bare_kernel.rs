@@ -104,7 +104,7 @@ impl BareKernel {
     }
 
     /// Gives the driver one argument. The caller keeps `arg` until the kernel has been enqueued.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&self, param: &Param, arg: &Arg) -> Result<()> {
         let index = param.index;
         let outcome = match arg {
@@ -204,7 +204,7 @@ impl BareKernel {
     }
 
     /// Enqueues it with the arguments that the driver has for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enqueue(&self, range: &Range, at: &Placement) -> Result<Enqueued> {
         let kernel = self.handle.raw();
         let offset = range::c_sizes(&range.offset);

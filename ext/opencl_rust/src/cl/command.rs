@@ -88,7 +88,7 @@ impl<'a> Placement<'a> {
     ///
     /// # Safety
     /// If `call` succeeds, it has stored a new event in a place that is not null.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn call(
         &self,
         call: impl FnOnce(Raw, u32, *const Raw, *mut Raw) -> Result<()>,

@@ -95,7 +95,7 @@ impl Kernel {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_all(&self, args: &[Arg]) -> Result<()> {
         let mut arguments = lock(&self.arguments);
         for ((param, arg), kept) in self.bare.params.iter().zip(args).zip(&mut arguments.args) {

@@ -62,7 +62,7 @@ impl<'a> Callee<'a> {
     }
 
     /// Checks the arguments against `queue`, and finds what they need.
-    #[inline]
+    #[inline(always)]
     pub fn survey(self, queue: &Queue) -> Result<Needs> {
         match self {
             Self::Shared { kernel, args, .. } => survey(queue, kernel, args),
@@ -77,7 +77,7 @@ impl<'a> Callee<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_arguments(self) -> Result<()> {
         match self {
             Self::Shared { kernel, args, .. } => kernel.set_all(args),
@@ -154,7 +154,7 @@ impl<'a> Callee<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
     let mut needs = Needs::default();
     let mut local_memory = kernel.declared_local_memory;

@@ -30,7 +30,7 @@ struct InitialMemory {
 }
 
 impl InitialMemory {
-    #[inline]
+    #[inline(always)]
     fn new(memory: Value, flags: u64) -> Result<Self> {
         let is_wanted = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
         let host = optional(memory, |memory| Self::take(memory, flags))?;
@@ -63,7 +63,7 @@ impl InitialMemory {
     }
 
     /// Runs `create`, letting other threads run if it may touch much memory.
-    #[inline]
+    #[inline(always)]
     fn call(&self, size: usize, create: &impl Blocking<cl::Result<Mem>>) -> Result<Mem> {
         if size >= SLOW_BYTES && (self.host.is_some() || self.flags & CL_MEM_ALLOC_HOST_PTR != 0) {
             return memory::retrying_without_gvl(create);
@@ -72,7 +72,7 @@ impl InitialMemory {
     }
 
     /// Keeps the memory that `new` lives in until the driver has destroyed that.
-    #[inline]
+    #[inline(always)]
     fn hand_to(self, new: Mem) -> Result<Arc<Mem>> {
         if let Some(host) = self.host.filter(|_| self.flags & CL_MEM_USE_HOST_PTR != 0) {
             in_flight::keep_behind(&new, host)?;
@@ -82,7 +82,7 @@ impl InitialMemory {
 }
 
 /// Makes a buffer. `memory` is the `host_ptr:`.
-#[inline]
+#[inline(always)]
 pub fn create_buffer(request: BufferRequest, memory: Value) -> Result<Arc<Mem>> {
     let BufferRequest { context, flags, size, .. } = request;
     let initial = InitialMemory::new(memory, flags)?;

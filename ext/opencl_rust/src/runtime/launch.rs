@@ -19,7 +19,7 @@ use std::sync::Arc;
 const STRICT_ALIGNMENT: usize = 16;
 
 /// Enqueues a kernel. Inside `queue.record` there is no event.
-#[inline]
+#[inline(always)]
 pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<Enqueued> {
     let kernel = callee.bare();
     submission.queue.context.must_own(&kernel.context, "the kernel")?;
@@ -43,7 +43,7 @@ struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    #[inline]
+    #[inline(always)]
     fn enqueue(self, callee: Callee) -> Result<Enqueued> {
         let Self { submission, name, range } = self;
         let queue = submission.queue;

@@ -41,7 +41,7 @@ pub fn allocate(context: &Arc<Context>, size: usize) -> Result<Arc<Mem>> {
 /// Makes an attempt. If the driver is out of memory, frees what can be freed and makes one more.
 ///
 /// The outer error is an interrupt, and the inner one the driver's.
-#[inline]
+#[inline(always)]
 pub fn twice_if_needed<T>(attempt: impl Fn() -> Result<cl::Result<T>>) -> Result<cl::Result<T>> {
     match attempt()? {
         Err(error) if error.is_out_of_memory() => {
@@ -53,7 +53,7 @@ pub fn twice_if_needed<T>(attempt: impl Fn() -> Result<cl::Result<T>>) -> Result
 }
 
 /// Calls the driver with the GVL held, and again if freeing memory may help.
-#[inline]
+#[inline(always)]
 pub fn retrying<T>(call: impl Fn() -> cl::Result<T>) -> Result<T> {
     Ok(twice_if_needed(|| Ok(call()))??)
 }

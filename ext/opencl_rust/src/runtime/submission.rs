@@ -60,7 +60,7 @@ pub struct Submission<'a> {
 }
 
 impl<'a> Submission<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(queue: &'a Queue, waits: Waits) -> Self {
         waits.iter().for_each(gates::note_awaited);
         Self { queue, waits, holds: Holds::default(), pinned: None, is_blocking: false }
@@ -127,7 +127,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Enqueues a command. Unless its [`Manner`] is slow, no other Ruby thread runs before it is enqueued.
-    #[inline]
+    #[inline(always)]
     pub fn submit(mut self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
         drafts::must_not_be_recording(self.queue, label.name)?;
@@ -154,7 +154,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Decides how the enqueue call is made.
-    #[inline]
+    #[inline(always)]
     fn manner(&self, label: &Label) -> Manner {
         let bytes = label.bytes.unwrap_or(0);
         // A driver that blocks by itself is quicker, NVIDIA's by half, but cannot be interrupted.
@@ -177,7 +177,7 @@ impl<'a> Submission<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn call_driver(&self, command: &impl Command, manner: Manner) -> Result<Submitted> {
         let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
         if !self.holds.is_empty() {
@@ -195,7 +195,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Tells the queue's journal. Returns whether it is time to look at the backlog.
-    #[inline]
+    #[inline(always)]
     fn note(&self, label: &Label, enqueued: &Enqueued, manner: Manner) -> Result<bool> {
         let Some(event) = &enqueued.event else { return Ok(false) };
         let holds_its_bytes = !self.is_blocking && !self.holds.hosts.is_empty();
@@ -209,7 +209,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Hands what the command needs to `in_flight`.
-    #[inline]
+    #[inline(always)]
     fn keep_until_ended(&mut self, enqueued: &Enqueued) -> Result<()> {
         // PoCL aborts when a user event fails a command whose event nobody holds.
         let is_gated = gates::is_any_unset();

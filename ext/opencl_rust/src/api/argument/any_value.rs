@@ -16,7 +16,7 @@ use magnus::{RArray, Value};
 
 /// Converts an argument that has no size beside it, straight into `slot`. Moving an `Arg` that has just
 /// been written stalls the processor, for a good part of a launch.
-#[inline]
+#[inline(always)]
 pub fn convert_into(site: &Site, value: Value, slot: &mut Arg) -> Result<()> {
     if let Some(mem) = objects::try_get::<Mem>(value)? {
         by_reference::must_take_mem(site, value, &mem)?;
@@ -28,7 +28,7 @@ pub fn convert_into(site: &Site, value: Value, slot: &mut Arg) -> Result<()> {
 }
 
 /// Converts a number or a vector that fits its parameter as it is, and says whether `value` was one.
-#[inline]
+#[inline(always)]
 fn convert_exact_number(site: &Site, value: Value, slot: &mut Arg) -> Result<bool> {
     let (Takes::Value, Some(&Type::Numeric(declared))) =
         (site.param.takes, site.param.resolved.get())
