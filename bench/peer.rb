@@ -19,11 +19,14 @@ class Peer
       new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
     end
 
-    def c(env = {}, library = nil)
-      program = "#{ROOT}/tmp/bench-worker#{"-alone" if library}"
+    def c(env = {}, library = nil, events: true)
+      name = events ? "C" : "C, no events"
+      program = "#{ROOT}/tmp/bench-worker#{"-alone" if library}#{"-no-events" unless events}"
       FileUtils.mkdir_p(File.dirname(program))
       built = system(ENV.fetch("CC", "cc"), "-O2", "-o", program, "#{__dir__}/worker.c", library || "-lOpenCL")
-      built ? new("C", env, program) : absent("C", "it needs a compiler and the OpenCL headers")
+      return absent(name, "it needs a compiler and the OpenCL headers") unless built
+
+      new(name, events ? env : { **env, "BENCH_NO_EVENTS" => "1" }, program)
     end
 
     def python(script = "worker.py")

@@ -33,18 +33,19 @@ class Benchmarks
   end
 
   def calls
-    with(Peer.c, Peer.python, Peer.predecessor, Peer.ours) do |peers|
-      Table.start("Time per call", "", *peers.map(&:name), "ours / C", "ours / PyOpenCL")
+    rivals = ["C", "C, no events", "PyOpenCL"]
+    with(Peer.c, Peer.c(events: false), Peer.python, Peer.predecessor, Peer.ours) do |peers|
+      Table.start("Time per call", "", *peers.map(&:name), *rivals.map { "ours / #{_1}" })
       CALLS.each do |row, (title, count)|
         times = peers.map(&:name).zip(Peer.race(peers.product([row]), count:)).to_h
-        ratios = times.values_at("C", "PyOpenCL").map { Table.ratio(times["ours"], _1) }
+        ratios = times.values_at(*rivals).map { Table.ratio(times["ours"], _1) }
         Table.row(title, *times.values.map { Table.time(_1) }, *ratios)
       end
     end
   end
 
   def replay
-    with(Peer.c, Peer.ours) do |peers|
+    with(Peer.c(events: false), Peer.ours) do |peers|
       Table.start("100 launches and a finish: one by one from C, and as a recording", *peers.map(&:name), "ours / C")
       times = Peer.race(peers.product(["replay"]), count: 50)
       Table.row(*times.map { Table.time(_1) }, Table.ratio(times.last, times[-2]))
@@ -56,7 +57,7 @@ class Benchmarks
     place = Peer.place
     Peer.place = [0, 0]
     env = { "LIBOPENCL_SO" => RecordingLibrary.path, "BENCH_NO_DEVICE" => "1" }
-    with(Peer.c(env, RecordingLibrary.path), Peer.ours(env)) do |peers|
+    with(Peer.c(env, RecordingLibrary.path, events: false), Peer.ours(env)) do |peers|
       Table.start("The binding's own share", "", *peers.map(&:name), "difference")
       CALLS.each do |row, (title, _)|
         times = Peer.race(peers.product([row]), count: 100_000)

@@ -26,6 +26,8 @@ static cl_command_queue queue;
 static cl_kernel kernel;
 static cl_mem x, y;
 static float host[ITEMS];
+/* Where a launch or a small read puts its event. With BENCH_NO_EVENTS it is NULL. */
+static cl_event event, *event_place;
 
 static void check(cl_int status, const char *what) {
     if (status == CL_SUCCESS) return;
@@ -46,16 +48,17 @@ static cl_mem buffer(size_t size) {
     return made;
 }
 
-/* Like the bindings, it asks for an event. */
+static void release_event(void) {
+    if (event_place) OK(clReleaseEvent(event));
+}
 static void launch(void) {
     float a = 1;
     size_t global = ITEMS;
-    cl_event event;
     OK(clSetKernelArg(kernel, 0, sizeof a, &a));
     OK(clSetKernelArg(kernel, 1, sizeof x, &x));
     OK(clSetKernelArg(kernel, 2, sizeof y, &y));
-    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, &event));
-    OK(clReleaseEvent(event));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, event_place));
+    release_event();
 }
 
 static void fill(cl_mem target, float value) {
@@ -63,7 +66,10 @@ static void fill(cl_mem target, float value) {
     OK(clFinish(queue));
 }
 
-static void read_y(void) { OK(clEnqueueReadBuffer(queue, y, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL)); }
+static void read_y(void) {
+    OK(clEnqueueReadBuffer(queue, y, CL_TRUE, 0, sizeof host, host, 0, NULL, event_place));
+    release_event();
+}
 
 static double transfer(const char *row, long count, size_t size) {
     static char *memory;
@@ -109,6 +115,7 @@ int main(int argc, char **argv) {
     long count;
     size_t size;
     if (argc != 3) return 2;
+    event_place = getenv("BENCH_NO_EVENTS") ? NULL : &event;
     OK(clGetPlatformIDs(16, platforms, NULL));
     OK(clGetDeviceIDs(platforms[atoi(argv[1])], CL_DEVICE_TYPE_ALL, 64, devices, NULL));
     device = devices[atoi(argv[2])];

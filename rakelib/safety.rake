@@ -27,7 +27,7 @@ end
 
 desc "Make 5 million random calls from several threads; RANDOM_CALLS and RANDOM_SEED change them"
 task soak: :compile do
-  rspec("spec/safety/random_calls_spec.rb", env: { "RANDOM_CALLS" => ENV.fetch("RANDOM_CALLS", "5000000") })
+  rspec(*Dir["spec/safety/random_*_spec.rb"], env: { "RANDOM_CALLS" => ENV.fetch("RANDOM_CALLS", "5000000") })
 end
 
 desc "Run the lifetime specs under valgrind, and fail on the gem's invalid accesses and leaks"

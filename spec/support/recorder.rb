@@ -11,7 +11,7 @@ module Recorder
     recording_start: [[:int], :void], recording_log: [[], :string], recording_clear: [[], :void],
     recording_misuses: [[], :string], recording_live: [[], :long], recording_signature: [[:string], :string],
     recording_answer: [%i[uint pointer size_t], :void], recording_fail: [%i[string int int int], :void],
-    recording_failed: [[], :string], recording_notify: [[:string], :void]
+    recording_failed: [[], :string], recording_notify: [[:string], :void], recording_events_asked: [[], :long]
   }.freeze
   BOOKKEEPING = /\Acl(Get|Retain|Release|Flush|WaitForEvents)/
 
@@ -34,6 +34,13 @@ module Recorder
       yield
       all = recording_log.lines.map { |line| JSON.parse(line) }
       pattern ? all.select { |name, *| name.match?(pattern) } : all.reject { |name, *| name.match?(BOOKKEEPING) }
+    end
+
+    # How many commands of the block, markers aside, asked for an event.
+    def events_asked(&)
+      before = recording_events_asked
+      markers = calls(/Marker/, &).size
+      recording_events_asked - before - markers
     end
 
     # During the block, this thread's call number `at` and the `times - 1` after it fail with `status`. With a

@@ -6,7 +6,12 @@ static word made(const void *object, word status) {
   return (word)object;
 }
 
+static long events_asked;
+
+EXPORT long recording_events_asked(void) { return events_asked; }
+
 static word command(word queue, word event) {
+  if (event) events_asked++;
   if (event) *(struct object **)event = make(EVENT, queue);
   return SUCCESS;
 }

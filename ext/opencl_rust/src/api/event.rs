@@ -18,8 +18,8 @@ use crate::vm;
 use crate::vm::base::{Result, id};
 use crate::vm::define::methods;
 use crate::vm::pin::Pin;
+use crate::vm::values;
 use crate::vm::values::to_ruby;
-use crate::vm::{object, values};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -38,7 +38,7 @@ pub fn init() -> Result<()> {
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
     let event = memory::retrying(|| gates::create_user_event(&context))?;
     let gate = Gate::new(&event)?;
-    let event = object::wrap(event);
+    let event = objects::wrap_event(event);
     handles::attach(event, id!("gate"), gate)?;
     Ok(event)
 }
@@ -74,7 +74,7 @@ fn command_execution_status(this: Value) -> Result<Value> {
 fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
     let event = objects::event(this)?;
     let status = number(status, "the status")?;
-    if !event.is_user()? {
+    if objects::progress(this)?.command_type().is_some() || !event.is_user()? {
         refuse!(CL_INVALID_EVENT, "only a user event's status can be set");
     }
     if event.is_over() {

@@ -3,6 +3,7 @@
 use crate::api::convert::number;
 use crate::api::handles::Wrapped;
 use crate::api::{convert, handles};
+use crate::cl;
 use crate::cl::command::Enqueued;
 use crate::cl::commands;
 use crate::cl::context::{Context, Properties};
@@ -30,16 +31,16 @@ const LARGEST_DESCRIPTOR: usize = 4096;
 impl Wrapped for Arc<Accelerator> {
     const INVALID: i32 = CL_INVALID_VALUE;
 
-    fn handle_address(&self) -> usize {
-        self.address()
+    fn handle_address(&self) -> cl::Result<usize> {
+        Ok(self.address())
     }
 }
 
 impl Wrapped for Arc<Semaphore> {
     const INVALID: i32 = CL_INVALID_VALUE;
 
-    fn handle_address(&self) -> usize {
-        self.address()
+    fn handle_address(&self) -> cl::Result<usize> {
+        Ok(self.address())
     }
 }
 

@@ -19,7 +19,6 @@ use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::object;
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
@@ -141,7 +140,7 @@ fn gl_object_name(This(mem): This<Mem>) -> Result<u32> {
 
 fn create_event_from_glsync_khr(This(context): This<Context>, sync: Value) -> Result<Value> {
     let sync = foreign::trusted(convert::word(sync, "the sync object")? as usize);
-    Ok(object::wrap(gl::event_from_sync(&context, sync)?))
+    Ok(objects::wrap_event(gl::event_from_sync(&context, sync)?))
 }
 
 fn get_gl_context_info_khr(_: Value, properties: Value, query: Value) -> Result<Value> {

@@ -10,6 +10,7 @@ use crate::cl::platform::Platform;
 use crate::cl::program::Program;
 use crate::cl::queue::Queue;
 use crate::cl::sampler::Sampler;
+use crate::cl::stretch::Progress;
 use crate::runtime::objects::Releasable;
 use crate::runtime::{memory, objects};
 use crate::vm::base::{Result, id, nil, raise, ruby};
@@ -37,7 +38,9 @@ pub fn attach(owner: Value, name: Id, held: impl Any + Send + Sync) -> Result<()
 /// A handle class's payload.
 pub trait Wrapped: Payload {
     const INVALID: i32;
-    fn handle_address(&self) -> usize;
+    fn handle_address(&self) -> cl::Result<usize>;
+    /// Prepares a wrapper whose handle is about to be needed.
+    fn prepare(_wrapper: Value) {}
     /// Notes that other code is getting the handle.
     fn note_exposed(&self) {}
 }
@@ -60,8 +63,8 @@ struct Adopted<P: Adoptable> {
 impl<T: Object + Releasable> Wrapped for Arc<T> {
     const INVALID: i32 = T::INVALID;
 
-    fn handle_address(&self) -> usize {
-        self.address()
+    fn handle_address(&self) -> cl::Result<usize> {
+        Ok(self.address())
     }
 
     fn note_exposed(&self) {
@@ -84,27 +87,33 @@ impl<T: Object + Releasable> Adoptable for Arc<T> {
     }
 }
 
-impl Wrapped for Event {
+impl Wrapped for Arc<Progress> {
     const INVALID: i32 = EventKind::INVALID;
 
-    fn handle_address(&self) -> usize {
-        self.address()
+    fn handle_address(&self) -> cl::Result<usize> {
+        self.own_event().map(Event::address)
+    }
+
+    fn prepare(wrapper: Value) {
+        objects::unshare_progress(wrapper);
     }
 
     fn note_exposed(&self) {
-        gates::note_awaited(self);
+        if let Progress::Event(event) = &**self {
+            gates::note_awaited(event);
+        }
     }
 }
 
-impl Adoptable for Event {
+impl Adoptable for Arc<Progress> {
     type Kind = EventKind;
 
-    fn from_handle(payload: Self) -> cl::Result<Adopted<Self>> {
-        Ok(Adopted { payload, own_reference: None })
+    fn from_handle(event: Event) -> cl::Result<Adopted<Self>> {
+        Ok(Adopted { payload: Arc::new(Progress::Event(event)), own_reference: None })
     }
 
     fn duplicate(&self) -> cl::Result<Adopted<Self>> {
-        Self::from_handle(self.share()?)
+        Ok(Adopted { payload: Arc::new(Progress::duplicate(self)?), own_reference: None })
     }
 }
 
@@ -146,7 +155,7 @@ pub fn init() -> Result<()> {
     define_adoptable!(Arc<Sampler>, "Sampler");
     define_adoptable!(Arc<Program>, "Program");
     define_adoptable!(Arc<Kernel>, "Kernel");
-    define_adoptable!(Event, "Event");
+    define_adoptable!(Arc<Progress>, "Event");
     object::define::<Arc<Reference>>("Reference")?;
     vm::define_class("Kernel::Arg", ruby().class_object())?;
     objects::define_mem_classes()
@@ -178,6 +187,7 @@ fn adopt<P: Adoptable>(this: Value, address: ForeignAddress, retain: bool) -> Re
 
 fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
     must_be_empty::<P>(this)?;
+    P::prepare(original);
     match object::peek(original, P::duplicate) {
         Found::Holding(adopted) => fill(this, adopted?),
         _ => Err(objects::released(original, P::INVALID)),
@@ -187,7 +197,7 @@ fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
 /// The handle's address, for other code.
 pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
     object::peek(this, P::note_exposed);
-    address_of::<P>(this).ok_or_else(|| objects::released(this, P::INVALID))
+    address_of::<P>(this)?.ok_or_else(|| objects::released(this, P::INVALID))
 }
 
 /// Gives up this wrapper's reference now. Commands and kernels that use the object keep theirs.
@@ -205,26 +215,30 @@ pub fn destroyed<P: Payload>(address: usize) -> Result<Value> {
 }
 
 pub(super) fn is_released<P: Wrapped>(this: Value) -> bool {
-    address_of::<P>(this).is_none()
+    !matches!(object::peek::<P, _>(this, |_| ()), Found::Holding(()))
 }
 
-fn address_of<P: Wrapped>(this: Value) -> Option<usize> {
+fn address_of<P: Wrapped>(this: Value) -> Result<Option<usize>> {
+    P::prepare(this);
     match object::peek(this, P::handle_address) {
-        Found::Holding(address) => Some(address),
-        _ => None,
+        Found::Holding(address) => Ok(Some(address?)),
+        _ => Ok(None),
     }
 }
 
 /// A released wrapper equals only itself, since the driver may give its address to a new object.
-pub(super) fn is_equal<P: Wrapped>(this: Value, other: Value) -> bool {
-    this.as_raw() == other.as_raw()
-        || address_of::<P>(this).is_some_and(|own| Some(own) == address_of::<P>(other))
+pub(super) fn is_equal<P: Wrapped>(this: Value, other: Value) -> Result<bool> {
+    if this.as_raw() == other.as_raw() {
+        return Ok(true);
+    }
+    let Some(address) = address_of::<P>(other)? else { return Ok(false) };
+    Ok(address_of::<P>(this)? == Some(address))
 }
 
 /// Once asked for, it stays the same after a release, so that the wrapper can still be found in a Hash.
 pub(super) fn hash<P: Wrapped>(this: Value) -> Result<Value> {
     let remembered = object::attribute(this, id!("address"));
-    let address = address_of::<P>(this).map_or(remembered, to_ruby);
+    let address = address_of::<P>(this)?.map_or(remembered, to_ruby);
     if remembered.is_nil() && !this.is_frozen() {
         object::set_attribute(this, id!("address"), address)?;
     }

@@ -15,12 +15,14 @@ use crate::cl::kernel::Kernel;
 use crate::cl::mem::{Mem, MemClass};
 use crate::cl::platform::Platform;
 use crate::cl::program::Program;
+use crate::cl::progress::QueueSource;
 use crate::cl::queue::Queue;
 use crate::cl::sampler::Sampler;
 use crate::cl::{gl, library, queue, shared_memory};
 use crate::runtime::host::Host;
 use crate::runtime::objects;
 use crate::runtime::objects::{Releasable, get};
+use crate::tables::constants::CL_EVENT_COMMAND_TYPE;
 use crate::tables::constants::{
     CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_KERNEL_FUNCTION_NAME,
     CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS,
@@ -201,10 +203,15 @@ fn ask_kernel_arg(this: Value, row: Row) -> Result<Value> {
 }
 
 fn ask_event(this: Value, row: Row) -> Result<Value> {
-    let event = objects::event(this)?;
-    if row.param() == CL_EVENT_COMMAND_QUEUE {
-        queue::must_still_have_queue(&event)?;
-    }
+    let progress = objects::progress(this)?;
+    let event = match (row.param(), progress.command_type()) {
+        (CL_EVENT_COMMAND_TYPE, Some(known)) => return enumerated("CommandType", known.into()),
+        (CL_EVENT_COMMAND_QUEUE, _) => match progress.queue_source()? {
+            QueueSource::Queue(queue) => return Ok(object::wrap(queue)),
+            QueueSource::Event(event) => queue::must_still_have_queue(event).map(|()| event)?,
+        },
+        _ => progress.own_event()?,
+    };
     row.answer(&event.info(row.param()))
 }
 

@@ -35,12 +35,17 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    /// Adds a command that stands for `commands` of the driver's. Returns whether it is time to ask
-    /// [`Self::overdue`].
+    /// Adds a command that stands for `commands` of the driver's. Returns whether it is time to
+    /// [`Self::keep`] its event and ask [`Self::overdue`].
     #[inline]
-    pub fn add(&mut self, event: &Event, commands: u64, bytes: usize) -> Result<bool> {
+    pub fn add(&mut self, commands: u64, bytes: usize) -> bool {
         self.commands_since_milestone += commands;
         self.bytes_since_load = self.bytes_since_load.saturating_add(bytes);
+        self.commands_since_milestone >= STRIDE || self.bytes_since_load >= BYTE_STRIDE
+    }
+
+    /// Keeps an event that ends with the last command.
+    pub fn keep(&mut self, event: &Event) -> Result<()> {
         let is_milestone = self.commands_since_milestone >= STRIDE;
         if is_milestone {
             self.commands_since_milestone %= STRIDE;
@@ -51,7 +56,7 @@ impl Backlog {
             let bytes = std::mem::take(&mut self.bytes_since_load);
             self.loads.push_back(Load { event: event.share()?, bytes });
         }
-        Ok(is_milestone || is_load)
+        Ok(())
     }
 
     /// The commands to wait for, if the host has run too far ahead.

@@ -6,8 +6,10 @@ use crate::cl::handle::{Event, Handle, QueueKind};
 use crate::cl::host_bytes::HostBytes;
 use crate::cl::library::{Raw, c_list};
 use crate::cl::platform::Platform;
+use crate::cl::stretch::Progress;
 use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_VALUE};
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 /// Something to enqueue. Like a `Blocking`, only this layer can make one, so it may run without the GVL.
 pub trait Command: Sealed + Sync {
@@ -25,6 +27,8 @@ pub struct Label<'a> {
     /// How many of the driver's commands it stands for.
     pub parts: u64,
     pub call: CallCost,
+    /// Its `CL_COMMAND_*` type, if it waits for nothing but its turn, and so can do without an event.
+    pub plain_type: Option<u32>,
 }
 
 /// What the driver may do before the enqueue call returns.
@@ -35,12 +39,19 @@ pub enum CallCost {
     Copies,
     /// The same, and it can be told to block until the command has ended.
     CopiesOrBlocks,
+    /// The same, and on an idle queue blocking is the quicker way even if nobody asked for it.
+    BlocksBriefly,
 }
 
 impl<'a> Label<'a> {
     #[inline]
     pub(super) fn named(name: &'a str) -> Self {
-        Self { name, bytes: None, parts: 1, call: CallCost::Nothing }
+        Self { name, bytes: None, parts: 1, call: CallCost::Nothing, plain_type: None }
+    }
+
+    #[inline]
+    pub(super) fn plain(self, command_type: u32) -> Self {
+        Self { plain_type: Some(command_type), ..self }
     }
 
     /// For a command that moves bytes on the device.
@@ -98,7 +109,7 @@ impl<'a> Placement<'a> {
         call(self.queue.raw(), self.waits.len() as u32, c_list(self.waits).cast(), place)?;
         // SAFETY: by the caller's contract.
         let event = if self.wants_event { Some(unsafe { Event::adopt(event) }?) } else { None };
-        Ok(Enqueued { event, earlier_parts: Vec::new() })
+        Ok(Enqueued { event, ..Enqueued::default() })
     }
 }
 
@@ -129,6 +140,8 @@ pub struct Enqueued {
     /// For a command of several parts, the events of the others that have one. The first begins its
     /// profiling span.
     pub earlier_parts: Vec<Event>,
+    /// What stands in for an event that was not asked for.
+    pub place: Option<Arc<Progress>>,
 }
 
 impl Enqueued {

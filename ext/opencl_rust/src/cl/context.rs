@@ -26,6 +26,8 @@ type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, R
 pub struct Context {
     /// The memory that large transfers are staged through, taken on first need.
     pub(super) staging_memory: Mutex<Option<Pinned>>,
+    /// The same for small reads.
+    pub(super) small_read_memory: Mutex<Option<Pinned>>,
     private_queues: PrivateQueues,
     handle: Handle<ContextKind>,
     pub platform: Arc<Platform>,
@@ -60,6 +62,7 @@ impl Object for Context {
         };
         Ok(CONTEXTS.add(Self {
             staging_memory: Mutex::default(),
+            small_read_memory: Mutex::default(),
             private_queues: PrivateQueues::default(),
             handle,
             platform: device.platform.clone(),

@@ -31,13 +31,14 @@ impl FirstWrite {
         }
     }
 
-    /// Notes a command that uses the buffer. The first one after [`Self::expect`] is the write.
+    /// Notes a command that uses the buffer. The first one after [`Self::expect`] is the write. One that
+    /// has no event was enqueued while it could not fail.
     #[inline]
-    pub fn note(&self, command: &Event) -> Result<()> {
+    pub fn note(&self, command: Option<&Event>) -> Result<()> {
         if self.is_expected.load(Relaxed) {
             self.is_expected.store(false, Relaxed);
             if gates::is_any_unset() {
-                self.set_doubtful(Some(command.share()?));
+                self.set_doubtful(command.map(Event::share).transpose()?);
             }
         }
         Ok(())

@@ -40,6 +40,12 @@ pub fn is_any_unset() -> bool {
     is_any_awaited() || release::has_hidden_gate()
 }
 
+/// Whether any user event is unset, even one that nothing waits for yet.
+#[inline]
+pub(super) fn is_any_open() -> bool {
+    is_any_unset() || HAS_UNUSED.load(Relaxed)
+}
+
 /// Whether a command enqueued now could be waiting for a user event that only the program can set.
 #[inline]
 pub fn is_any_awaited() -> bool {

@@ -12,6 +12,7 @@ use crate::cl::queue::Queue;
 use crate::cl::range::Range;
 use crate::cl::region::Region;
 use crate::cl::sync::lock;
+use crate::tables::constants::CL_COMMAND_NDRANGE_KERNEL;
 use crate::tables::errors::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,
     CL_OUT_OF_RESOURCES,
@@ -121,7 +122,9 @@ impl<'a> Callee<'a> {
     /// The command that sets the arguments and enqueues the kernel, under `name`, for `device`.
     #[inline]
     pub fn launch(self, name: &str, range: &Range, device: &Device) -> impl Command {
-        command(Label::named(name), move |at| {
+        let label = Label::named(name);
+        let label = if range.is_task { label } else { label.plain(CL_COMMAND_NDRANGE_KERNEL) };
+        command(label, move |at| {
             self.set_arguments()?;
             self.bare().enqueue(range, at).or_else(|error| {
                 let advice = self.advice(device, error.code());

@@ -4,6 +4,8 @@ use crate::cl::blocking::{Blocking, blocking};
 use crate::cl::library;
 use crate::cl::sync::lock;
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
@@ -18,18 +20,19 @@ const LINGER: Duration = Duration::from_secs(2);
 pub struct Reaper {
     state: Mutex<State>,
     changed: Condvar,
+    /// It changes only while `state` is locked.
+    unfinished: AtomicUsize,
 }
 
 struct State {
     jobs: VecDeque<Box<dyn FnOnce() + Send>>,
-    unfinished: usize,
     has_thread: bool,
 }
 
 impl Reaper {
     const fn new() -> Self {
-        let state = State { jobs: VecDeque::new(), unfinished: 0, has_thread: false };
-        Self { state: Mutex::new(state), changed: Condvar::new() }
+        let state = State { jobs: VecDeque::new(), has_thread: false };
+        Self { state: Mutex::new(state), changed: Condvar::new(), unfinished: AtomicUsize::new(0) }
     }
 
     /// Runs `job` soon, after those given before it.
@@ -39,7 +42,7 @@ impl Reaper {
         }
         let mut state = lock(&self.state);
         state.jobs.push_back(Box::new(job));
-        state.unfinished += 1;
+        self.unfinished.fetch_add(1, SeqCst);
         if !state.has_thread {
             let thread = std::thread::Builder::new().name("opencl-release".into());
             // If no thread can be had now, the job waits for the next one to try again.
@@ -63,19 +66,21 @@ impl Reaper {
             } else {
                 job()
             }
-            lock(&self.state).unfinished -= 1;
+            let _state = lock(&self.state);
+            self.unfinished.fetch_sub(1, SeqCst);
             self.changed.notify_all();
         }
     }
 
+    #[inline]
     pub fn is_idle(&self) -> bool {
-        library::is_abandoned() || lock(&self.state).unfinished == 0
+        self.unfinished.load(SeqCst) == 0 || library::is_abandoned()
     }
 
     /// Waits until every job is done, for at most `limit`.
     pub fn wait_until_idle(&self, limit: Duration) -> impl Blocking<()> {
         blocking(move || {
-            let is_busy = |state: &mut State| state.unfinished > 0;
+            let is_busy = |_: &mut State| !self.is_idle();
             drop(self.changed.wait_timeout_while(lock(&self.state), limit, is_busy));
         })
     }

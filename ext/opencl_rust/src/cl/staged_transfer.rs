@@ -109,7 +109,7 @@ impl Job {
             enqueued.inspect_err(|_| drop(gates::set_status(&gate, CL_COMPLETE).run()))?.event;
         let end = event.as_ref().and_then(|event| event.share().ok());
         let job = Self { bulk, host, direction, device: queue.device.clone(), start, gate, end };
-        Ok((job, Enqueued { event, earlier_parts }))
+        Ok((job, Enqueued { event, earlier_parts, place: None }))
     }
 
     fn run(self) {

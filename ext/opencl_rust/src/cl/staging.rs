@@ -5,9 +5,11 @@
 //! through two pinned slots, so that copying on the host overlaps the link's work.
 
 use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::bookkeeping::Enqueueing;
 use crate::cl::command::Placement;
 use crate::cl::commands::buffers;
 use crate::cl::device::Device;
+use crate::cl::error::Explain;
 use crate::cl::error::{Result, refuse};
 use crate::cl::handle::Event;
 use crate::cl::host_bytes::{Direction, HostBytes};
@@ -19,7 +21,9 @@ use crate::tables::constants::{
     CL_MEM_USE_HOST_PTR,
 };
 use crate::tables::errors::CL_OUT_OF_RESOURCES;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::sync::{Arc, LazyLock};
@@ -28,17 +32,24 @@ const SLOT: usize = 2 << 20;
 const SLOTS_PER_THREAD: usize = 2;
 /// With the two above, this bounds a context's pinned memory at 64 MiB.
 const MOST_THREADS: usize = 16;
-const SMALLEST_PIECE: usize = 1 << 20;
+pub const SMALLEST_PIECE: usize = 1 << 20;
 
 /// Below these sizes the driver's own path is as fast.
 const SMALLEST_WRITE: usize = 16 << 20;
 const SMALLEST_NON_BLOCKING_WRITE: usize = 4 << 20;
-const SMALLEST_READ: usize = 32 << 20;
+const SMALLEST_READ: usize = 16 << 20;
 
 /// A quarter of the cores is left to the driver's threads and the user's.
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     (cores - cores / 4).min(MOST_THREADS)
+});
+
+/// The threads that copy beside a transfer's own. Starting them each time would cost as much as
+/// moving 16 MiB.
+static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let pool = ThreadPoolBuilder::new().num_threads((*THREADS - 1).max(1));
+    pool.thread_name(|_| "opencl-staging".into()).build().ok()
 });
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,6 +119,26 @@ pub fn fill_new_buffer(mem: &Arc<Mem>, memory: HostBytes) -> impl Blocking<Resul
     })
 }
 
+/// Does a whole transfer in place of a command, on a queue that was idle at the count `count_before`.
+/// It gives `false`, and does nothing, if another command has come first.
+pub fn transfer_at_once(
+    turn: &Enqueueing,
+    count_before: u64,
+    span: &Span,
+    memory: HostBytes,
+    direction: Direction,
+) -> impl Blocking<Result<bool>> {
+    blocking(move || {
+        let host = memory.for_transfer(direction, span.size)? as usize;
+        // SAFETY: `memory` has the span's bytes, and is borrowed until the transfer has ended.
+        let copy = || unsafe { transfer(span, host, direction, &turn.queue().device) };
+        let outcome = turn.alone(count_before, || {
+            catch_unwind(AssertUnwindSafe(copy)).unwrap_or_else(|_| panicked())
+        });
+        Ok(outcome.transpose().explain(|| buffers::describe(span))?.is_some())
+    })
+}
+
 /// Does a whole transfer on the context's private queue, and blocks until it is done.
 ///
 /// # Safety
@@ -135,20 +166,21 @@ pub(super) unsafe fn transfer(
         (span.size / (*THREADS * 4)).next_multiple_of(4096).clamp(SMALLEST_PIECE, SLOT);
     let pieces = Pieces { span, host, direction, at, piece_size, next_start: AtomicUsize::new(0) };
     let slots_of = |thread: usize| pinned.address + thread * SLOTS_PER_THREAD * SLOT;
-    std::thread::scope(|scope| {
-        let mut helpers = Vec::new();
-        for thread in 1..span.size.div_ceil(piece_size).min(*THREADS) {
+    let Some(pool) = &*HELPERS else { return pieces.work(slots_of(0)) };
+    let mut outcomes = vec![Ok(()); span.size.div_ceil(piece_size).clamp(1, *THREADS)];
+    pool.in_place_scope(|scope| {
+        // The last to be started is the first, which is this thread's own.
+        for (thread, outcome) in outcomes.iter_mut().enumerate().rev() {
             let pieces = &pieces;
             let slots = slots_of(thread);
-            helpers.extend(
-                std::thread::Builder::new().spawn_scoped(scope, move || pieces.work(slots)),
-            );
+            if thread == 0 {
+                *outcome = pieces.work(slots);
+            } else {
+                scope.spawn(move |_| *outcome = pieces.work(slots));
+            }
         }
-        let own = pieces.work(slots_of(0));
-        let outcomes =
-            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|_| panicked()));
-        outcomes.fold(own, Result::and)
-    })
+    });
+    outcomes.into_iter().collect()
 }
 
 /// The outcome of a copying thread that has panicked, and so left its bytes unmoved.

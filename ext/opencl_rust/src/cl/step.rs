@@ -13,6 +13,7 @@ use crate::cl::mem::Span;
 use crate::cl::queue::Queue;
 use crate::cl::range::Range;
 use crate::cl::region::Region;
+use crate::tables::constants::{CL_COMMAND_COPY_BUFFER, CL_COMMAND_FILL_BUFFER};
 use std::sync::Arc;
 
 pub enum Step {
@@ -56,8 +57,12 @@ impl Command for Step {
     fn label(&self) -> Label<'_> {
         match self {
             Self::Launch { kernel, .. } => Label::named(&kernel.bare.name),
-            Self::Copy { from, .. } => Label::moving("copy_buffer", from.size),
-            Self::Fill { span, .. } => Label::moving("fill_buffer", span.size),
+            Self::Copy { from, .. } => {
+                Label::moving("copy_buffer", from.size).plain(CL_COMMAND_COPY_BUFFER)
+            }
+            Self::Fill { span, .. } => {
+                Label::moving("fill_buffer", span.size).plain(CL_COMMAND_FILL_BUFFER)
+            }
             Self::Other(command) => command.label(),
         }
     }
@@ -134,5 +139,5 @@ pub(super) fn enqueue_all(
     }
     let enqueued = last.enqueue(&Placement { waits, ..*at });
     let event = enqueued.map_err(|error| error.without_retry(describe(others.len())))?.event;
-    Ok(Enqueued { event, earlier_parts })
+    Ok(Enqueued { event, earlier_parts, place: None })
 }

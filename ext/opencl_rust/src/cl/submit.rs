@@ -15,6 +15,8 @@ use crate::cl::{event, gates};
 pub enum Manner {
     /// It is quick, and no other thread enqueues meanwhile.
     Quick,
+    /// As `Quick`, though the driver blocks until the command has ended: the queue is idle.
+    BlockBriefly { count_before: u64 },
     /// It may be slow, so other threads run. The queue had noted this many commands before.
     Slow { count_before: u64 },
     /// As `Slow`, and if nothing else is pending, the driver blocks until the command has ended.
@@ -25,8 +27,15 @@ impl Manner {
     pub fn count_before(self) -> Option<u64> {
         match self {
             Self::Quick => None,
-            Self::Slow { count_before } | Self::BlockIfIdle { count_before } => Some(count_before),
+            Self::BlockBriefly { count_before }
+            | Self::Slow { count_before }
+            | Self::BlockIfIdle { count_before } => Some(count_before),
         }
+    }
+
+    #[inline]
+    pub fn keeps_gvl(self) -> bool {
+        matches!(self, Self::Quick | Self::BlockBriefly { .. })
     }
 }
 
@@ -36,7 +45,13 @@ pub struct Submitted {
     pub has_ended: bool,
 }
 
-/// Enqueues `command` on `queue`, after `waits`.
+/// Enqueues a command that waits for nothing, uses no host memory, and gives no event.
+#[inline(always)]
+pub fn submit_without_event(queue: &Queue, command: &impl Command) -> Result<()> {
+    command.enqueue(&Placement { wants_event: false, ..queue.placement() }).map(drop)
+}
+
+/// Enqueues `command` on `queue`, after `waits`. If the driver blocks and it `may_omit_event`, there is none.
 ///
 /// # Safety
 /// `host_memory` stays in place, past its borrow, until the command has ended.
@@ -47,6 +62,7 @@ pub unsafe fn submit(
     waits: &[Event],
     host_memory: &[HostBytes],
     manner: Manner,
+    may_omit_event: bool,
 ) -> impl Blocking<Result<Submitted>> {
     blocking(move || {
         for event in waits {
@@ -56,11 +72,18 @@ pub unsafe fn submit(
         }
         let blocks = match manner {
             Manner::BlockIfIdle { count_before } => queue.becomes_idle(count_before)?,
+            Manner::BlockBriefly { .. } => true,
             _ => false,
         };
-        let _beside_others = (manner != Manner::Quick).then(|| queue.enqueueing.read());
-        let enqueued =
-            command.enqueue(&Placement { waits, host_memory, blocks, ..queue.placement() })?;
+        let _beside_others = (!manner.keeps_gvl()).then(|| queue.enqueueing.read());
+        let wants_event = !(blocks && may_omit_event);
+        let enqueued = command.enqueue(&Placement {
+            waits,
+            host_memory,
+            wants_event,
+            blocks,
+            ..queue.placement()
+        })?;
         Ok(Submitted { enqueued, has_ended: blocks })
     })
 }

@@ -139,9 +139,8 @@ impl Array {
         if from.size > 0 {
             from.mem.use_on(&engine.queue)?;
             to.mem.use_on(&engine.queue)?;
-            if let Some(event) = engine.submission()?.perform(Step::Copy { from, to })?.event {
-                target.block.mem.first_write.note(&event)?;
-            }
+            let event = engine.submission()?.perform(Step::Copy { from, to })?.event;
+            target.block.mem.first_write.note(event.as_ref())?;
         }
         Ok(())
     }

@@ -166,9 +166,9 @@ impl Engine {
         Ok(waits)
     }
 
-    /// For the next command.
+    /// For the next command, whose Event nobody will receive.
     pub fn submission(&self) -> Result<Submission<'_>> {
-        Ok(Submission::new(&self.queue, self.waits()?))
+        Ok(Submission::new(&self.queue, self.waits()?).without_receiver())
     }
 
     pub fn must_support(&self, scalar: Scalar) -> Result<()> {
@@ -257,8 +257,8 @@ impl Engine {
         let callee = Callee::Shared { program, kernel: &kernel, args };
         let event = launch(self.submission()?, callee, &range)?.event;
         for arg in args {
-            if let (Arg::Mem(mem), Some(event)) = (arg, &event) {
-                mem.first_write.note(event)?;
+            if let Arg::Mem(mem) = arg {
+                mem.first_write.note(event.as_ref())?;
             }
         }
         Ok(())

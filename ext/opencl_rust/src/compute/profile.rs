@@ -1,7 +1,7 @@
 //! `Compute#profile` and its report.
 
 use super::prelude::*;
-use crate::cl::queue::Sample;
+use crate::cl::journal::Sample;
 use crate::runtime::objects::Releasable;
 use crate::vm::object::shared;
 use std::collections::BTreeMap;

@@ -179,8 +179,8 @@ fn from_memory(
         let (span, blocking) = (array.span(), magnus::RString::from_value(memory).is_none());
         span.mem.use_on(&engine.queue)?;
         let submission = engine.submission()?.blocking(blocking);
-        let event = transfer(submission, &span, host, Direction::ToDevice)?.into_event()?;
-        span.mem.first_write.note(&event)?;
+        let event = transfer(submission, &span, host, Direction::ToDevice)?.event;
+        span.mem.first_write.note(event.as_ref())?;
     }
     Ok(array)
 }

@@ -84,6 +84,14 @@ impl InitialMemory {
 /// Makes a buffer. `memory` is the `host_ptr:`.
 #[inline(always)]
 pub fn create_buffer(request: BufferRequest, memory: Value) -> Result<Arc<Mem>> {
+    let host_flags = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
+    if memory.is_nil() && request.flags & host_flags == 0 {
+        return memory::retrying(|| request.create_empty()).map(memory::weigh);
+    }
+    create_with_host_memory(request, memory)
+}
+
+fn create_with_host_memory(request: BufferRequest, memory: Value) -> Result<Arc<Mem>> {
     let BufferRequest { context, flags, size, .. } = request;
     let initial = InitialMemory::new(memory, flags)?;
     if let Some(host) = &initial.host

@@ -12,18 +12,17 @@ use crate::cl::program::Program;
 use crate::cl::queue::Queue;
 use crate::cl::region::Region;
 use crate::cl::sampler::Sampler;
+use crate::cl::stretch::Progress;
 use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm::base::{Result, id, nil, ruby};
-use crate::vm::object::{Found, Payload, PayloadClass, Shared, shared};
+use crate::vm::object::{Found, Payload, Shared, shared};
 use crate::vm::values::given;
 use crate::vm::{object, values};
 use crate::{cl, vm};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
-use std::ffi::c_void;
 use std::fmt;
-use std::ptr::NonNull;
 use std::sync::{Arc, OnceLock};
 
 shared!(
@@ -34,31 +33,12 @@ shared!(
     Mem,
     Platform,
     Program,
+    Progress,
     Queue,
     Region,
     Sampler,
     Semaphore
 );
-
-/// An Event object holds the `cl_event` itself, so that a command allocates nothing else.
-impl Payload for Event {
-    #[inline]
-    fn class() -> &'static PayloadClass {
-        static CLASS: PayloadClass = PayloadClass::new();
-        &CLASS
-    }
-
-    #[inline]
-    fn into_pointer(self) -> NonNull<c_void> {
-        NonNull::<c_void>::dangling().with_addr(self.into_address())
-    }
-
-    #[inline]
-    unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self {
-        // SAFETY: the caller's contract is that of `from_address`.
-        unsafe { Self::from_address(pointer.addr()) }
-    }
-}
 
 /// A type whose Ruby objects can be emptied by `release`.
 pub trait Releasable: Shared {
@@ -142,12 +122,30 @@ impl<T: Releasable> TryConvert for This<T> {
     }
 }
 
-/// Shows the event of an Event object to `look`.
+/// What an Event object holds.
+#[inline]
+pub fn progress(value: Value) -> Result<Arc<Progress>> {
+    unshare_progress(value);
+    find(value, EventKind::INVALID, Arc::<Progress>::clone)?
+        .ok_or_else(|| mismatch("OpenCL::Event", value))
+}
+
+/// Gives an Event object that is about to be used a `Progress` of its own.
+#[inline]
+pub fn unshare_progress(value: Value) {
+    if let Found::Holding(Some(own)) = object::peek(value, |held: &Arc<Progress>| held.unshared()) {
+        object::replace(value, Some(Arc::new(own)));
+    }
+}
+
+pub fn wrap_event(event: Event) -> Value {
+    object::wrap(Arc::new(Progress::Event(event)))
+}
+
+/// Shows `look` an event that ends no sooner than the command of an Event object.
 #[inline]
 pub fn with_event<R>(value: Value, look: impl FnOnce(&Event) -> cl::Result<R> + Send) -> Result<R> {
-    let outcome =
-        find(value, EventKind::INVALID, look)?.ok_or_else(|| mismatch("OpenCL::Event", value))?;
-    Ok(outcome?)
+    Ok(look(progress(value)?.event()?)?)
 }
 
 #[inline]
@@ -159,10 +157,13 @@ pub fn event(value: Value) -> Result<Event> {
 impl IntoValue for Enqueued {
     #[inline]
     fn into_value_with(self, _: &Ruby) -> Value {
-        let Some(event) = self.event.map(object::wrap) else { return nil() };
+        if let Some(place) = self.place {
+            return object::wrap(place);
+        }
+        let Some(event) = self.event.map(wrap_event) else { return nil() };
         if let Some(first) = self.earlier_parts.into_iter().next() {
             // Only a frozen object refuses an attribute, and this one is new.
-            drop(object::set_attribute(event, id!("first"), object::wrap(first)));
+            drop(object::set_attribute(event, id!("first"), wrap_event(first)));
         }
         event
     }

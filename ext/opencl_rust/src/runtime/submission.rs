@@ -1,13 +1,19 @@
 //! The way of a user's command onto a queue: it keeps what the command needs, and waits if asked to.
 
 use crate::cl::blocking::Blocking;
+use crate::cl::bookkeeping::{Note, Noted};
 use crate::cl::command::{CallCost, Command, Enqueued, Label};
+use crate::cl::commands::buffers;
 use crate::cl::error::refuse;
 use crate::cl::handle::Event;
+use crate::cl::host_bytes::Direction;
 use crate::cl::host_bytes::HostBytes;
-use crate::cl::queue::{Note, Queue};
+use crate::cl::mem::Span;
+use crate::cl::progress;
+use crate::cl::queue::Queue;
 use crate::cl::recording::Recording;
 use crate::cl::region::Region;
+use crate::cl::staging;
 use crate::cl::step::Step;
 use crate::cl::submit::{Manner, Submitted};
 use crate::cl::{backlog, gates, step, submit};
@@ -57,13 +63,22 @@ pub struct Submission<'a> {
     /// Pinned memory of our own that is the command's host memory.
     pinned: Option<&'a Region>,
     is_blocking: bool,
+    /// Whether the program gets an Event for the command.
+    has_receiver: bool,
 }
 
 impl<'a> Submission<'a> {
     #[inline(always)]
     pub fn new(queue: &'a Queue, waits: Waits) -> Self {
         waits.iter().for_each(gates::note_awaited);
-        Self { queue, waits, holds: Holds::default(), pinned: None, is_blocking: false }
+        Self {
+            queue,
+            waits,
+            holds: Holds::default(),
+            pinned: None,
+            is_blocking: false,
+            has_receiver: true,
+        }
     }
 
     /// For a command that waits for the Ruby `list`.
@@ -93,6 +108,12 @@ impl<'a> Submission<'a> {
     /// Whether to wait for the command's end.
     pub fn blocking(mut self, is_blocking: bool) -> Self {
         self.is_blocking = is_blocking;
+        self
+    }
+
+    /// For a command whose Event nobody will receive.
+    pub fn without_receiver(mut self) -> Self {
+        self.has_receiver = false;
         self
     }
 
@@ -128,13 +149,87 @@ impl<'a> Submission<'a> {
 
     /// Enqueues a command. Unless its [`Manner`] is slow, no other Ruby thread runs before it is enqueued.
     #[inline(always)]
-    pub fn submit(mut self, command: &impl Command) -> Result<Enqueued> {
+    pub fn submit(self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
         drafts::must_not_be_recording(self.queue, label.name)?;
-        let manner = self.manner(&label);
-        let Submitted { enqueued, has_ended } = self.call_driver(command, manner)?;
-        let Some(event) = &enqueued.event else { return Ok(enqueued) };
-        let is_due = self.note(&label, &enqueued, manner).and_then(|is_due| {
+        let may_omit_event = self.may_omit_event(&label);
+        if !may_omit_event || self.is_blocking || !self.holds.is_empty() {
+            return self.submit_with_care(command, &label, may_omit_event);
+        }
+        memory::retrying(|| submit::submit_without_event(self.queue, command))?;
+        let Noted { place, is_due } = self.queue.note_without_event(self.type_to_tell(&label))?;
+        if is_due {
+            wait::throttle(self.queue)?;
+        }
+        Ok(Enqueued { place, ..Enqueued::default() })
+    }
+
+    /// Stages a blocking transfer here and now, with no command on the queue, if nothing is in its way.
+    pub fn transfer_at_once(
+        &self,
+        span: &Span,
+        host: &Host,
+        direction: Direction,
+    ) -> Result<Option<Enqueued>> {
+        let label = buffers::transfer_label(span, direction);
+        let is_free = self.is_blocking
+            && span.size > staging::SMALLEST_PIECE
+            && self.may_block(&label)
+            && !drafts::is_recording(self.queue)
+            && self.may_omit_event(&label);
+        let Some(count_before) = self.queue.count_if_idle().filter(|_| is_free) else {
+            return Ok(None);
+        };
+        let turn = self.queue.begin_command(false)?;
+        let transfer =
+            staging::transfer_at_once(&turn, count_before, span, host.bytes(), direction);
+        let is_done = memory::retrying_without_gvl(&transfer)?;
+        is_done.then(|| self.note_ended(&label, count_before)).transpose()
+    }
+
+    /// Notes a command that has ended, and has no event.
+    fn note_ended(&self, label: &Label, count_before: u64) -> Result<Enqueued> {
+        let place = self.queue.note_ended(count_before, self.type_to_tell(label))?;
+        in_flight::sweep();
+        Ok(Enqueued { place, ..Enqueued::default() })
+    }
+
+    /// Whether a place in the queue can stand in for the command's event, and is likely to be quicker.
+    #[inline(always)]
+    fn may_omit_event(&self, label: &Label) -> bool {
+        let needs_own_event = || self.queue.profiling || progress::is_use_likely();
+        label.plain_type.is_some()
+            && self.waits.is_empty()
+            && self.queue.can_omit_event()
+            && !(self.has_receiver && needs_own_event())
+    }
+
+    /// The command's type, if the program gets an Event that may be asked for it.
+    #[inline(always)]
+    fn type_to_tell(&self, label: &Label) -> Option<u32> {
+        label.plain_type.filter(|_| self.has_receiver)
+    }
+
+    /// Enqueues a command that needs an event, unless the driver blocks until its end.
+    fn submit_with_care(
+        mut self,
+        command: &impl Command,
+        label: &Label,
+        may_omit_event: bool,
+    ) -> Result<Enqueued> {
+        let manner = self.manner(label);
+        let enqueueing = self.queue.begin_command(matches!(manner, Manner::BlockIfIdle { .. }))?;
+        let Submitted { enqueued, has_ended } =
+            self.call_driver(command, manner, may_omit_event)?;
+        let Some(event) = &enqueued.event else {
+            return match manner.count_before() {
+                Some(count) if has_ended => self.note_ended(label, count),
+                _ => Ok(enqueued),
+            };
+        };
+        let is_due = self.note(label, &enqueued, manner);
+        drop(enqueueing);
+        let is_due = is_due.and_then(|is_due| {
             match manner.count_before() {
                 Some(count) if has_ended => {
                     self.queue.note_drained(count + 1);
@@ -153,18 +248,28 @@ impl<'a> Submission<'a> {
         Ok(enqueued)
     }
 
+    /// Whether the driver may be left to block. That is quicker, NVIDIA's by half, but cannot be interrupted.
+    #[inline(always)]
+    fn may_block(&self, label: &Label) -> bool {
+        matches!(label.call, CallCost::CopiesOrBlocks | CallCost::BlocksBriefly)
+            && label.bytes.unwrap_or(0) <= BRIEF_BYTES
+            && self.waits.is_empty()
+            && !gates::is_any_unset()
+            && gvl::scheduler().is_none()
+    }
+
     /// Decides how the enqueue call is made.
     #[inline(always)]
     fn manner(&self, label: &Label) -> Manner {
         let bytes = label.bytes.unwrap_or(0);
-        // A driver that blocks by itself is quicker, NVIDIA's by half, but cannot be interrupted.
-        let may_block = label.call == CallCost::CopiesOrBlocks
-            && self.is_blocking
-            && bytes <= BRIEF_BYTES
-            && self.waits.is_empty()
-            && !gates::is_any_unset()
-            && gvl::scheduler().is_none();
-        if may_block {
+        let may_block = self.may_block(label);
+        if may_block
+            && label.call == CallCost::BlocksBriefly
+            && let Some(count_before) = self.queue.count_if_idle()
+        {
+            return Manner::BlockBriefly { count_before };
+        }
+        if may_block && self.is_blocking {
             return Manner::BlockIfIdle { count_before: self.queue.count() };
         }
         let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
@@ -178,16 +283,22 @@ impl<'a> Submission<'a> {
     }
 
     #[inline(always)]
-    fn call_driver(&self, command: &impl Command, manner: Manner) -> Result<Submitted> {
+    fn call_driver(
+        &self,
+        command: &impl Command,
+        manner: Manner,
+        may_omit_event: bool,
+    ) -> Result<Submitted> {
         let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
         if !self.holds.is_empty() {
             host_memory.extend(self.holds.hosts.iter().map(Host::bytes));
             host_memory.extend(self.pinned.and_then(Region::pinned_bytes));
         }
         // SAFETY: the memory is in `holds`, which `submit` keeps until the command has ended, on every path.
-        let call =
-            unsafe { submit::submit(self.queue, command, &self.waits, &host_memory, manner) };
-        if manner == Manner::Quick {
+        let call = unsafe {
+            submit::submit(self.queue, command, &self.waits, &host_memory, manner, may_omit_event)
+        };
+        if manner.keeps_gvl() {
             memory::retrying(|| call.run())
         } else {
             memory::retrying_without_gvl(&call)
@@ -228,7 +339,7 @@ impl<'a> Submission<'a> {
     #[cold]
     fn leave_running(self, enqueued: Enqueued, error: magnus::Error) -> magnus::Error {
         let queue = self.queue;
-        let Enqueued { event, earlier_parts } = enqueued;
+        let Enqueued { event, earlier_parts, .. } = enqueued;
         if let Some(event) = event.filter(|event| !event.is_over()) {
             in_flight::track(queue, event, self.holding(earlier_parts).holds);
         }

@@ -4,6 +4,7 @@ use crate::cl::command::Enqueued;
 use crate::cl::commands::buffers;
 use crate::cl::host_bytes::Direction;
 use crate::cl::mem::Span;
+use crate::cl::small_read;
 use crate::cl::{staged_transfer, staging};
 use crate::runtime::host::Host;
 use crate::runtime::submission::Submission;
@@ -27,9 +28,17 @@ pub fn transfer(
             direction,
             submission.is_blocking(),
         );
+    if should_stage && let Some(ended) = submission.transfer_at_once(span, &host, direction)? {
+        return Ok(ended);
+    }
+    let is_small_read =
+        direction == Direction::ToHost && host.region.is_none() && small_read::suits(queue, span);
     let submission = submission.with_hosts([host]);
     if should_stage && let Some(staged) = staged_transfer::transfer(queue, span, direction) {
         return submission.submit(&staged);
+    }
+    if is_small_read {
+        return submission.submit(&small_read::read(queue, span));
     }
     submission.submit(&buffers::transfer(span, direction))
 }

@@ -2,6 +2,7 @@
 
 use crate::cl::completion::{SLICE, Watch};
 use crate::cl::handle::Event;
+use crate::cl::library;
 use crate::cl::queue::Queue;
 use crate::cl::{backlog, event, gates};
 use crate::runtime::unlocked::without_gvl;
@@ -32,7 +33,10 @@ pub fn complete(event: &Event) -> Result<()> {
 /// Waits for everything on the queue. Like `clFinish`, it does not mind commands that failed.
 pub fn finish(queue: &Queue) -> Result<()> {
     drafts::must_not_be_recording(queue, "a wait")?;
-    end(&memory::retrying(|| queue.tail())?)?;
+    library::open()?;
+    if !queue.is_drained() {
+        end(&memory::retrying(|| queue.tail())?)?;
+    }
     in_flight::sweep();
     Ok(())
 }

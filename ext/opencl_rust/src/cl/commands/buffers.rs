@@ -6,15 +6,12 @@ use crate::cl::handle::HasRaw;
 use crate::cl::host_bytes::Direction;
 use crate::cl::library::Raw;
 use crate::cl::mem::Span;
+use crate::tables::constants::{CL_COMMAND_READ_BUFFER, CL_COMMAND_WRITE_BUFFER};
 
 /// Moves the bytes of `span` to or from the command's host memory.
 #[inline]
 pub fn transfer(span: &Span, direction: Direction) -> impl Command {
-    let label = Label {
-        call: CallCost::CopiesOrBlocks,
-        ..Label::moving(transfer_name(direction), span.size)
-    };
-    command(label, move |at| {
+    command(transfer_label(span, direction), move |at| {
         let host = at.host(0)?.for_transfer(direction, span.size)?;
         // SAFETY: the placement's host memory has that many bytes.
         unsafe { enqueue_transfer(at, span, host, direction) }.explain(|| describe(span))
@@ -25,6 +22,16 @@ pub fn transfer(span: &Span, direction: Direction) -> impl Command {
 pub fn queued_read(span: &Span) -> impl Command {
     let read = transfer(span, Direction::ToHost);
     command(Label::moving(transfer_name(Direction::ToHost), span.size), move |at| read.enqueue(at))
+}
+
+#[inline]
+pub fn transfer_label(span: &Span, direction: Direction) -> Label<'static> {
+    let command_type = match direction {
+        Direction::ToDevice => CL_COMMAND_WRITE_BUFFER,
+        Direction::ToHost => CL_COMMAND_READ_BUFFER,
+    };
+    let label = Label::moving(transfer_name(direction), span.size).plain(command_type);
+    Label { call: CallCost::CopiesOrBlocks, ..label }
 }
 
 pub(in crate::cl) fn transfer_name(direction: Direction) -> &'static str {
