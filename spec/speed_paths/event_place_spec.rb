@@ -84,6 +84,7 @@ RSpec.describe "an Event that is a place in its queue" do
 
   it_alone "does not wait for a later command that waits for the host, or for another queue" do
     skip_on(/rusticl/i, "runs no command of a flush until all of them can run")
+    skip_on("Oclgrind", "blocks in a flush of commands that wait for a user event")
     other = new_queue
     early = [add, other.enqueue_fill_buffer(buffer_of(ints(0)), ints(1))]
     gated do |gate|
@@ -108,6 +109,7 @@ RSpec.describe "an Event that is a place in its queue" do
   end
 
   it_alone "is no user event, and has no times" do
+    skip_on("Oclgrind", "gives times on every queue")
     event = own.enqueue_read_buffer(buffer, ints(0), blocking: true)
     expect { event.set_status(0) }.to raise_cl(:INVALID_EVENT)
     expect { event.profiling_command_end }.to raise_cl(:PROFILING_INFO_NOT_AVAILABLE)
