@@ -52,6 +52,17 @@ RSpec.describe "the choice of staging" do
       expect(pieces(large)).to eq([large])
     end
 
+    it_recorded "is a small read that blocks unasked, but only once a blocking one has pinned memory for it" do
+      Recorder.answer(OpenCL::DEVICE_TYPE, [OpenCL::DEVICE_TYPE_GPU].pack("Q"))
+      unified(false)
+      OpenCL.staging = :auto
+      buffer = context.create_buffer(4096)
+      reads = Recorder.calls(/clEnqueueReadBuffer/) do
+        [false, true, false].each { |blocking| queue.enqueue_read_buffer(buffer, zeros(4096), blocking:) }
+      end
+      expect(reads.map { |call| call[3] }).to eq([0, 1, 1])
+    end
+
     it_recorded "is one write when the transfer is small" do
       unified(false)
       OpenCL.staging = :auto

@@ -25,8 +25,9 @@ pub fn suits(queue: &Queue, span: &Span) -> bool {
 pub fn read(queue: &Queue, span: &Span) -> impl Command {
     let plain = buffers::transfer(span, Direction::ToHost);
     let mut label = buffers::transfer_label(span, Direction::ToHost);
-    // A driver may make the read wait for another queue's use of the buffer.
-    if span.mem.stayed_on(queue) {
+    // Pinning may wait for any running kernel, and a read for another queue's use of the buffer.
+    let is_pinned = queue.context.small_read_memory.try_lock().is_ok_and(|memory| memory.is_some());
+    if is_pinned && span.mem.stayed_on(queue) {
         label = Label { call: CallCost::BlocksBriefly, ..label };
     }
     command(label, move |at| {
