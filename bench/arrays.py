@@ -1,52 +1,133 @@
-"""PyOpenCL's side of the array benchmark: kernels built once, outputs reused, a memory pool for the rest."""
+"""The side of CuPy, PyOpenCL or NumPy in the array benchmark. See peer.rb for the protocol."""
+import os
 import sys
 import time
 
 import numpy as np
-import pyopencl as cl
-import pyopencl.array as arrays
-from pyopencl.algorithm import RadixSort
-from pyopencl.elementwise import ElementwiseKernel
-from pyopencl.scan import InclusiveScanKernel
-from pyopencl.tools import ImmediateAllocator, MemoryPool
-
-device = cl.get_platforms()[int(sys.argv[1])].get_devices()[int(sys.argv[2])]
-context = cl.Context([device])
-queue = cl.CommandQueue(context)
-pool = MemoryPool(ImmediateAllocator(queue))
-fused = ElementwiseKernel(context, "const float *x, const float *y, float *z", "z[i] = 2*x[i] + y[i]*y[i] - 1")
-scan = InclusiveScanKernel(context, np.uint32, "a+b", neutral="0")
-sorter = RadixSort(context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
-inputs = {}
 
 
-def rows(count):
-    """Each row's work, and a check of its last result."""
+class Library:
+    """NumPy, or CuPy, which has the same functions."""
+
+    def __init__(self, module, finish):
+        self.module = module
+        self.finish = finish
+        self.upload = module.asarray
+
+    def rows(self, a, x, y, m, narrow, keys, digits):
+        def softmax():
+            powers = self.module.exp(m - m.max(axis=1, keepdims=True))
+            return powers / powers.sum(axis=1, keepdims=True)
+
+        return {
+            **operators(a, x, y),
+            "distance": lambda: float(((x - y) * (x - y)).sum()),
+            "stencil": lambda: m[:-2, 1:-1] + m[2:, 1:-1] + m[1:-1, :-2] + m[1:-1, 2:] - 4 * m[1:-1, 1:-1],
+            "softmax": softmax,
+            "total": lambda: float(x.sum()),
+            "long_rows": lambda: m.sum(axis=1),
+            "short_rows": lambda: narrow.sum(axis=1),
+            "columns": lambda: narrow.sum(axis=0),
+            "transposed": lambda: m.T.copy(),
+            "running_sums": lambda: digits.cumsum(dtype=np.uint32),
+            "sorted": lambda: self.module.sort(keys),
+        }
+
+
+class PyOpenCL:
+    """Its arrays take no strided operands and have no axes in reductions. Results come from a memory pool."""
+
+    def __init__(self):
+        import pyopencl as cl
+        from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+        device = cl.get_platforms()[int(sys.argv[1])].get_devices()[int(sys.argv[2])]
+        self.queue = cl.CommandQueue(cl.Context([device]))
+        self.pool = MemoryPool(ImmediateAllocator(self.queue))
+        self.finish = self.queue.finish
+
+    def upload(self, array):
+        from pyopencl.array import to_device
+
+        return to_device(self.queue, array, allocator=self.pool)
+
+    def rows(self, a, x, y, m, narrow, keys, digits):
+        from pyopencl import array as arrays
+        from pyopencl.algorithm import RadixSort
+
+        sorter = RadixSort(self.queue.context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+        return {
+            **operators(a, x, y),
+            "distance": lambda: arrays.sum((x - y) * (x - y)).get(),
+            "total": lambda: arrays.sum(x).get(),
+            "running_sums": lambda: arrays.cumsum(digits),
+            "sorted": lambda: sorter(keys, key_bits=32, allocator=self.pool)[0][0],
+        }
+
+
+def operators(a, x, y):
+    return {"small": lambda: a + a, "add": lambda: x + y, "polynomial": lambda: 2 * x + y * y - 1}
+
+
+def open_library(name):
+    if name == "PyOpenCL":
+        return PyOpenCL()
+    if name == "NumPy":
+        return Library(np, lambda: None)
+    import cupy
+
+    return Library(cupy, cupy.cuda.Device().synchronize)
+
+
+def inputs(count):
     random = np.random.default_rng(1)
-    a, b = random.random((2, count), np.float32)
-    bits = random.integers(0, 2**32, count, np.uint32)
-    x, y, keys, small = (arrays.to_device(queue, each, allocator=pool) for each in (a, b, bits, bits & 15))
-    z, sums, total = arrays.empty_like(x), arrays.empty_like(small), (bits & 15).sum()
+    x, y, z = random.random((3, count), np.float32)
+    keys = random.integers(0, 2**32, count, np.uint32)
+    side = 1 << (count.bit_length() // 2)
+    return x[:1024], x, y, z.reshape(-1, side), z.reshape(-1, 16), keys, keys & 15
+
+
+def last_values(a, x, y, m, narrow, keys, digits):
+    """The last element of each row's result."""
     return {
-        "fused": (lambda: fused(x, y, z), lambda _: abs(z[-1].get() - (2 * a[-1] + b[-1] ** 2 - 1)) < 1e-5),
-        "sum": (lambda: arrays.sum(x).get(), lambda result: abs(result / count - 0.5) < 0.01),
-        "cumsum": (lambda: scan(small, sums, allocator=pool), lambda _: sums[-1].get() == total),
-        "sort": (
-            lambda: sorter(keys, key_bits=32, allocator=pool)[0][0],
-            lambda result: not arrays.max(result[1:] < result[:-1]).get(),
-        ),
+        "small": 2 * a[-1],
+        "add": x[-1] + y[-1],
+        "polynomial": 2 * x[-1] + y[-1] ** 2 - 1,
+        "distance": ((x - y) ** 2).sum(),
+        "stencil": m[-3, -2] + m[-1, -2] + m[-2, -3] + m[-2, -1] - 4 * m[-2, -2],
+        "softmax": np.exp(m[-1, -1]) / np.exp(m[-1]).sum(),
+        "total": x.sum(),
+        "long_rows": m[-1].sum(),
+        "short_rows": narrow[-1].sum(),
+        "columns": narrow[:, -1].sum(),
+        "transposed": m[-1, -1],
+        "running_sums": digits.sum(),
+        "sorted": keys.max(),
     }
 
 
+def last_of(result):
+    last = result if np.ndim(result) == 0 else result.ravel()[-1]
+    return float(last.get() if hasattr(last, "get") else last)
+
+
+library = open_library(os.environ["BENCH_LIBRARY"])
+prepared = {}
 for line in sys.stdin:
     row, repeats, size = line.split()
-    if size not in inputs:
-        inputs[size] = rows(int(size) // 4)
-    work, check = inputs[size][row]
-    queue.finish()
+    if size not in prepared:
+        on_host = inputs(int(size) // 4)
+        prepared[size] = library.rows(*map(library.upload, on_host)), last_values(*on_host)
+    rows, expected = prepared[size]
+    if row not in rows:
+        print("none", flush=True)
+        continue
+    work = rows[row]
+    library.finish()
     started = time.perf_counter()
     for _ in range(int(repeats)):
-        last = work()
-    queue.finish()
+        result = work()
+    library.finish()
     seconds = time.perf_counter() - started
-    print(f"{seconds if check(last) else -1:.9f}", flush=True)
+    is_right = np.isclose(last_of(result), expected[row], rtol=1e-2, atol=1e-6)
+    print(f"{seconds if is_right else -1:.9f}", flush=True)

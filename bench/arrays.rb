@@ -1,61 +1,102 @@
 # frozen_string_literal: true
 
-# Our side of the array benchmark. See peer.rb for the protocol.
-require "opencl_rust"
+# Our side of the array benchmark, and Numo's. See peer.rb for the protocol.
 
 # The inputs of one size. Each row gives the work to time, and a check of its last result.
 class ArrayRows
-  COPY = "kernel void copy(global const uint4 *a, global uint4 *b) { b[get_global_id(0)] = a[get_global_id(0)]; }"
-
-  def initialize(gpu, count)
-    @gpu = gpu
-    @count = count
-    random = gpu.random(seed: 1)
-    @x = random.uniform(count)
-    @y = random.uniform(count)
-    @out = gpu.zeros(count)
-    @keys = gpu.array(Random.new(1).bytes(4 * count), :uint)
-    @small = @keys & 15
+  def initialize(library, count)
+    @library = library
+    @a = library.uniform(1024)
+    @x = library.uniform(count)
+    @y = library.uniform(count)
+    side = 1 << (count.bit_length / 2)
+    @square = library.uniform(count).reshape(count / side, side)
+    @narrow = library.uniform(count).reshape(count / 16, 16)
+    @keys = library.keys(count)
+    @digits = @keys & 15
   end
 
-  def fused
-    [-> { @gpu.map("2*x + y*y - 1", x: @x, y: @y, into: @out) },
-     ->(z) { (z[-1] - ((2 * @x[-1]) + (@y[-1]**2) - 1)).abs < 1e-5 }]
+  def small = [-> { @a + @a }, ->(z) { near?(z[-1], 2 * @a[-1]) }]
+  def add = [-> { @x + @y }, ->(z) { near?(z[-1], @x[-1] + @y[-1]) }]
+  def polynomial = [-> { (2 * @x) + (@y * @y) - 1 }, ->(z) { near?(z[-1] + 2, (2 * @x[-1]) + (@y[-1]**2) + 1) }]
+  def distance = [-> { ((@x - @y) * (@x - @y)).sum }, ->(sum) { plausible?(sum, @x.size / 6.0) }]
+  def total = [-> { @x.sum }, ->(sum) { plausible?(sum, @x.size / 2.0) }]
+  def long_rows = [-> { @square.sum(axis: 1) }, ->(sums) { near?(sums[-1], @square[-1, true].to_a.sum) }]
+  def short_rows = [-> { @narrow.sum(axis: 1) }, ->(sums) { near?(sums[-1], @narrow[-1, true].to_a.sum) }]
+  def columns = [-> { @narrow.sum(axis: 0) }, ->(sums) { plausible?(sums[-1], @narrow.shape[0] / 2.0) }]
+  def transposed = [-> { @library.transposed(@square) }, ->(z) { z[-1, 1] == @square[1, -1] }]
+  def running_sums = [-> { @digits.cumsum }, ->(sums) { sums[-1] == @digits.sum }]
+  def sorted = [-> { @keys.sort }, ->(keys) { keys[...999].to_a.then { _1 == _1.sort } }]
+
+  def stencil
+    m = @square
+    [-> { m[0..-3, 1..-2] + m[2.., 1..-2] + m[1..-2, 0..-3] + m[1..-2, 2..] - (4 * m[1..-2, 1..-2]) },
+     ->(z) { near?(z[0, 0] + 5, m[0, 1] + m[2, 1] + m[1, 0] + m[1, 2] - (4 * m[1, 1]) + 5) }]
   end
 
-  def sum = [-> { @x.sum }, ->(total) { ((total / @count) - 0.5).abs < 0.01 }]
-  def cumsum = [-> { replace(@small.cumsum) }, ->(sums) { sums[-1] == @small.sum }]
-  def sort = [-> { replace(@keys.sort) }, ->(keys) { keys.sum == @keys.sum && (keys[1..] < keys[...-1]).count.zero? }]
-  def copy_command = [-> { @gpu.queue.enqueue_copy_buffer(@x, @out) }, ->(_) { @out == @x }]
-
-  def copy_kernel
-    program = @gpu.compile(COPY).program
-    [-> { program.copy(@gpu.queue, [@count / 4], @x.buffer, @out.buffer) }, ->(_) { @out == @x }]
+  def softmax
+    work = lambda do
+      powers = @library.exp(@square - @square.max(axis: 1, keepdims: true))
+      powers / powers.sum(axis: 1, keepdims: true)
+    end
+    [work, ->(z) { near?(z[-1, true].to_a.sum, 1) }]
   end
 
   private
 
-  # Python frees a result as soon as the next replaces it, and so does this.
-  def replace(result)
-    @last&.release
-    @last = result
-  end
+  def near?(got, wanted) = (got - wanted).abs <= 1e-4 * wanted.abs
+  def plausible?(sum, likely) = @library.sums_roughly? || (sum - likely).abs <= 0.01 * likely
 end
 
-platform, index = ARGV.map(&:to_i)
-device = OpenCL.platforms[platform].devices[index]
-queue = OpenCL.create_context(device).create_command_queue(device, properties: OpenCL::QUEUE_PROFILING_ENABLE)
-# Profiling is on, as it is in `OpenCL.compute`.
-gpu = OpenCL::Compute.new(queue)
-inputs = Hash.new { |all, count| all[count] = ArrayRows.new(gpu, count) }
+# What differs between the two libraries.
+class DeviceArrays
+  def initialize
+    require "opencl_rust"
+    platform, index = ARGV.map(&:to_i)
+    device = OpenCL.platforms[platform].devices[index]
+    # Profiling is on, as it is in `OpenCL.compute`.
+    queue = OpenCL.create_context(device).create_command_queue(device, properties: OpenCL::QUEUE_PROFILING_ENABLE)
+    @gpu = OpenCL::Compute.new(queue)
+    @random = @gpu.random(seed: 1)
+  end
+
+  def uniform(count) = @random.uniform(count)
+  def keys(count) = @gpu.array(Random.new(1).bytes(4 * count), :uint)
+  def exp(array) = array.exp
+  def transposed(array) = array.transpose
+  def sums_roughly? = false
+  def finish = @gpu.finish
+
+  # A result that nothing reads would never be computed.
+  def start(result) = result.is_a?(OpenCL::DeviceArray) ? result.compute : result
+end
+
+# The same for Numo.
+class NumoArrays
+  def initialize = require("numo/narray")
+  def uniform(count) = Numo::SFloat.new(count).rand
+  def keys(count) = Numo::UInt32.from_binary(Random.new(1).bytes(4 * count))
+  def exp(array) = Numo::NMath.exp(array)
+  def transposed(array) = array.transpose.dup
+  def finish = nil
+  def start(result) = result
+
+  # It adds floats one by one, so a long sum stops growing.
+  def sums_roughly? = true
+end
+
+library = ENV["BENCH_LIBRARY"] == "Numo" ? NumoArrays.new : DeviceArrays.new
+LIVE_OBJECTS = Array.new(Integer(ENV.fetch("BENCH_LIVE_OBJECTS", 0))) { "object #{_1}" }.freeze
+inputs = Hash.new { |all, count| all[count] = ArrayRows.new(library, count) }
 $stdout.sync = true
 $stdin.each_line do |line|
   row, repeats, bytes = line.split
   work, check = inputs[bytes.to_i / 4].public_send(row)
-  gpu.finish
+  result = nil
+  library.finish
   started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-  result = Array.new(repeats.to_i) { work.call }.last
-  gpu.finish
+  repeats.to_i.times { result = library.start(work.call) }
+  library.finish
   seconds = Process.clock_gettime(Process::CLOCK_MONOTONIC) - started
   puts check.call(result) ? seconds : -1
 end

@@ -6,17 +6,24 @@ require "rbconfig"
 # One implementation under test, in a process of its own that lives for the whole run.
 #
 # It reads lines of `ROW COUNT BYTES`. For each it runs the row COUNT times, waits for the device, checks the result,
-# and answers with the seconds taken, or -1 if the result is wrong.
+# and answers with the seconds taken, or -1 if the result is wrong, or `none` if it has no such operation.
 class Peer
   ROOT = File.expand_path("..", __dir__)
   PYTHON = ENV.fetch("PYTHON", "python3")
+  PYTHON_MODULES = { "PyOpenCL" => %w[pyopencl mako], "CuPy" => %w[cupy], "NumPy" => %w[numpy] }.freeze
 
   class << self
     # The platform and device indices that every peer is given.
     attr_accessor :place
 
-    def ours(env = {}, script = "worker.rb")
-      new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
+    def ours(env = {}, script = "worker.rb", name: "ours")
+      new(name, env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
+    end
+
+    def numo(script)
+      return absent("Numo", "gem install numo-narray") unless quietly(RbConfig.ruby, "-rnumo/narray", "-e", "")
+
+      new("Numo", { "BENCH_LIBRARY" => "Numo" }, RbConfig.ruby, "#{__dir__}/#{script}")
     end
 
     def c(env = {}, library = nil, events: true)
@@ -29,10 +36,12 @@ class Peer
       new(name, events ? env : { **env, "BENCH_NO_EVENTS" => "1" }, program)
     end
 
-    def python(script = "worker.py")
-      return absent("PyOpenCL", "pip install pyopencl mako") unless quietly(PYTHON, "-c", "import pyopencl, mako")
+    def python(script = "worker.py", name: "PyOpenCL")
+      modules = PYTHON_MODULES.fetch(name)
+      is_installed = quietly(PYTHON, "-c", "import #{modules.join(", ")}")
+      return absent(name, "pip install #{modules.join(" ")}") unless is_installed
 
-      new("PyOpenCL", { "PYTHONWARNINGS" => "ignore" }, PYTHON, "#{__dir__}/#{script}")
+      new(name, { "PYTHONWARNINGS" => "ignore", "BENCH_LIBRARY" => name }, PYTHON, "#{__dir__}/#{script}")
     end
 
     def predecessor
@@ -44,10 +53,14 @@ class Peer
     end
 
     # The median seconds per repeat of each `[peer, row]`. The rounds are interleaved, and the first only warms up.
+    # `count` is the repeats in a round, or a Hash of them by peer.
     def race(entrants, count:, bytes: 0, rounds: Integer(ENV.fetch("ROUNDS", 21)))
       times = entrants.to_h { |entrant| [entrant, []] }
       (0..rounds).each do |round|
-        entrants.rotate(round).each { |peer, row| times[[peer, row]] << (peer.run(row, count, bytes) / count) }
+        entrants.rotate(round).each do |peer, row|
+          repeats = count.is_a?(Hash) ? count.fetch(peer) : count
+          times[[peer, row]] << (peer.run(row, repeats, bytes) / repeats)
+        end
       end
       times.values.map { |all| all.drop(1).sort[rounds / 2] }
     end
@@ -67,7 +80,10 @@ class Peer
 
   def run(row, count, bytes)
     @pipe.puts "#{row} #{count} #{bytes}"
-    seconds = Float(@pipe.gets || abort("#{name} died in #{row}"))
+    answer = @pipe.gets(chomp: true) || abort("#{name} died in #{row}")
+    return if answer == "none"
+
+    seconds = Float(answer)
     seconds.negative? ? abort("#{name} gave a wrong result in #{row}") : seconds
   end
 

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 # Runs the benchmarks named on the command line, or all but `arrays`. docs/performance.md explains them.
+require_relative "array_table"
 require_relative "chart"
 require_relative "peer"
 require_relative "table"
@@ -21,7 +22,6 @@ class Benchmarks
     "read_4k" => ["4 KiB blocking read", 2000]
   }.freeze
   SIZES = [12, 16, 18, 20, 22, 23, 24, 25, 26, 28, 30, 31].map { 1 << _1 }.freeze
-  ARRAYS = { "fused" => "`2*x + y*y - 1`", "sum" => "`sum`", "cumsum" => "`cumsum`", "sort" => "`sort`" }.freeze
 
   def initialize
     probe = "d = OpenCL.compute.device; p = d.platform; " \
@@ -85,35 +85,16 @@ class Benchmarks
     Table.row(Table.time(ffi_time), Table.time(time - ffi_time), "#{Table.figure((memory - ffi_memory) / 1024)} MiB")
   end
 
-  def arrays
-    count = 1 << Integer(ENV.fetch("LOG2_COUNT", 26))
-    with(Peer.python("arrays.py"), Peer.ours({}, "arrays.rb")) do |peers|
-      Table.start("#{count} values of 32 bits", "", *peers.map(&:name), "times as fast", "ours, against a tenth")
-      times = ARRAYS.to_h { |row, title| [row, array_row(peers, row, title, count)] }
-      copy = Peer.race([peers.last].product(%w[copy_command copy_kernel]), count: repeats("copy"), bytes: 4 * count).min
-      Table.start("Bytes moved, GB/s", "fastest copy", "fused", "fused / copy")
-      rates = [8 * count / copy, 12 * count / times["fused"]]
-      Table.row(*rates.map { Table.figure(_1 / 1e9) }, Table.ratio(*rates.reverse))
-    end
-  end
+  def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers).print }
 
   private
 
   def ruby(*args) = IO.popen([RbConfig.ruby, "-I", "#{Peer::ROOT}/lib", *args], &:read)
-  def repeats(row) = @room > 1 << 28 && row != "sort" ? 20 : 1
 
   def with(*peers)
     yield peers.compact
   ensure
     peers.compact.each(&:close)
-  end
-
-  def array_row(peers, row, title, count)
-    rounds = Integer(ENV.fetch("ROUNDS", 5))
-    times = Peer.race(peers.product([row]), count: repeats(row), bytes: 4 * count, rounds:)
-    tenth, = Peer.race([[peers.last, row]], count: repeats(row), bytes: 4 * (count / 10), rounds:)
-    Table.row(title, *times.map { Table.time(_1) }, times[-2] && Table.ratio(*times), Table.ratio(times.last, tenth))
-    times.last
   end
 end
 

@@ -4,6 +4,6 @@ desc "Time calls, replay, transfers and loading beside C, PyOpenCL and opencl_ru
 task(bench: :compile) { ruby "bench/run.rb" }
 
 namespace :bench do
-  desc "Time array operations beside PyOpenCL"
+  desc "Time array operations beside CuPy, PyOpenCL, NumPy and Numo"
   task(arrays: :compile) { ruby "bench/run.rb", "arrays" }
 end

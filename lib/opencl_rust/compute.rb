@@ -32,7 +32,6 @@ module OpenCL
       @device = queue.device
     end
 
-    def finish = tap { queue.finish }
     def inspect = "#<#{self.class.name}: #{device.name}>"
 
     def compile(source, defines: nil, options: nil) = _kernels(_compile(source, nil, defines, options))
@@ -59,12 +58,43 @@ module OpenCL
       profiler&.stop
     end
 
-    private_constant :Profiler
+    def scope
+      raise ArgumentError, "scope needs a block that does the work" unless block_given?
+
+      begin
+        (scope = _scope).open
+        yield.tap { |result| scope.release_all_but(_arrays_in(result)) }
+      rescue Exception # rubocop:disable Lint/RescueException -- it is raised again
+        scope&.release_all_but([])
+        raise
+      ensure
+        # After `break`, `return` or `throw`, any array may be on its way out.
+        scope&.keep_all
+      end
+    end
+
+    private_constant :Profiler, :Scope
 
     private
 
     def initialize_copy(original) = _adopt(original.queue)
     def _kernels(program) = Kernels.send(:new, self, program)
+
+    def _arrays_in(value, seen = {}.compare_by_identity)
+      return [value] if value.is_a?(DeviceArray)
+      return [] if seen.key?(value)
+
+      seen[value] = true
+      _members_of(value).flat_map { |member| _arrays_in(member, seen) }
+    end
+
+    def _members_of(value)
+      case value
+      when Array then value
+      when Hash, ::Struct, *(::Data if defined?(::Data.define)) then value.to_h.values
+      else []
+      end
+    end
 
     def _without_results(inputs)
       reserved = inputs.slice(:into, :type).keys

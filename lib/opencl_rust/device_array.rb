@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # A dense array on a device, made by a Compute. The work is native; this file reads the keywords.
+  # An array on a device, made by a Compute. The work is native; this file reads the keywords.
   class DeviceArray
     private_class_method :new
 
@@ -11,7 +11,7 @@ module OpenCL
         @number = number
       end
 
-      %i[+ - * / % ** & | < <= > >=].each do |operator|
+      %i[+ - * / % ** & | ^ < <= > >=].each do |operator|
         define_method(operator) { |array| array.send(:_from_left, operator, @number) }
       end
     end
@@ -21,12 +21,13 @@ module OpenCL
 
     def coerce(number) = [LeftOperand.new(number), self]
 
-    def sum(axis: nil, &block) = _reduce(:sum, axis, &block)
-    def mean(axis: nil, &block) = _reduce(:mean, axis, &block)
-    def min(count = nil, axis: nil, &block) = _extreme(:min, count, axis, &block)
-    def max(count = nil, axis: nil, &block) = _extreme(:max, count, axis, &block)
-    def argmin = _reduce(:argmin, nil)
-    def argmax = _reduce(:argmax, nil)
+    def sum(axis: nil, keepdims: false, &block) = _reduce(:sum, axis, keepdims, &block)
+    def mean(axis: nil, keepdims: false, &block) = _reduce(:mean, axis, keepdims, &block)
+    def count(axis: nil, keepdims: false, &block) = _count(axis, keepdims, &block)
+    def min(count = nil, axis: nil, keepdims: false, &block) = _extreme(:min, count, axis, keepdims, &block)
+    def max(count = nil, axis: nil, keepdims: false, &block) = _extreme(:max, count, axis, keepdims, &block)
+    def argmin = _reduce(:argmin, nil, false)
+    def argmax = _reduce(:argmax, nil, false)
 
     def to_s = inspect
 
@@ -42,10 +43,11 @@ module OpenCL
     def initialize_copy(original) = _copy(original)
     def _beginning = size.zero? ? "[]" : "[#{reshape(size)[0...SHOWN].to_a.join(", ")}, ...]"
 
-    def _extreme(kind, count, axis, &)
-      raise ArgumentError, "#{kind} takes a number of elements or axis:, not both" if count && axis
+    def _extreme(kind, count, axis, keepdims, &)
+      return _reduce(kind, axis, keepdims, &) unless count
+      raise ArgumentError, "#{kind} takes a number of elements, or axis: and keepdims:, not both" if axis || keepdims
 
-      count ? _best(count, kind == :max, &) : _reduce(kind, axis, &)
+      _best(count, kind == :max, &)
     end
   end
 end

@@ -51,6 +51,27 @@ RSpec.describe "the examples", :compute do
     expect(File.read("#{folder}/nbody.json").scan('"accelerate"').size).to eq(50)
   end
 
+  it "spread heat as plain Ruby does, and paint it" do
+    needs_library "chunky_png"
+    plate = Array.new(20) { |row| [row.zero? ? 1.0 : 0.0] * 20 }
+    50.times do
+      plate[10...14].each { _1.fill(1.0, 10...14) }
+      old = plate.map(&:dup)
+      [*1..18].product([*1..18]) do |y, x|
+        plate[y][x] = (old[y - 1][x] + old[y + 1][x] + old[y][x - 1] + old[y][x + 1]) / 4
+      end
+    end
+    expect(run(:heat, folder, "plate.png", 20, 50)[/[\d.]+/].to_f).to be_within(1e-5).of(plate.flatten.sum / 400)
+    reds = ChunkyPNG::Image.from_file("#{folder}/plate.png").pixels.map { ChunkyPNG::Color.r(_1) }
+    expect(reds).to match(plate.flatten.map { be_within(1.01).of(255 * [3 * _1, 1].min) })
+  end
+
+  it "grow the R-pentomino to its known 116 cells" do
+    needs_library "chunky_png"
+    expect(run(:life, folder)).to eq("116 cells live after 1103 generations\n")
+    expect(ChunkyPNG::Image.from_file("#{folder}/life.png").pixels.count(ChunkyPNG::Color::WHITE)).to eq(116)
+  end
+
   it "draw the Mandelbrot set, with its known area" do
     needs_library "chunky_png"
     run(:mandelbrot, folder, "set.png", 400)

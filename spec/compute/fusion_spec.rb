@@ -2,121 +2,129 @@
 
 require_relative "support/setup"
 
-RSpec.describe "fused expressions", :compute do
-  let(:x) { gpu.array([1.0, 2.0, 3.0]) }
+RSpec.describe "operators that fuse", :compute do
+  let(:gpu) { ComputeSpecs.with_env("OPENCL_FUSION" => "on") { OpenCL::Compute.new(ComputeSpecs.profiling_queue) } }
+  let(:x) { gpu.array([1, 2, 3, 4]) }
+  let(:y) { gpu.array([5, 6, 7, 8]) }
 
-  property "maps in one pass", :int, :float do |type|
-    each_sample(type, :few) do |xs, array|
-      ys = values_of(type, xs.size, :few)
-      expect(gpu.map("a * x + y * y", a: 2, x: array, y: upload(ys, type)))
-        .to hold(xs.zip(ys).map { |a, b| (2 * a) + (b * b) }, type)
+  # The kernels that the block launches, and how often.
+  def launches(compute = gpu, &)
+    compute.profile(&).rows.reject { _1[:bytes] }.to_h { _1.values_at(:name, :calls) }
+  end
+
+  describe "in a profile" do
+    before { x && y }
+
+    it "are one kernel, named by what it computes" do
+      expect(launches { ((2 * x) + (y * y) - 1).compute }).to eq("array_multiply_add_subtract" => 1)
+    end
+
+    it "join the reduction that reads them" do
+      expect(launches { ((x - y)**2).sum }).to eq("array_sum_of_subtract_square" => 1)
+      expect(launches { x.dot(y) }).to eq("array_dot" => 1)
+    end
+
+    it "count where they were written, whenever they are read" do
+      earlier = x * y
+      inside = nil
+      expect(launches { inside = x + y }).to eq("array_add" => 1)
+      expect(launches { earlier.to_a && inside.to_a }).to be_empty
+    end
+
+    it "are kernels of their own with OPENCL_FUSION=off" do
+      plain = without_fusion(ComputeSpecs.profiling_queue)
+      z = plain.array([1, 2])
+      expect(launches(plain) { (z * z) + z }).to eq("array_multiply" => 1, "array_add" => 1)
     end
   end
 
-  property "sums and counts", :int, :float do |type|
-    each_sample(type, :few) do |xs, array|
-      expect(gpu.sum("x * x + a", x: array, a: 1)).to eq(xs.sum { (_1 * _1) + 1 })
-      expect(gpu.count("x * x < a", x: array, a: 5)).to eq(xs.count { _1 * _1 < 5 })
+  it "round after each step, as they do with fusion off" do
+    floats = Array.new(3) { values_of(ElementType[:float], 1000, :tame) }
+    fused, plain = [gpu, without_fusion].map do |compute|
+      a, b, c = floats.map { compute.array(_1) }
+      result = ((a * b) + c) / ((a * a) - (b * c))
+      [((a * b) + c).sum, result.to_binary]
     end
+    expect(fused).to eq(plain)
+    products = ElementType[:float].cast(floats[0].zip(floats[1]).map { |a, b| a * b })
+    expect((gpu.array(floats[0]) * floats[1]) + floats[2]).to hold(products.zip(floats[2]).map(&:sum), :float)
   end
 
-  it_in_each_shape "means what it would for one element: a comparison is 1, and small integers widen" do
-    bytes = gpu.full(67, 200, :uchar)
-    expect(gpu.map("(x > 1) + (x + x) / 4 + (x && !0 ? sizeof(x) : 0)", x: bytes)).to hold([102] * 67, :uchar)
-  end
-
-  it "sums integers in 64 bits, and counts any value that is not zero" do
-    expect(gpu.sum("x", x: gpu.full(5, 2**30))).to eq(5 * (2**30))
-    expect(gpu.count("x / 4 - 0.5f", x:)).to eq(2)
-  end
-
-  it "sums an expression of floats over integers without truncating it" do
-    sums = ["x * 0.5", "convert_float(x) / 2", "x * M_PI_F"].map { gpu.sum(_1, x: gpu.array([1, 2])) }
-    expect(sums).to match([1.5, 1.5, be_within(1e-5).of(3 * Math::PI)])
-  end
-
-  it "takes its type from its inputs, or from type:" do
-    whole = gpu.array([1, 2, 3])
-    expect(gpu.map("x * a", x: whole, a: 0.5)).to hold([0.5, 1, 1.5], :float)
-    expect(gpu.map("x + y", x: whole, y: x)).to hold([2, 4, 6], :float)
-    expect(gpu.map("x / 2.0f", x: whole, type: :float)).to hold([0.5, 1, 1.5], :float)
-  end
-
-  it "keeps a number's precision beside doubles, and its size beside bytes", needs: :doubles do
-    expect(gpu.map("x * a", x: gpu.array([1.0], :double), a: 0.1)).to hold([0.1], :double)
-    expect(gpu.map("x * a", x: gpu.array([2], :uchar), a: 2**40, type: :long)).to hold([2**41], :long)
-  end
-
-  it "broadcasts" do
-    expect(gpu.map("x + y", x:, y: gpu.array([[10.0], [20.0]])).to_a).to eq([[11, 12, 13], [21, 22, 23]])
-  end
-
-  describe "into:" do
-    it "is filled and returned, even when it is an input or a view" do
-      expect(gpu.map("x * a", x:, a: 2.0, into: x)).to be(x)
-      wide = gpu.zeros(5)
-      gpu.map("x * a", x:, a: 2.0, into: wide[1..3])
-      expect(wide.to_a).to eq([0, 4, 8, 12, 0])
-    end
-
-    it_in_each_shape "may overlap an input" do
-      count = sizes.last
-      long = gpu.arange(count, :float)
-      gpu.map("x * a", x: long[...-1], a: 2.0, into: long[1..])
-      expect(long).to hold([0, *(0...(count - 1)).map { _1 * 2 }], :float)
-    end
-  end
-
-  it_recorded "builds once, whatever the numbers and sizes" do
-    compute = OpenCL::Compute.new(queue)
-    sources = Recorder.calls(/clCreateProgramWithSource/) do
-      { 1.5 => 2, 7.0 => 3, Float::NAN => 999 }.each { |a, n| compute.map("x * a", x: compute.array([1.0] * n), a:) }
-    end
-    expect(sources.size).to eq(1)
-  end
-
-  it "allows names that generated code might want for itself" do
-    names = %w[i n out result count size index offset id gid value T x0 in0 arg0 _ get_global_id map main sum total min]
-    inputs = names.each_with_index.to_h { |name, index| [name.to_sym, index.even? ? x : 1.0] }
-    expect(gpu.map(names.join(" + "), **inputs).to_a).to eq([22, 33, 44])
-    expect(gpu.sum(names.join(" + "), **inputs)).to eq(99)
-  end
-
-  it "takes an expression of several lines, with comments" do
-    expect(gpu.map("x /* twice */ +\n x // and no more", x:).to_a).to eq([2, 4, 6])
-  end
-
-  it "takes character literals" do
-    text = gpu.array("x;x\n", :uchar)
-    expect(["'x'", "'\\n'", "';'"].map { gpu.count("x == #{_1}", x: text) }).to eq([2, 1, 1])
-  end
-
-  ["x; x", "x) + (x", "x }", "x\n#error leaked", "x /* open", "x \\", "x\0", " "].each do |text|
-    it_refuses("the expression #{text.inspect}" => [-> { gpu.map(text, x:) }, ArgumentError, "expression"])
-  end
-
-  it "survives a division by zero" do
-    skip_on(/Oclgrind/, "aborts on an integer division by zero")
-    expect(gpu.map("6 / x", x: gpu.array([0, 2]))[1]).to eq(3)
-  end
-
-  it "raises the compiler's message for a bad expression, each time" do
-    2.times { expect { gpu.map("x + missing", x:) }.to raise_cl(:BUILD_PROGRAM_FAILURE, "missing") }
-  end
-
-  ["a b", "1a", "", "x;y", "é", "a\n", "a\0", "a) { } kernel void k(int b"].each do |name|
-    it_refuses("the name #{name.inspect}" => [-> { gpu.map("x", x:, name.to_sym => 1) }, ArgumentError, "identifier"])
+  it "raise at the call that is wrong" do
+    pending_sum = x + y
+    expect { pending_sum + gpu.zeros(3) }.to raise_naming(ArgumentError, "[4]", "[3]")
+    expect { pending_sum + (2**31) }.to raise_error(RangeError)
+    expect { (pending_sum * 0.5) & 1 }.to raise_error(TypeError)
   end
 
   it_refuses(
-    "an expression with no array" => [-> { gpu.map("a", a: 1) }, ArgumentError, "array"],
-    "a value that is text" => [-> { gpu.map("x + a", x:, a: "1") }, TypeError, "String"],
-    "an expression that is no String" => [-> { gpu.map(nil, x:) }, TypeError],
-    "shapes that do not match" => [-> { gpu.sum("x * y", x:, y: gpu.zeros(2)) }, ArgumentError, "2", "3"],
-    "an array of another context" => [-> { gpu.map("x", x: stranger.zeros(2)) }, ArgumentError],
-    "into: of another shape" => [-> { gpu.map("x", x:, into: gpu.zeros(2)) }, ArgumentError, "2", "3"],
-    "into: against type:" => [-> { gpu.map("x", x:, into: x, type: :int) }, ArgumentError, "int", "float"],
-    "into: a frozen array" => [-> { gpu.map("x", x:, into: x.freeze) }, FrozenError],
-    "an unknown type" => [-> { gpu.map("x", x:, type: :real) }, ArgumentError, "real"]
+    "an unknown OPENCL_FUSION" => [
+      -> { ComputeSpecs.with_env("OPENCL_FUSION" => "no") { OpenCL::Compute.new(queue) } }, ArgumentError, "on or off"
+    ]
   )
+
+  # Each prepares a write of zeros to x, and gives what does it.
+  {
+    "[]=" => -> { -> { x[true] = 0 } },
+    "into:" => -> { -> { gpu.map("x * 0", x:, into: x) } },
+    "a kernel" => -> { -> { samples.store(gpu.queue, [4], x, 0) } },
+    "a classic command" => -> { -> { gpu.queue.enqueue_write_buffer(x, zeros(16)) } },
+    "its Buffer" => -> { x.buffer.then { |buffer| -> { gpu.queue.enqueue_write_buffer(buffer, zeros(16)) } } },
+    "a kernel that has it" => lambda do
+      kernel = samples.create_kernel("store").put_args(x, 0)
+      -> { gpu.queue.enqueue_ndrange_kernel(kernel, [4]) }
+    end,
+    "a recording" => -> { x && gpu.queue.record { x[true] = 0 }.method(:enqueue) },
+    "another queue" => -> { -> { gpu.queue.finish && samples.store(new_queue, [4], x, 0).wait } }
+  }.each do |route, prepare|
+    it "keep the values of an input that #{route} writes later" do
+      write = instance_exec(&prepare)
+      result = (x * 2) + 1
+      write.call
+      expect([result.to_a, x.to_a]).to eq([[3, 5, 7, 9], [0] * 4])
+    end
+  end
+
+  it "share a pending result with its views, and not with its transpose" do
+    sum = (x + y).reshape(2, 2)
+    flipped = sum.transpose
+    sum[0][1] = 0
+    flipped[0, 0] = -1
+    expect([sum.to_a, flipped.to_a]).to eq([[[6, 0], [10, 12]], [[-1, 10], [8, 12]]])
+  end
+
+  it "are seen by another queue once their own has been waited for" do
+    sum = x + y
+    gpu.queue.finish
+    expect(ints_in(sum.buffer, through: new_queue)).to eq([6, 8, 10, 12])
+  end
+
+  it "do not fall behind a user event that is made later" do
+    skip_on(/Oclgrind/, "runs commands inside clFlush")
+    sum = x + y
+    gated do |gate|
+      gpu.queue.enqueue_marker(gate)
+      expect(ints_in(sum.buffer, through: new_queue)).to eq([6, 8, 10, 12])
+    end
+  end
+
+  it "are computed once if they were made before a recording, and at each replay if inside it" do
+    before = x + y
+    inside = nil
+    recording = gpu.queue.record { inside = before + x }
+    x[true] = 100
+    recording.enqueue
+    expect(inside.to_a).to eq([106, 108, 110, 112])
+  end
+
+  it "settle on a few kernels in a loop" do
+    z = x
+    kernels = launches { 5000.times { z = (z * -1) + 1 } }
+    expect(z.to_a).to eq([1, 2, 3, 4])
+    expect(kernels.values.sum).to be < 500
+  end
+
+  it "take more arrays than one kernel can", :thorough do
+    expect(Array.new(100) { gpu.array([_1, 1]) }.reduce(:+).to_a).to eq([4950, 100])
+  end
 end

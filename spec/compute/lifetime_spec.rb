@@ -142,6 +142,31 @@ RSpec.describe "the memory of arrays", :compute do
         .to match([be < 48, 1_000_000])
     end
 
+    it "stays flat over a million steps of a recurrence", :thorough do
+      skip_on(/rusticl/, "would take too long")
+      step = "x = x * a + b"
+      expect(growth("x, a, b = [0, 1, 1].map { gpu.full(256, _1) }", "100_000.times { #{step} }",
+                    "900_000.times { #{step} }")).to match([be < 48, 1_000_000])
+    end
+
+    it_recorded "builds a handful of kernels for them" do
+      compute = OpenCL::Compute.new(queue)
+      x, a, b = Array.new(3) { compute.zeros(256) }
+      expect(Recorder.calls(/clBuildProgram/) { 20_000.times { x = (x * a) + b } && x.compute }.size).to be <= 4
+    end
+
+    it "starts no major collection beside a million live objects", :thorough do
+      needs_speed
+      expect(in_child(<<~RUBY, timeout: 170)).to print_only("0")
+        live = Array.new(1_000_000) { _1.to_s }
+        x = OpenCL.compute.zeros(1 << 22)
+        4.times { GC.start }
+        before = GC.stat(:major_gc_count)
+        300.times { (x + x).compute }
+        puts GC.stat(:major_gc_count) - before if live
+      RUBY
+    end
+
     it "stays flat over large temporaries of many sizes", :thorough do
       step = "x[0] = (gpu.full((4 << 20) + (n * 4000), 1) + n)[-1]"
       expect(growth("x = gpu.zeros(1, :int)", "20.times { |n| #{step} }", "100.times { |n| #{step} }"))

@@ -17,6 +17,19 @@ RSpec.describe "digits and bits", :compute do
     end
   end
 
+  describe "of large integers beside a Float" do
+    it "are rounded once, at the end, by + and -" do
+      stamps = gpu.array([1_700_000_001, 1_700_000_002, 1_700_000_006])
+      expect(stamps - stamps.mean).to hold([-2, -1, 3], :float)
+      expect(1_700_000_000.5 - stamps).to hold([-0.5, -1.5, -5.5], :float)
+      expect(gpu.array([(2**62) + 1, -2**63]) + -(2.0**62)).to hold([1, -3 * (2**62)], :float)
+    end
+
+    it "are so by the other operators, on a device with doubles", needs: :doubles do
+      expect(gpu.array([1_700_000_001]) % 10.0).to hold([1], :float)
+    end
+  end
+
   describe "of a sum" do
     it "are those of the expression's own type", needs: :doubles do
       x = gpu.array([16_777_217])

@@ -127,6 +127,17 @@ RSpec.describe "reductions", :compute do
       expect(gpu.arange(8, :float).reshape(2, 2, 2).sum(axis: [0, 2])).to hold([10, 18], :float)
     end
 
+    it "keeps the axes with keepdims:, so that the result broadcasts" do
+      x = gpu.array([[1.0, 3.0], [5.0, 15.0]])
+      expect((x / x.sum(axis: 1, keepdims: true)).to_a).to eq([[0.25, 0.75], [0.25, 0.75]])
+      expect([x.max(keepdims: true), x.min(axis: 0, keepdims: true), x.mean(axis: [0, 1], keepdims: true)].map(&:to_a))
+        .to eq([[[15]], [[1, 3]], [[6]]])
+    end
+
+    it "counts" do
+      expect(gpu.array([[0, 1], [2, 3]]).count(axis: 0)).to hold([1, 2], :long)
+    end
+
     it "sums nothing to zeros" do
       expect(gpu.zeros([0, 3]).sum(axis: 0)).to hold([0, 0, 0], :float)
       expect(gpu.zeros([0, 3]).sum(axis: 1)).to hold([], :float)

@@ -16,11 +16,14 @@ const LAYERS: [(&str, &[&str]); 6] = [
     ("compute", &["tables", "cl", "vm", "runtime", "api"]),
 ];
 
+/// The folders of `compute`. Each may use those before it.
+const COMPUTE_FOLDERS: [&str; 5] = ["model", "codegen", "exec", "ops", "ruby"];
+
 /// The text of each file of a layer, by the path of its module, such as `cl::queue`.
 fn modules_of(layer: &str) -> BTreeMap<String, String> {
     let mut modules = BTreeMap::new();
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    collect(&source.join(layer), layer, &mut modules);
+    collect(&source.join(layer.replace("::", "/")), layer, &mut modules);
     assert!(!modules.is_empty(), "{layer} has no files");
     modules
 }
@@ -78,9 +81,20 @@ fn the_driver_layer_knows_nothing_of_ruby() {
 }
 
 #[test]
-fn no_two_files_of_the_core_import_each_other() {
-    let core = LAYERS.iter().filter(|(layer, _)| *layer != "compute");
-    let modules: BTreeMap<_, _> = core.flat_map(|(layer, _)| modules_of(layer)).collect();
+fn a_folder_of_compute_uses_only_those_before_it() {
+    for (index, folder) in COMPUTE_FOLDERS.iter().enumerate() {
+        for (module, text) in modules_of(&format!("compute::{folder}")) {
+            for later in &COMPUTE_FOLDERS[index + 1..] {
+                assert!(!text.contains(&format!("compute::{later}::")), "{module} uses {later}");
+            }
+            assert!(*folder == "ruby" || !text.contains("magnus"), "{module} names magnus");
+        }
+    }
+}
+
+#[test]
+fn no_two_files_import_each_other() {
+    let modules: BTreeMap<_, _> = LAYERS.iter().flat_map(|(layer, _)| modules_of(layer)).collect();
     let mut edges = BTreeSet::new();
     for (module, text) in &modules {
         for path in imports(module, text) {

@@ -54,6 +54,12 @@ module ComputeSpecs
       end
     end
 
+    def profiling_queue
+      @profiling_queue ||= SharedObjects.context.create_command_queue(
+        SharedObjects.device, properties: OpenCL::QUEUE_PROFILING_ENABLE
+      )
+    end
+
     def stock(type, kind, count)
       (@stocks ||= {})[[type, kind, count]] ||= Random.new(SEED).then do |random|
         type.cast(Array.new(count) { type.draw(kind, random) })
@@ -78,6 +84,8 @@ module ComputeSpecs
 
   # A Compute whose arrays cannot meet those of `gpu`.
   def stranger = OpenCL::Compute.new(OpenCL.create_context(device).create_command_queue(device))
+
+  def without_fusion(on = queue) = ComputeSpecs.with_env("OPENCL_FUSION" => "off") { OpenCL::Compute.new(on) }
 
   def cpu? = device.type.include?(OpenCL::DEVICE_TYPE_CPU)
   def simulated? = platform.name == "Oclgrind"

@@ -36,6 +36,9 @@ pub fn init() -> Result<()> {
 }
 
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
+    if let Some(finish) = wait::FINISH_DEFERRED_WORK.get() {
+        finish()?;
+    }
     let event = memory::retrying(|| gates::create_user_event(&context))?;
     let gate = Gate::new(&event)?;
     let event = objects::wrap_event(event);

@@ -12,7 +12,7 @@ use crate::cl::queue::Queue;
 use crate::cl::sampler::Sampler;
 use crate::cl::stretch::Progress;
 use crate::runtime::objects::Releasable;
-use crate::runtime::{memory, objects};
+use crate::runtime::{memory, objects, wait};
 use crate::vm::base::{Result, id, nil, raise, ruby};
 use crate::vm::define::methods;
 use crate::vm::object;
@@ -197,6 +197,11 @@ fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
 /// The handle's address, for other code.
 pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
     object::peek(this, P::note_exposed);
+    if let Found::Holding(end) = object::peek(this, |mem: &Arc<Mem>| mem.late_work().end())
+        && let Some(end) = end?
+    {
+        wait::end(&end)?;
+    }
     address_of::<P>(this)?.ok_or_else(|| objects::released(this, P::INVALID))
 }
 

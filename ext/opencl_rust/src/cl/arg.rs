@@ -1,7 +1,9 @@
 //! Kernel arguments, ready for the driver.
 
 use crate::cl::extension_object::Accelerator;
+use crate::cl::footprint::Footprint;
 use crate::cl::mem::{Mem, Span};
+use crate::cl::mirror::Mirror;
 use crate::cl::queue::Queue;
 use crate::cl::region::Region;
 use crate::cl::sampler::Sampler;
@@ -50,10 +52,10 @@ impl Arg {
         matches!(self, Self::Shared { .. } | Self::Foreign { .. })
     }
 
-    /// Its bytes, if it is a view with no buffer of its own.
-    pub fn unaligned_view(&self) -> Option<&Span> {
+    /// The view, if it is one with no buffer of its own.
+    pub fn unaligned_view(&self) -> Option<&View> {
         match self {
-            Self::View(view) if view.buffer.is_none() => Some(&view.span),
+            Self::View(view) if view.buffer.is_none() => Some(view),
             _ => None,
         }
     }
@@ -64,6 +66,18 @@ pub struct View {
     pub span: Span,
     /// A buffer that begins where the span does. `None` if no sub-buffer can begin there.
     pub buffer: Option<Arc<Mem>>,
+    /// For a strided view, whose `span` is then the mirror's dense buffer.
+    pub mirror: Option<Arc<Mirror>>,
+}
+
+impl View {
+    /// The bytes that it covers in its array.
+    pub fn footprint(&self) -> Footprint {
+        match &self.mirror {
+            Some(mirror) => mirror.footprint.clone(),
+            None => self.span.footprint(),
+        }
+    }
 }
 
 /// One call of `clSetKernelExecInfo`.

@@ -79,11 +79,11 @@ impl BareKernel {
     }
 
     /// The bytes of local memory that it needs, with the arguments that it has now.
-    pub(super) fn local_memory(&self, device: &Device) -> Result<u64> {
+    pub fn local_memory(&self, device: &Device) -> Result<u64> {
         self.handle.work_group_info(device, CL_KERNEL_LOCAL_MEM_SIZE).one()
     }
 
-    pub(super) fn largest_group(&self, device: &Device) -> usize {
+    pub fn largest_group(&self, device: &Device) -> usize {
         let own = self.handle.work_group_info(device, CL_KERNEL_WORK_GROUP_SIZE).one();
         own.unwrap_or_else(|_| device.fact(CL_DEVICE_MAX_WORK_GROUP_SIZE))
     }

@@ -43,7 +43,13 @@ pub fn is_any_unset() -> bool {
 /// Whether any user event is unset, even one that nothing waits for yet.
 #[inline]
 pub(super) fn is_any_open() -> bool {
-    is_any_unset() || HAS_UNUSED.load(Relaxed)
+    has_user_event() || release::has_hidden_gate()
+}
+
+/// Whether any of the program's own user events is unset.
+#[inline]
+pub fn has_user_event() -> bool {
+    is_any_awaited() || HAS_UNUSED.load(Relaxed)
 }
 
 /// Whether a command enqueued now could be waiting for a user event that only the program can set.

@@ -172,6 +172,9 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
             }
             Arg::View(view) => {
                 view.span.mem.use_on(queue)?;
+                if let Some(mirror) = &view.mirror {
+                    mirror.use_on(queue)?;
+                }
                 needs.has_unaligned_view |= view.buffer.is_none();
             }
             Arg::Local(size) => local_memory = local_memory.saturating_add(*size as u64),

@@ -5,9 +5,11 @@ use crate::cl::context::{Context, Properties};
 use crate::cl::device::{Device, Feature};
 use crate::cl::error::{Explain, Result, refuse};
 use crate::cl::first_write::FirstWrite;
+use crate::cl::footprint::Footprint;
 use crate::cl::handle::{Handle, HasRaw, MemKind, Object};
 use crate::cl::host_bytes::HostBytes;
 use crate::cl::info::{Ask, Info, ask};
+use crate::cl::late_work::LateWork;
 use crate::cl::library::{Raw, checked};
 use crate::cl::notices::Ticket;
 use crate::cl::queue::Queue;
@@ -61,6 +63,7 @@ pub struct Mem {
     /// Whether another queue, or code that we cannot see, may have used it.
     is_shared: AtomicBool,
     pub first_write: FirstWrite,
+    late_work: LateWork,
 }
 
 impl Handle<MemKind> {
@@ -180,6 +183,7 @@ impl Mem {
             first_queue: AtomicUsize::new(0),
             is_shared: AtomicBool::new(false),
             first_write: FirstWrite::default(),
+            late_work: LateWork::default(),
         }
     }
 
@@ -306,6 +310,10 @@ impl Mem {
         self.parent.as_deref().unwrap_or(self)
     }
 
+    pub fn late_work(&self) -> &LateWork {
+        &self.storage().late_work
+    }
+
     /// Checks that `queue` may use the object, and notes that it does.
     #[inline]
     pub fn use_on(&self, queue: &Queue) -> Result<()> {
@@ -317,6 +325,7 @@ impl Mem {
             queue.note_new_buffer(storage.weight);
         } else if first_queue != queue.address() {
             storage.expose();
+            storage.late_work.put_before(queue)?;
         }
         storage.first_write.must_not_have_failed()
     }
@@ -368,20 +377,13 @@ impl Span {
         Self { offset: 0, size: mem.size, elements: None, mem }
     }
 
-    /// The address of the buffer that owns the storage, and the bytes of it that the span covers.
-    fn in_storage(&self) -> (usize, std::ops::Range<usize>) {
-        let start = self.mem.origin + self.offset;
-        (self.mem.storage().address(), start..start + self.size)
-    }
-
-    pub fn has_same_bytes(&self, other: &Self) -> bool {
-        self.in_storage() == other.in_storage()
-    }
-
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let (storage, bytes) = self.in_storage();
-        let (other_storage, other_bytes) = other.in_storage();
-        storage == other_storage && bytes.start < other_bytes.end && other_bytes.start < bytes.end
+    pub fn footprint(&self) -> Footprint {
+        Footprint {
+            storage: self.mem.storage().address(),
+            start: self.mem.origin + self.offset,
+            element_size: self.size,
+            axes: Default::default(),
+        }
     }
 
     /// The `size` bytes from `offset`, or all that follow it. `what` names them in an error.

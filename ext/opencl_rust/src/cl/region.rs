@@ -7,6 +7,7 @@ use crate::cl::handle::{HasRaw, Object};
 use crate::cl::host_bytes::HostBytes;
 use crate::cl::library::{Raw, checked, extension};
 use crate::cl::mem::Mem;
+use crate::cl::mirror::Mirror;
 use crate::cl::pinned::Pinned;
 use crate::cl::{mem, reaper};
 use std::any::Any;
@@ -34,6 +35,15 @@ pub struct Region {
     is_revoked: AtomicBool,
     /// The addresses at which SVM is mapped, once for each mapping.
     pub(super) svm_mappings: Mutex<Vec<usize>>,
+    /// For a mapping of a strided view, until it is unmapped.
+    pub mapped_view: Mutex<Option<MappedView>>,
+}
+
+#[derive(Clone)]
+pub struct MappedView {
+    /// What is mapped is its dense buffer.
+    pub mirror: Arc<Mirror>,
+    pub is_written: bool,
 }
 
 impl Region {
@@ -52,6 +62,7 @@ impl Region {
             backing,
             is_revoked: AtomicBool::new(false),
             svm_mappings: Mutex::default(),
+            mapped_view: Mutex::default(),
         })
     }
 

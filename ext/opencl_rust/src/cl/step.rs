@@ -10,6 +10,7 @@ use crate::cl::handle::HasRaw;
 use crate::cl::kernel::Kernel;
 use crate::cl::launch::Callee;
 use crate::cl::mem::Span;
+use crate::cl::mirror::ReadyLaunch;
 use crate::cl::queue::Queue;
 use crate::cl::range::Range;
 use crate::cl::region::Region;
@@ -48,6 +49,12 @@ impl Step {
             }
             _ => Ok(Vec::new()),
         }
+    }
+}
+
+impl From<&ReadyLaunch> for Step {
+    fn from(launch: &ReadyLaunch) -> Self {
+        Self::Launch { kernel: launch.kernel.clone(), range: launch.range }
     }
 }
 

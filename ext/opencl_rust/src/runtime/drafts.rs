@@ -21,6 +21,7 @@ pub struct Draft {
     pub steps: Vec<Step>,
     /// Whether a step relies on following every earlier command, even on an out-of-order queue.
     pub follows_queue: bool,
+    is_set_aside: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +46,7 @@ pub fn is_recording(queue: &Queue) -> bool {
         return false;
     }
     let author = Author::current(queue);
-    lock(&DRAFTS).contains_key(&author)
+    lock(&DRAFTS).get(&author).is_some_and(|draft| !draft.is_set_aside)
 }
 
 /// Refuses `what` inside `queue.record`.
@@ -66,6 +67,17 @@ pub fn edit(queue: &Queue, change: impl FnOnce(&mut Draft) + Send) {
     if let Some(draft) = lock(&DRAFTS).get_mut(&author) {
         change(draft);
     }
+}
+
+/// Runs `work` as if the running fiber were not recording on `queue`.
+pub fn set_aside<T>(queue: &Queue, work: impl FnOnce() -> T) -> T {
+    if !is_recording(queue) {
+        return work();
+    }
+    edit(queue, |draft| draft.is_set_aside = true);
+    let outcome = work();
+    edit(queue, |draft| draft.is_set_aside = false);
+    outcome
 }
 
 /// Captures what one fiber enqueues on a queue, until it is finished or dropped.
@@ -93,7 +105,7 @@ impl Recorder {
     }
 
     pub fn finish(&self) -> Result<Recording> {
-        let Draft { steps, follows_queue } = self.take_draft().unwrap_or_default();
+        let Draft { steps, follows_queue, .. } = self.take_draft().unwrap_or_default();
         let recording = Recording::new(self.queue.clone(), steps, follows_queue);
         let buffer = without_gvl(&recording.prepare_buffer())?;
         Ok(recording.with_buffer(buffer))

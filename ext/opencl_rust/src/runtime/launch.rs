@@ -73,7 +73,7 @@ impl Launch<'_> {
                 self.enqueue_captured(callee, callee.capture()?)
             }
             Route::Copies(copies, args) => {
-                self.enqueue_between(&copies, snapshot_with(callee, &args)?)
+                self.enqueue_between(copies, snapshot_with(callee, &args)?)
             }
         }
     }
@@ -99,16 +99,16 @@ impl Launch<'_> {
     }
 
     /// Enqueues `kernel` between the copies of its views, as one command.
-    fn enqueue_between(self, copies: &[ViewCopy], kernel: Arc<Kernel>) -> Result<Enqueued> {
+    fn enqueue_between(self, copies: Vec<ViewCopy>, kernel: Arc<Kernel>) -> Result<Enqueued> {
         let mut steps = Vec::new();
-        for ViewCopy { view, scratch, .. } in copies {
-            scratch.mem.use_on(self.submission.queue)?;
-            steps.push(Step::Copy { from: view.clone(), to: scratch.clone() });
+        let mut write_backs = Vec::new();
+        for ViewCopy { scratch, fill, write_back, is_written, .. } in copies {
+            scratch.use_on(self.submission.queue)?;
+            steps.push(fill);
+            write_backs.extend(is_written.then_some(write_back));
         }
         steps.push(Step::Launch { kernel, range: *self.range });
-        for ViewCopy { view, scratch, .. } in copies.iter().filter(|copy| copy.is_written) {
-            steps.push(Step::Copy { from: scratch.clone(), to: view.clone() });
-        }
+        steps.append(&mut write_backs);
         self.submission.perform_as_one(self.name, steps)
     }
 }

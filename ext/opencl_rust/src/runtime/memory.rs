@@ -33,9 +33,11 @@ pub fn weigh(mut new: Mem) -> Arc<Mem> {
     Arc::new(new)
 }
 
-/// A buffer with no host memory behind it.
+/// A buffer with no host memory behind it. It counts towards the backlog, and the collector is not told.
 pub fn allocate(context: &Arc<Context>, size: usize) -> Result<Arc<Mem>> {
-    retrying(|| Mem::buffer(context, size)).map(weigh)
+    let mut buffer = retrying(|| Mem::buffer(context, size))?;
+    buffer.weight = size;
+    Ok(Arc::new(buffer))
 }
 
 /// Makes an attempt. If the driver is out of memory, frees what can be freed and makes one more.

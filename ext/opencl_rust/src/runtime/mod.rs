@@ -11,6 +11,7 @@ pub mod in_flight;
 pub mod initial_memory;
 pub mod launch;
 pub mod memory;
+pub mod mirrors;
 pub mod objects;
 pub mod submission;
 pub mod transfer;

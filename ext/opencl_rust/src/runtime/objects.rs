@@ -7,6 +7,7 @@ use crate::cl::extension_object::{Accelerator, Semaphore};
 use crate::cl::handle::{Event, EventKind, Kind, Object};
 use crate::cl::kernel::Kernel;
 use crate::cl::mem::{Mem, MemClass, Span};
+use crate::cl::mirror::Mirror;
 use crate::cl::platform::Platform;
 use crate::cl::program::Program;
 use crate::cl::queue::Queue;
@@ -218,30 +219,41 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
         .ok_or_else(|| mismatch(ruby_class(class), value))
 }
 
-/// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it.
+/// A Buffer, or what stands in for one, as a command sees it.
+pub struct BufferLike {
+    pub span: Span,
+    /// For a strided view. `span` is then the mirror's dense buffer.
+    pub mirror: Option<Arc<Mirror>>,
+}
+
+/// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it, and it may run Ruby code.
 pub static STAND_IN: OnceLock<StandIn> = OnceLock::new();
-type StandIn = fn(Value) -> Result<Option<Span>>;
+type StandIn = fn(Value) -> Result<Option<BufferLike>>;
 
 #[inline]
-pub fn stand_in(value: Value) -> Result<Option<Span>> {
+pub fn stand_in(value: Value) -> Result<Option<BufferLike>> {
     STAND_IN.get().map_or(Ok(None), |find| find(value))
 }
 
-/// The bytes of a Buffer or its stand-in, for a command on `queue`.
+/// A Buffer or its stand-in, for a command on `queue`.
 #[inline]
-pub fn span(value: Value, queue: &Queue) -> Result<Span> {
-    let span = match stand_in(value)? {
-        Some(span) => span,
-        None => Span::whole(mem(value, MemClass::Buffer)?),
+pub fn buffer(value: Value, queue: &Queue) -> Result<BufferLike> {
+    let found = match stand_in(value)? {
+        Some(found) => found,
+        None => BufferLike { span: Span::whole(mem(value, MemClass::Buffer)?), mirror: None },
     };
-    span.mem.use_on(queue)?;
-    Ok(span)
+    match &found.mirror {
+        Some(mirror) => mirror.use_on(queue)?,
+        None => found.span.mem.use_on(queue)?,
+    }
+    Ok(found)
 }
 
-/// Any memory object, or the buffer of a stand-in, for a command on `queue`.
+/// Any memory object, or the buffer that a stand-in lies in, for a command on `queue`.
 pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
     let found = match stand_in(value)? {
-        Some(span) => span.mem,
+        Some(BufferLike { mirror: Some(mirror), .. }) => mirror.original.clone(),
+        Some(BufferLike { span, .. }) => span.mem,
         None => get(value)?,
     };
     found.use_on(queue)?;

@@ -1,13 +1,15 @@
 //! How a kernel reaches a view that no sub-buffer can begin at: through an offset kernel, which shares
-//! the array's memory, or else through a copy.
+//! the array's memory, or else through a copy. A strided view is always copied, by its mirror.
 
-use crate::cl::arg::{Arg, Arguments, Bytes};
+use crate::cl::arg::{Arg, Arguments, Bytes, View};
 use crate::cl::bare_kernel::BareKernel;
 use crate::cl::error::refuse;
+use crate::cl::footprint::Footprint;
 use crate::cl::mem::{Mem, Span};
 use crate::cl::offset_kernel;
 use crate::cl::program::{OffsetKernel, Program};
 use crate::cl::signature::{Param, Takes};
+use crate::cl::step::Step;
 use crate::runtime::{builds, memory, types};
 use crate::tables::errors::CL_MEM_COPY_OVERLAP;
 use crate::vm::base::Result;
@@ -21,10 +23,38 @@ pub enum Route {
 }
 
 pub struct ViewCopy {
-    pub view: Span,
-    pub scratch: Span,
+    footprint: Footprint,
+    pub scratch: Arc<Mem>,
+    /// Copies the view into the scratch buffer.
+    pub fill: Step,
+    /// Copies the scratch buffer into the view.
+    pub write_back: Step,
     /// Whether the kernel may write the scratch buffer, so that it must be copied back.
     pub is_written: bool,
+}
+
+impl ViewCopy {
+    fn new(view: &View) -> Result<Self> {
+        let footprint = view.footprint();
+        if let Some(mirror) = &view.mirror {
+            return Ok(Self {
+                footprint,
+                scratch: mirror.dense.clone(),
+                fill: Step::from(&mirror.gather),
+                write_back: Step::from(&mirror.scatter),
+                is_written: false,
+            });
+        }
+        let span = &view.span;
+        let scratch = memory::allocate(&span.mem.context, span.size)?;
+        Ok(Self {
+            footprint,
+            fill: Step::Copy { from: span.clone(), to: Span::whole(scratch.clone()) },
+            write_back: Step::Copy { from: Span::whole(scratch.clone()), to: span.clone() },
+            scratch,
+            is_written: false,
+        })
+    }
 }
 
 /// A view and another argument that overlaps it, where the kernel may write either. Copies would lose
@@ -42,7 +72,8 @@ pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments)
         && let Some(with_offsets) = offset_kernel_for(program, kernel)?
     {
         // A kernel that casts its pointer to a wider type relies on the alignment that a copy has.
-        let suits_casts = |view: &Span| view.offset.is_multiple_of(with_offsets.cast_alignment);
+        let suits_casts =
+            |view: &View| view.span.offset.is_multiple_of(with_offsets.cast_alignment);
         if conflict.is_some() || args.iter().filter_map(Arg::unaligned_view).all(suits_casts) {
             return Ok(Route::Offsets(with_offsets, args_with_offsets(kernel, args)));
         }
@@ -58,7 +89,7 @@ pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments)
     route_through_copies(kernel, args)
 }
 
-/// Whether every argument is known to us, and each view is aligned for its parameter's type.
+/// Whether every argument is known to us, and each view is dense and aligned for its parameter's type.
 fn suits_offsets(
     program: &Arc<Program>,
     kernel: &BareKernel,
@@ -68,9 +99,9 @@ fn suits_offsets(
         return Ok(false);
     }
     for (param, arg) in kernel.params.iter().zip(&arguments.args) {
-        if let Some(view) = arg.unaligned_view()
-            && !view.offset.is_multiple_of(types::declared(program, kernel, param)?.alignment())
-        {
+        let Some(view) = arg.unaligned_view() else { continue };
+        let alignment = types::declared(program, kernel, param)?.alignment();
+        if view.mirror.is_some() || !view.span.offset.is_multiple_of(alignment) {
             return Ok(false);
         }
     }
@@ -111,15 +142,15 @@ fn args_with_offsets(kernel: &BareKernel, args: &[Arg]) -> Vec<Arg> {
 /// The same view given twice is no conflict, since it has one copy.
 fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a>> {
     for (param, arg) in kernel.params.iter().zip(args) {
-        let Some(view) = arg.unaligned_view() else { continue };
+        let Some(view) = arg.unaligned_view().map(View::footprint) else { continue };
         for (other_param, other_arg) in kernel.params.iter().zip(args) {
             let other = match other_arg {
-                Arg::View(other) if other.span.has_same_bytes(view) => continue,
-                Arg::View(other) => other.span.clone(),
-                Arg::Mem(mem) => Span::whole(mem.clone()),
+                Arg::View(other) if other.footprint() == view => continue,
+                Arg::View(other) => other.footprint(),
+                Arg::Mem(mem) => Span::whole(mem.clone()).footprint(),
                 _ => continue,
             };
-            if view.overlaps(&other) && !(param.read_only && other_param.read_only) {
+            if view.may_overlap(&other) && !(param.read_only && other_param.read_only) {
                 return Some(Conflict { view: param, other: other_param });
             }
         }
@@ -132,20 +163,13 @@ fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<Route> {
     let mut passed = args.to_vec();
     for (param, arg) in kernel.params.iter().zip(&mut passed) {
         let Some(view) = arg.unaligned_view() else { continue };
-        let earlier = copies.iter().position(|copy| copy.view.has_same_bytes(view));
+        let earlier = copies.iter().position(|copy| copy.footprint == view.footprint());
         let place = earlier.unwrap_or(copies.len());
         if earlier.is_none() {
-            let mut scratch = memory::retrying(|| Mem::buffer(&view.mem.context, view.size))?;
-            // It counts towards the backlog. The collector has no part in freeing it, and is not told.
-            scratch.weight = view.size;
-            copies.push(ViewCopy {
-                view: view.clone(),
-                scratch: Span::whole(Arc::new(scratch)),
-                is_written: false,
-            });
+            copies.push(ViewCopy::new(view)?);
         }
         copies[place].is_written |= !param.read_only;
-        *arg = Arg::Mem(copies[place].scratch.mem.clone());
+        *arg = Arg::Mem(copies[place].scratch.clone());
     }
     Ok(Route::Copies(copies, passed))
 }

@@ -12,6 +12,7 @@ use crate::vm::base::{Result, id};
 use crate::vm::gvl;
 use magnus::Value;
 use magnus::prelude::*;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 /// What an event that awaits collection is taken to weigh in the driver.
@@ -21,6 +22,10 @@ const EVENT_BYTES: usize = 512;
 /// something that this very thread has yet to do, all the more so while a user event is unset.
 const PATIENCE: Duration = Duration::from_secs(10);
 const PATIENCE_BEHIND_GATE: Duration = Duration::from_millis(100);
+
+/// Does the work that a higher layer has put off, and waits for it. It is called before a user event is
+/// made, which could hold that work back.
+pub static FINISH_DEFERRED_WORK: OnceLock<fn() -> Result<()>> = OnceLock::new();
 
 /// Waits for a command to end, and raises if it failed.
 #[inline]

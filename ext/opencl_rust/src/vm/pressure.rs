@@ -1,6 +1,8 @@
-//! Tells the collector about memory that it cannot see.
+//! Tells the collector about memory that it cannot see, or starts it.
 
-use crate::vm::base::ruby;
+use crate::vm::base::{Result, id, ruby};
+use magnus::prelude::*;
+use magnus::{Value, kwargs};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Growth is reported in steps of at least this much.
@@ -20,4 +22,11 @@ pub fn grow(bytes: usize, returned: impl FnOnce() -> usize) {
         // SAFETY: a matched allocation and free. The report alone starts no collection; this does.
         unsafe { rb_sys::ruby_xfree(rb_sys::ruby_xmalloc(1)) };
     }
+}
+
+/// Runs a minor collection to its end. Finalizers and other threads may run.
+pub fn collect_young_objects() -> Result<()> {
+    let collector = ruby().module_gc();
+    let _: Value = collector.funcall(id!("start"), (kwargs!(&ruby(), "full_mark" => false),))?;
+    Ok(())
 }

@@ -5,11 +5,12 @@ use crate::cl::arg::{Arg, View};
 use crate::cl::driver::Driver;
 use crate::cl::error::refuse;
 use crate::cl::extension_object::Accelerator;
-use crate::cl::mem::{Elements, Mem, MemClass, Span};
+use crate::cl::mem::{Elements, Mem, MemClass};
 use crate::cl::queue::Queue;
 use crate::cl::sampler::Sampler;
 use crate::cl::scalar::{Numeric, Scalar};
 use crate::cl::signature::{Takes, Type};
+use crate::runtime::objects::BufferLike;
 use crate::runtime::{host, memory, objects};
 use crate::tables::errors::CL_INVALID_ARG_SIZE;
 use crate::vm::base::{Result, nil, raise};
@@ -35,8 +36,8 @@ pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
 
 /// The argument for a value that is, or lies in, an object of the driver. `None` for any other value.
 pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
-    if let Some(span) = objects::stand_in(value)? {
-        return array(site, value, span).map(Some);
+    if let Some(found) = objects::stand_in(value)? {
+        return array(site, value, found).map(Some);
     }
     if let Some(mem) = objects::try_get::<Mem>(value)? {
         must_take_mem(site, value, &mem)?;
@@ -94,12 +95,15 @@ fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
 }
 
 /// A typed array, which may begin anywhere in its buffer.
-fn array(site: &Site, value: Value, span: Span) -> Result<Arg> {
+fn array(site: &Site, value: Value, BufferLike { span, mirror }: BufferLike) -> Result<Arg> {
     site.must_take(Takes::Pointer, value)?;
     if let (Some(elements), Type::Numeric(declared)) = (span.elements, site.declared()?) {
         must_point_to(site, elements, declared)?;
     }
     site.must_be_of(&span.mem.context)?;
+    if mirror.is_some() {
+        return Ok(Arg::View(Arc::new(View { span, buffer: None, mirror })));
+    }
     if span.size == span.mem.size || span.size == 0 {
         return Ok(Arg::Mem(span.mem));
     }
@@ -110,7 +114,7 @@ fn array(site: &Site, value: Value, span: Span) -> Result<Arg> {
     } else {
         None
     };
-    Ok(Arg::View(Arc::new(View { span, buffer })))
+    Ok(Arg::View(Arc::new(View { span, buffer, mirror: None })))
 }
 
 /// Refuses an array that the kernel would read as other numbers than it holds.

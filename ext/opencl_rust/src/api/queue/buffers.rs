@@ -10,7 +10,8 @@ use crate::cl::mem::Span;
 use crate::cl::queue::Queue;
 use crate::cl::step::Step;
 use crate::runtime::host::Host;
-use crate::runtime::objects::This;
+use crate::runtime::mirrors::Mirrors;
+use crate::runtime::objects::{BufferLike, This};
 use crate::runtime::submission::Submission;
 use crate::runtime::{objects, transfer};
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
@@ -41,11 +42,12 @@ fn enqueue_write_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqu
 
 fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
     let [buffer, memory, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let whole = objects::span(buffer, queue)?;
+    let BufferLike { span: whole, mirror } = objects::buffer(buffer, queue)?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
-    transfer::transfer(submission, &span, host, direction)
+    Mirrors::of(mirror, direction == Direction::ToDevice)
+        .around(submission, |submission| transfer::transfer(submission, &span, host, direction))
 }
 
 /// `enqueue_copy_buffer(source, destination, src_offset:, dst_offset:, size:, event_wait_list:)`
@@ -54,9 +56,10 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
     let src_offset = or_zero(src_offset, "src_offset")?;
     let dst_offset = or_zero(dst_offset, "dst_offset")?;
     let size = maybe(size, "size")?;
-    let from = objects::span(source, &queue)?.part(src_offset, size, "the copy's source")?;
-    let to =
-        objects::span(destination, &queue)?.part(dst_offset, size, "the copy's destination")?;
+    let source = objects::buffer(source, &queue)?;
+    let from = source.span.part(src_offset, size, "the copy's source")?;
+    let destination = objects::buffer(destination, &queue)?;
+    let to = destination.span.part(dst_offset, size, "the copy's destination")?;
     let size = from.size.min(to.size);
     if from.mem.address() == to.mem.address() && from.offset.abs_diff(to.offset) < size {
         refuse!(
@@ -65,13 +68,14 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
         );
     }
     let step = Step::Copy { from: Span { size, ..from }, to: Span { size, ..to } };
-    Submission::after(&queue, event_wait_list)?.perform(step)
+    Mirrors { read: source.mirror, written: destination.mirror }
+        .perform(Submission::after(&queue, event_wait_list)?, step)
 }
 
 /// `enqueue_fill_buffer(buffer, pattern, offset:, pattern_size:, size:, event_wait_list:)`
 fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [buffer, pattern, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
-    let whole = objects::span(buffer, &queue)?;
+    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue)?;
     let offset = or_zero(offset, "offset")?;
     let pattern = pattern::read(pattern, pattern_size)?;
     let size = pattern::size_to_fill(&pattern, size, Some(whole.size.saturating_sub(offset)))?;
@@ -85,5 +89,6 @@ fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
         );
     }
     queue.context.platform.require((1, 2), "clEnqueueFillBuffer")?;
-    Submission::after(&queue, event_wait_list)?.perform(Step::Fill { span, pattern })
+    Mirrors { read: None, written: mirror }
+        .perform(Submission::after(&queue, event_wait_list)?, Step::Fill { span, pattern })
 }

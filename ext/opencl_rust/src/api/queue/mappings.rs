@@ -7,11 +7,14 @@ use crate::cl::commands::mappings;
 use crate::cl::commands::mappings::Mapped;
 use crate::cl::error::refuse;
 use crate::cl::queue::Queue;
-use crate::cl::region::Region;
+use crate::cl::region::{MappedView, Region};
+use crate::cl::sync::lock;
 use crate::runtime::host::Host;
-use crate::runtime::objects::This;
+use crate::runtime::mirrors::Mirrors;
+use crate::runtime::objects::{BufferLike, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{host, objects};
+use crate::runtime::{host, mirrors, objects};
+use crate::tables::constants::CL_MAP_READ;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MAP_FAILURE};
 use crate::vm;
 use crate::vm::base::{Result, id};
@@ -48,13 +51,19 @@ fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
 /// `enqueue_map_buffer(buffer, map_flags, blocking:, offset:, size:, event_wait_list:)` gives `[event, pointer]`.
 fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [buffer, map_flags, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let whole = objects::span(buffer, &queue)?;
+    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue)?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the mapping")?;
     let flags = bit_flags(map_flags, "the map flags")?;
     let result = OnceLock::new();
     let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
-    let enqueued = submission.submit(&mappings::map_buffer(&span, flags, &result))?;
-    Ok(tuple([to_ruby(enqueued), mapped_pointer(mapped(result)?.region)?]))
+    let enqueued = Mirrors { read: mirror.clone(), written: None }
+        .around(submission, |submission| {
+            submission.submit(&mappings::map_buffer(&span, flags, &result))
+        })?;
+    let region = mapped(result)?.region;
+    *lock(&region.mapped_view) =
+        mirror.map(|mirror| MappedView { mirror, is_written: flags != CL_MAP_READ });
+    Ok(tuple([to_ruby(enqueued), mapped_pointer(region)?]))
 }
 
 /// `enqueue_map_image(image, map_flags, blocking:, origin:, region:, event_wait_list:)` gives
@@ -82,8 +91,12 @@ fn enqueue_unmap_mem_object(
     pointer: Value,
     event_wait_list: Value,
 ) -> Result<Enqueued> {
-    let mem = objects::any_mem(mem, &queue)?;
+    let mut mem = objects::any_mem(mem, &queue)?;
     let host = Host::take(pointer, Access::Read)?;
+    let view = host.region.as_ref().and_then(|region| lock(&region.mapped_view).clone());
+    if let Some(view) = view.as_ref().filter(|view| Arc::ptr_eq(&view.mirror.original, &mem)) {
+        mem = view.mirror.dense.clone();
+    }
     if host
         .region
         .as_ref()
@@ -96,9 +109,13 @@ fn enqueue_unmap_mem_object(
     }
     let submission = Submission::after(&queue, event_wait_list)?.holding(mem.clone());
     let enqueued = submission.submit(&mappings::unmap(&mem, host.bytes()))?;
-    if host.region.is_some() {
+    if let Some(region) = &host.region {
+        lock(&region.mapped_view).take();
         let region = object::attribute(host.lease.source(), id!("@region"));
         let _: Value = region.funcall(id!("close"), ("unmapped",))?;
     }
-    Ok(enqueued)
+    match view.filter(|view| view.is_written) {
+        Some(view) => mirrors::write_back(mirrors::following(&queue, enqueued), &view.mirror),
+        None => Ok(enqueued),
+    }
 }

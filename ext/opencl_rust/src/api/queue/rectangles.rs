@@ -8,8 +8,9 @@ use crate::cl::geometry::Layout;
 use crate::cl::host_bytes::Direction;
 use crate::cl::queue::Queue;
 use crate::runtime::host::Host;
+use crate::runtime::mirrors::Mirrors;
 use crate::runtime::objects;
-use crate::runtime::objects::This;
+use crate::runtime::objects::{BufferLike, This};
 use crate::runtime::submission::Submission;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
@@ -58,15 +59,15 @@ fn move_box(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enque
         host_slice_pitch,
         event_wait_list,
     ] = arguments(args, 11)?;
-    let span = objects::span(buffer, queue)?;
+    let BufferLike { span, mirror } = objects::buffer(buffer, queue)?;
     let region = convert::region(region)?;
     let in_buffer = read_layout("buffer", buffer_origin, buffer_row_pitch, buffer_slice_pitch)?;
     let in_host = read_layout("host memory", host_origin, host_row_pitch, host_slice_pitch)?;
     let command = rectangles::transfer(span, in_buffer, in_host, region, direction)?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
-    submission
-        .with_hosts([Host::for_transfer(memory, direction, blocking.to_bool())?])
-        .submit(&command)
+    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    Mirrors::of(mirror, direction == Direction::ToDevice)
+        .around(submission, |submission| submission.with_hosts([host]).submit(&command))
 }
 
 /// `enqueue_copy_buffer_rect(source, destination, region, src_origin:, ..., event_wait_list:)`
@@ -83,11 +84,12 @@ fn enqueue_copy_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<
         dst_slice_pitch,
         event_wait_list,
     ] = arguments(args, 10)?;
-    let from = objects::span(source, &queue)?;
-    let to = objects::span(destination, &queue)?;
+    let from = objects::buffer(source, &queue)?;
+    let to = objects::buffer(destination, &queue)?;
     let region = convert::region(region)?;
     let in_source = read_layout("source", src_origin, src_row_pitch, src_slice_pitch)?;
     let in_destination = read_layout("destination", dst_origin, dst_row_pitch, dst_slice_pitch)?;
-    let step = rectangles::copy(from, in_source, to, in_destination, region)?;
-    Submission::after(&queue, event_wait_list)?.perform(step)
+    let step = rectangles::copy(from.span, in_source, to.span, in_destination, region)?;
+    Mirrors { read: from.mirror, written: to.mirror }
+        .perform(Submission::after(&queue, event_wait_list)?, step)
 }

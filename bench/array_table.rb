@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require_relative "peer"
+require_relative "table"
+
+# The array benchmark: each row as a user of each library types it, with no result released by hand.
+class ArrayTable
+  ROWS = {
+    "small" => "`a + a`, 1,024 elements",
+    "add" => "`x + y`",
+    "polynomial" => "`2 * x + y * y - 1`",
+    "distance" => "`((x - y) * (x - y)).sum`",
+    "stencil" => "five-point stencil",
+    "softmax" => "softmax of rows",
+    "total" => "`sum`",
+    "long_rows" => "sum of each row",
+    "short_rows" => "sum of rows of 16",
+    "columns" => "sum of 16 columns",
+    "transposed" => "`transpose`, copied",
+    "running_sums" => "`cumsum`",
+    "sorted" => "`sort`"
+  }.freeze
+  AXIS_SUMS = %w[long_rows short_rows columns].freeze
+  LIVE_OBJECTS = 3_000_000
+  SECONDS_IN_A_ROUND = 0.4
+
+  def self.peers
+    [*%w[CuPy PyOpenCL NumPy].map { |name| Peer.python("arrays.py", name:) }, Peer.numo("arrays.rb"),
+     Peer.ours({}, "arrays.rb")]
+  end
+
+  def initialize(peers)
+    @peers = peers
+    *@rivals, @ours = peers
+    @count = 1 << Integer(ENV.fetch("LOG2_COUNT", 26))
+    @rows = ENV.key?("ROWS") ? ROWS.slice(*ENV.fetch("ROWS").split(",")) : ROWS
+  end
+
+  def print
+    ratios = @rivals.map { "ours / #{_1.name}" }
+    Table.start("#{@count} values of 32 bits", "", *@peers.map(&:name), *ratios, "ours, against a sixteenth")
+    @rows.each { |row, title| print_row(row, title) }
+    print_axis_sums
+    print_crowded if @rows.key?("add")
+  end
+
+  private
+
+  def print_row(row, title)
+    times = race(@peers, row)
+    ours = times[@ours]
+    growth = Table.ratio(ours, race([@ours], row, @count / 16)[@ours])
+    cells = @peers.map { |peer| times.key?(peer) ? Table.time(times[peer]) : "" }
+    Table.row(title, *cells, *@rivals.map { Table.ratio(ours, times[_1]) }, growth)
+  end
+
+  # A plain sum is the quickest way that we have to read every element.
+  def print_axis_sums
+    rows = AXIS_SUMS & @rows.keys
+    return if rows.empty?
+
+    count = repeats(@ours, "total", @count)
+    reading, *times = Peer.race([@ours].product(["total", *rows]), count:, bytes: 4 * @count, rounds:)
+    Table.start("Our time over that of `sum`, which reads the same input", *ROWS.values_at(*rows))
+    Table.row(*times.map { Table.ratio(_1, reading) })
+  end
+
+  def print_crowded
+    crowded = Peer.ours({ "BENCH_LIVE_OBJECTS" => LIVE_OBJECTS.to_s }, "arrays.rb", name: "ours, crowded")
+    Table.start("Beside #{LIVE_OBJECTS} live Ruby objects", "", "empty process", "crowded", "crowded / empty")
+    ROWS.slice("small", "add").each do |row, title|
+      empty, full = race([@ours, crowded], row).values
+      Table.row(title, Table.time(empty), Table.time(full), Table.ratio(full, empty))
+    end
+  ensure
+    crowded&.close
+  end
+
+  # The seconds of each peer that has the operation.
+  def race(peers, row, count = @count)
+    repeats = peers.to_h { |peer| [peer, repeats(peer, row, count)] }.compact
+    repeats.keys.zip(Peer.race(repeats.keys.product([row]), count: repeats, bytes: 4 * count, rounds:)).to_h
+  end
+
+  # Enough to fill a round. The first call builds the kernels.
+  def repeats(peer, row, count)
+    return unless peer.run(row, 1, 4 * count)
+
+    (SECONDS_IN_A_ROUND / peer.run(row, 1, 4 * count)).ceil * (row == "small" ? 4 : 1)
+  end
+
+  def rounds = Integer(ENV.fetch("ROUNDS", 5))
+end

@@ -1,0 +1,42 @@
+/* Shared by every template. GROUP is the size of a work-group, a power of two. In the CPU shape that is one
+ * work-item, which walks a contiguous share. In the GPU shape, neighbours take neighbouring elements. */
+
+#define SERIAL (GROUP == 1)
+
+#if SERIAL
+#define EACH(i, count)                                                                        \
+    for (ulong share_ = ((count) + get_global_size(0) - 1) / get_global_size(0),              \
+               i = get_global_id(0) * share_, end_ = min(i + share_, (ulong)(count));         \
+         i < end_; i++)
+#else
+#define EACH(i, count) for (ulong i = get_global_id(0); i < (count); i += get_global_size(0))
+#endif
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE __attribute__((always_inline))
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+
+/* A division of 32 bits is several times as quick, and nearly always enough. */
+INLINE ulong quotient(ulong a, ulong b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
+
+INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
+
+/* Defines `T name(T value, local T *scratch, T *total)`: the sum of the values of the work-items before
+ * this one. All work-items of a group call it, with room for 2 * GROUP values. */
+#define DEFINE_GROUP_SCAN(name, T)                                                            \
+    T name(T value, local T *scratch, T *total) {                                             \
+        uint id = get_local_id(0), side = 0;                                                  \
+        SYNC;                                                                                 \
+        scratch[id] = value;                                                                  \
+        SYNC;                                                                                 \
+        _Pragma("unroll") for (uint step = 1; step < GROUP; step *= 2) {                      \
+            if (id >= step) value += scratch[side + id - step];                               \
+            side ^= GROUP;                                                                    \
+            scratch[side + id] = value;                                                       \
+            SYNC;                                                                             \
+        }                                                                                     \
+        *total = scratch[side + GROUP - 1];                                                   \
+        return id ? scratch[side + id - 1] : 0;                                               \
+    }

@@ -1,0 +1,37 @@
+/* The body's values by their flat index, for templates whose results depend on the order of the elements. That
+ * order follows from the shape alone, so a sum is the same however its operands lie in memory. */
+
+#define R4 PASTE(R, 4)
+
+#if RANK == 1
+#define LOCATE(i) ulong r = 0, c = (i)
+#else
+#define LOCATE(i) ulong r = quotient(i, columns), c = (i) - r * columns
+#endif
+
+INLINE R element(ulong i INPUTS) {
+    LOCATE(i);
+    ROW(r);
+    return AT(c);
+}
+
+/* Element `i` and the next three. */
+INLINE R4 quad(ulong i INPUTS) {
+    if (!is_aligned || i % 4 != 0)
+        return (R4)(element(i PASS), element(i + 1 PASS), element(i + 2 PASS), element(i + 3 PASS));
+    LOCATE(i);
+    ROW(r);
+    LOAD4(c);
+    return (R4)(LANE(x, c), LANE(y, c + 1), LANE(z, c + 2), LANE(w, c + 3));
+}
+
+/* Puts `count` elements, from `i` on, into `values`. Its inner loop is one that a CPU's compiler vectorizes. */
+INLINE void load_run(R *restrict values, ulong i, ulong count INPUTS) {
+    LOCATE(i);
+    while (count > 0) {
+        ulong along = min(count, columns - c);
+        ROW(r);
+        for (ulong k = 0; k < along; k++) values[k] = AT(c + k);
+        values += along, count -= along, r++, c = 0;
+    }
+}

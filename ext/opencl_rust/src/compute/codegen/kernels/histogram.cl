@@ -1,0 +1,23 @@
+/* Counts values, each of which is the number of a bin or negative. Up to LOCAL_BINS bins are counted in local
+ * memory first, so that work-items do not all meet at the same few global counters. */
+
+#define LOCAL_BINS 4096
+
+KERNEL NAME(global uint *counts, uint bins, ulong count INPUTS) {
+    local uint tally[LOCAL_BINS];
+    uint id = get_local_id(0), near = min(bins, (uint)LOCAL_BINS);
+    for (uint bin = id; bin < near; bin += GROUP) tally[bin] = 0;
+    SYNC;
+    EACH(i, count) {
+        int bin = element(i PASS);
+        if (bin >= LOCAL_BINS) atomic_inc(&counts[bin]);
+#if SERIAL
+        else if (bin >= 0) tally[bin]++;
+#else
+        else if (bin >= 0) atomic_inc(&tally[bin]);
+#endif
+    }
+    SYNC;
+    for (uint bin = id; bin < near; bin += GROUP)
+        if (tally[bin]) atomic_add(&counts[bin], tally[bin]);
+}

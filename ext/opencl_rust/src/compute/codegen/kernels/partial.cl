@@ -1,0 +1,81 @@
+/* The partial result of a reduction over values of type R: a value and one extra word. That is the rounding error
+ * of a float sum, the high half of a 128-bit sum, or the place of an extreme. The host reads it as two 64-bit slots.
+ *
+ * LIFT makes one from a value, and `combine` joins two. Where JOIN is defined, a few values, or vectors of them,
+ * may be joined with it first. */
+
+#if defined(FLOAT_SUM)
+#define EXTRA R
+#else
+#define EXTRA ulong
+#endif
+
+typedef struct {
+    R value __attribute__((aligned(8)));
+    EXTRA extra __attribute__((aligned(8)));
+} Partial;
+
+Partial partial(R value, EXTRA extra) {
+    Partial made = {value, extra};
+    return made;
+}
+
+#define NOWHERE ULONG_MAX
+
+#if defined(FLOAT_SUM)
+#define NOTHING partial(0, 0)
+#define LIFT(value, place) partial(value, 0)
+#define IDENTITY 0
+#define JOIN(a, b) ((a) + (b))
+#define RESULT(it) (isfinite(it.value) ? it.value + it.extra : it.value)
+/* Knuth's two-sum: `error` is exactly what the addition rounded away. */
+Partial combine(Partial a, Partial b) {
+    R sum = a.value + b.value, part = sum - a.value;
+    R error = (a.value - (sum - part)) + (b.value - part);
+    return partial(sum, a.extra + (b.extra + error));
+}
+#elif defined(WIDE_SUM)
+#define NOTHING partial(0, 0)
+Partial lift(R value, ulong place) { return partial(value, (R)-1 < 0 ? value >> 63 : 0); }
+#define LIFT lift
+Partial combine(Partial a, Partial b) {
+    ulong low = (ulong)a.value + (ulong)b.value;
+    return partial((R)low, a.extra + b.extra + (low < (ulong)a.value));
+}
+/* WIDE_SUM is the float type that a mean is divided in. */
+WIDE_SUM to_float(Partial it) {
+    bool negative = (long)it.extra < 0;
+    ulong low = negative ? -(ulong)it.value : (ulong)it.value, high = negative ? ~it.extra + !low : it.extra;
+    WIDE_SUM size = (WIDE_SUM)high * 0x1p64f + (WIDE_SUM)low;
+    return negative ? -size : size;
+}
+#define RESULT to_float
+#elif defined(PLACE_OF)
+#define NOTHING partial(0, NOWHERE)
+Partial lift(R value, ulong place) { return partial(value, value == value ? place : NOWHERE); }
+#define LIFT lift
+Partial combine(Partial a, Partial b) {
+    bool better = b.value PLACE_OF a.value || (b.value == a.value && b.extra < a.extra);
+    bool wins = b.extra != NOWHERE && (a.extra == NOWHERE || better);
+    return partial(wins ? b.value : a.value, wins ? b.extra : a.extra);
+}
+#else
+#define NOTHING partial(IDENTITY, 0)
+#define LIFT(value, place) partial(value, 0)
+Partial combine(Partial a, Partial b) { return partial(JOIN(a.value, b.value), 0); }
+#endif
+
+#ifndef RESULT
+#define RESULT(it) it.value
+#endif
+
+/* Four values, of which the first is at `place` and the others follow it `apart`. */
+INLINE Partial lift4(R4 four, ulong place, ulong apart) {
+#ifdef JOIN
+    R low = JOIN(four.x, four.y), high = JOIN(four.z, four.w);
+    return LIFT(JOIN(low, high), place);
+#else
+    Partial low = combine(LIFT(four.x, place), LIFT(four.y, place + apart));
+    return combine(low, combine(LIFT(four.z, place + 2 * apart), LIFT(four.w, place + 3 * apart)));
+#endif
+}

@@ -1,0 +1,159 @@
+//! What identifies one of our programs, and the source that is written from it when it has not been built yet.
+
+use crate::compute::codegen::body::Body;
+use crate::compute::codegen::{addressing, value};
+use smallvec::SmallVec;
+use std::borrow::Cow;
+
+/// What expressions may call.
+pub const ARITHMETIC: &str = include_str!("kernels/arithmetic.cl");
+
+/// A kernel is named after this many of its operations at most.
+const MOST_NAMES: usize = 6;
+
+/// OpenCL C that is completed by definitions put before it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Template {
+    Histogram,
+    Map,
+    Random,
+    Reduce,
+    Scan,
+    Sort,
+}
+
+impl Template {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Histogram => include_str!("kernels/histogram.cl"),
+            Self::Map => include_str!("kernels/map.cl"),
+            Self::Random => include_str!("kernels/random.cl"),
+            Self::Reduce => {
+                concat!(include_str!("kernels/partial.cl"), include_str!("kernels/reduce.cl"))
+            }
+            Self::Scan => include_str!("kernels/scan.cl"),
+            Self::Sort => include_str!("kernels/sort.cl"),
+        }
+    }
+
+    /// What follows the recipe's name in the name of each kernel.
+    pub fn suffixes(self) -> &'static [&'static str] {
+        match self {
+            Self::Histogram | Self::Map | Self::Random => &[""],
+            Self::Reduce => &["", "_finish"],
+            Self::Scan => &["", "_totals"],
+            Self::Sort => {
+                &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"]
+            }
+        }
+    }
+
+    /// Functions that the template's operations call.
+    fn helpers(self) -> &'static str {
+        match self {
+            Self::Histogram => include_str!("kernels/find_bin.cl"),
+            _ => "",
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    pub template: Template,
+    /// What the kernel does with its body's values, such as `sum`. It may be empty.
+    pub purpose: &'static str,
+    pub body: Option<Body>,
+    /// The template's own macros: a name, and its meaning.
+    definitions: SmallVec<[(&'static str, Cow<'static, str>); 4]>,
+}
+
+impl Recipe {
+    pub fn new(template: Template, purpose: &'static str, body: Option<Body>) -> Self {
+        Self { template, purpose, body, definitions: SmallVec::new() }
+    }
+
+    pub fn define(&mut self, name: &'static str, meaning: impl Into<Cow<'static, str>>) {
+        self.definitions.push((name, meaning.into()));
+    }
+
+    /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.
+    pub fn name(&self) -> String {
+        let Some(body) = &self.body else { return self.purpose.into() };
+        let mut operations = body.operation_names();
+        if operations.len() > MOST_NAMES {
+            operations.truncate(MOST_NAMES);
+            operations.push("etc");
+        }
+        let operations = operations.join("_");
+        match (self.purpose, operations.as_str()) {
+            ("", "") => "array_copy".into(),
+            (only, "") | ("", only) => format!("array_{only}"),
+            (purpose, _) => format!("array_{purpose}_of_{operations}"),
+        }
+    }
+
+    /// The program, for work-groups of `group` work-items.
+    pub fn source(&self, group: usize) -> String {
+        let mut source = format!("{ARITHMETIC}{}", self.template.helpers());
+        // A user's expression comes before every macro of ours.
+        if let Some(body) = &self.body {
+            source += &value::functions(body);
+            source += &addressing::macros(body);
+        }
+        source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
+        for (name, meaning) in &self.definitions {
+            source += &format!("#define {name} {meaning}\n");
+        }
+        source += include_str!("kernels/common.cl");
+        if self.body.is_some() {
+            source += include_str!("kernels/elements.cl");
+        }
+        source + self.template.text()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cl::scalar::Scalar;
+    use crate::compute::codegen::body::{Parameter, Role, Slot, Spacing, Step};
+    use crate::compute::model::operations::{ADD, CAST, MULTIPLY, Operation};
+
+    /// Applies each operation to the last result and the one array.
+    fn chain(operations: &[&'static Operation]) -> Option<Body> {
+        let array = Parameter { role: Role::Input(Spacing::Dense), scalar: Scalar::Char };
+        let mut body = Body {
+            rank: 1,
+            parameters: smallvec::smallvec![array],
+            steps: SmallVec::new(),
+            result: Slot::Parameter(0),
+        };
+        for operation in operations {
+            let operands = smallvec::smallvec![body.result, Slot::Parameter(0)];
+            body.result = Slot::Step(body.steps.len() as u32);
+            body.steps.push(Step {
+                formula: (*operation).into(),
+                types: Scalar::Char.into(),
+                operands,
+            });
+        }
+        Some(body)
+    }
+
+    #[test]
+    fn a_kernel_is_named_after_what_it_computes() {
+        let body = chain(&[&MULTIPLY.operation, &CAST, &ADD.operation, &MULTIPLY.operation]);
+        assert_eq!(Recipe::new(Template::Map, "", body.clone()).name(), "array_multiply_add");
+        assert_eq!(Recipe::new(Template::Reduce, "sum", body).name(), "array_sum_of_multiply_add");
+        assert_eq!(Recipe::new(Template::Reduce, "dot", chain(&[&CAST])).name(), "array_dot");
+    }
+
+    #[test]
+    fn each_step_wraps_and_rounds_to_its_type() {
+        let source =
+            Recipe::new(Template::Map, "", chain(&[&MULTIPLY.operation, &ADD.operation])).source(1);
+        assert!(
+            source.contains("char step1 = (char)((uint)((char)step0) + (uint)((char)given0));")
+        );
+    }
+}

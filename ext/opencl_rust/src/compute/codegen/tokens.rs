@@ -1,0 +1,204 @@
+//! A user's expression on its way into OpenCL C. It is checked, so that it stays one expression.
+
+use crate::cl::scalar::Scalar;
+use crate::compute::model::fault::{Checked, fault};
+
+fn is_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    text.chars().all(is_word) && text.starts_with(|first: char| !first.is_ascii_digit())
+}
+
+/// An input's name in generated code, where `min` or `half` would mean something else.
+pub fn renamed(name: &str) -> String {
+    format!("in_{name}")
+}
+
+/// How the names begin of the functions that ask which work-item is running, or that work-items call together.
+const WORK_ITEM_FUNCTIONS: [&str; 11] = [
+    "barrier",
+    "get_enqueued_",
+    "get_global_",
+    "get_group_",
+    "get_local_",
+    "get_max_sub_group_",
+    "get_num_",
+    "get_sub_group_",
+    "get_work_dim",
+    "sub_group_",
+    "work_group_",
+];
+
+/// A user's expression, cut into tokens. Each comment has become a space.
+pub struct Tokens(Vec<Token>);
+
+enum Token {
+    /// The name of one of the inputs.
+    Input(String),
+    /// Any other identifier or keyword.
+    Word(String),
+    Integer(String),
+    Float(String),
+    Other(String),
+}
+
+impl Tokens {
+    /// Refuses text that is not one expression. `inputs` are the names of its inputs.
+    pub fn read(text: &str, inputs: &[&str]) -> Checked<Self> {
+        let mut tokens = Vec::new();
+        let mut rest = text;
+        let mut depth = 0usize;
+        let mut follows_dot = false;
+        while let Some(first) = rest.chars().next() {
+            let numeric = rest
+                .strip_prefix('.')
+                .unwrap_or(rest)
+                .starts_with(|digit: char| digit.is_ascii_digit());
+            let length = match first {
+                _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
+                _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(0, |end| end + 4),
+                _ if numeric => number_length(rest),
+                '\'' => character_length(rest),
+                _ if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
+                ';' | '{' | '}' | '#' | '\\' | '\0' => 0,
+                ')' if depth == 0 => 0,
+                _ => first.len_utf8(),
+            };
+            if length == 0 {
+                fault!(
+                    Argument,
+                    "{text:?} is not one OpenCL C expression: it has a stray {first:?}"
+                );
+            }
+            let token;
+            (token, rest) = rest.split_at(length);
+            depth = depth + usize::from(token == "(") - usize::from(token == ")");
+            let is_called = rest.trim_start().starts_with('(');
+            if is_called && WORK_ITEM_FUNCTIONS.iter().any(|start| token.starts_with(start)) {
+                fault!(
+                    Argument,
+                    "an expression cannot call {token}, since one work-item computes many elements. For \
+                     each element's place, add an input such as i: gpu.arange(x.size)"
+                );
+            }
+            let is_comment = token.starts_with("//") || token.starts_with("/*");
+            tokens.push(match token.to_string() {
+                _ if is_comment => Token::Other(" ".into()),
+                number if numeric && is_float_literal(token) => Token::Float(number),
+                number if numeric => Token::Integer(number),
+                name if inputs.contains(&token) && !is_called && !follows_dot => Token::Input(name),
+                word if is_word(first) => Token::Word(word),
+                other => Token::Other(other),
+            });
+            if !is_comment && !first.is_whitespace() {
+                follows_dot = token == ".";
+            }
+        }
+        let tokens = Self(tokens);
+        if tokens.to_c(false).trim().is_empty() {
+            fault!(Argument, "the expression is empty");
+        }
+        Ok(tokens)
+    }
+
+    /// The expression with its inputs renamed. Unless `doubles`, each float literal is made a float: in C
+    /// it is a double, which many GPUs lack or are slow at.
+    pub fn to_c(&self, doubles: bool) -> String {
+        let has_no_suffix =
+            |number: &str| number.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+        let spell = |token: &Token| match token {
+            Token::Input(name) => renamed(name),
+            Token::Float(number) if !doubles && has_no_suffix(number) => format!("{number}f"),
+            Token::Word(text) | Token::Integer(text) | Token::Float(text) | Token::Other(text) => {
+                text.clone()
+            }
+        };
+        self.0.iter().map(spell).collect()
+    }
+
+    /// Whether it uses the input of this name.
+    pub fn names(&self, input: &str) -> bool {
+        self.0.iter().any(|token| matches!(token, Token::Input(name) if name == input))
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|token| match token {
+            Token::Word(word) => Some(word.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Whether it holds a float literal, type or constant.
+    pub fn has_floats(&self) -> bool {
+        self.0.iter().any(|token| matches!(token, Token::Float(_)))
+            || self.words().any(|word| FLOAT_WORDS.iter().any(|start| word.starts_with(start)))
+    }
+
+    /// The types that it names in casts and conversions, or gives to an integer literal.
+    pub fn named_types(&self) -> Vec<Scalar> {
+        let in_words = self.words().flat_map(|word| word.split('_')).filter_map(Scalar::named);
+        let in_literals = self.0.iter().filter_map(|token| match token {
+            Token::Integer(number) if is_long_literal(number) => Some(Scalar::Long),
+            Token::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(Scalar::Long),
+            _ => None,
+        });
+        in_words.chain(in_literals).collect()
+    }
+}
+
+fn is_hexadecimal(number: &str) -> bool {
+    number.starts_with("0x") || number.starts_with("0X")
+}
+
+fn is_float_literal(number: &str) -> bool {
+    if is_hexadecimal(number) {
+        number.contains(['p', 'P'])
+    } else {
+        number.contains(['.', 'e', 'E'])
+    }
+}
+
+/// Whether an integer literal may take 64 bits, by its suffix or its number of digits.
+fn is_long_literal(number: &str) -> bool {
+    let most_digits = if is_hexadecimal(number) { "0xffffffff".len() } else { "999999999".len() };
+    number.contains(['l', 'L']) || number.trim_end_matches(['u', 'U']).len() > most_digits
+}
+
+/// Words that can make a value of 64 bits without naming `long`.
+const LONG_WORDS: [&str; 5] = ["LONG_MAX", "LONG_MIN", "ULONG_MAX", "size_t", "upsample"];
+
+/// How the types, conversions and constants begin that make an expression over integers a float.
+const FLOAT_WORDS: [&str; 10] = [
+    "float",
+    "double",
+    "convert_float",
+    "convert_double",
+    "as_float",
+    "as_double",
+    "M_",
+    "FLT_",
+    "INFINITY",
+    "NAN",
+];
+
+/// The length of the character literal at the start of `text`, or 0 if it is not closed.
+fn character_length(text: &str) -> usize {
+    let skip = if text[1..].starts_with('\\') { 3 } else { 2 };
+    let rest = text.get(skip..).unwrap_or_default();
+    rest.find(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|end| rest[*end..].starts_with('\''))
+        .map_or(0, |end| skip + end + 1)
+}
+
+/// The length of the preprocessing number at the start of `text`.
+fn number_length(text: &str) -> usize {
+    let mut before = ' ';
+    let ends = |letter: char| {
+        let signs_exponent = "+-".contains(letter) && "eEpP".contains(before);
+        before = letter;
+        !(is_word(letter) || letter == '.' || signs_exponent)
+    };
+    text.find(ends).unwrap_or(text.len())
+}

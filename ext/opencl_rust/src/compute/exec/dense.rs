@@ -1,0 +1,110 @@
+//! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
+
+use crate::cl::arg::Arg;
+use crate::cl::mem::{self, Mem, Span};
+use crate::cl::scalar::Scalar;
+use crate::cl::step::Step;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::{Contents, Elements, State, Term};
+use crate::compute::exec::pool::Block;
+use crate::compute::model::layout::Layout;
+use crate::runtime::memory;
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Dense {
+    pub elements: Elements,
+    /// The buffer of `elements`.
+    pub block: Arc<Block>,
+}
+
+impl Dense {
+    /// Elements that have not been written yet.
+    pub fn new(engine: &Engine, shape: &[usize], scalar: Scalar) -> Result<Self> {
+        let bytes = engine.room(shape, scalar)?;
+        Ok(Self::of_block(engine.pool.take(bytes.max(1))?, shape, scalar))
+    }
+
+    /// [`Self::new`] for a buffer that any queue may use. One from the pool may still be in use on ours.
+    pub fn unpooled(engine: &Engine, shape: &[usize], scalar: Scalar) -> Result<Self> {
+        let bytes = engine.room(shape, scalar)?;
+        let mem =
+            memory::retrying(|| Mem::buffer(&engine.queue.context, bytes)).map(memory::weigh)?;
+        Ok(Self::of_block(Block::unpooled(mem), shape, scalar))
+    }
+
+    /// A small table for a kernel, which is not empty. It needs no command, so it can be made inside
+    /// `queue.record`.
+    pub fn table(engine: &Engine, bytes: &[u8], scalar: Scalar) -> Result<Self> {
+        engine.pool.allowance.collect_if_due(bytes.len())?;
+        let mem = memory::retrying(|| Mem::read_only_copy(&engine.queue.context, bytes))?;
+        Ok(Self::of_block(Block::unpooled(Arc::new(mem)), &[bytes.len() / scalar.size()], scalar))
+    }
+
+    fn of_block(block: Block, shape: &[usize], scalar: Scalar) -> Self {
+        let block = Arc::new(block);
+        let contents = Contents::new(State::Ready(block.clone()));
+        Self {
+            elements: Elements { loan: None, contents, layout: Layout::dense(shape), scalar },
+            block,
+        }
+    }
+
+    pub fn scalar(&self) -> Scalar {
+        self.elements.scalar
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.elements.layout.shape
+    }
+
+    pub fn size(&self) -> usize {
+        self.elements.layout.size()
+    }
+
+    /// In elements.
+    pub fn offset(&self) -> usize {
+        if self.size() == 0 { 0 } else { self.elements.layout.offset }
+    }
+
+    /// The elements from `start` on, which the caller has seen to fill `shape`.
+    pub fn part(&self, start: usize, shape: &[usize]) -> Self {
+        let layout = Layout { offset: self.offset() + start, ..Layout::dense(shape) };
+        Self { elements: self.elements.with_layout(layout), block: self.block.clone() }
+    }
+
+    pub fn term(&self) -> Term {
+        Term::Elements(self.elements.clone())
+    }
+
+    /// The whole buffer as an argument. Our kernels take the offset beside it.
+    pub fn arg(&self) -> Arg {
+        Arg::Mem(self.block.mem.clone())
+    }
+
+    pub fn span(&self) -> Span {
+        let scalar = self.scalar();
+        let row_length = self.shape().last().copied().filter(|length| *length < self.size());
+        Span {
+            mem: self.block.mem.clone(),
+            offset: self.offset() * scalar.size(),
+            size: self.size() * scalar.size(),
+            elements: Some(mem::Elements { scalar, row_length }),
+        }
+    }
+
+    pub fn duplicate(&self, engine: &Engine) -> Result<Self> {
+        let twin = Self::new(engine, self.shape(), self.scalar())?;
+        if self.size() > 0 {
+            self.block.mem.use_on(&engine.queue)?;
+            twin.block.mem.use_on(&engine.queue)?;
+            let event = engine
+                .submission()?
+                .perform(Step::Copy { from: self.span(), to: twin.span() })?
+                .event;
+            twin.block.mem.first_write.note(event.as_ref())?;
+        }
+        Ok(twin)
+    }
+}

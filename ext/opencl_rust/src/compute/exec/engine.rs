@@ -1,0 +1,172 @@
+//! What stands behind an `OpenCL::Compute`: a queue, with its programs, memory and pending work.
+
+use crate::cl::arg::{Arg, Bytes};
+use crate::cl::device::{Device, Feature};
+use crate::cl::error::refuse;
+use crate::cl::launch::Callee;
+use crate::cl::library;
+use crate::cl::queue::Queue;
+use crate::cl::range::Range;
+use crate::cl::scalar::Scalar;
+use crate::cl::sync::lock;
+use crate::compute::exec::compiler::{Built, Compiler};
+use crate::compute::exec::graph::Contents;
+use crate::compute::exec::mailbox::Mailbox;
+use crate::compute::exec::pool::Pool;
+use crate::compute::exec::weak_list::WeakList;
+use crate::runtime::drafts;
+use crate::runtime::launch::launch;
+use crate::runtime::submission::{Submission, Waits};
+use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_OPERATION};
+use crate::vm::base::{Result, raise};
+use rustc_hash::FxHashSet;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+/// Past this many subjects, no warning is given any more.
+const MOST_WARNINGS: usize = 2048;
+
+static ENGINES: Mutex<WeakList<Engine>> = Mutex::new(WeakList::new());
+
+pub struct Engine {
+    pub queue: Arc<Queue>,
+    pub pool: Arc<Pool>,
+    pub compiler: Compiler,
+    pub has_doubles: bool,
+    pub(super) mailbox: Mailbox,
+    /// Whether operators may be put off at all.
+    pub(super) fuses: bool,
+    /// The results that were put off, oldest first. Some have been computed since.
+    pub(super) deferred: Mutex<WeakList<Contents>>,
+    /// Whether deferred work has been enqueued and not been waited for.
+    pub(super) has_late_work: AtomicBool,
+    /// What the user has been warned about.
+    warned: Mutex<FxHashSet<String>>,
+}
+
+/// A `ulong` argument.
+pub fn long_arg(number: usize) -> Arg {
+    Arg::Bytes(Bytes::from_slice(&(number as u64).to_ne_bytes()))
+}
+
+/// A `uint` argument.
+pub fn int_arg(number: usize) -> Arg {
+    Arg::Bytes(Bytes::from_slice(&(number as u32).to_ne_bytes()))
+}
+
+fn is_fusion_wanted() -> Result<bool> {
+    match std::env::var("OPENCL_FUSION").unwrap_or_default().to_lowercase().as_str() {
+        "" | "on" => Ok(true),
+        "off" => Ok(false),
+        other => raise!(exception_arg_error, "OPENCL_FUSION is on or off, not {other:?}"),
+    }
+}
+
+impl Engine {
+    pub fn new(queue: Arc<Queue>) -> Result<Arc<Self>> {
+        library::open()?;
+        let engine = Arc::new(Self {
+            pool: Pool::new(&queue),
+            compiler: Compiler::new(&queue)?,
+            has_doubles: queue.device.has(Feature::Doubles),
+            mailbox: Mailbox::default(),
+            // On an out-of-order queue, the program's own commands would not wait for late work.
+            fuses: is_fusion_wanted()? && queue.in_order,
+            deferred: Mutex::new(WeakList::new()),
+            has_late_work: AtomicBool::new(false),
+            warned: Mutex::default(),
+            queue,
+        });
+        lock(&ENGINES).push(&engine);
+        Ok(engine)
+    }
+
+    pub(super) fn all() -> Vec<Arc<Self>> {
+        lock(&ENGINES).living()
+    }
+
+    /// Whether its kernels take the CPU shape.
+    pub fn is_serial(&self) -> bool {
+        self.compiler.grid.is_serial()
+    }
+
+    /// Whether the running fiber is inside `queue.record`.
+    pub fn is_recording(&self) -> bool {
+        drafts::is_recording(&self.queue)
+    }
+
+    /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
+    pub fn waits(&self) -> Result<Waits> {
+        let mut waits = Waits::new();
+        if self.queue.in_order {
+            return Ok(waits);
+        }
+        if self.is_recording() {
+            drafts::edit(&self.queue, |draft| draft.follows_queue = true);
+        } else {
+            waits.push(self.queue.tail()?);
+        }
+        Ok(waits)
+    }
+
+    /// For the next command, whose Event nobody will receive.
+    pub fn submission(&self) -> Result<Submission<'_>> {
+        Ok(Submission::new(&self.queue, self.waits()?).without_receiver())
+    }
+
+    pub fn must_support(&self, scalar: Scalar) -> Result<()> {
+        if scalar == Scalar::Double && !self.has_doubles {
+            refuse!(
+                CL_INVALID_OPERATION,
+                "{} does not support :double (cl_khr_fp64); use :float",
+                self.queue.device.name
+            );
+        }
+        Ok(())
+    }
+
+    /// The bytes of an array, if the device can hold one.
+    pub fn room(&self, shape: &[usize], scalar: Scalar) -> Result<usize> {
+        self.must_support(scalar)?;
+        let bytes = shape
+            .iter()
+            .fold(scalar.size() as u128, |bytes, length| bytes.saturating_mul(*length as u128));
+        let Device { name, max_allocation, .. } = &*self.queue.device;
+        if bytes > u128::from(*max_allocation) {
+            refuse!(
+                CL_INVALID_BUFFER_SIZE,
+                "an array of :{} with the shape {shape:?} takes {bytes} bytes, and the limit of {name} is {max_allocation}",
+                scalar.name()
+            );
+        }
+        Ok(bytes as usize)
+    }
+
+    /// Whether a warning about `subject` has not been given yet.
+    pub fn is_first_warning(&self, subject: &str) -> bool {
+        let mut warned = lock(&self.warned);
+        warned.len() < MOST_WARNINGS && warned.insert(subject.into())
+    }
+
+    pub fn widest_float(&self) -> Scalar {
+        if self.has_doubles { Scalar::Double } else { Scalar::Float }
+    }
+
+    /// Launches the kernel of `built` whose name ends in `suffix`.
+    pub fn run(&self, built: &Built, suffix: &str, groups: usize, args: &[Arg]) -> Result<()> {
+        let callee =
+            Callee::Shared { program: &built.program, kernel: built.kernel(suffix)?, args };
+        let event = launch(self.submission()?, callee, &range(built, groups))?.event;
+        for arg in args {
+            if let Arg::Mem(mem) = arg {
+                mem.first_write.note(event.as_ref())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The work-items of so many work-groups.
+pub(super) fn range(built: &Built, groups: usize) -> Range {
+    Range::line(groups * built.grid.group, Some(built.grid.group))
+}

@@ -1,0 +1,84 @@
+//! How a kernel's work is spread over work-groups.
+
+use crate::cl::device::Device;
+use crate::cl::driver::Driver;
+use crate::tables::constants::{CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE};
+use crate::vm::base::{Result, raise};
+
+/// The work-group size of the GPU shape, where the device and the kernel allow it.
+pub const FULL_GROUP: usize = 256;
+/// A CPU work-item takes at least this many elements, so that starting it costs little beside them.
+pub const CPU_SHARE: usize = 1 << 14;
+/// The work-groups that fill any device.
+const MOST_GROUPS: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// The work-items of a work-group: a power of two, and 1 in the CPU shape.
+    pub group: usize,
+    /// The work-groups that keep the device busy.
+    busy_groups: usize,
+}
+
+impl Grid {
+    pub fn of(device: &Device) -> Result<Self> {
+        let setting = std::env::var("OPENCL_KERNEL_SHAPE").unwrap_or_default();
+        let wants_cpu_shape = match setting.to_lowercase().as_str() {
+            "" => device.is_cpu(),
+            "cpu" => true,
+            "gpu" => false,
+            other => {
+                raise!(exception_arg_error, "OPENCL_KERNEL_SHAPE is cpu or gpu, not {other:?}")
+            }
+        };
+        let largest = device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, FULL_GROUP);
+        let group = 1 << largest.ilog2();
+        // On a CPU, Rusticl silently ends a work-item's loops after 65,535 rounds. The GPU shape, spread
+        // over many work-groups, stays far below that.
+        if device.is_cpu() && device.platform.driver == Driver::Rusticl {
+            return Ok(Self { group, busy_groups: MOST_GROUPS });
+        }
+        let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
+        Ok(Self {
+            group: if wants_cpu_shape { 1 } else { group },
+            busy_groups: (8 * units).min(MOST_GROUPS),
+        })
+    }
+
+    /// Whether kernels take the CPU shape.
+    pub fn is_serial(self) -> bool {
+        self.group == 1
+    }
+
+    pub fn with_group(self, group: usize) -> Self {
+        Self { group, ..self }
+    }
+
+    /// Enough work-groups for each of `items` to have a work-item of its own, on a GPU.
+    pub fn groups_to_cover(self, items: usize) -> usize {
+        if self.is_serial() {
+            self.groups_to_fill(items)
+        } else {
+            items.div_ceil(self.group).clamp(1, 1 << 22)
+        }
+    }
+
+    /// Enough work-groups to keep the device busy with `items`, and no more.
+    pub fn groups_to_fill(self, items: usize) -> usize {
+        let share = if self.is_serial() { CPU_SHARE } else { self.group };
+        items.div_ceil(share).clamp(1, self.busy_groups)
+    }
+
+    /// Cuts `count` elements into one chunk of whole tiles for each work-group.
+    pub fn chunks(self, count: usize, tile: usize) -> Chunks {
+        let size =
+            count.div_ceil(self.groups_to_fill(count)).clamp(1, 1 << 30).next_multiple_of(tile);
+        Chunks { size, count: count.div_ceil(size) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Chunks {
+    pub size: usize,
+    pub count: usize,
+}

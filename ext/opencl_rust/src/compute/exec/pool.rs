@@ -1,0 +1,160 @@
+//! Buffers for arrays, kept for reuse: allocating is slow, and most arrays are temporaries.
+
+use crate::cl::library;
+use crate::cl::mem::Mem;
+use crate::cl::queue::Queue;
+use crate::cl::sync::lock;
+use crate::compute::exec::collector::{Allowance, Holding};
+use crate::compute::exec::weak_list::WeakList;
+use crate::runtime::memory;
+use crate::vm::base::Result;
+use rustc_hash::FxHashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, Weak};
+
+/// A pool holds at most this share of the device's memory, and no more than this of the host's.
+const SHARE: u64 = 8;
+const MOST_HOST_BYTES: u64 = 1 << 30;
+const MOST_BUFFERS: usize = 1 << 14;
+/// A size that nobody has asked for during this many allocations is let go.
+const IDLE_MISSES: u64 = 32;
+
+static POOLS: Mutex<WeakList<Pool>> = Mutex::new(WeakList::new());
+
+pub struct Pool {
+    queue: Arc<Queue>,
+    /// Its `most_bytes` is also the most that the pool keeps.
+    pub allowance: Allowance,
+    stock: Mutex<Stock>,
+}
+
+#[derive(Default)]
+struct Stock {
+    by_size: FxHashMap<usize, Spares>,
+    bytes: usize,
+    buffers: usize,
+    misses: u64,
+}
+
+/// The spare buffers of one size.
+struct Spares {
+    buffers: Vec<Arc<Mem>>,
+    /// The count of misses when one was last wanted.
+    last_wanted: u64,
+}
+
+impl Stock {
+    fn keep_only(&mut self, keep: impl Fn(usize, &Spares) -> bool) {
+        self.by_size.retain(|size, spares| keep(*size, spares));
+        self.buffers = self.by_size.values().map(|spares| spares.buffers.len()).sum();
+        self.bytes = self.by_size.iter().map(|(size, spares)| size * spares.buffers.len()).sum();
+    }
+
+    fn take(&mut self, size: usize) -> Option<Arc<Mem>> {
+        let spares = self.by_size.get_mut(&size)?;
+        spares.last_wanted = self.misses;
+        let mem = spares.buffers.pop()?;
+        self.bytes -= size;
+        self.buffers -= 1;
+        Some(mem)
+    }
+
+    fn note_miss(&mut self) {
+        self.misses += 1;
+        let now = self.misses;
+        if now.is_multiple_of(IDLE_MISSES) {
+            self.keep_only(|_, spares| now - spares.last_wanted < IDLE_MISSES);
+        }
+    }
+
+    fn put(&mut self, mem: &Arc<Mem>, most_bytes: usize) {
+        let fits =
+            |stock: &Self| stock.bytes + mem.size <= most_bytes && stock.buffers < MOST_BUFFERS;
+        if !fits(self) && self.by_size.len() > 1 {
+            self.keep_only(|size, _| size == mem.size);
+        }
+        if fits(self) {
+            let none = Spares { buffers: Vec::new(), last_wanted: self.misses };
+            self.by_size.entry(mem.size).or_insert(none).buffers.push(mem.clone());
+            self.bytes += mem.size;
+            self.buffers += 1;
+        }
+    }
+}
+
+/// A buffer that goes back to its pool when nothing needs its contents any more.
+pub struct Block {
+    pub mem: Arc<Mem>,
+    /// Whether deferred work has used it since it was last lent: see `cl/late_work.rs`.
+    pub has_late_work: AtomicBool,
+    pool: Weak<Pool>,
+    _holding: Holding,
+}
+
+impl Block {
+    /// A buffer that belongs to no pool.
+    pub fn unpooled(mem: Arc<Mem>) -> Self {
+        Self::new(mem, Weak::new())
+    }
+
+    fn new(mem: Arc<Mem>, pool: Weak<Pool>) -> Self {
+        Self {
+            _holding: Holding::buffer(mem.size),
+            has_late_work: AtomicBool::new(false),
+            mem,
+            pool,
+        }
+    }
+}
+
+impl Pool {
+    pub fn new(queue: &Arc<Queue>) -> Arc<Self> {
+        let device = &queue.device;
+        let share = device.global_memory / SHARE;
+        let most_bytes = if device.unified { share.min(MOST_HOST_BYTES) } else { share } as usize;
+        let allowance = Allowance { most_bytes, is_cpu: device.is_cpu() };
+        let pool = Arc::new(Self { queue: queue.clone(), allowance, stock: Mutex::default() });
+        lock(&POOLS).push(&pool);
+        pool
+    }
+
+    /// A buffer of exactly `size` bytes, with whatever it held before.
+    pub fn take(self: &Arc<Self>, size: usize) -> Result<Block> {
+        library::open()?;
+        let mut spare = lock(&self.stock).take(size);
+        if spare.is_none() {
+            self.allowance.collect_if_due(size)?;
+            spare = lock(&self.stock).take(size);
+        }
+        let mem = match spare {
+            Some(mem) => mem,
+            None => {
+                lock(&self.stock).note_miss();
+                memory::allocate(&self.queue.context, size)?
+            }
+        };
+        mem.first_write.expect();
+        Ok(Block::new(mem, Arc::downgrade(self)))
+    }
+
+    pub fn empty_all() {
+        let pools = lock(&POOLS).living();
+        for pool in pools {
+            lock(&pool.stock).keep_only(|_, _| false);
+        }
+    }
+}
+
+impl Drop for Block {
+    /// Commands may still be using the buffer. That is safe only if its next user queues behind them,
+    /// and nothing else, such as a kernel or a Buffer object, still names it.
+    fn drop(&mut self) {
+        if !library::is_abandoned()
+            && Arc::strong_count(&self.mem) == 1
+            && let Some(pool) = self.pool.upgrade()
+            && self.mem.stayed_on(&pool.queue)
+        {
+            lock(&pool.stock).put(&self.mem, pool.allowance.most_bytes);
+        }
+    }
+}

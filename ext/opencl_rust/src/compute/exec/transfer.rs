@@ -1,0 +1,42 @@
+//! Brings elements to the host, and waits for them.
+
+use crate::cl::host_bytes::Direction;
+use crate::cl::library;
+use crate::cl::mem::Span;
+use crate::cl::scalar::Number;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::Engine;
+use crate::runtime::host::Host;
+use crate::runtime::transfer::transfer;
+use crate::vm::base::Result;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::values;
+
+/// Reads `span`, which is not empty.
+pub fn read_into(engine: &Engine, span: &Span, host: Host) -> Result<()> {
+    span.mem.use_on(&engine.queue)?;
+    transfer(engine.submission()?.blocking(true), span, host, Direction::ToHost)?;
+    Ok(span.mem.first_write.must_not_have_failed()?)
+}
+
+pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
+    library::open()?;
+    let span = dense.span();
+    if span.size == 0 {
+        return Ok(Vec::new());
+    }
+    if !engine.is_serial()
+        && let Some(small) = engine.mailbox.fetch(&span, || engine.submission())?
+    {
+        return Ok(small);
+    }
+    let string = values::blank_string(span.size)?;
+    read_into(engine, &span, Host::take(string, Access::Write)?)?;
+    values::bytes(string, "the elements")
+}
+
+pub fn numbers(engine: &Engine, dense: &Dense) -> Result<Vec<Number>> {
+    let scalar = dense.scalar();
+    let bytes = bytes(engine, dense)?;
+    Ok(bytes.chunks_exact(scalar.size()).filter_map(|element| scalar.decode(element)).collect())
+}

@@ -1,0 +1,161 @@
+//! Where an array's elements lie in their buffer.
+
+use crate::compute::model::run::Run;
+use crate::compute::model::shape;
+use crate::compute::model::shape::Shape;
+
+/// The elements between neighbours along each axis.
+pub type Strides = smallvec::SmallVec<[isize; 4]>;
+
+/// An empty layout addresses nothing, so its offset and strides may be anything, and their sums may wrap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    /// The place of the first element.
+    pub offset: usize,
+    pub shape: Shape,
+    pub strides: Strides,
+}
+
+impl Layout {
+    /// Row-major, from the start of the buffer.
+    pub fn dense(shape: &[usize]) -> Self {
+        let mut strides = Strides::from_elem(0, shape.len());
+        let mut stride = 1isize;
+        for (slot, length) in strides.iter_mut().zip(shape).rev() {
+            *slot = stride;
+            stride = stride.wrapping_mul(*length as isize);
+        }
+        Self { offset: 0, shape: Shape::from_slice(shape), strides }
+    }
+
+    /// One element at `offset`, to which axes can be added.
+    pub fn point(offset: usize) -> Self {
+        Self { offset, shape: Shape::new(), strides: Strides::new() }
+    }
+
+    pub fn size(&self) -> usize {
+        shape::size(&self.shape)
+    }
+
+    /// Each axis's length and stride.
+    pub fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
+        self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    /// Whether the elements lie side by side, in row-major order.
+    pub fn is_dense(&self) -> bool {
+        let mut expected = 1isize;
+        for (length, stride) in self.axes().rev() {
+            if length != 1 && stride != expected {
+                return self.size() == 0;
+            }
+            expected = expected.wrapping_mul(length as isize);
+        }
+        true
+    }
+
+    pub fn push_axis(&mut self, length: usize, stride: isize) {
+        self.shape.push(length);
+        self.strides.push(stride);
+    }
+
+    /// Moves the first element by `steps` along an axis of this `stride`.
+    pub fn advance(&mut self, steps: usize, stride: isize) {
+        self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(steps as isize));
+    }
+
+    /// Adds an axis that takes `run` from an axis of this `stride`.
+    pub fn push_run(&mut self, run: Run, stride: isize) {
+        self.advance(run.first, stride);
+        self.push_axis(run.count, stride.wrapping_mul(run.step));
+    }
+
+    /// With its axes in `order`, which names each once.
+    pub fn permuted(&self, order: &[usize]) -> Self {
+        Self {
+            offset: self.offset,
+            shape: order.iter().map(|axis| self.shape[*axis]).collect(),
+            strides: order.iter().map(|axis| self.strides[*axis]).collect(),
+        }
+    }
+
+    /// The strides that walk it as if it had a broadcast shape of `rank` axes.
+    pub fn stretched(&self, rank: usize) -> Strides {
+        let mut strides = Strides::from_elem(0, rank);
+        for (slot, (length, stride)) in strides.iter_mut().rev().zip(self.axes().rev()) {
+            if length != 1 {
+                *slot = stride;
+            }
+        }
+        strides
+    }
+
+    /// The same elements in the same order, with another shape of the same size. `None` if no strides give that.
+    pub fn reshaped(&self, shape: &[usize]) -> Option<Self> {
+        let mut layout = Self { offset: self.offset, ..Self::dense(shape) };
+        if self.is_dense() {
+            return Some(layout);
+        }
+        let mut old_axes = self.axes().rev().filter(|(length, _)| *length != 1);
+        // What is left of the old axes that have been taken so far, as one evenly spaced run.
+        let mut left = 1;
+        let mut stride = 1;
+        for (slot, length) in layout.strides.iter_mut().zip(shape).rev() {
+            while left % length != 0 {
+                let (next_length, next_stride) = old_axes.next()?;
+                if left == 1 {
+                    stride = next_stride;
+                } else if next_stride != stride * left as isize {
+                    return None;
+                }
+                left *= next_length;
+            }
+            *slot = stride;
+            stride *= *length as isize;
+            left /= length;
+        }
+        Some(layout)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout(offset: usize, axes: &[(usize, isize)]) -> Layout {
+        let mut layout = Layout::point(offset);
+        axes.iter().for_each(|(length, stride)| layout.push_axis(*length, *stride));
+        layout
+    }
+
+    fn places(layout: &Layout) -> Vec<isize> {
+        layout.axes().fold(vec![layout.offset as isize], |places, (length, stride)| {
+            let along = |place: isize| (0..length as isize).map(move |step| place + step * stride);
+            places.into_iter().flat_map(along).collect()
+        })
+    }
+
+    #[test]
+    fn axes_of_length_one_do_not_count_against_density() {
+        assert!(layout(3, &[(1, 99), (4, 1), (1, 0)]).is_dense());
+        assert!(layout(3, &[(0, 99), (4, 2)]).is_dense());
+        assert!(!layout(3, &[(4, -1)]).is_dense());
+    }
+
+    #[test]
+    fn a_reshape_keeps_the_places_in_order() {
+        let every_other = layout(1, &[(4, 12), (6, 2)]);
+        let block = layout(1, &[(4, 10), (6, 1)]);
+        let cases: [(&Layout, &[usize]); 4] = [
+            (&every_other, &[24]),
+            (&every_other, &[3, 1, 8]),
+            (&block, &[2, 2, 3, 2]),
+            (&block, &[1, 4, 6]),
+        ];
+        for (layout, shape) in cases {
+            assert_eq!(layout.reshaped(shape).as_ref().map(places), Some(places(layout)));
+        }
+        assert_eq!(block.reshaped(&[24]), None);
+        assert_eq!(block.reshaped(&[6, 4]), None);
+    }
+}

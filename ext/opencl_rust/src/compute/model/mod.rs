@@ -1,0 +1,9 @@
+//! Plain values and pure functions: types, shapes, layouts and the table of operations.
+
+pub mod bin_edges;
+pub mod fault;
+pub mod layout;
+pub mod operations;
+pub mod run;
+pub mod shape;
+pub mod types;

@@ -1,0 +1,69 @@
+//! Shapes, and how they broadcast.
+
+use crate::compute::model::fault::{Checked, fault};
+
+pub type Shape = smallvec::SmallVec<[usize; 4]>;
+
+pub const MOST_AXES: usize = 32;
+
+/// The number of elements. A shape too large to count gives `usize::MAX`, which no device holds.
+pub fn size(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |size, length| size.saturating_mul(*length))
+}
+
+/// Refuses a shape that no array can have.
+pub fn check(shape: &[usize]) -> Checked<()> {
+    if !(1..=MOST_AXES).contains(&shape.len()) {
+        fault!(Argument, "a shape has 1 to {MOST_AXES} axes, not {}", shape.len());
+    }
+    let mut lengths = shape.iter().filter(|length| **length > 0);
+    let is_countable = lengths.try_fold(1usize, |size, length| size.checked_mul(*length)).is_some();
+    if shape.contains(&0) && !is_countable {
+        fault!(Argument, "the shape {shape:?} is too large to address");
+    }
+    Ok(())
+}
+
+/// Aligns two shapes at their last axes, where each pair must be equal or hold a 1.
+pub fn broadcast(one: &[usize], other: &[usize]) -> Checked<Shape> {
+    let (longer, shorter) = if one.len() < other.len() { (other, one) } else { (one, other) };
+    let mut joined = Shape::from_slice(longer);
+    for (length, given) in joined.iter_mut().rev().zip(shorter.iter().rev()) {
+        if *length == 1 {
+            *length = *given;
+        } else if *given != 1 && given != length {
+            fault!(Argument, "the shapes {one:?} and {other:?} do not match");
+        }
+    }
+    Ok(joined)
+}
+
+/// Refuses a shape that does not broadcast to `target`.
+pub fn must_stretch(shape: &[usize], target: &[usize]) -> Checked<()> {
+    if broadcast(shape, target)?[..] != *target {
+        fault!(Argument, "the shapes {shape:?} and {target:?} do not match");
+    }
+    Ok(())
+}
+
+/// An axis that counts from the end if it is negative.
+pub fn axis(axis: i128, shape: &[usize]) -> Checked<usize> {
+    let rank = shape.len() as i128;
+    if !(-rank..rank).contains(&axis) {
+        fault!(Argument, "axis {axis} is out of range for the shape {shape:?}");
+    }
+    Ok(axis.rem_euclid(rank) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_broadcast_from_their_last_axes() {
+        assert_eq!(broadcast(&[2, 1, 3], &[4, 1]), Ok(Shape::from_slice(&[2, 4, 3])));
+        assert_eq!(broadcast(&[1], &[5, 0]), Ok(Shape::from_slice(&[5, 0])));
+        assert!(broadcast(&[0], &[2]).is_err());
+        assert!(must_stretch(&[3], &[1]).is_err());
+    }
+}

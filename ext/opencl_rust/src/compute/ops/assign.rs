@@ -1,0 +1,111 @@
+//! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
+
+use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::fusion::{self, apply};
+use crate::compute::exec::graph::{Elements, Term};
+use crate::compute::exec::map;
+use crate::compute::exec::plan::Plan;
+use crate::compute::exec::pool::Block;
+use crate::compute::model::operations::{CHOOSE, Operation};
+use crate::compute::model::shape;
+use crate::compute::ops::index::Selection;
+use crate::compute::ops::operand::{Operand, convert};
+use crate::compute::ops::{gather, scan};
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+static STORE: Operation = Operation::new("", "$0[$1] = $2");
+
+/// Elements that are about to be written. It is made before its operands are read, so that an operand in the
+/// same storage is not taken for pending work, which would cost a copy of all of that.
+pub struct Target<'a> {
+    engine: &'a Engine,
+    elements: Elements,
+    block: Arc<Block>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(array: &'a Array) -> Result<Self> {
+        let (elements, block) = array.lend()?;
+        Ok(Self { engine: &array.engine, elements, block })
+    }
+
+    /// `elements`, or a copy of them if writing the target could change them.
+    fn apart(&self, elements: Elements) -> Result<Elements> {
+        let mem = &self.block.mem;
+        let overlaps = Arc::ptr_eq(&elements.contents, &self.elements.contents)
+            && elements.footprint(mem).may_overlap(&self.elements.footprint(mem));
+        if !overlaps {
+            return Ok(elements);
+        }
+        let term = Term::Elements(elements);
+        Ok(map::evaluate(self.engine, &term, term.shape(), "")?.elements)
+    }
+
+    /// An operand for [`Self::write`]. An element may be written over by the work-item that has just read it.
+    pub fn operand(&self, array: &Array) -> Result<Term> {
+        let elements = array.elements()?;
+        let is_in_step = elements.layout == self.elements.layout;
+        Ok(Term::Elements(if is_in_step { elements } else { self.apart(elements)? }))
+    }
+
+    /// `term` has the target's type.
+    pub fn write(&self, term: Term, purpose: &'static str) -> Result<()> {
+        let layout = &self.elements.layout;
+        shape::must_stretch(term.shape(), &layout.shape)?;
+        fusion::admit(self.engine, std::slice::from_ref(&term), &layout.shape)?;
+        map::run(self.engine, Plan::writing(&term, &self.block, layout), purpose)
+    }
+
+    /// Writes `value` at `addresses` in the target's buffer.
+    fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
+        let scalar = self.elements.scalar;
+        let value = match value {
+            Operand::Array(array) => Term::Elements(self.apart(array.elements()?)?),
+            number => number.term(scalar)?,
+        };
+        shape::must_stretch(value.shape(), addresses.shape())?;
+        let operands =
+            [Term::Table(self.elements.clone()), addresses, convert(self.engine, value, scalar)?];
+        let stores = apply(self.engine, &STORE, scalar, operands)?;
+        map::run(self.engine, Plan::reading(&stores, stores.shape()), "scatter")
+    }
+}
+
+pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()> {
+    let engine = &array.engine;
+    let scalar = array.scalar();
+    match (selection, value) {
+        (Selection::View(mut layout), value) => {
+            if layout.shape.is_empty() {
+                layout.push_axis(1, 1);
+            }
+            let view = array.view(layout);
+            let target = Target::new(&view)?;
+            match value {
+                Operand::Array(source) => {
+                    target.write(convert(engine, target.operand(source)?, scalar)?, "assign")
+                }
+                number => target.write(number.term(scalar)?, "fill"),
+            }
+        }
+        (Selection::Masked(mask), Operand::Number(number)) => {
+            let number = Term::number(scalar, *number)?;
+            let target = Target::new(array)?;
+            let operands = [target.operand(&mask)?, number, target.operand(array)?];
+            target.write(apply(engine, &CHOOSE, scalar, operands)?, "fill_where")
+        }
+        (Selection::Masked(mask), source) => {
+            let every_address = Term::Place(array.layout.clone());
+            let every_address =
+                Array::new(engine, map::evaluate(engine, &every_address, array.shape(), "arange")?);
+            let addresses = scan::select(&every_address, &mask)?;
+            Target::new(array)?.scatter(addresses.term()?, source)
+        }
+        (Selection::Listed(listed), value) => {
+            let target = Target::new(array)?;
+            target.scatter(gather::addresses(engine, listed, |places| target.apart(places))?, value)
+        }
+    }
+}

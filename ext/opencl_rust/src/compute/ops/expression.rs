@@ -1,0 +1,255 @@
+//! `Compute#map`, `#sum` and `#count`: a user's OpenCL C expression over named arrays and numbers.
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::cl::signature::Type;
+use crate::cl::typedef;
+use crate::compute::codegen::body::{Formula, Written};
+use crate::compute::codegen::recipe::{ARITHMETIC, Recipe, Template};
+use crate::compute::codegen::tokens::{self, Tokens};
+use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::Term;
+use crate::compute::exec::plan::Plan;
+use crate::compute::exec::{fusion, map};
+use crate::compute::model::fault::fault;
+use crate::compute::model::operations::FLOAT_TO_INTEGER;
+use crate::compute::model::types;
+use crate::compute::ops::assign::Target;
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::reduce;
+use crate::runtime::errors;
+use crate::vm;
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+/// A user's expression and its inputs, before its result is given a type.
+pub struct Expression {
+    engine: Arc<Engine>,
+    /// As the user wrote it.
+    written: String,
+    /// As the compiler gets it.
+    text: String,
+    inputs: Vec<Input>,
+    /// The inputs' common type, or a float type if the expression holds a float.
+    own_type: Scalar,
+    /// The types of its casts, and of numbers and literals that take 64 bits.
+    named_types: Vec<Scalar>,
+}
+
+struct Input {
+    name: String,
+    operand: Operand,
+    /// Its type inside the expression.
+    scalar: Scalar,
+}
+
+impl Expression {
+    /// `wanted` is the type that the caller has asked for.
+    pub fn new(
+        engine: &Arc<Engine>,
+        written: String,
+        tokens: &Tokens,
+        operands: Vec<(String, Operand)>,
+        wanted: Option<Scalar>,
+    ) -> Self {
+        let array_type = |(_, operand): &(String, Operand)| match operand {
+            Operand::Array(array) => Some(array.scalar()),
+            Operand::Number(_) => None,
+        };
+        let common = operands.iter().filter_map(array_type).reduce(types::upcast);
+        let mut named_types = tokens.named_types();
+        let uses_doubles = [common, wanted].contains(&Some(Scalar::Double))
+            || named_types.contains(&Scalar::Double);
+        let mut own_type = common.or(wanted).unwrap_or(Scalar::Int);
+        if tokens.has_floats() {
+            own_type = types::floating(own_type);
+        }
+        let mut inputs = Vec::new();
+        for (name, operand) in operands {
+            let scalar = match &operand {
+                Operand::Number(Number::Float(_)) if uses_doubles => Scalar::Double,
+                Operand::Number(number) => types::natural(*number),
+                Operand::Array(array) => array.scalar(),
+            };
+            if let Operand::Number(number) = &operand {
+                own_type = types::beside(own_type, *number);
+                if matches!(scalar, Scalar::Long | Scalar::ULong) {
+                    named_types.push(scalar);
+                }
+            }
+            inputs.push(Input { name, operand, scalar });
+        }
+        let text = format!("({}\n)", tokens.to_c(uses_doubles));
+        Self { engine: engine.clone(), written, text, inputs, own_type, named_types }
+    }
+
+    /// `text` over the inputs, of which `read` gives the arrays.
+    fn apply(
+        &self,
+        text: String,
+        result: Scalar,
+        read: impl Fn(&Array) -> Result<Term>,
+    ) -> Result<Term> {
+        let mut operands = Vec::new();
+        for input in &self.inputs {
+            operands.push(match &input.operand {
+                Operand::Array(array) => read(array)?,
+                number => number.term(input.scalar)?,
+            });
+        }
+        let names = self.inputs.iter().map(|input| tokens::renamed(&input.name)).collect();
+        fusion::apply(
+            &self.engine,
+            Formula::Written(Arc::new(Written { names, text })),
+            result,
+            operands,
+        )
+    }
+
+    /// Its text, with its value converted to `result`.
+    fn text_giving(&self, result: Scalar) -> String {
+        if self.own_type.is_float() && !result.is_float() {
+            FLOAT_TO_INTEGER.replace("$T", result.name()).replace("$0", &self.text)
+        } else {
+            self.text.clone()
+        }
+    }
+
+    /// Its values as `result`, or else in its own type.
+    pub fn values(&self, result: Option<Scalar>) -> Result<Term> {
+        let result = result.unwrap_or(self.own_type);
+        self.with_shape(self.text_giving(result), result)
+    }
+
+    /// 1 where its value is not zero, and 0 elsewhere.
+    pub fn truths(&self) -> Result<Term> {
+        self.with_shape(format!("{} != 0", self.text), Scalar::UChar)
+    }
+
+    fn with_shape(&self, text: String, result: Scalar) -> Result<Term> {
+        let values = self.apply(text, result, Array::term)?;
+        if values.shape().is_empty() {
+            fault!(Argument, "the expression has no array among its inputs, so it has no shape");
+        }
+        Ok(values)
+    }
+
+    /// It is computed at once, so that this call raises for a mistake in the expression.
+    pub fn map(&self, wanted: Option<Scalar>) -> Result<Array> {
+        let values = self.values(wanted)?;
+        if wanted.is_none() {
+            self.check_narrowing()?;
+        }
+        self.check_if_empty(&values, values.shape())?;
+        Ok(Array::new(&self.engine, map::evaluate(&self.engine, &values, values.shape(), "map")?))
+    }
+
+    pub fn map_into(&self, out: &Array) -> Result<()> {
+        let target = Target::new(out)?;
+        let values = self
+            .apply(self.text_giving(out.scalar()), out.scalar(), |array| target.operand(array))?;
+        self.check_if_empty(&values, out.shape())?;
+        target.write(values, "map")
+    }
+
+    /// A map of no elements builds no kernel, so this builds one to find the expression's mistakes.
+    fn check_if_empty(&self, values: &Term, shape: &[usize]) -> Result<()> {
+        if shape.contains(&0) {
+            let body = Plan::reading(values, values.shape()).body();
+            self.engine.compiler.built(Recipe::new(Template::Map, "map", Some(body)))?;
+        }
+        Ok(())
+    }
+
+    /// The type that holds every value of the expression, for a sum of them.
+    pub fn summed_type(&self) -> Result<Scalar> {
+        let usual = self.own_type.max(Scalar::Long);
+        let may_differ = self
+            .named_types
+            .iter()
+            .any(|named| *named == Scalar::ULong || named.size() > usual.size());
+        let real = if may_differ { self.type_beyond(Scalar::Char)? } else { None };
+        Ok(match real {
+            Some(Scalar::ULong) if !usual.is_float() => Scalar::ULong,
+            Some(real) if real.size() > usual.size() => self.engine.widest_float(),
+            _ => usual,
+        })
+    }
+
+    /// The type that the expression has in C, if it names one that may be wider than `result`. Finding it
+    /// takes a build, the first time.
+    fn type_beyond(&self, result: Scalar) -> Result<Option<Scalar>> {
+        if !self.named_types.iter().any(|named| is_wider(*named, result)) {
+            return Ok(None);
+        }
+        let mut source = ARITHMETIC.to_string();
+        for Input { name, scalar, .. } in &self.inputs {
+            source +=
+                &format!("#define {} (*(__private {} *)0)\n", tokens::renamed(name), scalar.name());
+        }
+        source += &format!("typedef __typeof__({}) opencl_rust_result;", self.text);
+        source += &typedef::probes(&["opencl_rust_result".into()]);
+        let built = match self.engine.compiler.compiled(source.into_bytes(), c"-w".into()) {
+            Ok(built) => built,
+            // The build of the expression itself gives the message for a mistake in it.
+            Err(error) if errors::is_ours(&error) => return Ok(None),
+            Err(interrupt) => return Err(interrupt),
+        };
+        Ok(match typedef::read(&built, &self.engine.queue.device, 0)? {
+            Type::Numeric(numeric) if numeric.width == 1 => Some(numeric.scalar),
+            _ => None,
+        })
+    }
+
+    /// The name and value of a number that takes 64 bits and does not fit `result`.
+    fn number_beyond(&self, result: Scalar) -> Option<(&str, i128)> {
+        let (least, most) = result.limits()?;
+        self.inputs.iter().find_map(|input| match input.operand {
+            Operand::Number(Number::Int(whole))
+                if input.scalar.size() == 8 && !(least..=most).contains(&whole) =>
+            {
+                Some((input.name.as_str(), whole))
+            }
+            _ => None,
+        })
+    }
+
+    /// Tells the user if the expression's values are wider than the type that `map` gives them unasked.
+    fn check_narrowing(&self) -> Result<()> {
+        let result = self.own_type.name();
+        let written = &self.written;
+        let Some(real) =
+            self.type_beyond(self.own_type)?.filter(|real| is_wider(*real, self.own_type))
+        else {
+            return Ok(());
+        };
+        let real = real.name();
+        let advice = format!("Give type: :{real} to keep them, or type: :{result} to convert them");
+        if let Some((name, number)) = self.number_beyond(self.own_type)
+            && !self.engine.is_recording()
+        {
+            let is_lost = format!("({result}){text} != {text}", text = self.text);
+            if reduce::any(&self.engine, self.apply(is_lost, Scalar::UChar, Array::term)?)? {
+                fault!(
+                    Range,
+                    "with {name}: {number}, the values of {written:?} do not fit in :{result}. {advice}"
+                );
+            }
+        } else if self.engine.is_first_warning(written) {
+            vm::warn(&format!(
+                "the values of {written:?} are of type {real}, and map gives an array of :{result}. {advice}"
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether converting from `one` to `other` drops bits or a fraction. A float holds integers well enough
+/// to be asked for on purpose, as by a float literal.
+fn is_wider(one: Scalar, other: Scalar) -> bool {
+    match (one.is_float(), other.is_float()) {
+        (true, false) => true,
+        (false, true) => false,
+        _ => one.size() > other.size(),
+    }
+}

@@ -1,0 +1,166 @@
+//! Counts of elements in equal bins: `kernels/histogram.cl`.
+
+use crate::cl::arg::Args;
+use crate::cl::info;
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::codegen::body::Types;
+use crate::compute::codegen::recipe::{Recipe, Template};
+use crate::compute::exec::array::Array;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::exec::graph::Term;
+use crate::compute::exec::plan::Plan;
+use crate::compute::exec::{fusion, map};
+use crate::compute::model::bin_edges::BinEdges;
+use crate::compute::model::operations::{ADD, Operation};
+use crate::compute::model::{shape, types};
+use crate::vm::base::Result;
+
+/// The kernel counts in 32 bits, so it takes no more elements than this at a time, and no more bins.
+pub const MOST: usize = i32::MAX as usize;
+
+/// The bin of `$0`, or -1. The others are as [`whole_binning`] lists them.
+static WHOLE_BIN: Operation = Operation::new(
+    "",
+    "$0 < $1 || $0 > $2 ? -1 : min((int)opencl_rust_scale((ulong)$0 - $3, $4, $5), $6)",
+);
+/// The bin of `$0`, or -1. The others are as [`searched_binning`] lists them.
+static SEARCHED_BIN: Operation = Operation::new(
+    "",
+    "!($0 >= $1[0] && ($0 < $2 || ($3 && $0 == $2))) ? -1 \
+     : opencl_rust_bin_$W($0, $1, $4, convert_int_sat(((float)$0 - $5) * $6))",
+);
+
+pub struct Bins {
+    pub count: usize,
+    pub low: Number,
+    pub high: Number,
+    /// Whether `high` itself falls in the last bin.
+    pub is_closed: bool,
+}
+
+/// The operation that finds an element's bin, and its operands after the element.
+struct Binning {
+    operation: &'static Operation,
+    operands: Vec<Term>,
+}
+
+/// Integers between Integer ends are placed by arithmetic, exactly, however large they are.
+fn whole_binning(scalar: Scalar, bins: &Bins) -> Option<Binning> {
+    let (Number::Int(low), Number::Int(high)) = (bins.low, bins.high) else { return None };
+    let (lowest, highest) = scalar.limits()?;
+    let width = u64::try_from(high.checked_sub(low)?).ok().filter(|width| *width > 0)?;
+    let least = lowest.max(low);
+    let most = highest.min(high - i128::from(!bins.is_closed));
+    let [least, most] = if least <= most { [least, most] } else { [1, 0] };
+    let operands = vec![
+        Term::integer(scalar, least).ok()?,
+        Term::integer(scalar, most).ok()?,
+        Term::integer(Scalar::ULong, (low as u64).into()).ok()?,
+        Term::integer(Scalar::ULong, bins.count as i128).ok()?,
+        Term::integer(Scalar::ULong, width.into()).ok()?,
+        Term::integer(Scalar::Int, bins.count as i128 - 1).ok()?,
+    ];
+    Some(Binning { operation: &WHOLE_BIN, operands })
+}
+
+/// An edge as a value of `scalar`: the first that belongs above it. `None` if the type has no such value.
+///
+/// For a float type that is the nearest, since the elements were rounded so too. Otherwise an element
+/// could miss the edge that it was written as.
+fn first_at(edge: f64, scalar: Scalar) -> Option<Number> {
+    match scalar.limits() {
+        Some((least, most)) => {
+            let first = (edge.ceil() as i128).max(least);
+            (first <= most).then_some(Number::Int(first))
+        }
+        None if scalar == Scalar::Double => Some(Number::Float(edge)),
+        None => {
+            let nearest = (edge as f32).max(f32::MIN);
+            nearest.is_finite().then_some(Number::Float(nearest.into()))
+        }
+    }
+}
+
+/// The upper end as a value of `scalar`, and whether that value is inside the range.
+fn upper_end(high: f64, closed: bool, scalar: Scalar) -> (Number, bool) {
+    let largest =
+        scalar.limits().map_or(Number::Float(f32::MAX.into()), |(_, most)| Number::Int(most));
+    match first_at(high, scalar) {
+        None => (largest, true),
+        Some(Number::Int(first)) => (Number::Int(first), closed && first as f64 == high),
+        Some(nearest) => {
+            (nearest, closed && (scalar == Scalar::Double || (high as f32).is_finite()))
+        }
+    }
+}
+
+/// Any other elements are compared with a table of edges, in their own type. That needs no doubles.
+fn searched_binning(engine: &Engine, scalar: Scalar, bins: &Bins) -> Result<Option<Binning>> {
+    let low = bins.low.to_f64();
+    let high = bins.high.to_f64();
+    if !(low < high && low.is_finite() && high.is_finite()) {
+        return Ok(None);
+    }
+    let edges = BinEdges::new(low, high, bins.count);
+    let mut table = info::zeroed::<u8>(engine.room(&[bins.count], scalar)?)?;
+    let mut reachable = 0;
+    for (bin, slot) in table.chunks_exact_mut(scalar.size()).enumerate() {
+        let Some(edge) = first_at(edges.lower(bin), scalar) else { break };
+        types::encode(scalar, edge, slot)?;
+        reachable += 1;
+    }
+    // If the whole range lies above the type, the table holds 0 and nothing is below an open end of 0.
+    let (end, is_closed) = if reachable == 0 {
+        (Number::Int(0), false)
+    } else {
+        upper_end(high, bins.is_closed, scalar)
+    };
+    let reachable = reachable.max(1);
+    let operands = vec![
+        Term::Table(Dense::table(engine, &table[..reachable * scalar.size()], scalar)?.elements),
+        Term::number(scalar, end)?,
+        Term::integer(Scalar::Int, is_closed.into())?,
+        Term::integer(Scalar::Int, reachable as i128 - 1)?,
+        Term::number(Scalar::Float, Number::Float(low))?,
+        Term::number(Scalar::Float, Number::Float(bins.count as f64 / (high - low)))?,
+    ];
+    Ok(Some(Binning { operation: &SEARCHED_BIN, operands }))
+}
+
+/// The counts of at most [`MOST`] values.
+fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Result<Dense> {
+    let types = Types { work: values.scalar(), result: Scalar::Int };
+    let operands = [values].into_iter().chain(binning.operands.iter().cloned());
+    let found = fusion::apply(engine, binning.operation, types, operands)?;
+    let plan = Plan::reading(&found, found.shape());
+    let built =
+        engine.compiler.built(Recipe::new(Template::Histogram, "histogram", Some(plan.body())))?;
+    let counts = map::evaluate(engine, &Term::integer(Scalar::Int, 0)?, &[bins], "fill")?;
+    let size = shape::size(found.shape());
+    let mut args = Args::from_iter([counts.arg(), int_arg(bins), long_arg(size)]);
+    plan.bind(engine, &mut args);
+    engine.run(&built, "", built.grid.groups_to_fill(size), &args)?;
+    Ok(counts)
+}
+
+/// `None` if the ends do not go up from one finite number to another.
+pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
+    let engine = &array.engine;
+    let binning = match whole_binning(array.scalar(), bins) {
+        Some(binning) => Some(binning),
+        None => searched_binning(engine, array.scalar(), bins)?,
+    };
+    let Some(binning) = binning else { return Ok(None) };
+    if array.size() <= MOST {
+        return Ok(Some(Array::new(engine, count(engine, array.term()?, bins.count, &binning)?)));
+    }
+    let dense = array.dense()?;
+    let mut total = Term::integer(Scalar::Long, 0)?;
+    for start in (0..dense.size()).step_by(MOST) {
+        let slice = dense.part(start, &[MOST.min(dense.size() - start)]);
+        let counts = count(engine, slice.term(), bins.count, &binning)?;
+        total = fusion::apply(engine, &ADD.operation, Scalar::Long, [total, counts.term()])?;
+    }
+    Ok(Some(Array::new(engine, map::evaluate(engine, &total, &[bins.count], "")?)))
+}

@@ -1,0 +1,16 @@
+//! The operations on arrays. Each takes values that have been read from Ruby's already.
+
+pub mod assign;
+pub mod create;
+pub mod elementwise;
+pub mod expression;
+pub mod gather;
+pub mod histogram;
+pub mod index;
+pub mod operand;
+pub mod product;
+pub mod random;
+pub mod reduce;
+pub mod scan;
+pub mod sort;
+pub mod view;

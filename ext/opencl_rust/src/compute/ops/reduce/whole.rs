@@ -1,0 +1,126 @@
+//! Reductions of all elements, which the host finishes.
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::Term;
+use crate::compute::exec::transfer;
+use crate::compute::model::{shape, types};
+use crate::compute::ops::reduce::geometry::Extent;
+use crate::compute::ops::reduce::kind::{ARGMAX, End, Kind, Reduction};
+use crate::compute::ops::reduce::pass::{PARTIAL, Pass};
+use crate::vm::base::Result;
+use std::cmp::Ordering;
+
+/// What one work-group found.
+struct Partial {
+    value: Number,
+    extra: Number,
+}
+
+/// An extreme, and its first place.
+struct Best {
+    value: Number,
+    place: usize,
+}
+
+/// It waits. An extreme of no elements is `None`.
+pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Option<Number>> {
+    let own = values.scalar();
+    let size = shape::size(values.shape());
+    let partials = partials(engine, reduction, values)?;
+    Ok(match reduction.kind {
+        Kind::Sum if own.is_float() => Some(Number::Float(float_total(&partials))),
+        Kind::Sum => Some(integer_total(&partials, own)),
+        Kind::Mean if own.is_float() || size == 0 => {
+            Some(Number::Float(float_total(&partials) / size as f64))
+        }
+        Kind::Mean => Some(Number::Float(integer_mean(&partials, size))),
+        Kind::Extreme(end) => best(&partials, end).map(|best| best.value),
+        Kind::Place(end) => best(&partials, end).map(|best| Number::Int(best.place as i128)),
+    })
+}
+
+/// The first place where a mask is set.
+pub fn first_true(engine: &Engine, mask: Term) -> Result<Option<usize>> {
+    let best = best(&partials(engine, &ARGMAX, mask)?, End::Most);
+    Ok(best.filter(|best| best.value != Number::Int(0)).map(|best| best.place))
+}
+
+fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<Partial>> {
+    let length = shape::size(values.shape());
+    let work = reduction.kind.working_type(engine, values.scalar());
+    // It is built even for no elements, to find the mistakes in a user's expression.
+    let pass = Pass::new(engine, reduction, values, Extent { outer: 1, length, inner: 1 })?;
+    if length == 0 {
+        return Ok(Vec::new());
+    }
+    let is_float_sum = work.is_float() && matches!(reduction.kind, Kind::Sum | Kind::Mean);
+    let extra_type = if is_float_sum { work } else { Scalar::ULong };
+    let read = |bytes: &[u8]| {
+        Some(Partial {
+            value: work.decode(bytes)?,
+            extra: extra_type.decode(&bytes[PARTIAL / 2..])?,
+        })
+    };
+    Ok(transfer::bytes(engine, &pass.partials()?)?.chunks_exact(PARTIAL).filter_map(read).collect())
+}
+
+/// Adds the partials, keeping what each addition rounds away.
+fn float_total(partials: &[Partial]) -> f64 {
+    let mut sum = 0.0f64;
+    let mut error = 0.0;
+    for Partial { value, extra } in partials {
+        let value = value.to_f64();
+        let next = sum + value;
+        let part = next - sum;
+        error += extra.to_f64() + ((sum - (next - part)) + (value - part));
+        sum = next;
+    }
+    if sum.is_finite() && error.is_finite() { sum + error } else { sum }
+}
+
+/// The lower 64 bits of an integer.
+fn bits(number: Number) -> u64 {
+    number.whole().unwrap_or_default() as u64
+}
+
+fn integer_total(partials: &[Partial], own: Scalar) -> Number {
+    let total = partials.iter().fold(0u64, |sum, partial| sum.wrapping_add(bits(partial.value)));
+    Number::Int(if types::is_signed(own) { (total as i64).into() } else { total.into() })
+}
+
+fn integer_mean(partials: &[Partial], size: usize) -> f64 {
+    let wide = |partial: &Partial| {
+        (i128::from(bits(partial.extra)) << 64) | i128::from(bits(partial.value))
+    };
+    let sum: i128 = partials.iter().map(wide).sum();
+    if sum.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
+        return sum as f64 / size as f64;
+    }
+    // As a double, such a sum would be rounded before the division.
+    (sum / size as i128) as f64 + (sum % size as i128) as f64 / size as f64
+}
+
+/// If all are NaN, that is the extreme, at place 0.
+fn best(partials: &[Partial], end: End) -> Option<Best> {
+    let placed = |partial: &Partial| {
+        let place = i64::try_from(bits(partial.extra)).ok()? as usize;
+        Some(Best { value: partial.value, place })
+    };
+    let mut candidates: Vec<_> = partials.iter().filter_map(placed).collect();
+    candidates.sort_by_key(|candidate| candidate.place);
+    let best = candidates
+        .into_iter()
+        .reduce(|best, next| if beats(next.value, best.value, end) { next } else { best });
+    best.or(partials.first().map(|_| Best { value: Number::Float(f64::NAN), place: 0 }))
+}
+
+/// NaN beats nothing, and loses to anything.
+fn beats(number: Number, best: Number, end: End) -> bool {
+    let order = match (number, best) {
+        (Number::Int(one), Number::Int(other)) => Some(one.cmp(&other)),
+        _ => number.to_f64().partial_cmp(&best.to_f64()),
+    };
+    let wanted = if end == End::Least { Ordering::Less } else { Ordering::Greater };
+    order.map_or(best.to_f64().is_nan(), |order| order == wanted)
+}

@@ -1,0 +1,146 @@
+//! `OpenCL::DeviceArray`: what it tells of itself, its memory, and its other shapes.
+
+use crate::api::handles;
+use crate::cl::error::refuse;
+use crate::cl::mem::Span;
+use crate::compute::exec::array::Array;
+use crate::compute::exec::mirror;
+use crate::compute::model::shape;
+use crate::compute::model::shape::Shape;
+use crate::compute::ops::view;
+use crate::compute::ruby::read;
+use crate::compute::ruby::wrapper::{Wrapper, try_array};
+use crate::runtime::{memory, objects};
+use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
+use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::object::{self, Found};
+use crate::vm::values::{self, to_ruby};
+use magnus::prelude::*;
+use magnus::{Fixnum, Value};
+use std::sync::Arc;
+
+pub fn init() -> Result<()> {
+    objects::STAND_IN
+        .get_or_init(|| |given| try_array(given)?.as_ref().map(mirror::lend).transpose());
+    methods!(object::define::<Arc<Wrapper>>("DeviceArray")?;
+        "type" => element_type / 0,
+        "shape" => lengths / 0,
+        "size" => size / 0,
+        "bytesize" => bytesize / 0,
+        "mask?" => is_mask / 0,
+        "compute" => compute / 0,
+        "buffer" => buffer / 0,
+        "reshape" => reshape / any,
+        "transpose" => transpose / any,
+        "release" => release / 0,
+        "_released?" => is_released / 0,
+        "_copy" => copy / 1,
+    );
+    Ok(())
+}
+
+fn element_type(array: Array) -> Value {
+    ruby().to_symbol(array.scalar().name()).as_value()
+}
+
+fn lengths(array: Array) -> Result<Value> {
+    values::array(array.shape().iter().copied(), Ok)
+}
+
+fn size(array: Array) -> usize {
+    array.size()
+}
+
+fn bytesize(array: Array) -> usize {
+    array.size() * array.scalar().size()
+}
+
+fn is_mask(array: Array) -> bool {
+    array.is_mask
+}
+
+fn compute(this: Value) -> Result<Value> {
+    Array::try_convert(this)?.compute()?;
+    Ok(this)
+}
+
+fn buffer(array: Array) -> Result<Value> {
+    if !array.layout.is_dense() {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "this view's elements do not lie side by side, so no Buffer holds them. Pass the view itself, or its dup"
+        );
+    }
+    let Span { mem, offset, size, .. } = mirror::lend(&array)?.span;
+    if size == mem.size || size == 0 {
+        return Ok(objects::wrap_mem(mem));
+    }
+    if !offset.is_multiple_of(mem.alignment()) {
+        refuse!(
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "this view begins at byte {offset}, and a Buffer can begin only at a multiple of {}. Pass the view \
+             itself, or its dup",
+            mem.alignment()
+        );
+    }
+    Ok(objects::wrap_mem(Arc::new(memory::retrying(|| mem.sub_buffer(0, offset, size))?)))
+}
+
+/// Wraps a view, which is frozen if its array is.
+pub fn view_of(this: Value, view: Array) -> Value {
+    let view = to_ruby(view);
+    if this.is_frozen() {
+        view.freeze();
+    }
+    view
+}
+
+/// `reshape(*lengths)`. One length may be -1, nil or true, and is then worked out.
+fn reshape(this: Value, args: &[Value]) -> Result<Value> {
+    let array = Array::try_convert(this)?;
+    let read_length = |length: Value| {
+        let is_open = length.is_nil()
+            || values::is_true(length)
+            || Fixnum::from_value(length).is_some_and(|number| number.to_i64() == -1);
+        if is_open { Ok(None) } else { read::count(length, "a size in a shape").map(Some) }
+    };
+    let args = ruby().ary_new_from_values(args);
+    let given = values::leaves(args.as_value(), read_length)?;
+    let known: Shape = given.iter().flatten().copied().collect();
+    let open_length = array.size() / shape::size(&known).max(1);
+    let shape: Shape = given.iter().map(|length| length.unwrap_or(open_length)).collect();
+    shape::check(&shape)?;
+    if shape::size(&shape) != array.size() || known.len() + 1 < given.len() {
+        let asked: Value = args.funcall(id!("flatten"), ())?;
+        raise!(
+            exception_arg_error,
+            "the shape {} does not hold the {} elements of {:?}",
+            asked.inspect(),
+            array.size(),
+            array.shape()
+        );
+    }
+    Ok(view_of(this, view::reshape(&array, &shape)?))
+}
+
+/// `transpose(*axes)`
+fn transpose(array: Array, args: &[Value]) -> Result<Array> {
+    let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), array.shape())?;
+    view::transpose(&array, order)
+}
+
+/// Views and pending results keep the memory that they need.
+fn release(this: Value) {
+    object::peek(this, |wrapper: &Arc<Wrapper>| wrapper.release());
+}
+
+fn is_released(this: Value) -> bool {
+    !matches!(object::peek(this, |wrapper: &Arc<Wrapper>| wrapper.array()), Found::Holding(Some(_)))
+}
+
+fn copy(this: Value, original: Array) -> Result<()> {
+    handles::must_be_empty::<Arc<Wrapper>>(this)?;
+    object::replace(this, Some(Wrapper::new(original.duplicate()?)));
+    Ok(())
+}

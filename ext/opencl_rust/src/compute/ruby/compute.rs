@@ -1,0 +1,51 @@
+//! `OpenCL::Compute`, and the exceptions for its callers' mistakes.
+
+use crate::cl::queue::Queue;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::fusion;
+use crate::compute::exec::pool::Pool;
+use crate::compute::model::fault::{Fault, FaultKind};
+use crate::runtime::objects::{Releasable, This, get};
+use crate::runtime::{drafts, memory, wait};
+use crate::vm::base::{Result, ruby};
+use crate::vm::define::methods;
+use crate::vm::object;
+use crate::vm::object::shared;
+use magnus::Value;
+use std::sync::Arc;
+
+shared!(Engine);
+impl Releasable for Engine {}
+
+impl From<Fault> for magnus::Error {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        let class = match fault.kind {
+            FaultKind::Argument => ruby().exception_arg_error(),
+            FaultKind::Index => ruby().exception_index_error(),
+            FaultKind::Range => ruby().exception_range_error(),
+            FaultKind::Type => ruby().exception_type_error(),
+        };
+        Self::new(class, fault.message)
+    }
+}
+
+pub fn init() -> Result<()> {
+    memory::EMPTY_POOLS.get_or_init(|| Pool::empty_all);
+    wait::FINISH_DEFERRED_WORK.get_or_init(|| fusion::finish_everywhere);
+    methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1, "finish" => finish / 0);
+    Ok(())
+}
+
+fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
+    object::replace(this, Some(Engine::new(queue)?));
+    Ok(())
+}
+
+fn finish(this: Value) -> Result<Value> {
+    let engine = get::<Engine>(this)?;
+    drafts::must_not_be_recording(&engine.queue, "a wait")?;
+    fusion::start_unread(&engine)?;
+    wait::finish(&engine.queue)?;
+    Ok(this)
+}

@@ -1,0 +1,161 @@
+//! `Compute#map`, `#sum` and `#count`.
+
+use crate::cl::scalar::Scalar;
+use crate::compute::codegen::tokens::Tokens;
+use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
+use crate::compute::ops::expression::Expression;
+use crate::compute::ops::reduce::{self, Reduced, kind};
+use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::{host_types, read, source, upload};
+use crate::runtime::objects::This;
+use crate::vm;
+use crate::vm::base::{Result, id, nil, raise};
+use crate::vm::define::methods;
+use crate::vm::values::{self, optional, to_ruby};
+use magnus::prelude::*;
+use magnus::{RArray, RHash, Value};
+use std::sync::Arc;
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("Compute")?; "_map" => map / 4, "_sum" => sum / 3, "_count" => count / 2);
+    Ok(())
+}
+
+/// An expression and its keywords, as they were given.
+struct Call {
+    written: String,
+    tokens: Tokens,
+    /// The name of each input, and its place in `values`.
+    inputs: Vec<(String, usize)>,
+    values: RArray,
+}
+
+impl Call {
+    fn read(text: Value, keywords: RHash) -> Result<Self> {
+        let keys: Value = keywords.funcall(id!("keys"), ())?;
+        let values = keywords.funcall(id!("values"), ())?;
+        let keys = RArray::try_convert(keys)?.into_iter();
+        let names = keys
+            .map(|name| source::identifier(name, "an input's name"))
+            .collect::<Result<Vec<_>>>()?;
+        let written = String::from_utf8_lossy(&values::bytes(text, "the expression")?).into_owned();
+        let tokens = Tokens::read(&written, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
+        Ok(Self { written, tokens, inputs: names.into_iter().zip(0..).collect(), values })
+    }
+
+    /// Takes a keyword as an option, unless the expression names it. It is nil if there is none.
+    fn take_option(&mut self, option: &str) -> Value {
+        let found = self.inputs.iter().position(|(name, _)| name == option);
+        match found.filter(|_| !self.tokens.names(option)) {
+            Some(index) => values::element(self.values, self.inputs.remove(index).1),
+            None => nil(),
+        }
+    }
+
+    /// An input that a reduction does not use is most likely a misspelt option.
+    fn warn_of_unused_inputs(&self, engine: &Engine) -> Result<()> {
+        for (name, _) in self.inputs.iter().filter(|(name, _)| !self.tokens.names(name)) {
+            let warning =
+                format!("the expression {:?} does not use the input {name}:", self.written);
+            if engine.is_first_warning(&warning) {
+                vm::warn(&warning)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `wanted` is the type that the caller has asked for.
+    fn into_expression(self, engine: &Arc<Engine>, wanted: Option<Scalar>) -> Result<Expression> {
+        let mut has_doubles = wanted == Some(Scalar::Double);
+        for (_, place) in &self.inputs {
+            has_doubles |= is_double_array(values::element(self.values, *place))?;
+        }
+        let floats = if has_doubles { Scalar::Double } else { Scalar::Float };
+        let mut operands = Vec::new();
+        for (name, place) in self.inputs {
+            operands.push((
+                name,
+                upload::operand(engine, values::element(self.values, place), floats)?,
+            ));
+        }
+        Ok(Expression::new(engine, self.written, &self.tokens, operands, wanted))
+    }
+}
+
+fn is_double_array(given: Value) -> Result<bool> {
+    match try_array(given)? {
+        Some(array) => Ok(array.scalar() == Scalar::Double),
+        None => Ok(host_types::element_type(given)? == Some(Scalar::Double)),
+    }
+}
+
+/// `map(expression, into:, type:, **inputs)`
+fn map(
+    This(engine): This<Engine>,
+    text: Value,
+    keywords: RHash,
+    into: Value,
+    wanted: Value,
+) -> Result<Value> {
+    let wanted = optional(wanted, read::element_type)?;
+    let Some(out) = optional(into, Array::try_convert)? else {
+        return Call::read(text, keywords)?
+            .into_expression(&engine, wanted)?
+            .map(wanted)
+            .map(to_ruby);
+    };
+    into.check_frozen()?;
+    out.must_be_on(&engine)?;
+    if let Some(wanted) = wanted.filter(|wanted| *wanted != out.scalar()) {
+        raise!(
+            exception_arg_error,
+            "type: is :{}, but into: is an array of :{}",
+            wanted.name(),
+            out.scalar().name()
+        );
+    }
+    Call::read(text, keywords)?.into_expression(&engine, Some(out.scalar()))?.map_into(&out)?;
+    Ok(into)
+}
+
+/// A reduction's expression, and its options.
+struct Reducing {
+    expression: Expression,
+    axis: Value,
+    keepdims: Value,
+}
+
+impl Reducing {
+    fn read(
+        engine: &Arc<Engine>,
+        text: Value,
+        keywords: RHash,
+        wanted: Option<Scalar>,
+    ) -> Result<Self> {
+        let mut call = Call::read(text, keywords)?;
+        let axis = call.take_option("axis");
+        let keepdims = call.take_option("keepdims");
+        call.warn_of_unused_inputs(engine)?;
+        Ok(Self { expression: call.into_expression(engine, wanted)?, axis, keepdims })
+    }
+}
+
+/// `sum(expression, type:, axis:, keepdims:, **inputs)`. Values are summed as the expression gives them, before
+/// any narrowing to the inputs' type.
+fn sum(This(engine): This<Engine>, text: Value, keywords: RHash, wanted: Value) -> Result<Reduced> {
+    let wanted = optional(wanted, read::element_type)?;
+    let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, wanted)?;
+    let scalar = wanted.map_or_else(|| expression.summed_type(), Ok)?;
+    let values = expression.values(Some(scalar))?;
+    let axes = read::axes(axis, keepdims, values.shape())?;
+    reduce::reduce(&engine, &kind::SUM, values, axes)
+}
+
+/// `count(expression, axis:, keepdims:, **inputs)`
+fn count(This(engine): This<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
+    let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, None)?;
+    let values = expression.truths()?;
+    let axes = read::axes(axis, keepdims, values.shape())?;
+    reduce::count(&engine, values, axes)
+}

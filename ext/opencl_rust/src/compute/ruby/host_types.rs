@@ -1,0 +1,73 @@
+//! The types of Numo and NArray that go with ours.
+
+use crate::cl::scalar::Scalar;
+use crate::vm;
+use crate::vm::base::{Result, id, ruby};
+use crate::vm::host_memory::narray::{is_narray, is_numo};
+use magnus::Value;
+use magnus::prelude::*;
+
+struct HostType {
+    scalar: Scalar,
+    numo_class: &'static str,
+    narray_code: Option<u8>,
+}
+
+const fn row(scalar: Scalar, numo_class: &'static str, narray_code: Option<u8>) -> HostType {
+    HostType { scalar, numo_class, narray_code }
+}
+
+const HOST_TYPES: [HostType; 10] = [
+    row(Scalar::Char, "Numo::Int8", None),
+    row(Scalar::UChar, "Numo::UInt8", Some(1)),
+    row(Scalar::Short, "Numo::Int16", Some(2)),
+    row(Scalar::UShort, "Numo::UInt16", None),
+    row(Scalar::Int, "Numo::Int32", Some(3)),
+    row(Scalar::UInt, "Numo::UInt32", None),
+    row(Scalar::Long, "Numo::Int64", None),
+    row(Scalar::ULong, "Numo::UInt64", None),
+    row(Scalar::Float, "Numo::SFloat", Some(4)),
+    row(Scalar::Double, "Numo::DFloat", Some(5)),
+];
+
+fn find(is_wanted: impl Fn(&HostType) -> bool) -> Option<&'static HostType> {
+    HOST_TYPES.iter().find(|row| is_wanted(row))
+}
+
+/// The type of the elements, if `given` is an array of either library and we have that type.
+pub fn element_type(given: Value) -> Result<Option<Scalar>> {
+    let mut found = None;
+    if is_numo(given)? {
+        let class = given.class().to_string();
+        found = find(|row| row.numo_class == class);
+    } else if is_narray(given)? {
+        let code: u8 = given.funcall(id!("typecode"), ())?;
+        found = find(|row| row.narray_code == Some(code));
+    }
+    Ok(found.map(|row| row.scalar))
+}
+
+pub fn narray_code(scalar: Scalar) -> Option<u8> {
+    find(|row| row.scalar == scalar)?.narray_code
+}
+
+/// A class, whose library is loaded if it has not been.
+pub fn library_class(feature: &str, name: &str) -> Result<Value> {
+    let object = ruby().class_object();
+    if !object.funcall::<_, _, bool>(id!("const_defined?"), (name,))? {
+        let _: Value = object.funcall(id!("require"), (feature,))?;
+    }
+    object.funcall(id!("const_get"), (name,))
+}
+
+pub fn numo_class(scalar: Scalar) -> Result<Value> {
+    let name = find(|row| row.scalar == scalar).map_or("", |row| row.numo_class);
+    let class = library_class("numo/narray", name)?;
+    notice_numo()?;
+    Ok(class)
+}
+
+/// Lets the Ruby layer prepare Numo, which may have been loaded after the last Compute was made.
+pub fn notice_numo() -> Result<()> {
+    vm::constant("NumoOperand")?.funcall::<_, _, Value>(id!("register"), ()).map(drop)
+}

@@ -1,0 +1,175 @@
+//! `Compute#image`, `#sampler` and `#read`.
+
+use crate::api::convert::boolean;
+use crate::cl::commands::images::{self, Pitches};
+use crate::cl::geometry;
+use crate::cl::host_bytes::Direction;
+use crate::cl::image::{ImageFormat, ImageRequest, ImageShape, Window};
+use crate::cl::mem::{Mem, MemClass};
+use crate::cl::sampler::{Sampler, SamplerSettings};
+use crate::cl::scalar::Scalar;
+use crate::compute::exec::engine::Engine;
+use crate::compute::model::shape;
+use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::{download, read};
+use crate::runtime::host::Host;
+use crate::runtime::initial_memory;
+use crate::runtime::objects::{self, This};
+use crate::tables::constants::{
+    CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
+    CL_ADDRESS_REPEAT, CL_BGRA, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT,
+    CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_R, CL_RG, CL_RGBA, CL_SIGNED_INT8, CL_SIGNED_INT16,
+    CL_SIGNED_INT32, CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16,
+    CL_UNSIGNED_INT32,
+};
+use crate::vm;
+use crate::vm::base::{Result, id, raise};
+use crate::vm::define::methods;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::{object, values};
+use magnus::Value;
+use magnus::prelude::*;
+
+/// A format's name is a channel order and then a channel type: `:rgba8`, `:r32f`.
+const ORDERS: [(&str, u32); 4] = [("rgba", CL_RGBA), ("bgra", CL_BGRA), ("rg", CL_RG), ("r", CL_R)];
+const CHANNELS: [(&str, u32); 10] = [
+    ("8", CL_UNORM_INT8),
+    ("16", CL_UNORM_INT16),
+    ("16f", CL_HALF_FLOAT),
+    ("32f", CL_FLOAT),
+    ("8i", CL_SIGNED_INT8),
+    ("16i", CL_SIGNED_INT16),
+    ("32i", CL_SIGNED_INT32),
+    ("8ui", CL_UNSIGNED_INT8),
+    ("16ui", CL_UNSIGNED_INT16),
+    ("32ui", CL_UNSIGNED_INT32),
+];
+const ADDRESSING: [(&str, u32); 5] = [
+    ("none", CL_ADDRESS_NONE),
+    ("clamp_to_edge", CL_ADDRESS_CLAMP_TO_EDGE),
+    ("clamp", CL_ADDRESS_CLAMP),
+    ("repeat", CL_ADDRESS_REPEAT),
+    ("mirrored_repeat", CL_ADDRESS_MIRRORED_REPEAT),
+];
+const FILTERS: [(&str, u32); 2] = [("nearest", CL_FILTER_NEAREST), ("linear", CL_FILTER_LINEAR)];
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("Compute")?; "_image" => create_image / 3, "_sampler" => create_sampler / 3, "read" => read_bytes / 1);
+    Ok(())
+}
+
+fn find(table: &[(&str, u32)], name: &[u8]) -> Option<u32> {
+    table.iter().find(|row| row.0.as_bytes() == name).map(|row| row.1)
+}
+
+fn names(table: &[(&str, u32)]) -> String {
+    table.iter().map(|row| row.0).collect::<Vec<_>>().join(", ")
+}
+
+fn choose(table: &[(&str, u32)], given: Value, key: &str) -> Result<u32> {
+    match find(table, &values::name(given, key)?) {
+        Some(found) => Ok(found),
+        None => {
+            raise!(exception_arg_error, "{key} is one of {}, not {}", names(table), given.inspect())
+        }
+    }
+}
+
+fn format(given: Value) -> Result<[u32; 2]> {
+    let name = values::name(given, "format:")?;
+    let (order, channel) = name.split_at(name.iter().position(u8::is_ascii_digit).unwrap_or(0));
+    match find(&ORDERS, order).zip(find(&CHANNELS, channel)) {
+        Some(format) => Ok(format.into()),
+        None => raise!(
+            exception_arg_error,
+            "unknown format {}; one of {} is followed by one of {}, as in :rgba8",
+            given.inspect(),
+            names(&ORDERS),
+            names(&CHANNELS)
+        ),
+    }
+}
+
+fn create_image(
+    This(engine): This<Engine>,
+    bytes: Value,
+    extents: Value,
+    name: Value,
+) -> Result<Value> {
+    let extents = read::shape(extents)?;
+    let [order, channel] = format(name)?;
+    if extents.len() > 3 || extents.contains(&0) {
+        raise!(exception_arg_error, "an image's shape is 1 to 3 positive sizes, not {extents:?}");
+    }
+    let size = shape::size(&extents)
+        .saturating_mul(geometry::pixel_size(order, channel).unwrap_or_default());
+    let pixels = match try_array(bytes)? {
+        Some(array) => download::to_binary(array)?,
+        None if bytes.is_nil() => {
+            engine.room(&[size], Scalar::UChar)?;
+            values::binary(&[0]).funcall(id!("*"), (size,))?
+        }
+        None => bytes,
+    };
+    if let Some(length) =
+        Host::take(pixels, Access::ReadNow)?.length().filter(|length| *length != size)
+    {
+        raise!(
+            exception_arg_error,
+            "an image of shape {extents:?} and format {} takes {size} bytes, not {length}",
+            name.inspect()
+        );
+    }
+    let size = std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(0));
+    let request = ImageRequest {
+        context: &engine.queue.context,
+        format: ImageFormat { order, channel_type: channel },
+        shape: ImageShape::plain(size, extents.len()),
+        source: None,
+        flags: CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+        properties: &Default::default(),
+    };
+    initial_memory::create_image(&request, pixels).map(objects::wrap_mem)
+}
+
+fn create_sampler(
+    This(engine): This<Engine>,
+    address: Value,
+    filter: Value,
+    normalized: Value,
+) -> Result<Value> {
+    let (mode, filter) =
+        (choose(&ADDRESSING, address, "address:")?, choose(&FILTERS, filter, "filter:")?);
+    let normalized = boolean(normalized, "normalized:")?;
+    if !normalized && [CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT].contains(&mode) {
+        raise!(exception_arg_error, "address: {} needs normalized: true", address.inspect());
+    }
+    let settings = SamplerSettings {
+        normalized,
+        addressing: mode,
+        filter,
+        mip_filter: None,
+        lod_min: None,
+        lod_max: None,
+    };
+    Ok(object::wrap(Sampler::create(&engine.queue.context, &settings)?))
+}
+
+/// The bytes of an image, a buffer or an array.
+fn read_bytes(This(engine): This<Engine>, given: Value) -> Result<Value> {
+    if let Some(array) = try_array(given)? {
+        engine.queue.context.must_own(&array.engine.queue.context, "the memory object")?;
+        return download::to_binary(array);
+    }
+    let Some(image) = objects::try_get::<Mem>(given)?.filter(|mem| mem.class == MemClass::Image)
+    else {
+        let span = objects::buffer(given, &engine.queue)?.span;
+        return download::read_span(&engine, &span, values::blank_string(span.size)?);
+    };
+    let window = Window::new(&engine.queue, image, [0; 3], None)?;
+    let bytes = values::blank_string(window.bytes())?;
+    let host = Host::take(bytes, Access::Write)?;
+    let submission = engine.submission()?.blocking(true).with_hosts([host]);
+    submission.submit(&images::transfer(&window, Pitches::default(), Direction::ToHost))?;
+    Ok(bytes)
+}

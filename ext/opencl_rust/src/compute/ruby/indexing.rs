@@ -1,0 +1,150 @@
+//! `DeviceArray#[]` and `#[]=`, `take` and `select`.
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::exec::array::Array;
+use crate::compute::model::run::Bounds;
+use crate::compute::ops::index::{self, Index, List, Selection};
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::{assign, gather, scan};
+use crate::compute::ruby::array::view_of;
+use crate::compute::ruby::lists::Nested;
+use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::{download, read, upload};
+use crate::vm;
+use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::define::methods;
+use crate::vm::values::{self, optional, to_ruby};
+use magnus::prelude::*;
+use magnus::{RArray, RClass, Range, Symbol, Value};
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("DeviceArray")?;
+        "[]" => get / any,
+        "[]=" => set / any,
+        "take" => take / 1,
+        "select" => select / 1,
+    );
+    Ok(())
+}
+
+fn read_selection(array: &Array, indices: &[Value]) -> Result<Selection> {
+    let indices = indices.iter().map(|index| read_index(array, *index)).collect::<Result<_>>()?;
+    index::select(&array.layout, indices)
+}
+
+fn read_index(array: &Array, index: Value) -> Result<Index> {
+    if values::is_integer(index) {
+        return values::integer(index, "an index").map(Index::Place);
+    }
+    if let Some(range) = Range::from_value(index) {
+        return read_bounds(range.beg()?, range.end()?, range.excl(), 1).map(Index::Run);
+    }
+    if let Some(truth) = read::truth(index) {
+        return Ok(if truth { Index::Whole } else { Index::Rest });
+    }
+    if Symbol::from_value(index).is_some_and(|name| values::with_name(name, |name| name == b"new"))
+    {
+        return Ok(Index::NewAxis);
+    }
+    let sequence: RClass = ruby().class_enumerator().const_get(id!("ArithmeticSequence"))?;
+    if index.is_kind_of(sequence) {
+        return read_sequence(index).map(Index::Run);
+    }
+    if try_array(index)?.is_some() || upload::is_host_array(index)? {
+        return read_list(array, index).map(Index::List);
+    }
+    raise!(
+        exception_type_error,
+        "an index is an Integer, a Range with or without a step, true, false, :new, an array of integers or a mask, not {}",
+        values::describe(index)
+    )
+}
+
+fn read_bounds(first: Value, last: Value, excludes_last: bool, step: i128) -> Result<Bounds> {
+    let read = |end| optional(end, |end| values::integer(end, "an index"));
+    Ok(Bounds { first: read(first)?, last: read(last)?, excludes_last, step })
+}
+
+/// What `(0..) % 2` and `9.step(0, -1)` give.
+fn read_sequence(sequence: Value) -> Result<Bounds> {
+    let step: Value = sequence.funcall(id!("step"), ())?;
+    if !values::is_integer(step) {
+        raise!(
+            exception_type_error,
+            "the step of an index must be an Integer, not {}",
+            values::describe(step)
+        );
+    }
+    let step = values::integer(step, "the step of an index")?;
+    if step == 0 {
+        raise!(exception_arg_error, "the step of an index cannot be 0");
+    }
+    let first = sequence.funcall(id!("begin"), ())?;
+    let last = sequence.funcall(id!("end"), ())?;
+    read_bounds(first, last, sequence.funcall(id!("exclude_end?"), ())?, step)
+}
+
+fn read_list(array: &Array, list: Value) -> Result<List> {
+    let nested = RArray::from_value(list).map(Nested::new).transpose()?;
+    let Some(nested) = nested.filter(|nested| !nested.is_mask) else {
+        let list = upload::array_operand(
+            &array.engine,
+            list,
+            Scalar::Int,
+            "expected an array of indices",
+        )?;
+        return Ok(if list.is_mask { List::Mask(list) } else { List::OnDevice(list) });
+    };
+    array.engine.room(&nested.shape, Scalar::Long)?;
+    let mut places = Vec::new();
+    nested.each_number(|number| match number {
+        Number::Int(place) => {
+            places.push(place);
+            Ok(())
+        }
+        Number::Float(float) => {
+            raise!(exception_type_error, "indices must be integers, not {float:?}")
+        }
+    })?;
+    Ok(List::OnHost { shape: nested.shape, places })
+}
+
+/// `[](*indices)`
+fn get(this: Value, indices: &[Value]) -> Result<Value> {
+    let array = Array::try_convert(this)?;
+    match read_selection(&array, indices)? {
+        Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
+        Selection::View(layout) => Ok(view_of(this, array.view(layout))),
+        Selection::Masked(mask) => scan::select(&array, &mask).map(to_ruby),
+        Selection::Listed(listed) => gather::gather(&array, listed).map(to_ruby),
+    }
+}
+
+/// `[]=(*indices, value)`
+fn set(this: Value, args: &[Value]) -> Result<()> {
+    this.check_frozen()?;
+    let array = Array::try_convert(this)?;
+    let Some((value, indices)) = args.split_last() else {
+        raise!(exception_arg_error, "wrong number of arguments (given 0, expected 1+)");
+    };
+    let selection = read_selection(&array, indices)?;
+    let value = match read::truth(*value) {
+        Some(truth) if array.is_mask => Operand::Number(Number::Int(truth.into())),
+        _ if RArray::from_value(*value).is_some() => {
+            Operand::Array(upload::array(&array.engine, *value, Some(array.scalar()))?)
+        }
+        _ => upload::operand(&array.engine, *value, array.scalar())?,
+    };
+    assign::assign(&array, selection, &value)
+}
+
+fn take(array: Array, places: Value) -> Result<Array> {
+    let complaint = "take needs an array of indices, not a number";
+    gather::take(&array, upload::array_operand(&array.engine, places, Scalar::Int, complaint)?)
+}
+
+fn select(array: Array, mask: Value) -> Result<Array> {
+    read::refuse_block()?;
+    let complaint = "select takes a mask, such as x > 0, not a number";
+    scan::select(&array, &upload::array_operand(&array.engine, mask, array.scalar(), complaint)?)
+}

@@ -1,0 +1,38 @@
+//! The classes. Only this folder reads and makes Ruby's values.
+
+mod array;
+mod choice;
+mod compute;
+mod download;
+mod expressions;
+mod host_types;
+mod images;
+mod indexing;
+mod lists;
+mod operators;
+mod profile;
+mod random;
+mod read;
+mod reductions;
+mod scope;
+mod source;
+mod upload;
+mod user_kernels;
+mod wrapper;
+
+pub fn init() -> crate::vm::Result<()> {
+    compute::init()?;
+    array::init()?;
+    choice::init()?;
+    upload::init()?;
+    download::init()?;
+    indexing::init()?;
+    operators::init()?;
+    expressions::init()?;
+    reductions::init()?;
+    random::init()?;
+    scope::init()?;
+    user_kernels::init()?;
+    images::init()?;
+    profile::init()
+}

@@ -1,0 +1,117 @@
+//! DeviceArray's operators and functions. Most are rows of `model/operations.rs`.
+
+use crate::compute::exec::array::Array;
+use crate::compute::model::operations::{BINARY, COMPARISONS, UNARY, UNEQUAL};
+use crate::compute::ops::elementwise::{self, Side};
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::reduce;
+use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::{read, upload};
+use crate::vm;
+use crate::vm::base::{Result, id, raise};
+use crate::vm::define::methods;
+use magnus::prelude::*;
+use magnus::{Range, Symbol, Value};
+use std::sync::Arc;
+
+pub fn init() -> Result<()> {
+    let class = vm::class("DeviceArray")?;
+    let comparisons = COMPARISONS.iter().map(|comparison| comparison.ruby);
+    for name in BINARY.iter().map(|method| method.ruby).chain(comparisons) {
+        class.define_method(name, magnus::method!(binary_by_name, 1))?;
+    }
+    for method in UNARY {
+        class.define_method(method.ruby, magnus::method!(unary_by_name, 0))?;
+    }
+    methods!(class;
+        "_from_left" => from_left / 2,
+        "clamp" => clamp / any,
+        "astype" => astype / 1,
+        "==" => equals / 1,
+    );
+    Ok(())
+}
+
+fn unknown<T>(name: &str) -> Result<T> {
+    raise!(exception_arg_error, "{name} is not an operator of arrays")
+}
+
+fn unary_by_name(array: Array) -> Result<Array> {
+    let name = vm::current_method_name();
+    match UNARY.iter().find(|method| method.ruby == name) {
+        Some(method) => elementwise::unary(method, &array),
+        None => unknown(name),
+    }
+}
+
+fn binary_by_name(array: Array, other: Value) -> Result<Array> {
+    binary(vm::current_method_name(), &array, Side::Left, other)
+}
+
+/// `number OPERATOR self`, which Ruby reaches through `coerce`.
+fn from_left(array: Array, operator: Symbol, other: Value) -> Result<Array> {
+    binary(&operator.name()?, &array, Side::Right, other)
+}
+
+fn binary(name: &str, array: &Array, side: Side, other: Value) -> Result<Array> {
+    let other = upload::operand(&array.engine, other, array.scalar())?;
+    if let Some(method) = BINARY.iter().find(|method| method.ruby == name) {
+        return elementwise::binary(method, array, side, &other);
+    }
+    match COMPARISONS
+        .iter()
+        .find(|row| name == if side == Side::Left { row.ruby } else { row.swapped })
+    {
+        Some(comparison) => elementwise::compare(comparison, array, &other),
+        None => unknown(name),
+    }
+}
+
+/// `clamp(least, most)` or `clamp(range)`. A bound of nil is open.
+fn clamp(array: Array, args: &[Value]) -> Result<Array> {
+    let range = args.first().and_then(|range| Range::from_value(*range));
+    let [low, high] = match (args, range) {
+        ([_], Some(range)) if !range.excl() || range.end::<Value>()?.is_nil() => {
+            [range.beg()?, range.end()?]
+        }
+        ([least, most], _) => [*least, *most],
+        _ => {
+            raise!(exception_arg_error, "clamp takes two bounds, or a Range that includes its end")
+        }
+    };
+    let read = |bound: Value| {
+        (!bound.is_nil()).then(|| upload::operand(&array.engine, bound, array.scalar())).transpose()
+    };
+    let least = read(low)?;
+    let most = read(high)?;
+    if let (Some(Operand::Number(least)), Some(Operand::Number(most))) = (&least, &most) {
+        let are_crossed = match (least.whole(), most.whole()) {
+            (Some(least), Some(most)) => least > most,
+            _ => least.to_f64() > most.to_f64(),
+        };
+        if are_crossed {
+            raise!(exception_arg_error, "the lower bound {low} is above the upper bound {high}");
+        }
+    }
+    elementwise::clamp(&array, least, most)
+}
+
+fn astype(array: Array, name: Value) -> Result<Array> {
+    elementwise::astype(&array, read::element_type(name)?)
+}
+
+fn equals(this: Value, other: Value) -> Result<bool> {
+    let array = Array::try_convert(this)?;
+    match try_array(other)? {
+        Some(twin) if twin.shape() != array.shape() => Ok(false),
+        Some(twin) if Arc::ptr_eq(&twin.engine, &array.engine) => {
+            let differences = elementwise::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
+            Ok(!reduce::any(&array.engine, differences)?)
+        }
+        None if !upload::is_host_array(other)? => Ok(false),
+        _ => {
+            let own: Value = this.funcall(id!("to_a"), ())?;
+            own.equal(other.funcall::<_, _, Value>(id!("to_a"), ())?)
+        }
+    }
+}

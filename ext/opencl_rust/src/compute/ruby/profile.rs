@@ -1,0 +1,178 @@
+//! `Compute#profile` and its report.
+
+use crate::cl;
+use crate::cl::error::refuse;
+use crate::cl::journal::Sample;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::fusion;
+use crate::runtime::objects::{Releasable, This};
+use crate::runtime::wait;
+use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
+use crate::tables::errors::CL_PROFILING_INFO_NOT_AVAILABLE;
+use crate::vm;
+use crate::vm::base::{Result, ruby};
+use crate::vm::define::methods;
+use crate::vm::object::{self, shared};
+use crate::vm::values::{self, to_ruby};
+use magnus::Value;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// One command, in nanoseconds of the device's clock.
+struct Timed {
+    name: String,
+    bytes: Option<usize>,
+    start: u64,
+    length: u64,
+}
+
+struct Report(Vec<Timed>);
+shared!(Report);
+impl Releasable for Report {}
+
+/// All commands of one name.
+#[derive(Default)]
+struct Row {
+    calls: usize,
+    seconds: f64,
+    share: f64,
+    bytes: Option<usize>,
+}
+
+pub fn init() -> Result<()> {
+    methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "_spans" => spans / 0);
+    methods!(object::define::<Arc<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
+    methods!(vm::class("Compute")?; "_profiler" => profiler / 0);
+    Ok(())
+}
+
+/// Collects a queue's commands until it is dropped.
+///
+/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+struct Profiler {
+    engine: Arc<Engine>,
+    number: u64,
+}
+shared!(Profiler);
+impl Releasable for Profiler {}
+
+impl Drop for Profiler {
+    fn drop(&mut self) {
+        if !cl::library::is_abandoned() {
+            self.engine.queue.stop_sampling(self.number);
+        }
+    }
+}
+
+fn profiler(This(engine): This<Engine>) -> Result<Value> {
+    cl::library::open()?;
+    let queue = &engine.queue;
+    if !queue.profiling {
+        refuse!(
+            CL_PROFILING_INFO_NOT_AVAILABLE,
+            "this Compute's queue was made without CommandQueue::PROFILING_ENABLE"
+        );
+    }
+    // What was asked for earlier does not belong in the report.
+    fusion::start_unread(&engine)?;
+    let number = queue.start_sampling();
+    Ok(object::wrap(Arc::new(Profiler { engine, number })))
+}
+
+fn stop(this: Value) {
+    object::replace::<Arc<Profiler>>(this, None);
+}
+
+fn report(This(profiler): This<Profiler>) -> Result<Value> {
+    let engine = &profiler.engine;
+    fusion::start_unread(engine)?;
+    let samples = engine.queue.stop_sampling(profiler.number);
+    wait::finish(&engine.queue)?;
+    // A command that failed has no times.
+    let time = |sample: &Arc<Sample>| {
+        let start = sample
+            .first
+            .as_ref()
+            .unwrap_or(&sample.last)
+            .timestamp(CL_PROFILING_COMMAND_START)
+            .ok()?;
+        let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
+        Some(Timed { name: sample.name.clone(), bytes: sample.bytes, start, length })
+    };
+    Ok(object::wrap(Arc::new(Report(samples.iter().filter_map(time).collect()))))
+}
+
+impl Report {
+    /// The longest first.
+    fn rows(&self) -> Vec<(&str, Row)> {
+        let total = self.0.iter().map(|timed| timed.length).sum::<u64>().max(1) as f64;
+        let mut rows = BTreeMap::<&str, Row>::new();
+        for timed in &self.0 {
+            let row = rows.entry(&timed.name).or_default();
+            row.calls += 1;
+            row.seconds += timed.length as f64 / 1e9;
+            row.share += timed.length as f64 / total;
+            row.bytes = timed.bytes.map(|bytes| bytes + row.bytes.unwrap_or(0));
+        }
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.sort_by(|(_, one), (_, other)| other.seconds.total_cmp(&one.seconds));
+        rows
+    }
+}
+
+fn table(This(report): This<Report>) -> String {
+    let rows = report.rows();
+    let width = rows.iter().map(|(name, _)| name.chars().count()).fold("command".len(), usize::max);
+    let line = |name: &str, calls: &str, time: &str, share: &str, rate: &str| {
+        format!("{name:width$}  {calls:>7}  {time:>12}  {share:>6}  {rate:>8}")
+            .trim_end()
+            .to_string()
+            + "\n"
+    };
+    let show = |name, row: &Row| {
+        let rate = row
+            .bytes
+            .filter(|_| row.seconds > 0.0)
+            .map(|bytes| format!("{:.2}", bytes as f64 / row.seconds / 1e9));
+        let (time, share) =
+            (format!("{:.3} ms", row.seconds * 1e3), format!("{:.1}%", row.share * 100.0));
+        line(name, &row.calls.to_string(), &time, &share, &rate.unwrap_or_default())
+    };
+    let sum = |part: fn(&Row) -> f64| {
+        rows.iter().map(|(_, row)| part(row)).fold(0.0, |sum, part| sum + part)
+    };
+    let total = Row {
+        calls: report.0.len(),
+        seconds: sum(|row| row.seconds),
+        share: sum(|row| row.share),
+        bytes: None,
+    };
+    let body: String = rows.iter().map(|(name, row)| show(name, row)).collect();
+    line("command", "calls", "device time", "share", "GB/s") + &body + &show("total", &total)
+}
+
+fn rows(This(report): This<Report>) -> Result<Value> {
+    values::array(report.rows(), |(name, Row { calls, seconds, share, bytes })| {
+        let cells = [
+            ("name", to_ruby(name)),
+            ("calls", to_ruby(calls)),
+            ("seconds", to_ruby(seconds)),
+            ("share", to_ruby(share)),
+            ("bytes", to_ruby(bytes)),
+        ];
+        Ok(ruby().hash_from_iter(cells.map(|(key, cell)| (ruby().to_symbol(key), cell))))
+    })
+}
+
+/// Each command's name, start and length in microseconds, and bytes.
+fn spans(This(report): This<Report>) -> Result<Value> {
+    let origin = report.0.iter().map(|timed| timed.start).min().unwrap_or(0);
+    values::array(&report.0, |timed| {
+        Ok((
+            timed.name.as_str(),
+            (timed.start - origin) as f64 / 1e3,
+            timed.length as f64 / 1e3,
+            timed.bytes,
+        ))
+    })
+}

@@ -1,0 +1,108 @@
+//! Reads types, shapes, axes and numbers from Ruby's values, and gives numbers back.
+
+use crate::api::argument::numbers::plain_number;
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::model::shape::Shape;
+use crate::compute::model::{shape, types};
+use crate::compute::ops::reduce::{Axes, Reduced};
+use crate::vm::base::{Result, raise, ruby};
+use crate::vm::values;
+use magnus::prelude::*;
+use magnus::{IntoValue, Ruby, Value};
+
+/// Reads `:float` and its kin.
+pub fn element_type(name: Value) -> Result<Scalar> {
+    let text = values::name(name, "the type")?;
+    match types::all().find(|scalar| scalar.name().as_bytes() == text) {
+        Some(scalar) => Ok(scalar),
+        None => {
+            let known: Vec<_> = types::all().map(|scalar| format!(":{}", scalar.name())).collect();
+            raise!(
+                exception_arg_error,
+                "unknown type {}; the types are {}",
+                name.inspect(),
+                known.join(", ")
+            )
+        }
+    }
+}
+
+/// An Integer that is not negative. `name` is what an error calls it.
+pub fn count(given: Value, name: &str) -> Result<usize> {
+    if !values::is_integer(given) {
+        raise!(exception_type_error, "{name} must be an Integer, not {}", values::describe(given));
+    }
+    match usize::try_from(values::integer(given, name)?) {
+        Ok(count) => Ok(count),
+        Err(_) => raise!(exception_arg_error, "{name} is negative: {}", given.inspect()),
+    }
+}
+
+/// A size, or an Array of sizes.
+pub fn shape(given: Value) -> Result<Shape> {
+    let lengths = values::leaves(given, |each| count(each, "a size in a shape"))?;
+    shape::check(&lengths)?;
+    Ok(lengths.into())
+}
+
+/// One axis of `shape`, or an Array of them.
+pub fn axis_list(given: Value, shape: &[usize]) -> Result<Vec<usize>> {
+    values::leaves(given, |axis| Ok(shape::axis(values::integer(axis, "an axis")?, shape)?))
+}
+
+/// The options `axis:` and `keepdims:`.
+pub fn axes(axis: Value, keepdims: Value, shape: &[usize]) -> Result<Axes> {
+    let listed = values::optional(axis, |axis| axis_list(axis, shape))?.unwrap_or_default();
+    Ok(Axes { listed, are_kept: keepdims.to_bool() })
+}
+
+pub fn number(given: Value, name: &str) -> Result<Number> {
+    match plain_number(given)? {
+        Some(number) => Ok(number),
+        None => {
+            raise!(exception_type_error, "{name} must be a number, not {}", values::describe(given))
+        }
+    }
+}
+
+/// `None` unless it is true or false.
+#[inline]
+pub fn truth(given: Value) -> Option<bool> {
+    if given.to_bool() {
+        values::is_true(given).then_some(true)
+    } else {
+        (!given.is_nil()).then_some(false)
+    }
+}
+
+/// Array's methods of the same names take a block, which here would be passed over in silence.
+pub fn refuse_block() -> Result<()> {
+    if ruby().block_given() {
+        raise!(
+            exception_arg_error,
+            "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, as in gpu.sum(\"2 * x\", x: x)"
+        );
+    }
+    Ok(())
+}
+
+impl IntoValue for Number {
+    #[inline]
+    fn into_value_with(self, _: &Ruby) -> Value {
+        match self {
+            Self::Int(whole) => {
+                i64::try_from(whole).map_or_else(|_| values::to_ruby(whole), values::to_ruby)
+            }
+            Self::Float(float) => values::to_ruby(float),
+        }
+    }
+}
+
+impl IntoValue for Reduced {
+    fn into_value_with(self, _: &Ruby) -> Value {
+        match self {
+            Self::Number(number) => values::to_ruby(number),
+            Self::Array(array) => values::to_ruby(array),
+        }
+    }
+}

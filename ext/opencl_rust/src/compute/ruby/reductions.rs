@@ -1,0 +1,107 @@
+//! DeviceArray's methods that look at many elements at once: reductions, running sums, order and histograms.
+
+use crate::api::argument::numbers::plain_number;
+use crate::cl::scalar::Number;
+use crate::compute::exec::array::Array;
+use crate::compute::ops::histogram::{self, Bins};
+use crate::compute::ops::reduce::{self, Reduced, kind};
+use crate::compute::ops::{product, scan, sort};
+use crate::compute::ruby::{read, upload};
+use crate::vm;
+use crate::vm::base::{Result, raise};
+use crate::vm::define::methods;
+use crate::vm::values;
+use magnus::prelude::*;
+use magnus::{Range, Symbol, Value};
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("DeviceArray")?;
+        "_reduce" => reduce_by_name / 3,
+        "_count" => count / 2,
+        "dot" => dot / 1,
+        "cumsum" => cumsum / 0,
+        "sort" => sorted / 0,
+        "sort_index" => sort_index / 0,
+        "_best" => best / 2,
+        "histogram" => count_bins / 2,
+    );
+    Ok(())
+}
+
+/// `sum(axis:, keepdims:)` and its kin.
+fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> Result<Reduced> {
+    read::refuse_block()?;
+    let name = name.name()?;
+    let Some(reduction) = kind::METHODS.iter().find(|reduction| reduction.name == name) else {
+        raise!(exception_arg_error, "no reduction is called {name}");
+    };
+    let axes = read::axes(axis, keepdims, array.shape())?;
+    reduce::reduce(&array.engine, reduction, array.term()?, axes)
+}
+
+/// `count(axis:, keepdims:)`
+fn count(array: Array, axis: Value, keepdims: Value) -> Result<Reduced> {
+    read::refuse_block()?;
+    let axes = read::axes(axis, keepdims, array.shape())?;
+    reduce::count(&array.engine, array.term()?, axes)
+}
+
+fn dot(left: Array, right: Value) -> Result<Reduced> {
+    let right = upload::array_operand(
+        &left.engine,
+        right,
+        left.scalar(),
+        "dot takes an array, not a number",
+    )?;
+    product::dot(&left, &right)
+}
+
+fn cumsum(array: Array) -> Result<Array> {
+    scan::cumsum(&array)
+}
+
+fn sorted(array: Array) -> Result<Array> {
+    read::refuse_block()?;
+    sort::sort(&array)
+}
+
+fn sort_index(array: Array) -> Result<Array> {
+    read::refuse_block()?;
+    sort::sort_index(&array)
+}
+
+/// `max(count)` and `min(count)`
+fn best(array: Array, wanted: Value, largest: bool) -> Result<Array> {
+    read::refuse_block()?;
+    sort::best(&array, read::count(wanted, "the number of elements")?, largest)
+}
+
+/// `histogram(bins, range)`
+fn count_bins(array: Array, bins: Value, range: Value) -> Result<Array> {
+    let count = read::count(bins, "the number of bins")?;
+    if !(1..=histogram::MOST).contains(&count) {
+        raise!(
+            exception_arg_error,
+            "the number of bins must be from 1 to {}, not {count}",
+            histogram::MOST
+        );
+    }
+    let Some(range) = Range::from_value(range) else {
+        raise!(
+            exception_type_error,
+            "the range of a histogram must be a Range, not {}",
+            values::describe(range)
+        );
+    };
+    let end = |given| plain_number(given).map(|number| number.unwrap_or(Number::Float(f64::NAN)));
+    let bins =
+        Bins { count, low: end(range.beg()?)?, high: end(range.end()?)?, is_closed: !range.excl() };
+    match histogram::histogram(&array, &bins)? {
+        Some(counts) => Ok(counts),
+        None => raise!(
+            exception_arg_error,
+            "the range of a histogram must go up from one finite number to another, not {}",
+            range.inspect()
+        ),
+    }
+}

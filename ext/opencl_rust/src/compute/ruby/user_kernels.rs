@@ -1,0 +1,122 @@
+//! `Compute#compile` and `#load`, and the launches of their kernels.
+
+use crate::api::convert::c_string;
+use crate::api::launch::{kernel_named, read_range};
+use crate::api::{kernel, program};
+use crate::cl::arg::Args;
+use crate::cl::command::Enqueued;
+use crate::cl::commands::ordering;
+use crate::cl::launch::Callee;
+use crate::cl::program::Program;
+use crate::cl::scalar::{Numeric, Scalar};
+use crate::cl::{build_options, includes, program_creation};
+use crate::compute::codegen::location;
+use crate::compute::exec::engine::Engine;
+use crate::compute::model::shape;
+use crate::compute::ruby::{read, source};
+use crate::runtime::drafts;
+use crate::runtime::launch::launch;
+use crate::runtime::objects::{This, get};
+use crate::runtime::submission::{Submission, read_waits};
+use crate::vm;
+use crate::vm::base::{Result, nil, raise};
+use crate::vm::define::methods;
+use crate::vm::object;
+use crate::vm::pin::Pin;
+use crate::vm::values::{self, optional, to_ruby, tuple};
+use magnus::prelude::*;
+use magnus::{RArray, Value};
+use std::ffi::CString;
+use std::path::PathBuf;
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("Compute")?;
+        "_compile" => compile / 4,
+        "_launch" => launch_named / 7,
+        "_relocated" => relocated / 2,
+        "local" => local / 2,
+    );
+    Ok(())
+}
+
+/// The log of a build that succeeded, with the user's file and lines.
+fn relocated(This(engine): This<Engine>, log: Value, source: Value) -> Result<String> {
+    let (log, source) = (values::bytes(log, "the log")?, values::bytes(source, "the source")?);
+    Ok(location::relocated(&String::from_utf8_lossy(&log), &source, &engine.queue.context.platform))
+}
+
+/// `file` is the absolute path that the source was read from, or nil.
+fn compile(
+    This(engine): This<Engine>,
+    text: Value,
+    file: Option<PathBuf>,
+    defines: Value,
+    options: Value,
+) -> Result<Value> {
+    let text = program::source_bytes(text)?;
+    let mut text = program_creation::without_marks(&text)?.to_vec();
+    let mut options =
+        optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
+    if let Some(file) = &file {
+        let located = source::resolve_includes(&text, file)?;
+        text = located.source;
+        options = CString::new([located.option.as_bytes(), options.as_bytes()].concat())
+            .unwrap_or(options);
+    }
+    let name = file.as_ref().map_or(&b"source"[..], |file| file.as_os_str().as_encoded_bytes());
+    // An included file may have changed since, and only the driver can tell.
+    let changeable = !includes::find(&text).is_empty()
+        || !build_options::paths(&options.to_string_lossy(), "-include").is_empty();
+    let whole = [source::definitions(defines)?, location::line_directive(name), text].concat();
+    Ok(object::wrap(if changeable {
+        engine.compiler.build(&whole, &options)
+    } else {
+        engine.compiler.compiled(whole, options)
+    }?))
+}
+
+#[allow(clippy::too_many_arguments)]
+fn launch_named(
+    This(engine): This<Engine>,
+    owner: Value,
+    name: Value,
+    given: RArray,
+    global: Value,
+    local: Value,
+    offset: Value,
+    wait_for: Value,
+) -> Result<Enqueued> {
+    let (program, mut args) = (get::<Program>(owner)?, Args::new());
+    let entry = kernel_named(&program, owner, name)?;
+    if global.is_nil() {
+        raise!(
+            exception_arg_error,
+            "missing keyword: :global, the number of work-items for kernel {}",
+            entry.name
+        );
+    }
+    let range = read_range(global, local, offset)?;
+    let mut waits = read_waits(&engine.queue, wait_for)?;
+    // The Array keeps these alive, and the pins keep them in place while they are converted.
+    let pins: smallvec::SmallVec<[_; 12]> = given.into_iter().map(Pin::new).collect();
+    let given: smallvec::SmallVec<[_; 12]> = pins.iter().map(Pin::get).collect();
+    kernel::convert_all(&program, &entry, &given, &mut args)?;
+    waits.extend(engine.waits()?);
+    let submission = Submission::new(&engine.queue, waits);
+    // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.
+    if range.global.contains(&0) && !drafts::is_recording(&engine.queue) {
+        return submission.submit(&ordering::marker_named(&entry.name));
+    }
+    let callee = Callee::Shared { program: &program, kernel: &entry, args: &args };
+    launch(submission, callee, &range)
+}
+
+/// Local memory as the classic API takes it: `[nil, bytes]`.
+fn local(_: Value, name: Value, count: Value) -> Result<RArray> {
+    let text = String::from_utf8_lossy(&values::name(name, "the type")?).into_owned();
+    let width = Numeric::parse(&text)
+        .map_or_else(|| read::element_type(name).map(Scalar::size), |numeric| Ok(numeric.size()))?;
+    let pair = tuple([nil(), to_ruby(shape::size(&read::shape(count)?).saturating_mul(width))]);
+    pair.freeze();
+    Ok(pair)
+}

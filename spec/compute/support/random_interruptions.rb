@@ -1,0 +1,34 @@
+# frozen_string_literal: true
+
+# The steps of a RandomProgram in which Timeouts and other threads get in the way.
+module RandomInterruptions
+  def time_out_a_read = operand.then { |twin| briefly { twin.array.to_a } }
+
+  # An interrupted write happens whole, or not at all.
+  def time_out_a_write
+    target = operand
+    by_kernel = pick([true, false])
+    briefly { by_kernel ? enqueue_add(target, 1).wait : target.array[false] = target.array + 1 }
+    target.add(1) unless target.right?
+    verify(target)
+  end
+
+  # Two threads read one pending result, while two others write to its input.
+  def race
+    source = operand
+    result = Twin.of(source.array * 3, source.values.map { _1 * 3 })
+    readers = Array.new(2) { Thread.new { result.verify } }
+    writers = Array.new(2) { Thread.new { 2.times { enqueue_add(source, 1) && Thread.pass } } }
+    (readers + writers).each(&:join)
+    source.add(4)
+    keep(result)
+  end
+
+  private
+
+  def briefly(&)
+    Timeout.timeout(@random.rand(1e-6..3e-4), &)
+  rescue Timeout::Error
+    nil
+  end
+end
