@@ -8,7 +8,9 @@ RSpec.describe "the examples", :compute do
   # Runs one in `folder`, and gives what it printed.
   def run(name, folder, *arguments)
     needs_speed
-    run_example(name, *arguments, folder:).tap { expect(_1).to have_attributes(err: "", success?: true) }.out
+    child = run_example(name, *arguments, folder:)
+    expect([child.success?, child.err.lines.grep_v(/\AMESA: warning: Treating load_kernel_arg/)]).to eq([true, []])
+    child.out
   end
 
   let(:folder) { Dir.mktmpdir }

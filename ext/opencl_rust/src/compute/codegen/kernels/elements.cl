@@ -26,7 +26,7 @@ INLINE R4 quad(ulong i INPUTS) {
 }
 
 /* Puts `count` elements, from `i` on, into `values`. Its inner loop is one that a CPU's compiler vectorizes. */
-INLINE void load_run(R *restrict values, ulong i, ulong count INPUTS) {
+INLINE void load_run(R *values, ulong i, ulong count INPUTS) {
     LOCATE(i);
     while (count > 0) {
         ulong along = min(count, columns - c);
