@@ -73,27 +73,28 @@ module OpenCL
       end
     end
 
-    private_constant :Profiler, :Scope
+    # What a scope looks into for the arrays that it returns. Data came with Ruby 3.2.
+    CONTAINERS = [Array, Hash, ::Struct, *(::Data if defined?(::Data.define))].freeze
+    private_constant :CONTAINERS, :Profiler, :Scope
 
     private
 
     def initialize_copy(original) = _adopt(original.queue)
     def _kernels(program) = Kernels.send(:new, self, program)
 
-    def _arrays_in(value, seen = {}.compare_by_identity)
-      return [value] if value.is_a?(DeviceArray)
-      return [] if seen.key?(value)
-
-      seen[value] = true
-      _members_of(value).flat_map { |member| _arrays_in(member, seen) }
-    end
-
-    def _members_of(value)
-      case value
-      when Array then value
-      when Hash, ::Struct, *(::Data if defined?(::Data.define)) then value.to_h.values
-      else []
+    def _arrays_in(result)
+      arrays = []
+      seen = {}.compare_by_identity
+      waiting = [result]
+      until waiting.empty?
+        case (value = waiting.pop)
+        when DeviceArray then arrays << value
+        when *CONTAINERS
+          waiting.concat(value.is_a?(Array) ? value : value.to_h.values) unless seen.key?(value)
+          seen[value] = true
+        end
       end
+      arrays
     end
 
     def _without_results(inputs)

@@ -41,7 +41,15 @@ module OpenCL
     private
 
     def initialize_copy(original) = _copy(original)
-    def _beginning = size.zero? ? "[]" : "[#{reshape(size)[0...SHOWN].to_a.join(", ")}, ...]"
+
+    # Only the first rows are read, since a strided view cannot be flattened without a copy.
+    def _beginning
+      return "[]" if size.zero?
+
+      rows = self
+      rows = rows[0] while rows.size / rows.shape.first >= SHOWN
+      "[#{rows[0...[rows.shape.first, SHOWN].min].to_a.flatten.first(SHOWN).join(", ")}, ...]"
+    end
 
     def _extreme(kind, count, axis, keepdims, &)
       return _reduce(kind, axis, keepdims, &) unless count

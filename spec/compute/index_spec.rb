@@ -67,6 +67,12 @@ RSpec.describe "indices for every axis", :compute do
     expect(line.to_a).to eq([19, 19, 18, 17, 15, 14, 13, 12, 11, 10])
   end
 
+  it "takes a value with spare leading axes of length 1" do
+    line[0..1] = [[[1, 2]]]
+    line[[2, 3]] = gpu.array([[3, 4]])
+    expect(line[..4].to_a).to eq([1, 2, 3, 4, 14])
+  end
+
   it "lets one of repeated indices win" do
     skip "Oclgrind reports that as a race" if simulated?
     line[[0, 0]] = [1, 2]

@@ -20,6 +20,11 @@ RSpec.describe "Compute#scope", :compute do
     expect([result[0], result[1][:view], result[1][:pair].array].map(&:to_a)).to eq([[2, 3], [4], [4, 5]])
   end
 
+  it "finds an array at any depth" do
+    nested = gpu.scope { 20_000.times.reduce(x + 1) { |inner, _| [inner] } }
+    expect(nested.flatten.map(&:to_a)).to eq([[2, 3]])
+  end
+
   it "hands what it returns to the scope around it" do
     inner = nil
     expect(gpu.scope { (inner = gpu.scope { x + 1 }).sum }).to eq(5)

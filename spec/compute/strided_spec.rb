@@ -40,6 +40,17 @@ RSpec.describe "a strided view", :compute do
     expect([shared.to_a, copied.to_a]).to eq([[0, 2, -1, 6, 8, 10], [0, 1, 4, 5, 8, 9]])
   end
 
+  it "gives the elements at flat indices" do
+    block = matrix[(-1..0).step(-1), 1..]
+    expect(block.take([[0, 2], [3, -1]]).to_a).to eq([[9, 11], [5, 3]])
+    expect { block.take([9]) }.to raise_naming(IndexError, "9")
+  end
+
+  it "shows its first elements" do
+    expect([matrix[true, 1..], gpu.arange(40).reshape(2, 2, 10)[false, 1..]].map(&:inspect))
+      .to match([end_with("[1, 2, 3, 5, 6, 7, 9, 10, ...]>"), end_with("[1, 2, 3, 4, 5, 6, 7, 8, ...]>")])
+  end
+
   it "appears dense to a kernel, whose writes reach the array" do
     samples.reverse_groups(queue, [3], column, [nil, 12], local_work_size: [3])
     expect(matrix.to_a).to eq([[0, 9, 2, 3], [4, 5, 6, 7], [8, 1, 10, 11]])

@@ -142,9 +142,10 @@ impl Compiler {
 
     fn options(&self, recipe: &Recipe) -> &'static CStr {
         let float_features = self.queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
-        // Oclgrind runs the optimizer's vectors of comparisons wrongly.
+        // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
+        // returns a struct.
         if recipe.body.is_some() && self.queue.context.platform.is_simulator() {
-            c"-w -cl-opt-disable"
+            c"-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE"
         } else if float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
             c"-w -cl-fp32-correctly-rounded-divide-sqrt"
         } else {

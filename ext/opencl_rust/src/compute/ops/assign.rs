@@ -62,7 +62,9 @@ impl<'a> Target<'a> {
     fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
         let scalar = self.elements.scalar;
         let value = match value {
-            Operand::Array(array) => Term::Elements(self.apart(array.elements()?)?),
+            Operand::Array(array) => {
+                Term::Elements(self.apart(trimmed(array, addresses.shape()).elements()?)?)
+            }
             number => number.term(scalar)?,
         };
         shape::must_stretch(value.shape(), addresses.shape())?;
@@ -71,6 +73,16 @@ impl<'a> Target<'a> {
         let stores = apply(self.engine, &STORE, scalar, operands)?;
         map::run(self.engine, Plan::reading(&stores, stores.shape()), "scatter")
     }
+}
+
+/// Without the leading axes of length 1 that `target` has no room for, as NumPy assigns it.
+fn trimmed(source: &Array, target: &[usize]) -> Array {
+    let mut layout = source.layout.clone();
+    while layout.shape.len() > target.len() && layout.shape[0] == 1 {
+        layout.shape.remove(0);
+        layout.strides.remove(0);
+    }
+    source.view(layout)
 }
 
 pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()> {
@@ -85,7 +97,8 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             let target = Target::new(&view)?;
             match value {
                 Operand::Array(source) => {
-                    target.write(convert(engine, target.operand(source)?, scalar)?, "assign")
+                    let values = target.operand(&trimmed(source, view.shape()))?;
+                    target.write(convert(engine, values, scalar)?, "assign")
                 }
                 number => target.write(number.term(scalar)?, "fill"),
             }

@@ -12,7 +12,7 @@ use crate::compute::model::layout::Layout;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::{run, shape, types};
 use crate::compute::ops::index::{List, Listed, Lookup, out_of_range};
-use crate::compute::ops::{create, reduce, scan, view};
+use crate::compute::ops::{create, reduce, scan};
 use crate::vm::base::Result;
 use std::sync::Arc;
 
@@ -22,6 +22,11 @@ static IS_OUTSIDE: Operation = Operation::new("", "($0 < 0 ? $1 + (ulong)$0 : (u
 /// is held inside the axis in case another queue has changed it since.
 static ADVANCE: Operation =
     Operation::new("", "$0 + (long)min($1 < 0 ? $2 + (ulong)$1 : (ulong)$1, $2 - 1) * $3");
+/// The same for a flat index `$0` of `$1` elements, which it gives counted from the start.
+static FROM_START: Operation =
+    Operation::new("", "min($0 < 0 ? $1 + (ulong)$0 : (ulong)$0, $1 - 1)");
+/// Moves address `$0` along an axis with `$2` elements in each step, length `$3` and stride `$4`, for flat index `$1`.
+static ADVANCE_FLAT: Operation = Operation::new("", "$0 + (long)($1 / $2 % $3) * $4");
 static LOOK_UP: Operation = Operation::new("", "$0[$1]");
 
 /// The place in the buffer of each selected element. `keep` gets each list that is on the device, and may copy it.
@@ -103,8 +108,11 @@ fn must_lie_inside(engine: &Engine, places: &Elements, length: usize) -> Result<
 
 /// A new array of the selected elements.
 pub fn gather(array: &Array, listed: Listed) -> Result<Array> {
+    look_up(array, addresses(&array.engine, listed, Ok)?)
+}
+
+fn look_up(array: &Array, addresses: Term) -> Result<Array> {
     let engine = &array.engine;
-    let addresses = addresses(engine, listed, Ok)?;
     let values =
         apply(engine, &LOOK_UP, array.scalar(), [Term::Table(array.computed()?), addresses])?;
     Ok(Array::new(engine, map::evaluate(engine, &values, values.shape(), "take")?)
@@ -114,12 +122,26 @@ pub fn gather(array: &Array, listed: Listed) -> Result<Array> {
 /// The elements at these places of the flattened array.
 pub fn take(array: &Array, places: Array) -> Result<Array> {
     let length = array.size();
-    let flat = view::reshape(array, &[length])?;
-    let lookup = Lookup {
-        list: List::OnDevice(places),
-        length,
-        stride: flat.layout.strides[0],
-        position: 0,
+    let list = List::OnDevice(places);
+    let Some(flat) = array.layout.reshaped(&[length]) else {
+        return look_up(array, flat_addresses(&array.engine, &array.layout, list)?);
     };
-    gather(&flat, Listed { layout: Layout::point(flat.layout.offset), lookups: vec![lookup] })
+    let lookup = Lookup { list, length, stride: flat.strides[0], position: 0 };
+    gather(array, Listed { layout: Layout::point(flat.offset), lookups: vec![lookup] })
+}
+
+/// The place in the buffer of each flat index, for a layout that no single stride walks.
+fn flat_addresses(engine: &Arc<Engine>, layout: &Layout, list: List) -> Result<Term> {
+    let count = |number: usize| Term::integer(Scalar::ULong, number as i128);
+    let places = Term::Elements(checked_places(engine, list, layout.size())?);
+    let places = apply(engine, &FROM_START, Scalar::ULong, [places, count(layout.size())?])?;
+    let mut address = Term::integer(Scalar::Long, layout.offset as i128)?;
+    let mut inner = 1;
+    for (length, stride) in layout.axes().rev().filter(|(length, _)| *length > 1) {
+        let stride = Term::integer(Scalar::Long, stride as i128)?;
+        let operands = [address, places.clone(), count(inner)?, count(length)?, stride];
+        address = apply(engine, &ADVANCE_FLAT, Scalar::Long, operands)?;
+        inner *= length;
+    }
+    Ok(address)
 }

@@ -13,7 +13,11 @@
 #endif
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#ifdef OPENCL_RUST_NO_INLINE
+#define INLINE
+#else
 #define INLINE __attribute__((always_inline))
+#endif
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
