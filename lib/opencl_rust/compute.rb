@@ -90,12 +90,14 @@ module OpenCL
         case (value = waiting.pop)
         when DeviceArray then arrays << value
         when *CONTAINERS
-          waiting.concat(value.is_a?(Array) ? value : value.to_h.values) unless seen.key?(value)
+          waiting.concat(_members_of(value)) unless seen.key?(value)
           seen[value] = true
         end
       end
       arrays
     end
+
+    def _members_of(container) = container.is_a?(Array) ? container : container.to_h.values
 
     def _without_results(inputs)
       reserved = inputs.slice(:into, :type).keys
