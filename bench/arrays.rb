@@ -26,7 +26,7 @@ class ArrayRows
   def columns = [-> { @narrow.sum(axis: 0) }, ->(sums) { plausible?(sums[-1], @narrow.shape[0] / 2.0) }]
   def transposed = [-> { @library.transposed(@square) }, ->(z) { z[-1, 1] == @square[1, -1] }]
   def running_sums = [-> { @digits.cumsum }, ->(sums) { sums[-1] == @digits.sum }]
-  def sorted = [-> { @keys.sort }, ->(keys) { keys[...999].to_a.then { _1 == _1.sort } }]
+  def sorted = [-> { @keys.sort }, ->(keys) { keys[0...999].to_a.then { _1 == _1.sort } }]
 
   def stencil
     m = @square
