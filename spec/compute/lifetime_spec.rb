@@ -179,6 +179,16 @@ RSpec.describe "the memory of arrays", :compute do
       expect(made.size).to eq(1)
     end
 
+    it_recorded "makes room in a full pool for a new size, and keeps the rest" do
+      compute = OpenCL::Compute.new(queue)
+      Array.new(17_000) { compute.zeros(1) }.each(&:release)
+      made = Recorder.calls(/clCreateBuffer/) do
+        20.times { compute.zeros(1000).release }
+        Array.new(100) { compute.zeros(1) }
+      end
+      expect(made.size).to eq(1)
+    end
+
     it_recorded "gives its spare memory back when the device is full" do
       compute = OpenCL::Compute.new(queue)
       Array.new(4) { compute.zeros(1000) }.each(&:release)

@@ -67,18 +67,35 @@ impl Stock {
         }
     }
 
+    /// Keeps a buffer, unless those of its own size fill the pool.
     fn put(&mut self, mem: &Arc<Mem>, most_bytes: usize) {
-        let fits =
-            |stock: &Self| stock.bytes + mem.size <= most_bytes && stock.buffers < MOST_BUFFERS;
-        if !fits(self) && self.by_size.len() > 1 {
-            self.keep_only(|size, _| size == mem.size);
+        if mem.size > most_bytes {
+            return;
         }
-        if fits(self) {
-            let none = Spares { buffers: Vec::new(), last_wanted: self.misses };
-            self.by_size.entry(mem.size).or_insert(none).buffers.push(mem.clone());
-            self.bytes += mem.size;
-            self.buffers += 1;
+        while self.bytes + mem.size > most_bytes || self.buffers >= MOST_BUFFERS {
+            if !self.let_one_go(mem.size) {
+                return;
+            }
         }
+        let none = Spares { buffers: Vec::new(), last_wanted: self.misses };
+        self.by_size.entry(mem.size).or_insert(none).buffers.push(mem.clone());
+        self.bytes += mem.size;
+        self.buffers += 1;
+    }
+
+    /// Frees one spare of the size that was wanted longest ago. False if only `kept_size` has any.
+    #[cold]
+    fn let_one_go(&mut self, kept_size: usize) -> bool {
+        let stalest = self
+            .by_size
+            .iter_mut()
+            .filter(|(size, spares)| **size != kept_size && !spares.buffers.is_empty())
+            .min_by_key(|(_, spares)| spares.last_wanted);
+        let Some((size, spares)) = stalest else { return false };
+        spares.buffers.pop();
+        self.bytes -= size;
+        self.buffers -= 1;
+        true
     }
 }
 
