@@ -24,6 +24,19 @@ RSpec.describe "operators that fuse", :compute do
       expect(launches { x.dot(y) }).to eq("array_dot" => 1)
     end
 
+    it "take a costly function twice in the GPU shape, where keeping its result would be slower" do
+      settings = { "OPENCL_FUSION" => "on", "OPENCL_KERNEL_SHAPE" => "gpu" }
+      compute = ComputeSpecs.with_env(settings) { OpenCL::Compute.new(ComputeSpecs.profiling_queue) }
+      rows = compute.array([[0.0, Math.log(3)], [7.0, 7.0]])
+      softmax = nil
+      kernels = launches(compute) do
+        powers = (rows - rows.max(axis: 1, keepdims: true)).exp
+        softmax = powers / powers.sum(axis: 1, keepdims: true)
+      end
+      expect(kernels).to eq("array_max" => 1, "array_sum_of_subtract_exp" => 1, "array_subtract_exp_divide" => 1)
+      expect(softmax.to_a.flatten).to match([0.25, 0.75, 0.5, 0.5].map { be_within(1e-6).of(_1) })
+    end
+
     it "count where they were written, whenever they are read" do
       earlier = x * y
       inside = nil

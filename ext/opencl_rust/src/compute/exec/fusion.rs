@@ -110,8 +110,9 @@ fn may_inline(engine: &Engine, node: &Node, earlier_uses: u32, shape: &[usize]) 
     match earlier_uses {
         0 => true,
         1 => {
+            // A GPU has arithmetic to spare while it waits for memory, and a CPU has not.
             weight.operations <= MOST_REPEATED_OPERATIONS
-                && !(weight.is_costly && engine.queue.device.is_cpu())
+                && !(weight.is_costly && engine.is_serial())
         }
         _ => false,
     }
