@@ -116,7 +116,7 @@ RSpec.describe "arithmetic on arrays", :compute do
   end
 
   describe "broadcasting" do
-    it_in_each_shape "stretches axes of length 1, and missing ones" do
+    it_in_each_shape "stretches axes of length 1, and missing ones", thorough: true do
       type = ElementType[:int]
       [[[3, 4], [4], [3, 4]], [[3, 1], [1, 5], [3, 5]], [[1], [67], [67]], [[33, 1], [33, 9], [33, 9]],
        [[2, 1, 3, 1], [5, 1, 7], [2, 5, 3, 7]], [[1, 1], [1], [1, 1]],

@@ -36,7 +36,7 @@ RSpec.describe "the examples", :compute do
     expect(run(:monte_carlo, folder)[/[\d.]+/].to_f).to be_within(0.002).of(Math::PI)
   end
 
-  it "count a log-normal sample, and list its top ten" do
+  it "count a log-normal sample, and list its top ten", :thorough do
     *bars, slowest = run(:histogram, folder, 1_000_000).lines
     below = Array.new(17) { |edge| 500_000 * Math.erfc(-Math.log(edge / 4.0) * Math.sqrt(2)) }
     likely = below.each_cons(2).map { |from, to| be_within(5 * Math.sqrt(to - from)).of(to - from) }
@@ -45,7 +45,7 @@ RSpec.describe "the examples", :compute do
     expect(top).to eq(top.max(10)).and have_attributes(size: 10, last: be_between(300, 400))
   end
 
-  it "pull stars together without moving the whole, and profile it" do
+  it "pull stars together without moving the whole, and profile it", :thorough do
     printed = run(:nbody, folder, 300, 50)
     expect(printed[/after: (.*)/, 1].to_f).to be < printed[/before: (.*)/, 1].to_f
     expect(printed[/drift: \[(.*)\]/, 1].split(",").map(&:to_f)).to eq([0, 0, 0])
@@ -53,7 +53,7 @@ RSpec.describe "the examples", :compute do
     expect(File.read("#{folder}/nbody.json").scan('"accelerate"').size).to eq(50)
   end
 
-  it "spread heat as plain Ruby does, and paint it" do
+  it "spread heat as plain Ruby does, and paint it", :thorough do
     needs_library "chunky_png"
     plate = Array.new(20) { |row| [row.zero? ? 1.0 : 0.0] * 20 }
     50.times do
@@ -68,13 +68,13 @@ RSpec.describe "the examples", :compute do
     expect(reds).to match(plate.flatten.map { be_within(1.01).of(255 * [3 * _1, 1].min) })
   end
 
-  it "grow the R-pentomino to its known 116 cells" do
+  it "grow the R-pentomino to its known 116 cells", :thorough do
     needs_library "chunky_png"
     expect(run(:life, folder)).to eq("116 cells live after 1103 generations\n")
     expect(ChunkyPNG::Image.from_file("#{folder}/life.png").pixels.count(ChunkyPNG::Color::WHITE)).to eq(116)
   end
 
-  it "draw the Mandelbrot set, with its known area" do
+  it "draw the Mandelbrot set, with its known area", :thorough do
     needs_library "chunky_png"
     run(:mandelbrot, folder, "set.png", 400)
     picture = ChunkyPNG::Image.from_file("#{folder}/set.png")

@@ -24,7 +24,7 @@ RSpec.describe "operators that fuse", :compute do
       expect(launches { x.dot(y) }).to eq("array_dot" => 1)
     end
 
-    it "take a costly function twice in the GPU shape, where keeping its result would be slower" do
+    it "take a costly function twice in the GPU shape, where keeping its result would be slower", :thorough do
       settings = { "OPENCL_FUSION" => "on", "OPENCL_KERNEL_SHAPE" => "gpu" }
       compute = ComputeSpecs.with_env(settings) { OpenCL::Compute.new(ComputeSpecs.profiling_queue) }
       rows = compute.array([[0.0, Math.log(3)], [7.0, 7.0]])

@@ -95,7 +95,7 @@ RSpec.describe "the memory of arrays", :compute do
     expect(under_gc_stress(&work)).to eq(expected)
   end
 
-  it_in_each_shape "is apart for each of several threads" do
+  it_in_each_shape "is apart for each of several threads", thorough: true do
     skip_on(/Oclgrind/, "aborts when two threads run commands at once")
     compute = gpu
     results = Array.new(4) do |number|

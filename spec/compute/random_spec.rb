@@ -62,7 +62,7 @@ RSpec.describe "random numbers", :compute do
       expect(xs.each_cons(2).sum { |a, b| a * b } / xs.size).to be_within(4 * error).of(0)
     end
 
-    it_in_each_shape "is finite where the uniform number is 0" do
+    it_in_each_shape "is finite where the uniform number is 0", thorough: true do
       needs_speed
       count = 1 << 26
       expect(gpu.random(seed: 1).uniform(count).min).to eq(0)

@@ -11,7 +11,6 @@ module ComputeSpecs
   TYPES = ElementType::ALL.keys.freeze
   FLOATS = %i[float double].freeze
   INTEGERS = (TYPES - FLOATS).freeze
-  QUICK_TYPES = %i[uchar int float].freeze
   SHAPES = %w[cpu gpu].freeze
   PRIME = 100_003
   SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
@@ -22,18 +21,23 @@ module ComputeSpecs
   module Macros
     # One example for each kernel shape. With `everywhere: false`, one for the device's own, unless the run is full.
     def it_in_each_shape(description, everywhere: true, **metadata, &body)
-      (everywhere || FULL ? SHAPES : [nil]).each do |shape|
-        location = caller.grep_v(/#{__FILE__}/o)
-        it([description, *("#{shape} kernels" if shape)].join(", "), shape:, caller: location, **metadata, &body)
-      end
+      (everywhere || FULL ? SHAPES : [nil]).each { |shape| it_in_shape(shape, description, **metadata, &body) }
     end
 
-    # The same for each of the `usual` types, or in a full run for each type that the property holds `over`.
-    # Without `usual` types it takes them all in any run, and those outside QUICK_TYPES are `:thorough`.
-    def property(description, *usual, over: TYPES, **options, &body)
-      (FULL || usual.empty? ? over : usual).each do |name|
-        thorough = !(usual.empty? ? QUICK_TYPES : usual).include?(name)
-        it_in_each_shape("#{description}, for #{name}", needs: (:doubles if name == :double), thorough:, **options) do
+    # One example in a kernel shape, or with `nil` in the device's own.
+    def it_in_shape(shape, description, **metadata, &)
+      location = caller.grep_v(/#{__FILE__}/o)
+      it([description, *("#{shape} kernels" if shape)].join(", "), shape:, caller: location, **metadata, &)
+    end
+
+    # Examples for each of the `usual` types. Without any, or in a full run, it takes all that the property holds
+    # `over`. One example is quick: the first usual type, or :float, in the device's own shape.
+    def property(description, *usual, over: TYPES, everywhere: true, &body)
+      types = FULL || usual.empty? ? over : usual
+      shapes = FULL ? SHAPES : [nil, *("gpu" if everywhere)]
+      types.product(shapes) do |name, shape|
+        thorough = [name, shape] != [usual.fetch(0, :float), nil]
+        it_in_shape(shape, "#{description}, for #{name}", needs: (:doubles if name == :double), thorough:) do
           instance_exec(ElementType[name], &body)
         end
       end
@@ -49,7 +53,7 @@ module ComputeSpecs
 
   class << self
     def compute(shape)
-      (@computes ||= {})[shape] ||= with_env("OPENCL_KERNEL_SHAPE" => shape || ENV.fetch("OPENCL_KERNEL_SHAPE", nil)) do
+      (@computes ||= {})[shape] ||= with_env("OPENCL_KERNEL_SHAPE" => shape) do
         OpenCL::Compute.new(SharedObjects.queue)
       end
     end
@@ -79,7 +83,7 @@ module ComputeSpecs
 
   def gpu
     skip "only a CPU runs the cpu kernels" if kernel_shape == "cpu" && !cpu?
-    ComputeSpecs.compute(kernel_shape)
+    ComputeSpecs.compute(kernel_shape || ENV.fetch("OPENCL_KERNEL_SHAPE") { cpu? ? "cpu" : "gpu" })
   end
 
   # A Compute whose arrays cannot meet those of `gpu`.
