@@ -73,6 +73,7 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
                "n.h" => "#define N 41") do |root|
       loaded = gpu.load("#{root}/k.cl")
       File.write("#{root}/n.h", "#define N 42")
+      File.utime(0, 0, "#{root}/n.h") # A file's time proves nothing: a copy can keep an old one.
       loaded.k(x[1..], global: 1)
     end
     expect(x[1]).to eq(41)

@@ -9,7 +9,7 @@ use crate::cl::handle::{Handle, HasRaw, Object, raw_handles};
 use crate::cl::library::{Raw, c_list, call, checked, invoke};
 use crate::cl::program::{NamedHeader, Program, Recipe};
 use crate::cl::sync::lock;
-use crate::cl::{build_options, error, includes, program_creation, signals};
+use crate::cl::{build_options, error, includes, program_creation, signals, whole_source};
 use crate::tables::constants::{CL_PROGRAM_BUILD_LOG, CL_SUCCESS};
 use crate::tables::errors::{
     CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
@@ -158,7 +158,8 @@ fn run_compiler(
     options: &CStr,
 ) -> Result<()> {
     let _building = program.begin_build()?;
-    let started = SystemTime::now();
+    let digest = whole_source::text(program.compiled_text(), headers, &request.options)
+        .map(|text| whole_source::digest(&text));
     let targets = raw_handles(&request.devices);
     let outcome = signals::preserved(|| match headers {
         Some(headers) => call_compile(program, &targets, options, headers),
@@ -185,7 +186,7 @@ fn run_compiler(
             headers: headers.map(<[_]>::to_vec),
             partners: Vec::new(),
             device: device.clone(),
-            started,
+            digest,
         });
     }
     lock(&program.state).recipes = recipes;

@@ -65,5 +65,6 @@ pub mod stretch;
 pub mod submit;
 pub mod sync;
 pub mod typedef;
+pub mod whole_source;
 
 pub use error::{Error, Result};

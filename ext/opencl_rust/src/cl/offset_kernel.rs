@@ -13,7 +13,7 @@ use crate::cl::program::{OffsetKernel, Program, Recipe};
 use crate::cl::scalar::Numeric;
 use crate::cl::signature::{Param, Takes};
 use crate::cl::sync::lock;
-use crate::cl::{build_options, compiler, includes};
+use crate::cl::{compiler, includes, whole_source};
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
@@ -76,23 +76,8 @@ fn has_global_variables(program: &Program, device: &Device) -> bool {
 /// The recipe's source and headers, joined. `None` if building it again might give other code: a header
 /// file has changed since, or there is no telling.
 fn unchanged_text(recipe: &Recipe) -> Option<Vec<u8>> {
-    let options = recipe.options.to_string_lossy();
-    if !build_options::paths(&options, "-include").is_empty() {
-        return None;
-    }
-    let mut text = recipe.source.to_vec();
-    for header in recipe.headers.iter().flatten() {
-        text.push(b'\n');
-        text.extend(header.program.source_text().ok()?);
-    }
-    for header in includes::headers(&text, &build_options::paths(&options, "-I"))? {
-        if header.path.metadata().ok()?.modified().ok()? >= recipe.started {
-            return None;
-        }
-        text.push(b'\n');
-        text.extend(header.text);
-    }
-    Some(text)
+    let text = whole_source::text(&recipe.source, recipe.headers.as_deref(), &recipe.options)?;
+    (recipe.digest? == whole_source::digest(&text)).then_some(text)
 }
 
 /// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.

@@ -23,7 +23,6 @@ use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
 
 /// PoCL puts this before the name of a kernel that is called like a built-in function, such as `step`.
 const POCL_PREFIX: &str = "_cl_";
@@ -77,8 +76,8 @@ pub(super) struct Recipe {
     /// The programs that it was then linked with.
     pub(super) partners: Vec<Arc<Program>>,
     pub(super) device: Arc<Device>,
-    /// When the compiler began.
-    pub(super) started: SystemTime,
+    /// Of the source and its headers as the compiler began: see `whole_source.rs`.
+    pub(super) digest: Option<u64>,
 }
 
 /// A generated kernel that adds offsets to pointers, and calls one of the user's: see `offset_kernel.rs`.
