@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 const LEAST_ALLOWANCE: usize = 64 << 20;
 /// The bytes that may be taken for each second that the last collection lasted. A GPU works through its
 /// queue meanwhile, while a CPU must be given several times as long.
-const GPU_BYTES_PER_SECOND: f64 = 2e12;
+const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
 /// This many new points start a collection, however small the things are that they count.
 const MOST_POINTS: usize = 1 << 16;

@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
 /// A pool holds at most this share of the device's memory, and no more than this of the host's.
-const SHARE: u64 = 8;
+const SHARE: u64 = 5;
 const MOST_HOST_BYTES: u64 = 1 << 30;
 const MOST_BUFFERS: usize = 1 << 14;
 /// A size that nobody has asked for during this many allocations is let go.
