@@ -17,28 +17,45 @@ class ArrayTable
     "short_rows" => "sum of rows of 16",
     "columns" => "sum of 16 columns",
     "transposed" => "`transpose`, copied",
+    "argmax" => "`argmax`",
+    "variance" => "`var`",
+    "median" => "`median`",
     "running_sums" => "`cumsum`",
-    "sorted" => "`sort`"
+    "selected" => "`x[x > 0.5]`",
+    "taken" => "`take`, random places",
+    "normal" => "`normal`",
+    "bincount" => "`bincount`, 1,024 labels",
+    "scatter_add" => "`scatter_add`, 1,024 places",
+    "uniq" => "`uniq`",
+    "sorted" => "`sort`",
+    "sort_index" => "`sort_index`",
+    "sorted_rows" => "`sort(axis: 1)`",
+    "top_ten" => "`max(10, axis: 1)`",
+    "list_up" => "a 64th as many Floats, from a list",
+    "list_down" => "the same, to a list"
   }.freeze
   AXIS_SUMS = %w[long_rows short_rows columns].freeze
   LIVE_OBJECTS = 3_000_000
-  SECONDS_IN_A_ROUND = 0.4
+  SECONDS_IN_A_ROUND = Float(ENV.fetch("ROUND_SECONDS", 0.4))
 
   def self.peers
     [*%w[CuPy PyOpenCL NumPy].map { |name| Peer.python("arrays.py", name:) }, Peer.numo("arrays.rb"),
      Peer.ours({}, "arrays.rb")]
   end
 
-  def initialize(peers)
+  # `room` is the bytes that one array may take.
+  def initialize(peers, room)
     @peers = peers
     *@rivals, @ours = peers
     @count = 1 << Integer(ENV.fetch("LOG2_COUNT", 26))
+    # A tenth would fit a GPU's cache, so it serves only where ten times as much does not fit the device.
+    @other_count = 40 * @count <= room ? 10 * @count : (@count / 10) & -4096
     @rows = ENV.key?("ROWS") ? ROWS.slice(*ENV.fetch("ROWS").split(",")) : ROWS
   end
 
   def print
     ratios = @rivals.map { "ours / #{_1.name}" }
-    Table.start("#{@count} values of 32 bits", "", *@peers.map(&:name), *ratios, "ours, against a sixteenth")
+    Table.start("#{@count} values of 32 bits", "", *@peers.map(&:name), *ratios, "ours, ten times the data")
     @rows.each { |row, title| print_row(row, title) }
     print_axis_sums
     print_crowded if @rows.key?("add")
@@ -49,7 +66,8 @@ class ArrayTable
   def print_row(row, title)
     times = race(@peers, row)
     ours = times[@ours]
-    growth = Table.ratio(ours, race([@ours], row, @count / 16)[@ours])
+    other = race([@ours], row, @other_count)[@ours]
+    growth = @other_count > @count ? Table.ratio(other, ours) : Table.ratio(ours, other)
     cells = @peers.map { |peer| times.key?(peer) ? Table.time(times[peer]) : "" }
     Table.row(title, *cells, *@rivals.map { Table.ratio(ours, times[_1]) }, growth)
   end

@@ -4,6 +4,8 @@
 
 # The inputs of one size. Each row gives the work to time, and a check of its last result.
 class ArrayRows
+  LABELS = 1024
+
   def initialize(library, count)
     @library = library
     @a = library.uniform(1024)
@@ -14,6 +16,8 @@ class ArrayRows
     @narrow = library.uniform(count).reshape(count / 16, 16)
     @keys = library.keys(count)
     @digits = @keys & 15
+    @labels = library.integers(LABELS, count)
+    @places = library.integers(count, count)
   end
 
   def small = [-> { @a + @a }, ->(z) { near?(z[-1], 2 * @a[-1]) }]
@@ -26,7 +30,24 @@ class ArrayRows
   def columns = [-> { @narrow.sum(axis: 0) }, ->(sums) { plausible?(sums[-1], @narrow.shape[0] / 2.0) }]
   def transposed = [-> { @library.transposed(@square) }, ->(z) { z[-1, 1] == @square[1, -1] }]
   def running_sums = [-> { @digits.cumsum }, ->(sums) { sums[-1] == @digits.sum }]
-  def sorted = [-> { @keys.sort }, ->(keys) { keys[0...999].to_a.then { _1 == _1.sort } }]
+  def argmax = [-> { @x.argmax }, ->(place) { @x[place] == @x.max }]
+  def variance = [-> { @x.var }, ->(variance) { plausible?(variance, 1 / 12.0) }]
+  def median = [-> { @x.median }, ->(median) { plausible?(median, 0.5) }]
+  def selected = [-> { @x[@x > 0.5] }, ->(z) { z.min > 0.5 && plausible?(z.size, @x.size / 2.0) }]
+  def taken = [-> { @x[@places] }, ->(z) { z[-1] == @x[@places[-1]] }]
+  def normal = [-> { @library.normal(@x.size) }, ->(z) { plausible?(z.stddev, 1) }]
+  def bincount = [-> { @labels.bincount }, ->(counts) { counts.sum == @labels.size }]
+  def uniq = [-> { @places.uniq }, ->(z) { rising?(z) && plausible?(z.size, @x.size * (1 - Math.exp(-1))) }]
+  def sorted = [-> { @keys.sort }, ->(keys) { rising?(keys) && keys[-1] == @keys.max }]
+  def sort_index = [-> { @x.sort_index }, ->(places) { rising?(@x[places[-999..]]) }]
+  def sorted_rows = [-> { @square.sort(axis: 1) }, ->(z) { z[-1, true].to_a == @square[-1, true].to_a.sort }]
+  def top_ten = [-> { @square.max(10, axis: 1) }, ->(z) { z[-1, true].to_a == @square[-1, true].to_a.max(10) }]
+  def list_up = listed.to_a.then { |floats| [-> { @library.array(floats) }, ->(z) { z[-1] == floats.last }] }
+  def list_down = listed.then { |array| [-> { array.to_a }, ->(floats) { floats.last == array[-1] }] }
+
+  def scatter_add
+    [-> { @library.zeros(LABELS).scatter_add(@labels, @x) }, ->(sums) { near?(sums.sum, @x.sum) }]
+  end
 
   def stencil
     m = @square
@@ -44,6 +65,8 @@ class ArrayRows
 
   private
 
+  def listed = @x[0...(@x.size / 64)]
+  def rising?(array) = array[0...999].to_a.then { _1 == _1.sort }
   def near?(got, wanted) = (got - wanted).abs <= 1e-4 * wanted.abs
   def plausible?(sum, likely) = @library.sums_roughly? || (sum - likely).abs <= 0.01 * likely
 end
@@ -61,7 +84,12 @@ class DeviceArrays
   end
 
   def uniform(count) = @random.uniform(count)
-  def keys(count) = @gpu.array(Random.new(1).bytes(4 * count), :uint)
+  def normal(count) = @random.normal(count)
+  def keys(count) = @random.integers(0...(2**32), count, :uint)
+  def integers(limit, count) = @random.integers(0...limit, count)
+  def zeros(count) = @gpu.zeros(count)
+  def array(floats) = @gpu.array(floats)
+  def lacks?(_row) = false
   def exp(array) = array.exp
   def transposed(array) = array.transpose
   def sums_roughly? = false
@@ -76,6 +104,10 @@ class NumoArrays
   def initialize = require("numo/narray")
   def uniform(count) = Numo::SFloat.new(count).rand
   def keys(count) = Numo::UInt32.from_binary(Random.new(1).bytes(4 * count))
+  def normal(count) = Numo::SFloat.new(count).rand_norm
+  def integers(limit, count) = Numo::Int32.new(count).rand(limit)
+  def array(floats) = Numo::SFloat.cast(floats)
+  def lacks?(row) = %w[scatter_add uniq top_ten].include?(row)
   def exp(array) = Numo::NMath.exp(array)
   def transposed(array) = array.transpose.dup
   def finish = nil
@@ -91,6 +123,8 @@ inputs = Hash.new { |all, count| all[count] = ArrayRows.new(library, count) }
 $stdout.sync = true
 $stdin.each_line do |line|
   row, repeats, bytes = line.split
+  next puts "none" if library.lacks?(row)
+
   work, check = inputs[bytes.to_i / 4].public_send(row)
   result = nil
   library.finish

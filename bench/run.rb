@@ -85,7 +85,7 @@ class Benchmarks
     Table.row(Table.time(ffi_time), Table.time(time - ffi_time), "#{Table.figure((memory - ffi_memory) / 1024)} MiB")
   end
 
-  def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers).print }
+  def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers, @room).print }
 
   private
 

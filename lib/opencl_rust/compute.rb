@@ -158,6 +158,13 @@ module OpenCL
 
       def inspect = "#<#{self.class.name}: seed #{seed}>"
 
+      # Keys of 64 bits are hardly ever equal, so every order is as likely as another.
+      def permutation(count)
+        raise TypeError, "the count must be an Integer, not #{count.inspect}" unless count.is_a?(Integer)
+
+        integers(0...(1 << 64), count).sort_index
+      end
+
       private
 
       def initialize_copy(original) = _copy(original)

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # An array on a device, made by a Compute. The work is native; this file reads the keywords.
+  # An array on a device, made by a Compute. The kernels are native; Ruby reads the keywords, and composes operations.
   class DeviceArray
     private_class_method :new
 
@@ -11,51 +11,55 @@ module OpenCL
         @number = number
       end
 
-      %i[+ - * / % ** & | ^ < <= > >=].each do |operator|
+      %i[+ - * / % ** & | ^ << >> < <= > >=].each do |operator|
         define_method(operator) { |array| array.send(:_from_left, operator, @number) }
       end
     end
 
-    SHOWN = 8
-    private_constant :LeftOperand, :SHOWN
+    # For each type that is made of floats, the type of its absolute values.
+    PARTS = { half: :half, float: :float, double: :double, complex: :float, double_complex: :double }.freeze
+    private_constant :LeftOperand, :PARTS
 
     def coerce(number) = [LeftOperand.new(number), self]
 
-    def sum(axis: nil, keepdims: false, &block) = _reduce(:sum, axis, keepdims, &block)
-    def mean(axis: nil, keepdims: false, &block) = _reduce(:mean, axis, keepdims, &block)
-    def count(axis: nil, keepdims: false, &block) = _count(axis, keepdims, &block)
-    def min(count = nil, axis: nil, keepdims: false, &block) = _extreme(:min, count, axis, keepdims, &block)
-    def max(count = nil, axis: nil, keepdims: false, &block) = _extreme(:max, count, axis, keepdims, &block)
-    def argmin = _reduce(:argmin, nil, false)
-    def argmax = _reduce(:argmax, nil, false)
+    def allclose?(other, rtol: 1e-5, atol: 1e-8) = _close_to(other, rtol, atol).all?
 
-    def to_s = inspect
+    def round(digits = 0)
+      return _round if _integer(digits, "the number of digits").zero?
+      return _round_floats(digits.clamp(-::Float::MAX_10_EXP..::Float::MAX_10_EXP)) if _floats?
 
-    def inspect
-      return "#<#{self.class.name}: released>" if _released?
-
-      shown = size <= SHOWN && size.positive? ? to_a.inspect : _beginning
-      "#<#{self.class.name}: #{type} #{shape.join("x")} #{shown}>"
+      digits.positive? ? _round : _round_integers(10**[-digits, 20].min)
     end
+
+    protected :_choose
 
     private
 
     def initialize_copy(original) = _copy(original)
+    def _floats? = PARTS.key?(type)
 
-    # Only the first rows are read, since a strided view cannot be flattened without a copy.
-    def _beginning
-      return "[]" if size.zero?
-
-      rows = self
-      rows = rows[0] while rows.size / rows.shape.first >= SHOWN
-      "[#{rows[0...[rows.shape.first, SHOWN].min].to_a.flatten.first(SHOWN).join(", ")}, ...]"
+    def _integer(number, name)
+      number.is_a?(Integer) ? number : raise(TypeError, "#{name} must be an Integer, not #{number.inspect}")
     end
 
-    def _extreme(kind, count, axis, keepdims, &)
-      return _reduce(kind, axis, keepdims, &) unless count
-      raise ArgumentError, "#{kind} takes a number of elements, or axis: and keepdims:, not both" if axis || keepdims
+    def _natural(number, name)
+      _integer(number, name).negative? ? raise(ArgumentError, "#{name} is negative: #{number}") : number
+    end
 
-      _best(count, kind == :max, &)
+    # A float that overflows when it is scaled has no digits to lose.
+    def _round_floats(digits)
+      scale = 10.0**digits.abs
+      wide = astype(_widest_type)
+      rounded = digits.positive? ? (wide * scale).round / scale : (wide / scale).round * scale
+      rounded.isfinite._choose(rounded.astype(type), self)
+    end
+
+    def _round_integers(step)
+      rest = self % step
+      self - rest + (rest.abs >= step / 2)._choose(sign * step, 0)
     end
   end
 end
+
+# Advice wraps methods of the others, so it is last.
+%w[shapes reductions percentiles order files text advice].each { |name| require_relative "device_array/#{name}" }

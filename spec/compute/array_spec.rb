@@ -143,7 +143,7 @@ RSpec.describe "a DeviceArray", :compute do
   end
 
   it "shows its type and shape, briefly however large it is" do
-    expect(gpu.zeros([1000, 30], :short).inspect).to match(/DeviceArray: short 1000x30 .{,80}\z/)
+    expect(gpu.zeros([1000, 30], :short).inspect).to match(/DeviceArray: short 1000x30\s.{,200}\z/m)
   end
 
   it "shows its first elements to puts" do

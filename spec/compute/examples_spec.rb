@@ -17,7 +17,7 @@ RSpec.describe "the examples", :compute do
 
   after { FileUtils.remove_entry(folder) }
 
-  { blur: 12, monte_carlo: 8, histogram: 9 }.each do |name, most|
+  { blur: 12, monte_carlo: 8, histogram: 9, k_means: 12, orders: 13 }.each do |name, most|
     it "do #{name} in at most #{most} lines" do
       expect(File.readlines(path_of(name)).grep_v(/\A\s*(#|\z)/).size).to be <= most
     end
@@ -43,6 +43,22 @@ RSpec.describe "the examples", :compute do
     expect(bars.map { _1[/\d+$/].to_i }).to match(likely)
     top = slowest.scan(/\d+/).map(&:to_i)
     expect(top).to eq(top.max(10)).and have_attributes(size: 10, last: be_between(300, 400))
+  end
+
+  it "find the centres of three clouds", :thorough do
+    found = run(:k_means, folder, 30_000).scan(/-?[\d.]+/).map(&:to_f).each_slice(2).sort
+    expect(found).to match([[-5, 5], [0, 0], [6, 3]].map { |centre| centre.map { be_within(0.06).of(_1) } })
+  end
+
+  it "sum up a table of orders as plain Ruby does", :thorough do
+    stream = gpu.random(seed: 7)
+    orders = [stream.integers(0...4, 5000), stream.integers(1..20, 5000), stream.normal(5000)].map(&:to_a).transpose
+    totals = orders.map { |shop, count, z| [shop, count * 20 * Math.exp(z / 2) * (count >= 10 ? 0.9 : 1)] }
+    means = totals.group_by(&:first).sort.map { |_, rows| rows.sum(&:last) / rows.size }
+    ranked = totals.map(&:last).sort.values_at(2499..2500, 4499..4500, 4949..4950).each_slice(2)
+    printed = run(:orders, folder, 5000).lines.map { |line| line[/\[.*/].scan(/[\d.]+/).map(&:to_f) }
+    expect(printed.first).to match(means.map { be_within(0.01).of(_1) })
+    expect(printed.last).to match(ranked.map { |low, high| be_between(low - 0.01, high + 0.01) })
   end
 
   it "pull stars together without moving the whole, and profile it", :thorough do

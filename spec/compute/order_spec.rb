@@ -51,9 +51,52 @@ RSpec.describe "ordering", :compute do
     end
   end
 
+  property "sorts along each axis", :float, :uchar, :long do |type|
+    each_axis(type) do |xs, x, axis|
+      expect(x.sort(axis:)).to hold_lanes(xs, x.shape, axis, type) { Reference.sort(_1) }
+      expect(x.sort_index(axis:)).to hold_lanes(xs, x.shape, axis, :int) { Reference.order(_1) }
+    end
+  end
+
+  property "gives the three best along each axis, and their first places", :float, :short do |type|
+    %i[wild few].each do |kind|
+      each_axis(type, kind) do |xs, x, axis|
+        best = ->(own, &pick) { hold_lanes(xs, x.shape, axis, own, length: [3, x.shape[axis]].min, &pick) }
+        expect(x.min(3, axis:)).to best.call(type) { Reference.sort(_1).first(3) }
+        expect(x.max(3, axis:)).to best.call(type) { Reference.sort(_1).last(3).reverse }
+        expect(x.argmin(3, axis:)).to best.call(:int) { Reference.order(_1).first(3) }
+        expect(x.argmax(3, axis:)).to best.call(:int) { Reference.falling_order(_1).first(3) }
+      end
+    end
+  end
+
+  property "gives each distinct element once", :float, :uchar do |type|
+    each_sample(type) do |xs, x|
+      nans, numbers = Reference.sort(xs).partition { Reference.nan?(_1) }
+      expect(x.uniq).to hold(numbers.uniq { _1 + 0 } + nans.first(1), type)
+    end
+  end
+
+  property "finds where values would go", :float, :ulong do |type|
+    wanted = values_of(type, 300).reject { Reference.nan?(_1) }
+    each_sample(type) do |xs, _|
+      sorted = Reference.sort(xs)
+      { left: :>=, right: :> }.each do |side, beyond|
+        places = wanted.map { |w| sorted.bsearch_index { Reference.nan?(_1) || _1.send(beyond, w) } || xs.size }
+        expect(upload(sorted, type).search_sorted(upload(wanted, type), side:)).to hold(places, :int)
+      end
+    end
+  end
+
+  it "finds the place of one number, of any kind" do
+    expect([2, 2.5, -1, 2**40].map { gpu.array([1, 2, 3]).search_sorted(_1) }).to eq([1, 2, 0, 3])
+  end
+
   it_refuses(
     "a negative k" => [-> { gpu.zeros(2).max(-1) }, ArgumentError],
-    "k with an axis" => [-> { gpu.zeros([2, 2]).max(1, axis: 0) }, ArgumentError, "axis"],
-    "an axis for sort" => [-> { gpu.zeros([2, 2]).sort(axis: 0) }, ArgumentError]
+    "k with keepdims" => [-> { gpu.zeros([2, 2]).max(1, axis: 0, keepdims: true) }, ArgumentError, "keepdims"],
+    "an axis that is not there" => [-> { gpu.zeros([2, 2]).sort(axis: 2) }, ArgumentError, "axis 2"],
+    "a search in a matrix" => [-> { gpu.zeros([2, 2]).search_sorted(1) }, ArgumentError, "one axis"],
+    "an unknown side" => [-> { gpu.zeros(2).search_sorted(1, side: :up) }, ArgumentError, ":up"]
   )
 end

@@ -76,7 +76,35 @@ RSpec.describe "random numbers", :compute do
     end
   end
 
+  describe "integers" do
+    [1..6, -3...0, 0...(3 << 30), 0...(3 << 62), 5..5].each do |range|
+      it "falls evenly on #{range}", thorough: range != (1..6) do
+        xs = gpu.random(seed: 1).integers(range, 3000).to_a
+        thirds = xs.map { (_1 - range.begin) * 3 / range.size }.tally
+        expect(xs.minmax).to all be_between(range.min, range.max)
+        expect(thirds.values).to range.size == 1 ? eq([3000]) : match([be_within(110).of(1000)] * 3)
+      end
+    end
+  end
+
+  it "give each order as a permutation", :thorough do
+    stream = gpu.random(seed: 1)
+    expect(Array.new(60) { stream.permutation(3).to_a }.uniq).to match_array([0, 1, 2].permutation)
+  end
+
+  it "give a permutation with each place once" do
+    places = gpu.random(seed: 1).permutation(100).to_a
+    expect(places).to match_array(0...100).and(satisfy { _1 != _1.sort })
+  end
+
+  it "give doubles with all their digits", :thorough, needs: :doubles do
+    uniform, normal = %i[uniform normal].map { gpu.random(seed: 1).public_send(_1, 4000, :double) }
+    expect([uniform.mean, normal.mean + 0.5, normal.stddev / 2]).to all be_within(0.05).of(0.5)
+    expect([uniform, normal].map { _1.ne(_1.astype(:float)).count }).to all be > 3990
+  end
+
   it_refuses(
+    "an empty range" => [-> { gpu.random(seed: 1).integers(3...3, 1) }, ArgumentError, "empty"],
     "a seed past 64 bits" => [-> { gpu.random(seed: 2**64) }, RangeError],
     "a seed that is no Integer" => [-> { gpu.random(seed: "1") }, TypeError],
     "an unknown keyword" => [-> { gpu.random(sed: 1) }, ArgumentError, "sed"],

@@ -46,9 +46,9 @@ RSpec.describe "a strided view", :compute do
     expect { block.take([9]) }.to raise_naming(IndexError, "9")
   end
 
-  it "shows its first elements" do
+  it "shows its own elements" do
     expect([matrix[true, 1..], gpu.arange(40).reshape(2, 2, 10)[false, 1..]].map(&:inspect))
-      .to match([end_with("[1, 2, 3, 5, 6, 7, 9, 10, ...]>"), end_with("[1, 2, 3, 4, 5, 6, 7, 8, ...]>")])
+      .to match([end_with("[ 5,  6,  7],\n [ 9, 10, 11]]>"), end_with("[31, 32, 33, ..., 37, 38, 39]]]>")])
   end
 
   it "appears dense to a kernel, whose writes reach the array" do

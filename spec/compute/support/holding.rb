@@ -17,6 +17,7 @@ class Holding
     @failure_message = mismatch(array)
     @failure_message.nil?
   end
+  alias === matches?
 
   private
 

@@ -42,6 +42,9 @@ module Reference
     numbers.group_by { |index| values[index] + 0 }.sort_by(&:first).flat_map(&:last) + nans
   end
 
+  # The same for largest first. Equal values still keep their order.
+  def falling_order(values) = order(values.reverse).reverse.map { values.size - 1 - _1 }
+
   def sort(values) = order(values).map { |index| values[index] }
 
   # `:min` or `:max`, skipping NaN.
@@ -70,8 +73,16 @@ module Reference
     indexes(target).map { |index| nested.dig(*index.last(shape.size).zip(shape).map { |at, length| at % length }) }
   end
 
+  # The flat values of the array whose runs along `axis` are `lanes`. Its other axes are those of `shape`.
+  def from_lanes(lanes, shape, axis)
+    inner = shape.drop(axis + 1).reduce(1, :*)
+    inner.zero? ? [] : lanes.each_slice(inner).flat_map { |block| block.transpose.flatten }
+  end
+
   # The runs of values along `axis`, in the order of the reduced array.
   def lanes(values, shape, axis)
+    return Array.new(shape.dup.tap { _1[axis] = 1 }.reduce(:*)) { [] } if values.empty?
+
     inner = shape.drop(axis + 1).reduce(1, :*)
     values.each_slice(shape[axis] * inner).flat_map { |block| block.each_slice(inner).to_a.transpose }
   end

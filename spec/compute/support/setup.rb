@@ -17,6 +17,9 @@ module ComputeSpecs
   # For Oclgrind, and for the method trace, which slows every call that the plain Ruby references make.
   SMALL_SIZES = [0, 1, 33, 257, 4099].freeze
 
+  # Shapes whose axes end around the edges of warps, work-groups and tiles.
+  GRIDS = [[1, 1], [3, 5], [33, 31], [2, 257], [255, 3], [4, 5, 6], [0, 3], [3, 0], [2, 4097], [9001, 2]].freeze
+
   # Defines examples.
   module Macros
     # One example for each kernel shape. With `everywhere: false`, one for the device's own, unless the run is full.
@@ -115,6 +118,29 @@ module ComputeSpecs
     sizes.each { |size| values_of(type, size, kind).then { |values| yield values, upload(values, type) } }
     values = values_of(type, 300, kind)
     yield values[3..-3], upload(values, type)[3..-3]
+  end
+
+  # Yields values, their DeviceArray and each of its axes: in several shapes, and last as a strided view.
+  def each_axis(type, kind = :wild)
+    small = simulated? || MethodCoverage.tracing?
+    (small ? GRIDS.select { _1.reduce(:*) < 600 } : GRIDS).each do |shape|
+      values = values_of(type, shape.reduce(:*), kind)
+      shape.each_index { |axis| yield values, upload(values, type, shape), axis }
+    end
+    rows = values_of(type, 63, kind).each_slice(9).to_a
+    view = upload(rows.flatten, type, [7, 9])[(-1..0).step(-2), 1..]
+    2.times { |axis| yield rows.values_at(6, 4, 2, 0).flat_map { _1.drop(1) }, view, axis }
+  end
+
+  # Holds what the block makes of each run of `values` along an axis. `length` is that of the new runs.
+  def hold_lanes(values, shape, axis, type, length: shape[axis], &block)
+    lanes = Reference.lanes(values, shape, axis).map(&block)
+    hold(Reference.from_lanes(lanes, shape, axis), type, shape: shape.dup.tap { _1[axis] = length })
+  end
+
+  # Holds the number that the block makes of each run, without the axis.
+  def hold_each(values, shape, axis, type, ulps: 0, &block)
+    hold(Reference.lanes(values, shape, axis).map(&block), type, shape: shape.dup.tap { _1.delete_at(axis) }, ulps:)
   end
 
   def hold(values, type, shape: nil, ulps: 0)

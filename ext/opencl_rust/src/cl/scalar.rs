@@ -8,9 +8,12 @@ use std::fmt;
 pub enum Number {
     Int(i128),
     Float(f64),
+    /// The real and the imaginary part. Only arrays have these.
+    Complex(f64, f64),
 }
 
 impl Number {
+    /// Of a complex number, the real part.
     #[inline(always)]
     pub fn to_f64(self) -> f64 {
         /// Apart, or the compiler does this slow conversion ahead of every test.
@@ -23,7 +26,15 @@ impl Number {
             Self::Int(value) => {
                 i64::try_from(value).map_or_else(|_| huge(value), |small| small as f64)
             }
-            Self::Float(value) => value,
+            Self::Float(value) | Self::Complex(value, _) => value,
+        }
+    }
+
+    /// The real and the imaginary part.
+    pub fn parts(self) -> [f64; 2] {
+        match self {
+            Self::Complex(real, imaginary) => [real, imaginary],
+            real => [real.to_f64(), 0.0],
         }
     }
 
@@ -33,6 +44,7 @@ impl Number {
         match self {
             Self::Int(value) => Some(value),
             Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
+            Self::Complex(..) => None,
         }
     }
 }
@@ -43,14 +55,20 @@ macro_rules! scalars {
         floats { $($float:ident $float_name:literal $float_type:ty, $narrow:expr;)* }
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Scalar { $($int,)* $($float,)* }
+        pub enum Scalar { $($int,)* $($float,)* Complex, DoubleComplex }
 
         impl Scalar {
+            /// Those of OpenCL C. The complex ones are the arrays' own.
             pub const ALL: &[Self] = &[$(Self::$int,)* $(Self::$float,)*];
 
-            /// Its name in OpenCL C.
+            /// Its name in Ruby, and in OpenCL C if that has it.
             pub fn name(self) -> &'static str {
-                match self { $(Self::$int => $int_name,)* $(Self::$float => $float_name,)* }
+                match self {
+                    $(Self::$int => $int_name,)*
+                    $(Self::$float => $float_name,)*
+                    Self::Complex => "complex",
+                    Self::DoubleComplex => "double_complex",
+                }
             }
 
             #[inline]
@@ -58,6 +76,8 @@ macro_rules! scalars {
                 match self {
                     $(Self::$int => size_of::<$int_type>(),)*
                     $(Self::$float => size_of::<$float_type>(),)*
+                    Self::Complex => size_of::<[f32; 2]>(),
+                    Self::DoubleComplex => size_of::<[f64; 2]>(),
                 }
             }
 
@@ -69,7 +89,8 @@ macro_rules! scalars {
                 }
             }
 
-            /// Writes `number` at the start of `into`, unless it does not fit. Floats may round.
+            /// Writes a real `number` at the start of `into`, unless it does not fit or the type is complex.
+            /// Floats may round.
             #[inline(always)]
             pub fn encode(self, number: Number, into: &mut [u8]) -> Option<()> {
                 match self {
@@ -84,6 +105,7 @@ macro_rules! scalars {
                         }
                         *into.first_chunk_mut()? = narrow.to_ne_bytes();
                     })*
+                    Self::Complex | Self::DoubleComplex => return None,
                 }
                 Some(())
             }
@@ -94,6 +116,7 @@ macro_rules! scalars {
                 Some(match self {
                     $(Self::$int => Number::Int(<$int_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
                     $(Self::$float => Number::Float(<$float_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
+                    Self::Complex | Self::DoubleComplex => return self.decode_parts(bytes),
                 })
             }
         }
@@ -119,9 +142,33 @@ scalars! {
 }
 
 impl Scalar {
+    /// Whether it is made of floats, as the complex types are too.
     #[inline]
     pub fn is_float(self) -> bool {
         self >= Self::Half
+    }
+
+    #[inline]
+    pub fn is_complex(self) -> bool {
+        self >= Self::Complex
+    }
+
+    /// The type of a complex type's two parts. Any other is its own.
+    #[inline]
+    pub fn part(self) -> Self {
+        match self {
+            Self::Complex => Self::Float,
+            Self::DoubleComplex => Self::Double,
+            real => real,
+        }
+    }
+
+    #[inline(never)]
+    fn decode_parts(self, bytes: &[u8]) -> Option<Number> {
+        let part = self.part();
+        let real = part.decode(bytes)?;
+        let imaginary = part.decode(bytes.get(part.size()..)?)?;
+        Some(Number::Complex(real.to_f64(), imaginary.to_f64()))
     }
 
     pub fn named(name: &str) -> Option<Self> {

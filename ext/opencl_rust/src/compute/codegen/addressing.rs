@@ -2,6 +2,7 @@
 //!
 //! | Macro | Meaning |
 //! |---|---|
+//! | `R`, `IS_COMPLEX` | The type of the values, and whether that is complex |
 //! | `INPUTS`, `PASS` | Ends a list of parameters, or of arguments. It has `columns` and `is_aligned`. |
 //! | `ROW(r)` | Finds row `r` in each array, for the macros below |
 //! | `AT(c)` | The value in column `c` |
@@ -10,7 +11,9 @@
 //!
 //! `exec/plan.rs` gives the arguments in the order of `INPUTS`.
 
+use crate::cl::scalar::Scalar;
 use crate::compute::codegen::body::{Body, Parameter, Role, Spacing};
+use crate::compute::model::types::{in_c, stored_in_c};
 
 #[derive(Default)]
 struct Macros {
@@ -40,7 +43,8 @@ pub fn macros(body: &Body) -> String {
     let declared: String = inputs.iter().map(|(kind, name)| format!(", {kind} {name}")).collect();
     let passed: String = inputs.iter().map(|(_, name)| format!(", {name}")).collect();
     [
-        format!("R {}", body.type_of(body.result).name()),
+        format!("R {}", in_c(body.type_of(body.result))),
+        format!("IS_COMPLEX {}", u8::from(body.type_of(body.result).is_complex())),
         format!("RANK {}", body.rank),
         format!("INPUTS {declared}"),
         format!("PASS {passed}"),
@@ -53,6 +57,35 @@ pub fn macros(body: &Body) -> String {
     ]
     .map(|definition| format!("#define {definition}\n"))
     .concat()
+}
+
+/// The C that reads and writes one element of an array, or four that are aligned.
+struct Access {
+    load: String,
+    load4: String,
+    store: String,
+    store4: String,
+}
+
+impl Access {
+    fn new(scalar: Scalar, name: &str, place: &str) -> Self {
+        if scalar == Scalar::Half {
+            return Self {
+                load: format!("vload_half({place}, {name})"),
+                load4: format!("vloada_half4(0, {name} + ({place}))"),
+                store: format!("vstore_half_rte(value, {place}, {name})"),
+                store4: format!("vstorea_half4_rte(vector, 0, {name} + ({place}))"),
+            };
+        }
+        let element = format!("{name}[{place}]");
+        let four = format!("*(global {}4 *)&{element}", in_c(scalar));
+        Self {
+            store: format!("{element} = (value)"),
+            store4: format!("{four} = (vector)"),
+            load: element,
+            load4: four,
+        }
+    }
 }
 
 impl Macros {
@@ -92,30 +125,30 @@ impl Macros {
     }
 
     fn add(&mut self, index: usize, parameter: &Parameter, rank: usize) {
-        let scalar = parameter.scalar.name();
+        let scalar = in_c(parameter.scalar);
+        let stored = stored_in_c(parameter.scalar);
         let name = format!("data{index}");
         match parameter.role {
             Role::Number => self.declare(scalar, &name),
-            Role::Input(_) => self.declare(&format!("global const {scalar} *"), &name),
-            Role::Output(_) | Role::Table => self.declare(&format!("global {scalar} *"), &name),
+            Role::Input(_) => self.declare(&format!("global const {stored} *"), &name),
+            Role::Output(_) | Role::Table => self.declare(&format!("global {stored} *"), &name),
             Role::Place => {}
         }
         let Some(spacing) = parameter.role.spacing() else {
             return self.pass(name.clone(), name);
         };
         let place = self.walk(index, spacing, rank);
-        let element = format!("{name}[{place}]");
+        let Access { load, load4, store, store4 } = Access::new(parameter.scalar, &name, &place);
         match parameter.role {
             Role::Input(Spacing::Dense) => {
-                self.loads +=
-                    &format!("{scalar}4 four{index} = *(global const {scalar}4 *)&{element}; ");
-                self.pass(element, format!("four{index}.lane"));
+                self.loads += &format!("{scalar}4 four{index} = {load4}; ");
+                self.pass(load, format!("four{index}.lane"));
             }
-            Role::Input(_) => self.pass(element.clone(), element),
+            Role::Input(_) => self.pass(load.clone(), load),
             Role::Output(spacing) => {
-                self.store = format!("{element} = (value)");
+                self.store = store;
                 self.store4 = match spacing {
-                    Spacing::Dense => format!("*(global {scalar}4 *)&{element} = (vector)"),
+                    Spacing::Dense => store4,
                     _ => "STORE(c, vector.x), STORE(c + 1, vector.y), STORE(c + 2, vector.z), STORE(c + 3, vector.w)".into(),
                 };
             }

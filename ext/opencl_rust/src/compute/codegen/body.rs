@@ -143,6 +143,12 @@ impl Body {
         }
     }
 
+    /// Every type that it holds or works in, some more than once.
+    pub fn types(&self) -> impl Iterator<Item = Scalar> {
+        let of_steps = self.steps.iter().flat_map(|step| [step.types.work, step.types.result]);
+        self.parameters.iter().map(|parameter| parameter.scalar).chain(of_steps)
+    }
+
     /// The names of its operations, each once, in the order in which they are done.
     pub fn operation_names(&self) -> Vec<&'static str> {
         let mut names = Vec::new();

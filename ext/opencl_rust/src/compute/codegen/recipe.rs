@@ -14,45 +14,48 @@ const MOST_NAMES: usize = 6;
 /// OpenCL C that is completed by definitions put before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Template {
+    Bitonic,
     Histogram,
     Map,
+    Radix,
     Random,
     Reduce,
     Scan,
-    Sort,
+    ScanAcross,
+    Visit,
+}
+
+/// The text of files in `kernels/`, one after the other.
+macro_rules! kernels {
+    ($($name:literal),+) => { concat!($(include_str!(concat!("kernels/", $name, ".cl"))),+) };
 }
 
 impl Template {
     fn text(self) -> &'static str {
         match self {
-            Self::Histogram => include_str!("kernels/histogram.cl"),
-            Self::Map => include_str!("kernels/map.cl"),
-            Self::Random => include_str!("kernels/random.cl"),
-            Self::Reduce => {
-                concat!(include_str!("kernels/partial.cl"), include_str!("kernels/reduce.cl"))
+            Self::Bitonic => kernels!("order", "bitonic"),
+            Self::Histogram => kernels!("histogram"),
+            Self::Map => kernels!("map"),
+            Self::Radix => {
+                kernels!("order", "radix", "scatter_serial", "scatter_tiles", "scatter_warps")
             }
-            Self::Scan => include_str!("kernels/scan.cl"),
-            Self::Sort => include_str!("kernels/sort.cl"),
+            Self::Random => kernels!("random"),
+            Self::Reduce => kernels!("partial", "reduce"),
+            Self::Scan => kernels!("scan"),
+            Self::ScanAcross => kernels!("scan_across"),
+            Self::Visit => kernels!("visit"),
         }
     }
 
     /// What follows the recipe's name in the name of each kernel.
     pub fn suffixes(self) -> &'static [&'static str] {
         match self {
-            Self::Histogram | Self::Map | Self::Random => &[""],
+            Self::Bitonic | Self::Histogram | Self::Map | Self::Random | Self::Visit => &[""],
             Self::Reduce => &["", "_finish"],
-            Self::Scan => &["", "_totals"],
-            Self::Sort => {
+            Self::Scan | Self::ScanAcross => &["", "_totals"],
+            Self::Radix => {
                 &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"]
             }
-        }
-    }
-
-    /// Functions that the template's operations call.
-    fn helpers(self) -> &'static str {
-        match self {
-            Self::Histogram => include_str!("kernels/find_bin.cl"),
-            _ => "",
         }
     }
 }
@@ -94,7 +97,7 @@ impl Recipe {
 
     /// The program, for work-groups of `group` work-items.
     pub fn source(&self, group: usize) -> String {
-        let mut source = format!("{ARITHMETIC}{}", self.template.helpers());
+        let mut source = ARITHMETIC.to_string();
         // A user's expression comes before every macro of ours.
         if let Some(body) = &self.body {
             source += &value::functions(body);
@@ -117,7 +120,8 @@ mod tests {
     use super::*;
     use crate::cl::scalar::Scalar;
     use crate::compute::codegen::body::{Parameter, Role, Slot, Spacing, Step};
-    use crate::compute::model::operations::{ADD, CAST, MULTIPLY, Operation};
+    use crate::compute::model::methods::{ADD, MULTIPLY};
+    use crate::compute::model::operations::{CAST, Operation};
 
     /// Applies each operation to the last result and the one array.
     fn chain(operations: &[&'static Operation]) -> Option<Body> {

@@ -1,6 +1,6 @@
 //! A user's expression on its way into OpenCL C. It is checked, so that it stays one expression.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::scalar::{Numeric, Scalar};
 use crate::compute::model::fault::{Checked, fault};
 
 fn is_word(letter: char) -> bool {
@@ -30,6 +30,15 @@ const WORK_ITEM_FUNCTIONS: [&str; 11] = [
     "sub_group_",
     "work_group_",
 ];
+
+/// The functions that `kernels/mixed.cl` has for scalars of any types.
+const MIXED_FUNCTIONS: [&str; 4] = ["abs", "clamp", "max", "min"];
+
+/// The functions of ours that an expression calls, once it is C.
+pub fn helpers(code: &str) -> &'static str {
+    let is_called = |name: &&str| code.contains(&format!("opencl_rust_{name}"));
+    if MIXED_FUNCTIONS.iter().any(is_called) { include_str!("kernels/mixed.cl") } else { "" }
+}
 
 /// A user's expression, cut into tokens. Each comment has become a space.
 pub struct Tokens(Vec<Token>);
@@ -108,8 +117,12 @@ impl Tokens {
     pub fn to_c(&self, doubles: bool) -> String {
         let has_no_suffix =
             |number: &str| number.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+        let has_only_scalars = !self.words().any(names_a_vector);
         let spell = |token: &Token| match token {
             Token::Input(name) => renamed(name),
+            Token::Word(name) if has_only_scalars && MIXED_FUNCTIONS.contains(&name.as_str()) => {
+                format!("opencl_rust_{name}")
+            }
             Token::Float(number) if !doubles && has_no_suffix(number) => format!("{number}f"),
             Token::Word(text) | Token::Integer(text) | Token::Float(text) | Token::Other(text) => {
                 text.clone()
@@ -146,6 +159,12 @@ impl Tokens {
         });
         in_words.chain(in_literals).collect()
     }
+}
+
+/// Whether it is a word such as `float4` or `convert_int2_sat`, or names `half`.
+fn names_a_vector(word: &str) -> bool {
+    let mut types = word.split('_').filter_map(Numeric::parse);
+    word == "half" || types.any(|numeric| numeric.width > 1)
 }
 
 fn is_hexadecimal(number: &str) -> bool {

@@ -1,36 +1,75 @@
 //! Writes `opencl_rust_value`, the function that computes one element from one value of each parameter.
 
+use crate::cl::scalar::Scalar;
 use crate::compute::codegen::body::{Body, Formula, Parameter, Role, Slot, Step, Written};
-use crate::compute::model::types;
+use crate::compute::codegen::tokens;
+use crate::compute::model::operations::Operation;
+use crate::compute::model::types::{self, in_c};
 
-/// The function, after those of the users' expressions that it calls.
+/// The function, after all that it calls.
 pub fn functions(body: &Body) -> String {
-    let mut expressions = String::new();
+    let mut expressions = Definitions::default();
+    let mut helpers = Definitions::default();
+    for scalar in body.types() {
+        helpers.add(with_types(type_helper(scalar), scalar));
+    }
     let mut statements = String::new();
     for (index, step) in body.steps.iter().enumerate() {
         let code = match &step.formula {
-            Formula::Builtin(operation) => fill_in(operation.code(step.types.work), step),
+            Formula::Builtin(operation) => {
+                helpers.add(with_types(operation.helper, step.types.work));
+                fill_in(operation, step, body)
+            }
             Formula::Written(written) => {
                 let name = format!("opencl_rust_expression{index}");
-                expressions += &expression_function(&name, written, step, body);
+                expressions.add(tokens::helpers(&written.text).into());
+                expressions.add(expression_function(&name, written, step, body));
                 let operands: Vec<_> = step.operands.iter().map(|slot| variable(*slot)).collect();
                 format!("{name}({})", operands.join(", "))
             }
         };
-        let result = step.types.result.name();
-        statements += &format!("    {result} step{index} = ({result})({code});\n");
+        let result = in_c(step.types.result);
+        let rounding = if step.types.result == Scalar::Half {
+            "opencl_rust_to_half".into()
+        } else {
+            format!("({result})")
+        };
+        statements += &format!("    {result} step{index} = {rounding}({code});\n");
     }
     let parameters = body.parameters.iter().enumerate();
     let declared: Vec<_> =
         parameters.filter_map(|(index, parameter)| declare(index, parameter)).collect();
     // Each step rounds, so that a result does not depend on which steps share a kernel.
     format!(
-        "{expressions}#pragma OPENCL FP_CONTRACT OFF\n\
+        "{}#pragma OPENCL FP_CONTRACT OFF\n{}\
          __attribute__((always_inline)) {} opencl_rust_value({}) {{\n{statements}    return {};\n}}\n",
-        body.type_of(body.result).name(),
+        expressions.0.concat(),
+        helpers.0.concat(),
+        in_c(body.type_of(body.result)),
         parameter_list(&declared),
         variable(body.result)
     )
+}
+
+/// Pieces of C, each once.
+#[derive(Default)]
+struct Definitions(Vec<String>);
+
+impl Definitions {
+    fn add(&mut self, text: String) {
+        if !self.0.contains(&text) {
+            self.0.push(text);
+        }
+    }
+}
+
+/// What a type needs that OpenCL C lacks.
+fn type_helper(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Half => include_str!("kernels/half.cl"),
+        Scalar::Complex | Scalar::DoubleComplex => include_str!("kernels/complex.cl"),
+        _ => "",
+    }
 }
 
 fn variable(slot: Slot) -> String {
@@ -41,11 +80,11 @@ fn variable(slot: Slot) -> String {
 }
 
 fn declare(index: usize, parameter: &Parameter) -> Option<String> {
-    let scalar = parameter.scalar.name();
+    let scalar = parameter.scalar;
     match parameter.role {
         Role::Output(_) => None,
-        Role::Table => Some(format!("global {scalar} *given{index}")),
-        _ => Some(format!("{scalar} given{index}")),
+        Role::Table => Some(format!("global {} *given{index}", types::stored_in_c(scalar))),
+        _ => Some(format!("{} given{index}", in_c(scalar))),
     }
 }
 
@@ -53,24 +92,40 @@ fn parameter_list(declared: &[String]) -> String {
     if declared.is_empty() { "void".into() } else { declared.join(", ") }
 }
 
+/// C with the `$` names replaced that follow from the type that it works in.
+fn with_types(code: &str, work: Scalar) -> String {
+    let code = code.replace("$W", in_c(work)).replace("$P", in_c(work.part()));
+    code.replace("$U", in_c(types::wrapping(work)))
+}
+
 /// An operation's C with its `$` names replaced.
-fn fill_in(code: &str, step: &Step) -> String {
+fn fill_in(operation: &Operation, step: &Step, body: &Body) -> String {
     let work = step.types.work;
-    let mut code = code.replace("$T", step.types.result.name()).replace("$W", work.name());
-    code = code.replace("$U", types::wrapping(work).name());
+    let mut code = with_types(operation.code(work), work);
+    code = code.replace("$T", in_c(step.types.result)).replace("$F", operation.name);
     for ((digit, letter), slot) in ('0'..='9').zip('a'..).zip(&step.operands) {
         let operand = variable(*slot);
         code = code.replace(&format!("${digit}"), &operand);
-        code = code.replace(&format!("${letter}"), &format!("(({}){operand})", work.name()));
+        code = code.replace(&format!("${letter}"), &converted(&operand, body.type_of(*slot), work));
     }
     code
+}
+
+fn converted(value: &str, from: Scalar, to: Scalar) -> String {
+    let target = in_c(to);
+    let part = in_c(to.part());
+    match (from.is_complex(), to.is_complex()) {
+        (_, false) => format!("(({target}){value})"),
+        (true, true) => format!("convert_{part}2({value})"),
+        (false, true) => format!("(({target})(({part}){value}, ({part})0))"),
+    }
 }
 
 fn expression_function(name: &str, written: &Written, step: &Step, body: &Body) -> String {
     let operands = written.names.iter().zip(&step.operands);
     let declared: Vec<_> =
-        operands.map(|(name, slot)| format!("{} {name}", body.type_of(*slot).name())).collect();
-    let result = step.types.result.name();
+        operands.map(|(name, slot)| format!("{} {name}", in_c(body.type_of(*slot)))).collect();
+    let result = in_c(step.types.result);
     format!(
         "{result} {name}({}) {{ return ({result})(\n#line 1 \"expression\"\n{}\n); }}\n",
         parameter_list(&declared),

@@ -3,6 +3,7 @@
 use crate::cl::bare_kernel::BareKernel;
 use crate::cl::compiler::{self, BuildRequest};
 use crate::cl::device::Device;
+use crate::cl::driver::Driver;
 use crate::cl::error::refuse;
 use crate::cl::handle::Object;
 use crate::cl::library;
@@ -15,7 +16,8 @@ use crate::compute::exec::grid::{FULL_GROUP, Grid};
 use crate::compute::exec::lru::Lru;
 use crate::runtime::{builds, memory};
 use crate::tables::constants::{
-    CL_DEVICE_PROFILE, CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_PROFILE, CL_DEVICE_SINGLE_FP_CONFIG,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
 use crate::vm::base::Result;
@@ -24,13 +26,17 @@ use std::sync::{Arc, Mutex};
 
 /// The programs that are kept, of ours and of the user's each. Generated source must not fill the memory.
 const MOST_PROGRAMS: usize = 2048;
-/// The local memory that the GPU shape of `kernels/sort.cl` takes with its smallest tiles.
-const SORT_LOCAL_MEMORY: u64 = 24 << 10;
+/// The local memory that `kernels/scatter_tiles.cl` takes with its smallest tiles.
+pub const SORT_LOCAL_MEMORY: u64 = 24 << 10;
+/// The compute capability of Volta, which has every instruction that our kernels name.
+const FIRST_WITH_PTX: u32 = 7;
 
 pub struct Compiler {
     queue: Arc<Queue>,
     /// What kernels are first built for.
     pub grid: Grid,
+    /// Whether kernels may use the instructions of NVIDIA's recent GPUs.
+    pub has_ptx: bool,
     recipes: Mutex<Lru<Recipe, Arc<Built>>>,
     sources: Mutex<Lru<Source, Arc<Program>>>,
 }
@@ -75,6 +81,9 @@ impl Compiler {
         Ok(Self {
             queue: queue.clone(),
             grid: Grid::of(&queue.device)?,
+            has_ptx: queue.device.platform.driver == Driver::Nvidia
+                && queue.device.fact::<u32>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+                    >= FIRST_WITH_PTX,
             recipes: Mutex::new(Lru::new(MOST_PROGRAMS)),
             sources: Mutex::new(Lru::new(MOST_PROGRAMS)),
         })
@@ -119,7 +128,7 @@ impl Compiler {
         let mut group = self.grid.group;
         loop {
             let has_room_to_sort = group == FULL_GROUP && device.local_memory >= SORT_LOCAL_MEMORY;
-            if recipe.template == Template::Sort && !has_room_to_sort {
+            if recipe.template == Template::Radix && !has_room_to_sort {
                 group = 1;
             }
             let built = self.build_for(recipe, self.grid.with_group(group))?;
@@ -146,6 +155,8 @@ impl Compiler {
         // returns a struct.
         if recipe.body.is_some() && self.queue.context.platform.is_simulator() {
             c"-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE"
+        } else if self.has_ptx {
+            c"-w -cl-fp32-correctly-rounded-divide-sqrt -DOPENCL_RUST_PTX"
         } else if float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
             c"-w -cl-fp32-correctly-rounded-divide-sqrt"
         } else {

@@ -85,12 +85,13 @@ impl Dense {
 
     pub fn span(&self) -> Span {
         let scalar = self.scalar();
-        let row_length = self.shape().last().copied().filter(|length| *length < self.size());
+        let row_length = self.shape().last().copied();
+        let row_length = row_length.filter(|length| *length < self.size() && !scalar.is_complex());
         Span {
             mem: self.block.mem.clone(),
             offset: self.offset() * scalar.size(),
             size: self.size() * scalar.size(),
-            elements: Some(mem::Elements { scalar, row_length }),
+            elements: Some(mem::Elements { scalar: scalar.part(), row_length }),
         }
     }
 

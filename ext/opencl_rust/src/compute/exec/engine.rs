@@ -14,6 +14,7 @@ use crate::compute::exec::graph::Contents;
 use crate::compute::exec::mailbox::Mailbox;
 use crate::compute::exec::pool::Pool;
 use crate::compute::exec::weak_list::WeakList;
+use crate::compute::model::types;
 use crate::runtime::drafts;
 use crate::runtime::launch::launch;
 use crate::runtime::submission::{Submission, Waits};
@@ -115,11 +116,13 @@ impl Engine {
     }
 
     pub fn must_support(&self, scalar: Scalar) -> Result<()> {
-        if scalar == Scalar::Double && !self.has_doubles {
+        if scalar.part() == Scalar::Double && !self.has_doubles {
             refuse!(
                 CL_INVALID_OPERATION,
-                "{} does not support :double (cl_khr_fp64); use :float",
-                self.queue.device.name
+                "{} does not support :{} (cl_khr_fp64); use :{}",
+                self.queue.device.name,
+                scalar.name(),
+                if scalar.is_complex() { "complex" } else { "float" }
             );
         }
         Ok(())
@@ -150,6 +153,11 @@ impl Engine {
 
     pub fn widest_float(&self) -> Scalar {
         if self.has_doubles { Scalar::Double } else { Scalar::Float }
+    }
+
+    /// The most exact type of the same kind as `scalar`, real or complex, that is made of floats.
+    pub fn widest(&self, scalar: Scalar) -> Scalar {
+        types::upcast(scalar, self.widest_float())
     }
 
     /// Launches the kernel of `built` whose name ends in `suffix`.

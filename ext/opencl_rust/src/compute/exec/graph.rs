@@ -98,8 +98,8 @@ pub enum Term {
     Elements(Elements),
     /// A step that is no array of its own.
     Node(Arc<Node>),
-    /// A number, as the bytes of its type.
-    Number(Scalar, [u8; 8]),
+    /// A number, as the bytes of the type that it is computed in.
+    Number(Scalar, [u8; 16]),
     /// The place that a layout gives each element, as a `long`.
     Place(Layout),
     /// A pointer to the start of the buffer that these elements lie in. They are not pending.
@@ -108,13 +108,21 @@ pub enum Term {
 
 impl Term {
     pub fn number(scalar: Scalar, number: Number) -> Checked<Self> {
-        let mut bytes = [0; 8];
+        let mut bytes = [0; 16];
         types::encode(scalar, number, &mut bytes)?;
+        if scalar == Scalar::Half {
+            types::encode(Scalar::Float, scalar.decode(&bytes).unwrap_or(number), &mut bytes)?;
+        }
         Ok(Self::Number(scalar, bytes))
     }
 
     pub fn integer(scalar: Scalar, whole: i128) -> Checked<Self> {
         Self::number(scalar, Number::Int(whole))
+    }
+
+    /// A count or a length, as a `ulong`.
+    pub fn count(count: usize) -> Checked<Self> {
+        Self::integer(Scalar::ULong, count as i128)
     }
 
     pub fn shape(&self) -> &[usize] {

@@ -69,14 +69,15 @@ impl Grid {
         items.div_ceil(share).clamp(1, self.busy_groups)
     }
 
-    /// Cuts `count` elements into one chunk of whole tiles for each work-group.
-    pub fn chunks(self, count: usize, tile: usize) -> Chunks {
-        let size =
-            count.div_ceil(self.groups_to_fill(count)).clamp(1, 1 << 30).next_multiple_of(tile);
-        Chunks { size, count: count.div_ceil(size) }
+    /// Cuts rows into one chunk of whole tiles for each work-group. There is at least one element.
+    pub fn chunks(self, rows: usize, length: usize, tile: usize) -> Chunks {
+        let wanted = self.groups_to_fill(rows * length).div_ceil(rows);
+        let size = length.div_ceil(wanted).clamp(1, 1 << 30).next_multiple_of(tile);
+        Chunks { size, count: length.div_ceil(size) }
     }
 }
 
+/// The chunks of one row.
 #[derive(Clone, Copy)]
 pub struct Chunks {
     pub size: usize,

@@ -98,6 +98,24 @@ pub fn evaluate(
     Ok(out)
 }
 
+/// Computes each value of `term` exactly once, in so many work-groups, for what it writes through a table.
+pub fn visit(
+    engine: &Engine,
+    term: &Term,
+    purpose: &'static str,
+    groups: Option<usize>,
+) -> Result<()> {
+    let size = shape::size(term.shape());
+    if size == 0 {
+        return Ok(());
+    }
+    let plan = Plan::reading(term, term.shape());
+    let built = engine.compiler.built(Recipe::new(Template::Visit, purpose, Some(plan.body())))?;
+    let mut args = Args::from_iter([long_arg(size)]);
+    plan.bind(engine, &mut args);
+    engine.run(&built, "", groups.unwrap_or(built.grid.groups_to_cover(size / 4)), &args)
+}
+
 /// The buffer of `contents`, which are computed if they are pending.
 pub fn force(engine: &Engine, contents: &Contents) -> Result<Arc<Block>> {
     let node = match contents.state() {

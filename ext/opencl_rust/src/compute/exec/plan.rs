@@ -9,6 +9,7 @@ use crate::compute::exec::pool::Block;
 use crate::compute::model::layout::{Layout, Strides};
 use crate::compute::model::operations::CAST;
 use crate::compute::model::shape::Shape;
+use crate::compute::model::types;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -38,7 +39,7 @@ enum Kind {
     Output(Arc<Block>),
     Table(Memory),
     Place,
-    Number([u8; 8]),
+    Number([u8; 16]),
 }
 
 struct Memory {
@@ -274,7 +275,8 @@ impl Plan {
         args.extend((1..rank - 1).rev().map(|axis| long_arg(self.shape[axis])));
         for operand in &self.operands {
             if let Kind::Number(bytes) = &operand.kind {
-                args.push(Arg::Bytes(Bytes::from_slice(&bytes[..operand.scalar.size()])));
+                let size = types::computed(operand.scalar).size();
+                args.push(Arg::Bytes(Bytes::from_slice(&bytes[..size])));
             }
             if let Some(block) = operand.block() {
                 args.push(Arg::Mem(block.mem.clone()));

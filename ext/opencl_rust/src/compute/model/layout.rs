@@ -79,6 +79,20 @@ impl Layout {
         }
     }
 
+    /// Only `count` places of one axis, from `first` on.
+    pub fn narrowed(&self, axis: usize, first: usize, count: usize) -> Self {
+        let mut layout = self.clone();
+        layout.advance(first, self.strides[axis]);
+        layout.shape[axis] = count;
+        layout
+    }
+
+    /// Gives each element of `shape` its place along `axis`.
+    pub fn coordinate(shape: &[usize], axis: usize) -> Self {
+        let strides = (0..shape.len()).map(|each| isize::from(each == axis)).collect();
+        Self { offset: 0, shape: Shape::from_slice(shape), strides }
+    }
+
     /// The strides that walk it as if it had a broadcast shape of `rank` axes.
     pub fn stretched(&self, rank: usize) -> Strides {
         let mut strides = Strides::from_elem(0, rank);

@@ -3,6 +3,8 @@
 pub mod bin_edges;
 pub mod fault;
 pub mod layout;
+pub mod methods;
+pub mod npy;
 pub mod operations;
 pub mod run;
 pub mod shape;

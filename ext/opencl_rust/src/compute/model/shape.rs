@@ -1,6 +1,7 @@
 //! Shapes, and how they broadcast.
 
 use crate::compute::model::fault::{Checked, fault};
+use std::ops::Range;
 
 pub type Shape = smallvec::SmallVec<[usize; 4]>;
 
@@ -53,6 +54,40 @@ pub fn axis(axis: i128, shape: &[usize]) -> Checked<usize> {
         fault!(Argument, "axis {axis} is out of range for the shape {shape:?}");
     }
     Ok(axis.rem_euclid(rank) as usize)
+}
+
+/// The order of `rank` axes that puts those `listed` last.
+pub fn order_ending_in(listed: &[usize], rank: usize) -> Vec<usize> {
+    (0..rank).filter(|axis| !listed.contains(axis)).chain(listed.iter().copied()).collect()
+}
+
+/// A shape as `(outer, length, inner)`, for work along the middle one.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub outer: usize,
+    pub length: usize,
+    pub inner: usize,
+}
+
+impl Extent {
+    /// For work along neighbouring `axes`.
+    pub fn along(shape: &[usize], axes: Range<usize>) -> Self {
+        Self {
+            outer: size(&shape[..axes.start]),
+            inner: size(&shape[axes.end..]),
+            length: size(&shape[axes]),
+        }
+    }
+
+    /// How many times the middle axis is walked.
+    pub fn lanes(self) -> usize {
+        self.outer * self.inner
+    }
+
+    /// Whether neighbouring elements lie in different lanes.
+    pub fn is_across(self) -> bool {
+        self.inner > 1
+    }
 }
 
 #[cfg(test)]

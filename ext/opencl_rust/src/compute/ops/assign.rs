@@ -1,5 +1,6 @@
 //! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
 
+use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{self, apply};
@@ -9,13 +10,15 @@ use crate::compute::exec::plan::Plan;
 use crate::compute::exec::pool::Block;
 use crate::compute::model::operations::{CHOOSE, Operation};
 use crate::compute::model::shape;
-use crate::compute::ops::index::Selection;
+use crate::compute::ops::gather;
+use crate::compute::ops::index::{Listed, Selection};
 use crate::compute::ops::operand::{Operand, convert};
-use crate::compute::ops::{gather, scan};
+use crate::compute::ops::scan::select;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
 static STORE: Operation = Operation::new("", "$0[$1] = $2");
+static STORE_HALF: Operation = Operation::new("", "vstore_half_rte($2, $1, $0), $2");
 
 /// Elements that are about to be written. It is made before its operands are read, so that an operand in the
 /// same storage is not taken for pending work, which would cost a copy of all of that.
@@ -58,8 +61,21 @@ impl<'a> Target<'a> {
         map::run(self.engine, Plan::writing(&term, &self.block, layout), purpose)
     }
 
-    /// Writes `value` at `addresses` in the target's buffer.
-    fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
+    /// The target's buffer, for an operation that writes at addresses.
+    pub(super) fn table(&self) -> Term {
+        Term::Table(self.elements.clone())
+    }
+
+    /// The addresses of what is `listed`, once each is known to be right. It may wait.
+    pub(super) fn addresses(&self, listed: Listed) -> Result<Term> {
+        gather::addresses(self.engine, listed, |places| {
+            places.must_lie_inside(self.engine)?;
+            self.apart(places.elements).map(Term::Elements)
+        })
+    }
+
+    /// `value` in the target's type, for writes at `addresses`.
+    pub(super) fn value_for(&self, addresses: &Term, value: &Operand) -> Result<Term> {
         let scalar = self.elements.scalar;
         let value = match value {
             Operand::Array(array) => {
@@ -68,9 +84,15 @@ impl<'a> Target<'a> {
             number => number.term(scalar)?,
         };
         shape::must_stretch(value.shape(), addresses.shape())?;
-        let operands =
-            [Term::Table(self.elements.clone()), addresses, convert(self.engine, value, scalar)?];
-        let stores = apply(self.engine, &STORE, scalar, operands)?;
+        convert(self.engine, value, scalar)
+    }
+
+    /// Writes `value` at `addresses` in the target's buffer.
+    fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
+        let scalar = self.elements.scalar;
+        let value = self.value_for(&addresses, value)?;
+        let store = if scalar == Scalar::Half { &STORE_HALF } else { &STORE };
+        let stores = apply(self.engine, store, scalar, [self.table(), addresses, value])?;
         map::run(self.engine, Plan::reading(&stores, stores.shape()), "scatter")
     }
 }
@@ -113,12 +135,12 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             let every_address = Term::Place(array.layout.clone());
             let every_address =
                 Array::new(engine, map::evaluate(engine, &every_address, array.shape(), "arange")?);
-            let addresses = scan::select(&every_address, &mask)?;
+            let addresses = select::select(&every_address, &mask)?;
             Target::new(array)?.scatter(addresses.term()?, source)
         }
         (Selection::Listed(listed), value) => {
             let target = Target::new(array)?;
-            target.scatter(gather::addresses(engine, listed, |places| target.apart(places))?, value)
+            target.scatter(target.addresses(listed)?, value)
         }
     }
 }

@@ -6,21 +6,27 @@ use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{apply, defer};
 use crate::compute::exec::graph::Term;
-use crate::compute::model::fault::fault;
-use crate::compute::model::operations::{
-    ADD, Comparison, FLOAT_TO_INTEGER, Method, Operation, POWER, Rule, SUBTRACT,
-};
+use crate::compute::model::methods::{ADD, Comparison, Method, POWER, Rule, SUBTRACT};
+use crate::compute::model::operations::{CHOOSE, FLOAT_TO_INTEGER, Operation};
 use crate::compute::model::types;
-use crate::compute::ops::operand::Operand;
+use crate::compute::ops::operand::{self, Operand};
 use crate::vm::base::Result;
 
-static SQUARE: Operation = Operation::new("square", "($U)$a * ($U)$a");
+static SQUARE: Operation =
+    Operation::new("square", "($U)$a * ($U)$a").complex("$W_multiply($a, $a)");
 static NOT: Operation = Operation::new("not", "$0 == 0");
 static AT_LEAST: Operation = Operation::new("clamp", "$a < $b ? $b : $a");
 static AT_MOST: Operation = Operation::new("clamp", "$a > $b ? $b : $a");
 static BETWEEN: Operation = Operation::new("clamp", "$a < $b ? $b : $a > $c ? $c : $a");
-static ASTYPE: Operation = Operation::new("astype", "$0");
+static ASTYPE: Operation = Operation::new("astype", "$a");
 static ASTYPE_SATURATING: Operation = Operation::new("astype", FLOAT_TO_INTEGER);
+/// Whether `$a` is within `$2` and `$3` times `$b` of `$b`. An infinity is close only to itself.
+static IS_CLOSE: Operation =
+    Operation::new("close", "$a == $b || (isfinite($b) && fabs($a - $b) <= $2 + $3 * fabs($b))")
+        .complex(
+            "all($a == $b) || (all(isfinite($b)) && \
+             hypot($a.x - $b.x, $a.y - $b.y) <= $2 + $3 * hypot($b.x, $b.y))",
+        );
 /// The difference of two integers as a float, with no overflow.
 static GAP: Operation =
     Operation::new("", "$a >= $b ? ($T)(($U)$a - ($U)$b) : -($T)(($U)$b - ($U)$a)");
@@ -46,24 +52,15 @@ impl Side {
     }
 }
 
-fn must_take(method: &Method, scalar: Scalar) -> Result<()> {
-    if method.operation.code(scalar).is_empty() {
-        fault!(Type, "{} takes masks or integers, not :{}", method.ruby, scalar.name());
-    }
-    Ok(())
-}
-
 pub fn unary(method: &'static Method, array: &Array) -> Result<Array> {
     let engine = &array.engine;
-    let scalar = if method.rule == Rule::Floating {
-        types::floating(array.scalar())
-    } else {
-        array.scalar()
-    };
-    must_take(method, scalar)?;
-    let is_mask = method.rule == Rule::Logical && array.is_mask;
-    let operation = if is_mask { &NOT } else { &method.operation };
-    Ok(defer(engine, apply(engine, operation, scalar, [array.term()?])?)?.masked(is_mask))
+    let work = method.rule.working_type(array.scalar());
+    method.must_take(work)?;
+    let types = Types { work, result: method.rule.result_type(work) };
+    let is_negation = method.rule == Rule::Logical && array.is_mask;
+    let operation = if is_negation { &NOT } else { &method.operation };
+    let result = defer(engine, apply(engine, operation, types, [array.term()?])?)?;
+    Ok(result.masked(is_negation || method.rule == Rule::Test))
 }
 
 pub fn binary(
@@ -73,8 +70,8 @@ pub fn binary(
     other: &Operand,
 ) -> Result<Array> {
     let engine = &array.engine;
-    let scalar = other.beside(array.scalar());
-    must_take(method, scalar)?;
+    let scalar = method.rule.working_type(other.beside(array.scalar()));
+    method.must_take(scalar)?;
     let own = array.term()?;
     let is_square = std::ptr::eq(method, &POWER)
         && side == Side::Left
@@ -88,7 +85,7 @@ pub fn binary(
         }
         _ => apply(engine, &method.operation, scalar, side.arrange(own, other.term(scalar)?))?,
     };
-    let are_masks = array.is_mask && matches!(other, Operand::Array(other) if other.is_mask);
+    let are_masks = array.is_mask && other.is_mask();
     Ok(defer(engine, term)?.masked(are_masks && method.rule == Rule::Logical))
 }
 
@@ -137,12 +134,17 @@ pub fn comparison(comparison: &'static Comparison, array: &Array, other: &Operan
     let own = array.term()?;
     let scalar = array.scalar();
     let giving_mask = |work| Types { work, result: Scalar::UChar };
-    if let (Operand::Number(number), Some(limits)) = (other, scalar.limits()) {
+    let common = other.beside(scalar);
+    if comparison.operation.code(common).is_empty() {
+        types::must_be_real(comparison.ruby, common)?;
+    }
+    if let (Operand::Number(number), Some(limits)) = (other, scalar.limits())
+        && !common.is_complex()
+    {
         let [least, most] = passing(comparison.ruby, *number, limits);
         let operands = [own, Term::integer(scalar, least)?, Term::integer(scalar, most)?];
         return apply(engine, &comparison.with_bounds, giving_mask(scalar), operands);
     }
-    let common = other.beside(scalar);
     let other = other.term(common)?;
     if !common.is_float() && types::is_signed(scalar) != types::is_signed(other.scalar()) {
         let order = apply(engine, &ORDER, Scalar::Int, [own, other])?;
@@ -166,8 +168,8 @@ fn passing(method: &str, number: Number, (least, most): (i128, i128)) -> [i128; 
     const NONE: [i128; 2] = [1, 0];
     let [floor, ceiling] = match number {
         Number::Int(whole) => [whole, whole],
-        Number::Float(float) if float.is_nan() => return NONE,
-        Number::Float(float) => [float.floor() as i128, float.ceil() as i128],
+        float if float.to_f64().is_nan() => return NONE,
+        float => [float.to_f64().floor() as i128, float.to_f64().ceil() as i128],
     };
     let [from, to] = match method {
         ">" => [floor.saturating_add(1), most],
@@ -186,6 +188,7 @@ pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Re
     let engine = &array.engine;
     let scalar =
         least.iter().chain(&most).fold(array.scalar(), |scalar, bound| bound.beside(scalar));
+    types::must_be_real("clamp", scalar)?;
     // An Integer past the end of the type bounds nothing.
     let (lowest, highest) = scalar.limits().unwrap_or((i128::MIN, i128::MAX));
     let within = |bound: &Operand, from: i128, to: i128| match bound {
@@ -206,7 +209,43 @@ pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Re
 
 /// A copy of another type, or of the same.
 pub fn astype(array: &Array, scalar: Scalar) -> Result<Array> {
+    operand::must_convert(array.scalar(), scalar)?;
     let saturates = array.scalar().is_float() && !scalar.is_float();
     let operation = if saturates { &ASTYPE_SATURATING } else { &ASTYPE };
     defer(&array.engine, apply(&array.engine, operation, scalar, [array.term()?])?)
+}
+
+/// `chosen` where `mask` is not zero, and `other` elsewhere.
+pub fn choose(mask: &Array, chosen: &Operand, other: &Operand) -> Result<Array> {
+    let engine = &mask.engine;
+    let scalar = chosen.common(other);
+    let mut condition = mask.term()?;
+    if mask.scalar().is_float() {
+        condition = operand::nonzero(engine, condition, Scalar::UChar)?;
+    }
+    let operands = [condition, chosen.term(scalar)?, other.term(scalar)?];
+    let result = defer(engine, apply(engine, &CHOOSE, scalar, operands)?)?;
+    Ok(result.masked(chosen.is_mask() && other.is_mask()))
+}
+
+/// How far two numbers may lie apart.
+pub struct Tolerance {
+    pub absolute: Number,
+    pub relative: Number,
+}
+
+/// The mask of the elements that are close to `other`.
+pub fn are_close(array: &Array, other: &Operand, tolerance: Tolerance) -> Result<Array> {
+    let engine = &array.engine;
+    let common = other.beside(array.scalar());
+    let is_float = array.scalar().is_float() && common.is_float();
+    let work = if is_float { types::computed(common) } else { engine.widest(common) };
+    let operands = [
+        array.term()?,
+        other.term(if is_float { common } else { work })?,
+        Term::number(work.part(), tolerance.absolute)?,
+        Term::number(work.part(), tolerance.relative)?,
+    ];
+    let types = Types { work, result: Scalar::UChar };
+    Ok(defer(engine, apply(engine, &IS_CLOSE, types, operands)?)?.masked(true))
 }

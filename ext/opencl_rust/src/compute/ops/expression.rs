@@ -90,8 +90,10 @@ impl Expression {
         result: Scalar,
         read: impl Fn(&Array) -> Result<Term>,
     ) -> Result<Term> {
+        types::must_be_real("an expression", result)?;
         let mut operands = Vec::new();
         for input in &self.inputs {
+            types::must_be_real("an expression", input.scalar)?;
             operands.push(match &input.operand {
                 Operand::Array(array) => read(array)?,
                 number => number.term(input.scalar)?,
@@ -163,7 +165,7 @@ impl Expression {
 
     /// The type that holds every value of the expression, for a sum of them.
     pub fn summed_type(&self) -> Result<Scalar> {
-        let usual = self.own_type.max(Scalar::Long);
+        let usual = types::computed(self.own_type.max(Scalar::Long));
         let may_differ = self
             .named_types
             .iter()
@@ -182,10 +184,10 @@ impl Expression {
         if !self.named_types.iter().any(|named| is_wider(*named, result)) {
             return Ok(None);
         }
-        let mut source = ARITHMETIC.to_string();
+        let mut source = format!("{ARITHMETIC}{}", tokens::helpers(&self.text));
         for Input { name, scalar, .. } in &self.inputs {
-            source +=
-                &format!("#define {} (*(__private {} *)0)\n", tokens::renamed(name), scalar.name());
+            let scalar = types::in_c(*scalar);
+            source += &format!("#define {} (*(__private {scalar} *)0)\n", tokens::renamed(name));
         }
         source += &format!("typedef __typeof__({}) opencl_rust_result;", self.text);
         source += &typedef::probes(&["opencl_rust_result".into()]);
@@ -250,6 +252,7 @@ fn is_wider(one: Scalar, other: Scalar) -> bool {
     match (one.is_float(), other.is_float()) {
         (true, false) => true,
         (false, true) => false,
-        _ => one.size() > other.size(),
+        (true, true) => one.size() > types::computed(other).size(),
+        (false, false) => one.size() > other.size(),
     }
 }

@@ -12,8 +12,10 @@ use crate::compute::exec::graph::Term;
 use crate::compute::exec::plan::Plan;
 use crate::compute::exec::{fusion, map};
 use crate::compute::model::bin_edges::BinEdges;
-use crate::compute::model::operations::{ADD, Operation};
+use crate::compute::model::methods::ADD;
+use crate::compute::model::operations::Operation;
 use crate::compute::model::{shape, types};
+use crate::compute::ops::operand::convert;
 use crate::vm::base::Result;
 
 /// The kernel counts in 32 bits, so it takes no more elements than this at a time, and no more bins.
@@ -24,12 +26,16 @@ static WHOLE_BIN: Operation = Operation::new(
     "",
     "$0 < $1 || $0 > $2 ? -1 : min((int)opencl_rust_scale((ulong)$0 - $3, $4, $5), $6)",
 );
+/// The same where each integer has a bin of its own.
+static UNIT_BIN: Operation =
+    Operation::new("", "$0 < $1 || $0 > $2 ? -1 : min((int)((ulong)$0 - $3), $6)");
 /// The bin of `$0`, or -1. The others are as [`searched_binning`] lists them.
 static SEARCHED_BIN: Operation = Operation::new(
     "",
     "!($0 >= $1[0] && ($0 < $2 || ($3 && $0 == $2))) ? -1 \
      : opencl_rust_bin_$W($0, $1, $4, convert_int_sat(((float)$0 - $5) * $6))",
-);
+)
+.helper(include_str!("../codegen/kernels/find_bin.cl"));
 
 pub struct Bins {
     pub count: usize,
@@ -61,7 +67,8 @@ fn whole_binning(scalar: Scalar, bins: &Bins) -> Option<Binning> {
         Term::integer(Scalar::ULong, width.into()).ok()?,
         Term::integer(Scalar::Int, bins.count as i128 - 1).ok()?,
     ];
-    Some(Binning { operation: &WHOLE_BIN, operands })
+    let operation = if width == bins.count as u64 { &UNIT_BIN } else { &WHOLE_BIN };
+    Some(Binning { operation, operands })
 }
 
 /// An edge as a value of `scalar`: the first that belongs above it. `None` if the type has no such value.
@@ -130,7 +137,9 @@ fn searched_binning(engine: &Engine, scalar: Scalar, bins: &Bins) -> Result<Opti
 
 /// The counts of at most [`MOST`] values.
 fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Result<Dense> {
-    let types = Types { work: values.scalar(), result: Scalar::Int };
+    let work = types::computed(values.scalar());
+    let values = convert(engine, values, work)?;
+    let types = Types { work, result: Scalar::Int };
     let operands = [values].into_iter().chain(binning.operands.iter().cloned());
     let found = fusion::apply(engine, binning.operation, types, operands)?;
     let plan = Plan::reading(&found, found.shape());
@@ -147,9 +156,11 @@ fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Resul
 /// `None` if the ends do not go up from one finite number to another.
 pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
     let engine = &array.engine;
-    let binning = match whole_binning(array.scalar(), bins) {
+    let scalar = types::computed(array.scalar());
+    types::must_be_real("histogram", scalar)?;
+    let binning = match whole_binning(scalar, bins) {
         Some(binning) => Some(binning),
-        None => searched_binning(engine, array.scalar(), bins)?,
+        None => searched_binning(engine, scalar, bins)?,
     };
     let Some(binning) = binning else { return Ok(None) };
     if array.size() <= MOST {

@@ -31,6 +31,16 @@ pub enum List {
     Mask(Array),
 }
 
+impl List {
+    /// The most places that it can hold.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::OnHost { places, .. } => places.len(),
+            Self::OnDevice(array) | Self::Mask(array) => array.size(),
+        }
+    }
+}
+
 pub enum Selection {
     /// It has no axis if it is a single element.
     View(Layout),
@@ -44,6 +54,16 @@ pub struct Listed {
     /// The result's axes, but for those of the lists.
     pub layout: Layout,
     pub lookups: Vec<Lookup>,
+}
+
+impl Listed {
+    /// `list` along one axis of `layout`, whose other axes are whole.
+    pub fn along(layout: &Layout, axis: usize, list: List) -> Self {
+        let mut layout = layout.clone();
+        let length = layout.shape.remove(axis);
+        let stride = layout.strides.remove(axis);
+        Self { layout, lookups: vec![Lookup { list, length, stride, position: axis }] }
+    }
 }
 
 /// A list, and the axis that it indexes.

@@ -13,7 +13,7 @@ use crate::vm::base::Result;
 
 /// Integers are multiplied in 64 bits.
 static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
-static PRODUCT: Operation = Operation::new("", "$a * $b");
+static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($a, $b)");
 
 pub fn dot(left: &Array, right: &Array) -> Result<Reduced> {
     let engine = &left.engine;
@@ -37,7 +37,9 @@ pub fn dot(left: &Array, right: &Array) -> Result<Reduced> {
     };
     let work = types::upcast(left.scalar(), right.scalar());
     let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
-    let products =
-        fusion::apply(engine, operation, Types { work, result: types::total(work) }, operands)?;
-    reduce::reduce(engine, &DOT, products, Axes { listed: vec![left_rank - 1], are_kept: false })
+    let result = types::total(work);
+    let types = Types { work, result: types::computed(result) };
+    let products = fusion::apply(engine, operation, types, operands)?;
+    let axes = Axes { listed: vec![left_rank - 1], are_kept: false };
+    reduce::reduce_to(engine, &DOT, products, axes, result)
 }

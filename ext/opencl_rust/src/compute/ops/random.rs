@@ -1,15 +1,21 @@
 //! Streams of random numbers: `kernels/random.cl`.
 
 use crate::cl::arg::Arg;
-use crate::cl::scalar::Scalar;
+use crate::cl::scalar::{Number, Scalar};
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};
+use crate::compute::exec::graph::Term;
+use crate::compute::model::fault::fault;
+use crate::compute::model::types;
 use crate::vm::base::Result;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// The bytes of a Philox block.
+const BLOCK: usize = 16;
 
 /// One stream of Philox blocks.
 pub struct Stream {
@@ -40,17 +46,62 @@ impl Stream {
         }
     }
 
-    pub fn draw(&self, distribution: Distribution, shape: &[usize]) -> Result<Array> {
-        let engine = &self.engine;
-        let out = Dense::new(engine, shape, Scalar::Float)?;
+    /// Floats or doubles.
+    pub fn draw(
+        &self,
+        distribution: Distribution,
+        shape: &[usize],
+        scalar: Scalar,
+    ) -> Result<Array> {
         let mut recipe = Recipe::new(Template::Random, distribution.kernel, None);
         recipe.define("DISTRIBUTION", distribution.name);
+        match scalar {
+            Scalar::Float => recipe.define("FLOATS", ""),
+            Scalar::Double => recipe.define("DOUBLES", ""),
+            _ => fault!(
+                Argument,
+                "{} gives :float or :double, not :{}; see astype and integers",
+                distribution.name,
+                scalar.name()
+            ),
+        }
+        self.fill(recipe, Dense::new(&self.engine, shape, scalar)?, BLOCK / scalar.size(), &[])
+    }
+
+    /// Integers from `least` to `most`, which is not below it.
+    pub fn integers(
+        &self,
+        [least, most]: [i128; 2],
+        shape: &[usize],
+        wanted: Option<Scalar>,
+    ) -> Result<Array> {
+        let natural = |whole| types::natural(Number::Int(whole));
+        let scalar = wanted.unwrap_or(natural(least).max(natural(most)));
+        if scalar.is_float() {
+            fault!(Argument, "integers gives an integer type, not :{}; see astype", scalar.name());
+        }
+        // Both ends must fit.
+        Term::integer(scalar, least)?;
+        Term::integer(scalar, most)?;
+        let mut recipe = Recipe::new(Template::Random, "random_integers", None);
+        recipe.define("INTEGERS", types::bits_in_c(scalar));
+        let range = [wide_arg(least as u64), wide_arg((most - least + 1) as u64)];
+        self.fill(recipe, Dense::new(&self.engine, shape, scalar)?, 1, &range)
+    }
+
+    /// Runs a kernel that makes `in_a_block` elements of `out` from each block.
+    fn fill(&self, recipe: Recipe, out: Dense, in_a_block: usize, more: &[Arg]) -> Result<Array> {
+        let engine = &self.engine;
         let built = engine.compiler.built(recipe)?;
-        let blocks = out.size().div_ceil(4);
+        let blocks = out.size().div_ceil(in_a_block);
         let first = self.next.fetch_add(blocks as u64, Relaxed);
-        let wide = |number: u64| Arg::Bytes(number.to_ne_bytes()[..].into());
-        let args = [out.arg(), long_arg(out.size()), wide(self.seed), wide(first)];
+        let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed), wide_arg(first)];
+        args.extend_from_slice(more);
         engine.run(&built, "", built.grid.groups_to_cover(blocks), &args)?;
         Ok(Array::new(engine, out))
     }
+}
+
+fn wide_arg(number: u64) -> Arg {
+    Arg::Bytes(number.to_ne_bytes()[..].into())
 }

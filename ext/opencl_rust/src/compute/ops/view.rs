@@ -1,14 +1,20 @@
 //! Other shapes and orders of the same elements.
 
+use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::fusion;
 use crate::compute::exec::graph::Term;
 use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
 use crate::compute::model::operations::Operation;
+use crate::compute::model::shape;
 use crate::vm::base::Result;
 
 static TRANSPOSE: Operation = Operation::new("transpose", "$0");
+static COPY: Operation = Operation::new("", "$0");
+/// `$c` where `$0`, its column less its row, is at most `$1`, or at least that.
+static LOWER: Operation = Operation::new("tril", "$0 <= $1 ? $c : ($W)0");
+static UPPER: Operation = Operation::new("triu", "$0 >= $1 ? $c : ($W)0");
 
 /// A view with a shape of the same size, or a copy where strides cannot give one.
 pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
@@ -27,8 +33,64 @@ pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
     if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
         fault!(Argument, "{order:?} is not an order of the axes of the shape {:?}", array.shape());
     }
-    let permuted = array.computed()?.with_layout(array.layout.permuted(&order));
-    let term =
-        fusion::apply(&array.engine, &TRANSPOSE, array.scalar(), [Term::Elements(permuted)])?;
+    copy_as(array, array.layout.permuted(&order), &TRANSPOSE)
+}
+
+/// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.
+fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Array> {
+    let elements = Term::Elements(array.computed()?.with_layout(layout));
+    let term = fusion::apply(&array.engine, copy, array.scalar(), [elements])?;
+    Ok(fusion::defer(&array.engine, term)?.masked(array.is_mask))
+}
+
+/// A copy with one axis.
+pub fn flatten(array: &Array) -> Result<Array> {
+    match array.layout.reshaped(&[array.size()]) {
+        Some(flat) => copy_as(array, flat, &COPY),
+        None => reshape(array, &[array.size()]),
+    }
+}
+
+/// A copy that is stretched to `shape`.
+pub fn broadcast(array: &Array, shape: &[usize]) -> Result<Array> {
+    shape::must_stretch(array.shape(), shape)?;
+    let strides = array.layout.stretched(shape.len());
+    array.engine.room(shape, array.scalar())?;
+    copy_as(array, Layout { offset: array.layout.offset, shape: shape.into(), strides }, &COPY)
+}
+
+/// The first of the last two axes, which `method` takes for rows and columns.
+fn row_axis(array: &Array, method: &str) -> Result<usize> {
+    match array.shape().len().checked_sub(2) {
+        Some(axis) => Ok(axis),
+        None => {
+            fault!(Argument, "{method} needs two axes or more, not the shape {:?}", array.shape())
+        }
+    }
+}
+
+/// A view of the diagonal that lies `offset` columns to the right of the main one.
+pub fn diagonal(array: &Array, offset: i64) -> Result<Array> {
+    let rows = row_axis(array, "diagonal")?;
+    let axis = if offset < 0 { rows } else { rows + 1 };
+    let skipped = array.shape()[axis].min(offset.unsigned_abs() as usize);
+    let mut layout = array.layout.narrowed(axis, skipped, array.shape()[axis] - skipped);
+    let length = layout.shape.drain(rows..).min().unwrap_or(0);
+    let stride = layout.strides.drain(rows..).fold(0, isize::wrapping_add);
+    layout.push_axis(length, stride);
+    Ok(array.view(layout))
+}
+
+/// Gives each element of a matrix its column less its row.
+pub fn diagonals(matrix: &[usize]) -> Term {
+    Term::Place(Layout { offset: 0, shape: matrix.into(), strides: [-1, 1].into_iter().collect() })
+}
+
+/// A copy with zeros above the diagonal at `offset`, or below it.
+pub fn triangle(array: &Array, offset: i64, is_lower: bool) -> Result<Array> {
+    let operation = if is_lower { &LOWER } else { &UPPER };
+    let matrix = &array.shape()[row_axis(array, operation.name)?..];
+    let operands = [diagonals(matrix), Term::integer(Scalar::Long, offset.into())?, array.term()?];
+    let term = fusion::apply(&array.engine, operation, array.scalar(), operands)?;
     Ok(fusion::defer(&array.engine, term)?.masked(array.is_mask))
 }

@@ -6,21 +6,25 @@ use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::transfer;
-use crate::compute::model::shape;
+use crate::compute::model::{shape, types};
 use crate::compute::ops::elementwise;
 use crate::compute::ruby::host_types;
 use crate::runtime::host::Host;
 use crate::vm;
-use crate::vm::base::{Result, id, raise};
+use crate::vm::base::{Result, id, nil, raise};
 use crate::vm::define::methods;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, to_ruby};
-use magnus::Value;
 use magnus::prelude::*;
+use magnus::{RArray, Value};
+
+/// The elements that are added to an Array in one call.
+const BATCH: usize = 64;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "to_a" => to_a / 0,
+        "_to_shortest" => to_shortest / 0,
         "to_binary" => to_binary / 0,
         "to_numo" => to_numo / 0,
         "to_narray" => to_narray / 0,
@@ -48,22 +52,66 @@ pub fn to_binary(array: Array) -> Result<Value> {
 
 /// Nested Arrays, or a number if it has no axis.
 pub fn to_a(array: Array) -> Result<Value> {
-    nest(&transfer::bytes(&array.engine, &array.dense()?)?, array.shape(), array.scalar())
+    let scalar = array.scalar();
+    nested(&array, |bytes| to_ruby(scalar.decode(bytes)))
 }
 
-fn nest(bytes: &[u8], shape: &[usize], scalar: Scalar) -> Result<Value> {
-    let Some((count, inner)) = shape.split_first() else {
-        return Ok(to_ruby(scalar.decode(bytes)));
-    };
-    let row = shape::size(inner) * scalar.size();
+/// [`to_a`], where each float has as few digits as tell it from its neighbours in the array's type.
+fn to_shortest(array: Array) -> Result<Value> {
+    let scalar = array.scalar();
+    nested(&array, |bytes| {
+        to_ruby(scalar.decode(bytes).map(|exact| types::shortest(scalar, exact)))
+    })
+}
+
+fn nested(array: &Array, element: impl Fn(&[u8]) -> Value) -> Result<Value> {
+    let bytes = transfer::bytes(&array.engine, &array.dense()?)?;
+    nest(&bytes, array.shape(), array.scalar().size(), &element)
+}
+
+/// `size` is that of an element.
+fn nest(
+    bytes: &[u8],
+    shape: &[usize],
+    size: usize,
+    element: &impl Fn(&[u8]) -> Value,
+) -> Result<Value> {
+    let Some((count, inner)) = shape.split_first() else { return Ok(element(bytes)) };
     let list = values::array_with_room(*count)?;
+    if inner.is_empty() {
+        append(list, bytes, size, element)?;
+        return Ok(list.as_value());
+    }
+    let row = shape::size(inner) * size;
     for index in 0..*count {
-        list.push(nest(&bytes[index * row..][..row], inner, scalar)?)?;
+        list.push(nest(&bytes[index * row..][..row], inner, size, element)?)?;
     }
     Ok(list.as_value())
 }
 
+/// Adds the elements a batch at a time. A batch lies on the stack, where the collector sees it.
+fn append(
+    list: RArray,
+    bytes: &[u8],
+    size: usize,
+    element: &impl Fn(&[u8]) -> Value,
+) -> Result<()> {
+    let mut batch = [nil(); BATCH];
+    for piece in bytes.chunks(BATCH * size) {
+        for (slot, bytes) in batch.iter_mut().zip(piece.chunks_exact(size)) {
+            *slot = element(bytes);
+        }
+        list.cat(&batch[..piece.len() / size])?;
+    }
+    Ok(())
+}
+
+/// Numo has no halves, so they become floats.
 fn to_numo(array: Array) -> Result<Value> {
+    let array = match array.scalar() {
+        Scalar::Half => elementwise::astype(&array, Scalar::Float)?,
+        _ => array,
+    };
     let shape = values::array(array.shape().iter().copied(), Ok)?;
     read_array(&array, host_types::numo_class(array.scalar())?.funcall(id!("new"), (shape,))?)
 }
@@ -73,6 +121,7 @@ fn to_narray(array: Array) -> Result<Value> {
     let array = match array.scalar() {
         Scalar::Char => elementwise::astype(&array, Scalar::Short)?,
         Scalar::UShort => elementwise::astype(&array, Scalar::Int)?,
+        Scalar::Half => elementwise::astype(&array, Scalar::Float)?,
         _ => array,
     };
     let Some(code) = host_types::narray_code(array.scalar()) else {

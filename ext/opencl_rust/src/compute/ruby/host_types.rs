@@ -17,7 +17,7 @@ const fn row(scalar: Scalar, numo_class: &'static str, narray_code: Option<u8>) 
     HostType { scalar, numo_class, narray_code }
 }
 
-const HOST_TYPES: [HostType; 10] = [
+const HOST_TYPES: [HostType; 12] = [
     row(Scalar::Char, "Numo::Int8", None),
     row(Scalar::UChar, "Numo::UInt8", Some(1)),
     row(Scalar::Short, "Numo::Int16", Some(2)),
@@ -28,6 +28,8 @@ const HOST_TYPES: [HostType; 10] = [
     row(Scalar::ULong, "Numo::UInt64", None),
     row(Scalar::Float, "Numo::SFloat", Some(4)),
     row(Scalar::Double, "Numo::DFloat", Some(5)),
+    row(Scalar::Complex, "Numo::SComplex", Some(6)),
+    row(Scalar::DoubleComplex, "Numo::DComplex", Some(7)),
 ];
 
 fn find(is_wanted: impl Fn(&HostType) -> bool) -> Option<&'static HostType> {

@@ -1,11 +1,12 @@
-//! `DeviceArray#[]` and `#[]=`, `take` and `select`.
+//! `DeviceArray#[]` and `#[]=`, and their kin that take lists and masks.
 
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::model::run::Bounds;
 use crate::compute::ops::index::{self, Index, List, Selection};
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::{assign, gather, scan};
+use crate::compute::ops::scan::select;
+use crate::compute::ops::{assign, gather, scatter_add};
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::lists::Nested;
 use crate::compute::ruby::wrapper::try_array;
@@ -21,8 +22,11 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "[]" => get / any,
         "[]=" => set / any,
-        "take" => take / 1,
-        "select" => select / 1,
+        "_take" => take / 2,
+        "_take_along" => take_along / 2,
+        "_where" => places / 0,
+        "scatter_add" => add_to_rows / 2,
+        "select" => select_by_mask / 1,
     );
     Ok(())
 }
@@ -102,9 +106,7 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
             places.push(place);
             Ok(())
         }
-        Number::Float(float) => {
-            raise!(exception_type_error, "indices must be integers, not {float:?}")
-        }
+        other => raise!(exception_type_error, "indices must be integers, not {}", to_ruby(other)),
     })?;
     Ok(List::OnHost { shape: nested.shape, places })
 }
@@ -115,7 +117,7 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
     match read_selection(&array, indices)? {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => Ok(view_of(this, array.view(layout))),
-        Selection::Masked(mask) => scan::select(&array, &mask).map(to_ruby),
+        Selection::Masked(mask) => select::select(&array, &mask).map(to_ruby),
         Selection::Listed(listed) => gather::gather(&array, listed).map(to_ruby),
     }
 }
@@ -128,23 +130,50 @@ fn set(this: Value, args: &[Value]) -> Result<()> {
         raise!(exception_arg_error, "wrong number of arguments (given 0, expected 1+)");
     };
     let selection = read_selection(&array, indices)?;
-    let value = match read::truth(*value) {
-        Some(truth) if array.is_mask => Operand::Number(Number::Int(truth.into())),
-        _ if RArray::from_value(*value).is_some() => {
-            Operand::Array(upload::array(&array.engine, *value, Some(array.scalar()))?)
+    assign::assign(&array, selection, &read_value(&array, *value)?)
+}
+
+/// What is to be written into `array`.
+fn read_value(array: &Array, value: Value) -> Result<Operand> {
+    match read::truth(value) {
+        Some(truth) if array.is_mask => Ok(Operand::Number(Number::Int(truth.into()))),
+        _ if RArray::from_value(value).is_some() => {
+            upload::array(&array.engine, value, Some(array.scalar())).map(Operand::Array)
         }
-        _ => upload::operand(&array.engine, *value, array.scalar())?,
-    };
-    assign::assign(&array, selection, &value)
+        _ => upload::operand(&array.engine, value, array.scalar()),
+    }
 }
 
-fn take(array: Array, places: Value) -> Result<Array> {
+/// `scatter_add(indices, values)`
+fn add_to_rows(this: Value, places: Value, values: Value) -> Result<Value> {
+    this.check_frozen()?;
+    let array = Array::try_convert(this)?;
+    scatter_add::scatter_add(&array, read_list(&array, places)?, &read_value(&array, values)?)?;
+    Ok(this)
+}
+
+fn read_places(array: &Array, places: Value) -> Result<Array> {
     let complaint = "take needs an array of indices, not a number";
-    gather::take(&array, upload::array_operand(&array.engine, places, Scalar::Int, complaint)?)
+    upload::array_operand(&array.engine, places, Scalar::Int, complaint)
 }
 
-fn select(array: Array, mask: Value) -> Result<Array> {
+/// `take(indices, axis:)`
+fn take(array: Array, places: Value, axis: Value) -> Result<Array> {
+    gather::take(&array, read_places(&array, places)?, read::optional_axis(axis, array.shape())?)
+}
+
+/// `take_along(indices, axis:)`
+fn take_along(array: Array, places: Value, axis: Value) -> Result<Array> {
+    gather::take_along(&array, read_places(&array, places)?, read::axis(axis, array.shape())?)
+}
+
+/// `where`
+fn places(mask: Array) -> Result<Array> {
+    select::places(&mask)
+}
+
+fn select_by_mask(array: Array, mask: Value) -> Result<Array> {
     read::refuse_block()?;
     let complaint = "select takes a mask, such as x > 0, not a number";
-    scan::select(&array, &upload::array_operand(&array.engine, mask, array.scalar(), complaint)?)
+    select::select(&array, &upload::array_operand(&array.engine, mask, array.scalar(), complaint)?)
 }

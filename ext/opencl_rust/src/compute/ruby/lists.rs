@@ -1,8 +1,9 @@
 //! Reads nested Arrays of numbers, or of true and false.
 
-use crate::cl::scalar::Number;
-use crate::compute::model::shape;
+use crate::api::argument::numbers::immediate;
+use crate::cl::scalar::{Number, Scalar};
 use crate::compute::model::shape::Shape;
+use crate::compute::model::{shape, types};
 use crate::compute::ruby::read;
 use crate::vm::base::{Result, raise};
 use crate::vm::values;
@@ -32,41 +33,84 @@ impl Nested {
 
     /// Visits the elements in order, with 1 for true and 0 for false.
     pub fn each_number(&self, mut visit: impl FnMut(Number) -> Result<()>) -> Result<()> {
-        if !self.is_mask {
-            return walk(self.list, &self.shape, &mut |item| {
-                visit(read::number(item, "an element")?)
-            });
+        self.walk(self.list, &self.shape, &mut visit)
+    }
+
+    /// The latest of the types that its numbers have on their own. `None` if it is empty.
+    pub fn widest_type(&self) -> Result<Option<Scalar>> {
+        let mut widest = None;
+        self.each_number(|number| {
+            widest = widest.max(Some(types::natural(number)));
+            Ok(())
+        })?;
+        Ok(widest)
+    }
+
+    /// Writes its numbers as elements of type `scalar`.
+    pub fn encode(&self, scalar: Scalar, bytes: &mut [u8]) -> Result<()> {
+        let mut elements = bytes.chunks_exact_mut(scalar.size());
+        self.each_number(|number| {
+            let element = elements.next().unwrap_or_default();
+            match (scalar, number, element.first_chunk_mut()) {
+                (Scalar::Float, Number::Float(float), Some(slot)) => {
+                    *slot = (float as f32).to_ne_bytes()
+                }
+                _ => types::encode(scalar, number, element)?,
+            }
+            Ok(())
+        })
+    }
+
+    fn walk(
+        &self,
+        list: RArray,
+        shape: &[usize],
+        visit: &mut impl FnMut(Number) -> Result<()>,
+    ) -> Result<()> {
+        let Some((count, inner)) = shape.split_first() else { return Ok(()) };
+        if list.len() != *count {
+            raise!(
+                exception_arg_error,
+                "the Array is ragged: a row has {} elements where the first has {count}",
+                list.len()
+            );
         }
-        walk(self.list, &self.shape, &mut |item| match read::truth(item) {
-            Some(truth) => visit(Number::Int(truth.into())),
+        let items = (0..*count).map(|index| values::element(list, index));
+        if !inner.is_empty() {
+            for item in items {
+                self.walk(RArray::from_value(item).map_or_else(|| mixed(item), Ok)?, inner, visit)?;
+            }
+            return Ok(());
+        }
+        for item in items {
+            match immediate(item) {
+                Some(number) if !self.is_mask => visit(number)?,
+                _ => visit(self.unusual_number(item)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// An element that is no small Integer and no Float, or one of a mask.
+    #[inline(never)]
+    fn unusual_number(&self, item: Value) -> Result<Number> {
+        match read::truth(item) {
+            _ if RArray::from_value(item).is_some() => mixed(item),
+            _ if !self.is_mask => read::number(item, "an element"),
+            Some(truth) => Ok(Number::Int(truth.into())),
             None => raise!(
                 exception_type_error,
                 "a mask holds only true and false, not {}",
                 values::describe(item)
             ),
-        })
+        }
     }
 }
 
-fn walk(list: RArray, shape: &[usize], visit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
-    let Some((count, inner)) = shape.split_first() else { return Ok(()) };
-    if list.len() != *count {
-        raise!(
-            exception_arg_error,
-            "the Array is ragged: a row has {} elements where the first has {count}",
-            list.len()
-        );
-    }
-    for item in (0..*count).map(|index| values::element(list, index)) {
-        match (RArray::from_value(item), inner.is_empty()) {
-            (None, true) => visit(item)?,
-            (Some(row), false) => walk(row, inner, visit)?,
-            _ => raise!(
-                exception_arg_error,
-                "the Array is ragged: it mixes numbers and rows, at {}",
-                values::describe(item)
-            ),
-        }
-    }
-    Ok(())
+fn mixed<T>(item: Value) -> Result<T> {
+    raise!(
+        exception_arg_error,
+        "the Array is ragged: it mixes numbers and rows, at {}",
+        values::describe(item)
+    )
 }

@@ -1,15 +1,16 @@
-//! DeviceArray's operators and functions. Most are rows of `model/operations.rs`.
+//! DeviceArray's operators and functions. Most are rows of `model/methods.rs`.
 
+use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
-use crate::compute::model::operations::{BINARY, COMPARISONS, UNARY, UNEQUAL};
-use crate::compute::ops::elementwise::{self, Side};
+use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
+use crate::compute::ops::elementwise::{self, Side, Tolerance};
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::reduce;
+use crate::compute::ops::{create, reduce};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{read, upload};
 use crate::vm;
-use crate::vm::base::{Result, id, raise};
-use crate::vm::define::methods;
+use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::define::{define_method, methods};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
 use std::sync::Arc;
@@ -21,13 +22,16 @@ pub fn init() -> Result<()> {
         class.define_method(name, magnus::method!(binary_by_name, 1))?;
     }
     for method in UNARY {
-        class.define_method(method.ruby, magnus::method!(unary_by_name, 0))?;
+        define_method(class, method.ruby, magnus::method!(unary_by_name, 0))?;
     }
     methods!(class;
         "_from_left" => from_left / 2,
         "clamp" => clamp / any,
         "astype" => astype / 1,
         "==" => equals / 1,
+        "_choose" => choose / 2,
+        "_close_to" => close_to / 3,
+        "_widest_type" => widest_type / 0,
     );
     Ok(())
 }
@@ -98,6 +102,37 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
 
 fn astype(array: Array, name: Value) -> Result<Array> {
     elementwise::astype(&array, read::element_type(name)?)
+}
+
+/// `gpu.where(self, chosen, other)`
+fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
+    let read = |given: Value, neighbour: Value| {
+        if let Some(truth) = read::truth(given) {
+            let flag = create::full(&mask.engine, &[1], Number::Int(truth.into()), Scalar::UChar)?;
+            return Ok(Operand::Array(flag.masked(true)));
+        }
+        let beside = try_array(neighbour)?.map_or(Scalar::Float, |array| array.scalar());
+        upload::operand(&mask.engine, given, beside)
+    };
+    elementwise::choose(&mask, &read(chosen, other)?, &read(other, chosen)?)
+}
+
+/// The mask behind `allclose?(other, rtol:, atol:)`.
+fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Result<Array> {
+    let tolerance = Tolerance {
+        relative: read::real_number(relative, "rtol:")?,
+        absolute: read::real_number(absolute, "atol:")?,
+    };
+    elementwise::are_close(
+        &array,
+        &upload::operand(&array.engine, other, array.scalar())?,
+        tolerance,
+    )
+}
+
+/// The most exact type of floats that the device has: complex if the array is.
+fn widest_type(array: Array) -> Symbol {
+    ruby().to_symbol(array.engine.widest(array.scalar()).name())
 }
 
 fn equals(this: Value, other: Value) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! `OpenCL::Compute::Random`.
 
+use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::random::{NORMAL, Stream, UNIFORM};
@@ -10,7 +11,8 @@ use crate::vm::base::{Result, raise};
 use crate::vm::define::methods;
 use crate::vm::object::{self, shared};
 use crate::vm::values;
-use magnus::Value;
+use magnus::prelude::*;
+use magnus::{Integer, Range, Value};
 use std::sync::Arc;
 
 shared!(Stream);
@@ -18,8 +20,9 @@ impl Releasable for Stream {}
 
 pub fn init() -> Result<()> {
     methods!(object::define::<Arc<Stream>>("Compute::Random")?;
-        "uniform" => uniform / 1,
-        "normal" => normal / 1,
+        "uniform" => uniform / any,
+        "normal" => normal / any,
+        "integers" => integers / any,
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
@@ -43,10 +46,40 @@ fn copy(this: Value, This(original): This<Stream>) {
     object::replace(this, Some(Arc::new(original.duplicate())));
 }
 
-fn uniform(This(stream): This<Stream>, shape: Value) -> Result<Array> {
-    stream.draw(UNIFORM, &read::shape(shape)?)
+/// `uniform(shape, type = :float)`
+fn uniform(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+    let ([shape, _], scalar) = read::typed(args)?;
+    stream.draw(UNIFORM, &read::shape(shape)?, scalar.unwrap_or(Scalar::Float))
 }
 
-fn normal(This(stream): This<Stream>, shape: Value) -> Result<Array> {
-    stream.draw(NORMAL, &read::shape(shape)?)
+/// `normal(shape, type = :float)`
+fn normal(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+    let ([shape, _], scalar) = read::typed(args)?;
+    stream.draw(NORMAL, &read::shape(shape)?, scalar.unwrap_or(Scalar::Float))
+}
+
+/// `integers(range, shape, type = nil)`
+fn integers(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+    let ([range, shape, _], scalar) = read::typed(args)?;
+    let Some(range) = Range::from_value(range) else {
+        raise!(
+            exception_type_error,
+            "integers takes a Range such as 0...10, not {}",
+            values::describe(range)
+        );
+    };
+    let read = |end: Value| match Integer::from_value(end) {
+        Some(whole) => whole.to_i128(),
+        None => raise!(
+            exception_type_error,
+            "the Range must have Integer ends, not {}",
+            range.inspect()
+        ),
+    };
+    let least = read(range.beg()?)?;
+    let most = read(range.end()?)?.saturating_sub(range.excl().into());
+    if most < least {
+        raise!(exception_arg_error, "the Range {} is empty", range.inspect());
+    }
+    stream.integers([least, most], &read::shape(shape)?, scalar)
 }

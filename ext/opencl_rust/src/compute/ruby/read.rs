@@ -1,6 +1,7 @@
 //! Reads types, shapes, axes and numbers from Ruby's values, and gives numbers back.
 
-use crate::api::argument::numbers::plain_number;
+use crate::api::argument::numbers::{immediate, plain_number};
+use crate::api::convert::arguments;
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::model::shape::Shape;
 use crate::compute::model::{shape, types};
@@ -8,7 +9,7 @@ use crate::compute::ops::reduce::{Axes, Reduced};
 use crate::vm::base::{Result, raise, ruby};
 use crate::vm::values;
 use magnus::prelude::*;
-use magnus::{IntoValue, Ruby, Value};
+use magnus::{IntoValue, RComplex, RHash, Ruby, Value};
 
 /// Reads `:float` and its kin.
 pub fn element_type(name: Value) -> Result<Scalar> {
@@ -25,6 +26,19 @@ pub fn element_type(name: Value) -> Result<Scalar> {
             )
         }
     }
+}
+
+/// Arguments that end in an optional type. A Hash in its place can only be keywords.
+pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<Scalar>)> {
+    if let Some(keywords) = args.last().and_then(|last| RHash::from_value(*last)) {
+        raise!(
+            exception_arg_error,
+            "unknown keywords {}; the type is the last argument, as in :float",
+            keywords.inspect()
+        );
+    }
+    let given = arguments::<N>(args, N - 1)?;
+    Ok((given, values::optional(given[N - 1], element_type)?))
 }
 
 /// An Integer that is not negative. `name` is what an error calls it.
@@ -56,8 +70,38 @@ pub fn axes(axis: Value, keepdims: Value, shape: &[usize]) -> Result<Axes> {
     Ok(Axes { listed, are_kept: keepdims.to_bool() })
 }
 
+/// One axis of `shape`.
+pub fn axis(given: Value, shape: &[usize]) -> Result<usize> {
+    Ok(shape::axis(values::integer(given, "axis:")?, shape)?)
+}
+
+/// One axis of `shape`, or nil.
+pub fn optional_axis(given: Value, shape: &[usize]) -> Result<Option<usize>> {
+    values::optional(given, |given| axis(given, shape))
+}
+
+/// A number, real or complex. `None` for anything else.
+#[inline]
+pub fn try_number(given: Value) -> Result<Option<Number>> {
+    if let Some(number) = immediate(given) {
+        return Ok(Some(number));
+    }
+    let Some(complex) = RComplex::from_value(given) else { return plain_number(given) };
+    let real = real_number(complex.real()?, "a real part")?;
+    let imaginary = real_number(complex.imag()?, "an imaginary part")?;
+    Ok(Some(Number::Complex(real.to_f64(), imaginary.to_f64())))
+}
+
+pub fn real_number(given: Value, name: &str) -> Result<Number> {
+    if RComplex::from_value(given).is_some() {
+        raise!(exception_type_error, "{name} must be a real number, not {given}");
+    }
+    number(given, name)
+}
+
+#[inline]
 pub fn number(given: Value, name: &str) -> Result<Number> {
-    match plain_number(given)? {
+    match try_number(given)? {
         Some(number) => Ok(number),
         None => {
             raise!(exception_type_error, "{name} must be a number, not {}", values::describe(given))
@@ -88,8 +132,11 @@ pub fn refuse_block() -> Result<()> {
 
 impl IntoValue for Number {
     #[inline]
-    fn into_value_with(self, _: &Ruby) -> Value {
+    fn into_value_with(self, ruby: &Ruby) -> Value {
         match self {
+            Self::Complex(real, imaginary) => {
+                RComplex::new(ruby.float_from_f64(real), ruby.float_from_f64(imaginary)).as_value()
+            }
             Self::Int(whole) => {
                 i64::try_from(whole).map_or_else(|_| values::to_ruby(whole), values::to_ruby)
             }

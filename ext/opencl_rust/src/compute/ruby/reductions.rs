@@ -1,11 +1,12 @@
-//! DeviceArray's methods that look at many elements at once: reductions, running sums, order and histograms.
+//! DeviceArray's methods that look at many elements at once: reductions, running totals and histograms.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::scalar::Number;
+use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::reduce::{self, Reduced, kind};
-use crate::compute::ops::{product, scan, sort};
+use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::{product, scatter_add};
 use crate::compute::ruby::{read, upload};
 use crate::vm;
 use crate::vm::base::{Result, raise};
@@ -19,10 +20,9 @@ pub fn init() -> Result<()> {
         "_reduce" => reduce_by_name / 3,
         "_count" => count / 2,
         "dot" => dot / 1,
-        "cumsum" => cumsum / 0,
-        "sort" => sorted / 0,
-        "sort_index" => sort_index / 0,
-        "_best" => best / 2,
+        "_cumsum" => cumsum / 1,
+        "_cumprod" => cumprod / 1,
+        "_bincount" => bincount / 2,
         "histogram" => count_bins / 2,
     );
     Ok(())
@@ -56,24 +56,24 @@ fn dot(left: Array, right: Value) -> Result<Reduced> {
     product::dot(&left, &right)
 }
 
-fn cumsum(array: Array) -> Result<Array> {
-    scan::cumsum(&array)
+/// `cumsum(axis:)`
+fn cumsum(array: Array, axis: Value) -> Result<Array> {
+    scan::accumulate(&array, Running::Sum, read::optional_axis(axis, array.shape())?)
 }
 
-fn sorted(array: Array) -> Result<Array> {
-    read::refuse_block()?;
-    sort::sort(&array)
+/// `cumprod(axis:)`
+fn cumprod(array: Array, axis: Value) -> Result<Array> {
+    scan::accumulate(&array, Running::Product, read::optional_axis(axis, array.shape())?)
 }
 
-fn sort_index(array: Array) -> Result<Array> {
-    read::refuse_block()?;
-    sort::sort_index(&array)
-}
-
-/// `max(count)` and `min(count)`
-fn best(array: Array, wanted: Value, largest: bool) -> Result<Array> {
-    read::refuse_block()?;
-    sort::best(&array, read::count(wanted, "the number of elements")?, largest)
+/// `bincount(weights:, size:)`
+fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
+    let complaint = "weights: takes an array, not a number";
+    let read_weights =
+        |given| upload::array_operand(&labels.engine, given, Scalar::Float, complaint);
+    let weights = values::optional(weights, read_weights)?;
+    let size = values::optional(size, |size| read::count(size, "size:"))?;
+    scatter_add::bincount(&labels, weights.as_ref(), size.unwrap_or(0))
 }
 
 /// `histogram(bins, range)`

@@ -53,11 +53,11 @@ fn meaning_of(meaning: Value) -> Result<Vec<u8>> {
         Some(Number::Float(float)) if float.is_nan() => "NAN".into(),
         Some(Number::Float(float)) => format!("{float:?}").replace("inf", "INFINITY"),
         Some(Number::Int(whole)) => whole.to_string(),
-        None if meaning.is_nil() => String::new(),
-        None if !meaning.to_bool() || meaning.is_kind_of(ruby().class_true_class()) => {
+        _ if meaning.is_nil() => String::new(),
+        _ if !meaning.to_bool() || meaning.is_kind_of(ruby().class_true_class()) => {
             u8::from(meaning.to_bool()).to_string()
         }
-        None => return values::name(meaning, "a define's value"),
+        _ => return values::name(meaning, "a define's value"),
     };
     Ok(if text.starts_with('-') { format!("({text})") } else { text }.into_bytes())
 }

@@ -1,17 +1,16 @@
-//! Making arrays: from Ruby's, from other libraries', from bytes and from nothing.
+//! Making arrays: from Ruby's, from other libraries' and from bytes.
 
 use crate::api::argument::numbers;
-use crate::api::convert::arguments;
 use crate::cl::host_bytes::Direction;
 use crate::cl::info;
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::shape::Shape;
 use crate::compute::model::types;
+use crate::compute::ops::elementwise;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::{create, elementwise};
 use crate::compute::ruby::lists::Nested;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, host_types, read};
@@ -25,56 +24,24 @@ use crate::vm::host_memory::lease::Access;
 use crate::vm::host_memory::narray::{is_narray, is_numo};
 use crate::vm::values::{self, optional};
 use magnus::prelude::*;
-use magnus::{RArray, RHash, RString, Range, Value};
+use magnus::{RArray, RString, Range, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?;
-        "array" => from_host / any,
-        "zeros" => zeros / any,
-        "full" => full / any,
-        "arange" => arange / any,
-    );
+    methods!(vm::class("Compute")?; "array" => from_host / any);
+    methods!(vm::class("DeviceArray")?; "_upload" => beside / 2);
     Ok(())
-}
-
-/// Arguments that end in an optional type. A Hash in its place can only be keywords.
-fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<Scalar>)> {
-    if let Some(keywords) = args.last().and_then(|last| RHash::from_value(*last)) {
-        raise!(
-            exception_arg_error,
-            "unknown keywords {}; the type is the last argument, as in :float",
-            keywords.inspect()
-        );
-    }
-    let given = arguments::<N>(args, N - 1)?;
-    Ok((given, optional(given[N - 1], read::element_type)?))
 }
 
 /// `array(data, type = nil)`
 fn from_host(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([data, _], scalar) = typed(args)?;
+    let ([data, _], scalar) = read::typed(args)?;
     array(&engine, data, scalar)
 }
 
-/// `zeros(shape, type = nil)`
-fn zeros(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([shape, _], scalar) = typed(args)?;
-    create::full(&engine, &read::shape(shape)?, Number::Int(0), scalar.unwrap_or(Scalar::Float))
-}
-
-/// `full(shape, value, type = nil)`
-fn full(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([shape, number, _], scalar) = typed(args)?;
-    let number = read::number(number, "the value")?;
-    create::full(&engine, &read::shape(shape)?, number, scalar.unwrap_or(types::natural(number)))
-}
-
-/// `arange(count, type = nil)`
-fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([count, _], scalar) = typed(args)?;
-    let count = read::count(count, "the count")?;
-    create::arange(&engine, count, scalar.unwrap_or(types::index(count.saturating_sub(1))))
+/// `Compute#array` on the Compute of `neighbour`.
+fn beside(neighbour: Array, data: Value, wanted: Value) -> Result<Array> {
+    array(&neighbour.engine, data, optional(wanted, read::element_type)?)
 }
 
 pub fn is_host_array(given: Value) -> Result<bool> {
@@ -92,12 +59,12 @@ pub fn operand(engine: &Arc<Engine>, given: Value, beside: Scalar) -> Result<Ope
         return Ok(Operand::Array(array));
     }
     if let Some(list) = RArray::from_value(given) {
-        return from_list(engine, list, None, types::floating(beside)).map(Operand::Array);
+        return from_list(engine, list, None, beside.part().max(Scalar::Float)).map(Operand::Array);
     }
     if is_host_array(given)? {
         return array(engine, given, None).map(Operand::Array);
     }
-    match numbers::plain_number(given)? {
+    match read::try_number(given)? {
         Some(number) => Ok(Operand::Number(number)),
         None => raise!(
             exception_type_error,
@@ -174,7 +141,7 @@ fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<Scalar>) -
     let Some(scalar) = host_types::element_type(data)? else {
         raise!(exception_arg_error, "no array type holds the elements of this {}", data.class());
     };
-    if scalar == Scalar::Double && !engine.has_doubles && wanted.is_some() {
+    if scalar.part() == Scalar::Double && !engine.has_doubles && wanted.is_some() {
         return array(engine, data.funcall(id!("to_a"), ())?, wanted);
     }
     let shape = (!shape.is_empty()).then_some(&shape[..]);
@@ -182,7 +149,7 @@ fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<Scalar>) -
 }
 
 /// Uploads host memory. A String is captured as it is now; anything else is waited for.
-fn from_memory(
+pub fn from_memory(
     engine: &Arc<Engine>,
     memory: Value,
     shape: Option<&[usize]>,
@@ -226,19 +193,12 @@ fn from_list(
         Some(scalar) => scalar,
         None if nested.is_mask => Scalar::UChar,
         None => {
-            let mut widest = None;
-            nested.each_number(|number| {
-                widest = widest.max(Some(types::natural(number)));
-                Ok(())
-            })?;
-            widest.filter(|widest| !widest.is_float()).unwrap_or(floats)
+            let widest = nested.widest_type()?.unwrap_or(floats);
+            if widest.is_float() { types::upcast(widest, floats) } else { widest }
         }
     };
     let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, scalar)?)?;
-    let mut elements = bytes.chunks_exact_mut(scalar.size());
-    nested.each_number(|number| {
-        Ok(types::encode(scalar, number, elements.next().unwrap_or_default())?)
-    })?;
+    nested.encode(scalar, &mut bytes)?;
     let array = from_memory(engine, values::binary(&bytes), Some(&nested.shape), scalar)?;
     Ok(array.masked(nested.is_mask && wanted.is_none()))
 }

@@ -27,20 +27,22 @@ INLINE ulong quotient(ulong a, ulong b) { return (a | b) >> 32 ? a / b : (uint)a
 
 INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
 
-/* Defines `T name(T value, local T *scratch, T *total)`: the sum of the values of the work-items before
- * this one. All work-items of a group call it, with room for 2 * GROUP values. */
-#define DEFINE_GROUP_SCAN(name, T)                                                            \
+#define PLUS(a, b) ((a) + (b))
+
+/* Defines `T name(T value, local T *scratch, T *total)`: the values of the work-items before this one, joined by
+ * `join`. All work-items of a group call it, with room for 2 * GROUP values. */
+#define DEFINE_GROUP_SCAN(name, T, join, identity)                                            \
     T name(T value, local T *scratch, T *total) {                                             \
         uint id = get_local_id(0), side = 0;                                                  \
         SYNC;                                                                                 \
         scratch[id] = value;                                                                  \
         SYNC;                                                                                 \
         _Pragma("unroll") for (uint step = 1; step < GROUP; step *= 2) {                      \
-            if (id >= step) value += scratch[side + id - step];                               \
+            if (id >= step) value = join(scratch[side + id - step], value);                   \
             side ^= GROUP;                                                                    \
             scratch[side + id] = value;                                                       \
             SYNC;                                                                             \
         }                                                                                     \
         *total = scratch[side + GROUP - 1];                                                   \
-        return id ? scratch[side + id - 1] : 0;                                               \
+        return id ? scratch[side + id - 1] : (T)(identity);                                   \
     }

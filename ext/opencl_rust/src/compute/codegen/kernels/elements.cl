@@ -2,6 +2,11 @@
  * order follows from the shape alone, so a sum is the same however its operands lie in memory. */
 
 #define R4 PASTE(R, 4)
+#if IS_COMPLEX
+#define FOUR(a, b, c, d) ((R4){a, b, c, d})
+#else
+#define FOUR(a, b, c, d) ((R4)(a, b, c, d))
+#endif
 
 #if RANK == 1
 #define LOCATE(i) ulong r = 0, c = (i)
@@ -15,14 +20,18 @@ INLINE R element(ulong i INPUTS) {
     return AT(c);
 }
 
-/* Element `i` and the next three. */
-INLINE R4 quad(ulong i INPUTS) {
-    if (!is_aligned || i % 4 != 0)
-        return (R4)(element(i PASS), element(i + 1 PASS), element(i + 2 PASS), element(i + 3 PASS));
+/* Element `i` and the next three, if `is_aligned` and 4 divides `i`. */
+INLINE R4 aligned_quad(ulong i INPUTS) {
     LOCATE(i);
     ROW(r);
     LOAD4(c);
-    return (R4)(LANE(x, c), LANE(y, c + 1), LANE(z, c + 2), LANE(w, c + 3));
+    return FOUR(LANE(x, c), LANE(y, c + 1), LANE(z, c + 2), LANE(w, c + 3));
+}
+
+/* Element `i` and the next three. */
+INLINE R4 quad(ulong i INPUTS) {
+    if (is_aligned && i % 4 == 0) return aligned_quad(i PASS);
+    return FOUR(element(i PASS), element(i + 1 PASS), element(i + 2 PASS), element(i + 3 PASS));
 }
 
 /* Puts `count` elements, from `i` on, into `values`. Its inner loop is one that a CPU's compiler vectorizes. */

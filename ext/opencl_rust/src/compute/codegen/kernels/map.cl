@@ -32,7 +32,7 @@ KERNEL NAME(ulong rows, ulong tiles, ulong across, uint height, uint width INPUT
         ROW(r);
         if (is_aligned && c + 4 <= columns) {
             LOAD4(c);
-            R4 four = (R4)(LANE(x, c), LANE(y, c + 1), LANE(z, c + 2), LANE(w, c + 3));
+            R4 four = FOUR(LANE(x, c), LANE(y, c + 1), LANE(z, c + 2), LANE(w, c + 3));
             STORE4(c, four);
         } else {
             /* Past the row's end it does its first column again, so that no load is behind a branch. */

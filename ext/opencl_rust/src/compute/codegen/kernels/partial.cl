@@ -1,5 +1,5 @@
 /* The partial result of a reduction over values of type R: a value and one extra word. That is the rounding error
- * of a float sum, the high half of a 128-bit sum, or the place of an extreme. The host reads it as two 64-bit slots.
+ * of a float sum, the high half of a 128-bit sum, or the place of an extreme. The host reads a real one as two 64-bit slots.
  *
  * LIFT makes one from a value, and `combine` joins two. Where JOIN is defined, a few values, or vectors of them,
  * may be joined with it first. */
@@ -54,6 +54,7 @@ WIDE_SUM to_float(Partial it) {
 #define NOTHING partial(0, NOWHERE)
 Partial lift(R value, ulong place) { return partial(value, value == value ? place : NOWHERE); }
 #define LIFT lift
+#define RESULT(it) (it.extra == NOWHERE ? 0 : it.extra)
 Partial combine(Partial a, Partial b) {
     bool better = b.value PLACE_OF a.value || (b.value == a.value && b.extra < a.extra);
     bool wins = b.extra != NOWHERE && (a.extra == NOWHERE || better);
@@ -74,6 +75,13 @@ INLINE Partial lift4(R4 four, ulong place, ulong apart) {
 #ifdef JOIN
     R low = JOIN(four.x, four.y), high = JOIN(four.z, four.w);
     return LIFT(JOIN(low, high), place);
+#elif defined(PLACE_OF)
+    R best = four.x;
+    uint which = 0;
+    if (four.y PLACE_OF best || best != best) best = four.y, which = 1;
+    if (four.z PLACE_OF best || best != best) best = four.z, which = 2;
+    if (four.w PLACE_OF best || best != best) best = four.w, which = 3;
+    return LIFT(best, place + which * apart);
 #else
     Partial low = combine(LIFT(four.x, place), LIFT(four.y, place + apart));
     return combine(low, combine(LIFT(four.z, place + 2 * apart), LIFT(four.w, place + 3 * apart)));

@@ -13,6 +13,8 @@ uint4 philox(ulong block, ulong seed) {
     return state;
 }
 
+#if defined(FLOATS)
+
 /* Exact on every device: 24 bits, scaled by a power of two. */
 float4 draw_uniform(uint4 bits) { return convert_float4(bits >> 8) * 0x1p-24f; }
 
@@ -37,3 +39,35 @@ KERNEL NAME(global float *out, ulong count, ulong seed, ulong first) {
         }
     }
 }
+
+#elif defined(DOUBLES)
+
+/* 53 bits from each pair of words, of which the first is the higher. */
+double2 draw_uniform(uint4 bits) { return convert_double2(upsample(bits.even, bits.odd) >> 11) * 0x1p-53; }
+
+double2 draw_normal(uint4 bits) {
+    double2 unit = draw_uniform(bits);
+    return sqrt(-2 * log(1 - unit.x)) * (double2)(cospi(2 * unit.y), sinpi(2 * unit.y));
+}
+
+KERNEL NAME(global double *out, ulong count, ulong seed, ulong first) {
+    EACH(block, (count + 1) / 2) {
+        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
+        out[2 * block] = values.x;
+        if (2 * block + 1 < count) out[2 * block + 1] = values.y;
+    }
+}
+
+#else
+
+/* A block is a fraction of 128 bits, which is scaled to one of `span` integers from `least` on. That leaves no bias
+ * that could be seen, and needs no second draw. A span of 0 stands for 2 ** 64. */
+KERNEL NAME(global INTEGERS *out, ulong count, ulong seed, ulong first, ulong least, ulong span) {
+    EACH(block, count) {
+        uint4 bits = philox(first + block, seed);
+        ulong high = upsample(bits.x, bits.y), carried = mul_hi(upsample(bits.z, bits.w), span);
+        out[block] = least + (span ? mul_hi(high, span) + (high * span + carried < carried) : high);
+    }
+}
+
+#endif

@@ -18,7 +18,7 @@ INLINE void deliver(Partial own, global void *target, ulong slot, ulong length, 
 
 /* Joins `count` values, the first of which is at `place`. */
 INLINE Partial fold(const R *values, ulong count, ulong place) {
-#ifdef JOIN
+#if defined(JOIN) && !IS_COMPLEX
     R total = IDENTITY;
     if (count >= 16) {
         PASTE(R, 16) wide = vload16(0, values);
@@ -134,14 +134,25 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
 #pragma unroll 2
         for (; step + 3 * workers < length; step += 4 * workers) {
             ulong i = start + step * inner;
-            R4 four = (R4)(element(i PASS), element(i + gap PASS), element(i + 2 * gap PASS), element(i + 3 * gap PASS));
+            R4 four = FOUR(element(i PASS), element(i + gap PASS), element(i + 2 * gap PASS), element(i + 3 * gap PASS));
             own = combine(own, lift4(four, step, workers));
         }
 #else
         ulong start = result * length, step = length / 4 * 4 + worker;
-#pragma unroll 4
-        for (ulong first = 4 * worker; first + 4 <= length; first += 4 * workers)
-            own = combine(own, lift4(quad(start + first PASS), first, 1));
+        ulong first = 4 * worker, gap = 4 * workers;
+        /* With no branch between them, four loads are on their way at once. */
+        if (is_aligned && start % 4 == 0) {
+#pragma unroll 1
+            for (; first + 3 * gap + 4 <= length; first += 4 * gap) {
+                R4 fours[4];
+#pragma unroll
+                for (uint k = 0; k < 4; k++) fours[k] = aligned_quad(start + first + k * gap PASS);
+#pragma unroll
+                for (uint k = 0; k < 4; k++) own = combine(own, lift4(fours[k], first + k * gap, 1));
+            }
+        }
+#pragma unroll 2
+        for (; first + 4 <= length; first += gap) own = combine(own, lift4(quad(start + first PASS), first, 1));
 #endif
 #pragma unroll 1
         for (; step < length; step += workers) own = combine(own, LIFT(element(start + step * inner PASS), step));

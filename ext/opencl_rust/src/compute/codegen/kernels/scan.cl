@@ -1,35 +1,42 @@
-/* Running sums of type R, in two passes: each work-group totals its chunk, and then scans it, starting from
- * the totals before it. No work-group waits for another.
+/* Running totals of type R along rows of `length`, joined by JOIN. A row is cut into `chunks`, one for each
+ * work-group. The first pass totals each chunk. The second scans it, starting from the totals before it, so no
+ * work-group waits for another.
  *
- * With SELECT, the values are 0 or 1, and each 1 copies its element of `source` to the place that the sum gives.
- * `out` has `room` for those that the first pass counted, and another queue may have set more since. */
+ * With SELECT, there is one row of 0 and 1, and each 1 writes SELECT(its place) where the sum says. `out` has `room`
+ * for those that the first pass counted, and another queue may have set more since. */
 
 #define ITEMS 8
-DEFINE_GROUP_SCAN(group_scan, R)
+#define TILE (GROUP * ITEMS)
+DEFINE_GROUP_SCAN(group_scan, R, JOIN, IDENTITY)
 
-/* Those past `end` are 0. */
+#define SIZES ulong length, ulong chunks, ulong chunk
+#define FIND_CHUNK                                                                     \
+    ulong row = quotient(get_group_id(0), chunks), part = get_group_id(0) - row * chunks; \
+    ulong first = row * length + part * chunk, end = min(first + chunk, (row + 1) * length)
+
+/* Those past `end` change nothing. */
 INLINE void load_items(R *items, ulong start, ulong end INPUTS) {
-    if (start + ITEMS <= end) {
+    if (start + ITEMS <= end && is_aligned && start % 4 == 0) {
 #pragma unroll
         for (uint k = 0; k < ITEMS; k += 4) {
-            R4 four = quad(start + k PASS);
+            R4 four = aligned_quad(start + k PASS);
             items[k] = four.x, items[k + 1] = four.y, items[k + 2] = four.z, items[k + 3] = four.w;
         }
     } else {
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++) items[k] = start + k < end ? element(start + k PASS) : 0;
+        for (uint k = 0; k < ITEMS; k++) items[k] = start + k < end ? element(start + k PASS) : (R)(IDENTITY);
     }
 }
 
-#define SUM_ITEMS(v) (((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7])))
+#define JOIN_ITEMS(v) JOIN(JOIN(JOIN(v[0], v[1]), JOIN(v[2], v[3])), JOIN(JOIN(v[4], v[5]), JOIN(v[6], v[7])))
 
-KERNEL PASTE(NAME, _totals)(global R *totals, ulong count, ulong chunk INPUTS) {
+KERNEL PASTE(NAME, _totals)(global R *totals, SIZES INPUTS) {
     local R scratch[2 * GROUP];
-    ulong first = get_group_id(0) * chunk, end = min(first + chunk, count);
-    R own = 0, items[ITEMS];
-    for (ulong start = first + get_local_id(0) * ITEMS; start < end; start += GROUP * ITEMS) {
+    FIND_CHUNK;
+    R own = IDENTITY, items[ITEMS];
+    for (ulong start = first + get_local_id(0) * ITEMS; start < end; start += TILE) {
         load_items(items, start, end PASS);
-        own += SUM_ITEMS(items);
+        own = JOIN(own, JOIN_ITEMS(items));
     }
 #if !SERIAL
     group_scan(own, scratch, &own);
@@ -37,40 +44,57 @@ KERNEL PASTE(NAME, _totals)(global R *totals, ulong count, ulong chunk INPUTS) {
     if (get_local_id(0) == 0) totals[get_group_id(0)] = own;
 }
 
-KERNEL NAME(global OUT *out, global const OUT *source, ulong offset, ulong room, global const R *totals,
-            ulong count, ulong chunk INPUTS) {
+KERNEL NAME(global OUT *restrict out, global const OUT *source, ulong offset, ulong room, global const R *totals,
+            SIZES INPUTS) {
     local R scratch[2 * GROUP];
-    ulong first = get_group_id(0) * chunk, end = min(first + chunk, count);
-    R carry = 0, items[ITEMS];
-    for (uint group = get_local_id(0); group < get_group_id(0); group += GROUP) carry += totals[group];
+#if defined(SELECT) && !SERIAL
+    local ushort chosen[TILE];
+#endif
+    FIND_CHUNK;
+    uint id = get_local_id(0);
+    R carry = IDENTITY, items[ITEMS];
+    for (ulong earlier = id; earlier < part; earlier += GROUP) carry = JOIN(carry, totals[row * chunks + earlier]);
 #if !SERIAL
     group_scan(carry, scratch, &carry);
 #endif
-    for (ulong tile = first; tile < end; tile += GROUP * ITEMS) {
-        ulong start = tile + get_local_id(0) * ITEMS;
+    for (ulong tile = first; tile < end; tile += TILE) {
+        ulong start = tile + id * ITEMS;
         load_items(items, start, end PASS);
-        R total = SUM_ITEMS(items), sum = carry;
+        R total = JOIN_ITEMS(items), sum = carry;
 #if !SERIAL
-        sum += group_scan(total, scratch, &total);
+        R before = group_scan(total, scratch, &total);
+        sum = JOIN(carry, before);
 #endif
-        carry += total;
-#ifdef SELECT
+#if defined(SELECT) && SERIAL
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++)
-            if (items[k] && sum < room) out[sum++] = source[offset + start + k];
+            if (items[k] && sum < room) out[sum++] = SELECT(start + k);
+#elif defined(SELECT)
+        /* The places are listed first, so that neighbouring work-items write neighbouring elements. */
+#pragma unroll
+        for (uint k = 0; k < ITEMS; k++)
+            if (items[k]) chosen[before++] = id * ITEMS + k;
+        SYNC;
+#pragma unroll 4
+        for (uint k = id, kept = min((ulong)total, sub_sat(room, (ulong)carry)); k < kept; k += GROUP)
+            out[carry + k] = SELECT(tile + chosen[k]);
 #else
         OUT sums[ITEMS];
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++) sums[k] = (OUT)(sum += items[k]);
-        if (start + ITEMS <= end) {
-            global PASTE(OUT, 4) *quads = (global PASTE(OUT, 4) *)(out + start);
-            quads[0] = (PASTE(OUT, 4))(sums[0], sums[1], sums[2], sums[3]);
-            quads[1] = (PASTE(OUT, 4))(sums[4], sums[5], sums[6], sums[7]);
+        for (uint k = 0; k < ITEMS; k++) sums[k] = (OUT)(sum = JOIN(sum, items[k]));
+        if (start + ITEMS <= end && start % 4 == 0) {
+#pragma unroll
+            for (uint k = 0; k < ITEMS; k += 4) {
+                PASTE(OUT, 4) four;
+                four.x = sums[k], four.y = sums[k + 1], four.z = sums[k + 2], four.w = sums[k + 3];
+                *(global PASTE(OUT, 4) *)(out + start + k) = four;
+            }
         } else {
 #pragma unroll
             for (uint k = 0; k < ITEMS; k++)
                 if (start + k < end) out[start + k] = sums[k];
         }
 #endif
+        carry = JOIN(carry, total);
     }
 }

@@ -1,6 +1,7 @@
 //! How a reduction is dealt out among work-items. It follows from the shape alone: see `kernels/reduce.cl`.
 
 use crate::compute::exec::grid::Grid;
+use crate::compute::model::shape::Extent;
 
 /// The values that a work-item of the CPU shape loads at a time.
 const BLOCK: usize = 256;
@@ -13,29 +14,10 @@ const WARP: usize = 32;
 /// Long rows get this many work-items each, so that there are several rounds of work-groups to even out.
 const LANES_FOR_A_LONG_ROW: usize = 128;
 
-/// The shape `(outer, length, inner)`, whose middle axis is reduced.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub outer: usize,
-    pub length: usize,
-    pub inner: usize,
-}
-
 pub struct Geometry {
     pub lanes: usize,
     pub parts: usize,
     pub groups: usize,
-}
-
-impl Extent {
-    pub fn results(self) -> usize {
-        self.outer * self.inner
-    }
-
-    /// Whether neighbouring elements belong to different results.
-    pub fn is_across(self) -> bool {
-        self.inner > 1
-    }
 }
 
 fn power_of_two_up_to(number: usize) -> usize {
@@ -59,14 +41,14 @@ impl Geometry {
             lanes = BLOCK.checked_div(length).unwrap_or(1).max(1);
             items = outer.div_ceil(lanes);
         }
-        let groups = grid.groups_to_fill(extent.results().saturating_mul(length.max(1)));
+        let groups = grid.groups_to_fill(extent.lanes().saturating_mul(length.max(1)));
         let parts = groups.div_ceil(items).min(length / BLOCK).max(1);
         Self { lanes, parts, groups }
     }
 
     fn on_a_gpu(grid: Grid, extent: Extent) -> Self {
         let Extent { length, inner, .. } = extent;
-        let results = extent.results();
+        let results = extent.lanes();
         let busy_items = grid.groups_to_fill(usize::MAX) * grid.group;
         // The results that lie side by side in a work-group, and the work-items that each result needs at least.
         let side_by_side = inner.next_power_of_two().min(WARP);
@@ -81,7 +63,7 @@ impl Geometry {
 
     /// For the second kernel, which joins the parts.
     pub fn finishing(&self, grid: Grid, extent: Extent) -> Self {
-        let results = extent.results();
+        let results = extent.lanes();
         let lanes = power_of_two_up_to(self.parts.min(grid.group));
         let groups = if grid.is_serial() {
             grid.groups_to_fill(results * self.parts)

@@ -15,6 +15,7 @@ pub struct Reduction {
 pub enum Kind {
     Sum,
     Mean,
+    Product,
     Extreme(End),
     /// The first place of an extreme.
     Place(End),
@@ -29,43 +30,51 @@ pub enum End {
 pub const SUM: Reduction = Reduction { name: "sum", kind: Kind::Sum };
 pub const DOT: Reduction = Reduction { name: "dot", kind: Kind::Sum };
 pub const COUNT: Reduction = Reduction { name: "count", kind: Kind::Sum };
+pub const MAX: Reduction = Reduction { name: "max", kind: Kind::Extreme(End::Most) };
 pub const ARGMAX: Reduction = Reduction { name: "argmax", kind: Kind::Place(End::Most) };
 
 /// Those that are methods of the same name.
-pub static METHODS: [Reduction; 6] = [
+pub static METHODS: [Reduction; 7] = [
     SUM,
+    Reduction { name: "prod", kind: Kind::Product },
     Reduction { name: "mean", kind: Kind::Mean },
     Reduction { name: "min", kind: Kind::Extreme(End::Least) },
-    Reduction { name: "max", kind: Kind::Extreme(End::Most) },
+    MAX,
     Reduction { name: "argmin", kind: Kind::Place(End::Least) },
     ARGMAX,
 ];
 
 impl Kind {
-    /// The type of an array of results.
-    pub fn result_type(self, own: Scalar) -> Scalar {
+    pub fn needs_an_order(self) -> bool {
+        matches!(self, Self::Extreme(_) | Self::Place(_))
+    }
+
+    /// The type of an array of results, each of `length` values.
+    pub fn result_type(self, own: Scalar, length: usize) -> Scalar {
         match self {
-            Self::Sum => types::total(own),
+            Self::Sum | Self::Product => types::total(own),
             Self::Mean => types::floating(own),
-            Self::Extreme(_) | Self::Place(_) => own,
+            Self::Extreme(_) => own,
+            Self::Place(_) => types::index(length),
         }
     }
 
     /// The type in which values of type `own` are reduced.
     pub fn working_type(self, engine: &Engine, own: Scalar) -> Scalar {
         match self {
-            Self::Sum if !own.is_float() => Scalar::ULong,
+            Self::Sum | Self::Product if !own.is_float() => Scalar::ULong,
+            // A part of a product can overflow where the whole does not.
+            Self::Product => engine.widest(own),
             Self::Mean if !own.is_float() => types::total(own),
             // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
-            Self::Sum | Self::Mean if engine.is_serial() => engine.widest_float(),
+            Self::Sum | Self::Mean if engine.is_serial() => engine.widest(own),
             // Rusticl loses the place that lies beside a byte in a struct.
-            Self::Place(_) => own.max(Scalar::Int),
-            _ => own,
+            Self::Place(_) => types::computed(own).max(Scalar::Int),
+            _ => types::computed(own),
         }
     }
 
     pub fn define(self, engine: &Engine, own: Scalar, recipe: &mut Recipe) {
-        recipe.define("OUT", self.result_type(own).name());
         recipe.define("MEAN", if self == Self::Mean { "1" } else { "0" });
         let (least, most) = own.limits().unwrap_or_default();
         let (identity, join) = match self {
@@ -74,6 +83,7 @@ impl Kind {
             Self::Place(End::Least) => return recipe.define("PLACE_OF", "<"),
             Self::Place(End::Most) => return recipe.define("PLACE_OF", ">"),
             Self::Sum => ("0".into(), "(a + b)"),
+            Self::Product => return define_product(own, recipe),
             Self::Extreme(End::Least) if own.is_float() => {
                 ("NAN".into(), "((b < a) | (a != a) ? b : a)")
             }
@@ -85,5 +95,16 @@ impl Kind {
         };
         recipe.define("IDENTITY", identity);
         recipe.define("JOIN(a, b)", join);
+    }
+}
+
+/// Defines `JOIN` and `IDENTITY` for products of `scalar`.
+pub fn define_product(scalar: Scalar, recipe: &mut Recipe) {
+    if scalar.is_complex() {
+        recipe.define("IDENTITY", "((R)(1.0f, 0.0f))");
+        recipe.define("JOIN(a, b)", "PASTE(R, _multiply)(a, b)");
+    } else {
+        recipe.define("IDENTITY", "1");
+        recipe.define("JOIN(a, b)", "((a) * (b))");
     }
 }

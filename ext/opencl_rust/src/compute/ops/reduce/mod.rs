@@ -9,14 +9,13 @@ use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
-use crate::compute::exec::fusion;
 use crate::compute::exec::graph::Term;
+use crate::compute::exec::map;
 use crate::compute::model::fault::fault;
-use crate::compute::model::operations::NONZERO;
-use crate::compute::model::shape;
-use crate::compute::model::shape::Shape;
+use crate::compute::model::shape::{self, Extent, Shape};
+use crate::compute::model::types;
+use crate::compute::ops::operand;
 use crate::vm::base::Result;
-use geometry::Extent;
 use kind::{COUNT, Kind, Reduction};
 use pass::Pass;
 use std::ops::Range;
@@ -31,6 +30,13 @@ pub struct Axes {
     pub are_kept: bool,
 }
 
+impl Axes {
+    /// The axes to reduce, each once and in order.
+    pub fn of(&self, rank: usize) -> Vec<usize> {
+        (0..rank).filter(|axis| self.listed.is_empty() || self.listed.contains(axis)).collect()
+    }
+}
+
 pub enum Reduced {
     /// No axis is left. An extreme of no elements is `None`.
     Number(Option<Number>),
@@ -43,57 +49,82 @@ pub fn reduce(
     values: Term,
     axes: Axes,
 ) -> Result<Reduced> {
-    let Axes { mut listed, are_kept } = axes;
-    let rank = values.shape().len();
-    if listed.is_empty() {
-        listed.extend(0..rank);
-    }
-    listed.sort_unstable();
-    listed.dedup();
-    if listed.len() == rank && !are_kept {
-        return whole::reduce(engine, reduction, values).map(Reduced::Number);
-    }
-    // Neighbouring axes are reduced in one pass, and the last ones first.
-    let mut runs =
-        listed.chunk_by(|axis, next| axis + 1 == *next).rev().map(|run| run[0]..run[0] + run.len());
-    let mut out = along(engine, reduction, values, runs.next().unwrap_or_default())?;
-    for run in runs {
-        out = along(engine, reduction, out.term(), run)?;
-    }
-    let is_left = |axis: &usize| are_kept || !listed.contains(axis);
-    let shape: Shape = (0..rank).filter(is_left).map(|axis| out.shape()[axis]).collect();
-    Ok(Reduced::Array(Array::new(engine, out.part(0, &shape))))
+    let lengths = axes.of(values.shape().len()).into_iter().map(|axis| values.shape()[axis]);
+    let length = shape::size(&Shape::from_iter(lengths));
+    let result = reduction.kind.result_type(values.scalar(), length);
+    reduce_to(engine, reduction, values, axes, result)
 }
 
-/// Reduces neighbouring axes, which stay with length 1.
+/// [`reduce`], where an array of results has the type `result`.
+pub fn reduce_to(
+    engine: &Arc<Engine>,
+    reduction: &Reduction,
+    mut values: Term,
+    axes: Axes,
+    result: Scalar,
+) -> Result<Reduced> {
+    if reduction.kind.needs_an_order() {
+        types::must_be_real(reduction.name, values.scalar())?;
+    }
+    let shape = Shape::from_slice(values.shape());
+    let rank = shape.len();
+    let listed = axes.of(rank);
+    if listed.len() == rank && !axes.are_kept {
+        return whole::reduce(engine, reduction, values).map(Reduced::Number);
+    }
+    if let Some(empty) = listed.iter().find(|axis| shape[**axis] == 0)
+        && reduction.kind.needs_an_order()
+    {
+        fault!(Argument, "axis {empty} is empty, so it has no {}", reduction.name);
+    }
+    // Neighbouring axes are reduced in one pass, and the last ones first.
+    let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
+    let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
+    // A place cannot be found in several passes, so its axes are made neighbours.
+    if runs.len() > 1 && matches!(reduction.kind, Kind::Place(_)) {
+        let computed = map::evaluate(engine, &values, &shape, "")?.elements;
+        let layout = computed.layout.permuted(&shape::order_ending_in(&listed, rank));
+        values = Term::Elements(computed.with_layout(layout));
+        runs = Vec::from_iter(Some(rank - listed.len()..rank));
+    }
+    let mut out = along(engine, reduction, values, runs.pop().unwrap_or_default())?;
+    while let Some(run) = runs.pop() {
+        out = along(engine, reduction, out.term(), run)?;
+    }
+    let length_left = |axis: usize| {
+        if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(shape[axis]) }
+    };
+    let shape: Shape = (0..rank).filter_map(length_left).collect();
+    Ok(Reduced::Array(Array::new(engine, operand::converted(engine, out, result)?.part(0, &shape))))
+}
+
+/// Reduces neighbouring axes, which stay with length 1. Halves and complex numbers keep the type that they
+/// were reduced in.
 fn along(
     engine: &Engine,
     reduction: &Reduction,
     values: Term,
     axes: Range<usize>,
 ) -> Result<Dense> {
+    let own = values.scalar();
     let mut shape = Shape::from_slice(values.shape());
-    if let Some(empty) = axes.clone().find(|axis| shape[*axis] == 0)
-        && matches!(reduction.kind, Kind::Extreme(_))
-    {
-        fault!(Argument, "axis {empty} is empty, so it has no {}", reduction.name);
-    }
-    let extent = Extent {
-        outer: shape::size(&shape[..axes.start]),
-        length: shape::size(&shape[axes.clone()]),
-        inner: shape::size(&shape[axes.end..]),
-    };
+    let extent = Extent::along(&shape, axes.clone());
     shape[axes].fill(1);
-    let out = Dense::new(engine, &shape, reduction.kind.result_type(values.scalar()))?;
+    let scalar = if own.is_complex() {
+        reduction.kind.working_type(engine, own)
+    } else {
+        types::computed(reduction.kind.result_type(own, extent.length))
+    };
+    let out = Dense::new(engine, &shape, scalar)?;
     if out.size() > 0 {
-        Pass::new(engine, reduction, values, extent)?.complete(&out)?;
+        Pass::new(engine, reduction, values, extent, scalar)?.complete(&out)?;
     }
     Ok(out)
 }
 
 /// Counts the values that are not zero. Along axes that gives `:long`.
 pub fn count(engine: &Arc<Engine>, values: Term, axes: Axes) -> Result<Reduced> {
-    reduce(engine, &COUNT, fusion::apply(engine, &NONZERO, Scalar::Char, [values])?, axes)
+    reduce(engine, &COUNT, operand::nonzero(engine, values, Scalar::Char)?, axes)
 }
 
 /// Whether any value is not zero. It waits.

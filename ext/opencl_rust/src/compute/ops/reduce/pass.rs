@@ -9,13 +9,14 @@ use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::plan::Plan;
 use crate::compute::exec::{fusion, map};
-use crate::compute::model::shape;
-use crate::compute::ops::reduce::geometry::{Extent, Geometry};
+use crate::compute::model::shape::{self, Extent};
+use crate::compute::model::types;
+use crate::compute::ops::reduce::geometry::Geometry;
 use crate::compute::ops::reduce::kind::Reduction;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
-/// The bytes of a `Partial` in `kernels/partial.cl`.
+/// The bytes of a `Partial` in `kernels/partial.cl`, unless its value takes more than half of them.
 pub const PARTIAL: usize = 16;
 /// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
 const WORTH_TRANSPOSING: usize = 1 << 18;
@@ -26,15 +27,19 @@ pub struct Pass<'a> {
     built: Arc<Built>,
     extent: Extent,
     geometry: Geometry,
+    /// The bytes of a partial.
+    partial: usize,
 }
 
 impl<'a> Pass<'a> {
-    /// Builds the kernels. `values` have as many elements as `extent`, which has at least one result.
+    /// Builds the kernels. `values` have as many elements as `extent`, which has at least one lane. The results
+    /// are of type `out`.
     pub fn new(
         engine: &'a Engine,
         reduction: &Reduction,
         values: Term,
         extent: Extent,
+        out: Scalar,
     ) -> Result<Self> {
         let own = values.scalar();
         let work = reduction.kind.working_type(engine, own);
@@ -47,15 +52,16 @@ impl<'a> Pass<'a> {
         plan.cast(work);
         let mut recipe = Recipe::new(Template::Reduce, reduction.name, Some(plan.body()));
         recipe.define("ACROSS", if extent.is_across() { "1" } else { "0" });
+        recipe.define("OUT", types::in_c(out));
         reduction.kind.define(engine, own, &mut recipe);
         let built = engine.compiler.built(recipe)?;
         let geometry = Geometry::new(built.grid, extent);
-        Ok(Self { engine, plan, built, extent, geometry })
+        Ok(Self { engine, plan, built, extent, geometry, partial: PARTIAL.max(2 * work.size()) })
     }
 
     fn sizes(&self, geometry: &Geometry, is_last: bool) -> [Arg; 6] {
         [
-            long_arg(self.extent.results()),
+            long_arg(self.extent.lanes()),
             long_arg(self.extent.length),
             long_arg(self.extent.inner),
             long_arg(geometry.parts),
@@ -74,7 +80,7 @@ impl<'a> Pass<'a> {
 
     /// The bytes of each result's partials.
     pub fn partials(&self) -> Result<Dense> {
-        let bytes = self.extent.results() * self.geometry.parts * PARTIAL;
+        let bytes = self.extent.lanes() * self.geometry.parts * self.partial;
         let partials = Dense::new(self.engine, &[bytes], Scalar::UChar)?;
         self.run_first(&partials, false)?;
         Ok(partials)

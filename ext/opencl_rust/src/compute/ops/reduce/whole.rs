@@ -1,11 +1,12 @@
 //! Reductions of all elements, which the host finishes.
 
 use crate::cl::scalar::{Number, Scalar};
+use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::transfer;
-use crate::compute::model::{shape, types};
-use crate::compute::ops::reduce::geometry::Extent;
+use crate::compute::model::shape::{self, Extent};
+use crate::compute::model::types;
 use crate::compute::ops::reduce::kind::{ARGMAX, End, Kind, Reduction};
 use crate::compute::ops::reduce::pass::{PARTIAL, Pass};
 use crate::vm::base::Result;
@@ -27,10 +28,13 @@ struct Best {
 pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Option<Number>> {
     let own = values.scalar();
     let size = shape::size(values.shape());
+    if own.is_complex() || reduction.kind == Kind::Product {
+        return on_the_device(engine, reduction, values);
+    }
     let partials = partials(engine, reduction, values)?;
     Ok(match reduction.kind {
         Kind::Sum if own.is_float() => Some(Number::Float(float_total(&partials))),
-        Kind::Sum => Some(integer_total(&partials, own)),
+        Kind::Sum | Kind::Product => Some(integer_total(&partials, own)),
         Kind::Mean if own.is_float() || size == 0 => {
             Some(Number::Float(float_total(&partials) / size as f64))
         }
@@ -38,6 +42,16 @@ pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Op
         Kind::Extreme(end) => best(&partials, end).map(|best| best.value),
         Kind::Place(end) => best(&partials, end).map(|best| Number::Int(best.place as i128)),
     })
+}
+
+/// For the results that the host does not know how to finish.
+fn on_the_device(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Option<Number>> {
+    let own = values.scalar();
+    let work = reduction.kind.working_type(engine, own);
+    let out = Dense::new(engine, &[1], if own.is_float() { work } else { types::total(own) })?;
+    let extent = Extent { outer: 1, length: shape::size(values.shape()), inner: 1 };
+    Pass::new(engine, reduction, values, extent, out.scalar())?.complete(&out)?;
+    Ok(transfer::numbers(engine, &out)?.pop())
 }
 
 /// The first place where a mask is set.
@@ -50,7 +64,8 @@ fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<
     let length = shape::size(values.shape());
     let work = reduction.kind.working_type(engine, values.scalar());
     // It is built even for no elements, to find the mistakes in a user's expression.
-    let pass = Pass::new(engine, reduction, values, Extent { outer: 1, length, inner: 1 })?;
+    let out = types::computed(reduction.kind.result_type(values.scalar(), length));
+    let pass = Pass::new(engine, reduction, values, Extent { outer: 1, length, inner: 1 }, out)?;
     if length == 0 {
         return Ok(Vec::new());
     }
@@ -107,11 +122,10 @@ fn best(partials: &[Partial], end: End) -> Option<Best> {
         let place = i64::try_from(bits(partial.extra)).ok()? as usize;
         Some(Best { value: partial.value, place })
     };
-    let mut candidates: Vec<_> = partials.iter().filter_map(placed).collect();
-    candidates.sort_by_key(|candidate| candidate.place);
-    let best = candidates
-        .into_iter()
-        .reduce(|best, next| if beats(next.value, best.value, end) { next } else { best });
+    let best = partials.iter().filter_map(placed).reduce(|one, other| {
+        let (earlier, later) = if one.place < other.place { (one, other) } else { (other, one) };
+        if beats(later.value, earlier.value, end) { later } else { earlier }
+    });
     best.or(partials.first().map(|_| Best { value: Number::Float(f64::NAN), place: 0 }))
 }
 

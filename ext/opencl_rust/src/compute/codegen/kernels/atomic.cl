@@ -1,0 +1,46 @@
+/* Additions to global memory that other work-items may be adding to. */
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+
+static void opencl_rust_add_uint(global void *place, uint value) { atomic_add((global uint *)place, value); }
+
+static void opencl_rust_add_ulong(global void *place, ulong value) {
+#ifdef cl_khr_int64_base_atomics
+    atom_add((global ulong *)place, value);
+#else
+    /* Whoever wraps the lower word carries into the upper one. */
+    uint lower = as_uint2(1ul).y, low = value;
+    uint before = atomic_add((global uint *)place + lower, low);
+    atomic_add((global uint *)place + 1 - lower, (uint)(value >> 32) + (before + low < low));
+#endif
+}
+
+#ifdef OPENCL_RUST_PTX
+
+static void opencl_rust_add_float(global void *place, float value) {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"((ulong)place), "f"(value));
+}
+
+static void opencl_rust_add_double(global void *place, double value) {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"((ulong)place), "d"(value));
+}
+
+#else
+
+#define OPENCL_RUST_ADD_BY_SWAPS(T, BITS, swap)                                            \
+    static void opencl_rust_add_##T(global void *place, T value) {                         \
+        BITS expected, seen = 0;                                                           \
+        do {                                                                               \
+            expected = seen;                                                               \
+            seen = swap((global BITS *)place, expected, as_##BITS(as_##T(expected) + value)); \
+        } while (seen != expected);                                                        \
+    }
+
+OPENCL_RUST_ADD_BY_SWAPS(float, uint, atomic_cmpxchg)
+#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
+OPENCL_RUST_ADD_BY_SWAPS(double, ulong, atom_cmpxchg)
+#endif
+
+#endif

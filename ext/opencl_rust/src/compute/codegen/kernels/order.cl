@@ -1,0 +1,18 @@
+/* Elements are sorted as their bits, of the unsigned type KEY. `order` maps those to numbers that sort as the
+ * elements do. */
+
+#define TOP ((KEY)1 << (8 * sizeof(KEY) - 1))
+#define ONES ((KEY)~(KEY)0)
+
+#if defined(INFINITY_BITS)
+/* Every NaN is last, and the two zeros are equal. */
+KEY order(KEY bits) {
+    KEY size = bits & ~TOP;
+    return size > INFINITY_BITS ? ONES : bits & TOP ? TOP - size : TOP + size;
+}
+KEY unorder(KEY key) { return key >= TOP ? key - TOP : (TOP - key) | TOP; }
+#else
+KEY order(KEY bits) { return SIGNED ? bits ^ TOP : bits; }
+#define unorder order
+#endif
+

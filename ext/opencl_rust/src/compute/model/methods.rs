@@ -1,0 +1,248 @@
+//! The methods of DeviceArray that are one operation on each element. A row defines its method.
+
+use crate::cl::scalar::Scalar;
+use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::operations::Operation;
+use crate::compute::model::types;
+
+/// How the type of a method's result follows from its operands'.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rule {
+    /// Their common type.
+    Common,
+    /// Their common type, and masks give a mask.
+    Logical,
+    /// Integers give `:float`.
+    Floating,
+    /// Complex numbers give the type of their parts.
+    Part,
+    /// Both `Floating` and `Part`.
+    FloatingPart,
+    /// A mask.
+    Test,
+}
+
+impl Rule {
+    /// The type that the operation works in, for operands of a common type.
+    pub fn working_type(self, common: Scalar) -> Scalar {
+        match self {
+            Self::Floating | Self::FloatingPart => types::floating(common),
+            _ => common,
+        }
+    }
+
+    pub fn result_type(self, work: Scalar) -> Scalar {
+        match self {
+            Self::Part | Self::FloatingPart => work.part(),
+            Self::Test => Scalar::UChar,
+            _ => work,
+        }
+    }
+}
+
+pub struct Method {
+    pub ruby: &'static str,
+    pub rule: Rule,
+    pub operation: Operation,
+}
+
+impl Method {
+    pub fn must_take(&self, scalar: Scalar) -> Checked<()> {
+        let name = self.ruby.trim_start_matches('_');
+        if scalar.is_float() && self.operation.code(Scalar::Float).is_empty() {
+            fault!(Type, "{name} takes masks or integers, not :{}", scalar.name());
+        }
+        if self.operation.code(scalar).is_empty() {
+            types::must_be_real(name, scalar)?;
+        }
+        Ok(())
+    }
+}
+
+const fn method(ruby: &'static str, rule: Rule, operation: Operation) -> Method {
+    Method { ruby, rule, operation }
+}
+
+/// A method that has its operation's name.
+const fn named(rule: Rule, operation: Operation) -> Method {
+    method(operation.name, rule, operation)
+}
+
+/// A function of OpenCL C, which `kernels/complex.cl` has for complex numbers.
+const fn function(name: &'static str) -> Method {
+    named(Rule::Floating, Operation::new(name, "$F($a)").complex("$W_$F($a)").costly())
+}
+
+const fn real_function(name: &'static str, code: &'static str) -> Method {
+    named(Rule::Floating, Operation::real(name, code).costly())
+}
+
+/// It leaves integers as they are, and takes each part of a complex number.
+const fn rounding(ruby: &'static str, name: &'static str) -> Method {
+    method(ruby, Rule::Common, Operation::new(name, "$a").floats("$F($a)").complex("$F($a)"))
+}
+
+const fn of_integers(name: &'static str, code: &'static str) -> Operation {
+    Operation::real(name, code).floats("")
+}
+
+const fn test(name: &'static str, integers: &'static str, complex: &'static str) -> Method {
+    named(Rule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
+}
+
+pub static ADD: Method = method("+", Rule::Common, Operation::new("add", "($U)$a + ($U)$b"));
+pub static SUBTRACT: Method =
+    method("-", Rule::Common, Operation::new("subtract", "($U)$a - ($U)$b"));
+pub static MULTIPLY: Method = method(
+    "*",
+    Rule::Common,
+    Operation::new("multiply", "($U)$a * ($U)$b").complex("$W_multiply($a, $b)"),
+);
+pub static POWER: Method = method(
+    "**",
+    Rule::Common,
+    Operation::new("power", "opencl_rust_power($a, $b)")
+        .signed("$b < 0 ? 0 : opencl_rust_power($a, $b)")
+        .floats("pow($a, $b)")
+        .complex("$W_power($a, $b)")
+        .costly(),
+);
+
+pub static BINARY: &[&Method] = &[
+    &ADD,
+    &SUBTRACT,
+    &MULTIPLY,
+    &POWER,
+    &method(
+        "/",
+        Rule::Common,
+        Operation::new("divide", "$b == 0 ? 0 : $a / $b")
+            .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)($a / $b)")
+            .floats("$a / $b")
+            .complex("$W_divide($a, $b)")
+            .costly(),
+    ),
+    &method(
+        "%",
+        Rule::Common,
+        Operation::real("modulo", "$b == 0 ? 0 : $a % $b")
+            .signed("$b == 0 || $b == -1 ? 0 : $a % $b")
+            .floats("fmod($a, $b)")
+            .costly(),
+    ),
+    &method("&", Rule::Logical, of_integers("and", "$a & $b")),
+    &method("|", Rule::Logical, of_integers("or", "$a | $b")),
+    &method("^", Rule::Logical, of_integers("xor", "$a ^ $b")),
+    // C takes the count modulo the width. Here a count past it, or below 0, shifts every bit out.
+    &method(
+        "<<",
+        Rule::Common,
+        of_integers("shift_left", "(ulong)$b < 8 * sizeof($W) ? ($U)$a << $b : 0"),
+    ),
+    &method(
+        ">>",
+        Rule::Common,
+        of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
+    ),
+    &named(Rule::Logical, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b")),
+    &named(Rule::Logical, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b")),
+    &real_function("atan2", "atan2($a, $b)"),
+    &real_function("hypot", "hypot($a, $b)"),
+];
+
+pub static FLOOR: Method = rounding("floor", "floor");
+
+pub static UNARY: &[&Method] = &[
+    &method("-@", Rule::Common, Operation::new("negate", "-($U)$a")),
+    &method("~", Rule::Logical, of_integers("invert", "~$a")),
+    &named(
+        Rule::Part,
+        Operation::new("abs", "$a")
+            .signed("$a < 0 ? -($U)$a : ($U)$a")
+            .floats("fabs($a)")
+            .complex("hypot($a.x, $a.y)"),
+    ),
+    &named(
+        Rule::Common,
+        Operation::new("sign", "($a > 0) - ($a < 0)")
+            .floats("$a != $a ? $a : ($a > 0) - ($a < 0)")
+            .complex("$W_sign($a)"),
+    ),
+    &FLOOR,
+    &rounding("ceil", "ceil"),
+    &rounding("trunc", "trunc"),
+    &rounding("_round", "round"),
+    &function("sqrt"),
+    &function("exp"),
+    &function("expm1"),
+    &function("log"),
+    &function("log2"),
+    &function("log10"),
+    &function("log1p"),
+    &function("sin"),
+    &function("cos"),
+    &function("tan"),
+    &function("asin"),
+    &function("acos"),
+    &function("atan"),
+    &function("sinh"),
+    &function("cosh"),
+    &function("tanh"),
+    &function("asinh"),
+    &function("acosh"),
+    &function("atanh"),
+    &real_function("cbrt", "cbrt($a)"),
+    &real_function("erf", "erf($a)"),
+    &real_function("erfc", "erfc($a)"),
+    &test("isnan", "0", "isnan($a.x) || isnan($a.y)"),
+    &test("isinf", "0", "isinf($a.x) || isinf($a.y)"),
+    &test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)"),
+    &named(Rule::Part, Operation::new("real", "$a").complex("$a.x")),
+    &named(Rule::Part, Operation::new("imag", "0").complex("$a.y")),
+    &named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")),
+    &named(
+        Rule::FloatingPart,
+        Operation::new("arg", "atan2(($W)0, $a)").complex("atan2($a.y, $a.x)").costly(),
+    ),
+];
+
+/// A method that gives a mask.
+pub struct Comparison {
+    pub ruby: &'static str,
+    /// The method that gives the same with the sides swapped.
+    pub swapped: &'static str,
+    pub operation: Operation,
+    /// For integers and a number, which becomes the least and the most integer that compare so.
+    pub with_bounds: Operation,
+}
+
+const WITHIN: &str = "$a >= $b && $a <= $c";
+const OUTSIDE: &str = "$a < $b || $a > $c";
+
+const fn comparison(
+    [ruby, swapped]: [&'static str; 2],
+    operation: Operation,
+    with_bounds: &'static str,
+) -> Comparison {
+    let with_bounds = Operation::new(operation.name, with_bounds);
+    Comparison { ruby, swapped, operation, with_bounds }
+}
+
+pub static UNEQUAL: Comparison = comparison(
+    ["ne", "ne"],
+    Operation::new("unequal", "$a != $b").complex("$a.x != $b.x || $a.y != $b.y"),
+    OUTSIDE,
+);
+
+pub static COMPARISONS: &[&Comparison] = &[
+    &comparison([">", "<"], Operation::real("greater", "$a > $b"), WITHIN),
+    &comparison([">=", "<="], Operation::real("at_least", "$a >= $b"), WITHIN),
+    &comparison(["<", ">"], Operation::real("less", "$a < $b"), WITHIN),
+    &comparison(["<=", ">="], Operation::real("at_most", "$a <= $b"), WITHIN),
+    &comparison(
+        ["eq", "eq"],
+        Operation::new("equal", "$a == $b").complex("$a.x == $b.x && $a.y == $b.y"),
+        WITHIN,
+    ),
+    &UNEQUAL,
+];

@@ -1,0 +1,53 @@
+//! The launches of `kernels/scan_across.cl`.
+
+use crate::cl::arg::Args;
+use crate::compute::exec::compiler::Built;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::{Engine, long_arg};
+use crate::compute::exec::plan::Plan;
+use crate::compute::model::shape::Extent;
+use crate::vm::base::Result;
+
+/// The lanes that a work-item of the CPU shape walks side by side.
+const CPU_WIDTH: usize = 64;
+/// The bounds of one work-item's steps. The upper one keeps a float sum close, and Rusticl's loops short.
+const FEWEST_STEPS: usize = 32;
+const MOST_STEPS: usize = 1 << 10;
+
+pub struct Walk<'a> {
+    engine: &'a Engine,
+    plan: &'a Plan,
+    built: &'a Built,
+    extent: Extent,
+    /// The steps of one part.
+    share: usize,
+    parts: usize,
+    groups: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(engine: &'a Engine, plan: &'a Plan, built: &'a Built, extent: Extent) -> Self {
+        let grid = built.grid;
+        let Extent { outer, length, inner } = extent;
+        let size = extent.lanes() * length;
+        let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
+        let wanted_parts = (grid.groups_to_fill(size) * grid.group).div_ceil(walkers);
+        let share = length.div_ceil(wanted_parts).clamp(FEWEST_STEPS, MOST_STEPS);
+        let parts = length.div_ceil(share);
+        let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
+        Self { engine, plan, built, extent, share, parts, groups }
+    }
+
+    /// How the totals of the parts lie, if a lane has more than one.
+    pub fn extent_of_parts(&self) -> Option<Extent> {
+        (self.parts > 1).then_some(Extent { length: self.parts, ..self.extent })
+    }
+
+    pub fn run(&self, suffix: &str, out: &Dense, totals: &Dense) -> Result<()> {
+        let Extent { outer, length, inner } = self.extent;
+        let mut args = Args::from_iter([out.arg(), totals.arg()]);
+        args.extend([outer, length, inner, self.parts, self.share].map(long_arg));
+        self.plan.bind(self.engine, &mut args);
+        self.engine.run(self.built, suffix, self.groups, &args)
+    }
+}

@@ -1,0 +1,145 @@
+//! Sorting, and what follows from an order: the few best, the element of a rank, and searches.
+
+mod bitonic;
+mod keys;
+mod radix;
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::codegen::body::Types;
+use crate::compute::exec::array::Array;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::Term;
+use crate::compute::exec::{fusion, map, transfer};
+use crate::compute::model::fault::fault;
+use crate::compute::model::layout::Layout;
+use crate::compute::model::operations::Operation;
+use crate::compute::model::types;
+use crate::compute::ops::operand::converted;
+use crate::compute::ops::view;
+use crate::vm::base::Result;
+use keys::Rows;
+use radix::Selection;
+
+/// The place of `$d` among the `$2` sorted elements from `$1` on in table `$0`.
+static SEARCH: Operation =
+    Operation::new("search_sorted", "opencl_rust_search_$W($0 + $1, $2, $d, $4)")
+        .helper(include_str!("../../codegen/kernels/search.cl"));
+
+/// What a sort gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Elements,
+    /// The places that the sorted elements came from.
+    Places,
+}
+
+/// Sorts each run of `length` elements.
+fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Result<Dense> {
+    let index = (wanted == Wanted::Places).then(|| types::index(length));
+    if keys.size() == 0 {
+        return Dense::new(engine, keys.shape(), index.unwrap_or(keys.scalar()));
+    }
+    let rows = Rows { keys, length, index };
+    if length <= bitonic::longest_row(engine) {
+        bitonic::sort(engine, &rows)
+    } else {
+        radix::sort(engine, &rows)
+    }
+}
+
+/// Sorts along `axis`, or else all elements as one run.
+pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array> {
+    let engine = &array.engine;
+    types::must_be_real("sort", array.scalar())?;
+    let rank = array.shape().len();
+    let length = axis.map_or(array.size(), |axis| array.shape()[axis]);
+    let Some(axis) = axis.filter(|axis| axis + 1 < rank) else {
+        return Ok(Array::new(engine, sort_rows(engine, array.dense()?, length, wanted)?));
+    };
+    let mut order: Vec<_> = (0..rank).collect();
+    order.swap(axis, rank - 1);
+    let keys = array.view(array.layout.permuted(&order)).dense()?;
+    view::transpose(&Array::new(engine, sort_rows(engine, keys, length, wanted)?), order)
+}
+
+/// `max(k)` and `min(k)`: the best first, and all of them if there are fewer.
+pub fn best(array: &Array, wanted: usize, largest: bool) -> Result<Array> {
+    let engine = &array.engine;
+    types::must_be_real(if largest { "max" } else { "min" }, array.scalar())?;
+    let wanted = wanted.min(array.size());
+    if wanted == 0 {
+        return Ok(Array::new(engine, Dense::new(engine, &[0], array.scalar())?));
+    }
+    let are_few = wanted <= (array.size() / 4).min(i32::MAX as usize);
+    let mut keys = array.dense()?.part(0, &[array.size()]);
+    if are_few {
+        keys = Selection::new(engine, keys, wanted, largest)?.gather()?;
+    }
+    let length = keys.size();
+    let ordered = sort_rows(engine, keys, length, Wanted::Elements)?;
+    let best = if largest {
+        let mut backwards = Layout::point(length - 1);
+        backwards.push_axis(wanted, -1);
+        let backwards = Term::Elements(ordered.elements.with_layout(backwards));
+        map::evaluate(engine, &backwards, &[wanted], "")?
+    } else if are_few {
+        ordered
+    } else {
+        ordered.part(0, &[wanted]).duplicate(engine)?
+    };
+    Ok(Array::new(engine, best))
+}
+
+/// The element that sorting all of them would put at `rank`. It waits.
+pub fn ranked(array: &Array, rank: usize) -> Result<Option<Number>> {
+    let engine = &array.engine;
+    types::must_be_real("sort", array.scalar())?;
+    if rank >= array.size() {
+        return Ok(None);
+    }
+    let selection = Selection::new(engine, array.dense()?, rank + 1, false)?;
+    Ok(array.scalar().decode(&transfer::bytes(engine, &selection.search)?))
+}
+
+/// The places at which `values` would go into `sorted`: before their equals, or after them.
+pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<Array> {
+    let engine = &sorted.engine;
+    if sorted.shape().len() != 1 {
+        fault!(
+            Argument,
+            "search_sorted needs an array of one axis, not the shape {:?}",
+            sorted.shape()
+        );
+    }
+    let work = exact_for_both(engine, sorted.scalar(), values.scalar());
+    types::must_be_real("search_sorted", work)?;
+    let table = converted(engine, sorted.dense()?, work)?;
+    let operands = [
+        Term::Table(table.elements.clone()),
+        Term::count(table.offset())?,
+        Term::count(table.size())?,
+        values.term()?,
+        Term::integer(Scalar::Int, is_after_equals.into())?,
+    ];
+    let types = Types { work, result: types::index(sorted.size()) };
+    let places = fusion::apply(engine, &SEARCH, types, operands)?;
+    Ok(Array::new(engine, map::evaluate(engine, &places, values.shape(), "")?))
+}
+
+/// A type that compares elements of both types as well as the device can.
+fn exact_for_both(engine: &Engine, one: Scalar, other: Scalar) -> Scalar {
+    let common = types::upcast(one, other);
+    let is_held = |scalar: Scalar| match (scalar.limits(), common.limits()) {
+        (Some((least, most)), Some((lowest, highest))) => lowest <= least && most <= highest,
+        (Some(_), None) => scalar.size() < types::computed(common).size(),
+        (None, _) => true,
+    };
+    if is_held(one) && is_held(other) {
+        types::computed(common)
+    } else if common.is_float() || [one, other].contains(&Scalar::ULong) {
+        engine.widest(common)
+    } else {
+        Scalar::Long
+    }
+}

@@ -1,0 +1,183 @@
+//! Sorts long rows, and selects by rank: `kernels/radix.cl`.
+
+use crate::cl::arg::{Arg, Args};
+use crate::cl::scalar::Scalar;
+use crate::compute::codegen::recipe::Template;
+use crate::compute::exec::compiler::Built;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::exec::grid::Chunks;
+use crate::compute::model::types;
+use crate::compute::ops::sort::keys::Rows;
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+const DIGITS: usize = 256;
+/// Up to so many chunks of a row need no `sort_offsets` before they are scattered.
+const FEW_CHUNKS: usize = 8;
+/// The bytes of a `Search`.
+const SEARCH: usize = 32;
+
+/// The kernels for some rows, and the room that they count in.
+struct Radix<'a> {
+    engine: &'a Engine,
+    built: Arc<Built>,
+    rows: usize,
+    length: usize,
+    chunks: Chunks,
+    counts: Dense,
+}
+
+/// The keys that each work-item has in a tile.
+fn items(engine: &Engine, rows: &Rows, place: Scalar) -> usize {
+    let key = rows.keys.scalar().size();
+    if engine.compiler.has_ptx {
+        return match key + rows.index.map_or(0, Scalar::size) {
+            0..=4 => 20,
+            5..=8 => 16,
+            _ => 8,
+        };
+    }
+    // Beside a tile, local memory holds 16 counters, 2 scan slots, a base and an end for each work-item.
+    let fits = |items: &usize| {
+        let tile = items * (key + if rows.index.is_some() { 2 } else { 0 });
+        let bytes = (tile + 32 + 3 * place.size() + 4) * engine.compiler.grid.group + 512;
+        bytes as u64 <= engine.queue.device.local_memory.min(32 << 10)
+    };
+    [15, 11, 7].into_iter().find(fits).unwrap_or(3)
+}
+
+impl<'a> Radix<'a> {
+    fn new(engine: &'a Engine, rows: &Rows) -> Result<Self> {
+        let place = types::wrapping(types::index(rows.length));
+        let items = items(engine, rows, place);
+        let mut recipe = rows.recipe(Template::Radix, "");
+        recipe.define("PLACE", place.name());
+        recipe.define("ITEMS", items.to_string());
+        let built = engine.compiler.built(recipe)?;
+        let chunks = built.grid.chunks(rows.count(), rows.length, built.grid.group * items);
+        let counts = Dense::new(engine, &[rows.count() * DIGITS * (chunks.count + 1)], place)?;
+        Ok(Self { engine, built, rows: rows.count(), length: rows.length, chunks, counts })
+    }
+
+    fn run(&self, name: &str, groups: usize, args: &[Arg]) -> Result<()> {
+        self.engine.run(&self.built, name, groups, args)
+    }
+
+    /// Runs a kernel over one byte of the keys, with `more` after the arguments that such kernels share.
+    fn pass(
+        &self,
+        name: &str,
+        keys: &Dense,
+        byte: usize,
+        more: impl IntoIterator<Item = Arg>,
+    ) -> Result<()> {
+        let mut args = Args::from_iter([
+            keys.arg(),
+            long_arg(keys.offset()),
+            long_arg(self.length),
+            int_arg(self.chunks.count),
+            long_arg(self.chunks.size),
+            int_arg(8 * byte),
+            self.counts.arg(),
+        ]);
+        args.extend(more);
+        self.run(name, self.rows * self.chunks.count, &args)
+    }
+
+    /// Turns the counts into running sums.
+    fn add_up(&self) -> Result<()> {
+        let args = [self.counts.arg(), int_arg(self.chunks.count)];
+        self.run("sort_offsets", self.rows * DIGITS, &args)
+    }
+}
+
+/// Keys, and if they are wanted, the places that they came from.
+struct Sorted {
+    keys: Dense,
+    places: Option<Dense>,
+}
+
+pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
+    let keys = &rows.keys;
+    let fresh = || -> Result<Sorted> {
+        let places = rows.index.map(|index| Dense::new(engine, keys.shape(), index)).transpose()?;
+        Ok(Sorted { keys: Dense::new(engine, keys.shape(), keys.scalar())?, places })
+    };
+    let mut to = fresh()?;
+    let radix = Radix::new(engine, rows)?;
+    // The first pass reads no places.
+    let mut from = Sorted { keys: keys.clone(), places: to.places.clone() };
+    for byte in 0..keys.scalar().size() {
+        match byte {
+            0 => {}
+            1 => from = std::mem::replace(&mut to, fresh()?),
+            _ => std::mem::swap(&mut from, &mut to),
+        }
+        radix.pass(
+            "sort_count",
+            &from.keys,
+            byte,
+            [radix.counts.arg(), long_arg(0), long_arg(0)],
+        )?;
+        if radix.chunks.count > FEW_CHUNKS {
+            radix.add_up()?;
+        }
+        let moved = std::iter::once(&to.keys).chain(&from.places).chain(&to.places);
+        radix.pass("sort_scatter", &from.keys, byte, moved.map(Dense::arg))?;
+    }
+    Ok(to.places.unwrap_or(to.keys))
+}
+
+/// The search for the last of the `wanted` largest or smallest keys, once it has been enqueued.
+pub struct Selection<'a> {
+    radix: Radix<'a>,
+    keys: Dense,
+    wanted: usize,
+    flip: Arg,
+    /// The bytes of a `Search`, which begin with that key.
+    pub search: Dense,
+}
+
+impl<'a> Selection<'a> {
+    /// `wanted` is from 1 to the number of keys.
+    pub fn new(engine: &'a Engine, keys: Dense, wanted: usize, largest: bool) -> Result<Self> {
+        let radix =
+            Radix::new(engine, &Rows { keys: keys.clone(), length: keys.size(), index: None })?;
+        let search = Dense::new(engine, &[SEARCH], Scalar::UChar)?;
+        let flip = long_arg(if largest { usize::MAX } else { 0 });
+        let mut mask = 0;
+        for byte in (0..keys.scalar().size()).rev() {
+            radix.pass("sort_count", &keys, byte, [search.arg(), long_arg(mask), flip.clone()])?;
+            radix.add_up()?;
+            let args = [
+                radix.counts.arg(),
+                int_arg(radix.chunks.count),
+                int_arg(8 * byte),
+                search.arg(),
+                long_arg(wanted),
+                flip.clone(),
+            ];
+            radix.run("select_digit", 1, &args)?;
+            mask |= 0xff << (8 * byte);
+        }
+        Ok(Self { radix, keys, wanted, flip, search })
+    }
+
+    /// The wanted keys, in no order.
+    pub fn gather(self) -> Result<Dense> {
+        let Self { radix, keys, wanted, flip, search } = self;
+        let out = Dense::new(radix.engine, &[wanted], keys.scalar())?;
+        let args = [
+            keys.arg(),
+            long_arg(keys.offset()),
+            long_arg(keys.size()),
+            search.arg(),
+            flip,
+            out.arg(),
+            long_arg(wanted),
+        ];
+        radix.run("select_gather", radix.built.grid.groups_to_fill(keys.size()), &args)?;
+        Ok(out)
+    }
+}

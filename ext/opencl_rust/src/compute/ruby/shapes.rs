@@ -1,0 +1,103 @@
+//! The native half of the methods that rearrange an array, or put several together.
+
+use crate::cl::scalar::Scalar;
+use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
+use crate::compute::ops::join::{self, PADDINGS};
+use crate::compute::ops::view;
+use crate::compute::ruby::array::view_of;
+use crate::compute::ruby::{read, upload};
+use crate::runtime::objects::This;
+use crate::vm;
+use crate::vm::base::{Result, raise};
+use crate::vm::define::methods;
+use crate::vm::values;
+use magnus::prelude::*;
+use magnus::{RArray, Value};
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("DeviceArray")?;
+        "flatten" => flatten / 0,
+        "_broadcast_to" => broadcast_to / 1,
+        "_diagonal" => diagonal / 1,
+        "_triangle" => triangle / 2,
+        "_pad" => pad / 2,
+        "_followed_by" => followed_by / 2,
+        "_axis" => axis / 1,
+        "_axes" => axes / 1,
+    );
+    methods!(vm::class("Compute")?; "_own" => own / 1);
+    Ok(())
+}
+
+fn flatten(array: Array) -> Result<Array> {
+    view::flatten(&array)
+}
+
+fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
+    view::broadcast(&array, &read::shape(shape)?)
+}
+
+fn read_offset(offset: Value) -> Result<i64> {
+    Ok(i64::try_from(values::integer(offset, "the diagonal's offset")?).unwrap_or(i64::MAX))
+}
+
+fn diagonal(this: Value, offset: Value) -> Result<Value> {
+    Ok(view_of(this, view::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?))
+}
+
+/// `tril(offset)` and `triu(offset)`
+fn triangle(array: Array, offset: Value, is_lower: bool) -> Result<Array> {
+    view::triangle(&array, read_offset(offset)?, is_lower)
+}
+
+/// `pad(widths, mode:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
+fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
+    let name = values::name(mode, "mode:")?;
+    let Some(padding) = PADDINGS.iter().find(|padding| padding.name.as_bytes() == name) else {
+        let known: Vec<_> = PADDINGS.iter().map(|padding| format!(":{}", padding.name)).collect();
+        raise!(
+            exception_arg_error,
+            "unknown mode {}; the modes are {}",
+            mode.inspect(),
+            known.join(", ")
+        );
+    };
+    let rank = array.shape().len();
+    let numbers = values::leaves(widths, |width| read::count(width, "a width"))?;
+    let is_pair = |item: Value| RArray::from_value(item).is_some_and(|pair| pair.len() == 2);
+    let has_pairs = RArray::from_value(widths).is_some_and(|list| list.into_iter().all(is_pair));
+    let pairs = match numbers[..] {
+        [width] => vec![[width, width]; rank],
+        [before, after] => vec![[before, after]; rank],
+        _ if has_pairs && numbers.len() == 2 * rank => numbers.as_chunks().0.to_vec(),
+        _ => raise!(
+            exception_arg_error,
+            "pad takes one width, one pair of them, or a pair for each axis of the shape {:?}",
+            array.shape()
+        ),
+    };
+    join::pad(&array, &pairs, padding)
+}
+
+/// This array and then the `others`, along `axis`.
+fn followed_by(first: Array, others: Value, axis: Value) -> Result<Array> {
+    let others = values::leaves(others, Array::try_convert)?;
+    others.iter().try_for_each(|other| other.must_be_on(&first.engine))?;
+    join::concatenate(&first, &others, read::axis(axis, first.shape())?)
+}
+
+/// One axis, counted from the first.
+fn axis(array: Array, axis: Value) -> Result<usize> {
+    read::axis(axis, array.shape())
+}
+
+/// The axes that `axis:` names, each once and in order.
+fn axes(array: Array, axis: Value) -> Result<Vec<usize>> {
+    Ok(read::axes(axis, vm::base::nil(), array.shape())?.of(array.shape().len()))
+}
+
+/// An array of this Compute, which is uploaded if it is the host's.
+fn own(This(engine): This<Engine>, given: Value) -> Result<Array> {
+    upload::array_operand(&engine, given, Scalar::Float, "expected an array, not a number")
+}

@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # Answers a call in the manner of NumPy, Numo or PyTorch with an error that shows ours.
+  module Advice
+    # Our way, and the names that it has elsewhere.
+    WAYS = {
+      "x.all?" => %i[all],
+      "x.allclose?(y)" => %i[allclose nearly_eq],
+      "x.any?" => %i[any],
+      "x.arg" => %i[angle],
+      "x.argmax" => %i[max_index nanargmax],
+      "x.argmax(k, axis: -1)" => %i[argpartition topk],
+      "x.argmin" => %i[min_index nanargmin],
+      "x.asin, x.acos, x.atan or y.atan2(x)" => %i[arcsin arccos arctan arctan2],
+      "x.astype(:float)" => %i[cast_to],
+      "x.bytesize" => %i[nbytes byte_size],
+      "x.clamp(least, most)" => %i[clip],
+      "x.count" => %i[count_nonzero count_true],
+      "x.dot(y)" => %i[matmul mm inner],
+      "x.dup" => %i[copy],
+      "x.expand_dims(axis)" => %i[unsqueeze],
+      "x.flatten" => %i[ravel],
+      "x.max or x.min, which skip NaN" => %i[nanmax nanmin],
+      "x.percentile(q), with q from 0 to 100" => %i[quantile],
+      "x.reverse(axis: 0)" => %i[flip fliplr flipud],
+      "x.search_sorted(values)" => %i[searchsorted],
+      "x.size, or x.shape[0]" => %i[length numel total],
+      "x.sort_index(axis: -1)" => %i[argsort],
+      "x.stddev(ddof: 0)" => %i[std],
+      "x.sum(nan: true), and so for other reductions" => %i[nansum nanprod nanmean nanvar nanstd nanmedian],
+      "x.take_along(indices, axis: -1)" => %i[take_along_axis gather],
+      "x.to_a" => %i[tolist get],
+      "x.transpose" => %i[T t swapaxes permute],
+      "x.type" => %i[dtype],
+      "x.uniq" => %i[unique],
+      "mask.where" => %i[nonzero flatnonzero],
+      "gpu.array(data)" => %i[asarray tensor cast],
+      "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat append hstack vstack],
+      "operators, gpu.map(\"2 * x\", x: x), or x.to_a" => %i[map each]
+    }.flat_map { |way, names| names.map { [_1, way] } }.to_h.freeze
+
+    # The methods that take `axis:`, by the number of arguments that come before it.
+    TAKING_AN_AXIS = {
+      0 => %i[sum prod mean var stddev norm median count any? all? cumsum cumprod sort sort_index squeeze reverse],
+      1 => %i[min max argmin argmax percentile diff roll repeat split take take_along]
+    }.freeze
+
+    def self.refuse(receiver, name, way)
+      raise NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
+    end
+
+    # Makes a method refuse more than `count` arguments, and show those as its axes.
+    def self.guard_axis(name, count)
+      plain = DeviceArray.instance_method(name)
+      DeviceArray.remove_method(name)
+      DeviceArray.define_method(name) do |*arguments, **options, &block|
+        Advice.refuse_axes(name, arguments.drop(count), count) if arguments.size > count
+        plain.bind_call(self, *arguments, **options, &block)
+      end
+    end
+
+    def self.refuse_axes(name, axes, count)
+      axis = if axes.flatten.all?(Integer)
+               axes.one? ? axes.first : axes
+             else
+               0
+             end
+      raise ArgumentError, "#{name} takes its axis as a keyword: x.#{name}(#{"..., " * count}axis: #{axis})"
+    end
+
+    TAKING_AN_AXIS.each { |count, names| names.each { |name| guard_axis(name, count) } }
+  end
+  private_constant :Advice
+
+  # Other libraries' names of methods.
+  class DeviceArray
+    private
+
+    def method_missing(name, ...) = Advice::WAYS.key?(name) ? Advice.refuse(self, name, Advice::WAYS[name]) : super
+    def respond_to_missing?(_name, _private) = false
+  end
+
+  # NumPy's functions, which here are methods of the array.
+  class Compute
+    private
+
+    def method_missing(name, ...)
+      way = Advice::WAYS.fetch(name) { "x.#{name}" if DeviceArray.public_method_defined?(name, false) }
+      way ? Advice.refuse(self, name, way) : super
+    end
+
+    def respond_to_missing?(_name, _private) = false
+  end
+end

@@ -1,0 +1,76 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # Medians and percentiles. One that lies between two elements is found on the straight line between them.
+  class DeviceArray
+    def median(axis: nil, keepdims: false, nan: false) = percentile(50, axis:, keepdims:, nan:)
+
+    def percentile(percent, axis: nil, keepdims: false, nan: false)
+      raise TypeError, "a median or percentile takes real numbers, not :#{type}" if type.end_with?("complex")
+
+      axes = _axes(axis)
+      return _percentile_list(percent.map { _fraction(_1) }, axes, keepdims, nan) if percent.is_a?(Array)
+      return _percentile_of_all(_fraction(percent), nan) if axes.size == ndim && !keepdims
+
+      _percentiles_by_sorting([_fraction(percent)], axes, nan).reshape(_shape_left(axes, keepdims))
+    end
+
+    private
+
+    def _fraction(percent)
+      raise TypeError, "a percentile takes a number, not #{percent.inspect}" unless percent.is_a?(Numeric)
+      raise ArgumentError, "a percentile is from 0 to 100, not #{percent}" unless (0..100).cover?(percent)
+
+      percent.fdiv(100)
+    end
+
+    def _shape_left(axes, keepdims)
+      if keepdims
+        shape.map.with_index { |length, axis| axes.include?(axis) ? 1 : length }
+      else
+        _lengths_without(axes)
+      end
+    end
+
+    def _percentile_list(fractions, axes, keepdims, nan)
+      _percentiles_by_sorting(fractions, axes, nan).transpose.reshape(fractions.size, _shape_left(axes, keepdims))
+    end
+
+    # Selecting two elements takes a fraction of the time of a sort.
+    def _percentile_of_all(fraction, nan)
+      numbers = _floats? ? size - isnan.count : size
+      return ::Float::NAN if numbers.zero? || (numbers < size && !nan)
+
+      rank, share = (fraction * (numbers - 1)).divmod(1)
+      low = _ranked(rank)
+      high = share.zero? ? low : _ranked(rank + 1)
+      low == high ? low.to_f : (low * (1 - share)) + (high * share)
+    end
+
+    # A row for each result, and a column for each fraction.
+    def _percentiles_by_sorting(fractions, axes, nan)
+      rows = _sorted_rows(axes)
+      last = _upload([[rows.shape.last - 1]], :long)
+      last -= rows.isnan.count(axis: 1, keepdims: true) if nan
+      found = _between(rows, last.astype(_widest_type) * _upload(fractions, _widest_type), last)
+      found = rows[true, -1..].isnan._choose(::Float::NAN, found) if _floats? && !nan
+      found.astype(PARTS.fetch(type, :float))
+    end
+
+    # An empty row becomes one NaN.
+    def _sorted_rows(axes)
+      others = [*0...ndim] - axes
+      arranged = others + axes == [*0...ndim] ? self : transpose(others + axes)
+      rows = arranged.reshape(_lengths_without(axes).reduce(1, :*), _length_of(axes))
+      rows.shape.last.zero? ? rows.mean(axis: 1, keepdims: true) : rows.sort(axis: 1)
+    end
+
+    # The values of `rows` at `positions` that need not be whole.
+    def _between(rows, positions, last)
+      ranks = [positions.floor, positions.ceil].map { _1.astype(:long).clamp(0, last) }
+      low, high = ranks.map { rows.take_along(_1, axis: 1).astype(positions.type) }
+      share = positions - positions.floor
+      low.eq(high)._choose(low, (low * (1 - share)) + (high * share))
+    end
+  end
+end
