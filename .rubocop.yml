@@ -25,6 +25,10 @@ Naming/MethodParameterName:
 Naming/VariableNumber:
   Enabled: false
 
+# `array > 0` is a mask, and an array has no `positive?`.
+Style/NumericPredicate:
+  Enabled: false
+
 Style/StringLiterals:
   EnforcedStyle: double_quotes
 

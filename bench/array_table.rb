@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "peer"
+require_relative "rounds"
 require_relative "table"
 
 # The array benchmark: each row as a user of each library types it, with no result released by hand.
@@ -36,7 +37,6 @@ class ArrayTable
   }.freeze
   AXIS_SUMS = %w[long_rows short_rows columns].freeze
   LIVE_OBJECTS = 3_000_000
-  SECONDS_IN_A_ROUND = Float(ENV.fetch("ROUND_SECONDS", 0.4))
 
   def self.peers
     [*%w[CuPy PyOpenCL NumPy].map { |name| Peer.python("arrays.py", name:) }, Peer.numo("arrays.rb"),
@@ -50,7 +50,7 @@ class ArrayTable
     @count = 1 << Integer(ENV.fetch("LOG2_COUNT", 26))
     # A tenth would fit a GPU's cache, so it serves only where ten times as much does not fit the device.
     @other_count = 40 * @count <= room ? 10 * @count : (@count / 10) & -4096
-    @rows = ENV.key?("ROWS") ? ROWS.slice(*ENV.fetch("ROWS").split(",")) : ROWS
+    @rows = Rounds.chosen(ROWS)
   end
 
   def print
@@ -77,8 +77,8 @@ class ArrayTable
     rows = AXIS_SUMS & @rows.keys
     return if rows.empty?
 
-    count = repeats(@ours, "total", @count)
-    reading, *times = Peer.race([@ours].product(["total", *rows]), count:, bytes: 4 * @count, rounds:)
+    count = Rounds.repeats(@ours, "total", 4 * @count)
+    reading, *times = Peer.race([@ours].product(["total", *rows]), count:, bytes: 4 * @count, rounds: Rounds::COUNT)
     Table.start("Our time over that of `sum`, which reads the same input", *ROWS.values_at(*rows))
     Table.row(*times.map { Table.ratio(_1, reading) })
   end
@@ -94,18 +94,5 @@ class ArrayTable
     crowded&.close
   end
 
-  # The seconds of each peer that has the operation.
-  def race(peers, row, count = @count)
-    repeats = peers.to_h { |peer| [peer, repeats(peer, row, count)] }.compact
-    repeats.keys.zip(Peer.race(repeats.keys.product([row]), count: repeats, bytes: 4 * count, rounds:)).to_h
-  end
-
-  # Enough to fill a round. The first call builds the kernels.
-  def repeats(peer, row, count)
-    return unless peer.run(row, 1, 4 * count)
-
-    (SECONDS_IN_A_ROUND / peer.run(row, 1, 4 * count)).ceil * (row == "small" ? 4 : 1)
-  end
-
-  def rounds = Integer(ENV.fetch("ROUNDS", 5))
+  def race(peers, row, count = @count) = Rounds.race(peers, row, 4 * count)
 end

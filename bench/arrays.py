@@ -1,10 +1,12 @@
-"""The side of CuPy, PyOpenCL or NumPy in the array benchmark. See peer.rb for the protocol."""
+"""The side of CuPy, PyOpenCL or NumPy in the array benchmark."""
 import os
 import sys
-import time
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+
+from serving import serve
 
 LABELS = 1024
 
@@ -172,23 +174,19 @@ def is_right(row, result, expected):
     return np.isclose(last_of(result), expected[row], rtol=1e-2, atol=1e-6)
 
 
+@cache
+def prepared(size):
+    on_host = inputs(size // 4)
+    uploaded = {name: library.upload(array) for name, array in on_host.items()}
+    return library.rows(SimpleNamespace(**uploaded)), last_values(SimpleNamespace(**on_host))
+
+
+def find(row, size):
+    rows, expected = prepared(size)
+    if row in rows:
+        return rows[row], lambda result: is_right(row, result, expected)
+    return None
+
+
 library = open_library(os.environ["BENCH_LIBRARY"])
-prepared = {}
-for line in sys.stdin:
-    row, repeats, size = line.split()
-    if size not in prepared:
-        on_host = inputs(int(size) // 4)
-        uploaded = {name: library.upload(array) for name, array in on_host.items()}
-        prepared[size] = library.rows(SimpleNamespace(**uploaded)), last_values(SimpleNamespace(**on_host))
-    rows, expected = prepared[size]
-    if row not in rows:
-        print("none", flush=True)
-        continue
-    work = rows[row]
-    library.finish()
-    started = time.perf_counter()
-    for _ in range(int(repeats)):
-        result = work()
-    library.finish()
-    seconds = time.perf_counter() - started
-    print(f"{seconds if is_right(row, result, expected) else -1:.9f}", flush=True)
+serve(find, library.finish)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Our side of the array benchmark, and Numo's. See peer.rb for the protocol.
+# Our side of the array benchmark, and Numo's.
+require_relative "serving"
 
 # The inputs of one size. Each row gives the work to time, and a check of its last result.
 class ArrayRows
@@ -74,12 +75,7 @@ end
 # What differs between the two libraries.
 class DeviceArrays
   def initialize
-    require "opencl_rust"
-    platform, index = ARGV.map(&:to_i)
-    device = OpenCL.platforms[platform].devices[index]
-    # Profiling is on, as it is in `OpenCL.compute`.
-    queue = OpenCL.create_context(device).create_command_queue(device, properties: OpenCL::QUEUE_PROFILING_ENABLE)
-    @gpu = OpenCL::Compute.new(queue)
+    @gpu = Serving.compute
     @random = @gpu.random(seed: 1)
   end
 
@@ -94,9 +90,6 @@ class DeviceArrays
   def transposed(array) = array.transpose
   def sums_roughly? = false
   def finish = @gpu.finish
-
-  # A result that nothing reads would never be computed.
-  def start(result) = result.is_a?(OpenCL::DeviceArray) ? result.compute : result
 end
 
 # The same for Numo.
@@ -111,7 +104,6 @@ class NumoArrays
   def exp(array) = Numo::NMath.exp(array)
   def transposed(array) = array.transpose.dup
   def finish = nil
-  def start(result) = result
 
   # It adds floats one by one, so a long sum stops growing.
   def sums_roughly? = true
@@ -120,17 +112,4 @@ end
 library = ENV["BENCH_LIBRARY"] == "Numo" ? NumoArrays.new : DeviceArrays.new
 LIVE_OBJECTS = Array.new(Integer(ENV.fetch("BENCH_LIVE_OBJECTS", 0))) { "object #{_1}" }.freeze
 inputs = Hash.new { |all, count| all[count] = ArrayRows.new(library, count) }
-$stdout.sync = true
-$stdin.each_line do |line|
-  row, repeats, bytes = line.split
-  next puts "none" if library.lacks?(row)
-
-  work, check = inputs[bytes.to_i / 4].public_send(row)
-  result = nil
-  library.finish
-  started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-  repeats.to_i.times { result = library.start(work.call) }
-  library.finish
-  seconds = Process.clock_gettime(Process::CLOCK_MONOTONIC) - started
-  puts check.call(result) ? seconds : -1
-end
+Serving.serve(library) { |row, bytes| inputs[bytes / 4].public_send(row) unless library.lacks?(row) }

@@ -21,6 +21,7 @@ class Peer
     end
 
     def numo(script)
+      return if unwanted?("Numo")
       return absent("Numo", "gem install numo-narray") unless quietly(RbConfig.ruby, "-rnumo/narray", "-e", "")
 
       new("Numo", { "BENCH_LIBRARY" => "Numo" }, RbConfig.ruby, "#{__dir__}/#{script}")
@@ -37,11 +38,20 @@ class Peer
     end
 
     def python(script = "worker.py", name: "PyOpenCL")
+      return if unwanted?(name)
+
       modules = PYTHON_MODULES.fetch(name)
       is_installed = quietly(PYTHON, "-c", "import #{modules.join(", ")}")
       return absent(name, "pip install #{modules.join(" ")}") unless is_installed
 
       new(name, { "PYTHONWARNINGS" => "ignore", "BENCH_LIBRARY" => name }, PYTHON, "#{__dir__}/#{script}")
+    end
+
+    def clblast(script)
+      return if unwanted?("CLBlast")
+
+      is_installed = quietly(RbConfig.ruby, "-rffi", "#{__dir__}/clblast.rb")
+      is_installed ? ours({ "BENCH_LIBRARY" => "CLBlast" }, script, name: "CLBlast") : absent("CLBlast", "install it")
     end
 
     def predecessor
@@ -68,6 +78,7 @@ class Peer
     private
 
     def quietly(*command) = system(*command, out: File::NULL, err: File::NULL)
+    def unwanted?(name) = ENV.fetch("WITHOUT", "").split(",").include?(name)
     def absent(name, advice) = puts("#{name} is left out: #{advice}.")
   end
 

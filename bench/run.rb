@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Runs the benchmarks named on the command line, or all but `arrays`. docs/performance.md explains them.
+# Runs the benchmarks named on the command line, or all but `arrays` and `algebra`. docs/performance.md explains them.
+require_relative "algebra_table"
 require_relative "array_table"
 require_relative "chart"
 require_relative "peer"
@@ -28,7 +29,8 @@ class Benchmarks
             "puts OpenCL.platforms.index(p), p.devices.index(d), d.name, d.max_mem_alloc_size, d.host_unified_memory"
     *place, @device, room, unified = ruby("-ropencl_rust", "-e", probe).lines(chomp: true)
     Peer.place = place
-    @room = unified == "1" ? [Integer(room), 1 << 28].min : Integer(room)
+    @is_unified = unified == "1"
+    @room = @is_unified ? [Integer(room), 1 << 28].min : Integer(room)
     puts "Device: #{@device}. Ruby #{RUBY_VERSION}."
   end
 
@@ -86,6 +88,7 @@ class Benchmarks
   end
 
   def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers, @room).print }
+  def algebra = with(*AlgebraTable.peers) { |peers| AlgebraTable.new(peers, small: @is_unified).print }
 
   private
 

@@ -6,4 +6,7 @@ task(bench: :compile) { ruby "bench/run.rb" }
 namespace :bench do
   desc "Time array operations beside CuPy, PyOpenCL, NumPy and Numo"
   task(arrays: :compile) { ruby "bench/run.rb", "arrays" }
+
+  desc "Time products, solvers, transforms and filters beside CuPy, CLBlast and NumPy"
+  task(algebra: :compile) { ruby "bench/run.rb", "algebra" }
 end

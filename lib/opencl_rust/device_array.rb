@@ -62,4 +62,6 @@ module OpenCL
 end
 
 # Advice wraps methods of the others, so it is last.
-%w[shapes reductions percentiles order files text advice].each { |name| require_relative "device_array/#{name}" }
+%w[shapes reductions percentiles order solving least_squares spectra filters files text advice].each do |name|
+  require_relative "device_array/#{name}"
+end

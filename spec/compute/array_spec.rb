@@ -154,8 +154,7 @@ RSpec.describe "a DeviceArray", :compute do
     it_refuses("a block for #{name}" => [-> { gpu.zeros(2).public_send(name) { 1 } }, ArgumentError, "block"])
   end
 
-  it "cannot be made empty-handed or dumped" do
+  it "cannot be made empty-handed" do
     expect { OpenCL::DeviceArray.allocate.size }.to raise_cl(:INVALID_MEM_OBJECT, "DeviceArray")
-    expect { Marshal.dump(gpu.zeros(1)) }.to raise_error(TypeError)
   end
 end

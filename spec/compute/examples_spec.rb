@@ -61,6 +61,38 @@ RSpec.describe "the examples", :compute do
     expect(printed.last).to match(ranked.map { |low, high| be_between(low - 0.01, high + 0.01) })
   end
 
+  it "teach a network to tell spirals apart", :thorough do
+    before, after = [0, 1000].map { |steps| run(:network, folder, 900, steps).to_f }
+    expect([before, after]).to match([be < 60, be > 97])
+  end
+
+  it "find the nearest rows that plain Ruby finds", :thorough do
+    stream = gpu.random(seed: 1)
+    rows = stream.normal([2000, 128]).to_a.map do |row|
+      size = Math.sqrt(row.sum(&:abs2))
+      row.map { _1 / size }
+    end
+    nearest = stream.normal([3, 128]).to_a.zip(rows).map do |noise, row|
+      rows.each_index.max_by(5) { |other| (0...128).sum { (row[_1] + (0.05 * noise[_1])) * rows[other][_1] } }
+    end
+    expect(run(:nearest, folder, 2000).scan(/\[.*/)).to eq(nearest.map(&:inspect))
+  end
+
+  it "turn an edge into the slope of its blur, and crop the border", :thorough do
+    needs_library "chunky_png"
+    ChunkyPNG::Image.new(40, 13, "black").rect(20, 0, 39, 12, "gray", "gray").save("#{folder}/step.png")
+    run(:edges, folder, "step.png")
+    bell = (-4..4).to_h { [_1, Math.exp(_1 * _1 / -4.5)] }
+    slopes = (5...35).map { |x| 4 * 128 * (bell.fetch(x - 20, 0) + bell.fetch(x - 19, 0)) / bell.values.sum }
+    greys = ChunkyPNG::Image.from_file("#{folder}/edges.png").pixels.map { ChunkyPNG::Color.g(_1) }
+    expect(greys).to match((slopes * 3).map { be_within(1.01).of(_1) })
+  end
+
+  it "hear three notes in noise", :thorough do
+    heard = run(:spectrum, folder, 2).lines.map { |line| line.scan(/[\d.]+/).map(&:to_f) }
+    expect(heard).to match([440, 554, 659].zip([0.5, 0.3, 0.2].map { be_within(0.025).of(_1) }))
+  end
+
   it "pull stars together without moving the whole, and profile it", :thorough do
     printed = run(:nbody, folder, 300, 50)
     expect(printed[/after: (.*)/, 1].to_f).to be < printed[/before: (.*)/, 1].to_f

@@ -31,7 +31,9 @@ RSpec.describe "arrays of other libraries", :compute do
       expect(x.to_a.uniq).to eq([1])
     end
 
-    it_refuses("complex numbers" => [-> { gpu.array(Numo::SComplex[1]) }, ArgumentError, "SComplex"])
+    it "gives complex numbers" do
+      expect(gpu.array(Numo::SComplex[Complex(1, 2)])).to have_attributes(type: :complex, to_a: [Complex(1, 2)])
+    end
   end
 
   it "name Numo when it is asked for and not installed" do
@@ -50,9 +52,10 @@ RSpec.describe "arrays of other libraries", :compute do
       end
     end
 
-    it_refuses(
-      "complex numbers" => [-> { gpu.array(NArray.scomplex(2)) }, ArgumentError],
-      "a type that NArray lacks" => [-> { gpu.array([2**40]).to_narray }, TypeError, "long"]
-    )
+    it "gives complex numbers" do
+      expect(gpu.array(NArray.scomplex(1).fill!(1 + 2i))).to have_attributes(type: :complex, to_a: [1 + 2i])
+    end
+
+    it_refuses("a type that NArray lacks" => [-> { gpu.array([2**40]).to_narray }, TypeError, "long"])
   end
 end

@@ -15,13 +15,26 @@ const MOST_NAMES: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Template {
     Bitonic,
+    Cholesky,
+    Convolve,
+    Fft,
     Histogram,
+    Householder,
+    Lu,
     Map,
+    ProductDirectCpu,
+    ProductDirectGpu,
+    ProductJoin,
+    ProductPacked,
+    ProductTensor,
+    ProductTiles,
     Radix,
     Random,
     Reduce,
     Scan,
     ScanAcross,
+    Substitute,
+    SwapRows,
     Visit,
 }
 
@@ -30,12 +43,30 @@ macro_rules! kernels {
     ($($name:literal),+) => { concat!($(include_str!(concat!("kernels/", $name, ".cl"))),+) };
 }
 
+/// [`kernels`] for files in `kernels/algebra/`, after the one that they all need.
+macro_rules! algebra {
+    ($($name:literal),+) => {
+        concat!(kernels!("algebra/number"), $(include_str!(concat!("kernels/algebra/", $name, ".cl"))),+)
+    };
+}
+
 impl Template {
     fn text(self) -> &'static str {
         match self {
             Self::Bitonic => kernels!("order", "bitonic"),
+            Self::Cholesky => algebra!("factor", "cholesky"),
+            Self::Convolve => algebra!("convolve"),
+            Self::Fft => algebra!("butterflies", "fft"),
             Self::Histogram => kernels!("histogram"),
+            Self::Householder => algebra!("factor", "householder"),
+            Self::Lu => algebra!("factor", "lu"),
             Self::Map => kernels!("map"),
+            Self::ProductDirectCpu => algebra!("product", "product_direct", "product_direct_cpu"),
+            Self::ProductDirectGpu => algebra!("product", "product_direct", "product_direct_gpu"),
+            Self::ProductJoin => algebra!("product", "product_join"),
+            Self::ProductPacked => algebra!("product", "product_packed"),
+            Self::ProductTensor => algebra!("product", "product_tensor"),
+            Self::ProductTiles => algebra!("product", "product_tiles"),
             Self::Radix => {
                 kernels!("order", "radix", "scatter_serial", "scatter_tiles", "scatter_warps")
             }
@@ -43,6 +74,8 @@ impl Template {
             Self::Reduce => kernels!("partial", "reduce"),
             Self::Scan => kernels!("scan"),
             Self::ScanAcross => kernels!("scan_across"),
+            Self::Substitute => algebra!("factor", "substitute"),
+            Self::SwapRows => algebra!("factor", "swap_rows"),
             Self::Visit => kernels!("visit"),
         }
     }
@@ -50,12 +83,12 @@ impl Template {
     /// What follows the recipe's name in the name of each kernel.
     pub fn suffixes(self) -> &'static [&'static str] {
         match self {
-            Self::Bitonic | Self::Histogram | Self::Map | Self::Random | Self::Visit => &[""],
             Self::Reduce => &["", "_finish"],
             Self::Scan | Self::ScanAcross => &["", "_totals"],
             Self::Radix => {
                 &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"]
             }
+            _ => &[""],
         }
     }
 }
@@ -66,17 +99,36 @@ pub struct Recipe {
     /// What the kernel does with its body's values, such as `sum`. It may be empty.
     pub purpose: &'static str,
     pub body: Option<Body>,
+    /// The work-items that a work-group of the GPU shape should have, where that is not the usual number.
+    pub group: Option<usize>,
+    /// The most registers that a work-item may have on NVIDIA's GPUs. With fewer, more work-groups run at once.
+    pub registers: Option<usize>,
     /// The template's own macros: a name, and its meaning.
-    definitions: SmallVec<[(&'static str, Cow<'static, str>); 4]>,
+    definitions: SmallVec<[(&'static str, Meaning); 4]>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Meaning {
+    Text(Cow<'static, str>),
+    Number(usize),
 }
 
 impl Recipe {
     pub fn new(template: Template, purpose: &'static str, body: Option<Body>) -> Self {
-        Self { template, purpose, body, definitions: SmallVec::new() }
+        Self { template, purpose, body, group: None, registers: None, definitions: SmallVec::new() }
     }
 
     pub fn define(&mut self, name: &'static str, meaning: impl Into<Cow<'static, str>>) {
-        self.definitions.push((name, meaning.into()));
+        self.definitions.push((name, Meaning::Text(meaning.into())));
+    }
+
+    pub fn define_number(&mut self, name: &'static str, number: usize) {
+        self.definitions.push((name, Meaning::Number(number)));
+    }
+
+    /// Defines `name` as 1 or 0.
+    pub fn define_flag(&mut self, name: &'static str, is_set: bool) {
+        self.define_number(name, is_set.into());
     }
 
     /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.
@@ -105,7 +157,10 @@ impl Recipe {
         }
         source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
         for (name, meaning) in &self.definitions {
-            source += &format!("#define {name} {meaning}\n");
+            source += &match meaning {
+                Meaning::Text(text) => format!("#define {name} {text}\n"),
+                Meaning::Number(number) => format!("#define {name} {number}\n"),
+            };
         }
         source += include_str!("kernels/common.cl");
         if self.body.is_some() {

@@ -16,8 +16,8 @@ use crate::compute::exec::grid::{FULL_GROUP, Grid};
 use crate::compute::exec::lru::Lru;
 use crate::runtime::{builds, memory};
 use crate::tables::constants::{
-    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_PROFILE, CL_DEVICE_SINGLE_FP_CONFIG,
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
+    CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
 use crate::vm::base::Result;
@@ -28,8 +28,10 @@ use std::sync::{Arc, Mutex};
 const MOST_PROGRAMS: usize = 2048;
 /// The local memory that `kernels/scatter_tiles.cl` takes with its smallest tiles.
 pub const SORT_LOCAL_MEMORY: u64 = 24 << 10;
-/// The compute capability of Volta, which has every instruction that our kernels name.
+/// The compute capability of Volta, which has every instruction that most of our kernels name.
 const FIRST_WITH_PTX: u32 = 7;
+/// That of Ampere, which has those of `kernels/algebra/product_tensor.cl` too.
+const FIRST_WITH_TENSOR_CORES: u32 = 8;
 
 pub struct Compiler {
     queue: Arc<Queue>,
@@ -37,6 +39,7 @@ pub struct Compiler {
     pub grid: Grid,
     /// Whether kernels may use the instructions of NVIDIA's recent GPUs.
     pub has_ptx: bool,
+    pub has_tensor_cores: bool,
     recipes: Mutex<Lru<Recipe, Arc<Built>>>,
     sources: Mutex<Lru<Source, Arc<Program>>>,
 }
@@ -67,10 +70,13 @@ impl Built {
         }
     }
 
-    /// A kernel can allow less than its device does, such as when it needs many registers.
+    /// A kernel can allow less than its device does, such as when it needs many registers. NVIDIA's compiler makes a
+    /// kernel fit the size that it states, but its driver never answers more than 256.
     fn fits(&self, device: &Device) -> bool {
+        let is_made_to_fit =
+            device.platform.driver == Driver::Nvidia && self.grid.group > FULL_GROUP;
         self.kernels.iter().all(|kernel| {
-            kernel.largest_group(device) >= self.grid.group
+            (is_made_to_fit || kernel.largest_group(device) >= self.grid.group)
                 && kernel.local_memory(device).unwrap_or(0) <= device.local_memory
         })
     }
@@ -78,12 +84,15 @@ impl Built {
 
 impl Compiler {
     pub fn new(queue: &Arc<Queue>) -> Result<Self> {
+        let capability = match queue.device.platform.driver {
+            Driver::Nvidia => queue.device.fact::<u32>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+            _ => 0,
+        };
         Ok(Self {
             queue: queue.clone(),
             grid: Grid::of(&queue.device)?,
-            has_ptx: queue.device.platform.driver == Driver::Nvidia
-                && queue.device.fact::<u32>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
-                    >= FIRST_WITH_PTX,
+            has_ptx: capability >= FIRST_WITH_PTX,
+            has_tensor_cores: capability >= FIRST_WITH_TENSOR_CORES,
             recipes: Mutex::new(Lru::new(MOST_PROGRAMS)),
             sources: Mutex::new(Lru::new(MOST_PROGRAMS)),
         })
@@ -125,7 +134,11 @@ impl Compiler {
     fn build_to_fit(&self, recipe: &Recipe) -> Result<Built> {
         let device = &self.queue.device;
         must_have_long_integers(device)?;
-        let mut group = self.grid.group;
+        let largest = 1 << device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
+        let mut group = match recipe.group {
+            Some(wanted) if !self.grid.is_serial() => wanted.min(largest),
+            _ => self.grid.group,
+        };
         loop {
             let has_room_to_sort = group == FULL_GROUP && device.local_memory >= SORT_LOCAL_MEMORY;
             if recipe.template == Template::Radix && !has_room_to_sort {
@@ -140,7 +153,14 @@ impl Compiler {
     }
 
     fn build_for(&self, recipe: &Recipe, grid: Grid) -> Result<Built> {
-        let program = self.build(recipe.source(grid.group).as_bytes(), self.options(recipe))?;
+        let mut options = self.options(recipe).to_bytes().to_vec();
+        if let Some(registers) = recipe.registers.filter(|_| self.has_ptx) {
+            options.extend(
+                format!(" -cl-nv-maxrregcount={registers} -DOPENCL_RUST_FEW_REGISTERS").bytes(),
+            );
+        }
+        let options = CString::new(options).unwrap_or_default();
+        let program = self.build(recipe.source(grid.group).as_bytes(), &options)?;
         let mut kernels = Vec::new();
         for suffix in recipe.template.suffixes() {
             let name = recipe.name() + suffix;

@@ -13,6 +13,7 @@ use crate::compute::exec::compiler::{Built, Compiler};
 use crate::compute::exec::graph::Contents;
 use crate::compute::exec::mailbox::Mailbox;
 use crate::compute::exec::pool::Pool;
+use crate::compute::exec::tables::Tables;
 use crate::compute::exec::weak_list::WeakList;
 use crate::compute::model::types;
 use crate::runtime::drafts;
@@ -35,6 +36,7 @@ pub struct Engine {
     pub compiler: Compiler,
     pub has_doubles: bool,
     pub(super) mailbox: Mailbox,
+    pub(super) tables: Tables,
     /// Whether operators may be put off at all.
     pub(super) fuses: bool,
     /// The results that were put off, oldest first. Some have been computed since.
@@ -48,6 +50,11 @@ pub struct Engine {
 /// A `ulong` argument.
 pub fn long_arg(number: usize) -> Arg {
     Arg::Bytes(Bytes::from_slice(&(number as u64).to_ne_bytes()))
+}
+
+/// A `long` argument.
+pub fn signed_arg(number: isize) -> Arg {
+    Arg::Bytes(Bytes::from_slice(&(number as i64).to_ne_bytes()))
 }
 
 /// A `uint` argument.
@@ -71,6 +78,7 @@ impl Engine {
             compiler: Compiler::new(&queue)?,
             has_doubles: queue.device.has(Feature::Doubles),
             mailbox: Mailbox::default(),
+            tables: Tables::new(),
             // On an out-of-order queue, the program's own commands would not wait for late work.
             fuses: is_fusion_wanted()? && queue.in_order,
             deferred: Mutex::new(WeakList::new()),

@@ -18,6 +18,10 @@ pub struct Grid {
     pub group: usize,
     /// The work-groups that keep the device busy.
     busy_groups: usize,
+    /// The device's compute units.
+    pub units: usize,
+    /// The rounds that a work-item's loop may make, with room for short loops inside it.
+    pub longest_loop: usize,
 }
 
 impl Grid {
@@ -33,15 +37,17 @@ impl Grid {
         };
         let largest = device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, FULL_GROUP);
         let group = 1 << largest.ilog2();
+        let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
         // On a CPU, Rusticl silently ends a work-item's loops after 65,535 rounds. The GPU shape, spread
         // over many work-groups, stays far below that.
         if device.is_cpu() && device.platform.driver == Driver::Rusticl {
-            return Ok(Self { group, busy_groups: MOST_GROUPS });
+            return Ok(Self { group, busy_groups: MOST_GROUPS, units, longest_loop: 1 << 10 });
         }
-        let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
         Ok(Self {
             group: if wants_cpu_shape { 1 } else { group },
             busy_groups: (8 * units).min(MOST_GROUPS),
+            units,
+            longest_loop: 1 << 30,
         })
     }
 
@@ -52,6 +58,15 @@ impl Grid {
 
     pub fn with_group(self, group: usize) -> Self {
         Self { group, ..self }
+    }
+
+    /// For work that is quicker in `factor` times as many work-groups, on a GPU.
+    pub fn finer(self, factor: usize) -> Self {
+        if self.is_serial() {
+            self
+        } else {
+            Self { busy_groups: factor * self.busy_groups, ..self }
+        }
     }
 
     /// Enough work-groups for each of `items` to have a work-item of its own, on a GPU.

@@ -17,5 +17,6 @@ pub mod mirror;
 pub mod plan;
 pub mod pool;
 mod storage;
+pub mod tables;
 pub mod transfer;
 pub mod weak_list;

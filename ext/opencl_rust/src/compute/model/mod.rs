@@ -2,6 +2,7 @@
 
 pub mod bin_edges;
 pub mod fault;
+pub mod fourier;
 pub mod layout;
 pub mod methods;
 pub mod npy;

@@ -1,14 +1,16 @@
 //! Other shapes and orders of the same elements.
 
 use crate::cl::scalar::Scalar;
+use crate::compute::codegen::body::Formula;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::fusion;
-use crate::compute::exec::graph::Term;
+use crate::compute::exec::graph::{Elements, Term};
 use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::shape;
 use crate::vm::base::Result;
+use std::sync::atomic::Ordering::Relaxed;
 
 static TRANSPOSE: Operation = Operation::new("transpose", "$0");
 static COPY: Operation = Operation::new("", "$0");
@@ -41,6 +43,20 @@ fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Ar
     let elements = Term::Elements(array.computed()?.with_layout(layout));
     let term = fusion::apply(&array.engine, copy, array.scalar(), [elements])?;
     Ok(fusion::defer(&array.engine, term)?.masked(array.is_mask))
+}
+
+/// The elements where they lie now. Those of a transpose that is still pending are its source's, so it makes no copy.
+pub fn without_copy(array: &Array) -> Result<Elements> {
+    let elements = array.elements()?;
+    if let Some(node) = elements.contents.pending()
+        && let Formula::Builtin(operation) = node.formula
+        && std::ptr::eq(operation, &TRANSPOSE)
+        && let [Term::Elements(source)] = &node.operands[..]
+    {
+        elements.contents.uses.fetch_add(1, Relaxed);
+        return Ok(source.clone());
+    }
+    array.computed()
 }
 
 /// A copy with one axis.

@@ -1,5 +1,6 @@
 //! The classes. Only this folder reads and makes Ruby's values.
 
+mod algebra;
 mod array;
 mod choice;
 mod compute;
@@ -38,6 +39,7 @@ pub fn init() -> crate::vm::Result<()> {
     operators::init()?;
     expressions::init()?;
     reductions::init()?;
+    algebra::init()?;
     random::init()?;
     scope::init()?;
     user_kernels::init()?;

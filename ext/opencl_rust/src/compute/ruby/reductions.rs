@@ -6,7 +6,7 @@ use crate::compute::exec::array::Array;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::reduce::{self, Reduced, kind};
 use crate::compute::ops::scan::{self, Running};
-use crate::compute::ops::{product, scatter_add};
+use crate::compute::ops::scatter_add;
 use crate::compute::ruby::{read, upload};
 use crate::vm;
 use crate::vm::base::{Result, raise};
@@ -19,7 +19,6 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "_reduce" => reduce_by_name / 3,
         "_count" => count / 2,
-        "dot" => dot / 1,
         "_cumsum" => cumsum / 1,
         "_cumprod" => cumprod / 1,
         "_bincount" => bincount / 2,
@@ -44,16 +43,6 @@ fn count(array: Array, axis: Value, keepdims: Value) -> Result<Reduced> {
     read::refuse_block()?;
     let axes = read::axes(axis, keepdims, array.shape())?;
     reduce::count(&array.engine, array.term()?, axes)
-}
-
-fn dot(left: Array, right: Value) -> Result<Reduced> {
-    let right = upload::array_operand(
-        &left.engine,
-        right,
-        left.scalar(),
-        "dot takes an array, not a number",
-    )?;
-    product::dot(&left, &right)
 }
 
 /// `cumsum(axis:)`

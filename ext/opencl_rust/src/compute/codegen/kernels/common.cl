@@ -12,7 +12,12 @@
 #define EACH(i, count) for (ulong i = get_global_id(0); i < (count); i += get_global_size(0))
 #endif
 
+/* NVIDIA's compiler disregards a limit of registers for a kernel that states its work-group size. */
+#ifdef OPENCL_RUST_FEW_REGISTERS
+#define KERNEL kernel void
+#else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#endif
 #ifdef OPENCL_RUST_NO_INLINE
 #define INLINE
 #else

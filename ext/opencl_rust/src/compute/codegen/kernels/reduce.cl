@@ -140,7 +140,8 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
 #else
         ulong start = result * length, step = length / 4 * 4 + worker;
         ulong first = 4 * worker, gap = 4 * workers;
-        /* With no branch between them, four loads are on their way at once. */
+#ifdef OPENCL_RUST_PTX
+        /* With no branch between them, four loads are on their way at once. Rusticl compiles this wrongly. */
         if (is_aligned && start % 4 == 0) {
 #pragma unroll 1
             for (; first + 3 * gap + 4 <= length; first += 4 * gap) {
@@ -151,6 +152,7 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
                 for (uint k = 0; k < 4; k++) own = combine(own, lift4(fours[k], first + k * gap, 1));
             }
         }
+#endif
 #pragma unroll 2
         for (; first + 4 <= length; first += gap) own = combine(own, lift4(quad(start + first PASS), first, 1));
 #endif

@@ -15,6 +15,8 @@ use std::sync::Arc;
 const DIGITS: usize = 256;
 /// Up to so many chunks of a row need no `sort_offsets` before they are scattered.
 const FEW_CHUNKS: usize = 8;
+/// With chunks of a tile or two, neighbouring work-groups write neighbouring keys at about the same time.
+const FINER_CHUNKS: usize = 8;
 /// The bytes of a `Search`.
 const SEARCH: usize = 32;
 
@@ -33,7 +35,7 @@ fn items(engine: &Engine, rows: &Rows, place: Scalar) -> usize {
     let key = rows.keys.scalar().size();
     if engine.compiler.has_ptx {
         return match key + rows.index.map_or(0, Scalar::size) {
-            0..=4 => 20,
+            0..=4 => 32,
             5..=8 => 16,
             _ => 8,
         };
@@ -53,9 +55,13 @@ impl<'a> Radix<'a> {
         let items = items(engine, rows, place);
         let mut recipe = rows.recipe(Template::Radix, "");
         recipe.define("PLACE", place.name());
-        recipe.define("ITEMS", items.to_string());
+        recipe.define_number("ITEMS", items);
         let built = engine.compiler.built(recipe)?;
-        let chunks = built.grid.chunks(rows.count(), rows.length, built.grid.group * items);
+        let chunks = built.grid.finer(FINER_CHUNKS).chunks(
+            rows.count(),
+            rows.length,
+            built.grid.group * items,
+        );
         let counts = Dense::new(engine, &[rows.count() * DIGITS * (chunks.count + 1)], place)?;
         Ok(Self { engine, built, rows: rows.count(), length: rows.length, chunks, counts })
     }

@@ -1,0 +1,51 @@
+/* Arithmetic that is the same for real and complex elements.
+ *
+ * An element lies in memory as STORED, and is computed as NUMBER, which is made of one PART, or with IS_COMPLEX of
+ * two. Halves are computed as floats, and integers in 64 bits, where they wrap. */
+
+#define UNROLL _Pragma("unroll")
+#define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define ZERO ((NUMBER)(0))
+
+/* The work-items of a group share `count` places. */
+#define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP)
+
+#if IS_HALF
+#define READ(pointer, place) vload_half(0, (pointer) + (place))
+#else
+#define READ(pointer, place) ((NUMBER)((pointer)[place]))
+#endif
+
+#if IS_COMPLEX
+#define PARTS 2
+INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
+INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
+INLINE PART real_part(NUMBER a) { return a.x; }
+INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
+INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
+    sum = a.x * b + sum;
+    return a.y * (NUMBER)(-b.y, b.x) + sum;
+}
+
+/* The divisor is scaled first, so that its square does not overflow. */
+INLINE NUMBER over(NUMBER a, NUMBER b) {
+    PART scale = fmax(fabs(b.x), fabs(b.y));
+    b /= scale;
+    return times(a / scale, conjugate(b)) / (b.x * b.x + b.y * b.y);
+}
+#else
+#define PARTS 1
+#define conjugate(a) (a)
+#define from_real(a) ((NUMBER)(a))
+#define real_part(a) (a)
+#define magnitude(a) fabs(a)
+#define times(a, b) ((a) * (b))
+#define multiply_add(a, b, sum) ((a) * (b) + (sum))
+#define over(a, b) ((a) / (b))
+#endif
+
+#define conjugate_if(condition, a) ((condition) ? conjugate(a) : (a))

@@ -1,0 +1,14 @@
+/* Adds up the products of the shares of a depth, which lie one after the other in `partials`. */
+
+KERNEL NAME(TARGET, global const NUMBER *restrict partials, uint shares) {
+    ulong size = batches * rows * columns;
+    EACH(i, size) {
+        NUMBER sum = ZERO;
+#pragma unroll 8
+        for (uint part = 0; part < shares; part++) sum += partials[part * size + i];
+        ulong line = quotient(i, columns), batch = quotient(line, rows), outer = quotient(batch, inners);
+        long place = out_offset + outer * out_outer + (batch - outer * inners) * out_inner +
+                     (line - batch * rows) * out_down + (i - line * columns) * out_across;
+        DELIVER(out, place, sum);
+    }
+}

@@ -1,0 +1,154 @@
+//! One pass of a transform over memory: `kernels/algebra/fft.cl`.
+
+use crate::cl::arg::{Arg, Args, Bytes};
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::codegen::recipe::{Recipe, Template};
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::exec::grid::FULL_GROUP;
+use crate::compute::exec::tables::{self, Key};
+use crate::compute::model::shape::Extent;
+use crate::compute::model::{fourier, types};
+use crate::compute::ops::fft::table;
+use crate::compute::ops::matrix;
+use crate::vm::base::Result;
+use std::f64::consts::TAU;
+
+/// The bytes of the values that a work-group holds, at most.
+const TILE_BYTES: u64 = 32 << 10;
+/// Where neighbours in memory lie in different lanes, a work-group takes lanes enough to fill so many bytes.
+const SECTOR_BYTES: usize = 32;
+/// The values of each work-item.
+const OWN_VALUES: usize = 16;
+/// The complex floats that local memory serves at once.
+const BANKS: usize = 16;
+/// The table between passes has up to `2 ** COARSE_BITS` roots.
+const COARSE_BITS: u32 = 10;
+
+pub struct Pass {
+    /// Of the whole transform.
+    pub extent: Extent,
+    pub length: usize,
+    /// The product of the earlier passes' lengths.
+    pub done: usize,
+    pub is_inverse: bool,
+}
+
+/// The values that a work-group holds: a power of two, which leaves a third of local memory for padding.
+fn tile(engine: &Engine, complex: Scalar) -> usize {
+    let bytes = (engine.queue.device.local_memory / 3 * 2).clamp(1 << 10, TILE_BYTES) as usize;
+    1 << (bytes / complex.size()).ilog2()
+}
+
+/// The longest pass of a transform over `extent`.
+pub fn longest(engine: &Engine, complex: Scalar, extent: Extent) -> usize {
+    let tile = tile(engine, complex);
+    let is_one_run = !extent.is_across() && extent.length <= tile;
+    if is_one_run { tile } else { tile * complex.size() / SECTOR_BYTES }
+}
+
+/// The lanes of a work-group: a power of two. Short lanes are fewer, since their padding takes much of the room.
+fn lanes(tile: usize, length: usize, padding: usize) -> usize {
+    let room = if length < 4 * BANKS { length + padding } else { length };
+    1 << (tile / room).clamp(1, FULL_GROUP).ilog2()
+}
+
+/// The least distance between lanes of `room` values with which they begin evenly spread over the banks.
+fn pitch(room: usize, lanes: usize) -> usize {
+    let spread = (BANKS / lanes).max(1);
+    room.saturating_sub(spread).next_multiple_of(2 * spread) + spread
+}
+
+/// A butterfly's size, and the length of the runs that it splits.
+fn stages(length: usize) -> impl Iterator<Item = (usize, usize)> {
+    fourier::radices(length)
+        .into_iter()
+        .scan(length, |span, radix| Some((radix, std::mem::replace(span, *span / radix))))
+}
+
+/// For each stage, the roots of its butterfly, and then a row of twiddles for each of the butterfly's results.
+fn stage_tables(length: usize) -> impl Iterator<Item = [f64; 2]> {
+    let root = |steps: usize, count: usize| fourier::root(steps as u128, count as u128);
+    stages(length).flat_map(move |(radix, span)| {
+        let gap = span / radix;
+        let twiddles = (0..span).map(move |place| root(place / gap * (place % gap), span));
+        (0..radix).map(move |steps| root(steps, radix)).chain(twiddles)
+    })
+}
+
+/// The definition of `STAGES`.
+fn stage_list(length: usize) -> String {
+    let mut list = String::new();
+    let mut table = 0;
+    for (radix, span) in stages(length) {
+        list += &format!("STAGE({radix}, {span}, {table}) ");
+        table += radix + span;
+    }
+    list
+}
+
+impl Pass {
+    /// `input` may end early along the axis, and so may `out`.
+    pub fn run(&self, engine: &Engine, input: &Dense, out: &Dense) -> Result<()> {
+        let complex = out.scalar();
+        let Extent { outer, length: whole_length, inner } = self.extent;
+        let columns = whole_length / self.length * inner;
+        let (recipe, lanes) = self.recipe(engine, input.scalar(), complex, columns);
+        let built = engine.compiler.built(recipe)?;
+
+        let key = |name, length| Key { name, length, scalar: complex };
+        let stage_tables = tables::kept(engine, key("stages", self.length), || {
+            table(engine, complex, stage_tables(self.length))
+        })?;
+        let period = self.done * self.length;
+        let shift = period.next_power_of_two().ilog2().saturating_sub(COARSE_BITS);
+        let coarse = tables::kept(engine, key("coarse", period), || {
+            let steps = (0..period as u128).step_by(1 << shift);
+            table(engine, complex, steps.map(|steps| fourier::root(steps, period as u128)))
+        })?;
+
+        let sign = if self.is_inverse { -1.0 } else { 1.0 };
+        let ends_inverse = self.is_inverse && period == whole_length;
+        let [out_sign, scale] = if ends_inverse { [sign, 1.0 / period as f64] } else { [1.0; 2] };
+        let mut args = Args::from_iter([input.arg(), long_arg(input.offset()), out.arg()]);
+        args.extend([stage_tables.arg(), coarse.arg(), int_arg(shift as usize)]);
+        for number in [TAU / period as f64, sign, out_sign, scale] {
+            args.push(part_arg(complex.part(), number)?);
+        }
+        let [given, kept] = [input, out].map(|dense| dense.size() / outer);
+        args.extend([outer * columns, columns, inner, self.done, given, kept].map(long_arg));
+        engine.run(&built, "", (outer * columns).div_ceil(lanes), &args)
+    }
+
+    /// The recipe, and the lanes of its work-groups.
+    fn recipe(
+        &self,
+        engine: &Engine,
+        input: Scalar,
+        complex: Scalar,
+        columns: usize,
+    ) -> (Recipe, usize) {
+        let first_radix = fourier::radices(self.length)[0];
+        let lanes = lanes(tile(engine, complex), self.length, first_radix);
+        let is_small = self.extent.lanes() * self.extent.length < 1 << 31;
+
+        let mut recipe = matrix::recipe(Template::Fft, "array_fft", complex);
+        recipe.group = Some((lanes * self.length / OWN_VALUES).next_power_of_two().max(32));
+        recipe.define("STAGES", stage_list(self.length));
+        recipe.define("PLACE", if is_small { "uint" } else { "ulong" });
+        recipe.define_number("LENGTH", self.length);
+        recipe.define_number("FIRST_RADIX", first_radix);
+        recipe.define_number("LANES", lanes);
+        recipe.define_number("PITCH", pitch(self.length + first_radix, lanes));
+        recipe.define_flag("READS_REAL", !input.is_complex());
+        recipe.define_flag("READS_ACROSS", columns > 1);
+        recipe.define_flag("WRITES_ACROSS", self.done * self.extent.inner > 1);
+        (recipe, lanes)
+    }
+}
+
+fn part_arg(part: Scalar, number: f64) -> Result<Arg> {
+    let mut bytes = [0; 8];
+    types::encode(part, Number::Float(number), &mut bytes)?;
+    Ok(Arg::Bytes(Bytes::from_slice(&bytes[..part.size()])))
+}

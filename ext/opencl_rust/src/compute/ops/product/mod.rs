@@ -1,0 +1,94 @@
+//! Inner products and matrix products.
+
+mod batch;
+mod direct;
+pub mod multiply;
+mod packed;
+mod tensor;
+mod tiles;
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::codegen::body::Types;
+use crate::compute::exec::array::Array;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::graph::{Elements, Term};
+use crate::compute::exec::{fusion, map};
+use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::operations::Operation;
+use crate::compute::model::shape::{self, Shape};
+use crate::compute::model::types;
+use crate::compute::ops::operand::convert;
+use crate::compute::ops::reduce::kind::DOT;
+use crate::compute::ops::reduce::{self, Axes, Reduced};
+use crate::compute::ops::{create, view};
+use crate::vm::base::Result;
+
+/// Integers are multiplied in 64 bits.
+static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
+static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($a, $b)");
+
+/// The last two axes of each side are a matrix, and the others broadcast. A vector on the left is one row, and on the
+/// right one column.
+pub fn dot(left: &Array, right: &Array) -> Result<Reduced> {
+    let engine = &left.engine;
+    let (batch, shape) = shapes(left.shape(), right.shape())?;
+    let work = types::upcast(left.scalar(), right.scalar());
+    if shape.is_empty() {
+        return inner_product(left, right, work);
+    }
+    let result = types::total(work);
+    if left.size() == 0 || right.size() == 0 {
+        return create::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
+    }
+    let out = Dense::new(engine, &shape, result)?;
+    // Matrices that all meet the same one are multiplied as the rows of one, if they lie so. That must not depend on
+    // whether a transpose is still pending, since it may change the rounding.
+    let may_be_stacked = left.shape().len() > 2 && batch::is_single(right.shape());
+    let mut rows = operand(left, work, !may_be_stacked)?;
+    let mut columns = operand(right, work, true)?;
+    if left.shape().len() == 1 {
+        rows.layout.shape.insert(0, 1);
+        rows.layout.strides.insert(0, 0);
+    }
+    if right.shape().len() == 1 {
+        columns.layout.push_axis(1, 0);
+    }
+    batch::multiply(engine, [rows, columns], &batch, &out)?;
+    Ok(Reduced::Array(Array::new(engine, out)))
+}
+
+/// The shapes of the batch and of the result.
+fn shapes(left: &[usize], right: &[usize]) -> Checked<(Shape, Shape)> {
+    let (left_batch, left_matrix) = left.split_at(left.len().saturating_sub(2));
+    let (right_batch, right_matrix) = right.split_at(right.len().saturating_sub(2));
+    let mismatch = || format!("the shapes {left:?} and {right:?} do not match for dot");
+    if left_matrix.last() != right_matrix.first() {
+        fault!(Argument, "{}: the left's rows must be as long as the right's columns", mismatch());
+    }
+    let Ok(batch) = shape::broadcast(left_batch, right_batch) else {
+        fault!(Argument, "{}: the axes before the last two must broadcast", mismatch());
+    };
+    let rows = left_matrix.iter().rev().skip(1);
+    let columns = right_matrix.iter().skip(1);
+    let result = batch.iter().chain(rows).chain(columns).copied().collect();
+    Ok((batch, result))
+}
+
+/// It takes in the pending work of both vectors.
+fn inner_product(left: &Array, right: &Array, work: Scalar) -> Result<Reduced> {
+    let engine = &left.engine;
+    let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
+    let result = types::total(work);
+    let types = Types { work, result: types::computed(result) };
+    let products = fusion::apply(engine, operation, types, [left.term()?, right.term()?])?;
+    reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
+}
+
+/// The elements as `work`, where they lie now. With `skips_copy`, those of a pending transpose are its source's.
+fn operand(array: &Array, work: Scalar, skips_copy: bool) -> Result<Elements> {
+    if array.scalar() != work {
+        let values: Term = convert(&array.engine, array.term()?, work)?;
+        return Ok(map::evaluate(&array.engine, &values, array.shape(), "")?.elements);
+    }
+    if skips_copy { view::without_copy(array) } else { array.computed() }
+}

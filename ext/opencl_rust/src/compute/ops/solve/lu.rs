@@ -1,0 +1,53 @@
+//! LU with row pivoting, halved as Toledo does, 1997: `kernels/algebra/lu.cl` and `swap_rows.cl`.
+
+use crate::cl::arg::Args;
+use crate::compute::codegen::recipe::Template;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::solve::triangular::{self, Triangle};
+use crate::compute::ops::solve::{PANEL, cut, matrix_args, panel_recipe, recipe, subtract_product};
+use crate::vm::base::Result;
+use std::ops::Range;
+
+/// The columns whose rows a work-group swaps, in the CPU shape and in the GPU shape.
+const CPU_COLUMNS: usize = 48;
+const GPU_COLUMNS: usize = 8;
+
+/// Factors these `columns` from their diagonal down, and swaps the rows of the whole matrix.
+pub fn factor(engine: &Engine, whole: Matrix, pivots: &Dense, columns: Range<usize>) -> Result<()> {
+    if columns.len() <= PANEL {
+        return factor_panel(engine, whole, pivots, columns);
+    }
+    let middle = columns.start + cut(columns.len());
+    let below = whole.rows_in(columns.start..whole.rows.length).columns_in(columns.clone());
+    let [[top_left, top_right], [bottom_left, bottom_right]] = below.quarters(cut(columns.len()));
+    factor(engine, whole, pivots, columns.start..middle)?;
+    triangular::solve(engine, top_left, Triangle::UnitLower, top_right)?;
+    subtract_product(engine, bottom_right, bottom_left, top_right)?;
+    factor(engine, whole, pivots, middle..columns.end)
+}
+
+fn factor_panel(
+    engine: &Engine,
+    whole: Matrix,
+    pivots: &Dense,
+    columns: Range<usize>,
+) -> Result<()> {
+    let mut args = Args::from_iter(matrix_args(whole));
+    args.push(pivots.arg());
+    args.extend([whole.rows.length, columns.start, columns.len()].map(int_arg));
+    let panel = engine.compiler.built(panel_recipe(Template::Lu, "array_lu", whole))?;
+    engine.run(&panel, "", whole.batches(), &args)?;
+
+    let others = whole.columns.length - columns.len();
+    if others == 0 {
+        return Ok(());
+    }
+    let share = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+    let mut recipe = recipe(Template::SwapRows, "array_swap_rows", whole.scalar);
+    recipe.define_number("COLUMNS", share);
+    let swaps = engine.compiler.built(recipe)?;
+    args.push(long_arg(others));
+    engine.run(&swaps, "", whole.batches() * others.div_ceil(share), &args)
+}

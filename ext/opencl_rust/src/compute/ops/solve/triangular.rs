@@ -1,0 +1,64 @@
+//! Solves with a triangular matrix: `kernels/algebra/substitute.cl`.
+
+use crate::cl::arg::Args;
+use crate::compute::codegen::recipe::Template;
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::solve::{block_side, cut, matrix_args, recipe, subtract_product};
+use crate::vm::base::Result;
+
+/// The columns that a work-group solves, in the CPU shape and in the GPU shape.
+const CPU_COLUMNS: usize = 24;
+const GPU_COLUMNS: usize = 4;
+
+/// The part of a square matrix that counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Triangle {
+    Lower,
+    /// With ones for its diagonal.
+    UnitLower,
+    Upper,
+}
+
+/// Turns `sides` into the x for which `square * x = sides`.
+pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix) -> Result<()> {
+    let size = square.rows.length;
+    if sides.is_empty() {
+        return Ok(());
+    }
+    if size <= block_side(square.scalar) {
+        return solve_block(engine, square, triangle, sides);
+    }
+    let [[top_left, top_right], [bottom_left, bottom_right]] = square.quarters(cut(size));
+    let [top, bottom] = sides.split_rows(cut(size));
+    if triangle == Triangle::Upper {
+        solve(engine, bottom_right, triangle, bottom)?;
+        subtract_product(engine, top, top_right, bottom)?;
+        solve(engine, top_left, triangle, top)
+    } else {
+        solve(engine, top_left, triangle, top)?;
+        subtract_product(engine, bottom, bottom_left, top)?;
+        solve(engine, bottom_right, triangle, bottom)
+    }
+}
+
+fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix) -> Result<()> {
+    if triangle == Triangle::Upper {
+        // With the equations and the unknowns in reverse order, it is a lower one.
+        let reversed = square.upside_down().transposed().upside_down().transposed();
+        return solve_block(engine, reversed, Triangle::Lower, sides.upside_down());
+    }
+    let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+    let mut recipe = recipe(Template::Substitute, "array_substitute", square.scalar);
+    recipe.define_number("COLUMNS", columns);
+    let built = engine.compiler.built(recipe)?;
+    let mut args = Args::from_iter(matrix_args(square));
+    args.extend(matrix_args(sides));
+    args.extend([
+        int_arg(square.rows.length),
+        long_arg(sides.columns.length),
+        int_arg((triangle == Triangle::UnitLower).into()),
+        int_arg(square.is_conjugate.into()),
+    ]);
+    engine.run(&built, "", sides.batches() * sides.columns.length.div_ceil(columns), &args)
+}

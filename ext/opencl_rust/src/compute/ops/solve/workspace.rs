@@ -1,0 +1,87 @@
+//! The copy that a solver works on.
+
+use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::Term;
+use crate::compute::model::fault::fault;
+use crate::compute::model::layout::Layout;
+use crate::compute::model::shape::{self, Shape};
+use crate::compute::model::types;
+use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::operand::convert;
+use crate::compute::ops::padded::Padded;
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+/// Matrices of floats whose columns are contiguous and aligned.
+pub struct Workspace {
+    padded: Padded,
+    batch: Shape,
+}
+
+impl Workspace {
+    /// A copy of `first`, with the columns of `second` after its own. Their batches broadcast.
+    pub fn of(first: &Array, second: Option<&Array>) -> Result<Self> {
+        let engine = &first.engine;
+        let parts = || std::iter::once(first).chain(second);
+        let mut batch = Shape::new();
+        let mut scalar = types::computed(types::floating(first.scalar()));
+        let mut size = [first.shape().iter().rev().nth(1).copied().unwrap_or(0), 0];
+        for part in parts() {
+            let [own_batch @ .., rows, columns] = part.shape() else {
+                fault!(Argument, "the shape {:?} is not that of a matrix", part.shape());
+            };
+            if *rows != size[0] {
+                fault!(
+                    Argument,
+                    "the shapes {:?} and {:?} do not match",
+                    first.shape(),
+                    part.shape()
+                );
+            }
+            batch = shape::broadcast(&batch, own_batch)?;
+            scalar = types::upcast(scalar, part.scalar());
+            size[1] += columns;
+        }
+        let padded =
+            Padded::by_columns(engine, [1, shape::size(&batch), size[0], size[1]], scalar)?;
+        let workspace = Self { padded, batch };
+        let mut filled = 0;
+        for part in parts() {
+            let columns = part.shape().last().copied().unwrap_or(0);
+            let values: Term = convert(engine, part.term()?, scalar)?;
+            workspace.padded.fill(engine, &workspace.layout(filled, columns), values)?;
+            filled += columns;
+        }
+        Ok(workspace)
+    }
+
+    pub fn batch(&self) -> &[usize] {
+        &self.batch
+    }
+
+    pub fn matrix(&self) -> Matrix<'_> {
+        self.padded.matrix()
+    }
+
+    /// Views of the first `count` columns, and of the others.
+    pub fn split_columns(self, engine: &Arc<Engine>, count: usize) -> [Array; 2] {
+        let layouts =
+            [self.layout(0, count), self.layout(count, self.matrix().columns.length - count)];
+        let whole = Array::new(engine, self.padded.dense);
+        layouts.map(|layout| whole.view(layout))
+    }
+
+    /// Of `count` columns from `first` on, with the axes of the batch as they were given.
+    fn layout(&self, first: usize, count: usize) -> Layout {
+        let part = self.matrix().columns_in(first..first + count);
+        let mut layout = Layout { offset: part.offset, ..Layout::dense(&self.batch) };
+        layout
+            .strides
+            .iter_mut()
+            .for_each(|stride| *stride = stride.wrapping_mul(part.inner.stride));
+        layout.push_axis(part.rows.length, part.rows.stride);
+        layout.push_axis(count, part.columns.stride);
+        layout
+    }
+}
