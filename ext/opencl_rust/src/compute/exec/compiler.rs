@@ -70,9 +70,14 @@ impl Built {
         }
     }
 
-    /// A kernel can allow less than its device does, such as when it needs many registers. NVIDIA's compiler makes a
-    /// kernel fit the size that it states, but its driver never answers more than 256.
+    /// A kernel can allow less than its device does, such as when it needs many registers.
     fn fits(&self, device: &Device) -> bool {
+        // On a CPU, Rusticl answers 32 work-items and twice the local memory, but runs what the device allows. Smaller
+        // work-groups would have longer loops, which it cuts short.
+        if device.is_cpu() && device.platform.driver == Driver::Rusticl {
+            return true;
+        }
+        // NVIDIA's compiler makes a kernel fit the size that it states, but its driver never answers more than 256.
         let is_made_to_fit =
             device.platform.driver == Driver::Nvidia && self.grid.group > FULL_GROUP;
         self.kernels.iter().all(|kernel| {
@@ -171,10 +176,13 @@ impl Compiler {
 
     fn options(&self, recipe: &Recipe) -> &'static CStr {
         let float_features = self.queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
+        let is_simulator = self.queue.context.platform.is_simulator();
         // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
-        // returns a struct.
-        if recipe.body.is_some() && self.queue.context.platform.is_simulator() {
+        // returns a struct or has a `restrict` parameter.
+        if is_simulator && recipe.body.is_some() {
             c"-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE"
+        } else if is_simulator {
+            c"-w -Drestrict="
         } else if self.has_ptx {
             c"-w -cl-fp32-correctly-rounded-divide-sqrt -DOPENCL_RUST_PTX"
         } else if float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {

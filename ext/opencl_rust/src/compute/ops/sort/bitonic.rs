@@ -1,6 +1,5 @@
 //! Sorts short rows in one launch: `kernels/bitonic.cl`.
 
-use crate::cl::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::compiler::SORT_LOCAL_MEMORY;
 use crate::compute::exec::dense::Dense;
@@ -9,12 +8,11 @@ use crate::compute::ops::sort::keys::Rows;
 use crate::vm::base::Result;
 
 /// The places of a tile. On a CPU, the radix sort is quicker for longer rows.
-pub fn longest_row(engine: &Engine, key: Scalar) -> usize {
+pub fn longest_row(engine: &Engine) -> usize {
     if engine.is_serial() {
         128
     } else if engine.queue.device.local_memory >= SORT_LOCAL_MEMORY {
-        // Rusticl sorts a tile of 2,048 keys of 64 bits wrongly.
-        if key.size() > 4 { 1024 } else { 2048 }
+        2048
     } else {
         256
     }
@@ -22,7 +20,7 @@ pub fn longest_row(engine: &Engine, key: Scalar) -> usize {
 
 pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
     let Rows { keys, length, index } = rows;
-    let tile = longest_row(engine, keys.scalar());
+    let tile = longest_row(engine);
     let mut recipe = rows.recipe(Template::Bitonic, "sort_short");
     recipe.define("TILE", tile.to_string());
     recipe.define("OUT", if index.is_some() { "INDEX" } else { "KEY" });

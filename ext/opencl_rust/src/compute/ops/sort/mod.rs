@@ -41,7 +41,7 @@ fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Res
         return Dense::new(engine, keys.shape(), index.unwrap_or(keys.scalar()));
     }
     let rows = Rows { keys, length, index };
-    if length <= bitonic::longest_row(engine, rows.keys.scalar()) {
+    if length <= bitonic::longest_row(engine) {
         bitonic::sort(engine, &rows)
     } else {
         radix::sort(engine, &rows)
