@@ -6,8 +6,10 @@ gemspec
 
 gem "chunky_png"
 gem "narray"
+gem "puma"
 gem "rake"
 gem "rantly"
 gem "rbs"
 gem "rspec"
 gem "rubocop"
+gem "sidekiq"

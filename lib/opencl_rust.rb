@@ -15,7 +15,7 @@ require File.directory?(precompiled) ? File.join(precompiled, "opencl_rust") : "
 %w[
   types errors enums numeric_version options callbacks handles structs vectors pointers regions
   platform device context command_queue memory program kernel event
-  module_functions raw_functions features compute array_making device_array numo
+  module_functions raw_functions features compute array_making device_array device_struct numo check_journal
 ].each { |name| require_relative "opencl_rust/#{name}" }
 
 OpenCL.send(:_define_aliases)

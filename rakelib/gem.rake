@@ -11,7 +11,7 @@ module Packaging
     def precompiled(rubies, folder)
       spec = specification
       spec.required_ruby_version = requirement(rubies.map(&:series))
-      spec.platform = Gem::Platform.local.dup.tap { |platform| platform.version = nil if platform.os == "darwin" }
+      spec.platform = platform
       spec.extensions = []
       Dir.mktmpdir do |stage|
         spec.files.grep_v(%r{\A(ext/|Cargo\.)}).each { |file| copy(file, File.join(stage, file)) }
@@ -24,6 +24,13 @@ module Packaging
     private
 
     def specification = Gem::Specification.load("opencl_rust.gemspec").dup
+
+    # RubyGems gives a gem for plain `linux` to Alpine too, whose C library is another.
+    def platform
+      cpu, os, version = Gem::Platform.local.to_a
+      version ||= RbConfig::CONFIG["host_os"].include?("musl") ? "musl" : "gnu" if os == "linux"
+      Gem::Platform.new([cpu, os, (version unless os == "darwin")])
+    end
 
     # Other Rubies then get the source gem. A requirement cannot leave a gap, so `series` must have none.
     def requirement(series)

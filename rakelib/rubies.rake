@@ -27,7 +27,7 @@ namespace :spec do
     abort "Name them: rake spec:rubies RUBIES=/path/to/ruby,..." if OtherRuby.listed.empty?
     OtherRuby.listed.each do |ruby|
       folder = ruby.compile("lib")
-      sh ruby.path, "-e", "require 'rspec/core'; RSpec::Core::Runner.invoke", "spec"
+      sh ruby.path, "-r./rakelib/parallel/parallel_specs", "-e", "exit ParallelSpecs.new(ARGV).run", "spec"
     ensure
       rm_rf folder if folder # Left there, it would hide what `rake compile` builds later.
     end

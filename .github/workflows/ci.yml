@@ -35,8 +35,14 @@ jobs:
           ruby-version: ${{ matrix.ruby }}
           cargo-cache: true
       - run: gem install --no-document chunky_png ffi rantly rspec
-      - uses: ./.github/actions/driver
       - run: rake compile
+      # Before another driver is installed, the gem must open Apple's. A hosted runner may give that no device.
+      - if: runner.os == 'macOS'
+        run: |
+          ruby -Ilib exe/opencl-rust devices --json | tee devices.json
+          grep -q Apple devices.json
+          if ruby -Ilib exe/opencl-rust doctor; then ruby -Ilib spec/install/main_job.rb; fi
+      - uses: ./.github/actions/driver
       - run: ruby -Ilib exe/opencl-rust doctor
       - run: ruby -Ilib spec/install/main_job.rb
       - if: runner.os != 'Windows'

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "fileutils"
+require "json"
 require "open3"
 require "rbconfig"
 require "rubygems"
@@ -15,6 +16,15 @@ module CargoBuild
 
   NO_LIBCLANG = "opencl_rust needs libclang to read Ruby's headers. Debian and Ubuntu: apt install libclang-dev. " \
                 "Fedora: dnf install clang-devel. Elsewhere, install LLVM and set LIBCLANG_PATH."
+
+  # Rust's target for each Ruby of Windows. Rustup's default there is MSVC's, and RubyInstaller's Ruby is not.
+  WINDOWS_TARGETS = {
+    /\Ax(64|86_64)-mingw/ => "x86_64-pc-windows-gnu",
+    /\Aaarch64-mingw/ => "aarch64-pc-windows-gnullvm",
+    /\Ai[36]86-mingw/ => "i686-pc-windows-gnu",
+    /\Ax64-mswin/ => "x86_64-pc-windows-msvc",
+    /\Aarm64-mswin/ => "aarch64-pc-windows-msvc"
+  }.freeze
 
   class << self
     def cargo = ENV.fetch("CARGO", "cargo")
@@ -38,9 +48,15 @@ module CargoBuild
     # Builds in the folder `target`, and puts the library into the folder `destination`.
     def run(target, destination)
       check_rust
-      log = stream(environment(target), cargo, "build", "--release", "--locked", "--manifest-path", MANIFEST)
+      messages, log = build(environment(target))
       abort log.include?("Unable to find libclang") ? NO_LIBCLANG : "opencl_rust failed to build; see above." if log
-      install(Dir.glob("{lib,}opencl_rust.{so,dylib,dll}", base: "#{target}/release").first, target, destination)
+      install(library_in(messages), destination)
+    end
+
+    # The option that names Rust's target for a Ruby platform, unless Cargo's own choice or the user's serves.
+    def target_option(platform = RUBY_PLATFORM)
+      _, rust_target = WINDOWS_TARGETS.find { |pattern, _| pattern.match?(platform) }
+      rust_target && ENV.fetch("CARGO_BUILD_TARGET", "").empty? ? ["--target", rust_target] : []
     end
 
     private
@@ -51,17 +67,25 @@ module CargoBuild
       nil
     end
 
-    # Shows a command's output as it comes, and returns it if the command fails.
-    def stream(*command)
-      Open3.popen2e(*command) do |_input, output, child|
-        log = output.each_line.map { |line| line.tap { $stderr.write(line) } }.join.scrub
-        log unless child.value.success?
+    # Shows Cargo's log as it comes. Gives its messages, and the log if it fails.
+    def build(env)
+      options = ["--release", "--locked", "--message-format", "json-render-diagnostics", *target_option]
+      Open3.popen3(env, cargo, "build", "--manifest-path", MANIFEST, *options) do |_input, output, errors, child|
+        messages = Thread.new { output.read }
+        log = errors.each_line.map { |line| line.tap { $stderr.write(line) } }.join.scrub
+        [messages.value, (log unless child.value.success?)]
       end
     end
 
+    # Where the library lies depends on the target, which Cargo's settings may choose.
+    def library_in(messages)
+      lines = messages.force_encoding(Encoding::UTF_8).lines.select { _1.start_with?("{") }
+      files = lines.flat_map { JSON.parse(_1).fetch("filenames", []) }
+      files.grep(/opencl_rust\.(so|dylib|dll)\z/).last or abort "Cargo built no library of opencl_rust."
+    end
+
     # Renames into place, since writing over a library crashes the processes that have it loaded.
-    def install(name, target, destination)
-      built = File.join(target, "release", name)
+    def install(built, destination)
       library = File.join(destination, LIBRARY)
       return if File.exist?(library) && FileUtils.identical?(built, library)
 

@@ -3,13 +3,13 @@
 require "opencl_rust"
 require "optparse"
 
-%w[inventory table devices doctor build bench].each { |name| require_relative "cli/#{name}" }
+%w[inventory table devices doctor build check bench].each { |name| require_relative "cli/#{name}" }
 
 module OpenCL
   # The `opencl-rust` command. Each subcommand has a SUMMARY, its OPERANDS and OPTIONS, and a `run` that takes those
   # and tells whether it succeeded.
   module CLI
-    COMMANDS = { "devices" => Devices, "doctor" => Doctor, "build" => Build, "bench" => Bench }.freeze
+    COMMANDS = { "devices" => Devices, "doctor" => Doctor, "build" => Build, "check" => Check, "bench" => Bench }.freeze
     MISUSE = 2
 
     class << self
@@ -33,10 +33,17 @@ module OpenCL
         name, *rest = overview.order(arguments)
         refuse("missing command", "one of #{COMMANDS.keys.join(", ")}") unless name
         command = COMMANDS.fetch(name) { refuse("unknown command", name) }
-        operands = parser(name, command).parse(rest, into: options = {})
-        refuse("usage", usage(name, command)) unless operands.size == command::OPERANDS.size
+        operands = operands_of(name, command, rest, options = {})
         ENV["OPENCL_DEVICE"] = options.delete(:device) if options.key?(:device)
         command.new.run(*operands, **options)
+      end
+
+      # Where the last operand ends in dots, all that follows the first is passed on as it is.
+      def operands_of(name, command, arguments, options)
+        is_open = command::OPERANDS.last&.end_with?("...]")
+        operands = parser(name, command).public_send(is_open ? :order : :parse, arguments, into: options)
+        fits = is_open ? operands.any? : operands.size == command::OPERANDS.size
+        fits ? operands : refuse("usage", usage(name, command))
       end
 
       def overview
@@ -51,7 +58,8 @@ module OpenCL
       end
 
       def new_parser(*lines) = OptionParser.new(lines.join("\n")).tap { |parser| parser.version = GEM_VERSION }
-      def usage(name, command) = ["opencl-rust", name, *command::OPERANDS, "[options]"].join(" ")
+      def usage(name, command) = ["opencl-rust", name, *command::OPERANDS, *options_word(command)].join(" ")
+      def options_word(command) = ("[options]" if command::OPTIONS.any?)
       def refuse(reason, detail) = raise(OptionParser::ParseError.new(detail).tap { |error| error.reason = reason })
 
       def complain(message, status)

@@ -34,10 +34,10 @@ module OpenCL
 
     def inspect = "#<#{self.class.name}: #{device.name}>"
 
-    def compile(source, defines: nil, options: nil) = _kernels(_compile(source, nil, defines, options))
+    def compile(source, defines: nil, options: nil, types: nil) = _kernels(source, nil, types, defines, options)
 
-    def load(path, defines: nil, options: nil)
-      _kernels(_compile(File.binread(path), File.absolute_path(path), defines, options))
+    def load(path, defines: nil, options: nil, types: nil)
+      _kernels(File.binread(path), File.absolute_path(path), types, defines, options)
     end
 
     def image(bytes = nil, shape:, format: :rgba8) = _image(bytes, shape, format)
@@ -80,7 +80,11 @@ module OpenCL
     private
 
     def initialize_copy(original) = _adopt(original.queue)
-    def _kernels(program) = Kernels.send(:new, self, program)
+
+    def _kernels(source, file, types, defines, options)
+      program = _compile(source, file, _declarations(types), defines, options)
+      Kernels.send(:new, self, program, types && Fields::Parameters.new(program, _layouts(types)))
+    end
 
     def _arrays_in(result)
       arrays = []
@@ -89,6 +93,7 @@ module OpenCL
       until waiting.empty?
         case (value = waiting.pop)
         when DeviceArray then arrays << value
+        when StructArray then arrays << value.send(:_bytes)
         when *CONTAINERS
           waiting.concat(_members_of(value)) unless seen.key?(value)
           seen[value] = true
@@ -110,9 +115,10 @@ module OpenCL
 
       attr_reader :program
 
-      def initialize(compute, program)
+      def initialize(compute, program, struct_parameters)
         @compute = compute
         @program = program
+        @struct_parameters = struct_parameters
       end
 
       def names = @names ||= program.kernel_names.map { _1.force_encoding(Encoding::UTF_8).to_sym }.freeze
@@ -121,7 +127,7 @@ module OpenCL
 
       # Reaches any kernel, even one named like a method of Object.
       def [](name)
-        return Launcher.send(:new, @compute, program, name.to_s.to_sym) if names.include?(name.to_s.to_sym)
+        return Launcher.send(:new, self, name.to_s.to_sym) if names.include?(name.to_s.to_sym)
 
         raise KeyError.new("there is no kernel #{name.inspect}; the kernels are #{names}", receiver: self, key: name)
       end
@@ -129,6 +135,7 @@ module OpenCL
       private
 
       def method_missing(name, *args, global: nil, local: nil, offset: nil, wait_for: nil) # rubocop:disable Metrics/ParameterLists
+        args = @struct_parameters.convert(name, args) if @struct_parameters
         @compute.send(:_launch, program, name, args, global, local, offset, wait_for)
       end
 
@@ -139,14 +146,13 @@ module OpenCL
     class Launcher
       private_class_method :new
 
-      def initialize(compute, program, name)
-        @compute = compute
-        @program = program
+      def initialize(kernels, name)
+        @kernels = kernels
         @name = name
       end
 
       def call(*args, global:, local: nil, offset: nil, wait_for: nil)
-        @compute.send(:_launch, @program, @name, args, global, local, offset, wait_for)
+        @kernels.__send__(:method_missing, @name, *args, global:, local:, offset:, wait_for:)
       end
 
       def inspect = "#<#{self.class.name}: #{@name}>"

@@ -6,7 +6,7 @@ RSpec.describe "opencl-rust" do
   include_context "with the command"
 
   it "lists its commands" do
-    expect(opencl_rust("--help")).to exit_with(0).and print_out("devices", "doctor", "build", "bench")
+    expect(opencl_rust("--help")).to exit_with(0).and print_out("devices", "doctor", "build", "check", "bench")
   end
 
   it "lists a command's options" do
@@ -19,6 +19,7 @@ RSpec.describe "opencl-rust" do
 
   { [] => "missing command", %w[device] => "unknown command: device", %w[devices --xml] => "invalid option: --xml",
     %w[build] => "usage: opencl-rust build FILE.cl", %w[devices all] => "usage: opencl-rust devices",
+    %w[check] => "usage: opencl-rust check SCRIPT.rb",
     %w[bench --seconds soon] => "invalid argument: --seconds soon",
     %w[doctor --timeout 0] => "invalid argument: --timeout 0" }.each do |arguments, message|
     it "refuses #{arguments}" do

@@ -140,6 +140,8 @@ RSpec.describe "solving", :algebra, :compute do
       [-> { gpu.arange(1, 10, 1, :float).reshape(3, 3).solve([1.0, 1.0, 2.0]) }, ArgumentError, "is singular"],
     "a matrix that is not square" => [-> { gpu.zeros([3, 2]).solve([1, 2, 3]) }, ArgumentError, "[3, 2]", "lstsq"],
     "the determinant of a vector" => [-> { gpu.zeros(3).det }, ArgumentError, "square", "[3]"],
+    "the inverse of a vector" => [-> { gpu.zeros(3).inv }, ArgumentError, "inv takes square"],
+    "the factor of a wide matrix" => [-> { gpu.zeros([2, 3]).cholesky }, ArgumentError, "cholesky takes square"],
     "a right side of another length" => [-> { gpu.eye(2).solve([1, 2, 3]) }, ArgumentError, "[2, 2]", "[3]"],
     "a number as the right side" => [-> { gpu.eye(2).solve(1) }, TypeError, "solve takes an array"],
     "least squares of a batch" => [-> { gpu.zeros([2, 3, 2]).lstsq([1, 2, 3]) }, ArgumentError, "one matrix"]

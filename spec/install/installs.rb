@@ -16,7 +16,7 @@ RSpec.describe "an install", hang_limit: 1800 do
   # No trace of the checkout or of Bundler. ffi comes from the gems already here, so no registry is needed.
   # The build is not optimised, which halves its time.
   let(:env) do
-    ENV.keys.grep(/\A(BUNDLE|RUBYLIB|RUBYOPT|RUBIES|CARGO_TARGET_DIR)/).to_h { |name| [name, nil] }.merge(
+    ENV.keys.grep(/\A(BUNDLE|RUBYLIB|RUBYOPT|RUBIES|CARGO_(BUILD_)?TARGET)/).to_h { |name| [name, nil] }.merge(
       "GEM_HOME" => home, "GEM_PATH" => [home, *Gem.path].join(File::PATH_SEPARATOR),
       "CARGO_PROFILE_RELEASE_OPT_LEVEL" => "0", "CARGO_PROFILE_RELEASE_LTO" => "off",
       "CARGO_BUILD_BUILD_DIR" => @cargo_files
@@ -69,6 +69,17 @@ RSpec.describe "an install", hang_limit: 1800 do
       expect(build_folders).to be_empty
     end
 
+    it "builds when CARGO_BUILD_TARGET is set" do
+      run(*install(source_gem), with: { "CARGO_BUILD_TARGET" => run("rustc", "-vV")[/^host: (\S+)/, 1] })
+      expect_to_work
+    end
+
+    it "names Rust's target for a Ruby of Windows, and for no other" do
+      require_relative "../../ext/opencl_rust/cargo_build"
+      expect(%w[x64-mingw-ucrt x64-mswin64_140 arm64-darwin23].map { CargoBuild.target_option(_1).last })
+        .to eq(["x86_64-pc-windows-gnu", "x86_64-pc-windows-msvc", nil])
+    end
+
     it "says that Rust is missing" do
       expect(attempt(*install(source_gem), with: path_of("make")))
         .to match [include("no working `cargo`", "rustup.rs"), have_attributes(success?: false)]
@@ -110,6 +121,7 @@ RSpec.describe "an install", hang_limit: 1800 do
   describe "from the precompiled gem" do
     it "runs the main job and the command, with no Rust, compiler or make on the PATH" do
       system(ruby, "-rrake", "-e", "Rake.application.run", "gem:native[#{folder}]", chdir: root, exception: true)
+      expect(Dir.children(folder).grep(/linux/)).to all(match(/-linux-(gnu|musl)\w*\.gem\z/))
       bare = path_of("ld") # PoCL links each kernel with it.
       run(*install(Dir[File.join(folder, "*.gem")].first), with: bare)
       expect_to_work(with: bare)

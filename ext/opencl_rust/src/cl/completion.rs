@@ -101,6 +101,11 @@ impl<'a> Watch<'a> {
                 if self.is_gpu {
                     nap = nap.min(self.started.elapsed() / GPU_SLEEP_DIVISOR);
                 }
+                // On Windows a timed wait lasts until the next tick of 15.6 ms, but a plain sleep has a fine timer.
+                if self.is_gpu && cfg!(windows) {
+                    std::thread::sleep(nap);
+                    continue;
+                }
                 drop(COMPLETED.wait_timeout_while(lock(&COMPLETIONS), nap, |count| *count == seen));
             }
         })

@@ -1,6 +1,7 @@
 //! An event's status and times.
 
 use crate::cl::blocking::{Blocking, blocking};
+use crate::cl::device_clock;
 use crate::cl::error::{Result, refuse};
 use crate::cl::handle::Event;
 use crate::cl::info::{Ask, Info, ask};
@@ -25,7 +26,9 @@ impl Event {
     /// One of its profiling times, in nanoseconds.
     pub fn timestamp(&self, param: u32) -> Result<u64> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
-        unsafe { ask!(clGetEventProfilingInfo(self.raw()); param) }.one()
+        unsafe { ask!(clGetEventProfilingInfo(self.raw()); param) }
+            .one()
+            .map(device_clock::nanoseconds)
     }
 
     /// Positive while the command is pending, 0 when it is complete, negative when it has failed.

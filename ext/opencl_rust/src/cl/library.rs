@@ -76,11 +76,14 @@ macro_rules! extension {
 
 pub(super) use {call, checked, create, extension, invoke};
 
+const APPLES: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+
 /// The libraries to try, in order, when the user has chosen none.
 const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
     &["OpenCL.dll"]
 } else if cfg!(target_os = "macos") {
-    &["libOpenCL.dylib", "/System/Library/Frameworks/OpenCL.framework/OpenCL"]
+    // A loader that a package manager has brought in may have no driver, and never has Apple's.
+    &[APPLES, "libOpenCL.dylib"]
 } else {
     &["libOpenCL.so.1", "libOpenCL.so"]
 };
@@ -111,6 +114,11 @@ pub fn open() -> Result<&'static Library> {
         Some(library) if !FORKED.load(Relaxed) => Ok(library),
         _ => load(),
     }
+}
+
+#[cfg(target_os = "macos")]
+pub(super) fn is_apples() -> bool {
+    LIBRARY.get().is_some_and(|library| library.name == APPLES)
 }
 
 /// cl3's function table.

@@ -310,6 +310,10 @@ impl Mem {
         self.parent.as_deref().unwrap_or(self)
     }
 
+    pub fn is_sub_buffer(&self) -> bool {
+        self.class == MemClass::Buffer && self.parent.is_some()
+    }
+
     pub fn late_work(&self) -> &LateWork {
         &self.storage().late_work
     }

@@ -18,6 +18,7 @@ pub mod completion;
 pub mod context;
 pub mod destruction;
 pub mod device;
+mod device_clock;
 pub mod driver;
 pub mod error;
 pub mod event;

@@ -4,13 +4,14 @@ use crate::cl;
 use crate::cl::arg::{Arg, Arguments};
 use crate::cl::command::Enqueued;
 use crate::cl::error::refuse;
+use crate::cl::gates;
 use crate::cl::kernel::Kernel;
 use crate::cl::launch::{Callee, DoubtfulAddress, Needs};
 use crate::cl::range::Range;
 use crate::cl::step::Step;
 use crate::runtime::submission::Submission;
 use crate::runtime::views::{Route, ViewCopy};
-use crate::runtime::{drafts, types, views};
+use crate::runtime::{checking, drafts, types, views, wait};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
 use crate::vm::base::Result;
 use std::sync::Arc;
@@ -28,6 +29,9 @@ pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<E
         callee.survey(submission.queue)?;
     let submission = if regions.is_empty() { submission } else { submission.holding(regions) };
     let launch = Launch { submission, name: &kernel.name, range };
+    if checking::is_on() {
+        return launch.enqueue_for_check(callee, &doubtful_addresses);
+    }
     if doubtful_addresses.is_empty() && !has_unaligned_view && !kernel.is_spoilt_by_svm() {
         return launch.enqueue(callee);
     }
@@ -76,6 +80,26 @@ impl Launch<'_> {
                 self.enqueue_between(copies, snapshot_with(callee, &args)?)
             }
         }
+    }
+
+    /// Gives the kernel a copy of each view where it can, and runs it at once, so that what Oclgrind finds follows its
+    /// announcement.
+    #[cold]
+    fn enqueue_for_check(self, callee: Callee, addresses: &[DoubtfulAddress]) -> Result<Enqueued> {
+        let queue = self.submission.queue;
+        let arguments = callee.capture()?;
+        checking::announce(callee, &queue.device)?;
+        let apart: Vec<_> = arguments.args.iter().map(checking::set_apart).collect();
+        let enqueued = match views::copies_if_possible(callee.bare(), &apart)? {
+            Some(Route::Copies(copies, args)) if arguments.is_complete() => {
+                self.enqueue_between(copies, snapshot_with(callee, &args)?)?
+            }
+            _ => self.enqueue_with_care(callee, addresses)?,
+        };
+        if !drafts::is_recording(queue) && !gates::is_any_unset() {
+            wait::finish(queue)?;
+        }
+        Ok(enqueued)
     }
 
     /// Enqueues the kernel of `callee` with `arguments`, which were captured from it.

@@ -2,6 +2,7 @@
 
 pub mod builds;
 pub mod callbacks;
+mod checking;
 pub mod drafts;
 pub mod errors;
 mod exit;
@@ -24,6 +25,7 @@ pub mod wait;
 
 pub fn init() -> crate::vm::Result<()> {
     crate::cl::signals::trust(rb_sys::rb_define_module as *const () as usize);
+    checking::init();
     errors::init()?;
     callbacks::init()?;
     vectors::init()?;

@@ -89,6 +89,15 @@ pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments)
     route_through_copies(kernel, args)
 }
 
+/// The route through copies, unless there is no view to copy, or one overlaps another argument.
+pub fn copies_if_possible(kernel: &BareKernel, args: &[Arg]) -> Result<Option<Route>> {
+    let has_view = args.iter().any(|arg| arg.unaligned_view().is_some());
+    if !has_view || find_conflict(kernel, args).is_some() {
+        return Ok(None);
+    }
+    route_through_copies(kernel, args).map(Some)
+}
+
 /// Whether every argument is known to us, and each view is dense and aligned for its parameter's type.
 fn suits_offsets(
     program: &Arc<Program>,

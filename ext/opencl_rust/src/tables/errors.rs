@@ -19,6 +19,20 @@ macro_rules! errors {
     };
 }
 
+/// The Khronos registry (`cl.xml`) has these, and the crates do not.
+mod registry {
+    pub const CL_INVALID_DX9_DEVICE_INTEL: i32 = -1010;
+    pub const CL_INVALID_DX9_RESOURCE_INTEL: i32 = -1011;
+    pub const CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL: i32 = -1012;
+    pub const CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL: i32 = -1013;
+    pub const CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL: i32 = -1098;
+    pub const CL_INVALID_VA_API_MEDIA_SURFACE_INTEL: i32 = -1099;
+    pub const CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL: i32 = -1100;
+    pub const CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL: i32 = -1101;
+    pub const CL_PIPE_FULL_INTEL: i32 = -1106;
+    pub const CL_PIPE_EMPTY_INTEL: i32 = -1107;
+}
+
 errors! {
     opencl3::error_codes {
         CL_DEVICE_NOT_FOUND => DeviceNotFound;
@@ -104,6 +118,30 @@ errors! {
         CL_ACCELERATOR_TYPE_NOT_SUPPORTED_INTEL => AcceleratorTypeNotSupportedINTEL;
         CL_INVALID_COMMAND_BUFFER_KHR => InvalidCommandBufferKHR;
         CL_INVALID_SEMAPHORE_KHR => InvalidSemaphoreKHR;
+    }
+    cl3::ext {
+        CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM => CommandTerminatedItselfWithFailureARM;
+        CL_CONTEXT_TERMINATED_KHR => ContextTerminatedKHR;
+        CL_CANCELLED_IMG => CancelledIMG;
+        CL_PAGE_FAULT_IMG => PageFaultIMG;
+        CL_SAFETY_FAULT_IMG => SafetyFaultIMG;
+        CL_GENERAL_FAULT_IMG => GeneralFaultIMG;
+        CL_ECC_UNRECOVERED_IMG => ECCUnrecoveredIMG;
+        CL_INVALID_SYNC_POINT_WAIT_LIST_KHR => InvalidSyncPointWaitListKHR;
+        CL_INCOMPATIBLE_COMMAND_QUEUE_KHR => IncompatibleCommandQueueKHR;
+        CL_INVALID_MUTABLE_COMMAND_KHR => InvalidMutableCommandKHR;
+    }
+    registry {
+        CL_INVALID_DX9_DEVICE_INTEL => InvalidDX9DeviceINTEL;
+        CL_INVALID_DX9_RESOURCE_INTEL => InvalidDX9ResourceINTEL;
+        CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL => DX9ResourceAlreadyAcquiredINTEL;
+        CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL => DX9ResourceNotAcquiredINTEL;
+        CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL => InvalidVAAPIMediaAdapterINTEL;
+        CL_INVALID_VA_API_MEDIA_SURFACE_INTEL => InvalidVAAPIMediaSurfaceINTEL;
+        CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL => VAAPIMediaSurfaceAlreadyAcquiredINTEL;
+        CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL => VAAPIMediaSurfaceNotAcquiredINTEL;
+        CL_PIPE_FULL_INTEL => PipeFullINTEL;
+        CL_PIPE_EMPTY_INTEL => PipeEmptyINTEL;
     }
     cl3::d3d10 {
         CL_INVALID_D3D10_DEVICE_KHR => InvalidD3D10DeviceKHR;

@@ -162,7 +162,9 @@ pub fn binary(bytes: &[u8]) -> Value {
 
 /// A binary String of `length` bytes that have not been written yet.
 pub fn blank_string(length: usize) -> Result<Value> {
-    let length = length.try_into().unwrap_or(c_long::MAX);
+    let Ok(length) = c_long::try_from(length) else {
+        raise!(exception_range_error, "{length} bytes are more than a String holds on this system");
+    };
     // SAFETY: a null source asks for uninitialized bytes.
     unsafe { protect(|| rb_sys::rb_str_new(null(), length)) }
 }

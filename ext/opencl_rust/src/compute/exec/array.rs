@@ -18,6 +18,8 @@ pub struct Array {
     pub engine: Arc<Engine>,
     storage: Arc<Storage>,
     pub layout: Layout,
+    /// That of its storage's contents, unless it is a field of structs.
+    scalar: Scalar,
     /// Whether its elements stand for true and false.
     pub is_mask: bool,
 }
@@ -27,8 +29,8 @@ impl Array {
     pub fn new(engine: &Arc<Engine>, dense: Dense) -> Self {
         let Elements { contents, layout, scalar, .. } = dense.elements;
         // A recording writes them again at each replay.
-        let storage = Storage::new(contents, scalar, engine.is_recording());
-        Self { engine: engine.clone(), storage, layout, is_mask: false }
+        let storage = Storage::new(contents, engine.is_recording());
+        Self { engine: engine.clone(), storage, layout, scalar, is_mask: false }
     }
 
     pub(super) fn pending(
@@ -37,8 +39,14 @@ impl Array {
         shape: &[usize],
         scalar: Scalar,
     ) -> Self {
-        let storage = Storage::new(contents, scalar, false);
-        Self { engine: engine.clone(), storage, layout: Layout::dense(shape), is_mask: false }
+        let storage = Storage::new(contents, false);
+        Self {
+            engine: engine.clone(),
+            storage,
+            layout: Layout::dense(shape),
+            scalar,
+            is_mask: false,
+        }
     }
 
     pub fn masked(self, is_mask: bool) -> Self {
@@ -46,7 +54,7 @@ impl Array {
     }
 
     pub fn scalar(&self) -> Scalar {
-        self.storage.scalar
+        self.scalar
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -63,8 +71,16 @@ impl Array {
             engine: self.engine.clone(),
             storage: self.storage.clone(),
             layout,
+            scalar: self.scalar,
             is_mask: self.is_mask,
         }
+    }
+
+    /// [`Self::view`] with elements of another type, in which `layout` counts.
+    pub fn view_as(&self, layout: Layout, scalar: Scalar) -> Result<Self> {
+        // Pending contents have one type.
+        self.compute()?;
+        Ok(Self { scalar, is_mask: false, ..self.view(layout) })
     }
 
     pub fn must_be_on(&self, engine: &Arc<Engine>) -> Result<()> {
@@ -86,7 +102,7 @@ impl Array {
         if self.engine.is_recording() {
             return Ok(self.lend()?.0);
         }
-        let elements = self.storage.read(&self.engine, &self.layout);
+        let elements = self.storage.read(&self.engine, &self.layout, self.scalar);
         match elements.contents.state() {
             State::Ready(block) => block.mem.first_write.must_not_have_failed()?,
             State::Pending(node) if self.is_all_of(&node.shape) => {}
@@ -123,7 +139,7 @@ impl Array {
 
     /// Its elements and their buffer, for commands that may write them.
     pub fn lend(&self) -> Result<(Elements, Arc<Block>)> {
-        self.storage.lend(&self.engine, &self.layout)
+        self.storage.lend(&self.engine, &self.layout, self.scalar)
     }
 
     pub fn duplicate(&self) -> Result<Self> {

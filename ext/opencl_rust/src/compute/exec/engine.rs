@@ -49,12 +49,17 @@ pub struct Engine {
 
 /// A `ulong` argument.
 pub fn long_arg(number: usize) -> Arg {
-    Arg::Bytes(Bytes::from_slice(&(number as u64).to_ne_bytes()))
+    wide_arg(number as u64)
+}
+
+/// A `ulong` argument that may be more than a host of 32 bits can count.
+pub fn wide_arg(number: u64) -> Arg {
+    Arg::Bytes(Bytes::from_slice(&number.to_ne_bytes()))
 }
 
 /// A `long` argument.
 pub fn signed_arg(number: isize) -> Arg {
-    Arg::Bytes(Bytes::from_slice(&(number as i64).to_ne_bytes()))
+    wide_arg(number as i64 as u64)
 }
 
 /// A `uint` argument.

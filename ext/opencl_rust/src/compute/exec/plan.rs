@@ -3,7 +3,7 @@
 use crate::cl::arg::{Arg, Args, Bytes};
 use crate::cl::scalar::Scalar;
 use crate::compute::codegen::body::{Body, Parameter, Role, Slot, Spacing, Step};
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::exec::engine::{Engine, int_arg, long_arg, signed_arg};
 use crate::compute::exec::graph::{Contents, Elements, Node, State, Term};
 use crate::compute::exec::pool::Block;
 use crate::compute::model::layout::{Layout, Strides};
@@ -157,6 +157,7 @@ impl Plan {
         let layout = &elements.layout;
         let is_same = |known: &Operand| {
             matches!(&known.kind, Kind::Input(own) if Arc::ptr_eq(&own.block, &memory.block))
+                && known.scalar == elements.scalar
                 && known.offset == layout.offset
                 && known.strides == layout.stretched(self.shape.len())
         };
@@ -287,7 +288,7 @@ impl Plan {
             let Some(spacing) = operand.role().spacing() else { continue };
             let strides = if spacing == Spacing::Strided { rank } else { rank - 1 };
             args.push(long_arg(operand.offset));
-            args.extend(operand.strides[..strides].iter().map(|stride| long_arg(*stride as usize)));
+            args.extend(operand.strides[..strides].iter().map(|stride| signed_arg(*stride)));
         }
         if self.is_late {
             engine.has_late_work.store(true, Relaxed);

@@ -14,7 +14,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 pub struct Storage {
-    pub scalar: Scalar,
     current: Mutex<Current>,
 }
 
@@ -25,8 +24,8 @@ struct Current {
 }
 
 impl Storage {
-    pub fn new(contents: Arc<Contents>, scalar: Scalar, is_lent: bool) -> Arc<Self> {
-        Arc::new(Self { scalar, current: Mutex::new(Current { contents, is_lent }) })
+    pub fn new(contents: Arc<Contents>, is_lent: bool) -> Arc<Self> {
+        Arc::new(Self { current: Mutex::new(Current { contents, is_lent }) })
     }
 
     pub fn contents(&self) -> Arc<Contents> {
@@ -36,7 +35,7 @@ impl Storage {
     /// The elements as they are now.
     ///
     /// A loan ends once nothing else names the buffer, unless another queue or C code has ever had it.
-    pub fn read(&self, engine: &Engine, layout: &Layout) -> Elements {
+    pub fn read(&self, engine: &Engine, layout: &Layout, scalar: Scalar) -> Elements {
         let mut current = lock(&self.current);
         let mut loan = None;
         if current.is_lent
@@ -46,18 +45,18 @@ impl Storage {
             loan = Some(block.mem.clone());
         }
         current.is_lent = loan.is_some();
-        Elements {
-            loan,
-            contents: current.contents.clone(),
-            layout: layout.clone(),
-            scalar: self.scalar,
-        }
+        Elements { loan, contents: current.contents.clone(), layout: layout.clone(), scalar }
     }
 
     /// The elements and their buffer, for commands that may write it for as long as they hold it.
     ///
     /// If pending work still reads the contents, it keeps them, and the storage moves to a copy.
-    pub fn lend(&self, engine: &Engine, layout: &Layout) -> Result<(Elements, Arc<Block>)> {
+    pub fn lend(
+        &self,
+        engine: &Engine,
+        layout: &Layout,
+        scalar: Scalar,
+    ) -> Result<(Elements, Arc<Block>)> {
         loop {
             let contents = self.contents();
             let block = map::force(engine, &contents)?;
@@ -66,10 +65,7 @@ impl Storage {
                     block.mem.late_work().note(&engine.queue);
                 }
                 let loan = Some(block.mem.clone());
-                return Ok((
-                    Elements { loan, contents, layout: layout.clone(), scalar: self.scalar },
-                    block,
-                ));
+                return Ok((Elements { loan, contents, layout: layout.clone(), scalar }, block));
             }
             self.move_to_a_copy(engine, contents, block)?;
         }

@@ -49,7 +49,8 @@ impl<'a> Target<'a> {
     /// An operand for [`Self::write`]. An element may be written over by the work-item that has just read it.
     pub fn operand(&self, array: &Array) -> Result<Term> {
         let elements = array.elements()?;
-        let is_in_step = elements.layout == self.elements.layout;
+        let is_in_step =
+            elements.layout == self.elements.layout && elements.scalar == self.elements.scalar;
         Ok(Term::Elements(if is_in_step { elements } else { self.apart(elements)? }))
     }
 

@@ -5,7 +5,7 @@ use crate::cl::scalar::{Number, Scalar};
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, long_arg};
+use crate::compute::exec::engine::{Engine, long_arg, wide_arg};
 use crate::compute::exec::graph::Term;
 use crate::compute::model::fault::fault;
 use crate::compute::model::types;
@@ -100,8 +100,4 @@ impl Stream {
         engine.run(&built, "", built.grid.groups_to_cover(blocks), &args)?;
         Ok(Array::new(engine, out))
     }
-}
-
-fn wide_arg(number: u64) -> Arg {
-    Arg::Bytes(number.to_ne_bytes()[..].into())
 }

@@ -59,6 +59,24 @@ pub fn without_copy(array: &Array) -> Result<Elements> {
     array.computed()
 }
 
+/// A view of rows of bytes as rows of `scalar`.
+pub fn reinterpret(bytes: &Array, scalar: Scalar) -> Result<Array> {
+    bytes.engine.must_support(scalar)?;
+    let size = scalar.size();
+    let mut axes: Vec<_> = bytes.layout.axes().collect();
+    let (length, step) = axes.pop().unwrap_or_default();
+    let is_aligned = bytes.layout.offset.is_multiple_of(size)
+        && length.is_multiple_of(size)
+        && axes.iter().all(|(length, stride)| *length == 1 || stride % size as isize == 0);
+    if bytes.scalar() != Scalar::UChar || (bytes.size() > 0 && (step != 1 || !is_aligned)) {
+        fault!(Argument, "these are not aligned bytes of :{}", scalar.name());
+    }
+    let mut layout = Layout::point(bytes.layout.offset / size);
+    axes.iter().for_each(|(length, stride)| layout.push_axis(*length, stride / size as isize));
+    layout.push_axis(length / size, 1);
+    bytes.view_as(layout, scalar)
+}
+
 /// A copy with one axis.
 pub fn flatten(array: &Array) -> Result<Array> {
     match array.layout.reshaped(&[array.size()]) {

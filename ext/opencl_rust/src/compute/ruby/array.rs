@@ -9,7 +9,7 @@ use crate::compute::model::shape;
 use crate::compute::model::shape::Shape;
 use crate::compute::ops::view;
 use crate::compute::ruby::read;
-use crate::compute::ruby::wrapper::{Wrapper, try_array};
+use crate::compute::ruby::wrapper::Wrapper;
 use crate::runtime::{memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
 use crate::vm::base::{Result, id, raise, ruby};
@@ -21,8 +21,6 @@ use magnus::{Fixnum, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    objects::STAND_IN
-        .get_or_init(|| |given| try_array(given)?.as_ref().map(mirror::lend).transpose());
     methods!(object::define::<Arc<Wrapper>>("DeviceArray")?;
         "type" => element_type / 0,
         "shape" => lengths / 0,

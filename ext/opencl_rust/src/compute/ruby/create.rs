@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Compute")?;
-        "zeros" => zeros / any,
+        "_zeros" => zeros / any,
         "ones" => ones / any,
         "full" => full / any,
         "arange" => arange / any,

@@ -21,6 +21,7 @@ mod reductions;
 mod scope;
 mod shapes;
 mod source;
+mod structs;
 mod upload;
 mod user_kernels;
 mod wrapper;
@@ -28,6 +29,7 @@ mod wrapper;
 pub fn init() -> crate::vm::Result<()> {
     compute::init()?;
     array::init()?;
+    structs::init()?;
     choice::init()?;
     upload::init()?;
     create::init()?;

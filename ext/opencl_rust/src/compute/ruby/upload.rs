@@ -28,7 +28,7 @@ use magnus::{RArray, RString, Range, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?; "array" => from_host / any);
+    methods!(vm::class("Compute")?; "_array" => from_host / any);
     methods!(vm::class("DeviceArray")?; "_upload" => beside / 2);
     Ok(())
 }

@@ -31,10 +31,10 @@ use std::path::PathBuf;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Compute")?;
-        "_compile" => compile / 4,
+        "_compile" => compile / 5,
         "_launch" => launch_named / 7,
         "_relocated" => relocated / 2,
-        "local" => local / 2,
+        "_local" => local / 2,
     );
     Ok(())
 }
@@ -45,11 +45,12 @@ fn relocated(This(engine): This<Engine>, log: Value, source: Value) -> Result<St
     Ok(location::relocated(&String::from_utf8_lossy(&log), &source, &engine.queue.context.platform))
 }
 
-/// `file` is the absolute path that the source was read from, or nil.
+/// `file` is the absolute path that the source was read from, or nil. `declarations` go before everything else.
 fn compile(
     This(engine): This<Engine>,
     text: Value,
     file: Option<PathBuf>,
+    declarations: String,
     defines: Value,
     options: Value,
 ) -> Result<Value> {
@@ -67,7 +68,13 @@ fn compile(
     // An included file may have changed since, and only the driver can tell.
     let changeable = !includes::find(&text).is_empty()
         || !build_options::paths(&options.to_string_lossy(), "-include").is_empty();
-    let whole = [source::definitions(defines)?, location::line_directive(name), text].concat();
+    let whole = [
+        declarations.into_bytes(),
+        source::definitions(defines)?,
+        location::line_directive(name),
+        text,
+    ]
+    .concat();
     Ok(object::wrap(if changeable {
         engine.compiler.build(&whole, &options)
     } else {

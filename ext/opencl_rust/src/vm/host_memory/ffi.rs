@@ -9,11 +9,13 @@ use magnus::rb_sys::AsRawId;
 use magnus::rb_sys::AsRawValue;
 use magnus::value::Opaque;
 use magnus::{RClass, RModule, Value};
+use std::ffi::c_long;
 use std::ptr::null;
 use std::sync::OnceLock;
 
-/// ffi gives a pointer of unknown size a size of `LONG_MAX`, less whatever has been added to it.
-const UNBOUNDED: usize = std::ffi::c_long::MAX as usize / 2;
+/// ffi gives a pointer of unknown size a size of `LONG_MAX`, less whatever has been added to it. Where a `long` has 32
+/// bits, as on Windows, real memory comes close to that, so every smaller size is believed.
+const UNBOUNDED: usize = c_long::MAX as usize / if size_of::<c_long>() > 4 { 2 } else { 1 };
 
 fn class(cache: &OnceLock<Opaque<RClass>>, name: &str) -> Result<RClass> {
     if let Some(class) = cache.get() {

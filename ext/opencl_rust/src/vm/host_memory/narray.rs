@@ -1,14 +1,17 @@
 //! NArray and Numo::NArray as host memory. Neither is needed to build or to load.
 
-use crate::vm::base::{Result, id, protect, raise};
+use crate::vm::base::{Result, id, protect, raise, ruby};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::{lease, loaded};
 use crate::vm::object;
+use dlopen2::raw::Library;
 use magnus::Value;
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
 use rb_sys::VALUE;
 use std::ffi::c_int;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// The start of `struct NARRAY` in narray.h.
 #[repr(C)]
@@ -90,11 +93,21 @@ pub(super) fn lease_numo(mut value: Value, access: Access) -> Result<Option<Leas
     Ok(Some(unsafe { Lease::new(value, address, Some(length), access) }))
 }
 
+/// Numo's own library, or the process if Numo was linked into it. On Windows a process has only the names of `ruby.exe`.
+fn numo_library() -> Result<Option<&'static Library>> {
+    static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
+    if let Some(library) = LIBRARY.get() {
+        return Ok(library.as_ref());
+    }
+    let file: Option<PathBuf> =
+        ruby().eval(r"$LOADED_FEATURES.grep(%r{/numo/(.*/)?narray\.(so|bundle|dll)\z}).first")?;
+    Ok(LIBRARY.get_or_init(|| file.map_or_else(Library::open_self, Library::open).ok()).as_ref())
+}
+
 /// Calls one of the functions that Numo exports for C extensions.
 fn ask_numo(function: &str, array: Value) -> Result<usize> {
-    let process = dlopen2::raw::Library::open_self().ok();
-    // SAFETY: each takes an array and returns a pointer or a size, and Ruby never unloads Numo.
-    let found = process
+    // SAFETY: each takes an array and returns a pointer or a size, and the library stays open.
+    let found = numo_library()?
         .and_then(|it| unsafe { it.symbol::<unsafe extern "C" fn(VALUE) -> usize>(function) }.ok());
     let Some(function) = found else {
         raise!(

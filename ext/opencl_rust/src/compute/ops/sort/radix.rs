@@ -5,7 +5,7 @@ use crate::cl::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::exec::engine::{Engine, int_arg, long_arg, wide_arg};
 use crate::compute::exec::grid::Chunks;
 use crate::compute::model::types;
 use crate::compute::ops::sort::keys::Rows;
@@ -151,10 +151,10 @@ impl<'a> Selection<'a> {
         let radix =
             Radix::new(engine, &Rows { keys: keys.clone(), length: keys.size(), index: None })?;
         let search = Dense::new(engine, &[SEARCH], Scalar::UChar)?;
-        let flip = long_arg(if largest { usize::MAX } else { 0 });
+        let flip = wide_arg(if largest { u64::MAX } else { 0 });
         let mut mask = 0;
         for byte in (0..keys.scalar().size()).rev() {
-            radix.pass("sort_count", &keys, byte, [search.arg(), long_arg(mask), flip.clone()])?;
+            radix.pass("sort_count", &keys, byte, [search.arg(), wide_arg(mask), flip.clone()])?;
             radix.add_up()?;
             let args = [
                 radix.counts.arg(),

@@ -1,5 +1,8 @@
 /* The CPU shape of `product_direct.cl`. It walks along rows or down columns, whichever are contiguous. */
 
+/* A compiler may fuse a multiplication with an addition in one walk and not in the other. */
+#pragma OPENCL FP_CONTRACT OFF
+
 #define MOST_LANES 16
 
 /* Deals the first `dealt` products out to the MOST_LANES `sums`. */
