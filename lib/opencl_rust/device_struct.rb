@@ -30,6 +30,7 @@ module OpenCL
 
     def to_binary = self.class.send(:_layout).pack(self)
     def to_ptr = to_binary.then { FFI::MemoryPointer.new(_1.bytesize).put_bytes(0, _1) }
+    def to_json(...) = to_h.to_json(...)
     def inspect = "#<#{self.class} #{to_h.map { |field, value| "#{field}=#{value.inspect}" }.join(", ")}>"
     alias to_s inspect
   end

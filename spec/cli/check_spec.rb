@@ -76,8 +76,8 @@ RSpec.describe "opencl-rust check" do
 
   it "passes a sound program, with its arguments and its output" do
     expect(check("p ARGV, (gpu.arange(4) * 2).sum", "--size", "two words"))
-      .to exit_with(0).and complain_of("No overrun and no race")
-      .and have_attributes(lines: ['["--size", "two words"]', "12"])
+      .to exit_with(0)
+      .and have_attributes(lines: ['["--size", "two words"]', "12"], err: "\nNo overrun and no race was found.\n")
   end
 
   it "fails when the program does" do

@@ -95,6 +95,12 @@ RSpec.describe "structs", :compute do
     expect(copy.inspect).to include("released")
   end
 
+  it "give JSON objects" do
+    require "json"
+    expect(JSON.generate(all: particles[0..0])).to eq('{"all":[{"position":[0.0,10.0,20.0],"mass":0.5}]}')
+    expect(particles["mass"].to_json).to eq("[0.5,1.5,2.5,3.5,4.5]")
+  end
+
   it "are not written when frozen" do
     expect { particles.freeze[:mass] = 0 }.to raise_error(FrozenError)
   end
@@ -130,6 +136,7 @@ RSpec.describe "structs", :compute do
     "values in order" => [-> { gpu.array([1, 2], particle) }, TypeError, "Hash or a Struct"],
     "a ragged list" => [-> { gpu.array([list, list.drop(1)], particle) }, ArgumentError, "ragged"],
     "bytes that end inside a struct" => [-> { gpu.array("abc", particle) }, ArgumentError, "3 bytes", "32"],
+    "Marshal" => [-> { Marshal.dump(particles) }, TypeError, "to_binary"],
     "an unknown field" => [-> { particles[:weight] }, ArgumentError, ":weight", ":mass"],
     "an index into a struct's bytes" => [-> { particles[0, 0] }, IndexError, "too many"],
     "an unknown type" => [-> { gpu.struct(:Odd, x: :float5) }, ArgumentError, "Odd.x", ":float5"],

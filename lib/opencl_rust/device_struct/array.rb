@@ -18,6 +18,7 @@ module OpenCL
     def bytesize = @bytes.bytesize
     def buffer = @bytes.buffer
     def to_binary = @bytes.to_binary
+    def to_json(...) = to_a.to_json(...)
     def release = @bytes.release
     def freeze = @bytes.freeze.then { super }
     def ==(other) = other.is_a?(StructArray) && shape == other.shape && to_a == other.to_a
@@ -31,7 +32,7 @@ module OpenCL
     end
 
     def [](*indices)
-      return @layout.view_of(indices.first, @bytes) if _field?(indices)
+      return @layout.view_of(indices.first.to_sym, @bytes) if _field?(indices)
 
       bytes = @bytes[*_with_bytes(indices)]
       bytes.ndim == 1 ? @layout.structs_in(bytes.to_binary).first : @layout.view(bytes)
@@ -52,7 +53,8 @@ module OpenCL
     end
 
     def _bytes = @bytes
-    def _field?(indices) = indices.size == 1 && indices.first.is_a?(Symbol) && indices.first != :new
+    def _dump(_depth) = raise(TypeError, "an array of structs has no stored form; store its to_binary, or its fields")
+    def _field?(indices) = (indices in [Symbol | String]) && indices.first != :new
 
     # The indices for the array of bytes, of which none may reach its last axis.
     def _with_bytes(indices)

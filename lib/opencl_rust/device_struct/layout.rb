@@ -6,7 +6,7 @@ module OpenCL
     class Layout
       IDENTIFIER = /\A[A-Za-z_][A-Za-z0-9_]*\z/
       # A field's reader would hide these methods of its struct.
-      RESERVED = %i[class initialize to_h to_ptr to_binary].freeze
+      RESERVED = %i[class initialize to_h to_ptr to_binary to_json].freeze
       MOST_BYTES = 1 << 16
 
       attr_reader :name, :size, :alignment, :offsets, :type

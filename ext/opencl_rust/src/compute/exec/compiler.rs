@@ -165,7 +165,12 @@ impl Compiler {
             );
         }
         let options = CString::new(options).unwrap_or_default();
-        let program = self.build(recipe.source(grid.group).as_bytes(), &options)?;
+        let mut source = recipe.source(grid.group);
+        // Oclgrind disregards `-w`, and would print a count of warnings among the user's output.
+        if self.queue.context.platform.is_simulator() {
+            source.insert_str(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
+        }
+        let program = self.build(source.as_bytes(), &options)?;
         let mut kernels = Vec::new();
         for suffix in recipe.template.suffixes() {
             let name = recipe.name() + suffix;
