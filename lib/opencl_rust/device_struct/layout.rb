@@ -31,10 +31,10 @@ module OpenCL
       # Its definition, and a line that does not compile if the compiler lays it out in another way.
       def to_c
         members = @fields.map { |field, kind| "#{kind.declaration(field)};" }
-        facts = offsets.map { |field, offset| "__builtin_offsetof(#{name}, #{field}) == #{offset}" }
-        facts << "sizeof(#{name}) == #{size}"
+        facts = offsets.map { |field, offset| "(__builtin_offsetof(#{name}, #{field}) == #{offset})" }
+        facts << "(sizeof(#{name}) == #{size})"
         "typedef struct #{name} { #{members.join(" ")} } #{name};\n" \
-          "typedef char opencl_rust_has_another_layout_for_#{name}[#{facts.join(" && ")} ? 1 : -1];\n"
+          "typedef char opencl_rust_has_another_layout_for_#{name}[#{facts.join(" & ")} ? 1 : -1];\n"
       end
 
       def template

@@ -10,8 +10,13 @@ static void opencl_rust_add_ulong(global void *place, ulong value) {
 #ifdef cl_khr_int64_base_atomics
     atom_add((global ulong *)place, value);
 #else
+#ifdef __ENDIAN_LITTLE__
+    uint lower = 0;
+#else
+    uint lower = 1;
+#endif
     /* Whoever wraps the lower word carries into the upper one. */
-    uint lower = as_uint2(1ul).y, low = value;
+    uint low = value;
     uint before = atomic_add((global uint *)place + lower, low);
     atomic_add((global uint *)place + 1 - lower, (uint)(value >> 32) + (before + low < low));
 #endif

@@ -92,14 +92,15 @@ KERNEL sort_offsets(global PLACE *counts, uint chunks) {
 
 /* The keys with this digit in the row's earlier chunks, and in `total`, those of the whole row. */
 INLINE PLACE count_before(global const PLACE *counts, uint chunks, uint part, uint digit, PLACE *total) {
-    if (chunks > FEW_CHUNKS) {
-        *total = counts[DIGITS * chunks + digit];
-        return counts[digit * chunks + part];
-    }
-    PLACE before = 0, all = 0;
-    for (uint each = 0; each < chunks; each++) {
-        if (each == part) before = all;
-        all += counts[digit * chunks + each];
+    bool are_added_up = chunks > FEW_CHUNKS;
+    PLACE before = are_added_up ? counts[digit * chunks + part] : 0;
+    PLACE all = are_added_up ? counts[DIGITS * chunks + digit] : 0;
+    /* PoCL 7 compiles a loop wrongly that is skipped by a branch inside another loop. */
+#pragma unroll
+    for (uint each = 0; each < FEW_CHUNKS; each++) {
+        PLACE count = !are_added_up && each < chunks ? counts[digit * chunks + each] : 0;
+        before += each < part ? count : 0;
+        all += count;
     }
     *total = all;
     return before;
