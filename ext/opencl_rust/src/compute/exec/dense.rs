@@ -1,12 +1,14 @@
 //! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
 
 use crate::cl::arg::Arg;
+use crate::cl::gates;
 use crate::cl::mem::{self, Mem, Span};
 use crate::cl::scalar::Scalar;
 use crate::cl::step::Step;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::{Contents, Elements, State, Term};
 use crate::compute::exec::pool::Block;
+use crate::compute::exec::tables::Key;
 use crate::compute::model::layout::Layout;
 use crate::runtime::memory;
 use crate::vm::base::Result;
@@ -40,6 +42,21 @@ impl Dense {
         engine.pool.allowance.collect_if_due(bytes.len())?;
         let mem = memory::retrying(|| Mem::read_only_copy(&engine.queue.context, bytes))?;
         Ok(Self::of_block(Block::unpooled(Arc::new(mem)), &[bytes.len() / scalar.size()], scalar))
+    }
+
+    /// The table that was kept under `key`, or else the one that `make` gives.
+    pub fn kept(engine: &Engine, key: Key, make: impl FnOnce() -> Result<Self>) -> Result<Self> {
+        if let Some(elements) = engine.tables.get(key)
+            && let State::Ready(block) = elements.contents.state()
+        {
+            return Ok(Self { elements, block });
+        }
+        let table = make()?;
+        // Inside a recording or behind a user event, the commands that fill it may never run.
+        if !engine.is_recording() && !gates::has_user_event() {
+            engine.tables.keep(key, table.elements.clone());
+        }
+        Ok(table)
     }
 
     fn of_block(block: Block, shape: &[usize], scalar: Scalar) -> Self {

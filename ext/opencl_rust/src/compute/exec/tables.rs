@@ -1,12 +1,9 @@
 //! Arrays that depend only on a length and a type, such as roots of unity, kept for the next call.
 
-use crate::cl::gates;
 use crate::cl::scalar::Scalar;
 use crate::cl::sync::lock;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
+use crate::compute::exec::graph::Elements;
 use crate::compute::exec::lru::Lru;
-use crate::vm::base::Result;
 use std::sync::Mutex;
 
 /// A table of more bytes than this is large.
@@ -22,27 +19,21 @@ pub struct Key {
 }
 
 pub struct Tables {
-    small: Mutex<Lru<Key, Dense>>,
-    large: Mutex<Lru<Key, Dense>>,
+    small: Mutex<Lru<Key, Elements>>,
+    large: Mutex<Lru<Key, Elements>>,
 }
 
 impl Tables {
     pub fn new() -> Self {
         Self { small: Mutex::new(Lru::new(MOST_SMALL)), large: Mutex::new(Lru::new(MOST_LARGE)) }
     }
-}
 
-/// The table that was kept under `key`, or else the one that `make` gives.
-pub fn kept(engine: &Engine, key: Key, make: impl FnOnce() -> Result<Dense>) -> Result<Dense> {
-    let Tables { small, large } = &engine.tables;
-    if let Some(table) = [small, large].iter().find_map(|tables| lock(tables).get(&key)) {
-        return Ok(table);
+    pub fn get(&self, key: Key) -> Option<Elements> {
+        [&self.small, &self.large].iter().find_map(|tables| lock(tables).get(&key))
     }
-    let table = make()?;
-    // The commands that fill it may never run.
-    if engine.is_recording() || gates::has_user_event() {
-        return Ok(table);
+
+    pub fn keep(&self, key: Key, table: Elements) {
+        let is_large = table.layout.size() * table.scalar.size() > LARGE;
+        lock(if is_large { &self.large } else { &self.small }).insert(key, table);
     }
-    let tables = if table.block.mem.size > LARGE { large } else { small };
-    Ok(lock(tables).insert(key, table))
 }

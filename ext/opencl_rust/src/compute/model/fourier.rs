@@ -20,6 +20,11 @@ fn odd_factors(length: usize) -> Option<Vec<usize>> {
     (rest == 1).then_some(factors)
 }
 
+/// Whether each prime factor of a positive length has a butterfly.
+pub fn is_smooth(length: usize) -> bool {
+    odd_factors(length).is_some()
+}
+
 /// As few lengths of at most `longest` as multiply to `length`, evenly sized. `None` if it has a large prime factor.
 /// `longest` is at least 16.
 pub fn passes(length: usize, longest: usize) -> Option<Vec<usize>> {
@@ -80,7 +85,7 @@ mod tests {
     fn radices_multiply_to_the_length() {
         assert_eq!(radices(1024), [16, 8, 8]);
         assert_eq!(radices(360), [8, 5, 3, 3]);
-        for length in (1..5000).filter(|length| odd_factors(*length).is_some()) {
+        for length in (1..5000).filter(|length| is_smooth(*length)) {
             assert_eq!(radices(length).iter().product::<usize>(), length);
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::compute::exec::array::Array;
 use crate::compute::model::{fourier, types};
-use crate::compute::ops::fft::{self, Transform};
+use crate::compute::ops::fft;
+use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
 use crate::compute::ops::{convolve, create, product};

@@ -4,11 +4,12 @@ use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;
-use crate::compute::exec::tables::{self, Key};
+use crate::compute::exec::tables::Key;
 use crate::compute::exec::{fusion, map};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::{fourier, types};
-use crate::compute::ops::fft::{self, Transform};
+use crate::compute::ops::fft::pass::table;
+use crate::compute::ops::fft::smooth::{self, Transform, with_length};
 use crate::vm::base::Result;
 
 /// `$a` times `$b`, or the conjugate of `$b` where `$2` is -1, and times `$3`.
@@ -24,20 +25,20 @@ pub fn run(engine: &Engine, values: Dense, transform: Transform) -> Result<Dense
     let Transform { axis, length, kept, is_inverse } = transform;
     let scalar = types::upcast(values.scalar(), Scalar::Complex);
     let padded = fourier::quick_length(2 * length - 1);
-    engine.room(&fft::with_length(values.shape(), axis, padded), scalar)?;
+    engine.room(&with_length(values.shape(), axis, padded), scalar)?;
     let forward = |axis| Transform { axis, length: padded, kept: padded, is_inverse: false };
-    let chirps = tables::kept(engine, Key { name: "chirp", length, scalar }, || {
-        fft::table(engine, scalar, (0..length).map(|place| chirp(place, length)))
+    let chirps = Dense::kept(engine, Key { name: "chirp", length, scalar }, || {
+        table(engine, scalar, (0..length).map(|place| chirp(place, length)))
     })?;
     // The weights are the chirp's conjugates on either side of place 0. They are symmetrical, so conjugating them
     // conjugates their spectrum.
-    let spectrum = tables::kept(engine, Key { name: "chirp spectrum", length, scalar }, || {
+    let spectrum = Dense::kept(engine, Key { name: "chirp spectrum", length, scalar }, || {
         let weights = (0..padded).map(|place| place.min(padded - place)).map(|distance| {
             let [real, imaginary] =
                 if distance < length { chirp(distance, length) } else { [0.0; 2] };
             [real, -imaginary]
         });
-        fft::run(engine, fft::table(engine, scalar, weights)?, forward(0))
+        smooth::run(engine, table(engine, scalar, weights)?, forward(0))
     })?;
 
     // The inverse takes the conjugates of both.
@@ -55,8 +56,8 @@ pub fn run(engine: &Engine, values: Dense, transform: Transform) -> Result<Dense
             "",
         )
     };
-    let values = fft::run(engine, modulated(values, &chirps, 1.0)?, forward(axis))?;
+    let values = smooth::run(engine, modulated(values, &chirps, 1.0)?, forward(axis))?;
     let backward = Transform { kept, is_inverse: true, ..forward(axis) };
-    let values = fft::run(engine, modulated(values, &spectrum, 1.0)?, backward)?;
+    let values = smooth::run(engine, modulated(values, &spectrum, 1.0)?, backward)?;
     modulated(values, &chirps, if is_inverse { 1.0 / length as f64 } else { 1.0 })
 }

@@ -6,10 +6,9 @@ use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::exec::grid::FULL_GROUP;
-use crate::compute::exec::tables::{self, Key};
+use crate::compute::exec::tables::Key;
 use crate::compute::model::shape::Extent;
 use crate::compute::model::{fourier, types};
-use crate::compute::ops::fft::table;
 use crate::compute::ops::matrix;
 use crate::vm::base::Result;
 use std::f64::consts::TAU;
@@ -97,12 +96,12 @@ impl Pass {
         let built = engine.compiler.built(recipe)?;
 
         let key = |name, length| Key { name, length, scalar: complex };
-        let stage_tables = tables::kept(engine, key("stages", self.length), || {
+        let stage_tables = Dense::kept(engine, key("stages", self.length), || {
             table(engine, complex, stage_tables(self.length))
         })?;
         let period = self.done * self.length;
         let shift = period.next_power_of_two().ilog2().saturating_sub(COARSE_BITS);
-        let coarse = tables::kept(engine, key("coarse", period), || {
+        let coarse = Dense::kept(engine, key("coarse", period), || {
             let steps = (0..period as u128).step_by(1 << shift);
             table(engine, complex, steps.map(|steps| fourier::root(steps, period as u128)))
         })?;
@@ -145,6 +144,21 @@ impl Pass {
         recipe.define_flag("WRITES_ACROSS", self.done * self.extent.inner > 1);
         (recipe, lanes)
     }
+}
+
+/// Complex numbers for kernels to read, of which there is at least one.
+pub fn table(
+    engine: &Engine,
+    scalar: Scalar,
+    numbers: impl Iterator<Item = [f64; 2]>,
+) -> Result<Dense> {
+    let mut bytes = Vec::new();
+    let mut element = [0; 16];
+    for [real, imaginary] in numbers {
+        types::encode(scalar, Number::Complex(real, imaginary), &mut element)?;
+        bytes.extend_from_slice(&element[..scalar.size()]);
+    }
+    Dense::table(engine, &bytes, scalar)
 }
 
 fn part_arg(part: Scalar, number: f64) -> Result<Arg> {

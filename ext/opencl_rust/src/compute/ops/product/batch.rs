@@ -7,7 +7,8 @@ use crate::compute::exec::map;
 use crate::compute::exec::pool::Block;
 use crate::compute::model::shape;
 use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::choice;
+use crate::compute::ops::product::launch::Product;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
@@ -37,7 +38,8 @@ pub fn multiply(engine: &Engine, sides: [Elements; 2], batch: &[usize], out: &De
         right.inner.length = left.inner.length;
     }
     let lengths = [left.outer.length, left.inner.length, left.rows.length, right.columns.length];
-    Product { left, right, out: Matrix::of_dense(out, lengths), subtracts: false }.run(engine)
+    let out = Matrix::of_dense(out, lengths);
+    choice::multiply(engine, Product { left, right, out, subtracts: false })
 }
 
 /// The batch's axes as each side walks them, with neighbours joined where both sides allow it.

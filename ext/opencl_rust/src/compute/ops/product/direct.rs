@@ -2,7 +2,7 @@
 
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::launch::Product;
 use crate::vm::base::Result;
 
 /// A matrix of so few elements would leave most of any tile empty.

@@ -1,8 +1,9 @@
 //! Inner products and matrix products.
 
 mod batch;
+pub mod choice;
 mod direct;
-pub mod multiply;
+pub mod launch;
 mod packed;
 mod tensor;
 mod tiles;

@@ -5,7 +5,7 @@ use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};
 use crate::compute::ops::matrix;
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::launch::Product;
 use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
 use crate::vm::base::Result;
 

@@ -5,7 +5,7 @@ use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix::{Axis, Matrix};
 use crate::compute::ops::padded::{ALIGNMENT, Padded};
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::launch::Product;
 use crate::vm::base::Result;
 
 /// The work-items of a warp.

@@ -4,7 +4,7 @@ use crate::cl::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix;
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::launch::Product;
 use crate::vm::base::Result;
 
 #[derive(Clone, Copy)]

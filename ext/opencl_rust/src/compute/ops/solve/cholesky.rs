@@ -4,8 +4,8 @@ use crate::cl::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg};
 use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::solve::blocks::{block_side, cut, matrix_args, recipe, subtract_product};
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::ops::solve::{block_side, cut, matrix_args, recipe, subtract_product};
 use crate::vm::base::Result;
 
 /// Turns the upper triangle into U, where the matrix is U's adjoint times U.

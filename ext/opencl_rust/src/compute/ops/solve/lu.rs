@@ -5,8 +5,10 @@ use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::solve::blocks::{
+    PANEL, cut, matrix_args, panel_recipe, recipe, subtract_product,
+};
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::ops::solve::{PANEL, cut, matrix_args, panel_recipe, recipe, subtract_product};
 use crate::vm::base::Result;
 use std::ops::Range;
 

@@ -3,29 +3,20 @@
 //! Each method halves its problem until a block or a panel is small enough for one work-group, so nearly all the work
 //! is in products. All work on a copy whose columns are contiguous.
 
+mod blocks;
 mod cholesky;
 mod lu;
 mod qr;
 mod triangular;
 mod workspace;
 
-use crate::cl::arg::Arg;
 use crate::cl::scalar::Scalar;
-use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
 use crate::compute::model::fault::fault;
-use crate::compute::ops::matrix::{self, Matrix};
-use crate::compute::ops::product::multiply::Product;
 use crate::vm::base::Result;
 use triangular::Triangle;
 use workspace::Workspace;
-
-/// The columns of a panel.
-const PANEL: usize = 16;
-/// A panel of more rows than this takes the largest work-groups that a GPU may have.
-const TALL_PANEL: usize = 256;
 
 /// What [`eliminate`] gives.
 pub struct Eliminated {
@@ -92,40 +83,4 @@ fn side_of(square: &Array) -> Result<usize> {
         [.., rows, columns] if rows == columns => Ok(*rows),
         shape => fault!(Argument, "the shape {shape:?} is not that of a square matrix"),
     }
-}
-
-/// The side of the largest block that a work-group takes. It fills at most 16 KiB of local memory.
-fn block_side(scalar: Scalar) -> usize {
-    if scalar.size() == 4 { 64 } else { 32 }
-}
-
-/// Where to cut `length`, which is more than one block: at a power of two, so that blocks stay whole and aligned.
-fn cut(length: usize) -> usize {
-    length.next_power_of_two() / 2
-}
-
-/// A recipe with what `kernels/algebra/factor.cl` needs.
-fn recipe(template: Template, name: &'static str, scalar: Scalar) -> Recipe {
-    let mut recipe = matrix::recipe(template, name, scalar);
-    recipe.define_number("SIDE", block_side(scalar));
-    recipe.define_number("PANEL", PANEL);
-    recipe
-}
-
-/// [`recipe`] for a kernel in which one work-group takes a panel of `matrix`.
-fn panel_recipe(template: Template, name: &'static str, matrix: Matrix) -> Recipe {
-    let mut recipe = recipe(template, name, matrix.scalar);
-    recipe.group = Some(if matrix.rows.length > TALL_PANEL { 1024 } else { 64 });
-    recipe
-}
-
-/// The arguments for `MATRIX`. A workspace has no outer batch.
-fn matrix_args(matrix: Matrix) -> [Arg; 5] {
-    let [buffer, offset, _, batch, down, across] = matrix.args();
-    [buffer, offset, batch, down, across]
-}
-
-/// `out -= left * right`
-fn subtract_product(engine: &Engine, out: Matrix, left: Matrix, right: Matrix) -> Result<()> {
-    Product { left, right, out, subtracts: true }.run(engine)
 }

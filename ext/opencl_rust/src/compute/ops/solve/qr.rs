@@ -7,9 +7,10 @@ use crate::compute::exec::engine::{Engine, int_arg};
 use crate::compute::exec::graph::Term;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::padded::Padded;
-use crate::compute::ops::product::multiply::Product;
+use crate::compute::ops::product::choice::multiply;
+use crate::compute::ops::product::launch::Product;
+use crate::compute::ops::solve::blocks::{PANEL, cut, matrix_args, panel_recipe, subtract_product};
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::ops::solve::{PANEL, cut, matrix_args, panel_recipe, subtract_product};
 use crate::vm::base::Result;
 
 /// Makes the first `count` columns upper triangular, and reflects the others with them.
@@ -53,8 +54,8 @@ fn apply(engine: &Engine, mirrors: Matrix, target: Matrix) -> Result<()> {
     let projected = |right: Matrix| -> Result<Padded> {
         let lengths = [1, right.batches(), mirrors.columns.length, right.columns.length];
         let out = Padded::by_columns(engine, lengths, right.scalar)?;
-        Product { left: mirrors.adjoint(), right, out: out.matrix(), subtracts: false }
-            .run(engine)?;
+        let left = mirrors.adjoint();
+        multiply(engine, Product { left, right, out: out.matrix(), subtracts: false })?;
         Ok(out)
     };
     let overlaps = projected(mirrors)?;

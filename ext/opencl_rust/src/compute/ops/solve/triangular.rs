@@ -4,7 +4,7 @@ use crate::cl::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
-use crate::compute::ops::solve::{block_side, cut, matrix_args, recipe, subtract_product};
+use crate::compute::ops::solve::blocks::{block_side, cut, matrix_args, recipe, subtract_product};
 use crate::vm::base::Result;
 
 /// The columns that a work-group solves, in the CPU shape and in the GPU shape.

@@ -1,6 +1,4 @@
-//! Chooses the kernel for a product, and has what those kernels share: `kernels/algebra/product.cl`.
-//!
-//! Whatever changes the order of a sum is chosen by lengths alone, never by strides.
+//! A product, and what the launches of its kernels share: `kernels/algebra/product.cl`.
 
 use crate::cl::arg::Args;
 use crate::cl::scalar::Scalar;
@@ -8,7 +6,6 @@ use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::{self, Matrix};
-use crate::compute::ops::product::{direct, packed, tensor, tiles};
 use crate::vm::base::Result;
 
 /// Each share of a depth begins at a multiple of this, which keeps vectors aligned.
@@ -35,22 +32,6 @@ pub struct Launch<'a> {
 }
 
 impl Product<'_> {
-    pub fn run(self, engine: &Engine) -> Result<()> {
-        if self.out.is_empty() {
-            return Ok(());
-        }
-        let product = if self.out.columns.stride == 1 { self } else { self.transposed() };
-        if direct::suits(engine, &product) {
-            direct::run(engine, product)
-        } else if engine.is_serial() {
-            packed::run(engine, product)
-        } else if tensor::suits(engine, &product) {
-            tensor::run(engine, product)
-        } else {
-            tiles::run(engine, product)
-        }
-    }
-
     pub(super) fn transposed(self) -> Self {
         Self {
             left: self.right.transposed(),
