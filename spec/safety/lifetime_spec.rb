@@ -33,10 +33,11 @@ RSpec.describe "lifetimes" do
             queue.enqueue_read_buffer(buffer_of(contents), memory, event_wait_list: gate)
           end
           churn
-          expect(destination).to be_weakref_alive
+          # Asking puts the object on the asker's stack, where the collector could go on finding it.
+          dropping { expect(destination).to be_weakref_alive }
         end
         queue.finish
-        expect(eventually { !destination.weakref_alive? }).to be(true)
+        expect(eventually { !Thread.new { destination.weakref_alive? }.value }).to be(true)
       end
 
       it "keep the memory of a buffer, for a sub-buffer of it" do

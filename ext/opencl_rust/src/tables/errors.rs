@@ -21,10 +21,6 @@ macro_rules! errors {
 
 /// The Khronos registry (`cl.xml`) has these, and the crates do not.
 mod registry {
-    pub const CL_INVALID_DX9_DEVICE_INTEL: i32 = -1010;
-    pub const CL_INVALID_DX9_RESOURCE_INTEL: i32 = -1011;
-    pub const CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL: i32 = -1012;
-    pub const CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL: i32 = -1013;
     pub const CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL: i32 = -1098;
     pub const CL_INVALID_VA_API_MEDIA_SURFACE_INTEL: i32 = -1099;
     pub const CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL: i32 = -1100;
@@ -132,10 +128,6 @@ errors! {
         CL_INVALID_MUTABLE_COMMAND_KHR => InvalidMutableCommandKHR;
     }
     registry {
-        CL_INVALID_DX9_DEVICE_INTEL => InvalidDX9DeviceINTEL;
-        CL_INVALID_DX9_RESOURCE_INTEL => InvalidDX9ResourceINTEL;
-        CL_DX9_RESOURCE_ALREADY_ACQUIRED_INTEL => DX9ResourceAlreadyAcquiredINTEL;
-        CL_DX9_RESOURCE_NOT_ACQUIRED_INTEL => DX9ResourceNotAcquiredINTEL;
         CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL => InvalidVAAPIMediaAdapterINTEL;
         CL_INVALID_VA_API_MEDIA_SURFACE_INTEL => InvalidVAAPIMediaSurfaceINTEL;
         CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL => VAAPIMediaSurfaceAlreadyAcquiredINTEL;
