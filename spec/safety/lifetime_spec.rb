@@ -27,16 +27,18 @@ RSpec.describe "lifetimes" do
 
       it "keep the destination of a pending read, and then let it go" do
         destination = nil
-        gated do |gate|
-          dropping do
-            destination = WeakRef.new(memory = host)
-            queue.enqueue_read_buffer(buffer_of(contents), memory, event_wait_list: gate)
+        # Whatever handles the object leaves it on its thread's stack, where the collector could go on finding it.
+        dropping do
+          gated do |gate|
+            dropping do
+              destination = WeakRef.new(memory = host)
+              queue.enqueue_read_buffer(buffer_of(contents), memory, event_wait_list: gate)
+            end
+            churn
+            expect(destination).to be_weakref_alive
           end
-          churn
-          # Asking puts the object on the asker's stack, where the collector could go on finding it.
-          dropping { expect(destination).to be_weakref_alive }
+          queue.finish
         end
-        queue.finish
         expect(eventually { !Thread.new { destination.weakref_alive? }.value }).to be(true)
       end
 
