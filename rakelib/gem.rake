@@ -6,12 +6,14 @@ require "tmpdir"
 # Makes a precompiled gem. `gem build` makes the source gem.
 module Packaging
   SERIES = %w[3.1 3.2 3.3 3.4 4.0].freeze
+  KNOWS_GNU = Gem::Requirement.new(">= 3.3.22")
 
   class << self
     def precompiled(rubies, folder)
       spec = specification
       spec.required_ruby_version = requirement(rubies.map(&:series))
       spec.platform = platform
+      spec.required_rubygems_version = KNOWS_GNU if spec.platform.version == "gnu"
       spec.extensions = []
       Dir.mktmpdir do |stage|
         spec.files.grep_v(%r{\A(ext/|Cargo\.)}).each { |file| copy(file, File.join(stage, file)) }
@@ -25,11 +27,20 @@ module Packaging
 
     def specification = Gem::Specification.load("opencl_rust.gemspec").dup
 
-    # RubyGems gives a gem for plain `linux` to Alpine too, whose C library is another.
     def platform
       cpu, os, version = Gem::Platform.local.to_a
-      version ||= RbConfig::CONFIG["host_os"].include?("musl") ? "musl" : "gnu" if os == "linux"
-      Gem::Platform.new([cpu, os, (version unless os == "darwin")])
+      version = nil if os == "darwin"
+      version ||= c_library if os == "linux"
+      Gem::Platform.new([cpu, os, version])
+    end
+
+    # RubyGems gives a gem for plain `linux` to Alpine too, whose C library is another.
+    def c_library
+      return "musl" if RbConfig::CONFIG["host_os"].include?("musl")
+      return "gnu" if KNOWS_GNU.satisfied_by?(Gem.rubygems_version)
+
+      warn "RubyGems #{Gem::VERSION} cannot install a gem for linux-gnu, so this one is for any linux. " \
+           "To publish one that Alpine does not take, build it with RubyGems #{KNOWS_GNU}."
     end
 
     # Other Rubies then get the source gem. A requirement cannot leave a gap, so `series` must have none.

@@ -121,7 +121,8 @@ RSpec.describe "an install", hang_limit: 1800 do
   describe "from the precompiled gem" do
     it "runs the main job and the command, with no Rust, compiler or make on the PATH" do
       system(ruby, "-rrake", "-e", "Rake.application.run", "gem:native[#{folder}]", chdir: root, exception: true)
-      expect(Dir.children(folder).grep(/linux/)).to all(match(/-linux-(gnu|musl)\w*\.gem\z/))
+      tag = Gem.rubygems_version >= Gem::Version.new("3.3.22") ? /-linux-(gnu|musl)\w*\.gem\z/ : /-linux\.gem\z/
+      expect(Dir.children(folder).grep(/linux/)).to all(match(tag))
       bare = path_of("ld") # PoCL links each kernel with it.
       run(*install(Dir[File.join(folder, "*.gem")].first), with: bare)
       expect_to_work(with: bare)
