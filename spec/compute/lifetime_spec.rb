@@ -160,6 +160,8 @@ RSpec.describe "the memory of arrays", :compute do
       expect(in_child(<<~RUBY, timeout: 170)).to print_only("0")
         live = Array.new(1_000_000) { _1.to_s }
         x = OpenCL.compute.zeros(1 << 22)
+        # In a heap that has never held garbage, Ruby 3.4 makes every fourth collection a major one by itself.
+        Array.new(500_000) { Object.new }
         4.times { GC.start }
         before = GC.stat(:major_gc_count)
         300.times { (x + x).compute }

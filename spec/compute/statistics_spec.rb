@@ -14,9 +14,10 @@ RSpec.describe "statistics", :compute do
     values.map { |value| product = product * (value | 1) % (2**64) }
   end
 
+  # Ruby 3.3 and 3.4 make up for a sum's rounding only if it is given no start.
   def variance(values, ddof = 1)
-    mean = values.sum(0.0) / values.size
-    values.sum(0.0) { (_1 - mean)**2 } / [values.size - ddof, 0].max
+    mean = values.sum.fdiv(values.size)
+    values.sum { (_1 - mean)**2 }.fdiv([values.size - ddof, 0].max)
   end
 
   def percentile(values, percent)
