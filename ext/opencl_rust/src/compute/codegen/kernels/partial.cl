@@ -27,7 +27,13 @@ Partial partial(R value, EXTRA extra) {
 #define LIFT(value, place) partial(value, 0)
 #define IDENTITY 0
 #define JOIN(a, b) ((a) + (b))
-#define RESULT(it) (isfinite(it.value) ? it.value + it.extra : it.value)
+/* On some CPUs, PoCL 3.1's `isfinite` of one float takes as long as adding up a few hundred. */
+#if SERIAL
+#define IS_FINITE(value) ((value) - (value) == 0)
+#else
+#define IS_FINITE isfinite
+#endif
+#define RESULT(it) (IS_FINITE(it.value) ? it.value + it.extra : it.value)
 /* Knuth's two-sum: `error` is exactly what the addition rounded away. */
 Partial combine(Partial a, Partial b) {
     R sum = a.value + b.value, part = sum - a.value;

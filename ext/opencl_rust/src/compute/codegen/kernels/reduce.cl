@@ -31,6 +31,23 @@ INLINE Partial fold(const R *values, ulong count, ulong place) {
     }
     for (ulong k = count / 16 * 16; k < count; k++) total = JOIN(total, values[k]);
     return LIFT(total, place);
+#elif defined(PLACE_OF)
+    /* The extreme is found with vectors, and then its first place. */
+#define BETTER(a, b) ((b PLACE_OF a) | (a != a) ? b : a)
+    R best = values[0];
+    if (count >= 16) {
+        PASTE(R, 16) wide = vload16(0, values);
+        for (ulong k = 1; k < count / 16; k++) {
+            PASTE(R, 16) next = vload16(k, values);
+            wide = BETTER(wide, next);
+        }
+        PASTE(R, 8) eight = BETTER(wide.lo, wide.hi);
+        best = lift4(BETTER(eight.lo, eight.hi), place, 1).value;
+    }
+    for (ulong k = count / 16 * 16; k < count; k++) best = BETTER(best, values[k]);
+    for (ulong k = 0; k < count; k++)
+        if (values[k] == best) return LIFT(values[k], place + k);
+    return NOTHING;
 #else
     Partial own = NOTHING;
     for (ulong k = 0; k < count; k++) own = combine(own, LIFT(values[k], place + k));
