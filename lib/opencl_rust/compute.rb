@@ -82,8 +82,9 @@ module OpenCL
     def initialize_copy(original) = _adopt(original.queue)
 
     def _kernels(source, file, types, defines, options)
-      program = _compile(source, file, _declarations(types), defines, options)
-      Kernels.send(:new, self, program, types && Fields::Parameters.new(program, _layouts(types)))
+      layouts = _layouts(types)
+      program = _compile(source, file, _declarations(layouts), defines, options)
+      Kernels.send(:new, self, program, types && Fields::Parameters.new(program, layouts))
     end
 
     def _arrays_in(result)

@@ -29,13 +29,7 @@ module OpenCL
       def structs = [*@fields.values.flat_map(&:structs), self].uniq
 
       # Its definition, and a line that does not compile if the compiler lays it out in another way.
-      def to_c
-        members = @fields.map { |field, kind| "#{kind.declaration(field)};" }
-        facts = offsets.map { |field, offset| "(__builtin_offsetof(#{name}, #{field}) == #{offset})" }
-        facts << "(sizeof(#{name}) == #{size})"
-        "typedef struct #{name} { #{members.join(" ")} } #{name};\n" \
-          "typedef char opencl_rust_has_another_layout_for_#{name}[#{facts.join(" & ")} ? 1 : -1];\n"
-      end
+      def to_c = @to_c ||= definition
 
       def template
         @template ||= @fields.zip([*offsets.values.drop(1), size]).map do |(field, kind), following|
@@ -63,6 +57,14 @@ module OpenCL
       end
 
       private
+
+      def definition
+        members = @fields.map { |field, kind| "#{kind.declaration(field)};" }
+        facts = offsets.map { |field, offset| "(__builtin_offsetof(#{name}, #{field}) == #{offset})" }
+        facts << "(sizeof(#{name}) == #{size})"
+        "typedef struct #{name} { #{members.join(" ")} } #{name};\n" \
+          "typedef char opencl_rust_has_another_layout_for_#{name}[#{facts.join(" & ")} ? 1 : -1];\n"
+      end
 
       def identifier(given, what)
         return given.to_sym if (given.is_a?(Symbol) || given.is_a?(String)) && given.to_s.b.match?(IDENTIFIER)

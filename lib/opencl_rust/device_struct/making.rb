@@ -5,7 +5,7 @@ module OpenCL
   class Compute
     def struct(name, hash = {}, **keywords)
       layout = Fields::Layout.new(name, { **hash, **keywords })
-      declarations = _declarations([layout.type])
+      declarations = _declarations(_layouts([layout.type]))
       (@structs ||= {}).fetch(declarations) do
         _compile("kernel void opencl_rust_struct(void) {}", nil, declarations, nil, nil)
         @structs[declarations] ||= layout.type
@@ -41,7 +41,7 @@ module OpenCL
       _layout_of(type) or raise TypeError, "types: takes classes from gpu.struct, not #{type.inspect}"
     end
 
-    def _declarations(types) = _layouts(types).map(&:to_c).join
+    def _declarations(layouts) = layouts.map(&:to_c).join
 
     # The bytes of structs, as the last axis of a new array.
     def _struct_bytes(data, layout)

@@ -16,38 +16,39 @@ INLINE void deliver(Partial own, global void *target, ulong slot, ulong length, 
 
 #if !ACROSS
 
+/* What makes one of two values, or of two vectors. For the place of an extreme, that is the extreme. */
+#if defined(JOIN) && !IS_COMPLEX
+#define MERGE JOIN
+#elif defined(PLACE_OF)
+#define MERGE(a, b) ((b PLACE_OF a) | (a != a) ? b : a)
+#endif
+
+#ifdef MERGE
+/* Merges `count` values, sixteen at a time. `total` is one that changes nothing. */
+INLINE R merge_all(const R *values, ulong count, R total) {
+    if (count >= 16) {
+        PASTE(R, 16) wide = vload16(0, values);
+        for (ulong k = 1; k < count / 16; k++) {
+            PASTE(R, 16) next = vload16(k, values);
+            wide = MERGE(wide, next);
+        }
+        PASTE(R, 8) eight = MERGE(wide.lo, wide.hi);
+        total = lift4(MERGE(eight.lo, eight.hi), 0, 1).value;
+    }
+    for (ulong k = count / 16 * 16; k < count; k++) total = MERGE(total, values[k]);
+    return total;
+}
+#endif
+
 /* Joins `count` values, the first of which is at `place`. */
 INLINE Partial fold(const R *values, ulong count, ulong place) {
-#if defined(JOIN) && !IS_COMPLEX
-    R total = IDENTITY;
-    if (count >= 16) {
-        PASTE(R, 16) wide = vload16(0, values);
-        for (ulong k = 1; k < count / 16; k++) {
-            PASTE(R, 16) next = vload16(k, values);
-            wide = JOIN(wide, next);
-        }
-        PASTE(R, 8) eight = JOIN(wide.lo, wide.hi);
-        total = lift4(JOIN(eight.lo, eight.hi), place, 1).value;
-    }
-    for (ulong k = count / 16 * 16; k < count; k++) total = JOIN(total, values[k]);
-    return LIFT(total, place);
-#elif defined(PLACE_OF)
-    /* The extreme is found with vectors, and then its first place. */
-#define BETTER(a, b) ((b PLACE_OF a) | (a != a) ? b : a)
-    R best = values[0];
-    if (count >= 16) {
-        PASTE(R, 16) wide = vload16(0, values);
-        for (ulong k = 1; k < count / 16; k++) {
-            PASTE(R, 16) next = vload16(k, values);
-            wide = BETTER(wide, next);
-        }
-        PASTE(R, 8) eight = BETTER(wide.lo, wide.hi);
-        best = lift4(BETTER(eight.lo, eight.hi), place, 1).value;
-    }
-    for (ulong k = count / 16 * 16; k < count; k++) best = BETTER(best, values[k]);
+#ifdef PLACE_OF
+    R best = merge_all(values, count, values[0]);
     for (ulong k = 0; k < count; k++)
         if (values[k] == best) return LIFT(values[k], place + k);
     return NOTHING;
+#elif defined(MERGE)
+    return LIFT(merge_all(values, count, IDENTITY), place);
 #else
     Partial own = NOTHING;
     for (ulong k = 0; k < count; k++) own = combine(own, LIFT(values[k], place + k));
