@@ -11,8 +11,8 @@ Gem::Specification.new do |spec|
   spec.required_ruby_version = ">= 3.1"
   spec.metadata = { "rubygems_mfa_required" => "true" }
 
-  spec.files = Dir.glob(%w[Cargo.{toml,lock} LICENSE README.md docs/*.{md,svg} exe/* ext/**/*.{rs,cl,h,rb,toml}
-                           lib/**/*.{rb,cl} sig/**/*.rbs], base: __dir__)
+  spec.files = Dir.glob(%w[Cargo.{toml,lock} LICENSE {README,CHANGELOG}.md docs/*.{md,svg} exe/*
+                           ext/**/*.{rs,cl,h,rb,toml} lib/**/*.{rb,cl} sig/**/*.rbs], base: __dir__)
   spec.bindir = "exe"
   spec.executables = Dir.glob("*", base: File.join(__dir__, "exe"))
   spec.extensions = ["ext/opencl_rust/extconf.rb"]

@@ -30,7 +30,7 @@ class ArrayRows
   def short_rows = [-> { @narrow.sum(axis: 1) }, ->(sums) { near?(sums[-1], @narrow[-1, true].to_a.sum) }]
   def columns = [-> { @narrow.sum(axis: 0) }, ->(sums) { plausible?(sums[-1], @narrow.shape[0] / 2.0) }]
   def transposed = [-> { @library.transposed(@square) }, ->(z) { z[-1, 1] == @square[1, -1] }]
-  def running_sums = [-> { @digits.cumsum }, ->(sums) { sums[-1] == @digits.sum % (2**32) }]
+  def running_sums = [-> { @digits.cumsum }, ->(sums) { sums[-1] == @digits.sum }]
   def argmax = [-> { @x.argmax }, ->(place) { @x[place] == @x.max }]
   def variance = [-> { @x.var }, ->(variance) { plausible?(variance, 1 / 12.0) }]
   def median = [-> { @x.median }, ->(median) { plausible?(median, 0.5) }]

@@ -20,7 +20,7 @@ traces = gpu.zeros(cells.shape, :uchar)
 
 generations.times do
   neighbours = squares.sum - cells
-  cells[false] = neighbours.eq(3) | (neighbours.eq(2) & cells)
+  cells[true] = neighbours.eq(3) | (neighbours.eq(2) & cells)
   traces |= cells
 end
 puts "#{board.count} cells live after #{generations} generations"

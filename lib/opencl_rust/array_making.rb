@@ -29,7 +29,7 @@ module OpenCL
       raise TypeError, "#{method} takes an Array of arrays, as in gpu.#{method}([x, y])" unless arrays.is_a?(Array)
       raise ArgumentError, "#{method} needs at least one array" if arrays.empty?
 
-      arrays.map { _own(_1) }
+      _own_together(arrays)
     end
   end
 end

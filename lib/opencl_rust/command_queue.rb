@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "array_variables"
+
 module OpenCL
   # Runs commands on one device. The launches, which read their own options, are native.
   class CommandQueue
@@ -70,12 +72,14 @@ module OpenCL
 
     def platform = context.platform
 
-    def record
-      raise ArgumentError, "record needs a block that enqueues the commands" unless block_given?
+    def record(&block)
+      raise ArgumentError, "record needs a block that enqueues the commands" unless block
 
+      variables = ArrayVariables.new(block)
       recorder = _recorder
       recorder.start
       yield self
+      variables.must_keep { |storage| recorder.used?(storage) }
       recorder.finish
     ensure
       recorder&.stop
@@ -104,5 +108,9 @@ module OpenCL
     operation :enqueue, [], :event_wait_list
 
     def inspect = "#<#{self.class.name}: #{size} commands>"
+
+    private
+
+    def initialize_copy(original) = _copy(original)
   end
 end

@@ -42,7 +42,7 @@ module OpenCL
 
     def image(bytes = nil, shape:, format: :rgba8) = _image(bytes, shape, format)
     def sampler(address: :clamp_to_edge, filter: :nearest, normalized: false) = _sampler(address, filter, normalized)
-    def random(seed: nil) = _random(seed || ::Random.rand(1 << 64))
+    def random(seed: nil) = _random(seed || ::Random.rand(1 << 64), !seed.nil?)
 
     def map(expression, into: nil, type: nil, **inputs) = _map(expression, inputs, into, type)
     def sum(expression, type: nil, **inputs) = _sum(expression, _without_results(inputs), type)
@@ -103,7 +103,12 @@ module OpenCL
       arrays
     end
 
-    def _members_of(container) = container.is_a?(Array) ? container : container.to_h.values
+    # A class may have a `to_h` of its own, which need not give every member.
+    def _members_of(container)
+      return container if container.is_a?(Array)
+
+      CONTAINERS.find { container.is_a?(_1) }.instance_method(:to_h).bind_call(container).flatten
+    end
 
     def _without_results(inputs)
       reserved = inputs.slice(:into, :type).keys

@@ -18,7 +18,11 @@ module OpenCL
 
     # For each type that is made of floats, the type of its absolute values.
     PARTS = { half: :half, float: :float, double: :double, complex: :float, double_complex: :double }.freeze
-    private_constant :LeftOperand, :PARTS
+    # The distance from 1 to the next number, in each of those.
+    EPSILONS = { half: 2.0**-10, float: 2.0**-23, double: 2.0**-52 }.freeze
+    # Stands for the exponent of 0, and of what is not finite. It is far below any other.
+    NO_EXPONENT = -100_000
+    private_constant :LeftOperand, :PARTS, :EPSILONS, :NO_EXPONENT
 
     def coerce(number) = [LeftOperand.new(number), self]
 
@@ -26,12 +30,24 @@ module OpenCL
 
     def round(digits = 0)
       return _round if _integer(digits, "the number of digits").zero?
-      return _round_floats(digits.clamp(-::Float::MAX_10_EXP..::Float::MAX_10_EXP)) if _floats?
+      return _round_floats(digits) if _floats?
 
-      digits.positive? ? _round : _round_integers(10**[-digits, 20].min)
+      digits.positive? ? _round : _round_integers([-digits, 20].min)
     end
 
-    protected :_choose
+    protected
+
+    # The powers of two that bring the largest element of each run along `axis` between 1 and `2 ** (room + 1)`, once
+    # the elements have been scaled by the `earlier` powers.
+    def _balancing(axis, earlier = 0, room = 0)
+      largest = (_exponents(NO_EXPONENT) + earlier).max(axis:, keepdims: true)
+      (largest > NO_EXPONENT / 2)._choose(largest.clamp(0, room) - largest, 0)
+    end
+
+    def _as(wanted) = type == wanted ? self : astype(wanted)
+    def _epsilon = EPSILONS.fetch(PARTS.fetch(type))
+
+    protected :_choose, :_exponents, :_scaled, :_widest_type
 
     private
 
@@ -46,22 +62,26 @@ module OpenCL
       _integer(number, name).negative? ? raise(ArgumentError, "#{name} is negative: #{number}") : number
     end
 
-    # A float that overflows when it is scaled has no digits to lose.
+    def _complex? = %i[complex double_complex].include?(type)
+
     def _round_floats(digits)
-      scale = 10.0**digits.abs
       wide = astype(_widest_type)
-      rounded = digits.positive? ? (wide * scale).round / scale : (wide / scale).round * scale
-      rounded.isfinite._choose(rounded.astype(type), self)
+      factors = _powers_of_ten(digits.abs, PARTS.fetch(wide.type) == :double ? 308 : 38)
+      there, back = digits.positive? ? %i[* /] : %i[/ *]
+      scaled = factors.reduce(wide, there)
+      # From there on every float is whole, so there is no digit to lose.
+      has_fraction = (_complex? ? scaled.real.abs.minimum(scaled.imag.abs) : scaled.abs) < 1 / wide._epsilon
+      has_fraction._choose(factors.reduce(scaled.round, back).astype(type), self)
     end
 
-    def _round_integers(step)
-      rest = self % step
-      self - rest + (rest.abs >= step / 2)._choose(sign * step, 0)
-    end
+    # One or two Floats of at most `most` digits, whose product has `digits`, or enough to pass every element.
+    def _powers_of_ten(digits, most) = [digits.clamp(..most), (digits - most).clamp(0..most)].grep(1..).map { 10.0**_1 }
   end
 end
 
 # Advice wraps methods of the others, so it is last.
-%w[shapes reductions percentiles order solving least_squares spectra filters files text advice].each do |name|
+%w[
+  shapes reductions percentiles order solving conditioning least_squares spectra filters files text advice
+].each do |name|
   require_relative "device_array/#{name}"
 end

@@ -11,14 +11,15 @@ module OpenCL
         File.open(File.path(source), "rb") { |file| yield Reader.new(file) }
       end
 
-      # A file is written whole or not at all, unless it is a pipe or a device.
+      # A file is written whole or not at all. A pipe, a device and an empty file have nothing to lose, and someone
+      # may have them open, so they are written in place.
       def write(target, pieces)
         return write_to(target, pieces) if io?(target)
 
         path = File.path(target)
         return File.open(path, "wb") { |stream| write_to(stream, pieces) } if File.exist?(path) && !File.file?(path)
 
-        replace(File.realdirpath(path), pieces)
+        File.empty?(path) ? fill(path, pieces) : replace(File.realdirpath(path), pieces)
       end
 
       private
@@ -29,6 +30,17 @@ module OpenCL
       def write_to(io, pieces)
         io.binmode if io.respond_to?(:binmode)
         pieces.each { |piece| io.write(piece) }
+        io.flush if io.respond_to?(:flush)
+      end
+
+      def fill(path, pieces)
+        File.open(path, "wb") do |file|
+          file.sync = true
+          write_to(file, pieces)
+          is_whole = true
+        ensure
+          file.truncate(0) unless is_whole
+        end
       end
 
       def replace(path, pieces)
@@ -36,13 +48,23 @@ module OpenCL
 
         draft = File.join(File.dirname(path), ".#{::Random.urandom(8).unpack1("H*")}.npy.part")
         File.open(draft, "wbx") do |file|
-          file.chmod(File.stat(path).mode) if File.exist?(path)
+          inherit(file, File.stat(path)) if File.exist?(path)
           write_to(file, pieces)
           file.fsync
         end
         File.rename(draft, path)
       ensure
         File.delete(draft) if draft && File.exist?(draft)
+      end
+
+      # Only some users may give a file away, and more may set its group.
+      def inherit(file, original)
+        [[nil, original.gid], [original.uid, nil]].each do |owner, group|
+          file.chown(owner, group)
+        rescue SystemCallError
+          next
+        end
+        file.chmod(original.mode)
       end
     end
 

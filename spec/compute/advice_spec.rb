@@ -12,9 +12,17 @@ RSpec.describe "a call in another library's manner", :compute do
     "clip" => [-> { x.clip(0, 1) }, NoMethodError, "x.clamp(least, most)"],
     "std" => [-> { x.std }, NoMethodError, "x.stddev(ddof: 0)"],
     "argsort" => [-> { x.argsort }, NoMethodError, "x.sort_index"],
+    "min_index" => [-> { x.min_index }, NoMethodError, "x.argmin", "flat"],
+    "a count that could be an axis" => [-> { x.max(1) }, ArgumentError, "x.max(axis: 1)", "x.flatten.max(1, axis: 0)"],
+    "one of a vector" => [-> { x[0].argmin(0) }, ArgumentError, "x.argmin(axis: 0)"],
+    "an empty list of axes" => [-> { x.sum(axis: []) }, ArgumentError, "axis: []"],
     "T" => [-> { x.T }, NoMethodError, "x.transpose"],
     "a method called as a function" => [-> { gpu.sqrt(x) }, NoMethodError, "x.sqrt"]
   )
+
+  it "gets a message of one line, at the caller's place" do
+    expect { x.clip }.to raise_error(have_attributes(message: /\A.*\z/, backtrace: start_with(include(__FILE__))))
+  end
 
   it "is no method that an array claims to have" do
     expect(x).not_to respond_to(:clip, :each, :length)

@@ -3,6 +3,20 @@
 require_relative "support/setup"
 
 RSpec.describe "arithmetic on arrays", :compute do
+  # Holds the result to the reference. Where that raises for some elements, so must the operator, and they are mended.
+  def check(x, operator, y, reference, ulps)
+    type = ElementType[[x, y].grep(OpenCL::DeviceArray).first.type]
+    pairs = [x, y].map { _1.is_a?(Numeric) ? [_1] * [x, y].grep_v(Numeric).first.size : _1.to_a }.transpose
+    expected = pairs.map { |pair| reference.call(*pair) }
+    expect(x.public_send(operator, y)).to hold(expected, type, ulps:)
+  rescue ZeroDivisionError
+    raise if expected
+
+    expect { x.public_send(operator, y).to_a }.to raise_error(ZeroDivisionError)
+    x, y = [x, y].map { |side| side.is_a?(Numeric) ? side : side + side.eq(0) }
+    retry
+  end
+
   # The reference, the error that OpenCL allows in units of the last place, and the types of a usual run.
   {
     "+": [:+.to_proc, 0],
@@ -13,21 +27,16 @@ RSpec.describe "arithmetic on arrays", :compute do
     "**": [Reference.method(:power), 16, :int, :ulong, :float]
   }.each do |operator, (reference, ulps, *usual)|
     property "gives x #{operator} y", *usual, everywhere: operator == :+ do |type|
-      check = lambda do |xs, x, ys|
-        expected = xs.zip(ys).map { |a, b| reference.call(a, b) }
-        expect(x.public_send(operator, upload(ys, type))).to hold(expected, type, ulps:)
-      end
-      each_sample(type) { |xs, x| check.call(xs, x, values_of(type, xs.size)) }
-      xs, ys = type.extremes.product(type.extremes).transpose
-      check.call(xs, upload(xs, type), ys)
+      each_sample(type) { |xs, x| check(x, operator, upload(values_of(type, xs.size), type), reference, ulps) }
+      x, y = type.extremes.product(type.extremes).transpose.map { upload(_1, type) }
+      check(x, operator, y, reference, ulps)
     end
 
     property "takes a number on either side of #{operator}", operator == :/ ? :float : :int, everywhere: false do |type|
-      xs = values_of(type, 257)
-      x = upload(xs, type)
+      x = upload(values_of(type, 257), type)
       number = type.float? ? 2.5 : 3
-      expect(x.public_send(operator, number)).to hold(xs.map { reference.call(_1, number) }, type, ulps:)
-      expect(number.public_send(operator, x)).to hold(xs.map { reference.call(number, _1) }, type, ulps:)
+      check(x, operator, number, reference, ulps)
+      check(number, operator, x, reference, ulps)
     end
   end
 
@@ -44,9 +53,11 @@ RSpec.describe "arithmetic on arrays", :compute do
     .each do |name, usual|
     property "gives #{name}", *usual, everywhere: false do |type|
       result = type.float? ? type : ElementType[:float]
+      # Without doubles, wide integers are rounded first.
+      given = device.double_fp_config.to_i.zero? ? result : type
       reference = %i[sqrt log].include?(name) ? ->(x) { Reference.real(name, x) } : Math.method(name)
       each_sample(type) do |xs, x|
-        expect(x.public_send(name)).to hold(result.cast(xs).map(&reference), result, ulps: type.bits > 32 ? 8 : 5)
+        expect(x.public_send(name)).to hold(given.cast(xs).map(&reference), result, ulps: type.bits > 32 ? 8 : 5)
       end
     end
   end
@@ -55,6 +66,12 @@ RSpec.describe "arithmetic on arrays", :compute do
     each_sample(type) do |xs, x|
       expect(x.clamp(2, 90)).to hold(xs.map { Reference.nan?(_1) ? _1 : _1.clamp(2, 90) }, type)
     end
+  end
+
+  it "gives NaN for a bound of NaN, and takes a bound beyond the type" do
+    x = gpu.array([1.0, Float::INFINITY])
+    expect([x.clamp(Float::NAN, 5), x.clamp(0, gpu.full(2, Float::NAN))]).to all(hold([Float::NAN] * 2, :float))
+    expect(x.clamp(0, Float::MAX)).to hold([1, ElementType[:float].max], :float)
   end
 
   it "clamps to a Range, which may be open" do
@@ -72,31 +89,11 @@ RSpec.describe "arithmetic on arrays", :compute do
   end
 
   describe "the result's type" do
-    # Numo's choices for a signed type with an unsigned one. Otherwise the later type wins.
-    mixed = { char: %i[char int long long], short: %i[short short int long], int: %i[int int int long],
-              long: %i[long long long long] }
-    upcasts = mixed.flat_map { |signed, row| [signed].product(%i[uchar ushort uint ulong]).zip(row) }.to_h
-    upcast = ->(*pair) { upcasts[pair] || upcasts[pair.reverse] || pair.max_by { ComputeSpecs::TYPES.index(_1) } }
-    pairs = ComputeSpecs::TYPES.product(ComputeSpecs::TYPES)
-
-    it "is the upcast of two arrays' types", needs: :doubles do
-      expect(pairs.to_h { |a, b| [[a, b], (gpu.zeros(0, a) + gpu.zeros(0, b)).type] })
-        .to eq(pairs.to_h { |pair| [pair, upcast.call(*pair)] })
-    end
-
-    it "is the one that Numo gives" do
-      needs_library "numo/narray"
-      numo = ->(name) { Numo.const_get(ElementType[name].numo) }
-      expect(pairs.map { |a, b| (numo[a][1] + numo[b][1]).class }).to eq(pairs.map { numo[upcast.call(*_1)] })
-    end
-
-    (ComputeSpecs::FULL ? pairs : [%i[char ushort], %i[uint int], %i[long float]]).each do |names|
-      it "is the one in which #{names.join(" and ")} are divided", needs: (:doubles if names.include?(:double)) do
-        types = names.map { ElementType[_1] }
-        result = ElementType[upcast.call(*names)]
-        values = types.map { |type| values_of(type, 257) }
-        expected = values.map { result.cast(_1) }.transpose.map { |a, b| Reference.quotient(a, b) }
-        expect(values.zip(types).map { upload(*_1) }.reduce(:/)).to hold(expected, result, ulps: 4)
+    it "is the smallest that holds both of two integer types, or else :long" do
+      types = ComputeSpecs::INTEGERS.map { ElementType[_1] }
+      types.product(types) do |one, other|
+        holding = types.find { _1.min <= [one.min, other.min].min && _1.max >= [one.max, other.max].max }
+        expect((gpu.zeros(0, one.name) + gpu.zeros(0, other.name)).type).to eq(holding&.name || :long)
       end
     end
 
@@ -141,6 +138,7 @@ RSpec.describe "arithmetic on arrays", :compute do
     "an Integer above the type" => [-> { gpu.zeros(2, :uchar) + 256 }, RangeError, "256", "uchar"],
     "an Integer below the type" => [-> { -1 * gpu.zeros(2, :uint) }, RangeError, "-1", "uint"],
     "an Integer past 64 bits" => [-> { gpu.zeros(2, :long) + (2**64) }, RangeError],
+    "an integer over 0" => [-> { gpu.array([1]) / 0 }, ZeroDivisionError],
     "nil" => [-> { gpu.zeros(2) + nil }, TypeError],
     "a String" => [-> { gpu.zeros(2) * "2" }, TypeError, "String"],
     "bounds in the wrong order" => [-> { gpu.zeros(2).clamp(3, 2) }, ArgumentError]

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "timeout"
 require_relative "support/setup"
 
 RSpec.describe "a DeviceArray", :compute do
@@ -152,6 +153,16 @@ RSpec.describe "a DeviceArray", :compute do
 
   %i[count sum min max sort].each do |name|
     it_refuses("a block for #{name}" => [-> { gpu.zeros(2).public_send(name) { 1 } }, ArgumentError, "block"])
+  end
+
+  it "refuses a nested Array that is too large before it reads the elements" do
+    side = Integer.sqrt(device.max_mem_alloc_size / 4) + 1
+    expect { gpu.array([[0.5] + ([nil] * side)] * side) }.to raise_cl(:INVALID_BUFFER_SIZE)
+  end
+
+  it "lets Timeout end the reading of a nested Array" do
+    endless = 4.times.reduce([]) { |row, _| [row] * 10_000 }
+    expect { Timeout.timeout(0.05) { gpu.array(endless) } }.to raise_error(Timeout::Error)
   end
 
   it "cannot be made empty-handed" do

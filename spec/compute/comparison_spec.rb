@@ -3,7 +3,7 @@
 require_relative "support/setup"
 
 RSpec.describe "comparing arrays", :compute do
-  def mask(truths) = hold(truths.map { _1 ? 1 : 0 }, :uchar)
+  def mask(truths) = hold(truths.map { _1 ? 1 : 0 }, :bool)
 
   { ">": [:>], ">=": %i[>= float], "<": %i[< ulong], "<=": %i[<= char], eq: %i[== float], ne: %i[!= float] }
     .each do |name, (operator, *usual)|
@@ -45,7 +45,7 @@ RSpec.describe "comparing arrays", :compute do
   it_in_each_shape "combines masks" do
     each_sample(ElementType[:int], :few) do |xs, x|
       above = x > 0
-      below = upload(xs.map { _1 < 3 ? 1 : 0 }, ElementType[:uchar])
+      below = upload(xs.map { _1 < 3 ? 1 : 0 }, ElementType[:bool])
       expect(above & below).to mask(xs.map { _1.between?(1, 2) })
       expect((x > 3) | below).to mask(xs.map { _1 != 3 })
     end
@@ -71,7 +71,7 @@ RSpec.describe "comparing arrays", :compute do
 
     it "is false for another shape, or another kind of object" do
       x = gpu.zeros([2, 2])
-      expect([gpu.zeros(4), gpu.zeros([1, 2]), gpu.zeros(3), nil, 0, "x"].map { x == _1 }).to all(be(false))
+      expect([gpu.zeros(4), gpu.zeros([1, 2]), gpu.zeros(3), nil, "x"].map { x == _1 }).to all(be(false))
     end
   end
 

@@ -22,7 +22,7 @@ RSpec.describe "fused expressions", :compute do
 
   it_in_each_shape "means what it would for one element: a comparison is 1, and small integers widen" do
     bytes = gpu.full(67, 200, :uchar)
-    expect(gpu.map("(x > 1) + (x + x) / 4 + (x && !0 ? sizeof(x) : 0)", x: bytes)).to hold([102] * 67, :uchar)
+    expect(gpu.map("(x > 1) + (x + x) / 4 + (x && !0 ? (int)sizeof(x) : 0)", x: bytes)).to hold([102] * 67, :int)
   end
 
   it "sums integers in 64 bits, and counts any value that is not zero" do
@@ -97,6 +97,10 @@ RSpec.describe "fused expressions", :compute do
     expect(gpu.map("x /* twice */ +\n x // and no more", x:).to_a).to eq([2, 4, 6])
   end
 
+  it "takes an expression as deep as the limit allows", :thorough do
+    expect(["#{"- " * 4095}x", "#{"x + " * 2047}x"].map { gpu.map(_1, x:)[0] }).to eq([-1, 2048])
+  end
+
   it "takes character literals" do
     text = gpu.array("x;x\n", :uchar)
     expect(["'x'", "'\\n'", "';'"].map { gpu.count("x == #{_1}", x: text) }).to eq([2, 1, 1])
@@ -120,6 +124,7 @@ RSpec.describe "fused expressions", :compute do
   end
 
   it_refuses(
+    "an expression past the limit" => [-> { gpu.map("#{"- " * 100_000}x", x:) }, ArgumentError, "4096"],
     "an expression with no array" => [-> { gpu.map("a", a: 1) }, ArgumentError, "array"],
     "a value that is text" => [-> { gpu.map("x + a", x:, a: "1") }, TypeError, "String"],
     "an expression that is no String" => [-> { gpu.map(nil, x:) }, TypeError],

@@ -31,6 +31,21 @@ RSpec.describe "arrays among commands that wait", :compute do
     expect((x + 2).to_a).to eq([2, 3, 4, 5])
   end
 
+  # NVIDIA passes a failure down the queue from another thread, which about one round in a thousand overtakes.
+  it_alone "read an intact array straight after a failure", thorough: true do
+    skip_on(/Oclgrind/, "runs nothing behind a failure, and reports success")
+    compute = OpenCL::Compute.new(new_queue)
+    x = compute.arange(4)
+    reads = Array.new(3000) do |round|
+      hold_back(compute, gate = context.create_user_event)
+      x.dup
+      gate.set_status(-5)
+      compute.finish if round.even?
+      (x + round).to_a.first - round
+    end
+    expect(reads.uniq).to eq([0])
+  end
+
   it "keep pooled memory from a replay until earlier commands have read it", needs: :out_of_order do
     skip_on(/Oclgrind/, "blocks in a flush of gated work")
     source = unordered.full(1000, 1)

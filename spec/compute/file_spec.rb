@@ -4,6 +4,7 @@ require "json"
 require "open3"
 require "pathname"
 require "stringio"
+require "tempfile"
 require "yaml"
 require_relative "support/setup"
 
@@ -43,6 +44,31 @@ RSpec.describe "arrays in files and text", :compute do
     end
   end
 
+  it "open the headers that NumPy opens" do
+    ["'=f4'", "'f4'", '"float32"', "u'<f'"].product(["(2L,)", "( 2 , )"]) do |descr, shape|
+      expect(gpu.load_array(npy(descr, shape, [1.5, 2].pack("f*"))).to_a).to eq([1.5, 2])
+    end
+  end
+
+  it "are saved and opened inside a Fiber" do
+    copies = Enumerator.new { _1 << [Marshal.load(Marshal.dump(matrix)), gpu.load_array(StringIO.new(saved(matrix)))] }
+    expect(copies.next.map(&:to_a)).to all(eq(matrix.to_a))
+  end
+
+  it "are in a Tempfile at once, by its path or as an IO" do
+    by_path, by_io = Array.new(2) { Tempfile.new }
+    [by_path.path, by_io].each { matrix.save(_1) }
+    expect([by_path, by_io.path].map { gpu.load_array(_1) }).to all(eq(matrix))
+  end
+
+  it "keep the owner and the mode of the file that they replace" do
+    with_files("x.npy" => "old") do |folder|
+      File.chown(1234, 4321, "#{folder}/x.npy") if Process.euid.zero?
+      File.chmod(0o640, path = "#{folder}/x.npy")
+      expect { matrix.save(path) }.not_to(change { File.stat(path).then { [_1.uid, _1.gid, _1.mode] } })
+    end
+  end
+
   it "leave the older file whole when a save fails" do
     with_files("x.npy" => "old") do |folder|
       allow(File).to receive(:rename).and_raise(Errno::ENOSPC)
@@ -77,7 +103,7 @@ RSpec.describe "arrays in files and text", :compute do
 
   it "go through Marshal, onto OpenCL.compute" do
     loaded = Marshal.load(Marshal.dump({ rows: matrix, mask: gpu.array([true]) }))
-    expect(loaded.values.map { whole(_1) }).to eq([whole(matrix), [:uchar, [1], true, "\1"]])
+    expect(loaded.values.map { whole(_1) }).to eq([whole(matrix), [:bool, [1], true, "\1"]])
     expect(loaded[:rows] + OpenCL.compute.array([1])).to eq([[2, 3, 4], [5, 6, 7]])
   end
 
@@ -85,7 +111,7 @@ RSpec.describe "arrays in files and text", :compute do
   it "open what Marshal stored in format 1" do
     loaded = Marshal.load(File.binread("#{__dir__}/support/format_1.marshal")) # rubocop:disable Security/MarshalLoad
     expect(loaded.map { [_1.type, _1.mask?, _1.to_a] }).to eq(
-      [[:int, false, [[1, -2, 3], [4, 5, 6]]], [:float, false, [0.5, -Float::INFINITY]], [:uchar, true, [1, 0]],
+      [[:int, false, [[1, -2, 3], [4, 5, 6]]], [:float, false, [0.5, -Float::INFINITY]], [:bool, true, [1, 0]],
        [:half, false, [1.5]], [:complex, false, [1 - 2i]], [:ulong, false, [(2**64) - 1]]]
     )
   end
@@ -118,6 +144,8 @@ RSpec.describe "arrays in files and text", :compute do
   it_refuses(
     "a header that claims too much" =>
       [-> { gpu.load_array(npy("'<f4'", "(1000000, 1000000)", "")) }, ArgumentError, "cut short"],
+    "a header of brackets" => [-> { gpu.load_array(npy("{" * 4000, "(1,)", "")) }, ArgumentError, "expected a string"],
+    "a shape that is no tuple" => [-> { gpu.load_array(npy("'<f4'", "(1)", "")) }, ArgumentError, "tuple"],
     "an object array" => [-> { gpu.load_array(npy("'|O'", "(1,)", "")) }, ArgumentError, "pickled"],
     "records" => [-> { gpu.load_array(npy("[('a', '<i4')]", "(1,)", "")) }, ArgumentError, "records"],
     "text" => [-> { gpu.load_array(npy("'<U3'", "(1,)", "")) }, ArgumentError, "<U3"],

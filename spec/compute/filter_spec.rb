@@ -54,10 +54,32 @@ RSpec.describe "convolve", :algebra, :compute do
     signal = noise([2, 900], type)
     taps = noise(601, type)
     middle = full_convolution(signal.to_a, [taps.to_a]).map { _1[300, 900] }
-    expect(signal.convolve(taps)).to be_close_to(middle, type, 8)
+    %i[auto fft direct].each { expect(signal.convolve(taps, method: _1)).to be_close_to(middle, type, 8) }
     image = noise([25, 26], type)
     weights = noise([24, 23], type)
     expect(image.convolve(weights, mode: :full)).to be_close_to(full_convolution(image.to_a, weights.to_a), type, 8)
+  end
+
+  for_types "keeps each small result beside a large one, with many weights", :float, :double do |type|
+    needs_speed
+    [1e4, 1e9, 1e36].product([1, -1]) do |spike, sign|
+      means = gpu.array([spike, *[sign] * 2999], type).convolve([1.0 / 1024] * 1024, mode: :valid)
+      expect((means[1..] - sign).abs.max).to be < 8 * AlgebraSpecs::EPSILONS[type]
+    end
+  end
+
+  it "takes the FFT where that is exact enough", :thorough do
+    needs_speed
+    watched = OpenCL::Compute.new(ComputeSpecs.profiling_queue)
+    signal, taps = [9000, 601].map { watched.random(seed: _1).normal(_1) }
+    names = watched.profile { signal.convolve(taps) }.rows.map { _1[:name] }
+    expect(names).to include(/fft/).and satisfy { _1.grep(/convolve/).empty? }
+  end
+
+  it "keeps the digits of wide integers beside Floats", :thorough, needs: :doubles do
+    times = gpu.array([1_700_000_001, 1_700_000_002, 1_700_000_004])
+    expect(times.convolve([0.1, -0.1], mode: :valid)).to hold([0.1, 0.2], :float, ulps: 2)
+    expect(times.expand_dims(0).dot([-0.1, 0.0, 0.1])).to hold([0.3], :float, ulps: 2)
   end
 
   it "keeps integers exact, and a NaN near its place, with many weights", :thorough do
@@ -77,6 +99,8 @@ RSpec.describe "convolve", :algebra, :compute do
     "an unknown mode" => [-> { gpu.zeros(3).convolve([1], mode: :wrap) }, ArgumentError, ":wrap", ":valid"],
     "weights with more axes than the array" => [-> { gpu.zeros(3).convolve([[1]]) }, ArgumentError, "[3]", "[1, 1]"],
     "weights of three axes" => [-> { gpu.zeros([2, 2, 2]).convolve([[[1]]]) }, ArgumentError, "one or two axes"],
+    "an unknown method" => [-> { gpu.zeros(3).convolve([1], method: :fast) }, ArgumentError, ":fast", ":fft"],
+    "the FFT for integers" => [-> { gpu.arange(3).convolve([1], method: :fft) }, TypeError, "astype"],
     "no weights" => [-> { gpu.zeros(3).convolve([]) }, ArgumentError, "empty"],
     "a number" => [-> { gpu.zeros(3).convolve(2) }, TypeError, "convolve takes an array"],
     "a valid part where neither fits" =>

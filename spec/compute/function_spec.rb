@@ -58,7 +58,7 @@ RSpec.describe "functions of elements", :compute do
   property "tell NaN and infinities", :float, :int, everywhere: false do |type|
     xs, x = sample(type)
     kinds = x.isnan + (x.isinf * 2) + (x.isfinite * 3) - 1
-    expect(kinds).to hold(xs.map { [Reference.nan?(_1), _1.infinite?, _1.finite?].index(&:itself) }, :uchar)
+    expect(kinds).to hold(xs.map { [Reference.nan?(_1), _1.infinite?, _1.finite?].index(&:itself) }, :int)
   end
 
   property "give the greater and the lesser, or NaN", :float, :ulong, everywhere: false do |type|

@@ -29,7 +29,7 @@ RSpec.describe "gathering and scattering", :compute do
       labels = Array.new(weights.size) { random.rand(100) }
       groups = labels.zip(weights).group_by(&:first)
       bins = Array.new((labels.max || -1) + 1) { groups.fetch(_1, []) }
-      expect(upload(labels, type).bincount).to hold(bins.map(&:size), :int)
+      expect(upload(labels, type).bincount).to hold(bins.map(&:size), :long)
       expect(upload(labels, type).bincount(weights: on_device)).to hold(bins.map { _1.sum(&:last) }, :float)
     end
   end

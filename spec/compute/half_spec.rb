@@ -30,6 +30,17 @@ RSpec.describe "arrays of :half", :compute do
     expect(gpu.array([1e5, -1e5]).astype(:half).to_a).to eq([Float::INFINITY, -Float::INFINITY])
   end
 
+  it "are rounded from doubles in one step", needs: :doubles do
+    x = gpu.array(values = [1 + (2.0**-11) + (2.0**-40), 1 + (3 * (2.0**-11)) - (2.0**-40)], :double)
+    rounded = [gpu.array(values, :half), x.astype(:half), gpu.map("x", x:, type: :half)]
+    expect(rounded.map(&:to_a)).to all(eq([1 + (2.0**-10)] * 2))
+  end
+
+  it "are found by the Float that they were written as, also at the edge of a bin" do
+    x = gpu.array([0.1, 0.2, 0.3, 0.7], :half)
+    expect([x.eq(0.3).to_a, x.histogram(10, 0.0..1.0).to_a]).to eq([[0, 0, 1, 0], [0, 1, 1, 1, 0, 0, 0, 1, 0, 0]])
+  end
+
   it_in_each_shape "are sorted and compared as their values are", thorough: true do
     needs_speed
     expect(every.sort.astype(:float)).to hold(Reference.sort(patterns.map { decode(_1) }), :float)

@@ -8,7 +8,7 @@ RSpec.describe "histogram", :compute do
   property "counts each value in its bin, and leaves out the rest", :uchar, :int, :long, :float do |type|
     each_sample(type) do |xs, x|
       [[16, 0...128], [8, 0..64]].each do |bins, range|
-        expect(x.histogram(bins, range)).to hold(Reference.histogram(xs, bins, range), :int)
+        expect(x.histogram(bins, range)).to hold(Reference.histogram(xs, bins, range), :long)
       end
     end
   end
@@ -17,13 +17,13 @@ RSpec.describe "histogram", :compute do
     range = type.min..type.max
     edges = (1..6).flat_map { |bin| [0, 1].map { type.min + ((type.max - type.min) * bin / 7) + _1 } }
     xs = values_of(type, 1025) + edges
-    expect(upload(xs, type).histogram(7, range)).to hold(Reference.histogram(xs, 7, range), :int)
+    expect(upload(xs, type).histogram(7, range)).to hold(Reference.histogram(xs, 7, range), :long)
   end
 
   it_in_each_shape "has one bin, or more than local memory holds" do
     [1, 255, 4097, *([16_385, 1_000_003] unless simulated?)].each do |bins|
       xs = Array.new(sizes.last) { random.rand(-1..bins) }
-      expect(gpu.array(xs).histogram(bins, 0...bins)).to hold(Reference.histogram(xs, bins, 0...bins), :int)
+      expect(gpu.array(xs).histogram(bins, 0...bins)).to hold(Reference.histogram(xs, bins, 0...bins), :long)
     end
   end
 

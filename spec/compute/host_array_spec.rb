@@ -31,6 +31,12 @@ RSpec.describe "arrays of other libraries", :compute do
       expect(x.to_a.uniq).to eq([1])
     end
 
+    it "go there and back as a mask" do
+      mask = gpu.array(bits = Numo::Int32[[1, 0, 2], [0, 0, 3]].ne(0))
+      expect([mask.type, mask.to_numo]).to match([:bool, be_a(Numo::Bit).and(eq(bits))])
+      expect(mask[0...0].to_numo).to be_a(Numo::Bit).and be_empty
+    end
+
     it "gives complex numbers" do
       expect(gpu.array(Numo::SComplex[Complex(1, 2)])).to have_attributes(type: :complex, to_a: [Complex(1, 2)])
     end

@@ -102,7 +102,7 @@ RSpec.describe "indices for every axis", :compute do
 
     it "is made by comparisons, and stays one through views and logic" do
       masks = [mask, line > 1, mask[1..], mask[[0]], mask.dup, mask & ~mask, mask | ~mask, mask ^ ~mask]
-      expect(masks.map { [_1.type, _1.mask?] }).to all(eq([:uchar, true]))
+      expect(masks.map { [_1.type, _1.mask?] }).to all(eq([:bool, true]))
     end
 
     it "gives plain numbers in arithmetic" do

@@ -13,11 +13,11 @@ RSpec.describe "large arrays", :compute, :thorough do
       x = gpu.array(xs = values)
       sorted = xs.sort
       expect([x.sum, x.argmax]).to eq([xs.sum, xs.index(xs.max)])
-      expect(x.cumsum).to hold(Reference.running_sums(xs), :int)
+      expect(x.cumsum).to hold(Reference.running_sums(xs), :long)
       expect(x.select(x > 5)).to hold(xs.select { _1 > 5 }, :int)
       expect(x.sort).to hold(sorted, :int)
       expect(x.max(1000)).to hold(sorted.last(1000).reverse, :int)
-      expect(x.histogram(4, (-2**31)...(2**31))).to hold(xs.map { _1 >> 30 }.tally.sort.map(&:last), :int)
+      expect(x.histogram(4, (-2**31)...(2**31))).to hold(xs.map { _1 >> 30 }.tally.sort.map(&:last), :long)
     end
   end
 
@@ -42,7 +42,8 @@ RSpec.describe "large arrays", :compute, :thorough do
     end
 
     it "are scanned and sorted", :slow do
-      expect([x.cumsum[-1], x.sort[-2..].to_a]).to eq([(count + 6) % 256, [1, 7]])
+      skip "the device has no room for the sums" if device.max_mem_alloc_size < 8 * count
+      expect([x.cumsum[-1], x.sort[-2..].to_a]).to eq([count + 6, [1, 7]])
     end
   end
 end

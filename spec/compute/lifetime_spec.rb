@@ -32,6 +32,10 @@ RSpec.describe "the memory of arrays", :compute do
   {
     "a view" => ->(array) { array[0..].then { |view| -> { view.to_a } } },
     "its Buffer" => ->(array) { array.buffer.then { |buffer| -> { ints_in(buffer) } } },
+    "the parent of a view's Buffer" => lambda do |array|
+      part = array[0..0].buffer
+      part.associated_memobject.then { |parent| -> { ints_in(parent) } }.tap { part.release }
+    end,
     "a recording" => lambda do |array|
       recording = queue.record { queue.enqueue_copy_buffer(array, x) }
       -> { recording.enqueue && x.to_a }
@@ -54,6 +58,13 @@ RSpec.describe "the memory of arrays", :compute do
       reuse_pool
       expect(read.call).to eq([5, 6, 7, 8])
     end
+  end
+
+  it "is not read late while the parent of a view's Buffer can write it" do
+    parent = x[0..0].buffer.then { |part| part.associated_memobject.tap { part.release } }
+    sum = x + 1
+    queue.enqueue_write_buffer(parent, ints(9, 9, 9, 9))
+    expect(sum.to_a).to eq([2, 3, 4, 5])
   end
 
   it "stays for a command of another queue after the array is released" do

@@ -43,8 +43,8 @@ RSpec.describe "ordering", :compute do
     property "gives #{which}(k)", *usual do |type|
       (simulated? ? %i[wild] : %i[wild tame few]).each do |kind|
         each_sample(type, kind) do |xs, x|
-          sorted = Reference.sort(xs).then { which == :max ? _1.reverse : _1 }
-          counts = xs.size > 8192 ? [0, 1, 10, 257, xs.size / 2, xs.size, 2**40] : [10]
+          sorted = (which == :max ? Reference.falling_order(xs) : Reference.order(xs)).map { xs[_1] }
+          counts = xs.size > 8192 ? [1, 10, 257, xs.size / 2, xs.size, 2**40] : [10]
           counts.each { |k| expect(x.public_send(which, k)).to hold(sorted.first([k, xs.size].min), type) }
         end
       end
@@ -63,7 +63,7 @@ RSpec.describe "ordering", :compute do
       each_axis(type, kind) do |xs, x, axis|
         best = ->(own, &pick) { hold_lanes(xs, x.shape, axis, own, length: [3, x.shape[axis]].min, &pick) }
         expect(x.min(3, axis:)).to best.call(type) { Reference.sort(_1).first(3) }
-        expect(x.max(3, axis:)).to best.call(type) { Reference.sort(_1).last(3).reverse }
+        expect(x.max(3, axis:)).to best.call(type) { _1.values_at(*Reference.falling_order(_1).first(3)) }
         expect(x.argmin(3, axis:)).to best.call(:int) { Reference.order(_1).first(3) }
         expect(x.argmax(3, axis:)).to best.call(:int) { Reference.falling_order(_1).first(3) }
       end
@@ -93,7 +93,7 @@ RSpec.describe "ordering", :compute do
   end
 
   it_refuses(
-    "a negative k" => [-> { gpu.zeros(2).max(-1) }, ArgumentError],
+    "a negative k" => [-> { gpu.zeros(2).max(-2) }, ArgumentError, "negative"],
     "k with keepdims" => [-> { gpu.zeros([2, 2]).max(1, axis: 0, keepdims: true) }, ArgumentError, "keepdims"],
     "an axis that is not there" => [-> { gpu.zeros([2, 2]).sort(axis: 2) }, ArgumentError, "axis 2"],
     "a search in a matrix" => [-> { gpu.zeros([2, 2]).search_sorted(1) }, ArgumentError, "one axis"],

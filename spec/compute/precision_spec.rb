@@ -12,6 +12,11 @@ RSpec.describe "digits and bits", :compute do
       expect(gpu.map("y - x", y: [0.1, 0.2], x:).to_a).to eq([0, 0])
     end
 
+    it "are kept by concatenate, stack and where" do
+      joined = [gpu.concatenate([[0.3], x])[0], gpu.stack([x, [0.3, 1]])[1, 0], gpu.where([false], x, [0.3])[0]]
+      expect(joined).to all(eq(0.3))
+    end
+
     it "are those of floats beside floats" do
       expect((x.astype(:float) + [0.1, 0.2]).type).to eq(:float)
     end
@@ -23,6 +28,14 @@ RSpec.describe "digits and bits", :compute do
       expect(stamps - stamps.mean).to hold([-2, -1, 3], :float)
       expect(1_700_000_000.5 - stamps).to hold([-0.5, -1.5, -5.5], :float)
       expect(gpu.array([(2**62) + 1, -2**63]) + -(2.0**62)).to hold([1, -3 * (2**62)], :float)
+    end
+
+    it "are kept where they are listed, chosen or bounded", needs: :doubles do
+      ids = gpu.array([3_000_000_007])
+      kept = [gpu.array([3_000_000_007, Float::NAN]), gpu.where(ids > 0, ids, Float::NAN),
+              ids.clamp(0, Float::INFINITY), gpu.where([true], 3_000_000_007, 0.5),
+              gpu.concatenate([[3_000_000_007], [0.5]])]
+      expect(kept.map { [_1.type, _1[0]] }).to all(eq([:double, 3_000_000_007]))
     end
 
     it "are so by the other operators, on a device with doubles", needs: :doubles do
@@ -45,25 +58,19 @@ RSpec.describe "digits and bits", :compute do
     end
   end
 
-  describe "that map would drop" do
+  describe "of an expression" do
     let(:x) { gpu.array([100_000]) }
 
-    it "get one warning, which names type:" do
-      warnings = stderr_of { 2.times { expect(gpu.map("(long)x * x + 0", x:).type).to eq(:int) } }
-      expect(warnings.lines).to match([include("(long)x * x + 0", "type: :long")])
+    it "are kept by the type that map gives" do
+      expect(gpu.map("(long)x * x", x:)).to hold([10**10], :long)
+      expect(gpu.map("x + k", x:, k: 2**40)).to hold([100_000 + (2**40)], :long)
+      expect(gpu.map("x + x", x: gpu.array([200], :uchar))).to hold([400], :int)
+      expect(gpu.map("x * 40000u", x:)).to hold([4 * (10**9)], :uint)
     end
 
-    it "get none when the type is given, or the expression ends narrow" do
-      warnings = stderr_of do
-        expect(gpu.map("(long)x * x", x:, type: :long).to_a).to eq([10**10])
-        expect(gpu.map("(int)((long)x * x / 1000)", x:).to_a).to eq([10**7])
-      end
-      expect(warnings).to be_empty
-    end
-
-    it "raise when a large number makes them, and only then" do
-      expect { gpu.map("x + k", x:, k: 2**40) }.to raise_naming(RangeError, "k: #{2**40}", "type: :long")
-      expect(gpu.map("(x + k) % 7", x:, k: 2**40).to_a).to eq([(100_000 + (2**40)) % 7])
+    it "are cut where the type is given, or the expression ends narrow" do
+      expect(gpu.map("(long)x * x", x:, type: :int)).to hold([10**10], :int)
+      expect(gpu.map("(int)((long)x * x / 1000)", x:)).to hold([10**7], :int)
     end
   end
 

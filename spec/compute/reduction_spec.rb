@@ -109,7 +109,7 @@ RSpec.describe "reductions", :compute do
 
     property "gives the mean", :int, :float, everywhere: false do |type|
       each_axis(type, :few) do |x, axis, lanes, shape|
-        expect(x.mean(axis:)).to hold(lanes.map { _1.sum.fdiv(_1.size) }, type.float? ? type : :float, shape:, ulps: 4)
+        expect(x.mean(axis:)).to hold(lanes.map { _1.sum.fdiv(_1.size) }, floats_for(type), shape:, ulps: 4)
       end
     end
 

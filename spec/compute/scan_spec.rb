@@ -6,7 +6,7 @@ RSpec.describe "scans", :compute do
   describe "cumsum" do
     property "gives the running sums" do |type|
       each_sample(type, type.float? ? :few : :wild) do |xs, x|
-        expect(x.cumsum).to hold(Reference.running_sums(xs), type)
+        expect(x.cumsum).to hold(Reference.running_sums(xs), type.total)
       end
     end
 
@@ -16,7 +16,7 @@ RSpec.describe "scans", :compute do
     end
 
     it "runs through every row, and keeps the shape" do
-      expect(gpu.array([[1, 2], [3, 4]]).cumsum).to hold([1, 3, 6, 10], :int, shape: [2, 2])
+      expect(gpu.array([[1, 2], [3, 4]]).cumsum).to hold([1, 3, 6, 10], :long, shape: [2, 2])
     end
   end
 

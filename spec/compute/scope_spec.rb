@@ -20,6 +20,12 @@ RSpec.describe "Compute#scope", :compute do
     expect([result[0], result[1][:view], result[1][:pair].array].map(&:to_a)).to eq([[2, 3], [4], [4, 5]])
   end
 
+  it "keeps the keys of a Hash, and members that a Struct's own to_h leaves out" do
+    summary = Struct.new(:weights) { def to_h = { size: weights.size } }
+    result = gpu.scope { { x + 1 => summary.new(x + 2) } }
+    expect(result.map { |key, value| [key.to_a, value.weights.to_a] }).to eq([[[2, 3], [3, 4]]])
+  end
+
   it "finds an array at any depth" do
     nested = gpu.scope { 20_000.times.reduce(x + 1) { |inner, _| [inner] } }
     expect(nested.flatten.map(&:to_a)).to eq([[2, 3]])

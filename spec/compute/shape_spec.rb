@@ -75,7 +75,7 @@ RSpec.describe "making and rearranging arrays", :compute do
   end
 
   it "joins arrays of several types, and Ruby's", :thorough do
-    expect(gpu.concatenate([matrix[0], [0.5]])).to hold([1, 2, 3, 0.5], :float)
+    expect(gpu.concatenate([matrix[0], [0.5]])).to hold([1, 2, 3, 0.5], floats_for(ElementType[:int]))
   end
 
   { zero: ->(at, length) { at if at.between?(0, length - 1) },

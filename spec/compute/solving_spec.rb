@@ -56,6 +56,34 @@ RSpec.describe "solving", :algebra, :compute do
       expect(gpu.array([[1e-20, 0.0], [0.0, 1e20]]).solve([1e-20, 1e20]).to_a).to eq([1, 1])
     end
 
+    for_types "does not depend on the scale of a row or a column", :float, :double_complex do |type|
+      powers = ->(count) { gpu.array(Array.new(count) { 2.0**random.rand(-30..30) }) }
+      ([2, 3, 4, 5, 12] * 6).each do |side|
+        # Many elements are 0, and the diagonal outweighs the others.
+        matrix = (digits([side, side], type) + (6 * side * gpu.eye(side))).roll(random.rand(side), axis: 0)
+        rows = powers[side].expand_dims(1)
+        columns = powers[side]
+        wanted = noise([side, 1], type)
+        scaled = matrix * rows * columns
+        sides = matrix.dot(wanted) * rows
+        expect(scaled.solve(sides) * columns.expand_dims(1)).to be_close_to(wanted.to_a, type, 100)
+        expect(scaled.inv.dot(sides) * columns.expand_dims(1)).to be_close_to(wanted.to_a, type, 100)
+      end
+    end
+
+    it "solves a triangle whose inverse is huge", :thorough do
+      matrix = gpu.eye(30) - gpu.ones(30, 30).triu(1)
+      expect(matrix.solve(gpu.eye(30)[-1]).to_a).to eq([*Array.new(29) { 2**(28 - _1) }, 1])
+    end
+
+    for_types "refuses every matrix that is exactly singular", :float, :double do |type|
+      within_reach([3, 4, 8, 9, 30, 70]) { 20 * (_1**3) }.product([*1..20]) do |side, _|
+        matrix = digits([side, side - 1], type).dot(digits([side - 1, side], type))
+        expect { matrix.inv }.to raise_naming(ArgumentError, "singular")
+        expect { matrix.solve(matrix[0]) }.to raise_naming(ArgumentError, "singular")
+      end
+    end
+
     it "lets NaN reach the solution" do
       expect(gpu.array([[Float::NAN, 1.0], [0.0, 1.0]]).solve([1.0, 1.0])[0]).to be_nan
     end
@@ -88,6 +116,10 @@ RSpec.describe "solving", :algebra, :compute do
 
     it "is 0 for a singular matrix, and an array for a batch", :thorough do
       expect(gpu.array([[[1.0, 2.0], [2.0, 4.0]], [[0.0, 2.0], [3.0, 0.0]]]).det).to hold([0, -6], :float)
+    end
+
+    it "does not depend on the scale of a row", :thorough do
+      expect(gpu.array([[2e38, -3e38], [3e-38, 2e-38]]).det).to be_within(1e-5).of(13)
     end
 
     it "does not overflow on the way", :thorough, needs: :doubles do
@@ -124,6 +156,23 @@ RSpec.describe "solving", :algebra, :compute do
       matrix = noise([18, 90], type)
       shortest = matrix.transpose.conj.dot(noise(18, type))
       expect(matrix.lstsq(matrix.dot(shortest))).to be_close_to(shortest.to_a, type, 50)
+    end
+
+    for_types "keeps the light rows beside heavy ones, in any order", :float, :double do |type|
+      rows = [[0, 0, 1, 1], [1, 1, 0, 0], [1, 0, 0, 0], [0, 1, 2, 0], [0, 0, 0, 1], [1, 2, 3, 4]]
+      [1e4, 1e8, 1e20].product([*1..4]) do |weight, _|
+        weights = gpu.array([weight, weight, 1, 1, 1, 1], type).round.expand_dims(1)
+        matrix = (gpu.array(rows, type) * (2**weights.log2.round))[[*0..5].shuffle(random:)]
+        expect(matrix.lstsq(matrix.dot([1, 2, 3, 4]))).to be_close_to([1, 2, 3, 4], type, 50)
+      end
+    end
+
+    for_types "meets too few equations that nearly depend on each other", :float do |type|
+      [[[1, 2, 3], [1, 2, 3.001]], [[1e8, 1, 0], [1e8, 0, 1]]].each do |rows|
+        matrix = gpu.array(rows, type)
+        solution = matrix.lstsq([[1], [2]])
+        expect(backward_error(matrix, solution, [[1], [2]])).to be < 4 * epsilon(type)
+      end
     end
 
     it "fits columns that the normal equations would lose, at any scale", :thorough do

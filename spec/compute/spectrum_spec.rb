@@ -84,6 +84,12 @@ RSpec.describe "Fourier transforms", :algebra, :compute do
     expect(signal.rfft(axis: [1, 0]).irfft(16, axis: [1, 0])).to be_close_to(signal.to_a, type, 8)
   end
 
+  it "ignore the imaginary parts that a real signal cannot have", :thorough do
+    [16, 17].product([1e6, Float::NAN]) do |length, part|
+      expect(gpu.array([Complex(length, part), *[0] * 8]).irfft(length)).to be_close_to([1] * length, :float, 4)
+    end
+  end
+
   it "cut or pad a half spectrum to the length that irfft is given", :thorough do
     half = gpu.array([4, 2i, 8, 100])
     expect(half.irfft(4).to_a).to eq([3, -2, 3, 0])

@@ -4,7 +4,6 @@ require_relative "support/setup"
 
 RSpec.describe "statistics", :compute do
   def numbers(values) = values.reject { Reference.nan?(_1) }
-  def floats_for(type) = type.float? ? type : ElementType[:float]
 
   def differences(values) = values.each_cons(2).map { |earlier, later| later - earlier }
 
@@ -23,9 +22,11 @@ RSpec.describe "statistics", :compute do
   def percentile(values, percent)
     return Float::NAN if values.empty? || values.any? { Reference.nan?(_1) }
 
-    rank, share = (percent / 100.0 * (values.size - 1)).divmod(1)
+    rank, share = (percent.to_r / 100 * (values.size - 1)).divmod(1)
     low, high = values.sort.values_at(rank, share.zero? ? rank : rank + 1)
-    low == high ? low.to_f : (low * (1 - share)) + (high * share)
+    return low == high ? low : low + high unless low.finite? && high.finite?
+
+    ((low.to_r * (1 - share)) + (high.to_r * share)).to_f
   end
 
   property "give variances, deviations and norms along each axis", :float, :int, :double do |type|
@@ -64,8 +65,8 @@ RSpec.describe "statistics", :compute do
 
   property "tell whether any or all are set", :uchar, :float do |type|
     each_axis(type, :few) do |xs, x, axis|
-      expect(x.any?(axis:)).to hold_each(xs, x.shape, axis, :uchar) { _1.all?(&:zero?) ? 0 : 1 }
-      expect(x.all?(axis:)).to hold_each(xs, x.shape, axis, :uchar) { _1.any?(&:zero?) ? 0 : 1 }
+      expect(x.any?(axis:)).to hold_each(xs, x.shape, axis, :bool) { _1.all?(&:zero?) ? 0 : 1 }
+      expect(x.all?(axis:)).to hold_each(xs, x.shape, axis, :bool) { _1.any?(&:zero?) ? 0 : 1 }
       expect([x.any?, x.all?]).to eq([!xs.all?(&:zero?), xs.none?(&:zero?)])
     end
   end
@@ -79,9 +80,16 @@ RSpec.describe "statistics", :compute do
 
   property "give a percentile of all elements", :float, :long, :uchar do |type|
     each_sample(type) do |xs, x|
-      [0, 37.5, 100].each { expect(x.percentile(_1, nan: true)).to be_number(percentile(numbers(xs), _1)) }
-      expect(x.median).to be_number(percentile(xs, 50))
+      found = [*[0, 37.5, 100].map { x.percentile(_1, nan: true) }, x.median]
+      wanted = [*[0, 37.5, 100].map { percentile(numbers(xs), _1) }, percentile(xs, 50)]
+      near = ->(number) { number.finite? ? be_within(1e-14 * number.abs).of(number) : be_number(number) }
+      expect(found).to match(wanted.map(&near))
     end
+  end
+
+  it "give percentiles that never fall", :thorough, needs: :doubles do
+    x = gpu.array([0.1, 0.1.next_float, 0.1.next_float.next_float], :double)
+    expect([x.percentile([*0..100]).to_a, (0..100).map { x.percentile(_1) }]).to all(satisfy { _1 == _1.sort })
   end
 
   it "give a list of percentiles as a first axis", :thorough do
@@ -106,8 +114,8 @@ RSpec.describe "statistics", :compute do
 
   property "keep running sums and products along each axis", :int, :uchar, over: ComputeSpecs::INTEGERS do |type|
     each_axis(type) do |xs, x, axis|
-      expect(x.cumsum(axis:)).to hold_lanes(xs, x.shape, axis, type) { Reference.running_sums(_1) }
-      expect((x | 1).cumprod(axis:)).to hold_lanes(xs, x.shape, axis, type) { odd_products(_1) }
+      expect(x.cumsum(axis:)).to hold_lanes(xs, x.shape, axis, type.total) { Reference.running_sums(_1) }
+      expect((x | 1).cumprod(axis:)).to hold_lanes(xs, x.shape, axis, type.total) { odd_products(_1) }
     end
   end
 

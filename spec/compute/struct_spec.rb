@@ -19,6 +19,12 @@ RSpec.describe "structs", :compute do
     gpu.compile("kernel void put(global Particle *to, Particle one) { *to = one; }", types: [particle])
   end
 
+  it "are declared with no warning from the compiler" do
+    type = gpu.struct(:"Point#{Process.pid}", x: :float, y: :int)
+    expect(gpu.compile("kernel void none(void) {}",
+                       types: [type]).program.build_log.map(&:last).join).not_to match(/warn/)
+  end
+
   it "have the device's layout, and the same class each time" do
     expect([particle.size, particle.alignment, particle.offset_of(:mass)]).to eq([32, 16, 16])
     expect(gpu.struct("Particle", position: "float3", mass: :float)).to be(particle)

@@ -9,9 +9,11 @@ module OpenCL
       "x.allclose?(y)" => %i[allclose nearly_eq],
       "x.any?" => %i[any],
       "x.arg" => %i[angle],
-      "x.argmax" => %i[max_index nanargmax],
+      "x.argmax" => %i[nanargmax],
+      "x.argmax, which with axis: counts along that axis, where Numo's places are flat" => %i[max_index],
       "x.argmax(k, axis: -1)" => %i[argpartition topk],
-      "x.argmin" => %i[min_index nanargmin],
+      "x.argmin" => %i[nanargmin],
+      "x.argmin, which with axis: counts along that axis, where Numo's places are flat" => %i[min_index],
       "x.asin, x.acos, x.atan or y.atan2(x)" => %i[arcsin arccos arctan arctan2],
       "x.astype(:float)" => %i[cast_to],
       "x.bytesize" => %i[nbytes byte_size],
@@ -39,7 +41,7 @@ module OpenCL
       "x.transpose" => %i[T t swapaxes permute],
       "x.type" => %i[dtype],
       "x.uniq" => %i[unique],
-      "mask.where" => %i[nonzero flatnonzero],
+      "mask.flatten.where" => %i[nonzero flatnonzero],
       "gpu.array(data)" => %i[asarray tensor cast],
       "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat append hstack vstack],
       "operators, gpu.map(\"2 * x\", x: x), or x.to_a" => %i[map each]
@@ -51,8 +53,11 @@ module OpenCL
       1 => %i[min max argmin argmax percentile diff roll repeat split take take_along]
     }.freeze
 
+    # The error begins at the user's call. Ruby 3.1 would otherwise add the line that raises it to the message.
     def self.refuse(receiver, name, way)
-      raise NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
+      error = NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
+      error.set_backtrace(caller(2))
+      raise error
     end
 
     # Makes a method refuse more than `count` arguments, and show those as its axes.

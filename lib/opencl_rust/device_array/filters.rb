@@ -5,21 +5,68 @@ module OpenCL
   class DeviceArray
     # With more weights than this, the FFT is quicker than the direct sum.
     MOST_DIRECT_WEIGHTS = 512
-    private_constant :MOST_DIRECT_WEIGHTS
+    # The FFT's error is a rounding of its largest sum. It serves if no sum that is wanted is so many times smaller.
+    SPREAD = 4
+    private_constant :MOST_DIRECT_WEIGHTS, :SPREAD
 
-    def convolve(weights, mode: :same)
-      weights = _array_for(:convolve, weights)
+    def convolve(weights, mode: :same, method: :auto)
+      weights, work, result = _partner(:convolve, weights)
       windows = _windows(weights.shape, mode)
       # The order makes no difference, and the direct sum is quickest with the fewer weights.
       signal, filter = ndim == weights.ndim && size < weights.size ? [weights, self] : [self, weights]
-      result = signal._convolved(filter, windows)
-      _type_with(weights) == :half ? result.astype(:half) : result
+      sums = signal._by_spectra(method, filter, windows, work == :half ? :float : work, result)
+      (sums || signal._convolved_directly(filter, windows, work))._as(result)
     end
 
     protected
 
-    def _convolved(weights, windows)
-      _suits_spectra?(weights) ? _convolved_by_spectra(weights, windows) : _convolved_directly(weights, windows)
+    # The sums in the type `work` or a wider one, or nil where the FFT is not to serve.
+    def _by_spectra(method, weights, windows, work, result)
+      case method
+      when :direct then nil
+      when :auto then _trusted_sums(weights, windows, work, result) if _worth_spectra?(weights, work)
+      when :fft
+        raise TypeError, "method: :fft rounds, so it takes floats; see astype" unless PARTS.key?(work)
+
+        _as(work)._full_sums(weights._as(work))[false, *windows].dup
+      else raise ArgumentError, "method: is :auto, :direct or :fft, not #{method.inspect}"
+      end
+    end
+
+    def _convolved_directly(weights, windows, work)
+      batch = shape[0...-weights.ndim]
+      rows, columns = [0...1, *windows].last(2)
+      images = reshape(batch.reduce(1, :*), *[1, *shape.last(weights.ndim)].last(2))
+      matrix = weights.reshape([1, *weights.shape].last(2))
+      sums = images._convolve(matrix, [rows.begin, columns.begin], [rows.size, columns.size], work)
+      sums.reshape(batch + windows.map(&:size))
+    end
+
+    # The full result by the FFT, followed by some zeros. Both have one type.
+    def _full_sums(weights)
+      real = !_complex?
+      lengths = shape.last(weights.ndim).zip(weights.shape).map { |length, taps| _quick_length(length + taps - 1) }
+      product = [self, weights].map { _1._padded_spectrum(lengths, real) }.reduce(:*)
+      product = product.ifft(axis: -2) unless lengths.one?
+      (real ? product.irfft(lengths.last) : product.ifft).compute
+    end
+
+    # The sums by the FFT, if each is right to a few `roundings` of the size of its own terms.
+    def _checked_sums(weights, windows, roundings)
+      full = _full_sums(weights)
+      sums = full[false, *windows].dup
+      unless _complex?
+        # Where no value is negative, the sums are their own sizes. One wait tells of both.
+        is_plain = min(keepdims: true).minimum(weights.min(keepdims: true)).reshape(1) >= 0
+        return sums if (full._above_noise(windows, roundings) & sums.isfinite & is_plain).all?
+        return if is_plain.all?
+      end
+      sums if (abs._full_sums(weights.abs)._above_noise(windows, roundings) & sums.isfinite).all?
+    end
+
+    # The mask of the sizes in the `windows` beside which a rounding of the largest is only a few `roundings`.
+    def _above_noise(windows, roundings)
+      self[false, *windows] >= max(axis: [*-windows.size..-1], keepdims: true) * (_epsilon / roundings)
     end
 
     # The spectrum over the last axes, with zeros up to these lengths. With `real`, half of the last axis's.
@@ -62,29 +109,18 @@ module OpenCL
       end
     end
 
-    # Integers must stay exact, and one NaN would spread over a whole spectrum. A recording cannot look for one.
-    def _suits_spectra?(weights)
-      return false if weights.size <= MOST_DIRECT_WEIGHTS || !PARTS.key?(_type_with(weights)) || _recording?
-
-      isfinite.all? && weights.isfinite.all?
+    # Integers must stay exact, and a recording cannot look at the sums.
+    def _worth_spectra?(weights, work)
+      weights.size > MOST_DIRECT_WEIGHTS && size.positive? && PARTS.key?(work) && !_recording?
     end
 
-    def _convolved_directly(weights, windows)
-      batch = shape[0...-weights.ndim]
-      rows, columns = [0...1, *windows].last(2)
-      images = reshape(batch.reduce(1, :*), *[1, *shape.last(weights.ndim)].last(2))
-      matrix = weights.reshape([1, *weights.shape].last(2))
-      sums = images._convolve(matrix, [rows.begin, columns.begin], [rows.size, columns.size])
-      sums.reshape(batch + windows.map(&:size))
-    end
-
-    def _convolved_by_spectra(weights, windows)
-      work = _type_with(weights)
-      real = PARTS[work] == work
-      lengths = shape.last(weights.ndim).zip(weights.shape).map { |length, taps| _quick_length(length + taps - 1) }
-      product = [self, weights].map { _1.astype(work)._padded_spectrum(lengths, real) }.reduce(:*)
-      product = product.ifft(axis: -2) unless lengths.one?
-      (real ? product.irfft(lengths.last) : product.ifft)[false, *windows].dup
+    # Where the type's own transform is too coarse, one in doubles may not be.
+    def _trusted_sums(weights, windows, work, result)
+      roundings = SPREAD * EPSILONS.fetch(PARTS.fetch(result))
+      signal = _as(work)
+      sums = signal._checked_sums(weights._as(work), windows, roundings)
+      wide = signal._widest_type
+      sums || (astype(wide)._checked_sums(weights.astype(wide), windows, roundings) unless wide == work)
     end
   end
 end

@@ -31,31 +31,39 @@ module OpenCL
       values.is_a?(Numeric) ? places[0] : places
     end
 
+    protected
+
+    # The places of its `count` largest or smallest along an axis, or the elements there. NaN is the worst of both.
+    def _best_along(name, count, axis, &)
+      best = 0...[count, shape[axis]].min
+      keys = name.end_with?("max") ? _opposite : self
+      return keys.sort_index(axis:, &)._along(axis, best).dup if name.start_with?("arg")
+
+      found = keys.sort(axis:, &)._along(axis, best)
+      name == :max ? found._opposite.compute : found.dup
+    end
+
+    # Elements that sort the other way round, and whose opposite is the array again.
+    def _opposite = _floats? ? -self : ~self
+
     private
 
     # `min`, `max`, `argmin` or `argmax` of `count` elements.
     def _several(name, count, axis, keepdims, &)
+      _refuse_count_like_an_axis(name, count) unless axis
+      _natural(count, "the number of elements")
       raise ArgumentError, "#{name}(#{count}) keeps every axis, so it takes no keepdims:" if keepdims
-      return _best(count, name == :max, &) unless axis || name.start_with?("arg")
-      return reshape(size).public_send(name, count, axis: 0, &) unless axis
+      return _best_along(name, count, _axis(axis), &) if axis
 
-      _several_along(name, count, _axis(axis), &)
+      (name.start_with?("arg") ? reshape(size) : _contenders(count, name == :max))._best_along(name, count, 0, &)
     end
 
-    def _several_along(name, count, axis, &)
-      best = 0...[_natural(count, "the number of elements"), shape[axis]].min
-      case name
-      when :min then sort(axis:, &)._along(axis, best).dup
-      when :max then sort(axis:, &).reverse(axis:)._along(axis, best).dup
-      when :argmin then sort_index(axis:, &)._along(axis, best).dup
-      else _places_of_largest(axis, best, &)
-      end
-    end
+    def _refuse_count_like_an_axis(name, count)
+      return unless count.is_a?(Integer) && count.between?(-ndim, ndim - 1)
 
-    # The axis is sorted backwards, so that the first of equal elements comes out first.
-    def _places_of_largest(axis, best, &)
-      from_the_end = reverse(axis:).sort_index(axis:, &).reverse(axis:)._along(axis, best)
-      (shape[axis] - 1 - from_the_end).compute
+      raise ArgumentError, "#{name}(#{count}) could mean an axis or a count. Along an axis it is " \
+                           "x.#{name}(axis: #{count}), and so many of all elements are " \
+                           "x.flatten.#{name}(#{count.abs}, axis: 0)"
     end
   end
 end

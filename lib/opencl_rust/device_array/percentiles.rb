@@ -9,19 +9,19 @@ module OpenCL
       raise TypeError, "a median or percentile takes real numbers, not :#{type}" if type.end_with?("complex")
 
       axes = _axes(axis)
-      return _percentile_list(percent.map { _fraction(_1) }, axes, keepdims, nan) if percent.is_a?(Array)
-      return _percentile_of_all(_fraction(percent), nan) if axes.size == ndim && !keepdims
+      return _percentile_list(percent.map { _percent(_1) }, axes, keepdims, nan) if percent.is_a?(Array)
+      return _percentile_of_all(_percent(percent), nan) if axes.size == ndim && !keepdims
 
-      _percentiles_by_sorting([_fraction(percent)], axes, nan).reshape(_shape_left(axes, keepdims))
+      _percentiles_by_sorting([_percent(percent)], axes, nan).reshape(_shape_left(axes, keepdims))
     end
 
     private
 
-    def _fraction(percent)
+    def _percent(percent)
       raise TypeError, "a percentile takes a number, not #{percent.inspect}" unless percent.is_a?(Numeric)
       raise ArgumentError, "a percentile is from 0 to 100, not #{percent}" unless (0..100).cover?(percent)
 
-      percent.fdiv(100)
+      percent.to_f
     end
 
     def _shape_left(axes, keepdims)
@@ -32,29 +32,33 @@ module OpenCL
       end
     end
 
-    def _percentile_list(fractions, axes, keepdims, nan)
-      _percentiles_by_sorting(fractions, axes, nan).transpose.reshape(fractions.size, _shape_left(axes, keepdims))
+    def _percentile_list(percents, axes, keepdims, nan)
+      _percentiles_by_sorting(percents, axes, nan).transpose.reshape(percents.size, _shape_left(axes, keepdims))
     end
 
     # Selecting two elements takes a fraction of the time of a sort.
-    def _percentile_of_all(fraction, nan)
+    def _percentile_of_all(percent, nan)
       numbers = _floats? ? size - isnan.count : size
       return ::Float::NAN if numbers.zero? || (numbers < size && !nan)
 
-      rank, share = (fraction * (numbers - 1)).divmod(1)
+      rank, share = (percent * (numbers - 1) / 100).divmod(1)
       low = _ranked(rank)
-      high = share.zero? ? low : _ranked(rank + 1)
-      low == high ? low.to_f : (low * (1 - share)) + (high * share)
+      share.zero? ? low.to_f : _on_the_line(low, _ranked(rank + 1), share)
     end
 
-    # A row for each result, and a column for each fraction.
-    def _percentiles_by_sorting(fractions, axes, nan)
+    # The first form never falls as the share grows, and the second does not overflow.
+    def _on_the_line(low, high, share)
+      (high - low).finite? ? [low + ((high - low) * share), high].min.to_f : (low * (1 - share)) + (high * share)
+    end
+
+    # A row for each result, and a column for each percent.
+    def _percentiles_by_sorting(percents, axes, nan)
       rows = _sorted_rows(axes)
       last = _upload([[rows.shape.last - 1]], :long)
       last -= rows.isnan.count(axis: 1, keepdims: true) if nan
-      found = _between(rows, last.astype(_widest_type) * _upload(fractions, _widest_type), last)
+      found = _between(rows, last.astype(_widest_type) * _upload(percents, _widest_type) / 100, last)
       found = rows[true, -1..].isnan._choose(::Float::NAN, found) if _floats? && !nan
-      found.astype(PARTS.fetch(type, :float))
+      found.astype(_summary_type)
     end
 
     # An empty row becomes one NaN.
@@ -70,7 +74,10 @@ module OpenCL
       ranks = [positions.floor, positions.ceil].map { _1.astype(:long).clamp(0, last) }
       low, high = ranks.map { rows.take_along(_1, axis: 1).astype(positions.type) }
       share = positions - positions.floor
-      low.eq(high)._choose(low, (low * (1 - share)) + (high * share))
+      gap = high - low
+      # As in `_on_the_line`.
+      between = gap.isfinite._choose((low + (gap * share)).minimum(high), (low * (1 - share)) + (high * share))
+      share.eq(0)._choose(low, between)
     end
   end
 end

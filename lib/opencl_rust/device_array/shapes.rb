@@ -93,6 +93,8 @@ module OpenCL
       end
 
       _natural(counts.min || 0, "a count")
+      raise ArgumentError, "the counts add up to more than 2**63" if counts.mean * length >= 2**63
+
       one_to_total = _upload([1], :long).broadcast_to(counts.sum.to_i).cumsum
       counts.astype(:long).cumsum.search_sorted(one_to_total)
     end

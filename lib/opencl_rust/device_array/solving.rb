@@ -1,13 +1,14 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Linear equations. The factoring is native; Ruby checks the shapes, and judges the pivots.
+  # Linear equations. The factoring is native; Ruby checks the shapes and the types.
   class DeviceArray
-    # The distance from 1 to the next number, in each type that the solvers work in.
-    EPSILONS = { float: 2.0**-23, double: 2.0**-52 }.freeze
-    private_constant :EPSILONS
+    def outer(other)
+      other, _, result = _partner(:outer, other)
+      products = reshape(size, 1) * other.reshape(1, other.size)
+      PARTS.key?(result) ? products._as(result) : products
+    end
 
-    def outer(other) = reshape(size, 1) * _array_for(:outer, other).then { _1.reshape(1, _1.size) }
     def trace(offset = 0) = diagonal(offset).sum(axis: -1)
 
     def solve(sides)
@@ -16,15 +17,13 @@ module OpenCL
     end
 
     def inv
-      places = _places(_side_for(:inv))
-      _solving_for(:inv, places.expand_dims(1).eq(places)) { |matrix, columns| matrix._solution(columns) }
+      _side_for(:inv)
+      _for_statistics._solution(nil).astype(_solved_type)
     end
 
     def det
-      side = _side_for(:det)
-      factors, pivots, = _for_statistics._eliminate(self[false, 0...0])
-      sign = 1 - (2 * (pivots.ne(_places(side)).count(axis: -1, keepdims: true) % 2))
-      determinants = sign * _product_of_rows(factors.diagonal)
+      _side_for(:det)
+      determinants = _for_statistics._determinants
       ndim == 2 ? determinants[0] : determinants.astype(_solved_type).squeeze(axis: -1)
     end
 
@@ -40,17 +39,34 @@ module OpenCL
     # With its last two axes exchanged.
     def _flipped = transpose(*(0...(ndim - 2)), ndim - 1, ndim - 2)
 
-    # A pivot counts as zero if it is no larger than the rounding of the products that were taken from it.
-    def _solution(columns)
-      factors, _, solution = _eliminate(columns)
-      taken = (factors.abs * factors._flipped.abs).tril(-1).sum(axis: -1)
-      _refuse_matrix(factors.diagonal.abs <= taken * EPSILONS.fetch(taken.type), "is singular")
-      solution
+    # They keep one axis of length 1.
+    def _determinants
+      return diagonal.prod(axis: -1, keepdims: true) if size.zero?
+
+      rows, columns = _scales(0)
+      factors, swaps, = _scaled(rows + columns)._eliminate([])
+      pivots = factors.diagonal._as(_widest_type)
+      pivots = swaps.eq(_places(shape[-1]))._choose(pivots, -pivots)
+      _scaled_product(pivots, -rows.squeeze(axis: -1) - columns.squeeze(axis: -2))
     end
 
-    protected :_eliminate, :_cholesky, :_for_statistics
+    protected :_eliminate, :_cholesky, :_for_statistics, :_partner
 
     private
+
+    # Powers of two for the rows and for the columns, which bring the largest of each near 1. The columns `start` so.
+    def _scales(start) = _balancing(-1, start).then { |rows| [rows.compute, _balancing(-2, rows).compute] }
+
+    # The product of each row of `factors` times two to their `powers`. All exponents are shared out evenly, so that
+    # each factor fits its type.
+    def _scaled_product(factors, powers)
+      count = factors.shape[-1]
+      own = factors._exponents(0)
+      total = (own + powers).sum(axis: -1, keepdims: true)
+      factors._scaled((total * _places(count + 1) / count).diff - own).prod(axis: -1, keepdims: true)
+    end
+
+    def _identity(side) = _places(side).then { _1.expand_dims(1).eq(_1) }
 
     def _side_for(method)
       return shape[-1] if ndim > 1 && shape[-1] == shape[-2]
@@ -61,18 +77,19 @@ module OpenCL
 
     # Yields both sides as floats, with a vector as one column, and gives the block's answer in the caller's form.
     def _solving_for(method, sides)
-      sides = _array_for(method, sides)
+      sides, _, result = _partner(method, sides)
       columns = sides.ndim == 1 ? sides.expand_dims(1) : sides
       if ndim < 2 || columns.shape[-2] != shape[-2]
         raise ArgumentError, "the shapes #{shape} and #{sides.shape} do not match: #{method} needs as many rows in each"
       end
 
-      floats = [self, columns].map { _1.astype(_type_with(sides))._for_statistics }
-      solution = yield(*floats).astype(_solved_type(sides))
+      matrix = _for_statistics
+      columns, work = matrix._partner(method, columns._for_statistics)
+      solution = yield(matrix._as(work), columns._as(work)).astype(_solved_type(result))
       sides.ndim == 1 ? solution.squeeze(axis: -1) : solution
     end
 
-    def _solved_type(other = self) = _type_with(other).then { PARTS.key?(_1) ? _1 : :float }
+    def _solved_type(given = type) = PARTS.key?(given) ? given : :float
 
     # Raises if any of the `faults` is set. Their last axis is that of one matrix.
     def _refuse_matrix(faults, complaint)
@@ -81,14 +98,6 @@ module OpenCL
       place = faults.argmax / faults.shape[-1]
       index = faults.shape[0...-1].reverse.map { |length| (place % length).tap { place /= length } }.reverse
       raise ArgumentError, "the matrix #{"at #{index} " unless index.empty?}#{complaint}"
-    end
-
-    # A product that overflows or underflows on the way is made of logarithms.
-    def _product_of_rows(factors)
-      factors *= _upload([1], _widest_type)
-      plain = factors.prod(axis: -1, keepdims: true)
-      sizes = factors.abs.log.sum(axis: -1, keepdims: true).exp
-      (plain.isfinite & plain.ne(0))._choose(plain, factors.sign.prod(axis: -1, keepdims: true) * sizes)
     end
   end
 end

@@ -27,19 +27,20 @@ module OpenCL
       axes.reverse.reduce(self) { |array, axis| array._transform(axis, shape[axis], shape[axis], inverse) }
     end
 
-    # Each frequency that has a mirror image counts twice. The real part of the result then has both.
+    # Each frequency that has a mirror image counts twice. The real part of the result then has both. The others have
+    # no imaginary part in a real signal.
     def _real_inverse(axis, length)
       count = [(length / 2) + 1, shape[axis]].min
       places = _places(count).reshape([count] + ([1] * (ndim - axis - 1)))
-      weights = (places.eq(0) | places.eq(length.even? ? length / 2 : 0))._choose(1.0, 2.0)
-      (_along(axis, 0...count) * weights)._transform(axis, length, length, true).real
+      is_single = places.eq(0) | places.eq(length.even? ? length / 2 : 0)
+      kept = _along(axis, 0...count)
+      kept = kept._as(:float) unless _complex? || type == :double
+      is_single._choose(kept.real, kept + kept)._transform(axis, length, length, true).real
     end
 
     protected :_transform
 
     private
-
-    def _complex? = %i[complex double_complex].include?(type)
 
     def _transformed_axes(axis, method)
       axes = [axis].flatten.map { _axis(_1) }

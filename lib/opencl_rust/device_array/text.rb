@@ -52,6 +52,7 @@ module OpenCL
 
       head = "#<#{self.class.name}: #{type} #{shape.join("x")}"
       return "#{head} []>" if size.zero?
+      return "#{head}, which awaits a replay>" if _awaits_replay?
 
       "#{head}#{ndim == 1 ? " " : "\n"}#{Excerpt.new(self)}>"
     end

@@ -40,7 +40,7 @@ module OpenCL
 
     def []=(*indices, value)
       if _field?(indices)
-        self[*indices][false] = value
+        self[*indices][true] = value
       else
         @bytes[*_with_bytes(indices)] = _bytes_of(value)
       end
@@ -61,7 +61,7 @@ module OpenCL
       count = indices.count { _1 != false && _1 != :new }
       raise IndexError, "#{count} indices are too many for the shape #{shape}" if count > shape.size
 
-      indices.include?(false) ? [*indices, true] : [*indices, false]
+      indices.include?(false) ? [*indices, true] : indices
     end
 
     def _bytes_as(layout)

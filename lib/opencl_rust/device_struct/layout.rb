@@ -63,7 +63,7 @@ module OpenCL
         facts = offsets.map { |field, offset| "(__builtin_offsetof(#{name}, #{field}) == #{offset})" }
         facts << "(sizeof(#{name}) == #{size})"
         "typedef struct #{name} { #{members.join(" ")} } #{name};\n" \
-          "typedef char opencl_rust_has_another_layout_for_#{name}[#{facts.join(" & ")} ? 1 : -1];\n"
+          "typedef char opencl_rust_has_another_layout_for_#{name}[(#{facts.join(" & ")}) ? 1 : -1];\n"
       end
 
       def identifier(given, what)

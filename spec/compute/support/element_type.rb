@@ -15,7 +15,9 @@ class ElementType
     uint: %w[L UInt32], long: %w[q Int64], ulong: %w[Q UInt64], float: %w[f SFloat], double: %w[d DFloat]
   }.to_h { |name, row| [name, new(name, *row)] }.freeze
 
-  def self.[](name) = ALL.fetch(name)
+  MASK = new(:bool, "C", "Bit")
+
+  def self.[](name) = name == :bool ? MASK : ALL.fetch(name)
 
   def to_s = name.to_s
   def bytes = pack([0]).bytesize

@@ -8,7 +8,7 @@ module RandomInterruptions
   def time_out_a_write
     target = operand
     by_kernel = pick([true, false])
-    briefly { by_kernel ? enqueue_add(target, 1).wait : target.array[false] = target.array + 1 }
+    briefly { by_kernel ? enqueue_add(target, 1).wait : target.array[true] = target.array + 1 }
     target.add(1) unless target.right?
     verify(target)
   end

@@ -6,20 +6,16 @@ module Reference
 
   def nan?(value) = value.is_a?(Float) && value.nan?
 
-  def quotient(a, b)
-    return a / b if a.is_a?(Float)
-
-    b.zero? ? 0 : (a - a.remainder(b)) / b
-  end
+  def quotient(a, b) = a.is_a?(Float) ? a / b : Rational(a, b).truncate
 
   def remainder(a, b)
-    return a.is_a?(Float) ? Float::NAN : 0 if b.zero?
+    return Float::NAN if a.is_a?(Float) && b.zero?
 
     (a.abs % b.abs) * (a.negative? ? -1 : 1)
   end
 
   def power(a, b)
-    return b.negative? ? 0 : a.pow(b, 2**64) if a.is_a?(Integer)
+    return b.negative? ? quotient(1, a).pow(-b, 2**64) : a.pow(b, 2**64) if a.is_a?(Integer)
 
     result = a**b
     return result if result.real?
@@ -42,8 +38,8 @@ module Reference
     numbers.group_by { |index| values[index] + 0 }.sort_by(&:first).flat_map(&:last) + nans
   end
 
-  # The same for largest first. Equal values still keep their order.
-  def falling_order(values) = order(values.reverse).reverse.map { values.size - 1 - _1 }
+  # The same for largest first. Equal values still keep their order, and NaN is still last.
+  def falling_order(values) = order(values.map(&:-@))
 
   def sort(values) = order(values).map { |index| values[index] }
 

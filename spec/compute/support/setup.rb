@@ -147,6 +147,13 @@ module ComputeSpecs
     Holding.new(values, type.is_a?(Symbol) ? ElementType[type] : type, shape, ulps)
   end
 
+  # The type of the statistics of `type`.
+  def floats_for(type)
+    return type if type.float?
+
+    ElementType[type.bits >= 32 && device.double_fp_config.to_i.positive? ? :double : :float]
+  end
+
   def be_number(expected) = Reference.nan?(expected) ? be_nan : eq(expected).and(be_a(expected.class))
 
   # Writes `files` into a folder that lasts for the block.

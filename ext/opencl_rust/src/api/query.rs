@@ -24,9 +24,9 @@ use crate::runtime::objects;
 use crate::runtime::objects::{Releasable, get};
 use crate::tables::constants::CL_EVENT_COMMAND_TYPE;
 use crate::tables::constants::{
-    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_KERNEL_FUNCTION_NAME,
-    CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS,
-    CL_PROGRAM_BUILD_STATUS,
+    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END,
+    CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
 use crate::tables::queries::{self, Query, Shape};
 use crate::vm;
@@ -91,7 +91,7 @@ pub fn init() -> Result<()> {
         DEVICE on "Device", 0: own_info!(Device);
         CONTEXT on "Context", 0: own_info!(Context);
         QUEUE on "CommandQueue", 0: own_info!(Queue);
-        MEM on "Mem", 0: own_info!(Mem);
+        MEM on "Mem", 0: ask_mem;
         GL_TEXTURE on "Mem", 0: ask_gl_texture;
         IMAGE on "Image", 0: ask_image;
         PIPE on "Pipe", 0: ask_pipe;
@@ -137,8 +137,22 @@ fn ask_gl_texture(this: Value, row: Row) -> Result<Value> {
     row.answer(&gl::texture_info(&*get(this)?, row.param())?)
 }
 
+/// A parent is given as the object that we already have, since the count of its holders tells who may write it.
+fn ask_mem(this: Value, row: Row) -> Result<Value> {
+    if row.param() == CL_MEM_ASSOCIATED_MEMOBJECT
+        && let Some(parent) = get::<Mem>(this)?.parent.clone()
+    {
+        return Ok(object::wrap(parent));
+    }
+    own_info!(Mem)(this, row)
+}
+
 fn ask_image(this: Value, row: Row) -> Result<Value> {
-    row.answer(&objects::mem(this, MemClass::Image)?.image_info(row.param()))
+    let image = objects::mem(this, MemClass::Image)?;
+    match image.parent.clone().filter(|parent| parent.class == MemClass::Buffer) {
+        Some(buffer) if row.param() == CL_IMAGE_BUFFER => Ok(objects::wrap_mem(buffer)),
+        _ => row.answer(&image.image_info(row.param())),
+    }
 }
 
 fn ask_pipe(this: Value, row: Row) -> Result<Value> {

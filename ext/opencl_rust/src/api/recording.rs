@@ -20,9 +20,10 @@ impl Releasable for Recording {}
 
 pub fn init() -> Result<()> {
     methods!(vm::class("CommandQueue")?; "_recorder" => recorder / 0);
-    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0);
+    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0, "used?" => has_used / 1);
     methods!(object::define::<Arc<Recording>>("Recording")?;
         "_enqueue" => enqueue / 1,
+        "_copy" => copy / 1,
         "size" => size / 0,
         "command_buffer?" => is_command_buffer / 0,
     );
@@ -35,6 +36,14 @@ fn recorder(This(queue): This<Queue>) -> Value {
 
 fn start(This(recorder): This<Recorder>) -> Result<()> {
     recorder.start()
+}
+
+fn has_used(This(recorder): This<Recorder>, storage: usize) -> bool {
+    recorder.has_used(storage)
+}
+
+fn copy(this: Value, This(original): This<Recording>) {
+    object::replace(this, Some(original));
 }
 
 fn finish(This(recorder): This<Recorder>) -> Result<Value> {
@@ -51,7 +60,7 @@ fn enqueue(This(recording): This<Recording>, event_wait_list: Value) -> Result<E
 }
 
 fn size(This(recording): This<Recording>) -> usize {
-    recording.steps.len()
+    recording.script.steps.len()
 }
 
 fn is_command_buffer(This(recording): This<Recording>) -> bool {

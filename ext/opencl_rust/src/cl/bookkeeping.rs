@@ -85,7 +85,25 @@ impl Queue {
             && self.has_whole_journal()
             && self.commands_under_way.load(Relaxed) == 0
             && !gates::is_any_open()
+            && !self.may_pass_on_a_failure()
             && (!self.profiling || lock(&self.journal).profiles.is_empty())
+    }
+
+    /// Whether the next command could fail for a user event that has failed already. NVIDIA passes a failure down the
+    /// queue from another thread, and so also to a command that is enqueued just after the failure was seen.
+    #[inline]
+    pub fn may_pass_on_a_failure(&self) -> bool {
+        self.failures_passed.load(Relaxed) != gates::failures()
+    }
+
+    /// Notes that the last command has completed, after so many user events had failed.
+    pub fn note_failures_passed(&self, failures: u64) {
+        self.failures_passed.store(failures, Relaxed);
+    }
+
+    /// A new last command, which does nothing.
+    pub fn new_tail(&self) -> Result<Event> {
+        self.mark(&mut lock(&self.journal))
     }
 
     /// Notes a command that has no event. Given its type, it gets a place.

@@ -4,6 +4,7 @@
 
 use crate::cl::error::{Result, refuse};
 use crate::cl::handle::Event;
+use crate::cl::queue::Queue;
 use crate::cl::sync::lock;
 use crate::cl::{error, gates};
 use crate::tables::constants::CL_COMPLETE;
@@ -34,10 +35,10 @@ impl FirstWrite {
     /// Notes a command that uses the buffer. The first one after [`Self::expect`] is the write. One that
     /// has no event was enqueued while it could not fail.
     #[inline]
-    pub fn note(&self, command: Option<&Event>) -> Result<()> {
+    pub fn note(&self, command: Option<&Event>, queue: &Queue) -> Result<()> {
         if self.is_expected.load(Relaxed) {
             self.is_expected.store(false, Relaxed);
-            if gates::is_any_unset() {
+            if gates::is_any_unset() || queue.may_pass_on_a_failure() {
                 self.set_doubtful(command.map(Event::share).transpose()?);
             }
         }

@@ -12,8 +12,8 @@ use crate::cl::sync::lock;
 use crate::cl::{completion, library, release};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// The program's user events whose status has not been set, by address.
 struct Unset {
@@ -26,6 +26,14 @@ struct Unset {
 static UNSET: Mutex<Unset> =
     Mutex::new(Unset { unused: BTreeMap::new(), awaited: BTreeMap::new() });
 static HAS_UNUSED: AtomicBool = AtomicBool::new(false);
+
+/// How many user events have been given a negative status.
+static FAILURES: AtomicU64 = AtomicU64::new(0);
+
+#[inline]
+pub fn failures() -> u64 {
+    FAILURES.load(Relaxed)
+}
 
 fn update(change: impl FnOnce(&mut Unset)) {
     let mut unset = lock(&UNSET);
@@ -123,6 +131,9 @@ pub fn set_status(event: &Event, status: i32) -> impl Blocking<Result<()>> {
                 opencl3::event::set_user_event_status(event.raw(), status)
             )
         }?;
+        if status < 0 {
+            FAILURES.fetch_add(1, Relaxed);
+        }
         forget(event);
         completion::wake_all();
         Ok(())

@@ -212,9 +212,9 @@ impl Mem {
         .create_empty()
     }
 
-    /// A buffer that kernels only read, holding a copy of `bytes`.
-    pub fn read_only_copy(context: &Arc<Context>, bytes: &[u8]) -> Result<Self> {
-        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+    /// A buffer that holds a copy of `bytes`. `access` is the flag that says what kernels may do with it.
+    pub fn copy_of(context: &Arc<Context>, access: u64, bytes: &[u8]) -> Result<Self> {
+        let flags = (access & (CL_MEM_READ_ONLY | CL_MEM_READ_WRITE)) | CL_MEM_COPY_HOST_PTR;
         let request =
             BufferRequest { context, flags, size: bytes.len(), properties: &Properties::default() };
         // SAFETY: the flags ask for a copy.

@@ -18,7 +18,7 @@ use crate::tables::constants::{
 };
 use crate::tables::errors::CL_INVALID_COMMAND_QUEUE;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, RwLock};
 
 pub struct Queue {
@@ -38,6 +38,8 @@ pub struct Queue {
     pub(super) is_reserved: AtomicBool,
     /// Whether the queue and its driver are such that a later marker can stand for a command's event.
     pub(super) has_reliable_markers: bool,
+    /// The count of failed user events when a later command was last seen to complete.
+    pub(super) failures_passed: AtomicU64,
     /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
     /// take it alone.
     pub(super) enqueueing: RwLock<()>,
@@ -124,6 +126,7 @@ impl Queue {
         QUEUES.add(Self {
             has_reliable_markers,
             commands_under_way: AtomicUsize::new(0),
+            failures_passed: AtomicU64::new(crate::cl::gates::failures()),
             is_reserved: AtomicBool::new(false),
             journal: Mutex::default(),
             handle,

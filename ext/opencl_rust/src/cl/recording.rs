@@ -10,42 +10,66 @@ use crate::cl::region::Region;
 use crate::cl::step::Step;
 use crate::cl::sync::lock;
 use crate::cl::{gates, step};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+
+/// Whether a recording has ever been enqueued. What it is to write shares this with it.
+#[derive(Default)]
+pub struct Replays(AtomicBool);
+
+impl Replays {
+    pub fn have_begun(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    pub fn begin(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+/// What a recording is made from.
+#[derive(Default)]
+pub struct Script {
+    pub steps: Vec<Step>,
+    /// Whether a step relies on following every earlier command, even on an out-of-order queue.
+    pub follows_queue: bool,
+    pub replays: Arc<Replays>,
+    /// Those of the other recordings whose results it reads.
+    pub needs: Vec<Arc<Replays>>,
+}
 
 pub struct Recording {
     /// Released before the steps, whose objects it uses.
     buffer: Option<CommandBuffer>,
     pub queue: Arc<Queue>,
-    pub steps: Vec<Step>,
+    pub script: Script,
     /// The places of the steps that use shared memory, which may be freed between replays.
     sharing_steps: Vec<usize>,
-    /// Whether a step relies on following every earlier command, even on an out-of-order queue.
-    pub follows_queue: bool,
     /// On an out-of-order queue, the event of the command buffer's last run.
     last_run: Mutex<Option<Event>>,
 }
 
 impl Recording {
-    pub fn new(queue: Arc<Queue>, steps: Vec<Step>, follows_queue: bool) -> Self {
+    pub fn new(queue: Arc<Queue>, script: Script) -> Self {
+        let steps = &script.steps;
         let shares = |step: &Step| !step.regions(&queue).is_ok_and(|regions| regions.is_empty());
         let sharing_steps = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
-        Self {
-            buffer: None,
-            queue,
-            steps,
-            sharing_steps,
-            follows_queue,
-            last_run: Mutex::default(),
-        }
+        Self { buffer: None, queue, script, sharing_steps, last_run: Mutex::default() }
     }
 
     /// Makes a command buffer of the steps, where one can serve.
     pub fn prepare_buffer(&self) -> impl Blocking<PreparedBuffer> {
         blocking(|| {
             // Drivers give a command buffer a profiling span that leaves out its work.
-            let suits =
-                !self.steps.is_empty() && self.sharing_steps.is_empty() && !self.queue.profiling;
-            PreparedBuffer(if suits { CommandBuffer::new(&self.queue, &self.steps) } else { None })
+            let suits = !self.script.steps.is_empty()
+                && self.sharing_steps.is_empty()
+                && !self.queue.profiling;
+            PreparedBuffer(if suits {
+                CommandBuffer::new(&self.queue, &self.script.steps)
+            } else {
+                None
+            })
         })
     }
 
@@ -61,17 +85,18 @@ impl Recording {
     pub fn regions(&self) -> Result<Vec<Arc<Region>>> {
         let mut regions = Vec::new();
         for index in &self.sharing_steps {
-            regions.extend(self.steps[*index].regions(&self.queue)?);
+            regions.extend(self.script.steps[*index].regions(&self.queue)?);
         }
         Ok(regions)
     }
 
     /// The command that runs all the steps.
     pub fn replay(&self) -> impl Command {
-        let label = Label { parts: self.steps.len().max(1) as u64, ..Label::named("recording") };
+        let label =
+            Label { parts: self.script.steps.len().max(1) as u64, ..Label::named("recording") };
         command(label, |at| match self.enqueue_buffer(at) {
             Some(enqueued) => Ok(enqueued),
-            None => step::enqueue_all(&self.queue, &self.steps, at, |index| {
+            None => step::enqueue_all(&self.queue, &self.script.steps, at, |index| {
                 format!("step {index} of the recording")
             }),
         })

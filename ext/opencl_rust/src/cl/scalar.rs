@@ -55,15 +55,16 @@ macro_rules! scalars {
         floats { $($float:ident $float_name:literal $float_type:ty, $narrow:expr;)* }
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Scalar { $($int,)* $($float,)* Complex, DoubleComplex }
+        pub enum Scalar { Bool, $($int,)* $($float,)* Complex, DoubleComplex }
 
         impl Scalar {
-            /// Those of OpenCL C. The complex ones are the arrays' own.
+            /// The numbers of OpenCL C. Masks and the complex types are the arrays' own.
             pub const ALL: &[Self] = &[$(Self::$int,)* $(Self::$float,)*];
 
             /// Its name in Ruby, and in OpenCL C if that has it.
             pub fn name(self) -> &'static str {
                 match self {
+                    Self::Bool => "bool",
                     $(Self::$int => $int_name,)*
                     $(Self::$float => $float_name,)*
                     Self::Complex => "complex",
@@ -74,6 +75,7 @@ macro_rules! scalars {
             #[inline]
             pub fn size(self) -> usize {
                 match self {
+                    Self::Bool => 1,
                     $(Self::$int => size_of::<$int_type>(),)*
                     $(Self::$float => size_of::<$float_type>(),)*
                     Self::Complex => size_of::<[f32; 2]>(),
@@ -81,9 +83,10 @@ macro_rules! scalars {
                 }
             }
 
-            /// The least and greatest value of an integer type.
+            /// The least and greatest value of an integer type, or of a mask.
             pub fn limits(self) -> Option<(i128, i128)> {
                 match self {
+                    Self::Bool => Some((0, 1)),
                     $(Self::$int => Some((<$int_type>::MIN.into(), <$int_type>::MAX.into())),)*
                     _ => None,
                 }
@@ -94,6 +97,7 @@ macro_rules! scalars {
             #[inline(always)]
             pub fn encode(self, number: Number, into: &mut [u8]) -> Option<()> {
                 match self {
+                    Self::Bool => *into.first_mut()? = u8::try_from(number.whole()?).ok().filter(|bit| *bit <= 1)?,
                     $(Self::$int => {
                         *into.first_chunk_mut()? = <$int_type>::try_from(number.whole()?).ok()?.to_ne_bytes();
                     })*
@@ -114,6 +118,7 @@ macro_rules! scalars {
             #[inline]
             pub fn decode(self, bytes: &[u8]) -> Option<Number> {
                 Some(match self {
+                    Self::Bool => Number::Int((*bytes.first()? != 0).into()),
                     $(Self::$int => Number::Int(<$int_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
                     $(Self::$float => Number::Float(<$float_type>::from_ne_bytes(*bytes.first_chunk()?).into()),)*
                     Self::Complex | Self::DoubleComplex => return self.decode_parts(bytes),
@@ -135,10 +140,17 @@ scalars! {
         ULong "ulong" u64;
     }
     floats {
-        Half "half" f16, f16::from_f64;
+        Half "half" f16, nearest_half;
         Float "float" f32, |wide| wide as f32;
         Double "double" f64, |wide| wide;
     }
+}
+
+/// Rounds once. The float on the way is rounded to odd, so that it is a tie between two halves only if `wide` is.
+fn nearest_half(wide: f64) -> f16 {
+    let float = wide as f32;
+    let towards_zero = float.to_bits() - u32::from(f64::from(float).abs() > wide.abs());
+    f16::from_f32(f32::from_bits(towards_zero | u32::from(f64::from(float) != wide)))
 }
 
 impl Scalar {

@@ -16,6 +16,8 @@ use crate::cl::range::Range;
 use crate::cl::region::Region;
 use crate::tables::constants::{CL_COMMAND_COPY_BUFFER, CL_COMMAND_FILL_BUFFER};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub enum Step {
     /// The kernel object is the step's own, with its arguments set once.
@@ -39,6 +41,13 @@ pub enum Step {
 impl Step {
     pub(super) fn other(command: impl Command + Send + 'static) -> Self {
         Self::Other(Box::new(command))
+    }
+
+    /// Each time that it runs, it writes `counter` into the eight bytes of `span`, and adds `stride` to the counter.
+    pub fn counting(span: Span, counter: Arc<AtomicU64>, stride: u64) -> Self {
+        Self::other(command(Label::moving("fill_buffer", span.size), move |at| {
+            fill(&span, &counter.fetch_add(stride, Relaxed).to_ne_bytes(), at)
+        }))
     }
 
     /// The shared memory that the step uses. It fails if any has been freed.

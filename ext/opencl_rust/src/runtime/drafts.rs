@@ -4,13 +4,13 @@ use crate::cl::error::refuse;
 use crate::cl::handle::Object;
 use crate::cl::library;
 use crate::cl::queue::Queue;
-use crate::cl::recording::Recording;
-use crate::cl::step::Step;
+use crate::cl::recording::{Recording, Replays, Script};
 use crate::cl::sync::lock;
 use crate::runtime::unlocked::without_gvl;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm;
 use crate::vm::base::Result;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,10 +18,20 @@ use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 pub struct Draft {
-    pub steps: Vec<Step>,
-    /// Whether a step relies on following every earlier command, even on an out-of-order queue.
-    pub follows_queue: bool,
+    pub script: Script,
+    /// The storages of the arrays that it reads or writes.
+    pub used_storages: FxHashSet<usize>,
     is_set_aside: bool,
+}
+
+impl Draft {
+    /// Notes that it uses an array that `replays` are to compute.
+    pub fn depend_on(&mut self, replays: &Arc<Replays>) {
+        let Script { replays: own, needs, .. } = &mut self.script;
+        if !needs.iter().chain([&*own]).any(|known| Arc::ptr_eq(known, replays)) {
+            needs.push(replays.clone());
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +57,16 @@ pub fn is_recording(queue: &Queue) -> bool {
     }
     let author = Author::current(queue);
     lock(&DRAFTS).get(&author).is_some_and(|draft| !draft.is_set_aside)
+}
+
+/// Those of the recording that the running fiber is making, if it is making one.
+#[inline]
+pub fn replays(queue: &Queue) -> Option<Arc<Replays>> {
+    if !is_recording(queue) {
+        return None;
+    }
+    let author = Author::current(queue);
+    lock(&DRAFTS).get(&author).map(|draft| draft.script.replays.clone())
 }
 
 /// Refuses `what` inside `queue.record`.
@@ -104,9 +124,14 @@ impl Recorder {
         Ok(())
     }
 
+    /// Whether a step so far uses an array of this storage.
+    pub fn has_used(&self, storage: usize) -> bool {
+        lock(&DRAFTS).get(&self.author).is_some_and(|draft| draft.used_storages.contains(&storage))
+    }
+
     pub fn finish(&self) -> Result<Recording> {
-        let Draft { steps, follows_queue, .. } = self.take_draft().unwrap_or_default();
-        let recording = Recording::new(self.queue.clone(), steps, follows_queue);
+        let recording =
+            Recording::new(self.queue.clone(), self.take_draft().unwrap_or_default().script);
         let buffer = without_gvl(&recording.prepare_buffer())?;
         Ok(recording.with_buffer(buffer))
     }

@@ -228,17 +228,33 @@ pub struct BufferLike {
 
 /// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it, and it may run Ruby code.
 pub static STAND_IN: OnceLock<StandIn> = OnceLock::new();
-type StandIn = fn(Value) -> Result<Option<BufferLike>>;
+type StandIn = fn(Value, Usage) -> Result<Option<BufferLike>>;
+
+/// What a command does with a buffer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    Reads,
+    /// A frozen stand-in is refused.
+    Writes,
+    /// The driver does not tell. A frozen stand-in gives a copy.
+    Unknown,
+}
+
+impl Usage {
+    pub fn writing_if(is_written: bool) -> Self {
+        if is_written { Self::Writes } else { Self::Reads }
+    }
+}
 
 #[inline]
-pub fn stand_in(value: Value) -> Result<Option<BufferLike>> {
-    STAND_IN.get().map_or(Ok(None), |find| find(value))
+pub fn stand_in(value: Value, usage: Usage) -> Result<Option<BufferLike>> {
+    STAND_IN.get().map_or(Ok(None), |find| find(value, usage))
 }
 
 /// A Buffer or its stand-in, for a command on `queue`.
 #[inline]
-pub fn buffer(value: Value, queue: &Queue) -> Result<BufferLike> {
-    let found = match stand_in(value)? {
+pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
+    let found = match stand_in(value, usage)? {
         Some(found) => found,
         None => BufferLike { span: Span::whole(mem(value, MemClass::Buffer)?), mirror: None },
     };
@@ -251,7 +267,7 @@ pub fn buffer(value: Value, queue: &Queue) -> Result<BufferLike> {
 
 /// Any memory object, or the buffer that a stand-in lies in, for a command on `queue`.
 pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
-    let found = match stand_in(value)? {
+    let found = match stand_in(value, Usage::Reads)? {
         Some(BufferLike { mirror: Some(mirror), .. }) => mirror.original.clone(),
         Some(BufferLike { span, .. }) => span.mem,
         None => get(value)?,

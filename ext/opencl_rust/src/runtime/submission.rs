@@ -20,7 +20,7 @@ use crate::cl::{backlog, gates, step, submit};
 use crate::runtime::host::Host;
 use crate::runtime::in_flight::Holds;
 use crate::runtime::{drafts, in_flight, memory, objects, wait};
-use crate::tables::errors::CL_INVALID_EVENT_WAIT_LIST;
+use crate::tables::errors::{CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_OPERATION};
 use crate::vm::base::Result;
 use crate::vm::values::given;
 use crate::vm::{gvl, values};
@@ -143,7 +143,7 @@ impl<'a> Submission<'a> {
                 "a recorded command cannot wait for events; give them to the recording's enqueue"
             );
         }
-        drafts::edit(self.queue, |draft| draft.steps.extend(steps));
+        drafts::edit(self.queue, |draft| draft.script.steps.extend(steps));
         Ok(Enqueued::default())
     }
 
@@ -351,7 +351,13 @@ impl<'a> Submission<'a> {
 pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> {
     let queue = &recording.queue;
     drafts::must_not_be_recording(queue, "recording")?;
-    if recording.follows_queue {
+    if !recording.script.needs.iter().all(|replays| replays.have_begun()) {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "this recording uses an array that another recording computes; enqueue that one first"
+        );
+    }
+    if recording.script.follows_queue {
         waits.push(queue.tail()?);
     }
     let mut submission = Submission::new(queue, waits);
@@ -359,5 +365,7 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
     if !regions.is_empty() || recording.has_command_buffer() || gates::is_any_unset() {
         submission = submission.holding((recording.clone(), regions));
     }
-    submission.submit(&recording.replay())
+    let enqueued = submission.submit(&recording.replay())?;
+    recording.script.replays.begin();
+    Ok(enqueued)
 }

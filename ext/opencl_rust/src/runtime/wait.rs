@@ -23,6 +23,9 @@ const EVENT_BYTES: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(10);
 const PATIENCE_BEHIND_GATE: Duration = Duration::from_millis(100);
 
+/// On a device that is lost, every marker fails.
+const MOST_MARKERS: usize = 100;
+
 /// Does the work that a higher layer has put off, and waits for it. It is called before a user event is
 /// made, which could hold that work back.
 pub static FINISH_DEFERRED_WORK: OnceLock<fn() -> Result<()>> = OnceLock::new();
@@ -39,11 +42,26 @@ pub fn complete(event: &Event) -> Result<()> {
 pub fn finish(queue: &Queue) -> Result<()> {
     drafts::must_not_be_recording(queue, "a wait")?;
     library::open()?;
-    if !queue.is_drained() {
-        end(&memory::retrying(|| queue.tail())?)?;
+    let failures = gates::failures();
+    if queue.is_drained() || outlasts_failures(queue)? {
+        queue.note_failures_passed(failures);
     }
     in_flight::sweep();
     Ok(())
+}
+
+/// Waits for the last command. If that fails, it waits for markers until one completes, and says whether one did.
+fn outlasts_failures(queue: &Queue) -> Result<bool> {
+    let count = queue.count();
+    let mut status = end(&memory::retrying(|| queue.tail())?)?;
+    for _ in 0..MOST_MARKERS {
+        // What another thread has enqueued since may be waiting for this one.
+        if status == CL_COMPLETE || queue.count() != count {
+            break;
+        }
+        status = end(&memory::retrying(|| queue.new_tail())?)?;
+    }
+    Ok(status == CL_COMPLETE)
 }
 
 /// Waits for a command to end, and returns its status.

@@ -10,7 +10,7 @@ use crate::cl::queue::Queue;
 use crate::cl::sampler::Sampler;
 use crate::cl::scalar::{Numeric, Scalar};
 use crate::cl::signature::{Takes, Type};
-use crate::runtime::objects::BufferLike;
+use crate::runtime::objects::{BufferLike, Usage};
 use crate::runtime::{host, memory, objects};
 use crate::tables::errors::CL_INVALID_ARG_SIZE;
 use crate::vm::base::{Result, nil, raise};
@@ -36,7 +36,11 @@ pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
 
 /// The argument for a value that is, or lies in, an object of the driver. `None` for any other value.
 pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
-    if let Some(found) = objects::stand_in(value)? {
+    let usage = match site.param.takes {
+        Takes::Pointer => Usage::writing_if(!site.param.read_only),
+        _ => Usage::Unknown,
+    };
+    if let Some(found) = objects::stand_in(value, usage)? {
         return array(site, value, found).map(Some);
     }
     if let Some(mem) = objects::try_get::<Mem>(value)? {

@@ -11,7 +11,7 @@ use crate::cl::queue::Queue;
 use crate::cl::step::Step;
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This};
+use crate::runtime::objects::{BufferLike, This, Usage};
 use crate::runtime::submission::Submission;
 use crate::runtime::{objects, transfer};
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
@@ -42,7 +42,8 @@ fn enqueue_write_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqu
 
 fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
     let [buffer, memory, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } = objects::buffer(buffer, queue)?;
+    let BufferLike { span: whole, mirror } =
+        objects::buffer(buffer, queue, Usage::writing_if(direction == Direction::ToDevice))?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
@@ -56,9 +57,9 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
     let src_offset = or_zero(src_offset, "src_offset")?;
     let dst_offset = or_zero(dst_offset, "dst_offset")?;
     let size = maybe(size, "size")?;
-    let source = objects::buffer(source, &queue)?;
+    let source = objects::buffer(source, &queue, Usage::Reads)?;
     let from = source.span.part(src_offset, size, "the copy's source")?;
-    let destination = objects::buffer(destination, &queue)?;
+    let destination = objects::buffer(destination, &queue, Usage::Writes)?;
     let to = destination.span.part(dst_offset, size, "the copy's destination")?;
     let size = from.size.min(to.size);
     if from.mem.address() == to.mem.address() && from.offset.abs_diff(to.offset) < size {
@@ -75,7 +76,7 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
 /// `enqueue_fill_buffer(buffer, pattern, offset:, pattern_size:, size:, event_wait_list:)`
 fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [buffer, pattern, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue)?;
+    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue, Usage::Writes)?;
     let offset = or_zero(offset, "offset")?;
     let pattern = pattern::read(pattern, pattern_size)?;
     let size = pattern::size_to_fill(&pattern, size, Some(whole.size.saturating_sub(offset)))?;

@@ -11,7 +11,7 @@ use crate::cl::mem::MemClass;
 use crate::cl::queue::Queue;
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This};
+use crate::runtime::objects::{BufferLike, This, Usage};
 use crate::runtime::submission::Submission;
 use crate::runtime::{host, objects};
 use crate::tables::constants::CL_DEPTH;
@@ -89,7 +89,7 @@ fn enqueue_copy_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueu
 fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [image, buffer, src_origin, region, dst_offset, event_wait_list] = arguments(args, 6)?;
     let window = read_window(&queue, image, src_origin, region)?;
-    let BufferLike { span, mirror } = objects::buffer(buffer, &queue)?;
+    let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Writes)?;
     let step = images::copy_to_buffer(window, span, or_zero(dst_offset, "dst_offset")?)?;
     Mirrors { read: None, written: mirror }
         .perform(Submission::after(&queue, event_wait_list)?, step)
@@ -99,7 +99,7 @@ fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Res
 fn enqueue_copy_buffer_to_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [buffer, image, dst_origin, region, src_offset, event_wait_list] = arguments(args, 6)?;
     let window = read_window(&queue, image, dst_origin, region)?;
-    let BufferLike { span, mirror } = objects::buffer(buffer, &queue)?;
+    let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Reads)?;
     let step = images::copy_from_buffer(span, or_zero(src_offset, "src_offset")?, window)?;
     Mirrors { read: mirror, written: None }
         .perform(Submission::after(&queue, event_wait_list)?, step)

@@ -11,7 +11,7 @@ use crate::cl::region::{MappedView, Region};
 use crate::cl::sync::lock;
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This};
+use crate::runtime::objects::{BufferLike, This, Usage};
 use crate::runtime::submission::Submission;
 use crate::runtime::{host, mirrors, objects};
 use crate::tables::constants::CL_MAP_READ;
@@ -51,9 +51,10 @@ fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
 /// `enqueue_map_buffer(buffer, map_flags, blocking:, offset:, size:, event_wait_list:)` gives `[event, pointer]`.
 fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [buffer, map_flags, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue)?;
-    let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the mapping")?;
     let flags = bit_flags(map_flags, "the map flags")?;
+    let BufferLike { span: whole, mirror } =
+        objects::buffer(buffer, &queue, Usage::writing_if(flags != CL_MAP_READ))?;
+    let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the mapping")?;
     let result = OnceLock::new();
     let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
     let enqueued = Mirrors { read: mirror.clone(), written: None }

@@ -10,7 +10,7 @@ use crate::cl::queue::Queue;
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
 use crate::runtime::objects;
-use crate::runtime::objects::{BufferLike, This};
+use crate::runtime::objects::{BufferLike, This, Usage};
 use crate::runtime::submission::Submission;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
@@ -59,7 +59,8 @@ fn move_box(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enque
         host_slice_pitch,
         event_wait_list,
     ] = arguments(args, 11)?;
-    let BufferLike { span, mirror } = objects::buffer(buffer, queue)?;
+    let BufferLike { span, mirror } =
+        objects::buffer(buffer, queue, Usage::writing_if(direction == Direction::ToDevice))?;
     let region = convert::region(region)?;
     let in_buffer = read_layout("buffer", buffer_origin, buffer_row_pitch, buffer_slice_pitch)?;
     let in_host = read_layout("host memory", host_origin, host_row_pitch, host_slice_pitch)?;
@@ -84,8 +85,8 @@ fn enqueue_copy_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<
         dst_slice_pitch,
         event_wait_list,
     ] = arguments(args, 10)?;
-    let from = objects::buffer(source, &queue)?;
-    let to = objects::buffer(destination, &queue)?;
+    let from = objects::buffer(source, &queue, Usage::Reads)?;
+    let to = objects::buffer(destination, &queue, Usage::Writes)?;
     let region = convert::region(region)?;
     let in_source = read_layout("source", src_origin, src_row_pitch, src_slice_pitch)?;
     let in_destination = read_layout("destination", dst_origin, dst_row_pitch, dst_slice_pitch)?;

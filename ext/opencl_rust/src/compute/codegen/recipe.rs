@@ -33,6 +33,7 @@ pub enum Template {
     Reduce,
     Scan,
     ScanAcross,
+    ScanFloats,
     Substitute,
     SwapRows,
     Visit,
@@ -72,7 +73,8 @@ impl Template {
             }
             Self::Random => kernels!("random"),
             Self::Reduce => kernels!("partial", "reduce"),
-            Self::Scan => kernels!("scan"),
+            Self::Scan => kernels!("scan_rows", "scan"),
+            Self::ScanFloats => kernels!("scan_rows", "scan_floats"),
             Self::ScanAcross => kernels!("scan_across"),
             Self::Substitute => algebra!("factor", "substitute"),
             Self::SwapRows => algebra!("factor", "swap_rows"),
@@ -84,7 +86,7 @@ impl Template {
     pub fn suffixes(self) -> &'static [&'static str] {
         match self {
             Self::Reduce => &["", "_finish"],
-            Self::Scan | Self::ScanAcross => &["", "_totals"],
+            Self::Scan | Self::ScanAcross | Self::ScanFloats => &["", "_totals"],
             Self::Radix => {
                 &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"]
             }

@@ -3,6 +3,9 @@
 use crate::cl::scalar::{Numeric, Scalar};
 use crate::compute::model::fault::{Checked, fault};
 
+/// Compilers recurse once for each operator, and some do so on threads of their own, whose stacks are small.
+const MOST_TOKENS: usize = 4096;
+
 fn is_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
 }
@@ -60,7 +63,15 @@ impl Tokens {
         let mut rest = text;
         let mut depth = 0usize;
         let mut follows_dot = false;
+        let mut count = 0;
         while let Some(first) = rest.chars().next() {
+            if count == MOST_TOKENS && !rest.trim_start().is_empty() {
+                fault!(
+                    Argument,
+                    "an expression may have {MOST_TOKENS} names, numbers and signs, and this has more; \
+                     split it, or write a kernel"
+                );
+            }
             let numeric = rest
                 .strip_prefix('.')
                 .unwrap_or(rest)
@@ -68,6 +79,7 @@ impl Tokens {
             let length = match first {
                 _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
                 _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(0, |end| end + 4),
+                _ if first.is_whitespace() => rest.len() - rest.trim_start().len(),
                 _ if numeric => number_length(rest),
                 '\'' => character_length(rest),
                 _ if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
@@ -103,6 +115,7 @@ impl Tokens {
             });
             if !is_comment && !first.is_whitespace() {
                 follows_dot = token == ".";
+                count += 1;
             }
         }
         let tokens = Self(tokens);
@@ -154,6 +167,8 @@ impl Tokens {
         let in_words = self.words().flat_map(|word| word.split('_')).filter_map(Scalar::named);
         let in_literals = self.0.iter().filter_map(|token| match token {
             Token::Integer(number) if is_long_literal(number) => Some(Scalar::Long),
+            Token::Integer(number) if is_unsigned_literal(number) => Some(Scalar::UInt),
+            Token::Word(word) if UNSIGNED_WORDS.contains(&word.as_str()) => Some(Scalar::UInt),
             Token::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(Scalar::Long),
             _ => None,
         });
@@ -184,6 +199,14 @@ fn is_long_literal(number: &str) -> bool {
     let most_digits = if is_hexadecimal(number) { "0xffffffff".len() } else { "999999999".len() };
     number.contains(['l', 'L']) || number.trim_end_matches(['u', 'U']).len() > most_digits
 }
+
+/// Whether an integer literal may be unsigned, by its suffix or as eight hexadecimal digits.
+fn is_unsigned_literal(number: &str) -> bool {
+    number.contains(['u', 'U']) || (is_hexadecimal(number) && number.len() == "0xffffffff".len())
+}
+
+/// Words that can make an unsigned value without naming `uint`.
+const UNSIGNED_WORDS: [&str; 3] = ["UINT_MAX", "abs_diff", "unsigned"];
 
 /// Words that can make a value of 64 bits without naming `long`.
 const LONG_WORDS: [&str; 5] = ["LONG_MAX", "LONG_MIN", "ULONG_MAX", "size_t", "upsample"];

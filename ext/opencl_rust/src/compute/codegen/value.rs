@@ -1,7 +1,7 @@
 //! Writes `opencl_rust_value`, the function that computes one element from one value of each parameter.
 
 use crate::cl::scalar::Scalar;
-use crate::compute::codegen::body::{Body, Formula, Parameter, Role, Slot, Step, Written};
+use crate::compute::codegen::body::{Body, Formula, Parameter, Role, Slot, Step, Types, Written};
 use crate::compute::codegen::tokens;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types::{self, in_c};
@@ -14,6 +14,12 @@ pub fn functions(body: &Body) -> String {
         helpers.add(with_types(type_helper(scalar), scalar));
     }
     let mut statements = String::new();
+    for (index, parameter) in body.parameters.iter().enumerate() {
+        // A user's kernel may have written any byte into a mask.
+        if parameter.scalar == Scalar::Bool && matches!(parameter.role, Role::Input(_)) {
+            statements += &format!("    given{index} = given{index} != 0;\n");
+        }
+    }
     for (index, step) in body.steps.iter().enumerate() {
         let code = match &step.formula {
             Formula::Builtin(operation) => {
@@ -29,12 +35,7 @@ pub fn functions(body: &Body) -> String {
             }
         };
         let result = in_c(step.types.result);
-        let rounding = if step.types.result == Scalar::Half {
-            "opencl_rust_to_half".into()
-        } else {
-            format!("({result})")
-        };
-        statements += &format!("    {result} step{index} = {rounding}({code});\n");
+        statements += &format!("    {result} step{index} = {};\n", rounded(&code, step.types));
     }
     let parameters = body.parameters.iter().enumerate();
     let declared: Vec<_> =
@@ -49,6 +50,18 @@ pub fn functions(body: &Body) -> String {
         parameter_list(&declared),
         variable(body.result)
     )
+}
+
+/// The value of a step's `code` in the type of its result.
+fn rounded(code: &str, Types { work, result }: Types) -> String {
+    match (work, result) {
+        (_, Scalar::Bool) => format!("({code}) != 0"),
+        (Scalar::Double, Scalar::Half) => {
+            format!("opencl_rust_to_half(opencl_rust_to_odd({code}))")
+        }
+        (_, Scalar::Half) => format!("opencl_rust_to_half({code})"),
+        _ => format!("({})({code})", in_c(result)),
+    }
 }
 
 /// Pieces of C, each once.
@@ -115,6 +128,9 @@ fn converted(value: &str, from: Scalar, to: Scalar) -> String {
     let target = in_c(to);
     let part = in_c(to.part());
     match (from.is_complex(), to.is_complex()) {
+        (true, _) if to == Scalar::Bool => format!("({value}.x != 0 || {value}.y != 0)"),
+        _ if to == Scalar::Bool => format!("({value} != 0)"),
+        _ if (from, to) == (Scalar::Double, Scalar::Half) => format!("opencl_rust_to_odd({value})"),
         (_, false) => format!("(({target}){value})"),
         (true, true) => format!("convert_{part}2({value})"),
         (false, true) => format!("(({target})(({part}){value}, ({part})0))"),

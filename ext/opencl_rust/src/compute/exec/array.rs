@@ -1,5 +1,6 @@
 //! What stands behind an `OpenCL::DeviceArray`: a layout over a storage.
 
+use crate::cl::error::refuse;
 use crate::cl::library;
 use crate::cl::scalar::Scalar;
 use crate::compute::exec::dense::Dense;
@@ -10,8 +11,11 @@ use crate::compute::exec::pool::Block;
 use crate::compute::exec::storage::Storage;
 use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
+use crate::runtime::drafts;
+use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::base::Result;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Clone)]
 pub struct Array {
@@ -20,17 +24,14 @@ pub struct Array {
     pub layout: Layout,
     /// That of its storage's contents, unless it is a field of structs.
     scalar: Scalar,
-    /// Whether its elements stand for true and false.
-    pub is_mask: bool,
 }
 
 impl Array {
     /// An array of elements that have just been made, and that nothing else has.
     pub fn new(engine: &Arc<Engine>, dense: Dense) -> Self {
         let Elements { contents, layout, scalar, .. } = dense.elements;
-        // A recording writes them again at each replay.
-        let storage = Storage::new(contents, engine.is_recording());
-        Self { engine: engine.clone(), storage, layout, scalar, is_mask: false }
+        let recording = drafts::replays(&engine.queue).filter(|_| layout.size() > 0);
+        Self { engine: engine.clone(), storage: Storage::new(contents, recording), layout, scalar }
     }
 
     pub(super) fn pending(
@@ -39,18 +40,36 @@ impl Array {
         shape: &[usize],
         scalar: Scalar,
     ) -> Self {
-        let storage = Storage::new(contents, false);
-        Self {
-            engine: engine.clone(),
-            storage,
-            layout: Layout::dense(shape),
-            scalar,
-            is_mask: false,
-        }
+        let storage = Storage::new(contents, None);
+        Self { engine: engine.clone(), storage, layout: Layout::dense(shape), scalar }
     }
 
-    pub fn masked(self, is_mask: bool) -> Self {
-        Self { is_mask, ..self }
+    pub fn is_mask(&self) -> bool {
+        self.scalar == Scalar::Bool
+    }
+
+    /// A number that it shares with its views, and with no other living array.
+    pub fn storage_id(&self) -> usize {
+        Arc::as_ptr(&self.storage) as usize
+    }
+
+    /// Whether it was made in a recording that has not run yet.
+    pub fn awaits_replay(&self) -> bool {
+        self.storage.awaited_replay().is_some()
+    }
+
+    /// Refuses an array that holds nothing yet. A recording may use one, if it runs later.
+    fn must_hold_elements(&self) -> Result<()> {
+        let Some(awaited) = self.storage.awaited_replay() else { return Ok(()) };
+        if !self.engine.is_recording() {
+            refuse!(
+                CL_INVALID_OPERATION,
+                "this array has no elements yet: it was made inside record, and only the recording's \
+                 enqueue computes it"
+            );
+        }
+        drafts::edit(&self.engine.queue, |draft| draft.depend_on(awaited));
+        Ok(())
     }
 
     pub fn scalar(&self) -> Scalar {
@@ -72,7 +91,6 @@ impl Array {
             storage: self.storage.clone(),
             layout,
             scalar: self.scalar,
-            is_mask: self.is_mask,
         }
     }
 
@@ -80,7 +98,7 @@ impl Array {
     pub fn view_as(&self, layout: Layout, scalar: Scalar) -> Result<Self> {
         // Pending contents have one type.
         self.compute()?;
-        Ok(Self { scalar, is_mask: false, ..self.view(layout) })
+        Ok(Self { scalar, ..self.view(layout) })
     }
 
     pub fn must_be_on(&self, engine: &Arc<Engine>) -> Result<()> {
@@ -102,6 +120,7 @@ impl Array {
         if self.engine.is_recording() {
             return Ok(self.lend()?.0);
         }
+        self.must_hold_elements()?;
         let elements = self.storage.read(&self.engine, &self.layout, self.scalar);
         match elements.contents.state() {
             State::Ready(block) => block.mem.first_write.must_not_have_failed()?,
@@ -134,17 +153,32 @@ impl Array {
 
     /// Its elements side by side, to be read.
     pub fn dense(&self) -> Result<Dense> {
+        // Our kernels read any byte but 0 as 1, so a copy has only those two.
+        if self.is_mask() && self.storage.has_other_writers.load(Relaxed) {
+            return map::evaluate(&self.engine, &self.term()?, self.shape(), "");
+        }
         map::densify(&self.engine, self.elements()?)
     }
 
     /// Its elements and their buffer, for commands that may write them.
     pub fn lend(&self) -> Result<(Elements, Arc<Block>)> {
+        self.must_hold_elements()?;
+        if self.engine.is_recording() {
+            let id = self.storage_id();
+            drafts::edit(&self.engine.queue, |draft| _ = draft.used_storages.insert(id));
+        }
         self.storage.lend(&self.engine, &self.layout, self.scalar)
+    }
+
+    /// [`Self::lend`] for commands that are not ours.
+    pub(super) fn lend_out(&self) -> Result<(Elements, Arc<Block>)> {
+        self.storage.has_other_writers.store(true, Relaxed);
+        self.lend()
     }
 
     pub fn duplicate(&self) -> Result<Self> {
         let dense = self.dense()?;
         let twin = if self.layout.is_dense() { dense.duplicate(&self.engine)? } else { dense };
-        Ok(Self::new(&self.engine, twin).masked(self.is_mask))
+        Ok(Self::new(&self.engine, twin))
     }
 }

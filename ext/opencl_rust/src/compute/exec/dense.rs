@@ -11,6 +11,7 @@ use crate::compute::exec::pool::Block;
 use crate::compute::exec::tables::Key;
 use crate::compute::model::layout::Layout;
 use crate::runtime::memory;
+use crate::tables::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use crate::vm::base::Result;
 use std::sync::Arc;
 
@@ -39,8 +40,17 @@ impl Dense {
     /// A small table for a kernel, which is not empty. It needs no command, so it can be made inside
     /// `queue.record`.
     pub fn table(engine: &Engine, bytes: &[u8], scalar: Scalar) -> Result<Self> {
+        Self::copy_of(engine, CL_MEM_READ_ONLY, bytes, scalar)
+    }
+
+    /// One byte of 0, which kernels may write. It needs no command either.
+    pub fn flag(engine: &Engine) -> Result<Self> {
+        Self::copy_of(engine, CL_MEM_READ_WRITE, &[0], Scalar::UChar)
+    }
+
+    fn copy_of(engine: &Engine, access: u64, bytes: &[u8], scalar: Scalar) -> Result<Self> {
         engine.pool.allowance.collect_if_due(bytes.len())?;
-        let mem = memory::retrying(|| Mem::read_only_copy(&engine.queue.context, bytes))?;
+        let mem = memory::retrying(|| Mem::copy_of(&engine.queue.context, access, bytes))?;
         Ok(Self::of_block(Block::unpooled(Arc::new(mem)), &[bytes.len() / scalar.size()], scalar))
     }
 
@@ -104,11 +114,12 @@ impl Dense {
         let scalar = self.scalar();
         let row_length = self.shape().last().copied();
         let row_length = row_length.filter(|length| *length < self.size() && !scalar.is_complex());
+        let in_kernels = if scalar == Scalar::Bool { Scalar::UChar } else { scalar.part() };
         Span {
             mem: self.block.mem.clone(),
             offset: self.offset() * scalar.size(),
             size: self.size() * scalar.size(),
-            elements: Some(mem::Elements { scalar: scalar.part(), row_length }),
+            elements: Some(mem::Elements { scalar: in_kernels, row_length }),
         }
     }
 
@@ -121,7 +132,7 @@ impl Dense {
                 .submission()?
                 .perform(Step::Copy { from: self.span(), to: twin.span() })?
                 .event;
-            twin.block.mem.first_write.note(event.as_ref())?;
+            twin.block.mem.first_write.note(event.as_ref(), &engine.queue)?;
         }
         Ok(twin)
     }

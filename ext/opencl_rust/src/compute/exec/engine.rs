@@ -4,11 +4,12 @@ use crate::cl::arg::{Arg, Bytes};
 use crate::cl::device::{Device, Feature};
 use crate::cl::error::refuse;
 use crate::cl::launch::Callee;
-use crate::cl::library;
 use crate::cl::queue::Queue;
 use crate::cl::range::Range;
 use crate::cl::scalar::Scalar;
 use crate::cl::sync::lock;
+use crate::cl::{gates, library};
+use crate::compute::exec::alarm::Alarm;
 use crate::compute::exec::compiler::{Built, Compiler};
 use crate::compute::exec::graph::Contents;
 use crate::compute::exec::mailbox::Mailbox;
@@ -16,9 +17,9 @@ use crate::compute::exec::pool::Pool;
 use crate::compute::exec::tables::Tables;
 use crate::compute::exec::weak_list::WeakList;
 use crate::compute::model::types;
-use crate::runtime::drafts;
 use crate::runtime::launch::launch;
 use crate::runtime::submission::{Submission, Waits};
+use crate::runtime::{drafts, wait};
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_OPERATION};
 use crate::vm::base::{Result, raise};
 use rustc_hash::FxHashSet;
@@ -35,6 +36,7 @@ pub struct Engine {
     pub pool: Arc<Pool>,
     pub compiler: Compiler,
     pub has_doubles: bool,
+    pub alarm: Alarm,
     pub(super) mailbox: Mailbox,
     pub(super) tables: Tables,
     /// Whether operators may be put off at all.
@@ -82,6 +84,7 @@ impl Engine {
             pool: Pool::new(&queue),
             compiler: Compiler::new(&queue)?,
             has_doubles: queue.device.has(Feature::Doubles),
+            alarm: Alarm::default(),
             mailbox: Mailbox::default(),
             tables: Tables::new(),
             // On an out-of-order queue, the program's own commands would not wait for late work.
@@ -111,12 +114,16 @@ impl Engine {
 
     /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
     pub fn waits(&self) -> Result<Waits> {
+        // Behind an unset user event that would not end, and there a first write is watched anyway.
+        if self.queue.may_pass_on_a_failure() && !gates::is_any_awaited() && !self.is_recording() {
+            wait::finish(&self.queue)?;
+        }
         let mut waits = Waits::new();
         if self.queue.in_order {
             return Ok(waits);
         }
         if self.is_recording() {
-            drafts::edit(&self.queue, |draft| draft.follows_queue = true);
+            drafts::edit(&self.queue, |draft| draft.script.follows_queue = true);
         } else {
             waits.push(self.queue.tail()?);
         }
@@ -173,6 +180,21 @@ impl Engine {
         types::upcast(scalar, self.widest_float())
     }
 
+    /// `scalar`, or if it is made of floats and one of the `sources` would lose digits in it, the widest of its kind.
+    pub fn keeping_digits(
+        &self,
+        scalar: Scalar,
+        sources: impl IntoIterator<Item = Scalar>,
+    ) -> Scalar {
+        let is_widened = scalar.is_float() && sources.into_iter().any(types::is_wide_integer);
+        if is_widened { self.widest(scalar) } else { scalar }
+    }
+
+    /// The type of a mean or another statistic of `scalar`.
+    pub fn summary_type(&self, scalar: Scalar) -> Scalar {
+        self.keeping_digits(types::floating(scalar), [scalar])
+    }
+
     /// Launches the kernel of `built` whose name ends in `suffix`.
     pub fn run(&self, built: &Built, suffix: &str, groups: usize, args: &[Arg]) -> Result<()> {
         let callee =
@@ -180,7 +202,7 @@ impl Engine {
         let event = launch(self.submission()?, callee, &range(built, groups))?.event;
         for arg in args {
             if let Arg::Mem(mem) = arg {
-                mem.first_write.note(event.as_ref())?;
+                mem.first_write.note(event.as_ref(), &self.queue)?;
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 /// The array's bytes, for commands that may write them. A strided view gets a mirror.
 pub fn lend(array: &Array) -> Result<BufferLike> {
-    let (elements, block) = array.lend()?;
+    let (elements, block) = array.lend_out()?;
     if array.layout.is_dense() {
         return Ok(BufferLike { span: Dense { elements, block }.span(), mirror: None });
     }

@@ -2,6 +2,7 @@
 //!
 //! A build, an allocation or an enqueue may let other threads run, so no lock is held across one.
 
+pub mod alarm;
 pub mod array;
 mod collector;
 pub mod compiler;

@@ -1,5 +1,6 @@
 //! The memory that an array shares with its views.
 
+use crate::cl::recording::Replays;
 use crate::cl::scalar::Scalar;
 use crate::cl::sync::lock;
 use crate::compute::exec::dense::Dense;
@@ -10,11 +11,16 @@ use crate::compute::exec::pool::Block;
 use crate::compute::model::layout::Layout;
 use crate::runtime::drafts;
 use crate::vm::base::Result;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 pub struct Storage {
     current: Mutex<Current>,
+    /// Those of the recording that it was made in.
+    replays: Option<Arc<Replays>>,
+    /// Whether commands that are not ours may have written it.
+    pub has_other_writers: AtomicBool,
 }
 
 struct Current {
@@ -24,8 +30,15 @@ struct Current {
 }
 
 impl Storage {
-    pub fn new(contents: Arc<Contents>, is_lent: bool) -> Arc<Self> {
-        Arc::new(Self { current: Mutex::new(Current { contents, is_lent }) })
+    pub fn new(contents: Arc<Contents>, replays: Option<Arc<Replays>>) -> Arc<Self> {
+        // A recording writes the contents again at each replay.
+        let current = Mutex::new(Current { contents, is_lent: replays.is_some() });
+        Arc::new(Self { current, replays, has_other_writers: AtomicBool::new(false) })
+    }
+
+    /// The replays that are to give it its first contents, if none has begun.
+    pub fn awaited_replay(&self) -> Option<&Arc<Replays>> {
+        self.replays.as_ref().filter(|replays| !replays.have_begun())
     }
 
     pub fn contents(&self) -> Arc<Contents> {

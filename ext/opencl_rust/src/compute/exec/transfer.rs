@@ -1,11 +1,15 @@
 //! Brings elements to the host, and waits for them.
 
+use crate::cl::arg::Bytes;
 use crate::cl::host_bytes::Direction;
 use crate::cl::library;
 use crate::cl::mem::Span;
 use crate::cl::scalar::Number;
+use crate::cl::step::Step;
+use crate::compute::exec::alarm::Flag;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
+use crate::compute::exec::map;
 use crate::runtime::host::Host;
 use crate::runtime::transfer::transfer;
 use crate::vm::base::Result;
@@ -14,12 +18,23 @@ use crate::vm::values;
 
 /// Reads `span`, which is not empty.
 pub fn read_into(engine: &Engine, span: &Span, host: Host) -> Result<()> {
+    read_unchecked(engine, span, host)?;
+    must_have_no_alarm(engine)
+}
+
+fn read_unchecked(engine: &Engine, span: &Span, host: Host) -> Result<()> {
     span.mem.use_on(&engine.queue)?;
     transfer(engine.submission()?.blocking(true), span, host, Direction::ToHost)?;
     Ok(span.mem.first_write.must_not_have_failed()?)
 }
 
 pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
+    let bytes = unchecked_bytes(engine, dense)?;
+    must_have_no_alarm(engine)?;
+    Ok(bytes)
+}
+
+fn unchecked_bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
     library::open()?;
     let span = dense.span();
     if span.size == 0 {
@@ -31,8 +46,24 @@ pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
         return Ok(small);
     }
     let string = values::blank_string(span.size)?;
-    read_into(engine, &span, Host::take(string, Access::Write)?)?;
+    read_unchecked(engine, &span, Host::take(string, Access::Write)?)?;
     values::bytes(string, "the elements")
+}
+
+/// Raises, once, for a bad value that a kernel has met since the last look.
+pub fn must_have_no_alarm(engine: &Engine) -> Result<()> {
+    if engine.is_recording() {
+        return Ok(());
+    }
+    for Flag { refusal, byte } in engine.alarm.take_due() {
+        let byte = map::densify(engine, byte)?;
+        if unchecked_bytes(engine, &byte)? != [0] {
+            let clear = Step::Fill { span: byte.span(), pattern: Bytes::from_slice(&[0]) };
+            engine.submission()?.perform(clear)?;
+            return Err(refusal.fault(", in a replay or in work that waited for an event").into());
+        }
+    }
+    Ok(())
 }
 
 pub fn numbers(engine: &Engine, dense: &Dense) -> Result<Vec<Number>> {

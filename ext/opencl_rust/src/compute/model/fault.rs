@@ -13,6 +13,21 @@ pub enum FaultKind {
     Index,
     Range,
     Type,
+    ZeroDivision,
+}
+
+/// A fault that lies in the values of an array, which only a kernel can find.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Refusal {
+    pub kind: FaultKind,
+    pub message: &'static str,
+}
+
+impl Refusal {
+    /// Its fault, with `remark` after the message.
+    pub fn fault(self, remark: &str) -> Fault {
+        Fault { kind: self.kind, message: format!("{}{remark}", self.message) }
+    }
 }
 
 pub type Checked<T> = Result<T, Fault>;

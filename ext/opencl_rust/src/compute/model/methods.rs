@@ -8,10 +8,14 @@ use crate::compute::model::types;
 /// How the type of a method's result follows from its operands'.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {
-    /// Their common type.
+    /// Their common type, and masks give `:int`.
     Common,
+    /// As `Common`, for an operation whose result is the same if an operand has wrapped.
+    Modular,
     /// Their common type, and masks give a mask.
     Logical,
+    /// The result is one of the operands, and has a type that holds both.
+    Choice,
     /// Integers give `:float`.
     Floating,
     /// Complex numbers give the type of their parts.
@@ -27,14 +31,15 @@ impl Rule {
     pub fn working_type(self, common: Scalar) -> Scalar {
         match self {
             Self::Floating | Self::FloatingPart => types::floating(common),
-            _ => common,
+            Self::Logical | Self::Choice | Self::Test => common,
+            Self::Common | Self::Modular | Self::Part => types::numeric(common),
         }
     }
 
     pub fn result_type(self, work: Scalar) -> Scalar {
         match self {
             Self::Part | Self::FloatingPart => work.part(),
-            Self::Test => Scalar::UChar,
+            Self::Test => Scalar::Bool,
             _ => work,
         }
     }
@@ -90,21 +95,39 @@ const fn test(name: &'static str, integers: &'static str, complex: &'static str)
     named(Rule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
 }
 
-pub static ADD: Method = method("+", Rule::Common, Operation::new("add", "($U)$a + ($U)$b"));
+pub static ADD: Method = method("+", Rule::Modular, Operation::new("add", "($U)$a + ($U)$b"));
 pub static SUBTRACT: Method =
-    method("-", Rule::Common, Operation::new("subtract", "($U)$a - ($U)$b"));
+    method("-", Rule::Modular, Operation::new("subtract", "($U)$a - ($U)$b"));
 pub static MULTIPLY: Method = method(
     "*",
-    Rule::Common,
+    Rule::Modular,
     Operation::new("multiply", "($U)$a * ($U)$b").complex("$W_multiply($a, $b)"),
 );
 pub static POWER: Method = method(
     "**",
     Rule::Common,
     Operation::new("power", "opencl_rust_power($a, $b)")
-        .signed("$b < 0 ? 0 : opencl_rust_power($a, $b)")
+        .signed("$b < 0 && abs($a) != 1 ? 0 : opencl_rust_power($a, $b < 0 ? $b & 1 : $b)")
         .floats("pow($a, $b)")
         .complex("$W_power($a, $b)")
+        .costly(),
+);
+// `ops/guard.rs` refuses an integer divisor of 0. A kernel may still meet one, and must not trap.
+pub static DIVIDE: Method = method(
+    "/",
+    Rule::Common,
+    Operation::new("divide", "$b == 0 ? 0 : $a / $b")
+        .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)($a / $b)")
+        .floats("$a / $b")
+        .complex("$W_divide($a, $b)")
+        .costly(),
+);
+pub static MODULO: Method = method(
+    "%",
+    Rule::Common,
+    Operation::real("modulo", "$b == 0 ? 0 : $a % $b")
+        .signed("$b == 0 || $b == -1 ? 0 : $a % $b")
+        .floats("fmod($a, $b)")
         .costly(),
 );
 
@@ -113,23 +136,8 @@ pub static BINARY: &[&Method] = &[
     &SUBTRACT,
     &MULTIPLY,
     &POWER,
-    &method(
-        "/",
-        Rule::Common,
-        Operation::new("divide", "$b == 0 ? 0 : $a / $b")
-            .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)($a / $b)")
-            .floats("$a / $b")
-            .complex("$W_divide($a, $b)")
-            .costly(),
-    ),
-    &method(
-        "%",
-        Rule::Common,
-        Operation::real("modulo", "$b == 0 ? 0 : $a % $b")
-            .signed("$b == 0 || $b == -1 ? 0 : $a % $b")
-            .floats("fmod($a, $b)")
-            .costly(),
-    ),
+    &DIVIDE,
+    &MODULO,
     &method("&", Rule::Logical, of_integers("and", "$a & $b")),
     &method("|", Rule::Logical, of_integers("or", "$a | $b")),
     &method("^", Rule::Logical, of_integers("xor", "$a ^ $b")),
@@ -144,8 +152,8 @@ pub static BINARY: &[&Method] = &[
         Rule::Common,
         of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
     ),
-    &named(Rule::Logical, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b")),
-    &named(Rule::Logical, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b")),
+    &named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b")),
+    &named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b")),
     &real_function("atan2", "atan2($a, $b)"),
     &real_function("hypot", "hypot($a, $b)"),
 ];

@@ -7,6 +7,7 @@ pub mod layout;
 pub mod methods;
 pub mod npy;
 pub mod operations;
+pub mod python;
 pub mod run;
 pub mod shape;
 pub mod types;

@@ -2,39 +2,45 @@
 
 use crate::cl::scalar::Scalar;
 use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::python::Literals;
 use crate::compute::model::shape::{self, Shape};
 use crate::compute::model::types;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
 /// The first bytes of a file, from which the header's length follows. Every header is longer.
 pub const PREAMBLE: usize = 12;
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const LONGEST_HEADER: usize = 10_000;
-/// A plain array's header has two. The parser's time grows exponentially with their depth.
-const MOST_BRACKETS: usize = 6;
+/// The elements begin at a multiple of this.
+const ALIGNMENT: usize = 64;
+/// The sign of this machine's byte order.
+const OWN_ORDER: char = if cfg!(target_endian = "little") { '<' } else { '>' };
+
+/// NumPy's other ways to write a type, beside the code that it writes itself.
+const SPELLINGS: [(&str, &[&str]); 14] = [
+    ("b1", &["?", "bool"]),
+    ("i1", &["b", "int8", "byte"]),
+    ("u1", &["B", "uint8", "ubyte"]),
+    ("i2", &["h", "int16", "short"]),
+    ("u2", &["H", "uint16", "ushort"]),
+    ("i4", &["i", "int32", "intc"]),
+    ("u4", &["I", "uint32", "uintc"]),
+    ("i8", &["l", "q", "int64", "int", "longlong"]),
+    ("u8", &["L", "Q", "uint64", "uint", "ulonglong"]),
+    ("f2", &["e", "float16", "half"]),
+    ("f4", &["f", "float32", "single"]),
+    ("f8", &["d", "float64", "float", "double"]),
+    ("c8", &["F", "complex64", "csingle"]),
+    ("c16", &["D", "complex128", "complex", "cdouble"]),
+];
 
 pub struct Header {
     pub shape: Shape,
     pub scalar: Scalar,
-    pub is_mask: bool,
     /// Whether the first axis is the fastest.
     pub is_fortran: bool,
     /// Whether its byte order is not this machine's.
     pub is_swapped: bool,
-}
-
-/// NumPy's letter for the kind of a type.
-fn kind(scalar: Scalar) -> TypeChar {
-    if scalar.is_complex() {
-        TypeChar::Complex
-    } else if scalar.is_float() {
-        TypeChar::Float
-    } else if types::is_signed(scalar) {
-        TypeChar::Int
-    } else {
-        TypeChar::Uint
-    }
 }
 
 /// The length of the whole header, for a file that begins with `preamble`.
@@ -71,56 +77,75 @@ pub fn header_length(preamble: &[u8]) -> Checked<usize> {
 }
 
 impl Header {
-    /// `bytes` are the whole header. A single number gets the shape `[1]`.
+    /// `bytes` are the whole header, of the length that [`header_length`] gave. A single number gets the shape `[1]`.
     pub fn read(bytes: &[u8]) -> Checked<Self> {
-        let records = "the .npy file holds records with fields; save each field as a plain array";
-        if bytes.iter().skip(PREAMBLE).filter(|byte| b"([{".contains(byte)).count() > MOST_BRACKETS
-        {
-            fault!(Argument, "{records}");
-        }
-        let header = match NpyHeader::from_reader(bytes) {
-            Ok(header) => header,
-            Err(error) => fault!(Argument, "the .npy header cannot be read: {error}"),
+        let start = if bytes.get(MAGIC.len()) == Some(&1) { PREAMBLE - 2 } else { PREAMBLE };
+        let mut literals = Literals(bytes.get(start..).unwrap_or_default());
+        let (mut description, mut is_fortran, mut lengths) = (None, None, None);
+        literals.must_take("{")?;
+        literals.each_item("}", |field| {
+            let key = field.text()?;
+            field.must_take(":")?;
+            match key {
+                b"descr" if field.takes("[") || field.takes("(") => fault!(
+                    Argument,
+                    "the .npy file holds records with fields; save each field as a plain array"
+                ),
+                b"descr" => description = Some(field.text()?),
+                b"fortran_order" => is_fortran = Some(field.truth()?),
+                b"shape" => lengths = Some(field.counts()?),
+                _ => fault!(Argument, "the .npy header has the unknown field {}", excerpt(key)),
+            }
+            Ok(())
+        })?;
+        literals.must_end()?;
+        let (Some(description), Some(is_fortran), Some(lengths)) =
+            (description, is_fortran, lengths)
+        else {
+            fault!(Argument, "the .npy header lacks one of descr, fortran_order and shape");
         };
-        if header.uses_pickled_array() {
-            fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
-        }
-        let DType::Plain(dtype) = header.dtype() else { fault!(Argument, "{records}") };
-        let is_mask = dtype.type_char() == TypeChar::Bool;
-        let letter = if is_mask { TypeChar::Uint } else { dtype.type_char() };
-        let fits =
-            |scalar: &Scalar| kind(*scalar) == letter && Some(scalar.size()) == dtype.num_bytes();
-        let Some(scalar) = types::all().find(fits) else {
-            fault!(Argument, "no array type holds the .npy file's type {dtype}");
-        };
-        let length = |length: &u64| usize::try_from(*length).unwrap_or(usize::MAX);
-        let mut shape: Shape = header.shape().iter().map(length).collect();
-        if shape.is_empty() {
-            shape.push(1);
-        }
+        let shape = if lengths.is_empty() { Shape::from_slice(&[1]) } else { lengths.into() };
         shape::check(&shape)?;
-        let own_orders = [Endianness::of_machine(), Endianness::Irrelevant];
-        Ok(Self {
-            shape,
-            scalar,
-            is_mask,
-            is_fortran: header.order() == Order::Fortran,
-            is_swapped: !own_orders.contains(&dtype.endianness()),
-        })
+        let is_swapped = description.starts_with(if OWN_ORDER == '<' { b">" } else { b"<" });
+        Ok(Self { shape, scalar: element_type(description)?, is_fortran, is_swapped })
     }
 }
 
-/// The header for row-major elements in this machine's byte order.
-pub fn write_header(shape: &[usize], scalar: Scalar, is_mask: bool) -> Checked<Vec<u8>> {
-    let order = if scalar.size() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
-    let letter = if is_mask { TypeChar::Bool } else { kind(scalar) };
-    let description = format!("'{}{}{}'", order.to_str(), letter.to_str(), scalar.size());
-    let lengths: Vec<_> = shape.iter().map(|length| *length as u64).collect();
-    let written = DType::parse(&description).and_then(|dtype| {
-        let options = WriteOptions::new_header_only().dtype(dtype).shape(&lengths);
-        options.writer(Vec::new()).write_header_only()
-    });
-    written.or_else(|error| fault!(Argument, "the .npy header cannot be written: {error}"))
+fn excerpt(text: &[u8]) -> String {
+    text[..text.len().min(20)].escape_ascii().to_string()
+}
+
+/// The type that a description such as `<f4` names.
+fn element_type(description: &[u8]) -> Checked<Scalar> {
+    let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
+    if code.starts_with(b"O") || code == b"object" {
+        fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
+    }
+    let spelling =
+        SPELLINGS.iter().find(|(_, others)| others.iter().any(|other| other.as_bytes() == code));
+    let code = spelling.map_or(code, |(usual, _)| usual.as_bytes());
+    match types::all().find(|scalar| types::in_npy(*scalar).as_bytes() == code) {
+        Some(scalar) => Ok(scalar),
+        None => {
+            fault!(Argument, "no array type holds the .npy file's type {}", excerpt(description))
+        }
+    }
+}
+
+/// The header for row-major elements in this machine's byte order. Version 1 has room for any shape of ours.
+pub fn write_header(shape: &[usize], scalar: Scalar) -> Vec<u8> {
+    let order = if scalar.size() == 1 { '|' } else { OWN_ORDER };
+    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    let fields = format!(
+        "{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+        types::in_npy(scalar),
+        lengths.join(", "),
+        if lengths.len() == 1 { "," } else { "" }
+    );
+    let start = PREAMBLE - 2;
+    let length = (start + fields.len() + 1).next_multiple_of(ALIGNMENT) - start;
+    let padded = format!("{fields:<0$}\n", length - 1);
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), padded.as_bytes()].concat()
 }
 
 #[cfg(test)]
@@ -130,11 +155,49 @@ mod tests {
     #[test]
     fn every_type_comes_back() -> Checked<()> {
         for scalar in types::all() {
-            let bytes = write_header(&[2, 0, 3], scalar, false)?;
+            let bytes = write_header(&[2, 0, 3], scalar);
             assert_eq!(header_length(&bytes[..PREAMBLE])?, bytes.len());
             let header = Header::read(&bytes)?;
             assert_eq!((header.scalar, &header.shape[..]), (scalar, &[2, 0, 3][..]));
         }
         Ok(())
+    }
+
+    /// Edits a good header at random, with the signs that mean something in one.
+    #[test]
+    fn a_damaged_header_is_refused_by_name_or_means_an_array() {
+        let signs = b"{}()[],:'\"uL-+0129 \n\0\xff<>=|fTrue";
+        let mut state = 1u64;
+        let mut below = |limit: usize| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 33) as usize % limit
+        };
+        let mut refused = 0;
+        for _ in 0..200_000 {
+            let mut bytes = write_header(&[2, 30], Scalar::Float);
+            for _ in 0..=below(4) {
+                let place = below(bytes.len().min(80));
+                match below(4) {
+                    0 => bytes.insert(place, signs[below(signs.len())]),
+                    1 => bytes[place] = signs[below(signs.len())],
+                    2 if bytes.len() > 1 => _ = bytes.remove(place),
+                    _ => bytes.truncate(place + 1 + below(100)),
+                }
+            }
+            match Header::read(&bytes) {
+                Ok(header) => {
+                    let again = Header::read(&write_header(&header.shape, header.scalar));
+                    assert_eq!(again.map(|again| again.shape), Ok(header.shape));
+                }
+                Err(fault) => {
+                    assert!(
+                        fault.message.contains(".npy") && fault.message.len() < 200,
+                        "{fault:?}"
+                    );
+                    refused += 1;
+                }
+            }
+        }
+        assert!((100_000..200_000).contains(&refused));
     }
 }

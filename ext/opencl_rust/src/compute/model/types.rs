@@ -1,23 +1,73 @@
 //! The element types of arrays, and which type an operation on two gives.
 
 use crate::cl::scalar::Scalar::{
-    Char, Complex, Double, DoubleComplex, Float, Half, Int, Long, Short, UChar, UInt, ULong, UShort,
+    Bool, Complex, DoubleComplex, Float, Half, Int, Long, UChar, UInt, ULong, UShort,
 };
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::model::fault::{Checked, fault};
 
-pub fn all() -> impl Iterator<Item = Scalar> {
-    Scalar::ALL.iter().copied().chain([Complex, DoubleComplex])
+struct Row {
+    scalar: Scalar,
+    /// The type that holds a value in OpenCL C.
+    in_c: &'static str,
+    /// NumPy's code for it.
+    npy: &'static str,
+    /// The type of a sum.
+    total: Scalar,
+    /// The type of an operation with each of the types, in the order of the rows.
+    with: [Scalar; COUNT],
 }
 
-/// The type that holds a value in OpenCL C. `kernels/complex.cl` defines the complex ones.
-pub fn in_c(scalar: Scalar) -> &'static str {
-    match scalar {
-        Half => "float",
-        Complex => "opencl_rust_complex",
-        DoubleComplex => "opencl_rust_double_complex",
-        _ => scalar.name(),
+const COUNT: usize = 14;
+
+/// The types, in the order of [`Scalar`]. Two types give the smallest that holds both, with two limits: integers stop
+/// at `:long`, and no integer widens a `:float`. `kernels/complex.cl` defines the complex types of C.
+#[rustfmt::skip]
+static TYPES: [Row; COUNT] = {
+    use Scalar::{
+        Bool as B, Char as I8, UChar as U8, Short as I16, UShort as U16, Int as I32, UInt as U32, Long as I64,
+        ULong as U64, Half as F16, Float as F32, Double as F64, Complex as C32, DoubleComplex as C64,
+    };
+    const COMPLEX: &str = "opencl_rust_complex";
+    const COMPLEX64: &str = "opencl_rust_double_complex";
+    const fn row(scalar: Scalar, in_c: &'static str, npy: &'static str, total: Scalar, with: [Scalar; COUNT]) -> Row {
+        Row { scalar, in_c, npy, total, with }
     }
+    [
+        //       in C       npy    sum   B    I8   U8   I16  U16  I32  U32  I64  U64  F16  F32  F64  C32  C64
+        row(B,   "uchar",   "b1",  I64, [B,   I8,  U8,  I16, U16, I32, U32, I64, U64, F16, F32, F64, C32, C64]),
+        row(I8,  "char",    "i1",  I64, [I8,  I8,  I16, I16, I32, I32, I64, I64, I64, F16, F32, F64, C32, C64]),
+        row(U8,  "uchar",   "u1",  U64, [U8,  I16, U8,  I16, U16, I32, U32, I64, U64, F16, F32, F64, C32, C64]),
+        row(I16, "short",   "i2",  I64, [I16, I16, I16, I16, I32, I32, I64, I64, I64, F32, F32, F64, C32, C64]),
+        row(U16, "ushort",  "u2",  U64, [U16, I32, U16, I32, U16, I32, U32, I64, U64, F32, F32, F64, C32, C64]),
+        row(I32, "int",     "i4",  I64, [I32, I32, I32, I32, I32, I32, I64, I64, I64, F32, F32, F64, C32, C64]),
+        row(U32, "uint",    "u4",  U64, [U32, I64, U32, I64, U32, I64, U32, I64, U64, F32, F32, F64, C32, C64]),
+        row(I64, "long",    "i8",  I64, [I64, I64, I64, I64, I64, I64, I64, I64, I64, F32, F32, F64, C32, C64]),
+        row(U64, "ulong",   "u8",  U64, [U64, I64, U64, I64, U64, I64, U64, I64, U64, F32, F32, F64, C32, C64]),
+        row(F16, "float",   "f2",  F16, [F16, F16, F16, F32, F32, F32, F32, F32, F32, F16, F32, F64, C32, C64]),
+        row(F32, "float",   "f4",  F32, [F32, F32, F32, F32, F32, F32, F32, F32, F32, F32, F32, F64, C32, C64]),
+        row(F64, "double",  "f8",  F64, [F64, F64, F64, F64, F64, F64, F64, F64, F64, F64, F64, F64, C64, C64]),
+        row(C32, COMPLEX,   "c8",  C32, [C32, C32, C32, C32, C32, C32, C32, C32, C32, C32, C32, C64, C32, C64]),
+        row(C64, COMPLEX64, "c16", C64, [C64, C64, C64, C64, C64, C64, C64, C64, C64, C64, C64, C64, C64, C64]),
+    ]
+};
+
+fn row(scalar: Scalar) -> &'static Row {
+    &TYPES[scalar as usize]
+}
+
+pub fn all() -> impl Iterator<Item = Scalar> {
+    TYPES.iter().map(|row| row.scalar)
+}
+
+/// The type that holds a value in OpenCL C.
+pub fn in_c(scalar: Scalar) -> &'static str {
+    row(scalar).in_c
+}
+
+/// NumPy's code for a type, such as `f4`.
+pub fn in_npy(scalar: Scalar) -> &'static str {
+    row(scalar).npy
 }
 
 /// The type that pointers to elements have in OpenCL C.
@@ -57,39 +107,71 @@ pub fn wrapping(scalar: Scalar) -> Scalar {
     if scalar.is_float() { scalar } else { unsigned(scalar.size().max(4)) }
 }
 
-/// As in Numo: the later type wins, but a signed type keeps its sign. A half holds only bytes.
+/// The type of an operation on two arrays.
 pub fn upcast(one: Scalar, other: Scalar) -> Scalar {
-    match (one.min(other), one.max(other)) {
-        (Char, UChar) => Char,
-        (Char, UShort) | (Short | Int, UInt) => Int,
-        (Short, UShort) => Short,
-        (Char, UInt) | (Char | Short | Int | Long, ULong) => Long,
-        (Short | UShort | Int | UInt | Long | ULong, Half) => Float,
-        (Double, Complex) => DoubleComplex,
-        (_, later) => later,
-    }
+    row(one).with[other as usize]
 }
 
 /// The type that an array takes on beside a Ruby number.
 pub fn beside(scalar: Scalar, number: Number) -> Scalar {
     match number {
+        Number::Int(_) if scalar == Bool => natural(number),
         Number::Int(_) => scalar,
         Number::Float(_) => floating(scalar),
         Number::Complex(..) => upcast(scalar, Complex),
     }
 }
 
+/// The type of arithmetic on `scalar`, in which masks count as integers.
+pub fn numeric(scalar: Scalar) -> Scalar {
+    if scalar == Bool { Int } else { scalar }
+}
+
 pub fn floating(scalar: Scalar) -> Scalar {
     if scalar.is_float() { scalar } else { Float }
 }
 
+/// Whether it is an integer type that has more digits than a `:float`.
+pub fn is_wide_integer(scalar: Scalar) -> bool {
+    matches!(scalar, Int | UInt | Long | ULong)
+}
+
+/// Whether converting to `to` cuts floats to integers, which C leaves undefined past their limits.
+pub fn saturates(from: Scalar, to: Scalar) -> bool {
+    from.is_float() && !to.is_float() && to != Bool
+}
+
+/// Whether a `:float` stands for the number: an Integer exactly, and a Float with all the digits that it has.
+#[inline]
+pub fn suits_a_float(number: Number) -> bool {
+    let keeps_digits = |part: f64| part == 0.0 || !part.is_finite() || (part as f32).is_normal();
+    match number {
+        Number::Int(whole) => {
+            whole.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS || whole as f32 as i128 == whole
+        }
+        _ => number.parts().into_iter().all(keeps_digits),
+    }
+}
+
+/// The largest finite number of a type that is made of floats.
+pub fn largest(scalar: Scalar) -> f64 {
+    match scalar.part() {
+        Half => half::f16::MAX.into(),
+        Float => f32::MAX.into(),
+        _ => f64::MAX,
+    }
+}
+
+/// The element that a real number is stored as, if it fits.
+pub fn nearest(scalar: Scalar, number: Number) -> Option<Number> {
+    let mut bytes = [0; 8];
+    scalar.encode(number, &mut bytes)?;
+    scalar.decode(&bytes)
+}
+
 /// The type of a sum.
 pub fn total(scalar: Scalar) -> Scalar {
-    match scalar {
-        _ if scalar.is_float() => scalar,
-        _ if is_signed(scalar) => Long,
-        _ => ULong,
-    }
+    row(scalar).total
 }
 
 /// The type that a Ruby number has on its own.
@@ -103,19 +185,18 @@ pub fn natural(number: Number) -> Scalar {
     }
 }
 
-/// The type of places in, and counts of, `size` elements.
+/// The type of places in `size` elements.
 pub fn index(size: usize) -> Scalar {
     natural(Number::Int(size as i128))
 }
 
-/// Writes a number as an element. One too large for a float type becomes an infinity.
+/// Writes a number as an element, unless it does not fit. Floats may round.
 #[inline]
 pub fn encode(scalar: Scalar, number: Number, into: &mut [u8]) -> Checked<()> {
     if scalar.is_complex() || matches!(number, Number::Complex(..)) {
         return encode_parts(scalar, number, into);
     }
-    let overflowed = || Number::Float(f64::INFINITY.copysign(number.to_f64()));
-    if scalar.encode(number, into).or_else(|| scalar.encode(overflowed(), into)).is_none() {
+    if scalar.encode(number, into).is_none() {
         fault!(Range, "{} does not fit in :{}", show(number), scalar.name());
     }
     Ok(())
@@ -156,5 +237,30 @@ fn show(number: Number) -> String {
         Number::Int(whole) => whole.to_string(),
         Number::Float(float) => format!("{float:?}").replace("inf", "Infinity"),
         Number::Complex(real, imaginary) => format!("({real:?}{imaginary:+?}i)"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_has_the_order_of_the_types_and_is_symmetric() {
+        for (place, one) in all().enumerate() {
+            assert_eq!(one as usize, place);
+            all().for_each(|other| assert_eq!(upcast(one, other), upcast(other, one)));
+        }
+    }
+
+    #[test]
+    fn two_integer_types_give_the_smallest_that_holds_both_or_else_long() {
+        let integers = || all().filter_map(|scalar| Some((scalar, scalar.limits()?)));
+        for (one, (least, most)) in integers() {
+            for (other, (lowest, highest)) in integers() {
+                let holding = integers()
+                    .find(|(_, (from, to))| *from <= least.min(lowest) && most.max(highest) <= *to);
+                assert_eq!(upcast(one, other), holding.map_or(Long, |(scalar, _)| scalar));
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Convolves by multiplying each element with each weight: `kernels/algebra/convolve.cl`.
 
 use crate::cl::arg::Args;
+use crate::cl::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
@@ -28,12 +29,13 @@ fn blocking(is_one_row: bool, sum_bytes: usize) -> Blocking {
 }
 
 /// Convolves each matrix of `images` with the matrix `weights`. Of the full result, it gives `size` rows and columns
-/// from `start` on. Halves give floats.
+/// from `start` on. Both are converted to `work` first. Halves give floats.
 pub fn convolve(
     images: &Array,
     weights: &Array,
     start: [usize; 2],
     size: [usize; 2],
+    work: Scalar,
 ) -> Result<Array> {
     let engine = &images.engine;
     let (&[batches, rows, columns], &[weight_rows @ (1..), weight_columns @ (1..)]) =
@@ -41,7 +43,6 @@ pub fn convolve(
     else {
         fault!(Argument, "the shapes {:?} and {:?} do not match", images.shape(), weights.shape());
     };
-    let work = types::upcast(images.scalar(), weights.scalar());
     let out =
         Dense::new(engine, &[batches, size[0], size[1]], types::computed(types::total(work)))?;
     if out.size() == 0 {

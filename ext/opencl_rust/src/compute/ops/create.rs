@@ -8,7 +8,7 @@ use crate::compute::exec::graph::Term;
 use crate::compute::exec::map;
 use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
-use crate::compute::model::methods::FLOOR;
+use crate::compute::model::methods::{ADD, FLOOR};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types;
 use crate::compute::ops::operand::convert;
@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 /// `$b` and `$0` steps of `$c`.
 static PROGRESSION: Operation = Operation::new("", "($U)$b + ($U)$a * ($U)$c");
+/// `$b` and `$0` steps of `$c + $d / $e`, rounded down.
+static WHOLE_SPACES: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e");
 /// `$c` where `$0` is `$1`, and `$d` elsewhere.
 static AT_ONE_PLACE: Operation = Operation::new("", "$0 == $1 ? $c : $d");
 
@@ -76,9 +78,8 @@ pub fn steps(
         fault!(Argument, "arange takes finite numbers, and a step that is not 0");
     }
     let [Number::Int(first), Number::Int(stop), Number::Int(step)] = [first, stop, step] else {
-        let count = ((stop.to_f64() - first.to_f64()) / step.to_f64()).ceil() as usize;
-        let values = progression(engine, first, step, count, engine.widest_float())?;
-        return made_of(engine, values, wanted.unwrap_or(Scalar::Float), "arange");
+        let numbers = [first, stop, step].map(Number::to_f64);
+        return float_steps(engine, numbers, wanted.unwrap_or(Scalar::Float));
     };
     let distance = stop.saturating_sub(first).saturating_mul(step.signum()).max(0);
     let count = distance.unsigned_abs().div_ceil(step.unsigned_abs());
@@ -96,6 +97,59 @@ pub fn steps(
     made_of(engine, convert(engine, values, natural)?, scalar, "arange")
 }
 
+/// [`steps`] where one of the numbers is a Float.
+fn float_steps(
+    engine: &Arc<Engine>,
+    [first, stop, step]: [f64; 3],
+    scalar: Scalar,
+) -> Result<Array> {
+    // Halves of the ends have a difference that does not overflow.
+    let at = |place: f64| 2.0 * (first / 2.0 + place * (step / 2.0));
+    let exact = 2.0 * ((stop / 2.0 - first / 2.0) / step);
+    let mut count = exact.ceil().max(0.0);
+    // A last number that misses the stop only by rounding may be the stop itself, as a double or as an element.
+    let slack = 4.0 * f64::EPSILON * (first.abs().max(stop.abs()) / step.abs());
+    let stored = |number| {
+        types::nearest(scalar.part(), Number::Float(number)).map_or(number, Number::to_f64)
+    };
+    let is_stop = (stored(at(count - 1.0)) - stored(stop)) * step.signum() >= 0.0;
+    if count > 1.0 && exact - (count - 1.0) <= slack.min(0.5) && is_stop {
+        count -= 1.0;
+    }
+    if count > 0.0 {
+        must_fit([first, at(count - 1.0)], f64::trunc, scalar)?;
+    }
+    let values = float_progression(engine, first, step / 2.0, count as usize)?;
+    made_of(engine, values, scalar, "arange")
+}
+
+/// Refuses `ends` that the type does not hold. For integers they are first made whole by `rounding`.
+fn must_fit(ends: [f64; 2], rounding: fn(f64) -> f64, scalar: Scalar) -> Result<()> {
+    for end in ends {
+        Term::number(scalar, Number::Float(if scalar.is_float() { end } else { rounding(end) }))?;
+    }
+    Ok(())
+}
+
+/// A [`progression`] in the widest floats, in steps of twice `half_step`. One that spans more than their largest number
+/// is computed in halves.
+fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) -> Result<Term> {
+    let work = engine.widest_float();
+    let half_step = if count > 1 { half_step } else { 0.0 };
+    if half_step.abs() * (count as f64) < types::largest(work) / 2.0 {
+        return progression(
+            engine,
+            Number::Float(first),
+            Number::Float(2.0 * half_step),
+            count,
+            work,
+        );
+    }
+    let halves =
+        progression(engine, Number::Float(first / 2.0), Number::Float(half_step), count, work)?;
+    apply(engine, &ADD.operation, work, [halves.clone(), halves])
+}
+
 /// `count` evenly spaced numbers, with both ends. An integer type rounds them down.
 pub fn linspace(
     engine: &Arc<Engine>,
@@ -103,21 +157,54 @@ pub fn linspace(
     count: usize,
     scalar: Scalar,
 ) -> Result<Array> {
-    let work = engine.widest_float();
-    let gaps = count.saturating_sub(1).max(1);
-    let step = Number::Float((last.to_f64() - first.to_f64()) / gaps as f64);
     engine.room(&[count], scalar)?;
+    let gaps = count.saturating_sub(1).max(1);
+    if let (Some(first), Some(last)) = (first.whole(), last.whole())
+        && !scalar.is_float()
+        && u32::try_from(gaps).is_ok()
+    {
+        return made_of(
+            engine,
+            whole_spaces(engine, [first, last], count, scalar)?,
+            scalar,
+            "linspace",
+        );
+    }
+    let [first, last] = [first, last].map(Number::to_f64);
+    must_fit([first, last], f64::floor, scalar)?;
+    let work = engine.widest_float();
     let operands = [
         Term::Place(Layout::dense(&[count])),
         Term::integer(Scalar::Long, gaps as i128)?,
-        Term::number(work, last)?,
-        progression(engine, first, step, count, work)?,
+        Term::number(work, Number::Float(last))?,
+        float_progression(engine, first, (last / 2.0 - first / 2.0) / gaps as f64, count)?,
     ];
     let mut values = apply(engine, &AT_ONE_PLACE, work, operands)?;
     if !scalar.is_float() {
         values = apply(engine, &FLOOR.operation, work, [values])?;
     }
     made_of(engine, values, scalar, "linspace")
+}
+
+/// [`linspace`] between integers, exactly. There are fewer than 2\*\*32 gaps.
+fn whole_spaces(
+    engine: &Engine,
+    [first, last]: [i128; 2],
+    count: usize,
+    scalar: Scalar,
+) -> Result<Term> {
+    Term::integer(scalar, first)?;
+    Term::integer(scalar, last)?;
+    let gaps = count.saturating_sub(1).max(1) as i128;
+    let bits = |whole: i128| Term::integer(Scalar::ULong, (whole as u64).into());
+    let operands = [
+        Term::Place(Layout::dense(&[count])),
+        bits(first)?,
+        bits((last - first).div_euclid(gaps))?,
+        bits((last - first).rem_euclid(gaps))?,
+        bits(gaps)?,
+    ];
+    apply(engine, &WHOLE_SPACES, Scalar::ULong, operands)
 }
 
 /// A matrix with ones on its diagonal.

@@ -1,4 +1,4 @@
-//! Arithmetic and comparison.
+//! Arithmetic, functions and conversions.
 
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
@@ -6,35 +6,39 @@ use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{apply, defer};
 use crate::compute::exec::graph::Term;
-use crate::compute::model::methods::{ADD, Comparison, Method, POWER, Rule, SUBTRACT};
-use crate::compute::model::operations::{CHOOSE, FLOAT_TO_INTEGER, Operation};
+use crate::compute::model::fault::{FaultKind, Refusal};
+use crate::compute::model::methods::{ADD, DIVIDE, MODULO, Method, POWER, Rule, SUBTRACT};
+use crate::compute::model::operations::{FLOAT_TO_INTEGER, Operation};
 use crate::compute::model::types;
+use crate::compute::ops::guard;
 use crate::compute::ops::operand::{self, Operand};
 use crate::vm::base::Result;
+use std::ptr;
+use std::sync::Arc;
 
 static SQUARE: Operation =
     Operation::new("square", "($U)$a * ($U)$a").complex("$W_multiply($a, $a)");
 static NOT: Operation = Operation::new("not", "$0 == 0");
-static AT_LEAST: Operation = Operation::new("clamp", "$a < $b ? $b : $a");
-static AT_MOST: Operation = Operation::new("clamp", "$a > $b ? $b : $a");
-static BETWEEN: Operation = Operation::new("clamp", "$a < $b ? $b : $a > $c ? $c : $a");
 static ASTYPE: Operation = Operation::new("astype", "$a");
 static ASTYPE_SATURATING: Operation = Operation::new("astype", FLOAT_TO_INTEGER);
-/// Whether `$a` is within `$2` and `$3` times `$b` of `$b`. An infinity is close only to itself.
-static IS_CLOSE: Operation =
-    Operation::new("close", "$a == $b || (isfinite($b) && fabs($a - $b) <= $2 + $3 * fabs($b))")
-        .complex(
-            "all($a == $b) || (all(isfinite($b)) && \
-             hypot($a.x - $b.x, $a.y - $b.y) <= $2 + $3 * hypot($b.x, $b.y))",
-        );
 /// The difference of two integers as a float, with no overflow.
 static GAP: Operation =
     Operation::new("", "$a >= $b ? ($T)(($U)$a - ($U)$b) : -($T)(($U)$b - ($U)$a)");
-/// -1, 0 or 1, for a signed and an unsigned integer. No type holds every value of both.
-static ORDER: Operation = Operation::new(
-    "",
-    "$0 < 0 ? -1 : $1 < 0 ? 1 : ((ulong)$0 > (ulong)$1) - ((ulong)$0 < (ulong)$1)",
-);
+/// `$0` to the nearest multiple of `$1`, which is even or else 0 for one beyond every integer.
+static ROUND_TO: Operation = Operation::new(
+    "round",
+    "$1 == 0 ? 0 : (abs($0) / $1 + (abs($0) % $1 >= $1 / 2)) * ($0 < 0 ? -$1 : $1)",
+)
+.costly();
+/// An integer in two parts: a multiple of 2,048, which a double holds, and the rest. Both have its sign.
+static HIGH_BITS: Operation = Operation::new("", "$0 - $0 % 2048");
+static LOW_BITS: Operation = Operation::new("", "$0 % 2048");
+static IS_OUTSIDE: Operation = Operation::new("", "$0 < $1 || $0 > $2");
+
+const ROUNDED_BEYOND: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "an element rounds to a number that its type does not hold; use astype first",
+};
 
 /// Which side of an operator the receiver stands on.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +48,7 @@ pub enum Side {
 }
 
 impl Side {
-    fn arrange(self, own: Term, other: Term) -> [Term; 2] {
+    fn arrange<T>(self, own: T, other: T) -> [T; 2] {
         match self {
             Self::Left => [own, other],
             Self::Right => [other, own],
@@ -54,198 +58,140 @@ impl Side {
 
 pub fn unary(method: &'static Method, array: &Array) -> Result<Array> {
     let engine = &array.engine;
-    let work = method.rule.working_type(array.scalar());
-    method.must_take(work)?;
-    let types = Types { work, result: method.rule.result_type(work) };
-    let is_negation = method.rule == Rule::Logical && array.is_mask;
-    let operation = if is_negation { &NOT } else { &method.operation };
-    let result = defer(engine, apply(engine, operation, types, [array.term()?])?)?;
-    Ok(result.masked(is_negation || method.rule == Rule::Test))
-}
-
-pub fn binary(
-    method: &'static Method,
-    array: &Array,
-    side: Side,
-    other: &Operand,
-) -> Result<Array> {
-    let engine = &array.engine;
-    let scalar = method.rule.working_type(other.beside(array.scalar()));
+    let scalar = method.rule.working_type(array.scalar());
     method.must_take(scalar)?;
-    let own = array.term()?;
-    let is_square = std::ptr::eq(method, &POWER)
-        && side == Side::Left
-        && matches!(other, Operand::Number(two) if two.whole() == Some(2));
-    let term = match other {
-        _ if is_square => {
-            apply(engine, &SQUARE, types_beside_float(engine, array.scalar(), scalar), [own])?
-        }
-        Operand::Number(Number::Float(float)) if is_long_for_a_float(array.scalar()) => {
-            integers_and_float(engine, method, own, side, *float)?
-        }
-        _ => apply(engine, &method.operation, scalar, side.arrange(own, other.term(scalar)?))?,
+    let work = engine.keeping_digits(scalar, [array.scalar()]);
+    let types = Types { work, result: method.rule.result_type(scalar) };
+    let is_negation = method.rule == Rule::Logical && array.is_mask();
+    let operation = if is_negation { &NOT } else { &method.operation };
+    defer(engine, apply(engine, operation, types, [array.term()?])?)
+}
+
+pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand) -> Result<Array> {
+    let engine = &array.engine.clone();
+    let own = Operand::Array(array);
+    let result = match method.rule {
+        Rule::Choice => operand::holding_all(engine, &[&own, other]),
+        rule => rule.working_type(other.beside(own.scalar())),
     };
-    let are_masks = array.is_mask && other.is_mask();
-    Ok(defer(engine, term)?.masked(are_masks && method.rule == Rule::Logical))
+    method.must_take(result)?;
+    let [left, right] = side.arrange(&own, other);
+    if !result.is_float() {
+        guard_integers(engine, method, [left, right], result)?;
+    }
+    // A number keeps a float's digits beside halves, unless it may itself be the result.
+    let number_type = if method.rule == Rule::Choice { result } else { types::computed(result) };
+    let is_widened = result.is_float() && (own.needs_doubles() || other.needs_doubles());
+    let types = Types { work: if is_widened { engine.widest(result) } else { result }, result };
+    let is_sum_or_difference = ptr::eq(method, &ADD) || ptr::eq(method, &SUBTRACT);
+    if is_widened && let Some(number) = other.number() {
+        Term::number(number_type, number)?;
+    }
+    let term = match other.number() {
+        _ if ptr::eq(method, &POWER) && right.number().and_then(Number::whole) == Some(2) => {
+            apply(engine, &SQUARE, types, [left.term(result)?])?
+        }
+        Some(Number::Float(float)) if is_sum_or_difference && own.needs_doubles() => {
+            integers_and_float(engine, method, types, own.term(result)?, side, float)?
+        }
+        None if is_sum_or_difference && has_a_long([left, right], result) => {
+            long_and_floats(engine, method, types, [left.term(result)?, right.term(result)?])?
+        }
+        _ => {
+            let scalar = if is_widened { types.work } else { number_type };
+            apply(engine, &method.operation, types, [left.term(scalar)?, right.term(scalar)?])?
+        }
+    };
+    defer(engine, term)
 }
 
-/// Whether it is an integer type that has more bits than a `float`.
-fn is_long_for_a_float(scalar: Scalar) -> bool {
-    !scalar.is_float() && scalar.size() >= 4
+/// Refuses the integers for which `method` has no result of the type `result`.
+fn guard_integers(
+    engine: &Arc<Engine>,
+    method: &'static Method,
+    [left, right]: [&Operand; 2],
+    result: Scalar,
+) -> Result<()> {
+    if matches!(method.rule, Rule::Common | Rule::Choice) {
+        guard::common_type(engine, left, result)?;
+        guard::common_type(engine, right, result)?;
+    }
+    if ptr::eq(method, &DIVIDE) || ptr::eq(method, &MODULO) {
+        guard::divisor(engine, right)?;
+    } else if ptr::eq(method, &POWER) {
+        guard::power(engine, left, right, result)?;
+    }
+    Ok(())
 }
 
-/// For an operation on elements of type `own` that gives `result`. It rounds only at its end, if the device can.
-fn types_beside_float(engine: &Engine, own: Scalar, result: Scalar) -> Types {
-    let is_widened = result.is_float() && is_long_for_a_float(own);
-    Types { work: if is_widened { engine.widest_float() } else { result }, result }
-}
-
-/// Sums and differences first take the Float's whole part from the integers, which is exact on every device.
+/// A sum or a difference. It first takes the Float's whole part from the integers, which is exact on every device.
 fn integers_and_float(
     engine: &Engine,
     method: &'static Method,
+    types: Types,
     own: Term,
     side: Side,
     float: f64,
 ) -> Result<Term> {
     let scalar = own.scalar();
-    let types = types_beside_float(engine, scalar, Scalar::Float);
-    let is_sum = std::ptr::eq(method, &ADD);
-    if !is_sum && !std::ptr::eq(method, &SUBTRACT) {
-        let other = Term::number(types.work, Number::Float(float))?;
-        return apply(engine, &method.operation, types, side.arrange(own, other));
-    }
     let (least, most) = scalar.limits().unwrap_or_default();
-    let sign = if is_sum { -1.0 } else { 1.0 };
+    let sign = if ptr::eq(method, &ADD) { -1.0 } else { 1.0 };
     let whole = ((sign * float).round() as i128).clamp(least, most);
     let rest = Term::number(types.work, Number::Float(float - sign * whole as f64))?;
-    let gap = apply(
-        engine,
-        &GAP,
-        Types { work: scalar, result: types.work },
-        [own, Term::integer(scalar, whole)?],
-    )?;
+    let gap = gap(engine, own, Term::integer(scalar, whole)?)?;
     apply(engine, &method.operation, types, side.arrange(gap, rest))
 }
 
-/// The values of the mask of `array COMPARISON other`.
-pub fn comparison(comparison: &'static Comparison, array: &Array, other: &Operand) -> Result<Term> {
+/// Whether an operation that gives floats has an array of 64-bit integers among its operands.
+pub fn has_a_long(operands: [&Operand; 2], result: Scalar) -> bool {
+    result.is_float()
+        && operands.iter().any(|each| matches!(each.scalar(), Scalar::Long | Scalar::ULong))
+}
+
+/// A sum or a difference of floats and 64-bit integers. The integers' last bits, which a double lacks, come in last.
+pub fn long_and_floats(
+    engine: &Engine,
+    method: &'static Method,
+    types: Types,
+    mut operands: [Term; 2],
+) -> Result<Term> {
+    let place = usize::from(operands[0].scalar().is_float());
+    let long = operands[place].clone();
+    operands[place] = apply(engine, &HIGH_BITS, long.scalar(), [long.clone()])?;
+    let rough = apply(engine, &method.operation, types.work, operands)?;
+    let last = if place == 0 { &ADD } else { method };
+    apply(engine, &last.operation, types, [rough, apply(engine, &LOW_BITS, Scalar::Int, [long])?])
+}
+
+/// The difference of integers of one type, rounded once to the widest floats.
+pub fn gap(engine: &Engine, from: Term, taken: Term) -> Result<Term> {
+    let types = Types { work: from.scalar(), result: engine.widest_float() };
+    apply(engine, &GAP, types, [from, taken])
+}
+
+/// Integers to the nearest multiple of ten to the power `digits`, which is at least 1. Halves go away from zero.
+pub fn round_integers(array: &Array, digits: u32) -> Result<Array> {
     let engine = &array.engine;
-    let own = array.term()?;
-    let scalar = array.scalar();
-    let giving_mask = |work| Types { work, result: Scalar::UChar };
-    let common = other.beside(scalar);
-    if comparison.operation.code(common).is_empty() {
-        types::must_be_real(comparison.ruby, common)?;
+    let scalar = types::numeric(array.scalar());
+    let (least, most) = scalar.limits().unwrap_or_default();
+    let step = 10u64.checked_pow(digits).map_or(0, i128::from);
+    if step > 0 {
+        let reach = |limit: i128| (limit / step * step + step / 2 - 1).min(limit);
+        let [lowest, highest] = [-reach(-least), reach(most)];
+        if [lowest, highest] != [least, most] {
+            let operands =
+                [array.term()?, Term::integer(scalar, lowest)?, Term::integer(scalar, highest)?];
+            guard::refuse_where(engine, &IS_OUTSIDE, operands, ROUNDED_BEYOND)?;
+        }
     }
-    if let (Operand::Number(number), Some(limits)) = (other, scalar.limits())
-        && !common.is_complex()
-    {
-        let [least, most] = passing(comparison.ruby, *number, limits);
-        let operands = [own, Term::integer(scalar, least)?, Term::integer(scalar, most)?];
-        return apply(engine, &comparison.with_bounds, giving_mask(scalar), operands);
-    }
-    let other = other.term(common)?;
-    if !common.is_float() && types::is_signed(scalar) != types::is_signed(other.scalar()) {
-        let order = apply(engine, &ORDER, Scalar::Int, [own, other])?;
-        return apply(
-            engine,
-            &comparison.operation,
-            giving_mask(Scalar::Int),
-            [order, Term::integer(Scalar::Int, 0)?],
-        );
-    }
-    apply(engine, &comparison.operation, giving_mask(common), [own, other])
-}
-
-pub fn compare(how: &'static Comparison, array: &Array, other: &Operand) -> Result<Array> {
-    Ok(defer(&array.engine, comparison(how, array, other)?)?.masked(true))
-}
-
-/// The least and the most integer within `limits` that compare so with `number`; for `ne`, those that equal it.
-/// This way any number can be compared with, exactly.
-fn passing(method: &str, number: Number, (least, most): (i128, i128)) -> [i128; 2] {
-    const NONE: [i128; 2] = [1, 0];
-    let [floor, ceiling] = match number {
-        Number::Int(whole) => [whole, whole],
-        float if float.to_f64().is_nan() => return NONE,
-        float => [float.to_f64().floor() as i128, float.to_f64().ceil() as i128],
-    };
-    let [from, to] = match method {
-        ">" => [floor.saturating_add(1), most],
-        ">=" => [ceiling, most],
-        "<" => [least, ceiling.saturating_sub(1)],
-        "<=" => [least, floor],
-        _ => [ceiling, floor],
-    };
-    let from = from.max(least);
-    let to = to.min(most);
-    if from > to { NONE } else { [from, to] }
-}
-
-/// NaN stays.
-pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Result<Array> {
-    let engine = &array.engine;
-    let scalar =
-        least.iter().chain(&most).fold(array.scalar(), |scalar, bound| bound.beside(scalar));
-    types::must_be_real("clamp", scalar)?;
-    // An Integer past the end of the type bounds nothing.
-    let (lowest, highest) = scalar.limits().unwrap_or((i128::MIN, i128::MAX));
-    let within = |bound: &Operand, from: i128, to: i128| match bound {
-        Operand::Number(Number::Int(whole)) => Ok(Term::integer(scalar, (*whole).clamp(from, to))?),
-        other => other.term(scalar),
-    };
-    let least = least.map(|bound| within(&bound, lowest, i128::MAX)).transpose()?;
-    let most = most.map(|bound| within(&bound, i128::MIN, highest)).transpose()?;
-    let own = array.term()?;
-    let term = match (least, most) {
-        (Some(least), Some(most)) => apply(engine, &BETWEEN, scalar, [own, least, most])?,
-        (Some(least), None) => apply(engine, &AT_LEAST, scalar, [own, least])?,
-        (None, Some(most)) => apply(engine, &AT_MOST, scalar, [own, most])?,
-        (None, None) => own,
-    };
-    defer(engine, term)
+    let operands = [array.term()?, Term::integer(Scalar::ULong, step)?];
+    defer(engine, apply(engine, &ROUND_TO, scalar, operands)?)
 }
 
 /// A copy of another type, or of the same.
 pub fn astype(array: &Array, scalar: Scalar) -> Result<Array> {
     operand::must_convert(array.scalar(), scalar)?;
-    let saturates = array.scalar().is_float() && !scalar.is_float();
+    let saturates = types::saturates(array.scalar(), scalar);
     let operation = if saturates { &ASTYPE_SATURATING } else { &ASTYPE };
     defer(&array.engine, apply(&array.engine, operation, scalar, [array.term()?])?)
-}
-
-/// `chosen` where `mask` is not zero, and `other` elsewhere.
-pub fn choose(mask: &Array, chosen: &Operand, other: &Operand) -> Result<Array> {
-    let engine = &mask.engine;
-    let scalar = chosen.common(other);
-    let mut condition = mask.term()?;
-    if mask.scalar().is_float() {
-        condition = operand::nonzero(engine, condition, Scalar::UChar)?;
-    }
-    let operands = [condition, chosen.term(scalar)?, other.term(scalar)?];
-    let result = defer(engine, apply(engine, &CHOOSE, scalar, operands)?)?;
-    Ok(result.masked(chosen.is_mask() && other.is_mask()))
-}
-
-/// How far two numbers may lie apart.
-pub struct Tolerance {
-    pub absolute: Number,
-    pub relative: Number,
-}
-
-/// The mask of the elements that are close to `other`.
-pub fn are_close(array: &Array, other: &Operand, tolerance: Tolerance) -> Result<Array> {
-    let engine = &array.engine;
-    let common = other.beside(array.scalar());
-    let is_float = array.scalar().is_float() && common.is_float();
-    let work = if is_float { types::computed(common) } else { engine.widest(common) };
-    let operands = [
-        array.term()?,
-        other.term(if is_float { common } else { work })?,
-        Term::number(work.part(), tolerance.absolute)?,
-        Term::number(work.part(), tolerance.relative)?,
-    ];
-    let types = Types { work, result: Scalar::UChar };
-    Ok(defer(engine, apply(engine, &IS_CLOSE, types, operands)?)?.masked(true))
 }

@@ -15,18 +15,14 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::FLOAT_TO_INTEGER;
 use crate::compute::model::types;
 use crate::compute::ops::assign::Target;
-use crate::compute::ops::operand::Operand;
-use crate::compute::ops::reduce;
+use crate::compute::ops::operand::{Operand, convert};
 use crate::runtime::errors;
-use crate::vm;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
 /// A user's expression and its inputs, before its result is given a type.
 pub struct Expression {
     engine: Arc<Engine>,
-    /// As the user wrote it.
-    written: String,
     /// As the compiler gets it.
     text: String,
     inputs: Vec<Input>,
@@ -34,6 +30,7 @@ pub struct Expression {
     own_type: Scalar,
     /// The types of its casts, and of numbers and literals that take 64 bits.
     named_types: Vec<Scalar>,
+    uses_doubles: bool,
 }
 
 struct Input {
@@ -47,15 +44,11 @@ impl Expression {
     /// `wanted` is the type that the caller has asked for.
     pub fn new(
         engine: &Arc<Engine>,
-        written: String,
         tokens: &Tokens,
         operands: Vec<(String, Operand)>,
         wanted: Option<Scalar>,
     ) -> Self {
-        let array_type = |(_, operand): &(String, Operand)| match operand {
-            Operand::Array(array) => Some(array.scalar()),
-            Operand::Number(_) => None,
-        };
+        let array_type = |(_, operand): &(String, Operand)| operand.array().map(Array::scalar);
         let common = operands.iter().filter_map(array_type).reduce(types::upcast);
         let mut named_types = tokens.named_types();
         let uses_doubles = [common, wanted].contains(&Some(Scalar::Double))
@@ -68,8 +61,7 @@ impl Expression {
         for (name, operand) in operands {
             let scalar = match &operand {
                 Operand::Number(Number::Float(_)) if uses_doubles => Scalar::Double,
-                Operand::Number(number) => types::natural(*number),
-                Operand::Array(array) => array.scalar(),
+                other => other.scalar(),
             };
             if let Operand::Number(number) = &operand {
                 own_type = types::beside(own_type, *number);
@@ -80,7 +72,7 @@ impl Expression {
             inputs.push(Input { name, operand, scalar });
         }
         let text = format!("({}\n)", tokens.to_c(uses_doubles));
-        Self { engine: engine.clone(), written, text, inputs, own_type, named_types }
+        Self { engine: engine.clone(), text, inputs, own_type, named_types, uses_doubles }
     }
 
     /// `text` over the inputs, of which `read` gives the arrays.
@@ -100,32 +92,32 @@ impl Expression {
             });
         }
         let names = self.inputs.iter().map(|input| tokens::renamed(&input.name)).collect();
-        fusion::apply(
-            &self.engine,
-            Formula::Written(Arc::new(Written { names, text })),
-            result,
-            operands,
-        )
+        let formula = Formula::Written(Arc::new(Written { names, text }));
+        // A double is rounded to a half in one step.
+        let given =
+            if result == Scalar::Half && self.uses_doubles { Scalar::Double } else { result };
+        convert(&self.engine, fusion::apply(&self.engine, formula, given, operands)?, result)
     }
 
     /// Its text, with its value converted to `result`.
     fn text_giving(&self, result: Scalar) -> String {
-        if self.own_type.is_float() && !result.is_float() {
+        if result == Scalar::Bool {
+            format!("{} != 0", self.text)
+        } else if types::saturates(self.own_type, result) {
             FLOAT_TO_INTEGER.replace("$T", result.name()).replace("$0", &self.text)
         } else {
             self.text.clone()
         }
     }
 
-    /// Its values as `result`, or else in its own type.
-    pub fn values(&self, result: Option<Scalar>) -> Result<Term> {
-        let result = result.unwrap_or(self.own_type);
+    /// Its values as `result`.
+    pub fn values(&self, result: Scalar) -> Result<Term> {
         self.with_shape(self.text_giving(result), result)
     }
 
     /// 1 where its value is not zero, and 0 elsewhere.
     pub fn truths(&self) -> Result<Term> {
-        self.with_shape(format!("{} != 0", self.text), Scalar::UChar)
+        self.values(Scalar::Bool)
     }
 
     fn with_shape(&self, text: String, result: Scalar) -> Result<Term> {
@@ -138,10 +130,7 @@ impl Expression {
 
     /// It is computed at once, so that this call raises for a mistake in the expression.
     pub fn map(&self, wanted: Option<Scalar>) -> Result<Array> {
-        let values = self.values(wanted)?;
-        if wanted.is_none() {
-            self.check_narrowing()?;
-        }
+        let values = self.values(wanted.map_or_else(|| self.result_type(), Ok)?)?;
         self.check_if_empty(&values, values.shape())?;
         Ok(Array::new(&self.engine, map::evaluate(&self.engine, &values, values.shape(), "map")?))
     }
@@ -170,7 +159,7 @@ impl Expression {
             .named_types
             .iter()
             .any(|named| *named == Scalar::ULong || named.size() > usual.size());
-        let real = if may_differ { self.type_beyond(Scalar::Char)? } else { None };
+        let real = if may_differ { self.type_in_c()? } else { None };
         Ok(match real {
             Some(Scalar::ULong) if !usual.is_float() => Scalar::ULong,
             Some(real) if real.size() > usual.size() => self.engine.widest_float(),
@@ -178,12 +167,20 @@ impl Expression {
         })
     }
 
-    /// The type that the expression has in C, if it names one that may be wider than `result`. Finding it
-    /// takes a build, the first time.
-    fn type_beyond(&self, result: Scalar) -> Result<Option<Scalar>> {
-        if !self.named_types.iter().any(|named| is_wider(*named, result)) {
-            return Ok(None);
-        }
+    /// The type that holds its values, for an array of them.
+    fn result_type(&self) -> Result<Scalar> {
+        let own = self.own_type;
+        let is_own = |scalar: &Scalar| *scalar == own;
+        // C computes narrower types as `int` or `float`.
+        let is_known = own.size() >= 4 && self.named_types.iter().all(is_own);
+        Ok(match if is_known { None } else { self.type_in_c()? } {
+            Some(Scalar::UChar) if own == Scalar::Bool && self.named_types.is_empty() => own,
+            found => found.unwrap_or(own),
+        })
+    }
+
+    /// The type that the expression has in C, if that is a number. Finding it takes a build, the first time.
+    fn type_in_c(&self) -> Result<Option<Scalar>> {
         let mut source = format!("{ARITHMETIC}{}", tokens::helpers(&self.text));
         for Input { name, scalar, .. } in &self.inputs {
             let scalar = types::in_c(*scalar);
@@ -201,58 +198,5 @@ impl Expression {
             Type::Numeric(numeric) if numeric.width == 1 => Some(numeric.scalar),
             _ => None,
         })
-    }
-
-    /// The name and value of a number that takes 64 bits and does not fit `result`.
-    fn number_beyond(&self, result: Scalar) -> Option<(&str, i128)> {
-        let (least, most) = result.limits()?;
-        self.inputs.iter().find_map(|input| match input.operand {
-            Operand::Number(Number::Int(whole))
-                if input.scalar.size() == 8 && !(least..=most).contains(&whole) =>
-            {
-                Some((input.name.as_str(), whole))
-            }
-            _ => None,
-        })
-    }
-
-    /// Tells the user if the expression's values are wider than the type that `map` gives them unasked.
-    fn check_narrowing(&self) -> Result<()> {
-        let result = self.own_type.name();
-        let written = &self.written;
-        let Some(real) =
-            self.type_beyond(self.own_type)?.filter(|real| is_wider(*real, self.own_type))
-        else {
-            return Ok(());
-        };
-        let real = real.name();
-        let advice = format!("Give type: :{real} to keep them, or type: :{result} to convert them");
-        if let Some((name, number)) = self.number_beyond(self.own_type)
-            && !self.engine.is_recording()
-        {
-            let is_lost = format!("({result}){text} != {text}", text = self.text);
-            if reduce::any(&self.engine, self.apply(is_lost, Scalar::UChar, Array::term)?)? {
-                fault!(
-                    Range,
-                    "with {name}: {number}, the values of {written:?} do not fit in :{result}. {advice}"
-                );
-            }
-        } else if self.engine.is_first_warning(written) {
-            vm::warn(&format!(
-                "the values of {written:?} are of type {real}, and map gives an array of :{result}. {advice}"
-            ))?;
-        }
-        Ok(())
-    }
-}
-
-/// Whether converting from `one` to `other` drops bits or a fraction. A float holds integers well enough
-/// to be asked for on purpose, as by a float literal.
-fn is_wider(one: Scalar, other: Scalar) -> bool {
-    match (one.is_float(), other.is_float()) {
-        (true, false) => true,
-        (false, true) => false,
-        (true, true) => one.size() > types::computed(other).size(),
-        (false, false) => one.size() > other.size(),
     }
 }

@@ -71,7 +71,7 @@ fn look_up(array: &Array, find: impl FnOnce(&mut Watch) -> Result<Term>) -> Resu
     let values = apply(engine, operations::look_up(array.scalar()), array.scalar(), operands)?;
     let out = map::evaluate(engine, &values, values.shape(), "take")?;
     watch.finish(engine)?;
-    Ok(Array::new(engine, out).masked(array.is_mask))
+    Ok(Array::new(engine, out))
 }
 
 /// A new array of the selected elements.

@@ -15,7 +15,7 @@ use crate::compute::model::bin_edges::BinEdges;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::{shape, types};
-use crate::compute::ops::operand::convert;
+use crate::compute::ops::operand::{convert, converted};
 use crate::vm::base::Result;
 
 /// The kernel counts in 32 bits, so it takes no more elements than this at a time, and no more bins.
@@ -81,29 +81,25 @@ fn first_at(edge: f64, scalar: Scalar) -> Option<Number> {
             let first = (edge.ceil() as i128).max(least);
             (first <= most).then_some(Number::Int(first))
         }
-        None if scalar == Scalar::Double => Some(Number::Float(edge)),
-        None => {
-            let nearest = (edge as f32).max(f32::MIN);
-            nearest.is_finite().then_some(Number::Float(nearest.into()))
-        }
+        None => types::nearest(scalar, Number::Float(edge.max(-types::largest(scalar)))),
     }
 }
 
 /// The upper end as a value of `scalar`, and whether that value is inside the range.
 fn upper_end(high: f64, closed: bool, scalar: Scalar) -> (Number, bool) {
-    let largest =
-        scalar.limits().map_or(Number::Float(f32::MAX.into()), |(_, most)| Number::Int(most));
+    let largest = scalar
+        .limits()
+        .map_or(Number::Float(types::largest(scalar)), |(_, most)| Number::Int(most));
     match first_at(high, scalar) {
         None => (largest, true),
         Some(Number::Int(first)) => (Number::Int(first), closed && first as f64 == high),
-        Some(nearest) => {
-            (nearest, closed && (scalar == Scalar::Double || (high as f32).is_finite()))
-        }
+        Some(nearest) => (nearest, closed && types::nearest(scalar, Number::Float(high)).is_some()),
     }
 }
 
 /// Any other elements are compared with a table of edges, in their own type. That needs no doubles.
-fn searched_binning(engine: &Engine, scalar: Scalar, bins: &Bins) -> Result<Option<Binning>> {
+fn searched_binning(engine: &Engine, own: Scalar, bins: &Bins) -> Result<Option<Binning>> {
+    let scalar = types::computed(own);
     let low = bins.low.to_f64();
     let high = bins.high.to_f64();
     if !(low < high && low.is_finite() && high.is_finite()) {
@@ -113,24 +109,23 @@ fn searched_binning(engine: &Engine, scalar: Scalar, bins: &Bins) -> Result<Opti
     let mut table = info::zeroed::<u8>(engine.room(&[bins.count], scalar)?)?;
     let mut reachable = 0;
     for (bin, slot) in table.chunks_exact_mut(scalar.size()).enumerate() {
-        let Some(edge) = first_at(edges.lower(bin), scalar) else { break };
+        let Some(edge) = first_at(edges.lower(bin), own) else { break };
         types::encode(scalar, edge, slot)?;
         reachable += 1;
     }
     // If the whole range lies above the type, the table holds 0 and nothing is below an open end of 0.
-    let (end, is_closed) = if reachable == 0 {
-        (Number::Int(0), false)
-    } else {
-        upper_end(high, bins.is_closed, scalar)
-    };
+    let (end, is_closed) =
+        if reachable == 0 { (Number::Int(0), false) } else { upper_end(high, bins.is_closed, own) };
     let reachable = reachable.max(1);
+    // These two only guess the bin, so they may overflow.
+    let roughly = |number: f64| Term::number(Scalar::Float, Number::Float((number as f32).into()));
     let operands = vec![
         Term::Table(Dense::table(engine, &table[..reachable * scalar.size()], scalar)?.elements),
         Term::number(scalar, end)?,
         Term::integer(Scalar::Int, is_closed.into())?,
         Term::integer(Scalar::Int, reachable as i128 - 1)?,
-        Term::number(Scalar::Float, Number::Float(low))?,
-        Term::number(Scalar::Float, Number::Float(bins.count as f64 / (high - low)))?,
+        roughly(low)?,
+        roughly(bins.count as f64 / (high - low))?,
     ];
     Ok(Some(Binning { operation: &SEARCHED_BIN, operands }))
 }
@@ -156,7 +151,7 @@ fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Resul
 /// `None` if the ends do not go up from one finite number to another.
 pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
     let engine = &array.engine;
-    let scalar = types::computed(array.scalar());
+    let scalar = array.scalar();
     types::must_be_real("histogram", scalar)?;
     let binning = match whole_binning(scalar, bins) {
         Some(binning) => Some(binning),
@@ -164,7 +159,8 @@ pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
     };
     let Some(binning) = binning else { return Ok(None) };
     if array.size() <= MOST {
-        return Ok(Some(Array::new(engine, count(engine, array.term()?, bins.count, &binning)?)));
+        let counts = count(engine, array.term()?, bins.count, &binning)?;
+        return Ok(Some(Array::new(engine, converted(engine, counts, Scalar::Long)?)));
     }
     let dense = array.dense()?;
     let mut total = Term::integer(Scalar::Long, 0)?;

@@ -12,8 +12,8 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
 use crate::compute::model::operations::{self, Operation};
 use crate::compute::model::shape::Shape;
-use crate::compute::model::types;
-use crate::compute::ops::operand::convert;
+use crate::compute::ops::guard;
+use crate::compute::ops::operand::{self, Operand, convert};
 use crate::vm::base::Result;
 
 /// A way to fill the places beyond an axis's ends.
@@ -54,7 +54,6 @@ fn write(
 pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array> {
     let engine = &first.engine;
     let mut shape = Shape::from_slice(first.shape());
-    let mut scalar = first.scalar();
     for other in others {
         let mut pairs = first.shape().iter().zip(other.shape()).enumerate();
         let is_alike = pairs.all(|(each, (one, other))| each == axis || one == other);
@@ -67,8 +66,11 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
             );
         }
         shape[axis] = shape[axis].saturating_add(other.shape()[axis]);
-        scalar = types::upcast(scalar, other.scalar());
     }
+    let pieces: Vec<_> =
+        std::iter::once(first).chain(others).cloned().map(Operand::Array).collect();
+    let scalar = operand::holding_all(engine, &Vec::from_iter(&pieces));
+    pieces.iter().try_for_each(|piece| guard::common_type(engine, piece, scalar))?;
     let out = Dense::new(engine, &shape, scalar)?;
     let mut start = 0;
     for piece in std::iter::once(first).chain(others) {
@@ -77,7 +79,7 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
         write(engine, piece.term()?, &out, &part, "concatenate")?;
         start = start.saturating_add(length);
     }
-    Ok(Array::new(engine, out).masked(first.is_mask && others.iter().all(|other| other.is_mask)))
+    Ok(Array::new(engine, out))
 }
 
 /// The array with `widths`, one pair for each axis, added before and after it.
@@ -114,7 +116,7 @@ pub fn pad(array: &Array, widths: &[[usize; 2]], padding: &'static Padding) -> R
         }
         done = done.narrowed(axis, before.wrapping_neg(), shape[axis]);
     }
-    Ok(Array::new(engine, out).masked(array.is_mask))
+    Ok(Array::new(engine, out))
 }
 
 /// The elements of `out` that `places` along `axis` repeat, of those that are `done`.

@@ -1,12 +1,16 @@
 //! The operations on arrays. Each takes values that have been read from Ruby's already.
 
 pub mod assign;
+pub mod choose;
+pub mod compare;
 pub mod convolve;
 pub mod create;
 pub mod elementwise;
+pub mod exponent;
 pub mod expression;
 pub mod fft;
 pub mod gather;
+pub mod guard;
 pub mod histogram;
 pub mod index;
 pub mod join;

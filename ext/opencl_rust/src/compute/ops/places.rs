@@ -48,6 +48,9 @@ impl Places {
             List::OnDevice(places) if places.size() == 0 => {
                 checked(Dense::new(engine, places.shape(), Scalar::Long)?.elements)
             }
+            List::OnDevice(places) if places.is_mask() => {
+                fault!(Type, "indices must be integers, not a mask; use x[mask] or mask.where")
+            }
             List::OnDevice(places) if places.scalar().is_float() => {
                 fault!(Type, "indices must be integers, not :{}", places.scalar().name())
             }

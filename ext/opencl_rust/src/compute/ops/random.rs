@@ -1,7 +1,9 @@
 //! Streams of random numbers: `kernels/random.cl`.
 
 use crate::cl::arg::Arg;
+use crate::cl::recording::Replays;
 use crate::cl::scalar::{Number, Scalar};
+use crate::cl::step::Step;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
@@ -9,6 +11,7 @@ use crate::compute::exec::engine::{Engine, long_arg, wide_arg};
 use crate::compute::exec::graph::Term;
 use crate::compute::model::fault::fault;
 use crate::compute::model::types;
+use crate::runtime::drafts;
 use crate::vm::base::Result;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -22,7 +25,9 @@ pub struct Stream {
     engine: Arc<Engine>,
     pub seed: u64,
     /// The first block that no call has used.
-    next: AtomicU64,
+    next: Arc<AtomicU64>,
+    /// Those of a recording whose block made the stream, and so would make the same again.
+    made_anew_by: Option<Arc<Replays>>,
 }
 
 pub struct Distribution {
@@ -34,16 +39,15 @@ pub const UNIFORM: Distribution = Distribution { name: "uniform", kernel: "rando
 pub const NORMAL: Distribution = Distribution { name: "normal", kernel: "random_normal" };
 
 impl Stream {
-    pub fn new(engine: Arc<Engine>, seed: u64) -> Self {
-        Self { engine, seed, next: AtomicU64::new(0) }
+    /// The seed `is_given`, unless it was drawn at random.
+    pub fn new(engine: Arc<Engine>, seed: u64, is_given: bool) -> Self {
+        let made_anew_by = drafts::replays(&engine.queue).filter(|_| is_given);
+        Self { engine, seed, next: Arc::default(), made_anew_by }
     }
 
     pub fn duplicate(&self) -> Self {
-        Self {
-            engine: self.engine.clone(),
-            seed: self.seed,
-            next: AtomicU64::new(self.next.load(Relaxed)),
-        }
+        let next = Arc::new(AtomicU64::new(self.next.load(Relaxed)));
+        Self { next, ..Self::new(self.engine.clone(), self.seed, true) }
     }
 
     /// Floats or doubles.
@@ -94,10 +98,24 @@ impl Stream {
         let engine = &self.engine;
         let built = engine.compiler.built(recipe)?;
         let blocks = out.size().div_ceil(in_a_block);
-        let first = self.next.fetch_add(blocks as u64, Relaxed);
-        let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed), wide_arg(first)];
+        let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed)];
+        args.extend(self.reserve(blocks as u64)?);
         args.extend_from_slice(more);
         engine.run(&built, "", built.grid.groups_to_cover(blocks), &args)?;
         Ok(Array::new(engine, out))
+    }
+
+    /// Takes the next `blocks`, and gives the kernel's `first` and `moved`. In a recording, each replay takes its own.
+    fn reserve(&self, blocks: u64) -> Result<[Arg; 2]> {
+        let engine = &self.engine;
+        let own_recording = self.made_anew_by.as_ref().map(Arc::as_ptr);
+        if drafts::replays(&engine.queue).is_none_or(|now| Some(Arc::as_ptr(&now)) == own_recording)
+        {
+            return Ok([wide_arg(self.next.fetch_add(blocks, Relaxed)), Arg::Null]);
+        }
+        let moved = Dense::new(engine, &[1], Scalar::ULong)?;
+        moved.block.mem.use_on(&engine.queue)?;
+        engine.submission()?.perform(Step::counting(moved.span(), self.next.clone(), blocks))?;
+        Ok([wide_arg(0), moved.arg()])
     }
 }

@@ -144,8 +144,7 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, least_size: usize) -> R
         );
     }
     let size = bins_for(labels)?.max(least_size);
-    let scalar =
-        weights.map_or(types::index(labels.size()), |weights| types::total(weights.scalar()));
+    let scalar = weights.map_or(Scalar::Long, |weights| types::total(weights.scalar()));
     engine.room(&[size], scalar)?;
     if labels.size() == 0 {
         return Ok(Array::new(

@@ -42,7 +42,7 @@ pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
 fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Array> {
     let elements = Term::Elements(array.computed()?.with_layout(layout));
     let term = fusion::apply(&array.engine, copy, array.scalar(), [elements])?;
-    Ok(fusion::defer(&array.engine, term)?.masked(array.is_mask))
+    fusion::defer(&array.engine, term)
 }
 
 /// The elements where they lie now. Those of a transpose that is still pending are its source's, so it makes no copy.
@@ -126,5 +126,5 @@ pub fn triangle(array: &Array, offset: i64, is_lower: bool) -> Result<Array> {
     let matrix = &array.shape()[row_axis(array, operation.name)?..];
     let operands = [diagonals(matrix), Term::integer(Scalar::Long, offset.into())?, array.term()?];
     let term = fusion::apply(&array.engine, operation, array.scalar(), operands)?;
-    Ok(fusion::defer(&array.engine, term)?.masked(array.is_mask))
+    fusion::defer(&array.engine, term)
 }

@@ -1,9 +1,12 @@
 //! The native half of products, solvers, transforms and filters.
 
+use crate::cl::scalar::Scalar;
+use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::model::{fourier, types};
 use crate::compute::ops::fft;
 use crate::compute::ops::fft::smooth::Transform;
+use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
 use crate::compute::ops::{convolve, create, product};
@@ -11,13 +14,14 @@ use crate::compute::ruby::{read, upload};
 use crate::vm;
 use crate::vm::base::{Result, ruby};
 use crate::vm::define::methods;
-use magnus::{Symbol, Value};
+use crate::vm::values;
+use magnus::{Symbol, TryConvert, Value};
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "dot" => dot / 1,
-        "_array_for" => array_for / 2,
-        "_type_with" => type_with / 1,
+        "_partner" => partner / 2,
+        "_noise" => noise / 1,
         "_places" => places / 1,
         "_eliminate" => eliminate / 1,
         "_substitute" => substitute / 1,
@@ -25,26 +29,31 @@ pub fn init() -> Result<()> {
         "_reflect" => reflect / 1,
         "_transform" => transform / 4,
         "_quick_length" => quick_length / 1,
-        "_convolve" => convolve / 3,
+        "_convolve" => convolve / 4,
         "_recording?" => is_recording / 0,
     );
     Ok(())
 }
 
 fn dot(left: Array, right: Value) -> Result<Reduced> {
-    let complaint = "dot takes an array, not a number";
-    product::dot(&left, &upload::array_operand(&left.engine, right, left.scalar(), complaint)?)
+    let right = upload::partner(&left, right)?;
+    let types = product::types_for(&left, &right);
+    product::dot(&left, upload::must_be_array(&right, "dot takes an array, not a number")?, types)
 }
 
-/// The array that `method` was given, on the device.
-fn array_for(own: Array, method: Symbol, given: Value) -> Result<Array> {
+/// The array that `method` was given, on the device. Then the type in which products with it are summed, and that of
+/// their result.
+fn partner(own: Array, method: Symbol, given: Value) -> Result<(Array, Symbol, Symbol)> {
     let complaint = format!("{} takes an array, not a number", method.name()?);
-    upload::array_operand(&own.engine, given, own.scalar(), &complaint)
+    let other = upload::partner(&own, given)?;
+    let Types { work, result } = product::types_for(&own, &other);
+    let name = |scalar: Scalar| ruby().to_symbol(scalar.name());
+    Ok((upload::must_be_array(&other, &complaint)?.clone(), name(work), name(result)))
 }
 
-/// The type of an operation on both.
-fn type_with(own: Array, other: Array) -> Result<Symbol> {
-    Ok(ruby().to_symbol(types::upcast(own.scalar(), other.scalar()).name()))
+/// Normal numbers, the same at each call.
+fn noise(own: Array, shape: Value) -> Result<Array> {
+    Stream::new(own.engine.clone(), 0, true).draw(NORMAL, &read::shape(shape)?, Scalar::Float)
 }
 
 /// `gpu.arange(count)`
@@ -52,13 +61,14 @@ fn places(own: Array, count: usize) -> Result<Array> {
     create::arange(&own.engine, count, types::index(count))
 }
 
-fn eliminate(square: Array, sides: Array) -> Result<(Array, Array, Array)> {
+fn eliminate(square: Array, sides: Value) -> Result<(Array, Array, Array)> {
+    let sides = values::leaves(sides, Array::try_convert)?;
     let Eliminated { factors, pivots, solution } = solve::eliminate(&square, &sides)?;
     Ok((factors, pivots, solution))
 }
 
-fn substitute(triangle: Array, sides: Array) -> Result<Array> {
-    solve::substitute(&triangle, &sides)
+fn substitute(triangle: Array, sides: Value) -> Result<Array> {
+    solve::substitute(&triangle, &values::leaves(sides, Array::try_convert)?)
 }
 
 fn cholesky(square: Array) -> Result<Array> {
@@ -89,8 +99,9 @@ fn convolve(
     weights: Array,
     start: (usize, usize),
     size: (usize, usize),
+    work: Value,
 ) -> Result<Array> {
-    convolve::convolve(&images, &weights, start.into(), size.into())
+    convolve::convolve(&images, &weights, start.into(), size.into(), read::element_type(work)?)
 }
 
 fn is_recording(array: Array) -> Result<bool> {

@@ -33,6 +33,8 @@ pub fn init() -> Result<()> {
         "transpose" => transpose / any,
         "release" => release / 0,
         "_released?" => is_released / 0,
+        "_awaits_replay?" => awaits_replay / 0,
+        "_storage_id" => storage_id / 0,
         "_copy" => copy / 1,
     );
     Ok(())
@@ -55,7 +57,15 @@ fn bytesize(array: Array) -> usize {
 }
 
 fn is_mask(array: Array) -> bool {
-    array.is_mask
+    array.is_mask()
+}
+
+fn awaits_replay(array: Array) -> bool {
+    array.awaits_replay()
+}
+
+fn storage_id(array: Array) -> usize {
+    array.storage_id()
 }
 
 fn compute(this: Value) -> Result<Value> {
@@ -63,7 +73,12 @@ fn compute(this: Value) -> Result<Value> {
     Ok(this)
 }
 
-fn buffer(array: Array) -> Result<Value> {
+/// Anything can write a Buffer, so that of a frozen array holds a copy.
+fn buffer(this: Value) -> Result<Value> {
+    let mut array = Array::try_convert(this)?;
+    if this.is_frozen() {
+        array = array.duplicate()?;
+    }
     if !array.layout.is_dense() {
         refuse!(
             CL_INVALID_OPERATION,

@@ -2,8 +2,8 @@
 
 use crate::cl::queue::Queue;
 use crate::compute::exec::engine::Engine;
-use crate::compute::exec::fusion;
 use crate::compute::exec::pool::Pool;
+use crate::compute::exec::{fusion, transfer};
 use crate::compute::model::fault::{Fault, FaultKind};
 use crate::runtime::objects::{Releasable, This, get};
 use crate::runtime::{drafts, memory, wait};
@@ -25,6 +25,7 @@ impl From<Fault> for magnus::Error {
             FaultKind::Index => ruby().exception_index_error(),
             FaultKind::Range => ruby().exception_range_error(),
             FaultKind::Type => ruby().exception_type_error(),
+            FaultKind::ZeroDivision => ruby().exception_zero_div_error(),
         };
         Self::new(class, fault.message)
     }
@@ -47,5 +48,6 @@ fn finish(this: Value) -> Result<Value> {
     drafts::must_not_be_recording(&engine.queue, "a wait")?;
     fusion::start_unread(&engine)?;
     wait::finish(&engine.queue)?;
+    transfer::must_have_no_alarm(&engine)?;
     Ok(this)
 }

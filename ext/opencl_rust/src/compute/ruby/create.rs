@@ -59,8 +59,11 @@ fn ones(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
 /// `full(shape, value, type = nil)`
 fn full(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
     let ([shape, number, _], scalar) = read::typed(args)?;
-    let number = read::number(number, "the value")?;
-    create::full(&engine, &read::shape(shape)?, number, scalar.unwrap_or(types::natural(number)))
+    let (number, natural) = match read::truth(number) {
+        Some(truth) => (Number::Int(truth.into()), Scalar::Bool),
+        None => read::number(number, "the value").map(|number| (number, types::natural(number)))?,
+    };
+    create::full(&engine, &read::shape(shape)?, number, scalar.unwrap_or(natural))
 }
 
 /// `arange(count, type = nil)` or `arange(first, stop, step = 1, type = nil)`

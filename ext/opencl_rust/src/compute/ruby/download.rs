@@ -13,6 +13,7 @@ use crate::runtime::host::Host;
 use crate::vm;
 use crate::vm::base::{Result, id, nil, raise};
 use crate::vm::define::methods;
+use crate::vm::gvl;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, to_ruby};
 use magnus::prelude::*;
@@ -20,6 +21,8 @@ use magnus::{RArray, Value};
 
 /// The elements that are added to an Array in one call.
 const BATCH: usize = 64;
+/// So many rows or elements are made between two looks for an interrupt.
+const STRETCH: usize = 1 << 16;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
@@ -52,8 +55,11 @@ pub fn to_binary(array: Array) -> Result<Value> {
 
 /// Nested Arrays, or a number if it has no axis.
 pub fn to_a(array: Array) -> Result<Value> {
-    let scalar = array.scalar();
-    nested(&array, |bytes| to_ruby(scalar.decode(bytes)))
+    match array.scalar() {
+        // The most common type has a loop of its own, with no choice in it.
+        Scalar::Float => nested(&array, |bytes| to_ruby(Scalar::Float.decode(bytes))),
+        scalar => nested(&array, |bytes| to_ruby(scalar.decode(bytes))),
+    }
 }
 
 /// [`to_a`], where each float has as few digits as tell it from its neighbours in the array's type.
@@ -79,11 +85,19 @@ fn nest(
     let Some((count, inner)) = shape.split_first() else { return Ok(element(bytes)) };
     let list = values::array_with_room(*count)?;
     if inner.is_empty() {
-        append(list, bytes, size, element)?;
+        for (index, stretch) in bytes.chunks(STRETCH * size).enumerate() {
+            if index > 0 {
+                gvl::check_interrupts()?;
+            }
+            append(list, stretch, size, element)?;
+        }
         return Ok(list.as_value());
     }
     let row = shape::size(inner) * size;
     for index in 0..*count {
+        if index.is_multiple_of((STRETCH / row.max(1)).max(1)) {
+            gvl::check_interrupts()?;
+        }
         list.push(nest(&bytes[index * row..][..row], inner, size, element)?)?;
     }
     Ok(list.as_value())
@@ -109,6 +123,11 @@ fn append(
 /// Numo has no halves, so they become floats.
 fn to_numo(array: Array) -> Result<Value> {
     let array = match array.scalar() {
+        // Numo's masks have one bit an element, and ours one byte.
+        Scalar::Bool => {
+            let bytes = to_numo(elementwise::astype(&array, Scalar::UChar)?)?;
+            return host_types::numo_class(Scalar::Bool)?.funcall(id!("cast"), (bytes,));
+        }
         Scalar::Half => elementwise::astype(&array, Scalar::Float)?,
         _ => array,
     };
@@ -119,6 +138,7 @@ fn to_numo(array: Array) -> Result<Value> {
 /// NArray has five real types, so others become the next that holds them.
 fn to_narray(array: Array) -> Result<Value> {
     let array = match array.scalar() {
+        Scalar::Bool => elementwise::astype(&array, Scalar::UChar)?,
         Scalar::Char => elementwise::astype(&array, Scalar::Short)?,
         Scalar::UShort => elementwise::astype(&array, Scalar::Int)?,
         Scalar::Half => elementwise::astype(&array, Scalar::Float)?,

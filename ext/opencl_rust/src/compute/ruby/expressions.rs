@@ -79,7 +79,7 @@ impl Call {
                 upload::operand(engine, values::element(self.values, place), floats)?,
             ));
         }
-        Ok(Expression::new(engine, self.written, &self.tokens, operands, wanted))
+        Ok(Expression::new(engine, &self.tokens, operands, wanted))
     }
 }
 
@@ -147,7 +147,7 @@ fn sum(This(engine): This<Engine>, text: Value, keywords: RHash, wanted: Value) 
     let wanted = optional(wanted, read::element_type)?;
     let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, wanted)?;
     let scalar = wanted.map_or_else(|| expression.summed_type(), Ok)?;
-    let values = expression.values(Some(scalar))?;
+    let values = expression.values(scalar)?;
     let axes = read::axes(axis, keepdims, values.shape())?;
     reduce::reduce(&engine, &kind::SUM, values, axes)
 }

@@ -17,7 +17,8 @@ const fn row(scalar: Scalar, numo_class: &'static str, narray_code: Option<u8>) 
     HostType { scalar, numo_class, narray_code }
 }
 
-const HOST_TYPES: [HostType; 12] = [
+const HOST_TYPES: [HostType; 13] = [
+    row(Scalar::Bool, "Numo::Bit", None),
     row(Scalar::Char, "Numo::Int8", None),
     row(Scalar::UChar, "Numo::UInt8", Some(1)),
     row(Scalar::Short, "Numo::Int16", Some(2)),

@@ -163,7 +163,7 @@ fn read_bytes(This(engine): This<Engine>, given: Value) -> Result<Value> {
     }
     let Some(image) = objects::try_get::<Mem>(given)?.filter(|mem| mem.class == MemClass::Image)
     else {
-        let span = objects::buffer(given, &engine.queue)?.span;
+        let span = objects::buffer(given, &engine.queue, objects::Usage::Reads)?.span;
         return download::read_span(&engine, &span, values::blank_string(span.size)?);
     };
     let window = Window::new(&engine.queue, image, [0; 3], None)?;

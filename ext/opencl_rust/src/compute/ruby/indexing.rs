@@ -91,13 +91,8 @@ fn read_sequence(sequence: Value) -> Result<Bounds> {
 fn read_list(array: &Array, list: Value) -> Result<List> {
     let nested = RArray::from_value(list).map(Nested::new).transpose()?;
     let Some(nested) = nested.filter(|nested| !nested.is_mask) else {
-        let list = upload::array_operand(
-            &array.engine,
-            list,
-            Scalar::Int,
-            "expected an array of indices",
-        )?;
-        return Ok(if list.is_mask { List::Mask(list) } else { List::OnDevice(list) });
+        let list = upload::array_operand(&array.engine, list, "expected an array of indices")?;
+        return Ok(if list.is_mask() { List::Mask(list) } else { List::OnDevice(list) });
     };
     array.engine.room(&nested.shape, Scalar::Long)?;
     let mut places = Vec::new();
@@ -136,11 +131,11 @@ fn set(this: Value, args: &[Value]) -> Result<()> {
 /// What is to be written into `array`.
 fn read_value(array: &Array, value: Value) -> Result<Operand> {
     match read::truth(value) {
-        Some(truth) if array.is_mask => Ok(Operand::Number(Number::Int(truth.into()))),
+        Some(truth) if array.is_mask() => Ok(Operand::Number(Number::Int(truth.into()))),
         _ if RArray::from_value(value).is_some() => {
             upload::array(&array.engine, value, Some(array.scalar())).map(Operand::Array)
         }
-        _ => upload::operand(&array.engine, value, array.scalar()),
+        _ => upload::operand(&array.engine, value, Scalar::Float),
     }
 }
 
@@ -154,7 +149,7 @@ fn add_to_rows(this: Value, places: Value, values: Value) -> Result<Value> {
 
 fn read_places(array: &Array, places: Value) -> Result<Array> {
     let complaint = "take needs an array of indices, not a number";
-    upload::array_operand(&array.engine, places, Scalar::Int, complaint)
+    upload::array_operand(&array.engine, places, complaint)
 }
 
 /// `take(indices, axis:)`
@@ -169,11 +164,19 @@ fn take_along(array: Array, places: Value, axis: Value) -> Result<Array> {
 
 /// `where`
 fn places(mask: Array) -> Result<Array> {
+    if mask.shape().len() > 1 {
+        raise!(
+            exception_arg_error,
+            "where of the shape {:?} would give flat places, and as an index those name rows. Use x[mask], \
+             or mask.flatten.where for x.take",
+            mask.shape()
+        );
+    }
     select::places(&mask)
 }
 
 fn select_by_mask(array: Array, mask: Value) -> Result<Array> {
     read::refuse_block()?;
     let complaint = "select takes a mask, such as x > 0, not a number";
-    select::select(&array, &upload::array_operand(&array.engine, mask, array.scalar(), complaint)?)
+    select::select(&array, &upload::array_operand(&array.engine, mask, complaint)?)
 }

@@ -6,15 +6,25 @@ use crate::compute::model::shape::Shape;
 use crate::compute::model::{shape, types};
 use crate::compute::ruby::read;
 use crate::vm::base::{Result, raise};
-use crate::vm::values;
+use crate::vm::{gvl, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
+
+/// So many rows and elements are read between two looks for an interrupt.
+const STRETCH: usize = 1 << 16;
 
 pub struct Nested {
     list: RArray,
     pub shape: Shape,
     /// Whether it begins with true or false, and so holds nothing else.
     pub is_mask: bool,
+}
+
+pub struct Survey {
+    /// The latest of the types that the numbers have on their own.
+    pub scalar: Scalar,
+    /// Whether there is an Integer that a `:float` does not hold.
+    pub has_long_integer: bool,
 }
 
 impl Nested {
@@ -33,17 +43,28 @@ impl Nested {
 
     /// Visits the elements in order, with 1 for true and 0 for false.
     pub fn each_number(&self, mut visit: impl FnMut(Number) -> Result<()>) -> Result<()> {
-        self.walk(self.list, &self.shape, &mut visit)
+        self.walk(self.list, &self.shape, &mut 0, &mut visit)
     }
 
-    /// The latest of the types that its numbers have on their own. `None` if it is empty.
-    pub fn widest_type(&self) -> Result<Option<Scalar>> {
+    /// What its numbers need.
+    pub fn survey(&self) -> Result<Survey> {
         let mut widest = None;
+        let mut has_float = false;
+        let mut has_long_integer = false;
         self.each_number(|number| {
-            widest = widest.max(Some(types::natural(number)));
+            match number {
+                Number::Float(_) => has_float = true,
+                _ => {
+                    widest = widest.max(Some(types::natural(number)));
+                    has_long_integer |=
+                        matches!(number, Number::Int(_)) && !types::suits_a_float(number);
+                }
+            }
             Ok(())
         })?;
-        Ok(widest)
+        let widest = widest.max(has_float.then_some(Scalar::Float));
+        let scalar = if self.is_mask { Scalar::Bool } else { widest.unwrap_or(Scalar::Float) };
+        Ok(Survey { scalar, has_long_integer })
     }
 
     /// Writes its numbers as elements of type `scalar`.
@@ -52,7 +73,7 @@ impl Nested {
         self.each_number(|number| {
             let element = elements.next().unwrap_or_default();
             match (scalar, number, element.first_chunk_mut()) {
-                (Scalar::Float, Number::Float(float), Some(slot)) => {
+                (Scalar::Float, Number::Float(float), Some(slot)) if (float as f32).is_finite() => {
                     *slot = (float as f32).to_ne_bytes()
                 }
                 _ => types::encode(scalar, number, element)?,
@@ -61,10 +82,12 @@ impl Nested {
         })
     }
 
+    /// `seen` counts the rows and elements since the last look for an interrupt.
     fn walk(
         &self,
         list: RArray,
         shape: &[usize],
+        seen: &mut usize,
         visit: &mut impl FnMut(Number) -> Result<()>,
     ) -> Result<()> {
         let Some((count, inner)) = shape.split_first() else { return Ok(()) };
@@ -75,13 +98,35 @@ impl Nested {
                 list.len()
             );
         }
-        let items = (0..*count).map(|index| values::element(list, index));
-        if !inner.is_empty() {
-            for item in items {
-                self.walk(RArray::from_value(item).map_or_else(|| mixed(item), Ok)?, inner, visit)?;
+        for start in (0..*count).step_by(STRETCH) {
+            let stretch = start..(start + STRETCH).min(*count);
+            *seen += stretch.len();
+            if *seen >= STRETCH {
+                *seen = 0;
+                gvl::check_interrupts()?;
             }
-            return Ok(());
+            let items = stretch.map(|index| values::element(list, index));
+            if inner.is_empty() {
+                self.visit_row(items, visit)?;
+                continue;
+            }
+            for item in items {
+                self.walk(
+                    RArray::from_value(item).map_or_else(|| mixed(item), Ok)?,
+                    inner,
+                    seen,
+                    visit,
+                )?;
+            }
         }
+        Ok(())
+    }
+
+    fn visit_row(
+        &self,
+        items: impl Iterator<Item = Value>,
+        visit: &mut impl FnMut(Number) -> Result<()>,
+    ) -> Result<()> {
         for item in items {
             match immediate(item) {
                 Some(number) if !self.is_mask => visit(number)?,

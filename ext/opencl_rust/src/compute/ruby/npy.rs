@@ -3,9 +3,8 @@
 use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
-use crate::compute::exec::fusion;
 use crate::compute::model::npy::{self, Header};
-use crate::compute::ops::{operand, view};
+use crate::compute::ops::{elementwise, view};
 use crate::compute::ruby::upload;
 use crate::runtime::objects::This;
 use crate::vm;
@@ -22,7 +21,7 @@ pub fn init() -> Result<()> {
 }
 
 fn header(array: Array) -> Result<Value> {
-    Ok(values::binary(&npy::write_header(array.shape(), array.scalar(), array.is_mask)?))
+    Ok(values::binary(&npy::write_header(array.shape(), array.scalar())))
 }
 
 /// Reads one array through an `NpyReader`.
@@ -33,7 +32,7 @@ fn read(This(engine): This<Engine>, reader: Value) -> Result<Array> {
     let mut bytes = values::bytes(reader.funcall(id!("read"), (npy::PREAMBLE,))?, "what was read")?;
     let rest = npy::header_length(&bytes)? - npy::PREAMBLE;
     bytes.extend(values::bytes(read_all(rest as u128, "header")?, "what was read")?);
-    let Header { mut shape, scalar, is_mask, is_fortran, is_swapped } = Header::read(&bytes)?;
+    let Header { mut shape, scalar, is_fortran, is_swapped } = Header::read(&bytes)?;
     let size = shape
         .iter()
         .fold(scalar.size() as u128, |size, length| size.saturating_mul(*length as u128));
@@ -50,9 +49,9 @@ fn read(This(engine): This<Engine>, reader: Value) -> Result<Array> {
         shape.reverse();
     }
     let mut array = upload::from_memory(&engine, elements, Some(&shape), scalar)?;
-    if is_mask {
-        let flags = operand::nonzero(&engine, array.term()?, Scalar::UChar)?;
-        array = fusion::defer(&engine, flags)?.masked(true);
+    if scalar == Scalar::Bool {
+        // A file may have any byte for true.
+        array = elementwise::astype(&array, scalar)?;
     }
     if is_fortran { view::transpose(&array, Vec::new()) } else { Ok(array) }
 }

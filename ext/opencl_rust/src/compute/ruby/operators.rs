@@ -2,15 +2,18 @@
 
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
+use crate::compute::exec::fusion::defer;
 use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
-use crate::compute::ops::elementwise::{self, Side, Tolerance};
+use crate::compute::ops::compare::{self, Tolerance};
+use crate::compute::ops::elementwise::{self, Side};
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::{create, reduce};
+use crate::compute::ops::{choose, create, exponent, reduce};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{read, upload};
 use crate::vm;
 use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::define::{define_method, methods};
+use crate::vm::values::{to_ruby, tuple};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
 use std::sync::Arc;
@@ -32,6 +35,11 @@ pub fn init() -> Result<()> {
         "_choose" => choose / 2,
         "_close_to" => close_to / 3,
         "_widest_type" => widest_type / 0,
+        "_summary_type" => summary_type / 0,
+        "_round_integers" => round_integers / 1,
+        "_gap" => gap / 1,
+        "_exponents" => exponents / 1,
+        "_scaled" => scaled / 1,
     );
     Ok(())
 }
@@ -49,16 +57,16 @@ fn unary_by_name(array: Array) -> Result<Array> {
 }
 
 fn binary_by_name(array: Array, other: Value) -> Result<Array> {
-    binary(vm::current_method_name(), &array, Side::Left, other)
+    binary(vm::current_method_name(), array, Side::Left, other)
 }
 
 /// `number OPERATOR self`, which Ruby reaches through `coerce`.
 fn from_left(array: Array, operator: Symbol, other: Value) -> Result<Array> {
-    binary(&operator.name()?, &array, Side::Right, other)
+    binary(&operator.name()?, array, Side::Right, other)
 }
 
-fn binary(name: &str, array: &Array, side: Side, other: Value) -> Result<Array> {
-    let other = upload::operand(&array.engine, other, array.scalar())?;
+fn binary(name: &str, array: Array, side: Side, other: Value) -> Result<Array> {
+    let other = upload::partner(&array, other)?;
     if let Some(method) = BINARY.iter().find(|method| method.ruby == name) {
         return elementwise::binary(method, array, side, &other);
     }
@@ -66,7 +74,7 @@ fn binary(name: &str, array: &Array, side: Side, other: Value) -> Result<Array> 
         .iter()
         .find(|row| name == if side == Side::Left { row.ruby } else { row.swapped })
     {
-        Some(comparison) => elementwise::compare(comparison, array, &other),
+        Some(comparison) => compare::compare(comparison, &array, &other),
         None => unknown(name),
     }
 }
@@ -83,9 +91,7 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "clamp takes two bounds, or a Range that includes its end")
         }
     };
-    let read = |bound: Value| {
-        (!bound.is_nil()).then(|| upload::operand(&array.engine, bound, array.scalar())).transpose()
-    };
+    let read = |bound: Value| (!bound.is_nil()).then(|| upload::partner(&array, bound)).transpose();
     let least = read(low)?;
     let most = read(high)?;
     if let (Some(Operand::Number(least)), Some(Operand::Number(most))) = (&least, &most) {
@@ -97,7 +103,7 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "the lower bound {low} is above the upper bound {high}");
         }
     }
-    elementwise::clamp(&array, least, most)
+    choose::clamp(&array, least, most)
 }
 
 fn astype(array: Array, name: Value) -> Result<Array> {
@@ -106,15 +112,34 @@ fn astype(array: Array, name: Value) -> Result<Array> {
 
 /// `gpu.where(self, chosen, other)`
 fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
-    let read = |given: Value, neighbour: Value| {
-        if let Some(truth) = read::truth(given) {
-            let flag = create::full(&mask.engine, &[1], Number::Int(truth.into()), Scalar::UChar)?;
-            return Ok(Operand::Array(flag.masked(true)));
+    let as_mask = |given: Value| match read::truth(given) {
+        Some(truth) => {
+            create::full(&mask.engine, &[1], Number::Int(truth.into()), Scalar::Bool).map(to_ruby)
         }
-        let beside = try_array(neighbour)?.map_or(Scalar::Float, |array| array.scalar());
-        upload::operand(&mask.engine, given, beside)
+        None => Ok(given),
     };
-    elementwise::choose(&mask, &read(chosen, other)?, &read(other, chosen)?)
+    let both = upload::partners(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
+    choose::choose(&mask, &both[0], &both[1])
+}
+
+/// `round(-digits)` of integers.
+fn round_integers(array: Array, digits: u32) -> Result<Array> {
+    elementwise::round_integers(&array, digits.max(1))
+}
+
+/// Integers less others of their type, as the widest floats.
+fn gap(array: Array, other: Array) -> Result<Array> {
+    defer(&array.engine, elementwise::gap(&array.engine, array.term()?, other.term()?)?)
+}
+
+/// The exponent of each element, or `missing` where it has none.
+fn exponents(array: Array, missing: i32) -> Result<Array> {
+    defer(&array.engine, exponent::exponents(&array.engine, array.term()?, missing)?)
+}
+
+/// Each element times two to the power of its exponent.
+fn scaled(array: Array, exponents: Array) -> Result<Array> {
+    defer(&array.engine, exponent::scaled(&array.engine, array.term()?, exponents.term()?)?)
 }
 
 /// The mask behind `allclose?(other, rtol:, atol:)`.
@@ -123,11 +148,7 @@ fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Res
         relative: read::real_number(relative, "rtol:")?,
         absolute: read::real_number(absolute, "atol:")?,
     };
-    elementwise::are_close(
-        &array,
-        &upload::operand(&array.engine, other, array.scalar())?,
-        tolerance,
-    )
+    compare::are_close(&array, &upload::partner(&array, other)?, tolerance)
 }
 
 /// The most exact type of floats that the device has: complex if the array is.
@@ -135,14 +156,23 @@ fn widest_type(array: Array) -> Symbol {
     ruby().to_symbol(array.engine.widest(array.scalar()).name())
 }
 
+/// The type of a mean or a median along an axis.
+fn summary_type(array: Array) -> Symbol {
+    ruby().to_symbol(array.engine.summary_type(array.scalar()).name())
+}
+
 fn equals(this: Value, other: Value) -> Result<bool> {
     let array = Array::try_convert(this)?;
     match try_array(other)? {
         Some(twin) if twin.shape() != array.shape() => Ok(false),
         Some(twin) if Arc::ptr_eq(&twin.engine, &array.engine) => {
-            let differences = elementwise::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
+            let differences = compare::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
             Ok(!reduce::any(&array.engine, differences)?)
         }
+        None if other.is_kind_of(ruby().class_numeric()) => raise!(
+            exception_type_error,
+            "== and != compare whole arrays. To compare each element with {other}, use x.eq({other}) or x.ne({other})"
+        ),
         None if !upload::is_host_array(other)? => Ok(false),
         _ => {
             let own: Value = this.funcall(id!("to_a"), ())?;

@@ -16,7 +16,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "_sort" => sorted / 1,
         "_sort_index" => sort_index / 1,
-        "_best" => best / 2,
+        "_contenders" => contenders / 2,
         "_ranked" => ranked / 1,
         "_search" => search / 2,
     );
@@ -35,10 +35,9 @@ fn sort_index(array: Array, axis: Value) -> Result<Array> {
     sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Places)
 }
 
-/// `max(count)` and `min(count)`
-fn best(array: Array, wanted: Value, largest: bool) -> Result<Array> {
-    read::refuse_block()?;
-    sort::best(&array, read::count(wanted, "the number of elements")?, largest)
+/// Elements among which are those of `max(count)` or `min(count)`.
+fn contenders(array: Array, wanted: Value, largest: bool) -> Result<Array> {
+    sort::contenders(&array, read::count(wanted, "the number of elements")?, largest)
 }
 
 /// `sort[rank]`, with no sort.
@@ -52,11 +51,14 @@ fn search(sorted: Array, values: Value, is_after_equals: bool) -> Result<Array> 
     let own = sorted.scalar();
     // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.
     let floats = if own.is_float() { own } else { engine.widest_float() };
-    let values = match upload::operand(engine, values, floats)? {
-        Operand::Array(values) => values,
+    let values = match upload::operand(engine, values, types::computed(floats.part()))? {
+        Operand::Array(values) | Operand::Floats(values) => values,
         Operand::Number(number) => {
-            let fits = !own.is_float() && types::encode(own, number, &mut [0; 8]).is_ok();
-            let scalar = if fits { own } else { types::beside(floats, number) };
+            let fits = !matches!(number, Number::Complex(..))
+                && types::nearest(own, number).is_some_and(|element| {
+                    matches!(number, Number::Float(_)) || element.whole() == number.whole()
+                });
+            let scalar = if fits { own } else { types::beside(engine.widest_float(), number) };
             create::full(engine, &[1], number, scalar)?
         }
     };

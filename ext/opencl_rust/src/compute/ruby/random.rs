@@ -26,16 +26,16 @@ pub fn init() -> Result<()> {
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
-    methods!(vm::class("Compute")?; "_random" => random / 1);
+    methods!(vm::class("Compute")?; "_random" => random / 2);
     Ok(())
 }
 
-fn random(This(engine): This<Engine>, seed: Value) -> Result<Value> {
+fn random(This(engine): This<Engine>, seed: Value, is_given: bool) -> Result<Value> {
     if !values::is_integer(seed) {
         raise!(exception_type_error, "the seed must be an Integer, not {}", values::describe(seed));
     }
     let seed = values::integer(seed, "the seed")? as u64;
-    Ok(object::wrap(Arc::new(Stream::new(engine, seed))))
+    Ok(object::wrap(Arc::new(Stream::new(engine, seed, is_given))))
 }
 
 fn seed(This(stream): This<Stream>) -> u64 {

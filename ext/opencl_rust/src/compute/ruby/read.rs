@@ -66,8 +66,11 @@ pub fn axis_list(given: Value, shape: &[usize]) -> Result<Vec<usize>> {
 
 /// The options `axis:` and `keepdims:`.
 pub fn axes(axis: Value, keepdims: Value, shape: &[usize]) -> Result<Axes> {
-    let listed = values::optional(axis, |axis| axis_list(axis, shape))?.unwrap_or_default();
-    Ok(Axes { listed, are_kept: keepdims.to_bool() })
+    let listed = values::optional(axis, |axis| axis_list(axis, shape))?;
+    if listed.as_ref().is_some_and(Vec::is_empty) {
+        raise!(exception_arg_error, "axis: [] names no axis; for all of them, leave it out");
+    }
+    Ok(Axes { listed: listed.unwrap_or_default(), are_kept: keepdims.to_bool() })
 }
 
 /// One axis of `shape`.

@@ -1,7 +1,7 @@
 //! DeviceArray's methods that look at many elements at once: reductions, running totals and histograms.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::scalar::Number;
 use crate::compute::exec::array::Array;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::reduce::{self, Reduced, kind};
@@ -58,8 +58,7 @@ fn cumprod(array: Array, axis: Value) -> Result<Array> {
 /// `bincount(weights:, size:)`
 fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
     let complaint = "weights: takes an array, not a number";
-    let read_weights =
-        |given| upload::array_operand(&labels.engine, given, Scalar::Float, complaint);
+    let read_weights = |given| upload::array_operand(&labels.engine, given, complaint);
     let weights = values::optional(weights, read_weights)?;
     let size = values::optional(size, |size| read::count(size, "size:"))?;
     scatter_add::bincount(&labels, weights.as_ref(), size.unwrap_or(0))

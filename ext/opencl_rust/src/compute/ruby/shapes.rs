@@ -1,6 +1,5 @@
 //! The native half of the methods that rearrange an array, or put several together.
 
-use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::join::{self, PADDINGS};
@@ -15,6 +14,8 @@ use crate::vm::values;
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
+const NOT_AN_ARRAY: &str = "expected an array, not a number";
+
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "flatten" => flatten / 0,
@@ -26,7 +27,7 @@ pub fn init() -> Result<()> {
         "_axis" => axis / 1,
         "_axes" => axes / 1,
     );
-    methods!(vm::class("Compute")?; "_own" => own / 1);
+    methods!(vm::class("Compute")?; "_own" => own / 1, "_own_together" => own_together / 1);
     Ok(())
 }
 
@@ -99,5 +100,11 @@ fn axes(array: Array, axis: Value) -> Result<Vec<usize>> {
 
 /// An array of this Compute, which is uploaded if it is the host's.
 fn own(This(engine): This<Engine>, given: Value) -> Result<Array> {
-    upload::array_operand(&engine, given, Scalar::Float, "expected an array, not a number")
+    upload::array_operand(&engine, given, NOT_AN_ARRAY)
+}
+
+/// [`own`] for arrays that are to be joined.
+fn own_together(This(engine): This<Engine>, given: RArray) -> Result<Value> {
+    let operands = upload::partners(&engine, given)?;
+    values::array(&operands, |operand| upload::must_be_array(operand, NOT_AN_ARRAY).cloned())
 }

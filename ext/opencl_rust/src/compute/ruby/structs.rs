@@ -7,9 +7,9 @@ use crate::compute::ops::view;
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
-use crate::runtime::objects;
+use crate::runtime::objects::{self, BufferLike, Usage};
 use crate::vm;
-use crate::vm::base::{Result, id, ruby};
+use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::define::methods;
 use magnus::prelude::*;
 use magnus::value::Opaque;
@@ -22,21 +22,29 @@ pub fn init() -> Result<()> {
     let class = vm::define::define_class("StructArray", ruby().class_object())?;
     ruby().gc_register_mark_object(class);
     CLASS.get_or_init(|| class.into());
-    objects::STAND_IN
-        .get_or_init(|| |given| array_or_bytes(given)?.as_ref().map(mirror::lend).transpose());
+    objects::STAND_IN.get_or_init(|| stand_in);
     methods!(vm::class("DeviceArray")?; "_reinterpret" => reinterpret / 1);
     Ok(())
 }
 
-/// The array of a DeviceArray, or the bytes of a StructArray. `None` for any other value.
-fn array_or_bytes(given: Value) -> Result<Option<Array>> {
-    if let Some(array) = try_array(given)? {
-        return Ok(Some(array));
+/// The bytes of a DeviceArray or a StructArray. `None` for any other value.
+fn stand_in(mut given: Value, usage: Usage) -> Result<Option<BufferLike>> {
+    let mut found = try_array(given)?;
+    if found.is_none()
+        && CLASS.get().is_some_and(|class| given.is_kind_of(ruby().get_inner(*class)))
+    {
+        given = given.funcall(id!("_bytes"), ())?;
+        found = try_array(given)?;
     }
-    if !CLASS.get().is_some_and(|class| given.is_kind_of(ruby().get_inner(*class))) {
-        return Ok(None);
+    let Some(array) = found else { return Ok(None) };
+    match usage {
+        Usage::Writes if given.is_frozen() => raise!(
+            exception_frozen_error,
+            "can't modify a frozen array. A kernel that only reads it must declare its pointer const"
+        ),
+        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?).map(Some),
+        _ => mirror::lend(&array).map(Some),
     }
-    try_array(given.funcall(id!("_bytes"), ())?)
 }
 
 fn reinterpret(this: Value, name: Value) -> Result<Value> {

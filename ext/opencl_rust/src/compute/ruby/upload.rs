@@ -11,7 +11,7 @@ use crate::compute::model::shape::Shape;
 use crate::compute::model::types;
 use crate::compute::ops::elementwise;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ruby::lists::Nested;
+use crate::compute::ruby::lists::{Nested, Survey};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, host_types, read};
 use crate::runtime::host::Host;
@@ -48,9 +48,8 @@ pub fn is_host_array(given: Value) -> Result<bool> {
     Ok(RArray::from_value(given).is_some() || is_numo(given)? || is_narray(given)?)
 }
 
-/// A DeviceArray, a number, or an array on the host. It will meet an array of type `beside`, so beside
-/// doubles the Floats of a Ruby Array keep all their digits.
-pub fn operand(engine: &Arc<Engine>, given: Value, beside: Scalar) -> Result<Operand> {
+/// A DeviceArray, a number, or an array on the host. The Floats of a Ruby Array get the type `floats`.
+pub fn operand(engine: &Arc<Engine>, given: Value, floats: Scalar) -> Result<Operand> {
     if let Some(number) = numbers::immediate(given) {
         return Ok(Operand::Number(number));
     }
@@ -59,7 +58,7 @@ pub fn operand(engine: &Arc<Engine>, given: Value, beside: Scalar) -> Result<Ope
         return Ok(Operand::Array(array));
     }
     if let Some(list) = RArray::from_value(given) {
-        return from_list(engine, list, None, beside.part().max(Scalar::Float)).map(Operand::Array);
+        return from_list(engine, list, None, floats).map(Operand::Array);
     }
     if is_host_array(given)? {
         return array(engine, given, None).map(Operand::Array);
@@ -74,17 +73,50 @@ pub fn operand(engine: &Arc<Engine>, given: Value, beside: Scalar) -> Result<Ope
     }
 }
 
-/// An [`operand`] that must be an array. `complaint` is the message for a number.
-pub fn array_operand(
-    engine: &Arc<Engine>,
-    given: Value,
-    beside: Scalar,
-    complaint: &str,
-) -> Result<Array> {
-    match operand(engine, given, beside)? {
-        Operand::Array(array) => Ok(array),
-        Operand::Number(_) => raise!(exception_type_error, "{complaint}"),
+/// An [`operand`] that is to meet `own`.
+pub fn partner(own: &Array, given: Value) -> Result<Operand> {
+    match RArray::from_value(given) {
+        Some(list) => List::new(&own.engine, list)?.beside(&own.engine, &[own.scalar()]),
+        None => operand(&own.engine, given, Scalar::Float),
     }
+}
+
+/// Operands that are to meet each other.
+pub fn partners(engine: &Arc<Engine>, given: RArray) -> Result<Vec<Operand>> {
+    let mut operands = Vec::new();
+    let mut neighbours = Vec::new();
+    for each in given {
+        let scalar = match RArray::from_value(each) {
+            Some(list) => Some(List::new(engine, list)?.type_among_others()),
+            None => None,
+        };
+        let own = scalar.is_none().then(|| operand(engine, each, Scalar::Float)).transpose()?;
+        neighbours.extend(scalar.or(own.as_ref().and_then(Operand::array).map(Array::scalar)));
+        operands.push(own);
+    }
+    neighbours.sort();
+    neighbours.dedup();
+    let read = |(index, own): (usize, Option<Operand>)| match own {
+        Some(own) => Ok(own),
+        None => {
+            let list = RArray::try_convert(values::element(given, index))?;
+            List::new(engine, list)?.beside(engine, &neighbours)
+        }
+    };
+    operands.into_iter().enumerate().map(read).collect()
+}
+
+/// The array of an operand. `complaint` is the message for a number.
+pub fn must_be_array<'a>(operand: &'a Operand, complaint: &str) -> Result<&'a Array> {
+    match operand.array() {
+        Some(array) => Ok(array),
+        None => raise!(exception_type_error, "{complaint}"),
+    }
+}
+
+/// An [`operand`] that must be an array, and whose type depends on no other.
+pub fn array_operand(engine: &Arc<Engine>, given: Value, complaint: &str) -> Result<Array> {
+    must_be_array(&operand(engine, given, Scalar::Float)?, complaint).cloned()
 }
 
 /// A new array with the elements of `data`, of the `wanted` type or else their own.
@@ -104,10 +136,12 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Resul
         }
         Some(other) => {
             let bytes = download::to_binary(other.clone())?;
-            from_memory(engine, bytes, Some(other.shape()), other.scalar())?.masked(other.is_mask)
+            from_memory(engine, bytes, Some(other.shape()), other.scalar())?
         }
         None if is_host_array(data)? => from_library(engine, data, wanted)?,
         None => match wanted {
+            // Any byte but 0 is set, so these are converted.
+            Some(Scalar::Bool) => from_memory(engine, data, None, Scalar::UChar)?,
             Some(scalar) => from_memory(engine, data, None, scalar)?,
             None => raise!(
                 exception_arg_error,
@@ -119,8 +153,7 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Resul
     };
     match wanted {
         Some(wanted) if wanted != array.scalar() => elementwise::astype(&array, wanted),
-        Some(_) => Ok(array.masked(false)),
-        None => Ok(array),
+        _ => Ok(array),
     }
 }
 
@@ -133,19 +166,18 @@ fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<Scalar>) -
         // NArray lists the fastest axis first.
         shape.reverse();
     }
-    // Numo's masks have one bit an element, and ours one byte.
-    let is_mask = data.class().to_string() == "Numo::Bit";
-    if is_mask {
-        data = host_types::numo_class(Scalar::UChar)?.funcall(id!("cast"), (data,))?;
-    }
     let Some(scalar) = host_types::element_type(data)? else {
         raise!(exception_arg_error, "no array type holds the elements of this {}", data.class());
     };
+    // Numo's masks have one bit an element, and ours one byte.
+    if scalar == Scalar::Bool {
+        data = host_types::numo_class(Scalar::UChar)?.funcall(id!("cast"), (data,))?;
+    }
     if scalar.part() == Scalar::Double && !engine.has_doubles && wanted.is_some() {
         return array(engine, data.funcall(id!("to_a"), ())?, wanted);
     }
     let shape = (!shape.is_empty()).then_some(&shape[..]);
-    Ok(from_memory(engine, data, shape, scalar)?.masked(is_mask))
+    from_memory(engine, data, shape, scalar)
 }
 
 /// Uploads host memory. A String is captured as it is now; anything else is waited for.
@@ -175,7 +207,7 @@ pub fn from_memory(
         span.mem.use_on(&engine.queue)?;
         let submission = engine.submission()?.blocking(RString::from_value(memory).is_none());
         let event = transfer(submission, &span, host, Direction::ToDevice)?.event;
-        span.mem.first_write.note(event.as_ref())?;
+        span.mem.first_write.note(event.as_ref(), &engine.queue)?;
     }
     Ok(Array::new(engine, dense))
 }
@@ -187,18 +219,73 @@ fn from_list(
     wanted: Option<Scalar>,
     floats: Scalar,
 ) -> Result<Array> {
-    let nested = Nested::new(list)?;
-    engine.room(&nested.shape, wanted.unwrap_or(Scalar::Char))?;
-    let scalar = match wanted {
-        Some(scalar) => scalar,
-        None if nested.is_mask => Scalar::UChar,
-        None => {
-            let widest = nested.widest_type()?.unwrap_or(floats);
-            if widest.is_float() { types::upcast(widest, floats) } else { widest }
-        }
-    };
+    match wanted {
+        Some(scalar) => from_nested(engine, &Nested::new(list)?, scalar),
+        None => List::new(engine, list)?.upload(engine, floats),
+    }
+}
+
+fn from_nested(engine: &Arc<Engine>, nested: &Nested, scalar: Scalar) -> Result<Array> {
     let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, scalar)?)?;
     nested.encode(scalar, &mut bytes)?;
-    let array = from_memory(engine, values::binary(&bytes), Some(&nested.shape), scalar)?;
-    Ok(array.masked(nested.is_mask && wanted.is_none()))
+    from_memory(engine, values::binary(&bytes), Some(&nested.shape), scalar)
+}
+
+/// A Ruby Array whose type follows from its numbers, and from the arrays that it is to meet.
+struct List {
+    nested: Nested,
+    survey: Survey,
+}
+
+impl List {
+    /// One that is too large for the device is refused before its elements are read.
+    fn new(engine: &Engine, list: RArray) -> Result<Self> {
+        let nested = Nested::new(list)?;
+        engine.room(&nested.shape, if nested.is_mask { Scalar::Bool } else { Scalar::Int })?;
+        Ok(Self { survey: nested.survey()?, nested })
+    }
+
+    /// What it asks of other lists. Integers that a float holds ask no more than bytes do.
+    fn type_among_others(&self) -> Scalar {
+        match self.survey {
+            Survey { scalar: Scalar::Int | Scalar::Long, has_long_integer: false } => Scalar::Char,
+            Survey { has_long_integer: true, .. } => Scalar::Long,
+            Survey { scalar, .. } => scalar,
+        }
+    }
+
+    /// If it holds a Float, it gets at least the type `floats`.
+    fn upload(&self, engine: &Arc<Engine>, floats: Scalar) -> Result<Array> {
+        let Survey { mut scalar, has_long_integer } = self.survey;
+        if scalar.is_float() && has_long_integer && !engine.has_doubles {
+            raise!(
+                exception_range_error,
+                "this Array has Floats beside an Integer that :float does not hold, and {} has no doubles. To \
+                 round it, give the type :float",
+                engine.queue.device.name
+            );
+        }
+        if scalar.is_float() {
+            scalar = types::upcast(scalar, if has_long_integer { Scalar::Double } else { floats });
+        }
+        from_nested(engine, &self.nested, scalar)
+    }
+
+    /// As an operand beside arrays of these types.
+    fn beside(&self, engine: &Arc<Engine>, neighbours: &[Scalar]) -> Result<Operand> {
+        let Survey { scalar, has_long_integer } = self.survey;
+        let has = |is_such: fn(Scalar) -> bool| neighbours.iter().copied().any(is_such);
+        if has(|other| other.part() == Scalar::Double) {
+            return self.upload(engine, Scalar::Double).map(Operand::Array);
+        }
+        if has_long_integer || scalar == Scalar::Bool {
+            return self.upload(engine, Scalar::Float).map(Operand::Array);
+        }
+        if scalar.is_float() && has(types::is_wide_integer) {
+            return self.upload(engine, engine.widest_float()).map(Operand::Floats);
+        }
+        // Integers that a float holds need not widen the floats that they meet.
+        let scalar = if has(Scalar::is_float) { types::floating(scalar) } else { scalar };
+        from_nested(engine, &self.nested, scalar).map(Operand::Array)
+    }
 }

@@ -11,8 +11,11 @@ KEY order(KEY bits) {
     return size > INFINITY_BITS ? ONES : bits & TOP ? TOP - size : TOP + size;
 }
 KEY unorder(KEY key) { return key >= TOP ? key - TOP : (TOP - key) | TOP; }
+/* A `flip` of all ones reverses the order, but for NaN. */
+KEY flipped(KEY key, ulong flip) { return key == ONES ? key : key ^ flip; }
 #else
 KEY order(KEY bits) { return SIGNED ? bits ^ TOP : bits; }
 #define unorder order
+KEY flipped(KEY key, ulong flip) { return key ^ flip; }
 #endif
 

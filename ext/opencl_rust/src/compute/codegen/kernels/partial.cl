@@ -1,5 +1,6 @@
 /* The partial result of a reduction over values of type R: a value and one extra word. That is the rounding error
- * of a float sum, the high half of a 128-bit sum, or the place of an extreme. The host reads a real one as two 64-bit slots.
+ * of a float sum, the high half of a 128-bit sum, the exponent of a product, or the place of an extreme. The host reads
+ * a real one as two 64-bit slots.
  *
  * LIFT makes one from a value, and `combine` joins two. Where JOIN is defined, a few values, or vectors of them,
  * may be joined with it first. */
@@ -24,7 +25,6 @@ Partial partial(R value, EXTRA extra) {
 
 #if defined(FLOAT_SUM)
 #define NOTHING partial(0, 0)
-#define LIFT(value, place) partial(value, 0)
 #define IDENTITY 0
 #define JOIN(a, b) ((a) + (b))
 /* On some CPUs, PoCL 3.1's `isfinite` of one float takes as long as adding up a few hundred. */
@@ -33,13 +33,40 @@ Partial partial(R value, EXTRA extra) {
 #else
 #define IS_FINITE isfinite
 #endif
-#define RESULT(it) (IS_FINITE(it.value) ? it.value + it.extra : it.value)
+/* Once a value is not finite, the extra word has the sum times SHRINK. So a part may overflow where the whole does not. */
+#define SHRINK ((PART)0x1p-40f)
+Partial lift_sum(R sum, R shrunk) { return partial(sum, IS_FINITE(sum) ? (R)0 : shrunk); }
+R shrunk(Partial it) { return IS_FINITE(it.value) ? it.value * SHRINK : it.extra; }
+#define LIFT(value, place) lift_sum(value, value)
+#define DIVIDED(it, by) (IS_FINITE(it.value) ? (it.value + it.extra) / (PART)(by) : it.extra / (PART)(by) / SHRINK)
+#define RESULT(it) DIVIDED(it, 1)
 /* Knuth's two-sum: `error` is exactly what the addition rounded away. */
 Partial combine(Partial a, Partial b) {
     R sum = a.value + b.value, part = sum - a.value;
     R error = (a.value - (sum - part)) + (b.value - part);
-    return partial(sum, a.extra + (b.extra + error));
+    return partial(sum, IS_FINITE(sum) ? a.extra + (b.extra + error) : shrunk(a) + shrunk(b));
 }
+#elif defined(FLOAT_PRODUCT)
+/* The value stays between 2 ** -20 and 2 ** 20, unless it is zero or not finite. */
+#if IS_COMPLEX
+#define SIZE(value) fmax(fabs(value.x), fabs(value.y))
+#define TIMES PASTE(R, _multiply)
+#define NOTHING partial((R)(1.0f, 0.0f), 0)
+#else
+#define SIZE fabs
+#define TIMES(a, b) ((a) * (b))
+#define NOTHING partial(1, 0)
+#endif
+Partial normalized(R value, ulong exponent) {
+    PART size = SIZE(value);
+    bool is_moved = (size > 0x1p20f && size < INFINITY) || (size < 0x1p-20f && size > 0);
+    if (!is_moved) return partial(value, exponent);
+    int own = ilogb(size);
+    return partial(ldexp(value, -own), exponent + own);
+}
+#define LIFT(value, place) normalized(value, 0)
+Partial combine(Partial a, Partial b) { return normalized(TIMES(a.value, b.value), a.extra + b.extra); }
+#define RESULT(it) ldexp(it.value, (int)clamp((long)it.extra, -2200L, 2200L))
 #elif defined(WIDE_SUM)
 #define NOTHING partial(0, 0)
 Partial lift(R value, ulong place) { return partial(value, (R)-1 < 0 ? value >> 63 : 0); }
@@ -75,10 +102,16 @@ Partial combine(Partial a, Partial b) { return partial(JOIN(a.value, b.value), 0
 #ifndef RESULT
 #define RESULT(it) it.value
 #endif
+#ifndef DIVIDED
+#define DIVIDED(it, by) (RESULT(it) / (by))
+#endif
 
 /* Four values, of which the first is at `place` and the others follow it `apart`. */
 INLINE Partial lift4(R4 four, ulong place, ulong apart) {
-#ifdef JOIN
+#if defined(FLOAT_SUM)
+    R sum = (four.x + four.y) + (four.z + four.w);
+    return lift_sum(sum, (four.x * SHRINK + four.y * SHRINK) + (four.z * SHRINK + four.w * SHRINK));
+#elif defined(JOIN)
     R low = JOIN(four.x, four.y), high = JOIN(four.z, four.w);
     return LIFT(JOIN(low, high), place);
 #elif defined(PLACE_OF)

@@ -55,7 +55,7 @@ KERNEL sort_count(KEYS, global const Search *search, ulong mask, ulong flip) {
 #endif
 #define COUNT(bits)                                                                    \
     {                                                                                  \
-        KEY key = order(bits) ^ (KEY)flip;                                             \
+        KEY key = flipped(order(bits), flip);                                          \
         if ((key & (KEY)mask) == prefix) INCREMENT(tally[(key >> shift) & (DIGITS - 1)]); \
     }
 #ifdef OPENCL_RUST_PTX
@@ -114,7 +114,7 @@ KERNEL select_digit(global const PLACE *counts, uint chunks, uint shift, global 
     ulong left = first ? wanted : search->wanted, digit = 0;
     for (global const PLACE *totals = counts + DIGITS * chunks; totals[digit] < left; digit++) left -= totals[digit];
     search->prefix = (first ? 0 : search->prefix) | digit << shift;
-    search->found = unorder((KEY)(search->prefix ^ flip));
+    search->found = unorder(flipped(search->prefix, flip));
     search->wanted = left;
     search->gathered = 0;
 }
@@ -126,7 +126,7 @@ KERNEL select_gather(global const KEY *keys, ulong offset, ulong count, global S
     ulong ties = search->wanted;
     EACH(i, count) {
         KEY bits = keys[offset + i];
-        if ((KEY)(order(bits) ^ (KEY)flip) < last) out[atomic_inc(&search->gathered)] = bits;
+        if (flipped(order(bits), flip) < last) out[atomic_inc(&search->gathered)] = bits;
     }
     EACH(i, ties) out[wanted - 1 - i] = search->found;
 }

@@ -13,6 +13,10 @@ uint4 philox(ulong block, ulong seed) {
     return state;
 }
 
+/* Where a launch begins in the stream. A replay is told that in memory, since its arguments cannot change. */
+#define PLACE ulong first, global const ulong *restrict moved
+#define FIRST (moved ? *moved : first)
+
 #if defined(FLOATS)
 
 /* Exact on every device: 24 bits, scaled by a power of two. */
@@ -26,9 +30,9 @@ float4 draw_normal(uint4 bits) {
     return pairs.xzyw;
 }
 
-KERNEL NAME(global float *out, ulong count, ulong seed, ulong first) {
+KERNEL NAME(global float *out, ulong count, ulong seed, PLACE) {
     EACH(block, (count + 3) / 4) {
-        float4 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
+        float4 values = PASTE(draw_, DISTRIBUTION)(philox(FIRST + block, seed));
         ulong i = 4 * block;
         if (i + 4 <= count) {
             ((global float4 *)out)[block] = values;
@@ -50,9 +54,9 @@ double2 draw_normal(uint4 bits) {
     return sqrt(-2 * log(1 - unit.x)) * (double2)(cospi(2 * unit.y), sinpi(2 * unit.y));
 }
 
-KERNEL NAME(global double *out, ulong count, ulong seed, ulong first) {
+KERNEL NAME(global double *out, ulong count, ulong seed, PLACE) {
     EACH(block, (count + 1) / 2) {
-        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
+        double2 values = PASTE(draw_, DISTRIBUTION)(philox(FIRST + block, seed));
         out[2 * block] = values.x;
         if (2 * block + 1 < count) out[2 * block + 1] = values.y;
     }
@@ -62,9 +66,9 @@ KERNEL NAME(global double *out, ulong count, ulong seed, ulong first) {
 
 /* A block is a fraction of 128 bits, which is scaled to one of `span` integers from `least` on. That leaves no bias
  * that could be seen, and needs no second draw. A span of 0 stands for 2 ** 64. */
-KERNEL NAME(global INTEGERS *out, ulong count, ulong seed, ulong first, ulong least, ulong span) {
+KERNEL NAME(global INTEGERS *out, ulong count, ulong seed, PLACE, ulong least, ulong span) {
     EACH(block, count) {
-        uint4 bits = philox(first + block, seed);
+        uint4 bits = philox(FIRST + block, seed);
         ulong high = upsample(bits.x, bits.y), carried = mul_hi(upsample(bits.z, bits.w), span);
         out[block] = least + (span ? mul_hi(high, span) + (high * span + carried < carried) : high);
     }

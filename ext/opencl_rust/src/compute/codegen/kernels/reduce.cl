@@ -5,7 +5,11 @@
 #define SIZES ulong results, ulong length, ulong inner, ulong parts, uint lanes, uint is_last
 
 INLINE void deliver(Partial own, global void *target, ulong slot, ulong length, uint is_last) {
-    if (is_last) ((global OUT *)target)[slot] = (OUT)(MEAN ? RESULT(own) / length : RESULT(own));
+#if MEAN
+    if (is_last) ((global OUT *)target)[slot] = (OUT)DIVIDED(own, length);
+#else
+    if (is_last) ((global OUT *)target)[slot] = (OUT)RESULT(own);
+#endif
     else ((global Partial *)target)[slot] = own;
 }
 
@@ -47,9 +51,14 @@ INLINE Partial fold(const R *values, ulong count, ulong place) {
     for (ulong k = 0; k < count; k++)
         if (values[k] == best) return LIFT(values[k], place + k);
     return NOTHING;
-#elif defined(MERGE)
-    return LIFT(merge_all(values, count, IDENTITY), place);
 #else
+#ifdef MERGE
+    R merged = merge_all(values, count, IDENTITY);
+#if MAY_OVERFLOW
+    if (IS_FINITE(merged))
+#endif
+        return LIFT(merged, place);
+#endif
     Partial own = NOTHING;
     for (ulong k = 0; k < count; k++) own = combine(own, LIFT(values[k], place + k));
     return own;
@@ -83,6 +92,9 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
 KERNEL NAME(global void *target, SIZES INPUTS) {
     R values[BLOCK], joined[BLOCK];
     Partial own[BLOCK];
+#if MAY_OVERFLOW
+    R small[BLOCK];
+#endif
     ulong blocks = quotient_up(inner, BLOCK), share = quotient_up(length, parts);
     EACH(item, results / inner * blocks * parts) {
         ulong outer = item / parts / blocks, left = item / parts % blocks * BLOCK, part = item % parts;
@@ -92,16 +104,24 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
 #ifdef JOIN
             for (ulong k = 0; k < lanes * width; k++) joined[k] = IDENTITY;
 #endif
+#if MAY_OVERFLOW
+            for (ulong k = 0; k < lanes * width; k++) small[k] = 0;
+#endif
             for (uint round = 0; round < 16 && step < end; round++, step += lanes) {
                 ulong count = min((ulong)lanes, end - step) * width;
                 load_run(values, (outer * length + step) * inner + left, count PASS);
+#if MAY_OVERFLOW
+                for (ulong k = 0; k < count; k++) small[k] += values[k] * SHRINK;
+#endif
 #ifdef JOIN
                 for (ulong k = 0; k < count; k++) joined[k] = JOIN(joined[k], values[k]);
 #else
                 for (ulong k = 0; k < count; k++) own[k] = combine(own[k], LIFT(values[k], step + k / width));
 #endif
             }
-#ifdef JOIN
+#if MAY_OVERFLOW
+            for (ulong k = 0; k < lanes * width; k++) own[k] = combine(own[k], lift_sum(joined[k], small[k]));
+#elif defined(JOIN)
             for (ulong k = 0; k < lanes * width; k++) own[k] = combine(own[k], LIFT(joined[k], 0));
 #endif
         }

@@ -1,32 +1,9 @@
-/* Running totals of type R along rows of `length`, joined by JOIN. A row is cut into `chunks`, one for each
- * work-group. The first pass totals each chunk. The second scans it, starting from the totals before it, so no
- * work-group waits for another.
+/* Running totals of type R along rows, joined by JOIN.
  *
  * With SELECT, there is one row of 0 and 1, and each 1 writes SELECT(its place) where the sum says. `out` has `room`
  * for those that the first pass counted, and another queue may have set more since. */
 
-#define ITEMS 8
-#define TILE (GROUP * ITEMS)
 DEFINE_GROUP_SCAN(group_scan, R, JOIN, IDENTITY)
-
-#define SIZES ulong length, ulong chunks, ulong chunk
-#define FIND_CHUNK                                                                     \
-    ulong row = quotient(get_group_id(0), chunks), part = get_group_id(0) - row * chunks; \
-    ulong first = row * length + part * chunk, end = min(first + chunk, (row + 1) * length)
-
-/* Those past `end` change nothing. */
-INLINE void load_items(R *items, ulong start, ulong end INPUTS) {
-    if (start + ITEMS <= end && is_aligned && start % 4 == 0) {
-#pragma unroll
-        for (uint k = 0; k < ITEMS; k += 4) {
-            R4 four = aligned_quad(start + k PASS);
-            items[k] = four.x, items[k + 1] = four.y, items[k + 2] = four.z, items[k + 3] = four.w;
-        }
-    } else {
-#pragma unroll
-        for (uint k = 0; k < ITEMS; k++) items[k] = start + k < end ? element(start + k PASS) : (R)(IDENTITY);
-    }
-}
 
 #define JOIN_ITEMS(v) JOIN(JOIN(JOIN(v[0], v[1]), JOIN(v[2], v[3])), JOIN(JOIN(v[4], v[5]), JOIN(v[6], v[7])))
 
@@ -49,6 +26,8 @@ KERNEL NAME(global OUT *restrict out, global const OUT *source, ulong offset, ul
     local R scratch[2 * GROUP];
 #if defined(SELECT) && !SERIAL
     local ushort chosen[TILE];
+#elif IS_STAGED
+    local OUT staged[TILE + GROUP];
 #endif
     FIND_CHUNK;
     uint id = get_local_id(0);
@@ -82,18 +61,17 @@ KERNEL NAME(global OUT *restrict out, global const OUT *source, ulong offset, ul
         OUT sums[ITEMS];
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++) sums[k] = (OUT)(sum = JOIN(sum, items[k]));
-        if (start + ITEMS <= end && start % 4 == 0) {
+#if IS_STAGED
+        /* A work-item's own sums fill a whole cache line, so they are dealt out again for neighbours to write. */
 #pragma unroll
-            for (uint k = 0; k < ITEMS; k += 4) {
-                PASTE(OUT, 4) four;
-                four.x = sums[k], four.y = sums[k + 1], four.z = sums[k + 2], four.w = sums[k + 3];
-                *(global PASTE(OUT, 4) *)(out + start + k) = four;
-            }
-        } else {
+        for (uint k = 0; k < ITEMS; k++) staged[id * (ITEMS + 1) + k] = sums[k];
+        SYNC;
 #pragma unroll
-            for (uint k = 0; k < ITEMS; k++)
-                if (start + k < end) out[start + k] = sums[k];
-        }
+        for (uint k = 0, place = id; k < ITEMS; k++, place += GROUP)
+            if (tile + place < end) out[tile + place] = staged[place + place / ITEMS];
+#else
+        store_items(out, sums, start, end);
+#endif
 #endif
         carry = JOIN(carry, total);
     }

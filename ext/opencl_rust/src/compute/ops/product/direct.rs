@@ -2,7 +2,7 @@
 
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
-use crate::compute::ops::product::launch::Product;
+use crate::compute::ops::product::launch::{LANE_TERMS, Product};
 use crate::vm::base::Result;
 
 /// A matrix of so few elements would leave most of any tile empty.
@@ -35,7 +35,7 @@ fn run_serial(engine: &Engine, product: Product) -> Result<()> {
     let groups = grid.groups_to_fill(product.tiles(1, 1).saturating_mul(product.depth()));
     // Long rows stream from memory best, so the depth is cut only to give each core some work.
     let shares = (groups.min(grid.units) / units).min(product.depth() / (LANES * LANE_DEPTH));
-    product.in_shares(engine, shares, |launch| {
+    product.in_shares(engine, shares, lanes * LANE_TERMS, |launch| {
         let mut recipe = launch.recipe(Template::ProductDirectCpu, "array_product_direct");
         recipe.define_number("UNIT_ROWS", CPU_ROWS);
         let built = engine.compiler.built(recipe)?;
@@ -53,7 +53,7 @@ fn run_in_lanes(engine: &Engine, product: Product) -> Result<()> {
     let lanes: usize = 1 << (product.depth() / LANE_DEPTH).clamp(1, most_lanes).ilog2();
     let shares = (grid.groups_to_fill(usize::MAX) * grid.group / (units * lanes))
         .min(product.depth() / (2 * lanes * LANE_DEPTH));
-    product.in_shares(engine, shares, |launch| {
+    product.in_shares(engine, shares, lanes * LANE_TERMS, |launch| {
         let left = launch.product.left;
         let mut recipe = launch.recipe(Template::ProductDirectGpu, "array_product_direct");
         recipe.define_number("UNIT_ROWS", GPU_ROWS);

@@ -10,10 +10,14 @@ use crate::vm::base::Result;
 
 /// Each share of a depth begins at a multiple of this, which keeps vectors aligned.
 const SHARE_STEP: usize = 32;
-/// One work-item adds up the shares of an element, so they must be few.
+/// One work-item adds up the shares of an element, so more would gain no speed.
 const MOST_SHARES: usize = 512;
 /// No tile is so long that a place in it passes 32 bits with a stride below this.
 const SHORT_STRIDE: usize = 1 << 21;
+
+/// The terms that one sum takes in order: in a lane of a thin product, and in a tile, where a share costs more.
+pub const LANE_TERMS: usize = 1 << 10;
+pub const TILE_TERMS: usize = 1 << 13;
 
 /// `out = left * right`, or `out -= left * right`. The sides have the same type and batch, and lie apart from `out`.
 #[derive(Clone, Copy)]
@@ -52,14 +56,19 @@ impl Product<'_> {
             * self.out.columns.length.div_ceil(columns)
     }
 
-    /// Cuts the depth into about `wanted` shares, has `launch` multiply them, and adds up their products.
+    /// Cuts the depth into about `wanted` shares, has `launch` multiply them, and adds up their products. A share is
+    /// at most `longest`, so that no sum grows far past its terms.
     pub(super) fn in_shares(
         self,
         engine: &Engine,
         wanted: usize,
+        longest: usize,
         launch: impl FnOnce(Launch) -> Result<()>,
     ) -> Result<()> {
         let share = self.depth().div_ceil(wanted.clamp(1, MOST_SHARES));
+        // The shares' products take no more memory than the operands do.
+        let [.., rows, columns] = self.out.lengths();
+        let share = share.min(longest.max(rows.min(columns)));
         let share = share.min(engine.compiler.grid.longest_loop).next_multiple_of(SHARE_STEP);
         let shares = self.depth().div_ceil(share);
         if shares == 1 {

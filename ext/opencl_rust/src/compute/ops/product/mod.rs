@@ -18,7 +18,7 @@ use crate::compute::model::fault::{Checked, fault};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::shape::{self, Shape};
 use crate::compute::model::types;
-use crate::compute::ops::operand::convert;
+use crate::compute::ops::operand::{Operand, convert, converted};
 use crate::compute::ops::reduce::kind::DOT;
 use crate::compute::ops::reduce::{self, Axes, Reduced};
 use crate::compute::ops::{create, view};
@@ -30,18 +30,16 @@ static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($
 
 /// The last two axes of each side are a matrix, and the others broadcast. A vector on the left is one row, and on the
 /// right one column.
-pub fn dot(left: &Array, right: &Array) -> Result<Reduced> {
+pub fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Reduced> {
     let engine = &left.engine;
     let (batch, shape) = shapes(left.shape(), right.shape())?;
-    let work = types::upcast(left.scalar(), right.scalar());
     if shape.is_empty() {
         return inner_product(left, right, work);
     }
-    let result = types::total(work);
     if left.size() == 0 || right.size() == 0 {
         return create::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
     }
-    let out = Dense::new(engine, &shape, result)?;
+    let out = Dense::new(engine, &shape, types::total(work))?;
     // Matrices that all meet the same one are multiplied as the rows of one, if they lie so. That must not depend on
     // whether a transpose is still pending, since it may change the rounding.
     let may_be_stacked = left.shape().len() > 2 && batch::is_single(right.shape());
@@ -55,7 +53,14 @@ pub fn dot(left: &Array, right: &Array) -> Result<Reduced> {
         columns.layout.push_axis(1, 0);
     }
     batch::multiply(engine, [rows, columns], &batch, &out)?;
-    Ok(Reduced::Array(Array::new(engine, out)))
+    Ok(Reduced::Array(Array::new(engine, converted(engine, out, result)?)))
+}
+
+/// The types in which sums of products of `own` and `other` are computed, and given.
+pub fn types_for(own: &Array, other: &Operand) -> Types {
+    let common = other.beside(own.scalar());
+    let work = own.engine.keeping_digits(common, [own.scalar(), other.scalar()]);
+    Types { work: types::numeric(work), result: types::total(common) }
 }
 
 /// The shapes of the batch and of the result.

@@ -5,7 +5,7 @@ use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};
 use crate::compute::ops::matrix;
-use crate::compute::ops::product::launch::Product;
+use crate::compute::ops::product::launch::{LANE_TERMS, Product};
 use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
 use crate::vm::base::Result;
 
@@ -33,7 +33,8 @@ pub fn run(engine: &Engine, product: Product) -> Result<()> {
     let work = product.tiles(1, 1).saturating_mul(product.depth());
     let groups = (work / LEAST_WORK).clamp(1, GROUPS_FOR_EACH_CORE * engine.compiler.grid.units);
     let slab_depth = SLAB_BYTES / number.size();
-    product.in_shares(engine, (groups / tiles).min(product.depth() / slab_depth), |launch| {
+    let shares = (groups / tiles).min(product.depth() / slab_depth);
+    product.in_shares(engine, shares, slab_depth * LANE_TERMS, |launch| {
         let mut recipe = launch.recipe(Template::ProductPacked, "array_product");
         recipe.define_number("TILE_ROWS", TILE_ROWS);
         recipe.define_number("TILE_COLUMNS", columns);

@@ -5,7 +5,7 @@ use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix::{Axis, Matrix};
 use crate::compute::ops::padded::{ALIGNMENT, Padded};
-use crate::compute::ops::product::launch::Product;
+use crate::compute::ops::product::launch::{Product, TILE_TERMS};
 use crate::vm::base::Result;
 
 /// The work-items of a warp.
@@ -33,7 +33,7 @@ pub fn run(engine: &Engine, product: Product) -> Result<()> {
     };
     let tiles = product.tiles(TILE_SIDE, TILE_SIDE);
     let shares = (engine.compiler.grid.units / tiles).min(product.depth() / LEAST_SHARE);
-    product.in_shares(engine, shares, |launch| {
+    product.in_shares(engine, shares, TILE_TERMS, |launch| {
         let mut recipe = launch.recipe_for_slabs(Template::ProductTensor, "array_product_tensor");
         recipe.group = Some(WARP * (TILE_SIDE / WARP_SIDE).pow(2));
         recipe.define_number("TILE_ROWS", TILE_SIDE);

@@ -4,7 +4,7 @@ use crate::cl::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix;
-use crate::compute::ops::product::launch::Product;
+use crate::compute::ops::product::launch::{Product, TILE_TERMS};
 use crate::vm::base::Result;
 
 #[derive(Clone, Copy)]
@@ -96,7 +96,7 @@ fn choose(engine: &Engine, product: &Product) -> (Tile, usize) {
 
 pub fn run(engine: &Engine, product: Product) -> Result<()> {
     let (tile, shares) = choose(engine, &product);
-    product.in_shares(engine, shares, |launch| {
+    product.in_shares(engine, shares, TILE_TERMS, |launch| {
         let Product { left, right, out, .. } = launch.product;
         let is_in_fours = [left, right, out].iter().all(|matrix| matrix.is_in_fours());
         let sums = matrix::sum_type(left.scalar);

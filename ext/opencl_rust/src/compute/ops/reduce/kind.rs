@@ -50,10 +50,10 @@ impl Kind {
     }
 
     /// The type of an array of results, each of `length` values.
-    pub fn result_type(self, own: Scalar, length: usize) -> Scalar {
+    pub fn result_type(self, engine: &Engine, own: Scalar, length: usize) -> Scalar {
         match self {
             Self::Sum | Self::Product => types::total(own),
-            Self::Mean => types::floating(own),
+            Self::Mean => engine.summary_type(own),
             Self::Extreme(_) => own,
             Self::Place(_) => types::index(length),
         }
@@ -63,7 +63,7 @@ impl Kind {
     pub fn working_type(self, engine: &Engine, own: Scalar) -> Scalar {
         match self {
             Self::Sum | Self::Product if !own.is_float() => Scalar::ULong,
-            // A part of a product can overflow where the whole does not.
+            // The rounding of each factor stays in a product.
             Self::Product => engine.widest(own),
             Self::Mean if !own.is_float() => types::total(own),
             // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
@@ -78,12 +78,17 @@ impl Kind {
         recipe.define("MEAN", if self == Self::Mean { "1" } else { "0" });
         let (least, most) = own.limits().unwrap_or_default();
         let (identity, join) = match self {
-            Self::Sum | Self::Mean if own.is_float() => return recipe.define("FLOAT_SUM", ""),
+            Self::Sum | Self::Mean if own.is_float() => {
+                let may_overflow = self.working_type(engine, own) == types::computed(own);
+                recipe.define_flag("MAY_OVERFLOW", may_overflow);
+                return recipe.define("FLOAT_SUM", "");
+            }
             Self::Mean => return recipe.define("WIDE_SUM", engine.widest_float().name()),
             Self::Place(End::Least) => return recipe.define("PLACE_OF", "<"),
             Self::Place(End::Most) => return recipe.define("PLACE_OF", ">"),
             Self::Sum => ("0".into(), "(a + b)"),
-            Self::Product => return define_product(own, recipe),
+            Self::Product if own.is_float() => return recipe.define("FLOAT_PRODUCT", ""),
+            Self::Product => ("1".into(), "(a * b)"),
             Self::Extreme(End::Least) if own.is_float() => {
                 ("NAN".into(), "((b < a) | (a != a) ? b : a)")
             }
@@ -95,16 +100,5 @@ impl Kind {
         };
         recipe.define("IDENTITY", identity);
         recipe.define("JOIN(a, b)", join);
-    }
-}
-
-/// Defines `JOIN` and `IDENTITY` for products of `scalar`.
-pub fn define_product(scalar: Scalar, recipe: &mut Recipe) {
-    if scalar.is_complex() {
-        recipe.define("IDENTITY", "((R)(1.0f, 0.0f))");
-        recipe.define("JOIN(a, b)", "PASTE(R, _multiply)(a, b)");
-    } else {
-        recipe.define("IDENTITY", "1");
-        recipe.define("JOIN(a, b)", "((a) * (b))");
     }
 }

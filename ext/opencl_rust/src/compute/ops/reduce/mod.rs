@@ -51,7 +51,7 @@ pub fn reduce(
 ) -> Result<Reduced> {
     let lengths = axes.of(values.shape().len()).into_iter().map(|axis| values.shape()[axis]);
     let length = shape::size(&Shape::from_iter(lengths));
-    let result = reduction.kind.result_type(values.scalar(), length);
+    let result = reduction.kind.result_type(engine, values.scalar(), length);
     reduce_to(engine, reduction, values, axes, result)
 }
 
@@ -80,8 +80,9 @@ pub fn reduce_to(
     // Neighbouring axes are reduced in one pass, and the last ones first.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
-    // A place cannot be found in several passes, so its axes are made neighbours.
-    if runs.len() > 1 && matches!(reduction.kind, Kind::Place(_)) {
+    // A place cannot be found in several passes, and a part of a product can overflow where the whole does not. So
+    // their axes are made neighbours.
+    if runs.len() > 1 && matches!(reduction.kind, Kind::Place(_) | Kind::Product) {
         let computed = map::evaluate(engine, &values, &shape, "")?.elements;
         let layout = computed.layout.permuted(&shape::order_ending_in(&listed, rank));
         values = Term::Elements(computed.with_layout(layout));
@@ -113,7 +114,7 @@ fn along(
     let scalar = if own.is_complex() {
         reduction.kind.working_type(engine, own)
     } else {
-        types::computed(reduction.kind.result_type(own, extent.length))
+        types::computed(reduction.kind.result_type(engine, own, extent.length))
     };
     let out = Dense::new(engine, &shape, scalar)?;
     if out.size() > 0 {

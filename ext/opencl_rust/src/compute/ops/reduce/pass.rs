@@ -53,6 +53,7 @@ impl<'a> Pass<'a> {
         let mut recipe = Recipe::new(Template::Reduce, reduction.name, Some(plan.body()));
         recipe.define("ACROSS", if extent.is_across() { "1" } else { "0" });
         recipe.define("OUT", types::in_c(out));
+        recipe.define("PART", types::in_c(work.part()));
         reduction.kind.define(engine, own, &mut recipe);
         let built = engine.compiler.built(recipe)?;
         let geometry = Geometry::new(built.grid, extent);

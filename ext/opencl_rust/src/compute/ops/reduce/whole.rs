@@ -12,6 +12,9 @@ use crate::compute::ops::reduce::pass::{PARTIAL, Pass};
 use crate::vm::base::Result;
 use std::cmp::Ordering;
 
+/// What a float sum that is not finite has been multiplied by, as in `kernels/partial.cl`.
+const SHRINK: f64 = 1.0 / (1u64 << 40) as f64;
+
 /// What one work-group found.
 struct Partial {
     value: Number,
@@ -33,10 +36,10 @@ pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Op
     }
     let partials = partials(engine, reduction, values)?;
     Ok(match reduction.kind {
-        Kind::Sum if own.is_float() => Some(Number::Float(float_total(&partials))),
+        Kind::Sum if own.is_float() => Some(Number::Float(float_total(&partials, 1))),
         Kind::Sum | Kind::Product => Some(integer_total(&partials, own)),
         Kind::Mean if own.is_float() || size == 0 => {
-            Some(Number::Float(float_total(&partials) / size as f64))
+            Some(Number::Float(float_total(&partials, size)))
         }
         Kind::Mean => Some(Number::Float(integer_mean(&partials, size))),
         Kind::Extreme(end) => best(&partials, end).map(|best| best.value),
@@ -64,7 +67,7 @@ fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<
     let length = shape::size(values.shape());
     let work = reduction.kind.working_type(engine, values.scalar());
     // It is built even for no elements, to find the mistakes in a user's expression.
-    let out = types::computed(reduction.kind.result_type(values.scalar(), length));
+    let out = types::computed(reduction.kind.result_type(engine, values.scalar(), length));
     let pass = Pass::new(engine, reduction, values, Extent { outer: 1, length, inner: 1 }, out)?;
     if length == 0 {
         return Ok(Vec::new());
@@ -80,8 +83,8 @@ fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<
     Ok(transfer::bytes(engine, &pass.partials()?)?.chunks_exact(PARTIAL).filter_map(read).collect())
 }
 
-/// Adds the partials, keeping what each addition rounds away.
-fn float_total(partials: &[Partial]) -> f64 {
+/// Adds the partials, keeping what each addition rounds away, and divides by `divisor`.
+fn float_total(partials: &[Partial], divisor: usize) -> f64 {
     let mut sum = 0.0f64;
     let mut error = 0.0;
     for Partial { value, extra } in partials {
@@ -91,7 +94,14 @@ fn float_total(partials: &[Partial]) -> f64 {
         error += extra.to_f64() + ((sum - (next - part)) + (value - part));
         sum = next;
     }
-    if sum.is_finite() && error.is_finite() { sum + error } else { sum }
+    if sum.is_finite() && error.is_finite() {
+        return (sum + error) / divisor as f64;
+    }
+    let shrunk = |partial: &Partial| match partial.value.to_f64() {
+        value if value.is_finite() => value * SHRINK,
+        _ => partial.extra.to_f64(),
+    };
+    partials.iter().map(shrunk).sum::<f64>() / divisor as f64 / SHRINK
 }
 
 /// The lower 64 bits of an integer.

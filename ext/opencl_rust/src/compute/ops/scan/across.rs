@@ -43,9 +43,9 @@ impl<'a> Walk<'a> {
         (self.parts > 1).then_some(Extent { length: self.parts, ..self.extent })
     }
 
-    pub fn run(&self, suffix: &str, out: &Dense, totals: &Dense) -> Result<()> {
+    pub fn run(&self, suffix: &str, out: &Dense, totals: &Dense, ends: &Dense) -> Result<()> {
         let Extent { outer, length, inner } = self.extent;
-        let mut args = Args::from_iter([out.arg(), totals.arg()]);
+        let mut args = Args::from_iter([out.arg(), totals.arg(), ends.arg()]);
         args.extend([outer, length, inner, self.parts, self.share].map(long_arg));
         self.plan.bind(self.engine, &mut args);
         self.engine.run(self.built, suffix, self.groups, &args)

@@ -5,22 +5,32 @@ mod rows;
 pub mod select;
 
 use crate::cl::scalar::Scalar;
+use crate::compute::codegen::body::Types;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
-use crate::compute::exec::fusion;
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::plan::Plan;
+use crate::compute::exec::{fusion, map};
+use crate::compute::model::operations::Operation;
 use crate::compute::model::shape::Extent;
 use crate::compute::model::types;
+use crate::compute::ops::exponent;
 use crate::compute::ops::operand::{convert, converted};
-use crate::compute::ops::reduce::kind::define_product;
 use crate::vm::base::Result;
 use rows::RowScan;
 
 /// A shorter row would leave most of a work-group idle, so one work-item takes it.
 const SHORTEST_ROW: usize = 256;
+
+/// The binary logarithm of a value's size, with 22 bits after the point. It is 0 where there is no finite one.
+static LOGARITHM: Operation =
+    Operation::new("", "isfinite($a) && $a != 0 ? rint(log2(fabs($a)) * 0x1p22f) : 0")
+        .complex("all(isfinite($a)) && any($a != 0) ? rint($W_log2($a).x * 0x1p22f) : 0");
+static WHOLE_PART: Operation = Operation::new("", "$0 >> 22");
+/// How the whole part of the sum `$0` changes without its last term `$1`.
+static STEP_BACK: Operation = Operation::new("", "(($0 - $1) >> 22) - ($0 >> 22)");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Running {
@@ -32,40 +42,67 @@ impl Running {
     /// A recipe that reads `plan`, and lacks only the type of its output.
     fn recipe(self, template: Template, purpose: &'static str, plan: &Plan, own: Scalar) -> Recipe {
         let mut recipe = Recipe::new(template, purpose, Some(plan.body()));
-        if self == Self::Product {
-            define_product(own, &mut recipe);
-        } else {
-            recipe.define("IDENTITY", "0");
-            recipe.define("JOIN", "PLUS");
-        }
+        let (identity, join) = match self {
+            Self::Sum => ("0", "PLUS(a, b)"),
+            Self::Product if own.is_complex() => ("((R)(1.0f, 0.0f))", "PASTE(R, _multiply)(a, b)"),
+            Self::Product => ("1", "((a) * (b))"),
+        };
+        recipe.define("IDENTITY", identity);
+        recipe.define("JOIN(a, b)", join);
+        recipe.define_flag("KEEPS_RISING", self.keeps_rising(own));
         recipe
     }
 
+    /// Whether the order of the additions must see to it that the totals of values from 0 up never fall.
+    fn keeps_rising(self, own: Scalar) -> bool {
+        self == Self::Sum && own.is_float() && !own.is_complex()
+    }
+
     fn working_type(self, engine: &Engine, own: Scalar) -> Scalar {
-        // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing. A part of a
-        // product can overflow where the whole does not.
-        if own.is_float() && (engine.is_serial() || self == Self::Product) {
-            engine.widest(own)
-        } else {
-            types::computed(types::wrapping(own))
+        match self {
+            _ if !own.is_float() => Scalar::ULong,
+            // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing.
+            Self::Sum if !engine.is_serial() => types::computed(own),
+            _ => engine.widest(own),
         }
     }
 }
 
-/// The running totals along `axis`, or else through all elements.
+/// The running totals along `axis`, or else through all elements. They have the type of a sum.
 pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Result<Array> {
     let engine = &array.engine;
-    let own = array.scalar();
+    let result = types::total(array.scalar());
     let shape = array.shape();
-    let work = running.working_type(engine, own);
-    let out =
-        Dense::new(engine, shape, if own.is_complex() { work } else { types::computed(own) })?;
-    let values = array.term()?;
-    if array.size() > 0 {
-        let axes = axis.map_or(0..shape.len(), |axis| axis..axis + 1);
-        scan(engine, running, &convert(engine, values, work)?, Extent::along(shape, axes), &out)?;
+    let work = running.working_type(engine, array.scalar());
+    if array.size() == 0 {
+        return Ok(Array::new(engine, Dense::new(engine, shape, result)?));
     }
-    Ok(Array::new(engine, converted(engine, out, own)?))
+    let extent = Extent::along(shape, axis.map_or(0..shape.len(), |axis| axis..axis + 1));
+    if running == Running::Product && work.is_float() {
+        let values = convert(engine, Term::Elements(array.computed()?), work)?;
+        let products = convert(engine, float_products(engine, values, extent)?, result)?;
+        return Ok(Array::new(engine, map::evaluate(engine, &products, shape, "cumprod")?));
+    }
+    let out =
+        Dense::new(engine, shape, if work.is_complex() { work } else { types::computed(result) })?;
+    scan(engine, running, &convert(engine, array.term()?, work)?, extent, &out)?;
+    Ok(Array::new(engine, converted(engine, out, result)?))
+}
+
+/// A stretch of factors can overflow where no running product does. So running sums of logarithms tell each product's
+/// exponent, and each factor is scaled to keep the products near 1.
+fn float_products(engine: &Engine, values: Term, extent: Extent) -> Result<Term> {
+    let work = values.scalar();
+    let types = Types { work, result: Scalar::Long };
+    let logarithms = fusion::apply(engine, &LOGARITHM, types, [values.clone()])?;
+    let logarithms = map::evaluate(engine, &logarithms, values.shape(), "cumprod")?;
+    let sums = Dense::new(engine, values.shape(), Scalar::Long)?;
+    scan(engine, Running::Sum, &logarithms.term(), extent, &sums)?;
+    let steps = fusion::apply(engine, &STEP_BACK, Scalar::Long, [sums.term(), logarithms.term()])?;
+    let near_one = Dense::new(engine, values.shape(), work)?;
+    scan(engine, Running::Product, &exponent::scaled(engine, values, steps)?, extent, &near_one)?;
+    let exponents = fusion::apply(engine, &WHOLE_PART, Scalar::Long, [sums.term()])?;
+    exponent::scaled(engine, near_one.term(), exponents)
 }
 
 /// Writes the running totals of `values`, which are not empty, into `out`.
@@ -79,10 +116,15 @@ fn scan(
     fusion::admit(engine, std::slice::from_ref(values), values.shape())?;
     let plan = Plan::reading(values, values.shape());
     let has_rows = !extent.is_across() && (extent.length >= SHORTEST_ROW || extent.outer == 1);
-    let template = if has_rows { Template::Scan } else { Template::ScanAcross };
+    let template = match has_rows {
+        false => Template::ScanAcross,
+        true if running.keeps_rising(values.scalar()) => Template::ScanFloats,
+        true => Template::Scan,
+    };
     let purpose = if running == Running::Sum { "cumsum" } else { "cumprod" };
     let mut recipe = running.recipe(template, purpose, &plan, values.scalar());
     recipe.define("OUT", types::in_c(out.scalar()));
+    recipe.define_flag("IS_STAGED", !engine.is_serial() && !out.scalar().is_float());
     let built = engine.compiler.built(recipe)?;
     if has_rows {
         let rows = RowScan::new(engine, plan, built, extent, values.scalar())?;
@@ -92,13 +134,14 @@ fn scan(
         return rows.finish(out, out);
     }
     let lanes = across::Walk::new(engine, &plan, &built, extent);
-    let mut totals = Dense::new(engine, &[1], values.scalar())?;
-    if let Some(of_parts) = lanes.extent_of_parts() {
-        let shape = [of_parts.lanes() * of_parts.length];
-        let parts = Dense::new(engine, &shape, values.scalar())?;
-        lanes.run("_totals", out, &parts)?;
-        totals = Dense::new(engine, &shape, values.scalar())?;
-        scan(engine, running, &parts.term(), of_parts, &totals)?;
-    }
-    lanes.run("", out, &totals)
+    let Some(of_parts) = lanes.extent_of_parts() else {
+        let unused = Dense::new(engine, &[1], values.scalar())?;
+        return lanes.run("", out, &unused, &unused);
+    };
+    let shape = [of_parts.lanes() * of_parts.length];
+    let totals = Dense::new(engine, &shape, values.scalar())?;
+    lanes.run("_totals", out, &totals, &totals)?;
+    let ends = Dense::new(engine, &shape, values.scalar())?;
+    scan(engine, running, &totals.term(), of_parts, &ends)?;
+    lanes.run("", out, &totals, &ends)
 }

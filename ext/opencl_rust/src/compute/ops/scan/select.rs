@@ -24,7 +24,7 @@ pub fn select(array: &Array, mask: &Array) -> Result<Array> {
             mask.shape()
         );
     }
-    Ok(keep(mask, Some(&array.dense()?), array.scalar())?.masked(array.is_mask))
+    keep(mask, Some(&array.dense()?), array.scalar())
 }
 
 /// The flat places where `mask` is not zero.

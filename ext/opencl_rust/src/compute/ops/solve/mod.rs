@@ -27,11 +27,11 @@ pub struct Eliminated {
     pub solution: Array,
 }
 
-/// Solves `square * x = sides` by LU. Where the matrix is singular, a pivot is zero or nearly so.
-pub fn eliminate(square: &Array, sides: &Array) -> Result<Eliminated> {
+/// Solves `square * x = sides` by LU, for the columns of all `sides`. Where the matrix is singular, a pivot is zero or nearly so.
+pub fn eliminate(square: &Array, sides: &[Array]) -> Result<Eliminated> {
     let engine = &square.engine;
     let size = side_of(square)?;
-    let workspace = Workspace::of(square, Some(sides))?;
+    let workspace = Workspace::of(square, sides)?;
     let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), Scalar::Int)?;
     let [factors, solution] = workspace.matrix().split_columns(size);
     if !factors.is_empty() {
@@ -44,10 +44,10 @@ pub fn eliminate(square: &Array, sides: &Array) -> Result<Eliminated> {
 }
 
 /// Solves `triangle * x = sides`, where only the upper triangle counts.
-pub fn substitute(triangle: &Array, sides: &Array) -> Result<Array> {
+pub fn substitute(triangle: &Array, sides: &[Array]) -> Result<Array> {
     let engine = &triangle.engine;
     let size = side_of(triangle)?;
-    let workspace = Workspace::of(triangle, Some(sides))?;
+    let workspace = Workspace::of(triangle, sides)?;
     let [triangle, solution] = workspace.matrix().split_columns(size);
     triangular::solve(engine, triangle, Triangle::Upper, solution)?;
     let [_, solution] = workspace.split_columns(engine, size);
@@ -58,7 +58,7 @@ pub fn substitute(triangle: &Array, sides: &Array) -> Result<Array> {
 pub fn cholesky(square: &Array) -> Result<Array> {
     let engine = &square.engine;
     let size = side_of(square)?;
-    let workspace = Workspace::of(square, None)?;
+    let workspace = Workspace::of(square, &[])?;
     cholesky::factor(engine, workspace.matrix())?;
     let [factor, _] = workspace.split_columns(engine, size);
     Ok(factor)
@@ -68,7 +68,7 @@ pub fn cholesky(square: &Array) -> Result<Array> {
 /// of those means nothing. No element may be much larger than 1.
 pub fn reflect(tall: &Array, count: usize) -> Result<Array> {
     let engine = &tall.engine;
-    let workspace = Workspace::of(tall, None)?;
+    let workspace = Workspace::of(tall, &[])?;
     let [_, _, rows, columns] = workspace.matrix().lengths();
     if count > rows.min(columns) {
         fault!(Argument, "the shape {:?} has no triangle of {count}", tall.shape());

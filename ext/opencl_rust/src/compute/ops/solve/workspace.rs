@@ -20,10 +20,10 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// A copy of `first`, with the columns of `second` after its own. Their batches broadcast.
-    pub fn of(first: &Array, second: Option<&Array>) -> Result<Self> {
+    /// A copy of `first`, with the columns of the `others` after its own. Their batches broadcast.
+    pub fn of(first: &Array, others: &[Array]) -> Result<Self> {
         let engine = &first.engine;
-        let parts = || std::iter::once(first).chain(second);
+        let parts = || std::iter::once(first).chain(others);
         let mut batch = Shape::new();
         let mut scalar = types::computed(types::floating(first.scalar()));
         let mut size = [first.shape().iter().rev().nth(1).copied().unwrap_or(0), 0];

@@ -12,7 +12,6 @@ use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::{fusion, map, transfer};
 use crate::compute::model::fault::fault;
-use crate::compute::model::layout::Layout;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types;
 use crate::compute::ops::operand::converted;
@@ -63,32 +62,18 @@ pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array>
     view::transpose(&Array::new(engine, sort_rows(engine, keys, length, wanted)?), order)
 }
 
-/// `max(k)` and `min(k)`: the best first, and all of them if there are fewer.
-pub fn best(array: &Array, wanted: usize, largest: bool) -> Result<Array> {
+/// Elements in no order, among which are the `wanted` largest or smallest. NaN is the worst of both.
+pub fn contenders(array: &Array, wanted: usize, largest: bool) -> Result<Array> {
     let engine = &array.engine;
     types::must_be_real(if largest { "max" } else { "min" }, array.scalar())?;
-    let wanted = wanted.min(array.size());
+    if wanted > (array.size() / 4).min(i32::MAX as usize) {
+        return view::reshape(array, &[array.size()]);
+    }
     if wanted == 0 {
         return Ok(Array::new(engine, Dense::new(engine, &[0], array.scalar())?));
     }
-    let are_few = wanted <= (array.size() / 4).min(i32::MAX as usize);
-    let mut keys = array.dense()?.part(0, &[array.size()]);
-    if are_few {
-        keys = Selection::new(engine, keys, wanted, largest)?.gather()?;
-    }
-    let length = keys.size();
-    let ordered = sort_rows(engine, keys, length, Wanted::Elements)?;
-    let best = if largest {
-        let mut backwards = Layout::point(length - 1);
-        backwards.push_axis(wanted, -1);
-        let backwards = Term::Elements(ordered.elements.with_layout(backwards));
-        map::evaluate(engine, &backwards, &[wanted], "")?
-    } else if are_few {
-        ordered
-    } else {
-        ordered.part(0, &[wanted]).duplicate(engine)?
-    };
-    Ok(Array::new(engine, best))
+    let keys = array.dense()?.part(0, &[array.size()]);
+    Ok(Array::new(engine, Selection::new(engine, keys, wanted, largest)?.gather()?))
 }
 
 /// The element that sorting all of them would put at `rank`. It waits.

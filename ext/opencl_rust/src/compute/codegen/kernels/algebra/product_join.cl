@@ -1,11 +1,18 @@
 /* Adds up the products of the shares of a depth, which lie one after the other in `partials`. */
 
+/* So many are added up apart from the total. */
+#define BLOCK 128u
+
 KERNEL NAME(TARGET, global const NUMBER *restrict partials, uint shares) {
     ulong size = batches * rows * columns;
     EACH(i, size) {
         NUMBER sum = ZERO;
+        for (uint first = 0; first < shares; first += BLOCK) {
+            NUMBER block = ZERO;
 #pragma unroll 8
-        for (uint part = 0; part < shares; part++) sum += partials[part * size + i];
+            for (uint part = first; part < min(first + BLOCK, shares); part++) block += partials[part * size + i];
+            sum += block;
+        }
         ulong line = quotient(i, columns), batch = quotient(line, rows), outer = quotient(batch, inners);
         long place = out_offset + outer * out_outer + (batch - outer * inners) * out_inner +
                      (line - batch * rows) * out_down + (i - line * columns) * out_across;

@@ -2,8 +2,7 @@
  * `is_unit`, the diagonal counts as ones. */
 
 KERNEL NAME(MATRIX(triangle), MATRIX(sides), uint size, ulong columns, uint is_unit, uint is_conjugate) {
-    /* Each column of the triangle is divided by its diagonal, so that the steps need no division. */
-    local NUMBER scaled[SIDE][SIDE], diagonal[SIDE], solved[COLUMNS][SIDE];
+    local NUMBER lower[SIDE][SIDE], diagonal[SIDE], inverse[SIDE], solved[COLUMNS][SIDE];
     ulong groups_across = (columns + COLUMNS - 1) / COLUMNS, batch = quotient(get_group_id(0), groups_across);
     ulong first = (get_group_id(0) - batch * groups_across) * COLUMNS;
     uint width = LEAST(columns - first, COLUMNS);
@@ -14,27 +13,25 @@ KERNEL NAME(MATRIX(triangle), MATRIX(sides), uint size, ulong columns, uint is_u
 #pragma unroll 8
     SHARE(place, size * SIDE) {
         uint j = place / SIDE, i = place % SIDE;
-        scaled[j][i] = conjugate_if(is_conjugate, AT(triangle, min(i, size - 1), j));
+        lower[j][i] = conjugate_if(is_conjugate, AT(triangle, min(i, size - 1), j));
     }
     SHARE(place, width * SIDE) {
         if (place % SIDE < size) solved[place / SIDE][place % SIDE] = AT(sides, place % SIDE, first + place / SIDE);
     }
-    SYNC;
-    SHARE(place, is_unit ? 0 : size * SIDE) {
-        uint j = place / SIDE, i = place % SIDE;
-        if (i > j && i < size) scaled[j][i] = over(scaled[j][i], diagonal[j]);
-    }
+    SHARE(j, size) inverse[j] = over(from_real(1), diagonal[j]);
+    /* Step j takes unknown j from the later equations. A division here would hold up every step. */
     for (uint j = 0; j + 1 < size; j++) {
         SYNC;
 #if SERIAL
         for (uint column = 0; column < width; column++) {
-            NUMBER known = -solved[column][j];
-            for (size_t i = j + 1; i < size; i++) solved[column][i] = multiply_add(scaled[j][i], known, solved[column][i]);
+            NUMBER known = -times(solved[column][j], inverse[j]);
+            for (size_t i = j + 1; i < size; i++) solved[column][i] = multiply_add(lower[j][i], known, solved[column][i]);
         }
 #else
         SHARE(place, width * SIDE) {
             uint column = place / SIDE, i = place % SIDE;
-            if (i > j && i < size) solved[column][i] = multiply_add(scaled[j][i], -solved[column][j], solved[column][i]);
+            if (i > j && i < size)
+                solved[column][i] = multiply_add(lower[j][i], -times(solved[column][j], inverse[j]), solved[column][i]);
         }
 #endif
     }

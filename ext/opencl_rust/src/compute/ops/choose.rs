@@ -1,0 +1,67 @@
+//! Results whose elements are picked from the operands: `where` and `clamp`.
+
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::exec::array::Array;
+use crate::compute::exec::fusion::{apply, defer};
+use crate::compute::exec::graph::Term;
+use crate::compute::model::operations::{CHOOSE, Operation};
+use crate::compute::model::types;
+use crate::compute::ops::guard;
+use crate::compute::ops::operand::{self, Operand};
+use crate::vm::base::Result;
+
+static AT_LEAST: Operation = Operation::new("clamp", "$a < $b || $b != $b ? $b : $a");
+static AT_MOST: Operation = Operation::new("clamp", "$a > $b || $b != $b ? $b : $a");
+
+/// `chosen` where `mask` is not zero, and `other` elsewhere.
+pub fn choose(mask: &Array, chosen: &Operand, other: &Operand) -> Result<Array> {
+    let engine = &mask.engine;
+    let mut scalar = operand::holding_all(engine, &[chosen, other]);
+    let is_long_integer =
+        |each: &&Operand| matches!(each, Operand::Number(Number::Int(_))) && each.needs_doubles();
+    if scalar.is_float() && [chosen, other].iter().any(is_long_integer) {
+        scalar = engine.widest(scalar);
+    }
+    guard::common_type(engine, chosen, scalar)?;
+    guard::common_type(engine, other, scalar)?;
+    let mut condition = mask.term()?;
+    if mask.scalar().is_float() {
+        condition = operand::nonzero(engine, condition, Scalar::Bool)?;
+    }
+    let operands = [condition, chosen.term(scalar)?, other.term(scalar)?];
+    defer(engine, apply(engine, &CHOOSE, scalar, operands)?)
+}
+
+/// NaN as an element or as a bound gives NaN. Where the bounds cross, the upper one wins.
+pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Result<Array> {
+    let engine = &array.engine;
+    let own = Operand::Array(array.clone());
+    let operands: Vec<_> = [&own].into_iter().chain(&least).chain(&most).collect();
+    let scalar = operand::holding_all(engine, &operands);
+    types::must_be_real("clamp", scalar)?;
+    operands.iter().try_for_each(|each| guard::common_type(engine, each, scalar))?;
+    let mut values = array.term()?;
+    for (bound, operation, is_upper) in [(least, &AT_LEAST, false), (most, &AT_MOST, true)] {
+        let bound = match bound {
+            Some(Operand::Number(number)) => {
+                Term::number(scalar, within(scalar, number, is_upper))?
+            }
+            Some(array) => array.term(scalar)?,
+            None => continue,
+        };
+        values = apply(engine, operation, scalar, [values, bound])?;
+    }
+    defer(engine, values)
+}
+
+/// The bound, or the end of the type if it is a finite number past that.
+fn within(scalar: Scalar, bound: Number, is_upper: bool) -> Number {
+    let largest = types::largest(scalar);
+    match (scalar.limits(), bound) {
+        (Some((_, most)), Number::Int(whole)) if is_upper => Number::Int(whole.min(most)),
+        (Some((least, _)), Number::Int(whole)) => Number::Int(whole.max(least)),
+        _ if !bound.to_f64().is_finite() => bound,
+        _ if is_upper => Number::Float(bound.to_f64().min(largest)),
+        _ => Number::Float(bound.to_f64().max(-largest)),
+    }
+}

@@ -1,0 +1,89 @@
+//! Refuses the values for which an operation has no answer.
+
+use crate::cl::gates;
+use crate::cl::scalar::{Number, Scalar};
+use crate::compute::codegen::body::Types;
+use crate::compute::exec::alarm::Flag;
+use crate::compute::exec::dense::Dense;
+use crate::compute::exec::engine::Engine;
+use crate::compute::exec::fusion::apply;
+use crate::compute::exec::graph::Term;
+use crate::compute::exec::map;
+use crate::compute::model::fault::{FaultKind, Refusal};
+use crate::compute::model::operations::Operation;
+use crate::compute::model::types;
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::reduce;
+use crate::vm::base::Result;
+use std::sync::Arc;
+
+const DIVISION: Refusal = Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
+const BEYOND_LONG: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "a :ulong beside a signed type gives :long, which does not hold one of its elements",
+};
+
+static IS_ZERO: Operation = Operation::new("", "$0 == 0");
+static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
+static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
+/// Sets the flag `$1` if `$0` is true.
+static RAISE: Operation = Operation::new("", "$0 ? ($1[0] = 1) : 0");
+
+/// Raises if `test` of the `operands` is true anywhere. It waits to see that. In a recording or behind a user event it
+/// cannot, and the next read raises.
+pub fn refuse_where(
+    engine: &Arc<Engine>,
+    test: &'static Operation,
+    operands: impl IntoIterator<Item = Term>,
+    refusal: Refusal,
+) -> Result<()> {
+    let faults = apply(engine, test, Types::from(Scalar::Bool), operands)?;
+    if !engine.is_recording() && !gates::is_any_awaited() {
+        return if reduce::any(engine, faults)? { Err(refusal.fault("").into()) } else { Ok(()) };
+    }
+    let byte = match engine.alarm.byte_for(refusal) {
+        Some(byte) => byte,
+        None => Dense::flag(engine)?.elements,
+    };
+    let raising = apply(engine, &RAISE, Scalar::Bool, [faults, Term::Table(byte.clone())])?;
+    map::visit(engine, &raising, "check", None)?;
+    engine.alarm.watch(Flag { refusal, byte });
+    Ok(())
+}
+
+/// Refuses an integer divisor of 0.
+pub fn divisor(engine: &Arc<Engine>, divisor: &Operand) -> Result<()> {
+    match divisor {
+        Operand::Number(Number::Int(0)) => Err(DIVISION.fault("").into()),
+        Operand::Number(_) => Ok(()),
+        array => refuse_where(engine, &IS_ZERO, [array.term(Scalar::Long)?], DIVISION),
+    }
+}
+
+/// Refuses 0 to a negative power, where both are integers of the type `scalar`.
+pub fn power(
+    engine: &Arc<Engine>,
+    base: &Operand,
+    exponent: &Operand,
+    scalar: Scalar,
+) -> Result<()> {
+    match (base, exponent) {
+        (Operand::Number(number), _) if *number != Number::Int(0) => Ok(()),
+        (_, Operand::Number(Number::Int(0..))) => Ok(()),
+        _ if !types::is_signed(exponent.scalar()) => Ok(()),
+        _ => {
+            let operands = [base.term(scalar)?, exponent.term(scalar)?];
+            refuse_where(engine, &IS_INFINITE_POWER, operands, DIVISION)
+        }
+    }
+}
+
+/// Refuses elements that would change in the `common` type of their operation. Only a `:ulong` can.
+pub fn common_type(engine: &Arc<Engine>, operand: &Operand, common: Scalar) -> Result<()> {
+    match operand {
+        Operand::Array(array) if (array.scalar(), common) == (Scalar::ULong, Scalar::Long) => {
+            refuse_where(engine, &IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
+        }
+        _ => Ok(()),
+    }
+}
