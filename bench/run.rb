@@ -7,7 +7,7 @@ require_relative "chart"
 require_relative "peer"
 require_relative "table"
 require_relative "transfer_table"
-require_relative "../spec/support/recording_library"
+require_relative "../spec/support/c_library"
 
 # Each public method is one benchmark.
 class Benchmarks
@@ -58,8 +58,8 @@ class Benchmarks
   def share
     place = Peer.place
     Peer.place = [0, 0]
-    env = { "LIBOPENCL_SO" => RecordingLibrary.path, "BENCH_NO_DEVICE" => "1" }
-    with(Peer.c(env, RecordingLibrary.path, events: false), Peer.ours(env)) do |peers|
+    env = { "LIBOPENCL_SO" => CLibrary.recording, "BENCH_NO_DEVICE" => "1" }
+    with(Peer.c(env, CLibrary.recording, events: false), Peer.ours(env)) do |peers|
       Table.start("The binding's own share", "", *peers.map(&:name), "difference")
       CALLS.each do |row, (title, _)|
         times = Peer.race(peers.product([row]), count: 100_000)

@@ -56,7 +56,7 @@ jobs:
       fail-fast: false
       matrix:
         # A library needs a glibc as new as the one that it was built with, so Linux is the oldest on offer.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4

@@ -22,7 +22,7 @@ missing = [*0...parts.size]
 deadline = Time.now
 until missing.empty?
   if Time.now >= deadline
-    ClosestJob.perform_bulk(missing.map { [key, _1] })
+    missing.each { |part| ClosestJob.perform_async(key, part) }
     deadline = Time.now + patience
   end
   sleep 0.05

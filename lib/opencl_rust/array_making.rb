@@ -8,7 +8,7 @@ module OpenCL
     def zeros_like(array, element = nil) = _own(array).then { zeros(_1.shape, element || _1.type) }
     def ones_like(array, element = nil) = _own(array).then { ones(_1.shape, element || _1.type) }
     def where(mask, chosen, other) = _own(mask).send(:_choose, chosen, other)
-    def load_array(source) = Npy.read(source) { |reader| _read_npy(reader) }
+    def load_array(source, type: nil) = Npy.read(source) { |reader| _read_npy(reader, type) }
 
     def concatenate(arrays, axis: 0)
       first, *others = _own_each(arrays, :concatenate)

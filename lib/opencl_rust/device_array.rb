@@ -65,6 +65,8 @@ module OpenCL
     def _complex? = %i[complex double_complex].include?(type)
 
     def _round_floats(digits)
+      return _round_exactly(digits) if _widest_type == :float && digits.abs <= 38
+
       wide = astype(_widest_type)
       factors = _powers_of_ten(digits.abs, PARTS.fetch(wide.type) == :double ? 308 : 38)
       there, back = digits.positive? ? %i[* /] : %i[/ *]

@@ -22,7 +22,7 @@ RSpec.describe "loading" do
 
   it "opens the library that LIBOPENCL_SO names, on first use" do
     skip "no /proc" unless File.exist?("/proc/self/maps")
-    expect(in_child(<<~RUBY, env: { "LIBOPENCL_SO" => RecordingLibrary.path })).to print_only("0", "Recording")
+    expect(in_child(<<~RUBY, env: { "LIBOPENCL_SO" => CLibrary.recording })).to print_only("0", "Intel Recording")
       puts File.foreach("/proc/self/maps").grep(/librecording|libOpenCL/).size, OpenCL.platforms
     RUBY
   end

@@ -12,6 +12,19 @@ RSpec.describe "opencl-rust doctor" do
     expect(doctor).to exit_with(0).and have_attributes(out: /ok +#{Regexp.escape(device.name.strip)} .* ran a kernel/)
   end
 
+  describe "--arrays", :thorough, hang_limit: 600 do
+    it "passes each family but one whose kernel is broken, and names that and the call" do
+      broken = { "LIBOPENCL_SO" => CLibrary.posing, "POSE_OLD" => "0xD2511F53", "POSE_NEW" => "0xD2511F55" }
+      expect(doctor(broken, "--arrays")).to exit_with(1).and print_out(
+        device.name.strip, "ok       solvers", "doubles is not for", "random fails: uniform gives", "Wrong: random."
+      )
+    end
+
+    it "says when there is no such device" do
+      expect(doctor({}, "--arrays", "--device", "abacus")).to exit_with(1).and print_out("Choosing a device", "abacus")
+    end
+  end
+
   it "says how to get the library" do
     broken = %w[libOpenCL.so.1 libOpenCL.so].map { |name| file("lib/#{name}", "not a library") }
     path = [File.dirname(broken.first), *ENV.fetch("LD_LIBRARY_PATH", nil)].join(":") # Ruby itself may need the rest.
@@ -66,8 +79,7 @@ RSpec.describe "opencl-rust doctor" do
   end
 
   it "names a device that cannot run the kernel, in a library that is not a loader" do
-    require_relative "../support/recording_library"
-    expect(doctor(vendors.merge("LIBOPENCL_SO" => RecordingLibrary.path)))
+    expect(doctor(vendors.merge("LIBOPENCL_SO" => CLibrary.recording)))
       .to exit_with(1).and print_out("The library's own drivers", "a small kernel on Recording fails")
   end
 

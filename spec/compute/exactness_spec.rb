@@ -95,6 +95,9 @@ RSpec.describe "answers, beside Integer and Rational", :compute, :exact do
         exact = xs.map { _1.public_send(operator, given) }
         expect_exact(x.public_send(operator, number), exact, roundings: 2, wraps: true)
       rescue RangeError
+        # Without doubles, nothing holds a factor below the least normal float.
+        next expect(supports?(:doubles)).to be(false) if number.abs < ExactSpecs::RANGES[:float].tiny
+
         expect(number).to be_an(Integer).and be > ExactSpecs::RANGES[type].max
       end
     end
@@ -136,7 +139,7 @@ RSpec.describe "answers, beside Integer and Rational", :compute, :exact do
       expect_exact(x.norm(axis: 1), rows.map { |row| root(row.sum { _1**2 }) }, roundings: 3)
       deviations = rows.map { root(variance(_1)) }
       expect_exact(x.stddev(axis: 1), deviations, roundings: 4, sizes: floats?(type) ? largest : deviations)
-      expect(x.mean(axis: 1).type).to eq(:double) if %i[int uint long ulong].include?(type)
+      expect(x.mean(axis: 1).type).to eq(:double) if %i[int uint long ulong].include?(type) && supports?(:doubles)
     end
   end
 

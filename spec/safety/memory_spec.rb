@@ -104,7 +104,7 @@ RSpec.describe "memory" do
 
   it "stays flat over millions of launches, in the gem's own part", :thorough do
     skip "no /proc" unless File.exist?("/proc/self/statm")
-    child = in_child(<<~RUBY, env: { "LIBOPENCL_SO" => RecordingLibrary.path })
+    child = in_child(<<~RUBY, env: { "LIBOPENCL_SO" => CLibrary.recording })
       buffer = context.create_buffer(4)
       [200_000, 2_000_000].each do |count|
         count.times { samples.saxpy(queue, [1], 2.0, buffer, buffer) }

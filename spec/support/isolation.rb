@@ -20,6 +20,16 @@ module Isolation
       end
     end
 
+    # Runs on the CPU driver in the pose of a lesser GPU. posing_library.c lists the variables of `pose`.
+    def it_posing(description, pose: {}, **metadata, &body)
+      it_alone(description, **metadata) do
+        skip "only Linux's loader can be stood in front of" unless RUBY_PLATFORM.include?("linux")
+        ENV.update("LIBOPENCL_SO" => CLibrary.posing, **pose)
+        skip "only PoCL and Intel's runtime can pose" unless platform.name.match?(/Portable|Intel/)
+        instance_exec(&body)
+      end
+    end
+
     # Runs against the recording library, which then must have seen no misuse.
     def it_recorded(description, version: "3.0", extensions: [], **metadata, &body)
       it_alone(description, recorded: true, **metadata) do

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
-require_relative "recording_library"
+require_relative "c_library"
 
 # Controls the recording library, in a process that has not used OpenCL yet.
 module Recorder
@@ -17,7 +17,7 @@ module Recorder
 
   class << self
     def start(version:, extensions:)
-      ffi_lib(ENV["LIBOPENCL_SO"] = RecordingLibrary.path)
+      ffi_lib(ENV["LIBOPENCL_SO"] = CLibrary.recording)
       CONTROLS.each { |name, types| attach_function(name, *types) }
       recording_start(version.delete(".").to_i)
       [OpenCL::PLATFORM_VERSION, OpenCL::DEVICE_VERSION].each { |query| answer(query, "OpenCL #{version} recording\0") }

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[advice child device_nodes icd_files].each { |name| require_relative "doctor/#{name}" }
+%w[advice array_check child device_nodes icd_files].each { |name| require_relative "doctor/#{name}" }
 
 module OpenCL
   module CLI
@@ -8,15 +8,19 @@ module OpenCL
     class Doctor
       SUMMARY = "Check the library, the drivers and each device, and say how to mend what is wrong"
       OPERANDS = [].freeze
-      OPTIONS = [["--timeout SECONDS", /\A[1-9]\d*\z/, "When a driver counts as hung (default 60)"]].freeze
+      OPTIONS = [["--timeout SECONDS", /\A[1-9]\d*\z/, "When a driver counts as hung (default 60)"],
+                 ["--arrays", "Instead, check each family of array kernels on one device against plain Ruby"],
+                 Devices::CHOICE].freeze
 
       def initialize
         @working = @problems = 0
       end
 
-      def run(timeout: 60)
+      def run(timeout: 60, arrays: false)
         @child = Child.new(timeout.to_i)
         puts "opencl_rust #{GEM_VERSION} on Ruby #{RUBY_VERSION} (#{RUBY_PLATFORM})"
+        return ArrayCheck.new(@child).run if arrays
+
         check_drivers if check_library
         check_device_nodes(DeviceNodes.all)
         puts "", "Working devices: #{@working}. Problems: #{@problems}."

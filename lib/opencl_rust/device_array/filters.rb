@@ -14,11 +14,17 @@ module OpenCL
       windows = _windows(weights.shape, mode)
       # The order makes no difference, and the direct sum is quickest with the fewer weights.
       signal, filter = ndim == weights.ndim && size < weights.size ? [weights, self] : [self, weights]
-      sums = signal._by_spectra(method, filter, windows, work == :half ? :float : work, result)
-      (sums || signal._convolved_directly(filter, windows, work))._as(result)
+      sums = signal._pieces_for(work).product(filter._pieces_for(work)).map do |values, taps|
+        values._by_spectra(method, taps, windows, work == :half ? :float : work, result) ||
+          values._convolved_directly(taps, windows, work)
+      end
+      sums.reduce(:+)._as(result)
     end
 
     protected
+
+    # With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+    def _pieces_for(work) = PARTS.key?(work) ? _pieces : [self]
 
     # The sums in the type `work` or a wider one, or nil where the FFT is not to serve.
     def _by_spectra(method, weights, windows, work, result)

@@ -3,6 +3,10 @@
 module OpenCL
   # Medians and percentiles. One that lies between two elements is found on the straight line between them.
   class DeviceArray
+    # A percentile's place is counted in so many steps from the first element to the last. A float holds this number.
+    STEPS = 10**9
+    private_constant :STEPS
+
     def median(axis: nil, keepdims: false, nan: false) = percentile(50, axis:, keepdims:, nan:)
 
     def percentile(percent, axis: nil, keepdims: false, nan: false)
@@ -56,7 +60,7 @@ module OpenCL
       rows = _sorted_rows(axes)
       last = _upload([[rows.shape.last - 1]], :long)
       last -= rows.isnan.count(axis: 1, keepdims: true) if nan
-      found = _between(rows, last.astype(_widest_type) * _upload(percents, _widest_type) / 100, last)
+      found = _between(rows, *_positions(percents, last), last)
       found = rows[true, -1..].isnan._choose(::Float::NAN, found) if _floats? && !nan
       found.astype(_summary_type)
     end
@@ -69,11 +73,18 @@ module OpenCL
       rows.shape.last.zero? ? rows.mean(axis: 1, keepdims: true) : rows.sort(axis: 1)
     end
 
-    # The values of `rows` at `positions` that need not be whole.
-    def _between(rows, positions, last)
-      ranks = [positions.floor, positions.ceil].map { _1.astype(:long).clamp(0, last) }
-      low, high = ranks.map { rows.take_along(_1, axis: 1).astype(positions.type) }
-      share = positions - positions.floor
+    # The rank below each percentile, and the share of the way to the next. Integers keep the rank exact on any device.
+    def _positions(percents, last)
+      steps, rests = percents.map { (_1.rationalize * STEPS / 100).divmod(1) }.transpose
+      places = last.clamp(0..) * _upload(steps || [], :long)
+      rests = last * _upload(rests&.map(&:to_f) || [], _widest_type)
+      shares = ((places % STEPS).astype(_widest_type) + rests) / STEPS
+      [places / STEPS, shares.clamp(0, 1)]
+    end
+
+    # The values of `rows` at that `share` of the way from each rank to the next.
+    def _between(rows, ranks, share, last)
+      low, high = [ranks, ranks + 1].map { rows.take_along(_1.clamp(0, last), axis: 1).astype(share.type) }
       gap = high - low
       # As in `_on_the_line`.
       between = gap.isfinite._choose((low + (gap * share)).minimum(high), (low * (1 - share)) + (high * share))

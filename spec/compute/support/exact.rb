@@ -34,7 +34,8 @@ module ExactSpecs
 
     def for_each(cases, description, &)
       cases.each_with_index do |types, index|
-        it("#{description}, for #{types.join(" and ")}", needs: :doubles, thorough: index.positive?) do
+        needs = (:doubles if types.include?(:double))
+        it("#{description}, for #{types.join(" and ")}", needs:, thorough: index.positive?) do
           instance_exec(*types, &)
         end
       end
@@ -70,9 +71,10 @@ module ExactSpecs
 
   private
 
-  def same?(value, wanted, range,
-            wraps)
-    wraps && range.size > 2 ? ((value - wanted) % range.size).zero? : value == wanted
+  def same?(value, wanted, range, wraps)
+    return value == wanted unless wraps && range.size > 2
+
+    ((value - wanted) % range.size).zero?
   end
 
   def near?(value, wanted, size, range)
@@ -91,8 +93,8 @@ module ExactSpecs
 
   def float_of(range)
     wide = random.rand(1.0..2.0) * (2.0**random.rand((2 - range.top)...(range.top - 1))) * sign
-    [range.max * sign, wide, landmark, landmark, random.rand(-3.0..3.0)].sample(random:).clamp(range.min,
-                                                                                               range.max).to_f
+    drawn = [range.max * sign, wide, landmark, landmark, random.rand(-3.0..3.0)].sample(random:)
+    drawn.clamp(range.min, range.max).to_f
   end
 end
 

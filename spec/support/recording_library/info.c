@@ -48,7 +48,8 @@ word info(word handle, uint32_t query, word room, word into, word length) {
   case 0x1280 ... 0x1284: U64(1000 * (query - 0x127F));                  // profiling counters
   case 0x0900: case 0x102E: TEXT("FULL_PROFILE");
   case 0x0901: case 0x102F: TEXT("OpenCL 3.0 recording");
-  case 0x0902 ... 0x0903: case 0x102B ... 0x102D: TEXT("Recording");     // names, vendors, driver
+  case 0x0902: TEXT("Intel Recording");                                  // a platform whose commands need no events
+  case 0x0903: case 0x102B ... 0x102D: TEXT("Recording");                // device, vendors, driver
   case 0x103D: TEXT("OpenCL C 1.2 recording");
   case 0x0904: case 0x1030: case 0x1182 ... 0x1183: case 0x1195: TEXT(""); // extensions, options, log, attributes
   case 0x1000: U64(2);                                                   // device type: CPU

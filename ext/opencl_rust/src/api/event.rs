@@ -47,7 +47,11 @@ fn create_user_event(This(context): This<Context>) -> Result<Value> {
 }
 
 fn wait(this: Value) -> Result<Value> {
-    wait::complete(&objects::event(this)?)?;
+    let event = objects::event(this)?;
+    let status = wait::end(&event)?;
+    in_flight::sweep();
+    wait::must_follow_no_failure(&event)?;
+    event::must_not_have_failed(status)?;
     Ok(this)
 }
 
@@ -62,6 +66,7 @@ fn wait_for_events(_: Value, events: Value) -> Result<()> {
         worst = worst.min(wait::end(event)?);
     }
     in_flight::sweep();
+    events.iter().try_for_each(wait::must_follow_no_failure)?;
     Ok(event::must_not_have_failed(worst)?)
 }
 

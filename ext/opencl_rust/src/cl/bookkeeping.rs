@@ -6,6 +6,7 @@ use crate::cl::command::{Enqueued, Label};
 use crate::cl::commands::ordering;
 use crate::cl::completion::Watch;
 use crate::cl::error::Result;
+use crate::cl::failures::Use;
 use crate::cl::handle::{Event, Object};
 use crate::cl::journal::{Journal, Sample};
 use crate::cl::queue::Queue;
@@ -20,8 +21,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 pub struct Note<'a> {
     pub label: Label<'a>,
     pub event: &'a Event,
-    /// The event of its first part, if it has several.
-    pub first: Option<&'a Event>,
+    /// The events of its other parts, if it has several.
+    pub earlier_parts: &'a [Event],
     /// The bytes of host memory that it keeps alive while it is pending.
     pub held_bytes: usize,
     /// The [`Queue::count`] from before an enqueue during which other threads ran.
@@ -193,7 +194,10 @@ impl Queue {
     /// Notes a command. Returns whether it is time to ask [`Self::overdue`].
     #[inline]
     pub fn note(&self, note: Note) -> Result<bool> {
-        let Note { label, event, first, held_bytes, count_before } = note;
+        let Note { label, event, earlier_parts, held_bytes, count_before } = note;
+        if self.is_watched {
+            self.watch(label.name, earlier_parts.iter().chain([event]))?;
+        }
         let mut journal = lock(&self.journal);
         let is_surely_last = count_before.is_none_or(|count| count == journal.count);
         journal.count += label.parts;
@@ -203,7 +207,7 @@ impl Queue {
             journal.last = Some(event.share()?);
         }
         if !journal.profiles.is_empty() {
-            let first = first.map(Event::share).transpose()?;
+            let first = earlier_parts.first().map(Event::share).transpose()?;
             let sample = Arc::new(Sample {
                 name: label.name.into(),
                 bytes: label.bytes,
@@ -218,6 +222,39 @@ impl Queue {
             journal.backlog.keep(event)?;
         }
         Ok(is_due)
+    }
+
+    fn watch<'a>(&self, name: &str, events: impl Iterator<Item = &'a Event>) -> Result<()> {
+        let may_be_cancelled = gates::is_any_unset() || self.may_pass_on_a_failure();
+        let harmless = may_be_cancelled.then(|| self.failures_passed.load(Relaxed));
+        let events = events.map(Event::share).collect::<Result<_>>()?;
+        lock(&self.watchlist).add(name, events, harmless);
+        Ok(())
+    }
+
+    /// Adds to the memory of the command that is being prepared.
+    pub fn add_uses(&self, uses: impl IntoIterator<Item = Use>) {
+        lock(&self.watchlist).next_uses.extend(uses);
+    }
+
+    /// The memory of the command that is being prepared, for a recording to keep.
+    pub fn take_uses(&self) -> Vec<Use> {
+        std::mem::take(&mut lock(&self.watchlist).next_uses)
+    }
+
+    /// Marks the memory that failed commands have spoilt.
+    #[inline]
+    pub fn look_for_failures(&self) {
+        if self.is_watched {
+            lock(&self.watchlist).judge_all();
+        }
+    }
+
+    /// Raises, once, for a command that the driver has failed.
+    #[inline]
+    pub fn must_have_no_failure(&self) -> Result<()> {
+        self.look_for_failures();
+        if self.is_watched { lock(&self.watchlist).must_have_no_news() } else { Ok(()) }
     }
 
     /// Notes that the first `count` commands have ended.

@@ -22,6 +22,17 @@ const PLATFORM_NAMES: [(&str, Driver); 5] = [
 ];
 
 impl Driver {
+    /// Whether a command cannot fail unseen if it has no event. NVIDIA then fails every later call of the context, and
+    /// the CPU drivers refuse at once what they cannot run.
+    pub fn reports_failures(self, is_cpu: bool) -> bool {
+        self == Self::Nvidia || (is_cpu && self != Self::Other)
+    }
+
+    /// Whether enqueued work is known to start with no flush.
+    pub fn starts_at_once(self, is_cpu: bool) -> bool {
+        self == Self::Nvidia || (is_cpu && matches!(self, Self::Pocl | Self::Intel))
+    }
+
     pub fn of_platform(name: &str) -> Self {
         let known = PLATFORM_NAMES.iter().find(|(start, _)| name.starts_with(start));
         known.map_or(Self::Other, |(_, driver)| *driver)

@@ -20,7 +20,7 @@ use crate::tables::errors::{
 use std::sync::Arc;
 
 /// The size of the widest type, `double16`. An address that is a multiple of it suits any parameter.
-const WIDEST_ALIGNMENT: usize = 128;
+pub const WIDEST_ALIGNMENT: usize = 128;
 
 /// A kernel, and the arguments to launch it with.
 #[derive(Clone, Copy)]
@@ -157,6 +157,16 @@ impl<'a> Callee<'a> {
     }
 }
 
+fn note_write(queue: &Queue, arg: &Arg) {
+    match arg {
+        Arg::Mem(mem) => mem.note_write(queue),
+        Arg::View(view) => {
+            view.mirror.as_ref().map_or(&view.span.mem, |mirror| &mirror.original).note_write(queue)
+        }
+        _ => {}
+    }
+}
+
 #[inline(always)]
 fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
     let mut needs = Needs::default();
@@ -184,6 +194,9 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
             }
             Arg::Foreign { address: foreign, .. } => address = *foreign,
             _ => {}
+        }
+        if queue.is_watched && !kernel.params.get(index).is_some_and(|param| param.read_only) {
+            note_write(queue, arg);
         }
         if !address.is_multiple_of(WIDEST_ALIGNMENT) {
             needs.doubtful_addresses.push(DoubtfulAddress { index, address });

@@ -4,6 +4,7 @@ use crate::cl::blocking::{Blocking, blocking};
 use crate::cl::context::{Context, Properties};
 use crate::cl::device::{Device, Feature};
 use crate::cl::error::{Explain, Result, refuse};
+use crate::cl::failures::Soundness;
 use crate::cl::first_write::FirstWrite;
 use crate::cl::footprint::Footprint;
 use crate::cl::handle::{Handle, HasRaw, MemKind, Object};
@@ -63,6 +64,7 @@ pub struct Mem {
     /// Whether another queue, or code that we cannot see, may have used it.
     is_shared: AtomicBool,
     pub first_write: FirstWrite,
+    pub soundness: Soundness,
     late_work: LateWork,
 }
 
@@ -183,6 +185,7 @@ impl Mem {
             first_queue: AtomicUsize::new(0),
             is_shared: AtomicBool::new(false),
             first_write: FirstWrite::default(),
+            soundness: Soundness::default(),
             late_work: LateWork::default(),
         }
     }
@@ -331,6 +334,26 @@ impl Mem {
             storage.expose();
             storage.late_work.put_before(queue)?;
         }
+        storage.must_be_sound()?;
+        if queue.is_watched {
+            queue.add_uses([storage.soundness.used(false)]);
+        }
+        Ok(())
+    }
+
+    /// Notes that the command which is being prepared on `queue` may write it.
+    #[inline]
+    pub fn note_write(&self, queue: &Queue) {
+        if queue.is_watched {
+            queue.add_uses([self.storage().soundness.used(true)]);
+        }
+    }
+
+    /// Refuses memory that a command which is known to have failed was to write.
+    #[inline]
+    pub fn must_be_sound(&self) -> Result<()> {
+        let storage = self.storage();
+        storage.soundness.must_not_be_spoilt()?;
         storage.first_write.must_not_have_failed()
     }
 

@@ -23,6 +23,7 @@ pub mod driver;
 pub mod error;
 pub mod event;
 pub mod extension_object;
+pub mod failures;
 mod first_write;
 pub mod footprint;
 pub mod gates;

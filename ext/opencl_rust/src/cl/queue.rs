@@ -5,6 +5,8 @@ use crate::cl::command::Placement;
 use crate::cl::context::Context;
 use crate::cl::device::{Device, Feature};
 use crate::cl::error::{Result, refuse};
+use crate::cl::failures::Watchlist;
+use crate::cl::gates;
 use crate::cl::handle::{Event, Handle, HasRaw, Object, QueueKind, Registry};
 use crate::cl::info::{Ask, Info, ask};
 use crate::cl::journal::Journal;
@@ -38,6 +40,9 @@ pub struct Queue {
     pub(super) is_reserved: AtomicBool,
     /// Whether the queue and its driver are such that a later marker can stand for a command's event.
     pub(super) has_reliable_markers: bool,
+    /// Whether every command's event must be looked at: see `failures.rs`.
+    pub is_watched: bool,
+    pub(super) watchlist: Mutex<Watchlist>,
     /// The count of failed user events when a later command was last seen to complete.
     pub(super) failures_passed: AtomicU64,
     /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
@@ -45,6 +50,7 @@ pub struct Queue {
     pub(super) enqueueing: RwLock<()>,
 }
 
+pub static HAS_WATCHED_QUEUE: AtomicBool = AtomicBool::new(false);
 static QUEUES: Registry<Queue> = Registry::new();
 /// The last commands of queues that were dropped while busy.
 static ORPHANS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
@@ -122,11 +128,16 @@ impl Queue {
         }
         // A simulator runs its commands inside the flush that a marker would need.
         let platform = &context.platform;
-        let has_reliable_markers = platform.version >= (1, 2) && !platform.is_simulator();
+        let is_watched = !platform.driver.reports_failures(device.is_cpu());
+        let has_reliable_markers =
+            platform.version >= (1, 2) && !platform.is_simulator() && !is_watched;
+        HAS_WATCHED_QUEUE.fetch_or(is_watched, Relaxed);
         QUEUES.add(Self {
             has_reliable_markers,
+            is_watched,
+            watchlist: Mutex::default(),
             commands_under_way: AtomicUsize::new(0),
-            failures_passed: AtomicU64::new(crate::cl::gates::failures()),
+            failures_passed: AtomicU64::new(gates::failures()),
             is_reserved: AtomicBool::new(false),
             journal: Mutex::default(),
             handle,

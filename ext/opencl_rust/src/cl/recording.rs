@@ -4,6 +4,7 @@ use crate::cl::blocking::{Blocking, blocking};
 use crate::cl::command::{Command, Enqueued, Label, Placement, command};
 use crate::cl::command_buffer::CommandBuffer;
 use crate::cl::error::Result;
+use crate::cl::failures::Use;
 use crate::cl::handle::Event;
 use crate::cl::queue::Queue;
 use crate::cl::region::Region;
@@ -37,6 +38,8 @@ pub struct Script {
     pub replays: Arc<Replays>,
     /// Those of the other recordings whose results it reads.
     pub needs: Vec<Arc<Replays>>,
+    /// On a watched queue, the memory of its steps.
+    pub uses: Vec<Use>,
 }
 
 pub struct Recording {

@@ -139,7 +139,7 @@ pub(super) fn enqueue_all(
 ) -> Result<Enqueued> {
     let Some((last, others)) = steps.split_last() else { return ordering::marker().enqueue(at) };
     // PoCL aborts when a user event fails a command whose event nobody holds.
-    let wants_every_event = gates::is_any_unset();
+    let wants_every_event = gates::is_any_unset() || queue.is_watched;
     let mut earlier_parts = Vec::new();
     let mut waits = at.waits;
     for (index, step) in others.iter().enumerate() {

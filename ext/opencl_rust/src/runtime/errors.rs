@@ -28,6 +28,12 @@ pub fn is_ours(error: &magnus::Error) -> bool {
     vm::class("Error").is_ok_and(|class| error.is_kind_of(class))
 }
 
+/// Whether `error` is the `OpenCL::Error` of this code.
+pub fn has_code(error: &magnus::Error, code: i32) -> bool {
+    let class = error::status_name(code).map(|name| vm::class(&format!("Error::{name}")));
+    matches!(class, Some(Ok(class)) if error.is_kind_of(class))
+}
+
 /// The exception for `failure`. A native method bears the name of the public one, so a message can name it.
 fn exception_for(failure: &cl::Error) -> Result<magnus::Exception> {
     let message = failure.message(vm::current_method_name().trim_start_matches('_'));

@@ -262,6 +262,9 @@ pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
         Some(mirror) => mirror.use_on(queue)?,
         None => found.span.mem.use_on(queue)?,
     }
+    if usage != Usage::Reads {
+        found.mirror.as_ref().map_or(&found.span.mem, |mirror| &mirror.original).note_write(queue);
+    }
     Ok(found)
 }
 

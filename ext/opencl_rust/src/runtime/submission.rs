@@ -143,7 +143,11 @@ impl<'a> Submission<'a> {
                 "a recorded command cannot wait for events; give them to the recording's enqueue"
             );
         }
-        drafts::edit(self.queue, |draft| draft.script.steps.extend(steps));
+        let uses = self.queue.take_uses();
+        drafts::edit(self.queue, |draft| {
+            draft.script.steps.extend(steps);
+            draft.script.uses.extend(uses);
+        });
         Ok(Enqueued::default())
     }
 
@@ -245,6 +249,12 @@ impl<'a> Submission<'a> {
             Ok(false) => {}
             Err(error) => return Err(self.leave_running(enqueued, error)),
         }
+        // Our own reads ask the memory that they read, and so raise only for a failure that it depends on.
+        if self.is_blocking && self.has_receiver {
+            self.queue.must_have_no_failure()?;
+        } else if self.is_blocking {
+            self.queue.look_for_failures();
+        }
         Ok(enqueued)
     }
 
@@ -313,7 +323,7 @@ impl<'a> Submission<'a> {
         Ok(self.queue.note(Note {
             label: *label,
             event,
-            first: enqueued.earlier_parts.first(),
+            earlier_parts: &enqueued.earlier_parts,
             held_bytes: if holds_its_bytes { label.bytes.unwrap_or(0) } else { 0 },
             count_before: manner.count_before(),
         })?)
@@ -364,6 +374,9 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
     let regions = recording.regions()?;
     if !regions.is_empty() || recording.has_command_buffer() || gates::is_any_unset() {
         submission = submission.holding((recording.clone(), regions));
+    }
+    if queue.is_watched {
+        queue.add_uses(recording.script.uses.iter().cloned());
     }
     let enqueued = submission.submit(&recording.replay())?;
     recording.script.replays.begin();

@@ -1,18 +1,19 @@
 //! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
 
 use crate::cl::completion::{SLICE, Watch};
-use crate::cl::handle::Event;
+use crate::cl::handle::{Event, Object};
 use crate::cl::library;
-use crate::cl::queue::Queue;
+use crate::cl::queue::{HAS_WATCHED_QUEUE, Queue};
 use crate::cl::{backlog, event, gates};
 use crate::runtime::unlocked::without_gvl;
 use crate::runtime::{callbacks, drafts, in_flight, memory};
-use crate::tables::constants::CL_COMPLETE;
+use crate::tables::constants::{CL_COMPLETE, CL_EVENT_COMMAND_QUEUE};
 use crate::vm::base::{Result, id};
 use crate::vm::gvl;
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// What an event that awaits collection is taken to weigh in the driver.
@@ -38,7 +39,8 @@ pub fn complete(event: &Event) -> Result<()> {
     Ok(event::must_not_have_failed(status)?)
 }
 
-/// Waits for everything on the queue. Like `clFinish`, it does not mind commands that failed.
+/// Waits for everything on the queue. It raises for a command that the driver has failed, but like `clFinish`, not for
+/// one that a user event has cancelled.
 pub fn finish(queue: &Queue) -> Result<()> {
     drafts::must_not_be_recording(queue, "a wait")?;
     library::open()?;
@@ -47,7 +49,17 @@ pub fn finish(queue: &Queue) -> Result<()> {
         queue.note_failures_passed(failures);
     }
     in_flight::sweep();
-    Ok(())
+    Ok(queue.must_have_no_failure()?)
+}
+
+/// Raises for a command that the driver has failed on the queue of `event`, which has ended.
+#[inline]
+pub fn must_follow_no_failure(event: &Event) -> Result<()> {
+    if !HAS_WATCHED_QUEUE.load(Relaxed) {
+        return Ok(());
+    }
+    let queue = event.info(CL_EVENT_COMMAND_QUEUE).one().ok().and_then(Queue::known);
+    Ok(queue.map_or(Ok(()), |queue| queue.must_have_no_failure())?)
 }
 
 /// Waits for the last command. If that fails, it waits for markers until one completes, and says whether one did.
@@ -57,11 +69,12 @@ fn outlasts_failures(queue: &Queue) -> Result<bool> {
     for _ in 0..MOST_MARKERS {
         // What another thread has enqueued since may be waiting for this one.
         if status == CL_COMPLETE || queue.count() != count {
-            break;
+            return Ok(status == CL_COMPLETE);
         }
         status = end(&memory::retrying(|| queue.new_tail())?)?;
     }
-    Ok(status == CL_COMPLETE)
+    event::must_not_have_failed(status)?;
+    Ok(true)
 }
 
 /// Waits for a command to end, and returns its status.

@@ -5,12 +5,15 @@
 require "json"
 require "opencl_rust"
 require_relative "../inventory"
+require_relative "array_probe"
 
 module OpenCL
   # The command's own namespace, without the rest of it.
   module CLI
     # What may crash or hang.
     module Probe
+      extend ArrayProbe
+
       SOURCE = "kernel void square(global int *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }"
       NUMBERS = [*1..64].freeze
 

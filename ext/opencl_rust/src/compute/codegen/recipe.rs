@@ -1,6 +1,6 @@
 //! What identifies one of our programs, and the source that is written from it when it has not been built yet.
 
-use crate::compute::codegen::body::Body;
+use crate::compute::codegen::body::{Body, Formula};
 use crate::compute::codegen::{addressing, value};
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -82,6 +82,11 @@ impl Template {
         }
     }
 
+    /// Whether a recipe for NVIDIA's instructions has sizes that no portable form can take.
+    pub fn is_shaped_by_ptx(self) -> bool {
+        matches!(self, Self::ProductTensor | Self::ProductTiles | Self::Radix)
+    }
+
     /// What follows the recipe's name in the name of each kernel.
     pub fn suffixes(self) -> &'static [&'static str] {
         match self {
@@ -131,6 +136,11 @@ impl Recipe {
     /// Defines `name` as 1 or 0.
     pub fn define_flag(&mut self, name: &'static str, is_set: bool) {
         self.define_number(name, is_set.into());
+    }
+
+    pub fn has_users_text(&self) -> bool {
+        let mut steps = self.body.iter().flat_map(|body| &body.steps);
+        steps.any(|step| matches!(step.formula, Formula::Written(_)))
     }
 
     /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.

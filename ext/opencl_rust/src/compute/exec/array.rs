@@ -123,7 +123,7 @@ impl Array {
         self.must_hold_elements()?;
         let elements = self.storage.read(&self.engine, &self.layout, self.scalar);
         match elements.contents.state() {
-            State::Ready(block) => block.mem.first_write.must_not_have_failed()?,
+            State::Ready(block) => block.mem.must_be_sound()?,
             State::Pending(node) if self.is_all_of(&node.shape) => {}
             State::Pending(_) => drop(map::force(&self.engine, &elements.contents)?),
         }

@@ -14,20 +14,25 @@ use crate::compute::codegen::location;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::grid::{FULL_GROUP, Grid};
 use crate::compute::exec::lru::Lru;
-use crate::runtime::{builds, memory};
+use crate::runtime::{builds, errors, memory};
 use crate::tables::constants::{
     CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
     CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
 use crate::vm::base::Result;
+use rustc_hash::FxHashSet;
 use std::ffi::{CStr, CString};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 /// The programs that are kept, of ours and of the user's each. Generated source must not fill the memory.
 const MOST_PROGRAMS: usize = 2048;
 /// The local memory that `kernels/scatter_tiles.cl` takes with its smallest tiles.
 pub const SORT_LOCAL_MEMORY: u64 = 24 << 10;
+/// A kernel that the driver refuses is tried in smaller work-groups, down to this size.
+const SMALLEST_RETRY: usize = 16;
 /// The compute capability of Volta, which has every instruction that most of our kernels name.
 const FIRST_WITH_PTX: u32 = 7;
 /// That of Ampere, which has those of `kernels/algebra/product_tensor.cl` too.
@@ -38,8 +43,12 @@ pub struct Compiler {
     /// What kernels are first built for.
     pub grid: Grid,
     /// Whether kernels may use the instructions of NVIDIA's recent GPUs.
-    pub has_ptx: bool,
+    has_ptx: bool,
     pub has_tensor_cores: bool,
+    /// The templates whose tuned form has failed.
+    untuned: Mutex<FxHashSet<Template>>,
+    /// Counts the kernels that have been given up, and have another form to try.
+    pub(super) retreats: AtomicU64,
     recipes: Mutex<Lru<Recipe, Arc<Built>>>,
     sources: Mutex<Lru<Source, Arc<Program>>>,
 }
@@ -56,6 +65,9 @@ pub struct Built {
     /// The largest work-groups that all its kernels allow.
     pub grid: Grid,
     template: Template,
+    is_tuned: bool,
+    /// Whether the driver has refused to launch it.
+    is_refused: AtomicBool,
     /// One for each of the template's suffixes.
     kernels: Vec<Arc<BareKernel>>,
 }
@@ -98,6 +110,8 @@ impl Compiler {
             grid: Grid::of(&queue.device)?,
             has_ptx: capability >= FIRST_WITH_PTX,
             has_tensor_cores: capability >= FIRST_WITH_TENSOR_CORES,
+            untuned: Mutex::default(),
+            retreats: AtomicU64::new(0),
             recipes: Mutex::new(Lru::new(MOST_PROGRAMS)),
             sources: Mutex::new(Lru::new(MOST_PROGRAMS)),
         })
@@ -124,47 +138,86 @@ impl Compiler {
         Ok(lock(&self.sources).insert(source, program))
     }
 
-    /// One of our programs, built once.
+    /// Whether kernels of this template use the instructions of NVIDIA's recent GPUs.
+    pub fn has_ptx_for(&self, template: Template) -> bool {
+        self.has_ptx && !lock(&self.untuned).contains(&template)
+    }
+
+    /// One of our programs, built once, and again in a smaller form if the driver refuses to launch it.
     pub fn built(&self, recipe: Recipe) -> Result<Arc<Built>> {
         library::open()?;
-        if let Some(built) = lock(&self.recipes).get(&recipe) {
-            return Ok(built);
-        }
-        let built = Arc::new(self.build_to_fit(&recipe)?);
+        let known = lock(&self.recipes).get(&recipe);
+        let most = match known {
+            Some(built) if !built.is_refused.load(Relaxed) => return Ok(built),
+            Some(refused) if refused.grid.group > SMALLEST_RETRY => refused.grid.group / 2,
+            _ => usize::MAX,
+        };
+        lock(&self.recipes).remove(&recipe);
+        let built = Arc::new(self.build_to_fit(&recipe, most)?);
         Ok(lock(&self.recipes).insert(recipe, built))
     }
 
-    /// Tries smaller work-groups until the kernels allow them.
+    /// Notes that the driver will not launch `built`.
     #[cold]
-    fn build_to_fit(&self, recipe: &Recipe) -> Result<Built> {
+    pub(super) fn give_up(&self, built: &Built) {
+        if built.is_tuned && built.template.is_shaped_by_ptx() {
+            return self.untune(built.template);
+        }
+        if !built.grid.is_serial() {
+            built.is_refused.store(true, Relaxed);
+        }
+        if built.grid.group > SMALLEST_RETRY {
+            self.retreats.fetch_add(1, Relaxed);
+        }
+    }
+
+    fn untune(&self, template: Template) {
+        lock(&self.untuned).insert(template);
+        lock(&self.recipes).retain(|recipe| recipe.template != template);
+        self.retreats.fetch_add(1, Relaxed);
+    }
+
+    /// Tries the portable form after the tuned one, and smaller work-groups than `most` until the kernels allow them.
+    #[cold]
+    fn build_to_fit(&self, recipe: &Recipe, most: usize) -> Result<Built> {
         let device = &self.queue.device;
         must_have_long_integers(device)?;
         let largest = 1 << device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
         let mut group = match recipe.group {
-            Some(wanted) if !self.grid.is_serial() => wanted.min(largest),
-            _ => self.grid.group,
+            Some(wanted) if !self.grid.is_serial() => wanted.min(largest).min(most),
+            _ => self.grid.group.min(most),
         };
+        let mut is_tuned = self.options(recipe, true) != self.options(recipe, false);
         loop {
             let has_room_to_sort = group == FULL_GROUP && device.local_memory >= SORT_LOCAL_MEMORY;
             if recipe.template == Template::Radix && !has_room_to_sort {
                 group = 1;
             }
-            let built = self.build_for(recipe, self.grid.with_group(group))?;
-            if group == 1 || built.fits(device) {
-                return Ok(built);
+            let error = match self.build_for(recipe, self.grid.with_group(group), is_tuned) {
+                Ok(built) if group == 1 || built.fits(device) => return Ok(built),
+                Ok(_) => {
+                    group /= 2;
+                    continue;
+                }
+                Err(interrupt) if !errors::is_ours(&interrupt) => return Err(interrupt),
+                Err(error) => error,
+            };
+            if self.has_ptx_for(recipe.template) && recipe.template.is_shaped_by_ptx() {
+                self.untune(recipe.template);
+                return Err(error);
             }
-            group /= 2;
+            // A user's expression most likely has a mistake, which no smaller form mends.
+            let has_no_smaller_form = group <= SMALLEST_RETRY || recipe.has_users_text();
+            match (is_tuned, has_no_smaller_form) {
+                (true, _) => is_tuned = false,
+                (false, false) => group /= 2,
+                (false, true) => return Err(error),
+            }
         }
     }
 
-    fn build_for(&self, recipe: &Recipe, grid: Grid) -> Result<Built> {
-        let mut options = self.options(recipe).to_bytes().to_vec();
-        if let Some(registers) = recipe.registers.filter(|_| self.has_ptx) {
-            options.extend(
-                format!(" -cl-nv-maxrregcount={registers} -DOPENCL_RUST_FEW_REGISTERS").bytes(),
-            );
-        }
-        let options = CString::new(options).unwrap_or_default();
+    fn build_for(&self, recipe: &Recipe, grid: Grid, is_tuned: bool) -> Result<Built> {
+        let options = CString::new(self.options(recipe, is_tuned)).unwrap_or_default();
         let mut source = recipe.source(grid.group);
         // Oclgrind disregards `-w`, and would print a count of warnings among the user's output.
         if self.queue.context.platform.is_simulator() {
@@ -176,25 +229,44 @@ impl Compiler {
             let name = recipe.name() + suffix;
             kernels.push(memory::retrying(|| program.shared_kernel(name.as_bytes()))?);
         }
-        Ok(Built { program, grid, template: recipe.template, kernels })
+        let is_tuned = is_tuned && self.has_ptx_for(recipe.template);
+        Ok(Built {
+            program,
+            grid,
+            template: recipe.template,
+            is_tuned,
+            is_refused: false.into(),
+            kernels,
+        })
     }
 
-    fn options(&self, recipe: &Recipe) -> &'static CStr {
-        let float_features = self.queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
-        let is_simulator = self.queue.context.platform.is_simulator();
+    /// The portable form has only the options that the standard allows on this device.
+    fn options(&self, recipe: &Recipe, is_tuned: bool) -> String {
+        let device = &self.queue.device;
         // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
         // returns a struct or has a `restrict` parameter.
-        if is_simulator && recipe.body.is_some() {
-            c"-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE"
-        } else if is_simulator {
-            c"-w -Drestrict="
-        } else if self.has_ptx {
-            c"-w -cl-fp32-correctly-rounded-divide-sqrt -DOPENCL_RUST_PTX"
-        } else if float_features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
-            c"-w -cl-fp32-correctly-rounded-divide-sqrt"
-        } else {
-            c"-w"
+        match (device.platform.is_simulator(), &recipe.body) {
+            (true, Some(_)) => return "-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE".into(),
+            (true, None) => return "-w -Drestrict=".into(),
+            _ => {}
         }
+        let mut options = String::from("-w");
+        let features = device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
+        let divides_exactly = features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        // Intel's compiler for GPUs obeys the option, though Iris Xe does not offer it.
+        if divides_exactly || (is_tuned && device.platform.driver == Driver::Intel) {
+            options += " -cl-fp32-correctly-rounded-divide-sqrt";
+        }
+        if !divides_exactly {
+            options += " -DOPENCL_RUST_REFINES";
+        }
+        if is_tuned && self.has_ptx_for(recipe.template) {
+            options += " -DOPENCL_RUST_PTX";
+            if let Some(registers) = recipe.registers {
+                options += &format!(" -cl-nv-maxrregcount={registers} -DOPENCL_RUST_FEW_REGISTERS");
+            }
+        }
+        options
     }
 }
 

@@ -128,6 +128,7 @@ impl Dense {
         if self.size() > 0 {
             self.block.mem.use_on(&engine.queue)?;
             twin.block.mem.use_on(&engine.queue)?;
+            twin.block.mem.note_write(&engine.queue);
             let event = engine
                 .submission()?
                 .perform(Step::Copy { from: self.span(), to: twin.span() })?

@@ -3,23 +3,21 @@
 use crate::cl::arg::{Arg, Bytes};
 use crate::cl::device::{Device, Feature};
 use crate::cl::error::refuse;
-use crate::cl::launch::Callee;
 use crate::cl::queue::Queue;
-use crate::cl::range::Range;
 use crate::cl::scalar::Scalar;
 use crate::cl::sync::lock;
 use crate::cl::{gates, library};
 use crate::compute::exec::alarm::Alarm;
-use crate::compute::exec::compiler::{Built, Compiler};
+use crate::compute::exec::compiler::Compiler;
 use crate::compute::exec::graph::Contents;
 use crate::compute::exec::mailbox::Mailbox;
 use crate::compute::exec::pool::Pool;
 use crate::compute::exec::tables::Tables;
 use crate::compute::exec::weak_list::WeakList;
 use crate::compute::model::types;
-use crate::runtime::launch::launch;
 use crate::runtime::submission::{Submission, Waits};
 use crate::runtime::{drafts, wait};
+use crate::tables::constants::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_OPERATION};
 use crate::vm::base::{Result, raise};
 use rustc_hash::FxHashSet;
@@ -36,6 +34,8 @@ pub struct Engine {
     pub pool: Arc<Pool>,
     pub compiler: Compiler,
     pub has_doubles: bool,
+    /// Whether floats below the smallest normal one are kept, and not taken for 0.
+    pub has_denormals: bool,
     pub alarm: Alarm,
     pub(super) mailbox: Mailbox,
     pub(super) tables: Tables,
@@ -84,6 +84,7 @@ impl Engine {
             pool: Pool::new(&queue),
             compiler: Compiler::new(&queue)?,
             has_doubles: queue.device.has(Feature::Doubles),
+            has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
             alarm: Alarm::default(),
             mailbox: Mailbox::default(),
             tables: Tables::new(),
@@ -194,22 +195,4 @@ impl Engine {
     pub fn summary_type(&self, scalar: Scalar) -> Scalar {
         self.keeping_digits(types::floating(scalar), [scalar])
     }
-
-    /// Launches the kernel of `built` whose name ends in `suffix`.
-    pub fn run(&self, built: &Built, suffix: &str, groups: usize, args: &[Arg]) -> Result<()> {
-        let callee =
-            Callee::Shared { program: &built.program, kernel: built.kernel(suffix)?, args };
-        let event = launch(self.submission()?, callee, &range(built, groups))?.event;
-        for arg in args {
-            if let Arg::Mem(mem) = arg {
-                mem.first_write.note(event.as_ref(), &self.queue)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The work-items of so many work-groups.
-pub(super) fn range(built: &Built, groups: usize) -> Range {
-    Range::line(groups * built.grid.group, Some(built.grid.group))
 }

@@ -19,8 +19,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// The operations of one kernel. It also bounds the depth of a graph, and so of walking and dropping one.
 const MOST_OPERATIONS: usize = 32;
-/// What a kernel's arrays may take of the 1,024 bytes of arguments that every device allows.
-const MOST_ARRAY_ARGUMENT_BYTES: usize = 640;
+/// What a kernel's arrays and numbers may take of the 1,024 bytes of arguments that every device allows. The rest is for
+/// the template's own, and for the steps that an operation adds to what has been admitted.
+const MOST_ARGUMENT_BYTES: usize = 800;
 /// A pending result keeps at most this share of the device's memory alive.
 const MEMORY_SHARE: u64 = 4;
 /// So few operations are done again at their second use, which moves fewer bytes than keeping their result.
@@ -121,7 +122,9 @@ fn may_inline(engine: &Engine, node: &Node, earlier_uses: u32, shape: &[usize]) 
 fn weigh(term: &Term) -> Weight {
     match term {
         Term::Node(node) => node.weight,
-        Term::Number(..) => Weight::default(),
+        Term::Number(scalar, _) => {
+            Weight { number_bytes: scalar.size().max(8), ..Weight::default() }
+        }
         Term::Place(_) => Weight { arrays: 1, ..Weight::default() },
         Term::Elements(elements) | Term::Table(elements) => match elements.contents.state() {
             State::Pending(node) => node.weight,
@@ -141,10 +144,10 @@ fn weigh(term: &Term) -> Weight {
 }
 
 fn is_light_enough(engine: &Engine, weight: Weight, rank: usize) -> bool {
-    // An array takes a pointer, an offset and its strides.
-    let argument_bytes = weight.arrays * 8 * (2 + rank);
+    // An array takes a pointer, an offset and its strides. So does the output, and each axis has a length.
+    let argument_bytes = (weight.arrays + 1) * 8 * (2 + rank) + 8 * rank + weight.number_bytes;
     weight.operations < MOST_OPERATIONS
-        && argument_bytes <= MOST_ARRAY_ARGUMENT_BYTES
+        && argument_bytes <= MOST_ARGUMENT_BYTES
         && weight.bytes as u64 <= engine.queue.device.global_memory / MEMORY_SHARE
 }
 

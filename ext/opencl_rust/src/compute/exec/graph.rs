@@ -162,6 +162,8 @@ pub struct Node {
 pub struct Weight {
     pub operations: usize,
     pub arrays: usize,
+    /// What its numbers take among the arguments.
+    pub number_bytes: usize,
     /// The memory that it keeps alive.
     pub bytes: usize,
     pub is_costly: bool,
@@ -173,6 +175,7 @@ impl Weight {
     pub fn add(&mut self, other: Self) {
         self.operations += other.operations;
         self.arrays += other.arrays;
+        self.number_bytes += other.number_bytes;
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.is_costly |= other.is_costly;
         self.is_urgent |= other.is_urgent;

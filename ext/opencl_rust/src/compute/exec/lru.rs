@@ -27,6 +27,14 @@ impl<K: Hash + Eq, V: Clone> Lru<K, V> {
         Some(entry.value.clone())
     }
 
+    pub fn remove(&mut self, key: &K) {
+        self.entries.remove(key);
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
+        self.entries.retain(|key, _| keep(key));
+    }
+
     /// Gives the value that `key` has from now on, which is an earlier one if there was any.
     pub fn insert(&mut self, key: K, value: V) -> V {
         if let Some(earlier) = self.get(&key) {

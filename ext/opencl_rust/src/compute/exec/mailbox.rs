@@ -45,7 +45,7 @@ impl Mailbox {
         span.mem.use_on(submission.queue)?;
         // After an interrupt the command keeps the memory, and the next read takes new.
         submission.blocking(true).with_pinned(&region).submit(&buffers::queued_read(span))?;
-        span.mem.first_write.must_not_have_failed()?;
+        span.mem.must_be_sound()?;
         // SAFETY: the read has ended, it fits the region, and nothing else has the region.
         let bytes =
             unsafe { std::slice::from_raw_parts(region.address as *const u8, span.size) }.to_vec();

@@ -6,9 +6,10 @@ use crate::cl::mirror::ReadyLaunch;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{self, Engine, int_arg, long_arg};
+use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::exec::graph::{Contents, Elements, State, Term};
 use crate::compute::exec::grid::{CPU_SHARE, Grid};
+use crate::compute::exec::launches;
 use crate::compute::exec::plan::Plan;
 use crate::compute::exec::pool::Block;
 use crate::compute::model::shape;
@@ -41,7 +42,7 @@ impl Tile {
 /// Builds the kernel for a plan that is not empty, and hands `launch` its work-groups and arguments.
 fn prepare<T>(
     engine: &Engine,
-    mut plan: Plan,
+    plan: &mut Plan,
     purpose: &'static str,
     launch: impl FnOnce(&Built, usize, &Args) -> Result<T>,
 ) -> Result<T> {
@@ -68,20 +69,24 @@ fn prepare<T>(
 }
 
 /// `purpose` goes into the kernel's name.
-pub fn run(engine: &Engine, plan: Plan, purpose: &'static str) -> Result<()> {
+pub fn run(engine: &Engine, mut plan: Plan, purpose: &'static str) -> Result<()> {
     if plan.shape.contains(&0) {
         return Ok(());
     }
-    prepare(engine, plan, purpose, |built, groups, args| engine.run(built, "", groups, args))
+    engine.retrying(|| {
+        prepare(engine, &mut plan, purpose, |built, groups, args| {
+            engine.run(built, "", groups, args)
+        })
+    })
 }
 
 /// A launch that another queue can make, or a recording. The plan is not empty.
-pub fn ready_launch(engine: &Engine, plan: Plan, purpose: &'static str) -> Result<ReadyLaunch> {
-    prepare(engine, plan, purpose, |built, groups, args| {
+pub fn ready_launch(engine: &Engine, mut plan: Plan, purpose: &'static str) -> Result<ReadyLaunch> {
+    prepare(engine, &mut plan, purpose, |built, groups, args| {
         let callee = Callee::Shared { program: &built.program, kernel: built.kernel("")?, args };
         Ok(ReadyLaunch {
             kernel: memory::retrying(|| callee.snapshot())?,
-            range: engine::range(built, groups),
+            range: launches::range(built, groups),
         })
     })
 }
@@ -110,10 +115,13 @@ pub fn visit(
         return Ok(());
     }
     let plan = Plan::reading(term, term.shape());
-    let built = engine.compiler.built(Recipe::new(Template::Visit, purpose, Some(plan.body())))?;
     let mut args = Args::from_iter([long_arg(size)]);
     plan.bind(engine, &mut args);
-    engine.run(&built, "", groups.unwrap_or(built.grid.groups_to_cover(size / 4)), &args)
+    engine.retrying(|| {
+        let built =
+            engine.compiler.built(Recipe::new(Template::Visit, purpose, Some(plan.body())))?;
+        engine.run(&built, "", groups.unwrap_or(built.grid.groups_to_cover(size / 4)), &args)
+    })
 }
 
 /// The buffer of `contents`, which are computed if they are pending.

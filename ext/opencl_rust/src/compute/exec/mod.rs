@@ -11,6 +11,7 @@ pub mod engine;
 pub mod fusion;
 pub mod graph;
 pub mod grid;
+pub mod launches;
 mod lru;
 mod mailbox;
 pub mod map;

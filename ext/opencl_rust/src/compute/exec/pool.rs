@@ -151,6 +151,9 @@ impl Pool {
             }
         };
         mem.first_write.expect();
+        if self.queue.is_watched {
+            mem.soundness.begin_array();
+        }
         Ok(Block::new(mem, Arc::downgrade(self)))
     }
 

@@ -25,7 +25,7 @@ pub fn read_into(engine: &Engine, span: &Span, host: Host) -> Result<()> {
 fn read_unchecked(engine: &Engine, span: &Span, host: Host) -> Result<()> {
     span.mem.use_on(&engine.queue)?;
     transfer(engine.submission()?.blocking(true), span, host, Direction::ToHost)?;
-    Ok(span.mem.first_write.must_not_have_failed()?)
+    Ok(span.mem.must_be_sound()?)
 }
 
 pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {

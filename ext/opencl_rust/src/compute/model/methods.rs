@@ -118,7 +118,7 @@ pub static DIVIDE: Method = method(
     Rule::Common,
     Operation::new("divide", "$b == 0 ? 0 : $a / $b")
         .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)($a / $b)")
-        .floats("$a / $b")
+        .floats("opencl_rust_over_$P($a, $b)")
         .complex("$W_divide($a, $b)")
         .costly(),
 );
@@ -180,7 +180,10 @@ pub static UNARY: &[&Method] = &[
     &rounding("ceil", "ceil"),
     &rounding("trunc", "trunc"),
     &rounding("_round", "round"),
-    &function("sqrt"),
+    &named(
+        Rule::Floating,
+        Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
+    ),
     &function("exp"),
     &function("expm1"),
     &function("log"),

@@ -169,6 +169,20 @@ pub fn nearest(scalar: Scalar, number: Number) -> Option<Number> {
     scalar.decode(&bytes)
 }
 
+/// Writes what `astype` makes of a number that is made of floats.
+pub fn cast(scalar: Scalar, number: Number, into: &mut [u8]) -> Checked<()> {
+    let held = |part: f64| match nearest(scalar.part(), Number::Float(part)) {
+        Some(_) => part,
+        None => f64::INFINITY.copysign(part),
+    };
+    let converted = match (scalar.limits(), number.parts()) {
+        (_, parts) if scalar == Bool => Number::Int((parts != [0.0; 2]).into()),
+        (Some((least, most)), [real, _]) => Number::Int((real as i128).clamp(least, most)),
+        (None, [real, imaginary]) => Number::Complex(held(real), held(imaginary)),
+    };
+    encode(scalar, converted, into)
+}
+
 /// The type of a sum.
 pub fn total(scalar: Scalar) -> Scalar {
     row(scalar).total

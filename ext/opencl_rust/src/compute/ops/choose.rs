@@ -20,6 +20,9 @@ pub fn choose(mask: &Array, chosen: &Operand, other: &Operand) -> Result<Array> 
     let is_long_integer =
         |each: &&Operand| matches!(each, Operand::Number(Number::Int(_))) && each.needs_doubles();
     if scalar.is_float() && [chosen, other].iter().any(is_long_integer) {
+        if !engine.has_doubles {
+            return Err(guard::BEYOND_FLOAT.fault("").into());
+        }
         scalar = engine.widest(scalar);
     }
     guard::common_type(engine, chosen, scalar)?;

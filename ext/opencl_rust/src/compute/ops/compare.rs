@@ -3,13 +3,14 @@
 use crate::cl::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
+use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{apply, defer};
 use crate::compute::exec::graph::Term;
 use crate::compute::model::methods::{Comparison, SUBTRACT};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types;
-use crate::compute::ops::elementwise::{has_a_long, long_and_floats};
 use crate::compute::ops::operand::Operand;
+use crate::compute::ops::pieces;
 use crate::vm::base::Result;
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -42,7 +43,8 @@ pub fn comparison(how: &'static Comparison, array: &Array, other: &Operand) -> R
     if let Some(number) = other.number().filter(|_| !common.is_complex()) {
         let Some(limits) = scalar.limits() else {
             let work = types::computed(scalar);
-            let bound = Term::number(work, Number::Float(stand_in(how.ruby, number, scalar)))?;
+            let bound =
+                Term::number(work, Number::Float(stand_in(engine, how.ruby, number, scalar)))?;
             return apply(engine, &how.operation, giving_mask(work), [own, bound]);
         };
         let [least, most] = passing(how.ruby, number, limits);
@@ -51,8 +53,9 @@ pub fn comparison(how: &'static Comparison, array: &Array, other: &Operand) -> R
     }
     let is_widened = common.is_float() && (types::is_wide_integer(scalar) || other.needs_doubles());
     let work = if is_widened { engine.widest(common) } else { common };
-    if other.array().is_some() && has_a_long([&Operand::Array(array.clone()), other], work) {
-        let difference = long_and_floats(engine, &SUBTRACT, work.into(), [own, other.term(work)?])?;
+    let operands = [&Operand::Array(array.clone()), other];
+    if pieces::are_needed(engine, operands, work) {
+        let difference = pieces::sum(engine, &SUBTRACT, work.into(), operands)?;
         return apply(
             engine,
             &how.operation,
@@ -76,10 +79,11 @@ pub fn compare(how: &'static Comparison, array: &Array, other: &Operand) -> Resu
 /// The float that elements of the float type `scalar` compare with as they do with `number`.
 ///
 /// A Float that is a way to write an element, as 0.1 is, means that element. Any other number compares exactly.
-fn stand_in(method: &str, number: Number, scalar: Scalar) -> f64 {
+fn stand_in(engine: &Engine, method: &str, number: Number, scalar: Scalar) -> f64 {
     let is_written = |element: &Number| match scalar {
         _ if matches!(number, Number::Int(_)) => false,
         Scalar::Half => types::shortest(scalar, *element) == number,
+        Scalar::Float if !engine.has_denormals => (element.to_f64() as f32).is_normal(),
         _ => element.to_f64() != 0.0,
     };
     if let Some(element) = types::nearest(scalar, number).filter(is_written) {
@@ -89,6 +93,9 @@ fn stand_in(method: &str, number: Number, scalar: Scalar) -> f64 {
     let single = exact as f32;
     let [below, near, above] = match scalar {
         Scalar::Double => [exact.next_down(), exact, exact.next_up()],
+        _ if !engine.has_denormals && single.abs() < f32::MIN_POSITIVE => {
+            [-f32::MIN_POSITIVE, 0.0, f32::MIN_POSITIVE].map(f64::from)
+        }
         _ => [single.next_down(), single, single.next_up()].map(f64::from),
     };
     let order = match number {

@@ -12,6 +12,9 @@ use crate::compute::ops::matrix;
 use crate::compute::ops::operand::converted;
 use crate::vm::base::Result;
 
+/// Each multiplication reads local memory, and so takes as long as this many in a matrix product.
+const LOCAL_WORK: usize = 4;
+
 /// The rows and columns of a work-group's tile, and of the chunk of the weights that one launch takes.
 struct Blocking {
     tile: [usize; 2],
@@ -57,7 +60,6 @@ pub fn convolve(
     recipe.define_number("TILE_COLUMNS", tile[1]);
     recipe.define_number("CHUNK_ROWS", chunk[0]);
     recipe.define_number("CHUNK_COLUMNS", chunk[1]);
-    let built = engine.compiler.built(recipe)?;
     let groups = batches * size[0].div_ceil(tile[0]) * size[1].div_ceil(tile[1]);
 
     for top in (0..weight_rows).step_by(chunk[0]) {
@@ -73,7 +75,17 @@ pub fn convolve(
             args.push(signed_arg(start[1].wrapping_sub(last_column) as isize));
             args.extend([out.arg(), long_arg(size[0]), long_arg(size[1])]);
             args.push(int_arg((top + first > 0).into()));
-            engine.run(&built, "", groups, &args)?;
+            let multiplications =
+                tile[0] * tile[1] * (last_row + 1 - top) * (last_column + 1 - first);
+            engine.retrying(|| {
+                let built = engine.compiler.built(recipe.clone())?;
+                engine.run_in_slices(
+                    &built,
+                    groups,
+                    (LOCAL_WORK * multiplications, out.scalar()),
+                    &args,
+                )
+            })?;
         }
     }
     Ok(Array::new(engine, out))

@@ -18,6 +18,9 @@ use std::sync::Arc;
 
 /// `$b` and `$0` steps of `$c`.
 static PROGRESSION: Operation = Operation::new("", "($U)$b + ($U)$a * ($U)$c");
+/// The same for floats, where `$d` and `$e` are what `$b` and `$c` lack.
+static TWOFOLD_PROGRESSION: Operation =
+    Operation::new("", "fma($a, $c, $b) + (fma($a, $e, $d) + ($0 - (long)$a) * $c)");
 /// `$b` and `$0` steps of `$c + $d / $e`, rounded down.
 static WHOLE_SPACES: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e");
 /// `$c` where `$0` is `$1`, and `$d` elsewhere.
@@ -77,7 +80,10 @@ pub fn steps(
     if !are_finite || step.to_f64() == 0.0 {
         fault!(Argument, "arange takes finite numbers, and a step that is not 0");
     }
-    let [Number::Int(first), Number::Int(stop), Number::Int(step)] = [first, stop, step] else {
+    let is_whole = wanted.is_some_and(|scalar| !scalar.is_float());
+    let exact = |number: Number| number.whole().filter(|_| is_whole).map_or(number, Number::Int);
+    let [Number::Int(first), Number::Int(stop), Number::Int(step)] = [first, stop, step].map(exact)
+    else {
         let numbers = [first, stop, step].map(Number::to_f64);
         return float_steps(engine, numbers, wanted.unwrap_or(Scalar::Float));
     };
@@ -136,17 +142,22 @@ fn must_fit(ends: [f64; 2], rounding: fn(f64) -> f64, scalar: Scalar) -> Result<
 fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) -> Result<Term> {
     let work = engine.widest_float();
     let half_step = if count > 1 { half_step } else { 0.0 };
+    let spaced = |first: f64, step: f64| {
+        if engine.has_doubles {
+            return progression(engine, Number::Float(first), Number::Float(step), count, work);
+        }
+        let [high_first, high_step] = [first, step].map(|number| f64::from(number as f32));
+        let numbers = [high_first, high_step, first - high_first, step - high_step];
+        let mut operands = vec![Term::Place(Layout::dense(&[count]))];
+        for number in numbers {
+            operands.push(Term::number(work, Number::Float(number))?);
+        }
+        apply(engine, &TWOFOLD_PROGRESSION, work, operands)
+    };
     if half_step.abs() * (count as f64) < types::largest(work) / 2.0 {
-        return progression(
-            engine,
-            Number::Float(first),
-            Number::Float(2.0 * half_step),
-            count,
-            work,
-        );
+        return spaced(first, 2.0 * half_step);
     }
-    let halves =
-        progression(engine, Number::Float(first / 2.0), Number::Float(half_step), count, work)?;
+    let halves = spaced(first / 2.0, half_step)?;
     apply(engine, &ADD.operation, work, [halves.clone(), halves])
 }
 

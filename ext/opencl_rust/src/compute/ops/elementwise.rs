@@ -7,11 +7,13 @@ use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{apply, defer};
 use crate::compute::exec::graph::Term;
 use crate::compute::model::fault::{FaultKind, Refusal};
-use crate::compute::model::methods::{ADD, DIVIDE, MODULO, Method, POWER, Rule, SUBTRACT};
+use crate::compute::model::methods::{
+    ADD, DIVIDE, MODULO, MULTIPLY, Method, POWER, Rule, SUBTRACT,
+};
 use crate::compute::model::operations::{FLOAT_TO_INTEGER, Operation};
 use crate::compute::model::types;
-use crate::compute::ops::guard;
 use crate::compute::ops::operand::{self, Operand};
+use crate::compute::ops::{guard, pieces};
 use crate::vm::base::Result;
 use std::ptr;
 use std::sync::Arc;
@@ -30,9 +32,10 @@ static ROUND_TO: Operation = Operation::new(
     "$1 == 0 ? 0 : (abs($0) / $1 + (abs($0) % $1 >= $1 / 2)) * ($0 < 0 ? -$1 : $1)",
 )
 .costly();
-/// An integer in two parts: a multiple of 2,048, which a double holds, and the rest. Both have its sign.
-static HIGH_BITS: Operation = Operation::new("", "$0 - $0 % 2048");
-static LOW_BITS: Operation = Operation::new("", "$0 % 2048");
+static ROUND_DIGITS: Operation =
+    Operation::new("round", "opencl_rust_round_digits($a, $b, $c, $3)")
+        .helper(include_str!("../codegen/kernels/round.cl"))
+        .costly();
 static IS_OUTSIDE: Operation = Operation::new("", "$0 < $1 || $0 > $2");
 
 const ROUNDED_BEYOND: Refusal = Refusal {
@@ -76,9 +79,7 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
     };
     method.must_take(result)?;
     let [left, right] = side.arrange(&own, other);
-    if !result.is_float() {
-        guard_integers(engine, method, [left, right], result)?;
-    }
+    guard_values(engine, method, [left, right], result)?;
     // A number keeps a float's digits beside halves, unless it may itself be the result.
     let number_type = if method.rule == Rule::Choice { result } else { types::computed(result) };
     let is_widened = result.is_float() && (own.needs_doubles() || other.needs_doubles());
@@ -94,8 +95,14 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
         Some(Number::Float(float)) if is_sum_or_difference && own.needs_doubles() => {
             integers_and_float(engine, method, types, own.term(result)?, side, float)?
         }
-        None if is_sum_or_difference && has_a_long([left, right], result) => {
-            long_and_floats(engine, method, types, [left.term(result)?, right.term(result)?])?
+        _ if is_sum_or_difference && pieces::are_needed(engine, [left, right], result) => {
+            pieces::sum(engine, method, types, [left, right])?
+        }
+        _ if ptr::eq(method, &MODULO)
+            && !left.scalar().is_float()
+            && pieces::are_needed(engine, [left, right], result) =>
+        {
+            pieces::remainder(engine, types, [left, right])?
         }
         _ => {
             let scalar = if is_widened { types.work } else { number_type };
@@ -105,18 +112,24 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
     defer(engine, term)
 }
 
-/// Refuses the integers for which `method` has no result of the type `result`.
-fn guard_integers(
+/// Refuses the values for which `method` has no result of the type `result`.
+fn guard_values(
     engine: &Arc<Engine>,
     method: &'static Method,
     [left, right]: [&Operand; 2],
     result: Scalar,
 ) -> Result<()> {
-    if matches!(method.rule, Rule::Common | Rule::Choice) {
+    if method.rule == Rule::Choice || (method.rule == Rule::Common && !result.is_float()) {
         guard::common_type(engine, left, result)?;
         guard::common_type(engine, right, result)?;
     }
-    if ptr::eq(method, &DIVIDE) || ptr::eq(method, &MODULO) {
+    if result.is_float() {
+        let is_scaling = ptr::eq(method, &MULTIPLY) || ptr::eq(method, &DIVIDE);
+        [left, right]
+            .iter()
+            .filter(|_| is_scaling)
+            .try_for_each(|each| guard::factor(engine, each))?;
+    } else if ptr::eq(method, &DIVIDE) || ptr::eq(method, &MODULO) {
         guard::divisor(engine, right)?;
     } else if ptr::eq(method, &POWER) {
         guard::power(engine, left, right, result)?;
@@ -142,27 +155,6 @@ fn integers_and_float(
     apply(engine, &method.operation, types, side.arrange(gap, rest))
 }
 
-/// Whether an operation that gives floats has an array of 64-bit integers among its operands.
-pub fn has_a_long(operands: [&Operand; 2], result: Scalar) -> bool {
-    result.is_float()
-        && operands.iter().any(|each| matches!(each.scalar(), Scalar::Long | Scalar::ULong))
-}
-
-/// A sum or a difference of floats and 64-bit integers. The integers' last bits, which a double lacks, come in last.
-pub fn long_and_floats(
-    engine: &Engine,
-    method: &'static Method,
-    types: Types,
-    mut operands: [Term; 2],
-) -> Result<Term> {
-    let place = usize::from(operands[0].scalar().is_float());
-    let long = operands[place].clone();
-    operands[place] = apply(engine, &HIGH_BITS, long.scalar(), [long.clone()])?;
-    let rough = apply(engine, &method.operation, types.work, operands)?;
-    let last = if place == 0 { &ADD } else { method };
-    apply(engine, &last.operation, types, [rough, apply(engine, &LOW_BITS, Scalar::Int, [long])?])
-}
-
 /// The difference of integers of one type, rounded once to the widest floats.
 pub fn gap(engine: &Engine, from: Term, taken: Term) -> Result<Term> {
     let types = Types { work: from.scalar(), result: engine.widest_float() };
@@ -186,6 +178,20 @@ pub fn round_integers(array: &Array, digits: u32) -> Result<Array> {
     }
     let operands = [array.term()?, Term::integer(Scalar::ULong, step)?];
     defer(engine, apply(engine, &ROUND_TO, scalar, operands)?)
+}
+
+/// Floats to so many decimal `digits`, from -38 to 38, exactly and with no doubles.
+pub fn round_floats(array: &Array, digits: i32) -> Result<Array> {
+    let scale = 10f64.powi(digits.abs());
+    let high = f64::from(scale as f32);
+    let operands = [
+        array.term()?,
+        Term::number(Scalar::Float, Number::Float(high))?,
+        Term::number(Scalar::Float, Number::Float(scale - high))?,
+        Term::integer(Scalar::Int, (digits > 0).into())?,
+    ];
+    let types = Types { work: Scalar::Float, result: array.scalar() };
+    defer(&array.engine, apply(&array.engine, &ROUND_DIGITS, types, operands)?)
 }
 
 /// A copy of another type, or of the same.

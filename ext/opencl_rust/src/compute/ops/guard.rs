@@ -9,7 +9,7 @@ use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::apply;
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::map;
-use crate::compute::model::fault::{FaultKind, Refusal};
+use crate::compute::model::fault::{FaultKind, Refusal, fault};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types;
 use crate::compute::ops::operand::Operand;
@@ -23,6 +23,16 @@ const BEYOND_LONG: Refusal = Refusal {
     message: "a :ulong beside a signed type gives :long, which does not hold one of its elements",
 };
 
+pub const BEYOND_FLOAT: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "an integer beside floats has more digits than :float holds, and the device has no doubles. To round it, \
+              use astype(:float) first",
+};
+
+static IS_BEYOND_FLOAT: Operation = Operation::new(
+    "",
+    "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > 24",
+);
 static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
 static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
@@ -78,11 +88,31 @@ pub fn power(
     }
 }
 
-/// Refuses elements that would change in the `common` type of their operation. Only a `:ulong` can.
+/// Refuses a Float that is too small for the device to multiply or divide by.
+pub fn factor(engine: &Engine, factor: &Operand) -> Result<()> {
+    match factor {
+        Operand::Number(Number::Float(float))
+            if !engine.has_doubles && float.abs() < 1.0 && factor.needs_doubles() =>
+        {
+            fault!(
+                Range,
+                "{float:e} does not fit in :float, and {} has no doubles",
+                engine.queue.device.name
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses integers that would change in the `common` type of their operation.
 pub fn common_type(engine: &Arc<Engine>, operand: &Operand, common: Scalar) -> Result<()> {
     match operand {
         Operand::Array(array) if (array.scalar(), common) == (Scalar::ULong, Scalar::Long) => {
             refuse_where(engine, &IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
+        }
+        _ if engine.has_doubles || !common.is_float() || !operand.needs_doubles() => Ok(()),
+        Operand::Array(array) => {
+            refuse_where(engine, &IS_BEYOND_FLOAT, [array.term()?], BEYOND_FLOAT)
         }
         _ => Ok(()),
     }

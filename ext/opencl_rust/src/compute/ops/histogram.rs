@@ -138,13 +138,18 @@ fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Resul
     let operands = [values].into_iter().chain(binning.operands.iter().cloned());
     let found = fusion::apply(engine, binning.operation, types, operands)?;
     let plan = Plan::reading(&found, found.shape());
-    let built =
-        engine.compiler.built(Recipe::new(Template::Histogram, "histogram", Some(plan.body())))?;
     let counts = map::evaluate(engine, &Term::integer(Scalar::Int, 0)?, &[bins], "fill")?;
     let size = shape::size(found.shape());
     let mut args = Args::from_iter([counts.arg(), int_arg(bins), long_arg(size)]);
     plan.bind(engine, &mut args);
-    engine.run(&built, "", built.grid.groups_to_fill(size), &args)?;
+    engine.retrying(|| {
+        let built = engine.compiler.built(Recipe::new(
+            Template::Histogram,
+            "histogram",
+            Some(plan.body()),
+        ))?;
+        engine.run(&built, "", built.grid.groups_to_fill(size), &args)
+    })?;
     Ok(counts)
 }
 

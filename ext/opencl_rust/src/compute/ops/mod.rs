@@ -17,6 +17,7 @@ pub mod join;
 mod matrix;
 pub mod operand;
 mod padded;
+pub mod pieces;
 mod places;
 pub mod product;
 pub mod random;

@@ -96,12 +96,14 @@ impl Stream {
     /// Runs a kernel that makes `in_a_block` elements of `out` from each block.
     fn fill(&self, recipe: Recipe, out: Dense, in_a_block: usize, more: &[Arg]) -> Result<Array> {
         let engine = &self.engine;
-        let built = engine.compiler.built(recipe)?;
         let blocks = out.size().div_ceil(in_a_block);
         let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed)];
         args.extend(self.reserve(blocks as u64)?);
         args.extend_from_slice(more);
-        engine.run(&built, "", built.grid.groups_to_cover(blocks), &args)?;
+        engine.retrying(|| {
+            let built = engine.compiler.built(recipe.clone())?;
+            engine.run(&built, "", built.grid.groups_to_cover(blocks), &args)
+        })?;
         Ok(Array::new(engine, out))
     }
 

@@ -9,7 +9,7 @@ use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
-use crate::compute::ops::{convolve, create, product};
+use crate::compute::ops::{convolve, create, pieces, product};
 use crate::compute::ruby::{read, upload};
 use crate::vm;
 use crate::vm::base::{Result, ruby};
@@ -21,6 +21,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "dot" => dot / 1,
         "_partner" => partner / 2,
+        "_pieces" => pieces_of / 0,
         "_noise" => noise / 1,
         "_places" => places / 1,
         "_eliminate" => eliminate / 1,
@@ -38,7 +39,11 @@ pub fn init() -> Result<()> {
 fn dot(left: Array, right: Value) -> Result<Reduced> {
     let right = upload::partner(&left, right)?;
     let types = product::types_for(&left, &right);
-    product::dot(&left, upload::must_be_array(&right, "dot takes an array, not a number")?, types)
+    product::dot_in_pieces(
+        &left,
+        upload::must_be_array(&right, "dot takes an array, not a number")?,
+        types,
+    )
 }
 
 /// The array that `method` was given, on the device. Then the type in which products with it are summed, and that of
@@ -49,6 +54,11 @@ fn partner(own: Array, method: Symbol, given: Value) -> Result<(Array, Symbol, S
     let Types { work, result } = product::types_for(&own, &other);
     let name = |scalar: Scalar| ruby().to_symbol(scalar.name());
     Ok((upload::must_be_array(&other, &complaint)?.clone(), name(work), name(result)))
+}
+
+/// Arrays whose sum it is, and whose digits the device's floats hold.
+fn pieces_of(array: Array) -> Result<Value> {
+    values::array(pieces::of_array(&array)?, Ok)
 }
 
 /// Normal numbers, the same at each call.

@@ -2,6 +2,7 @@
 
 use crate::api::handles;
 use crate::cl::error::refuse;
+use crate::cl::launch::WIDEST_ALIGNMENT;
 use crate::cl::mem::Span;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::mirror;
@@ -69,7 +70,9 @@ fn storage_id(array: Array) -> usize {
 }
 
 fn compute(this: Value) -> Result<Value> {
-    Array::try_convert(this)?.compute()?;
+    let array = Array::try_convert(this)?;
+    array.compute()?;
+    array.engine.start()?;
     Ok(this)
 }
 
@@ -89,7 +92,8 @@ fn buffer(this: Value) -> Result<Value> {
     if size == mem.size || size == 0 {
         return Ok(objects::wrap_mem(mem));
     }
-    if !offset.is_multiple_of(mem.alignment()) {
+    // Some drivers state more than any type needs, and do not insist. One that does refuses the sub-buffer itself.
+    if !offset.is_multiple_of(mem.alignment().min(WIDEST_ALIGNMENT)) {
         refuse!(
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
             "this view begins at byte {offset}, and a Buffer can begin only at a multiple of {}. Pass the view \

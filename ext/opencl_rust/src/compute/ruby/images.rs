@@ -171,5 +171,6 @@ fn read_bytes(This(engine): This<Engine>, given: Value) -> Result<Value> {
     let host = Host::take(bytes, Access::Write)?;
     let submission = engine.submission()?.blocking(true).with_hosts([host]);
     submission.submit(&images::transfer(&window, Pitches::default(), Direction::ToHost))?;
+    engine.queue.must_have_no_failure()?;
     Ok(bytes)
 }

@@ -1,12 +1,16 @@
 //! The native half of `DeviceArray#save` and `Compute#load_array`. Ruby reads and writes the bytes.
 
+use crate::cl::error::refuse;
+use crate::cl::info;
 use crate::cl::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::npy::{self, Header};
-use crate::compute::ops::{elementwise, view};
-use crate::compute::ruby::upload;
+use crate::compute::model::types;
+use crate::compute::ops::{elementwise, operand, view};
+use crate::compute::ruby::{read, upload};
 use crate::runtime::objects::This;
+use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm;
 use crate::vm::base::{Result, id, ruby};
 use crate::vm::define::methods;
@@ -16,7 +20,7 @@ use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "_npy_header" => header / 0);
-    methods!(vm::class("Compute")?; "_read_npy" => read / 1);
+    methods!(vm::class("Compute")?; "_read_npy" => read / 2);
     Ok(())
 }
 
@@ -24,8 +28,9 @@ fn header(array: Array) -> Result<Value> {
     Ok(values::binary(&npy::write_header(array.shape(), array.scalar())))
 }
 
-/// Reads one array through an `NpyReader`.
-fn read(This(engine): This<Engine>, reader: Value) -> Result<Array> {
+/// Reads one array through an `NpyReader`. It gets the `wanted` type, unless that is nil.
+fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Array> {
+    let wanted = values::optional(wanted, read::element_type)?;
     let read_all = |count: u128, part: &str| -> Result<Value> {
         reader.funcall(id!("read_all"), (ruby().integer_from_u128(count), part))
     };
@@ -38,20 +43,46 @@ fn read(This(engine): This<Engine>, reader: Value) -> Result<Array> {
         .fold(scalar.size() as u128, |size, length| size.saturating_mul(*length as u128));
     let _: Value =
         reader.funcall(id!("must_hold"), (ruby().integer_from_u128(size), "elements"))?;
-    engine.room(&shape, scalar)?;
+    let result = wanted.unwrap_or(scalar);
+    operand::must_convert(scalar, result)?;
+    let needs_doubles = |scalar: Scalar| scalar.part() == Scalar::Double && !engine.has_doubles;
+    if needs_doubles(result) {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "{} has no doubles, so it cannot load this file as :{}; use load_array(path, type: :{})",
+            engine.queue.device.name,
+            result.name(),
+            if result.is_complex() { "complex" } else { "float" }
+        );
+    }
+    let uploaded = if needs_doubles(scalar) { result } else { scalar };
+    engine.room(&shape, uploaded)?;
     let mut elements = read_all(size, "elements")?;
     if is_swapped {
         let mut bytes = values::bytes(elements, "what was read")?;
         bytes.chunks_exact_mut(scalar.part().size()).for_each(<[u8]>::reverse);
         elements = values::binary(&bytes);
     }
+    if uploaded != scalar {
+        elements = converted(&values::bytes(elements, "what was read")?, scalar, uploaded)?;
+    }
     if is_fortran {
         shape.reverse();
     }
-    let mut array = upload::from_memory(&engine, elements, Some(&shape), scalar)?;
-    if scalar == Scalar::Bool {
-        // A file may have any byte for true.
-        array = elementwise::astype(&array, scalar)?;
+    let mut array = upload::from_memory(&engine, elements, Some(&shape), uploaded)?;
+    // A file may have any byte for true.
+    if uploaded != result || scalar == Scalar::Bool {
+        array = elementwise::astype(&array, result)?;
     }
     if is_fortran { view::transpose(&array, Vec::new()) } else { Ok(array) }
+}
+
+/// `astype` on the host, for doubles that the device cannot take.
+fn converted(bytes: &[u8], from: Scalar, to: Scalar) -> Result<Value> {
+    let mut result = info::zeroed::<u8>(bytes.len() / from.size() * to.size())?;
+    let numbers = bytes.chunks_exact(from.size()).filter_map(|element| from.decode(element));
+    for (number, element) in numbers.zip(result.chunks_exact_mut(to.size())) {
+        types::cast(to, number, element)?;
+    }
+    Ok(values::binary(&result))
 }

@@ -37,6 +37,7 @@ pub fn init() -> Result<()> {
         "_widest_type" => widest_type / 0,
         "_summary_type" => summary_type / 0,
         "_round_integers" => round_integers / 1,
+        "_round_exactly" => round_floats / 1,
         "_gap" => gap / 1,
         "_exponents" => exponents / 1,
         "_scaled" => scaled / 1,
@@ -125,6 +126,11 @@ fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
 /// `round(-digits)` of integers.
 fn round_integers(array: Array, digits: u32) -> Result<Array> {
     elementwise::round_integers(&array, digits.max(1))
+}
+
+/// `round(digits)` of floats, with no doubles.
+fn round_floats(array: Array, digits: i32) -> Result<Array> {
+    elementwise::round_floats(&array, digits.clamp(-38, 38))
 }
 
 /// Integers less others of their type, as the widest floats.

@@ -205,6 +205,7 @@ pub fn from_memory(
     if dense.size() > 0 {
         let span = dense.span();
         span.mem.use_on(&engine.queue)?;
+        span.mem.note_write(&engine.queue);
         let submission = engine.submission()?.blocking(RString::from_value(memory).is_none());
         let event = transfer(submission, &span, host, Direction::ToDevice)?.event;
         span.mem.first_write.note(event.as_ref(), &engine.queue)?;

@@ -4,6 +4,34 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+/* OpenCL allows a quotient or a root of floats to be off by three roundings, so that 41 / 41 may be 0.99999994. On a
+ * device that promises no better, one step of Newton's method makes it exact wherever a float holds it. */
+static float opencl_rust_refined(float rough, float rest, float slope) {
+    float step = rest / slope;
+    return isfinite(step) && step != 0 ? rough + step : rough;
+}
+
+static float opencl_rust_over_float(float a, float b) {
+    float rough = a / b;
+#ifdef OPENCL_RUST_REFINES
+    return opencl_rust_refined(rough, fma(-rough, b, a), b);
+#else
+    return rough;
+#endif
+}
+
+static float opencl_rust_root_float(float a) {
+    float rough = sqrt(a);
+#ifdef OPENCL_RUST_REFINES
+    return opencl_rust_refined(rough, fma(-rough, rough, a), 2 * rough);
+#else
+    return rough;
+#endif
+}
+
+#define opencl_rust_over_double(a, b) ((a) / (b))
+#define opencl_rust_root_double sqrt
+
 /* Wraps, as the other integer operations do. */
 ulong opencl_rust_power(ulong base, ulong exponent) {
     ulong result = 1;

@@ -2,6 +2,8 @@
  * work-item, which walks a contiguous share. In the GPU shape, neighbours take neighbouring elements. */
 
 #define SERIAL (GROUP == 1)
+/* The number of the work-group among those of all slices of a launch. */
+#define GROUP_ID (get_group_id(0) + get_global_offset(0) / GROUP)
 
 #if SERIAL
 #define EACH(i, count)                                                                        \

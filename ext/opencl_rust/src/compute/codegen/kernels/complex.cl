@@ -23,8 +23,8 @@ static $W $W_divide($W a, $W b) {
     if (b.x == 0 && b.y == 0) return a / ($P)0;
     if (isinf(4 * fmax($W_larger_part(a), $W_larger_part(b)))) a /= 4, b /= 4;
     if (fabs(b.x) < fabs(b.y)) a = $W_over_i(a), b = $W_over_i(b);
-    $P ratio = b.y / b.x;
-    return ($W)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
+    $P ratio = opencl_rust_over_$P(b.y, b.x), size = b.x + b.y * ratio;
+    return ($W)(opencl_rust_over_$P(a.x + a.y * ratio, size), opencl_rust_over_$P(a.y - a.x * ratio, size));
 }
 
 static $W $W_sign($W a) {

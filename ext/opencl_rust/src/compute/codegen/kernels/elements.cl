@@ -21,7 +21,7 @@ INLINE R element(ulong i INPUTS) {
 }
 
 /* Element `i` and the next three, if `is_aligned` and 4 divides `i`. */
-INLINE R4 aligned_quad(ulong i INPUTS) {
+INLINE R4 aligned_four(ulong i INPUTS) {
     LOCATE(i);
     ROW(r);
     LOAD4(c);
@@ -29,8 +29,8 @@ INLINE R4 aligned_quad(ulong i INPUTS) {
 }
 
 /* Element `i` and the next three. */
-INLINE R4 quad(ulong i INPUTS) {
-    if (is_aligned && i % 4 == 0) return aligned_quad(i PASS);
+INLINE R4 four_from(ulong i INPUTS) {
+    if (is_aligned && i % 4 == 0) return aligned_four(i PASS);
     return FOUR(element(i PASS), element(i + 1 PASS), element(i + 2 PASS), element(i + 3 PASS));
 }
 

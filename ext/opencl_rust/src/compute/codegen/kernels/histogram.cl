@@ -18,7 +18,7 @@ KERNEL NAME(global uint *counts, uint bins, ulong count INPUTS) {
     for (uint bin = id; bin < near; bin += GROUP) tally[bin] = 0;
     SYNC;
     EACH(i, count / 4) {
-        int4 four = quad(4 * i PASS);
+        int4 four = four_from(4 * i PASS);
         note(four.x, tally, counts), note(four.y, tally, counts), note(four.z, tally, counts), note(four.w, tally, counts);
     }
     EACH(i, count % 4) note(element(count - 1 - i PASS), tally, counts);

@@ -38,8 +38,15 @@ Partial partial(R value, EXTRA extra) {
 Partial lift_sum(R sum, R shrunk) { return partial(sum, IS_FINITE(sum) ? (R)0 : shrunk); }
 R shrunk(Partial it) { return IS_FINITE(it.value) ? it.value * SHRINK : it.extra; }
 #define LIFT(value, place) lift_sum(value, value)
-#define DIVIDED(it, by) (IS_FINITE(it.value) ? (it.value + it.extra) / (PART)(by) : it.extra / (PART)(by) / SHRINK)
-#define RESULT(it) DIVIDED(it, 1)
+#define RESULT(it) (IS_FINITE(it.value) ? it.value + it.extra : it.extra * (PART)0x1p40f)
+R over(R sum, PART count) {
+#if IS_COMPLEX
+    return (R)(PASTE(opencl_rust_over_, PART)(sum.x, count), PASTE(opencl_rust_over_, PART)(sum.y, count));
+#else
+    return PASTE(opencl_rust_over_, PART)(sum, count);
+#endif
+}
+#define DIVIDED(it, by) (IS_FINITE(it.value) ? over(it.value + it.extra, by) : over(it.extra, by) * (PART)0x1p40f)
 /* Knuth's two-sum: `error` is exactly what the addition rounded away. */
 Partial combine(Partial a, Partial b) {
     R sum = a.value + b.value, part = sum - a.value;
@@ -47,26 +54,38 @@ Partial combine(Partial a, Partial b) {
     return partial(sum, IS_FINITE(sum) ? a.extra + (b.extra + error) : shrunk(a) + shrunk(b));
 }
 #elif defined(FLOAT_PRODUCT)
-/* The value stays between 2 ** -20 and 2 ** 20, unless it is zero or not finite. */
+/* The value stays between 2 ** -20 and 2 ** 20, unless it is zero or not finite. The extra word has its exponent, and
+ * for real numbers, the share of the value that roundings have taken from it. */
+Partial product(R value, int exponent, float lost) { return partial(value, as_ulong((int2)(exponent, as_int(lost)))); }
+#define EXPONENT(it) as_int2(it.extra).x
+#define LOST(it) as_float(as_int2(it.extra).y)
 #if IS_COMPLEX
 #define SIZE(value) fmax(fabs(value.x), fabs(value.y))
-#define TIMES PASTE(R, _multiply)
 #define NOTHING partial((R)(1.0f, 0.0f), 0)
 #else
 #define SIZE fabs
-#define TIMES(a, b) ((a) * (b))
 #define NOTHING partial(1, 0)
 #endif
-Partial normalized(R value, ulong exponent) {
+Partial normalized(R value, int exponent, float lost) {
     PART size = SIZE(value);
     bool is_moved = (size > 0x1p20f && size < INFINITY) || (size < 0x1p-20f && size > 0);
-    if (!is_moved) return partial(value, exponent);
+    if (!is_moved) return product(value, exponent, lost);
     int own = ilogb(size);
-    return partial(ldexp(value, -own), exponent + own);
+    return product(ldexp(value, -own), add_sat(exponent, own), lost);
 }
-#define LIFT(value, place) normalized(value, 0)
-Partial combine(Partial a, Partial b) { return normalized(TIMES(a.value, b.value), a.extra + b.extra); }
-#define RESULT(it) ldexp(it.value, (int)clamp((long)it.extra, -2200L, 2200L))
+#define LIFT(value, place) normalized(value, 0, 0)
+Partial combine(Partial a, Partial b) {
+    float lost = LOST(a) + LOST(b) + LOST(a) * LOST(b);
+#if IS_COMPLEX
+    R value = PASTE(R, _multiply)(a.value, b.value);
+#else
+    R value = a.value * b.value;
+    /* Doubles have digits to spare. */
+    if (sizeof(R) == 4 && value != 0 && value - value == 0) lost += fma(a.value, b.value, -value) / value;
+#endif
+    return normalized(value, add_sat(EXPONENT(a), EXPONENT(b)), lost);
+}
+#define RESULT(it) ldexp(LOST(it) == 0 ? it.value : it.value * (PART)(1 + LOST(it)), clamp(EXPONENT(it), -2200, 2200))
 #elif defined(WIDE_SUM)
 #define NOTHING partial(0, 0)
 Partial lift(R value, ulong place) { return partial(value, (R)-1 < 0 ? value >> 63 : 0); }
@@ -82,7 +101,7 @@ WIDE_SUM to_float(Partial it) {
     WIDE_SUM size = (WIDE_SUM)high * 0x1p64f + (WIDE_SUM)low;
     return negative ? -size : size;
 }
-#define RESULT to_float
+#define DIVIDED(it, by) PASTE(opencl_rust_over_, WIDE_SUM)(to_float(it), (WIDE_SUM)(by))
 #elif defined(PLACE_OF)
 #define NOTHING partial(0, NOWHERE)
 Partial lift(R value, ulong place) { return partial(value, value == value ? place : NOWHERE); }
@@ -101,9 +120,6 @@ Partial combine(Partial a, Partial b) { return partial(JOIN(a.value, b.value), 0
 
 #ifndef RESULT
 #define RESULT(it) it.value
-#endif
-#ifndef DIVIDED
-#define DIVIDED(it, by) (RESULT(it) / (by))
 #endif
 
 /* Four values, of which the first is at `place` and the others follow it `apart`. */

@@ -160,7 +160,7 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
     local R values[GROUP];
     local EXTRA extras[GROUP];
     uint id = get_local_id(0), width = GROUP / lanes;
-    ulong band = quotient(get_group_id(0), parts), part = get_group_id(0) - band * parts;
+    ulong band = quotient(GROUP_ID, parts), part = GROUP_ID - band * parts;
     uint lane = ACROSS ? id / width : id & (lanes - 1);
     ulong result = band * width + (ACROSS ? id & (width - 1) : id / lanes);
     ulong workers = parts * lanes, worker = part * lanes + lane;
@@ -185,14 +185,14 @@ KERNEL NAME(global void *target, SIZES INPUTS) {
             for (; first + 3 * gap + 4 <= length; first += 4 * gap) {
                 R4 fours[4];
 #pragma unroll
-                for (uint k = 0; k < 4; k++) fours[k] = aligned_quad(start + first + k * gap PASS);
+                for (uint k = 0; k < 4; k++) fours[k] = aligned_four(start + first + k * gap PASS);
 #pragma unroll
                 for (uint k = 0; k < 4; k++) own = combine(own, lift4(fours[k], first + k * gap, 1));
             }
         }
 #endif
 #pragma unroll 2
-        for (; first + 4 <= length; first += gap) own = combine(own, lift4(quad(start + first PASS), first, 1));
+        for (; first + 4 <= length; first += gap) own = combine(own, lift4(four_from(start + first PASS), first, 1));
 #endif
 #pragma unroll 1
         for (; step < length; step += workers) own = combine(own, LIFT(element(start + step * inner PASS), step));

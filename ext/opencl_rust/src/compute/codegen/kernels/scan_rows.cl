@@ -14,7 +14,7 @@ INLINE void load_items(R *items, ulong start, ulong end INPUTS) {
     if (start + ITEMS <= end && is_aligned && start % 4 == 0) {
 #pragma unroll
         for (uint k = 0; k < ITEMS; k += 4) {
-            R4 four = aligned_quad(start + k PASS);
+            R4 four = aligned_four(start + k PASS);
             items[k] = four.x, items[k + 1] = four.y, items[k + 2] = four.z, items[k + 3] = four.w;
         }
     } else {

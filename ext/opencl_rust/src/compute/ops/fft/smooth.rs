@@ -34,7 +34,8 @@ pub fn run(engine: &Engine, mut values: Dense, transform: Transform) -> Result<D
         let is_last = done * pass_length == length;
         let shape = with_length(values.shape(), axis, if is_last { kept } else { length });
         let out = Dense::new(engine, &shape, complex)?;
-        Pass { extent, length: pass_length, done, is_inverse }.run(engine, &values, &out)?;
+        let pass = Pass { extent, length: pass_length, done, is_inverse };
+        engine.retrying(|| pass.run(engine, &values, &out))?;
         values = out;
         done *= pass_length;
     }

@@ -10,13 +10,15 @@ pub fn multiply(engine: &Engine, product: Product) -> Result<()> {
         return Ok(());
     }
     let product = if product.out.columns.stride == 1 { product } else { product.transposed() };
-    if direct::suits(engine, &product) {
-        direct::run(engine, product)
-    } else if engine.is_serial() {
-        packed::run(engine, product)
-    } else if tensor::suits(engine, &product) {
-        tensor::run(engine, product)
-    } else {
-        tiles::run(engine, product)
-    }
+    engine.retrying(|| {
+        if direct::suits(engine, &product) {
+            direct::run(engine, product)
+        } else if engine.is_serial() {
+            packed::run(engine, product)
+        } else if tensor::suits(engine, &product) {
+            tensor::run(engine, product)
+        } else {
+            tiles::run(engine, product)
+        }
+    })
 }

@@ -2,6 +2,7 @@
 
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::ops::matrix;
 use crate::compute::ops::product::launch::{LANE_TERMS, Product};
 use crate::vm::base::Result;
 
@@ -12,6 +13,8 @@ const CPU_ROWS: usize = 1024;
 const GPU_ROWS: usize = 4;
 /// The lanes of a long depth. A GPU's then read whole cache lines along either axis.
 const LANES: usize = 16;
+/// Each multiplication reads memory, and so takes as long as this many in a tile.
+const READ_WORK: usize = 16;
 /// What a lane takes of a depth, if there is so much.
 const LANE_DEPTH: usize = 16;
 
@@ -64,6 +67,13 @@ fn run_in_lanes(engine: &Engine, product: Product) -> Result<()> {
         let units = units * launch.shares();
         let mut args = launch.args();
         args.extend([long_arg(units), int_arg(lanes)]);
-        engine.run(&built, "", units.div_ceil(built.grid.group / lanes), &args)
+        let slots = built.grid.group / lanes;
+        let work = slots * GPU_ROWS * launch.share.min(product.depth()) * READ_WORK;
+        engine.run_in_slices(
+            &built,
+            units.div_ceil(slots),
+            (work, matrix::sum_type(left.scalar)),
+            &args,
+        )
     })
 }

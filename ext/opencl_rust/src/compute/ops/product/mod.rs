@@ -15,22 +15,52 @@ use crate::compute::exec::dense::Dense;
 use crate::compute::exec::graph::{Elements, Term};
 use crate::compute::exec::{fusion, map};
 use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::methods::ADD;
 use crate::compute::model::operations::Operation;
 use crate::compute::model::shape::{self, Shape};
 use crate::compute::model::types;
+use crate::compute::ops::elementwise::{Side, binary};
 use crate::compute::ops::operand::{Operand, convert, converted};
 use crate::compute::ops::reduce::kind::DOT;
 use crate::compute::ops::reduce::{self, Axes, Reduced};
-use crate::compute::ops::{create, view};
+use crate::compute::ops::{create, pieces, view};
 use crate::vm::base::Result;
 
 /// Integers are multiplied in 64 bits.
 static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
 static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($a, $b)");
 
+/// [`dot`]. With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+pub fn dot_in_pieces(left: &Array, right: &Array, types: Types) -> Result<Reduced> {
+    if left.engine.has_doubles || !types.work.is_float() {
+        return dot(left, right, types);
+    }
+    let mut total = None;
+    for rows in pieces::of_array(left)? {
+        for columns in pieces::of_array(right)? {
+            total = Some(match (total, dot(&rows, &columns, types)?) {
+                (Some(Reduced::Array(earlier)), Reduced::Array(part)) => {
+                    Reduced::Array(binary(&ADD, earlier, Side::Left, &Operand::Array(part))?)
+                }
+                (Some(Reduced::Number(Some(earlier))), Reduced::Number(Some(part))) => {
+                    let [real, imaginary] = [0, 1].map(|at| earlier.parts()[at] + part.parts()[at]);
+                    let is_complex = types.result.is_complex();
+                    Reduced::Number(Some(if is_complex {
+                        Number::Complex(real, imaginary)
+                    } else {
+                        Number::Float(real)
+                    }))
+                }
+                (_, first) => first,
+            });
+        }
+    }
+    Ok(total.unwrap_or(Reduced::Number(None)))
+}
+
 /// The last two axes of each side are a matrix, and the others broadcast. A vector on the left is one row, and on the
 /// right one column.
-pub fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Reduced> {
+fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Reduced> {
     let engine = &left.engine;
     let (batch, shape) = shapes(left.shape(), right.shape())?;
     if shape.is_empty() {

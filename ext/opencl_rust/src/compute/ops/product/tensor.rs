@@ -16,11 +16,15 @@ const WARP_SIDE: usize = 64;
 /// The slabs in local memory take 32 KiB. The driver allows less than 48.
 const TILE_DEPTH: usize = 32;
 const STAGES: usize = 2;
+/// Tensor cores are at least so many times as quick as the lanes beside them.
+const SPEED: usize = 4;
 /// The depth that is worth a share of its own.
 const LEAST_SHARE: usize = 1024;
 
 pub fn suits(engine: &Engine, product: &Product) -> bool {
-    engine.compiler.has_tensor_cores && product.left.scalar == Scalar::Half
+    engine.compiler.has_tensor_cores
+        && product.left.scalar == Scalar::Half
+        && engine.compiler.has_ptx_for(Template::ProductTensor)
 }
 
 pub fn run(engine: &Engine, product: Product) -> Result<()> {
@@ -43,7 +47,8 @@ pub fn run(engine: &Engine, product: Product) -> Result<()> {
         recipe.define_number("WARP_COLUMNS", WARP_SIDE);
         recipe.define_number("STAGES", STAGES);
         let built = engine.compiler.built(recipe)?;
-        engine.run(&built, "", tiles * launch.shares(), &launch.args())
+        let work = TILE_SIDE * TILE_SIDE * launch.share / SPEED;
+        engine.run_in_slices(&built, tiles * launch.shares(), (work, Scalar::Half), &launch.args())
     })
 }
 

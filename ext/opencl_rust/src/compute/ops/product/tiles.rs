@@ -82,9 +82,10 @@ impl Tile {
 /// The tile and the number of shares that should be quickest.
 fn choose(engine: &Engine, product: &Product) -> (Tile, usize) {
     let units = engine.compiler.grid.units;
+    let is_tuned = engine.compiler.has_ptx_for(Template::ProductTiles);
     let own = match matrix::sum_type(product.left.scalar) {
-        Scalar::Float if engine.compiler.has_ptx => NVIDIA_FLOAT,
-        Scalar::Double if engine.compiler.has_ptx => NVIDIA_DOUBLE,
+        Scalar::Float if is_tuned => NVIDIA_FLOAT,
+        Scalar::Double if is_tuned => NVIDIA_DOUBLE,
         _ => &[],
     };
     let choices = own.iter().chain(PORTABLE);
@@ -109,6 +110,12 @@ pub fn run(engine: &Engine, product: Product) -> Result<()> {
         recipe.define_number("WANTED_COLUMNS", tile.own[1]);
         recipe.define_number("RUN", if is_in_fours { 4 } else { 1 });
         let built = engine.compiler.built(recipe)?;
-        engine.run(&built, "", tile.count(&product) * launch.shares(), &launch.args())
+        let work = tile.size[0] * tile.size[1] * launch.share;
+        engine.run_in_slices(
+            &built,
+            tile.count(&product) * launch.shares(),
+            (work, sums),
+            &launch.args(),
+        )
     })
 }

@@ -118,7 +118,8 @@ fn along(
     };
     let out = Dense::new(engine, &shape, scalar)?;
     if out.size() > 0 {
-        Pass::new(engine, reduction, values, extent, scalar)?.complete(&out)?;
+        engine
+            .retrying(|| Pass::new(engine, reduction, &values, extent, scalar)?.complete(&out))?;
     }
     Ok(out)
 }

@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 /// The bytes of a `Partial` in `kernels/partial.cl`, unless its value takes more than half of them.
 pub const PARTIAL: usize = 16;
+/// The multiplications that computing and adding one value is taken to cost.
+const VALUE_WORK: usize = 32;
 /// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
 const WORTH_TRANSPOSING: usize = 1 << 18;
 
@@ -27,8 +29,8 @@ pub struct Pass<'a> {
     built: Arc<Built>,
     extent: Extent,
     geometry: Geometry,
-    /// The bytes of a partial.
-    partial: usize,
+    /// The type that it reduces in.
+    work: Scalar,
 }
 
 impl<'a> Pass<'a> {
@@ -37,17 +39,17 @@ impl<'a> Pass<'a> {
     pub fn new(
         engine: &'a Engine,
         reduction: &Reduction,
-        values: Term,
+        values: &Term,
         extent: Extent,
         out: Scalar,
     ) -> Result<Self> {
         let own = values.scalar();
         let work = reduction.kind.working_type(engine, own);
         let shape = values.shape();
-        fusion::admit(engine, std::slice::from_ref(&values), shape)?;
-        let mut plan = Plan::reading(&values, shape);
+        fusion::admit(engine, std::slice::from_ref(values), shape)?;
+        let mut plan = Plan::reading(values, shape);
         if shape::size(shape) >= WORTH_TRANSPOSING && plan.has_whole_transposed_operand() {
-            plan = Plan::reading(&map::evaluate(engine, &values, shape, "")?.term(), shape);
+            plan = Plan::reading(&map::evaluate(engine, values, shape, "")?.term(), shape);
         }
         plan.cast(work);
         let mut recipe = Recipe::new(Template::Reduce, reduction.name, Some(plan.body()));
@@ -57,7 +59,7 @@ impl<'a> Pass<'a> {
         reduction.kind.define(engine, own, &mut recipe);
         let built = engine.compiler.built(recipe)?;
         let geometry = Geometry::new(built.grid, extent);
-        Ok(Self { engine, plan, built, extent, geometry, partial: PARTIAL.max(2 * work.size()) })
+        Ok(Self { engine, plan, built, extent, geometry, work })
     }
 
     fn sizes(&self, geometry: &Geometry, is_last: bool) -> [Arg; 6] {
@@ -76,12 +78,16 @@ impl<'a> Pass<'a> {
         args.push(target.arg());
         args.extend(self.sizes(&self.geometry, is_last));
         self.plan.bind(self.engine, &mut args);
-        self.engine.run(&self.built, "", self.geometry.groups, &args)
+        // Operands that broadcast can give far more values than memory holds.
+        let groups = self.geometry.groups;
+        let work = (self.extent.lanes().saturating_mul(self.extent.length) / groups)
+            .saturating_mul(VALUE_WORK);
+        self.engine.run_in_slices(&self.built, groups, (work, self.work), &args)
     }
 
     /// The bytes of each result's partials.
     pub fn partials(&self) -> Result<Dense> {
-        let bytes = self.extent.lanes() * self.geometry.parts * self.partial;
+        let bytes = self.extent.lanes() * self.geometry.parts * PARTIAL.max(2 * self.work.size());
         let partials = Dense::new(self.engine, &[bytes], Scalar::UChar)?;
         self.run_first(&partials, false)?;
         Ok(partials)

@@ -53,7 +53,8 @@ fn on_the_device(engine: &Engine, reduction: &Reduction, values: Term) -> Result
     let work = reduction.kind.working_type(engine, own);
     let out = Dense::new(engine, &[1], if own.is_float() { work } else { types::total(own) })?;
     let extent = Extent { outer: 1, length: shape::size(values.shape()), inner: 1 };
-    Pass::new(engine, reduction, values, extent, out.scalar())?.complete(&out)?;
+    engine
+        .retrying(|| Pass::new(engine, reduction, &values, extent, out.scalar())?.complete(&out))?;
     Ok(transfer::numbers(engine, &out)?.pop())
 }
 
@@ -68,10 +69,11 @@ fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<
     let work = reduction.kind.working_type(engine, values.scalar());
     // It is built even for no elements, to find the mistakes in a user's expression.
     let out = types::computed(reduction.kind.result_type(engine, values.scalar(), length));
-    let pass = Pass::new(engine, reduction, values, Extent { outer: 1, length, inner: 1 }, out)?;
+    let pass = || Pass::new(engine, reduction, &values, Extent { outer: 1, length, inner: 1 }, out);
     if length == 0 {
-        return Ok(Vec::new());
+        return pass().map(|_| Vec::new());
     }
+    let partials = engine.retrying(|| pass()?.partials())?;
     let is_float_sum = work.is_float() && matches!(reduction.kind, Kind::Sum | Kind::Mean);
     let extra_type = if is_float_sum { work } else { Scalar::ULong };
     let read = |bytes: &[u8]| {
@@ -80,7 +82,7 @@ fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<
             extra: extra_type.decode(&bytes[PARTIAL / 2..])?,
         })
     };
-    Ok(transfer::bytes(engine, &pass.partials()?)?.chunks_exact(PARTIAL).filter_map(read).collect())
+    Ok(transfer::bytes(engine, &partials)?.chunks_exact(PARTIAL).filter_map(read).collect())
 }
 
 /// Adds the partials, keeping what each addition rounds away, and divides by `divisor`.

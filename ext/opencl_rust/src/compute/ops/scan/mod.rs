@@ -114,6 +114,16 @@ fn scan(
     out: &Dense,
 ) -> Result<()> {
     fusion::admit(engine, std::slice::from_ref(values), values.shape())?;
+    engine.retrying(|| launch_scan(engine, running, values, extent, out))
+}
+
+fn launch_scan(
+    engine: &Engine,
+    running: Running,
+    values: &Term,
+    extent: Extent,
+    out: &Dense,
+) -> Result<()> {
     let plan = Plan::reading(values, values.shape());
     let has_rows = !extent.is_across() && (extent.length >= SHORTEST_ROW || extent.outer == 1);
     let template = match has_rows {

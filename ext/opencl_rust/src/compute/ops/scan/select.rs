@@ -24,12 +24,13 @@ pub fn select(array: &Array, mask: &Array) -> Result<Array> {
             mask.shape()
         );
     }
-    keep(mask, Some(&array.dense()?), array.scalar())
+    let source = array.dense()?;
+    mask.engine.retrying(|| keep(mask, Some(&source), array.scalar()))
 }
 
 /// The flat places where `mask` is not zero.
 pub fn places(mask: &Array) -> Result<Array> {
-    keep(mask, None, types::index(mask.size()))
+    mask.engine.retrying(|| keep(mask, None, types::index(mask.size())))
 }
 
 /// Elements of `source`, or else their places.

@@ -11,6 +11,8 @@ use crate::vm::base::Result;
 
 /// The columns of a panel.
 pub const PANEL: usize = 16;
+/// With its waits between columns, one element takes as long as this many multiplications in a product.
+const ELEMENT_WORK: usize = 256;
 /// A panel of more rows than this takes the largest work-groups that a GPU may have.
 const TALL_PANEL: usize = 256;
 
@@ -37,6 +39,20 @@ pub fn panel_recipe(template: Template, name: &'static str, matrix: Matrix) -> R
     let mut recipe = recipe(template, name, matrix.scalar);
     recipe.group = Some(if matrix.rows.length > TALL_PANEL { 1024 } else { 64 });
     recipe
+}
+
+/// Launches a solver's kernel. Each work-group updates so many `elements` of `scalar`, one column after the other.
+pub fn launch(
+    engine: &Engine,
+    recipe: Recipe,
+    groups: usize,
+    (elements, scalar): (usize, Scalar),
+    args: &[Arg],
+) -> Result<()> {
+    engine.retrying(|| {
+        let built = engine.compiler.built(recipe.clone())?;
+        engine.run_in_slices(&built, groups, (elements * ELEMENT_WORK, scalar), args)
+    })
 }
 
 /// The arguments for `MATRIX`. A workspace has no outer batch.

@@ -4,7 +4,9 @@ use crate::cl::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg};
 use crate::compute::ops::matrix::Matrix;
-use crate::compute::ops::solve::blocks::{block_side, cut, matrix_args, recipe, subtract_product};
+use crate::compute::ops::solve::blocks::{
+    block_side, cut, launch, matrix_args, recipe, subtract_product,
+};
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::base::Result;
 
@@ -15,11 +17,10 @@ pub fn factor(engine: &Engine, square: Matrix) -> Result<()> {
         return Ok(());
     }
     if size <= block_side(square.scalar) {
-        let built =
-            engine.compiler.built(recipe(Template::Cholesky, "array_cholesky", square.scalar))?;
+        let recipe = recipe(Template::Cholesky, "array_cholesky", square.scalar);
         let mut args = Args::from_iter(matrix_args(square));
         args.push(int_arg(size));
-        return engine.run(&built, "", square.batches(), &args);
+        return launch(engine, recipe, square.batches(), (size * size, square.scalar), &args);
     }
     let [[top_left, top_right], [_, bottom_right]] = square.quarters(cut(size));
     factor(engine, top_left)?;

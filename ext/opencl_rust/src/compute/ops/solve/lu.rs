@@ -6,7 +6,7 @@ use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    PANEL, cut, matrix_args, panel_recipe, recipe, subtract_product,
+    PANEL, cut, launch, matrix_args, panel_recipe, recipe, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::base::Result;
@@ -39,8 +39,14 @@ fn factor_panel(
     let mut args = Args::from_iter(matrix_args(whole));
     args.push(pivots.arg());
     args.extend([whole.rows.length, columns.start, columns.len()].map(int_arg));
-    let panel = engine.compiler.built(panel_recipe(Template::Lu, "array_lu", whole))?;
-    engine.run(&panel, "", whole.batches(), &args)?;
+    let panel = panel_recipe(Template::Lu, "array_lu", whole);
+    launch(
+        engine,
+        panel,
+        whole.batches(),
+        (whole.rows.length * columns.len(), whole.scalar),
+        &args,
+    )?;
 
     let others = whole.columns.length - columns.len();
     if others == 0 {
@@ -49,7 +55,6 @@ fn factor_panel(
     let share = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut recipe = recipe(Template::SwapRows, "array_swap_rows", whole.scalar);
     recipe.define_number("COLUMNS", share);
-    let swaps = engine.compiler.built(recipe)?;
     args.push(long_arg(others));
-    engine.run(&swaps, "", whole.batches() * others.div_ceil(share), &args)
+    launch(engine, recipe, whole.batches() * others.div_ceil(share), (share, whole.scalar), &args)
 }

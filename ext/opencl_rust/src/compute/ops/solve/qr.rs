@@ -9,7 +9,9 @@ use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::padded::Padded;
 use crate::compute::ops::product::choice::multiply;
 use crate::compute::ops::product::launch::Product;
-use crate::compute::ops::solve::blocks::{PANEL, cut, matrix_args, panel_recipe, subtract_product};
+use crate::compute::ops::solve::blocks::{
+    PANEL, cut, launch, matrix_args, panel_recipe, subtract_product,
+};
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::base::Result;
 
@@ -30,12 +32,11 @@ pub fn reflect(engine: &Engine, whole: Matrix, count: usize) -> Result<()> {
 fn factor(engine: &Engine, tall: Matrix, mirrors: Matrix) -> Result<()> {
     let [_, _, rows, columns] = tall.lengths();
     if columns <= PANEL {
-        let built =
-            engine.compiler.built(panel_recipe(Template::Householder, "array_reflect", tall))?;
+        let recipe = panel_recipe(Template::Householder, "array_reflect", tall);
         let mut args = Args::from_iter(matrix_args(tall));
         args.extend(matrix_args(mirrors));
         args.extend([rows, columns].map(int_arg));
-        return engine.run(&built, "", tall.batches(), &args);
+        return launch(engine, recipe, tall.batches(), (rows * columns, tall.scalar), &args);
     }
     let half = cut(columns);
     let [left, right] = tall.split_columns(half);

@@ -4,7 +4,9 @@ use crate::cl::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
-use crate::compute::ops::solve::blocks::{block_side, cut, matrix_args, recipe, subtract_product};
+use crate::compute::ops::solve::blocks::{
+    block_side, cut, launch, matrix_args, recipe, subtract_product,
+};
 use crate::vm::base::Result;
 
 /// The columns that a work-group solves, in the CPU shape and in the GPU shape.
@@ -51,7 +53,6 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matri
     let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut recipe = recipe(Template::Substitute, "array_substitute", square.scalar);
     recipe.define_number("COLUMNS", columns);
-    let built = engine.compiler.built(recipe)?;
     let mut args = Args::from_iter(matrix_args(square));
     args.extend(matrix_args(sides));
     args.extend([
@@ -60,5 +61,6 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matri
         int_arg((triangle == Triangle::UnitLower).into()),
         int_arg(square.is_conjugate.into()),
     ]);
-    engine.run(&built, "", sides.batches() * sides.columns.length.div_ceil(columns), &args)
+    let groups = sides.batches() * sides.columns.length.div_ceil(columns);
+    launch(engine, recipe, groups, (columns * square.rows.length, square.scalar), &args)
 }

@@ -40,11 +40,8 @@ fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Res
         return Dense::new(engine, keys.shape(), index.unwrap_or(keys.scalar()));
     }
     let rows = Rows { keys, length, index };
-    if length <= bitonic::longest_row(engine) {
-        bitonic::sort(engine, &rows)
-    } else {
-        radix::sort(engine, &rows)
-    }
+    let sort = if length <= bitonic::longest_row(engine) { bitonic::sort } else { radix::sort };
+    engine.retrying(|| sort(engine, &rows))
 }
 
 /// Sorts along `axis`, or else all elements as one run.
@@ -73,7 +70,9 @@ pub fn contenders(array: &Array, wanted: usize, largest: bool) -> Result<Array> 
         return Ok(Array::new(engine, Dense::new(engine, &[0], array.scalar())?));
     }
     let keys = array.dense()?.part(0, &[array.size()]);
-    Ok(Array::new(engine, Selection::new(engine, keys, wanted, largest)?.gather()?))
+    let gathered =
+        engine.retrying(|| Selection::new(engine, keys.clone(), wanted, largest)?.gather())?;
+    Ok(Array::new(engine, gathered))
 }
 
 /// The element that sorting all of them would put at `rank`. It waits.
@@ -83,7 +82,7 @@ pub fn ranked(array: &Array, rank: usize) -> Result<Option<Number>> {
     if rank >= array.size() {
         return Ok(None);
     }
-    let selection = Selection::new(engine, array.dense()?, rank + 1, false)?;
+    let selection = engine.retrying(|| Selection::new(engine, array.dense()?, rank + 1, false))?;
     Ok(array.scalar().decode(&transfer::bytes(engine, &selection.search)?))
 }
 

@@ -33,7 +33,7 @@ struct Radix<'a> {
 /// The keys that each work-item has in a tile.
 fn items(engine: &Engine, rows: &Rows, place: Scalar) -> usize {
     let key = rows.keys.scalar().size();
-    if engine.compiler.has_ptx {
+    if engine.compiler.has_ptx_for(Template::Radix) {
         return match key + rows.index.map_or(0, Scalar::size) {
             0..=4 => 32,
             5..=8 => 16,

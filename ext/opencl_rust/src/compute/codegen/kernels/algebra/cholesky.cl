@@ -3,16 +3,16 @@
 
 KERNEL NAME(MATRIX(a), uint size) {
     local NUMBER block[SIDE][SIDE];
-    FIND_MATRIX(a, get_group_id(0));
+    FIND_MATRIX(a, GROUP_ID);
     SHARE(place, size * SIDE) {
         uint column = place / SIDE, row = place % SIDE;
         if (row <= column) block[row][column] = AT(a, row, column);
     }
     for (uint j = 0; j < size; j++) {
         SYNC_GLOBAL;
-        PART root = sqrt(real_part(block[j][j]));
+        PART root = PASTE(opencl_rust_root_, PART)(real_part(block[j][j]));
         SHARE(after, size - j) {
-            if (after) block[j][j + after] /= root;
+            if (after) block[j][j + after] = over_real(block[j][j + after], root);
             AT(a, j, j + after) = after ? block[j][j + after] : from_real(root);
         }
         SYNC;

@@ -18,8 +18,8 @@ KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, 
     local NUMBER patch[TILE_ROWS + CHUNK_ROWS - 1][PITCH], flipped[CHUNK_ROWS * CHUNK_COLUMNS];
     ulong tiles_across = (out_columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     ulong tiles_down = (out_rows + TILE_ROWS - 1) / TILE_ROWS;
-    ulong band = quotient(get_group_id(0), tiles_across), batch = quotient(band, tiles_down);
-    long top = (band - batch * tiles_down) * TILE_ROWS, first = (get_group_id(0) - band * tiles_across) * TILE_COLUMNS;
+    ulong band = quotient(GROUP_ID, tiles_across), batch = quotient(band, tiles_down);
+    long top = (band - batch * tiles_down) * TILE_ROWS, first = (GROUP_ID - band * tiles_across) * TILE_COLUMNS;
     uint height = LEAST(out_rows - top, TILE_ROWS), width = LEAST(out_columns - first, TILE_COLUMNS);
     uint x = get_local_id(0) % ITEMS_ACROSS, y = get_local_id(0) / ITEMS_ACROSS;
     image += image_offset + batch * rows * columns;

@@ -21,8 +21,8 @@ INLINE NUMBER total(local const NUMBER *partials) {
 
 KERNEL NAME(MATRIX(a), MATRIX(mirrors), uint rows, uint width) {
     local NUMBER partials[PANEL][LANES], tops[PANEL];
-    FIND_MATRIX(a, get_group_id(0));
-    FIND_MATRIX(mirrors, get_group_id(0));
+    FIND_MATRIX(a, GROUP_ID);
+    FIND_MATRIX(mirrors, GROUP_ID);
     uint lane = get_local_id(0) % LANES, slot = get_local_id(0) / LANES;
     for (uint j = 0; j < width; j++) {
         for (uint column = j + slot; column < width; column += SLOTS) {

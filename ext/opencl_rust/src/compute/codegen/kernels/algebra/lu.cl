@@ -28,9 +28,9 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     local NUMBER upper[PANEL][PANEL], pivot_row[PANEL];
     local PART sizes[GROUP];
     local uint candidates[GROUP];
-    FIND_MATRIX(a, get_group_id(0));
+    FIND_MATRIX(a, GROUP_ID);
     a = &AT(a, first, first);
-    pivots += get_group_id(0) * size + first;
+    pivots += GROUP_ID * size + first;
     uint id = get_local_id(0), rows = size - first;
     for (uint j = 0; j < width; j++) {
         PART best_size = -1;

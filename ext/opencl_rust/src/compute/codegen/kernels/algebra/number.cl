@@ -7,6 +7,7 @@
 #define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define OVER PASTE(opencl_rust_over_, PART)
 #define ZERO ((NUMBER)(0))
 
 /* The work-items of a group share `count` places. */
@@ -20,6 +21,7 @@
 
 #if IS_COMPLEX
 #define PARTS 2
+#define over_real(a, b) ((NUMBER)(OVER((a).x, b), OVER((a).y, b)))
 INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
 INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
 INLINE PART real_part(NUMBER a) { return a.x; }
@@ -34,8 +36,9 @@ INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
 /* The divisor is scaled first, so that its square does not overflow. */
 INLINE NUMBER over(NUMBER a, NUMBER b) {
     PART scale = fmax(fabs(b.x), fabs(b.y));
-    b /= scale;
-    return times(a / scale, conjugate(b)) / (b.x * b.x + b.y * b.y);
+    b = over_real(b, scale);
+    a = times(over_real(a, scale), conjugate(b));
+    return over_real(a, b.x * b.x + b.y * b.y);
 }
 #else
 #define PARTS 1
@@ -45,7 +48,8 @@ INLINE NUMBER over(NUMBER a, NUMBER b) {
 #define magnitude(a) fabs(a)
 #define times(a, b) ((a) * (b))
 #define multiply_add(a, b, sum) ((a) * (b) + (sum))
-#define over(a, b) ((a) / (b))
+#define over OVER
+#define over_real OVER
 #endif
 
 #define conjugate_if(condition, a) ((condition) ? conjugate(a) : (a))

@@ -21,7 +21,7 @@ KERNEL NAME(PRODUCT, ulong units, uint lanes) {
     local NUMBER partials[4][GROUP];
     uint id = get_local_id(0), slots = GROUP / lanes;
     uint lane = LEFT_IS_DEEP ? id % lanes : id / slots, slot = LEFT_IS_DEEP ? id / lanes : id % slots;
-    ulong wanted = get_group_id(0) * slots + slot, unit = min(wanted, units - 1);
+    ulong wanted = GROUP_ID * slots + slot, unit = min(wanted, units - 1);
     FIND_UNIT(unit);
     NUMBER sums[4] = {ZERO, ZERO, ZERO, ZERO};
     long k = 4 * lane;

@@ -75,7 +75,7 @@ KERNEL NAME(PRODUCT) {
     /* A copy is quick only into lines of 128 bytes that are aligned. */
     local uint4 left_slabs[STAGES][PIECES(TILE_ROWS)] __attribute__((aligned(128)));
     local uint4 right_slabs[STAGES][PIECES(TILE_COLUMNS)] __attribute__((aligned(128)));
-    FIND_TILE(get_group_id(0));
+    FIND_TILE(GROUP_ID);
     uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32, filled = 0, stage = 0;
     uint warp_top = warp / (TILE_COLUMNS / WARP_COLUMNS) * WARP_ROWS;
     uint warp_first = warp % (TILE_COLUMNS / WARP_COLUMNS) * WARP_COLUMNS;

@@ -109,7 +109,7 @@ INLINE void write_run(global RESULT *to, NUMBER *run) {
 
 KERNEL NAME(PRODUCT) {
     local FOUR left_slabs[2 * SLAB(TILE_ROWS)], right_slabs[2 * SLAB(TILE_COLUMNS)];
-    FIND_TILE(get_group_id(0));
+    FIND_TILE(GROUP_ID);
     uint id = get_local_id(0) % GROUP, stage = 0;
     uint x = id / PAIR % ITEMS_ACROSS, y = id / (PAIR * ITEMS_ACROSS) * PAIR + id % PAIR;
 

@@ -3,8 +3,8 @@
 
 KERNEL NAME(MATRIX(triangle), MATRIX(sides), uint size, ulong columns, uint is_unit, uint is_conjugate) {
     local NUMBER lower[SIDE][SIDE], diagonal[SIDE], inverse[SIDE], solved[COLUMNS][SIDE];
-    ulong groups_across = (columns + COLUMNS - 1) / COLUMNS, batch = quotient(get_group_id(0), groups_across);
-    ulong first = (get_group_id(0) - batch * groups_across) * COLUMNS;
+    ulong groups_across = (columns + COLUMNS - 1) / COLUMNS, batch = quotient(GROUP_ID, groups_across);
+    ulong first = (GROUP_ID - batch * groups_across) * COLUMNS;
     uint width = LEAST(columns - first, COLUMNS);
     FIND_MATRIX(triangle, batch);
     FIND_MATRIX(sides, batch);

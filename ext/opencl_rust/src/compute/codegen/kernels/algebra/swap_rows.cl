@@ -7,8 +7,8 @@
 KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first, uint width, ulong others) {
     local int partners[PANEL], sources[MOVES], targets[MOVES];
     local NUMBER held[COLUMNS][MOVES];
-    ulong groups_across = (others + COLUMNS - 1) / COLUMNS, batch = quotient(get_group_id(0), groups_across);
-    ulong start = (get_group_id(0) - batch * groups_across) * COLUMNS;
+    ulong groups_across = (others + COLUMNS - 1) / COLUMNS, batch = quotient(GROUP_ID, groups_across);
+    ulong start = (GROUP_ID - batch * groups_across) * COLUMNS;
     uint count = LEAST(others - start, COLUMNS) * MOVES;
     FIND_MATRIX(a, batch);
     SHARE(j, width) partners[j] = pivots[batch * size + first + j];
