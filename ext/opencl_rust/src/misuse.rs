@@ -1,6 +1,6 @@
 //! A mistake that must not compile: a call of Ruby without the GVL. `rake lint:misuse` sees to that.
 
-use crate::cl::blocking::Blocking;
+use crate::cl::base::blocking::Blocking;
 use crate::runtime::unlocked::without_gvl;
 use crate::vm::base::{Result, ruby};
 

@@ -1,20 +1,20 @@
 //! `OpenCL::Mem`, `Buffer` and `Pipe`: making them, and releasing them.
 
-use crate::api::convert::{bit_flags, enumerated, number, number_or, required_block};
-use crate::api::{convert, handles};
-use crate::cl::completion::SLICE;
-use crate::cl::context::Context;
-use crate::cl::destruction;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::mem::{BufferRequest, Mem, MemClass};
-use crate::cl::region::Region;
-use crate::runtime::callbacks::When;
-use crate::runtime::host::Host;
-use crate::runtime::objects::{This, get};
+use crate::api::convert::{self, bit_flags, enumerated, number, number_or, required_block};
+use crate::api::handles;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::memory::destruction;
+use crate::cl::memory::mem::{BufferRequest, Mem, MemClass};
+use crate::cl::memory::region::Region;
+use crate::cl::objects::completion::SLICE;
+use crate::cl::objects::context::Context;
+use crate::runtime::callbacks::{self, When};
+use crate::runtime::host::{self, Host};
+use crate::runtime::objects::{self, This, get};
 use crate::runtime::unlocked::without_gvl;
 use crate::runtime::user_data::UserData;
-use crate::runtime::{callbacks, host, in_flight, initial_memory, memory, objects};
+use crate::runtime::{in_flight, initial_memory, memory};
 use crate::tables::constants::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_USE_HOST_PTR,
 };
@@ -24,8 +24,7 @@ use crate::vm::base::Result;
 use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::object;
-use crate::vm::object::Found;
+use crate::vm::object::{self, Found};
 use magnus::{RArray, Value};
 use std::sync::Arc;
 

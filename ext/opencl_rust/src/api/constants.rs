@@ -1,10 +1,9 @@
 //! Defines what the tables declare: constants, Enum and Bitfield classes, and aliases.
 
-use crate::tables::aliases::Aliases;
-use crate::tables::constants::Constant;
-use crate::tables::families::{self, Family};
-use crate::tables::families::{Scope, Stray};
-use crate::tables::{aliases, constants, errors};
+use crate::tables::aliases::{self, Aliases};
+use crate::tables::constants::{self, Constant};
+use crate::tables::errors;
+use crate::tables::families::{self, Family, Scope, Stray};
 use crate::vm;
 use crate::vm::base::{Result, ruby};
 use crate::vm::define::methods;

@@ -1,25 +1,23 @@
 //! `OpenCL::Context`: making one, and its callbacks. What a context creates is filed under that class.
 
-use crate::api::convert::{bit_flags, required_block};
-use crate::api::platform;
-use crate::api::{convert, handles};
-use crate::cl::context::{Context, ContextProperties, DeviceChoice};
-use crate::cl::device::Device;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::library;
-use crate::runtime::callbacks::{Registration, When};
-use crate::runtime::objects::{This, get};
+use crate::api::convert::{self, bit_flags, required_block};
+use crate::api::{handles, platform};
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::base::library;
+use crate::cl::objects::context::{Context, ContextProperties, DeviceChoice};
+use crate::cl::objects::device::Device;
+use crate::runtime::callbacks::{self, Registration, When};
+use crate::runtime::memory;
+use crate::runtime::objects::{self, This, get};
 use crate::runtime::unlocked::without_gvl;
 use crate::runtime::user_data::UserData;
-use crate::runtime::{callbacks, memory, objects};
 use crate::tables::errors::{CL_INVALID_DEVICE, CL_INVALID_VALUE};
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
-use crate::vm::values::to_ruby;
-use crate::vm::{object, values};
+use crate::vm::values::{self, to_ruby};
+use crate::vm::{self, object};
 use magnus::Value;
 use magnus::block::Proc;
 use magnus::prelude::*;

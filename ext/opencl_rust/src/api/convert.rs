@@ -1,16 +1,16 @@
 //! Arguments that many methods share. A `name` is what the caller knows the value by.
 
-use crate::cl::context::{Context, Properties};
-use crate::cl::device::Device;
-use crate::cl::error::refuse;
-use crate::cl::geometry::Triple;
+use crate::cl;
+use crate::cl::base::error::refuse;
+use crate::cl::memory::geometry::Triple;
+use crate::cl::objects::context::{Context, Properties};
+use crate::cl::objects::device::Device;
 use crate::runtime::objects::get;
 use crate::tables::errors::{CL_INVALID_DEVICE, CL_INVALID_VALUE, CL_INVALID_WORK_DIMENSION};
+use crate::vm;
 use crate::vm::base::{Result, id, nil, raise};
 use crate::vm::host_memory::ffi;
-use crate::vm::values;
-use crate::vm::values::{given, optional};
-use crate::{cl, vm};
+use crate::vm::values::{self, given, optional};
 use magnus::block::Proc;
 use magnus::prelude::*;
 use magnus::{RArray, Value};

@@ -1,16 +1,14 @@
 //! `OpenCL::Device`, beyond its queries.
 
 use crate::api::convert;
-use crate::cl::device::{Device, Dialect};
-use crate::cl::error::refuse;
-use crate::runtime::objects;
-use crate::runtime::objects::This;
+use crate::cl::base::error::refuse;
+use crate::cl::objects::device::{Device, Dialect};
+use crate::runtime::objects::{self, This};
 use crate::tables::constants::CL_DEVICE_PARTITION_BY_NAMES_INTEL;
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::Value;
 
 pub fn init() -> Result<()> {

@@ -2,24 +2,23 @@
 
 use crate::api::convert::{enumerated, number, required_block};
 use crate::api::handles;
-use crate::cl::blocking::Blocking;
-use crate::cl::context::Context;
-use crate::cl::error::{Explain, refuse};
-use crate::cl::gates::Gate;
-use crate::cl::handle::Event;
-use crate::cl::{event, gates};
-use crate::runtime::objects::This;
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::error::{Explain, refuse};
+use crate::cl::base::handle::Event;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::event;
+use crate::cl::objects::user_events::{self, Settable};
+use crate::runtime::objects::{self, This};
 use crate::runtime::unlocked::without_gvl;
 use crate::runtime::user_data::UserData;
-use crate::runtime::{callbacks, in_flight, memory, objects, wait};
+use crate::runtime::{arrays, callbacks, in_flight, memory, wait};
 use crate::tables::constants::{CL_COMPLETE, CL_SUBMITTED};
 use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_OPERATION, CL_INVALID_VALUE};
 use crate::vm;
 use crate::vm::base::{Result, id};
 use crate::vm::define::methods;
 use crate::vm::pin::Pin;
-use crate::vm::values;
-use crate::vm::values::to_ruby;
+use crate::vm::values::{self, to_ruby};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -36,13 +35,11 @@ pub fn init() -> Result<()> {
 }
 
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
-    if let Some(finish) = wait::FINISH_DEFERRED_WORK.get() {
-        finish()?;
-    }
-    let event = memory::retrying(|| gates::create_user_event(&context))?;
-    let gate = Gate::new(&event)?;
+    arrays::get().finish_pending(&context)?;
+    let event = memory::retrying(|| user_events::create(&context))?;
+    let settable = Settable::new(context, &event)?;
     let event = objects::wrap_event(event);
-    handles::attach(event, id!("gate"), gate)?;
+    handles::attach(event, id!("settable"), settable)?;
     Ok(event)
 }
 
@@ -88,7 +85,7 @@ fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
     if event.is_over() {
         refuse!(CL_INVALID_OPERATION, "this event's status has been set already");
     }
-    let set = gates::set_status(&event, status);
+    let set = user_events::set_status(&event, status);
     // Completion may run the waiting commands here. A failure keeps the GVL, so that no thread can
     // enqueue behind the event after finding it sound.
     let outcome = if status < CL_COMPLETE { set.run() } else { without_gvl(&set)? };

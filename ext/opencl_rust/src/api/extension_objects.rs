@@ -1,27 +1,23 @@
 //! `OpenCL::AcceleratorINTEL` and `OpenCL::SemaphoreKHR`.
 
-use crate::api::convert::number;
-use crate::api::handles::Wrapped;
-use crate::api::{convert, handles};
-use crate::cl;
-use crate::cl::command::Enqueued;
-use crate::cl::commands;
-use crate::cl::context::{Context, Properties};
-use crate::cl::extension_object::Family;
-use crate::cl::extension_object::{
-    Accelerator, Accelerators, ExtensionObject, Semaphore, Semaphores,
+use crate::api::convert::{self, number};
+use crate::api::handles::{self, Wrapped};
+use crate::cl::base::handle::ForeignAddress;
+use crate::cl::objects::context::{Context, Properties};
+use crate::cl::objects::extension_object::{
+    Accelerator, Accelerators, ExtensionObject, Family, Semaphore, Semaphores,
 };
-use crate::cl::handle::ForeignAddress;
 use crate::cl::queue::Queue;
-use crate::runtime::objects::{Releasable, This};
+use crate::cl::queue::command::Enqueued;
+use crate::cl::{self, commands};
+use crate::runtime::host;
+use crate::runtime::objects::{self, Releasable, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{host, objects};
 use crate::tables::constants::{CL_SEMAPHORE_TYPE_BINARY_KHR, CL_SEMAPHORE_TYPE_KHR};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::object;
+use crate::vm::{self, object};
 use magnus::Value;
 use std::sync::Arc;
 

@@ -1,20 +1,18 @@
 //! Sharing with OpenGL.
 
-use crate::api::convert;
-use crate::api::convert::{bit_flags, enumerated, number, or_zero};
+use crate::api::convert::{self, bit_flags, enumerated, number, or_zero};
 use crate::api::{context, platform};
-use crate::cl::command::Enqueued;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
 use crate::cl::commands;
-use crate::cl::context::Context;
-use crate::cl::error::refuse;
-use crate::cl::gl;
-use crate::cl::gl::GlKind;
-use crate::cl::handle::Object;
-use crate::cl::mem::Mem;
+use crate::cl::memory::gl::{self, GlKind};
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::context::Context;
 use crate::cl::queue::Queue;
-use crate::runtime::objects::This;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{foreign, memory, objects};
+use crate::runtime::{foreign, memory};
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm;
 use crate::vm::base::Result;

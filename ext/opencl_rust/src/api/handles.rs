@@ -1,24 +1,23 @@
 //! What every handle class shares: wrapping a foreign pointer, copying, identity and release.
 
-use crate::cl::context::Context;
-use crate::cl::device::Device;
-use crate::cl::gates;
-use crate::cl::handle::{Event, EventKind, ForeignAddress, Handle, Kind, Object};
-use crate::cl::kernel::Kernel;
-use crate::cl::mem::Mem;
-use crate::cl::platform::Platform;
+use crate::cl;
+use crate::cl::base::handle::{Event, EventKind, ForeignAddress, Handle, Kind, Object};
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::objects::platform::Platform;
+use crate::cl::objects::sampler::Sampler;
 use crate::cl::program::Program;
+use crate::cl::program::kernel::Kernel;
 use crate::cl::queue::Queue;
-use crate::cl::sampler::Sampler;
-use crate::cl::stretch::Progress;
-use crate::runtime::objects::Releasable;
-use crate::runtime::{memory, objects, wait};
+use crate::cl::queue::lazy_event::Progress;
+use crate::runtime::objects::{self, Releasable};
+use crate::runtime::{memory, wait};
+use crate::vm;
 use crate::vm::base::{Result, id, nil, raise, ruby};
 use crate::vm::define::methods;
-use crate::vm::object;
-use crate::vm::object::{Found, Payload, shared};
+use crate::vm::object::{self, Found, Payload, shared};
 use crate::vm::values::to_ruby;
-use crate::{cl, vm};
 use magnus::Value;
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
@@ -99,8 +98,10 @@ impl Wrapped for Arc<Progress> {
     }
 
     fn note_exposed(&self) {
-        if let Progress::Event(event) = &**self {
-            gates::note_awaited(event);
+        if let Progress::Event(event) = &**self
+            && let Some(context) = Context::of_event(event)
+        {
+            context.user_events.note_awaited(std::slice::from_ref(event));
         }
     }
 }

@@ -1,23 +1,20 @@
 //! Making an `OpenCL::Image`, and listing the formats that one can have.
 
-use crate::api::convert;
-use crate::api::convert::{arguments, bit_flags, number, number_or, or_zero};
-use crate::cl::context::Context;
-use crate::cl::handle::{Handle, Object};
-use crate::cl::image;
-use crate::cl::image::{ImageRequest, ImageShape};
-use crate::cl::mem::Mem;
+use crate::api::convert::{self, arguments, bit_flags, number, number_or, or_zero};
+use crate::cl::base::handle::{Handle, Object};
+use crate::cl::memory::image::{self, ImageRequest, ImageShape};
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::context::Context;
 use crate::runtime::host::Host;
-use crate::runtime::objects::This;
-use crate::runtime::{foreign, initial_memory, objects};
+use crate::runtime::objects::{self, This};
+use crate::runtime::{foreign, initial_memory};
 use crate::tables::constants::CL_MEM_READ_WRITE;
 use crate::tables::errors::CL_INVALID_IMAGE_SIZE;
-use crate::vm;
 use crate::vm::base::{Result, id, nil};
 use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{object, values};
+use crate::vm::{self, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;

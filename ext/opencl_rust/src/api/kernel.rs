@@ -3,24 +3,24 @@
 use crate::api::argument::any_value;
 use crate::api::argument::site::Site;
 use crate::api::convert::{arguments, boolean};
-use crate::cl::arg::{Arg, Args, Setting};
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::error::refuse;
-use crate::cl::kernel::Kernel;
-use crate::cl::mem::{Mem, MemClass};
+use crate::cl::base::error::refuse;
+use crate::cl::memory::mem::{Mem, MemClass};
+use crate::cl::memory::shared_memory::Sharing;
 use crate::cl::program::Program;
-use crate::cl::shared_memory::Sharing;
-use crate::cl::signature::{Param, Takes};
+use crate::cl::program::arg::{Arg, Args, Setting};
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::kernel::Kernel;
+use crate::cl::program::signature::{Param, Takes};
+use crate::runtime::arrays::Usage;
 use crate::runtime::host::Host;
-use crate::runtime::objects::{This, get};
-use crate::runtime::{memory, objects};
+use crate::runtime::memory;
+use crate::runtime::objects::{self, This, get};
 use crate::tables::errors::{CL_INVALID_ARG_INDEX, CL_INVALID_KERNEL_ARGS};
-use crate::vm;
 use crate::vm::base::{Result, nil, raise, ruby};
 use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{object, values};
+use crate::vm::{self, object, values};
 use magnus::prelude::*;
 use magnus::{Fixnum, Value};
 use std::sync::Arc;
@@ -67,12 +67,13 @@ pub fn convert_all(
     program: &Arc<Program>,
     kernel: &BareKernel,
     given: &[Value],
+    reading: Usage,
     args: &mut Args,
 ) -> Result<()> {
     must_have_count(kernel, given.len())?;
     args.extend(given.iter().map(|_| Arg::Unset));
     for ((param, value), arg) in kernel.params.iter().zip(given).zip(args) {
-        any_value::convert_into(&Site { program, kernel, param }, *value, arg)?;
+        any_value::convert_into(&Site { program, kernel, param, reading }, *value, arg)?;
     }
     Ok(())
 }
@@ -99,7 +100,8 @@ fn list_params(kernel: &BareKernel) -> String {
 
 #[inline]
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
-    let site = Site { program: &kernel.program, kernel: &kernel.bare, param };
+    let site =
+        Site { program: &kernel.program, kernel: &kernel.bare, param, reading: Usage::Keeps };
     let mut arg = Arg::Unset;
     if size.is_nil() {
         any_value::convert_into(&site, value, &mut arg)?;
@@ -145,7 +147,13 @@ fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {
         ))?;
     }
     let mut args = Args::new();
-    convert_all(&kernel.program, &kernel.bare, &given[..count.min(given.len())], &mut args)?;
+    convert_all(
+        &kernel.program,
+        &kernel.bare,
+        &given[..count.min(given.len())],
+        Usage::Keeps,
+        &mut args,
+    )?;
     kernel.set_all(&args)?;
     Ok(count)
 }

@@ -1,12 +1,11 @@
 //! The queries of `OpenCL::Kernel` that take an input.
 
-use crate::api::convert;
-use crate::api::convert::{Sizes, devices_of};
+use crate::api::convert::{self, Sizes, devices_of};
 use crate::api::{launch, program};
-use crate::cl::device::{Device, Dialect};
-use crate::cl::error::refuse;
-use crate::cl::geometry::Triple;
-use crate::cl::kernel::Kernel;
+use crate::cl::base::error::refuse;
+use crate::cl::memory::geometry::Triple;
+use crate::cl::objects::device::{Device, Dialect};
+use crate::cl::program::kernel::Kernel;
 use crate::cl::queue::Queue;
 use crate::runtime::objects::This;
 use crate::tables::constants::{
@@ -17,8 +16,7 @@ use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm;
 use crate::vm::base::{Result, nil};
 use crate::vm::define::methods;
-use crate::vm::values;
-use crate::vm::values::{optional, to_ruby};
+use crate::vm::values::{self, optional, to_ruby};
 use magnus::Value;
 use std::sync::Arc;
 

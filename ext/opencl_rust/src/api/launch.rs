@@ -1,23 +1,23 @@
 //! The ways to launch a kernel. Their options are read here and not in Ruby, so that a launch
 //! allocates nothing but its Event.
 
-use crate::api::convert;
-use crate::api::convert::{Sizes, arguments};
+use crate::api::convert::{self, Sizes, arguments};
 use crate::api::kernel;
-use crate::cl::arg::Args;
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::command::Enqueued;
-use crate::cl::error::refuse;
-use crate::cl::geometry::Triple;
-use crate::cl::kernel::Kernel;
-use crate::cl::launch::Callee;
+use crate::cl::base::error::refuse;
+use crate::cl::memory::geometry::Triple;
 use crate::cl::program::Program;
+use crate::cl::program::arg::Args;
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::kernel::Kernel;
+use crate::cl::program::launch::Callee;
+use crate::cl::program::range::Range;
 use crate::cl::queue::Queue;
-use crate::cl::range::Range;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::arrays::Usage;
 use crate::runtime::launch::launch;
+use crate::runtime::memory;
 use crate::runtime::objects::{This, get};
-use crate::runtime::submission::{Submission, Waits};
-use crate::runtime::{memory, submission};
+use crate::runtime::submission::{self, Submission, Waits};
 use crate::tables::errors::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_NAME,
     CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_WORK_DIMENSION, CL_INVALID_WORK_GROUP_SIZE,
@@ -25,8 +25,7 @@ use crate::tables::errors::{
 use crate::vm;
 use crate::vm::base::{Result, id, nil, raise, ruby};
 use crate::vm::define::methods;
-use crate::vm::values;
-use crate::vm::values::{optional, to_ruby, tuple};
+use crate::vm::values::{self, optional, to_ruby, tuple};
 use magnus::prelude::*;
 use magnus::{RClass, RHash, Symbol, Value};
 use std::sync::Arc;
@@ -143,6 +142,7 @@ fn read_call(
     program: &Arc<Program>,
     bare: &BareKernel,
     call: &[Value],
+    reading: Usage,
     args: &mut Args,
 ) -> Result<Call> {
     let [queue, global_work_size, rest @ ..] = call else {
@@ -161,14 +161,15 @@ fn read_call(
     let options = LaunchOptions::read(options)?;
     let range = options.range(*global_work_size)?;
     let waits = submission::read_waits(&queue, options.event_wait_list)?;
-    kernel::convert_all(program, bare, given, args)?;
+    kernel::convert_all(program, bare, given, reading, args)?;
     Ok(Call { queue, range, waits })
 }
 
 /// `enqueue_with_args(queue, global_work_size, *args, options)`
 fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Enqueued> {
     let mut args = Args::new();
-    let Call { queue, range, waits } = read_call(&kernel.program, &kernel.bare, call, &mut args)?;
+    let Call { queue, range, waits } =
+        read_call(&kernel.program, &kernel.bare, call, Usage::Keeps, &mut args)?;
     launch(
         Submission::new(&queue, waits),
         Callee::Own { kernel: &kernel, new_args: Some(&args) },
@@ -232,7 +233,7 @@ fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Enqueued> {
     let program = get::<Program>(this)?;
     let kernel = kernel_named(&program, this, name)?;
     let mut args = Args::new();
-    let Call { queue, range, waits } = read_call(&program, &kernel, call, &mut args)?;
+    let Call { queue, range, waits } = read_call(&program, &kernel, call, Usage::Reads, &mut args)?;
     launch(
         Submission::new(&queue, waits),
         Callee::Shared { program: &program, kernel: &kernel, args: &args },

@@ -1,19 +1,18 @@
 //! `OpenCL::Platform`, and the module functions that need no object.
 
 use crate::api::convert::{arguments, bit_flags, c_string};
-use crate::cl::device::Device;
-use crate::cl::platform::Platform;
-use crate::cl::staging::Mode;
-use crate::cl::{gl, library, platform, staging};
-use crate::runtime::objects;
-use crate::runtime::objects::{This, get};
+use crate::cl::base::library;
+use crate::cl::memory::gl;
+use crate::cl::objects::device::Device;
+use crate::cl::objects::platform::{self, Platform};
+use crate::cl::transfer::staging::{self, Mode};
+use crate::runtime::objects::{self, This, get};
 use crate::runtime::unlocked::without_gvl;
 use crate::tables::constants::CL_DEVICE_TYPE_ALL;
 use crate::vm;
 use crate::vm::base::{Result, raise, ruby};
 use crate::vm::define::methods;
-use crate::vm::values;
-use crate::vm::values::optional;
+use crate::vm::values::{self, optional};
 use magnus::prelude::*;
 use magnus::{Symbol, Value};
 use std::sync::Arc;

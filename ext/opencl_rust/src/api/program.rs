@@ -2,23 +2,21 @@
 
 use crate::api::convert::{arguments, c_string, devices_of, maybe, number, required_block};
 use crate::api::handles;
-use crate::cl::context::Context;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::kernel::Kernel;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::objects::context::Context;
 use crate::cl::program::Program;
-use crate::cl::program_creation;
-use crate::cl::program_creation::Loaded;
-use crate::runtime::callbacks::When;
+use crate::cl::program::creation::{self, Loaded};
+use crate::cl::program::kernel::Kernel;
+use crate::runtime::callbacks::{self, When};
 use crate::runtime::objects::{This, get};
 use crate::runtime::user_data::UserData;
-use crate::runtime::{builds, callbacks, host, memory};
+use crate::runtime::{builds, host, memory};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm;
 use crate::vm::base::{Result, id};
 use crate::vm::define::methods;
-use crate::vm::values::{optional, to_ruby, tuple};
-use crate::vm::{object, values};
+use crate::vm::values::{self, optional, to_ruby, tuple};
+use crate::vm::{self, object};
 use magnus::prelude::*;
 use magnus::{RArray, RString, Value};
 use std::ffi::CString;
@@ -64,7 +62,7 @@ fn create_program_with_source(This(context): This<Context>, pieces: Value) -> Re
     if pieces.is_empty() {
         refuse!(CL_INVALID_VALUE, "no source was given");
     }
-    memory::retrying(|| program_creation::from_source(&context, &pieces)).map(object::wrap)
+    memory::retrying(|| creation::from_source(&context, &pieces)).map(object::wrap)
 }
 
 /// Gives `[program, [[device, status], ...]]`.
@@ -75,9 +73,8 @@ fn create_program_with_binary(
 ) -> Result<RArray> {
     let devices = devices_of(&context, devices)?;
     let binaries = values::leaves(binaries, |binary| values::bytes(binary, "a binary"))?;
-    let Loaded { program, statuses } = memory::retrying_without_gvl(
-        &program_creation::from_binaries(&context, &devices, &binaries),
-    )?;
+    let Loaded { program, statuses } =
+        memory::retrying_without_gvl(&creation::from_binaries(&context, &devices, &binaries))?;
     let pairs = devices.into_iter().zip(statuses);
     let statuses = values::array(pairs, |(device, status)| {
         Ok(tuple([object::wrap(device), to_ruby(status)]))
@@ -93,15 +90,13 @@ fn create_program_with_built_in_kernels(
     let devices = devices_of(&context, devices)?;
     let names = values::leaves(names, |name| Ok(c_string(name, "a kernel's name")?.into_bytes()))?;
     let names = CString::new(names.join(&b';')).unwrap_or_default();
-    memory::retrying_without_gvl(&program_creation::from_built_in_kernels(
-        &context, &devices, &names,
-    ))
-    .map(object::wrap)
+    memory::retrying_without_gvl(&creation::from_built_in_kernels(&context, &devices, &names))
+        .map(object::wrap)
 }
 
 fn create_program_with_il(This(context): This<Context>, il: Value) -> Result<Value> {
     let il = values::bytes(il, "the IL")?;
-    memory::retrying_without_gvl(&program_creation::from_il(&context, &il)).map(object::wrap)
+    memory::retrying_without_gvl(&creation::from_il(&context, &il)).map(object::wrap)
 }
 
 fn source(This(program): This<Program>) -> Result<Value> {

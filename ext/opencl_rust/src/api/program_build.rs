@@ -1,22 +1,20 @@
 //! `Program#build`, `#compile` and `Context#link_program`.
 
 use crate::api::convert::{c_string, devices_of};
-use crate::cl::compiler;
-use crate::cl::compiler::BuildRequest;
-use crate::cl::context::Context;
-use crate::cl::error::refuse;
+use crate::cl::base::error::refuse;
+use crate::cl::objects::context::Context;
+use crate::cl::program::compiler::{self, BuildRequest};
 use crate::cl::program::{NamedHeader, Program};
-use crate::runtime::objects::{This, get};
+use crate::runtime::builds;
+use crate::runtime::objects::{self, This, get};
 use crate::runtime::user_data::UserData;
-use crate::runtime::{builds, objects};
 use crate::tables::errors::{
     CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_OPERATION, CL_INVALID_VALUE,
 };
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::values::{given, optional};
-use crate::vm::{object, values};
+use crate::vm::values::{self, given, optional};
+use crate::vm::{self, object};
 use magnus::Value;
 use magnus::prelude::*;
 

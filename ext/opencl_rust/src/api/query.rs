@@ -4,37 +4,32 @@
 use crate::api::convert::{arguments, devices_of, enumerated};
 use crate::api::query_answer::Row;
 use crate::api::{kernel, kernel_info};
-use crate::cl::context::Context;
-use crate::cl::device::{Device, Feature};
-use crate::cl::driver::Driver;
-use crate::cl::error::Explain;
-use crate::cl::extension_object::Family;
-use crate::cl::extension_object::{Accelerators, ExtensionObject, Semaphores};
-use crate::cl::handle::Object;
-use crate::cl::kernel::Kernel;
-use crate::cl::mem::{Mem, MemClass};
-use crate::cl::platform::Platform;
+use crate::cl::base::error::Explain;
+use crate::cl::base::handle::Object;
+use crate::cl::base::library;
+use crate::cl::memory::mem::{Mem, MemClass};
+use crate::cl::memory::{gl, shared_memory};
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::{Device, Feature};
+use crate::cl::objects::extension_object::{Accelerators, ExtensionObject, Family, Semaphores};
+use crate::cl::objects::platform::Platform;
+use crate::cl::objects::sampler::Sampler;
 use crate::cl::program::Program;
-use crate::cl::progress::QueueSource;
-use crate::cl::queue::Queue;
-use crate::cl::sampler::Sampler;
-use crate::cl::{gl, library, queue, shared_memory};
+use crate::cl::program::kernel::Kernel;
+use crate::cl::queue::lazy_event::QueueSource;
+use crate::cl::queue::{self, Queue};
 use crate::runtime::host::Host;
-use crate::runtime::objects;
-use crate::runtime::objects::{Releasable, get};
-use crate::tables::constants::CL_EVENT_COMMAND_TYPE;
+use crate::runtime::objects::{self, Releasable, get};
 use crate::tables::constants::{
-    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME,
-    CL_MEM_ASSOCIATED_MEMOBJECT, CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END,
-    CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
+    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE, CL_IMAGE_BUFFER,
+    CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT, CL_PROFILING_COMMAND_COMPLETE,
+    CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
 use crate::tables::queries::{self, Query, Shape};
-use crate::vm;
 use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::host_memory::lease::Access;
-use crate::vm::values::to_ruby;
-use crate::vm::values::{given, tuple};
-use crate::vm::{define, object, values};
+use crate::vm::values::{self, given, to_ruby, tuple};
+use crate::vm::{self, define, object};
 use magnus::Value;
 use magnus::rb_sys::AsRawId;
 use rustc_hash::FxHashMap;
@@ -194,8 +189,7 @@ fn build_answer(program: &Program, device: &Device, row: Row) -> Result<Value> {
 
 fn ask_kernel(this: Value, row: Row) -> Result<Value> {
     let asked = get::<Kernel>(this)?;
-    // PoCL renames some kernels. We know what their source calls them.
-    if row.param() == CL_KERNEL_FUNCTION_NAME && asked.bare.context.platform.driver == Driver::Pocl
+    if row.param() == CL_KERNEL_FUNCTION_NAME && asked.bare.context.platform.quirks.renames_kernels
     {
         library::open()?;
         return Ok(values::binary(asked.bare.name.as_bytes()));

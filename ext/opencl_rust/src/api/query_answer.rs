@@ -1,18 +1,16 @@
 //! Turns the driver's answer to a query into the Ruby value that the query's row asks for.
 
 use crate::api::convert::enumerated;
-use crate::cl::answers;
-use crate::cl::answers::Named;
-use crate::cl::error::Explain;
-use crate::cl::info::{Ask, Info};
+use crate::cl;
+use crate::cl::base::error::Explain;
+use crate::cl::base::info::{Ask, Info};
+use crate::cl::queries::{self, Named};
 use crate::runtime::objects;
-use crate::tables::queries::Owner;
-use crate::tables::queries::{Query, Shape};
+use crate::tables::queries::{Owner, Query, Shape};
 use crate::vm::base::{Result, id, nil};
 use crate::vm::host_memory::ffi;
-use crate::vm::values::to_ruby;
-use crate::vm::{object, values};
-use crate::{cl, vm};
+use crate::vm::values::{self, to_ruby};
+use crate::vm::{self, object};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -84,7 +82,7 @@ impl Row {
             Shape::Sizes => values::array(self.explained(info.many::<usize>())?, Ok),
             Shape::Words => values::array(self.explained(info.many::<isize>())?, Ok),
             Shape::Texts => {
-                values::array(self.explained(answers::texts(info, self.query))?, |text| {
+                values::array(self.explained(queries::texts(info, self.query))?, |text| {
                     binary(&text)
                 })
             }
@@ -105,10 +103,10 @@ impl Row {
                 })
             }
             Shape::Handle(owner) => {
-                Ok(wrap_named(self.explained(answers::object(info, self.query))?, owner))
+                Ok(wrap_named(self.explained(queries::object(info, self.query))?, owner))
             }
             Shape::Devices => {
-                objects::wrap_all(self.explained(answers::devices(info, self.query))?)
+                objects::wrap_all(self.explained(queries::devices(info, self.query))?)
             }
             Shape::Bytes | Shape::U32 | Shape::U64 | Shape::Size | Shape::Bool | Shape::AnyBit => {
                 binary(&self.explained(info.many::<u8>())?)

@@ -1,16 +1,15 @@
 //! `CommandQueue#record` and `OpenCL::Recording`.
 
-use crate::cl::command::Enqueued;
+use crate::cl::commands::recording::Recording;
 use crate::cl::queue::Queue;
-use crate::cl::recording::Recording;
+use crate::cl::queue::command::Enqueued;
 use crate::runtime::drafts::Recorder;
 use crate::runtime::objects::{Releasable, This};
 use crate::runtime::submission;
 use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::object;
-use crate::vm::object::shared;
+use crate::vm::object::{self, shared};
 use magnus::Value;
 use std::sync::Arc;
 

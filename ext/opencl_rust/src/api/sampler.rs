@@ -1,16 +1,15 @@
 //! Making an `OpenCL::Sampler`.
 
 use crate::api::convert::{boolean, maybe};
-use crate::cl::context::Context;
-use crate::cl::sampler::{Sampler, SamplerSettings};
+use crate::cl::objects::context::Context;
+use crate::cl::objects::sampler::{Sampler, SamplerSettings};
 use crate::runtime::memory;
 use crate::runtime::objects::This;
 use crate::tables::constants::{CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::object;
 use crate::vm::values::optional;
+use crate::vm::{self, object};
 use magnus::Value;
 use magnus::prelude::*;
 

@@ -1,23 +1,21 @@
 //! Allocating shared virtual memory (SVM) and Intel's unified shared memory (USM), and the `Region`
 //! that stands behind a Ruby pointer into driver memory.
 
-use crate::api::convert;
-use crate::api::convert::{bit_flags, c_string, devices_of, number, or_zero};
-use crate::cl::blocking::Blocking;
-use crate::cl::context::Context;
-use crate::cl::device::Device;
-use crate::cl::handle::ForeignAddress;
-use crate::cl::program::Program;
-use crate::cl::region::Region;
-use crate::cl::shared_memory;
-use crate::cl::shared_memory::{Sharing, UsmPlace};
+use crate::api::convert::{self, bit_flags, c_string, devices_of, number, or_zero};
+use crate::cl;
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::handle::ForeignAddress;
+use crate::cl::memory::region::Region;
+use crate::cl::memory::shared_memory::{self, Sharing, UsmPlace};
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::program::{Program, variable};
 use crate::runtime::objects::{This, get};
 use crate::runtime::{host, in_flight, memory};
+use crate::vm;
 use crate::vm::base::{Result, id};
 use crate::vm::define::methods;
-use crate::vm::object;
-use crate::vm::object::Found;
-use crate::{cl, vm};
+use crate::vm::object::{self, Found};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;
@@ -143,5 +141,5 @@ fn get_global_variable_pointer_intel(
     name: Value,
 ) -> Result<RArray> {
     let name = c_string(name, "the variable's name")?;
-    host::region_and_pointer(shared_memory::global_variable(&device, &program, &name)?)
+    host::region_and_pointer(variable::global_variable(&device, &program, &name)?)
 }

@@ -4,11 +4,10 @@
 //! `Timeout` end the wait, while the compiler goes on to its end.
 
 use crate::cl;
-use crate::cl::blocking;
-use crate::cl::blocking::{Blocking, Promise};
-use crate::cl::completion::SLICE;
-use crate::cl::error::refuse;
-use crate::cl::library;
+use crate::cl::base::blocking::{self, Blocking, Promise};
+use crate::cl::base::error::refuse;
+use crate::cl::base::library;
+use crate::cl::objects::completion::SLICE;
 use crate::cl::program::Program;
 use crate::runtime::memory;
 use crate::runtime::unlocked::without_gvl;

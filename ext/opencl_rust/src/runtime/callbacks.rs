@@ -4,10 +4,10 @@
 //! calls the blocks. It also polls the events that it watches, since some drivers never call back for a
 //! failure, or call back with the wrong status.
 
-use crate::cl::completion::SLICE;
-use crate::cl::handle::Event;
-use crate::cl::notices::{Notice, Ticket};
-use crate::cl::{library, notices};
+use crate::cl::base::handle::Event;
+use crate::cl::base::library;
+use crate::cl::base::notices::{self, Notice, Ticket};
+use crate::cl::objects::completion::SLICE;
 use crate::runtime::in_flight;
 use crate::runtime::unlocked::without_gvl;
 use crate::tables::constants::CL_COMPLETE;

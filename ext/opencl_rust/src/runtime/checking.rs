@@ -1,12 +1,11 @@
 //! What a program does differently under `opencl-rust check`, so that Oclgrind's findings are whole and can be traced.
 
-use crate::cl::arg::{Arg, View};
-use crate::cl::device::Device;
-use crate::cl::launch::Callee;
-use crate::cl::mem::Span;
-use crate::vm;
+use crate::cl::memory::mem::Span;
+use crate::cl::objects::device::Device;
+use crate::cl::program::arg::{Arg, View};
+use crate::cl::program::launch::Callee;
 use crate::vm::base::Result;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;

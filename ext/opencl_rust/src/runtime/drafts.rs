@@ -1,11 +1,11 @@
 //! The recordings that are being made, each by one fiber on one queue.
 
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::library;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::base::library;
+use crate::cl::base::sync::lock;
+use crate::cl::commands::recording::{Recording, Replays, Script};
 use crate::cl::queue::Queue;
-use crate::cl::recording::{Recording, Replays, Script};
-use crate::cl::sync::lock;
 use crate::runtime::unlocked::without_gvl;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm;

@@ -1,11 +1,10 @@
 //! `OpenCL::Error` and its subclasses, and the raising of them.
 
-use crate::cl::error;
-use crate::tables;
+use crate::cl::base::error;
 use crate::tables::constants::Constant;
 use crate::vm::base::{Result, ruby};
 use crate::vm::values::{to_ruby, tuple};
-use crate::{cl, vm};
+use crate::{cl, tables, vm};
 use magnus::prelude::*;
 
 pub fn init() -> Result<()> {

@@ -1,9 +1,10 @@
 //! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
 
-use crate::cl::blocking::Blocking;
-use crate::cl::handle::Event;
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::handle::Event;
+use crate::cl::base::{library, reaper};
+use crate::cl::objects::event;
 use crate::cl::queue::Queue;
-use crate::cl::{event, library, reaper};
 use crate::runtime::{builds, in_flight};
 use crate::vm::base::{Result, ruby};
 use crate::vm::define::methods;

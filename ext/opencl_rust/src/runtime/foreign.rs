@@ -1,6 +1,6 @@
 //! Addresses that a Ruby program vouches for, such as another library's handle.
 
-use crate::cl::handle::ForeignAddress;
+use crate::cl::base::handle::ForeignAddress;
 use crate::vm::base::Result;
 use magnus::{TryConvert, Value};
 

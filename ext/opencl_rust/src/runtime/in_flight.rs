@@ -2,9 +2,9 @@
 //! nothing here depends on it.
 
 use crate::cl;
-use crate::cl::destruction;
-use crate::cl::handle::{Event, Object};
-use crate::cl::mem::Mem;
+use crate::cl::base::handle::{Event, Object};
+use crate::cl::memory::destruction;
+use crate::cl::memory::mem::Mem;
 use crate::cl::queue::Queue;
 use crate::runtime::host::Host;
 use crate::tables::constants::CL_COMPLETE;

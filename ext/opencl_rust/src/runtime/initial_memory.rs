@@ -1,12 +1,12 @@
 //! Making buffers and images with the `host_ptr:` that they begin with, or live in.
 
 use crate::cl;
-use crate::cl::blocking::Blocking;
-use crate::cl::error::refuse;
-use crate::cl::host_bytes::{Direction, HostBytes};
-use crate::cl::image::ImageRequest;
-use crate::cl::mem::{BufferRequest, Mem};
-use crate::cl::staging;
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::error::refuse;
+use crate::cl::base::host_bytes::{Direction, HostBytes};
+use crate::cl::memory::image::ImageRequest;
+use crate::cl::memory::mem::{BufferRequest, Mem};
+use crate::cl::transfer::staging;
 use crate::runtime::host::Host;
 use crate::runtime::{in_flight, memory};
 use crate::tables::constants::{

@@ -1,17 +1,17 @@
 //! Launches: the checks, the arguments and the command, as one step that no other thread can split.
 
 use crate::cl;
-use crate::cl::arg::{Arg, Arguments};
-use crate::cl::command::Enqueued;
-use crate::cl::error::refuse;
-use crate::cl::gates;
-use crate::cl::kernel::Kernel;
-use crate::cl::launch::{Callee, DoubtfulAddress, Needs};
-use crate::cl::range::Range;
-use crate::cl::step::Step;
+use crate::cl::base::error::refuse;
+use crate::cl::commands::step::Step;
+use crate::cl::program::arg::{Arg, Arguments};
+use crate::cl::program::kernel::Kernel;
+use crate::cl::program::launch::{Callee, DoubtfulAddress, Needs};
+use crate::cl::program::range::Range;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::mirrors::Mirrors;
 use crate::runtime::submission::Submission;
-use crate::runtime::views::{Route, ViewCopy};
-use crate::runtime::{checking, drafts, types, views, wait};
+use crate::runtime::views::{self, Route};
+use crate::runtime::{checking, drafts, types, wait};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
 use crate::vm::base::Result;
 use std::sync::Arc;
@@ -96,7 +96,7 @@ impl Launch<'_> {
             }
             _ => self.enqueue_with_care(callee, addresses)?,
         };
-        if !drafts::is_recording(queue) && !gates::is_any_unset() {
+        if !drafts::is_recording(queue) && !queue.user_events().may_hold_back() {
             wait::finish(queue)?;
         }
         Ok(enqueued)
@@ -123,16 +123,11 @@ impl Launch<'_> {
     }
 
     /// Enqueues `kernel` between the copies of its views, as one command.
-    fn enqueue_between(self, copies: Vec<ViewCopy>, kernel: Arc<Kernel>) -> Result<Enqueued> {
-        let mut steps = Vec::new();
-        let mut write_backs = Vec::new();
-        for ViewCopy { scratch, fill, write_back, is_written, .. } in copies {
-            scratch.use_on(self.submission.queue)?;
-            steps.push(fill);
-            write_backs.extend(is_written.then_some(write_back));
-        }
+    fn enqueue_between(self, mirrors: Mirrors, kernel: Arc<Kernel>) -> Result<Enqueued> {
+        mirrors.0.iter().try_for_each(|(mirror, _)| mirror.dense.use_on(self.submission.queue))?;
+        let mut steps = mirrors.gathers();
         steps.push(Step::Launch { kernel, range: *self.range });
-        steps.append(&mut write_backs);
+        steps.extend(mirrors.scatters());
         self.submission.perform_as_one(self.name, steps)
     }
 }

@@ -1,23 +1,20 @@
 //! Device memory and the collector.
 
 use crate::cl;
-use crate::cl::blocking::Blocking;
-use crate::cl::context::Context;
-use crate::cl::mem::Mem;
-use crate::cl::{mem, reaper};
-use crate::runtime::in_flight;
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::reaper;
+use crate::cl::memory::mem::{self, Mem};
+use crate::cl::objects::context::Context;
 use crate::runtime::unlocked::without_gvl;
+use crate::runtime::{arrays, in_flight};
 use crate::vm::base::{Result, ruby};
 use crate::vm::pressure;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// The longest wait for released memory to be back with the driver.
 const SETTLING: Duration = Duration::from_secs(2);
-
-/// Gives back memory that a higher layer keeps for reuse.
-pub static EMPTY_POOLS: OnceLock<fn()> = OnceLock::new();
 
 /// Tells the collector that an object it owns now holds `bytes` outside Ruby's heap.
 #[inline]
@@ -69,9 +66,7 @@ pub fn retrying_without_gvl<T: Send>(call: &impl Blocking<cl::Result<T>>) -> Res
 fn reclaim() -> Result<()> {
     in_flight::sweep();
     ruby().gc_start();
-    if let Some(empty) = EMPTY_POOLS.get() {
-        empty();
-    }
+    arrays::get().empty_pools();
     settle()
 }
 

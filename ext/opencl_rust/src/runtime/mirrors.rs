@@ -1,29 +1,36 @@
 //! Classic commands on strided views, which reach them through a [`Mirror`].
 
-use crate::cl::command::Enqueued;
-use crate::cl::mirror::Mirror;
+use crate::cl::commands::step::Step;
+use crate::cl::program::mirror::Mirror;
 use crate::cl::queue::Queue;
-use crate::cl::step::Step;
+use crate::cl::queue::command::Enqueued;
 use crate::runtime::submission::Submission;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
-/// The mirrors of the buffers that a command reads and writes. A plain buffer has none.
+/// The mirrors of a command's buffers, and whether it may write each.
 #[derive(Default)]
-pub struct Mirrors {
-    pub read: Option<Arc<Mirror>>,
-    pub written: Option<Arc<Mirror>>,
-}
+pub struct Mirrors(pub Vec<(Arc<Mirror>, bool)>);
 
 impl Mirrors {
-    /// For a command on one buffer.
+    /// For a command on one buffer. A plain one has no mirror.
     #[inline]
     pub fn of(mirror: Option<Arc<Mirror>>, is_written: bool) -> Self {
-        if is_written {
-            Self { read: None, written: mirror }
-        } else {
-            Self { read: mirror, written: None }
-        }
+        Self(Vec::from_iter(mirror.map(|mirror| (mirror, is_written))))
+    }
+
+    /// For a copy.
+    pub fn between(read: Option<Arc<Mirror>>, written: Option<Arc<Mirror>>) -> Self {
+        Self([Self::of(read, false).0, Self::of(written, true).0].concat())
+    }
+
+    /// A command may write only a part, so what it writes is gathered too.
+    pub fn gathers(&self) -> Vec<Step> {
+        self.0.iter().map(|(mirror, _)| mirror.gather()).collect()
+    }
+
+    pub fn scatters(&self) -> impl Iterator<Item = Step> {
+        self.0.iter().filter(|(_, is_written)| *is_written).map(|(mirror, _)| mirror.scatter())
     }
 
     /// [`Self::around`] for a command that can be recorded.
@@ -40,28 +47,20 @@ impl Mirrors {
         submission: Submission,
         command: impl FnOnce(Submission) -> Result<Enqueued>,
     ) -> Result<Enqueued> {
-        if self.read.is_none() && self.written.is_none() {
+        if self.0.is_empty() {
             return command(submission);
         }
         let queue = submission.queue;
         let is_blocking = submission.is_blocking();
-        // The command may write only a part, so what it writes is gathered too.
-        let mirrors = self.read.iter().chain(&self.written);
-        let gathers = mirrors.map(|mirror| Step::from(&mirror.gather)).collect();
-        let gathered = submission.blocking(false).perform_as_one("gather", gathers)?;
+        let gathered = submission.blocking(false).perform_as_one("gather", self.gathers())?;
         let enqueued = command(following(queue, gathered).blocking(is_blocking))?;
-        match &self.written {
-            Some(mirror) => write_back(following(queue, enqueued).blocking(is_blocking), mirror),
-            None => Ok(enqueued),
-        }
+        self.scatters().try_fold(enqueued, |earlier, step| {
+            following(queue, earlier).blocking(is_blocking).perform(step)
+        })
     }
 }
 
 /// For a command that waits for `earlier`, even on an out-of-order queue.
 pub fn following(queue: &Queue, earlier: Enqueued) -> Submission<'_> {
     Submission::new(queue, earlier.event.into_iter().collect())
-}
-
-pub fn write_back(submission: Submission, mirror: &Mirror) -> Result<Enqueued> {
-    submission.perform(Step::from(&mirror.scatter))
 }

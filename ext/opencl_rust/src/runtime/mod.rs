@@ -1,5 +1,6 @@
 //! Where OpenCL and Ruby meet: objects, errors, commands, waits, callbacks and lifetimes.
 
+pub mod arrays;
 pub mod builds;
 pub mod callbacks;
 mod checking;
@@ -24,7 +25,7 @@ mod views;
 pub mod wait;
 
 pub fn init() -> crate::vm::Result<()> {
-    crate::cl::signals::trust(rb_sys::rb_define_module as *const () as usize);
+    crate::cl::base::signals::trust(rb_sys::rb_define_module as *const () as usize);
     checking::init();
     errors::init()?;
     callbacks::init()?;

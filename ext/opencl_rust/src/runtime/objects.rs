@@ -1,25 +1,25 @@
 //! The driver's objects as Ruby objects, and back.
 
-use crate::cl::command::Enqueued;
-use crate::cl::context::Context;
-use crate::cl::device::Device;
-use crate::cl::extension_object::{Accelerator, Semaphore};
-use crate::cl::handle::{Event, EventKind, Kind, Object};
-use crate::cl::kernel::Kernel;
-use crate::cl::mem::{Mem, MemClass, Span};
-use crate::cl::mirror::Mirror;
-use crate::cl::platform::Platform;
+use crate::cl;
+use crate::cl::base::handle::{Event, EventKind, Kind, Object};
+use crate::cl::memory::mem::{Mem, MemClass, Span};
+use crate::cl::memory::region::Region;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::objects::extension_object::{Accelerator, Semaphore};
+use crate::cl::objects::platform::Platform;
+use crate::cl::objects::sampler::Sampler;
 use crate::cl::program::Program;
+use crate::cl::program::kernel::Kernel;
 use crate::cl::queue::Queue;
-use crate::cl::region::Region;
-use crate::cl::sampler::Sampler;
-use crate::cl::stretch::Progress;
+use crate::cl::queue::command::Enqueued;
+use crate::cl::queue::lazy_event::Progress;
+use crate::runtime::arrays::{self, BufferLike, Usage};
 use crate::tables::errors::CL_INVALID_VALUE;
+use crate::vm;
 use crate::vm::base::{Result, id, nil, ruby};
-use crate::vm::object::{Found, Payload, Shared, shared};
-use crate::vm::values::given;
-use crate::vm::{object, values};
-use crate::{cl, vm};
+use crate::vm::object::{self, Found, Payload, Shared, shared};
+use crate::vm::values::{self, given};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
@@ -219,42 +219,10 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
         .ok_or_else(|| mismatch(ruby_class(class), value))
 }
 
-/// A Buffer, or what stands in for one, as a command sees it.
-pub struct BufferLike {
-    pub span: Span,
-    /// For a strided view. `span` is then the mirror's dense buffer.
-    pub mirror: Option<Arc<Mirror>>,
-}
-
-/// Finds the bytes of a value that stands in for a Buffer. A higher layer supplies it, and it may run Ruby code.
-pub static STAND_IN: OnceLock<StandIn> = OnceLock::new();
-type StandIn = fn(Value, Usage) -> Result<Option<BufferLike>>;
-
-/// What a command does with a buffer.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Usage {
-    Reads,
-    /// A frozen stand-in is refused.
-    Writes,
-    /// The driver does not tell. A frozen stand-in gives a copy.
-    Unknown,
-}
-
-impl Usage {
-    pub fn writing_if(is_written: bool) -> Self {
-        if is_written { Self::Writes } else { Self::Reads }
-    }
-}
-
-#[inline]
-pub fn stand_in(value: Value, usage: Usage) -> Result<Option<BufferLike>> {
-    STAND_IN.get().map_or(Ok(None), |find| find(value, usage))
-}
-
 /// A Buffer or its stand-in, for a command on `queue`.
 #[inline]
 pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
-    let found = match stand_in(value, usage)? {
+    let found = match arrays::get().lend(value, usage)? {
         Some(found) => found,
         None => BufferLike { span: Span::whole(mem(value, MemClass::Buffer)?), mirror: None },
     };
@@ -262,7 +230,7 @@ pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
         Some(mirror) => mirror.use_on(queue)?,
         None => found.span.mem.use_on(queue)?,
     }
-    if usage != Usage::Reads {
+    if usage == Usage::Writes {
         found.mirror.as_ref().map_or(&found.span.mem, |mirror| &mirror.original).note_write(queue);
     }
     Ok(found)
@@ -270,7 +238,7 @@ pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
 
 /// Any memory object, or the buffer that a stand-in lies in, for a command on `queue`.
 pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
-    let found = match stand_in(value, Usage::Reads)? {
+    let found = match arrays::get().lend(value, Usage::Keeps)? {
         Some(BufferLike { mirror: Some(mirror), .. }) => mirror.original.clone(),
         Some(BufferLike { span, .. }) => span.mem,
         None => get(value)?,

@@ -1,29 +1,25 @@
 //! The way of a user's command onto a queue: it keeps what the command needs, and waits if asked to.
 
-use crate::cl::blocking::Blocking;
-use crate::cl::bookkeeping::{Note, Noted};
-use crate::cl::command::{CallCost, Command, Enqueued, Label};
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Event;
+use crate::cl::base::host_bytes::{Direction, HostBytes};
 use crate::cl::commands::buffers;
-use crate::cl::error::refuse;
-use crate::cl::handle::Event;
-use crate::cl::host_bytes::Direction;
-use crate::cl::host_bytes::HostBytes;
-use crate::cl::mem::Span;
-use crate::cl::progress;
-use crate::cl::queue::Queue;
-use crate::cl::recording::Recording;
-use crate::cl::region::Region;
-use crate::cl::staging;
-use crate::cl::step::Step;
-use crate::cl::submit::{Manner, Submitted};
-use crate::cl::{backlog, gates, step, submit};
+use crate::cl::commands::recording::Recording;
+use crate::cl::commands::step::{self, Step};
+use crate::cl::memory::mem::Span;
+use crate::cl::queue::command::{CallCost, Command, Enqueued, Label};
+use crate::cl::queue::submit::{self, Manner, Submitted};
+use crate::cl::queue::timeline::{Note, Noted};
+use crate::cl::queue::{Queue, backlog, lazy_event};
+use crate::cl::transfer::staging;
 use crate::runtime::host::Host;
-use crate::runtime::in_flight::Holds;
-use crate::runtime::{drafts, in_flight, memory, objects, wait};
+use crate::runtime::in_flight::{self, Holds};
+use crate::runtime::{drafts, memory, objects, wait};
 use crate::tables::errors::{CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_OPERATION};
 use crate::vm::base::Result;
-use crate::vm::values::given;
-use crate::vm::{gvl, values};
+use crate::vm::gvl;
+use crate::vm::values::{self, given};
 use magnus::Value;
 use magnus::prelude::*;
 use smallvec::SmallVec;
@@ -60,8 +56,6 @@ pub struct Submission<'a> {
     pub queue: &'a Queue,
     waits: Waits,
     holds: Holds,
-    /// Pinned memory of our own that is the command's host memory.
-    pinned: Option<&'a Region>,
     is_blocking: bool,
     /// Whether the program gets an Event for the command.
     has_receiver: bool,
@@ -70,15 +64,8 @@ pub struct Submission<'a> {
 impl<'a> Submission<'a> {
     #[inline(always)]
     pub fn new(queue: &'a Queue, waits: Waits) -> Self {
-        waits.iter().for_each(gates::note_awaited);
-        Self {
-            queue,
-            waits,
-            holds: Holds::default(),
-            pinned: None,
-            is_blocking: false,
-            has_receiver: true,
-        }
+        queue.user_events().note_awaited(&waits);
+        Self { queue, waits, holds: Holds::default(), is_blocking: false, has_receiver: true }
     }
 
     /// For a command that waits for the Ruby `list`.
@@ -91,12 +78,6 @@ impl<'a> Submission<'a> {
     pub fn with_hosts(mut self, hosts: impl IntoIterator<Item = Host>) -> Self {
         self.holds.hosts.extend(hosts);
         self
-    }
-
-    /// Makes a pinned region the command's host memory, and keeps it until the command has ended.
-    pub fn with_pinned(mut self, region: &'a Arc<Region>) -> Self {
-        self.pinned = Some(region);
-        self.holding(region.clone())
     }
 
     /// Keeps `held` until the command has ended.
@@ -201,7 +182,7 @@ impl<'a> Submission<'a> {
     /// Whether a place in the queue can stand in for the command's event, and is likely to be quicker.
     #[inline(always)]
     fn may_omit_event(&self, label: &Label) -> bool {
-        let needs_own_event = || self.queue.profiling || progress::is_use_likely();
+        let needs_own_event = || self.queue.profiling || lazy_event::is_use_likely();
         label.plain_type.is_some()
             && self.waits.is_empty()
             && self.queue.can_omit_event()
@@ -264,7 +245,7 @@ impl<'a> Submission<'a> {
         matches!(label.call, CallCost::CopiesOrBlocks | CallCost::BlocksBriefly)
             && label.bytes.unwrap_or(0) <= BRIEF_BYTES
             && self.waits.is_empty()
-            && !gates::is_any_unset()
+            && !self.queue.user_events().may_hold_back()
             && gvl::scheduler().is_none()
     }
 
@@ -284,7 +265,7 @@ impl<'a> Submission<'a> {
         }
         let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
         // Behind a gate the GVL is kept, so that no thread can fail that gate halfway through the parts.
-        let has_many_parts = label.parts > SLOW_PARTS && !gates::is_any_unset();
+        let has_many_parts = label.parts > SLOW_PARTS && !self.queue.user_events().may_hold_back();
         if copies_much || has_many_parts {
             Manner::Slow { count_before: self.queue.count() }
         } else {
@@ -302,7 +283,6 @@ impl<'a> Submission<'a> {
         let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
         if !self.holds.is_empty() {
             host_memory.extend(self.holds.hosts.iter().map(Host::bytes));
-            host_memory.extend(self.pinned.and_then(Region::pinned_bytes));
         }
         // SAFETY: the memory is in `holds`, which `submit` keeps until the command has ended, on every path.
         let call = unsafe {
@@ -333,7 +313,7 @@ impl<'a> Submission<'a> {
     #[inline(always)]
     fn keep_until_ended(&mut self, enqueued: &Enqueued) -> Result<()> {
         // PoCL aborts when a user event fails a command whose event nobody holds.
-        let is_gated = gates::is_any_unset();
+        let is_gated = self.queue.user_events().may_hold_back();
         let Some(event) = enqueued.event.as_ref().filter(|_| is_gated || !self.holds.is_empty())
         else {
             return Ok(());
@@ -372,7 +352,8 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
     }
     let mut submission = Submission::new(queue, waits);
     let regions = recording.regions()?;
-    if !regions.is_empty() || recording.has_command_buffer() || gates::is_any_unset() {
+    if !regions.is_empty() || recording.has_command_buffer() || queue.user_events().may_hold_back()
+    {
         submission = submission.holding((recording.clone(), regions));
     }
     if queue.is_watched {

@@ -1,13 +1,14 @@
 //! Reads and writes of buffers, by the driver's own path or through staging memory.
 
-use crate::cl::command::Enqueued;
+use crate::cl::base::host_bytes::Direction;
 use crate::cl::commands::buffers;
-use crate::cl::host_bytes::Direction;
-use crate::cl::mem::Span;
-use crate::cl::small_read;
-use crate::cl::{staged_transfer, staging};
+use crate::cl::memory::mem::Span;
+use crate::cl::queue::command::Enqueued;
+use crate::cl::transfer::readback::{self, Readback};
+use crate::cl::transfer::{staged_transfer, staging};
 use crate::runtime::host::Host;
 use crate::runtime::submission::Submission;
+use crate::runtime::unlocked::without_gvl;
 use crate::vm::base::Result;
 
 /// Moves the bytes of `span` to or from `host`.
@@ -32,13 +33,33 @@ pub fn transfer(
         return Ok(ended);
     }
     let is_small_read =
-        direction == Direction::ToHost && host.region.is_none() && small_read::suits(queue, span);
+        direction == Direction::ToHost && host.region.is_none() && readback::suits(queue, span);
     let submission = submission.with_hosts([host]);
     if should_stage && let Some(staged) = staged_transfer::transfer(queue, span, direction) {
         return submission.submit(&staged);
     }
     if is_small_read {
-        return submission.submit(&small_read::read(queue, span));
+        return submission.submit(&readback::read(queue, span));
     }
     submission.submit(&buffers::transfer(span, direction))
+}
+
+/// The bytes of a small `span`, such as the partials of a sum, with no wait between its kernel and the read.
+/// `None` if they are to be read in the ordinary way.
+pub fn read_back(submission: Submission, span: &Span) -> Result<Option<Vec<u8>>> {
+    let queue = submission.queue;
+    if !Readback::suits(queue, span) {
+        return Ok(None);
+    }
+    let memory = match Readback::take(&queue.context) {
+        None => without_gvl(&Readback::pin(queue))?.ok(),
+        kept => kept,
+    };
+    let Some(memory) = memory else { return Ok(None) };
+    span.mem.use_on(queue)?;
+    // SAFETY: the span suits, and after an interrupt the submission keeps the memory.
+    submission.blocking(true).holding(memory.clone()).submit(&unsafe { memory.read(span) })?;
+    span.mem.must_be_sound()?;
+    // SAFETY: the read was blocking.
+    Ok(Some(unsafe { memory.finish(span) }))
 }

@@ -1,9 +1,8 @@
 //! The declared types of kernels' parameters.
 
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::program::Program;
-use crate::cl::signature::{Param, Takes, Type};
-use crate::cl::typedef;
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::signature::{Param, Takes, Type};
+use crate::cl::program::{Program, typedef};
 use crate::runtime::builds;
 use crate::vm::base::Result;
 use std::collections::BTreeSet;

@@ -1,6 +1,6 @@
 //! Giving up the GVL, safely.
 
-use crate::cl::blocking::Blocking;
+use crate::cl::base::blocking::Blocking;
 use crate::vm::base::Result;
 use crate::vm::gvl;
 

@@ -1,6 +1,6 @@
 //! Recognises the instances of the vector classes, such as `OpenCL::Float4`, and reads them.
 
-use crate::cl::scalar::Numeric;
+use crate::cl::base::scalar::Numeric;
 use crate::vm;
 use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::define::methods;

@@ -1,15 +1,14 @@
 //! How a kernel reaches a view that no sub-buffer can begin at: through an offset kernel, which shares
 //! the array's memory, or else through a copy. A strided view is always copied, by its mirror.
 
-use crate::cl::arg::{Arg, Arguments, Bytes, View};
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::error::refuse;
-use crate::cl::footprint::Footprint;
-use crate::cl::mem::{Mem, Span};
-use crate::cl::offset_kernel;
-use crate::cl::program::{OffsetKernel, Program};
-use crate::cl::signature::{Param, Takes};
-use crate::cl::step::Step;
+use crate::cl::base::error::refuse;
+use crate::cl::memory::mem::Span;
+use crate::cl::program::arg::{Arg, Arguments, Bytes, View};
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::mirror::{self, Mirror};
+use crate::cl::program::signature::{Param, Takes};
+use crate::cl::program::{OffsetKernel, Program, offset_kernel};
+use crate::runtime::mirrors::Mirrors;
 use crate::runtime::{builds, memory, types};
 use crate::tables::errors::CL_MEM_COPY_OVERLAP;
 use crate::vm::base::Result;
@@ -18,43 +17,23 @@ use std::sync::Arc;
 pub enum Route {
     /// Launch this kernel with these arguments in place of the user's.
     Offsets(Arc<OffsetKernel>, Vec<Arg>),
-    /// Launch the user's kernel with these arguments, between the copies to and from scratch buffers.
-    Copies(Vec<ViewCopy>, Vec<Arg>),
+    /// Launch the user's kernel with these arguments, between the copies to and from the mirrors.
+    Copies(Mirrors, Vec<Arg>),
 }
 
-pub struct ViewCopy {
-    footprint: Footprint,
-    pub scratch: Arc<Mem>,
-    /// Copies the view into the scratch buffer.
-    pub fill: Step,
-    /// Copies the scratch buffer into the view.
-    pub write_back: Step,
-    /// Whether the kernel may write the scratch buffer, so that it must be copied back.
-    pub is_written: bool,
-}
-
-impl ViewCopy {
-    fn new(view: &View) -> Result<Self> {
-        let footprint = view.footprint();
-        if let Some(mirror) = &view.mirror {
-            return Ok(Self {
-                footprint,
-                scratch: mirror.dense.clone(),
-                fill: Step::from(&mirror.gather),
-                write_back: Step::from(&mirror.scatter),
-                is_written: false,
-            });
-        }
-        let span = &view.span;
-        let scratch = memory::allocate(&span.mem.context, span.size)?;
-        Ok(Self {
-            footprint,
-            fill: Step::Copy { from: span.clone(), to: Span::whole(scratch.clone()) },
-            write_back: Step::Copy { from: Span::whole(scratch.clone()), to: span.clone() },
-            scratch,
-            is_written: false,
-        })
+/// The view's mirror, or else a new one.
+fn mirror_of(view: &View) -> Result<Arc<Mirror>> {
+    if let Some(mirror) = &view.mirror {
+        return Ok(mirror.clone());
     }
+    let span = view.span.clone();
+    let dense = memory::allocate(&span.mem.context, span.size)?;
+    Ok(Arc::new(Mirror {
+        dense,
+        original: span.mem.clone(),
+        footprint: view.footprint(),
+        route: mirror::Route::Copy(span),
+    }))
 }
 
 /// A view and another argument that overlaps it, where the kernel may write either. Copies would lose
@@ -168,17 +147,18 @@ fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a
 }
 
 fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<Route> {
-    let mut copies: Vec<ViewCopy> = Vec::new();
+    let mut mirrors = Mirrors::default();
     let mut passed = args.to_vec();
     for (param, arg) in kernel.params.iter().zip(&mut passed) {
         let Some(view) = arg.unaligned_view() else { continue };
-        let earlier = copies.iter().position(|copy| copy.footprint == view.footprint());
-        let place = earlier.unwrap_or(copies.len());
+        let earlier = mirrors.0.iter().position(|(mirror, _)| mirror.footprint == view.footprint());
         if earlier.is_none() {
-            copies.push(ViewCopy::new(view)?);
+            mirrors.0.push((mirror_of(view)?, false));
         }
-        copies[place].is_written |= !param.read_only;
-        *arg = Arg::Mem(copies[place].scratch.clone());
+        let index = earlier.unwrap_or(mirrors.0.len() - 1);
+        let (mirror, is_written) = &mut mirrors.0[index];
+        *is_written |= !param.read_only;
+        *arg = Arg::Mem(mirror.dense.clone());
     }
-    Ok(Route::Copies(copies, passed))
+    Ok(Route::Copies(mirrors, passed))
 }

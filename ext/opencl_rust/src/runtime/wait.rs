@@ -1,10 +1,10 @@
 //! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
 
-use crate::cl::completion::{SLICE, Watch};
-use crate::cl::handle::{Event, Object};
-use crate::cl::library;
-use crate::cl::queue::{HAS_WATCHED_QUEUE, Queue};
-use crate::cl::{backlog, event, gates};
+use crate::cl::base::handle::{Event, Object};
+use crate::cl::base::library;
+use crate::cl::objects::completion::{SLICE, Wait};
+use crate::cl::objects::event;
+use crate::cl::queue::{HAS_WATCHED_QUEUE, Queue, backlog};
 use crate::runtime::unlocked::without_gvl;
 use crate::runtime::{callbacks, drafts, in_flight, memory};
 use crate::tables::constants::{CL_COMPLETE, CL_EVENT_COMMAND_QUEUE};
@@ -12,7 +12,6 @@ use crate::vm::base::{Result, id};
 use crate::vm::gvl;
 use magnus::Value;
 use magnus::prelude::*;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -22,14 +21,10 @@ const EVENT_BYTES: usize = 512;
 /// How long the host is held back for a device that makes no progress. The backlog may be waiting for
 /// something that this very thread has yet to do, all the more so while a user event is unset.
 const PATIENCE: Duration = Duration::from_secs(10);
-const PATIENCE_BEHIND_GATE: Duration = Duration::from_millis(100);
+const PATIENCE_BEHIND_USER_EVENT: Duration = Duration::from_millis(100);
 
 /// On a device that is lost, every marker fails.
 const MOST_MARKERS: usize = 100;
-
-/// Does the work that a higher layer has put off, and waits for it. It is called before a user event is
-/// made, which could hold that work back.
-pub static FINISH_DEFERRED_WORK: OnceLock<fn() -> Result<()>> = OnceLock::new();
 
 /// Waits for a command to end, and raises if it failed.
 #[inline]
@@ -44,7 +39,7 @@ pub fn complete(event: &Event) -> Result<()> {
 pub fn finish(queue: &Queue) -> Result<()> {
     drafts::must_not_be_recording(queue, "a wait")?;
     library::open()?;
-    let failures = gates::failures();
+    let failures = queue.user_events().failures();
     if queue.is_drained() || outlasts_failures(queue)? {
         queue.note_failures_passed(failures);
     }
@@ -91,7 +86,7 @@ fn flush_and_wait(event: &Event, deadline: Option<Instant>) -> Result<i32> {
     if status <= CL_COMPLETE {
         return Ok(status);
     }
-    let watch = Watch::new(event);
+    let watch = Wait::new(event);
     if gvl::scheduler().is_some() {
         without_gvl(&event.flush())??;
     } else if let status @ ..=CL_COMPLETE = without_gvl(&watch.poll())?? {
@@ -101,7 +96,7 @@ fn flush_and_wait(event: &Event, deadline: Option<Instant>) -> Result<i32> {
 }
 
 /// The event's status once it has ended, or once `deadline` has passed.
-fn sleep_until_over(event: &Event, watch: &Watch, deadline: Option<Instant>) -> Result<i32> {
+fn sleep_until_over(event: &Event, watch: &Wait, deadline: Option<Instant>) -> Result<i32> {
     let mut pause = Pause::new();
     loop {
         pause.let_others_run()?;
@@ -142,9 +137,9 @@ impl Pause {
 #[cold]
 pub fn throttle(queue: &Queue) -> Result<()> {
     memory::account(backlog::STRIDE as usize * EVENT_BYTES);
-    gates::forget_those_set_elsewhere();
+    queue.user_events().forget_those_set_elsewhere();
     for overdue in queue.overdue() {
-        let status = if !gates::is_any_awaited() {
+        let status = if !queue.user_events().is_any_awaited() {
             flush_and_wait(&overdue, Some(Instant::now() + PATIENCE))?
         } else if overdue.is_over() {
             CL_COMPLETE
@@ -152,8 +147,8 @@ pub fn throttle(queue: &Queue) -> Result<()> {
             // Some drivers block in a flush of work that waits for a user event.
             sleep_until_over(
                 &overdue,
-                &Watch::new(&overdue),
-                Some(Instant::now() + PATIENCE_BEHIND_GATE),
+                &Wait::new(&overdue),
+                Some(Instant::now() + PATIENCE_BEHIND_USER_EVENT),
             )?
         };
         if status > CL_COMPLETE {

@@ -1,6 +1,6 @@
 //! The error codes. A row defines `OpenCL::NAME`, and the exception class under each of its names.
 
-use super::constants::{Constant, constant};
+use crate::tables::constants::{Constant, constant};
 
 pub struct ErrorCode {
     pub constant: Constant,

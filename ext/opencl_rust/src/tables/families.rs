@@ -1,6 +1,6 @@
 //! Which constants each class holds, and under what name.
 
-use super::constants::*;
+use crate::tables::constants::*;
 
 /// A class that holds every constant with a prefix: `DEVICE_NAME` is also `Device::NAME`.
 pub struct Scope {

@@ -1,7 +1,7 @@
 //! The `clGet*Info` queries. A row defines a method; one named `_like_this` is private, for the Ruby
 //! layer to finish.
 
-use super::constants::*;
+use crate::tables::constants::*;
 use Shape::*;
 
 /// What a query's bytes hold, and so what Ruby gets.

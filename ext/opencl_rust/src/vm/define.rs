@@ -2,8 +2,7 @@
 
 use crate::vm::base::{Result, id, protect, raise, ruby};
 use magnus::prelude::*;
-use magnus::rb_sys::AsRawId;
-use magnus::rb_sys::AsRawValue;
+use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::{RClass, RModule, Value};
 
 /// Defines methods: `methods!(class; "name" => function / arity, ...)`. A name `_like_this` is private,

@@ -1,10 +1,9 @@
 //! The method and the fiber that are running.
 
 use crate::vm::base::ruby;
-use magnus::IntoValue;
-use magnus::Value;
 use magnus::rb_sys::FromRawId;
 use magnus::value::Id;
+use magnus::{IntoValue, Value};
 
 /// The name that the running native method was defined under; 0 if there is none.
 #[inline]

@@ -2,15 +2,12 @@
 
 use crate::vm::base::{Result, from_raw, protect, ruby};
 use crate::vm::define;
-use magnus::rb_sys::AsRawId;
-use magnus::rb_sys::AsRawValue;
+use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::value::Id;
 use magnus::{RClass, Value};
-use rb_sys::VALUE;
-use rb_sys::rb_data_type_t;
 use rb_sys::rbimpl_typeddata_flags::{RUBY_TYPED_FREE_IMMEDIATELY, RUBY_TYPED_WB_PROTECTED};
-use std::ffi::CStr;
-use std::ffi::c_void;
+use rb_sys::{VALUE, rb_data_type_t};
+use std::ffi::{CStr, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;

@@ -3,7 +3,8 @@
 use crate::vm::base::{Result, id, ruby};
 use magnus::prelude::*;
 use magnus::{Value, kwargs};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Growth is reported in steps of at least this much.
 const STEP: usize = 1 << 20;

@@ -2,10 +2,9 @@
 
 use crate::api::argument::site::{Site, WORD};
 use crate::api::argument::{by_reference, by_value, numbers};
-use crate::cl::arg;
-use crate::cl::arg::Arg;
-use crate::cl::mem::Mem;
-use crate::cl::signature::{Takes, Type};
+use crate::cl::memory::mem::Mem;
+use crate::cl::program::arg::{self, Arg};
+use crate::cl::program::signature::{Takes, Type};
 use crate::runtime::objects;
 use crate::runtime::vectors::Vector;
 use crate::vm::base::Result;

@@ -1,16 +1,15 @@
 //! Arguments that refer to something of the driver's: memory, samplers and queues.
 
 use crate::api::argument::site::{Site, WORD};
-use crate::cl::arg::{Arg, View};
-use crate::cl::driver::Driver;
-use crate::cl::error::refuse;
-use crate::cl::extension_object::Accelerator;
-use crate::cl::mem::{Elements, Mem, MemClass};
+use crate::cl::base::error::refuse;
+use crate::cl::base::scalar::{Numeric, Scalar};
+use crate::cl::memory::mem::{Elements, Mem, MemClass};
+use crate::cl::objects::extension_object::Accelerator;
+use crate::cl::objects::sampler::Sampler;
+use crate::cl::program::arg::{Arg, View};
+use crate::cl::program::signature::{Takes, Type};
 use crate::cl::queue::Queue;
-use crate::cl::sampler::Sampler;
-use crate::cl::scalar::{Numeric, Scalar};
-use crate::cl::signature::{Takes, Type};
-use crate::runtime::objects::{BufferLike, Usage};
+use crate::runtime::arrays::{self, BufferLike, Usage};
 use crate::runtime::{host, memory, objects};
 use crate::tables::errors::CL_INVALID_ARG_SIZE;
 use crate::vm::base::{Result, nil, raise};
@@ -37,10 +36,11 @@ pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
 /// The argument for a value that is, or lies in, an object of the driver. `None` for any other value.
 pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
     let usage = match site.param.takes {
-        Takes::Pointer => Usage::writing_if(!site.param.read_only),
+        Takes::Pointer if site.param.read_only => site.reading,
+        Takes::Pointer => Usage::Writes,
         _ => Usage::Unknown,
     };
-    if let Some(found) = objects::stand_in(value, usage)? {
+    if let Some(found) = arrays::get().lend(value, usage)? {
         return array(site, value, found).map(Some);
     }
     if let Some(mem) = objects::try_get::<Mem>(value)? {
@@ -86,8 +86,7 @@ fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
         return site.wrong_kind(value);
     }
     let platform = &site.kernel.context.platform;
-    // Both take the handle for a plain value: PoCL then crashes, and Oclgrind reads wrong pixels.
-    if matches!(platform.driver, Driver::Pocl | Driver::Oclgrind) {
+    if platform.quirks.mistakes_sampler_typedefs {
         raise!(
             exception_type_error,
             "{}: {} cannot pass a Sampler through a typedef; declare the parameter as sampler_t",

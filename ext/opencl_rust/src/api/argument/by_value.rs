@@ -2,11 +2,10 @@
 
 use crate::api::argument::numbers;
 use crate::api::argument::site::{Site, WORD};
-use crate::cl::arg;
-use crate::cl::arg::{Arg, Bytes};
-use crate::cl::error::refuse;
-use crate::cl::scalar::{Number, Numeric, Scalar};
-use crate::cl::signature::{Takes, Type};
+use crate::cl::base::error::refuse;
+use crate::cl::base::scalar::{Number, Numeric, Scalar};
+use crate::cl::program::arg::{self, Arg, Bytes};
+use crate::cl::program::signature::{Takes, Type};
 use crate::runtime::host;
 use crate::runtime::vectors::Vector;
 use crate::tables::errors::CL_INVALID_ARG_VALUE;

@@ -1,6 +1,6 @@
 //! Recognises Ruby's numbers.
 
-use crate::cl::scalar::Number;
+use crate::cl::base::scalar::Number;
 use crate::vm::base::{Result, id, ruby};
 use crate::vm::values;
 use magnus::prelude::*;

@@ -1,18 +1,18 @@
 //! The parameter that an argument is for, and the errors that name it.
 
 use crate::api::convert::number_or;
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::context::Context;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::base::scalar::Numeric;
+use crate::cl::objects::context::Context;
 use crate::cl::program::Program;
-use crate::cl::scalar::Numeric;
-use crate::cl::signature::{Param, Takes, Type};
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::signature::{Param, Takes, Type};
+use crate::runtime::arrays::Usage;
 use crate::runtime::types;
 use crate::tables::errors::{CL_INVALID_ARG_SIZE, CL_INVALID_CONTEXT};
 use crate::vm::base::{Result, raise};
-use crate::vm::values;
-use crate::vm::values::optional;
+use crate::vm::values::{self, optional};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
@@ -25,6 +25,8 @@ pub struct Site<'a> {
     pub program: &'a Arc<Program>,
     pub kernel: &'a BareKernel,
     pub param: &'a Param,
+    /// What a const pointer does with its array: a Kernel keeps it, and a launch by name does not.
+    pub reading: Usage,
 }
 
 impl Site<'_> {

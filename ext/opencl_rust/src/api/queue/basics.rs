@@ -1,21 +1,18 @@
 //! Making a queue, waiting on it, and the commands that move no bytes.
 
 use crate::api::convert::{arguments, bit_flags, devices_of, maybe};
-use crate::cl::command::Enqueued;
+use crate::cl::base::handle::Object;
 use crate::cl::commands;
-use crate::cl::commands::ordering;
-use crate::cl::context::Context;
-use crate::cl::device::Device;
-use crate::cl::handle::Object;
-use crate::cl::queue::Queue;
-use crate::cl::submit;
-use crate::runtime::objects::{This, get};
-use crate::runtime::submission::Submission;
-use crate::runtime::{memory, objects, submission, wait};
-use crate::vm;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::queue::command::Enqueued;
+use crate::cl::queue::{Queue, ordering, submit};
+use crate::runtime::objects::{self, This, get};
+use crate::runtime::submission::{self, Submission};
+use crate::runtime::{memory, wait};
 use crate::vm::base::Result;
 use crate::vm::define::methods;
-use crate::vm::{object, values};
+use crate::vm::{self, object, values};
 use magnus::{RClass, Value};
 
 pub fn init(class: RClass) -> Result<()> {

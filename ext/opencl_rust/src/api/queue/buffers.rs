@@ -2,18 +2,19 @@
 
 use crate::api::convert::{arguments, maybe, or_zero};
 use crate::api::queue::pattern;
-use crate::cl::command::Enqueued;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::host_bytes::Direction;
-use crate::cl::mem::Span;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::commands::step::Step;
+use crate::cl::memory::mem::Span;
 use crate::cl::queue::Queue;
-use crate::cl::step::Step;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::arrays::{BufferLike, Usage};
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This, Usage};
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{objects, transfer};
+use crate::runtime::transfer;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use crate::vm::base::Result;
 use crate::vm::define::methods;
@@ -42,8 +43,11 @@ fn enqueue_write_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqu
 
 fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
     let [buffer, memory, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } =
-        objects::buffer(buffer, queue, Usage::writing_if(direction == Direction::ToDevice))?;
+    let BufferLike { span: whole, mirror } = objects::buffer(
+        buffer,
+        queue,
+        if direction == Direction::ToDevice { Usage::Writes } else { Usage::Reads },
+    )?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
@@ -69,7 +73,7 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
         );
     }
     let step = Step::Copy { from: Span { size, ..from }, to: Span { size, ..to } };
-    Mirrors { read: source.mirror, written: destination.mirror }
+    Mirrors::between(source.mirror, destination.mirror)
         .perform(Submission::after(&queue, event_wait_list)?, step)
 }
 
@@ -90,6 +94,6 @@ fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
         );
     }
     queue.context.platform.require((1, 2), "clEnqueueFillBuffer")?;
-    Mirrors { read: None, written: mirror }
+    Mirrors::between(None, mirror)
         .perform(Submission::after(&queue, event_wait_list)?, Step::Fill { span, pattern })
 }

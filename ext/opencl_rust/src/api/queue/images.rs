@@ -1,19 +1,17 @@
 //! Reading, writing, copying and filling images.
 
-use crate::api::convert;
-use crate::api::convert::{arguments, or_zero};
-use crate::cl::command::Enqueued;
-use crate::cl::commands::images;
-use crate::cl::commands::images::Pitches;
-use crate::cl::host_bytes::Direction;
-use crate::cl::image::Window;
-use crate::cl::mem::MemClass;
+use crate::api::convert::{self, arguments, or_zero};
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::commands::images::{self, Pitches};
+use crate::cl::memory::image::Window;
+use crate::cl::memory::mem::MemClass;
 use crate::cl::queue::Queue;
-use crate::runtime::host::Host;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::arrays::{BufferLike, Usage};
+use crate::runtime::host::{self, Host};
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This, Usage};
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{host, objects};
 use crate::tables::constants::CL_DEPTH;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
@@ -91,8 +89,7 @@ fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Res
     let window = read_window(&queue, image, src_origin, region)?;
     let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Writes)?;
     let step = images::copy_to_buffer(window, span, or_zero(dst_offset, "dst_offset")?)?;
-    Mirrors { read: None, written: mirror }
-        .perform(Submission::after(&queue, event_wait_list)?, step)
+    Mirrors::between(None, mirror).perform(Submission::after(&queue, event_wait_list)?, step)
 }
 
 /// `enqueue_copy_buffer_to_image(buffer, image, dst_origin:, region:, src_offset:, event_wait_list:)`
@@ -101,6 +98,5 @@ fn enqueue_copy_buffer_to_image(This(queue): This<Queue>, args: &[Value]) -> Res
     let window = read_window(&queue, image, dst_origin, region)?;
     let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Reads)?;
     let step = images::copy_from_buffer(span, or_zero(src_offset, "src_offset")?, window)?;
-    Mirrors { read: mirror, written: None }
-        .perform(Submission::after(&queue, event_wait_list)?, step)
+    Mirrors::between(mirror, None).perform(Submission::after(&queue, event_wait_list)?, step)
 }

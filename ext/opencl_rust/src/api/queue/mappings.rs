@@ -2,29 +2,35 @@
 
 use crate::api::convert::{arguments, bit_flags, maybe, or_zero};
 use crate::api::queue::images;
-use crate::cl::command::Enqueued;
-use crate::cl::commands::mappings;
-use crate::cl::commands::mappings::Mapped;
-use crate::cl::error::refuse;
+use crate::cl::base::error::refuse;
+use crate::cl::base::sync::lock;
+use crate::cl::commands::mappings::{self, Mapped};
+use crate::cl::memory::region::Region;
+use crate::cl::program::mirror::Mirror;
 use crate::cl::queue::Queue;
-use crate::cl::region::{MappedView, Region};
-use crate::cl::sync::lock;
-use crate::runtime::host::Host;
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{BufferLike, This, Usage};
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::arrays::{BufferLike, Usage};
+use crate::runtime::host::{self, Host};
+use crate::runtime::mirrors::{self, Mirrors};
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{host, mirrors, objects};
 use crate::tables::constants::CL_MAP_READ;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MAP_FAILURE};
-use crate::vm;
 use crate::vm::base::{Result, id};
 use crate::vm::define::methods;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::object;
 use crate::vm::values::{to_ruby, tuple};
+use crate::vm::{self, object};
 use magnus::prelude::*;
 use magnus::{RArray, RClass, Value};
 use std::sync::{Arc, OnceLock};
+
+/// A strided view whose mirror is mapped.
+#[derive(Clone)]
+struct MappedView {
+    mirror: Arc<Mirror>,
+    is_written: bool,
+}
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
@@ -52,18 +58,20 @@ fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
 fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [buffer, map_flags, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
     let flags = bit_flags(map_flags, "the map flags")?;
-    let BufferLike { span: whole, mirror } =
-        objects::buffer(buffer, &queue, Usage::writing_if(flags != CL_MAP_READ))?;
+    let BufferLike { span: whole, mirror } = objects::buffer(
+        buffer,
+        &queue,
+        if flags == CL_MAP_READ { Usage::Keeps } else { Usage::Writes },
+    )?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the mapping")?;
     let result = OnceLock::new();
     let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
-    let enqueued = Mirrors { read: mirror.clone(), written: None }
-        .around(submission, |submission| {
-            submission.submit(&mappings::map_buffer(&span, flags, &result))
-        })?;
+    let enqueued = Mirrors::between(mirror.clone(), None).around(submission, |submission| {
+        submission.submit(&mappings::map_buffer(&span, flags, &result))
+    })?;
     let region = mapped(result)?.region;
-    *lock(&region.mapped_view) =
-        mirror.map(|mirror| MappedView { mirror, is_written: flags != CL_MAP_READ });
+    *lock(&region.attachment) =
+        mirror.map(|mirror| Box::new(MappedView { mirror, is_written: flags != CL_MAP_READ }) as _);
     Ok(tuple([to_ruby(enqueued), mapped_pointer(region)?]))
 }
 
@@ -94,7 +102,9 @@ fn enqueue_unmap_mem_object(
 ) -> Result<Enqueued> {
     let mut mem = objects::any_mem(mem, &queue)?;
     let host = Host::take(pointer, Access::Read)?;
-    let view = host.region.as_ref().and_then(|region| lock(&region.mapped_view).clone());
+    let view = host.region.as_ref().and_then(|region| {
+        lock(&region.attachment).as_ref()?.downcast_ref::<MappedView>().cloned()
+    });
     if let Some(view) = view.as_ref().filter(|view| Arc::ptr_eq(&view.mirror.original, &mem)) {
         mem = view.mirror.dense.clone();
     }
@@ -111,12 +121,12 @@ fn enqueue_unmap_mem_object(
     let submission = Submission::after(&queue, event_wait_list)?.holding(mem.clone());
     let enqueued = submission.submit(&mappings::unmap(&mem, host.bytes()))?;
     if let Some(region) = &host.region {
-        lock(&region.mapped_view).take();
+        lock(&region.attachment).take();
         let region = object::attribute(host.lease.source(), id!("@region"));
         let _: Value = region.funcall(id!("close"), ("unmapped",))?;
     }
     match view.filter(|view| view.is_written) {
-        Some(view) => mirrors::write_back(mirrors::following(&queue, enqueued), &view.mirror),
+        Some(view) => mirrors::following(&queue, enqueued).perform(view.mirror.scatter()),
         None => Ok(enqueued),
     }
 }

@@ -1,25 +1,23 @@
 //! Native kernels: a Ruby block as a command.
 
 use crate::api::convert::{number, required_block};
-use crate::cl::arg::Bytes;
-use crate::cl::command::Enqueued;
-use crate::cl::commands::native_kernel;
-use crate::cl::commands::native_kernel::BufferSlot;
-use crate::cl::device::Feature;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::mem::{Mem, MemClass};
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::commands::native_kernel::{self, BufferSlot};
+use crate::cl::memory::mem::{Mem, MemClass};
+use crate::cl::objects::device::Feature;
+use crate::cl::program::arg::Bytes;
 use crate::cl::queue::Queue;
-use crate::runtime::callbacks::When;
-use crate::runtime::objects::This;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::callbacks::{self, When};
+use crate::runtime::host;
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
-use crate::runtime::{callbacks, host, objects};
 use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
-use crate::vm::values;
-use crate::vm::values::given;
+use crate::vm::values::{self, given};
 use magnus::{RClass, Value};
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! The pattern of a fill, and the size that it fills.
 
 use crate::api::convert::maybe;
-use crate::cl::arg::Bytes;
-use crate::cl::error::refuse;
+use crate::cl::base::error::refuse;
+use crate::cl::program::arg::Bytes;
 use crate::runtime::host;
 use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm::base::Result;

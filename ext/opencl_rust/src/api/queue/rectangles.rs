@@ -1,16 +1,15 @@
 //! Reading, writing and copying 2D and 3D boxes of buffers.
 
-use crate::api::convert;
-use crate::api::convert::{arguments, or_zero};
-use crate::cl::command::Enqueued;
+use crate::api::convert::{self, arguments, or_zero};
+use crate::cl::base::host_bytes::Direction;
 use crate::cl::commands::rectangles;
-use crate::cl::geometry::Layout;
-use crate::cl::host_bytes::Direction;
+use crate::cl::memory::geometry::Layout;
 use crate::cl::queue::Queue;
+use crate::cl::queue::command::Enqueued;
+use crate::runtime::arrays::{BufferLike, Usage};
 use crate::runtime::host::Host;
 use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects;
-use crate::runtime::objects::{BufferLike, This, Usage};
+use crate::runtime::objects::{self, This};
 use crate::runtime::submission::Submission;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
@@ -59,8 +58,11 @@ fn move_box(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enque
         host_slice_pitch,
         event_wait_list,
     ] = arguments(args, 11)?;
-    let BufferLike { span, mirror } =
-        objects::buffer(buffer, queue, Usage::writing_if(direction == Direction::ToDevice))?;
+    let BufferLike { span, mirror } = objects::buffer(
+        buffer,
+        queue,
+        if direction == Direction::ToDevice { Usage::Writes } else { Usage::Reads },
+    )?;
     let region = convert::region(region)?;
     let in_buffer = read_layout("buffer", buffer_origin, buffer_row_pitch, buffer_slice_pitch)?;
     let in_host = read_layout("host memory", host_origin, host_row_pitch, host_slice_pitch)?;
@@ -91,6 +93,6 @@ fn enqueue_copy_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<
     let in_source = read_layout("source", src_origin, src_row_pitch, src_slice_pitch)?;
     let in_destination = read_layout("destination", dst_origin, dst_row_pitch, dst_slice_pitch)?;
     let step = rectangles::copy(from.span, in_source, to.span, in_destination, region)?;
-    Mirrors { read: from.mirror, written: to.mirror }
+    Mirrors::between(from.mirror, to.mirror)
         .perform(Submission::after(&queue, event_wait_list)?, step)
 }

@@ -1,11 +1,11 @@
 //! Reading and writing stretches of buffers. Their copies and fills are steps: see `step.rs`.
 
-use crate::cl::command::{CallCost, Command, Enqueued, Label, Placement, command, enqueue};
-use crate::cl::error::{Explain, Result};
-use crate::cl::handle::HasRaw;
-use crate::cl::host_bytes::Direction;
-use crate::cl::library::Raw;
-use crate::cl::mem::Span;
+use crate::cl::base::error::{Explain, Result};
+use crate::cl::base::handle::HasRaw;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::library::Raw;
+use crate::cl::memory::mem::Span;
+use crate::cl::queue::command::{CallCost, Command, Enqueued, Label, Placement, command, enqueue};
 use crate::tables::constants::{CL_COMMAND_READ_BUFFER, CL_COMMAND_WRITE_BUFFER};
 
 /// Moves the bytes of `span` to or from the command's host memory.
@@ -16,12 +16,6 @@ pub fn transfer(span: &Span, direction: Direction) -> impl Command {
         // SAFETY: the placement's host memory has that many bytes.
         unsafe { enqueue_transfer(at, span, host, direction) }.explain(|| describe(span))
     })
-}
-
-/// A read that is never left to block in the driver, for host memory that is pinned.
-pub fn queued_read(span: &Span) -> impl Command {
-    let read = transfer(span, Direction::ToHost);
-    command(Label::moving(transfer_name(Direction::ToHost), span.size), move |at| read.enqueue(at))
 }
 
 #[inline]

@@ -1,12 +1,12 @@
 //! Reading, writing, copying and filling images.
 
-use crate::cl::command::{Command, Label, command, enqueue};
-use crate::cl::error::{Explain, Result, refuse};
-use crate::cl::handle::HasRaw;
-use crate::cl::host_bytes::Direction;
-use crate::cl::image::Window;
-use crate::cl::mem::Span;
-use crate::cl::step::Step;
+use crate::cl::base::error::{Explain, Result, refuse};
+use crate::cl::base::handle::HasRaw;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::commands::step::Step;
+use crate::cl::memory::image::Window;
+use crate::cl::memory::mem::Span;
+use crate::cl::queue::command::{Command, Label, command, enqueue};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_IMAGE_FORMAT_MISMATCH;
 

@@ -1,14 +1,14 @@
 //! Mapping buffers and images into the host's address space.
 
-use crate::cl::command::{Command, Label, command, enqueue};
+use crate::cl::base::error::{Explain, refuse};
+use crate::cl::base::handle::HasRaw;
+use crate::cl::base::host_bytes::HostBytes;
+use crate::cl::base::library::create;
 use crate::cl::commands::images::Pitches;
-use crate::cl::error::{Explain, refuse};
-use crate::cl::handle::HasRaw;
-use crate::cl::host_bytes::HostBytes;
-use crate::cl::image::Window;
-use crate::cl::library::create;
-use crate::cl::mem::{Mem, Span};
-use crate::cl::region::{Backing, Region};
+use crate::cl::memory::image::Window;
+use crate::cl::memory::mem::{Mem, Span};
+use crate::cl::memory::region::{Backing, Region};
+use crate::cl::queue::command::{Command, Label, command, enqueue};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::ptr::null_mut;

@@ -4,10 +4,12 @@
 //! command has ended. The command checks its length there.
 
 pub mod buffers;
+pub mod command_buffer;
 pub mod images;
 pub mod mappings;
 pub mod native_kernel;
 pub mod objects;
-pub mod ordering;
+pub mod recording;
 pub mod rectangles;
 pub mod shared;
+pub mod step;

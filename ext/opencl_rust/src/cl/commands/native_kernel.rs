@@ -1,13 +1,12 @@
 //! Native kernels: a command that posts a notice, and lasts until that has been handled.
 
-use crate::cl::command::{Command, Label, command, enqueue};
-use crate::cl::device::{Device, Feature};
-use crate::cl::error::refuse;
-use crate::cl::handle::{HasRaw, Object};
-use crate::cl::library::{Raw, c_list};
-use crate::cl::mem::Mem;
-use crate::cl::notices;
-use crate::cl::notices::Ticket;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::{HasRaw, Object};
+use crate::cl::base::library::{Raw, c_list};
+use crate::cl::base::notices::{self, Ticket};
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::device::{Device, Feature};
+use crate::cl::queue::command::{Command, Label, command, enqueue};
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::sync::Arc;
 

@@ -1,13 +1,13 @@
 //! Commands on lists of objects: migration, hand-overs with OpenGL, and semaphores.
 
-use crate::cl::command::{Command, Label, command, enqueue};
-use crate::cl::context::Context;
-use crate::cl::error::Explain;
-use crate::cl::extension_object::Semaphore;
-use crate::cl::gl;
-use crate::cl::handle::raw_handles;
-use crate::cl::library::c_list;
-use crate::cl::mem::Mem;
+use crate::cl::base::error::Explain;
+use crate::cl::base::handle::raw_handles;
+use crate::cl::base::library::c_list;
+use crate::cl::memory::gl;
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::extension_object::Semaphore;
+use crate::cl::queue::command::{Command, Label, command, enqueue};
 use std::ptr::null;
 use std::sync::Arc;
 

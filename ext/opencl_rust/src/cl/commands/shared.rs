@@ -2,13 +2,13 @@
 //!
 //! The caller has seen that the queue's device has the family of memory in question.
 
-use crate::cl::command::{Command, Label, command, enqueue};
-use crate::cl::commands::ordering;
-use crate::cl::error::{Explain, Result, refuse};
-use crate::cl::library::Raw;
-use crate::cl::region::Region;
-use crate::cl::shared_memory::Sharing;
-use crate::cl::sync::lock;
+use crate::cl::base::error::{Explain, Result, refuse};
+use crate::cl::base::library::Raw;
+use crate::cl::base::sync::lock;
+use crate::cl::memory::region::Region;
+use crate::cl::memory::shared_memory::Sharing;
+use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::queue::ordering;
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use std::ptr::null_mut;

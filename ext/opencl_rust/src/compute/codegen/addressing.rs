@@ -11,7 +11,7 @@
 //!
 //! `exec/plan.rs` gives the arguments in the order of `INPUTS`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::{Body, Parameter, Role, Spacing};
 use crate::compute::model::types::{in_c, stored_in_c};
 

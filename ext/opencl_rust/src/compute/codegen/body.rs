@@ -2,7 +2,7 @@
 //!
 //! A kernel sees its elements as rows and columns. The columns are the last axis, and the rows are all others.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::model::operations::Operation;
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};

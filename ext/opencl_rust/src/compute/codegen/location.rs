@@ -1,6 +1,6 @@
 //! Makes the compiler's messages name the user's file, and count from its first line.
 
-use crate::cl::platform::Platform;
+use crate::cl::objects::platform::Platform;
 
 /// What a file's name cannot hold in a string literal. Intel's compiler ends the literal even at `\"`,
 /// so each is written in octal.
@@ -30,7 +30,7 @@ pub fn relocated(log: &str, source: &[u8], platform: &Platform) -> String {
         (0..=u8::MAX).filter(|byte| is_special(*byte)).fold(escaped.to_string(), |file, byte| {
             file.replace(&octal(byte), &char::from(byte).to_string())
         });
-    let nameless = if platform.is_simulator() { "input.cl:" } else { "<kernel>:" };
+    let nameless = if platform.quirks.is_simulator { "input.cl:" } else { "<kernel>:" };
     let log = log.replace(escaped, &file);
     let mut pieces = log.split(nameless);
     let first = pieces.next().unwrap_or_default().to_string();

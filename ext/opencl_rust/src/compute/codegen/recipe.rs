@@ -185,7 +185,7 @@ impl Recipe {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cl::scalar::Scalar;
+    use crate::cl::base::scalar::Scalar;
     use crate::compute::codegen::body::{Parameter, Role, Slot, Spacing, Step};
     use crate::compute::model::methods::{ADD, MULTIPLY};
     use crate::compute::model::operations::{CAST, Operation};

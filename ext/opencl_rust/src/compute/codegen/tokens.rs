@@ -1,6 +1,7 @@
 //! A user's expression on its way into OpenCL C. It is checked, so that it stays one expression.
 
-use crate::cl::scalar::{Numeric, Scalar};
+use crate::cl::base::scalar::{Numeric, Scalar};
+use crate::cl::program::source::{self, Kind};
 use crate::compute::model::fault::{Checked, fault};
 
 /// Compilers recurse once for each operator, and some do so on threads of their own, whose stacks are small.
@@ -60,63 +61,56 @@ impl Tokens {
     /// Refuses text that is not one expression. `inputs` are the names of its inputs.
     pub fn read(text: &str, inputs: &[&str]) -> Checked<Self> {
         let mut tokens = Vec::new();
-        let mut rest = text;
         let mut depth = 0usize;
         let mut follows_dot = false;
         let mut count = 0;
-        while let Some(first) = rest.chars().next() {
-            if count == MOST_TOKENS && !rest.trim_start().is_empty() {
+        for source::Token { kind, start, text: bytes } in source::tokens(text.as_bytes()) {
+            let token = String::from_utf8_lossy(bytes).into_owned();
+            let is_open_comment = token.starts_with("/*") && !token[2..].ends_with("*/");
+            let is_stray = match (kind, bytes) {
+                (Kind::Literal, [b'\'', _, .., b'\'']) => false,
+                (Kind::Literal, _) | (_, [b';' | b'{' | b'}' | b'#' | b'\\' | 0, ..]) => true,
+                _ => is_open_comment || (token == ")" && depth == 0),
+            };
+            if is_stray {
+                fault!(
+                    Argument,
+                    "{text:?} is not one OpenCL C expression: it has a stray {:?}",
+                    char::from(bytes[0])
+                );
+            }
+            if matches!(kind, Kind::Space | Kind::LineEnd) {
+                tokens.push(Token::Other(if token.starts_with('/') { " ".into() } else { token }));
+                continue;
+            }
+            count += 1;
+            if count > MOST_TOKENS {
                 fault!(
                     Argument,
                     "an expression may have {MOST_TOKENS} names, numbers and signs, and this has more; \
                      split it, or write a kernel"
                 );
             }
-            let numeric = rest
-                .strip_prefix('.')
-                .unwrap_or(rest)
-                .starts_with(|digit: char| digit.is_ascii_digit());
-            let length = match first {
-                _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
-                _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(0, |end| end + 4),
-                _ if first.is_whitespace() => rest.len() - rest.trim_start().len(),
-                _ if numeric => number_length(rest),
-                '\'' => character_length(rest),
-                _ if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
-                ';' | '{' | '}' | '#' | '\\' | '\0' => 0,
-                ')' if depth == 0 => 0,
-                _ => first.len_utf8(),
-            };
-            if length == 0 {
-                fault!(
-                    Argument,
-                    "{text:?} is not one OpenCL C expression: it has a stray {first:?}"
-                );
-            }
-            let token;
-            (token, rest) = rest.split_at(length);
             depth = depth + usize::from(token == "(") - usize::from(token == ")");
-            let is_called = rest.trim_start().starts_with('(');
+            let is_called =
+                text.as_bytes()[start + bytes.len()..].trim_ascii_start().starts_with(b"(");
             if is_called && WORK_ITEM_FUNCTIONS.iter().any(|start| token.starts_with(start)) {
                 fault!(
                     Argument,
                     "an expression cannot call {token}, since one work-item computes many elements. For \
-                     each element's place, add an input such as i: gpu.arange(x.size)"
+                     each element's index, add an input such as i: gpu.arange(x.size)"
                 );
             }
-            let is_comment = token.starts_with("//") || token.starts_with("/*");
-            tokens.push(match token.to_string() {
-                _ if is_comment => Token::Other(" ".into()),
-                number if numeric && is_float_literal(token) => Token::Float(number),
-                number if numeric => Token::Integer(number),
-                name if inputs.contains(&token) && !is_called && !follows_dot => Token::Input(name),
-                word if is_word(first) => Token::Word(word),
-                other => Token::Other(other),
+            let is_member = std::mem::replace(&mut follows_dot, token == ".");
+            tokens.push(match kind {
+                Kind::Number if is_float_literal(&token) => Token::Float(token),
+                Kind::Number => Token::Integer(token),
+                Kind::Word if inputs.contains(&&*token) && !is_called && !is_member => {
+                    Token::Input(token)
+                }
+                Kind::Word => Token::Word(token),
+                _ => Token::Other(token),
             });
-            if !is_comment && !first.is_whitespace() {
-                follows_dot = token == ".";
-                count += 1;
-            }
         }
         let tokens = Self(tokens);
         if tokens.to_c(false).trim().is_empty() {
@@ -224,23 +218,3 @@ const FLOAT_WORDS: [&str; 10] = [
     "INFINITY",
     "NAN",
 ];
-
-/// The length of the character literal at the start of `text`, or 0 if it is not closed.
-fn character_length(text: &str) -> usize {
-    let skip = if text[1..].starts_with('\\') { 3 } else { 2 };
-    let rest = text.get(skip..).unwrap_or_default();
-    rest.find(|letter: char| !letter.is_ascii_alphanumeric())
-        .filter(|end| rest[*end..].starts_with('\''))
-        .map_or(0, |end| skip + end + 1)
-}
-
-/// The length of the preprocessing number at the start of `text`.
-fn number_length(text: &str) -> usize {
-    let mut before = ' ';
-    let ends = |letter: char| {
-        let signs_exponent = "+-".contains(letter) && "eEpP".contains(before);
-        before = letter;
-        !(is_word(letter) || letter == '.' || signs_exponent)
-    };
-    text.find(ends).unwrap_or(text.len())
-}

@@ -1,6 +1,6 @@
 //! Writes `opencl_rust_value`, the function that computes one element from one value of each parameter.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::{Body, Formula, Parameter, Role, Slot, Step, Types, Written};
 use crate::compute::codegen::tokens;
 use crate::compute::model::operations::Operation;

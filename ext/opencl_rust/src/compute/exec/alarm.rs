@@ -1,6 +1,6 @@
 //! Where kernels note a bad value that the host could not wait to look for.
 
-use crate::cl::sync::lock;
+use crate::cl::base::sync::lock;
 use crate::compute::exec::graph::{Elements, State};
 use crate::compute::model::fault::Refusal;
 use std::sync::{Arc, Mutex};

@@ -1,8 +1,8 @@
 //! What stands behind an `OpenCL::DeviceArray`: a layout over a storage.
 
-use crate::cl::error::refuse;
-use crate::cl::library;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::error::refuse;
+use crate::cl::base::library;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::{Contents, Elements, State, Term};

@@ -3,7 +3,7 @@
 //! Ruby is not told of that memory. It would answer with major collections, which take long in a large
 //! process, while nearly all dead arrays are young enough for a minor one.
 
-use crate::cl::sync::lock;
+use crate::cl::base::sync::lock;
 use crate::vm::base::{Result, ruby};
 use crate::vm::pressure;
 use std::sync::Mutex;

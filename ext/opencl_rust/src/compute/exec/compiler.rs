@@ -1,19 +1,18 @@
 //! Builds a Compute's programs, and keeps those that were used last.
 
-use crate::cl::bare_kernel::BareKernel;
-use crate::cl::compiler::{self, BuildRequest};
-use crate::cl::device::Device;
-use crate::cl::driver::Driver;
-use crate::cl::error::refuse;
-use crate::cl::handle::Object;
-use crate::cl::library;
+use crate::cl::base::error::refuse;
+use crate::cl::base::handle::Object;
+use crate::cl::base::library;
+use crate::cl::base::sync::lock;
+use crate::cl::objects::device::Device;
 use crate::cl::program::Program;
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::compiler::{self, BuildRequest};
 use crate::cl::queue::Queue;
-use crate::cl::sync::lock;
 use crate::compute::codegen::location;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::grid::{FULL_GROUP, Grid};
-use crate::compute::exec::lru::Lru;
+use crate::compute::exec::tables::Cache;
 use crate::runtime::{builds, errors, memory};
 use crate::tables::constants::{
     CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
@@ -49,8 +48,8 @@ pub struct Compiler {
     untuned: Mutex<FxHashSet<Template>>,
     /// Counts the kernels that have been given up, and have another form to try.
     pub(super) retreats: AtomicU64,
-    recipes: Mutex<Lru<Recipe, Arc<Built>>>,
-    sources: Mutex<Lru<Source, Arc<Program>>>,
+    recipes: Cache<Recipe, Arc<Built>>,
+    sources: Cache<Source, Arc<Program>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -84,14 +83,12 @@ impl Built {
 
     /// A kernel can allow less than its device does, such as when it needs many registers.
     fn fits(&self, device: &Device) -> bool {
-        // On a CPU, Rusticl answers 32 work-items and twice the local memory, but runs what the device allows. Smaller
-        // work-groups would have longer loops, which it cuts short.
-        if device.is_cpu() && device.platform.driver == Driver::Rusticl {
+        let quirks = device.platform.quirks;
+        // Smaller work-groups would have longer loops.
+        if device.is_cpu() && quirks.cuts_loops_on_cpus {
             return true;
         }
-        // NVIDIA's compiler makes a kernel fit the size that it states, but its driver never answers more than 256.
-        let is_made_to_fit =
-            device.platform.driver == Driver::Nvidia && self.grid.group > FULL_GROUP;
+        let is_made_to_fit = quirks.understates_work_groups && self.grid.group > FULL_GROUP;
         self.kernels.iter().all(|kernel| {
             (is_made_to_fit || kernel.largest_group(device) >= self.grid.group)
                 && kernel.local_memory(device).unwrap_or(0) <= device.local_memory
@@ -101,10 +98,10 @@ impl Built {
 
 impl Compiler {
     pub fn new(queue: &Arc<Queue>) -> Result<Self> {
-        let capability = match queue.device.platform.driver {
-            Driver::Nvidia => queue.device.fact::<u32>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
-            _ => 0,
-        };
+        let device = &queue.device;
+        let has_ptx = device.platform.quirks.has_ptx;
+        let capability =
+            if has_ptx { device.fact(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) } else { 0 };
         Ok(Self {
             queue: queue.clone(),
             grid: Grid::of(&queue.device)?,
@@ -112,8 +109,8 @@ impl Compiler {
             has_tensor_cores: capability >= FIRST_WITH_TENSOR_CORES,
             untuned: Mutex::default(),
             retreats: AtomicU64::new(0),
-            recipes: Mutex::new(Lru::new(MOST_PROGRAMS)),
-            sources: Mutex::new(Lru::new(MOST_PROGRAMS)),
+            recipes: Cache::new(MOST_PROGRAMS),
+            sources: Cache::new(MOST_PROGRAMS),
         })
     }
 
@@ -131,11 +128,11 @@ impl Compiler {
     pub fn compiled(&self, text: Vec<u8>, options: CString) -> Result<Arc<Program>> {
         library::open()?;
         let source = Source { text, options };
-        if let Some(program) = lock(&self.sources).get(&source) {
+        if let Some(program) = self.sources.get(&source) {
             return Ok(program);
         }
         let program = self.build(&source.text, &source.options)?;
-        Ok(lock(&self.sources).insert(source, program))
+        Ok(self.sources.keep(source, program))
     }
 
     /// Whether kernels of this template use the instructions of NVIDIA's recent GPUs.
@@ -146,15 +143,20 @@ impl Compiler {
     /// One of our programs, built once, and again in a smaller form if the driver refuses to launch it.
     pub fn built(&self, recipe: Recipe) -> Result<Arc<Built>> {
         library::open()?;
-        let known = lock(&self.recipes).get(&recipe);
-        let most = match known {
+        let most = match self.recipes.get(&recipe) {
+            Some(built)
+                if built.is_tuned
+                    && recipe.template.is_shaped_by_ptx()
+                    && !self.has_ptx_for(recipe.template) =>
+            {
+                usize::MAX
+            }
             Some(built) if !built.is_refused.load(Relaxed) => return Ok(built),
             Some(refused) if refused.grid.group > SMALLEST_RETRY => refused.grid.group / 2,
             _ => usize::MAX,
         };
-        lock(&self.recipes).remove(&recipe);
         let built = Arc::new(self.build_to_fit(&recipe, most)?);
-        Ok(lock(&self.recipes).insert(recipe, built))
+        Ok(self.recipes.keep(recipe, built))
     }
 
     /// Notes that the driver will not launch `built`.
@@ -173,7 +175,6 @@ impl Compiler {
 
     fn untune(&self, template: Template) {
         lock(&self.untuned).insert(template);
-        lock(&self.recipes).retain(|recipe| recipe.template != template);
         self.retreats.fetch_add(1, Relaxed);
     }
 
@@ -220,7 +221,7 @@ impl Compiler {
         let options = CString::new(self.options(recipe, is_tuned)).unwrap_or_default();
         let mut source = recipe.source(grid.group);
         // Oclgrind disregards `-w`, and would print a count of warnings among the user's output.
-        if self.queue.context.platform.is_simulator() {
+        if self.queue.context.platform.quirks.is_simulator {
             source.insert_str(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
         }
         let program = self.build(source.as_bytes(), &options)?;
@@ -245,7 +246,7 @@ impl Compiler {
         let device = &self.queue.device;
         // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
         // returns a struct or has a `restrict` parameter.
-        match (device.platform.is_simulator(), &recipe.body) {
+        match (device.platform.quirks.is_simulator, &recipe.body) {
             (true, Some(_)) => return "-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE".into(),
             (true, None) => return "-w -Drestrict=".into(),
             _ => {}
@@ -253,8 +254,7 @@ impl Compiler {
         let mut options = String::from("-w");
         let features = device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
         let divides_exactly = features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-        // Intel's compiler for GPUs obeys the option, though Iris Xe does not offer it.
-        if divides_exactly || (is_tuned && device.platform.driver == Driver::Intel) {
+        if divides_exactly || (is_tuned && device.platform.quirks.refines_division_unasked) {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         if !divides_exactly {

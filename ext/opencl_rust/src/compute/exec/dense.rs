@@ -1,10 +1,9 @@
 //! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
 
-use crate::cl::arg::Arg;
-use crate::cl::gates;
-use crate::cl::mem::{self, Mem, Span};
-use crate::cl::scalar::Scalar;
-use crate::cl::step::Step;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::commands::step::Step;
+use crate::cl::memory::mem::{self, Mem, Span};
+use crate::cl::program::arg::Arg;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::{Contents, Elements, State, Term};
 use crate::compute::exec::pool::Block;
@@ -63,7 +62,7 @@ impl Dense {
         }
         let table = make()?;
         // Inside a recording or behind a user event, the commands that fill it may never run.
-        if !engine.is_recording() && !gates::has_user_event() {
+        if !engine.is_recording() && !engine.queue.user_events().is_any_unset() {
             engine.tables.keep(key, table.elements.clone());
         }
         Ok(table)

@@ -1,16 +1,15 @@
 //! What stands behind an `OpenCL::Compute`: a queue, with its programs, memory and pending work.
 
-use crate::cl::arg::{Arg, Bytes};
-use crate::cl::device::{Device, Feature};
-use crate::cl::error::refuse;
+use crate::cl::base::error::refuse;
+use crate::cl::base::library;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::sync::lock;
+use crate::cl::objects::device::{Device, Feature};
+use crate::cl::program::arg::{Arg, Bytes};
 use crate::cl::queue::Queue;
-use crate::cl::scalar::Scalar;
-use crate::cl::sync::lock;
-use crate::cl::{gates, library};
 use crate::compute::exec::alarm::Alarm;
 use crate::compute::exec::compiler::Compiler;
 use crate::compute::exec::graph::Contents;
-use crate::compute::exec::mailbox::Mailbox;
 use crate::compute::exec::pool::Pool;
 use crate::compute::exec::tables::Tables;
 use crate::compute::exec::weak_list::WeakList;
@@ -37,7 +36,6 @@ pub struct Engine {
     /// Whether floats below the smallest normal one are kept, and not taken for 0.
     pub has_denormals: bool,
     pub alarm: Alarm,
-    pub(super) mailbox: Mailbox,
     pub(super) tables: Tables,
     /// Whether operators may be put off at all.
     pub(super) fuses: bool,
@@ -86,7 +84,6 @@ impl Engine {
             has_doubles: queue.device.has(Feature::Doubles),
             has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
             alarm: Alarm::default(),
-            mailbox: Mailbox::default(),
             tables: Tables::new(),
             // On an out-of-order queue, the program's own commands would not wait for late work.
             fuses: is_fusion_wanted()? && queue.in_order,
@@ -116,7 +113,10 @@ impl Engine {
     /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
     pub fn waits(&self) -> Result<Waits> {
         // Behind an unset user event that would not end, and there a first write is watched anyway.
-        if self.queue.may_pass_on_a_failure() && !gates::is_any_awaited() && !self.is_recording() {
+        if self.queue.may_pass_on_a_failure()
+            && !self.queue.user_events().is_any_awaited()
+            && !self.is_recording()
+        {
             wait::finish(&self.queue)?;
         }
         let mut waits = Waits::new();

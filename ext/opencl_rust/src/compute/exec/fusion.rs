@@ -1,15 +1,14 @@
 //! Decides which operations share a kernel, and which are put off.
 
-use crate::cl::gates;
-use crate::cl::sync::lock;
+use crate::cl::base::sync::lock;
+use crate::cl::objects::context::Context;
 use crate::compute::codegen::body::{Formula, Types};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::collector::Holding;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::{Contents, Elements, Node, State, Term, Terms, Weight};
 use crate::compute::exec::map;
-use crate::compute::model::shape;
-use crate::compute::model::shape::Shape;
+use crate::compute::model::shape::{self, Shape};
 use crate::runtime::{drafts, wait};
 use crate::vm::base::Result;
 use crate::vm::pressure;
@@ -170,7 +169,10 @@ pub fn defer(engine: &Arc<Engine>, term: Term) -> Result<Array> {
 
 /// Behind a user event, late work could wait for ever or fail, where it would have run in its turn.
 fn may_defer(engine: &Engine) -> bool {
-    engine.fuses && !engine.is_recording() && !gates::has_user_event() && PAUSES.load(Relaxed) == 0
+    engine.fuses
+        && !engine.is_recording()
+        && !engine.queue.user_events().is_any_unset()
+        && PAUSES.load(Relaxed) == 0
 }
 
 /// Enqueues the pending results that no operation has read.
@@ -190,13 +192,15 @@ fn start(engine: &Engine, is_wanted: impl Fn(&Contents) -> bool) -> Result<()> {
     Ok(())
 }
 
-/// Computes everything that is pending on every Compute, and waits for it, before a user event is made.
-pub fn finish_everywhere() -> Result<()> {
-    if gates::has_user_event() {
+/// Computes everything that is pending in a context, and waits for it, before a user event is made.
+pub fn finish_in(context: &Arc<Context>) -> Result<()> {
+    if context.user_events.is_any_unset() {
         return Ok(());
     }
     PAUSES.fetch_add(1, Relaxed);
-    let outcome = Engine::all().iter().try_for_each(|engine| finish_late_work(engine));
+    let engines = Engine::all();
+    let mut own = engines.iter().filter(|engine| Arc::ptr_eq(&engine.queue.context, context));
+    let outcome = own.try_for_each(|engine| finish_late_work(engine));
     PAUSES.fetch_sub(1, Relaxed);
     outcome
 }

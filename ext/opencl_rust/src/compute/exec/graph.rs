@@ -1,9 +1,9 @@
 //! The values of arrays, and the operations that are yet to compute them.
 
-use crate::cl::footprint::{Axis, Footprint};
-use crate::cl::mem::{Mem, Span};
-use crate::cl::scalar::{Number, Scalar};
-use crate::cl::sync::lock;
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::cl::base::sync::lock;
+use crate::cl::memory::footprint::{Axis, Footprint};
+use crate::cl::memory::mem::{Mem, Span};
 use crate::compute::codegen::body::{Formula, Types};
 use crate::compute::exec::collector::Holding;
 use crate::compute::exec::pool::Block;

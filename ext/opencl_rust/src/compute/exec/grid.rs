@@ -1,7 +1,6 @@
 //! How a kernel's work is spread over work-groups.
 
-use crate::cl::device::Device;
-use crate::cl::driver::Driver;
+use crate::cl::objects::device::Device;
 use crate::tables::constants::{CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE};
 use crate::vm::base::{Result, raise};
 
@@ -38,9 +37,8 @@ impl Grid {
         let largest = device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, FULL_GROUP);
         let group = 1 << largest.ilog2();
         let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
-        // On a CPU, Rusticl silently ends a work-item's loops after 65,535 rounds. The GPU shape, spread
-        // over many work-groups, stays far below that.
-        if device.is_cpu() && device.platform.driver == Driver::Rusticl {
+        // The GPU shape, spread over many work-groups, has short loops.
+        if device.is_cpu() && device.platform.quirks.cuts_loops_on_cpus {
             return Ok(Self { group, busy_groups: MOST_GROUPS, units, longest_loop: 1 << 10 });
         }
         Ok(Self {

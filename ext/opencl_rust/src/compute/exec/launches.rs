@@ -1,12 +1,10 @@
 //! Launches our kernels: in slices where one launch could take too long, and again where the driver refuses one.
 
-use crate::cl::arg::Arg;
-use crate::cl::driver::Driver;
-use crate::cl::gates;
-use crate::cl::handle::Object;
-use crate::cl::launch::Callee;
-use crate::cl::range::Range;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::handle::Object;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::Arg;
+use crate::cl::program::launch::Callee;
+use crate::cl::program::range::Range;
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::engine::Engine;
 use crate::runtime::errors;
@@ -28,8 +26,8 @@ const MOST_TRIES: usize = 16;
 /// launch for two seconds. The smallest units have 8 lanes at about 1 GHz, and need a fifth of a second for these if
 /// they reach a third of their peak.
 const UNIT_WORK: u64 = 1 << 29;
-/// NVIDIA's units have 128 lanes, of which at least 2 take doubles.
-const NVIDIA_UNIT_WORK: u64 = 1 << 30;
+/// For units of 128 lanes, of which at least 2 take doubles.
+const WIDE_UNIT_WORK: u64 = 1 << 30;
 /// A slice has a multiple of so many work-groups for each unit, so that none stands idle at its end.
 const WAVE: usize = 8;
 
@@ -93,9 +91,9 @@ impl Engine {
         if device.is_cpu() {
             return usize::MAX;
         }
-        let unit_work = match device.platform.driver {
-            Driver::Nvidia => NVIDIA_UNIT_WORK,
-            _ if scalar.part().size() == 8 => UNIT_WORK / 8,
+        let unit_work = match scalar.part().size() {
+            _ if device.platform.quirks.has_ptx => WIDE_UNIT_WORK,
+            8 => UNIT_WORK / 8,
             _ => UNIT_WORK,
         };
         let work = work.max(1) as u64 * if scalar.is_complex() { 4 } else { 1 };
@@ -128,8 +126,8 @@ impl Engine {
     pub fn start(&self) -> Result<()> {
         let device = &self.queue.device;
         // Some drivers block in a flush of work that waits for a user event.
-        let is_needless = device.platform.driver.starts_at_once(device.is_cpu());
-        if !is_needless && !gates::is_any_unset() && !self.is_recording() {
+        let is_needless = device.platform.quirks.starts_at_once(device.is_cpu());
+        if !is_needless && !self.queue.user_events().may_hold_back() && !self.is_recording() {
             without_gvl(&self.queue.handle().flush())??;
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Computes one value for each element: `kernels/map.cl`.
 
-use crate::cl::arg::Args;
-use crate::cl::launch::Callee;
-use crate::cl::mirror::ReadyLaunch;
+use crate::cl::program::arg::Args;
+use crate::cl::program::launch::Callee;
+use crate::cl::program::mirror::ReadyLaunch;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;

@@ -1,12 +1,12 @@
 //! Hands an array to the classic API, which sees a stretch of a buffer.
 
-use crate::cl::mirror::Mirror;
+use crate::cl::program::mirror::{Mirror, Route};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::graph::Term;
 use crate::compute::exec::map;
 use crate::compute::exec::plan::Plan;
-use crate::runtime::objects::BufferLike;
+use crate::runtime::arrays::BufferLike;
 use crate::vm::base::Result;
 use std::sync::Arc;
 
@@ -25,8 +25,10 @@ pub fn lend(array: &Array) -> Result<BufferLike> {
         dense: dense.block.mem.clone(),
         original: block.mem.clone(),
         footprint,
-        gather: map::ready_launch(engine, gather, "")?,
-        scatter: map::ready_launch(engine, scatter, "assign")?,
+        route: Route::Launches {
+            gather: map::ready_launch(engine, gather, "")?,
+            scatter: map::ready_launch(engine, scatter, "assign")?,
+        },
     };
     Ok(BufferLike { span: dense.span(), mirror: Some(Arc::new(mirror)) })
 }

@@ -12,8 +12,6 @@ pub mod fusion;
 pub mod graph;
 pub mod grid;
 pub mod launches;
-mod lru;
-mod mailbox;
 pub mod map;
 pub mod mirror;
 pub mod plan;

@@ -1,7 +1,7 @@
 //! Lowers a [`Term`] to the structure of a kernel and its arguments.
 
-use crate::cl::arg::{Arg, Args, Bytes};
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::{Arg, Args, Bytes};
 use crate::compute::codegen::body::{Body, Parameter, Role, Slot, Spacing, Step};
 use crate::compute::exec::engine::{Engine, int_arg, long_arg, signed_arg};
 use crate::compute::exec::graph::{Contents, Elements, Node, State, Term};

@@ -1,9 +1,9 @@
 //! Buffers for arrays, kept for reuse: allocating is slow, and most arrays are temporaries.
 
-use crate::cl::library;
-use crate::cl::mem::Mem;
+use crate::cl::base::library;
+use crate::cl::base::sync::lock;
+use crate::cl::memory::mem::Mem;
 use crate::cl::queue::Queue;
-use crate::cl::sync::lock;
 use crate::compute::exec::collector::{Allowance, Holding};
 use crate::compute::exec::weak_list::WeakList;
 use crate::runtime::memory;

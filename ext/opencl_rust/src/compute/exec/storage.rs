@@ -1,8 +1,8 @@
 //! The memory that an array shares with its views.
 
-use crate::cl::recording::Replays;
-use crate::cl::scalar::Scalar;
-use crate::cl::sync::lock;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::sync::lock;
+use crate::cl::commands::recording::Replays;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::{Contents, Elements, State};

@@ -1,9 +1,12 @@
 //! Arrays that depend only on a length and a type, such as roots of unity, kept for the next call.
 
-use crate::cl::scalar::Scalar;
-use crate::cl::sync::lock;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::sync::lock;
 use crate::compute::exec::graph::Elements;
-use crate::compute::exec::lru::Lru;
+use lru::LruCache;
+use rustc_hash::FxBuildHasher;
+use std::hash::Hash;
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
 /// A table of more bytes than this is large.
@@ -19,21 +22,41 @@ pub struct Key {
 }
 
 pub struct Tables {
-    small: Mutex<Lru<Key, Elements>>,
-    large: Mutex<Lru<Key, Elements>>,
+    small: Cache<Key, Elements>,
+    large: Cache<Key, Elements>,
 }
 
 impl Tables {
     pub fn new() -> Self {
-        Self { small: Mutex::new(Lru::new(MOST_SMALL)), large: Mutex::new(Lru::new(MOST_LARGE)) }
+        Self { small: Cache::new(MOST_SMALL), large: Cache::new(MOST_LARGE) }
     }
 
     pub fn get(&self, key: Key) -> Option<Elements> {
-        [&self.small, &self.large].iter().find_map(|tables| lock(tables).get(&key))
+        [&self.small, &self.large].iter().find_map(|tables| tables.get(&key))
     }
 
     pub fn keep(&self, key: Key, table: Elements) {
         let is_large = table.layout.size() * table.scalar.size() > LARGE;
-        lock(if is_large { &self.large } else { &self.small }).insert(key, table);
+        (if is_large { &self.large } else { &self.small }).keep(key, table);
+    }
+}
+
+/// The values that were used last.
+pub struct Cache<K, V>(Mutex<LruCache<K, V, FxBuildHasher>>);
+
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    pub fn new(most: usize) -> Self {
+        let mut cache = LruCache::unbounded_with_hasher(FxBuildHasher);
+        cache.resize(NonZeroUsize::MIN.saturating_add(most - 1));
+        Self(Mutex::new(cache))
+    }
+
+    pub fn get(&self, key: &K) -> Option<V> {
+        lock(&self.0).get(key).cloned()
+    }
+
+    pub fn keep(&self, key: K, value: V) -> V {
+        lock(&self.0).put(key, value.clone());
+        value
     }
 }

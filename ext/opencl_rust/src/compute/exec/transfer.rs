@@ -1,17 +1,17 @@
 //! Brings elements to the host, and waits for them.
 
-use crate::cl::arg::Bytes;
-use crate::cl::host_bytes::Direction;
-use crate::cl::library;
-use crate::cl::mem::Span;
-use crate::cl::scalar::Number;
-use crate::cl::step::Step;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::library;
+use crate::cl::base::scalar::Number;
+use crate::cl::commands::step::Step;
+use crate::cl::memory::mem::Span;
+use crate::cl::program::arg::Bytes;
 use crate::compute::exec::alarm::Flag;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::map;
 use crate::runtime::host::Host;
-use crate::runtime::transfer::transfer;
+use crate::runtime::transfer::{read_back, transfer};
 use crate::vm::base::Result;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
@@ -41,7 +41,7 @@ fn unchecked_bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
         return Ok(Vec::new());
     }
     if !engine.is_serial()
-        && let Some(small) = engine.mailbox.fetch(&span, || engine.submission())?
+        && let Some(small) = read_back(engine.submission()?, &span)?
     {
         return Ok(small);
     }

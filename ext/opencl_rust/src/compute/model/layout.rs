@@ -1,8 +1,7 @@
 //! Where an array's elements lie in their buffer.
 
 use crate::compute::model::run::Run;
-use crate::compute::model::shape;
-use crate::compute::model::shape::Shape;
+use crate::compute::model::shape::{self, Shape};
 
 /// The elements between neighbours along each axis.
 pub type Strides = smallvec::SmallVec<[isize; 4]>;

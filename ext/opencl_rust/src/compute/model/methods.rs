@@ -1,6 +1,6 @@
 //! The methods of DeviceArray that are one operation on each element. A row defines its method.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::model::fault::{Checked, fault};
 use crate::compute::model::operations::Operation;
 use crate::compute::model::types;

@@ -1,6 +1,6 @@
 //! The header of NumPy's `.npy` files.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::model::fault::{Checked, fault};
 use crate::compute::model::python::Literals;
 use crate::compute::model::shape::{self, Shape};

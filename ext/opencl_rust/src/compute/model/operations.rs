@@ -8,7 +8,7 @@
 //! | `$T` | The result's type |
 //! | `$F` | The operation's name |
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::model::types;
 
 /// Its C for each kind of type is empty where it does not take that kind.

@@ -1,9 +1,9 @@
 //! The element types of arrays, and which type an operation on two gives.
 
-use crate::cl::scalar::Scalar::{
-    Bool, Complex, DoubleComplex, Float, Half, Int, Long, UChar, UInt, ULong, UShort,
+use crate::cl::base::scalar::Number;
+use crate::cl::base::scalar::Scalar::{
+    self, Bool, Complex, DoubleComplex, Float, Half, Int, Long, UChar, UInt, ULong, UShort,
 };
-use crate::cl::scalar::{Number, Scalar};
 use crate::compute::model::fault::{Checked, fault};
 
 struct Row {

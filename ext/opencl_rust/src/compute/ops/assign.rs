@@ -1,6 +1,6 @@
 //! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::{self, apply};

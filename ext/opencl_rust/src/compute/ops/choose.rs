@@ -1,6 +1,6 @@
 //! Results whose elements are picked from the operands: `where` and `clamp`.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::fusion::{apply, defer};
 use crate::compute::exec::graph::Term;

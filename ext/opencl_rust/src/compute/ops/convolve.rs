@@ -1,7 +1,7 @@
 //! Convolves by multiplying each element with each weight: `kernels/algebra/convolve.cl`.
 
-use crate::cl::arg::Args;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

@@ -1,6 +1,6 @@
 //! Arrays that are made from nothing.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::apply;

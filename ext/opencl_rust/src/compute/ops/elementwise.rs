@@ -1,6 +1,6 @@
 //! Arithmetic, functions and conversions.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;

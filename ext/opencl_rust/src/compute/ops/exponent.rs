@@ -1,6 +1,6 @@
 //! Powers of two, by which floats are scaled exactly so that later steps stay inside their type's range.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::apply;

@@ -1,8 +1,8 @@
 //! `Compute#map`, `#sum` and `#count`: a user's OpenCL C expression over named arrays and numbers.
 
-use crate::cl::scalar::{Number, Scalar};
-use crate::cl::signature::Type;
-use crate::cl::typedef;
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::cl::program::signature::Type;
+use crate::cl::program::typedef;
 use crate::compute::codegen::body::{Formula, Written};
 use crate::compute::codegen::recipe::{ARITHMETIC, Recipe, Template};
 use crate::compute::codegen::tokens::{self, Tokens};

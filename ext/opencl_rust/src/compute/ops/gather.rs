@@ -1,6 +1,6 @@
 //! Reads elements by lists of places.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::apply;

@@ -1,7 +1,6 @@
 //! Refuses the values for which an operation has no answer.
 
-use crate::cl::gates;
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::alarm::Flag;
 use crate::compute::exec::dense::Dense;
@@ -48,7 +47,7 @@ pub fn refuse_where(
     refusal: Refusal,
 ) -> Result<()> {
     let faults = apply(engine, test, Types::from(Scalar::Bool), operands)?;
-    if !engine.is_recording() && !gates::is_any_awaited() {
+    if !engine.is_recording() && !engine.queue.user_events().is_any_awaited() {
         return if reduce::any(engine, faults)? { Err(refusal.fault("").into()) } else { Ok(()) };
     }
     let byte = match engine.alarm.byte_for(refusal) {

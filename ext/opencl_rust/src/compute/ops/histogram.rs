@@ -1,8 +1,8 @@
 //! Counts of elements in equal bins: `kernels/histogram.cl`.
 
-use crate::cl::arg::Args;
-use crate::cl::info;
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::info;
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::body::Types;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;

@@ -4,8 +4,7 @@ use crate::compute::exec::array::Array;
 use crate::compute::model::fault::fault;
 use crate::compute::model::layout::Layout;
 use crate::compute::model::run::{self, Bounds, Run};
-use crate::compute::model::shape;
-use crate::compute::model::shape::Shape;
+use crate::compute::model::shape::{self, Shape};
 use crate::vm::base::Result;
 use std::fmt;
 

@@ -1,6 +1,6 @@
 //! New arrays that are put together from pieces: `concatenate` and `pad`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;

@@ -1,7 +1,7 @@
 //! Batches of matrices in a buffer, as the kernels of products and solvers see them.
 
-use crate::cl::arg::Arg;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::Arg;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{long_arg, signed_arg};

@@ -1,6 +1,6 @@
 //! One side of an operation, and conversions between types.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

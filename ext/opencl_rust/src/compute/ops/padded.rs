@@ -1,6 +1,6 @@
 //! Matrices in new memory, with room after each line so that the next is aligned.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;

@@ -1,6 +1,6 @@
 //! Integers that have more digits than the device's widest floats, cut into pieces that those hold exactly.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;

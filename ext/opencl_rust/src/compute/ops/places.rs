@@ -1,6 +1,6 @@
 //! Brings lists of places to the device, and sees that they lie inside their axes.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion::apply;

@@ -1,9 +1,9 @@
 //! Streams of random numbers: `kernels/random.cl`.
 
-use crate::cl::arg::Arg;
-use crate::cl::recording::Replays;
-use crate::cl::scalar::{Number, Scalar};
-use crate::cl::step::Step;
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::cl::commands::recording::Replays;
+use crate::cl::commands::step::Step;
+use crate::cl::program::arg::Arg;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

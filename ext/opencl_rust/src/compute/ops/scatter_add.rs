@@ -3,8 +3,8 @@
 //! Where the values are many beside the places, work-items add into several copies of the sums, which are then added
 //! up. On a GPU they then seldom meet at one address. On a CPU each has a copy of its own, and needs no atomics.
 
-use crate::cl::error::refuse;
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::error::refuse;
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;

@@ -1,6 +1,6 @@
 //! Other shapes and orders of the same elements.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::Formula;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::fusion;

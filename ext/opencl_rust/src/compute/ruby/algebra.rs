@@ -1,20 +1,18 @@
 //! The native half of products, solvers, transforms and filters.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::model::{fourier, types};
-use crate::compute::ops::fft;
 use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
-use crate::compute::ops::{convolve, create, pieces, product};
+use crate::compute::ops::{convolve, create, fft, pieces, product};
 use crate::compute::ruby::{read, upload};
-use crate::vm;
 use crate::vm::base::{Result, ruby};
 use crate::vm::define::methods;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::{Symbol, TryConvert, Value};
 
 pub fn init() -> Result<()> {

@@ -1,13 +1,12 @@
 //! `OpenCL::DeviceArray`: what it tells of itself, its memory, and its other shapes.
 
 use crate::api::handles;
-use crate::cl::error::refuse;
-use crate::cl::launch::WIDEST_ALIGNMENT;
-use crate::cl::mem::Span;
+use crate::cl::base::error::refuse;
+use crate::cl::memory::mem::Span;
+use crate::cl::program::launch::WIDEST_ALIGNMENT;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::mirror;
-use crate::compute::model::shape;
-use crate::compute::model::shape::Shape;
+use crate::compute::model::shape::{self, Shape};
 use crate::compute::ops::view;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::Wrapper;

@@ -1,18 +1,17 @@
 //! Which device `OpenCL.compute` means.
 
 use crate::api::platform;
-use crate::cl;
-use crate::cl::device::Device;
-use crate::cl::error::refuse;
+use crate::cl::base::error::refuse;
+use crate::cl::base::library;
+use crate::cl::objects::device::Device;
 use crate::tables::constants::{
     CL_DEVICE_AVAILABLE, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
 };
 use crate::tables::errors::CL_DEVICE_NOT_FOUND;
-use crate::vm;
 use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::define::methods;
-use crate::vm::object;
 use crate::vm::values::{self, given, optional};
+use crate::vm::{self, object};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
@@ -112,11 +111,7 @@ fn candidates(_: Value, class: Value, name: Value) -> Result<Value> {
         }
     }
     if found.is_empty() {
-        refuse!(
-            CL_DEVICE_NOT_FOUND,
-            "no platform has a usable device. {}",
-            cl::library::DRIVER_ADVICE
-        );
+        refuse!(CL_DEVICE_NOT_FOUND, "no platform has a usable device. {}", library::DRIVER_ADVICE);
     }
     if fitting.is_empty() {
         let asked =

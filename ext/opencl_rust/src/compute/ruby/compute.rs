@@ -2,15 +2,13 @@
 
 use crate::cl::queue::Queue;
 use crate::compute::exec::engine::Engine;
-use crate::compute::exec::pool::Pool;
 use crate::compute::exec::{fusion, transfer};
 use crate::compute::model::fault::{Fault, FaultKind};
 use crate::runtime::objects::{Releasable, This, get};
-use crate::runtime::{drafts, memory, wait};
+use crate::runtime::{drafts, wait};
 use crate::vm::base::{Result, ruby};
 use crate::vm::define::methods;
-use crate::vm::object;
-use crate::vm::object::shared;
+use crate::vm::object::{self, shared};
 use magnus::Value;
 use std::sync::Arc;
 
@@ -32,8 +30,6 @@ impl From<Fault> for magnus::Error {
 }
 
 pub fn init() -> Result<()> {
-    memory::EMPTY_POOLS.get_or_init(|| Pool::empty_all);
-    wait::FINISH_DEFERRED_WORK.get_or_init(|| fusion::finish_everywhere);
     methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1, "finish" => finish / 0);
     Ok(())
 }

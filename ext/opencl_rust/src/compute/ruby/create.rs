@@ -1,6 +1,6 @@
 //! The methods of Compute that make arrays from nothing.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::types;

@@ -1,8 +1,8 @@
 //! Bringing arrays to the host. Each of these waits.
 
-use crate::cl::library;
-use crate::cl::mem::Span;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::library;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::memory::mem::Span;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::transfer;
@@ -10,12 +10,11 @@ use crate::compute::model::{shape, types};
 use crate::compute::ops::elementwise;
 use crate::compute::ruby::host_types;
 use crate::runtime::host::Host;
-use crate::vm;
 use crate::vm::base::{Result, id, nil, raise};
 use crate::vm::define::methods;
-use crate::vm::gvl;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, to_ruby};
+use crate::vm::{self, gvl};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 

@@ -1,6 +1,6 @@
 //! `Compute#map`, `#sum` and `#count`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::tokens::Tokens;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;

@@ -1,6 +1,6 @@
 //! The types of Numo and NArray that go with ours.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::vm;
 use crate::vm::base::{Result, id, ruby};
 use crate::vm::host_memory::narray::{is_narray, is_numo};

@@ -1,17 +1,18 @@
 //! `Compute#image`, `#sampler` and `#read`.
 
 use crate::api::convert::boolean;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::scalar::Scalar;
 use crate::cl::commands::images::{self, Pitches};
-use crate::cl::geometry;
-use crate::cl::host_bytes::Direction;
-use crate::cl::image::{ImageFormat, ImageRequest, ImageShape, Window};
-use crate::cl::mem::{Mem, MemClass};
-use crate::cl::sampler::{Sampler, SamplerSettings};
-use crate::cl::scalar::Scalar;
+use crate::cl::memory::geometry;
+use crate::cl::memory::image::{ImageFormat, ImageRequest, ImageShape, Window};
+use crate::cl::memory::mem::{Mem, MemClass};
+use crate::cl::objects::sampler::{Sampler, SamplerSettings};
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::shape;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
+use crate::runtime::arrays::Usage;
 use crate::runtime::host::Host;
 use crate::runtime::initial_memory;
 use crate::runtime::objects::{self, This};
@@ -22,11 +23,10 @@ use crate::tables::constants::{
     CL_SIGNED_INT32, CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16,
     CL_UNSIGNED_INT32,
 };
-use crate::vm;
 use crate::vm::base::{Result, id, raise};
 use crate::vm::define::methods;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{object, values};
+use crate::vm::{self, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -163,7 +163,7 @@ fn read_bytes(This(engine): This<Engine>, given: Value) -> Result<Value> {
     }
     let Some(image) = objects::try_get::<Mem>(given)?.filter(|mem| mem.class == MemClass::Image)
     else {
-        let span = objects::buffer(given, &engine.queue, objects::Usage::Reads)?.span;
+        let span = objects::buffer(given, &engine.queue, Usage::Reads)?.span;
         return download::read_span(&engine, &span, values::blank_string(span.size)?);
     };
     let window = Window::new(&engine.queue, image, [0; 3], None)?;

@@ -1,6 +1,6 @@
 //! `DeviceArray#[]` and `#[]=`, and their kin that take lists and masks.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::model::run::Bounds;
 use crate::compute::ops::index::{self, Index, List, Selection};

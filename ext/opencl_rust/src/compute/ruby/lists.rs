@@ -1,9 +1,9 @@
 //! Reads nested Arrays of numbers, or of true and false.
 
 use crate::api::argument::numbers::immediate;
-use crate::cl::scalar::{Number, Scalar};
-use crate::compute::model::shape::Shape;
-use crate::compute::model::{shape, types};
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::compute::model::shape::{self, Shape};
+use crate::compute::model::types;
 use crate::compute::ruby::read;
 use crate::vm::base::{Result, raise};
 use crate::vm::{gvl, values};

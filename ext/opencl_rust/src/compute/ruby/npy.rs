@@ -1,8 +1,8 @@
 //! The native half of `DeviceArray#save` and `Compute#load_array`. Ruby reads and writes the bytes.
 
-use crate::cl::error::refuse;
-use crate::cl::info;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::error::refuse;
+use crate::cl::base::info;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::npy::{self, Header};
@@ -11,10 +11,9 @@ use crate::compute::ops::{elementwise, operand, view};
 use crate::compute::ruby::{read, upload};
 use crate::runtime::objects::This;
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm;
 use crate::vm::base::{Result, id, ruby};
 use crate::vm::define::methods;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::Value;
 use magnus::prelude::*;
 

@@ -1,6 +1,6 @@
 //! DeviceArray's operators and functions. Most are rows of `model/methods.rs`.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::fusion::defer;
 use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};

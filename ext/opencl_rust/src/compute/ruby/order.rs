@@ -1,6 +1,6 @@
 //! The native half of the methods that put elements in order.
 
-use crate::cl::scalar::Number;
+use crate::cl::base::scalar::Number;
 use crate::compute::exec::array::Array;
 use crate::compute::model::types;
 use crate::compute::ops::create;

@@ -1,8 +1,8 @@
 //! `Compute#profile` and its report.
 
-use crate::cl;
-use crate::cl::error::refuse;
-use crate::cl::journal::Sample;
+use crate::cl::base::error::refuse;
+use crate::cl::base::library;
+use crate::cl::queue::timeline::Sample;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::fusion;
 use crate::runtime::objects::{Releasable, This};
@@ -58,14 +58,14 @@ impl Releasable for Profiler {}
 
 impl Drop for Profiler {
     fn drop(&mut self) {
-        if !cl::library::is_abandoned() {
+        if !library::is_abandoned() {
             self.engine.queue.stop_sampling(self.number);
         }
     }
 }
 
 fn profiler(This(engine): This<Engine>) -> Result<Value> {
-    cl::library::open()?;
+    library::open()?;
     let queue = &engine.queue;
     if !queue.profiling {
         refuse!(

@@ -1,16 +1,15 @@
 //! `OpenCL::Compute::Random`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::random::{NORMAL, Stream, UNIFORM};
 use crate::compute::ruby::read;
 use crate::runtime::objects::{Releasable, This};
-use crate::vm;
 use crate::vm::base::{Result, raise};
 use crate::vm::define::methods;
 use crate::vm::object::{self, shared};
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::prelude::*;
 use magnus::{Integer, Range, Value};
 use std::sync::Arc;

@@ -2,9 +2,9 @@
 
 use crate::api::argument::numbers::{immediate, plain_number};
 use crate::api::convert::arguments;
-use crate::cl::scalar::{Number, Scalar};
-use crate::compute::model::shape::Shape;
-use crate::compute::model::{shape, types};
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::compute::model::shape::{self, Shape};
+use crate::compute::model::types;
 use crate::compute::ops::reduce::{Axes, Reduced};
 use crate::vm::base::{Result, raise, ruby};
 use crate::vm::values;

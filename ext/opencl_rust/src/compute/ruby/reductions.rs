@@ -1,17 +1,16 @@
 //! DeviceArray's methods that look at many elements at once: reductions, running totals and histograms.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::scalar::Number;
+use crate::cl::base::scalar::Number;
 use crate::compute::exec::array::Array;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::reduce::{self, Reduced, kind};
 use crate::compute::ops::scan::{self, Running};
 use crate::compute::ops::scatter_add;
 use crate::compute::ruby::{read, upload};
-use crate::vm;
 use crate::vm::base::{Result, raise};
 use crate::vm::define::methods;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
 

@@ -3,11 +3,10 @@
 use crate::compute::exec::engine::Engine;
 use crate::compute::ruby::wrapper::{Scope, Wrapper};
 use crate::runtime::objects::{self, Releasable, This};
-use crate::vm;
 use crate::vm::base::Result;
 use crate::vm::define::methods;
 use crate::vm::object::{self, shared};
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::Value;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;

@@ -7,10 +7,9 @@ use crate::compute::ops::view;
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::{read, upload};
 use crate::runtime::objects::This;
-use crate::vm;
 use crate::vm::base::{Result, raise};
 use crate::vm::define::methods;
-use crate::vm::values;
+use crate::vm::{self, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 

@@ -1,12 +1,11 @@
 //! Users' names, defines and includes on their way into OpenCL C. Each is checked, so that it stays what it was.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::includes::{self, Include};
-use crate::cl::scalar::Number;
+use crate::cl::base::scalar::Number;
+use crate::cl::program::includes::{self, Include};
 use crate::compute::codegen::tokens;
 use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::values;
-use crate::vm::values::given;
+use crate::vm::values::{self, given};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::path::Path;

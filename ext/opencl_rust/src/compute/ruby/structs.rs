@@ -1,20 +1,22 @@
 //! The native half of `OpenCL::StructArray`, which keeps its structs as an array of bytes. It, like a
 //! DeviceArray, stands in for a Buffer.
 
+use crate::cl::objects::context::Context;
 use crate::compute::exec::array::Array;
-use crate::compute::exec::mirror;
+use crate::compute::exec::pool::Pool;
+use crate::compute::exec::{fusion, mirror};
 use crate::compute::ops::view;
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
-use crate::runtime::objects::{self, BufferLike, Usage};
+use crate::runtime::arrays::{self, Arrays, BufferLike, Usage};
 use crate::vm;
 use crate::vm::base::{Result, id, raise, ruby};
 use crate::vm::define::methods;
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{RClass, Value};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 static CLASS: OnceLock<Opaque<RClass>> = OnceLock::new();
 
@@ -22,9 +24,25 @@ pub fn init() -> Result<()> {
     let class = vm::define::define_class("StructArray", ruby().class_object())?;
     ruby().gc_register_mark_object(class);
     CLASS.get_or_init(|| class.into());
-    objects::STAND_IN.get_or_init(|| stand_in);
+    arrays::ARRAYS.get_or_init(|| &Hooks);
     methods!(vm::class("DeviceArray")?; "_reinterpret" => reinterpret / 1);
     Ok(())
+}
+
+struct Hooks;
+
+impl Arrays for Hooks {
+    fn lend(&self, given: Value, usage: Usage) -> Result<Option<BufferLike>> {
+        stand_in(given, usage)
+    }
+
+    fn finish_pending(&self, context: &Arc<Context>) -> Result<()> {
+        fusion::finish_in(context)
+    }
+
+    fn empty_pools(&self) {
+        Pool::empty_all();
+    }
 }
 
 /// The bytes of a DeviceArray or a StructArray. `None` for any other value.

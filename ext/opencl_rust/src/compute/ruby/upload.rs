@@ -1,9 +1,9 @@
 //! Making arrays: from Ruby's, from other libraries' and from bytes.
 
 use crate::api::argument::numbers;
-use crate::cl::host_bytes::Direction;
-use crate::cl::info;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::info;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;

@@ -3,27 +3,26 @@
 use crate::api::convert::c_string;
 use crate::api::launch::{kernel_named, read_range};
 use crate::api::{kernel, program};
-use crate::cl::arg::Args;
-use crate::cl::command::Enqueued;
-use crate::cl::commands::ordering;
-use crate::cl::launch::Callee;
-use crate::cl::program::Program;
-use crate::cl::scalar::{Numeric, Scalar};
-use crate::cl::{build_options, includes, program_creation};
+use crate::cl::base::scalar::{Numeric, Scalar};
+use crate::cl::program::arg::Args;
+use crate::cl::program::launch::Callee;
+use crate::cl::program::{Program, build_options, creation, includes};
+use crate::cl::queue::command::Enqueued;
+use crate::cl::queue::ordering;
 use crate::compute::codegen::location;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::shape;
 use crate::compute::ruby::{read, source};
+use crate::runtime::arrays::Usage;
 use crate::runtime::drafts;
 use crate::runtime::launch::launch;
 use crate::runtime::objects::{This, get};
 use crate::runtime::submission::{Submission, read_waits};
-use crate::vm;
 use crate::vm::base::{Result, nil, raise};
 use crate::vm::define::methods;
-use crate::vm::object;
 use crate::vm::pin::Pin;
 use crate::vm::values::{self, optional, to_ruby, tuple};
+use crate::vm::{self, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::ffi::CString;
@@ -55,7 +54,7 @@ fn compile(
     options: Value,
 ) -> Result<Value> {
     let text = program::source_bytes(text)?;
-    let mut text = program_creation::without_marks(&text)?.to_vec();
+    let mut text = creation::without_marks(&text)?.to_vec();
     let mut options =
         optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
     if let Some(file) = &file {
@@ -107,7 +106,7 @@ fn launch_named(
     // The Array keeps these alive, and the pins keep them in place while they are converted.
     let pins: smallvec::SmallVec<[_; 12]> = given.into_iter().map(Pin::new).collect();
     let given: smallvec::SmallVec<[_; 12]> = pins.iter().map(Pin::get).collect();
-    kernel::convert_all(&program, &entry, &given, &mut args)?;
+    kernel::convert_all(&program, &entry, &given, Usage::Reads, &mut args)?;
     waits.extend(engine.waits()?);
     let submission = Submission::new(&engine.queue, waits);
     // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.

@@ -1,6 +1,6 @@
 //! How a DeviceArray holds its array, and the scopes that can take it away.
 
-use crate::cl::sync::lock;
+use crate::cl::base::sync::lock;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::weak_list::WeakList;

@@ -1,8 +1,8 @@
 //! NArray and Numo::NArray as host memory. Neither is needed to build or to load.
 
 use crate::vm::base::{Result, id, protect, raise, ruby};
-use crate::vm::host_memory::lease::{Access, Lease};
-use crate::vm::host_memory::{lease, loaded};
+use crate::vm::host_memory::lease::{self, Access, Lease};
+use crate::vm::host_memory::loaded;
 use crate::vm::object;
 use dlopen2::raw::Library;
 use magnus::Value;

@@ -1,14 +1,12 @@
 //! Strings as host memory.
 
 use crate::vm::base::{Result, protect};
-use crate::vm::host_memory::lease::{Access, Lease};
-use crate::vm::host_memory::locks::Lock;
-use crate::vm::host_memory::{lease, locks};
+use crate::vm::host_memory::lease::{self, Access, Lease};
+use crate::vm::host_memory::locks::{self, Lock};
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
 use magnus::{RString, Value};
-use rb_sys::VALUE;
-use rb_sys::ruby_coderange_type;
+use rb_sys::{VALUE, ruby_coderange_type};
 
 /// Ruby keeps bytes up to this many inside a String's own slot, and a slice may share them. Compaction
 /// then moves them with that other String, which no pin of the slice prevents.

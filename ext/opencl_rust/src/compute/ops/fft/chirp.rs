@@ -1,6 +1,6 @@
 //! Transforms a length with a large prime factor as a convolution with a chirp, after Bluestein, 1968.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;

@@ -4,7 +4,7 @@ mod chirp;
 mod pass;
 pub mod smooth;
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::map;

@@ -1,7 +1,7 @@
 //! One pass of a transform over memory: `kernels/algebra/fft.cl`.
 
-use crate::cl::arg::{Arg, Args, Bytes};
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
+use crate::cl::program::arg::{Arg, Args, Bytes};
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};

@@ -1,6 +1,6 @@
 //! Transforms a length whose prime factors all have butterflies, in one pass or several.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::fault::fault;

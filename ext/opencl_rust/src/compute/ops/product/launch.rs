@@ -1,7 +1,7 @@
 //! A product, and what the launches of its kernels share: `kernels/algebra/product.cl`.
 
-use crate::cl::arg::Args;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};

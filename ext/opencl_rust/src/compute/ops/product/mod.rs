@@ -8,7 +8,7 @@ mod packed;
 mod tensor;
 mod tiles;
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

@@ -1,6 +1,6 @@
 //! The product for CPUs: `kernels/algebra/product_packed.cl`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};

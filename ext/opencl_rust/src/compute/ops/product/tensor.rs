@@ -1,6 +1,6 @@
 //! The product of halves on NVIDIA's tensor cores: `kernels/algebra/product_tensor.cl`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix::{Axis, Matrix};

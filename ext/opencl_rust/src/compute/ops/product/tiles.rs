@@ -1,6 +1,6 @@
 //! The product for GPUs, and the sizes of its tiles: `kernels/algebra/product_tiles.cl`.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix;

@@ -1,6 +1,6 @@
 //! The kinds of reduction, and how `kernels/partial.cl` is told to do each.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::recipe::Recipe;
 use crate::compute::exec::engine::Engine;
 use crate::compute::model::types;

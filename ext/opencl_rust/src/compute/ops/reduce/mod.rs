@@ -5,7 +5,7 @@ pub mod kind;
 mod pass;
 pub mod whole;
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;

@@ -1,7 +1,7 @@
 //! The launches that reduce one axis.
 
-use crate::cl::arg::{Arg, Args};
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::{Arg, Args};
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;

@@ -1,6 +1,6 @@
 //! Reductions of all elements, which the host finishes.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::Engine;
 use crate::compute::exec::graph::Term;

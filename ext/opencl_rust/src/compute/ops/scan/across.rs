@@ -1,6 +1,6 @@
 //! The launches of `kernels/scan_across.cl`.
 
-use crate::cl::arg::Args;
+use crate::cl::program::arg::Args;
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};

@@ -4,7 +4,7 @@ mod across;
 mod rows;
 pub mod select;
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::body::Types;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::array::Array;

@@ -1,7 +1,7 @@
 //! The launches of `kernels/scan.cl`.
 
-use crate::cl::arg::{Arg, Args};
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::{Arg, Args};
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, long_arg};

@@ -1,6 +1,6 @@
 //! The elements, or the places, where a mask is set. Both wait, to count them.
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

@@ -1,7 +1,7 @@
 //! What the solvers share: the sizes of blocks and panels, their kernels' recipes, and the update by a product.
 
-use crate::cl::arg::Arg;
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::Arg;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::engine::Engine;
 use crate::compute::ops::matrix::{self, Matrix};

@@ -1,6 +1,6 @@
 //! Cholesky's factor: `kernels/algebra/cholesky.cl`.
 
-use crate::cl::arg::Args;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg};
 use crate::compute::ops::matrix::Matrix;

@@ -1,6 +1,6 @@
 //! LU with row pivoting, halved as Toledo does, 1997: `kernels/algebra/lu.cl` and `swap_rows.cl`.
 
-use crate::cl::arg::Args;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::dense::Dense;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};

@@ -10,7 +10,7 @@ mod qr;
 mod triangular;
 mod workspace;
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;
 use crate::compute::model::fault::fault;

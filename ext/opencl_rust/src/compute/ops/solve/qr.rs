@@ -1,7 +1,7 @@
 //! The R of QR, by Householder's reflections: `kernels/algebra/householder.cl`.
 
-use crate::cl::arg::Args;
-use crate::cl::scalar::Number;
+use crate::cl::base::scalar::Number;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg};
 use crate::compute::exec::graph::Term;

@@ -1,6 +1,6 @@
 //! Solves with a triangular matrix: `kernels/algebra/substitute.cl`.
 
-use crate::cl::arg::Args;
+use crate::cl::program::arg::Args;
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::engine::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;

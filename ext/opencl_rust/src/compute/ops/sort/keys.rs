@@ -1,6 +1,6 @@
 //! What is to be sorted, and how `kernels/order.cl` is told its type.
 
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
 use crate::compute::codegen::recipe::{Recipe, Template};
 use crate::compute::exec::dense::Dense;
 use crate::compute::model::types;

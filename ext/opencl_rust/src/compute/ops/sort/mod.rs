@@ -4,7 +4,7 @@ mod bitonic;
 mod keys;
 mod radix;
 
-use crate::cl::scalar::{Number, Scalar};
+use crate::cl::base::scalar::{Number, Scalar};
 use crate::compute::codegen::body::Types;
 use crate::compute::exec::array::Array;
 use crate::compute::exec::dense::Dense;

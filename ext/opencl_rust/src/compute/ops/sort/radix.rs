@@ -1,7 +1,7 @@
 //! Sorts long rows, and selects by rank: `kernels/radix.cl`.
 
-use crate::cl::arg::{Arg, Args};
-use crate::cl::scalar::Scalar;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::program::arg::{Arg, Args};
 use crate::compute::codegen::recipe::Template;
 use crate::compute::exec::compiler::Built;
 use crate::compute::exec::dense::Dense;

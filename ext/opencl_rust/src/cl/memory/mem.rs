@@ -1,0 +1,436 @@
+//! Memory objects, and stretches of buffers.
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::error::{Explain, Result, refuse};
+use crate::cl::base::handle::{Handle, HasRaw, MemKind, Object};
+use crate::cl::base::host_bytes::HostBytes;
+use crate::cl::base::info::{Ask, Info, ask};
+use crate::cl::base::library::{Raw, checked};
+use crate::cl::base::notices::{self, Ticket};
+use crate::cl::base::reaper;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::memory::footprint::Footprint;
+use crate::cl::objects::context::{Context, Properties};
+use crate::cl::objects::device::{Device, Feature};
+use crate::cl::queue::Queue;
+use crate::cl::queue::failures::Soundness;
+use crate::cl::queue::hazards::{FirstWrite, LateWork};
+use crate::tables::constants::{
+    CL_BUFFER_CREATE_TYPE_REGION, CL_DEVICE_MEM_BASE_ADDR_ALIGN, CL_MEM_ALLOC_HOST_PTR,
+    CL_MEM_CONTEXT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE,
+    CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_SIZE, CL_MEM_TYPE, CL_MEM_USE_HOST_PTR,
+};
+use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+/// Freeing this much takes long enough to be left to the reaper.
+const LARGE: usize = 1 << 20;
+
+const HOST_FLAGS: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// Bytes of released memory that the collector has not been told about.
+pub static RETURNED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// A word wide, since a `Result<Mem>` keeps its tag here, and a byte would make every move unaligned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+pub enum MemClass {
+    Buffer,
+    Image,
+    Pipe,
+}
+
+pub struct Mem {
+    handle: ManuallyDrop<Handle<MemKind>>,
+    pub context: Arc<Context>,
+    pub class: MemClass,
+    pub size: usize,
+    /// The flags that it was asked for with.
+    pub flags: u64,
+    /// The object whose storage this one uses. Not every driver keeps that alive.
+    pub parent: Option<Arc<Mem>>,
+    /// Where a sub-buffer begins in its parent.
+    origin: usize,
+    /// The address of the host memory that a `USE_HOST_PTR` buffer lives in, or 0.
+    pub(in crate::cl) host_address: usize,
+    /// The bytes that it counts for with the collector.
+    pub weight: usize,
+    /// The address of the first queue that used it, or 0.
+    first_queue: AtomicUsize,
+    /// Whether another queue, or code that we cannot see, may have used it.
+    is_shared: AtomicBool,
+    pub first_write: FirstWrite,
+    pub soundness: Soundness,
+    late_work: LateWork,
+}
+
+impl Handle<MemKind> {
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetMemObjectInfo(self.raw()); param) }
+    }
+}
+
+impl Object for Mem {
+    type Kind = MemKind;
+
+    #[inline]
+    fn handle(&self) -> &Handle<MemKind> {
+        &self.handle
+    }
+
+    fn describe(handle: Handle<MemKind>) -> Result<Arc<Self>> {
+        Self::inspect(handle).map(Arc::new)
+    }
+
+    fn expose(&self) {
+        self.storage().is_shared.store(true, Relaxed);
+    }
+}
+
+/// What a new buffer is to be.
+#[derive(Clone, Copy)]
+pub struct BufferRequest<'a> {
+    pub context: &'a Arc<Context>,
+    pub flags: u64,
+    pub size: usize,
+    pub properties: &'a Properties,
+}
+
+impl BufferRequest<'_> {
+    /// Makes the buffer, with `memory` as its flags say.
+    ///
+    /// # Safety
+    /// With `USE_HOST_PTR`, `memory` stays in place until the driver has destroyed the buffer.
+    #[inline]
+    pub unsafe fn create(self, memory: Option<HostBytes>) -> impl Blocking<Result<Mem>> {
+        blocking(move || {
+            let Self { context, flags, size, properties } = self;
+            let host = HostBytes::for_new_object(memory, flags, size)?;
+            must_fit_a_device(context, size)?;
+            // SAFETY: the context is live, the list is closed, `host` has `size` bytes for as long as the
+            // flags need them, and the new buffer is ours.
+            let handle = unsafe {
+                let made = if properties.is_empty() || context.platform.version < (3, 0) {
+                    checked!(
+                        clCreateBuffer,
+                        opencl3::memory::create_buffer(context.raw(), flags, size, host)
+                    )
+                } else {
+                    let create = opencl3::memory::create_buffer_with_properties;
+                    checked!(
+                        clCreateBufferWithProperties,
+                        create(context.raw(), properties.as_ptr(), flags, size, host)
+                    )
+                };
+                let limit = context.device.max_allocation;
+                let detail = || {
+                    format!("size {size}, flags {flags:#x}; the device allows 1 to {limit} bytes")
+                };
+                Handle::adopt(made.explain(detail)?)
+            }?;
+            let mut buffer = Mem::new(handle, context.clone(), MemClass::Buffer, size, flags);
+            if flags & CL_MEM_USE_HOST_PTR != 0 {
+                buffer.host_address = host as usize;
+            }
+            Ok(buffer)
+        })
+    }
+
+    /// Makes a buffer that has no host memory.
+    #[inline]
+    pub fn create_empty(self) -> Result<Mem> {
+        // SAFETY: no memory is given.
+        unsafe { self.create(None) }.run()
+    }
+}
+
+/// NVIDIA takes any size, and fails only when the buffer is first used.
+#[inline]
+pub(super) fn must_fit_a_device(context: &Context, size: usize) -> Result<()> {
+    if context.devices.iter().all(|device| size as u64 > device.global_memory) {
+        let Device { name, global_memory, .. } = &*context.device;
+        refuse!(
+            CL_INVALID_BUFFER_SIZE,
+            "size {size} is more than the {global_memory} bytes that {name} has"
+        );
+    }
+    Ok(())
+}
+
+impl Mem {
+    #[inline]
+    fn new(
+        handle: Handle<MemKind>,
+        context: Arc<Context>,
+        class: MemClass,
+        size: usize,
+        flags: u64,
+    ) -> Self {
+        Self {
+            handle: ManuallyDrop::new(handle),
+            context,
+            class,
+            size,
+            flags,
+            parent: None,
+            origin: 0,
+            host_address: 0,
+            weight: 0,
+            first_queue: AtomicUsize::new(0),
+            is_shared: AtomicBool::new(false),
+            first_write: FirstWrite::default(),
+            soundness: Soundness::default(),
+            late_work: LateWork::default(),
+        }
+    }
+
+    /// Learns about a handle by asking the driver.
+    pub(super) fn inspect(handle: Handle<MemKind>) -> Result<Self> {
+        let class = match handle.info(CL_MEM_TYPE).one()? {
+            CL_MEM_OBJECT_BUFFER => MemClass::Buffer,
+            CL_MEM_OBJECT_PIPE => MemClass::Pipe,
+            _ => MemClass::Image,
+        };
+        // SAFETY: this query gives a context.
+        let context = unsafe { handle.info(CL_MEM_CONTEXT).object() }?;
+        let size = handle.info(CL_MEM_SIZE).one()?;
+        let flags = handle.info(CL_MEM_FLAGS).one()?;
+        Ok(Self::new(handle, context, class, size, flags))
+    }
+
+    /// A buffer that kernels read and write, with no host memory behind it.
+    pub fn buffer(context: &Arc<Context>, size: usize) -> Result<Self> {
+        BufferRequest {
+            context,
+            flags: CL_MEM_READ_WRITE,
+            size,
+            properties: &Properties::default(),
+        }
+        .create_empty()
+    }
+
+    /// A buffer that holds a copy of `bytes`. `access` is the flag that says what kernels may do with it.
+    pub fn copy_of(context: &Arc<Context>, access: u64, bytes: &[u8]) -> Result<Self> {
+        let flags = (access & (CL_MEM_READ_ONLY | CL_MEM_READ_WRITE)) | CL_MEM_COPY_HOST_PTR;
+        let request =
+            BufferRequest { context, flags, size: bytes.len(), properties: &Properties::default() };
+        // SAFETY: the flags ask for a copy.
+        unsafe { request.create(Some(HostBytes::of_slice(bytes))) }.run()
+    }
+
+    pub fn sub_buffer(self: &Arc<Self>, flags: u64, origin: usize, size: usize) -> Result<Self> {
+        self.context.platform.require((1, 1), "clCreateSubBuffer")?;
+        Span::whole(self.clone()).part(origin, Some(size), "the sub-buffer")?;
+        let region = opencl3::memory::cl_buffer_region { origin, size };
+        let create = opencl3::memory::create_sub_buffer;
+        // SAFETY: the buffer is live, the region is of the type that is named, and the new buffer is ours.
+        let handle = unsafe {
+            let made = checked!(
+                clCreateSubBuffer,
+                create(self.raw(), flags, CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast())
+            );
+            let detail = || {
+                format!(
+                    "origin {origin}, size {size}; origins must be multiples of {} bytes",
+                    self.alignment()
+                )
+            };
+            Handle::adopt(made.explain(detail)?)
+        }?;
+        let mut part = Self::inspect(handle)?;
+        part.flags |= self.flags & CL_MEM_COPY_HOST_PTR;
+        part.parent = Some(self.clone());
+        part.origin = origin;
+        if self.host_address != 0 {
+            part.host_address = self.host_address + origin;
+        }
+        Ok(part)
+    }
+
+    pub fn pipe(context: &Context, flags: u64, packet_size: u32, packets: u32) -> Result<Self> {
+        context.require(Feature::Pipes)?;
+        // SAFETY: the context is live and has pipes, and the new one is ours.
+        let handle = unsafe {
+            let made = checked!(
+                clCreatePipe,
+                opencl3::memory::create_pipe(context.raw(), flags, packet_size, packets)
+            );
+            Handle::adopt(made.explain(|| format!("{packets} packets of size {packet_size}"))?)
+        }?;
+        Self::inspect(handle)
+    }
+
+    /// A query of a pipe.
+    pub fn pipe_info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the object is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetPipeInfo(self.raw()); param) }
+    }
+
+    /// A query of an image.
+    pub fn image_info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the object is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetImageInfo(self.raw()); param) }
+    }
+
+    /// Asks the driver to call `callback` with `number` as it destroys the object.
+    pub(super) fn set_destructor(
+        &self,
+        callback: extern "C" fn(Raw, Raw),
+        number: usize,
+    ) -> Result<()> {
+        self.context.platform.require((1, 1), "clSetMemObjectDestructorCallback")?;
+        let set = opencl3::memory::set_mem_object_destructor_callback;
+        // SAFETY: the object is live, and the callback takes its user data for a number.
+        unsafe {
+            checked!(clSetMemObjectDestructorCallback, set(self.raw(), callback, number as Raw))
+        }
+    }
+
+    /// Asks the driver to post a notice for `ticket` as it destroys the object.
+    pub fn notify_on_destruction(&self, ticket: Ticket) -> Result<()> {
+        self.set_destructor(notices::on_destruction, ticket.0)
+    }
+
+    /// What the origin of a sub-buffer must be a multiple of, on every device.
+    pub fn alignment(&self) -> usize {
+        let bits = self
+            .context
+            .devices
+            .iter()
+            .map(|device| device.fact::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN));
+        (bits.max().unwrap_or(0) as usize / 8).max(1)
+    }
+
+    /// The object that owns the bytes: this one, or its parent.
+    #[inline]
+    fn storage(&self) -> &Self {
+        self.parent.as_deref().unwrap_or(self)
+    }
+
+    pub fn is_sub_buffer(&self) -> bool {
+        self.class == MemClass::Buffer && self.parent.is_some()
+    }
+
+    pub fn late_work(&self) -> &LateWork {
+        &self.storage().late_work
+    }
+
+    /// Checks that `queue` may use the object, and notes that it does.
+    #[inline]
+    pub fn use_on(&self, queue: &Queue) -> Result<()> {
+        queue.context.must_own(&self.context, "the memory object")?;
+        let storage = self.storage();
+        let first_queue = storage.first_queue.load(Relaxed);
+        if first_queue == 0 {
+            storage.first_queue.store(queue.address(), Relaxed);
+            queue.note_new_buffer(storage.weight);
+        } else if first_queue != queue.address() {
+            storage.expose();
+            storage.late_work.put_before(queue)?;
+        }
+        storage.must_be_sound()?;
+        if queue.is_watched {
+            queue.add_uses([storage.soundness.used(false)]);
+        }
+        Ok(())
+    }
+
+    /// Notes that the command which is being prepared on `queue` may write it.
+    #[inline]
+    pub fn note_write(&self, queue: &Queue) {
+        if queue.is_watched {
+            queue.add_uses([self.storage().soundness.used(true)]);
+        }
+    }
+
+    /// Refuses memory that a command which is known to have failed was to write.
+    #[inline]
+    pub fn must_be_sound(&self) -> Result<()> {
+        let storage = self.storage();
+        storage.soundness.must_not_be_spoilt()?;
+        storage.first_write.must_not_have_failed()
+    }
+
+    /// Whether only `queue` has used it, so that queue order alone makes it safe to reuse.
+    pub fn stayed_on(&self, queue: &Queue) -> bool {
+        !self.is_shared.load(Relaxed)
+            && [0, queue.address()].contains(&self.first_queue.load(Relaxed))
+    }
+}
+
+impl Drop for Mem {
+    #[inline]
+    fn drop(&mut self) {
+        RETURNED_BYTES.fetch_add(self.weight, Relaxed);
+        // SAFETY: the field is not used again.
+        let handle = unsafe { ManuallyDrop::take(&mut self.handle) };
+        // NVIDIA's release waits for any running kernel, once the object has memory on the device.
+        let was_used = *self.first_queue.get_mut() != 0 || *self.is_shared.get_mut();
+        let is_on_device =
+            (was_used || self.flags & HOST_FLAGS != 0) && !self.context.device.is_cpu();
+        if self.size >= LARGE || is_on_device {
+            let parent = self.parent.take();
+            reaper::MEMORY.add(|| drop((handle, parent)));
+        }
+    }
+}
+
+/// Bytes of a buffer: all of a Buffer, or the part that an array covers.
+#[derive(Clone)]
+pub struct Span {
+    pub mem: Arc<Mem>,
+    pub offset: usize,
+    pub size: usize,
+    pub elements: Option<Elements>,
+}
+
+/// What the bytes of an array stand for.
+#[derive(Clone, Copy)]
+pub struct Elements {
+    pub scalar: Scalar,
+    /// The length of the last axis, if there is more than one row.
+    pub row_length: Option<usize>,
+}
+
+impl Span {
+    #[inline]
+    pub fn whole(mem: Arc<Mem>) -> Self {
+        Self { offset: 0, size: mem.size, elements: None, mem }
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        Footprint {
+            storage: self.mem.storage().address(),
+            start: self.mem.origin + self.offset,
+            element_size: self.size,
+            axes: Default::default(),
+        }
+    }
+
+    /// The `size` bytes from `offset`, or all that follow it. `what` names them in an error.
+    #[inline]
+    pub fn part(mut self, offset: usize, size: Option<usize>, what: &str) -> Result<Self> {
+        let total = self.size;
+        let Some(rest) = total.checked_sub(offset) else {
+            refuse!(
+                CL_INVALID_VALUE,
+                "{what} begins at offset {offset}, past the buffer's size of {total} bytes"
+            );
+        };
+        let size = size.unwrap_or(rest);
+        if size > rest {
+            refuse!(
+                CL_INVALID_VALUE,
+                "{what} has offset {offset} and size {size}, but the buffer holds {total} bytes"
+            );
+        }
+        self.offset += offset;
+        self.size = size;
+        Ok(self)
+    }
+}

@@ -1,0 +1,110 @@
+//! Driver memory that Ruby sees through a pointer. It lasts until its last command has ended.
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::error::Result;
+use crate::cl::base::handle::{HasRaw, Object};
+use crate::cl::base::library::{Raw, checked, extension};
+use crate::cl::base::reaper;
+use crate::cl::memory::mem::{self, Mem};
+use crate::cl::objects::context::Context;
+use crate::cl::objects::pinned::Pinned;
+use std::any::Any;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+/// What a region is, and so how it ends.
+pub(in crate::cl) enum Backing {
+    Svm,
+    Usm,
+    /// Device memory that this program owns.
+    Variable(#[allow(dead_code, reason = "held, not read")] Arc<dyn Any + Send + Sync>),
+    /// A mapping of this object, which the user made and will end.
+    Mapping(Arc<Mem>),
+    Pinned(#[allow(dead_code, reason = "held, not read")] Pinned),
+}
+
+pub struct Region {
+    pub context: Arc<Context>,
+    pub address: usize,
+    /// In bytes. It is 0 for memory that other code has allocated.
+    pub size: usize,
+    backing: Backing,
+    is_revoked: AtomicBool,
+    /// The addresses at which SVM is mapped, once for each mapping.
+    pub(in crate::cl) svm_mappings: Mutex<Vec<usize>>,
+    /// What the maker of a mapping needs again to end it.
+    pub attachment: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Region {
+    /// # Safety
+    /// `address` has `size` bytes of the kind that `backing` names. SVM and USM are the region's to free.
+    pub(in crate::cl) unsafe fn new(
+        context: &Arc<Context>,
+        address: Raw,
+        size: usize,
+        backing: Backing,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            context: context.clone(),
+            address: address as usize,
+            size,
+            backing,
+            is_revoked: AtomicBool::new(false),
+            svm_mappings: Mutex::default(),
+            attachment: Mutex::default(),
+        })
+    }
+
+    /// New pinned memory.
+    pub fn pinned(context: &Arc<Context>, size: usize) -> impl Blocking<Result<Arc<Self>>> {
+        blocking(move || {
+            mem::must_fit_a_device(context, size)?;
+            let pinned = context.pin(&context.device, size)?;
+            // SAFETY: the pinned memory has this address and size.
+            Ok(unsafe { Self::new(context, pinned.address as Raw, size, Backing::Pinned(pinned)) })
+        })
+    }
+
+    /// Whether kernels can be given addresses in it: it is SVM or USM.
+    pub fn is_shared_memory(&self) -> bool {
+        matches!(self.backing, Backing::Svm | Backing::Usm | Backing::Variable(_))
+    }
+
+    pub(in crate::cl) fn is_svm(&self) -> bool {
+        matches!(self.backing, Backing::Svm)
+    }
+
+    pub fn is_mapping_of(&self, mem: &Mem) -> bool {
+        matches!(&self.backing, Backing::Mapping(mapped) if mapped.address() == mem.address())
+    }
+
+    /// Ends its use for new commands.
+    pub fn revoke(&self) {
+        self.is_revoked.store(true, Relaxed);
+    }
+
+    pub fn is_revoked(&self) -> bool {
+        self.is_revoked.load(Relaxed)
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        let context = self.context.clone();
+        let address = self.address;
+        match self.backing {
+            Backing::Svm => reaper::MEMORY.add(move || {
+                // SAFETY: the region owned this allocation, and no command holds it any more.
+                drop(unsafe { checked!(clSVMFree, opencl3::memory::svm_free(context.raw(), address as Raw)) });
+            }),
+            Backing::Usm => reaper::MEMORY.add(move || {
+                // SAFETY: the region owned this allocation, and no command holds it any more.
+                drop(unsafe { extension!(context.platform, clMemFreeINTEL(context.raw() => Raw, address => usize)) });
+            }),
+            Backing::Pinned(_) => drop(mem::RETURNED_BYTES.fetch_add(self.size, Relaxed)),
+            Backing::Variable(_) | Backing::Mapping(_) => {}
+        }
+    }
+}

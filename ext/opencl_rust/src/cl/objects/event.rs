@@ -1,0 +1,135 @@
+//! An event's status and times.
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::device_clock;
+use crate::cl::base::error::{self, Result, refuse};
+use crate::cl::base::handle::Event;
+use crate::cl::base::info::{Ask, Info, ask};
+use crate::cl::base::library::{Raw, checked};
+use crate::cl::base::notices::{self, Ticket};
+use crate::tables::constants::{
+    CL_COMMAND_USER, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE,
+    CL_EVENT_COMMAND_TYPE,
+};
+use crate::tables::errors::{
+    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_INVALID_COMMAND_QUEUE,
+};
+
+impl Event {
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetEventInfo(self.raw()); param) }
+    }
+
+    /// One of its profiling times, in nanoseconds.
+    pub fn timestamp(&self, param: u32) -> Result<u64> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetEventProfilingInfo(self.raw()); param) }
+            .one()
+            .map(device_clock::nanoseconds)
+    }
+
+    /// Positive while the command is pending, 0 when it is complete, negative when it has failed.
+    #[inline]
+    pub fn status(&self) -> Result<i32> {
+        self.info(CL_EVENT_COMMAND_EXECUTION_STATUS).one()
+    }
+
+    /// Whether the command is known to have ended, well or not.
+    pub fn is_over(&self) -> bool {
+        self.status().is_ok_and(|status| status <= CL_COMPLETE)
+    }
+
+    pub fn is_user(&self) -> Result<bool> {
+        Ok(self.info(CL_EVENT_COMMAND_TYPE).one::<u32>()? == CL_COMMAND_USER)
+    }
+
+    /// Sends the command to its device. Some drivers run it here and now.
+    pub fn flush(&self) -> impl Blocking<Result<()>> {
+        blocking(|| {
+            let queue: usize = self.info(CL_EVENT_COMMAND_QUEUE).one()?;
+            if queue == 0 {
+                return Ok(());
+            }
+            // SAFETY: the driver has just named this queue.
+            match unsafe { checked!(clFlush, opencl3::command_queue::flush(queue as Raw)) } {
+                // Intel's events outlive their queue, which was flushed as it was released.
+                Err(error) if error.code() == CL_INVALID_COMMAND_QUEUE => Ok(()),
+                outcome => outcome,
+            }
+        })
+    }
+
+    /// Blocks until the command ends, and makes what it wrote visible: a status read alone does not.
+    #[inline]
+    pub(in crate::cl) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the handle is live.
+        unsafe { checked!(clWaitForEvents, opencl3::event::wait_for_events(&[self.raw()])) }
+    }
+
+    /// Checks a `status` that was read from the event, and gives the true one. Intel reports a command
+    /// that failed behind another as complete, until it is waited for.
+    #[inline]
+    pub fn confirm(&self, status: i32) -> Result<i32> {
+        if status != CL_COMPLETE {
+            return Ok(status);
+        }
+        match self.synchronize() {
+            Ok(()) => Ok(status),
+            Err(error) if error.code() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => {
+                Ok(error.code())
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// [`Self::status`], after [`Self::confirm`].
+    pub fn confirmed_status(&self) -> Result<i32> {
+        self.confirm(self.status()?)
+    }
+
+    /// Asks the driver to call `callback` with `number` once the event has reached `status`.
+    pub(in crate::cl) fn set_callback(
+        &self,
+        status: i32,
+        callback: extern "C" fn(Raw, i32, Raw),
+        number: usize,
+    ) -> Result<()> {
+        // SAFETY: the handle is live, and the callback takes its user data for a number.
+        unsafe {
+            checked!(
+                clSetEventCallback,
+                opencl3::event::set_event_callback(self.raw(), status, callback, number as Raw)
+            )
+        }
+    }
+
+    /// Asks the driver to post a notice for `ticket` once the event has reached `status`.
+    pub fn notify_at(&self, status: i32, ticket: Ticket) -> Result<()> {
+        self.set_callback(status, notices::on_status, ticket.0)
+    }
+}
+
+/// Refuses the status of a command that has failed.
+#[inline]
+pub fn must_not_have_failed(status: i32) -> Result<()> {
+    if status < CL_COMPLETE {
+        refuse!(
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an event that was waited for failed with {}",
+            error::status_label(status)
+        );
+    }
+    Ok(())
+}
+
+/// Flushes the events' queues on a thread of its own. On some drivers that blocks for as long as the work does.
+pub fn flush_in_background(events: Vec<Event>) {
+    if !events.is_empty() {
+        drop(
+            std::thread::Builder::new()
+                .spawn(move || events.iter().for_each(|event| drop(event.flush().run()))),
+        );
+    }
+}

@@ -1,0 +1,310 @@
+//! Building, compiling and linking. Each blocks for as long as the compiler runs.
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::error::{self, Explain, Result, refuse};
+use crate::cl::base::handle::{Handle, HasRaw, Object, raw_handles};
+use crate::cl::base::library::{Raw, c_list, call, checked, invoke};
+use crate::cl::base::signals;
+use crate::cl::base::sync::lock;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::program::{
+    NamedHeader, Program, Recipe, build_options, creation, includes, whole_source,
+};
+use crate::tables::constants::{CL_PROGRAM_BUILD_LOG, CL_SUCCESS};
+use crate::tables::errors::{
+    CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
+    CL_INVALID_OPERATION, CL_LINK_PROGRAM_FAILURE,
+};
+use std::ffi::{CStr, CString};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// Added to every build, since plain arguments need the types of parameters.
+const ARG_INFO: &[u8] = b"-cl-kernel-arg-info ";
+
+/// What the user asked of the compiler. No devices means all.
+pub struct BuildRequest {
+    pub devices: Vec<Arc<Device>>,
+    pub options: CString,
+}
+
+impl BuildRequest {
+    /// Refuses, under `code`, the options that drivers crash on.
+    fn check(&self, context: &Context, code: i32) -> Result<()> {
+        let options = self.options.to_string_lossy();
+        if let Some(option) = build_options::lacking_its_value(&options) {
+            refuse!(code, "in the options {options:?}, {option} has no value");
+        }
+        if context.platform.quirks.crashes_on_open_quotes && build_options::has_open_quote(&options)
+        {
+            refuse!(code, "in the options {options:?}, a quote is not closed");
+        }
+        Ok(())
+    }
+
+    fn options_with_arg_info(&self, context: &Context) -> CString {
+        let flag = if context.platform.version >= (1, 2) { ARG_INFO } else { b"" };
+        CString::new([flag, self.options.as_bytes()].concat().trim_ascii_end()).unwrap_or_default()
+    }
+
+    /// Keeps the user's own options for `build_options`, and returns the devices that they apply to.
+    fn note_options(&self, program: &Program) -> Result<Vec<Arc<Device>>> {
+        let devices =
+            if self.devices.is_empty() { program.devices()? } else { self.devices.clone() };
+        let options = devices.iter().map(|device| (device.address(), self.options.clone()));
+        lock(&program.state).options.extend(options);
+        Ok(devices)
+    }
+}
+
+/// Builds `program`, or with `headers` only compiles it.
+pub fn build(
+    program: Arc<Program>,
+    request: BuildRequest,
+    headers: Option<Vec<NamedHeader>>,
+) -> impl Blocking<Result<()>> {
+    blocking(move || build_now(&program, &request, headers.as_deref()))
+}
+
+/// Makes a program of `source`, and builds it.
+pub fn build_source(
+    context: Arc<Context>,
+    source: Vec<u8>,
+    request: BuildRequest,
+) -> impl Blocking<Result<Arc<Program>>> {
+    blocking(move || {
+        let program = creation::from_source(&context, std::slice::from_ref(&source))?;
+        build_now(&program, &request, None)?;
+        Ok(program)
+    })
+}
+
+pub fn link(
+    context: Arc<Context>,
+    inputs: Vec<Arc<Program>>,
+    request: BuildRequest,
+) -> impl Blocking<Result<Arc<Program>>> {
+    blocking(move || link_now(&context, &inputs, &request))
+}
+
+fn build_now(
+    program: &Program,
+    request: &BuildRequest,
+    headers: Option<&[NamedHeader]>,
+) -> Result<()> {
+    let context = &program.context;
+    request.check(
+        context,
+        if headers.is_some() { CL_INVALID_COMPILER_OPTIONS } else { CL_INVALID_BUILD_OPTIONS },
+    )?;
+    let mut options = request.options_with_arg_info(context);
+    if context.platform.quirks.caches_stale_headers {
+        options = with_header_digest(program, options);
+    }
+    match run_compiler(program, request, headers, &options) {
+        Err(error)
+            if context.platform.quirks.chokes_on_arg_info
+                && error.to_string().contains("ptxas") =>
+        {
+            run_compiler(program, request, headers, &request.options)
+        }
+        outcome => outcome,
+    }
+}
+
+fn link_now(
+    context: &Arc<Context>,
+    inputs: &[Arc<Program>],
+    request: &BuildRequest,
+) -> Result<Arc<Program>> {
+    request.check(context, CL_INVALID_LINKER_OPTIONS)?;
+    match run_linker(context, inputs, request) {
+        Err(error)
+            if context.platform.quirks.chokes_on_arg_info
+                && error.code() == CL_LINK_PROGRAM_FAILURE => {}
+        outcome => return outcome,
+    }
+    for input in inputs.iter().filter(|input| input.source.is_some()) {
+        let Some(recipe) = lock(&input.state).recipes.first().cloned() else { continue };
+        let again = BuildRequest { devices: request.devices.clone(), options: recipe.options };
+        run_compiler(input, &again, recipe.headers.as_deref(), &again.options)?;
+    }
+    run_linker(context, inputs, request)
+}
+
+/// Rusticl's cache looks at the source and the options alone, and so misses a change to a header file.
+/// This adds an option that changes with those files.
+fn with_header_digest(program: &Program, options: CString) -> CString {
+    let folders = build_options::paths(&options.to_string_lossy(), "-I");
+    let mut digest = DefaultHasher::new();
+    match includes::headers(program.compiled_text(), &folders) {
+        Some(headers) if headers.is_empty() => return options,
+        Some(headers) => headers.iter().for_each(|header| header.text.hash(&mut digest)),
+        None => SystemTime::now().hash(&mut digest),
+    }
+    let define = format!(" -DOPENCL_RUST_HEADERS={}", digest.finish());
+    CString::new([options.as_bytes(), define.as_bytes()].concat()).unwrap_or(options)
+}
+
+/// Runs the compiler once. `options` are those of the request, and any that we add.
+fn run_compiler(
+    program: &Program,
+    request: &BuildRequest,
+    headers: Option<&[NamedHeader]>,
+    options: &CStr,
+) -> Result<()> {
+    let _building = program.begin_build()?;
+    let digest = whole_source::text(program.compiled_text(), headers, &request.options)
+        .map(|text| whole_source::digest(&text));
+    let targets = raw_handles(&request.devices);
+    let outcome = signals::preserved(|| match headers {
+        Some(headers) => call_compile(program, &targets, options, headers),
+        // SAFETY: the program and the devices are live.
+        None => unsafe {
+            checked!(
+                clBuildProgram,
+                opencl3::program::build_program(program.raw(), &targets, options, None, null_mut())
+            )
+        },
+    });
+    if outcome.as_ref().is_err_and(|error| error.code() == CL_INVALID_OPERATION) {
+        return outcome.explain(|| {
+            "the program cannot be built again while Kernel objects of it exist".into()
+        });
+    }
+    let devices = request.note_options(program)?;
+    outcome.explain(|| report(program, &devices, request))?;
+    let mut recipes = Vec::new();
+    if let (Some(source), Some(device)) = (&program.source, devices.first()) {
+        recipes.push(Recipe {
+            source: source.as_compiled.clone(),
+            options: request.options.clone(),
+            headers: headers.map(<[_]>::to_vec),
+            partners: Vec::new(),
+            device: device.clone(),
+            digest,
+        });
+    }
+    lock(&program.state).recipes = recipes;
+    Ok(())
+}
+
+fn call_compile(
+    program: &Program,
+    targets: &[Raw],
+    options: &CStr,
+    headers: &[NamedHeader],
+) -> Result<()> {
+    program.context.platform.require((1, 2), "clCompileProgram")?;
+    let names: Vec<_> = headers.iter().map(|header| header.name.as_ptr()).collect();
+    let programs: Vec<_> = headers.iter().map(|header| header.program.raw()).collect();
+    // SAFETY: every object is live, each list goes with its length, and the texts are C strings.
+    unsafe {
+        call!(clCompileProgram(
+            program.raw(),
+            targets.len() as u32,
+            c_list(targets),
+            options.as_ptr(),
+            programs.len() as u32,
+            c_list(&programs),
+            c_list(&names),
+            None,
+            null_mut(),
+        ))
+    }
+}
+
+fn run_linker(
+    context: &Arc<Context>,
+    inputs: &[Arc<Program>],
+    request: &BuildRequest,
+) -> Result<Arc<Program>> {
+    context.platform.require((1, 2), "clLinkProgram")?;
+    let targets = raw_handles(&request.devices);
+    let programs = raw_handles(inputs);
+    let options = match context.platform.quirks.loses_arg_info_in_links {
+        true => request.options_with_arg_info(context),
+        false => request.options.clone(),
+    };
+    let options = if request.options.is_empty() { null() } else { options.as_ptr() };
+    let mut status = 0;
+    // SAFETY: every object is live, each list goes with its length, and the options are a C string or null.
+    let made = signals::preserved(|| unsafe {
+        invoke!(clLinkProgram(
+            context.raw(),
+            targets.len() as u32,
+            c_list(&targets),
+            options,
+            programs.len() as u32,
+            c_list(&programs),
+            None,
+            null_mut(),
+            &raw mut status,
+        ))
+    })?;
+    // A failed link may still give a program, which holds the log.
+    let made =
+        if [CL_SUCCESS, CL_LINK_PROGRAM_FAILURE].contains(&status) { made } else { null_mut() };
+    // SAFETY: with either of those statuses, a program that is not null is ours.
+    let program = unsafe { Handle::adopt(made) }.map(|handle| Program::new(handle, context, None));
+    error::check(status, "clLinkProgram").explain(|| match &program {
+        Ok(program) => report(program, &program.devices().unwrap_or_default(), request),
+        Err(_) => format!(
+            "{} programs, options {:?}; the driver gave no log",
+            inputs.len(),
+            request.options
+        ),
+    })?;
+    let program = program?;
+    request.note_options(&program)?;
+    lock(&program.state).recipes = linked_recipes(inputs);
+    Ok(program)
+}
+
+/// The recipes of all `inputs`, each with the other inputs as its partners.
+fn linked_recipes(inputs: &[Arc<Program>]) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for (place, input) in inputs.iter().enumerate() {
+        for mut recipe in lock(&input.state).recipes.clone() {
+            recipe.partners.extend_from_slice(&inputs[..place]);
+            recipe.partners.extend_from_slice(&inputs[place + 1..]);
+            recipes.push(recipe);
+        }
+    }
+    recipes
+}
+
+/// The options and each device's log.
+fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) -> String {
+    let mut text = String::new();
+    if !request.options.is_empty() {
+        text += &format!("with options {:?}, ", request.options);
+    }
+    text += "the compiler's log follows";
+    for device in devices {
+        let log = program.handle().build_info(device, CL_PROGRAM_BUILD_LOG).text();
+        let log = log.unwrap_or_else(|error| error.to_string());
+        text += &format!("\n--- {} ---\n{}", device.name, log.trim());
+    }
+    text
+}
+
+/// Builds the source of `recipe` again with `suffix` after it, for `devices`.
+pub(super) fn rebuild(
+    context: &Arc<Context>,
+    recipe: &Recipe,
+    devices: &[Arc<Device>],
+    suffix: &str,
+) -> Result<Arc<Program>> {
+    let program = creation::from_source(context, &[[&recipe.source, suffix.as_bytes()].concat()])?;
+    let request = |options| BuildRequest { devices: devices.to_vec(), options };
+    build_now(&program, &request(recipe.options.clone()), recipe.headers.as_deref())?;
+    if recipe.headers.is_none() {
+        return Ok(program);
+    }
+    let inputs = [&[program], &recipe.partners[..]].concat();
+    link_now(context, &inputs, &request(CString::default()))
+}

@@ -1,0 +1,173 @@
+//! Passes a kernel a pointer into the middle of a buffer, which OpenCL has no call for.
+//!
+//! The user's source is built again with one more kernel after it. That one takes the user's
+//! parameters and then an offset for each pointer, and calls the user's kernel with the sums.
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::error::Result;
+use crate::cl::base::handle::Object;
+use crate::cl::base::scalar::Numeric;
+use crate::cl::base::sync::lock;
+use crate::cl::memory::geometry::Triple;
+use crate::cl::objects::device::Device;
+use crate::cl::program::bare_kernel::BareKernel;
+use crate::cl::program::signature::{Param, Takes};
+use crate::cl::program::{OffsetKernel, Program, Recipe, compiler, source, whole_source};
+use crate::tables::constants::{
+    CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+    CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+};
+use std::sync::Arc;
+
+const NAME: &str = "opencl_rust_with_offsets";
+
+/// What a cast to a pointer of a type that is not known here is taken to need.
+const UNKNOWN_ALIGNMENT: usize = 16;
+
+/// What [`build`] has found for the kernel called `name`, if it has been run.
+pub fn built(program: &Program, name: &str) -> Option<Option<Arc<OffsetKernel>>> {
+    lock(&program.state).offset_kernels.get(name).cloned()
+}
+
+/// Builds the offset kernel for the kernel called `name`. There is none where it might not behave as the
+/// user's kernel does.
+pub fn build(
+    program: Arc<Program>,
+    name: String,
+) -> impl Blocking<Result<Option<Arc<OffsetKernel>>>> {
+    blocking(move || {
+        let kernel = try_to_build(&program, &name).map(Arc::new);
+        lock(&program.state).offset_kernels.insert(name.clone(), kernel.clone());
+        Ok(kernel)
+    })
+}
+
+fn try_to_build(program: &Program, name: &str) -> Option<OffsetKernel> {
+    let original = program.create_kernel(name.as_bytes()).ok()?;
+    let devices = program.built_devices();
+    if devices.iter().any(|device| has_global_variables(program, device)) {
+        return None;
+    }
+    let suffix = kernel_source(&original, original.required_group_size(devices.first()?).ok()?)?;
+    let try_recipe = |recipe: &Recipe| {
+        let text = unchanged_text(recipe)?;
+        // The attribute would apply to the user's kernel alone.
+        if source::mentions(&text, "intel_reqd_sub_group_size") {
+            return None;
+        }
+        let built = compiler::rebuild(&program.context, recipe, &devices, &suffix).ok()?;
+        let kernel = built.shared_kernel(NAME.as_bytes()).ok()?;
+        // PoCL and Oclgrind give a called kernel's local variables no memory.
+        if kernel.local_memory(&recipe.device).ok()? < original.local_memory(&recipe.device).ok()? {
+            return None;
+        }
+        Some(OffsetKernel { program: built, kernel, cast_alignment: cast_alignment(&text) })
+    };
+    program.recipes_for(name).iter().find_map(try_recipe)
+}
+
+/// A second program would have variables of its own, and not see the first one's.
+fn has_global_variables(program: &Program, device: &Device) -> bool {
+    let size = program.handle().build_info(device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
+    program.context.platform.version >= (2, 0) && size.one::<usize>().is_ok_and(|size| size > 0)
+}
+
+/// The recipe's source and headers, joined. `None` if building it again might give other code: a header
+/// file has changed since, or there is no telling.
+fn unchanged_text(recipe: &Recipe) -> Option<Vec<u8>> {
+    let text = whole_source::text(&recipe.source, recipe.headers.as_deref(), &recipe.options)?;
+    (recipe.digest? == whole_source::digest(&text)).then_some(text)
+}
+
+/// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.
+fn kernel_source(original: &BareKernel, required_group: Triple) -> Option<String> {
+    let mut declared = Vec::new();
+    let mut offsets = Vec::new();
+    let mut passed = Vec::new();
+    for param in &original.params {
+        let name = format!("opencl_rust_argument{}", param.index);
+        let offset = format!("opencl_rust_offset{}", param.index);
+        declared.push(format!("{} {name}", declared_type(param)?));
+        passed.push(match param.takes {
+            Takes::Pointer => format!("({} void *)({name} + {offset})", address_space(param)),
+            Takes::Local => format!("(__local void *){name}"),
+            _ => name,
+        });
+        if param.takes == Takes::Pointer {
+            offsets.push(format!("ulong {offset}"));
+        }
+    }
+    let attribute = match required_group {
+        [0, ..] => String::new(),
+        [x, y, z] => format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"),
+    };
+    let declared = [declared, offsets].concat().join(", ");
+    let passed = passed.join(", ");
+    Some(format!(
+        "\n\n__kernel {attribute} void {NAME}({declared}) {{ {}({passed}); }}\n",
+        original.name
+    ))
+}
+
+fn address_space(pointer: &Param) -> &'static str {
+    if pointer.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT { "__constant" } else { "__global" }
+}
+
+fn declared_type(param: &Param) -> Option<String> {
+    let base = &param.base_type;
+    Some(match param.takes {
+        Takes::Pointer => format!("{} char *", address_space(param)),
+        // Drivers align local memory for the type that the parameter points to.
+        Takes::Local => format!("__local {base} *"),
+        Takes::Image => match param.access {
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY => format!("__write_only {base}"),
+            CL_KERNEL_ARG_ACCESS_READ_WRITE => format!("__read_write {base}"),
+            _ => format!("__read_only {base}"),
+        },
+        Takes::Sampler | Takes::Queue | Takes::Value => base.clone(),
+        Takes::Pipe | Takes::Unknown => return None,
+    })
+}
+
+/// The greatest alignment among the types that `code` casts pointers to, as in `(global float4 *)`.
+fn cast_alignment(code: &[u8]) -> usize {
+    let is_blank =
+        |token: &source::Token| matches!(token.kind, source::Kind::Space | source::Kind::LineEnd);
+    let tokens: Vec<_> = source::tokens(code).filter(|token| !is_blank(token)).collect();
+    let mut widest = 1;
+    for before_bracket in tokens.split(|token| token.text == b")") {
+        let Some((_, cast)) = before_bracket.split_last().filter(|(last, _)| last.text == b"*")
+        else {
+            continue;
+        };
+        let inside = cast.iter().rev().take_while(|token| token.text != b"(");
+        let mut words = inside
+            .filter(|token| token.kind == source::Kind::Word)
+            .filter_map(|token| str::from_utf8(token.text).ok());
+        let is_qualifier = |word: &str| {
+            ["const", "volatile", "global", "constant"].contains(&word.trim_start_matches('_'))
+        };
+        widest = widest.max(match words.find(|word| !is_qualifier(word)) {
+            None | Some("void") => 1,
+            Some(name) => Numeric::parse(name).map_or(UNKNOWN_ALIGNMENT, Numeric::size),
+        });
+    }
+    widest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_widest_cast() {
+        assert_eq!(cast_alignment(b"y[i] = (a * b) + *(global const int *)x;"), 4);
+        assert_eq!(cast_alignment(b"((float8 const __global * ) x)[i] = *(global int*)y;"), 32);
+        assert_eq!(cast_alignment(b"((global Particle *)x)[i].mass = 1;"), UNKNOWN_ALIGNMENT);
+    }
+
+    #[test]
+    fn sees_no_cast_in_a_parameter_list() {
+        assert_eq!(cast_alignment(b"kernel void k(global float4 *x, global float (*y)[2]) {}"), 1);
+    }
+}

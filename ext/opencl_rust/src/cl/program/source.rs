@@ -1,0 +1,82 @@
+//! Cuts OpenCL C into the tokens of its preprocessor.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Blanks, a comment, or a backslash that joins two lines.
+    Space,
+    LineEnd,
+    Word,
+    Number,
+    /// A string or a character. One that is not closed ends with its line.
+    Literal,
+    Sign,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    /// In bytes.
+    pub start: usize,
+    pub text: &'a [u8],
+}
+
+/// Every byte of `source` is in one of them.
+pub fn tokens(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    let token_at = |start: usize| {
+        let (kind, length) = first_token(source.get(start..)?)?;
+        Some(Token { kind, start, text: &source[start..source.len().min(start + length)] })
+    };
+    std::iter::successors(token_at(0), move |last| token_at(last.start + last.text.len()))
+}
+
+/// Whether `word` is one of the source's, outside comments and literals.
+pub fn mentions(source: &[u8], word: &str) -> bool {
+    tokens(source).any(|token| token.text == word.as_bytes())
+}
+
+/// The bytes of a letter that is not ASCII count as letters.
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+fn first_token(text: &[u8]) -> Option<(Kind, usize)> {
+    // The length up to the first byte for which `ends` holds, given the byte before it.
+    let until = |ends: fn(u8, u8) -> bool| {
+        text.windows(2).position(|pair| ends(pair[0], pair[1])).map_or(text.len(), |at| at + 1)
+    };
+    Some(match text {
+        [] => return None,
+        [b'\n' | b'\r', ..] => (Kind::LineEnd, 1),
+        [b' ' | b'\t' | b'\x0b' | b'\x0c', ..] => (Kind::Space, 1),
+        [b'\\', b'\r', b'\n', ..] => (Kind::Space, 3),
+        [b'\\', b'\n', ..] => (Kind::Space, 2),
+        [b'/', b'/', ..] => {
+            (Kind::Space, until(|last, byte| !b"\\\r".contains(&last) && b"\n\r".contains(&byte)))
+        }
+        [b'/', b'*', body @ ..] => {
+            (Kind::Space, body.windows(2).position(|end| end == b"*/").unwrap_or(body.len()) + 4)
+        }
+        [quote @ (b'"' | b'\''), ..] => (Kind::Literal, literal_length(text, *quote)),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            let ends = |last, byte| {
+                !(is_word(byte)
+                    || byte == b'.'
+                    || (b"+-".contains(&byte) && b"eEpP".contains(&last)))
+            };
+            (Kind::Number, until(ends))
+        }
+        [first, ..] if is_word(*first) => (Kind::Word, until(|_, byte| !is_word(byte))),
+        _ => (Kind::Sign, 1),
+    })
+}
+
+fn literal_length(text: &[u8], quote: u8) -> usize {
+    let mut at = 1;
+    while let Some(byte) = text.get(at).filter(|byte| !b"\n\r".contains(byte)) {
+        at += if *byte == b'\\' { 2 } else { 1 };
+        if *byte == quote {
+            break;
+        }
+    }
+    at
+}

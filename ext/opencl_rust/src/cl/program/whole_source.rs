@@ -1,0 +1,31 @@
+//! A source together with its headers, to tell whether building it again would give the same code.
+//!
+//! The texts are compared, since a file's time is coarser than a quick build, and a copy can keep it.
+
+use crate::cl::program::{NamedHeader, build_options, includes};
+use std::ffi::CStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// The source and all that it may include, joined. `None` if there is no telling what that is.
+pub fn text(source: &[u8], headers: Option<&[NamedHeader]>, options: &CStr) -> Option<Vec<u8>> {
+    let options = options.to_string_lossy();
+    if !build_options::paths(&options, "-include").is_empty() {
+        return None;
+    }
+    let mut text = source.to_vec();
+    for header in headers.into_iter().flatten() {
+        text.push(b'\n');
+        text.extend(header.program.source_text().ok()?);
+    }
+    for header in includes::headers(&text, &build_options::paths(&options, "-I"))? {
+        text.push(b'\n');
+        text.extend(header.text);
+    }
+    Some(text)
+}
+
+pub fn digest(text: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}

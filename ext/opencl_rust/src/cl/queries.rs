@@ -1,0 +1,70 @@
+//! Reads the answers that are addresses, for the rows of the query tables.
+
+use crate::cl::base::error::Result;
+use crate::cl::base::handle;
+use crate::cl::base::info::{Ask, Info};
+use crate::cl::memory::mem::Mem;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::Device;
+use crate::cl::objects::platform::Platform;
+use crate::cl::program::Program;
+use crate::cl::queue::Queue;
+use crate::tables::queries::{Owner, Query, Shape};
+use std::ffi::CStr;
+use std::sync::Arc;
+
+/// An object that a query has named.
+pub enum Named {
+    Platform(Arc<Platform>),
+    Device(Arc<Device>),
+    Context(Arc<Context>),
+    Queue(Arc<Queue>),
+    Program(Arc<Program>),
+    Mem(Arc<Mem>),
+}
+
+/// The shape that the tables give the answer of `info`. Only they can make a row, so this is what the
+/// standard says of that query.
+fn shape_of(info: &Info<impl Ask>, row: &Query) -> Option<Shape> {
+    (info.param == row.param()).then(|| row.shape())
+}
+
+/// The answer of a row whose shape is a handle. `None` for NULL.
+pub fn object(info: &Info<impl Ask>, row: &Query) -> Result<Option<Named>> {
+    let Some(Shape::Handle(owner)) = shape_of(info, row) else { return Ok(None) };
+    let address: usize = info.one()?;
+    if address == 0 {
+        return Ok(None);
+    }
+    // SAFETY: the row says which kind of handle this is, and the object that was asked keeps it alive.
+    let named = unsafe {
+        match owner {
+            Owner::Platform => Named::Platform(handle::find(address)?),
+            Owner::Device => Named::Device(handle::find(address)?),
+            Owner::Context => Named::Context(handle::find(address)?),
+            Owner::Queue => Named::Queue(handle::find(address)?),
+            Owner::Program => Named::Program(handle::find(address)?),
+            Owner::Mem | Owner::Buffer => Named::Mem(handle::find(address)?),
+        }
+    };
+    Ok(Some(named))
+}
+
+/// The answer of a row whose shape is a list of devices.
+pub fn devices(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Arc<Device>>> {
+    match shape_of(info, row) {
+        // SAFETY: the row says that these are devices.
+        Some(Shape::Devices) => unsafe { info.objects() },
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// The answer of a row whose shape is a list of C strings.
+pub fn texts(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Vec<u8>>> {
+    let Some(Shape::Texts) = shape_of(info, row) else { return Ok(Vec::new()) };
+    let addresses = info.many::<usize>()?.into_iter().filter(|address| *address != 0);
+    // SAFETY: the row says that each is a C string, which lives as long as the object that was asked.
+    Ok(addresses
+        .map(|address| unsafe { CStr::from_ptr(address as _) }.to_bytes().to_vec())
+        .collect())
+}

@@ -1,0 +1,231 @@
+//! A command queue. `bookkeeping.rs` has what it remembers of its commands.
+
+pub mod backlog;
+pub mod command;
+pub mod failures;
+pub mod hazards;
+pub mod lazy_event;
+pub mod ordering;
+pub mod submit;
+pub mod timeline;
+
+use crate::cl::base::blocking::{Blocking, blocking};
+use crate::cl::base::error::{Result, refuse};
+use crate::cl::base::handle::{Event, Handle, HasRaw, Object, QueueKind, Registry};
+use crate::cl::base::info::{Ask, Info, ask};
+use crate::cl::base::library::{self, checked};
+use crate::cl::base::sync::lock;
+use crate::cl::objects::context::Context;
+use crate::cl::objects::device::{Device, Feature};
+use crate::cl::objects::private_queues;
+use crate::cl::objects::user_events::UserEvents;
+use crate::cl::queue::command::Placement;
+use crate::cl::queue::failures::Watchlist;
+use crate::cl::queue::timeline::Journal;
+use crate::tables::constants::{
+    CL_COMPLETE, CL_EVENT_COMMAND_QUEUE, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
+};
+use crate::tables::errors::CL_INVALID_COMMAND_QUEUE;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, RwLock};
+
+pub struct Queue {
+    journal: Mutex<Journal>,
+    pub(in crate::cl) handle: Handle<QueueKind>,
+    pub context: Arc<Context>,
+    pub device: Arc<Device>,
+    pub in_order: bool,
+    pub profiling: bool,
+    /// Whether other code has the handle, and so may enqueue commands that the journal lacks.
+    is_exposed: AtomicBool,
+    /// The bytes of the buffers that the command being prepared is the first to use.
+    new_bytes: AtomicUsize,
+    /// How many [`Enqueueing`]s there are.
+    commands_under_way: AtomicUsize,
+    /// Whether a transfer is under way that stands in for a command: see `Enqueueing::alone`.
+    is_reserved: AtomicBool,
+    /// Whether the queue and its driver are such that a later marker can stand for a command's event.
+    has_reliable_markers: bool,
+    /// Whether every command's event must be looked at: see `failures.rs`.
+    pub is_watched: bool,
+    watchlist: Mutex<Watchlist>,
+    /// The count of failed user events when a later command was last seen to complete.
+    failures_passed: AtomicU64,
+    /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
+    /// take it alone.
+    pub(in crate::cl) enqueueing: RwLock<()>,
+}
+
+pub static HAS_WATCHED_QUEUE: AtomicBool = AtomicBool::new(false);
+static QUEUES: Registry<Queue> = Registry::new();
+/// The last commands of queues that were dropped while busy.
+static ORPHANS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
+
+impl Handle<QueueKind> {
+    #[inline]
+    pub fn info(&self, param: u32) -> Info<impl Ask> {
+        // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
+        unsafe { ask!(clGetCommandQueueInfo(self.raw()); param) }
+    }
+
+    /// Sends the queue's commands to the device. Some drivers run them here and now.
+    pub fn flush(&self) -> impl Blocking<Result<()>> {
+        // SAFETY: the handle is live.
+        blocking(|| unsafe { checked!(clFlush, opencl3::command_queue::flush(self.raw())) })
+    }
+}
+
+impl Object for Queue {
+    type Kind = QueueKind;
+
+    #[inline]
+    fn handle(&self) -> &Handle<QueueKind> {
+        &self.handle
+    }
+
+    fn describe(handle: Handle<QueueKind>) -> Result<Arc<Self>> {
+        let flags = handle.info(CL_QUEUE_PROPERTIES).one()?;
+        // SAFETY: this query gives a context.
+        let context = unsafe { handle.info(CL_QUEUE_CONTEXT).object() }?;
+        // SAFETY: this query gives a device.
+        let device = unsafe { handle.info(CL_QUEUE_DEVICE).object() }?;
+        let queue = Self::new(handle, context, device, flags);
+        queue.expose();
+        Ok(queue)
+    }
+
+    fn known(address: usize) -> Option<Arc<Self>> {
+        QUEUES.get(address)
+    }
+
+    fn expose(&self) {
+        self.is_exposed.store(true, Relaxed);
+        if library::open().is_ok() {
+            self.end_stretch();
+        }
+    }
+}
+
+impl Queue {
+    /// A new queue. `size` is that of an on-device queue.
+    pub fn create(
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        flags: u64,
+        size: Option<u64>,
+    ) -> impl Blocking<Result<Arc<Self>>> {
+        blocking(move || {
+            if flags & CL_QUEUE_ON_DEVICE != 0 {
+                device.require(Feature::DeviceQueues)?;
+            }
+            let handle = private_queues::create(context.handle(), device, flags, size)?;
+            Ok(Self::new(handle, context.clone(), device.clone(), flags))
+        })
+    }
+
+    fn new(
+        handle: Handle<QueueKind>,
+        context: Arc<Context>,
+        device: Arc<Device>,
+        flags: u64,
+    ) -> Arc<Self> {
+        // A simulator runs its commands inside the flush that a marker would need.
+        let platform = &context.platform;
+        let is_watched = !platform.quirks.reports_failures(device.is_cpu());
+        let has_reliable_markers =
+            platform.version >= (1, 2) && !platform.quirks.is_simulator && !is_watched;
+        HAS_WATCHED_QUEUE.fetch_or(is_watched, Relaxed);
+        QUEUES.add(Self {
+            has_reliable_markers,
+            is_watched,
+            watchlist: Mutex::default(),
+            commands_under_way: AtomicUsize::new(0),
+            failures_passed: AtomicU64::new(context.user_events.failures()),
+            is_reserved: AtomicBool::new(false),
+            journal: Mutex::default(),
+            handle,
+            context,
+            device,
+            in_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
+            is_exposed: AtomicBool::new(false),
+            new_bytes: AtomicUsize::new(0),
+            enqueueing: RwLock::default(),
+        })
+    }
+
+    #[inline]
+    pub fn user_events(&self) -> &UserEvents {
+        &self.context.user_events
+    }
+
+    /// Makes this the queue that kernels on `device` enqueue to by default.
+    pub fn make_default(&self, context: &Context, device: &Device) -> Result<()> {
+        context.platform.require((2, 1), "clSetDefaultDeviceCommandQueue")?;
+        device.require(Feature::DeviceQueues)?;
+        let set = opencl3::device::set_default_device_command_queue;
+        // SAFETY: all three are live, and the device has the function.
+        unsafe {
+            checked!(clSetDefaultDeviceCommandQueue, set(context.raw(), device.raw(), self.raw()))
+        }
+    }
+
+    /// For a command that waits for nothing, uses no host memory, and gives an event.
+    #[inline]
+    pub(in crate::cl) fn placement(&self) -> Placement<'_> {
+        Placement::on(&self.handle, &self.context.platform)
+    }
+
+    /// Takes the last known command, unless it can never be at work unasked: a simulator runs its
+    /// commands only inside a flush.
+    fn take_running(&self) -> Option<Event> {
+        self.end_stretch();
+        let mut journal = lock(&self.journal);
+        if journal.is_unmarked {
+            // Without the marker, exit does not wait for these commands.
+            drop(self.mark(&mut journal));
+        }
+        journal.last.take().filter(|_| !self.context.platform.quirks.is_simulator)
+    }
+
+    /// The last known command of every queue, dropped ones too, where it may still be at work.
+    pub fn unfinished() -> Vec<Event> {
+        let mut events = std::mem::take(&mut *lock(&ORPHANS));
+        events.extend(QUEUES.living().iter().filter_map(|queue| queue.take_running()));
+        events.retain(|event| !event.is_over());
+        events
+    }
+}
+
+/// Refuses an event whose queue is gone, on Oclgrind, where it would go on naming the freed queue.
+pub fn must_still_have_queue(event: &Event) -> Result<()> {
+    let queue: usize = event.info(CL_EVENT_COMMAND_QUEUE).one()?;
+    if queue == 0 || Queue::known(queue).is_some() {
+        return Ok(());
+    }
+    if Context::of_event(event).is_some_and(|context| context.platform.quirks.is_simulator) {
+        refuse!(CL_INVALID_COMMAND_QUEUE, "this event's queue has been released");
+    }
+    Ok(())
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if library::is_abandoned() {
+            return;
+        }
+        // Releasing it would run its commands on the reaper's thread, beside the user's.
+        if self.context.platform.quirks.is_simulator
+            && lock(&self.journal).last.as_ref().is_some_and(|last| !last.is_over())
+        {
+            std::mem::forget(self.handle.share());
+        }
+        if let Some(last) = self.take_running() {
+            let mut orphans = lock(&ORPHANS);
+            orphans.push(last);
+            orphans.retain(|event| event.status().is_ok_and(|status| status > CL_COMPLETE));
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Quicker ways between host and device, through pinned memory.
+
+pub mod readback;
+pub mod staged_transfer;
+pub mod staging;

@@ -1,0 +1,137 @@
+//! A staged transfer as a command on the user's queue.
+//!
+//! It holds its place there with two of the driver's commands. A marker tells a worker thread when its
+//! turn has come. Then a real transfer of the last byte waits, behind a user event, until the worker has
+//! moved the rest. So later commands keep their order, and the Event has the right type.
+
+use crate::cl::base::blocking::Blocking;
+use crate::cl::base::error::{Explain, Result};
+use crate::cl::base::handle::Event;
+use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::library::Raw;
+use crate::cl::base::release::HiddenEvent;
+use crate::cl::commands::buffers;
+use crate::cl::memory::mem::Span;
+use crate::cl::objects::device::Device;
+use crate::cl::objects::{completion, user_events};
+use crate::cl::queue::command::{Command, Enqueued, Label, Placement, command};
+use crate::cl::queue::{Queue, ordering};
+use crate::cl::transfer::staging;
+use crate::tables::constants::CL_COMPLETE;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, mpsc};
+
+/// Each pending staged transfer has a thread. Past this many, the plain path is taken.
+const MOST_WORKERS: usize = 32;
+
+static WORKERS: AtomicUsize = AtomicUsize::new(0);
+
+/// The command that stages `span` to or from its host memory. `None` if it cannot be staged now.
+pub fn transfer(queue: &Queue, span: &Span, direction: Direction) -> Option<impl Command> {
+    // Staging needs queue order, user events, and a driver that works while it is not being called.
+    let platform = &queue.context.platform;
+    if !queue.in_order
+        || platform.version < (1, 2)
+        || platform.quirks.is_simulator
+        || span.size == 0
+    {
+        return None;
+    }
+    let worker = spawn_worker()?;
+    Some(command(Label::moving(buffers::transfer_name(direction), span.size), move |at| {
+        let host = at.host(0)?.for_transfer(direction, span.size)? as usize;
+        let (job, enqueued) =
+            Job::enqueue(queue, span, host, direction, at).explain(|| buffers::describe(span))?;
+        // The worker ends only once it has had a job, or once this sender is gone.
+        drop(worker.send(job));
+        Ok(enqueued)
+    }))
+}
+
+/// Starts a thread that runs the one job that it is sent.
+fn spawn_worker() -> Option<mpsc::Sender<Job>> {
+    let gate = HiddenEvent::new()?;
+    let (sender, jobs) = mpsc::channel::<Job>();
+    let work = move || {
+        if let Ok(job) = jobs.recv() {
+            job.run();
+        }
+        drop(gate);
+        WORKERS.fetch_sub(1, Relaxed);
+    };
+    let thread = std::thread::Builder::new().name("opencl-staging".into());
+    if WORKERS.fetch_add(1, Relaxed) >= MOST_WORKERS || thread.spawn(work).is_err() {
+        WORKERS.fetch_sub(1, Relaxed);
+        return None;
+    }
+    Some(sender)
+}
+
+struct Job {
+    /// All but the last byte.
+    bulk: Span,
+    /// The address of the host memory, which stays in place until `end` is over.
+    host: usize,
+    direction: Direction,
+    device: Arc<Device>,
+    start: Event,
+    gate: Event,
+    end: Option<Event>,
+}
+
+impl Job {
+    fn enqueue(
+        queue: &Queue,
+        span: &Span,
+        host: usize,
+        direction: Direction,
+        at: &Placement,
+    ) -> Result<(Self, Enqueued)> {
+        let at = Placement { wants_event: true, blocks: false, ..*at };
+        let start = ordering::marker().enqueue(&at)?.into_event()?;
+        if at.platform.quirks.holds_back_whole_flushes {
+            at.queue.flush().run()?;
+        }
+        let earlier_parts = vec![start.share()?];
+        let gate = user_events::create(&queue.context)?;
+        let bulk = Span { size: span.size - 1, ..span.clone() };
+        let last_byte = Span { offset: span.offset + bulk.size, size: 1, ..span.clone() };
+        let behind_gate = Placement { waits: std::slice::from_ref(&gate), ..at };
+        // SAFETY: this is the last byte of the placement's host memory.
+        let enqueued = unsafe {
+            buffers::enqueue_transfer(
+                &behind_gate,
+                &last_byte,
+                (host + bulk.size) as Raw,
+                direction,
+            )
+        };
+        let event = enqueued
+            .inspect_err(|_| drop(user_events::set_status(&gate, CL_COMPLETE).run()))?
+            .event;
+        let end = event.as_ref().and_then(|event| event.share().ok());
+        let job = Self { bulk, host, direction, device: queue.device.clone(), start, gate, end };
+        Ok((job, Enqueued { event, earlier_parts, place: None }))
+    }
+
+    fn run(self) {
+        let copy = || {
+            completion::block_on(&self.start)?;
+            // SAFETY: the host memory stays until the last byte has moved, which waits for our gate.
+            unsafe { staging::transfer(&self.bulk, self.host, self.direction, &self.device) }
+        };
+        let mut status = CL_COMPLETE;
+        if let Err(error) =
+            catch_unwind(AssertUnwindSafe(copy)).unwrap_or_else(|_| staging::panicked())
+        {
+            // Some drivers pass an earlier failure down the queue themselves, and must not be told twice.
+            std::thread::sleep(completion::SLICE);
+            if !self.end.as_ref().is_some_and(Event::is_over) {
+                status = error.code();
+            }
+        }
+        drop(user_events::set_status(&self.gate, status).run());
+    }
+}

@@ -1,0 +1,59 @@
+//! What the classic API needs of arrays, which lie in a higher layer.
+
+use crate::cl::memory::mem::Span;
+use crate::cl::objects::context::Context;
+use crate::cl::program::mirror::Mirror;
+use crate::cl::queue::Queue;
+use crate::vm::base::Result;
+use magnus::Value;
+use std::sync::{Arc, OnceLock};
+
+pub trait Arrays: Sync {
+    /// The bytes of a value that stands in for a Buffer, or `None` for any other. It may run Ruby code.
+    fn lend(&self, _: Value, _: Usage) -> Result<Option<BufferLike>> {
+        Ok(None)
+    }
+
+    /// Does the work that has been put off, and waits for it. A user event is about to be made, which could hold it back.
+    fn finish_pending(&self, _: &Arc<Context>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Records the work that the running fiber has put off inside `record`.
+    fn record_pending(&self, _: &Arc<Queue>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gives back the memory that is kept for reuse.
+    fn empty_pools(&self) {}
+}
+
+/// There are none until their classes have been defined.
+impl Arrays for () {}
+
+pub static ARRAYS: OnceLock<&dyn Arrays> = OnceLock::new();
+
+#[inline]
+pub fn get() -> &'static dyn Arrays {
+    ARRAYS.get().copied().unwrap_or(&())
+}
+
+/// A Buffer, or what stands in for one, as a command sees it.
+pub struct BufferLike {
+    pub span: Span,
+    /// For a strided view. `span` is then the mirror's dense buffer.
+    pub mirror: Option<Arc<Mirror>>,
+}
+
+/// What a command does with a buffer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    /// It is enqueued at once, and only reads.
+    Reads,
+    /// It only reads, but keeps the buffer and must see later writes.
+    Keeps,
+    /// A frozen array is refused.
+    Writes,
+    /// The driver does not tell. A frozen array gives a copy.
+    Unknown,
+}
