@@ -13,6 +13,10 @@ Metrics/AbcSize:
 Metrics/BlockLength:
   Exclude: [spec/**/*, rakelib/*]
 
+# It lists each public method.
+Metrics/ClassLength:
+  Exclude: [lib/opencl_rust/device_array.rb]
+
 Metrics/MethodLength:
   Max: 20
 

@@ -13,9 +13,14 @@ precompiled = File.join(__dir__, "opencl_rust", RUBY_VERSION[/\d+\.\d+/])
 require File.directory?(precompiled) ? File.join(precompiled, "opencl_rust") : "opencl_rust/opencl_rust"
 
 %w[
-  types errors enums numeric_version options callbacks handles structs vectors pointers regions
-  platform device context command_queue memory program kernel event
-  module_functions raw_functions features compute array_making device_array device_struct numo check_journal
-].each { |name| require_relative "opencl_rust/#{name}" }
+  types errors enums numeric_version options callbacks handles structs vectors pointers regions platform device context
+  command_queue memory program kernel event module_functions raw_functions features check_journal
+].each { |name| require_relative "opencl_rust/classic/#{name}" }
 
-OpenCL.send(:_define_aliases)
+%w[compute compute/kernels device_array struct/device_struct].each { |name| require_relative "opencl_rust/#{name}" }
+
+# An alias captures a method as it is, so they come last.
+module OpenCL
+  Native.define_aliases
+  private_constant :Native
+end

@@ -33,7 +33,7 @@ namespace :lint do
     ruby "rakelib/signatures/compare.rb"
     # The examples' specs only start other programs, whose calls are not checked.
     files = Dir["spec/classic/*_spec.rb"].grep_v(/examples_spec/) +
-            Dir["spec/compute/{array,expression,fusion,image,index,kernels,profile,random,scope,view}_spec.rb"]
+            Dir["spec/compute/**/{array,expression,fusion,image,index,kernels,profile,random,scope,view}_spec.rb"]
     parallel_rspec(*files, options: %w[--require ./rakelib/signatures/runtime_check])
   end
 end

@@ -46,7 +46,7 @@ namespace :spec do
   task coverage: :compile do
     require_relative "../spec/support/method_coverage"
     # The other specs only start programs, whose calls are not traced.
-    files = Dir["spec/{classic,compute,safety,speed_paths}/*_spec.rb"].grep_v(/examples_spec/)
+    files = Dir["spec/{classic,compute,safety,speed_paths}/**/*_spec.rb"].grep_v(/examples_spec/)
     Dir.mktmpdir do |reports|
       env = { "METHOD_COVERAGE" => "1", "METHOD_COVERAGE_REPORTS" => reports }
       parallel_rspec(*files, options: %w[--tag ~thorough], env:)

@@ -41,7 +41,8 @@ module OpenCL
       # Where the last operand ends in dots, all that follows the first is passed on as it is.
       def operands_of(name, command, arguments, options)
         is_open = command::OPERANDS.last&.end_with?("...]")
-        operands = parser(name, command).public_send(is_open ? :order : :parse, arguments, into: options)
+        parser = parser(name, command)
+        operands = is_open ? parser.order(arguments, into: options) : parser.parse(arguments, into: options)
         fits = is_open ? operands.any? : operands.size == command::OPERANDS.size
         fits ? operands : refuse("usage", usage(name, command))
       end

@@ -7,8 +7,12 @@ module OpenCL
   # The Compute of the best device that fits. The same device always gives the same Compute.
   def self.compute(type: nil, name: nil)
     failure = nil
-    _candidates(type, name).each do |device|
-      return @computes.fetch(device) { Compute.send(:on, device).then { |made| @computes[device] ||= made } }
+    Native.candidates(type, name).each do |device|
+      return @computes[device] if @computes.key?(device)
+
+      made = Compute.new(create_context(device).create_command_queue(device,
+                                                                     properties: CommandQueue::PROFILING_ENABLE))
+      return @computes[device] ||= made
     rescue Error => e
       failure ||= e
     end
@@ -17,16 +21,10 @@ module OpenCL
 
   # One device, through one queue.
   class Compute
-    def self.on(device)
-      new(OpenCL.create_context(device).create_command_queue(device, properties: CommandQueue::PROFILING_ENABLE))
-    end
-    private_class_method :on
-
     attr_reader :device, :context, :queue
 
     def initialize(queue)
       _adopt(queue)
-      NumoOperand.register
       @queue = queue
       @context = queue.context
       @device = queue.device
@@ -34,24 +32,60 @@ module OpenCL
 
     def inspect = "#<#{self.class.name}: #{device.name}>"
 
-    def compile(source, defines: nil, options: nil, types: nil) = _kernels(source, nil, types, defines, options)
-
-    def load(path, defines: nil, options: nil, types: nil)
-      _kernels(File.binread(path), File.absolute_path(path), types, defines, options)
+    def array(data, element = nil, *rest)
+      layout = DeviceStruct.layout_of(element || (data.type if data.is_a?(StructArray)))
+      layout ? Fields::Making.array(self, data, layout) : Native.array(self, data, element, *rest)
     end
 
-    def image(bytes = nil, shape:, format: :rgba8) = _image(bytes, shape, format)
-    def sampler(address: :clamp_to_edge, filter: :nearest, normalized: false) = _sampler(address, filter, normalized)
-    def random(seed: nil) = _random(seed || ::Random.rand(1 << 64), !seed.nil?)
+    def zeros(*arguments)
+      layout = DeviceStruct.layout_of(arguments.last) if arguments.size > 1
+      layout ? layout.view(zeros(*arguments[0...-1], layout.size, :uchar)) : Native.zeros(self, *arguments)
+    end
 
-    def map(expression, into: nil, type: nil, **inputs) = _map(expression, inputs, into, type)
-    def sum(expression, type: nil, **inputs) = _sum(expression, _without_results(inputs), type)
-    def count(expression, **inputs) = _count(expression, _without_results(inputs))
+    def zeros_like(array, element = nil) = Native.own(self, array).then { zeros(_1.shape, element || _1.type) }
+    def ones_like(array, element = nil) = Native.own(self, array).then { ones(_1.shape, element || _1.type) }
+    def where(mask, chosen, other) = Native.choose(Native.own(self, mask), chosen, other)
+    def concatenate(arrays, axis: 0) = Arrays::Shapes.concatenate(self, arrays, axis)
+    def stack(arrays, axis: 0) = Arrays::Shapes.stack(self, arrays, axis)
+    def load_array(source, type: nil) = Npy.read(source) { |reader| Native.load_array(self, reader, type) }
+
+    def struct(name, hash = {}, **keywords)
+      layout = Fields::Layout.new(name, { **hash, **keywords })
+      declarations = Fields::Making.declarations(Fields::Making.layouts([layout.type]))
+      (@structs ||= {}).fetch(declarations) do
+        Native.compile(self, "kernel void opencl_rust_struct(void) {}", nil, declarations, nil, nil)
+        @structs[declarations] ||= layout.type
+      end
+    end
+
+    def local(element, count)
+      layout = DeviceStruct.layout_of(element)
+      layout ? Native.local(self, :uchar, [count, layout.size]) : Native.local(self, element, count)
+    end
+
+    def compile(source, defines: nil, options: nil, types: nil) = kernels_of(source, nil, types, defines, options)
+
+    def load(path, defines: nil, options: nil, types: nil)
+      kernels_of(File.binread(path), File.absolute_path(path), types, defines, options)
+    end
+
+    def image(bytes = nil, shape:, format: :rgba8) = Native.image(self, bytes, shape, format)
+
+    def sampler(address: :clamp_to_edge, filter: :nearest,
+                normalized: false)
+      Native.sampler(self, address, filter, normalized)
+    end
+
+    def random(seed: nil) = Native.random(self, seed || ::Random.rand(1 << 64), !seed.nil?)
+
+    def map(expression, into: nil, type: nil, **inputs) = Native.map(self, expression, inputs, into, type)
+    def sum(expression, type: nil, **inputs) = Native.sum(self, expression, without_results(inputs), type)
+    def count(expression, **inputs) = Native.count(self, expression, without_results(inputs))
 
     def profile
       raise ArgumentError, "profile needs a block that does the work" unless block_given?
 
-      profiler = _profiler
+      profiler = Native.profiler(self)
       yield
       profiler.report
     ensure
@@ -62,8 +96,8 @@ module OpenCL
       raise ArgumentError, "scope needs a block that does the work" unless block_given?
 
       begin
-        (scope = _scope).open
-        yield.tap { |result| scope.release_all_but(_arrays_in(result)) }
+        (scope = Native.scope(self)).open
+        yield.tap { |result| scope.release_all_but(Arrays::Survivors.among(result)) }
       rescue Exception # rubocop:disable Lint/RescueException -- it is raised again
         scope&.release_all_but([])
         raise
@@ -73,95 +107,29 @@ module OpenCL
       end
     end
 
-    # What a scope looks into for the arrays that it returns. Data came with Ruby 3.2.
-    CONTAINERS = [Array, Hash, ::Struct, *(::Data if defined?(::Data.define))].freeze
-    private_constant :CONTAINERS, :Profiler, :Scope
+    private_constant :Profiler, :Scope
 
     private
 
     def initialize_copy(original) = _adopt(original.queue)
 
-    def _kernels(source, file, types, defines, options)
-      layouts = _layouts(types)
-      program = _compile(source, file, _declarations(layouts), defines, options)
+    # NumPy's functions are methods of the array here.
+    def method_missing(name, ...)
+      way = Advice::WAYS.fetch(name) { "x.#{name}" if DeviceArray.public_method_defined?(name, false) }
+      way ? Advice.refuse(self, name, way) : super
+    end
+
+    def respond_to_missing?(_name, _private) = false
+
+    def kernels_of(source, file, types, defines, options)
+      layouts = Fields::Making.layouts(types)
+      program = Native.compile(self, source, file, Fields::Making.declarations(layouts), defines, options)
       Kernels.send(:new, self, program, types && Fields::Parameters.new(program, layouts))
     end
 
-    def _arrays_in(result)
-      arrays = []
-      seen = {}.compare_by_identity
-      waiting = [result]
-      until waiting.empty?
-        case (value = waiting.pop)
-        when DeviceArray then arrays << value
-        when StructArray then arrays << value.send(:_bytes)
-        when *CONTAINERS
-          waiting.concat(_members_of(value)) unless seen.key?(value)
-          seen[value] = true
-        end
-      end
-      arrays
-    end
-
-    # A class may have a `to_h` of its own, which need not give every member.
-    def _members_of(container)
-      return container if container.is_a?(Array)
-
-      CONTAINERS.find { container.is_a?(_1) }.instance_method(:to_h).bind_call(container).flatten
-    end
-
-    def _without_results(inputs)
+    def without_results(inputs)
       reserved = inputs.slice(:into, :type).keys
       reserved.empty? ? inputs : raise(ArgumentError, "unknown keyword: #{reserved.first.inspect}")
-    end
-
-    # The kernels of one source, each as a method.
-    class Kernels
-      private_class_method :new
-
-      attr_reader :program
-
-      def initialize(compute, program, struct_parameters)
-        @compute = compute
-        @program = program
-        @struct_parameters = struct_parameters
-      end
-
-      def names = @names ||= program.kernel_names.map { _1.force_encoding(Encoding::UTF_8).to_sym }.freeze
-      def inspect = "#<#{self.class.name}: #{names.join(", ")}>"
-      def ==(other) = other.is_a?(Kernels) && program == other.program
-
-      # Reaches any kernel, even one named like a method of Object.
-      def [](name)
-        return Launcher.send(:new, self, name.to_s.to_sym) if names.include?(name.to_s.to_sym)
-
-        raise KeyError.new("there is no kernel #{name.inspect}; the kernels are #{names}", receiver: self, key: name)
-      end
-
-      private
-
-      def method_missing(name, *args, global: nil, local: nil, offset: nil, wait_for: nil) # rubocop:disable Metrics/ParameterLists
-        args = @struct_parameters.convert(name, args) if @struct_parameters
-        @compute.send(:_launch, program, name, args, global, local, offset, wait_for)
-      end
-
-      def respond_to_missing?(name, _private) = names.include?(name)
-    end
-
-    # One kernel.
-    class Launcher
-      private_class_method :new
-
-      def initialize(kernels, name)
-        @kernels = kernels
-        @name = name
-      end
-
-      def call(*args, global:, local: nil, offset: nil, wait_for: nil)
-        @kernels.__send__(:method_missing, @name, *args, global:, local:, offset:, wait_for:)
-      end
-
-      def inspect = "#<#{self.class.name}: #{@name}>"
     end
 
     # A stream of random numbers, from `Compute#random`.

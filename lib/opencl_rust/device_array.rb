@@ -1,7 +1,15 @@
 # frozen_string_literal: true
 
+%w[
+  basics advice conditioning excerpt filters least_squares npy order percentiles rounding shapes
+  solving spectra statistics survivors
+].each { |name| require_relative "array/#{name}" }
+
 module OpenCL
-  # An array on a device, made by a Compute. The kernels are native; Ruby reads the keywords, and composes operations.
+  private_constant :Arrays
+
+  # An array on a device, made by a Compute. Its operators, functions and indices are native. Each other method stands
+  # here, and hands its work to `Native` or to a module of `Arrays`. `stray` catches an axis that is not a keyword.
   class DeviceArray
     private_class_method :new
 
@@ -12,78 +20,150 @@ module OpenCL
       end
 
       %i[+ - * / % ** & | ^ << >> < <= > >=].each do |operator|
-        define_method(operator) { |array| array.send(:_from_left, operator, @number) }
+        define_method(operator) { |array| Native.from_left(array, operator, @number) }
       end
     end
 
-    # For each type that is made of floats, the type of its absolute values.
-    PARTS = { half: :half, float: :float, double: :double, complex: :float, double_complex: :double }.freeze
-    # The distance from 1 to the next number, in each of those.
-    EPSILONS = { half: 2.0**-10, float: 2.0**-23, double: 2.0**-52 }.freeze
-    # Stands for the exponent of 0, and of what is not finite. It is far below any other.
-    NO_EXPONENT = -100_000
-    private_constant :LeftOperand, :PARTS, :EPSILONS, :NO_EXPONENT
+    # The first byte of what Marshal stores. In version 1, an `.npy` file follows it.
+    MARSHAL_VERSION = 1
+    private_constant :LeftOperand, :MARSHAL_VERSION
 
     def coerce(number) = [LeftOperand.new(number), self]
+    def allclose?(other, rtol: 1e-5, atol: 1e-8) = Native.close_to(self, other, rtol, atol).all?
+    def round(digits = 0) = Arrays::Rounding.round(self, digits)
 
-    def allclose?(other, rtol: 1e-5, atol: 1e-8) = _close_to(other, rtol, atol).all?
+    def ndim = shape.size
+    def broadcast_to(*shape) = Native.broadcast_to(self, shape)
+    def diagonal(offset = 0) = Native.diagonal(self, offset)
+    def tril(offset = 0) = Native.triangle(self, offset, true)
+    def triu(offset = 0) = Native.triangle(self, offset, false)
+    def pad(widths, mode: :zero) = Native.pad(self, widths, mode)
+    def squeeze(*stray, axis: nil) = Arrays::Shapes.squeeze(only(:squeeze, stray), axis)
+    def expand_dims(axis) = Arrays::Shapes.expand_dims(self, axis)
+    def reverse(*stray, axis: nil) = Arrays::Shapes.reverse(only(:reverse, stray), axis)
+    def roll(by, *stray, axis: nil) = Arrays::Shapes.roll(after_one(:roll, stray), by, axis)
+    def tile(*counts) = Arrays::Shapes.tile(self, counts.flatten)
+    def repeat(count, *stray, axis: nil) = Arrays::Shapes.repeat(after_one(:repeat, stray), count, axis)
+    def split(parts, *stray, axis: 0) = Arrays::Shapes.split(after_one(:split, stray), parts, axis)
 
-    def round(digits = 0)
-      return _round if _integer(digits, "the number of digits").zero?
-      return _round_floats(digits) if _floats?
-
-      digits.positive? ? _round : _round_integers([-digits, 20].min)
+    def count(*stray, axis: nil, keepdims: false, &block)
+      Native.reduce(only(:count, stray, block), :count, axis, keepdims)
     end
 
-    protected
+    def any?(*stray, axis: nil, keepdims: false, &block) = only(:any?, stray, block).count(axis:, keepdims:) >= 1
 
-    # The powers of two that bring the largest element of each run along `axis` between 1 and `2 ** (room + 1)`, once
-    # the elements have been scaled by the `earlier` powers.
-    def _balancing(axis, earlier = 0, room = 0)
-      largest = (_exponents(NO_EXPONENT) + earlier).max(axis:, keepdims: true)
-      (largest > NO_EXPONENT / 2)._choose(largest.clamp(0, room) - largest, 0)
+    def all?(*stray, axis: nil, keepdims: false, &block)
+      Arrays::Statistics.all?(only(:all?, stray, block), axis, keepdims)
     end
 
-    def _as(wanted) = type == wanted ? self : astype(wanted)
-    def _epsilon = EPSILONS.fetch(PARTS.fetch(type))
+    def sum(*stray, axis: nil, keepdims: false, nan: false, &block)
+      Native.reduce(Arrays::Statistics.skipping(only(:sum, stray, block), nan, 0), :sum, axis, keepdims)
+    end
 
-    protected :_choose, :_exponents, :_scaled, :_widest_type
+    def prod(*stray, axis: nil, keepdims: false, nan: false, &block)
+      Native.reduce(Arrays::Statistics.skipping(only(:prod, stray, block), nan, 1), :prod, axis, keepdims)
+    end
+
+    def mean(*stray, axis: nil, keepdims: false, nan: false, &block)
+      Arrays::Statistics.mean(only(:mean, stray, block), axis, keepdims, nan)
+    end
+
+    def var(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
+      Arrays::Statistics.var(only(:var, stray), axis, keepdims, ddof, nan)
+    end
+
+    def stddev(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
+      Arrays::Statistics.stddev(only(:stddev, stray), axis, keepdims, ddof, nan)
+    end
+
+    def norm(*stray, axis: nil, keepdims: false, nan: false)
+      Arrays::Statistics.norm(only(:norm, stray), axis, keepdims, nan)
+    end
+
+    def median(*stray, axis: nil, keepdims: false, nan: false)
+      only(:median, stray).percentile(50, axis:, keepdims:, nan:)
+    end
+
+    def percentile(percent, *stray, axis: nil, keepdims: false, nan: false)
+      Arrays::Percentiles.percentile(after_one(:percentile, stray), percent, axis, keepdims, nan)
+    end
+
+    %i[min max argmin argmax].each do |name|
+      define_method(name) do |count = nil, *stray, axis: nil, keepdims: false, nan: true, &block|
+        after_one(name, stray, block)
+        return Arrays::Order.several(self, name, count, axis, keepdims) if count
+
+        Arrays::Statistics.extreme(self, name, axis, keepdims, nan)
+      end
+    end
+
+    def cumsum(*stray, axis: nil) = Native.cumsum(only(:cumsum, stray), axis)
+    def cumprod(*stray, axis: nil) = Native.cumprod(only(:cumprod, stray), axis)
+    def diff(times = 1, *stray, axis: -1) = Arrays::Statistics.diff(after_one(:diff, stray), times, axis)
+    def sort(*stray, axis: nil, &block) = Native.sort(only(:sort, stray, block), axis)
+    def sort_index(*stray, axis: nil, &block) = Native.sort_index(only(:sort_index, stray, block), axis)
+    def uniq(&block) = Arrays::Order.uniq(only(:uniq, [], block))
+    def search_sorted(values, side: :left) = Arrays::Order.search_sorted(self, values, side)
+    def select(mask, &block) = Native.select(only(:select, [], block), mask)
+    def take(indices, *stray, axis: nil) = Native.take(after_one(:take, stray), indices, axis)
+    def bincount(weights: nil, size: nil) = Native.bincount(self, weights, size)
+
+    def take_along(indices, *stray, axis: (raise ArgumentError, "missing keyword: :axis" if stray.empty?))
+      Native.take_along(after_one(:take_along, stray), indices, axis)
+    end
+
+    def where(*choices)
+      return Native.where(self) if choices.empty?
+
+      raise ArgumentError, "mask.where gives the indices that are set. To choose elements, use gpu.where(mask, a, b)"
+    end
+
+    def outer(other) = Arrays::Solving.outer(self, other)
+    def trace(offset = 0) = diagonal(offset).sum(axis: -1)
+    def solve(sides) = Arrays::Solving.solve(self, sides)
+    def lstsq(sides) = Arrays::Solving.lstsq(self, sides)
+    def inv = Arrays::Solving.inv(self)
+    def det = Arrays::Solving.det(self)
+    def cholesky = Arrays::Solving.cholesky(self)
+
+    def fft(axis: -1) = Arrays::Spectra.fft(self, axis)
+    def ifft(axis: -1) = Arrays::Spectra.ifft(self, axis)
+    def rfft(axis: -1) = Arrays::Spectra.rfft(self, axis)
+    def irfft(length = nil, axis: -1) = Arrays::Spectra.irfft(self, length, axis)
+    def convolve(weights, mode: :same, method: :auto) = Arrays::Filters.convolve(self, weights, mode, method)
+
+    def save(target) = tap { Npy.write(target, [Native.npy_header(self), to_binary]) }
+    def inspect = "#<#{self.class.name}: #{Arrays::Excerpt.of(self)}>"
+    def to_s = inspect
+    def as_json(*) = to_a
+    def encode_with(coder) = coder.represent_seq(nil, to_a)
+
+    def to_json(*options)
+      require "json"
+      to_a.to_json(*options)
+    end
+
+    def self._load(bytes)
+      version = bytes.getbyte(0)
+      unless version == MARSHAL_VERSION
+        raise ArgumentError, "this array was stored in format #{version.inspect}, and this opencl_rust " \
+                             "reads format #{MARSHAL_VERSION}; upgrade the gem"
+      end
+
+      require "stringio"
+      OpenCL.compute.load_array(StringIO.new(bytes).tap(&:getbyte))
+    end
+    private_class_method :_load
 
     private
 
+    def _dump(_depth) = MARSHAL_VERSION.chr.b << Native.npy_header(self) << to_binary
     def initialize_copy(original) = _copy(original)
-    def _floats? = PARTS.key?(type)
+    def method_missing(name, ...) = Advice::WAYS.key?(name) ? Advice.refuse(self, name, Advice::WAYS[name]) : super
+    def respond_to_missing?(_name, _private) = false
 
-    def _integer(number, name)
-      number.is_a?(Integer) ? number : raise(TypeError, "#{name} must be an Integer, not #{number.inspect}")
-    end
-
-    def _natural(number, name)
-      _integer(number, name).negative? ? raise(ArgumentError, "#{name} is negative: #{number}") : number
-    end
-
-    def _complex? = %i[complex double_complex].include?(type)
-
-    def _round_floats(digits)
-      return _round_exactly(digits) if _widest_type == :float && digits.abs <= 38
-
-      wide = astype(_widest_type)
-      factors = _powers_of_ten(digits.abs, PARTS.fetch(wide.type) == :double ? 308 : 38)
-      there, back = digits.positive? ? %i[* /] : %i[/ *]
-      scaled = factors.reduce(wide, there)
-      # From there on every float is whole, so there is no digit to lose.
-      has_fraction = (_complex? ? scaled.real.abs.minimum(scaled.imag.abs) : scaled.abs) < 1 / wide._epsilon
-      has_fraction._choose(factors.reduce(scaled.round, back).astype(type), self)
-    end
-
-    # One or two Floats of at most `most` digits, whose product has `digits`, or enough to pass every element.
-    def _powers_of_ten(digits, most) = [digits.clamp(..most), (digits - most).clamp(0..most)].grep(1..).map { 10.0**_1 }
+    # The array, unless its method `name` was given a block, or `stray` arguments after none or one of its own.
+    def only(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(name, stray, "")
+    def after_one(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(name, stray, "..., ")
   end
-end
-
-# Advice wraps methods of the others, so it is last.
-%w[
-  shapes reductions percentiles order solving conditioning least_squares spectra filters files text advice
-].each do |name|
-  require_relative "device_array/#{name}"
 end

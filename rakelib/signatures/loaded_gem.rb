@@ -25,7 +25,7 @@ module Signatures
 
       # Every class and module that lib/ defines, the private ones and the command's too.
       def everything
-        require "opencl_rust/cli"
+        %w[cli cli/doctor/array_probe].each { require "opencl_rust/#{_1}" }
         named = ObjectSpace.each_object(Module).reject(&:singleton_class?).to_h { |found| [name_of(found), found] }
         named.select { |name, _| name&.match?(/\AOpenCL(::|\z)/) }.sort.to_h
       end
@@ -40,7 +40,7 @@ module Signatures
       def note(event)
         local = ->(name) { event.binding.local_variable_get(name) }
         if event.event == :end
-          @forms = local[:forms] if event.path.end_with?("opencl_rust/module_functions.rb")
+          @forms = local[:forms] if event.path.end_with?("classic/module_functions.rb")
         elsif event.method_id == :operation
           @options[[event.self, local[:name]]] = local[:options].flatten
         end

@@ -15,7 +15,7 @@ module Signatures
                       "def self.#{function}: #{types.map { |type| with_receiver(type, short(owner)) }.join(" | ")}")
           end
         end
-        file("lib/opencl_rust/module_functions.rb", functions)
+        file("lib/opencl_rust/classic/module_functions.rb", functions)
       end
 
       def aliases

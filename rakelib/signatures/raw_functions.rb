@@ -16,7 +16,7 @@ module Signatures
             described("The C function of #{origin}, unchecked.", "def self.#{name}: #{type(signature)}")
           end
         end
-        file("lib/opencl_rust/raw_signatures.rb",
+        file("lib/opencl_rust/classic/raw_signatures.rb",
              [described("What ffi can pass as a pointer.", POINTER), *functions, *getters])
       end
 

@@ -9,7 +9,7 @@ module Signatures
       def rbs
         vectors = LoadedGem.namespaces.values.select { |namespace| namespace < OpenCL.const_get(:Vector) }
         lanes = vectors.uniq { |vector| vector.members.size }.map { |vector| accessors(vector) }
-        file("lib/opencl_rust/vectors.rb", lanes + vectors.map { |vector| declare(vector) })
+        file("lib/opencl_rust/classic/vectors.rb", lanes + vectors.map { |vector| declare(vector) })
       end
 
       private

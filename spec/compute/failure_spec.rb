@@ -36,8 +36,9 @@ RSpec.describe "arrays among commands that wait", :compute do
     skip_on(/Oclgrind/, "runs nothing behind a failure, and reports success")
     compute = OpenCL::Compute.new(new_queue)
     x = compute.arange(4)
+    counter = compute.zeros(1, :int)
     reads = Array.new(3000) do |round|
-      hold_back(compute, gate = context.create_user_event)
+      samples.add(compute.queue, [1], counter, 0, event_wait_list: gate = context.create_user_event)
       x.dup
       gate.set_status(-5)
       compute.finish if round.even?

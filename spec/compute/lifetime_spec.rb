@@ -188,25 +188,25 @@ RSpec.describe "the memory of arrays", :compute do
 
     it_recorded "takes a released array's memory for the next" do
       compute = OpenCL::Compute.new(queue)
-      made = Recorder.calls(/clCreateBuffer/) { 100.times { compute.zeros(1000).release } }
+      made = Recorder.calls(/clCreateBuffer/) { 100.times { compute.zeros(1000).compute.release } }
       expect(made.size).to eq(1)
     end
 
     it_recorded "makes room in a full pool for a new size, and keeps the rest" do
       compute = OpenCL::Compute.new(queue)
-      Array.new(17_000) { compute.zeros(1) }.each(&:release)
+      Array.new(17_000) { compute.zeros(1).compute }.each(&:release)
       made = Recorder.calls(/clCreateBuffer/) do
-        20.times { compute.zeros(1000).release }
-        Array.new(100) { compute.zeros(1) }
+        20.times { compute.zeros(1000).compute.release }
+        Array.new(100) { compute.zeros(1).compute }
       end
       expect(made.size).to eq(1)
     end
 
     it_recorded "gives its spare memory back when the device is full" do
       compute = OpenCL::Compute.new(queue)
-      Array.new(4) { compute.zeros(1000) }.each(&:release)
+      Array.new(4) { compute.zeros(1000).compute }.each(&:release)
       released = Recorder.calls(/clReleaseMemObject/) do
-        Recorder.failing(-4, function: "clCreateBuffer") { expect(compute.zeros(500_000).size).to eq(500_000) }
+        Recorder.failing(-4, function: "clCreateBuffer") { expect(compute.zeros(500_000).compute.size).to eq(500_000) }
       end
       expect(released.size).to be >= 4
     end

@@ -22,24 +22,24 @@ RSpec.describe "the array kernels on a small device", :compute do
   end
 
   it_recorded "take smaller work-groups when a built kernel allows less than its device" do
-    expect(group_sizes { compute_with_gpu_kernels.zeros(1000) }).to eq([256])
+    expect(group_sizes { compute_with_gpu_kernels.zeros(1000).compute }).to eq([256])
     Recorder.answer(OpenCL::KERNEL_WORK_GROUP_SIZE, [96].pack("Q"))
-    expect(group_sizes { compute_with_gpu_kernels.zeros(1000) }).to eq([64])
+    expect(group_sizes { compute_with_gpu_kernels.zeros(1000).compute }).to eq([64])
   end
 
   it_recorded "take single work-items when a kernel needs too much local memory" do
     Recorder.answer(OpenCL::KERNEL_LOCAL_MEM_SIZE, [device.local_mem_size + 1].pack("Q"))
-    expect(group_sizes { compute_with_gpu_kernels.zeros(1000) }).to eq([1])
+    expect(group_sizes { compute_with_gpu_kernels.zeros(1000).compute }).to eq([1])
   end
 
   it_recorded "are refused without 64-bit integers" do
     Recorder.answer(OpenCL::DEVICE_PROFILE, "EMBEDDED_PROFILE\0")
-    expect { OpenCL::Compute.new(queue).zeros(1) }.to raise_cl(:INVALID_OPERATION, "64-bit integers")
+    expect { OpenCL::Compute.new(queue).zeros(1).compute }.to raise_cl(:INVALID_OPERATION, "64-bit integers")
   end
 
   it_recorded "stay built while they are in use, however many others come and go" do
     compute = OpenCL::Compute.new(queue)
-    x = compute.zeros(1)
+    x = compute.zeros(1).compute
     builds = Recorder.calls(/clBuildProgram/) do
       2100.times { |number| ["x + #{number}", "x"].each { compute.map(_1, x:) } }
     end

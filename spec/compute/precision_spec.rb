@@ -121,12 +121,4 @@ RSpec.describe "digits and bits", :compute do
     "a work-item's id in an expression" =>
       [-> { gpu.map("x * get_global_id (0)", x: gpu.zeros(4)) }, ArgumentError, "get_global_id", "gpu.arange"]
   )
-
-  it "refuses a DeviceArray on the right of a Numo array, and says what to do" do
-    needs_library "numo/narray"
-    x = gpu.array(Numo::SFloat[1])
-    [-> { Numo::SFloat[1] + x }, -> { Numo::Int32[1] > x }].each do |mistake|
-      expect(&mistake).to raise_naming(TypeError, "gpu.array", "to_numo")
-    end
-  end
 end

@@ -163,7 +163,10 @@ RSpec.describe "solving", :algebra, :compute do
       [1e4, 1e8, 1e20].product([*1..4]) do |weight, _|
         weights = gpu.array([weight, weight, 1, 1, 1, 1], type).round.expand_dims(1)
         matrix = (gpu.array(rows, type) * (2**weights.log2.round))[[*0..5].shuffle(random:)]
-        expect(matrix.lstsq(matrix.dot([1, 2, 3, 4]))).to be_close_to([1, 2, 3, 4], type, 50)
+        solving = -> { matrix.lstsq(matrix.dot([1, 2, 3, 4])) }
+        next expect(&solving).to raise_naming(RangeError, "weight") if weight > 1e12 && !supports?(:doubles)
+
+        expect(solving.call).to be_close_to([1, 2, 3, 4], type, 50)
       end
     end
 

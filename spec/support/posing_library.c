@@ -38,12 +38,21 @@ static size_t setting(const char *name, size_t usual) {
 }
 
 static void blank(char *text, const char *name) {
-  char *found = strstr(text, name);
-  if (found) memset(found, ' ', strlen(name));
+  for (char *found; (found = strstr(text, name));) memset(found, ' ', strlen(name));
+}
+
+static void hide_doubles(char *extensions) {
+  if (!has_doubles()) blank(extensions, "cl_khr_fp64"), blank(extensions, "cl_khr_int64_base_atomics");
 }
 
 static void cap(size_t *size) {
   if (*size > MOST_ITEMS) *size = MOST_ITEMS;
+}
+
+int32_t clGetPlatformInfo(word platform, uint32_t query, size_t room, char *into, size_t *length) {
+  int32_t status = STATUS(clGetPlatformInfo, platform, query, room, into, length);
+  if (!status && into && query == 0x0904) hide_doubles(into); // extensions
+  return status;
 }
 
 int32_t clGetDeviceInfo(word device, uint32_t query, size_t room, void *into, size_t *length) {
@@ -58,7 +67,7 @@ int32_t clGetDeviceInfo(word device, uint32_t query, size_t room, void *into, si
   case 0x1017: *(size_t *)into = MOST_ARGUMENT_BYTES; break;
   case 0x101B: *wide &= ~0x81; break; // floats: no denormals, no correctly rounded division
   case 0x1023: *wide = MOST_LOCAL_BYTES; break;
-  case 0x1030: if (!has_doubles()) blank(into, "cl_khr_fp64"), blank(into, "cl_khr_int64_base_atomics"); break;
+  case 0x1030: hide_doubles(into); break;
   case 0x1032: if (!has_doubles()) *wide = 0; break;
   }
   return 0;

@@ -19,7 +19,7 @@ const LAYERS: [(&str, &[&str]); 6] = [
 /// The folders of two layers. Each may use those before it.
 const FOLDERS: [(&str, &[&str]); 2] = [
     ("cl", &["base", "objects", "queue", "memory", "program", "commands", "transfer"]),
-    ("compute", &["model", "codegen", "exec", "ops", "ruby"]),
+    ("compute", &["model", "graph", "codegen", "exec", "ops", "ruby"]),
 ];
 
 /// The text of each file of a layer, by the path of its module, such as `cl::queue`.

@@ -1,8 +1,8 @@
 //! A mistake that must not compile: a call of Ruby without the GVL. `rake lint:misuse` sees to that.
 
-use crate::cl::base::blocking::Blocking;
-use crate::runtime::unlocked::without_gvl;
-use crate::vm::base::{Result, ruby};
+use crate::cl::base::Blocking;
+use crate::runtime::without_gvl;
+use crate::vm::{Result, ruby};
 
 /// A closure is no `Blocking`.
 pub fn call_ruby_in_a_closure() -> Result<()> {

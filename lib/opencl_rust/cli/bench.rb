@@ -40,15 +40,19 @@ module OpenCL
         hosts = { "a String" => -> { "\1".b * size } }
         hosts["pinned memory"] = -> { context.create_host_buffer(size) } if size == SIZES.last
         hosts.flat_map do |kind, host|
-          [["Write #{Table.bytes(size)} from #{kind}", -> { rate(:enqueue_write_buffer, host.call, size) }],
-           ["Read #{Table.bytes(size)} into #{kind}", -> { rate(:enqueue_read_buffer, host.call, size) }]]
+          [["Write #{Table.bytes(size)} from #{kind}", lambda {
+                                                         rate(@queue.method(:enqueue_write_buffer), host.call, size)
+                                                       }],
+           ["Read #{Table.bytes(size)} into #{kind}", lambda {
+                                                        rate(@queue.method(:enqueue_read_buffer), host.call, size)
+                                                      }]]
         end.to_h
       end
 
       def rate(command, host, size)
         buffer = context.create_buffer(size)
         @queue.enqueue_write_buffer(buffer, host, blocking: true)
-        seconds = median { @queue.public_send(command, buffer, host, blocking: true) }
+        seconds = median { command.call(buffer, host, blocking: true) }
         duration(seconds) + format("%10.2f GB/s", size / seconds / 1e9)
       ensure
         buffer&.release

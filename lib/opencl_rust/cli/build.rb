@@ -12,7 +12,7 @@ module OpenCL
       def run(path, options: nil)
         gpu = OpenCL.compute
         program = gpu.load(path, options:).program
-        logs = program.build_log.map { |_device, log| gpu.send(:_relocated, log, program.source).strip }
+        logs = program.build_log.map { |_device, log| Native.relocated(gpu, log, program.source).strip }
         logs.each { |log| $stderr.write(log, "\n") unless log.empty? }
         $stderr.write(path, " compiles, and has no kernel\n") if program.kernel_names.empty?
         program.kernel_names.each { |name| puts signature(program.create_kernel(name)) }

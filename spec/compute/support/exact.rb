@@ -62,11 +62,11 @@ module ExactSpecs
     expect(wrong.first(3).map { |value, wanted| [array.type, value, wanted.to_f] }).to be_empty
   end
 
-  # For a result that is made of its operands' own values. It may be refused if no integer type holds them all.
+  # For a result that is made of its operands' own values. It may be refused if no type of the device holds them all.
   def expect_exact_or_refused(exact, values, **options)
     expect_exact(yield, exact, **options)
   rescue RangeError
-    expect(values.max).to be >= 2**63
+    expect(values.map(&:abs).max).to be >= (supports?(:doubles) ? 2**63 : 2**24)
   end
 
   private

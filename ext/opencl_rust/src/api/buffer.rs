@@ -2,29 +2,21 @@
 
 use crate::api::convert::{self, bit_flags, enumerated, number, number_or, required_block};
 use crate::api::handles;
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::memory::destruction;
-use crate::cl::memory::mem::{BufferRequest, Mem, MemClass};
-use crate::cl::memory::region::Region;
+use crate::cl::base::{Object, refuse};
+use crate::cl::memory::{BufferRequest, Mem, MemClass, Region, destruction};
+use crate::cl::objects::Context;
 use crate::cl::objects::completion::SLICE;
-use crate::cl::objects::context::Context;
-use crate::runtime::callbacks::{self, When};
-use crate::runtime::host::{self, Host};
-use crate::runtime::objects::{self, This, get};
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::user_data::UserData;
-use crate::runtime::{in_flight, initial_memory, memory};
+use crate::runtime::objects::{self, get};
+use crate::runtime::{
+    Host, This, UserData, When, callbacks, host, in_flight, initial_memory, memory, without_gvl,
+};
 use crate::tables::constants::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_USE_HOST_PTR,
 };
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_PIPE_SIZE, CL_INVALID_VALUE};
-use crate::vm;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::object::{self, Found};
+use crate::vm::{self, Found, Result, methods, object};
 use magnus::{RArray, Value};
 use std::sync::Arc;
 

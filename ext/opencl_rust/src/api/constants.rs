@@ -4,11 +4,9 @@ use crate::tables::aliases::{self, Aliases};
 use crate::tables::constants::{self, Constant};
 use crate::tables::errors;
 use crate::tables::families::{self, Family, Scope, Stray};
-use crate::vm;
-use crate::vm::base::{Result, ruby};
-use crate::vm::define::methods;
+use crate::vm::{self, Result, natives, ruby};
+use magnus::RClass;
 use magnus::prelude::*;
-use magnus::{RClass, RModule};
 
 pub fn init() -> Result<()> {
     let opencl = vm::opencl()?;
@@ -26,7 +24,7 @@ pub fn init() -> Result<()> {
     for Stray { class, name, value } in families::STRAYS {
         vm::class(class)?.const_set(*name, *value)?;
     }
-    methods!(opencl.singleton_class()?; "_define_aliases" => define_aliases / 0);
+    natives!("define_aliases" => define_aliases / 0);
     Ok(())
 }
 
@@ -61,7 +59,8 @@ fn define_scope(scope: &Scope) -> Result<()> {
 }
 
 /// An alias captures a method as it is, so the Ruby layer calls this once it has defined its own.
-fn define_aliases(opencl: RModule) -> Result<()> {
+fn define_aliases() -> Result<()> {
+    let opencl = vm::opencl()?;
     let functions = opencl.singleton_class()?;
     let define = |owner: RClass, row: &Aliases| {
         row.names.iter().try_for_each(|name| owner.define_alias(*name, row.method))

@@ -2,22 +2,14 @@
 
 use crate::api::convert::{self, bit_flags, required_block};
 use crate::api::{handles, platform};
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::base::library;
-use crate::cl::objects::context::{Context, ContextProperties, DeviceChoice};
-use crate::cl::objects::device::Device;
-use crate::runtime::callbacks::{self, Registration, When};
-use crate::runtime::memory;
-use crate::runtime::objects::{self, This, get};
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::user_data::UserData;
+use crate::cl::base::{Object, library, refuse};
+use crate::cl::objects::{Context, ContextProperties, Device, DeviceChoice};
+use crate::runtime::objects::{self, get};
+use crate::runtime::{Registration, This, UserData, When, callbacks, memory, without_gvl};
 use crate::tables::errors::{CL_INVALID_DEVICE, CL_INVALID_VALUE};
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::values::{self, to_ruby};
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::Value;
 use magnus::block::Proc;
 use magnus::prelude::*;

@@ -1,16 +1,15 @@
 //! Arguments that many methods share. A `name` is what the caller knows the value by.
 
 use crate::cl;
-use crate::cl::base::error::refuse;
-use crate::cl::memory::geometry::Triple;
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::Device;
+use crate::cl::base::refuse;
+use crate::cl::memory::Triple;
+use crate::cl::objects::{Context, Device, Properties};
 use crate::runtime::objects::get;
 use crate::tables::errors::{CL_INVALID_DEVICE, CL_INVALID_VALUE, CL_INVALID_WORK_DIMENSION};
-use crate::vm;
-use crate::vm::base::{Result, id, nil, raise};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::ffi;
 use crate::vm::values::{self, given, optional};
+use crate::vm::{self, Result, nil};
 use magnus::block::Proc;
 use magnus::prelude::*;
 use magnus::{RArray, Value};
@@ -180,5 +179,5 @@ pub fn arguments<const N: usize>(args: &[Value], least: usize) -> Result<[Value;
 
 /// An instance of the Enum or Bitfield class at `path`. The driver's value need not be one that it lists.
 pub fn enumerated(path: &str, number: i128) -> Result<Value> {
-    vm::constant(path)?.funcall(id!("reported"), (number,))
+    vm::constant("Numbered")?.funcall(id!("reported"), (vm::constant(path)?, number))
 }

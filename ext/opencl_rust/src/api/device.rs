@@ -1,14 +1,12 @@
 //! `OpenCL::Device`, beyond its queries.
 
 use crate::api::convert;
-use crate::cl::base::error::refuse;
-use crate::cl::objects::device::{Device, Dialect};
-use crate::runtime::objects::{self, This};
+use crate::cl::base::refuse;
+use crate::cl::objects::{Device, Dialect};
+use crate::runtime::{This, objects};
 use crate::tables::constants::CL_DEVICE_PARTITION_BY_NAMES_INTEL;
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
-use crate::vm::{self, values};
+use crate::vm::{self, Result, methods, values};
 use magnus::Value;
 
 pub fn init() -> Result<()> {

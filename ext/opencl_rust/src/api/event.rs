@@ -2,23 +2,16 @@
 
 use crate::api::convert::{enumerated, number, required_block};
 use crate::api::handles;
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::{Explain, refuse};
-use crate::cl::base::handle::Event;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::event;
-use crate::cl::objects::user_events::{self, Settable};
-use crate::runtime::objects::{self, This};
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::user_data::UserData;
-use crate::runtime::{arrays, callbacks, in_flight, memory, wait};
+use crate::cl::base::{Blocking, Event, Explain, refuse};
+use crate::cl::objects::{Context, Settable, event, user_events};
+use crate::runtime::{
+    This, UserData, arrays, callbacks, in_flight, memory, objects, wait, without_gvl,
+};
 use crate::tables::constants::{CL_COMPLETE, CL_SUBMITTED};
 use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_OPERATION, CL_INVALID_VALUE};
-use crate::vm;
-use crate::vm::base::{Result, id};
-use crate::vm::define::methods;
-use crate::vm::pin::Pin;
+use crate::vm::base::id;
 use crate::vm::values::{self, to_ruby};
+use crate::vm::{self, Pin, Result, methods};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -79,7 +72,7 @@ fn command_execution_status(this: Value) -> Result<Value> {
 fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
     let event = objects::event(this)?;
     let status = number(status, "the status")?;
-    if objects::progress(this)?.command_type().is_some() || !event.is_user()? {
+    if objects::lazy_event(this)?.command_type().is_some() || !event.is_user()? {
         refuse!(CL_INVALID_EVENT, "only a user event's status can be set");
     }
     if event.is_over() {

@@ -2,22 +2,16 @@
 
 use crate::api::convert::{self, number};
 use crate::api::handles::{self, Wrapped};
-use crate::cl::base::handle::ForeignAddress;
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::extension_object::{
-    Accelerator, Accelerators, ExtensionObject, Family, Semaphore, Semaphores,
+use crate::cl::base::ForeignAddress;
+use crate::cl::objects::{
+    Accelerator, Accelerators, Context, ExtensionObject, Family, Properties, Semaphore, Semaphores,
 };
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
+use crate::cl::queue::{Enqueued, Queue};
 use crate::cl::{self, commands};
-use crate::runtime::host;
-use crate::runtime::objects::{self, Releasable, This};
-use crate::runtime::submission::Submission;
+use crate::runtime::{Releasable, Submission, This, host, objects};
 use crate::tables::constants::{CL_SEMAPHORE_TYPE_BINARY_KHR, CL_SEMAPHORE_TYPE_KHR};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::Value;
 use std::sync::Arc;
 

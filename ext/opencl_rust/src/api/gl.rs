@@ -2,21 +2,14 @@
 
 use crate::api::convert::{self, bit_flags, enumerated, number, or_zero};
 use crate::api::{context, platform};
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
+use crate::cl::base::{Object, refuse};
 use crate::cl::commands;
-use crate::cl::memory::gl::{self, GlKind};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::Context;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
-use crate::runtime::{foreign, memory};
+use crate::cl::memory::{GlKind, Mem, gl};
+use crate::cl::objects::Context;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{Submission, This, foreign, memory, objects};
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
+use crate::vm::{self, Result, methods};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;

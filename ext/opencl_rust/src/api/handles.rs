@@ -1,23 +1,17 @@
 //! What every handle class shares: wrapping a foreign pointer, copying, identity and release.
 
 use crate::cl;
-use crate::cl::base::handle::{Event, EventKind, ForeignAddress, Handle, Kind, Object};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
-use crate::cl::objects::platform::Platform;
-use crate::cl::objects::sampler::Sampler;
-use crate::cl::program::Program;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::queue::Queue;
-use crate::cl::queue::lazy_event::Progress;
-use crate::runtime::objects::{self, Releasable};
-use crate::runtime::{memory, wait};
-use crate::vm;
-use crate::vm::base::{Result, id, nil, raise, ruby};
-use crate::vm::define::methods;
-use crate::vm::object::{self, Found, Payload, shared};
+use crate::cl::base::handle::EventKind;
+use crate::cl::base::{Event, ForeignAddress, Handle, Kind, Object};
+use crate::cl::memory::Mem;
+use crate::cl::objects::{Context, Device, Platform, Sampler};
+use crate::cl::program::{Kernel, Program};
+use crate::cl::queue::{LazyEvent, Queue};
+use crate::runtime::{Releasable, memory, objects, wait};
+use crate::vm::base::{id, raise};
+use crate::vm::object::{self, shared};
 use crate::vm::values::to_ruby;
+use crate::vm::{self, Found, Payload, Result, methods, nil, ruby};
 use magnus::Value;
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
@@ -86,7 +80,7 @@ impl<T: Object + Releasable> Adoptable for Arc<T> {
     }
 }
 
-impl Wrapped for Arc<Progress> {
+impl Wrapped for Arc<LazyEvent> {
     const INVALID: i32 = EventKind::INVALID;
 
     fn handle_address(&self) -> cl::Result<usize> {
@@ -94,11 +88,11 @@ impl Wrapped for Arc<Progress> {
     }
 
     fn prepare(wrapper: Value) {
-        objects::unshare_progress(wrapper);
+        objects::unshare_lazy_event(wrapper);
     }
 
     fn note_exposed(&self) {
-        if let Progress::Event(event) = &**self
+        if let LazyEvent::Event(event) = &**self
             && let Some(context) = Context::of_event(event)
         {
             context.user_events.note_awaited(std::slice::from_ref(event));
@@ -106,15 +100,15 @@ impl Wrapped for Arc<Progress> {
     }
 }
 
-impl Adoptable for Arc<Progress> {
+impl Adoptable for Arc<LazyEvent> {
     type Kind = EventKind;
 
     fn from_handle(event: Event) -> cl::Result<Adopted<Self>> {
-        Ok(Adopted { payload: Arc::new(Progress::Event(event)), own_reference: None })
+        Ok(Adopted { payload: Arc::new(LazyEvent::Event(event)), own_reference: None })
     }
 
     fn duplicate(&self) -> cl::Result<Adopted<Self>> {
-        Ok(Adopted { payload: Arc::new(Progress::duplicate(self)?), own_reference: None })
+        Ok(Adopted { payload: Arc::new(LazyEvent::duplicate(self)?), own_reference: None })
     }
 }
 
@@ -156,7 +150,7 @@ pub fn init() -> Result<()> {
     define_adoptable!(Arc<Sampler>, "Sampler");
     define_adoptable!(Arc<Program>, "Program");
     define_adoptable!(Arc<Kernel>, "Kernel");
-    define_adoptable!(Arc<Progress>, "Event");
+    define_adoptable!(Arc<LazyEvent>, "Event");
     object::define::<Arc<Reference>>("Reference")?;
     vm::define_class("Kernel::Arg", ruby().class_object())?;
     objects::define_mem_classes()

@@ -1,20 +1,16 @@
 //! Making an `OpenCL::Image`, and listing the formats that one can have.
 
 use crate::api::convert::{self, arguments, bit_flags, number, number_or, or_zero};
-use crate::cl::base::handle::{Handle, Object};
-use crate::cl::memory::image::{self, ImageRequest, ImageShape};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::Context;
-use crate::runtime::host::Host;
-use crate::runtime::objects::{self, This};
-use crate::runtime::{foreign, initial_memory};
+use crate::cl::base::{Handle, Object};
+use crate::cl::memory::{ImageRequest, ImageShape, Mem, image};
+use crate::cl::objects::Context;
+use crate::runtime::{Host, This, foreign, initial_memory, objects};
 use crate::tables::constants::CL_MEM_READ_WRITE;
 use crate::tables::errors::CL_INVALID_IMAGE_SIZE;
-use crate::vm::base::{Result, id, nil};
-use crate::vm::define::methods;
+use crate::vm::base::id;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{self, object, values};
+use crate::vm::{self, Result, methods, nil, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;

@@ -2,21 +2,19 @@
 
 use crate::api::convert::{self, Sizes, devices_of};
 use crate::api::{launch, program};
-use crate::cl::base::error::refuse;
-use crate::cl::memory::geometry::Triple;
-use crate::cl::objects::device::{Device, Dialect};
-use crate::cl::program::kernel::Kernel;
+use crate::cl::base::refuse;
+use crate::cl::memory::Triple;
+use crate::cl::objects::{Device, Dialect};
+use crate::cl::program::Kernel;
 use crate::cl::queue::Queue;
-use crate::runtime::objects::This;
+use crate::runtime::This;
 use crate::tables::constants::{
     CL_KERNEL_COMPILE_NUM_SUB_GROUPS, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT,
     CL_KERNEL_MAX_NUM_SUB_GROUPS,
 };
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm;
-use crate::vm::base::{Result, nil};
-use crate::vm::define::methods;
 use crate::vm::values::{self, optional, to_ruby};
+use crate::vm::{self, Result, methods, nil};
 use magnus::Value;
 use std::sync::Arc;
 

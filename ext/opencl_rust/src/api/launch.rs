@@ -3,29 +3,20 @@
 
 use crate::api::convert::{self, Sizes, arguments};
 use crate::api::kernel;
-use crate::cl::base::error::refuse;
-use crate::cl::memory::geometry::Triple;
-use crate::cl::program::Program;
-use crate::cl::program::arg::Args;
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::program::launch::Callee;
-use crate::cl::program::range::Range;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::arrays::Usage;
+use crate::cl::base::refuse;
+use crate::cl::memory::Triple;
+use crate::cl::program::{Args, BareKernel, Callee, Kernel, Program, Range};
+use crate::cl::queue::{Enqueued, Queue};
 use crate::runtime::launch::launch;
-use crate::runtime::memory;
-use crate::runtime::objects::{This, get};
-use crate::runtime::submission::{self, Submission, Waits};
+use crate::runtime::objects::get;
+use crate::runtime::{Submission, This, Usage, Waits, memory, submission};
 use crate::tables::errors::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_NAME,
     CL_INVALID_PROGRAM_EXECUTABLE, CL_INVALID_WORK_DIMENSION, CL_INVALID_WORK_GROUP_SIZE,
 };
-use crate::vm;
-use crate::vm::base::{Result, id, nil, raise, ruby};
-use crate::vm::define::methods;
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby, tuple};
+use crate::vm::{self, Result, methods, nil, ruby};
 use magnus::prelude::*;
 use magnus::{RClass, RHash, Symbol, Value};
 use std::sync::Arc;

@@ -3,16 +3,14 @@
 use crate::api::convert::{arguments, bit_flags, c_string};
 use crate::cl::base::library;
 use crate::cl::memory::gl;
-use crate::cl::objects::device::Device;
-use crate::cl::objects::platform::{self, Platform};
+use crate::cl::objects::{Device, Platform, platform};
 use crate::cl::transfer::staging::{self, Mode};
-use crate::runtime::objects::{self, This, get};
-use crate::runtime::unlocked::without_gvl;
+use crate::runtime::objects::{self, get};
+use crate::runtime::{This, without_gvl};
 use crate::tables::constants::CL_DEVICE_TYPE_ALL;
-use crate::vm;
-use crate::vm::base::{Result, raise, ruby};
-use crate::vm::define::methods;
+use crate::vm::base::raise;
 use crate::vm::values::{self, optional};
+use crate::vm::{self, Result, methods, natives, ruby};
 use magnus::prelude::*;
 use magnus::{Symbol, Value};
 use std::sync::Arc;
@@ -22,7 +20,6 @@ use std::sync::atomic::Ordering::Relaxed;
 pub fn init() -> Result<()> {
     methods!(vm::opencl()?.singleton_class()?;
         "_platforms" => platforms / 0,
-        "_library_name" => library_name / 0,
         "_function_address" => any_function_address / 1,
         "unload_compiler" => unload_every_compiler / 0,
         "staging" => staging / 0,
@@ -30,10 +27,9 @@ pub fn init() -> Result<()> {
     );
     methods!(vm::class("Platform")?;
         "devices" => devices / any,
-        "_function_address" => function_address / 1,
-        "_offers?" => offers / 1,
         "unload_compiler" => unload_compiler / 0,
     );
+    natives!("function_address" => function_address / 2, "library_name" => library_name / 0, "offers?" => offers / 2);
     Ok(())
 }
 
@@ -63,7 +59,7 @@ fn platforms(_: Value) -> Result<Value> {
     objects::wrap_all(all()?)
 }
 
-fn library_name(_: Value) -> Result<Value> {
+fn library_name() -> Result<Value> {
     Ok(values::binary(library::open()?.name.as_encoded_bytes()))
 }
 

@@ -2,21 +2,15 @@
 
 use crate::api::convert::{arguments, c_string, devices_of, maybe, number, required_block};
 use crate::api::handles;
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::objects::context::Context;
-use crate::cl::program::Program;
-use crate::cl::program::creation::{self, Loaded};
-use crate::cl::program::kernel::Kernel;
-use crate::runtime::callbacks::{self, When};
-use crate::runtime::objects::{This, get};
-use crate::runtime::user_data::UserData;
-use crate::runtime::{builds, host, memory};
+use crate::cl::base::{Object, refuse};
+use crate::cl::objects::Context;
+use crate::cl::program::{Kernel, Loaded, Program, creation};
+use crate::runtime::objects::get;
+use crate::runtime::{This, UserData, When, builds, callbacks, host, memory};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::{Result, id};
-use crate::vm::define::methods;
+use crate::vm::base::id;
 use crate::vm::values::{self, optional, to_ruby, tuple};
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::prelude::*;
 use magnus::{RArray, RString, Value};
 use std::ffi::CString;

@@ -1,20 +1,16 @@
 //! `Program#build`, `#compile` and `Context#link_program`.
 
 use crate::api::convert::{c_string, devices_of};
-use crate::cl::base::error::refuse;
-use crate::cl::objects::context::Context;
-use crate::cl::program::compiler::{self, BuildRequest};
-use crate::cl::program::{NamedHeader, Program};
-use crate::runtime::builds;
-use crate::runtime::objects::{self, This, get};
-use crate::runtime::user_data::UserData;
+use crate::cl::base::refuse;
+use crate::cl::objects::Context;
+use crate::cl::program::{BuildRequest, NamedHeader, Program, compiler};
+use crate::runtime::objects::{self, get};
+use crate::runtime::{This, UserData, builds};
 use crate::tables::errors::{
     CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_OPERATION, CL_INVALID_VALUE,
 };
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::values::{self, given, optional};
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::Value;
 use magnus::prelude::*;
 

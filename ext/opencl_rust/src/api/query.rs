@@ -4,32 +4,25 @@
 use crate::api::convert::{arguments, devices_of, enumerated};
 use crate::api::query_answer::Row;
 use crate::api::{kernel, kernel_info};
-use crate::cl::base::error::Explain;
-use crate::cl::base::handle::Object;
-use crate::cl::base::library;
-use crate::cl::memory::mem::{Mem, MemClass};
-use crate::cl::memory::{gl, shared_memory};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::objects::extension_object::{Accelerators, ExtensionObject, Family, Semaphores};
-use crate::cl::objects::platform::Platform;
-use crate::cl::objects::sampler::Sampler;
-use crate::cl::program::Program;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::queue::lazy_event::QueueSource;
-use crate::cl::queue::{self, Queue};
-use crate::runtime::host::Host;
-use crate::runtime::objects::{self, Releasable, get};
+use crate::cl::base::{Explain, Object, library};
+use crate::cl::memory::{Mem, MemClass, gl, shared_memory};
+use crate::cl::objects::{
+    Accelerators, Context, Device, ExtensionObject, Family, Feature, Platform, Sampler, Semaphores,
+};
+use crate::cl::program::{Kernel, Program};
+use crate::cl::queue::{self, Queue, QueueSource};
+use crate::runtime::objects::{self, get};
+use crate::runtime::{Host, Releasable};
 use crate::tables::constants::{
     CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE, CL_IMAGE_BUFFER,
     CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT, CL_PROFILING_COMMAND_COMPLETE,
     CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
 use crate::tables::queries::{self, Query, Shape};
-use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, given, to_ruby, tuple};
-use crate::vm::{self, define, object};
+use crate::vm::{self, Result, define, object, ruby};
 use magnus::Value;
 use magnus::rb_sys::AsRawId;
 use rustc_hash::FxHashMap;
@@ -211,7 +204,7 @@ fn ask_kernel_arg(this: Value, row: Row) -> Result<Value> {
 }
 
 fn ask_event(this: Value, row: Row) -> Result<Value> {
-    let progress = objects::progress(this)?;
+    let progress = objects::lazy_event(this)?;
     let event = match (row.param(), progress.command_type()) {
         (CL_EVENT_COMMAND_TYPE, Some(known)) => return enumerated("CommandType", known.into()),
         (CL_EVENT_COMMAND_QUEUE, _) => match progress.queue_source()? {

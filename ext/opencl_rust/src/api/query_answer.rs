@@ -2,15 +2,14 @@
 
 use crate::api::convert::enumerated;
 use crate::cl;
-use crate::cl::base::error::Explain;
-use crate::cl::base::info::{Ask, Info};
+use crate::cl::base::{Ask, Explain, Info};
 use crate::cl::queries::{self, Named};
 use crate::runtime::objects;
 use crate::tables::queries::{Owner, Query, Shape};
-use crate::vm::base::{Result, id, nil};
+use crate::vm::base::id;
 use crate::vm::host_memory::ffi;
 use crate::vm::values::{self, to_ruby};
-use crate::vm::{self, object};
+use crate::vm::{self, Result, nil, object};
 use magnus::Value;
 use magnus::prelude::*;
 

@@ -1,15 +1,10 @@
 //! `CommandQueue#record` and `OpenCL::Recording`.
 
-use crate::cl::commands::recording::Recording;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::drafts::Recorder;
-use crate::runtime::objects::{Releasable, This};
-use crate::runtime::submission;
-use crate::vm;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
+use crate::cl::commands::Recording;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{Recorder, Releasable, This, submission};
 use crate::vm::object::{self, shared};
+use crate::vm::{self, Result, methods};
 use magnus::Value;
 use std::sync::Arc;
 

@@ -1,15 +1,11 @@
 //! Making an `OpenCL::Sampler`.
 
 use crate::api::convert::{boolean, maybe};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::sampler::{Sampler, SamplerSettings};
-use crate::runtime::memory;
-use crate::runtime::objects::This;
+use crate::cl::objects::{Context, Sampler, SamplerSettings};
+use crate::runtime::{This, memory};
 use crate::tables::constants::{CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::values::optional;
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::Value;
 use magnus::prelude::*;
 

@@ -3,19 +3,14 @@
 
 use crate::api::convert::{self, bit_flags, c_string, devices_of, number, or_zero};
 use crate::cl;
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::handle::ForeignAddress;
-use crate::cl::memory::region::Region;
-use crate::cl::memory::shared_memory::{self, Sharing, UsmPlace};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
+use crate::cl::base::{Blocking, ForeignAddress};
+use crate::cl::memory::{Region, Sharing, UsmPlace, shared_memory};
+use crate::cl::objects::{Context, Device};
 use crate::cl::program::{Program, variable};
-use crate::runtime::objects::{This, get};
-use crate::runtime::{host, in_flight, memory};
-use crate::vm;
-use crate::vm::base::{Result, id};
-use crate::vm::define::methods;
-use crate::vm::object::{self, Found};
+use crate::runtime::objects::get;
+use crate::runtime::{This, host, in_flight, memory};
+use crate::vm::base::id;
+use crate::vm::{self, Found, Result, methods, natives, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;
@@ -27,9 +22,9 @@ pub fn init() -> Result<()> {
         "_host_mem_alloc_intel" => host_mem_alloc_intel / 3,
         "_device_mem_alloc_intel" => device_mem_alloc_intel / 4,
         "_shared_mem_alloc_intel" => shared_mem_alloc_intel / 4,
-        "_adopt_region" => adopt_region / 2,
     );
     methods!(vm::class("Device")?; "_get_global_variable_pointer_intel" => get_global_variable_pointer_intel / 2);
+    natives!("adopt_region" => adopt_region / 3);
     Ok(())
 }
 

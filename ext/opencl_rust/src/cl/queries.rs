@@ -1,12 +1,8 @@
 //! Reads the answers that are addresses, for the rows of the query tables.
 
-use crate::cl::base::error::Result;
-use crate::cl::base::handle;
-use crate::cl::base::info::{Ask, Info};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
-use crate::cl::objects::platform::Platform;
+use crate::cl::base::{Ask, Info, Result, handle};
+use crate::cl::memory::Mem;
+use crate::cl::objects::{Context, Device, Platform};
 use crate::cl::program::Program;
 use crate::cl::queue::Queue;
 use crate::tables::queries::{Owner, Query, Shape};

@@ -1,10 +1,9 @@
 //! What the classic API needs of arrays, which lie in a higher layer.
 
-use crate::cl::memory::mem::Span;
-use crate::cl::objects::context::Context;
-use crate::cl::program::mirror::Mirror;
-use crate::cl::queue::Queue;
-use crate::vm::base::Result;
+use crate::cl::memory::Span;
+use crate::cl::objects::Context;
+use crate::cl::program::Mirror;
+use crate::vm::Result;
 use magnus::Value;
 use std::sync::{Arc, OnceLock};
 
@@ -16,11 +15,6 @@ pub trait Arrays: Sync {
 
     /// Does the work that has been put off, and waits for it. A user event is about to be made, which could hold it back.
     fn finish_pending(&self, _: &Arc<Context>) -> Result<()> {
-        Ok(())
-    }
-
-    /// Records the work that the running fiber has put off inside `record`.
-    fn record_pending(&self, _: &Arc<Queue>) -> Result<()> {
         Ok(())
     }
 

@@ -4,17 +4,12 @@
 //! `Timeout` end the wait, while the compiler goes on to its end.
 
 use crate::cl;
-use crate::cl::base::blocking::{self, Blocking, Promise};
-use crate::cl::base::error::refuse;
-use crate::cl::base::library;
+use crate::cl::base::{Blocking, Promise, blocking, library, refuse};
 use crate::cl::objects::completion::SLICE;
 use crate::cl::program::Program;
-use crate::runtime::memory;
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::wait::Pause;
+use crate::runtime::{Pause, memory, without_gvl};
 use crate::tables::errors::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
-use crate::vm::base::Result;
-use crate::vm::gvl;
+use crate::vm::{Result, gvl};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};

@@ -4,18 +4,11 @@
 //! calls the blocks. It also polls the events that it watches, since some drivers never call back for a
 //! failure, or call back with the wrong status.
 
-use crate::cl::base::handle::Event;
-use crate::cl::base::library;
-use crate::cl::base::notices::{self, Notice, Ticket};
+use crate::cl::base::{Event, Notice, Ticket, library, notices};
 use crate::cl::objects::completion::SLICE;
-use crate::runtime::in_flight;
-use crate::runtime::unlocked::without_gvl;
+use crate::runtime::{in_flight, without_gvl};
 use crate::tables::constants::CL_COMPLETE;
-use crate::vm;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
-use crate::vm::gvl::Guarded;
-use crate::vm::pin::Pin;
+use crate::vm::{self, Guarded, Pin, Result, methods};
 use magnus::Value;
 use magnus::block::Proc;
 use magnus::prelude::*;

@@ -1,11 +1,9 @@
 //! What a program does differently under `opencl-rust check`, so that Oclgrind's findings are whole and can be traced.
 
-use crate::cl::memory::mem::Span;
-use crate::cl::objects::device::Device;
-use crate::cl::program::arg::{Arg, View};
-use crate::cl::program::launch::Callee;
-use crate::vm::base::Result;
-use crate::vm::{self, values};
+use crate::cl::memory::Span;
+use crate::cl::objects::Device;
+use crate::cl::program::{Arg, Callee, View};
+use crate::vm::{self, Result, values};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
@@ -15,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn init() {
-    // `lib/opencl_rust/check_journal.rb` writes to the file that this names.
+    // `lib/opencl_rust/classic/check_journal.rb` writes to the file that this names.
     IS_ON.store(std::env::var_os("OPENCL_RUST_CHECK_JOURNAL").is_some(), Relaxed);
 }
 

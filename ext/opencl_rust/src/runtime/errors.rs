@@ -2,9 +2,9 @@
 
 use crate::cl::base::error;
 use crate::tables::constants::Constant;
-use crate::vm::base::{Result, ruby};
 use crate::vm::values::{to_ruby, tuple};
-use crate::{cl, tables, vm};
+use crate::vm::{self, Result, ruby};
+use crate::{cl, tables};
 use magnus::prelude::*;
 
 pub fn init() -> Result<()> {

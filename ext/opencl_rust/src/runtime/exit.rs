@@ -1,13 +1,10 @@
 //! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::handle::Event;
-use crate::cl::base::{library, reaper};
+use crate::cl::base::{Blocking, Event, library, reaper};
 use crate::cl::objects::event;
 use crate::cl::queue::Queue;
 use crate::runtime::{builds, in_flight};
-use crate::vm::base::{Result, ruby};
-use crate::vm::define::methods;
+use crate::vm::{Result, methods, ruby};
 use magnus::Value;
 use magnus::prelude::*;
 use std::time::{Duration, Instant};

@@ -1,7 +1,7 @@
 //! Addresses that a Ruby program vouches for, such as another library's handle.
 
-use crate::cl::base::handle::ForeignAddress;
-use crate::vm::base::Result;
+use crate::cl::base::ForeignAddress;
+use crate::vm::Result;
 use magnus::{TryConvert, Value};
 
 impl TryConvert for ForeignAddress {

@@ -1,16 +1,15 @@
 //! Host memory as commands use it: leased, and tied to the region that it may lie in.
 
 use crate::cl;
-use crate::cl::base::error::refuse;
-use crate::cl::base::host_bytes::{Direction, HostBytes};
-use crate::cl::memory::region::Region;
-use crate::cl::program::arg::{self, Bytes};
+use crate::cl::base::{Direction, HostBytes, refuse};
+use crate::cl::memory::Region;
+use crate::cl::program::{Bytes, arg};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::{Result, id, raise};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::{ffi, take};
-use crate::vm::object::{self, Found};
 use crate::vm::values::{given, tuple};
+use crate::vm::{Found, Result, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;

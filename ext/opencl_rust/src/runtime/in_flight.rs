@@ -2,13 +2,12 @@
 //! nothing here depends on it.
 
 use crate::cl;
-use crate::cl::base::handle::{Event, Object};
-use crate::cl::memory::destruction;
-use crate::cl::memory::mem::Mem;
+use crate::cl::base::{Event, Object};
+use crate::cl::memory::{Mem, destruction};
 use crate::cl::queue::Queue;
-use crate::runtime::host::Host;
+use crate::runtime::Host;
 use crate::tables::constants::CL_COMPLETE;
-use crate::vm::gvl::Guarded;
+use crate::vm::Guarded;
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
 

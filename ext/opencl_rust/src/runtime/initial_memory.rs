@@ -1,19 +1,16 @@
 //! Making buffers and images with the `host_ptr:` that they begin with, or live in.
 
 use crate::cl;
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::refuse;
-use crate::cl::base::host_bytes::{Direction, HostBytes};
-use crate::cl::memory::image::ImageRequest;
-use crate::cl::memory::mem::{BufferRequest, Mem};
+use crate::cl::base::{Blocking, Direction, HostBytes, refuse};
+use crate::cl::memory::{BufferRequest, ImageRequest, Mem};
 use crate::cl::transfer::staging;
-use crate::runtime::host::Host;
-use crate::runtime::{in_flight, memory};
+use crate::runtime::{Host, in_flight, memory};
 use crate::tables::constants::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
 };
 use crate::tables::errors::CL_INVALID_HOST_PTR;
-use crate::vm::base::{Result, id};
+use crate::vm::Result;
+use crate::vm::base::id;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{given, optional};
 use magnus::prelude::*;

@@ -1,19 +1,13 @@
 //! Launches: the checks, the arguments and the command, as one step that no other thread can split.
 
 use crate::cl;
-use crate::cl::base::error::refuse;
-use crate::cl::commands::step::Step;
-use crate::cl::program::arg::{Arg, Arguments};
-use crate::cl::program::kernel::Kernel;
-use crate::cl::program::launch::{Callee, DoubtfulAddress, Needs};
-use crate::cl::program::range::Range;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::submission::Submission;
-use crate::runtime::views::{self, Route};
-use crate::runtime::{checking, drafts, types, wait};
+use crate::cl::base::refuse;
+use crate::cl::commands::Step;
+use crate::cl::program::{Arg, Arguments, Callee, DoubtfulAddress, Kernel, Needs, Range};
+use crate::cl::queue::Enqueued;
+use crate::runtime::{Mirrors, Route, Submission, checking, recorder, types, views, wait};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
 
 /// Processors insist on alignment only for vectors of this size or more.
@@ -51,7 +45,7 @@ impl Launch<'_> {
     fn enqueue(self, callee: Callee) -> Result<Enqueued> {
         let Self { submission, name, range } = self;
         let queue = submission.queue;
-        if drafts::is_recording(queue) {
+        if recorder::is_recording(queue) {
             return submission.perform(Step::Launch { kernel: callee.snapshot()?, range: *range });
         }
         submission.submit(&callee.launch(name, range, &queue.device))
@@ -96,7 +90,7 @@ impl Launch<'_> {
             }
             _ => self.enqueue_with_care(callee, addresses)?,
         };
-        if !drafts::is_recording(queue) && !queue.user_events().may_hold_back() {
+        if !recorder::is_recording(queue) && !queue.user_events().may_hold_back() {
             wait::finish(queue)?;
         }
         Ok(enqueued)
@@ -109,7 +103,7 @@ impl Launch<'_> {
         }
         let program = callee.program();
         let args = &arguments.args;
-        if callee.bare().is_spoilt_by_svm() && !drafts::is_recording(self.submission.queue) {
+        if callee.bare().is_spoilt_by_svm() && !recorder::is_recording(self.submission.queue) {
             let stand_in = program.stand_in(callee.bare(), args)?;
             arguments.settings.iter().try_for_each(|setting| stand_in.apply(setting))?;
             return self.enqueue(Callee::Shared { program, kernel: &stand_in, args });

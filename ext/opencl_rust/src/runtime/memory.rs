@@ -1,14 +1,11 @@
 //! Device memory and the collector.
 
 use crate::cl;
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::reaper;
-use crate::cl::memory::mem::{self, Mem};
-use crate::cl::objects::context::Context;
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::{arrays, in_flight};
-use crate::vm::base::{Result, ruby};
-use crate::vm::pressure;
+use crate::cl::base::{Blocking, reaper};
+use crate::cl::memory::{Mem, mem};
+use crate::cl::objects::Context;
+use crate::runtime::{arrays, in_flight, without_gvl};
+use crate::vm::{Result, pressure, ruby};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;

@@ -1,11 +1,10 @@
 //! Classic commands on strided views, which reach them through a [`Mirror`].
 
-use crate::cl::commands::step::Step;
-use crate::cl::program::mirror::Mirror;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::submission::Submission;
-use crate::vm::base::Result;
+use crate::cl::commands::Step;
+use crate::cl::program::Mirror;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::Submission;
+use crate::vm::Result;
 use std::sync::Arc;
 
 /// The mirrors of a command's buffers, and whether it may write each.

@@ -4,7 +4,6 @@ pub mod arrays;
 pub mod builds;
 pub mod callbacks;
 mod checking;
-pub mod drafts;
 pub mod errors;
 mod exit;
 pub mod foreign;
@@ -15,6 +14,7 @@ pub mod launch;
 pub mod memory;
 pub mod mirrors;
 pub mod objects;
+pub mod recorder;
 pub mod submission;
 pub mod transfer;
 pub mod types;
@@ -23,6 +23,20 @@ pub mod user_data;
 pub mod vectors;
 mod views;
 pub mod wait;
+
+pub use arrays::{Arrays, BufferLike, Usage};
+pub use callbacks::{Registration, When};
+pub use host::Host;
+pub use in_flight::Holds;
+pub use mirrors::Mirrors;
+pub use objects::{Releasable, This};
+pub use recorder::{PutOff, Recorder};
+pub use submission::{Submission, Waits};
+pub use unlocked::without_gvl;
+pub use user_data::UserData;
+pub use vectors::Vector;
+pub use views::Route;
+pub use wait::Pause;
 
 pub fn init() -> crate::vm::Result<()> {
     crate::cl::base::signals::trust(rb_sys::rb_define_module as *const () as usize);

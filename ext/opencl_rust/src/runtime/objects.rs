@@ -1,25 +1,18 @@
 //! The driver's objects as Ruby objects, and back.
 
 use crate::cl;
-use crate::cl::base::handle::{Event, EventKind, Kind, Object};
-use crate::cl::memory::mem::{Mem, MemClass, Span};
-use crate::cl::memory::region::Region;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
-use crate::cl::objects::extension_object::{Accelerator, Semaphore};
-use crate::cl::objects::platform::Platform;
-use crate::cl::objects::sampler::Sampler;
-use crate::cl::program::Program;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::cl::queue::lazy_event::Progress;
-use crate::runtime::arrays::{self, BufferLike, Usage};
+use crate::cl::base::handle::EventKind;
+use crate::cl::base::{Event, Kind, Object};
+use crate::cl::memory::{Mem, MemClass, Region, Span};
+use crate::cl::objects::{Accelerator, Context, Device, Platform, Sampler, Semaphore};
+use crate::cl::program::{Kernel, Program};
+use crate::cl::queue::{Enqueued, LazyEvent, Queue};
+use crate::runtime::{BufferLike, Usage, arrays};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm;
-use crate::vm::base::{Result, id, nil, ruby};
-use crate::vm::object::{self, Found, Payload, Shared, shared};
+use crate::vm::base::id;
+use crate::vm::object::{self, shared};
 use crate::vm::values::{self, given};
+use crate::vm::{self, Found, Payload, Result, Shared, nil, ruby};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
@@ -34,7 +27,7 @@ shared!(
     Mem,
     Platform,
     Program,
-    Progress,
+    LazyEvent,
     Queue,
     Region,
     Sampler,
@@ -125,28 +118,29 @@ impl<T: Releasable> TryConvert for This<T> {
 
 /// What an Event object holds.
 #[inline]
-pub fn progress(value: Value) -> Result<Arc<Progress>> {
-    unshare_progress(value);
-    find(value, EventKind::INVALID, Arc::<Progress>::clone)?
+pub fn lazy_event(value: Value) -> Result<Arc<LazyEvent>> {
+    unshare_lazy_event(value);
+    find(value, EventKind::INVALID, Arc::<LazyEvent>::clone)?
         .ok_or_else(|| mismatch("OpenCL::Event", value))
 }
 
-/// Gives an Event object that is about to be used a `Progress` of its own.
+/// Gives an Event object that is about to be used a `LazyEvent` of its own.
 #[inline]
-pub fn unshare_progress(value: Value) {
-    if let Found::Holding(Some(own)) = object::peek(value, |held: &Arc<Progress>| held.unshared()) {
+pub fn unshare_lazy_event(value: Value) {
+    if let Found::Holding(Some(own)) = object::peek(value, |held: &Arc<LazyEvent>| held.unshared())
+    {
         object::replace(value, Some(Arc::new(own)));
     }
 }
 
 pub fn wrap_event(event: Event) -> Value {
-    object::wrap(Arc::new(Progress::Event(event)))
+    object::wrap(Arc::new(LazyEvent::Event(event)))
 }
 
 /// Shows `look` an event that ends no sooner than the command of an Event object.
 #[inline]
 pub fn with_event<R>(value: Value, look: impl FnOnce(&Event) -> cl::Result<R> + Send) -> Result<R> {
-    Ok(look(progress(value)?.event()?)?)
+    Ok(look(lazy_event(value)?.event()?)?)
 }
 
 #[inline]

@@ -1,25 +1,17 @@
 //! The way of a user's command onto a queue: it keeps what the command needs, and waits if asked to.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Event;
-use crate::cl::base::host_bytes::{Direction, HostBytes};
-use crate::cl::commands::buffers;
-use crate::cl::commands::recording::Recording;
-use crate::cl::commands::step::{self, Step};
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::command::{CallCost, Command, Enqueued, Label};
-use crate::cl::queue::submit::{self, Manner, Submitted};
-use crate::cl::queue::timeline::{Note, Noted};
-use crate::cl::queue::{Queue, backlog, lazy_event};
+use crate::cl::base::{Blocking, Direction, Event, HostBytes, refuse};
+use crate::cl::commands::{Recording, Step, buffers, step};
+use crate::cl::memory::Span;
+use crate::cl::queue::{
+    CallCost, Command, Enqueued, Label, Manner, Note, Noted, Queue, Submitted, backlog, lazy_event,
+    submit,
+};
 use crate::cl::transfer::staging;
-use crate::runtime::host::Host;
-use crate::runtime::in_flight::{self, Holds};
-use crate::runtime::{drafts, memory, objects, wait};
+use crate::runtime::{Holds, Host, in_flight, memory, objects, recorder, wait};
 use crate::tables::errors::{CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_OPERATION};
-use crate::vm::base::Result;
-use crate::vm::gvl;
 use crate::vm::values::{self, given};
+use crate::vm::{Result, gvl};
 use magnus::Value;
 use magnus::prelude::*;
 use smallvec::SmallVec;
@@ -41,7 +33,7 @@ pub fn read_waits(queue: &Queue, list: Value) -> Result<Waits> {
     let mut events = Waits::new();
     let Some(list) = given(list) else { return Ok(events) };
     // A recorded command gives nil in place of an Event, which the next may be told to wait for.
-    let allows_nil = drafts::is_recording(queue);
+    let allows_nil = recorder::is_recording(queue);
     values::each_leaf(list, &mut |item| {
         if !(allows_nil && item.is_nil()) {
             events.push(objects::event(item)?);
@@ -104,13 +96,17 @@ impl<'a> Submission<'a> {
 
     /// Enqueues a step, or inside `queue.record` adds it to the recording and gives no event.
     pub fn perform(self, step: Step) -> Result<Enqueued> {
-        if drafts::is_recording(self.queue) { self.record(vec![step]) } else { self.submit(&step) }
+        if recorder::is_recording(self.queue) {
+            self.record(vec![step])
+        } else {
+            self.submit(&step)
+        }
     }
 
     /// [`Self::perform`] for steps that no interrupt and no other thread's command may come between.
     pub fn perform_as_one(self, name: &str, steps: Vec<Step>) -> Result<Enqueued> {
         let queue = self.queue;
-        if drafts::is_recording(queue) {
+        if recorder::is_recording(queue) {
             self.record(steps)
         } else {
             self.submit(&step::as_one(queue, name, &steps))
@@ -125,9 +121,9 @@ impl<'a> Submission<'a> {
             );
         }
         let uses = self.queue.take_uses();
-        drafts::edit(self.queue, |draft| {
-            draft.script.steps.extend(steps);
-            draft.script.uses.extend(uses);
+        recorder::edit(self.queue, |open| {
+            open.script.steps.extend(steps);
+            open.script.uses.extend(uses);
         });
         Ok(Enqueued::default())
     }
@@ -136,7 +132,7 @@ impl<'a> Submission<'a> {
     #[inline(always)]
     pub fn submit(self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
-        drafts::must_not_be_recording(self.queue, label.name)?;
+        recorder::must_not_be_recording(self.queue, label.name)?;
         let may_omit_event = self.may_omit_event(&label);
         if !may_omit_event || self.is_blocking || !self.holds.is_empty() {
             return self.submit_with_care(command, &label, may_omit_event);
@@ -160,7 +156,7 @@ impl<'a> Submission<'a> {
         let is_free = self.is_blocking
             && span.size > staging::SMALLEST_PIECE
             && self.may_block(&label)
-            && !drafts::is_recording(self.queue)
+            && !recorder::is_recording(self.queue)
             && self.may_omit_event(&label);
         let Some(count_before) = self.queue.count_if_idle().filter(|_| is_free) else {
             return Ok(None);
@@ -264,7 +260,7 @@ impl<'a> Submission<'a> {
             return Manner::BlockIfIdle { count_before: self.queue.count() };
         }
         let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
-        // Behind a gate the GVL is kept, so that no thread can fail that gate halfway through the parts.
+        // Behind a user event the GVL is kept, so that no thread can fail it halfway through the parts.
         let has_many_parts = label.parts > SLOW_PARTS && !self.queue.user_events().may_hold_back();
         if copies_much || has_many_parts {
             Manner::Slow { count_before: self.queue.count() }
@@ -340,7 +336,7 @@ impl<'a> Submission<'a> {
 /// Runs a recording after `waits`.
 pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> {
     let queue = &recording.queue;
-    drafts::must_not_be_recording(queue, "recording")?;
+    recorder::must_not_be_recording(queue, "recording")?;
     if !recording.script.needs.iter().all(|replays| replays.have_begun()) {
         refuse!(
             CL_INVALID_OPERATION,

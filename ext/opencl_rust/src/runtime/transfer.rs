@@ -1,15 +1,13 @@
 //! Reads and writes of buffers, by the driver's own path or through staging memory.
 
-use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::Direction;
 use crate::cl::commands::buffers;
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::command::Enqueued;
+use crate::cl::memory::Span;
+use crate::cl::queue::Enqueued;
 use crate::cl::transfer::readback::{self, Readback};
 use crate::cl::transfer::{staged_transfer, staging};
-use crate::runtime::host::Host;
-use crate::runtime::submission::Submission;
-use crate::runtime::unlocked::without_gvl;
-use crate::vm::base::Result;
+use crate::runtime::{Host, Submission, without_gvl};
+use crate::vm::Result;
 
 /// Moves the bytes of `span` to or from `host`.
 #[inline]

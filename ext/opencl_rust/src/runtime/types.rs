@@ -1,10 +1,8 @@
 //! The declared types of kernels' parameters.
 
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::signature::{Param, Takes, Type};
-use crate::cl::program::{Program, typedef};
+use crate::cl::program::{BareKernel, Param, Program, Takes, Type, typedef};
 use crate::runtime::builds;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

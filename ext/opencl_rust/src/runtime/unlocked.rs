@@ -1,8 +1,7 @@
 //! Giving up the GVL, safely.
 
-use crate::cl::base::blocking::Blocking;
-use crate::vm::base::Result;
-use crate::vm::gvl;
+use crate::cl::base::Blocking;
+use crate::vm::{Result, gvl};
 
 /// Runs `work` while other Ruby threads run.
 ///

@@ -1,13 +1,12 @@
 //! A callback's `user_data:`. It is host memory, and reaches the block as a pointer that stays valid
 //! for as long as the block keeps it.
 
-use crate::runtime::host::Host;
-use crate::vm::base::{Result, id, ruby};
+use crate::runtime::Host;
+use crate::vm::base::id;
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::object;
-use crate::vm::pin::Pin;
 use crate::vm::values::given;
+use crate::vm::{Pin, Result, object, ruby};
 use magnus::Value;
 use magnus::block::Proc;
 use magnus::prelude::*;

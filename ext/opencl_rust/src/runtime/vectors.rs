@@ -1,11 +1,9 @@
 //! Recognises the instances of the vector classes, such as `OpenCL::Float4`, and reads them.
 
-use crate::cl::base::scalar::Numeric;
-use crate::vm;
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::methods;
-use crate::vm::gvl::Guarded;
+use crate::cl::base::Numeric;
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::ffi;
+use crate::vm::{Guarded, Result, natives, ruby};
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
 use magnus::{RClass, Value};
@@ -17,12 +15,12 @@ static CLASSES: Guarded<FxHashMap<VALUE, Numeric>> =
     Guarded::new(FxHashMap::with_hasher(FxBuildHasher));
 
 pub fn init() -> Result<()> {
-    methods!(vm::opencl()?.singleton_class()?; "_register_vector" => register_vector / 2, "_half_bits" => half_bits / 1);
+    natives!("register_vector" => register_vector / 2, "half_bits" => half_bits / 1);
     Ok(())
 }
 
 /// Notes that `class` is the `FFI::Struct` for the OpenCL C type called `name`.
-fn register_vector(_: Value, class: RClass, name: String) -> Result<()> {
+fn register_vector(class: RClass, name: String) -> Result<()> {
     let size: usize = class.funcall(id!("size"), ())?;
     let Some(numeric) = Numeric::parse(&name).filter(|numeric| numeric.size() == size) else {
         raise!(exception_arg_error, "{class} does not have the layout of {name}");
@@ -32,7 +30,7 @@ fn register_vector(_: Value, class: RClass, name: String) -> Result<()> {
     Ok(())
 }
 
-fn half_bits(_: Value, number: f64) -> u16 {
+fn half_bits(number: f64) -> u16 {
     half::f16::from_f64(number).to_bits()
 }
 

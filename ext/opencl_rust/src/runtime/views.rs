@@ -1,17 +1,15 @@
 //! How a kernel reaches a view that no sub-buffer can begin at: through an offset kernel, which shares
 //! the array's memory, or else through a copy. A strided view is always copied, by its mirror.
 
-use crate::cl::base::error::refuse;
-use crate::cl::memory::mem::Span;
-use crate::cl::program::arg::{Arg, Arguments, Bytes, View};
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::mirror::{self, Mirror};
-use crate::cl::program::signature::{Param, Takes};
-use crate::cl::program::{OffsetKernel, Program, offset_kernel};
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::{builds, memory, types};
+use crate::cl::base::refuse;
+use crate::cl::memory::Span;
+use crate::cl::program::{
+    Arg, Arguments, BareKernel, Bytes, Mirror, OffsetKernel, Param, Program, Takes, View, mirror,
+    offset_kernel,
+};
+use crate::runtime::{Mirrors, builds, memory, types};
 use crate::tables::errors::CL_MEM_COPY_OVERLAP;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
 
 pub enum Route {

@@ -1,15 +1,13 @@
 //! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
 
-use crate::cl::base::handle::{Event, Object};
-use crate::cl::base::library;
-use crate::cl::objects::completion::{SLICE, Wait};
-use crate::cl::objects::event;
+use crate::cl::base::{Event, Object, library};
+use crate::cl::objects::completion::SLICE;
+use crate::cl::objects::{Wait, event};
 use crate::cl::queue::{HAS_WATCHED_QUEUE, Queue, backlog};
-use crate::runtime::unlocked::without_gvl;
-use crate::runtime::{callbacks, drafts, in_flight, memory};
+use crate::runtime::{callbacks, in_flight, memory, recorder, without_gvl};
 use crate::tables::constants::{CL_COMPLETE, CL_EVENT_COMMAND_QUEUE};
-use crate::vm::base::{Result, id};
-use crate::vm::gvl;
+use crate::vm::base::id;
+use crate::vm::{Result, gvl};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -37,7 +35,7 @@ pub fn complete(event: &Event) -> Result<()> {
 /// Waits for everything on the queue. It raises for a command that the driver has failed, but like `clFinish`, not for
 /// one that a user event has cancelled.
 pub fn finish(queue: &Queue) -> Result<()> {
-    drafts::must_not_be_recording(queue, "a wait")?;
+    recorder::must_not_be_recording(queue, "a wait")?;
     library::open()?;
     let failures = queue.user_events().failures();
     if queue.is_drained() || outlasts_failures(queue)? {

@@ -27,7 +27,7 @@ pub(crate) use {id, raise};
 #[inline]
 pub fn ruby() -> Ruby {
     debug_assert!(Ruby::get().is_ok());
-    // SAFETY: only the `cl` layer runs without the GVL, and it does not import this one: see `cl/blocking.rs`.
+    // SAFETY: only the `cl` layer runs without the GVL, and it does not import this one: see `cl/base/blocking.rs`.
     unsafe { Ruby::get_unchecked() }
 }
 

@@ -1,6 +1,7 @@
 //! Finding and defining the classes and methods under `OpenCL`.
 
-use crate::vm::base::{Result, id, protect, raise, ruby};
+use crate::vm::base::{id, protect, raise};
+use crate::vm::{Result, ruby};
 use magnus::prelude::*;
 use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::{RClass, RModule, Value};
@@ -20,6 +21,25 @@ macro_rules! methods {
     }};
 }
 pub(crate) use methods;
+
+/// Defines functions of the private module `Native`, as [`methods`] defines methods. An arity counts every parameter.
+macro_rules! natives {
+    (@wrap $function:ident, any) => {
+        magnus::function!(
+            |args: &[magnus::Value]| {
+                let (first, rest) = args.split_first().map_or(($crate::vm::base::nil(), args), |(first, rest)| (*first, rest));
+                $function(magnus::TryConvert::try_convert(first)?, rest)
+            },
+            -1
+        )
+    };
+    (@wrap $function:ident, $arity:tt) => { magnus::function!($function, $arity) };
+    ($($name:literal => $function:ident / $arity:tt),* $(,)?) => {{
+        let native = magnus::Module::define_module($crate::vm::define::opencl()?, "Native")?;
+        $(magnus::Object::define_singleton_method(native, $name, $crate::vm::define::natives!(@wrap $function, $arity))?;)*
+    }};
+}
+pub(crate) use natives;
 
 pub fn opencl() -> Result<RModule> {
     ruby().class_object().const_get(id!("OpenCL"))

@@ -1,6 +1,6 @@
 //! The method and the fiber that are running.
 
-use crate::vm::base::ruby;
+use crate::vm::ruby;
 use magnus::rb_sys::FromRawId;
 use magnus::value::Id;
 use magnus::{IntoValue, Value};

@@ -1,6 +1,7 @@
 //! The global VM lock: giving it up, and state that it guards.
 
-use crate::vm::base::{Result, from_raw, protect};
+use crate::vm::Result;
+use crate::vm::base::{from_raw, protect};
 use magnus::Value;
 use magnus::prelude::*;
 use std::cell::RefCell;

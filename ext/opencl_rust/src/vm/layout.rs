@@ -1,8 +1,8 @@
 //! Checks, as the extension loads, that this Ruby lays its objects out as we assume.
 
-use crate::vm::base::{Result, from_raw, raise, ruby};
+use crate::vm::base::{from_raw, raise};
 use crate::vm::host_memory::string;
-use crate::vm::object;
+use crate::vm::{Result, object, ruby};
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
 use std::ffi::c_void;

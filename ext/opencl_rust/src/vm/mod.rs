@@ -14,9 +14,13 @@ pub mod pin;
 pub mod pressure;
 pub mod values;
 
-pub use base::{Result, warn};
+pub use base::{Result, nil, ruby, warn};
 pub use define::{class, constant, define_class, opencl};
+pub(crate) use define::{methods, natives};
 pub use frame::{current_fiber, current_method, current_method_name, current_method_symbol};
+pub use gvl::Guarded;
+pub use object::{Found, Payload, Shared};
+pub use pin::Pin;
 
 pub fn init() -> Result<()> {
     layout::check()?;

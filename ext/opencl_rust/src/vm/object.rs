@@ -1,7 +1,7 @@
 //! Ruby objects that own one Rust value, held in the object's data pointer with nothing between.
 
-use crate::vm::base::{Result, from_raw, protect, ruby};
-use crate::vm::define;
+use crate::vm::base::{from_raw, protect};
+use crate::vm::{Result, define, ruby};
 use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::value::Id;
 use magnus::{RClass, Value};

@@ -1,8 +1,7 @@
 //! Keeps Ruby objects alive, and at their address, for as long as Rust needs them.
 
-use crate::vm::base::{from_raw, ruby};
-use crate::vm::gvl::Guarded;
-use crate::vm::object;
+use crate::vm::base::from_raw;
+use crate::vm::{Guarded, object, ruby};
 use magnus::Value;
 use magnus::rb_sys::AsRawValue;
 use magnus::value::ReprValue;

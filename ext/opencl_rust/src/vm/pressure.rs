@@ -1,6 +1,7 @@
 //! Tells the collector about memory that it cannot see, or starts it.
 
-use crate::vm::base::{Result, id, ruby};
+use crate::vm::base::id;
+use crate::vm::{Result, ruby};
 use magnus::prelude::*;
 use magnus::{Value, kwargs};
 use std::sync::atomic::AtomicUsize;

@@ -1,6 +1,7 @@
 //! Reading and making Ruby's core values, without exceptions on the common path.
 
-use crate::vm::base::{Result, id, nil, protect, raise, ruby};
+use crate::vm::base::{id, protect, raise};
+use crate::vm::{Result, nil, ruby};
 use magnus::block::Proc;
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;

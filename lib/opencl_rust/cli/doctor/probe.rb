@@ -24,7 +24,7 @@ module OpenCL
           { complaint: "fails: #{String.new(e.message, encoding: Encoding::UTF_8).scrub}" }
         end
 
-        def library = String.new(OpenCL.send(:_library_name), encoding: Encoding::UTF_8).scrub
+        def library = String.new(Native.library_name, encoding: Encoding::UTF_8).scrub
         def opens(name) = !FFI::DynamicLibrary.open(name, FFI::DynamicLibrary::RTLD_LAZY).nil?
 
         def platforms

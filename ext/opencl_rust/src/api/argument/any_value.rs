@@ -2,14 +2,11 @@
 
 use crate::api::argument::site::{Site, WORD};
 use crate::api::argument::{by_reference, by_value, numbers};
-use crate::cl::memory::mem::Mem;
-use crate::cl::program::arg::{self, Arg};
-use crate::cl::program::signature::{Takes, Type};
-use crate::runtime::objects;
-use crate::runtime::vectors::Vector;
-use crate::vm::base::Result;
+use crate::cl::memory::Mem;
+use crate::cl::program::{Arg, Takes, Type, arg};
+use crate::runtime::{Vector, objects};
 use crate::vm::host_memory::ffi;
-use crate::vm::values;
+use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 

@@ -1,19 +1,17 @@
 //! Arguments that refer to something of the driver's: memory, samplers and queues.
 
 use crate::api::argument::site::{Site, WORD};
-use crate::cl::base::error::refuse;
-use crate::cl::base::scalar::{Numeric, Scalar};
-use crate::cl::memory::mem::{Elements, Mem, MemClass};
-use crate::cl::objects::extension_object::Accelerator;
-use crate::cl::objects::sampler::Sampler;
-use crate::cl::program::arg::{Arg, View};
-use crate::cl::program::signature::{Takes, Type};
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::{Numeric, refuse};
+use crate::cl::memory::{ElementType, Mem, MemClass};
+use crate::cl::objects::{Accelerator, Sampler};
+use crate::cl::program::{Arg, Takes, Type, View};
 use crate::cl::queue::Queue;
-use crate::runtime::arrays::{self, BufferLike, Usage};
-use crate::runtime::{host, memory, objects};
+use crate::runtime::{BufferLike, Usage, arrays, host, memory, objects};
 use crate::tables::errors::CL_INVALID_ARG_SIZE;
-use crate::vm::base::{Result, nil, raise};
+use crate::vm::base::raise;
 use crate::vm::host_memory::ffi;
+use crate::vm::{Result, nil};
 use magnus::Value;
 use std::sync::Arc;
 
@@ -121,7 +119,7 @@ fn array(site: &Site, value: Value, BufferLike { span, mirror }: BufferLike) -> 
 }
 
 /// Refuses an array that the kernel would read as other numbers than it holds.
-fn must_point_to(site: &Site, elements: Elements, declared: Numeric) -> Result<()> {
+fn must_point_to(site: &Site, elements: ElementType, declared: Numeric) -> Result<()> {
     let given = elements.scalar;
     let wanted = declared.scalar;
     let are_alike = given.size() == wanted.size() && given.max(wanted) <= Scalar::Half;

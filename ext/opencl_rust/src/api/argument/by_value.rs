@@ -2,16 +2,14 @@
 
 use crate::api::argument::numbers;
 use crate::api::argument::site::{Site, WORD};
-use crate::cl::base::error::refuse;
-use crate::cl::base::scalar::{Number, Numeric, Scalar};
-use crate::cl::program::arg::{self, Arg, Bytes};
-use crate::cl::program::signature::{Takes, Type};
-use crate::runtime::host;
-use crate::runtime::vectors::Vector;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::{Number, Numeric, refuse};
+use crate::cl::program::{Arg, Bytes, Takes, Type, arg};
+use crate::runtime::{Vector, host};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
-use crate::vm::base::{Result, id, raise};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::ffi;
-use crate::vm::values;
+use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{Float, RString, Value};
 

@@ -1,8 +1,8 @@
 //! Recognises Ruby's numbers.
 
-use crate::cl::base::scalar::Number;
-use crate::vm::base::{Result, id, ruby};
-use crate::vm::values;
+use crate::cl::base::Number;
+use crate::vm::base::id;
+use crate::vm::{Result, ruby, values};
 use magnus::prelude::*;
 use magnus::{Fixnum, Float, Integer, Value};
 

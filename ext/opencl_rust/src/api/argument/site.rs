@@ -1,17 +1,13 @@
 //! The parameter that an argument is for, and the errors that name it.
 
 use crate::api::convert::number_or;
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::base::scalar::Numeric;
-use crate::cl::objects::context::Context;
-use crate::cl::program::Program;
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::signature::{Param, Takes, Type};
-use crate::runtime::arrays::Usage;
-use crate::runtime::types;
+use crate::cl::base::{Numeric, Object, refuse};
+use crate::cl::objects::Context;
+use crate::cl::program::{BareKernel, Param, Program, Takes, Type};
+use crate::runtime::{Usage, types};
 use crate::tables::errors::{CL_INVALID_ARG_SIZE, CL_INVALID_CONTEXT};
-use crate::vm::base::{Result, raise};
+use crate::vm::Result;
+use crate::vm::base::raise;
 use crate::vm::values::{self, optional};
 use magnus::Value;
 use magnus::prelude::*;

@@ -1,18 +1,13 @@
 //! Making a queue, waiting on it, and the commands that move no bytes.
 
 use crate::api::convert::{arguments, bit_flags, devices_of, maybe};
-use crate::cl::base::handle::Object;
+use crate::cl::base::Object;
 use crate::cl::commands;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
-use crate::cl::queue::command::Enqueued;
-use crate::cl::queue::{Queue, ordering, submit};
-use crate::runtime::objects::{self, This, get};
-use crate::runtime::submission::{self, Submission};
-use crate::runtime::{memory, wait};
-use crate::vm::base::Result;
-use crate::vm::define::methods;
-use crate::vm::{self, object, values};
+use crate::cl::objects::{Context, Device};
+use crate::cl::queue::{Enqueued, Queue, ordering, submit};
+use crate::runtime::objects::{self, get};
+use crate::runtime::{Submission, This, memory, submission, wait};
+use crate::vm::{self, Result, methods, object, values};
 use magnus::{RClass, Value};
 
 pub fn init(class: RClass) -> Result<()> {

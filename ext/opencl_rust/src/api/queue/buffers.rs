@@ -2,22 +2,13 @@
 
 use crate::api::convert::{arguments, maybe, or_zero};
 use crate::api::queue::pattern;
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::commands::step::Step;
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::arrays::{BufferLike, Usage};
-use crate::runtime::host::Host;
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
-use crate::runtime::transfer;
+use crate::cl::base::{Direction, Object, refuse};
+use crate::cl::commands::Step;
+use crate::cl::memory::Span;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, transfer};
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
-use crate::vm::base::Result;
-use crate::vm::define::methods;
+use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
 

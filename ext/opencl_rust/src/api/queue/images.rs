@@ -1,21 +1,14 @@
 //! Reading, writing, copying and filling images.
 
 use crate::api::convert::{self, arguments, or_zero};
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::commands::images::{self, Pitches};
-use crate::cl::memory::image::Window;
-use crate::cl::memory::mem::MemClass;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::arrays::{BufferLike, Usage};
-use crate::runtime::host::{self, Host};
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
+use crate::cl::base::Direction;
+use crate::cl::commands::{Pitches, images};
+use crate::cl::memory::{MemClass, Window};
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, host, objects};
 use crate::tables::constants::CL_DEPTH;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::values::optional;
+use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
 

@@ -2,25 +2,18 @@
 
 use crate::api::convert::{arguments, bit_flags, maybe, or_zero};
 use crate::api::queue::images;
-use crate::cl::base::error::refuse;
-use crate::cl::base::sync::lock;
-use crate::cl::commands::mappings::{self, Mapped};
-use crate::cl::memory::region::Region;
-use crate::cl::program::mirror::Mirror;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::arrays::{BufferLike, Usage};
-use crate::runtime::host::{self, Host};
-use crate::runtime::mirrors::{self, Mirrors};
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
+use crate::cl::base::{lock, refuse};
+use crate::cl::commands::{Mapped, mappings};
+use crate::cl::memory::Region;
+use crate::cl::program::Mirror;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, host, mirrors, objects};
 use crate::tables::constants::CL_MAP_READ;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MAP_FAILURE};
-use crate::vm::base::{Result, id};
-use crate::vm::define::methods;
+use crate::vm::base::id;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{to_ruby, tuple};
-use crate::vm::{self, object};
+use crate::vm::{self, Result, methods, object};
 use magnus::prelude::*;
 use magnus::{RArray, RClass, Value};
 use std::sync::{Arc, OnceLock};
@@ -50,8 +43,10 @@ fn mapped(result: OnceLock<Mapped>) -> Result<Mapped> {
 }
 
 fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
-    let parts = <(Value, Value)>::try_convert(host::region_and_pointer(region)?.as_value())?;
-    vm::constant("MappedPointer")?.funcall(id!("of"), parts)
+    let (region, pointer) =
+        <(Value, Value)>::try_convert(host::region_and_pointer(region)?.as_value())?;
+    vm::constant("RegionPointer")?
+        .funcall(id!("of"), (vm::constant("MappedPointer")?, region, pointer))
 }
 
 /// `enqueue_map_buffer(buffer, map_flags, blocking:, offset:, size:, event_wait_list:)` gives `[event, pointer]`.

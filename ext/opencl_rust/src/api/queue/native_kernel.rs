@@ -1,23 +1,17 @@
 //! Native kernels: a Ruby block as a command.
 
 use crate::api::convert::{number, required_block};
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::commands::native_kernel::{self, BufferSlot};
-use crate::cl::memory::mem::{Mem, MemClass};
-use crate::cl::objects::device::Feature;
-use crate::cl::program::arg::Bytes;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::callbacks::{self, When};
-use crate::runtime::host;
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
+use crate::cl::base::{Object, refuse};
+use crate::cl::commands::{BufferSlot, native_kernel};
+use crate::cl::memory::{Mem, MemClass};
+use crate::cl::objects::Feature;
+use crate::cl::program::Bytes;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{Submission, This, When, callbacks, host, objects};
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
 use crate::vm::host_memory::ffi;
 use crate::vm::values::{self, given};
+use crate::vm::{Result, methods};
 use magnus::{RClass, Value};
 use std::ops::Range;
 

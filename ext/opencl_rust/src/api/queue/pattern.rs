@@ -1,11 +1,11 @@
 //! The pattern of a fill, and the size that it fills.
 
 use crate::api::convert::maybe;
-use crate::cl::base::error::refuse;
-use crate::cl::program::arg::Bytes;
+use crate::cl::base::refuse;
+use crate::cl::program::Bytes;
 use crate::runtime::host;
 use crate::tables::errors::CL_INVALID_VALUE;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use magnus::Value;
 
 /// The size of the widest type, `double16`.

@@ -1,18 +1,12 @@
 //! Reading, writing and copying 2D and 3D boxes of buffers.
 
 use crate::api::convert::{self, arguments, or_zero};
-use crate::cl::base::host_bytes::Direction;
+use crate::cl::base::Direction;
 use crate::cl::commands::rectangles;
-use crate::cl::memory::geometry::Layout;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::Enqueued;
-use crate::runtime::arrays::{BufferLike, Usage};
-use crate::runtime::host::Host;
-use crate::runtime::mirrors::Mirrors;
-use crate::runtime::objects::{self, This};
-use crate::runtime::submission::Submission;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
+use crate::cl::memory::Layout;
+use crate::cl::queue::{Enqueued, Queue};
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects};
+use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
 

@@ -3,7 +3,7 @@
 //! The layers above give up the GVL, or start a thread, only for a [`Blocking`]. Only this layer can make
 //! one, and this layer knows nothing of Ruby. So code that touches Ruby without the GVL does not compile.
 
-use crate::cl::base::sync::lock;
+use crate::cl::base::lock;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 

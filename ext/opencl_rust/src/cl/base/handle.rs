@@ -1,10 +1,7 @@
 //! Ownership of the driver's reference-counted objects.
 
-use crate::cl::base::error::{Error, Result};
-use crate::cl::base::library::{self, Raw, checked};
-use crate::cl::base::reaper::{self, Reaper};
-use crate::cl::base::release;
-use crate::cl::base::sync::lock;
+use crate::cl::base::library::{self, checked};
+use crate::cl::base::{Error, Raw, Reaper, Result, lock, reaper, release};
 use crate::tables::errors::{
     CL_INVALID_COMMAND_QUEUE, CL_INVALID_CONTEXT, CL_INVALID_EVENT, CL_INVALID_KERNEL,
     CL_INVALID_MEM_OBJECT, CL_INVALID_PROGRAM, CL_INVALID_SAMPLER,

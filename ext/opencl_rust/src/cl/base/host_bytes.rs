@@ -1,7 +1,6 @@
 //! Host memory on its way to the driver, with what may be done to it.
 
-use crate::cl::base::error::{Result, refuse};
-use crate::cl::base::library::Raw;
+use crate::cl::base::{Raw, Result, refuse};
 use crate::tables::constants::CL_MEM_USE_HOST_PTR;
 use crate::tables::errors::{CL_INVALID_HOST_PTR, CL_INVALID_VALUE};
 use std::marker::PhantomData;

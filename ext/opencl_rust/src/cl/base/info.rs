@@ -1,8 +1,6 @@
 //! The `clGet*Info` protocol, for every function that follows it.
 
-use crate::cl::base::error::{Result, refuse};
-use crate::cl::base::handle::{self, Handle, Kind, Object};
-use crate::cl::base::library::Raw;
+use crate::cl::base::{Handle, Kind, Object, Raw, Result, handle, refuse};
 use crate::tables::errors::CL_OUT_OF_HOST_MEMORY;
 use std::ffi::c_void;
 use std::ptr::null_mut;

@@ -3,8 +3,7 @@
 //! The macros here are the only way to the driver, and each must stand in an `unsafe` block. opencl3 and
 //! cl3 declare many entries safe, yet those follow the handles and pointers that they are given.
 
-use crate::cl::base::error::{Error, Result, refuse};
-use crate::cl::base::signals;
+use crate::cl::base::{Error, Result, refuse, signals};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_PLATFORM_NOT_FOUND_KHR};
 use cl3::OpenClRuntime;
 use opencl3::error_codes::DLOPEN_FUNCTION_NOT_AVAILABLE;

@@ -14,3 +14,17 @@ pub mod release;
 pub mod scalar;
 pub mod signals;
 pub mod sync;
+
+pub use blocking::{Blocking, Promise};
+pub(crate) use error::refuse;
+pub use error::{Error, Explain, Result};
+pub use handle::{Event, ForeignAddress, Handle, Kind, Object};
+pub(in crate::cl) use handle::{HasRaw, Registry};
+pub use host_bytes::{Direction, HostBytes};
+pub use info::{Ask, Info};
+pub(in crate::cl) use library::Raw;
+pub use notices::{Notice, Ticket};
+pub use reaper::Reaper;
+pub(in crate::cl) use release::HiddenEvent;
+pub use scalar::{Number, Numeric};
+pub use sync::lock;

@@ -1,8 +1,7 @@
 //! What drivers call back with. A driver's thread never runs Ruby: it only posts a notice here.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::library::{self, Raw};
-use crate::cl::base::sync::lock;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Raw, library, lock};
 use std::collections::VecDeque;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Condvar, Mutex, mpsc};

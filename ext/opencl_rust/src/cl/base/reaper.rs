@@ -1,8 +1,7 @@
 //! Releases that can block, done on a native thread so that neither the collector nor the GVL waits.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::library;
-use crate::cl::base::sync::lock;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, library, lock};
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;

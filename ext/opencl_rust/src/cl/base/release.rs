@@ -3,8 +3,7 @@
 //! The standard leaves the release of anything but an event undefined while a command waits for a user
 //! event. A program can keep to that for its own user events, but cannot see ours.
 
-use crate::cl::base::library;
-use crate::cl::base::sync::lock;
+use crate::cl::base::{library, lock};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};

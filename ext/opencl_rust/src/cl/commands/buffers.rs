@@ -1,11 +1,9 @@
 //! Reading and writing stretches of buffers. Their copies and fills are steps: see `step.rs`.
 
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::library::Raw;
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::command::{CallCost, Command, Enqueued, Label, Placement, command, enqueue};
+use crate::cl::base::{Direction, Explain, HasRaw, Raw, Result};
+use crate::cl::memory::Span;
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{CallCost, Command, Enqueued, Label, Placement};
 use crate::tables::constants::{CL_COMMAND_READ_BUFFER, CL_COMMAND_WRITE_BUFFER};
 
 /// Moves the bytes of `span` to or from the command's host memory.

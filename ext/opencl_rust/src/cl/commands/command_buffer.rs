@@ -1,13 +1,10 @@
 //! Recorded steps as a `cl_khr_command_buffer`, at the revisions that have been run.
 
-use crate::cl::base::error::{Result, refuse};
-use crate::cl::base::handle::{HasRaw, Object};
-use crate::cl::base::library::{Raw, c_list, extension};
-use crate::cl::base::{reaper, release};
-use crate::cl::commands::step::Step;
+use crate::cl::base::library::{c_list, extension};
+use crate::cl::base::{HasRaw, Object, Raw, Result, reaper, refuse, release};
+use crate::cl::commands::Step;
 use crate::cl::program::range;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::{Enqueued, Placement};
+use crate::cl::queue::{Enqueued, Placement, Queue};
 use crate::tables::constants::CL_DEVICE_EXTENSIONS_WITH_VERSION;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use std::ptr::{null, null_mut};

@@ -1,12 +1,10 @@
 //! Reading, writing, copying and filling images.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::commands::step::Step;
-use crate::cl::memory::image::Window;
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::base::{Direction, Explain, HasRaw, Result, refuse};
+use crate::cl::commands::Step;
+use crate::cl::memory::{Span, Window};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_IMAGE_FORMAT_MISMATCH;
 

@@ -1,14 +1,11 @@
 //! Mapping buffers and images into the host's address space.
 
-use crate::cl::base::error::{Explain, refuse};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::base::host_bytes::HostBytes;
 use crate::cl::base::library::create;
-use crate::cl::commands::images::Pitches;
-use crate::cl::memory::image::Window;
-use crate::cl::memory::mem::{Mem, Span};
-use crate::cl::memory::region::{Backing, Region};
-use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::base::{Explain, HasRaw, HostBytes, refuse};
+use crate::cl::commands::Pitches;
+use crate::cl::memory::{Backing, Mem, Region, Span, Window};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::ptr::null_mut;

@@ -13,3 +13,9 @@ pub mod recording;
 pub mod rectangles;
 pub mod shared;
 pub mod step;
+
+pub use images::Pitches;
+pub use mappings::Mapped;
+pub use native_kernel::BufferSlot;
+pub use recording::{Recording, Replays, Script};
+pub use step::Step;

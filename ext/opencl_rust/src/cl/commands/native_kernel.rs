@@ -1,12 +1,11 @@
 //! Native kernels: a command that posts a notice, and lasts until that has been handled.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::{HasRaw, Object};
-use crate::cl::base::library::{Raw, c_list};
-use crate::cl::base::notices::{self, Ticket};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::base::library::c_list;
+use crate::cl::base::{HasRaw, Object, Raw, Ticket, notices, refuse};
+use crate::cl::memory::Mem;
+use crate::cl::objects::{Device, Feature};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label};
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::sync::Arc;
 

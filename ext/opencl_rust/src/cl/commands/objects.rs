@@ -1,13 +1,12 @@
 //! Commands on lists of objects: migration, hand-overs with OpenGL, and semaphores.
 
-use crate::cl::base::error::Explain;
+use crate::cl::base::Explain;
 use crate::cl::base::handle::raw_handles;
 use crate::cl::base::library::c_list;
-use crate::cl::memory::gl;
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::extension_object::Semaphore;
-use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::memory::{Mem, gl};
+use crate::cl::objects::{Context, Semaphore};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label};
 use std::ptr::null;
 use std::sync::Arc;
 

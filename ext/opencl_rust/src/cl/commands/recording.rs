@@ -1,15 +1,12 @@
 //! Steps that were captured by `queue.record`, to be run again.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::Event;
-use crate::cl::base::sync::lock;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Event, Result, lock};
 use crate::cl::commands::command_buffer::CommandBuffer;
-use crate::cl::commands::step::{self, Step};
-use crate::cl::memory::region::Region;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::{Command, Enqueued, Label, Placement, command};
-use crate::cl::queue::failures::Use;
+use crate::cl::commands::{Step, step};
+use crate::cl::memory::Region;
+use crate::cl::queue::command::command;
+use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, Use};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};

@@ -1,12 +1,10 @@
 //! Reading, writing and copying 2D and 3D boxes of buffers.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::commands::step::Step;
-use crate::cl::memory::geometry::{Layout, Triple};
-use crate::cl::memory::mem::Span;
-use crate::cl::queue::command::{Command, Label, command, enqueue};
+use crate::cl::base::{Direction, Explain, HasRaw, Result, refuse};
+use crate::cl::commands::Step;
+use crate::cl::memory::{Layout, Span, Triple};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::fmt;

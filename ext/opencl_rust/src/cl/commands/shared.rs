@@ -2,13 +2,10 @@
 //!
 //! The caller has seen that the queue's device has the family of memory in question.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::library::Raw;
-use crate::cl::base::sync::lock;
-use crate::cl::memory::region::Region;
-use crate::cl::memory::shared_memory::Sharing;
-use crate::cl::queue::command::{Command, Label, command, enqueue};
-use crate::cl::queue::ordering;
+use crate::cl::base::{Explain, Raw, Result, lock, refuse};
+use crate::cl::memory::{Region, Sharing};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label, ordering};
 use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use std::ptr::null_mut;

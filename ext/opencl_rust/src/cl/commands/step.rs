@@ -1,17 +1,11 @@
 //! Commands that use no host memory, and so can be kept and run again: launches, copies and fills.
 
 use crate::cl::base::blocking::sealed::Sealed;
-use crate::cl::base::error::{Error, Explain, Result};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::memory::mem::Span;
-use crate::cl::memory::region::Region;
-use crate::cl::program::arg::Bytes;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::program::launch::Callee;
-use crate::cl::program::mirror::{Mirror, Route};
-use crate::cl::program::range::Range;
-use crate::cl::queue::command::{Command, Enqueued, Label, Placement, command, enqueue};
-use crate::cl::queue::{Queue, ordering};
+use crate::cl::base::{Error, Explain, HasRaw, Result};
+use crate::cl::memory::{Region, Span};
+use crate::cl::program::{Bytes, Callee, Kernel, Mirror, Range, Route};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, ordering};
 use crate::tables::constants::{CL_COMMAND_COPY_BUFFER, CL_COMMAND_FILL_BUFFER};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;

@@ -1,10 +1,8 @@
 //! Learns when the driver has destroyed a memory object, and so no longer needs the host memory behind it.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::library::{self, Raw};
-use crate::cl::base::sync::lock;
-use crate::cl::memory::mem::Mem;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Raw, Result, library, lock};
+use crate::cl::memory::Mem;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,6 +1,6 @@
 //! How many bytes rectangles and images reach, in arithmetic that cannot overflow.
 
-use crate::cl::base::error::{Result, refuse};
+use crate::cl::base::{Result, refuse};
 use crate::tables::constants::{
     CL_A, CL_ABGR, CL_ARGB, CL_BGRA, CL_DEPTH, CL_DEPTH_STENCIL, CL_FLOAT, CL_HALF_FLOAT,
     CL_INTENSITY, CL_LUMINANCE, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D,

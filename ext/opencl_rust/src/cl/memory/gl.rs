@@ -4,13 +4,13 @@
 //! do not list `cl_khr_gl_sharing`, and crashes in a context that was not made for OpenGL. PoCL accepts
 //! the properties of such a context, and has no sharing at all.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Event, ForeignAddress, Handle, HasRaw, Object};
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::library::{Raw, checked, extension};
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::context::{Context, ContextProperties};
-use crate::cl::objects::device::{Device, Feature};
+use crate::cl::base::info::ask;
+use crate::cl::base::library::{checked, extension};
+use crate::cl::base::{
+    Ask, Event, Explain, ForeignAddress, Handle, HasRaw, Info, Object, Raw, Result, refuse,
+};
+use crate::cl::memory::Mem;
+use crate::cl::objects::{Context, ContextProperties, Device, Feature};
 use crate::tables::errors::{CL_INVALID_GL_OBJECT, CL_INVALID_OPERATION};
 use std::sync::Arc;
 

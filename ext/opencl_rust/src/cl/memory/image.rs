@@ -1,15 +1,13 @@
 //! Making images, and the boxes of pixels that commands work on.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, MemKind, Object};
-use crate::cl::base::host_bytes::HostBytes;
-use crate::cl::base::info;
-use crate::cl::base::library::{Raw, call, checked, create};
-use crate::cl::memory::geometry::{self, Picture, Triple};
-use crate::cl::memory::mem::{Mem, MemClass};
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::Feature;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::MemKind;
+use crate::cl::base::library::{call, checked, create};
+use crate::cl::base::{
+    Blocking, Explain, Handle, HasRaw, HostBytes, Object, Raw, Result, info, refuse,
+};
+use crate::cl::memory::{Mem, MemClass, Picture, Triple, geometry};
+use crate::cl::objects::{Context, Feature, Properties};
 use crate::cl::queue::Queue;
 use crate::tables::constants::{
     CL_IMAGE_ARRAY_SIZE, CL_IMAGE_DEPTH, CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_FORMAT, CL_IMAGE_HEIGHT,

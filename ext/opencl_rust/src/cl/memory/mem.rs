@@ -1,20 +1,17 @@
 //! Memory objects, and stretches of buffers.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, MemKind, Object};
-use crate::cl::base::host_bytes::HostBytes;
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::library::{Raw, checked};
-use crate::cl::base::notices::{self, Ticket};
-use crate::cl::base::reaper;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::MemKind;
+use crate::cl::base::info::ask;
+use crate::cl::base::library::checked;
 use crate::cl::base::scalar::Scalar;
-use crate::cl::memory::footprint::Footprint;
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::queue::Queue;
-use crate::cl::queue::failures::Soundness;
-use crate::cl::queue::hazards::{FirstWrite, LateWork};
+use crate::cl::base::{
+    Ask, Blocking, Explain, Handle, HasRaw, HostBytes, Info, Object, Raw, Result, Ticket, notices,
+    reaper, refuse,
+};
+use crate::cl::memory::Footprint;
+use crate::cl::objects::{Context, Device, Feature, Properties};
+use crate::cl::queue::{FirstWrite, LateWork, Queue, Soundness};
 use crate::tables::constants::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_DEVICE_MEM_BASE_ADDR_ALIGN, CL_MEM_ALLOC_HOST_PTR,
     CL_MEM_CONTEXT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE,
@@ -386,12 +383,12 @@ pub struct Span {
     pub mem: Arc<Mem>,
     pub offset: usize,
     pub size: usize,
-    pub elements: Option<Elements>,
+    pub elements: Option<ElementType>,
 }
 
 /// What the bytes of an array stand for.
 #[derive(Clone, Copy)]
-pub struct Elements {
+pub struct ElementType {
     pub scalar: Scalar,
     /// The length of the last axis, if there is more than one row.
     pub row_length: Option<usize>,

@@ -1,13 +1,10 @@
 //! Driver memory that Ruby sees through a pointer. It lasts until its last command has ended.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{HasRaw, Object};
-use crate::cl::base::library::{Raw, checked, extension};
-use crate::cl::base::reaper;
-use crate::cl::memory::mem::{self, Mem};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::pinned::Pinned;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::library::{checked, extension};
+use crate::cl::base::{Blocking, HasRaw, Object, Raw, Result, reaper};
+use crate::cl::memory::{Mem, mem};
+use crate::cl::objects::{Context, Pinned};
 use std::any::Any;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,13 +1,10 @@
 //! Allocating shared virtual memory (SVM) and Intel's unified shared memory (USM).
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{ForeignAddress, HasRaw};
-use crate::cl::base::info::{Ask, Info};
-use crate::cl::base::library::{Raw, extension, invoke};
-use crate::cl::memory::region::{Backing, Region};
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::{Device, Feature};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::library::{extension, invoke};
+use crate::cl::base::{Ask, Blocking, Explain, ForeignAddress, HasRaw, Info, Raw, Result, refuse};
+use crate::cl::memory::{Backing, Region};
+use crate::cl::objects::{Context, Device, Feature, Properties};
 use crate::tables::constants::{
     CL_DEVICE_SVM_ATOMICS, CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
     CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER,

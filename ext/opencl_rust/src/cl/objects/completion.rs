@@ -1,12 +1,8 @@
 //! Waiting for an event in slices of time, so that the caller can answer interrupts between them.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::Event;
-use crate::cl::base::library::Raw;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::event;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Event, Raw, Result, lock};
+use crate::cl::objects::{Context, event};
 use crate::tables::constants::CL_COMPLETE;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,18 +1,15 @@
 //! A context and its devices.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{
-    ContextKind, Event, Handle, HasRaw, Object, QueueKind, Registry, raw_handles,
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::{ContextKind, QueueKind, raw_handles};
+use crate::cl::base::info::ask;
+use crate::cl::base::library::{c_list, checked, extension};
+use crate::cl::base::{
+    Ask, Blocking, Event, Explain, Handle, HasRaw, Info, Object, Raw, Registry, Result, Ticket,
+    notices, refuse,
 };
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::library::{Raw, c_list, checked, extension};
-use crate::cl::base::notices::{self, Ticket};
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::objects::pinned::Pinned;
-use crate::cl::objects::platform::{self, Platform};
 use crate::cl::objects::private_queues::PrivateQueues;
-use crate::cl::objects::user_events::UserEvents;
+use crate::cl::objects::{Device, Feature, Pinned, Platform, UserEvents, platform};
 use crate::tables::constants::{
     CL_CGL_SHAREGROUP_KHR, CL_CONTEXT_DEVICES, CL_CONTEXT_PLATFORM, CL_CONTEXT_PROPERTIES,
     CL_EVENT_CONTEXT, CL_GL_CONTEXT_KHR,

@@ -1,11 +1,13 @@
 //! A device, and the facts about it that are consulted before a call.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{self, Handle, HasRaw, Kind, Object, Registry};
-use crate::cl::base::info::{self, Ask, Info, ask};
-use crate::cl::base::library::{self, Raw, call, checked, extension};
-use crate::cl::objects::platform::{self, Platform};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::info::{self, ask};
+use crate::cl::base::library::{self, call, checked, extension};
+use crate::cl::base::{
+    Ask, Blocking, Explain, Handle, HasRaw, Info, Kind, Object, Raw, Registry, Result, handle,
+    refuse,
+};
+use crate::cl::objects::{Platform, platform};
 use crate::tables::constants::{
     CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_EXECUTION_CAPABILITIES, CL_DEVICE_EXTENSIONS,
     CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_IL_VERSION,

@@ -1,12 +1,11 @@
 //! An event's status and times.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::device_clock;
-use crate::cl::base::error::{self, Result, refuse};
-use crate::cl::base::handle::Event;
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::library::{Raw, checked};
-use crate::cl::base::notices::{self, Ticket};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::info::ask;
+use crate::cl::base::library::checked;
+use crate::cl::base::{
+    Ask, Blocking, Event, Info, Raw, Result, Ticket, device_clock, error, notices, refuse,
+};
 use crate::tables::constants::{
     CL_COMMAND_USER, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE,
     CL_EVENT_COMMAND_TYPE,

@@ -1,11 +1,8 @@
 //! Objects of extensions, whose functions come from their context's platform.
 
-use crate::cl::base::error::{self, Result, refuse};
-use crate::cl::base::handle::{ForeignAddress, HasRaw};
-use crate::cl::base::info::{Ask, Info};
-use crate::cl::base::library::{self, Raw, extension};
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::Feature;
+use crate::cl::base::library::{self, extension};
+use crate::cl::base::{Ask, ForeignAddress, HasRaw, Info, Raw, Result, error, refuse};
+use crate::cl::objects::{Context, Feature, Properties};
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::marker::PhantomData;
 use std::sync::Arc;

@@ -10,3 +10,14 @@ pub mod platform;
 pub mod private_queues;
 pub mod sampler;
 pub mod user_events;
+
+pub use completion::Wait;
+pub use context::{Context, ContextProperties, DeviceChoice, Properties};
+pub use device::{Device, Dialect, Feature};
+pub use extension_object::{
+    Accelerator, Accelerators, ExtensionObject, Family, Semaphore, Semaphores,
+};
+pub use pinned::Pinned;
+pub use platform::Platform;
+pub use sampler::{Sampler, SamplerSettings};
+pub use user_events::{Settable, UserEvents};

@@ -1,9 +1,8 @@
 //! Pinned host memory: a buffer that stays mapped, through a queue that nothing else holds up.
 
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::{ContextKind, Handle, MemKind, QueueKind};
-use crate::cl::base::library::{Raw, call, checked, create};
-use crate::cl::base::reaper;
+use crate::cl::base::handle::{ContextKind, MemKind, QueueKind};
+use crate::cl::base::library::{call, checked, create};
+use crate::cl::base::{Explain, Handle, Raw, Result, reaper};
 use crate::tables::constants::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_TRUE};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;

@@ -1,13 +1,13 @@
 //! A platform: its version, and the functions of its extensions.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Error, Explain, Result, refuse};
-use crate::cl::base::handle::{self, Handle, HasRaw, Kind, Object};
-use crate::cl::base::info::{self, Ask, Info, ask};
-use crate::cl::base::library::{self, Raw, call, checked, invoke};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::info::{self, ask};
+use crate::cl::base::library::{self, call, checked, invoke};
 use crate::cl::base::quirks::Quirks;
-use crate::cl::base::signals;
-use crate::cl::base::sync::lock;
+use crate::cl::base::{
+    Ask, Blocking, Error, Explain, Handle, HasRaw, Info, Kind, Object, Raw, Result, handle, lock,
+    refuse, signals,
+};
 use crate::tables::constants::{CL_PLATFORM_EXTENSIONS, CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_INVALID_PLATFORM, CL_PLATFORM_NOT_FOUND_KHR};
 use rustc_hash::FxHashMap;

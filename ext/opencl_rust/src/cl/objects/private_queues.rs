@@ -1,10 +1,9 @@
 //! The driver's queues, and those that a context keeps for the binding's own commands.
 
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::{ContextKind, Handle, HasRaw, Object, QueueKind};
+use crate::cl::base::handle::{ContextKind, QueueKind};
 use crate::cl::base::library::{c_list, checked};
-use crate::cl::base::sync::lock;
-use crate::cl::objects::device::Device;
+use crate::cl::base::{Explain, Handle, HasRaw, Object, Result, lock};
+use crate::cl::objects::Device;
 use crate::tables::constants::{CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};

@@ -1,11 +1,10 @@
 //! Samplers.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, Object, SamplerKind};
-use crate::cl::base::info::{Ask, Info, ask};
+use crate::cl::base::handle::SamplerKind;
+use crate::cl::base::info::ask;
 use crate::cl::base::library::checked;
-use crate::cl::objects::context::{Context, Properties};
-use crate::cl::objects::device::Feature;
+use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Result, refuse};
+use crate::cl::objects::{Context, Feature, Properties};
 use crate::tables::constants::{
     CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE, CL_FILTER_LINEAR, CL_FILTER_NEAREST,
     CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE, CL_SAMPLER_LOD_MAX, CL_SAMPLER_LOD_MIN,

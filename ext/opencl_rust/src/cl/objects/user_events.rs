@@ -2,14 +2,10 @@
 //!
 //! While one is unset, a command can fail or never run, and the binding takes slower, more careful ways.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{Event, HasRaw};
+use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::{self, checked};
-use crate::cl::base::release;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::completion;
-use crate::cl::objects::context::Context;
+use crate::cl::base::{Blocking, Event, HasRaw, Result, lock, release};
+use crate::cl::objects::{Context, completion};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};

@@ -1,11 +1,8 @@
 //! Kernel arguments, ready for the driver.
 
-use crate::cl::memory::footprint::Footprint;
-use crate::cl::memory::mem::{Mem, Span};
-use crate::cl::memory::region::Region;
-use crate::cl::objects::extension_object::Accelerator;
-use crate::cl::objects::sampler::Sampler;
-use crate::cl::program::mirror::Mirror;
+use crate::cl::memory::{Footprint, Mem, Region, Span};
+use crate::cl::objects::{Accelerator, Sampler};
+use crate::cl::program::Mirror;
 use crate::cl::queue::Queue;
 use smallvec::SmallVec;
 use std::sync::{Arc, Weak};

@@ -1,17 +1,14 @@
 //! A driver's kernel object and its signature. It remembers no arguments.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, KernelKind, Object};
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::library::{Raw, c_list, checked, extension};
-use crate::cl::memory::geometry::Triple;
-use crate::cl::memory::region::Region;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
-use crate::cl::program::arg::{Arg, Setting};
-use crate::cl::program::range::{self, Range};
-use crate::cl::program::signature::Param;
-use crate::cl::queue::command::{Enqueued, Placement, enqueue};
+use crate::cl::base::handle::KernelKind;
+use crate::cl::base::info::ask;
+use crate::cl::base::library::{c_list, checked, extension};
+use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Raw, Result, refuse};
+use crate::cl::memory::{Region, Triple};
+use crate::cl::objects::{Context, Device};
+use crate::cl::program::{Arg, Param, Range, Setting, range};
+use crate::cl::queue::command::enqueue;
+use crate::cl::queue::{Enqueued, Placement};
 use crate::tables::constants::{
     CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
     CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,

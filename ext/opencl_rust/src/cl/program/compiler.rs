@@ -1,13 +1,12 @@
 //! Building, compiling and linking. Each blocks for as long as the compiler runs.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{self, Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, Object, raw_handles};
-use crate::cl::base::library::{Raw, c_list, call, checked, invoke};
-use crate::cl::base::signals;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::Device;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::raw_handles;
+use crate::cl::base::library::{c_list, call, checked, invoke};
+use crate::cl::base::{
+    Blocking, Explain, Handle, HasRaw, Object, Raw, Result, error, lock, refuse, signals,
+};
+use crate::cl::objects::{Context, Device};
 use crate::cl::program::{
     NamedHeader, Program, Recipe, build_options, creation, includes, whole_source,
 };

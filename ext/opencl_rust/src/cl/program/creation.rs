@@ -1,11 +1,10 @@
 //! Making a program: from source, binaries, an intermediate language or built-in kernels.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, Object, raw_handles};
-use crate::cl::base::library::{Raw, c_list, create, extension};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::{Device, Feature};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::raw_handles;
+use crate::cl::base::library::{c_list, create, extension};
+use crate::cl::base::{Blocking, Explain, Handle, HasRaw, Object, Raw, Result, refuse};
+use crate::cl::objects::{Context, Device, Feature};
 use crate::cl::program::{Program, Source};
 use crate::tables::constants::CL_DEVICE_BUILT_IN_KERNELS;
 use crate::tables::errors::CL_INVALID_VALUE;

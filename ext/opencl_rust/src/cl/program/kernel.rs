@@ -1,18 +1,11 @@
 //! A kernel whose arguments stay set between launches.
 
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::{Handle, HasRaw, KernelKind, Object, Registry};
-use crate::cl::base::info::{Ask, Info};
-use crate::cl::base::library::{Raw, c_list, call, checked, extension};
-use crate::cl::base::sync::lock;
-use crate::cl::memory::geometry::Triple;
-use crate::cl::memory::mem::Mem;
-use crate::cl::objects::device::{Device, Dialect, Feature};
-use crate::cl::program::Program;
-use crate::cl::program::arg::{Arg, Arguments, Setting};
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::range::{self, Range};
-use crate::cl::program::signature::Param;
+use crate::cl::base::handle::KernelKind;
+use crate::cl::base::library::{c_list, call, checked, extension};
+use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Raw, Registry, Result, lock};
+use crate::cl::memory::{Mem, Triple};
+use crate::cl::objects::{Device, Dialect, Feature};
+use crate::cl::program::{Arg, Arguments, BareKernel, Param, Program, Range, Setting, range};
 use crate::cl::queue::Queue;
 use crate::tables::constants::{
     CL_KERNEL_BINARIES_INTEL, CL_KERNEL_BINARY_SIZES_INTEL,

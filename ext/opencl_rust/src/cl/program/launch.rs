@@ -1,16 +1,11 @@
 //! What a launch checks of its arguments, and the command that sets them and enqueues the kernel.
 
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::sync::lock;
-use crate::cl::memory::region::Region;
-use crate::cl::objects::device::Device;
-use crate::cl::program::Program;
-use crate::cl::program::arg::{Arg, Arguments};
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::kernel::Kernel;
-use crate::cl::program::range::Range;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::{Command, Label, command};
+use crate::cl::base::{Explain, Result, lock, refuse};
+use crate::cl::memory::Region;
+use crate::cl::objects::Device;
+use crate::cl::program::{Arg, Arguments, BareKernel, Kernel, Program, Range};
+use crate::cl::queue::command::command;
+use crate::cl::queue::{Command, Label, Queue};
 use crate::tables::constants::CL_COMMAND_NDRANGE_KERNEL;
 use crate::tables::errors::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,

@@ -1,10 +1,8 @@
 //! A dense buffer that stands for a view, in commands that cannot reach that where it lies.
 
-use crate::cl::base::error::Result;
-use crate::cl::memory::footprint::Footprint;
-use crate::cl::memory::mem::{Mem, Span};
-use crate::cl::program::kernel::Kernel;
-use crate::cl::program::range::Range;
+use crate::cl::base::Result;
+use crate::cl::memory::{Footprint, Mem, Span};
+use crate::cl::program::{Kernel, Range};
 use crate::cl::queue::Queue;
 use std::sync::Arc;
 

@@ -17,17 +17,26 @@ pub mod typedef;
 pub mod variable;
 pub mod whole_source;
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Error, Explain, Result, refuse};
-use crate::cl::base::handle::{Handle, HasRaw, KernelKind, Object, ProgramKind, Registry};
-use crate::cl::base::info::{self, Ask, Info, ask};
+pub use arg::{Arg, Args, Arguments, Bytes, Setting, View};
+pub use bare_kernel::BareKernel;
+pub use compiler::BuildRequest;
+pub use creation::Loaded;
+pub use includes::Include;
+pub use kernel::Kernel;
+pub use launch::{Callee, DoubtfulAddress, Needs};
+pub use mirror::{Mirror, ReadyLaunch, Route};
+pub use range::Range;
+pub use signature::{Param, Takes, Type};
+pub use source::Kind;
+
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::{KernelKind, ProgramKind};
+use crate::cl::base::info::{self, ask};
 use crate::cl::base::library::{self, call, checked};
-use crate::cl::base::sync::lock;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::program::arg::Arg;
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::signature::Type;
+use crate::cl::base::{
+    Ask, Blocking, Error, Explain, Handle, HasRaw, Info, Object, Registry, Result, lock, refuse,
+};
+use crate::cl::objects::{Context, Device, Feature};
 use crate::tables::constants::{
     CL_BUILD_SUCCESS, CL_KERNEL_FUNCTION_NAME, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES,
     CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,

@@ -3,16 +3,13 @@
 //! The user's source is built again with one more kernel after it. That one takes the user's
 //! parameters and then an offset for each pointer, and calls the user's kernel with the sums.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::Object;
-use crate::cl::base::scalar::Numeric;
-use crate::cl::base::sync::lock;
-use crate::cl::memory::geometry::Triple;
-use crate::cl::objects::device::Device;
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::signature::{Param, Takes};
-use crate::cl::program::{OffsetKernel, Program, Recipe, compiler, source, whole_source};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Numeric, Object, Result, lock};
+use crate::cl::memory::Triple;
+use crate::cl::objects::Device;
+use crate::cl::program::{
+    BareKernel, OffsetKernel, Param, Program, Recipe, Takes, compiler, source, whole_source,
+};
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
     CL_KERNEL_ARG_ADDRESS_CONSTANT, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,

@@ -1,7 +1,7 @@
 //! The index space of a launch.
 
-use crate::cl::base::error::{Result, refuse};
-use crate::cl::memory::geometry::Triple;
+use crate::cl::base::{Result, refuse};
+use crate::cl::memory::Triple;
 use crate::tables::errors::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_WORK_GROUP_SIZE,
 };

@@ -1,10 +1,9 @@
 //! A kernel's parameters, as far as the driver tells.
 
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{Handle, KernelKind};
-use crate::cl::base::info::{Ask, Info, ask};
-use crate::cl::base::scalar::Numeric;
-use crate::cl::objects::platform::Platform;
+use crate::cl::base::handle::KernelKind;
+use crate::cl::base::info::ask;
+use crate::cl::base::{Ask, Handle, Info, Numeric, Result};
+use crate::cl::objects::Platform;
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,

@@ -3,13 +3,11 @@
 //! The program's source is built again with probe kernels after it. None is run: the compiler puts
 //! each answer into a required work-group size, which a query reads back.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::scalar::{Numeric, Scalar};
-use crate::cl::base::sync::lock;
-use crate::cl::objects::device::Device;
-use crate::cl::program::signature::Type;
-use crate::cl::program::{Program, Recipe, compiler};
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::scalar::Scalar;
+use crate::cl::base::{Blocking, Numeric, Result, lock};
+use crate::cl::objects::Device;
+use crate::cl::program::{Program, Recipe, Type, compiler};
 use std::sync::Arc;
 
 /// Sizes are reported in two digits of this base, since compilers bound a work-group's size.

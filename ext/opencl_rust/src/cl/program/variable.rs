@@ -1,10 +1,8 @@
 //! A program's global variables.
 
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::HasRaw;
-use crate::cl::base::library::Raw;
-use crate::cl::memory::region::{Backing, Region};
-use crate::cl::objects::device::{Device, Feature};
+use crate::cl::base::{Explain, HasRaw, Raw, Result};
+use crate::cl::memory::{Backing, Region};
+use crate::cl::objects::{Device, Feature};
 use crate::cl::program::Program;
 use crate::cl::program::library::extension;
 use std::ffi::{CStr, c_char};

@@ -1,7 +1,6 @@
 //! How far the host has run ahead of a device, in commands and in the bytes that they keep alive.
 
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::Event;
+use crate::cl::base::{Event, Result};
 use std::collections::VecDeque;
 
 /// Every this many commands, one is kept as a milestone.

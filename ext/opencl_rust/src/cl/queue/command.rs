@@ -1,12 +1,11 @@
 //! What every `clEnqueue*` call has in common. The commands themselves are in `commands/`.
 
 use crate::cl::base::blocking::sealed::Sealed;
-use crate::cl::base::error::{Error, Result, refuse};
-use crate::cl::base::handle::{Event, Handle, QueueKind};
-use crate::cl::base::host_bytes::HostBytes;
-use crate::cl::base::library::{Raw, c_list};
-use crate::cl::objects::platform::Platform;
-use crate::cl::queue::lazy_event::Progress;
+use crate::cl::base::handle::QueueKind;
+use crate::cl::base::library::c_list;
+use crate::cl::base::{Error, Event, Handle, HostBytes, Raw, Result, refuse};
+use crate::cl::objects::Platform;
+use crate::cl::queue::LazyEvent;
 use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_VALUE};
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -141,7 +140,7 @@ pub struct Enqueued {
     /// profiling span.
     pub earlier_parts: Vec<Event>,
     /// What stands in for an event that was not asked for.
-    pub place: Option<Arc<Progress>>,
+    pub place: Option<Arc<LazyEvent>>,
 }
 
 impl Enqueued {

@@ -3,10 +3,8 @@
 //! The standard lets any command fail, and only that command's event tells: a later marker may complete. So on a
 //! watched queue every command has an event, which is kept here until it has ended.
 
-use crate::cl::base::error::{self, Result, refuse};
-use crate::cl::base::handle::Event;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::context::Context;
+use crate::cl::base::{Event, Result, error, lock, refuse};
+use crate::cl::objects::Context;
 use crate::tables::constants::CL_COMPLETE;
 use crate::tables::errors::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use smallvec::SmallVec;

@@ -2,12 +2,8 @@
 //!
 //! A command behind a failed user event never runs, and the buffer then holds whatever it held before.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::{self, Result, refuse};
-use crate::cl::base::handle::{Event, Object};
-use crate::cl::base::sync::lock;
-use crate::cl::queue::command::{Command, Placement};
-use crate::cl::queue::{Queue, ordering};
+use crate::cl::base::{Blocking, Event, Object, Result, error, lock, refuse};
+use crate::cl::queue::{Command, Placement, Queue, ordering};
 use crate::tables::constants::CL_COMPLETE;
 use crate::tables::errors::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use std::sync::atomic::AtomicBool;
@@ -131,7 +127,7 @@ impl LateWork {
     #[inline]
     pub(in crate::cl) fn put_before(&self, queue: &Queue) -> Result<()> {
         let Some(end) = self.end()? else { return Ok(()) };
-        queue.end_stretch();
+        queue.end_batch();
         let waits = [end];
         if queue.context.platform.version < (1, 2) {
             return ordering::wait_without_event(queue.handle(), &waits);

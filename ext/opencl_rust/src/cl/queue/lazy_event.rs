@@ -2,12 +2,9 @@
 //!
 //! An event makes a launch half as slow again, and most are never looked at.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::{Error, Result};
-use crate::cl::base::handle::{Event, Handle, Object, QueueKind};
-use crate::cl::base::library::{self, Raw};
-use crate::cl::objects::context::Context;
-use crate::cl::objects::user_events;
+use crate::cl::base::handle::QueueKind;
+use crate::cl::base::{Blocking, Error, Event, Handle, Object, Raw, Result, library};
+use crate::cl::objects::{Context, user_events};
 use crate::cl::queue::Queue;
 use crate::tables::constants::CL_COMPLETE;
 use std::num::NonZeroUsize;
@@ -34,7 +31,7 @@ fn note_use() {
     EVENTS_DUE.store(EVENTS_AFTER_USE, Relaxed);
 }
 
-impl Progress {
+impl LazyEvent {
     /// What an Event must hold in place of this before it is used, if this is shared with others.
     #[inline]
     pub fn unshared(&self) -> Option<Self> {
@@ -107,16 +104,16 @@ pub enum QueueSource<'a> {
     Queue(Arc<Queue>),
 }
 
-/// Ends the stretch of `place`, if it is still open.
+/// Ends the batch of `place`, if it is still open.
 fn end_of(place: &Place) -> &End {
-    let stretch = &place.stretch;
-    if stretch.end.get().is_none()
-        && let Some(queue) = Queue::known(stretch.queue_address)
+    let batch = &place.batch;
+    if batch.end.get().is_none()
+        && let Some(queue) = Queue::known(batch.queue_address)
     {
-        queue.end_stretch();
+        queue.end_batch();
     }
     // This waits only while another thread is dropping the queue.
-    stretch.end.wait()
+    batch.end.wait()
 }
 
 /// The marker after `place`, or `None` if its command is known to have ended.
@@ -135,17 +132,17 @@ fn marker_after(place: &Place) -> Result<Option<&Event>> {
     }
 }
 
-/// The first command of a stretch to ask gets the marker. The others get a user event that follows it.
+/// The first command of a batch to ask gets the marker. The others get a user event that follows it.
 #[cold]
 fn make_own_event(place: &Place) -> Result<Event> {
     let marker = marker_after(place)?;
     if let Some(marker) = marker
-        && !place.stretch.is_marker_taken.swap(true, Relaxed)
+        && !place.batch.is_marker_taken.swap(true, Relaxed)
     {
         return marker.share();
     }
     let status = marker.map_or(Ok(CL_COMPLETE), Event::confirmed_status)?;
-    let follower = user_events::create(&place.stretch.context)?;
+    let follower = user_events::create(&place.batch.context)?;
     match marker {
         Some(marker) if status > CL_COMPLETE => {
             marker.set_callback(CL_COMPLETE, pass_on, follower.share()?.into_address().get())?
@@ -164,9 +161,9 @@ extern "C" fn pass_on(_marker: Raw, status: i32, follower: Raw) {
 }
 
 /// Neighbouring commands of an in-order queue, none of which has a wait list.
-pub struct Stretch {
+pub struct Batch {
     pub(in crate::cl) context: Arc<Context>,
-    /// It does not keep its queue, which ends the stretch as it is dropped.
+    /// It does not keep its queue, which ends the batch as it is dropped.
     pub(super) queue_address: usize,
     /// Empty while commands may still join.
     end: OnceLock<End>,
@@ -183,7 +180,7 @@ pub(super) enum End {
     Reached(Handle<QueueKind>),
 }
 
-impl Stretch {
+impl Batch {
     pub(in crate::cl) fn new(context: &Arc<Context>, queue_address: usize) -> Arc<Self> {
         Arc::new(Self {
             context: context.clone(),
@@ -202,43 +199,39 @@ impl Stretch {
 /// Where a command that has no event stands in its queue.
 #[derive(Clone)]
 pub struct Place {
-    pub(super) stretch: Arc<Stretch>,
+    pub(super) batch: Arc<Batch>,
     pub(in crate::cl) command_type: u32,
 }
 
-/// What an `OpenCL::Event` holds. See `progress.rs`.
-pub enum Progress {
+/// What an `OpenCL::Event` holds.
+pub enum LazyEvent {
     Event(Event),
     Place {
         place: Place,
         /// Made once the command needs a handle that no other has.
         own: OnceLock<Event>,
-        /// Events that have not been used share one `Progress`, so that a command allocates nothing.
+        /// Events that have not been used share one `LazyEvent`, so that a command allocates nothing.
         is_shared: bool,
     },
 }
 
-/// Hands out the shared [`Progress`] of commands that have no event.
+/// Hands out the shared [`LazyEvent`] of commands that have no event.
 #[derive(Default)]
-pub(super) struct SharedProgress(Weak<Progress>);
+pub(super) struct SharedLazyEvent(Weak<LazyEvent>);
 
-impl SharedProgress {
+impl SharedLazyEvent {
     #[inline]
-    pub(in crate::cl) fn get(
-        &mut self,
-        stretch: &Arc<Stretch>,
-        command_type: u32,
-    ) -> Arc<Progress> {
+    pub(in crate::cl) fn get(&mut self, batch: &Arc<Batch>, command_type: u32) -> Arc<LazyEvent> {
         if let Some(latest) = self.0.upgrade()
-            && let Progress::Place { place, .. } = &*latest
-            && Arc::ptr_eq(&place.stretch, stretch)
+            && let LazyEvent::Place { place, .. } = &*latest
+            && Arc::ptr_eq(&place.batch, batch)
             && place.command_type == command_type
         {
             return latest;
         }
-        let place = Place { stretch: stretch.clone(), command_type };
-        let progress = Arc::new(Progress::Place { place, own: OnceLock::new(), is_shared: true });
-        self.0 = Arc::downgrade(&progress);
-        progress
+        let place = Place { batch: batch.clone(), command_type };
+        let lazy = Arc::new(LazyEvent::Place { place, own: OnceLock::new(), is_shared: true });
+        self.0 = Arc::downgrade(&lazy);
+        lazy
     }
 }

@@ -1,4 +1,4 @@
-//! A command queue. `bookkeeping.rs` has what it remembers of its commands.
+//! A command queue. `timeline.rs` has what it remembers of its commands.
 
 pub mod backlog;
 pub mod command;
@@ -9,19 +9,24 @@ pub mod ordering;
 pub mod submit;
 pub mod timeline;
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Result, refuse};
-use crate::cl::base::handle::{Event, Handle, HasRaw, Object, QueueKind, Registry};
-use crate::cl::base::info::{Ask, Info, ask};
+pub use backlog::Backlog;
+pub use command::{CallCost, Command, Enqueued, Label, Placement};
+pub use failures::{Soundness, Use};
+pub use hazards::{FirstWrite, LateWork};
+pub use lazy_event::{Batch, LazyEvent, QueueSource};
+pub use submit::{Manner, Submitted};
+pub use timeline::{Enqueueing, Note, Noted, Sample};
+
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::handle::QueueKind;
+use crate::cl::base::info::ask;
 use crate::cl::base::library::{self, checked};
-use crate::cl::base::sync::lock;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::objects::private_queues;
-use crate::cl::objects::user_events::UserEvents;
-use crate::cl::queue::command::Placement;
+use crate::cl::base::{
+    Ask, Blocking, Event, Handle, HasRaw, Info, Object, Registry, Result, lock, refuse,
+};
+use crate::cl::objects::{Context, Device, Feature, UserEvents, private_queues};
 use crate::cl::queue::failures::Watchlist;
-use crate::cl::queue::timeline::Journal;
+use crate::cl::queue::timeline::Timeline;
 use crate::tables::constants::{
     CL_COMPLETE, CL_EVENT_COMMAND_QUEUE, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE,
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
@@ -32,13 +37,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, RwLock};
 
 pub struct Queue {
-    journal: Mutex<Journal>,
+    timeline: Mutex<Timeline>,
     pub(in crate::cl) handle: Handle<QueueKind>,
     pub context: Arc<Context>,
     pub device: Arc<Device>,
     pub in_order: bool,
     pub profiling: bool,
-    /// Whether other code has the handle, and so may enqueue commands that the journal lacks.
+    /// Whether other code has the handle, and so may enqueue commands that the timeline lacks.
     is_exposed: AtomicBool,
     /// The bytes of the buffers that the command being prepared is the first to use.
     new_bytes: AtomicUsize,
@@ -103,7 +108,7 @@ impl Object for Queue {
     fn expose(&self) {
         self.is_exposed.store(true, Relaxed);
         if library::open().is_ok() {
-            self.end_stretch();
+            self.end_batch();
         }
     }
 }
@@ -144,7 +149,7 @@ impl Queue {
             commands_under_way: AtomicUsize::new(0),
             failures_passed: AtomicU64::new(context.user_events.failures()),
             is_reserved: AtomicBool::new(false),
-            journal: Mutex::default(),
+            timeline: Mutex::default(),
             handle,
             context,
             device,
@@ -181,13 +186,13 @@ impl Queue {
     /// Takes the last known command, unless it can never be at work unasked: a simulator runs its
     /// commands only inside a flush.
     fn take_running(&self) -> Option<Event> {
-        self.end_stretch();
-        let mut journal = lock(&self.journal);
-        if journal.is_unmarked {
+        self.end_batch();
+        let mut timeline = lock(&self.timeline);
+        if timeline.is_unmarked {
             // Without the marker, exit does not wait for these commands.
-            drop(self.mark(&mut journal));
+            drop(self.mark(&mut timeline));
         }
-        journal.last.take().filter(|_| !self.context.platform.quirks.is_simulator)
+        timeline.last.take().filter(|_| !self.context.platform.quirks.is_simulator)
     }
 
     /// The last known command of every queue, dropped ones too, where it may still be at work.
@@ -218,7 +223,7 @@ impl Drop for Queue {
         }
         // Releasing it would run its commands on the reaper's thread, beside the user's.
         if self.context.platform.quirks.is_simulator
-            && lock(&self.journal).last.as_ref().is_some_and(|last| !last.is_over())
+            && lock(&self.timeline).last.as_ref().is_some_and(|last| !last.is_over())
         {
             std::mem::forget(self.handle.share());
         }

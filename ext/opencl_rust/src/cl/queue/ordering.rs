@@ -1,9 +1,10 @@
 //! Markers and barriers, which only order other commands.
 
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{Event, Handle, QueueKind};
-use crate::cl::base::library::{Raw, call};
-use crate::cl::queue::command::{Command, Label, Placement, command, enqueue};
+use crate::cl::base::handle::QueueKind;
+use crate::cl::base::library::call;
+use crate::cl::base::{Event, Handle, Raw, Result};
+use crate::cl::queue::command::{command, enqueue};
+use crate::cl::queue::{Command, Label, Placement};
 
 pub fn marker() -> impl Command {
     marker_named("marker")

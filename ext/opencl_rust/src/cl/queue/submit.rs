@@ -1,13 +1,10 @@
 //! Hands a command to the driver, after the checks that drivers leave out.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{Event, HasRaw, Object};
-use crate::cl::base::host_bytes::HostBytes;
+use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::call;
+use crate::cl::base::{Blocking, Event, HasRaw, HostBytes, Object, Result};
 use crate::cl::objects::event;
-use crate::cl::queue::command::{Command, Enqueued, Placement};
-use crate::cl::queue::{Queue, ordering};
+use crate::cl::queue::{Command, Enqueued, Placement, Queue, ordering};
 
 /// How the enqueue call is made.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +86,7 @@ pub unsafe fn submit(
 
 /// Enqueues a barrier on a platform before OpenCL 1.2, where that has no event.
 pub fn barrier_without_event(queue: &Queue, waits: &[Event]) -> Result<()> {
-    // The queue's journal will lack this command, so `finish` must not rely on it.
+    // The queue's timeline will lack this command, so `finish` must not rely on it.
     queue.expose();
     queue.user_events().note_awaited(waits);
     if !waits.is_empty() {

@@ -1,22 +1,15 @@
-//! Keeps a queue's journal, and answers from it: what is pending, and which event comes last.
+//! Keeps a queue's timeline, and answers from it: what is pending, and which event comes last.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::Result;
-use crate::cl::base::handle::{Event, Object};
-use crate::cl::base::library;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::completion::Wait;
-use crate::cl::queue::backlog::Backlog;
-use crate::cl::queue::command::{Command, Enqueued, Label};
-use crate::cl::queue::failures::Use;
-use crate::cl::queue::lazy_event::{End, Progress, SharedProgress, Stretch};
-use crate::cl::queue::{Queue, ordering};
+use crate::cl::base::{Blocking, Event, Object, Result, library, lock};
+use crate::cl::objects::Wait;
+use crate::cl::queue::lazy_event::{End, SharedLazyEvent};
+use crate::cl::queue::{Backlog, Batch, Command, Enqueued, Label, LazyEvent, Queue, Use, ordering};
 use crate::tables::constants::CL_COMPLETE;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Weak};
 
-/// A command that has just been enqueued, for the journal.
+/// A command that has just been enqueued, for the timeline.
 pub struct Note<'a> {
     pub label: Label<'a>,
     pub event: &'a Event,
@@ -30,7 +23,7 @@ pub struct Note<'a> {
 
 /// What came of noting a command that has no event.
 pub struct Noted {
-    pub place: Option<Arc<Progress>>,
+    pub place: Option<Arc<LazyEvent>>,
     /// Whether it is time to ask [`Queue::overdue`].
     pub is_due: bool,
 }
@@ -65,7 +58,7 @@ impl Enqueueing<'_> {
 impl Queue {
     /// How many commands have been noted.
     pub fn count(&self) -> u64 {
-        lock(&self.journal).count
+        lock(&self.timeline).count
     }
 
     /// Counts a buffer's bytes with the next command, which keeps them even if the program drops it.
@@ -82,12 +75,12 @@ impl Queue {
     #[inline]
     pub fn can_omit_event(&self) -> bool {
         self.has_reliable_markers
-            && self.has_whole_journal()
+            && self.has_whole_timeline()
             && self.commands_under_way.load(Relaxed) == 0
             && !self.user_events().is_any_unset()
             && !self.user_events().may_hold_back()
             && !self.may_pass_on_a_failure()
-            && (!self.profiling || lock(&self.journal).profiles.is_empty())
+            && (!self.profiling || lock(&self.timeline).profiles.is_empty())
     }
 
     /// Whether the next command could fail for a user event that has failed already. NVIDIA passes a failure down the
@@ -104,25 +97,25 @@ impl Queue {
 
     /// A new last command, which does nothing.
     pub fn new_tail(&self) -> Result<Event> {
-        self.mark(&mut lock(&self.journal))
+        self.mark(&mut lock(&self.timeline))
     }
 
     /// Notes a command that has no event. Given its type, it gets a place.
     #[inline(always)]
     pub fn note_without_event(&self, command_type: Option<u32>) -> Result<Noted> {
-        let journal = &mut *lock(&self.journal);
-        journal.count += 1;
-        journal.last = None;
-        journal.is_unmarked = true;
+        let timeline = &mut *lock(&self.timeline);
+        timeline.count += 1;
+        timeline.last = None;
+        timeline.is_unmarked = true;
         let place = command_type.map(|command_type| {
-            let stretch =
-                journal.stretch.get_or_insert_with(|| Stretch::new(&self.context, self.address()));
-            journal.shared_progress.get(stretch, command_type)
+            let batch =
+                timeline.batch.get_or_insert_with(|| Batch::new(&self.context, self.address()));
+            timeline.shared_lazy_event.get(batch, command_type)
         });
-        let is_due = journal.backlog.add(1, self.take_new_bytes());
+        let is_due = timeline.backlog.add(1, self.take_new_bytes());
         if is_due {
-            let marker = self.mark(journal)?;
-            journal.backlog.keep(&marker)?;
+            let marker = self.mark(timeline)?;
+            timeline.backlog.keep(&marker)?;
         }
         Ok(Noted { place, is_due })
     }
@@ -133,45 +126,45 @@ impl Queue {
         &self,
         count_before: u64,
         command_type: Option<u32>,
-    ) -> Result<Option<Arc<Progress>>> {
-        let mut journal = lock(&self.journal);
-        journal.count += 1;
-        journal.drained = count_before + 1;
+    ) -> Result<Option<Arc<LazyEvent>>> {
+        let mut timeline = lock(&self.timeline);
+        timeline.count += 1;
+        timeline.drained = count_before + 1;
         self.take_new_bytes();
         let Some(command_type) = command_type else { return Ok(None) };
-        let stretch = match journal.ended.upgrade() {
-            Some(stretch) => stretch,
+        let batch = match timeline.ended.upgrade() {
+            Some(batch) => batch,
             None => {
-                let stretch = Stretch::new(&self.context, self.address());
-                stretch.end_with(End::Reached(self.handle.share()?));
-                journal.ended = Arc::downgrade(&stretch);
-                stretch
+                let batch = Batch::new(&self.context, self.address());
+                batch.end_with(End::Reached(self.handle.share()?));
+                timeline.ended = Arc::downgrade(&batch);
+                batch
             }
         };
-        Ok(Some(journal.shared_progress.get(&stretch, command_type)))
+        Ok(Some(timeline.shared_lazy_event.get(&batch, command_type)))
     }
 
-    /// Enqueues a marker as the journal's last command, which ends its stretch.
-    pub(super) fn mark(&self, journal: &mut Journal) -> Result<Event> {
+    /// Enqueues a marker as the timeline's last command, which ends its batch.
+    pub(super) fn mark(&self, timeline: &mut Timeline) -> Result<Event> {
         let marker =
             ordering::marker().enqueue(&self.placement()).and_then(Enqueued::into_event)?;
-        if let Some(stretch) = &journal.stretch {
-            stretch.end_with(End::Marker(marker.share()?));
+        if let Some(batch) = &timeline.batch {
+            batch.end_with(End::Marker(marker.share()?));
         }
-        journal.stretch = None;
-        journal.last = Some(marker.share()?);
-        journal.is_unmarked = false;
+        timeline.batch = None;
+        timeline.last = Some(marker.share()?);
+        timeline.is_unmarked = false;
         Ok(marker)
     }
 
-    /// Ends the stretch, if there is one. Its Events report a failure to do so when they are used.
-    pub(super) fn end_stretch(&self) {
-        let mut journal = lock(&self.journal);
-        if journal.stretch.is_some()
-            && let Err(error) = self.mark(&mut journal)
-            && let Some(stretch) = journal.stretch.take()
+    /// Ends the batch, if there is one. Its Events report a failure to do so when they are used.
+    pub(super) fn end_batch(&self) {
+        let mut timeline = lock(&self.timeline);
+        if timeline.batch.is_some()
+            && let Err(error) = self.mark(&mut timeline)
+            && let Some(batch) = timeline.batch.take()
         {
-            stretch.end_with(End::Refused(error));
+            batch.end_with(End::Refused(error));
         }
     }
 
@@ -184,9 +177,9 @@ impl Queue {
         while self.is_reserved.load(SeqCst) {
             std::thread::yield_now();
         }
-        let mut journal = lock(&self.journal);
-        if journal.stretch.is_some() || (asks_if_idle && journal.is_unmarked) {
-            self.mark(&mut journal)?;
+        let mut timeline = lock(&self.timeline);
+        if timeline.batch.is_some() || (asks_if_idle && timeline.is_unmarked) {
+            self.mark(&mut timeline)?;
         }
         Ok(enqueueing)
     }
@@ -198,15 +191,15 @@ impl Queue {
         if self.is_watched {
             self.watch(label.name, earlier_parts.iter().chain([event]))?;
         }
-        let mut journal = lock(&self.journal);
-        let is_surely_last = count_before.is_none_or(|count| count == journal.count);
-        journal.count += label.parts;
-        journal.last = None;
-        journal.is_unmarked = false;
+        let mut timeline = lock(&self.timeline);
+        let is_surely_last = count_before.is_none_or(|count| count == timeline.count);
+        timeline.count += label.parts;
+        timeline.last = None;
+        timeline.is_unmarked = false;
         if is_surely_last {
-            journal.last = Some(event.share()?);
+            timeline.last = Some(event.share()?);
         }
-        if !journal.profiles.is_empty() {
+        if !timeline.profiles.is_empty() {
             let first = earlier_parts.first().map(Event::share).transpose()?;
             let sample = Arc::new(Sample {
                 name: label.name.into(),
@@ -214,12 +207,12 @@ impl Queue {
                 first,
                 last: event.share()?,
             });
-            journal.profiles.values_mut().for_each(|samples| samples.push(sample.clone()));
+            timeline.profiles.values_mut().for_each(|samples| samples.push(sample.clone()));
         }
         let is_due =
-            journal.backlog.add(label.parts, held_bytes.saturating_add(self.take_new_bytes()));
+            timeline.backlog.add(label.parts, held_bytes.saturating_add(self.take_new_bytes()));
         if is_due {
-            journal.backlog.keep(event)?;
+            timeline.backlog.keep(event)?;
         }
         Ok(is_due)
     }
@@ -259,69 +252,69 @@ impl Queue {
 
     /// Notes that the first `count` commands have ended.
     pub fn note_drained(&self, count: u64) {
-        lock(&self.journal).drained = count;
+        lock(&self.timeline).drained = count;
     }
 
     /// The commands to wait for, if the host has run too far ahead of the device.
     pub fn overdue(&self) -> Vec<Event> {
-        lock(&self.journal).backlog.overdue(self.device.is_cpu())
+        lock(&self.timeline).backlog.overdue(self.device.is_cpu())
     }
 
     /// Notes that an overdue command was waited for in vain.
     pub fn stall(&self, event: Event) {
-        lock(&self.journal).backlog.stall(event);
+        lock(&self.timeline).backlog.stall(event);
     }
 
-    /// Whether the journal's last command is the last to end.
-    fn has_whole_journal(&self) -> bool {
+    /// Whether the timeline's last command is the last to end.
+    fn has_whole_timeline(&self) -> bool {
         self.in_order && !self.is_exposed.load(Relaxed)
     }
 
     /// An event that ends when everything enqueued so far has.
     pub fn tail(&self) -> Result<Event> {
         library::open()?;
-        if !self.has_whole_journal() {
+        if !self.has_whole_timeline() {
             return ordering::marker().enqueue(&self.placement())?.into_event();
         }
-        let mut journal = lock(&self.journal);
-        match &journal.last {
+        let mut timeline = lock(&self.timeline);
+        match &timeline.last {
             Some(last) => last.share(),
-            None => self.mark(&mut journal),
+            None => self.mark(&mut timeline),
         }
     }
 
     /// Whether every command is known to have ended, without asking the driver.
     pub fn is_drained(&self) -> bool {
-        let journal = lock(&self.journal);
-        self.has_whole_journal() && journal.drained == journal.count
+        let timeline = lock(&self.timeline);
+        self.has_whole_timeline() && timeline.drained == timeline.count
     }
 
     /// The queue's [`Self::count`], if nothing is pending or being enqueued.
     pub fn count_if_idle(&self) -> Option<u64> {
-        if !self.has_whole_journal() || self.commands_under_way.load(Relaxed) > 0 {
+        if !self.has_whole_timeline() || self.commands_under_way.load(Relaxed) > 0 {
             return None;
         }
-        let journal = lock(&self.journal);
+        let timeline = lock(&self.timeline);
         let is_complete = |last: &Event| matches!(last.confirmed_status(), Ok(CL_COMPLETE));
         let is_idle =
-            journal.drained == journal.count || journal.last.as_ref().is_some_and(is_complete);
-        is_idle.then_some(journal.count)
+            timeline.drained == timeline.count || timeline.last.as_ref().is_some_and(is_complete);
+        is_idle.then_some(timeline.count)
     }
 
     /// Whether nothing is pending, or on a GPU ceases to be within a moment, and still no more than
     /// `count` commands have been noted. It may block for that moment.
     pub(super) fn becomes_idle(&self, count: u64) -> Result<bool> {
-        if !self.has_whole_journal() {
+        if !self.has_whole_timeline() {
             return Ok(false);
         }
-        let journal = lock(&self.journal);
-        if journal.drained == journal.count {
-            return Ok(journal.count == count);
+        let timeline = lock(&self.timeline);
+        if timeline.drained == timeline.count {
+            return Ok(timeline.count == count);
         }
-        let Some(last) = journal.last.as_ref().map(Event::share).transpose()? else {
+        let Some(last) = timeline.last.as_ref().map(Event::share).transpose()? else {
             return Ok(false);
         };
-        drop(journal);
+        drop(timeline);
         let is_idle = last.is_over()
             || (!self.device.is_cpu() && Wait::new(&last).poll().run()? <= CL_COMPLETE);
         Ok(is_idle && self.count() == count)
@@ -329,20 +322,20 @@ impl Queue {
 
     /// Begins a profile, and returns its number.
     pub fn start_sampling(&self) -> u64 {
-        let mut journal = lock(&self.journal);
-        journal.profiles_started += 1;
-        let number = journal.profiles_started;
-        journal.profiles.insert(number, Vec::new());
+        let mut timeline = lock(&self.timeline);
+        timeline.profiles_started += 1;
+        let number = timeline.profiles_started;
+        timeline.profiles.insert(number, Vec::new());
         number
     }
 
     pub fn stop_sampling(&self, number: u64) -> Vec<Arc<Sample>> {
-        lock(&self.journal).profiles.remove(&number).unwrap_or_default()
+        lock(&self.timeline).profiles.remove(&number).unwrap_or_default()
     }
 }
 
 #[derive(Default)]
-pub(super) struct Journal {
+pub(super) struct Timeline {
     /// How many commands have been noted.
     pub(in crate::cl) count: u64,
     /// The event of the last of them, unless it is not known which that was.
@@ -350,10 +343,10 @@ pub(super) struct Journal {
     /// Whether the last of them has no event, and no marker follows it yet.
     pub(super) is_unmarked: bool,
     /// The commands since the last event, if any of them has been given a [`Place`].
-    pub(super) stretch: Option<Arc<Stretch>>,
-    /// The stretch of all blocking commands that have no event.
-    pub(in crate::cl) ended: Weak<Stretch>,
-    pub(super) shared_progress: SharedProgress,
+    pub(super) batch: Option<Arc<Batch>>,
+    /// The batch of all blocking commands that have no event.
+    pub(in crate::cl) ended: Weak<Batch>,
+    pub(super) shared_lazy_event: SharedLazyEvent,
     /// The count when every command was last known to have ended.
     pub(super) drained: u64,
     pub(super) backlog: Backlog,

@@ -3,16 +3,13 @@
 //! Into ordinary memory, NVIDIA's driver takes several times as long for a read that does not block as
 //! for one that does. Into pinned memory a read that blocks is quicker still.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::library::Raw;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Direction, Explain, Raw, Result};
 use crate::cl::commands::buffers;
-use crate::cl::memory::mem::Span;
-use crate::cl::objects::context::Context;
-use crate::cl::objects::pinned::Pinned;
-use crate::cl::queue::Queue;
-use crate::cl::queue::command::{CallCost, Command, Label, command};
+use crate::cl::memory::Span;
+use crate::cl::objects::{Context, Pinned};
+use crate::cl::queue::command::command;
+use crate::cl::queue::{CallCost, Command, Label, Queue};
 use crate::cl::transfer::staging::{self, Mode};
 use std::sync::Arc;
 

@@ -4,18 +4,12 @@
 //! turn has come. Then a real transfer of the last byte waits, behind a user event, until the worker has
 //! moved the rest. So later commands keep their order, and the Event has the right type.
 
-use crate::cl::base::blocking::Blocking;
-use crate::cl::base::error::{Explain, Result};
-use crate::cl::base::handle::Event;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::library::Raw;
-use crate::cl::base::release::HiddenEvent;
+use crate::cl::base::{Blocking, Direction, Event, Explain, HiddenEvent, Raw, Result};
 use crate::cl::commands::buffers;
-use crate::cl::memory::mem::Span;
-use crate::cl::objects::device::Device;
-use crate::cl::objects::{completion, user_events};
-use crate::cl::queue::command::{Command, Enqueued, Label, Placement, command};
-use crate::cl::queue::{Queue, ordering};
+use crate::cl::memory::Span;
+use crate::cl::objects::{Device, completion, user_events};
+use crate::cl::queue::command::command;
+use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, ordering};
 use crate::cl::transfer::staging;
 use crate::tables::constants::CL_COMPLETE;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -52,13 +46,13 @@ pub fn transfer(queue: &Queue, span: &Span, direction: Direction) -> Option<impl
 
 /// Starts a thread that runs the one job that it is sent.
 fn spawn_worker() -> Option<mpsc::Sender<Job>> {
-    let gate = HiddenEvent::new()?;
+    let user_event = HiddenEvent::new()?;
     let (sender, jobs) = mpsc::channel::<Job>();
     let work = move || {
         if let Ok(job) = jobs.recv() {
             job.run();
         }
-        drop(gate);
+        drop(user_event);
         WORKERS.fetch_sub(1, Relaxed);
     };
     let thread = std::thread::Builder::new().name("opencl-staging".into());
@@ -77,7 +71,7 @@ struct Job {
     direction: Direction,
     device: Arc<Device>,
     start: Event,
-    gate: Event,
+    user_event: Event,
     end: Option<Event>,
 }
 
@@ -95,31 +89,27 @@ impl Job {
             at.queue.flush().run()?;
         }
         let earlier_parts = vec![start.share()?];
-        let gate = user_events::create(&queue.context)?;
+        let user_event = user_events::create(&queue.context)?;
         let bulk = Span { size: span.size - 1, ..span.clone() };
         let last_byte = Span { offset: span.offset + bulk.size, size: 1, ..span.clone() };
-        let behind_gate = Placement { waits: std::slice::from_ref(&gate), ..at };
+        let held_back = Placement { waits: std::slice::from_ref(&user_event), ..at };
         // SAFETY: this is the last byte of the placement's host memory.
         let enqueued = unsafe {
-            buffers::enqueue_transfer(
-                &behind_gate,
-                &last_byte,
-                (host + bulk.size) as Raw,
-                direction,
-            )
+            buffers::enqueue_transfer(&held_back, &last_byte, (host + bulk.size) as Raw, direction)
         };
         let event = enqueued
-            .inspect_err(|_| drop(user_events::set_status(&gate, CL_COMPLETE).run()))?
+            .inspect_err(|_| drop(user_events::set_status(&user_event, CL_COMPLETE).run()))?
             .event;
         let end = event.as_ref().and_then(|event| event.share().ok());
-        let job = Self { bulk, host, direction, device: queue.device.clone(), start, gate, end };
+        let job =
+            Self { bulk, host, direction, device: queue.device.clone(), start, user_event, end };
         Ok((job, Enqueued { event, earlier_parts, place: None }))
     }
 
     fn run(self) {
         let copy = || {
             completion::block_on(&self.start)?;
-            // SAFETY: the host memory stays until the last byte has moved, which waits for our gate.
+            // SAFETY: the host memory stays until the last byte has moved, which waits for our user event.
             unsafe { staging::transfer(&self.bulk, self.host, self.direction, &self.device) }
         };
         let mut status = CL_COMPLETE;
@@ -132,6 +122,6 @@ impl Job {
                 status = error.code();
             }
         }
-        drop(user_events::set_status(&self.gate, status).run());
+        drop(user_events::set_status(&self.user_event, status).run());
     }
 }

@@ -4,17 +4,12 @@
 //! thread copies everything through its own pinned buffer. Here several threads each copy pieces
 //! through two pinned slots, so that copying on the host overlaps the link's work.
 
-use crate::cl::base::blocking::{Blocking, blocking};
-use crate::cl::base::error::{Explain, Result, refuse};
-use crate::cl::base::handle::Event;
-use crate::cl::base::host_bytes::{Direction, HostBytes};
-use crate::cl::base::library::Raw;
-use crate::cl::base::sync::lock;
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Direction, Event, Explain, HostBytes, Raw, Result, lock, refuse};
 use crate::cl::commands::buffers;
-use crate::cl::memory::mem::{Mem, Span};
-use crate::cl::objects::device::Device;
-use crate::cl::queue::command::Placement;
-use crate::cl::queue::timeline::Enqueueing;
+use crate::cl::memory::{Mem, Span};
+use crate::cl::objects::Device;
+use crate::cl::queue::{Enqueueing, Placement};
 use crate::tables::constants::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY,
     CL_MEM_USE_HOST_PTR,

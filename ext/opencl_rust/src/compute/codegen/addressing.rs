@@ -2,161 +2,159 @@
 //!
 //! | Macro | Meaning |
 //! |---|---|
-//! | `R`, `IS_COMPLEX` | The type of the values, and whether that is complex |
+//! | `R`, `IS_COMPLEX` | The type of the first result, and whether that is complex |
 //! | `INPUTS`, `PASS` | Ends a list of parameters, or of arguments. It has `columns` and `is_aligned`. |
 //! | `ROW(r)` | Finds row `r` in each array, for the macros below |
-//! | `AT(c)` | The value in column `c` |
-//! | `LOAD4(c)`, then `LANE(x, c)` to `LANE(w, c + 3)` | The same through vector loads, if `is_aligned` and 4 divides `c` |
-//! | `STORE(c, value)`, `STORE4(c, vector)` | Writes the output, if there is one |
-//!
-//! `exec/plan.rs` gives the arguments in the order of `INPUTS`.
+//! | `HOLD(n)` | Declares room for `n` of each result, as `held0` and so on |
+//! | `COMPUTE(j, c)` | Computes column `c` into room `j`, and gives its first result |
+//! | `LOAD4(c)`, then `LANE(0, x, c)` to `LANE(3, w, c + 3)` | The same through vector loads, if `is_aligned` and 4 divides `c` |
+//! | `STORE(j, c)`, `STORE4(c)` | Writes room `j`, or all four, to the outputs |
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::codegen::body::{Body, Parameter, Role, Spacing};
-use crate::compute::model::types::{in_c, stored_in_c};
+use crate::compute::graph::body::each_argument;
+use crate::compute::graph::{Argument, Body, Parameter, Role, Spacing};
+use crate::compute::model::DType;
+use crate::compute::model::dtype::{in_c, stored_in_c};
 
 #[derive(Default)]
 struct Macros {
-    /// The type and the name of each of the kernel's parameters.
-    inputs: Vec<(String, String)>,
     row: String,
-    at: Vec<String>,
     loads: String,
+    /// The arguments of `opencl_rust_value`, as `COMPUTE` and as `LANE` give them.
+    at: Vec<String>,
     lanes: Vec<String>,
-    store: String,
-    store4: String,
+    stores: Vec<String>,
+    stores4: String,
 }
 
 pub fn macros(body: &Body) -> String {
-    let mut macros = Macros {
-        store: "(void)(value)".into(),
-        store4: "(void)(vector)".into(),
-        ..Macros::default()
-    };
-    macros.declare("ulong", "columns");
-    macros.declare("uint", "is_aligned");
-    macros.split_row(body.rank);
-    for (index, parameter) in body.parameters.iter().enumerate() {
-        macros.add(index, parameter, body.rank);
+    let mut declared = String::new();
+    let mut passed = String::new();
+    each_argument(body.rank, body.parameters.iter().map(|parameter| parameter.role), |argument| {
+        let (kind, name) = declaration(argument, body);
+        declared += &format!(", {kind} {name}");
+        passed += &format!(", {name}");
+    });
+    let mut macros = Macros { row: "ulong place0 = (r); ".into(), ..Macros::default() };
+    // A row's number becomes `place0`, `place1` and so on, one for each axis but the last.
+    for axis in (1..body.rank - 1).rev() {
+        macros.row += &format!(
+            "ulong above{axis} = quotient(place0, length{axis}), \
+             place{axis} = place0 - above{axis} * length{axis}; place0 = above{axis}; "
+        );
     }
-    let Macros { inputs, row, at, loads, lanes, store, store4 } = macros;
-    let declared: String = inputs.iter().map(|(kind, name)| format!(", {kind} {name}")).collect();
-    let passed: String = inputs.iter().map(|(_, name)| format!(", {name}")).collect();
+    body.parameters
+        .iter()
+        .enumerate()
+        .for_each(|(index, parameter)| macros.add(index, parameter, body.rank));
+    let mut held = String::new();
+    for (index, result) in body.results.iter().enumerate() {
+        held += &format!("{} held{index}[n]; ", in_c(body.type_of(*result)));
+        if index > 0 {
+            macros.pass(format!("held{index} + (j)"), format!("held{index} + (j)"));
+        }
+    }
+    let Macros { row, loads, at, lanes, stores, stores4 } = macros;
+    let first = body.type_of(body.results[0]);
     [
-        format!("R {}", in_c(body.type_of(body.result))),
-        format!("IS_COMPLEX {}", u8::from(body.type_of(body.result).is_complex())),
+        format!("R {}", in_c(first)),
+        format!("IS_COMPLEX {}", u8::from(first.is_complex())),
         format!("RANK {}", body.rank),
         format!("INPUTS {declared}"),
         format!("PASS {passed}"),
         format!("ROW(r) {row}"),
-        format!("AT(c) opencl_rust_value({})", at.join(", ")),
+        format!("HOLD(n) {held}"),
+        format!("COMPUTE(j, c) (held0[j] = opencl_rust_value({}))", at.join(", ")),
         format!("LOAD4(c) {loads}"),
-        format!("LANE(lane, c) opencl_rust_value({})", lanes.join(", ")),
-        format!("STORE(c, value) {store}"),
-        format!("STORE4(c, vector) {store4}"),
+        format!("LANE(j, lane, c) (held0[j] = opencl_rust_value({}))", lanes.join(", ")),
+        format!("STORE(j, c) {}", stores.concat()),
+        format!("STORE4(c) {stores4}"),
     ]
     .map(|definition| format!("#define {definition}\n"))
     .concat()
 }
 
-/// The C that reads and writes one element of an array, or four that are aligned.
-struct Access {
-    load: String,
-    load4: String,
-    store: String,
-    store4: String,
+/// An argument's type and name.
+fn declaration(argument: Argument, body: &Body) -> (String, String) {
+    match argument {
+        Argument::Columns => ("ulong".into(), "columns".into()),
+        Argument::IsAligned => ("uint".into(), "is_aligned".into()),
+        Argument::Length(axis) => ("ulong".into(), format!("length{axis}")),
+        Argument::First(index) => ("long".into(), format!("first{index}")),
+        Argument::Stride(index, axis) => ("long".into(), format!("stride{index}_{axis}")),
+        Argument::Data(index) => {
+            let Parameter { role, dtype } = body.parameters[index];
+            let kind = match role {
+                Role::Number => in_c(dtype).into(),
+                Role::Input(_) => format!("global const {} *", stored_in_c(dtype)),
+                _ => format!("global {} *", stored_in_c(dtype)),
+            };
+            (kind, format!("data{index}"))
+        }
+    }
 }
 
-impl Access {
-    fn new(scalar: Scalar, name: &str, place: &str) -> Self {
-        if scalar == Scalar::Half {
-            return Self {
-                load: format!("vload_half({place}, {name})"),
-                load4: format!("vloada_half4(0, {name} + ({place}))"),
-                store: format!("vstore_half_rte(value, {place}, {name})"),
-                store4: format!("vstorea_half4_rte(vector, 0, {name} + ({place}))"),
-            };
+/// The C that reads one element of an array, and four that are aligned.
+fn loads(dtype: DType, name: &str, place: &str) -> [String; 2] {
+    match dtype {
+        DType::Half => {
+            [format!("vload_half({place}, {name})"), format!("vloada_half4(0, {name} + ({place}))")]
         }
-        let element = format!("{name}[{place}]");
-        let four = format!("*(global {}4 *)&{element}", in_c(scalar));
-        Self {
-            store: format!("{element} = (value)"),
-            store4: format!("{four} = (vector)"),
-            load: element,
-            load4: four,
-        }
+        _ => [format!("{name}[{place}]"), format!("*(global {}4 *)&{name}[{place}]", in_c(dtype))],
+    }
+}
+
+/// The C that writes `one` element, and `four` that are aligned.
+fn stores(dtype: DType, name: &str, place: &str, [one, four]: [&str; 2]) -> [String; 2] {
+    let [element, vector] = loads(dtype, name, place);
+    match dtype {
+        DType::Half => [
+            format!("vstore_half_rte({one}, {place}, {name}); "),
+            format!("vstorea_half4_rte({four}, 0, {name} + ({place})); "),
+        ],
+        _ => [format!("{element} = {one}; "), format!("{vector} = {four}; ")],
     }
 }
 
 impl Macros {
-    fn declare(&mut self, kind: &str, name: &str) {
-        self.inputs.push((kind.into(), name.into()));
-    }
-
-    /// Turns a row's number into `place0`, `place1` and so on, one for each axis but the last.
-    fn split_row(&mut self, rank: usize) {
-        self.row += "ulong place0 = (r); ";
-        for axis in (1..rank - 1).rev() {
-            self.declare("ulong", &format!("length{axis}"));
-            self.row += &format!(
-                "ulong above{axis} = quotient(place0, length{axis}), \
-                 place{axis} = place0 - above{axis} * length{axis}; place0 = above{axis}; "
-            );
-        }
-    }
-
-    /// Declares a parameter's offset and strides, and gives the place of column `c`.
-    fn walk(&mut self, index: usize, spacing: Spacing, rank: usize) -> String {
-        self.declare("long", &format!("first{index}"));
-        self.row += &format!("long row{index} = first{index}");
-        for axis in 0..rank - 1 {
-            self.declare("long", &format!("stride{index}_{axis}"));
-            self.row += &format!(" + (long)place{axis} * stride{index}_{axis}");
-        }
-        self.row += "; ";
-        match spacing {
-            Spacing::Single => format!("row{index}"),
-            Spacing::Dense => format!("row{index} + (long)(c)"),
-            Spacing::Strided => {
-                self.declare("long", &format!("stride{index}"));
-                format!("row{index} + (long)(c) * stride{index}")
-            }
-        }
-    }
-
-    fn add(&mut self, index: usize, parameter: &Parameter, rank: usize) {
-        let scalar = in_c(parameter.scalar);
-        let stored = stored_in_c(parameter.scalar);
+    fn add(&mut self, index: usize, &Parameter { role, dtype }: &Parameter, rank: usize) {
         let name = format!("data{index}");
-        match parameter.role {
-            Role::Number => self.declare(scalar, &name),
-            Role::Input(_) => self.declare(&format!("global const {stored} *"), &name),
-            Role::Output(_) | Role::Table => self.declare(&format!("global {stored} *"), &name),
-            Role::Place => {}
-        }
-        let Some(spacing) = parameter.role.spacing() else {
-            return self.pass(name.clone(), name);
+        let Some(spacing) = role.spacing() else { return self.pass(name.clone(), name) };
+        let steps: String = (0..rank - 1)
+            .map(|axis| format!(" + (long)place{axis} * stride{index}_{axis}"))
+            .collect();
+        self.row += &format!("long row{index} = first{index}{steps}; ");
+        let place = |column: &str| match spacing {
+            Spacing::Single => format!("row{index}"),
+            Spacing::Dense => format!("row{index} + (long)({column})"),
+            Spacing::Strided => {
+                format!("row{index} + (long)({column}) * stride{index}_{}", rank - 1)
+            }
         };
-        let place = self.walk(index, spacing, rank);
-        let Access { load, load4, store, store4 } = Access::new(parameter.scalar, &name, &place);
-        match parameter.role {
+        let [load, load4] = loads(dtype, &name, &place("c"));
+        match role {
             Role::Input(Spacing::Dense) => {
-                self.loads += &format!("{scalar}4 four{index} = {load4}; ");
+                self.loads += &format!("{}4 four{index} = {load4}; ", in_c(dtype));
                 self.pass(load, format!("four{index}.lane"));
             }
             Role::Input(_) => self.pass(load.clone(), load),
-            Role::Output(spacing) => {
-                self.store = store;
-                self.store4 = match spacing {
-                    Spacing::Dense => store4,
-                    _ => "STORE(c, vector.x), STORE(c + 1, vector.y), STORE(c + 2, vector.z), STORE(c + 3, vector.w)".into(),
+            Role::Output(_) => {
+                let held = |room: &str| format!("held{}[{room}]", self.stores.len());
+                let rooms = ["0", "1", "2", "3"];
+                let [open, close] = if dtype.is_complex() { ['{', '}'] } else { ['(', ')'] };
+                let four = format!("({}4){open}{}{close}", in_c(dtype), rooms.map(held).join(", "));
+                let [store, store4] = stores(dtype, &name, &place("c"), [&held("j"), &four]);
+                let each = |room| {
+                    stores(dtype, &name, &place(&format!("c + {room}")), [&held(room), ""])[0]
+                        .clone()
                 };
+                self.stores4 +=
+                    &if spacing == Spacing::Dense { store4 } else { rooms.map(each).concat() };
+                self.stores.push(store);
             }
-            _ => self.pass(place.clone(), place),
+            _ => self.pass(place("c"), place("c")),
         }
     }
 
-    /// Adds an argument of `opencl_rust_value`, as `AT` and as `LANE` give it.
     fn pass(&mut self, at: String, lane: String) {
         self.at.push(at);
         self.lanes.push(lane);

@@ -1,6 +1,6 @@
 //! Makes the compiler's messages name the user's file, and count from its first line.
 
-use crate::cl::objects::platform::Platform;
+use crate::cl::objects::Platform;
 
 /// What a file's name cannot hold in a string literal. Intel's compiler ends the literal even at `\"`,
 /// so each is written in octal.

@@ -1,8 +1,9 @@
 //! A user's expression on its way into OpenCL C. It is checked, so that it stays one expression.
 
-use crate::cl::base::scalar::{Numeric, Scalar};
-use crate::cl::program::source::{self, Kind};
-use crate::compute::model::fault::{Checked, fault};
+use crate::cl::base::Numeric;
+use crate::cl::program::{Kind, source};
+use crate::compute::model::fault::fault;
+use crate::compute::model::{Checked, DType};
 
 /// Compilers recurse once for each operator, and some do so on threads of their own, whose stacks are small.
 const MOST_TOKENS: usize = 4096;
@@ -35,13 +36,13 @@ const WORK_ITEM_FUNCTIONS: [&str; 11] = [
     "work_group_",
 ];
 
-/// The functions that `kernels/mixed.cl` has for scalars of any types.
+/// The functions that `mixed.cl` has for scalars of any types.
 const MIXED_FUNCTIONS: [&str; 4] = ["abs", "clamp", "max", "min"];
 
 /// The functions of ours that an expression calls, once it is C.
 pub fn helpers(code: &str) -> &'static str {
     let is_called = |name: &&str| code.contains(&format!("opencl_rust_{name}"));
-    if MIXED_FUNCTIONS.iter().any(is_called) { include_str!("kernels/mixed.cl") } else { "" }
+    if MIXED_FUNCTIONS.iter().any(is_called) { include_str!("mixed.cl") } else { "" }
 }
 
 /// A user's expression, cut into tokens. Each comment has become a space.
@@ -157,13 +158,13 @@ impl Tokens {
     }
 
     /// The types that it names in casts and conversions, or gives to an integer literal.
-    pub fn named_types(&self) -> Vec<Scalar> {
-        let in_words = self.words().flat_map(|word| word.split('_')).filter_map(Scalar::named);
+    pub fn named_types(&self) -> Vec<DType> {
+        let in_words = self.words().flat_map(|word| word.split('_')).filter_map(DType::named);
         let in_literals = self.0.iter().filter_map(|token| match token {
-            Token::Integer(number) if is_long_literal(number) => Some(Scalar::Long),
-            Token::Integer(number) if is_unsigned_literal(number) => Some(Scalar::UInt),
-            Token::Word(word) if UNSIGNED_WORDS.contains(&word.as_str()) => Some(Scalar::UInt),
-            Token::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(Scalar::Long),
+            Token::Integer(number) if is_long_literal(number) => Some(DType::Long),
+            Token::Integer(number) if is_unsigned_literal(number) => Some(DType::UInt),
+            Token::Word(word) if UNSIGNED_WORDS.contains(&word.as_str()) => Some(DType::UInt),
+            Token::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(DType::Long),
             _ => None,
         });
         in_words.chain(in_literals).collect()

@@ -1,8 +1,8 @@
 //! Where kernels note a bad value that the host could not wait to look for.
 
-use crate::cl::base::sync::lock;
-use crate::compute::exec::graph::{Elements, State};
-use crate::compute::model::fault::Refusal;
+use crate::cl::base::lock;
+use crate::compute::exec::{Elements, State};
+use crate::compute::model::Refusal;
 use std::sync::{Arc, Mutex};
 
 /// The flags that may have been set since they were last read.

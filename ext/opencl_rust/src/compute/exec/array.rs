@@ -1,21 +1,20 @@
 //! What stands behind an `OpenCL::DeviceArray`: a layout over a storage.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::library;
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::{Contents, Elements, State, Term};
-use crate::compute::exec::map;
-use crate::compute::exec::pool::Block;
-use crate::compute::exec::storage::Storage;
+use crate::cl::base::{library, refuse};
+use crate::compute::exec::recording::OpenArrays;
+use crate::compute::exec::{
+    Block, Contents, Dense, Elements, Engine, Op, Scope, State, Storage, Term, fusion, map, runner,
+};
 use crate::compute::model::fault::fault;
-use crate::compute::model::layout::Layout;
-use crate::runtime::drafts;
+use crate::compute::model::{DType, Layout, Operation, shape};
+use crate::runtime::{PutOff, Usage, recorder};
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm::base::Result;
+use crate::vm::Result;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+static ASSIGN: Operation = Operation::new("assign", "$0");
 
 #[derive(Clone)]
 pub struct Array {
@@ -23,29 +22,27 @@ pub struct Array {
     storage: Arc<Storage>,
     pub layout: Layout,
     /// That of its storage's contents, unless it is a field of structs.
-    scalar: Scalar,
+    dtype: DType,
 }
 
 impl Array {
     /// An array of elements that have just been made, and that nothing else has.
     pub fn new(engine: &Arc<Engine>, dense: Dense) -> Self {
-        let Elements { contents, layout, scalar, .. } = dense.elements;
-        let recording = drafts::replays(&engine.queue).filter(|_| layout.size() > 0);
-        Self { engine: engine.clone(), storage: Storage::new(contents, recording), layout, scalar }
+        Self::of(engine, dense.elements)
     }
 
-    pub(super) fn pending(
+    pub(super) fn of(
         engine: &Arc<Engine>,
-        contents: Arc<Contents>,
-        shape: &[usize],
-        scalar: Scalar,
+        Elements { contents, layout, dtype, .. }: Elements,
     ) -> Self {
-        let storage = Storage::new(contents, None);
-        Self { engine: engine.clone(), storage, layout: Layout::dense(shape), scalar }
+        let recording = recorder::replays(&engine.queue).filter(|_| layout.size() > 0);
+        let storage =
+            Storage::new(contents, layout.offset.wrapping_add(layout.size()), dtype, recording);
+        Self { engine: engine.clone(), storage, layout, dtype }
     }
 
     pub fn is_mask(&self) -> bool {
-        self.scalar == Scalar::Bool
+        self.dtype == DType::Bool
     }
 
     /// A number that it shares with its views, and with no other living array.
@@ -53,27 +50,32 @@ impl Array {
         Arc::as_ptr(&self.storage) as usize
     }
 
+    pub(super) fn contents(&self) -> Arc<Contents> {
+        self.storage.contents()
+    }
+
     /// Whether it was made in a recording that has not run yet.
     pub fn awaits_replay(&self) -> bool {
         self.storage.awaited_replay().is_some()
     }
 
-    /// Refuses an array that holds nothing yet. A recording may use one, if it runs later.
-    fn must_hold_elements(&self) -> Result<()> {
-        let Some(awaited) = self.storage.awaited_replay() else { return Ok(()) };
-        if !self.engine.is_recording() {
-            refuse!(
+    /// Its storage, or what stands for that in a recording. It refuses an array that holds nothing yet.
+    fn storage(&self) -> Result<Cow<'_, Arc<Storage>>> {
+        match OpenArrays::current(&self.engine) {
+            Some(open) if !self.storage.is_being_recorded(&self.engine) => {
+                Ok(Cow::Owned(open.shadow(&self.storage)?))
+            }
+            None if self.awaits_replay() => refuse!(
                 CL_INVALID_OPERATION,
                 "this array has no elements yet: it was made inside record, and only the recording's \
                  enqueue computes it"
-            );
+            ),
+            _ => Ok(Cow::Borrowed(&self.storage)),
         }
-        drafts::edit(&self.engine.queue, |draft| draft.depend_on(awaited));
-        Ok(())
     }
 
-    pub fn scalar(&self) -> Scalar {
-        self.scalar
+    pub fn dtype(&self) -> DType {
+        self.dtype
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -90,15 +92,15 @@ impl Array {
             engine: self.engine.clone(),
             storage: self.storage.clone(),
             layout,
-            scalar: self.scalar,
+            dtype: self.dtype,
         }
     }
 
     /// [`Self::view`] with elements of another type, in which `layout` counts.
-    pub fn view_as(&self, layout: Layout, scalar: Scalar) -> Result<Self> {
+    pub fn view_as(&self, layout: Layout, dtype: DType) -> Result<Self> {
         // Pending contents have one type.
         self.compute()?;
-        Ok(Self { scalar, ..self.view(layout) })
+        Ok(Self { dtype, ..self.view(layout) })
     }
 
     pub fn must_be_on(&self, engine: &Arc<Engine>) -> Result<()> {
@@ -116,23 +118,12 @@ impl Array {
     /// Its elements as they are now, for an operation to read.
     pub fn elements(&self) -> Result<Elements> {
         library::open()?;
-        // A replay reads the buffer again, so the array must not move to another.
-        if self.engine.is_recording() {
-            return Ok(self.lend()?.0);
-        }
-        self.must_hold_elements()?;
-        let elements = self.storage.read(&self.engine, &self.layout, self.scalar);
+        let elements = self.storage()?.read(&self.engine, &self.layout, self.dtype);
         match elements.contents.state() {
             State::Ready(block) => block.mem.must_be_sound()?,
-            State::Pending(node) if self.is_all_of(&node.shape) => {}
-            State::Pending(_) => drop(map::force(&self.engine, &elements.contents)?),
+            State::Pending(node) => fusion::bound(&self.engine, &elements.contents, &node)?,
         }
         Ok(elements)
-    }
-
-    /// Whether it is the whole of a storage of this shape, in its order.
-    fn is_all_of(&self, shape: &[usize]) -> bool {
-        self.shape() == shape && self.layout.is_dense()
     }
 
     pub fn term(&self) -> Result<Term> {
@@ -142,13 +133,16 @@ impl Array {
     /// [`Self::elements`], computed if they are pending.
     pub fn computed(&self) -> Result<Elements> {
         let elements = self.elements()?;
-        map::force(&self.engine, &elements.contents)?;
+        runner::force(&self.engine, &elements.contents)?;
         Ok(elements)
     }
 
     /// Enqueues the work that is pending for it.
     pub fn compute(&self) -> Result<()> {
-        map::force(&self.engine, &self.storage.contents()).map(drop)
+        if self.awaits_replay() && !self.engine.is_recording() {
+            return Ok(());
+        }
+        runner::force(&self.engine, &self.storage()?.contents()).map(drop)
     }
 
     /// Its elements side by side, to be read.
@@ -162,18 +156,61 @@ impl Array {
 
     /// Its elements and their buffer, for commands that may write them.
     pub fn lend(&self) -> Result<(Elements, Arc<Block>)> {
-        self.must_hold_elements()?;
-        if self.engine.is_recording() {
-            let id = self.storage_id();
-            drafts::edit(&self.engine.queue, |draft| _ = draft.used_storages.insert(id));
-        }
-        self.storage.lend(&self.engine, &self.layout, self.scalar)
+        self.storage()?.lend(&self.engine, &self.layout, self.dtype)
     }
 
-    /// [`Self::lend`] for commands that are not ours.
-    pub(super) fn lend_out(&self) -> Result<(Elements, Arc<Block>)> {
-        self.storage.has_other_writers.store(true, Relaxed);
+    /// [`Self::lend`] for commands that are not ours. One that only reads leaves pending work its input.
+    pub(super) fn lend_out(&self, usage: Usage) -> Result<(Elements, Arc<Block>)> {
+        if let Some(open) = OpenArrays::current(&self.engine) {
+            open.record()?;
+        } else if usage == Usage::Reads {
+            let elements = self.elements()?;
+            let block = runner::force(&self.engine, &elements.contents)?;
+            block.announce_late_work(&self.engine.queue);
+            return Ok((elements, block));
+        }
+        for storage in [&self.storage, &*self.storage()?] {
+            storage.has_other_writers.store(true, Relaxed);
+        }
         self.lend()
+    }
+
+    /// Notes a write of `values`, which have its type, if a scope or a recording can plan that. It says whether it has.
+    pub fn write_later(&self, values: impl FnOnce() -> Result<Term>) -> Result<bool> {
+        let engine = &self.engine;
+        let scope = Scope::current(engine);
+        if !(scope.is_some() || engine.is_recording())
+            || !fusion::may_defer(engine)
+            || self.size() == 0
+        {
+            return Ok(false);
+        }
+        let storage = self.storage()?;
+        let base = self.view(Layout::dense(&[storage.size])).elements()?;
+        if base.loan.is_some() || self.dtype != storage.dtype {
+            return Ok(false);
+        }
+        let values = values()?;
+        shape::must_stretch(values.shape(), self.shape())?;
+        let (op, shape, operands) = if self.size() == storage.size && self.layout.is_dense() {
+            (
+                Op::Elementwise { formula: (&ASSIGN).into(), work: self.dtype },
+                self.shape(),
+                smallvec::smallvec![values],
+            )
+        } else {
+            (
+                Op::Write(self.layout.clone()),
+                &[storage.size][..],
+                smallvec::smallvec![values, Term::Table(base.clone())],
+            )
+        };
+        let written = fusion::add(engine, op, self.dtype, shape.into(), operands)?.contents;
+        // Another thread may have written it meanwhile, or made a user event.
+        let is_noted = fusion::put_off(engine, &written)?
+            && storage.replace_unless_moved(&base, written.clone());
+        scope.filter(|_| is_noted).inspect(|scope| scope.add_write(&written));
+        Ok(is_noted)
     }
 
     pub fn duplicate(&self) -> Result<Self> {

@@ -3,9 +3,8 @@
 //! Ruby is not told of that memory. It would answer with major collections, which take long in a large
 //! process, while nearly all dead arrays are young enough for a minor one.
 
-use crate::cl::base::sync::lock;
-use crate::vm::base::{Result, ruby};
-use crate::vm::pressure;
+use crate::cl::base::lock;
+use crate::vm::{Result, pressure, ruby};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,14 +47,17 @@ impl Holding {
         Self::new(bytes + OVERHEAD, BUFFER_POINTS)
     }
 
-    pub fn operation() -> Self {
-        Self::new(OVERHEAD, 1)
-    }
-
     fn new(bytes: usize, points: usize) -> Self {
         BYTES.fetch_add(bytes, Relaxed);
         POINTS.fetch_add(points, Relaxed);
         Self { bytes, points }
+    }
+}
+
+/// That of a pending operation.
+impl Default for Holding {
+    fn default() -> Self {
+        Self::new(OVERHEAD, 1)
     }
 }
 

@@ -1,25 +1,19 @@
 //! Builds a Compute's programs, and keeps those that were used last.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::handle::Object;
-use crate::cl::base::library;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::device::Device;
-use crate::cl::program::Program;
-use crate::cl::program::bare_kernel::BareKernel;
-use crate::cl::program::compiler::{self, BuildRequest};
+use crate::cl::base::{Object, library, lock, refuse};
+use crate::cl::objects::Device;
+use crate::cl::program::{BareKernel, BuildRequest, Program, compiler};
 use crate::cl::queue::Queue;
-use crate::compute::codegen::location;
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::grid::{FULL_GROUP, Grid};
-use crate::compute::exec::tables::Cache;
+use crate::compute::codegen::{KernelKey, Template, location};
+use crate::compute::exec::grid::FULL_GROUP;
+use crate::compute::exec::{Cache, Grid};
 use crate::runtime::{builds, errors, memory};
 use crate::tables::constants::{
     CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
     CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
-use crate::vm::base::Result;
+use crate::vm::Result;
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, CString};
 use std::sync::atomic::Ordering::Relaxed;
@@ -28,13 +22,11 @@ use std::sync::{Arc, Mutex};
 
 /// The programs that are kept, of ours and of the user's each. Generated source must not fill the memory.
 const MOST_PROGRAMS: usize = 2048;
-/// The local memory that `kernels/scatter_tiles.cl` takes with its smallest tiles.
-pub const SORT_LOCAL_MEMORY: u64 = 24 << 10;
 /// A kernel that the driver refuses is tried in smaller work-groups, down to this size.
 const SMALLEST_RETRY: usize = 16;
 /// The compute capability of Volta, which has every instruction that most of our kernels name.
 const FIRST_WITH_PTX: u32 = 7;
-/// That of Ampere, which has those of `kernels/algebra/product_tensor.cl` too.
+/// That of Ampere, which has those of `tensor.cl` too.
 const FIRST_WITH_TENSOR_CORES: u32 = 8;
 
 pub struct Compiler {
@@ -45,10 +37,10 @@ pub struct Compiler {
     has_ptx: bool,
     pub has_tensor_cores: bool,
     /// The templates whose tuned form has failed.
-    untuned: Mutex<FxHashSet<Template>>,
+    untuned: Mutex<FxHashSet<&'static Template>>,
     /// Counts the kernels that have been given up, and have another form to try.
     pub(super) retreats: AtomicU64,
-    recipes: Cache<Recipe, Arc<Built>>,
+    keys: Cache<KernelKey, Arc<Compiled>>,
     sources: Cache<Source, Arc<Program>>,
 }
 
@@ -59,11 +51,11 @@ struct Source {
 }
 
 /// One of our programs.
-pub struct Built {
+pub struct Compiled {
     pub program: Arc<Program>,
     /// The largest work-groups that all its kernels allow.
     pub grid: Grid,
-    template: Template,
+    template: &'static Template,
     is_tuned: bool,
     /// Whether the driver has refused to launch it.
     is_refused: AtomicBool,
@@ -71,10 +63,10 @@ pub struct Built {
     kernels: Vec<Arc<BareKernel>>,
 }
 
-impl Built {
-    /// The kernel whose name is the recipe's, followed by `suffix`.
+impl Compiled {
+    /// The kernel whose name is the key's, followed by `suffix`.
     pub fn kernel(&self, suffix: &str) -> Result<&BareKernel> {
-        let index = self.template.suffixes().iter().position(|each| *each == suffix);
+        let index = self.template.suffixes.iter().position(|each| *each == suffix);
         match index.and_then(|index| self.kernels.get(index)) {
             Some(kernel) => Ok(kernel),
             None => refuse!(CL_INVALID_KERNEL_NAME, "there is no kernel that ends in {suffix:?}"),
@@ -109,7 +101,7 @@ impl Compiler {
             has_tensor_cores: capability >= FIRST_WITH_TENSOR_CORES,
             untuned: Mutex::default(),
             retreats: AtomicU64::new(0),
-            recipes: Cache::new(MOST_PROGRAMS),
+            keys: Cache::new(MOST_PROGRAMS),
             sources: Cache::new(MOST_PROGRAMS),
         })
     }
@@ -119,13 +111,14 @@ impl Compiler {
         let request =
             BuildRequest { devices: vec![self.queue.device.clone()], options: options.into() };
         let context = &self.queue.context;
-        let built = builds::run(compiler::build_source(context.clone(), source.to_vec(), request))?;
+        let compiled =
+            builds::run(compiler::build_source(context.clone(), source.to_vec(), request))?;
         let relocate = |log: &str| location::relocated(log, source, &context.platform);
-        Ok(built.map_err(|error| error.reworded(relocate))?)
+        Ok(compiled.map_err(|error| error.reworded(relocate))?)
     }
 
     /// A user's source, built once.
-    pub fn compiled(&self, text: Vec<u8>, options: CString) -> Result<Arc<Program>> {
+    pub fn user_program(&self, text: Vec<u8>, options: CString) -> Result<Arc<Program>> {
         library::open()?;
         let source = Source { text, options };
         if let Some(program) = self.sources.get(&source) {
@@ -136,66 +129,66 @@ impl Compiler {
     }
 
     /// Whether kernels of this template use the instructions of NVIDIA's recent GPUs.
-    pub fn has_ptx_for(&self, template: Template) -> bool {
-        self.has_ptx && !lock(&self.untuned).contains(&template)
+    pub fn has_ptx_for(&self, template: &'static Template) -> bool {
+        self.has_ptx && !lock(&self.untuned).contains(template)
     }
 
     /// One of our programs, built once, and again in a smaller form if the driver refuses to launch it.
-    pub fn built(&self, recipe: Recipe) -> Result<Arc<Built>> {
+    pub fn compile(&self, key: KernelKey) -> Result<Arc<Compiled>> {
         library::open()?;
-        let most = match self.recipes.get(&recipe) {
-            Some(built)
-                if built.is_tuned
-                    && recipe.template.is_shaped_by_ptx()
-                    && !self.has_ptx_for(recipe.template) =>
+        let most = match self.keys.get(&key) {
+            Some(compiled)
+                if compiled.is_tuned
+                    && key.template.is_shaped_by_ptx
+                    && !self.has_ptx_for(key.template) =>
             {
                 usize::MAX
             }
-            Some(built) if !built.is_refused.load(Relaxed) => return Ok(built),
+            Some(compiled) if !compiled.is_refused.load(Relaxed) => return Ok(compiled),
             Some(refused) if refused.grid.group > SMALLEST_RETRY => refused.grid.group / 2,
             _ => usize::MAX,
         };
-        let built = Arc::new(self.build_to_fit(&recipe, most)?);
-        Ok(self.recipes.keep(recipe, built))
+        let compiled = Arc::new(self.build_to_fit(&key, most)?);
+        Ok(self.keys.keep(key, compiled))
     }
 
     /// Notes that the driver will not launch `built`.
     #[cold]
-    pub(super) fn give_up(&self, built: &Built) {
-        if built.is_tuned && built.template.is_shaped_by_ptx() {
-            return self.untune(built.template);
+    pub(super) fn give_up(&self, compiled: &Compiled) {
+        if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
+            return self.untune(compiled.template);
         }
-        if !built.grid.is_serial() {
-            built.is_refused.store(true, Relaxed);
+        if !compiled.grid.is_serial() {
+            compiled.is_refused.store(true, Relaxed);
         }
-        if built.grid.group > SMALLEST_RETRY {
+        if compiled.grid.group > SMALLEST_RETRY {
             self.retreats.fetch_add(1, Relaxed);
         }
     }
 
-    fn untune(&self, template: Template) {
+    fn untune(&self, template: &'static Template) {
         lock(&self.untuned).insert(template);
         self.retreats.fetch_add(1, Relaxed);
     }
 
     /// Tries the portable form after the tuned one, and smaller work-groups than `most` until the kernels allow them.
     #[cold]
-    fn build_to_fit(&self, recipe: &Recipe, most: usize) -> Result<Built> {
+    fn build_to_fit(&self, key: &KernelKey, most: usize) -> Result<Compiled> {
         let device = &self.queue.device;
         must_have_long_integers(device)?;
         let largest = 1 << device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
-        let mut group = match recipe.group {
+        let mut group = match key.group {
             Some(wanted) if !self.grid.is_serial() => wanted.min(largest).min(most),
             _ => self.grid.group.min(most),
         };
-        let mut is_tuned = self.options(recipe, true) != self.options(recipe, false);
+        let mut is_tuned = self.options(key, true) != self.options(key, false);
         loop {
-            let has_room_to_sort = group == FULL_GROUP && device.local_memory >= SORT_LOCAL_MEMORY;
-            if recipe.template == Template::Radix && !has_room_to_sort {
+            let needed = key.template.local_memory;
+            if needed > 0 && (group != FULL_GROUP || device.local_memory < needed) {
                 group = 1;
             }
-            let error = match self.build_for(recipe, self.grid.with_group(group), is_tuned) {
-                Ok(built) if group == 1 || built.fits(device) => return Ok(built),
+            let error = match self.build_for(key, self.grid.with_group(group), is_tuned) {
+                Ok(compiled) if group == 1 || compiled.fits(device) => return Ok(compiled),
                 Ok(_) => {
                     group /= 2;
                     continue;
@@ -203,12 +196,12 @@ impl Compiler {
                 Err(interrupt) if !errors::is_ours(&interrupt) => return Err(interrupt),
                 Err(error) => error,
             };
-            if self.has_ptx_for(recipe.template) && recipe.template.is_shaped_by_ptx() {
-                self.untune(recipe.template);
+            if self.has_ptx_for(key.template) && key.template.is_shaped_by_ptx {
+                self.untune(key.template);
                 return Err(error);
             }
             // A user's expression most likely has a mistake, which no smaller form mends.
-            let has_no_smaller_form = group <= SMALLEST_RETRY || recipe.has_users_text();
+            let has_no_smaller_form = group <= SMALLEST_RETRY || key.has_users_text();
             match (is_tuned, has_no_smaller_form) {
                 (true, _) => is_tuned = false,
                 (false, false) => group /= 2,
@@ -217,24 +210,24 @@ impl Compiler {
         }
     }
 
-    fn build_for(&self, recipe: &Recipe, grid: Grid, is_tuned: bool) -> Result<Built> {
-        let options = CString::new(self.options(recipe, is_tuned)).unwrap_or_default();
-        let mut source = recipe.source(grid.group);
+    fn build_for(&self, key: &KernelKey, grid: Grid, is_tuned: bool) -> Result<Compiled> {
+        let options = CString::new(self.options(key, is_tuned)).unwrap_or_default();
+        let mut source = key.source(grid.group);
         // Oclgrind disregards `-w`, and would print a count of warnings among the user's output.
         if self.queue.context.platform.quirks.is_simulator {
             source.insert_str(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
         }
         let program = self.build(source.as_bytes(), &options)?;
         let mut kernels = Vec::new();
-        for suffix in recipe.template.suffixes() {
-            let name = recipe.name() + suffix;
+        for suffix in key.template.suffixes {
+            let name = key.name() + suffix;
             kernels.push(memory::retrying(|| program.shared_kernel(name.as_bytes()))?);
         }
-        let is_tuned = is_tuned && self.has_ptx_for(recipe.template);
-        Ok(Built {
+        let is_tuned = is_tuned && self.has_ptx_for(key.template);
+        Ok(Compiled {
             program,
             grid,
-            template: recipe.template,
+            template: key.template,
             is_tuned,
             is_refused: false.into(),
             kernels,
@@ -242,11 +235,11 @@ impl Compiler {
     }
 
     /// The portable form has only the options that the standard allows on this device.
-    fn options(&self, recipe: &Recipe, is_tuned: bool) -> String {
+    fn options(&self, key: &KernelKey, is_tuned: bool) -> String {
         let device = &self.queue.device;
         // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
         // returns a struct or has a `restrict` parameter.
-        match (device.platform.quirks.is_simulator, &recipe.body) {
+        match (device.platform.quirks.is_simulator, &key.body) {
             (true, Some(_)) => return "-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE".into(),
             (true, None) => return "-w -Drestrict=".into(),
             _ => {}
@@ -260,9 +253,9 @@ impl Compiler {
         if !divides_exactly {
             options += " -DOPENCL_RUST_REFINES";
         }
-        if is_tuned && self.has_ptx_for(recipe.template) {
+        if is_tuned && self.has_ptx_for(key.template) {
             options += " -DOPENCL_RUST_PTX";
-            if let Some(registers) = recipe.registers {
+            if let Some(registers) = key.registers {
                 options += &format!(" -cl-nv-maxrregcount={registers} -DOPENCL_RUST_FEW_REGISTERS");
             }
         }

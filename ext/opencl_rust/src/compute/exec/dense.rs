@@ -1,17 +1,13 @@
 //! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::commands::step::Step;
-use crate::cl::memory::mem::{self, Mem, Span};
-use crate::cl::program::arg::Arg;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::{Contents, Elements, State, Term};
-use crate::compute::exec::pool::Block;
-use crate::compute::exec::tables::Key;
-use crate::compute::model::layout::Layout;
+use crate::cl::commands::Step;
+use crate::cl::memory::{Mem, Span, mem};
+use crate::cl::program::Arg;
+use crate::compute::exec::{Block, Elements, Engine, Key, State, Term};
+use crate::compute::model::{DType, Layout};
 use crate::runtime::memory;
 use crate::tables::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -23,34 +19,37 @@ pub struct Dense {
 
 impl Dense {
     /// Elements that have not been written yet.
-    pub fn new(engine: &Engine, shape: &[usize], scalar: Scalar) -> Result<Self> {
-        let bytes = engine.room(shape, scalar)?;
-        Ok(Self::of_block(engine.pool.take(bytes.max(1))?, shape, scalar))
+    pub fn new(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
+        Ok(Self::of_block(engine.allocate(shape, dtype)?, shape, dtype))
     }
 
     /// [`Self::new`] for a buffer that any queue may use. One from the pool may still be in use on ours.
-    pub fn unpooled(engine: &Engine, shape: &[usize], scalar: Scalar) -> Result<Self> {
-        let bytes = engine.room(shape, scalar)?;
+    pub fn unpooled(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
+        let bytes = engine.room(shape, dtype)?;
         let mem =
             memory::retrying(|| Mem::buffer(&engine.queue.context, bytes)).map(memory::weigh)?;
-        Ok(Self::of_block(Block::unpooled(mem), shape, scalar))
+        Ok(Self::of_block(Block::unpooled(mem).into(), shape, dtype))
     }
 
     /// A small table for a kernel, which is not empty. It needs no command, so it can be made inside
     /// `queue.record`.
-    pub fn table(engine: &Engine, bytes: &[u8], scalar: Scalar) -> Result<Self> {
-        Self::copy_of(engine, CL_MEM_READ_ONLY, bytes, scalar)
+    pub fn table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Self> {
+        Self::copy_of(engine, CL_MEM_READ_ONLY, bytes, dtype)
     }
 
     /// One byte of 0, which kernels may write. It needs no command either.
     pub fn flag(engine: &Engine) -> Result<Self> {
-        Self::copy_of(engine, CL_MEM_READ_WRITE, &[0], Scalar::UChar)
+        Self::copy_of(engine, CL_MEM_READ_WRITE, &[0], DType::UChar)
     }
 
-    fn copy_of(engine: &Engine, access: u64, bytes: &[u8], scalar: Scalar) -> Result<Self> {
+    fn copy_of(engine: &Engine, access: u64, bytes: &[u8], dtype: DType) -> Result<Self> {
         engine.pool.allowance.collect_if_due(bytes.len())?;
         let mem = memory::retrying(|| Mem::copy_of(&engine.queue.context, access, bytes))?;
-        Ok(Self::of_block(Block::unpooled(Arc::new(mem)), &[bytes.len() / scalar.size()], scalar))
+        Ok(Self::of_block(
+            Block::unpooled(Arc::new(mem)).into(),
+            &[bytes.len() / dtype.size()],
+            dtype,
+        ))
     }
 
     /// The table that was kept under `key`, or else the one that `make` gives.
@@ -68,17 +67,12 @@ impl Dense {
         Ok(table)
     }
 
-    fn of_block(block: Block, shape: &[usize], scalar: Scalar) -> Self {
-        let block = Arc::new(block);
-        let contents = Contents::new(State::Ready(block.clone()));
-        Self {
-            elements: Elements { loan: None, contents, layout: Layout::dense(shape), scalar },
-            block,
-        }
+    pub(super) fn of_block(block: Arc<Block>, shape: &[usize], dtype: DType) -> Self {
+        Self { elements: Elements::new(State::Ready(block.clone()), shape, dtype), block }
     }
 
-    pub fn scalar(&self) -> Scalar {
-        self.elements.scalar
+    pub fn dtype(&self) -> DType {
+        self.elements.dtype
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -110,20 +104,25 @@ impl Dense {
     }
 
     pub fn span(&self) -> Span {
-        let scalar = self.scalar();
+        let dtype = self.dtype();
         let row_length = self.shape().last().copied();
-        let row_length = row_length.filter(|length| *length < self.size() && !scalar.is_complex());
-        let in_kernels = if scalar == Scalar::Bool { Scalar::UChar } else { scalar.part() };
+        let row_length = row_length.filter(|length| *length < self.size() && !dtype.is_complex());
+        let in_kernels = if dtype == DType::Bool { DType::UChar } else { dtype.part() };
         Span {
             mem: self.block.mem.clone(),
-            offset: self.offset() * scalar.size(),
-            size: self.size() * scalar.size(),
-            elements: Some(mem::Elements { scalar: in_kernels, row_length }),
+            offset: self.offset() * dtype.size(),
+            size: self.size() * dtype.size(),
+            elements: Some(mem::ElementType { scalar: in_kernels, row_length }),
         }
     }
 
     pub fn duplicate(&self, engine: &Engine) -> Result<Self> {
-        let twin = Self::new(engine, self.shape(), self.scalar())?;
+        let twin = Self::new(engine, self.shape(), self.dtype())?;
+        self.copy_to(engine, &twin)?;
+        Ok(twin)
+    }
+
+    pub fn copy_to(&self, engine: &Engine, twin: &Self) -> Result<()> {
         if self.size() > 0 {
             self.block.mem.use_on(&engine.queue)?;
             twin.block.mem.use_on(&engine.queue)?;
@@ -134,6 +133,6 @@ impl Dense {
                 .event;
             twin.block.mem.first_write.note(event.as_ref(), &engine.queue)?;
         }
-        Ok(twin)
+        Ok(())
     }
 }

@@ -1,26 +1,19 @@
 //! What stands behind an `OpenCL::Compute`: a queue, with its programs, memory and pending work.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::library;
-use crate::cl::base::scalar::Scalar;
-use crate::cl::base::sync::lock;
-use crate::cl::objects::device::{Device, Feature};
-use crate::cl::program::arg::{Arg, Bytes};
+use crate::cl::base::{library, lock, refuse};
+use crate::cl::objects::{Device, Feature};
+use crate::cl::program::{Arg, Bytes};
 use crate::cl::queue::Queue;
-use crate::compute::exec::alarm::Alarm;
-use crate::compute::exec::compiler::Compiler;
-use crate::compute::exec::graph::Contents;
-use crate::compute::exec::pool::Pool;
-use crate::compute::exec::tables::Tables;
-use crate::compute::exec::weak_list::WeakList;
-use crate::compute::model::types;
-use crate::runtime::submission::{Submission, Waits};
-use crate::runtime::{drafts, wait};
+use crate::compute::exec::fusion::Deferred;
+use crate::compute::exec::{Alarm, Block, Compiler, Pool, Scope, Tables, WeakList};
+use crate::compute::model::{DType, dtype};
+use crate::runtime::{Submission, Waits, recorder, wait};
 use crate::tables::constants::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_OPERATION};
-use crate::vm::base::{Result, raise};
+use crate::vm::Result;
+use crate::vm::base::raise;
 use rustc_hash::FxHashSet;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 /// Past this many subjects, no warning is given any more.
@@ -39,8 +32,11 @@ pub struct Engine {
     pub(super) tables: Tables,
     /// Whether operators may be put off at all.
     pub(super) fuses: bool,
-    /// The results that were put off, oldest first. Some have been computed since.
-    pub(super) deferred: Mutex<WeakList<Contents>>,
+    pub(super) deferred: Mutex<Deferred>,
+    /// How many threads are making a user event.
+    pub(super) pauses: AtomicUsize,
+    /// The scopes that are open, the innermost of each fiber last.
+    pub(super) scopes: Mutex<WeakList<Scope>>,
     /// Whether deferred work has been enqueued and not been waited for.
     pub(super) has_late_work: AtomicBool,
     /// What the user has been warned about.
@@ -87,7 +83,9 @@ impl Engine {
             tables: Tables::new(),
             // On an out-of-order queue, the program's own commands would not wait for late work.
             fuses: is_fusion_wanted()? && queue.in_order,
-            deferred: Mutex::new(WeakList::new()),
+            deferred: Mutex::default(),
+            pauses: AtomicUsize::new(0),
+            scopes: Mutex::default(),
             has_late_work: AtomicBool::new(false),
             warned: Mutex::default(),
             queue,
@@ -107,7 +105,7 @@ impl Engine {
 
     /// Whether the running fiber is inside `queue.record`.
     pub fn is_recording(&self) -> bool {
-        drafts::is_recording(&self.queue)
+        recorder::is_recording(&self.queue)
     }
 
     /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
@@ -124,7 +122,7 @@ impl Engine {
             return Ok(waits);
         }
         if self.is_recording() {
-            drafts::edit(&self.queue, |draft| draft.script.follows_queue = true);
+            recorder::edit(&self.queue, |open| open.script.follows_queue = true);
         } else {
             waits.push(self.queue.tail()?);
         }
@@ -136,34 +134,39 @@ impl Engine {
         Ok(Submission::new(&self.queue, self.waits()?).without_receiver())
     }
 
-    pub fn must_support(&self, scalar: Scalar) -> Result<()> {
-        if scalar.part() == Scalar::Double && !self.has_doubles {
+    pub fn must_support(&self, dtype: DType) -> Result<()> {
+        if dtype.part() == DType::Double && !self.has_doubles {
             refuse!(
                 CL_INVALID_OPERATION,
                 "{} does not support :{} (cl_khr_fp64); use :{}",
                 self.queue.device.name,
-                scalar.name(),
-                if scalar.is_complex() { "complex" } else { "float" }
+                dtype.name(),
+                if dtype.is_complex() { "complex" } else { "float" }
             );
         }
         Ok(())
     }
 
     /// The bytes of an array, if the device can hold one.
-    pub fn room(&self, shape: &[usize], scalar: Scalar) -> Result<usize> {
-        self.must_support(scalar)?;
+    pub fn room(&self, shape: &[usize], dtype: DType) -> Result<usize> {
+        self.must_support(dtype)?;
         let bytes = shape
             .iter()
-            .fold(scalar.size() as u128, |bytes, length| bytes.saturating_mul(*length as u128));
+            .fold(dtype.size() as u128, |bytes, length| bytes.saturating_mul(*length as u128));
         let Device { name, max_allocation, .. } = &*self.queue.device;
         if bytes > u128::from(*max_allocation) {
             refuse!(
                 CL_INVALID_BUFFER_SIZE,
                 "an array of :{} with the shape {shape:?} takes {bytes} bytes, and the limit of {name} is {max_allocation}",
-                scalar.name()
+                dtype.name()
             );
         }
         Ok(bytes as usize)
+    }
+
+    /// A buffer for an array, with whatever it held before.
+    pub fn allocate(&self, shape: &[usize], dtype: DType) -> Result<Arc<Block>> {
+        Ok(Arc::new(self.pool.take(self.room(shape, dtype)?.max(1))?))
     }
 
     /// Whether a warning about `subject` has not been given yet.
@@ -172,27 +175,23 @@ impl Engine {
         warned.len() < MOST_WARNINGS && warned.insert(subject.into())
     }
 
-    pub fn widest_float(&self) -> Scalar {
-        if self.has_doubles { Scalar::Double } else { Scalar::Float }
+    pub fn widest_float(&self) -> DType {
+        if self.has_doubles { DType::Double } else { DType::Float }
     }
 
-    /// The most exact type of the same kind as `scalar`, real or complex, that is made of floats.
-    pub fn widest(&self, scalar: Scalar) -> Scalar {
-        types::upcast(scalar, self.widest_float())
+    /// The most exact type of the same kind as `dtype`, real or complex, that is made of floats.
+    pub fn widest(&self, dtype: DType) -> DType {
+        dtype::upcast(dtype, self.widest_float())
     }
 
-    /// `scalar`, or if it is made of floats and one of the `sources` would lose digits in it, the widest of its kind.
-    pub fn keeping_digits(
-        &self,
-        scalar: Scalar,
-        sources: impl IntoIterator<Item = Scalar>,
-    ) -> Scalar {
-        let is_widened = scalar.is_float() && sources.into_iter().any(types::is_wide_integer);
-        if is_widened { self.widest(scalar) } else { scalar }
+    /// `dtype`, or if it is made of floats and one of the `sources` would lose digits in it, the widest of its kind.
+    pub fn keeping_digits(&self, dtype: DType, sources: impl IntoIterator<Item = DType>) -> DType {
+        let is_widened = dtype.is_float() && sources.into_iter().any(dtype::is_wide_integer);
+        if is_widened { self.widest(dtype) } else { dtype }
     }
 
-    /// The type of a mean or another statistic of `scalar`.
-    pub fn summary_type(&self, scalar: Scalar) -> Scalar {
-        self.keeping_digits(types::floating(scalar), [scalar])
+    /// The type of a mean or another statistic of `dtype`.
+    pub fn summary_type(&self, dtype: DType) -> DType {
+        self.keeping_digits(dtype::floating(dtype), [dtype])
     }
 }

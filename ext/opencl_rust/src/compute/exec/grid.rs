@@ -1,8 +1,9 @@
 //! How a kernel's work is spread over work-groups.
 
-use crate::cl::objects::device::Device;
+use crate::cl::objects::Device;
 use crate::tables::constants::{CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE};
-use crate::vm::base::{Result, raise};
+use crate::vm::Result;
+use crate::vm::base::raise;
 
 /// The work-group size of the GPU shape, where the device and the kernel allow it.
 pub const FULL_GROUP: usize = 256;

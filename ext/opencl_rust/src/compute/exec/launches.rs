@@ -1,19 +1,15 @@
 //! Launches our kernels: in slices where one launch could take too long, and again where the driver refuses one.
 
-use crate::cl::base::handle::Object;
-use crate::cl::base::scalar::Scalar;
-use crate::cl::program::arg::Arg;
-use crate::cl::program::launch::Callee;
-use crate::cl::program::range::Range;
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::engine::Engine;
-use crate::runtime::errors;
+use crate::cl::base::Object;
+use crate::cl::program::{Arg, Callee, Range};
+use crate::compute::exec::{Compiled, Engine};
+use crate::compute::model::DType;
 use crate::runtime::launch::launch;
-use crate::runtime::unlocked::without_gvl;
+use crate::runtime::{errors, without_gvl};
 use crate::tables::errors::{
     CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES,
 };
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What a driver answers for a kernel whose work-groups take more than the device has.
@@ -32,8 +28,8 @@ const WIDE_UNIT_WORK: u64 = 1 << 30;
 const WAVE: usize = 8;
 
 /// The work-items of so many work-groups.
-pub(super) fn range(built: &Built, groups: usize) -> Range {
-    Range::line(groups * built.grid.group, Some(built.grid.group))
+pub(super) fn range(compiled: &Compiled, groups: usize) -> Range {
+    Range::line(groups * compiled.grid.group, Some(compiled.grid.group))
 }
 
 impl Engine {
@@ -54,30 +50,36 @@ impl Engine {
     }
 
     /// Launches the kernel of `built` whose name ends in `suffix`.
-    pub fn run(&self, built: &Built, suffix: &str, groups: usize, args: &[Arg]) -> Result<()> {
-        self.run_over(built, suffix, &range(built, groups), args)
-    }
-
-    /// [`Self::run`] for a kernel that finds its place by `GROUP_ID`, and whose work can grow faster than its memory.
-    /// Each work-group takes as long as `work` multiplications of `scalar` do in a matrix product.
-    pub fn run_in_slices(
+    pub fn run(
         &self,
-        built: &Built,
+        compiled: &Compiled,
+        suffix: &str,
         groups: usize,
-        (work, scalar): (usize, Scalar),
         args: &[Arg],
     ) -> Result<()> {
-        let slice = self.groups_in_a_slice(work, scalar);
+        self.run_over(compiled, suffix, &range(compiled, groups), args)
+    }
+
+    /// [`Self::run`] for a kernel that finds its index by `GROUP_ID`, and whose work can grow faster than its memory.
+    /// Each work-group takes as long as `work` multiplications of `dtype` do in a matrix product.
+    pub fn run_in_slices(
+        &self,
+        compiled: &Compiled,
+        groups: usize,
+        (work, dtype): (usize, DType),
+        args: &[Arg],
+    ) -> Result<()> {
+        let slice = self.groups_in_a_slice(work, dtype);
         // In the CPU shape, a work-item finds its share from the size of the launch.
-        if groups <= slice || built.grid.is_serial() {
-            return self.run(built, "", groups, args);
+        if groups <= slice || compiled.grid.is_serial() {
+            return self.run(compiled, "", groups, args);
         }
         for first in (0..groups).step_by(slice) {
-            let offset = Some([first * built.grid.group, 0, 0]);
+            let offset = Some([first * compiled.grid.group, 0, 0]);
             self.run_over(
-                built,
+                compiled,
                 "",
-                &Range { offset, ..range(built, slice.min(groups - first)) },
+                &Range { offset, ..range(compiled, slice.min(groups - first)) },
                 args,
             )?;
             // A driver may hand the GPU all that one flush brings as one job.
@@ -86,31 +88,37 @@ impl Engine {
         Ok(())
     }
 
-    fn groups_in_a_slice(&self, work: usize, scalar: Scalar) -> usize {
+    fn groups_in_a_slice(&self, work: usize, dtype: DType) -> usize {
         let device = &self.queue.device;
         if device.is_cpu() {
             return usize::MAX;
         }
-        let unit_work = match scalar.part().size() {
+        let unit_work = match dtype.part().size() {
             _ if device.platform.quirks.has_ptx => WIDE_UNIT_WORK,
             8 => UNIT_WORK / 8,
             _ => UNIT_WORK,
         };
-        let work = work.max(1) as u64 * if scalar.is_complex() { 4 } else { 1 };
+        let work = work.max(1) as u64 * if dtype.is_complex() { 4 } else { 1 };
         let for_each_unit = (unit_work / work).max(1) as usize;
         let in_waves =
             if for_each_unit < WAVE { for_each_unit } else { for_each_unit / WAVE * WAVE };
         in_waves.saturating_mul(self.compiler.grid.units)
     }
 
-    fn run_over(&self, built: &Built, suffix: &str, range: &Range, args: &[Arg]) -> Result<()> {
+    fn run_over(
+        &self,
+        compiled: &Compiled,
+        suffix: &str,
+        range: &Range,
+        args: &[Arg],
+    ) -> Result<()> {
         let callee =
-            Callee::Shared { program: &built.program, kernel: built.kernel(suffix)?, args };
+            Callee::Shared { program: &compiled.program, kernel: compiled.kernel(suffix)?, args };
         let launched = launch(self.submission()?, callee, range).inspect_err(|error| {
             // Once a slice has run, the work cannot begin again.
             let is_first = range.offset.is_none_or(|[first, ..]| first == 0);
             if is_first && REFUSALS.iter().any(|code| errors::has_code(error, *code)) {
-                self.compiler.give_up(built);
+                self.compiler.give_up(compiled);
             }
         });
         let event = launched?.event;

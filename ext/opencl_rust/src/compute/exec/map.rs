@@ -1,21 +1,18 @@
-//! Computes one value for each element: `kernels/map.cl`.
+//! Computes one value for each element: `map.cl`.
 
-use crate::cl::program::arg::Args;
-use crate::cl::program::launch::Callee;
-use crate::cl::program::mirror::ReadyLaunch;
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
-use crate::compute::exec::graph::{Contents, Elements, State, Term};
-use crate::compute::exec::grid::{CPU_SHARE, Grid};
-use crate::compute::exec::launches;
-use crate::compute::exec::plan::Plan;
-use crate::compute::exec::pool::Block;
-use crate::compute::model::shape;
-use crate::runtime::{drafts, memory};
-use crate::vm::base::Result;
+use crate::cl::program::{Args, Callee, ReadyLaunch};
+use crate::compute::codegen::{KernelKey, template};
+use crate::compute::exec::grid::CPU_SHARE;
+use crate::compute::exec::{
+    Block, Compiled, Dense, Elements, Engine, Grid, Plan, Term, int_arg, launches, long_arg, runner,
+};
+use crate::compute::model::{Layout, shape};
+use crate::runtime::memory;
+use crate::vm::Result;
 use std::sync::Arc;
+
+template!(pub MAP = "map.cl");
+template!(VISIT = "visit.cl");
 
 /// The side of a tile where an operand lies transposed. Both its rows and its columns then fill cache lines.
 const TRANSPOSED_SIDE: usize = 32;
@@ -44,11 +41,12 @@ fn prepare<T>(
     engine: &Engine,
     plan: &mut Plan,
     purpose: &'static str,
-    launch: impl FnOnce(&Built, usize, &Args) -> Result<T>,
+    launch: impl FnOnce(&Compiled, usize, &Args) -> Result<T>,
 ) -> Result<T> {
+    plan.merge_axes();
     let is_transposed = plan.pair_transposed_axes();
-    let built = engine.compiler.built(Recipe::new(Template::Map, purpose, Some(plan.body())))?;
-    let grid = built.grid;
+    let compiled = engine.compiler.compile(KernelKey::new(&MAP, purpose, Some(plan.body())))?;
+    let grid = compiled.grid;
     let size = shape::size(&plan.shape);
     let columns = plan.columns();
     let rows = size / columns;
@@ -64,8 +62,8 @@ fn prepare<T>(
         int_arg(height),
         int_arg(width),
     ]);
-    plan.bind(engine, &mut args);
-    launch(&built, groups, &args)
+    plan.bind(&mut args);
+    launch(&compiled, groups, &args)
 }
 
 /// `purpose` goes into the kernel's name.
@@ -74,21 +72,50 @@ pub fn run(engine: &Engine, mut plan: Plan, purpose: &'static str) -> Result<()>
         return Ok(());
     }
     engine.retrying(|| {
-        prepare(engine, &mut plan, purpose, |built, groups, args| {
-            engine.run(built, "", groups, args)
+        prepare(engine, &mut plan, purpose, |compiled, groups, args| {
+            engine.run(compiled, "", groups, args)
         })
     })
 }
 
-/// A launch that another queue can make, or a recording. The plan is not empty.
-pub fn ready_launch(engine: &Engine, mut plan: Plan, purpose: &'static str) -> Result<ReadyLaunch> {
-    prepare(engine, &mut plan, purpose, |built, groups, args| {
-        let callee = Callee::Shared { program: &built.program, kernel: built.kernel("")?, args };
-        Ok(ReadyLaunch {
-            kernel: memory::retrying(|| callee.snapshot())?,
-            range: launches::range(built, groups),
-        })
-    })
+/// Writes the values of `term` to the elements that `layout` gives in `block`.
+pub fn write(
+    engine: &Engine,
+    term: &Term,
+    block: &Arc<Block>,
+    layout: &Layout,
+    purpose: &'static str,
+) -> Result<()> {
+    run(engine, writing(engine, term, block, layout)?, purpose)
+}
+
+fn writing(engine: &Engine, term: &Term, block: &Arc<Block>, layout: &Layout) -> Result<Plan> {
+    let mut plan = runner::lower(engine, term, &layout.shape)?;
+    plan.write_to(block.clone(), layout, term.dtype());
+    Ok(plan)
+}
+
+/// [`write`] as a launch that another queue can make, or a recording. There is at least one element.
+pub fn ready_launch(
+    engine: &Engine,
+    term: &Term,
+    block: &Arc<Block>,
+    layout: &Layout,
+    purpose: &'static str,
+) -> Result<ReadyLaunch> {
+    prepare(
+        engine,
+        &mut writing(engine, term, block, layout)?,
+        purpose,
+        |compiled, groups, args| {
+            let callee =
+                Callee::Shared { program: &compiled.program, kernel: compiled.kernel("")?, args };
+            Ok(ReadyLaunch {
+                kernel: memory::retrying(|| callee.snapshot())?,
+                range: launches::range(compiled, groups),
+            })
+        },
+    )
 }
 
 /// The values of `term` in new memory, now.
@@ -98,8 +125,8 @@ pub fn evaluate(
     shape: &[usize],
     purpose: &'static str,
 ) -> Result<Dense> {
-    let out = Dense::new(engine, shape, term.scalar())?;
-    run(engine, Plan::writing(term, &out.block, &out.elements.layout), purpose)?;
+    let out = Dense::new(engine, shape, term.dtype())?;
+    write(engine, term, &out.block, &out.elements.layout, purpose)?;
     Ok(out)
 }
 
@@ -114,38 +141,21 @@ pub fn visit(
     if size == 0 {
         return Ok(());
     }
-    let plan = Plan::reading(term, term.shape());
+    let plan = runner::reading(engine, term)?;
     let mut args = Args::from_iter([long_arg(size)]);
-    plan.bind(engine, &mut args);
+    plan.bind(&mut args);
     engine.retrying(|| {
-        let built =
-            engine.compiler.built(Recipe::new(Template::Visit, purpose, Some(plan.body())))?;
-        engine.run(&built, "", groups.unwrap_or(built.grid.groups_to_cover(size / 4)), &args)
-    })
-}
-
-/// The buffer of `contents`, which are computed if they are pending.
-pub fn force(engine: &Engine, contents: &Contents) -> Result<Arc<Block>> {
-    let node = match contents.state() {
-        State::Ready(block) => return Ok(block),
-        State::Pending(node) => node,
-    };
-    // It was asked for outside any recording.
-    drafts::set_aside(&engine.queue, || {
-        let out = Dense::new(engine, &node.shape, node.types.result)?;
-        let mut plan = Plan::writing(&Term::Node(node), &out.block, &out.elements.layout);
-        plan.make_late();
-        run(engine, plan, "")?;
-        Ok(contents.settle(out.block))
+        let compiled =
+            engine.compiler.compile(KernelKey::new(&VISIT, purpose, Some(plan.body())))?;
+        engine.run(&compiled, "", groups.unwrap_or(compiled.grid.groups_to_cover(size / 4)), &args)
     })
 }
 
 /// The same elements side by side, which takes a copy if they are strided.
 pub fn densify(engine: &Engine, elements: Elements) -> Result<Dense> {
-    let block = force(engine, &elements.contents)?;
     if elements.layout.is_dense() {
-        return Ok(Dense { elements, block });
+        return Ok(Dense { block: runner::force(engine, &elements.contents)?, elements });
     }
-    let shape = elements.layout.shape.clone();
-    evaluate(engine, &Term::Elements(elements), &shape, "")
+    let term = Term::Elements(elements);
+    evaluate(engine, &term, term.shape(), "")
 }

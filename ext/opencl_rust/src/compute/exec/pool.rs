@@ -1,13 +1,11 @@
 //! Buffers for arrays, kept for reuse: allocating is slow, and most arrays are temporaries.
 
-use crate::cl::base::library;
-use crate::cl::base::sync::lock;
-use crate::cl::memory::mem::Mem;
+use crate::cl::base::{library, lock};
+use crate::cl::memory::Mem;
 use crate::cl::queue::Queue;
-use crate::compute::exec::collector::{Allowance, Holding};
-use crate::compute::exec::weak_list::WeakList;
+use crate::compute::exec::{Allowance, Holding, WeakList};
 use crate::runtime::memory;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
@@ -102,13 +100,20 @@ impl Stock {
 /// A buffer that goes back to its pool when nothing needs its contents any more.
 pub struct Block {
     pub mem: Arc<Mem>,
-    /// Whether deferred work has used it since it was last lent: see `cl/late_work.rs`.
+    /// Whether deferred work has used it since it was last lent: see `cl/queue/hazards.rs`.
     pub has_late_work: AtomicBool,
     pool: Weak<Pool>,
     _holding: Holding,
 }
 
 impl Block {
+    /// Tells those who are about to get the buffer of the deferred work that has used it.
+    pub fn announce_late_work(&self, queue: &Arc<Queue>) {
+        if self.has_late_work.swap(false, std::sync::atomic::Ordering::Relaxed) {
+            self.mem.late_work().note(queue);
+        }
+    }
+
     /// A buffer that belongs to no pool.
     pub fn unpooled(mem: Arc<Mem>) -> Self {
         Self::new(mem, Weak::new())

@@ -1,24 +1,22 @@
 //! The memory that an array shares with its views.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::base::sync::lock;
-use crate::cl::commands::recording::Replays;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::{Contents, Elements, State};
-use crate::compute::exec::map;
-use crate::compute::exec::pool::Block;
-use crate::compute::model::layout::Layout;
-use crate::runtime::drafts;
-use crate::vm::base::Result;
+use crate::cl::base::lock;
+use crate::cl::commands::Replays;
+use crate::compute::exec::{Block, Contents, Dense, Elements, Engine, State, runner};
+use crate::compute::model::{DType, Layout};
+use crate::runtime::recorder;
+use crate::vm::Result;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 pub struct Storage {
     current: Mutex<Current>,
+    /// The count and the type of its elements.
+    pub size: usize,
+    pub dtype: DType,
     /// Those of the recording that it was made in.
-    replays: Option<Arc<Replays>>,
+    pub replays: Option<Arc<Replays>>,
     /// Whether commands that are not ours may have written it.
     pub has_other_writers: AtomicBool,
 }
@@ -30,10 +28,14 @@ struct Current {
 }
 
 impl Storage {
-    pub fn new(contents: Arc<Contents>, replays: Option<Arc<Replays>>) -> Arc<Self> {
-        // A recording writes the contents again at each replay.
-        let current = Mutex::new(Current { contents, is_lent: replays.is_some() });
-        Arc::new(Self { current, replays, has_other_writers: AtomicBool::new(false) })
+    pub fn new(
+        contents: Arc<Contents>,
+        size: usize,
+        dtype: DType,
+        replays: Option<Arc<Replays>>,
+    ) -> Arc<Self> {
+        let current = Mutex::new(Current { contents, is_lent: false });
+        Arc::new(Self { current, size, dtype, replays, has_other_writers: AtomicBool::new(false) })
     }
 
     /// The replays that are to give it its first contents, if none has begun.
@@ -45,20 +47,47 @@ impl Storage {
         lock(&self.current).contents.clone()
     }
 
+    /// Gives it another version. Pending work keeps the old one.
+    pub fn replace(&self, contents: Arc<Contents>) {
+        *lock(&self.current) = Current { contents, is_lent: false };
+    }
+
+    /// [`Self::replace`], if it still has the contents of `old` and has not been lent.
+    pub fn replace_unless_moved(&self, old: &Elements, contents: Arc<Contents>) -> bool {
+        let mut current = lock(&self.current);
+        let is_unmoved = Arc::ptr_eq(&current.contents, &old.contents) && !current.is_lent;
+        if is_unmoved {
+            current.contents = contents;
+        }
+        is_unmoved
+    }
+
     /// The elements as they are now.
     ///
-    /// A loan ends once nothing else names the buffer, unless another queue or C code has ever had it.
-    pub fn read(&self, engine: &Engine, layout: &Layout, scalar: Scalar) -> Elements {
+    /// A loan ends once nothing else names the buffer, unless another queue or C code has ever had it. A recording
+    /// writes its results again at each replay, so those are lent to it. While it is open, it knows its own writes.
+    pub fn read(&self, engine: &Engine, layout: &Layout, dtype: DType) -> Elements {
         let mut current = lock(&self.current);
         let mut loan = None;
-        if current.is_lent
+        if (current.is_lent || self.replays.is_some())
             && let State::Ready(block) = current.contents.state()
             && (Arc::strong_count(&block.mem) > 1 || !block.mem.stayed_on(&engine.queue))
+            && (self.has_other_writers.load(Relaxed)
+                || self.replays.is_none()
+                || !self.is_being_recorded(engine))
         {
             loan = Some(block.mem.clone());
         }
         current.is_lent = loan.is_some();
-        Elements { loan, contents: current.contents.clone(), layout: layout.clone(), scalar }
+        Elements { loan, contents: current.contents.clone(), layout: layout.clone(), dtype }
+    }
+
+    /// Whether it belongs to the recording that the running fiber is making.
+    pub fn is_being_recorded(&self, engine: &Engine) -> bool {
+        self.replays
+            .as_ref()
+            .zip(recorder::replays(&engine.queue))
+            .is_some_and(|(own, open)| Arc::ptr_eq(own, &open))
     }
 
     /// The elements and their buffer, for commands that may write it for as long as they hold it.
@@ -68,17 +97,15 @@ impl Storage {
         &self,
         engine: &Engine,
         layout: &Layout,
-        scalar: Scalar,
+        dtype: DType,
     ) -> Result<(Elements, Arc<Block>)> {
         loop {
             let contents = self.contents();
-            let block = map::force(engine, &contents)?;
+            let block = runner::force(engine, &contents)?;
             if self.begin_loan(&contents) {
-                if block.has_late_work.swap(false, Relaxed) {
-                    block.mem.late_work().note(&engine.queue);
-                }
+                block.announce_late_work(&engine.queue);
                 let loan = Some(block.mem.clone());
-                return Ok((Elements { loan, contents, layout: layout.clone(), scalar }, block));
+                return Ok((Elements { loan, contents, layout: layout.clone(), dtype }, block));
             }
             self.move_to_a_copy(engine, contents, block)?;
         }
@@ -103,11 +130,10 @@ impl Storage {
     ) -> Result<()> {
         let layout = Layout::dense(&[block.mem.size]);
         let bytes = Dense {
-            elements: Elements { loan: None, contents, layout, scalar: Scalar::UChar },
+            elements: Elements { loan: None, contents, layout, dtype: DType::UChar },
             block,
         };
-        let Dense { elements, block } =
-            drafts::set_aside(&engine.queue, || bytes.duplicate(engine))?;
+        let Dense { elements, block } = bytes.duplicate(engine)?;
         block.has_late_work.store(true, Relaxed);
         engine.has_late_work.store(true, Relaxed);
         let mut current = lock(&self.current);

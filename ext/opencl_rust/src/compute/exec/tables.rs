@@ -1,8 +1,8 @@
 //! Arrays that depend only on a length and a type, such as roots of unity, kept for the next call.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::base::sync::lock;
-use crate::compute::exec::graph::Elements;
+use crate::cl::base::lock;
+use crate::compute::exec::Elements;
+use crate::compute::model::DType;
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
@@ -18,7 +18,7 @@ const MOST_LARGE: usize = 4;
 pub struct Key {
     pub name: &'static str,
     pub length: usize,
-    pub scalar: Scalar,
+    pub dtype: DType,
 }
 
 pub struct Tables {
@@ -36,7 +36,7 @@ impl Tables {
     }
 
     pub fn keep(&self, key: Key, table: Elements) {
-        let is_large = table.layout.size() * table.scalar.size() > LARGE;
+        let is_large = table.layout.size() * table.dtype.size() > LARGE;
         (if is_large { &self.large } else { &self.small }).keep(key, table);
     }
 }

@@ -1,20 +1,14 @@
 //! Brings elements to the host, and waits for them.
 
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::library;
-use crate::cl::base::scalar::Number;
-use crate::cl::commands::step::Step;
-use crate::cl::memory::mem::Span;
-use crate::cl::program::arg::Bytes;
-use crate::compute::exec::alarm::Flag;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::map;
-use crate::runtime::host::Host;
+use crate::cl::base::{Direction, Number, library};
+use crate::cl::commands::Step;
+use crate::cl::memory::Span;
+use crate::cl::program::Bytes;
+use crate::compute::exec::{Dense, Engine, Flag, map};
+use crate::runtime::Host;
 use crate::runtime::transfer::{read_back, transfer};
-use crate::vm::base::Result;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::values;
+use crate::vm::{Result, values};
 
 /// Reads `span`, which is not empty.
 pub fn read_into(engine: &Engine, span: &Span, host: Host) -> Result<()> {
@@ -67,7 +61,7 @@ pub fn must_have_no_alarm(engine: &Engine) -> Result<()> {
 }
 
 pub fn numbers(engine: &Engine, dense: &Dense) -> Result<Vec<Number>> {
-    let scalar = dense.scalar();
+    let dtype = dense.dtype();
     let bytes = bytes(engine, dense)?;
-    Ok(bytes.chunks_exact(scalar.size()).filter_map(|element| scalar.decode(element)).collect())
+    Ok(bytes.chunks_exact(dtype.size()).filter_map(|element| dtype.decode(element)).collect())
 }

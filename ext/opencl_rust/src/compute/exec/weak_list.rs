@@ -4,6 +4,12 @@ use std::sync::{Arc, Weak};
 
 pub struct WeakList<T>(Vec<Weak<T>>);
 
+impl<T> Default for WeakList<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<T> WeakList<T> {
     pub const fn new() -> Self {
         Self(Vec::new())

@@ -43,10 +43,10 @@ impl BinEdges {
 impl Decimals {
     /// `None` unless every edge is a quotient of two exact integers.
     fn of(low: f64, high: f64, bins: usize) -> Option<Self> {
-        let places = decimal_places(low).max(decimal_places(high));
-        let scale = 10i128.checked_pow(places as u32)?;
+        let indices = decimal_places(low).max(decimal_places(high));
+        let scale = 10i128.checked_pow(indices as u32)?;
         let digits = |number: f64| -> Option<i128> {
-            let padding = "0".repeat(places - decimal_places(number));
+            let padding = "0".repeat(indices - decimal_places(number));
             (number.to_string().replace('.', "") + &padding).parse().ok()
         };
         let decimals = Self { low: digits(low)?, high: digits(high)?, scale };

@@ -1,7 +1,6 @@
 //! Where an array's elements lie in their buffer.
 
-use crate::compute::model::run::Run;
-use crate::compute::model::shape::{self, Shape};
+use crate::compute::model::{Run, Shape, shape};
 
 /// The elements between neighbours along each axis.
 pub type Strides = smallvec::SmallVec<[isize; 4]>;
@@ -9,7 +8,7 @@ pub type Strides = smallvec::SmallVec<[isize; 4]>;
 /// An empty layout addresses nothing, so its offset and strides may be anything, and their sums may wrap.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    /// The place of the first element.
+    /// The index of the first element.
     pub offset: usize,
     pub shape: Shape,
     pub strides: Strides,
@@ -25,6 +24,12 @@ impl Layout {
             stride = stride.wrapping_mul(*length as isize);
         }
         Self { offset: 0, shape: Shape::from_slice(shape), strides }
+    }
+
+    /// [`Self::dense`] in the one form that [`Self::seen_through`] gives: an axis of length 1 has no stride.
+    pub fn row_major(shape: &[usize]) -> Self {
+        let dense = Self::dense(shape);
+        Self { strides: dense.stretched(shape.len()), ..dense }
     }
 
     /// One element at `offset`, to which axes can be added.
@@ -78,7 +83,7 @@ impl Layout {
         }
     }
 
-    /// Only `count` places of one axis, from `first` on.
+    /// Only `count` indices of one axis, from `first` on.
     pub fn narrowed(&self, axis: usize, first: usize, count: usize) -> Self {
         let mut layout = self.clone();
         layout.advance(first, self.strides[axis]);
@@ -86,7 +91,7 @@ impl Layout {
         layout
     }
 
-    /// Gives each element of `shape` its place along `axis`.
+    /// Gives each element of `shape` its index along `axis`.
     pub fn coordinate(shape: &[usize], axis: usize) -> Self {
         let strides = (0..shape.len()).map(|each| isize::from(each == axis)).collect();
         Self { offset: 0, shape: Shape::from_slice(shape), strides }
@@ -101,6 +106,57 @@ impl Layout {
             }
         }
         strides
+    }
+
+    /// What `view` takes of its elements, when those are broadcast to `shape` and counted row by row. `None` if no
+    /// strides give that.
+    pub fn seen_through(&self, shape: &[usize], view: &Self) -> Option<Self> {
+        let own = self.stretched(shape.len());
+        if view.offset == 0 && view.shape[..] == *shape && view.is_dense() {
+            return Some(Self { offset: self.offset, shape: view.shape.clone(), strides: own });
+        }
+        // The runs of axes that one stride walks, from the last. They are the digits of a row-major index.
+        let mut runs = smallvec::SmallVec::<[(usize, isize); 4]>::new();
+        for (&length, &stride) in
+            shape.iter().zip(&own).rev().filter(|(length, _)| **length > 1 && view.size() > 0)
+        {
+            match runs.last_mut() {
+                Some((inner, step)) if stride == step.wrapping_mul(*inner as isize) => {
+                    *inner *= length
+                }
+                _ => runs.push((length, stride)),
+            }
+        }
+        let digits = |index: usize| -> Shape {
+            runs.iter()
+                .scan(index, |rest, (length, _)| {
+                    Some(std::mem::replace(rest, *rest / length) % length)
+                })
+                .collect()
+        };
+        let distance = |digits: &Shape| {
+            digits.iter().zip(&runs).fold(0isize, |sum, (digit, (_, stride))| {
+                sum.wrapping_add(stride.wrapping_mul(*digit as isize))
+            })
+        };
+        let mut lowest = digits(view.offset);
+        let mut highest = lowest.clone();
+        let mut seen = Self::point(self.offset.wrapping_add_signed(distance(&lowest)));
+        for (length, stride) in view.axes() {
+            let steps = digits(if length > 1 { stride.unsigned_abs() } else { 0 });
+            // No digit may carry into the next.
+            for (run, reach) in steps.iter().map(|step| step * length.saturating_sub(1)).enumerate()
+            {
+                if stride < 0 {
+                    lowest[run] = lowest[run].checked_sub(reach)?;
+                } else {
+                    highest[run] =
+                        Some(highest[run] + reach).filter(|digit| *digit < runs[run].0)?;
+                }
+            }
+            seen.push_axis(length, distance(&steps).wrapping_mul(stride.signum()));
+        }
+        Some(seen)
     }
 
     /// The same elements in the same order, with another shape of the same size. `None` if no strides give that.

@@ -1,9 +1,7 @@
 //! The methods of DeviceArray that are one operation on each element. A row defines its method.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::model::fault::{Checked, fault};
-use crate::compute::model::operations::Operation;
-use crate::compute::model::types;
+use crate::compute::model::fault::fault;
+use crate::compute::model::{Checked, DType, Operation, dtype};
 
 /// How the type of a method's result follows from its operands'.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,18 +26,18 @@ pub enum Rule {
 
 impl Rule {
     /// The type that the operation works in, for operands of a common type.
-    pub fn working_type(self, common: Scalar) -> Scalar {
+    pub fn working_type(self, common: DType) -> DType {
         match self {
-            Self::Floating | Self::FloatingPart => types::floating(common),
+            Self::Floating | Self::FloatingPart => dtype::floating(common),
             Self::Logical | Self::Choice | Self::Test => common,
-            Self::Common | Self::Modular | Self::Part => types::numeric(common),
+            Self::Common | Self::Modular | Self::Part => dtype::numeric(common),
         }
     }
 
-    pub fn result_type(self, work: Scalar) -> Scalar {
+    pub fn result_type(self, work: DType) -> DType {
         match self {
             Self::Part | Self::FloatingPart => work.part(),
-            Self::Test => Scalar::Bool,
+            Self::Test => DType::Bool,
             _ => work,
         }
     }
@@ -52,13 +50,13 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn must_take(&self, scalar: Scalar) -> Checked<()> {
-        let name = self.ruby.trim_start_matches('_');
-        if scalar.is_float() && self.operation.code(Scalar::Float).is_empty() {
-            fault!(Type, "{name} takes masks or integers, not :{}", scalar.name());
+    pub fn must_take(&self, dtype: DType) -> Checked<()> {
+        let name = self.ruby;
+        if dtype.is_float() && self.operation.code(DType::Float).is_empty() {
+            fault!(Type, "{name} takes masks or integers, not :{}", dtype.name());
         }
-        if self.operation.code(scalar).is_empty() {
-            types::must_be_real(name, scalar)?;
+        if self.operation.code(dtype).is_empty() {
+            dtype::must_be_real(name, dtype)?;
         }
         Ok(())
     }
@@ -73,7 +71,7 @@ const fn named(rule: Rule, operation: Operation) -> Method {
     method(operation.name, rule, operation)
 }
 
-/// A function of OpenCL C, which `kernels/complex.cl` has for complex numbers.
+/// A function of OpenCL C, which `complex.cl` has for complex numbers.
 const fn function(name: &'static str) -> Method {
     named(Rule::Floating, Operation::new(name, "$F($a)").complex("$W_$F($a)").costly())
 }
@@ -112,7 +110,7 @@ pub static POWER: Method = method(
         .complex("$W_power($a, $b)")
         .costly(),
 );
-// `ops/guard.rs` refuses an integer divisor of 0. A kernel may still meet one, and must not trap.
+// `guard.rs` refuses an integer divisor of 0. A kernel may still meet one, and must not trap.
 pub static DIVIDE: Method = method(
     "/",
     Rule::Common,
@@ -154,10 +152,11 @@ pub static BINARY: &[&Method] = &[
     ),
     &named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b")),
     &named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b")),
-    &real_function("atan2", "atan2($a, $b)"),
+    &real_function("atan2", "opencl_rust_angle_$P($a, $b)"),
     &real_function("hypot", "hypot($a, $b)"),
 ];
 
+pub static ROUND: Method = rounding("round", "round");
 pub static FLOOR: Method = rounding("floor", "floor");
 
 pub static UNARY: &[&Method] = &[
@@ -179,7 +178,6 @@ pub static UNARY: &[&Method] = &[
     &FLOOR,
     &rounding("ceil", "ceil"),
     &rounding("trunc", "trunc"),
-    &rounding("_round", "round"),
     &named(
         Rule::Floating,
         Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
@@ -213,7 +211,9 @@ pub static UNARY: &[&Method] = &[
     &named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")),
     &named(
         Rule::FloatingPart,
-        Operation::new("arg", "atan2(($W)0, $a)").complex("atan2($a.y, $a.x)").costly(),
+        Operation::new("arg", "atan2(($W)0, $a)")
+            .complex("opencl_rust_angle_$P($a.y, $a.x)")
+            .costly(),
     ),
 ];
 

@@ -1,6 +1,7 @@
 //! Plain values and pure functions: types, shapes, layouts and the table of operations.
 
 pub mod bin_edges;
+pub mod dtype;
 pub mod fault;
 pub mod fourier;
 pub mod layout;
@@ -8,6 +9,18 @@ pub mod methods;
 pub mod npy;
 pub mod operations;
 pub mod python;
+pub mod reduction;
 pub mod run;
 pub mod shape;
-pub mod types;
+
+pub use bin_edges::BinEdges;
+pub use dtype::DType;
+pub use fault::{Checked, Fault, FaultKind, Refusal};
+pub use layout::{Layout, Strides};
+pub use methods::{Comparison, Method, Rule};
+pub use npy::Header;
+pub use operations::Operation;
+pub use python::Literals;
+pub use reduction::{End, Kind, Reduction};
+pub use run::{Bounds, Run};
+pub use shape::{Extent, Shape};

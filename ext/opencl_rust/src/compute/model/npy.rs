@@ -1,10 +1,7 @@
 //! The header of NumPy's `.npy` files.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::model::fault::{Checked, fault};
-use crate::compute::model::python::Literals;
-use crate::compute::model::shape::{self, Shape};
-use crate::compute::model::types;
+use crate::compute::model::fault::fault;
+use crate::compute::model::{Checked, DType, Literals, Shape, dtype, shape};
 
 /// The first bytes of a file, from which the header's length follows. Every header is longer.
 pub const PREAMBLE: usize = 12;
@@ -36,7 +33,7 @@ const SPELLINGS: [(&str, &[&str]); 14] = [
 
 pub struct Header {
     pub shape: Shape,
-    pub scalar: Scalar,
+    pub dtype: DType,
     /// Whether the first axis is the fastest.
     pub is_fortran: bool,
     /// Whether its byte order is not this machine's.
@@ -107,7 +104,7 @@ impl Header {
         let shape = if lengths.is_empty() { Shape::from_slice(&[1]) } else { lengths.into() };
         shape::check(&shape)?;
         let is_swapped = description.starts_with(if OWN_ORDER == '<' { b">" } else { b"<" });
-        Ok(Self { shape, scalar: element_type(description)?, is_fortran, is_swapped })
+        Ok(Self { shape, dtype: element_type(description)?, is_fortran, is_swapped })
     }
 }
 
@@ -116,7 +113,7 @@ fn excerpt(text: &[u8]) -> String {
 }
 
 /// The type that a description such as `<f4` names.
-fn element_type(description: &[u8]) -> Checked<Scalar> {
+fn element_type(description: &[u8]) -> Checked<DType> {
     let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
     if code.starts_with(b"O") || code == b"object" {
         fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
@@ -124,8 +121,8 @@ fn element_type(description: &[u8]) -> Checked<Scalar> {
     let spelling =
         SPELLINGS.iter().find(|(_, others)| others.iter().any(|other| other.as_bytes() == code));
     let code = spelling.map_or(code, |(usual, _)| usual.as_bytes());
-    match types::all().find(|scalar| types::in_npy(*scalar).as_bytes() == code) {
-        Some(scalar) => Ok(scalar),
+    match dtype::all().find(|dtype| dtype::in_npy(*dtype).as_bytes() == code) {
+        Some(dtype) => Ok(dtype),
         None => {
             fault!(Argument, "no array type holds the .npy file's type {}", excerpt(description))
         }
@@ -133,12 +130,12 @@ fn element_type(description: &[u8]) -> Checked<Scalar> {
 }
 
 /// The header for row-major elements in this machine's byte order. Version 1 has room for any shape of ours.
-pub fn write_header(shape: &[usize], scalar: Scalar) -> Vec<u8> {
-    let order = if scalar.size() == 1 { '|' } else { OWN_ORDER };
+pub fn write_header(shape: &[usize], dtype: DType) -> Vec<u8> {
+    let order = if dtype.size() == 1 { '|' } else { OWN_ORDER };
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let fields = format!(
         "{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-        types::in_npy(scalar),
+        dtype::in_npy(dtype),
         lengths.join(", "),
         if lengths.len() == 1 { "," } else { "" }
     );
@@ -154,11 +151,11 @@ mod tests {
 
     #[test]
     fn every_type_comes_back() -> Checked<()> {
-        for scalar in types::all() {
-            let bytes = write_header(&[2, 0, 3], scalar);
+        for dtype in dtype::all() {
+            let bytes = write_header(&[2, 0, 3], dtype);
             assert_eq!(header_length(&bytes[..PREAMBLE])?, bytes.len());
             let header = Header::read(&bytes)?;
-            assert_eq!((header.scalar, &header.shape[..]), (scalar, &[2, 0, 3][..]));
+            assert_eq!((header.dtype, &header.shape[..]), (dtype, &[2, 0, 3][..]));
         }
         Ok(())
     }
@@ -174,19 +171,19 @@ mod tests {
         };
         let mut refused = 0;
         for _ in 0..200_000 {
-            let mut bytes = write_header(&[2, 30], Scalar::Float);
+            let mut bytes = write_header(&[2, 30], DType::Float);
             for _ in 0..=below(4) {
-                let place = below(bytes.len().min(80));
+                let index = below(bytes.len().min(80));
                 match below(4) {
-                    0 => bytes.insert(place, signs[below(signs.len())]),
-                    1 => bytes[place] = signs[below(signs.len())],
-                    2 if bytes.len() > 1 => _ = bytes.remove(place),
-                    _ => bytes.truncate(place + 1 + below(100)),
+                    0 => bytes.insert(index, signs[below(signs.len())]),
+                    1 => bytes[index] = signs[below(signs.len())],
+                    2 if bytes.len() > 1 => _ = bytes.remove(index),
+                    _ => bytes.truncate(index + 1 + below(100)),
                 }
             }
             match Header::read(&bytes) {
                 Ok(header) => {
-                    let again = Header::read(&write_header(&header.shape, header.scalar));
+                    let again = Header::read(&write_header(&header.shape, header.dtype));
                     assert_eq!(again.map(|again| again.shape), Ok(header.shape));
                 }
                 Err(fault) => {

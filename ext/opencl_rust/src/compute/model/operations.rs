@@ -8,8 +8,7 @@
 //! | `$T` | The result's type |
 //! | `$F` | The operation's name |
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::model::types;
+use crate::compute::model::{DType, dtype};
 
 /// Its C for each kind of type is empty where it does not take that kind.
 pub struct Operation {
@@ -23,6 +22,8 @@ pub struct Operation {
     pub helper: &'static str,
     /// Whether computing it again takes longer than reading its result.
     pub is_costly: bool,
+    /// Whether it depends on the work-item, and so must be computed in the kernel that reads it.
+    pub is_pinned: bool,
 }
 
 impl Operation {
@@ -35,6 +36,7 @@ impl Operation {
             unsigned: code,
             helper: "",
             is_costly: false,
+            is_pinned: false,
         }
     }
 
@@ -63,13 +65,17 @@ impl Operation {
         Self { is_costly: true, ..self }
     }
 
-    /// Its OpenCL C when it works in `scalar`.
-    pub fn code(&self, scalar: Scalar) -> &'static str {
-        if scalar.is_complex() {
+    pub const fn pinned(self) -> Self {
+        Self { is_pinned: true, ..self }
+    }
+
+    /// Its OpenCL C when it works in `dtype`.
+    pub fn code(&self, dtype: DType) -> &'static str {
+        if dtype.is_complex() {
             self.complex
-        } else if scalar.is_float() {
+        } else if dtype.is_float() {
             self.floats
-        } else if types::is_signed(scalar) {
+        } else if dtype::is_signed(dtype) {
             self.signed
         } else {
             self.unsigned
@@ -79,6 +85,8 @@ impl Operation {
 
 /// C's own conversion. A real number becomes the real part of a complex one.
 pub static CAST: Operation = Operation::new("", "$a");
+pub static FILL: Operation = Operation::new("fill", "$a");
+
 /// A float is cut towards 0 and saturates, and NaN gives 0.
 pub const FLOAT_TO_INTEGER: &str = "$0 != $0 ? 0 : convert_$T_sat($0)";
 pub static SATURATE: Operation = Operation::new("", FLOAT_TO_INTEGER);
@@ -89,7 +97,7 @@ pub static NONZERO: Operation = Operation::new("", "$a != 0").complex("$a.x != 0
 static LOOK_UP: Operation = Operation::new("", "$0[$1]");
 static LOOK_UP_HALF: Operation = Operation::new("", "vload_half($1, $0)");
 
-/// Reads element `$1` of table `$0`, which holds `scalar`.
-pub fn look_up(scalar: Scalar) -> &'static Operation {
-    if scalar == Scalar::Half { &LOOK_UP_HALF } else { &LOOK_UP }
+/// Reads element `$1` of table `$0`, which holds `dtype`.
+pub fn look_up(dtype: DType) -> &'static Operation {
+    if dtype == DType::Half { &LOOK_UP_HALF } else { &LOOK_UP }
 }

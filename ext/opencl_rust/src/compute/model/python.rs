@@ -1,6 +1,7 @@
 //! Reads the few Python literals that an `.npy` header is made of, from left to right and with no recursion.
 
-use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::Checked;
+use crate::compute::model::fault::fault;
 
 /// The text that has not been read yet.
 pub struct Literals<'a>(pub &'a [u8]);

@@ -1,8 +1,8 @@
-//! The places along one axis that an Integer, a Range or a Range with a step names.
+//! The indices along one axis that an Integer, a Range or a Range with a step names.
 
 use std::fmt;
 
-/// Evenly spaced places, all inside their axis.
+/// Evenly spaced indices, all inside their axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
     pub first: usize,
@@ -32,7 +32,7 @@ impl fmt::Display for Bounds {
     }
 }
 
-/// The place that `index` names along an axis of `length`, if it is inside.
+/// The index that `index` names along an axis of `length`, if it is inside.
 pub fn place(index: i128, length: usize) -> Option<usize> {
     usize::try_from(from_start(index, length)).ok().filter(|place| *place < length)
 }

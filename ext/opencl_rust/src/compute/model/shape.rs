@@ -1,6 +1,7 @@
 //! Shapes, and how they broadcast.
 
-use crate::compute::model::fault::{Checked, fault};
+use crate::compute::model::Checked;
+use crate::compute::model::fault::fault;
 use std::ops::Range;
 
 pub type Shape = smallvec::SmallVec<[usize; 4]>;

@@ -1,16 +1,13 @@
 //! One side of an operation, and conversions between types.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::codegen::body::Types;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::{fusion, map};
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, Dense, Engine, Term, fusion, map};
+use crate::compute::graph::Types;
+use crate::compute::model::dtype;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::{CAST, NONZERO, SATURATE};
-use crate::compute::model::types;
-use crate::vm::base::Result;
+use crate::compute::ops::operand::dtype::DType;
+use crate::vm::Result;
 
 #[derive(Clone)]
 pub enum Operand {
@@ -22,12 +19,12 @@ pub enum Operand {
 
 impl Operand {
     /// The type that it has on its own.
-    pub fn scalar(&self) -> Scalar {
+    pub fn dtype(&self) -> DType {
         match self {
-            Self::Array(array) => array.scalar(),
-            Self::Floats(array) if array.scalar().is_complex() => Scalar::Complex,
-            Self::Floats(_) => Scalar::Float,
-            Self::Number(number) => types::natural(*number),
+            Self::Array(array) => array.dtype(),
+            Self::Floats(array) if array.dtype().is_complex() => DType::Complex,
+            Self::Floats(_) => DType::Float,
+            Self::Number(number) => dtype::natural(*number),
         }
     }
 
@@ -45,54 +42,54 @@ impl Operand {
         }
     }
 
-    /// The type of an operation on this and an array of `scalar`.
-    pub fn beside(&self, scalar: Scalar) -> Scalar {
+    /// The type of an operation on this and an array of `dtype`.
+    pub fn beside(&self, dtype: DType) -> DType {
         match self {
-            Self::Number(number) => types::beside(scalar, *number),
-            array => types::upcast(scalar, array.scalar()),
+            Self::Number(number) => dtype::beside(dtype, *number),
+            array => dtype::upcast(dtype, array.dtype()),
         }
     }
 
     /// Whether it would lose digits as a `:float`.
     pub fn needs_doubles(&self) -> bool {
         match self {
-            Self::Number(number) => !types::suits_a_float(*number),
-            array => types::is_wide_integer(array.scalar()),
+            Self::Number(number) => !dtype::suits_a_float(*number),
+            array => dtype::is_wide_integer(array.dtype()),
         }
     }
 
-    /// A number takes the type `scalar`, and an array keeps its own.
-    pub fn term(&self, scalar: Scalar) -> Result<Term> {
+    /// A number takes the type `dtype`, and an array keeps its own.
+    pub fn term(&self, dtype: DType) -> Result<Term> {
         match self {
             Self::Array(array) | Self::Floats(array) => array.term(),
-            Self::Number(number) => Ok(Term::number(scalar, *number)?),
+            Self::Number(number) => Ok(Term::number(dtype, *number)?),
         }
     }
 }
 
 /// The type that holds the values of all `operands`, for a result that is picked from them. Numbers yield to arrays.
-pub fn holding_all(engine: &Engine, operands: &[&Operand]) -> Scalar {
-    let arrays = || operands.iter().filter(|each| each.array().is_some()).map(|each| each.scalar());
-    let of_numbers = || operands.iter().map(|each| each.scalar()).reduce(types::upcast);
-    let first = arrays().reduce(types::upcast).or_else(of_numbers).unwrap_or(Scalar::Float);
-    let common = operands.iter().filter_map(|each| each.number()).fold(first, types::beside);
+pub fn holding_all(engine: &Engine, operands: &[&Operand]) -> DType {
+    let arrays = || operands.iter().filter(|each| each.array().is_some()).map(|each| each.dtype());
+    let of_numbers = || operands.iter().map(|each| each.dtype()).reduce(dtype::upcast);
+    let first = arrays().reduce(dtype::upcast).or_else(of_numbers).unwrap_or(DType::Float);
+    let common = operands.iter().filter_map(|each| each.number()).fold(first, dtype::beside);
     engine.keeping_digits(common, arrays())
 }
 
 /// The values as another type. A float is cut towards 0 and saturates, NaN gives 0, and an integer wraps.
 /// A mask is set where a value is not zero.
-pub fn convert(engine: &Engine, term: Term, scalar: Scalar) -> Result<Term> {
-    if term.scalar() == scalar {
+pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
+    if term.dtype() == dtype {
         return Ok(term);
     }
-    must_convert(term.scalar(), scalar)?;
-    let saturates = types::saturates(term.scalar(), scalar);
-    fusion::apply(engine, if saturates { &SATURATE } else { &CAST }, scalar, [term])
+    must_convert(term.dtype(), dtype)?;
+    let saturates = dtype::saturates(term.dtype(), dtype);
+    fusion::apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
 }
 
 /// Refuses a conversion that would drop imaginary parts.
-pub fn must_convert(from: Scalar, to: Scalar) -> Result<()> {
-    if from.is_complex() && !to.is_complex() && to != Scalar::Bool {
+pub fn must_convert(from: DType, to: DType) -> Result<()> {
+    if from.is_complex() && !to.is_complex() && to != DType::Bool {
         fault!(
             Type,
             ":{} cannot hold the imaginary parts of :{}; use abs, real or imag",
@@ -104,14 +101,14 @@ pub fn must_convert(from: Scalar, to: Scalar) -> Result<()> {
 }
 
 /// The elements as another type, which takes a copy unless they have it.
-pub fn converted(engine: &Engine, dense: Dense, scalar: Scalar) -> Result<Dense> {
-    if dense.scalar() == scalar {
+pub fn converted(engine: &Engine, dense: Dense, dtype: DType) -> Result<Dense> {
+    if dense.dtype() == dtype {
         return Ok(dense);
     }
-    map::evaluate(engine, &convert(engine, dense.term(), scalar)?, dense.shape(), "")
+    map::evaluate(engine, &convert(engine, dense.term(), dtype)?, dense.shape(), "")
 }
 
 /// 1 where a value is not zero and 0 elsewhere, as `result`.
-pub fn nonzero(engine: &Engine, term: Term, result: Scalar) -> Result<Term> {
-    fusion::apply(engine, &NONZERO, Types { work: term.scalar(), result }, [term])
+pub fn nonzero(engine: &Engine, term: Term, result: DType) -> Result<Term> {
+    fusion::apply(engine, &NONZERO, Types { work: term.dtype(), result }, [term])
 }

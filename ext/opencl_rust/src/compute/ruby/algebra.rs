@@ -1,43 +1,42 @@
 //! The native half of products, solvers, transforms and filters.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::codegen::body::Types;
-use crate::compute::exec::array::Array;
-use crate::compute::model::{fourier, types};
+use crate::compute::exec::Array;
+use crate::compute::graph::Types;
+use crate::compute::model::{dtype, fourier};
+use crate::compute::ops::elementwise::{makers, pieces};
 use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
-use crate::compute::ops::{convolve, create, fft, pieces, product};
+use crate::compute::ops::{convolve, fft, matmul};
+use crate::compute::ruby::algebra::dtype::DType;
 use crate::compute::ruby::{read, upload};
-use crate::vm::base::{Result, ruby};
-use crate::vm::define::methods;
-use crate::vm::{self, values};
+use crate::vm::{self, Result, methods, natives, ruby, values};
 use magnus::{Symbol, TryConvert, Value};
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("DeviceArray")?;
-        "dot" => dot / 1,
-        "_partner" => partner / 2,
-        "_pieces" => pieces_of / 0,
-        "_noise" => noise / 1,
-        "_places" => places / 1,
-        "_eliminate" => eliminate / 1,
-        "_substitute" => substitute / 1,
-        "_cholesky" => cholesky / 0,
-        "_reflect" => reflect / 1,
-        "_transform" => transform / 4,
-        "_quick_length" => quick_length / 1,
-        "_convolve" => convolve / 4,
-        "_recording?" => is_recording / 0,
+    methods!(vm::class("DeviceArray")?; "dot" => dot / 1);
+    natives!(
+        "partner" => partner / 3,
+        "pieces" => pieces_of / 1,
+        "noise" => noise / 2,
+        "arange" => arange / 2,
+        "eliminate" => eliminate / 2,
+        "substitute" => substitute / 2,
+        "cholesky" => cholesky / 1,
+        "reflect" => reflect / 2,
+        "transform" => transform / 5,
+        "quick_length" => quick_length / 1,
+        "convolve" => convolve / 5,
+        "recording?" => is_recording / 1,
     );
     Ok(())
 }
 
 fn dot(left: Array, right: Value) -> Result<Reduced> {
     let right = upload::partner(&left, right)?;
-    let types = product::types_for(&left, &right);
-    product::dot_in_pieces(
+    let types = matmul::types_for(&left, &right);
+    matmul::dot_in_pieces(
         &left,
         upload::must_be_array(&right, "dot takes an array, not a number")?,
         types,
@@ -49,8 +48,8 @@ fn dot(left: Array, right: Value) -> Result<Reduced> {
 fn partner(own: Array, method: Symbol, given: Value) -> Result<(Array, Symbol, Symbol)> {
     let complaint = format!("{} takes an array, not a number", method.name()?);
     let other = upload::partner(&own, given)?;
-    let Types { work, result } = product::types_for(&own, &other);
-    let name = |scalar: Scalar| ruby().to_symbol(scalar.name());
+    let Types { work, result } = matmul::types_for(&own, &other);
+    let name = |dtype: DType| ruby().to_symbol(dtype.name());
     Ok((upload::must_be_array(&other, &complaint)?.clone(), name(work), name(result)))
 }
 
@@ -61,12 +60,12 @@ fn pieces_of(array: Array) -> Result<Value> {
 
 /// Normal numbers, the same at each call.
 fn noise(own: Array, shape: Value) -> Result<Array> {
-    Stream::new(own.engine.clone(), 0, true).draw(NORMAL, &read::shape(shape)?, Scalar::Float)
+    Stream::new(own.engine.clone(), 0, true).draw(NORMAL, &read::shape(shape)?, DType::Float)
 }
 
 /// `gpu.arange(count)`
-fn places(own: Array, count: usize) -> Result<Array> {
-    create::arange(&own.engine, count, types::index(count))
+fn arange(own: Array, count: usize) -> Result<Array> {
+    makers::arange(&own.engine, count, dtype::index(count))
 }
 
 fn eliminate(square: Array, sides: Value) -> Result<(Array, Array, Array)> {
@@ -98,7 +97,7 @@ fn transform(
     fft::transform(&array, Transform { axis, length, kept, is_inverse })
 }
 
-fn quick_length(_: Array, least: usize) -> Result<usize> {
+fn quick_length(least: usize) -> Result<usize> {
     Ok(fourier::quick_length(least))
 }
 

@@ -1,21 +1,18 @@
 //! `OpenCL::DeviceArray`: what it tells of itself, its memory, and its other shapes.
 
 use crate::api::handles;
-use crate::cl::base::error::refuse;
-use crate::cl::memory::mem::Span;
+use crate::cl::base::refuse;
+use crate::cl::memory::Span;
 use crate::cl::program::launch::WIDEST_ALIGNMENT;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::mirror;
-use crate::compute::model::shape::{self, Shape};
-use crate::compute::ops::view;
+use crate::compute::exec::{Array, Wrapper, mirror};
+use crate::compute::model::{Shape, shape};
+use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
-use crate::compute::ruby::wrapper::Wrapper;
-use crate::runtime::{memory, objects};
+use crate::runtime::{Usage, memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::methods;
-use crate::vm::object::{self, Found};
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, to_ruby};
+use crate::vm::{Found, Result, methods, natives, object, ruby};
 use magnus::prelude::*;
 use magnus::{Fixnum, Value};
 use std::sync::Arc;
@@ -32,16 +29,18 @@ pub fn init() -> Result<()> {
         "reshape" => reshape / any,
         "transpose" => transpose / any,
         "release" => release / 0,
-        "_released?" => is_released / 0,
-        "_awaits_replay?" => awaits_replay / 0,
-        "_storage_id" => storage_id / 0,
         "_copy" => copy / 1,
+    );
+    natives!(
+        "released?" => is_released / 1,
+        "awaits_replay?" => awaits_replay / 1,
+        "storage_id" => storage_id / 1,
     );
     Ok(())
 }
 
 fn element_type(array: Array) -> Value {
-    ruby().to_symbol(array.scalar().name()).as_value()
+    ruby().to_symbol(array.dtype().name()).as_value()
 }
 
 fn lengths(array: Array) -> Result<Value> {
@@ -53,7 +52,7 @@ fn size(array: Array) -> usize {
 }
 
 fn bytesize(array: Array) -> usize {
-    array.size() * array.scalar().size()
+    array.size() * array.dtype().size()
 }
 
 fn is_mask(array: Array) -> bool {
@@ -87,7 +86,7 @@ fn buffer(this: Value) -> Result<Value> {
             "this view's elements do not lie side by side, so no Buffer holds them. Pass the view itself, or its dup"
         );
     }
-    let Span { mem, offset, size, .. } = mirror::lend(&array)?.span;
+    let Span { mem, offset, size, .. } = mirror::lend(&array, Usage::Writes)?.span;
     if size == mem.size || size == 0 {
         return Ok(objects::wrap_mem(mem));
     }
@@ -137,13 +136,13 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
             array.shape()
         );
     }
-    Ok(view_of(this, view::reshape(&array, &shape)?))
+    Ok(view_of(this, shapes::reshape(&array, &shape)?))
 }
 
 /// `transpose(*axes)`
 fn transpose(array: Array, args: &[Value]) -> Result<Array> {
     let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), array.shape())?;
-    view::transpose(&array, order)
+    shapes::transpose(&array, order)
 }
 
 /// Views and pending results keep the memory that they need.

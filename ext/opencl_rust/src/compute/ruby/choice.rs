@@ -1,17 +1,15 @@
 //! Which device `OpenCL.compute` means.
 
 use crate::api::platform;
-use crate::cl::base::error::refuse;
-use crate::cl::base::library;
-use crate::cl::objects::device::Device;
+use crate::cl::base::{library, refuse};
+use crate::cl::objects::Device;
 use crate::tables::constants::{
     CL_DEVICE_AVAILABLE, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
 };
 use crate::tables::errors::CL_DEVICE_NOT_FOUND;
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::methods;
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, given, optional};
-use crate::vm::{self, object};
+use crate::vm::{Result, natives, object, ruby};
 use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
@@ -24,7 +22,7 @@ const CLASSES: [(&str, u64); 3] = [
 ];
 
 pub fn init() -> Result<()> {
-    methods!(vm::opencl()?.singleton_class()?; "_candidates" => candidates / 2);
+    natives!("candidates" => candidates / 2);
     Ok(())
 }
 
@@ -86,7 +84,7 @@ fn survey() -> Result<Vec<Found>> {
 }
 
 /// The devices that fit the choice, best first. There is at least one.
-fn candidates(_: Value, class: Value, name: Value) -> Result<Value> {
+fn candidates(class: Value, name: Value) -> Result<Value> {
     let bit = optional(class, |class| {
         match class_named(&String::from_utf8_lossy(&values::name(class, "type:")?)) {
             Some(bit) => Ok(bit),

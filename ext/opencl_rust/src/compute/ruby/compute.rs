@@ -1,14 +1,12 @@
 //! `OpenCL::Compute`, and the exceptions for its callers' mistakes.
 
 use crate::cl::queue::Queue;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::{fusion, transfer};
-use crate::compute::model::fault::{Fault, FaultKind};
-use crate::runtime::objects::{Releasable, This, get};
-use crate::runtime::{drafts, wait};
-use crate::vm::base::{Result, ruby};
-use crate::vm::define::methods;
+use crate::compute::exec::{Engine, fusion, transfer};
+use crate::compute::model::{Fault, FaultKind};
+use crate::runtime::objects::get;
+use crate::runtime::{Releasable, This, recorder, wait};
 use crate::vm::object::{self, shared};
+use crate::vm::{Result, methods, ruby};
 use magnus::Value;
 use std::sync::Arc;
 
@@ -41,7 +39,7 @@ fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
 
 fn finish(this: Value) -> Result<Value> {
     let engine = get::<Engine>(this)?;
-    drafts::must_not_be_recording(&engine.queue, "a wait")?;
+    recorder::must_not_be_recording(&engine.queue, "a wait")?;
     fusion::start_unread(&engine)?;
     wait::finish(&engine.queue)?;
     transfer::must_have_no_alarm(&engine)?;

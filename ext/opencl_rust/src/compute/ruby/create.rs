@@ -1,33 +1,32 @@
 //! The methods of Compute that make arrays from nothing.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::model::types;
-use crate::compute::ops::create;
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model::dtype;
+use crate::compute::ops::elementwise::makers;
+use crate::compute::ruby::create::dtype::DType;
 use crate::compute::ruby::read;
-use crate::runtime::objects::This;
-use crate::vm;
-use crate::vm::base::{Result, raise, ruby};
-use crate::vm::define::methods;
+use crate::runtime::This;
+use crate::vm::base::raise;
+use crate::vm::{self, Result, methods, natives, ruby};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Compute")?;
-        "_zeros" => zeros / any,
         "ones" => ones / any,
         "full" => full / any,
         "arange" => arange / any,
         "linspace" => linspace / any,
         "eye" => eye / any,
     );
+    natives!("zeros" => zeros / any);
     Ok(())
 }
 
 /// One or more arguments, and the type that may follow them.
-fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<Scalar>)> {
+fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<DType>)> {
     let is_size = |given: &Value| {
         given.is_kind_of(ruby().class_numeric()) || RArray::from_value(*given).is_some()
     };
@@ -41,9 +40,9 @@ fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<Scalar>)> {
 }
 
 fn filled(engine: &Arc<Engine>, args: &[Value], whole: i128) -> Result<Array> {
-    let (lengths, scalar) = split_off_type(args)?;
+    let (lengths, dtype) = split_off_type(args)?;
     let shape = read::shape(ruby().ary_new_from_values(lengths).as_value())?;
-    create::full(engine, &shape, Number::Int(whole), scalar.unwrap_or(Scalar::Float))
+    makers::full(engine, &shape, Number::Int(whole), dtype.unwrap_or(DType::Float))
 }
 
 /// `zeros(*shape, type = nil)`
@@ -58,28 +57,26 @@ fn ones(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
 
 /// `full(shape, value, type = nil)`
 fn full(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([shape, number, _], scalar) = read::typed(args)?;
+    let ([shape, number, _], dtype) = read::typed(args)?;
     let (number, natural) = match read::truth(number) {
-        Some(truth) => (Number::Int(truth.into()), Scalar::Bool),
-        None => read::number(number, "the value").map(|number| (number, types::natural(number)))?,
+        Some(truth) => (Number::Int(truth.into()), DType::Bool),
+        None => read::number(number, "the value").map(|number| (number, dtype::natural(number)))?,
     };
-    create::full(&engine, &read::shape(shape)?, number, scalar.unwrap_or(natural))
+    makers::full(&engine, &read::shape(shape)?, number, dtype.unwrap_or(natural))
 }
 
 /// `arange(count, type = nil)` or `arange(first, stop, step = 1, type = nil)`
 fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let (numbers, scalar) = split_off_type(args)?;
+    let (numbers, dtype) = split_off_type(args)?;
     let read = |given: &Value| read::real_number(*given, "an argument of arange");
     match numbers {
         [count] => {
             let count = read::count(*count, "the count")?;
-            create::arange(&engine, count, scalar.unwrap_or(types::index(count.saturating_sub(1))))
+            makers::arange(&engine, count, dtype.unwrap_or(dtype::index(count.saturating_sub(1))))
         }
-        [first, stop] => {
-            create::steps(&engine, [read(first)?, read(stop)?, Number::Int(1)], scalar)
-        }
+        [first, stop] => makers::steps(&engine, [read(first)?, read(stop)?, Number::Int(1)], dtype),
         [first, stop, step] => {
-            create::steps(&engine, [read(first)?, read(stop)?, read(step)?], scalar)
+            makers::steps(&engine, [read(first)?, read(stop)?, read(step)?], dtype)
         }
         _ => raise!(
             exception_arg_error,
@@ -90,22 +87,17 @@ fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
 
 /// `linspace(first, last, count, type = nil)`
 fn linspace(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([first, last, count, _], scalar) = read::typed(args)?;
+    let ([first, last, count, _], dtype) = read::typed(args)?;
     let ends = [
         read::real_number(first, "the first number")?,
         read::real_number(last, "the last number")?,
     ];
-    create::linspace(
-        &engine,
-        ends,
-        read::count(count, "the count")?,
-        scalar.unwrap_or(Scalar::Float),
-    )
+    makers::linspace(&engine, ends, read::count(count, "the count")?, dtype.unwrap_or(DType::Float))
 }
 
 /// `eye(rows, columns = rows, type = nil)`
 fn eye(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let (lengths, scalar) = split_off_type(args)?;
+    let (lengths, dtype) = split_off_type(args)?;
     let ([rows, columns] | [rows @ columns]) = lengths else {
         raise!(
             exception_arg_error,
@@ -116,5 +108,5 @@ fn eye(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
         read::count(*rows, "the number of rows")?,
         read::count(*columns, "the number of columns")?,
     ];
-    create::eye(&engine, matrix, scalar.unwrap_or(Scalar::Float))
+    makers::eye(&engine, matrix, dtype.unwrap_or(DType::Float))
 }

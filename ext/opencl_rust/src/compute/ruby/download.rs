@@ -1,36 +1,33 @@
 //! Bringing arrays to the host. Each of these waits.
 
 use crate::cl::base::library;
-use crate::cl::base::scalar::Scalar;
-use crate::cl::memory::mem::Span;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::transfer;
-use crate::compute::model::{shape, types};
+use crate::cl::memory::Span;
+use crate::compute::exec::{Array, Engine, transfer};
+use crate::compute::model::{dtype, shape};
 use crate::compute::ops::elementwise;
+use crate::compute::ruby::download::dtype::DType;
 use crate::compute::ruby::host_types;
-use crate::runtime::host::Host;
-use crate::vm::base::{Result, id, nil, raise};
-use crate::vm::define::methods;
+use crate::runtime::Host;
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, to_ruby};
-use crate::vm::{self, gvl};
+use crate::vm::{self, Result, gvl, methods, natives, nil};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
 /// The elements that are added to an Array in one call.
 const BATCH: usize = 64;
 /// So many rows or elements are made between two looks for an interrupt.
-const STRETCH: usize = 1 << 16;
+const CHUNK: usize = 1 << 16;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "to_a" => to_a / 0,
-        "_to_shortest" => to_shortest / 0,
         "to_binary" => to_binary / 0,
         "to_numo" => to_numo / 0,
         "to_narray" => to_narray / 0,
     );
+    natives!("to_shortest" => to_shortest / 1);
     Ok(())
 }
 
@@ -49,29 +46,27 @@ fn read_array(array: &Array, memory: Value) -> Result<Value> {
 }
 
 pub fn to_binary(array: Array) -> Result<Value> {
-    read_array(&array, values::blank_string(array.size() * array.scalar().size())?)
+    read_array(&array, values::blank_string(array.size() * array.dtype().size())?)
 }
 
 /// Nested Arrays, or a number if it has no axis.
 pub fn to_a(array: Array) -> Result<Value> {
-    match array.scalar() {
+    match array.dtype() {
         // The most common type has a loop of its own, with no choice in it.
-        Scalar::Float => nested(&array, |bytes| to_ruby(Scalar::Float.decode(bytes))),
-        scalar => nested(&array, |bytes| to_ruby(scalar.decode(bytes))),
+        DType::Float => nested(&array, |bytes| to_ruby(DType::Float.decode(bytes))),
+        dtype => nested(&array, |bytes| to_ruby(dtype.decode(bytes))),
     }
 }
 
 /// [`to_a`], where each float has as few digits as tell it from its neighbours in the array's type.
 fn to_shortest(array: Array) -> Result<Value> {
-    let scalar = array.scalar();
-    nested(&array, |bytes| {
-        to_ruby(scalar.decode(bytes).map(|exact| types::shortest(scalar, exact)))
-    })
+    let dtype = array.dtype();
+    nested(&array, |bytes| to_ruby(dtype.decode(bytes).map(|exact| dtype::shortest(dtype, exact))))
 }
 
 fn nested(array: &Array, element: impl Fn(&[u8]) -> Value) -> Result<Value> {
     let bytes = transfer::bytes(&array.engine, &array.dense()?)?;
-    nest(&bytes, array.shape(), array.scalar().size(), &element)
+    nest(&bytes, array.shape(), array.dtype().size(), &element)
 }
 
 /// `size` is that of an element.
@@ -84,17 +79,17 @@ fn nest(
     let Some((count, inner)) = shape.split_first() else { return Ok(element(bytes)) };
     let list = values::array_with_room(*count)?;
     if inner.is_empty() {
-        for (index, stretch) in bytes.chunks(STRETCH * size).enumerate() {
+        for (index, chunk) in bytes.chunks(CHUNK * size).enumerate() {
             if index > 0 {
                 gvl::check_interrupts()?;
             }
-            append(list, stretch, size, element)?;
+            append(list, chunk, size, element)?;
         }
         return Ok(list.as_value());
     }
     let row = shape::size(inner) * size;
     for index in 0..*count {
-        if index.is_multiple_of((STRETCH / row.max(1)).max(1)) {
+        if index.is_multiple_of((CHUNK / row.max(1)).max(1)) {
             gvl::check_interrupts()?;
         }
         list.push(nest(&bytes[index * row..][..row], inner, size, element)?)?;
@@ -121,33 +116,33 @@ fn append(
 
 /// Numo has no halves, so they become floats.
 fn to_numo(array: Array) -> Result<Value> {
-    let array = match array.scalar() {
+    let array = match array.dtype() {
         // Numo's masks have one bit an element, and ours one byte.
-        Scalar::Bool => {
-            let bytes = to_numo(elementwise::astype(&array, Scalar::UChar)?)?;
-            return host_types::numo_class(Scalar::Bool)?.funcall(id!("cast"), (bytes,));
+        DType::Bool => {
+            let bytes = to_numo(elementwise::astype(&array, DType::UChar)?)?;
+            return host_types::numo_class(DType::Bool)?.funcall(id!("cast"), (bytes,));
         }
-        Scalar::Half => elementwise::astype(&array, Scalar::Float)?,
+        DType::Half => elementwise::astype(&array, DType::Float)?,
         _ => array,
     };
     let shape = values::array(array.shape().iter().copied(), Ok)?;
-    read_array(&array, host_types::numo_class(array.scalar())?.funcall(id!("new"), (shape,))?)
+    read_array(&array, host_types::numo_class(array.dtype())?.funcall(id!("new"), (shape,))?)
 }
 
 /// NArray has five real types, so others become the next that holds them.
 fn to_narray(array: Array) -> Result<Value> {
-    let array = match array.scalar() {
-        Scalar::Bool => elementwise::astype(&array, Scalar::UChar)?,
-        Scalar::Char => elementwise::astype(&array, Scalar::Short)?,
-        Scalar::UShort => elementwise::astype(&array, Scalar::Int)?,
-        Scalar::Half => elementwise::astype(&array, Scalar::Float)?,
+    let array = match array.dtype() {
+        DType::Bool => elementwise::astype(&array, DType::UChar)?,
+        DType::Char => elementwise::astype(&array, DType::Short)?,
+        DType::UShort => elementwise::astype(&array, DType::Int)?,
+        DType::Half => elementwise::astype(&array, DType::Float)?,
         _ => array,
     };
-    let Some(code) = host_types::narray_code(array.scalar()) else {
+    let Some(code) = host_types::narray_code(array.dtype()) else {
         raise!(
             exception_type_error,
             "NArray has no type for :{}; use astype first, or to_numo",
-            array.scalar().name()
+            array.dtype().name()
         );
     };
     let mut args = vec![to_ruby(code)];

@@ -1,24 +1,26 @@
 //! `Compute#map`, `#sum` and `#count`.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::codegen::tokens::Tokens;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::ops::expression::Expression;
-use crate::compute::ops::reduce::{self, Reduced, kind};
+use crate::compute::codegen::Tokens;
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model::{DType, reduction};
+use crate::compute::ops::elementwise::expression::Expression;
+use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{host_types, read, source, upload};
-use crate::runtime::objects::This;
-use crate::vm;
-use crate::vm::base::{Result, id, nil, raise};
-use crate::vm::define::methods;
+use crate::runtime::This;
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
+use crate::vm::{self, Result, natives, nil};
 use magnus::prelude::*;
 use magnus::{RArray, RHash, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?; "_map" => map / 4, "_sum" => sum / 3, "_count" => count / 2);
+    natives!(
+        "map" => map / 5,
+        "sum" => sum / 4,
+        "count" => count / 3,
+    );
     Ok(())
 }
 
@@ -26,7 +28,7 @@ pub fn init() -> Result<()> {
 struct Call {
     written: String,
     tokens: Tokens,
-    /// The name of each input, and its place in `values`.
+    /// The name of each input, and its index in `values`.
     inputs: Vec<(String, usize)>,
     values: RArray,
 }
@@ -66,12 +68,12 @@ impl Call {
     }
 
     /// `wanted` is the type that the caller has asked for.
-    fn into_expression(self, engine: &Arc<Engine>, wanted: Option<Scalar>) -> Result<Expression> {
-        let mut has_doubles = wanted == Some(Scalar::Double);
+    fn into_expression(self, engine: &Arc<Engine>, wanted: Option<DType>) -> Result<Expression> {
+        let mut has_doubles = wanted == Some(DType::Double);
         for (_, place) in &self.inputs {
             has_doubles |= is_double_array(values::element(self.values, *place))?;
         }
-        let floats = if has_doubles { Scalar::Double } else { Scalar::Float };
+        let floats = if has_doubles { DType::Double } else { DType::Float };
         let mut operands = Vec::new();
         for (name, place) in self.inputs {
             operands.push((
@@ -85,8 +87,8 @@ impl Call {
 
 fn is_double_array(given: Value) -> Result<bool> {
     match try_array(given)? {
-        Some(array) => Ok(array.scalar() == Scalar::Double),
-        None => Ok(host_types::element_type(given)? == Some(Scalar::Double)),
+        Some(array) => Ok(array.dtype() == DType::Double),
+        None => Ok(host_types::element_type(given)? == Some(DType::Double)),
     }
 }
 
@@ -107,15 +109,15 @@ fn map(
     };
     into.check_frozen()?;
     out.must_be_on(&engine)?;
-    if let Some(wanted) = wanted.filter(|wanted| *wanted != out.scalar()) {
+    if let Some(wanted) = wanted.filter(|wanted| *wanted != out.dtype()) {
         raise!(
             exception_arg_error,
             "type: is :{}, but into: is an array of :{}",
             wanted.name(),
-            out.scalar().name()
+            out.dtype().name()
         );
     }
-    Call::read(text, keywords)?.into_expression(&engine, Some(out.scalar()))?.map_into(&out)?;
+    Call::read(text, keywords)?.into_expression(&engine, Some(out.dtype()))?.map_into(&out)?;
     Ok(into)
 }
 
@@ -131,7 +133,7 @@ impl Reducing {
         engine: &Arc<Engine>,
         text: Value,
         keywords: RHash,
-        wanted: Option<Scalar>,
+        wanted: Option<DType>,
     ) -> Result<Self> {
         let mut call = Call::read(text, keywords)?;
         let axis = call.take_option("axis");
@@ -146,10 +148,10 @@ impl Reducing {
 fn sum(This(engine): This<Engine>, text: Value, keywords: RHash, wanted: Value) -> Result<Reduced> {
     let wanted = optional(wanted, read::element_type)?;
     let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, wanted)?;
-    let scalar = wanted.map_or_else(|| expression.summed_type(), Ok)?;
-    let values = expression.values(scalar)?;
+    let dtype = wanted.map_or_else(|| expression.summed_type(), Ok)?;
+    let values = expression.values(dtype)?;
     let axes = read::axes(axis, keepdims, values.shape())?;
-    reduce::reduce(&engine, &kind::SUM, values, axes)
+    reduce::reduce(&engine, &reduction::SUM, values, axes)
 }
 
 /// `count(expression, axis:, keepdims:, **inputs)`

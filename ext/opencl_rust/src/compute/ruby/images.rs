@@ -1,21 +1,15 @@
 //! `Compute#image`, `#sampler` and `#read`.
 
 use crate::api::convert::boolean;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::scalar::Scalar;
-use crate::cl::commands::images::{self, Pitches};
-use crate::cl::memory::geometry;
-use crate::cl::memory::image::{ImageFormat, ImageRequest, ImageShape, Window};
-use crate::cl::memory::mem::{Mem, MemClass};
-use crate::cl::objects::sampler::{Sampler, SamplerSettings};
-use crate::compute::exec::engine::Engine;
-use crate::compute::model::shape;
+use crate::cl::base::Direction;
+use crate::cl::commands::{Pitches, images};
+use crate::cl::memory::{ImageFormat, ImageRequest, ImageShape, Mem, MemClass, Window, geometry};
+use crate::cl::objects::{Sampler, SamplerSettings};
+use crate::compute::exec::Engine;
+use crate::compute::model::{DType, shape};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
-use crate::runtime::arrays::Usage;
-use crate::runtime::host::Host;
-use crate::runtime::initial_memory;
-use crate::runtime::objects::{self, This};
+use crate::runtime::{Host, This, Usage, initial_memory, objects};
 use crate::tables::constants::{
     CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
     CL_ADDRESS_REPEAT, CL_BGRA, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT,
@@ -23,10 +17,9 @@ use crate::tables::constants::{
     CL_SIGNED_INT32, CL_UNORM_INT8, CL_UNORM_INT16, CL_UNSIGNED_INT8, CL_UNSIGNED_INT16,
     CL_UNSIGNED_INT32,
 };
-use crate::vm::base::{Result, id, raise};
-use crate::vm::define::methods;
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{self, object, values};
+use crate::vm::{self, Result, methods, natives, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -54,7 +47,8 @@ const ADDRESSING: [(&str, u32); 5] = [
 const FILTERS: [(&str, u32); 2] = [("nearest", CL_FILTER_NEAREST), ("linear", CL_FILTER_LINEAR)];
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?; "_image" => create_image / 3, "_sampler" => create_sampler / 3, "read" => read_bytes / 1);
+    methods!(vm::class("Compute")?; "read" => read_bytes / 1);
+    natives!("image" => create_image / 4, "sampler" => create_sampler / 4);
     Ok(())
 }
 
@@ -106,7 +100,7 @@ fn create_image(
     let pixels = match try_array(bytes)? {
         Some(array) => download::to_binary(array)?,
         None if bytes.is_nil() => {
-            engine.room(&[size], Scalar::UChar)?;
+            engine.room(&[size], DType::UChar)?;
             values::binary(&[0]).funcall(id!("*"), (size,))?
         }
         None => bytes,

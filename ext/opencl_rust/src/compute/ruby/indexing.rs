@@ -1,20 +1,18 @@
 //! `DeviceArray#[]` and `#[]=`, and their kin that take lists and masks.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::array::Array;
-use crate::compute::model::run::Bounds;
-use crate::compute::ops::index::{self, Index, List, Selection};
+use crate::cl::base::Number;
+use crate::compute::exec::Array;
+use crate::compute::model::{Bounds, DType};
+use crate::compute::ops::indexing::{self, Index, List, Selection, assign, gather, scatter_add};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::scan::select;
-use crate::compute::ops::{assign, gather, scatter_add};
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::lists::Nested;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read, upload};
-use crate::vm;
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::methods;
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
+use crate::vm::{self, Result, methods, natives, ruby};
 use magnus::prelude::*;
 use magnus::{RArray, RClass, Range, Symbol, Value};
 
@@ -22,23 +20,25 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "[]" => get / any,
         "[]=" => set / any,
-        "_take" => take / 2,
-        "_take_along" => take_along / 2,
-        "_where" => places / 0,
         "scatter_add" => add_to_rows / 2,
-        "select" => select_by_mask / 1,
+    );
+    natives!(
+        "take" => take / 3,
+        "take_along" => take_along / 3,
+        "where" => places / 1,
+        "select" => select_by_mask / 2,
     );
     Ok(())
 }
 
 fn read_selection(array: &Array, indices: &[Value]) -> Result<Selection> {
     let indices = indices.iter().map(|index| read_index(array, *index)).collect::<Result<_>>()?;
-    index::select(&array.layout, indices)
+    indexing::select(&array.layout, indices)
 }
 
 fn read_index(array: &Array, index: Value) -> Result<Index> {
     if values::is_integer(index) {
-        return values::integer(index, "an index").map(Index::Place);
+        return values::integer(index, "an index").map(Index::Single);
     }
     if let Some(range) = Range::from_value(index) {
         return read_bounds(range.beg()?, range.end()?, range.excl(), 1).map(Index::Run);
@@ -94,7 +94,7 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
         let list = upload::array_operand(&array.engine, list, "expected an array of indices")?;
         return Ok(if list.is_mask() { List::Mask(list) } else { List::OnDevice(list) });
     };
-    array.engine.room(&nested.shape, Scalar::Long)?;
+    array.engine.room(&nested.shape, DType::Long)?;
     let mut places = Vec::new();
     nested.each_number(|number| match number {
         Number::Int(place) => {
@@ -133,9 +133,9 @@ fn read_value(array: &Array, value: Value) -> Result<Operand> {
     match read::truth(value) {
         Some(truth) if array.is_mask() => Ok(Operand::Number(Number::Int(truth.into()))),
         _ if RArray::from_value(value).is_some() => {
-            upload::array(&array.engine, value, Some(array.scalar())).map(Operand::Array)
+            upload::array(&array.engine, value, Some(array.dtype())).map(Operand::Array)
         }
-        _ => upload::operand(&array.engine, value, Scalar::Float),
+        _ => upload::operand(&array.engine, value, DType::Float),
     }
 }
 
@@ -176,7 +176,6 @@ fn places(mask: Array) -> Result<Array> {
 }
 
 fn select_by_mask(array: Array, mask: Value) -> Result<Array> {
-    read::refuse_block()?;
     let complaint = "select takes a mask, such as x > 0, not a number";
     select::select(&array, &upload::array_operand(&array.engine, mask, complaint)?)
 }

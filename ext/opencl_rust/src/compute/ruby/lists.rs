@@ -1,17 +1,17 @@
 //! Reads nested Arrays of numbers, or of true and false.
 
 use crate::api::argument::numbers::immediate;
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::model::shape::{self, Shape};
-use crate::compute::model::types;
+use crate::cl::base::Number;
+use crate::compute::model::{Shape, dtype, shape};
+use crate::compute::ruby::lists::dtype::DType;
 use crate::compute::ruby::read;
-use crate::vm::base::{Result, raise};
-use crate::vm::{gvl, values};
+use crate::vm::base::raise;
+use crate::vm::{Result, gvl, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
 /// So many rows and elements are read between two looks for an interrupt.
-const STRETCH: usize = 1 << 16;
+const CHUNK: usize = 1 << 16;
 
 pub struct Nested {
     list: RArray,
@@ -22,7 +22,7 @@ pub struct Nested {
 
 pub struct Survey {
     /// The latest of the types that the numbers have on their own.
-    pub scalar: Scalar,
+    pub dtype: DType,
     /// Whether there is an Integer that a `:float` does not hold.
     pub has_long_integer: bool,
 }
@@ -55,28 +55,28 @@ impl Nested {
             match number {
                 Number::Float(_) => has_float = true,
                 _ => {
-                    widest = widest.max(Some(types::natural(number)));
+                    widest = widest.max(Some(dtype::natural(number)));
                     has_long_integer |=
-                        matches!(number, Number::Int(_)) && !types::suits_a_float(number);
+                        matches!(number, Number::Int(_)) && !dtype::suits_a_float(number);
                 }
             }
             Ok(())
         })?;
-        let widest = widest.max(has_float.then_some(Scalar::Float));
-        let scalar = if self.is_mask { Scalar::Bool } else { widest.unwrap_or(Scalar::Float) };
-        Ok(Survey { scalar, has_long_integer })
+        let widest = widest.max(has_float.then_some(DType::Float));
+        let dtype = if self.is_mask { DType::Bool } else { widest.unwrap_or(DType::Float) };
+        Ok(Survey { dtype, has_long_integer })
     }
 
-    /// Writes its numbers as elements of type `scalar`.
-    pub fn encode(&self, scalar: Scalar, bytes: &mut [u8]) -> Result<()> {
-        let mut elements = bytes.chunks_exact_mut(scalar.size());
+    /// Writes its numbers as elements of type `dtype`.
+    pub fn encode(&self, dtype: DType, bytes: &mut [u8]) -> Result<()> {
+        let mut elements = bytes.chunks_exact_mut(dtype.size());
         self.each_number(|number| {
             let element = elements.next().unwrap_or_default();
-            match (scalar, number, element.first_chunk_mut()) {
-                (Scalar::Float, Number::Float(float), Some(slot)) if (float as f32).is_finite() => {
+            match (dtype, number, element.first_chunk_mut()) {
+                (DType::Float, Number::Float(float), Some(slot)) if (float as f32).is_finite() => {
                     *slot = (float as f32).to_ne_bytes()
                 }
-                _ => types::encode(scalar, number, element)?,
+                _ => dtype::encode(dtype, number, element)?,
             }
             Ok(())
         })
@@ -98,14 +98,14 @@ impl Nested {
                 list.len()
             );
         }
-        for start in (0..*count).step_by(STRETCH) {
-            let stretch = start..(start + STRETCH).min(*count);
-            *seen += stretch.len();
-            if *seen >= STRETCH {
+        for start in (0..*count).step_by(CHUNK) {
+            let chunk = start..(start + CHUNK).min(*count);
+            *seen += chunk.len();
+            if *seen >= CHUNK {
                 *seen = 0;
                 gvl::check_interrupts()?;
             }
-            let items = stretch.map(|index| values::element(list, index));
+            let items = chunk.map(|index| values::element(list, index));
             if inner.is_empty() {
                 self.visit_row(items, visit)?;
                 continue;

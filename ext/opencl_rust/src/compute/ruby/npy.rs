@@ -1,30 +1,25 @@
 //! The native half of `DeviceArray#save` and `Compute#load_array`. Ruby reads and writes the bytes.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::info;
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::model::npy::{self, Header};
-use crate::compute::model::types;
-use crate::compute::ops::{elementwise, operand, view};
+use crate::cl::base::{info, refuse};
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model::{Header, dtype, npy};
+use crate::compute::ops::{elementwise, operand, shapes};
+use crate::compute::ruby::npy::dtype::DType;
 use crate::compute::ruby::{read, upload};
-use crate::runtime::objects::This;
+use crate::runtime::This;
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm::base::{Result, id, ruby};
-use crate::vm::define::methods;
-use crate::vm::{self, values};
+use crate::vm::base::id;
+use crate::vm::{Result, natives, ruby, values};
 use magnus::Value;
 use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("DeviceArray")?; "_npy_header" => header / 0);
-    methods!(vm::class("Compute")?; "_read_npy" => read / 2);
+    natives!("npy_header" => header / 1, "load_array" => read / 3);
     Ok(())
 }
 
 fn header(array: Array) -> Result<Value> {
-    Ok(values::binary(&npy::write_header(array.shape(), array.scalar())))
+    Ok(values::binary(&npy::write_header(array.shape(), array.dtype())))
 }
 
 /// Reads one array through an `NpyReader`. It gets the `wanted` type, unless that is nil.
@@ -36,15 +31,15 @@ fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Arra
     let mut bytes = values::bytes(reader.funcall(id!("read"), (npy::PREAMBLE,))?, "what was read")?;
     let rest = npy::header_length(&bytes)? - npy::PREAMBLE;
     bytes.extend(values::bytes(read_all(rest as u128, "header")?, "what was read")?);
-    let Header { mut shape, scalar, is_fortran, is_swapped } = Header::read(&bytes)?;
+    let Header { mut shape, dtype, is_fortran, is_swapped } = Header::read(&bytes)?;
     let size = shape
         .iter()
-        .fold(scalar.size() as u128, |size, length| size.saturating_mul(*length as u128));
+        .fold(dtype.size() as u128, |size, length| size.saturating_mul(*length as u128));
     let _: Value =
         reader.funcall(id!("must_hold"), (ruby().integer_from_u128(size), "elements"))?;
-    let result = wanted.unwrap_or(scalar);
-    operand::must_convert(scalar, result)?;
-    let needs_doubles = |scalar: Scalar| scalar.part() == Scalar::Double && !engine.has_doubles;
+    let result = wanted.unwrap_or(dtype);
+    operand::must_convert(dtype, result)?;
+    let needs_doubles = |dtype: DType| dtype.part() == DType::Double && !engine.has_doubles;
     if needs_doubles(result) {
         refuse!(
             CL_INVALID_OPERATION,
@@ -54,34 +49,34 @@ fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Arra
             if result.is_complex() { "complex" } else { "float" }
         );
     }
-    let uploaded = if needs_doubles(scalar) { result } else { scalar };
+    let uploaded = if needs_doubles(dtype) { result } else { dtype };
     engine.room(&shape, uploaded)?;
     let mut elements = read_all(size, "elements")?;
     if is_swapped {
         let mut bytes = values::bytes(elements, "what was read")?;
-        bytes.chunks_exact_mut(scalar.part().size()).for_each(<[u8]>::reverse);
+        bytes.chunks_exact_mut(dtype.part().size()).for_each(<[u8]>::reverse);
         elements = values::binary(&bytes);
     }
-    if uploaded != scalar {
-        elements = converted(&values::bytes(elements, "what was read")?, scalar, uploaded)?;
+    if uploaded != dtype {
+        elements = converted(&values::bytes(elements, "what was read")?, dtype, uploaded)?;
     }
     if is_fortran {
         shape.reverse();
     }
     let mut array = upload::from_memory(&engine, elements, Some(&shape), uploaded)?;
     // A file may have any byte for true.
-    if uploaded != result || scalar == Scalar::Bool {
+    if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;
     }
-    if is_fortran { view::transpose(&array, Vec::new()) } else { Ok(array) }
+    if is_fortran { shapes::transpose(&array, Vec::new()) } else { Ok(array) }
 }
 
 /// `astype` on the host, for doubles that the device cannot take.
-fn converted(bytes: &[u8], from: Scalar, to: Scalar) -> Result<Value> {
+fn converted(bytes: &[u8], from: DType, to: DType) -> Result<Value> {
     let mut result = info::zeroed::<u8>(bytes.len() / from.size() * to.size())?;
     let numbers = bytes.chunks_exact(from.size()).filter_map(|element| from.decode(element));
     for (number, element) in numbers.zip(result.chunks_exact_mut(to.size())) {
-        types::cast(to, number, element)?;
+        dtype::cast(to, number, element)?;
     }
     Ok(values::binary(&result))
 }

@@ -1,19 +1,18 @@
 //! DeviceArray's operators and functions. Most are rows of `model/methods.rs`.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::array::Array;
-use crate::compute::exec::fusion::defer;
-use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
-use crate::compute::ops::compare::{self, Tolerance};
-use crate::compute::ops::elementwise::{self, Side};
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, defer};
+use crate::compute::model::DType;
+use crate::compute::model::methods::{BINARY, COMPARISONS, ROUND, UNARY, UNEQUAL};
+use crate::compute::ops::elementwise::compare::{self, Tolerance};
+use crate::compute::ops::elementwise::{self, Side, choose, exponent, makers};
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::{choose, create, exponent, reduce};
+use crate::compute::ops::reduce;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{read, upload};
-use crate::vm;
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::{define_method, methods};
+use crate::vm::base::{id, raise};
 use crate::vm::values::{to_ruby, tuple};
+use crate::vm::{self, Result, methods, natives, ruby};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
 use std::sync::Arc;
@@ -25,22 +24,25 @@ pub fn init() -> Result<()> {
         class.define_method(name, magnus::method!(binary_by_name, 1))?;
     }
     for method in UNARY {
-        define_method(class, method.ruby, magnus::method!(unary_by_name, 0))?;
+        class.define_method(method.ruby, magnus::method!(unary_by_name, 0))?;
     }
     methods!(class;
-        "_from_left" => from_left / 2,
         "clamp" => clamp / any,
         "astype" => astype / 1,
         "==" => equals / 1,
-        "_choose" => choose / 2,
-        "_close_to" => close_to / 3,
-        "_widest_type" => widest_type / 0,
-        "_summary_type" => summary_type / 0,
-        "_round_integers" => round_integers / 1,
-        "_round_exactly" => round_floats / 1,
-        "_gap" => gap / 1,
-        "_exponents" => exponents / 1,
-        "_scaled" => scaled / 1,
+    );
+    natives!(
+        "round" => round / 1,
+        "from_left" => from_left / 3,
+        "choose" => choose / 3,
+        "close_to" => close_to / 4,
+        "widest_type" => widest_type / 1,
+        "summary_type" => summary_type / 1,
+        "round_integers" => round_integers / 2,
+        "round_exactly" => round_floats / 2,
+        "gap" => gap / 2,
+        "exponents" => exponents / 2,
+        "scaled" => scaled / 2,
     );
     Ok(())
 }
@@ -115,12 +117,16 @@ fn astype(array: Array, name: Value) -> Result<Array> {
 fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
     let as_mask = |given: Value| match read::truth(given) {
         Some(truth) => {
-            create::full(&mask.engine, &[1], Number::Int(truth.into()), Scalar::Bool).map(to_ruby)
+            makers::full(&mask.engine, &[1], Number::Int(truth.into()), DType::Bool).map(to_ruby)
         }
         None => Ok(given),
     };
     let both = upload::partners(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
     choose::choose(&mask, &both[0], &both[1])
+}
+
+fn round(array: Array) -> Result<Array> {
+    elementwise::unary(&ROUND, &array)
 }
 
 /// `round(-digits)` of integers.
@@ -159,12 +165,12 @@ fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Res
 
 /// The most exact type of floats that the device has: complex if the array is.
 fn widest_type(array: Array) -> Symbol {
-    ruby().to_symbol(array.engine.widest(array.scalar()).name())
+    ruby().to_symbol(array.engine.widest(array.dtype()).name())
 }
 
 /// The type of a mean or a median along an axis.
 fn summary_type(array: Array) -> Symbol {
-    ruby().to_symbol(array.engine.summary_type(array.scalar()).name())
+    ruby().to_symbol(array.engine.summary_type(array.dtype()).name())
 }
 
 fn equals(this: Value, other: Value) -> Result<bool> {

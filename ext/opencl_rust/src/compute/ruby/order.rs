@@ -1,38 +1,34 @@
 //! The native half of the methods that put elements in order.
 
-use crate::cl::base::scalar::Number;
-use crate::compute::exec::array::Array;
-use crate::compute::model::types;
-use crate::compute::ops::create;
+use crate::cl::base::Number;
+use crate::compute::exec::Array;
+use crate::compute::model::dtype;
+use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::sort::{self, Wanted};
 use crate::compute::ruby::{read, upload};
-use crate::vm;
-use crate::vm::base::Result;
-use crate::vm::define::methods;
+use crate::vm::{Result, natives};
 use magnus::Value;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("DeviceArray")?;
-        "_sort" => sorted / 1,
-        "_sort_index" => sort_index / 1,
-        "_contenders" => contenders / 2,
-        "_ranked" => ranked / 1,
-        "_search" => search / 2,
+    natives!(
+        "sort" => sorted / 2,
+        "sort_index" => sort_index / 2,
+        "contenders" => contenders / 3,
+        "ranked" => ranked / 2,
+        "search" => search / 3,
     );
     Ok(())
 }
 
 /// `sort(axis:)`
 fn sorted(array: Array, axis: Value) -> Result<Array> {
-    read::refuse_block()?;
     sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Elements)
 }
 
 /// `sort_index(axis:)`
 fn sort_index(array: Array, axis: Value) -> Result<Array> {
-    read::refuse_block()?;
-    sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Places)
+    sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)
 }
 
 /// Elements among which are those of `max(count)` or `min(count)`.
@@ -48,18 +44,18 @@ fn ranked(array: Array, rank: usize) -> Result<Option<Number>> {
 /// `search_sorted(values, side:)`. A number is taken as an array of one.
 fn search(sorted: Array, values: Value, is_after_equals: bool) -> Result<Array> {
     let engine = &sorted.engine;
-    let own = sorted.scalar();
+    let own = sorted.dtype();
     // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.
     let floats = if own.is_float() { own } else { engine.widest_float() };
-    let values = match upload::operand(engine, values, types::computed(floats.part()))? {
+    let values = match upload::operand(engine, values, dtype::computed(floats.part()))? {
         Operand::Array(values) | Operand::Floats(values) => values,
         Operand::Number(number) => {
             let fits = !matches!(number, Number::Complex(..))
-                && types::nearest(own, number).is_some_and(|element| {
+                && dtype::nearest(own, number).is_some_and(|element| {
                     matches!(number, Number::Float(_)) || element.whole() == number.whole()
                 });
-            let scalar = if fits { own } else { types::beside(engine.widest_float(), number) };
-            create::full(engine, &[1], number, scalar)?
+            let dtype = if fits { own } else { dtype::beside(engine.widest_float(), number) };
+            makers::full(engine, &[1], number, dtype)?
         }
     };
     sort::search(&sorted, &values, is_after_equals)

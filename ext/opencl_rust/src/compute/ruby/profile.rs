@@ -1,19 +1,14 @@
 //! `Compute#profile` and its report.
 
-use crate::cl::base::error::refuse;
-use crate::cl::base::library;
-use crate::cl::queue::timeline::Sample;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::fusion;
-use crate::runtime::objects::{Releasable, This};
-use crate::runtime::wait;
+use crate::cl::base::{library, refuse};
+use crate::cl::queue::Sample;
+use crate::compute::exec::{Engine, fusion};
+use crate::runtime::{Releasable, This, wait};
 use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
 use crate::tables::errors::CL_PROFILING_INFO_NOT_AVAILABLE;
-use crate::vm;
-use crate::vm::base::{Result, ruby};
-use crate::vm::define::methods;
 use crate::vm::object::{self, shared};
 use crate::vm::values::{self, to_ruby};
+use crate::vm::{Result, methods, natives, ruby};
 use magnus::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -42,7 +37,7 @@ struct Row {
 pub fn init() -> Result<()> {
     methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "_spans" => spans / 0);
     methods!(object::define::<Arc<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
-    methods!(vm::class("Compute")?; "_profiler" => profiler / 0);
+    natives!("profiler" => profiler / 1);
     Ok(())
 }
 

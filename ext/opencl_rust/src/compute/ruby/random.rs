@@ -1,15 +1,13 @@
 //! `OpenCL::Compute::Random`.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model::DType;
 use crate::compute::ops::random::{NORMAL, Stream, UNIFORM};
 use crate::compute::ruby::read;
-use crate::runtime::objects::{Releasable, This};
-use crate::vm::base::{Result, raise};
-use crate::vm::define::methods;
+use crate::runtime::{Releasable, This};
+use crate::vm::base::raise;
 use crate::vm::object::{self, shared};
-use crate::vm::{self, values};
+use crate::vm::{Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{Integer, Range, Value};
 use std::sync::Arc;
@@ -25,7 +23,7 @@ pub fn init() -> Result<()> {
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
-    methods!(vm::class("Compute")?; "_random" => random / 2);
+    natives!("random" => random / 3);
     Ok(())
 }
 
@@ -47,19 +45,19 @@ fn copy(this: Value, This(original): This<Stream>) {
 
 /// `uniform(shape, type = :float)`
 fn uniform(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
-    let ([shape, _], scalar) = read::typed(args)?;
-    stream.draw(UNIFORM, &read::shape(shape)?, scalar.unwrap_or(Scalar::Float))
+    let ([shape, _], dtype) = read::typed(args)?;
+    stream.draw(UNIFORM, &read::shape(shape)?, dtype.unwrap_or(DType::Float))
 }
 
 /// `normal(shape, type = :float)`
 fn normal(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
-    let ([shape, _], scalar) = read::typed(args)?;
-    stream.draw(NORMAL, &read::shape(shape)?, scalar.unwrap_or(Scalar::Float))
+    let ([shape, _], dtype) = read::typed(args)?;
+    stream.draw(NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))
 }
 
 /// `integers(range, shape, type = nil)`
 fn integers(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
-    let ([range, shape, _], scalar) = read::typed(args)?;
+    let ([range, shape, _], dtype) = read::typed(args)?;
     let Some(range) = Range::from_value(range) else {
         raise!(
             exception_type_error,
@@ -80,5 +78,5 @@ fn integers(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
     if most < least {
         raise!(exception_arg_error, "the Range {} is empty", range.inspect());
     }
-    stream.integers([least, most], &read::shape(shape)?, scalar)
+    stream.integers([least, most], &read::shape(shape)?, dtype)
 }

@@ -2,22 +2,22 @@
 
 use crate::api::argument::numbers::{immediate, plain_number};
 use crate::api::convert::arguments;
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::model::shape::{self, Shape};
-use crate::compute::model::types;
+use crate::cl::base::Number;
+use crate::compute::model::{Shape, dtype, shape};
 use crate::compute::ops::reduce::{Axes, Reduced};
-use crate::vm::base::{Result, raise, ruby};
-use crate::vm::values;
+use crate::compute::ruby::read::dtype::DType;
+use crate::vm::base::raise;
+use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{IntoValue, RComplex, RHash, Ruby, Value};
 
 /// Reads `:float` and its kin.
-pub fn element_type(name: Value) -> Result<Scalar> {
+pub fn element_type(name: Value) -> Result<DType> {
     let text = values::name(name, "the type")?;
-    match types::all().find(|scalar| scalar.name().as_bytes() == text) {
-        Some(scalar) => Ok(scalar),
+    match dtype::all().find(|dtype| dtype.name().as_bytes() == text) {
+        Some(dtype) => Ok(dtype),
         None => {
-            let known: Vec<_> = types::all().map(|scalar| format!(":{}", scalar.name())).collect();
+            let known: Vec<_> = dtype::all().map(|dtype| format!(":{}", dtype.name())).collect();
             raise!(
                 exception_arg_error,
                 "unknown type {}; the types are {}",
@@ -29,7 +29,7 @@ pub fn element_type(name: Value) -> Result<Scalar> {
 }
 
 /// Arguments that end in an optional type. A Hash in its place can only be keywords.
-pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<Scalar>)> {
+pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<DType>)> {
     if let Some(keywords) = args.last().and_then(|last| RHash::from_value(*last)) {
         raise!(
             exception_arg_error,
@@ -120,17 +120,6 @@ pub fn truth(given: Value) -> Option<bool> {
     } else {
         (!given.is_nil()).then_some(false)
     }
-}
-
-/// Array's methods of the same names take a block, which here would be passed over in silence.
-pub fn refuse_block() -> Result<()> {
-    if ruby().block_given() {
-        raise!(
-            exception_arg_error,
-            "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, as in gpu.sum(\"2 * x\", x: x)"
-        );
-    }
-    Ok(())
 }
 
 impl IntoValue for Number {

@@ -1,47 +1,42 @@
 //! DeviceArray's methods that look at many elements at once: reductions, running totals and histograms.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::base::scalar::Number;
-use crate::compute::exec::array::Array;
+use crate::cl::base::Number;
+use crate::compute::exec::Array;
+use crate::compute::model::reduction;
 use crate::compute::ops::histogram::{self, Bins};
-use crate::compute::ops::reduce::{self, Reduced, kind};
+use crate::compute::ops::indexing::scatter_add;
+use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ops::scan::{self, Running};
-use crate::compute::ops::scatter_add;
 use crate::compute::ruby::{read, upload};
-use crate::vm::base::{Result, raise};
-use crate::vm::define::methods;
-use crate::vm::{self, values};
+use crate::vm::base::raise;
+use crate::vm::{self, Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("DeviceArray")?;
-        "_reduce" => reduce_by_name / 3,
-        "_count" => count / 2,
-        "_cumsum" => cumsum / 1,
-        "_cumprod" => cumprod / 1,
-        "_bincount" => bincount / 2,
-        "histogram" => count_bins / 2,
+    methods!(vm::class("DeviceArray")?; "histogram" => count_bins / 2);
+    natives!(
+        "reduce" => reduce_by_name / 4,
+        "cumsum" => cumsum / 2,
+        "cumprod" => cumprod / 2,
+        "bincount" => bincount / 3,
     );
     Ok(())
 }
 
 /// `sum(axis:, keepdims:)` and its kin.
 fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> Result<Reduced> {
-    read::refuse_block()?;
     let name = name.name()?;
-    let Some(reduction) = kind::METHODS.iter().find(|reduction| reduction.name == name) else {
+    let axes = read::axes(axis, keepdims, array.shape())?;
+    if name == "count" {
+        return reduce::count(&array.engine, array.term()?, axes);
+    }
+    let Some(reduction) = reduction::METHODS.into_iter().find(|reduction| reduction.name == name)
+    else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    let axes = read::axes(axis, keepdims, array.shape())?;
     reduce::reduce(&array.engine, reduction, array.term()?, axes)
-}
-
-/// `count(axis:, keepdims:)`
-fn count(array: Array, axis: Value, keepdims: Value) -> Result<Reduced> {
-    read::refuse_block()?;
-    let axes = read::axes(axis, keepdims, array.shape())?;
-    reduce::count(&array.engine, array.term()?, axes)
 }
 
 /// `cumsum(axis:)`

@@ -1,41 +1,40 @@
 //! The native half of the methods that rearrange an array, or put several together.
 
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::ops::join::{self, PADDINGS};
-use crate::compute::ops::view;
+use crate::compute::exec::{Array, Engine};
+use crate::compute::ops::shapes;
+use crate::compute::ops::shapes::join::{self, PADDINGS};
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::{read, upload};
-use crate::runtime::objects::This;
-use crate::vm::base::{Result, raise};
-use crate::vm::define::methods;
-use crate::vm::{self, values};
+use crate::runtime::This;
+use crate::vm::base::raise;
+use crate::vm::{self, Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
 const NOT_AN_ARRAY: &str = "expected an array, not a number";
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("DeviceArray")?;
-        "flatten" => flatten / 0,
-        "_broadcast_to" => broadcast_to / 1,
-        "_diagonal" => diagonal / 1,
-        "_triangle" => triangle / 2,
-        "_pad" => pad / 2,
-        "_followed_by" => followed_by / 2,
-        "_axis" => axis / 1,
-        "_axes" => axes / 1,
+    methods!(vm::class("DeviceArray")?; "flatten" => flatten / 0);
+    natives!(
+        "broadcast_to" => broadcast_to / 2,
+        "diagonal" => diagonal / 2,
+        "triangle" => triangle / 3,
+        "pad" => pad / 3,
+        "concatenate" => concatenate / 3,
+        "axis" => axis / 2,
+        "axes" => axes / 2,
+        "own" => own / 2,
+        "own_together" => own_together / 2,
     );
-    methods!(vm::class("Compute")?; "_own" => own / 1, "_own_together" => own_together / 1);
     Ok(())
 }
 
 fn flatten(array: Array) -> Result<Array> {
-    view::flatten(&array)
+    shapes::flatten(&array)
 }
 
 fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
-    view::broadcast(&array, &read::shape(shape)?)
+    shapes::broadcast(&array, &read::shape(shape)?)
 }
 
 fn read_offset(offset: Value) -> Result<i64> {
@@ -43,12 +42,12 @@ fn read_offset(offset: Value) -> Result<i64> {
 }
 
 fn diagonal(this: Value, offset: Value) -> Result<Value> {
-    Ok(view_of(this, view::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?))
+    Ok(view_of(this, shapes::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?))
 }
 
 /// `tril(offset)` and `triu(offset)`
 fn triangle(array: Array, offset: Value, is_lower: bool) -> Result<Array> {
-    view::triangle(&array, read_offset(offset)?, is_lower)
+    shapes::triangle(&array, read_offset(offset)?, is_lower)
 }
 
 /// `pad(widths, mode:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
@@ -81,7 +80,7 @@ fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
 }
 
 /// This array and then the `others`, along `axis`.
-fn followed_by(first: Array, others: Value, axis: Value) -> Result<Array> {
+fn concatenate(first: Array, others: Value, axis: Value) -> Result<Array> {
     let others = values::leaves(others, Array::try_convert)?;
     others.iter().try_for_each(|other| other.must_be_on(&first.engine))?;
     join::concatenate(&first, &others, read::axis(axis, first.shape())?)

@@ -1,11 +1,12 @@
 //! Users' names, defines and includes on their way into OpenCL C. Each is checked, so that it stays what it was.
 
 use crate::api::argument::numbers::plain_number;
-use crate::cl::base::scalar::Number;
-use crate::cl::program::includes::{self, Include};
+use crate::cl::base::Number;
+use crate::cl::program::{Include, includes};
 use crate::compute::codegen::tokens;
-use crate::vm::base::{Result, id, raise, ruby};
+use crate::vm::base::{id, raise};
 use crate::vm::values::{self, given};
+use crate::vm::{Result, ruby};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::path::Path;

@@ -1,18 +1,15 @@
 //! The native half of `OpenCL::StructArray`, which keeps its structs as an array of bytes. It, like a
 //! DeviceArray, stands in for a Buffer.
 
-use crate::cl::objects::context::Context;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::pool::Pool;
-use crate::compute::exec::{fusion, mirror};
-use crate::compute::ops::view;
+use crate::cl::objects::Context;
+use crate::compute::exec::{Array, Pool, fusion, mirror};
+use crate::compute::ops::shapes;
 use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
-use crate::runtime::arrays::{self, Arrays, BufferLike, Usage};
-use crate::vm;
-use crate::vm::base::{Result, id, raise, ruby};
-use crate::vm::define::methods;
+use crate::runtime::{Arrays, BufferLike, Usage, arrays};
+use crate::vm::base::{id, raise};
+use crate::vm::{self, Result, natives, ruby};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{RClass, Value};
@@ -25,7 +22,7 @@ pub fn init() -> Result<()> {
     ruby().gc_register_mark_object(class);
     CLASS.get_or_init(|| class.into());
     arrays::ARRAYS.get_or_init(|| &Hooks);
-    methods!(vm::class("DeviceArray")?; "_reinterpret" => reinterpret / 1);
+    natives!("reinterpret" => reinterpret / 2);
     Ok(())
 }
 
@@ -60,11 +57,11 @@ fn stand_in(mut given: Value, usage: Usage) -> Result<Option<BufferLike>> {
             exception_frozen_error,
             "can't modify a frozen array. A kernel that only reads it must declare its pointer const"
         ),
-        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?).map(Some),
-        _ => mirror::lend(&array).map(Some),
+        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?, usage).map(Some),
+        _ => mirror::lend(&array, usage).map(Some),
     }
 }
 
 fn reinterpret(this: Value, name: Value) -> Result<Value> {
-    Ok(view_of(this, view::reinterpret(&Array::try_convert(this)?, read::element_type(name)?)?))
+    Ok(view_of(this, shapes::reinterpret(&Array::try_convert(this)?, read::element_type(name)?)?))
 }

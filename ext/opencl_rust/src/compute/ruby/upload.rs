@@ -1,42 +1,35 @@
 //! Making arrays: from Ruby's, from other libraries' and from bytes.
 
 use crate::api::argument::numbers;
-use crate::cl::base::host_bytes::Direction;
-use crate::cl::base::info;
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::model::shape::Shape;
-use crate::compute::model::types;
+use crate::cl::base::{Direction, info};
+use crate::compute::exec::{Array, Dense, Engine};
+use crate::compute::model::{Shape, dtype};
 use crate::compute::ops::elementwise;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ruby::lists::{Nested, Survey};
+use crate::compute::ruby::upload::dtype::DType;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, host_types, read};
-use crate::runtime::host::Host;
-use crate::runtime::objects::This;
 use crate::runtime::transfer::transfer;
-use crate::vm;
-use crate::vm::base::{Result, id, raise};
-use crate::vm::define::methods;
+use crate::runtime::{Host, This};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::host_memory::narray::{is_narray, is_numo};
 use crate::vm::values::{self, optional};
+use crate::vm::{Result, natives};
 use magnus::prelude::*;
 use magnus::{RArray, RString, Range, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?; "_array" => from_host / any);
-    methods!(vm::class("DeviceArray")?; "_upload" => beside / 2);
+    natives!("array" => from_host / any, "upload" => beside / 3);
     Ok(())
 }
 
 /// `array(data, type = nil)`
 fn from_host(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
-    let ([data, _], scalar) = read::typed(args)?;
-    array(&engine, data, scalar)
+    let ([data, _], dtype) = read::typed(args)?;
+    array(&engine, data, dtype)
 }
 
 /// `Compute#array` on the Compute of `neighbour`.
@@ -49,7 +42,7 @@ pub fn is_host_array(given: Value) -> Result<bool> {
 }
 
 /// A DeviceArray, a number, or an array on the host. The Floats of a Ruby Array get the type `floats`.
-pub fn operand(engine: &Arc<Engine>, given: Value, floats: Scalar) -> Result<Operand> {
+pub fn operand(engine: &Arc<Engine>, given: Value, floats: DType) -> Result<Operand> {
     if let Some(number) = numbers::immediate(given) {
         return Ok(Operand::Number(number));
     }
@@ -76,8 +69,8 @@ pub fn operand(engine: &Arc<Engine>, given: Value, floats: Scalar) -> Result<Ope
 /// An [`operand`] that is to meet `own`.
 pub fn partner(own: &Array, given: Value) -> Result<Operand> {
     match RArray::from_value(given) {
-        Some(list) => List::new(&own.engine, list)?.beside(&own.engine, &[own.scalar()]),
-        None => operand(&own.engine, given, Scalar::Float),
+        Some(list) => List::new(&own.engine, list)?.beside(&own.engine, &[own.dtype()]),
+        None => operand(&own.engine, given, DType::Float),
     }
 }
 
@@ -86,12 +79,12 @@ pub fn partners(engine: &Arc<Engine>, given: RArray) -> Result<Vec<Operand>> {
     let mut operands = Vec::new();
     let mut neighbours = Vec::new();
     for each in given {
-        let scalar = match RArray::from_value(each) {
+        let dtype = match RArray::from_value(each) {
             Some(list) => Some(List::new(engine, list)?.type_among_others()),
             None => None,
         };
-        let own = scalar.is_none().then(|| operand(engine, each, Scalar::Float)).transpose()?;
-        neighbours.extend(scalar.or(own.as_ref().and_then(Operand::array).map(Array::scalar)));
+        let own = dtype.is_none().then(|| operand(engine, each, DType::Float)).transpose()?;
+        neighbours.extend(dtype.or(own.as_ref().and_then(Operand::array).map(Array::dtype)));
         operands.push(own);
     }
     neighbours.sort();
@@ -116,18 +109,18 @@ pub fn must_be_array<'a>(operand: &'a Operand, complaint: &str) -> Result<&'a Ar
 
 /// An [`operand`] that must be an array, and whose type depends on no other.
 pub fn array_operand(engine: &Arc<Engine>, given: Value, complaint: &str) -> Result<Array> {
-    must_be_array(&operand(engine, given, Scalar::Float)?, complaint).cloned()
+    must_be_array(&operand(engine, given, DType::Float)?, complaint).cloned()
 }
 
 /// A new array with the elements of `data`, of the `wanted` type or else their own.
-pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Result<Array> {
+pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<DType>) -> Result<Array> {
     if let Some(list) = RArray::from_value(data) {
-        return from_list(engine, list, wanted, Scalar::Float);
+        return from_list(engine, list, wanted, DType::Float);
     }
     if let Some(range) = Range::from_value(data) {
         let count = read::count(range.funcall(id!("size"), ())?, "the Range's size")?;
-        engine.room(&[count], wanted.unwrap_or(Scalar::Int))?;
-        return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, Scalar::Float);
+        engine.room(&[count], wanted.unwrap_or(DType::Int))?;
+        return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, DType::Float);
     }
     let array = match try_array(data)? {
         Some(own) if Arc::ptr_eq(&own.engine, engine) => {
@@ -136,13 +129,13 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Resul
         }
         Some(other) => {
             let bytes = download::to_binary(other.clone())?;
-            from_memory(engine, bytes, Some(other.shape()), other.scalar())?
+            from_memory(engine, bytes, Some(other.shape()), other.dtype())?
         }
         None if is_host_array(data)? => from_library(engine, data, wanted)?,
         None => match wanted {
             // Any byte but 0 is set, so these are converted.
-            Some(Scalar::Bool) => from_memory(engine, data, None, Scalar::UChar)?,
-            Some(scalar) => from_memory(engine, data, None, scalar)?,
+            Some(DType::Bool) => from_memory(engine, data, None, DType::UChar)?,
+            Some(dtype) => from_memory(engine, data, None, dtype)?,
             None => raise!(
                 exception_arg_error,
                 "{} does not say what its elements are. Give an Array, a Numo::NArray or an NArray, or bytes and \
@@ -152,32 +145,30 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<Scalar>) -> Resul
         },
     };
     match wanted {
-        Some(wanted) if wanted != array.scalar() => elementwise::astype(&array, wanted),
+        Some(wanted) if wanted != array.dtype() => elementwise::astype(&array, wanted),
         _ => Ok(array),
     }
 }
 
-fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<Scalar>) -> Result<Array> {
+fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<DType>) -> Result<Array> {
     let mut shape: Shape =
         values::leaves(data.funcall(id!("shape"), ())?, usize::try_convert)?.into();
-    if is_numo(data)? {
-        host_types::notice_numo()?;
-    } else {
+    if !is_numo(data)? {
         // NArray lists the fastest axis first.
         shape.reverse();
     }
-    let Some(scalar) = host_types::element_type(data)? else {
+    let Some(dtype) = host_types::element_type(data)? else {
         raise!(exception_arg_error, "no array type holds the elements of this {}", data.class());
     };
     // Numo's masks have one bit an element, and ours one byte.
-    if scalar == Scalar::Bool {
-        data = host_types::numo_class(Scalar::UChar)?.funcall(id!("cast"), (data,))?;
+    if dtype == DType::Bool {
+        data = host_types::numo_class(DType::UChar)?.funcall(id!("cast"), (data,))?;
     }
-    if scalar.part() == Scalar::Double && !engine.has_doubles && wanted.is_some() {
+    if dtype.part() == DType::Double && !engine.has_doubles && wanted.is_some() {
         return array(engine, data.funcall(id!("to_a"), ())?, wanted);
     }
     let shape = (!shape.is_empty()).then_some(&shape[..]);
-    from_memory(engine, data, shape, scalar)
+    from_memory(engine, data, shape, dtype)
 }
 
 /// Uploads host memory. A String is captured as it is now; anything else is waited for.
@@ -185,23 +176,23 @@ pub fn from_memory(
     engine: &Arc<Engine>,
     memory: Value,
     shape: Option<&[usize]>,
-    scalar: Scalar,
+    dtype: DType,
 ) -> Result<Array> {
     if let Some(shape) = shape.filter(|shape| shape.contains(&0)) {
-        return Ok(Array::new(engine, Dense::new(engine, shape, scalar)?));
+        return Ok(Array::new(engine, Dense::new(engine, shape, dtype)?));
     }
     let host = Host::take(memory, Access::Read)?;
-    let Some(length) = host.length().filter(|length| length.is_multiple_of(scalar.size())) else {
+    let Some(length) = host.length().filter(|length| length.is_multiple_of(dtype.size())) else {
         let length =
             host.length().map_or("an unknown number of".into(), |length| length.to_string());
         raise!(
             exception_arg_error,
             "{length} bytes are no whole number of :{}, which takes {}",
-            scalar.name(),
-            scalar.size()
+            dtype.name(),
+            dtype.size()
         );
     };
-    let dense = Dense::new(engine, shape.unwrap_or(&[length / scalar.size()]), scalar)?;
+    let dense = Dense::new(engine, shape.unwrap_or(&[length / dtype.size()]), dtype)?;
     if dense.size() > 0 {
         let span = dense.span();
         span.mem.use_on(&engine.queue)?;
@@ -217,19 +208,19 @@ pub fn from_memory(
 fn from_list(
     engine: &Arc<Engine>,
     list: RArray,
-    wanted: Option<Scalar>,
-    floats: Scalar,
+    wanted: Option<DType>,
+    floats: DType,
 ) -> Result<Array> {
     match wanted {
-        Some(scalar) => from_nested(engine, &Nested::new(list)?, scalar),
+        Some(dtype) => from_nested(engine, &Nested::new(list)?, dtype),
         None => List::new(engine, list)?.upload(engine, floats),
     }
 }
 
-fn from_nested(engine: &Arc<Engine>, nested: &Nested, scalar: Scalar) -> Result<Array> {
-    let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, scalar)?)?;
-    nested.encode(scalar, &mut bytes)?;
-    from_memory(engine, values::binary(&bytes), Some(&nested.shape), scalar)
+fn from_nested(engine: &Arc<Engine>, nested: &Nested, dtype: DType) -> Result<Array> {
+    let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, dtype)?)?;
+    nested.encode(dtype, &mut bytes)?;
+    from_memory(engine, values::binary(&bytes), Some(&nested.shape), dtype)
 }
 
 /// A Ruby Array whose type follows from its numbers, and from the arrays that it is to meet.
@@ -242,23 +233,23 @@ impl List {
     /// One that is too large for the device is refused before its elements are read.
     fn new(engine: &Engine, list: RArray) -> Result<Self> {
         let nested = Nested::new(list)?;
-        engine.room(&nested.shape, if nested.is_mask { Scalar::Bool } else { Scalar::Int })?;
+        engine.room(&nested.shape, if nested.is_mask { DType::Bool } else { DType::Int })?;
         Ok(Self { survey: nested.survey()?, nested })
     }
 
     /// What it asks of other lists. Integers that a float holds ask no more than bytes do.
-    fn type_among_others(&self) -> Scalar {
+    fn type_among_others(&self) -> DType {
         match self.survey {
-            Survey { scalar: Scalar::Int | Scalar::Long, has_long_integer: false } => Scalar::Char,
-            Survey { has_long_integer: true, .. } => Scalar::Long,
-            Survey { scalar, .. } => scalar,
+            Survey { dtype: DType::Int | DType::Long, has_long_integer: false } => DType::Char,
+            Survey { has_long_integer: true, .. } => DType::Long,
+            Survey { dtype, .. } => dtype,
         }
     }
 
     /// If it holds a Float, it gets at least the type `floats`.
-    fn upload(&self, engine: &Arc<Engine>, floats: Scalar) -> Result<Array> {
-        let Survey { mut scalar, has_long_integer } = self.survey;
-        if scalar.is_float() && has_long_integer && !engine.has_doubles {
+    fn upload(&self, engine: &Arc<Engine>, floats: DType) -> Result<Array> {
+        let Survey { mut dtype, has_long_integer } = self.survey;
+        if dtype.is_float() && has_long_integer && !engine.has_doubles {
             raise!(
                 exception_range_error,
                 "this Array has Floats beside an Integer that :float does not hold, and {} has no doubles. To \
@@ -266,27 +257,27 @@ impl List {
                 engine.queue.device.name
             );
         }
-        if scalar.is_float() {
-            scalar = types::upcast(scalar, if has_long_integer { Scalar::Double } else { floats });
+        if dtype.is_float() {
+            dtype = dtype::upcast(dtype, if has_long_integer { DType::Double } else { floats });
         }
-        from_nested(engine, &self.nested, scalar)
+        from_nested(engine, &self.nested, dtype)
     }
 
     /// As an operand beside arrays of these types.
-    fn beside(&self, engine: &Arc<Engine>, neighbours: &[Scalar]) -> Result<Operand> {
-        let Survey { scalar, has_long_integer } = self.survey;
-        let has = |is_such: fn(Scalar) -> bool| neighbours.iter().copied().any(is_such);
-        if has(|other| other.part() == Scalar::Double) {
-            return self.upload(engine, Scalar::Double).map(Operand::Array);
+    fn beside(&self, engine: &Arc<Engine>, neighbours: &[DType]) -> Result<Operand> {
+        let Survey { dtype, has_long_integer } = self.survey;
+        let has = |is_such: fn(DType) -> bool| neighbours.iter().copied().any(is_such);
+        if has(|other| other.part() == DType::Double) {
+            return self.upload(engine, DType::Double).map(Operand::Array);
         }
-        if has_long_integer || scalar == Scalar::Bool {
-            return self.upload(engine, Scalar::Float).map(Operand::Array);
+        if has_long_integer || dtype == DType::Bool {
+            return self.upload(engine, DType::Float).map(Operand::Array);
         }
-        if scalar.is_float() && has(types::is_wide_integer) {
+        if dtype.is_float() && has(dtype::is_wide_integer) {
             return self.upload(engine, engine.widest_float()).map(Operand::Floats);
         }
         // Integers that a float holds need not widen the floats that they meet.
-        let scalar = if has(Scalar::is_float) { types::floating(scalar) } else { scalar };
-        from_nested(engine, &self.nested, scalar).map(Operand::Array)
+        let dtype = if has(DType::is_float) { dtype::floating(dtype) } else { dtype };
+        from_nested(engine, &self.nested, dtype).map(Operand::Array)
     }
 }

@@ -3,37 +3,31 @@
 use crate::api::convert::c_string;
 use crate::api::launch::{kernel_named, read_range};
 use crate::api::{kernel, program};
-use crate::cl::base::scalar::{Numeric, Scalar};
-use crate::cl::program::arg::Args;
-use crate::cl::program::launch::Callee;
-use crate::cl::program::{Program, build_options, creation, includes};
-use crate::cl::queue::command::Enqueued;
-use crate::cl::queue::ordering;
+use crate::cl::base::Numeric;
+use crate::cl::program::{Args, Callee, Program, build_options, creation, includes};
+use crate::cl::queue::{Enqueued, ordering};
 use crate::compute::codegen::location;
-use crate::compute::exec::engine::Engine;
-use crate::compute::model::shape;
+use crate::compute::exec::Engine;
+use crate::compute::model::{DType, shape};
 use crate::compute::ruby::{read, source};
-use crate::runtime::arrays::Usage;
-use crate::runtime::drafts;
 use crate::runtime::launch::launch;
-use crate::runtime::objects::{This, get};
-use crate::runtime::submission::{Submission, read_waits};
-use crate::vm::base::{Result, nil, raise};
-use crate::vm::define::methods;
-use crate::vm::pin::Pin;
+use crate::runtime::objects::get;
+use crate::runtime::submission::read_waits;
+use crate::runtime::{Submission, This, Usage, recorder};
+use crate::vm::base::raise;
 use crate::vm::values::{self, optional, to_ruby, tuple};
-use crate::vm::{self, object};
+use crate::vm::{Pin, Result, natives, nil, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::ffi::CString;
 use std::path::PathBuf;
 
 pub fn init() -> Result<()> {
-    methods!(vm::class("Compute")?;
-        "_compile" => compile / 5,
-        "_launch" => launch_named / 7,
-        "_relocated" => relocated / 2,
-        "_local" => local / 2,
+    natives!(
+        "compile" => compile / 6,
+        "launch" => launch_named / 8,
+        "relocated" => relocated / 3,
+        "local" => local / 3,
     );
     Ok(())
 }
@@ -77,7 +71,7 @@ fn compile(
     Ok(object::wrap(if changeable {
         engine.compiler.build(&whole, &options)
     } else {
-        engine.compiler.compiled(whole, options)
+        engine.compiler.user_program(whole, options)
     }?))
 }
 
@@ -110,7 +104,7 @@ fn launch_named(
     waits.extend(engine.waits()?);
     let submission = Submission::new(&engine.queue, waits);
     // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.
-    if range.global.contains(&0) && !drafts::is_recording(&engine.queue) {
+    if range.global.contains(&0) && !recorder::is_recording(&engine.queue) {
         return submission.submit(&ordering::marker_named(&entry.name));
     }
     let callee = Callee::Shared { program: &program, kernel: &entry, args: &args };
@@ -121,7 +115,7 @@ fn launch_named(
 fn local(_: Value, name: Value, count: Value) -> Result<RArray> {
     let text = String::from_utf8_lossy(&values::name(name, "the type")?).into_owned();
     let width = Numeric::parse(&text)
-        .map_or_else(|| read::element_type(name).map(Scalar::size), |numeric| Ok(numeric.size()))?;
+        .map_or_else(|| read::element_type(name).map(DType::size), |numeric| Ok(numeric.size()))?;
     let pair = tuple([nil(), to_ruby(shape::size(&read::shape(count)?).saturating_mul(width))]);
     pair.freeze();
     Ok(pair)

@@ -1,9 +1,8 @@
 //! The ffi gem's pointers and structs.
 
-use crate::vm::base::{Result, id, protect, ruby};
+use crate::vm::base::{id, protect};
 use crate::vm::host_memory::lease::{Access, Lease};
-use crate::vm::pin::Pin;
-use crate::vm::values;
+use crate::vm::{Pin, Result, ruby, values};
 use magnus::prelude::*;
 use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::value::Opaque;

@@ -1,11 +1,10 @@
 //! `IO::Buffer` as host memory.
 
-use crate::vm::base::{Result, from_raw, id, protect, ruby};
+use crate::vm::base::{from_raw, id, protect};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::locks::Lock;
 use crate::vm::host_memory::string;
-use crate::vm::pin::Pin;
-use crate::vm::{define, object};
+use crate::vm::{Pin, Result, define, object, ruby};
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
 use magnus::{RArray, RClass, RString, Value};

@@ -1,8 +1,8 @@
 //! A hold on the bytes of a Ruby object.
 
-use crate::vm::base::{Result, nil, raise};
+use crate::vm::base::raise;
 use crate::vm::host_memory::locks::Lock;
-use crate::vm::pin::Pin;
+use crate::vm::{Pin, Result, nil};
 use magnus::Value;
 use magnus::prelude::*;
 use smallvec::SmallVec;

@@ -1,6 +1,7 @@
 //! Recognises the classes of libraries that may not be loaded, without loading them.
 
-use crate::vm::base::{Result, id, ruby};
+use crate::vm::base::id;
+use crate::vm::{Result, ruby};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
 

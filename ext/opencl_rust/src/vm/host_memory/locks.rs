@@ -1,8 +1,6 @@
 //! Ruby's locks on Strings and IO::Buffers do not nest, so they are counted here.
 
-use crate::vm::base::Result;
-use crate::vm::gvl::Guarded;
-use crate::vm::pin::Pin;
+use crate::vm::{Guarded, Pin, Result};
 use magnus::Value;
 use magnus::rb_sys::AsRawValue;
 use rustc_hash::{FxBuildHasher, FxHashMap};

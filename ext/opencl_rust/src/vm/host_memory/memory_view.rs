@@ -1,6 +1,7 @@
 //! Objects that export a MemoryView.
 
-use crate::vm::base::{Result, protect, raise};
+use crate::vm::Result;
+use crate::vm::base::{protect, raise};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::loaded;
 use magnus::Value;

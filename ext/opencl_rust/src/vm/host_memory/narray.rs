@@ -1,9 +1,9 @@
 //! NArray and Numo::NArray as host memory. Neither is needed to build or to load.
 
-use crate::vm::base::{Result, id, protect, raise, ruby};
+use crate::vm::base::{id, protect, raise};
 use crate::vm::host_memory::lease::{self, Access, Lease};
 use crate::vm::host_memory::loaded;
-use crate::vm::object;
+use crate::vm::{Result, object, ruby};
 use dlopen2::raw::Library;
 use magnus::Value;
 use magnus::prelude::*;

@@ -1,6 +1,7 @@
 //! Strings as host memory.
 
-use crate::vm::base::{Result, protect};
+use crate::vm::Result;
+use crate::vm::base::protect;
 use crate::vm::host_memory::lease::{self, Access, Lease};
 use crate::vm::host_memory::locks::{self, Lock};
 use magnus::prelude::*;

@@ -1,10 +1,9 @@
 //! Finds out which kind of host memory an object is, and leases it.
 
-use crate::vm::base::{Result, id, raise};
+use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::{ffi, io_buffer, memory_view, narray, string};
-use crate::vm::pin::Pin;
-use crate::vm::values;
+use crate::vm::{Pin, Result, values};
 use magnus::Value;
 use magnus::prelude::*;
 

@@ -1,57 +1,53 @@
 //! Transforms a length with a large prime factor as a convolution with a chirp, after Bluestein, 1968.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::tables::Key;
-use crate::compute::exec::{fusion, map};
-use crate::compute::model::operations::Operation;
-use crate::compute::model::{fourier, types};
+use crate::cl::base::Number;
+use crate::compute::exec::{Dense, Engine, Key, Term, fusion, map};
+use crate::compute::model::{Operation, dtype, fourier};
+use crate::compute::ops::fft::dtype::DType;
 use crate::compute::ops::fft::pass::table;
 use crate::compute::ops::fft::smooth::{self, Transform, with_length};
-use crate::vm::base::Result;
+use crate::vm::Result;
 
 /// `$a` times `$b`, or the conjugate of `$b` where `$2` is -1, and times `$3`.
 static MODULATE: Operation = Operation::new("chirp", "$W_multiply($a, ($W)($b.x, $b.y * $2)) * $3");
 
-/// The chirp at `place`, for a transform of `length`.
-fn chirp(place: usize, length: usize) -> [f64; 2] {
+/// The chirp at `index`, for a transform of `length`.
+fn chirp(index: usize, length: usize) -> [f64; 2] {
     let period = 2 * length as u128;
-    fourier::root((place as u128).pow(2) % period, period)
+    fourier::root((index as u128).pow(2) % period, period)
 }
 
 pub fn run(engine: &Engine, values: Dense, transform: Transform) -> Result<Dense> {
     let Transform { axis, length, kept, is_inverse } = transform;
-    let scalar = types::upcast(values.scalar(), Scalar::Complex);
+    let dtype = dtype::upcast(values.dtype(), DType::Complex);
     let padded = fourier::quick_length(2 * length - 1);
-    engine.room(&with_length(values.shape(), axis, padded), scalar)?;
+    engine.room(&with_length(values.shape(), axis, padded), dtype)?;
     let forward = |axis| Transform { axis, length: padded, kept: padded, is_inverse: false };
-    let chirps = Dense::kept(engine, Key { name: "chirp", length, scalar }, || {
-        table(engine, scalar, (0..length).map(|place| chirp(place, length)))
+    let chirps = Dense::kept(engine, Key { name: "chirp", length, dtype }, || {
+        table(engine, dtype, (0..length).map(|index| chirp(index, length)))
     })?;
-    // The weights are the chirp's conjugates on either side of place 0. They are symmetrical, so conjugating them
+    // The weights are the chirp's conjugates on either side of index 0. They are symmetrical, so conjugating them
     // conjugates their spectrum.
-    let spectrum = Dense::kept(engine, Key { name: "chirp spectrum", length, scalar }, || {
-        let weights = (0..padded).map(|place| place.min(padded - place)).map(|distance| {
+    let spectrum = Dense::kept(engine, Key { name: "chirp spectrum", length, dtype }, || {
+        let weights = (0..padded).map(|index| index.min(padded - index)).map(|distance| {
             let [real, imaginary] =
                 if distance < length { chirp(distance, length) } else { [0.0; 2] };
             [real, -imaginary]
         });
-        smooth::run(engine, table(engine, scalar, weights)?, forward(0))
+        smooth::run(engine, table(engine, dtype, weights)?, forward(0))
     })?;
 
     // The inverse takes the conjugates of both.
     let modulated = |values: Dense, factors: &Dense, scale: f64| {
         let mut along_axis = vec![1; values.shape().len() - axis];
         along_axis[0] = values.shape()[axis];
-        let part = |number| Term::number(scalar.part(), Number::Float(number));
+        let part = |number| Term::number(dtype.part(), Number::Float(number));
         let sign = if is_inverse { -1.0 } else { 1.0 };
         let operands =
             [values.term(), factors.part(0, &along_axis).term(), part(sign)?, part(scale)?];
         map::evaluate(
             engine,
-            &fusion::apply(engine, &MODULATE, scalar, operands)?,
+            &fusion::apply(engine, &MODULATE, dtype, operands)?,
             values.shape(),
             "",
         )

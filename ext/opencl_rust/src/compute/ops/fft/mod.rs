@@ -4,15 +4,13 @@ mod chirp;
 mod pass;
 pub mod smooth;
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::map;
+use crate::compute::exec::{Array, Dense, map};
 use crate::compute::model::fault::fault;
-use crate::compute::model::{fourier, types};
+use crate::compute::model::{dtype, fourier};
+use crate::compute::ops::fft::dtype::DType;
 use crate::compute::ops::fft::smooth::{Transform, with_length};
 use crate::compute::ops::operand::convert;
-use crate::vm::base::Result;
+use crate::vm::Result;
 
 pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
     let engine = &array.engine;
@@ -25,17 +23,17 @@ pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
             array.shape()
         );
     }
-    let scalar = types::computed(types::floating(array.scalar()));
-    let complex = types::upcast(scalar, Scalar::Complex);
+    let dtype = dtype::computed(dtype::floating(array.dtype()));
+    let complex = dtype::upcast(dtype, DType::Complex);
     engine.room(&with_length(array.shape(), axis, length), complex)?;
     if array.size() == 0 || kept == 0 {
         let empty = Dense::new(engine, &with_length(array.shape(), axis, kept), complex)?;
         return Ok(Array::new(engine, empty));
     }
-    let values = if scalar == array.scalar() {
+    let values = if dtype == array.dtype() {
         array.dense()?
     } else {
-        map::evaluate(engine, &convert(engine, array.term()?, scalar)?, array.shape(), "")?
+        map::evaluate(engine, &convert(engine, array.term()?, dtype)?, array.shape(), "")?
     };
     let run = if fourier::is_smooth(length) { smooth::run } else { chirp::run };
     Ok(Array::new(engine, run(engine, values, transform)?))

@@ -1,17 +1,17 @@
-//! One pass of a transform over memory: `kernels/algebra/fft.cl`.
+//! One pass of a transform over memory: `fft.cl`.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::cl::program::arg::{Arg, Args, Bytes};
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::cl::base::Number;
+use crate::cl::program::{Arg, Args, Bytes};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::exec::grid::FULL_GROUP;
-use crate::compute::exec::tables::Key;
-use crate::compute::model::shape::Extent;
-use crate::compute::model::{fourier, types};
+use crate::compute::exec::{Dense, Engine, Key, int_arg, long_arg};
+use crate::compute::model::{Extent, dtype, fourier};
+use crate::compute::ops::fft::dtype::DType;
 use crate::compute::ops::matrix;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::f64::consts::TAU;
+
+template!(FFT = "../matrix/number.cl", "butterflies.cl", "fft.cl");
 
 /// The bytes of the values that a work-group holds, at most.
 const TILE_BYTES: u64 = 32 << 10;
@@ -34,13 +34,13 @@ pub struct Pass {
 }
 
 /// The values that a work-group holds: a power of two, which leaves a third of local memory for padding.
-fn tile(engine: &Engine, complex: Scalar) -> usize {
+fn tile(engine: &Engine, complex: DType) -> usize {
     let bytes = (engine.queue.device.local_memory / 3 * 2).clamp(1 << 10, TILE_BYTES) as usize;
     1 << (bytes / complex.size()).ilog2()
 }
 
 /// The longest pass of a transform over `extent`.
-pub fn longest(engine: &Engine, complex: Scalar, extent: Extent) -> usize {
+pub fn longest(engine: &Engine, complex: DType, extent: Extent) -> usize {
     let tile = tile(engine, complex);
     let is_one_run = !extent.is_across() && extent.length <= tile;
     if is_one_run { tile } else { tile * complex.size() / SECTOR_BYTES }
@@ -70,7 +70,7 @@ fn stage_tables(length: usize) -> impl Iterator<Item = [f64; 2]> {
     let root = |steps: usize, count: usize| fourier::root(steps as u128, count as u128);
     stages(length).flat_map(move |(radix, span)| {
         let gap = span / radix;
-        let twiddles = (0..span).map(move |place| root(place / gap * (place % gap), span));
+        let twiddles = (0..span).map(move |index| root(index / gap * (index % gap), span));
         (0..radix).map(move |steps| root(steps, radix)).chain(twiddles)
     })
 }
@@ -89,13 +89,13 @@ fn stage_list(length: usize) -> String {
 impl Pass {
     /// `input` may end early along the axis, and so may `out`.
     pub fn run(&self, engine: &Engine, input: &Dense, out: &Dense) -> Result<()> {
-        let complex = out.scalar();
+        let complex = out.dtype();
         let Extent { outer, length: whole_length, inner } = self.extent;
         let columns = whole_length / self.length * inner;
-        let (recipe, lanes) = self.recipe(engine, input.scalar(), complex, columns);
-        let built = engine.compiler.built(recipe)?;
+        let (key, lanes) = self.key(engine, input.dtype(), complex, columns);
+        let compiled = engine.compiler.compile(key)?;
 
-        let key = |name, length| Key { name, length, scalar: complex };
+        let key = |name, length| Key { name, length, dtype: complex };
         let stage_tables = Dense::kept(engine, key("stages", self.length), || {
             table(engine, complex, stage_tables(self.length))
         })?;
@@ -116,53 +116,53 @@ impl Pass {
         }
         let [given, kept] = [input, out].map(|dense| dense.size() / outer);
         args.extend([outer * columns, columns, inner, self.done, given, kept].map(long_arg));
-        engine.run(&built, "", (outer * columns).div_ceil(lanes), &args)
+        engine.run(&compiled, "", (outer * columns).div_ceil(lanes), &args)
     }
 
-    /// The recipe, and the lanes of its work-groups.
-    fn recipe(
+    /// The key, and the lanes of its work-groups.
+    fn key(
         &self,
         engine: &Engine,
-        input: Scalar,
-        complex: Scalar,
+        input: DType,
+        complex: DType,
         columns: usize,
-    ) -> (Recipe, usize) {
+    ) -> (KernelKey, usize) {
         let first_radix = fourier::radices(self.length)[0];
         let lanes = lanes(tile(engine, complex), self.length, first_radix);
         let is_small = self.extent.lanes() * self.extent.length < 1 << 31;
 
-        let mut recipe = matrix::recipe(Template::Fft, "array_fft", complex);
-        recipe.group = Some((lanes * self.length / OWN_VALUES).next_power_of_two().max(32));
-        recipe.define("STAGES", stage_list(self.length));
-        recipe.define("PLACE", if is_small { "uint" } else { "ulong" });
-        recipe.define_number("LENGTH", self.length);
-        recipe.define_number("FIRST_RADIX", first_radix);
-        recipe.define_number("LANES", lanes);
-        recipe.define_number("PITCH", pitch(self.length + first_radix, lanes));
-        recipe.define_flag("READS_REAL", !input.is_complex());
-        recipe.define_flag("READS_ACROSS", columns > 1);
-        recipe.define_flag("WRITES_ACROSS", self.done * self.extent.inner > 1);
-        (recipe, lanes)
+        let mut key = matrix::key(&FFT, "array_fft", complex);
+        key.group = Some((lanes * self.length / OWN_VALUES).next_power_of_two().max(32));
+        key.define("STAGES", stage_list(self.length));
+        key.define("PLACE", if is_small { "uint" } else { "ulong" });
+        key.define_number("LENGTH", self.length);
+        key.define_number("FIRST_RADIX", first_radix);
+        key.define_number("LANES", lanes);
+        key.define_number("PITCH", pitch(self.length + first_radix, lanes));
+        key.define_flag("READS_REAL", !input.is_complex());
+        key.define_flag("READS_ACROSS", columns > 1);
+        key.define_flag("WRITES_ACROSS", self.done * self.extent.inner > 1);
+        (key, lanes)
     }
 }
 
 /// Complex numbers for kernels to read, of which there is at least one.
 pub fn table(
     engine: &Engine,
-    scalar: Scalar,
+    dtype: DType,
     numbers: impl Iterator<Item = [f64; 2]>,
 ) -> Result<Dense> {
     let mut bytes = Vec::new();
     let mut element = [0; 16];
     for [real, imaginary] in numbers {
-        types::encode(scalar, Number::Complex(real, imaginary), &mut element)?;
-        bytes.extend_from_slice(&element[..scalar.size()]);
+        dtype::encode(dtype, Number::Complex(real, imaginary), &mut element)?;
+        bytes.extend_from_slice(&element[..dtype.size()]);
     }
-    Dense::table(engine, &bytes, scalar)
+    Dense::table(engine, &bytes, dtype)
 }
 
-fn part_arg(part: Scalar, number: f64) -> Result<Arg> {
+fn part_arg(part: DType, number: f64) -> Result<Arg> {
     let mut bytes = [0; 8];
-    types::encode(part, Number::Float(number), &mut bytes)?;
+    dtype::encode(part, Number::Float(number), &mut bytes)?;
     Ok(Arg::Bytes(Bytes::from_slice(&bytes[..part.size()])))
 }

@@ -1,13 +1,11 @@
 //! Transforms a length whose prime factors all have butterflies, in one pass or several.
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
+use crate::compute::exec::{Dense, Engine};
 use crate::compute::model::fault::fault;
-use crate::compute::model::shape::{Extent, Shape};
-use crate::compute::model::{fourier, types};
+use crate::compute::model::{Extent, Shape, dtype, fourier};
+use crate::compute::ops::fft::dtype::DType;
 use crate::compute::ops::fft::pass::{self, Pass};
-use crate::vm::base::Result;
+use crate::vm::Result;
 
 /// One transform of every lane along an axis.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ pub struct Transform {
 /// `values` are floats, real or complex, and not empty.
 pub fn run(engine: &Engine, mut values: Dense, transform: Transform) -> Result<Dense> {
     let Transform { axis, length, kept, is_inverse } = transform;
-    let complex = types::upcast(values.scalar(), Scalar::Complex);
+    let complex = dtype::upcast(values.dtype(), DType::Complex);
     let extent = Extent { length, ..Extent::along(values.shape(), axis..axis + 1) };
     let Some(lengths) = fourier::passes(length, pass::longest(engine, complex, extent)) else {
         fault!(Argument, "the length {length} has a large prime factor");

@@ -1,7 +1,7 @@
-//! How a reduction is dealt out among work-items. It follows from the shape alone: see `kernels/reduce.cl`.
+//! How a reduction is dealt out among work-items. It follows from the shape alone: see `reduce.cl`.
 
-use crate::compute::exec::grid::Grid;
-use crate::compute::model::shape::Extent;
+use crate::compute::exec::Grid;
+use crate::compute::model::Extent;
 
 /// The values that a work-item of the CPU shape loads at a time.
 const BLOCK: usize = 256;

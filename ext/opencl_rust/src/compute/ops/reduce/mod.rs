@@ -5,18 +5,14 @@ pub mod kind;
 mod pass;
 pub mod whole;
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::map;
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, Dense, Engine, Node, Op, Plan, Term, fusion};
 use crate::compute::model::fault::fault;
-use crate::compute::model::shape::{self, Extent, Shape};
-use crate::compute::model::types;
+use crate::compute::model::reduction::COUNT;
+use crate::compute::model::{Extent, Kind, Layout, Reduction, Shape, dtype, shape};
 use crate::compute::ops::operand;
-use crate::vm::base::Result;
-use kind::{COUNT, Kind, Reduction};
+use crate::compute::ops::reduce::dtype::DType;
+use crate::vm::Result;
 use pass::Pass;
 use std::ops::Range;
 use std::sync::Arc;
@@ -45,26 +41,26 @@ pub enum Reduced {
 
 pub fn reduce(
     engine: &Arc<Engine>,
-    reduction: &Reduction,
+    reduction: &'static Reduction,
     values: Term,
     axes: Axes,
 ) -> Result<Reduced> {
     let lengths = axes.of(values.shape().len()).into_iter().map(|axis| values.shape()[axis]);
     let length = shape::size(&Shape::from_iter(lengths));
-    let result = reduction.kind.result_type(engine, values.scalar(), length);
+    let result = reduction.kind.result_type(engine, values.dtype(), length);
     reduce_to(engine, reduction, values, axes, result)
 }
 
 /// [`reduce`], where an array of results has the type `result`.
 pub fn reduce_to(
     engine: &Arc<Engine>,
-    reduction: &Reduction,
+    reduction: &'static Reduction,
     mut values: Term,
     axes: Axes,
-    result: Scalar,
+    result: DType,
 ) -> Result<Reduced> {
     if reduction.kind.needs_an_order() {
-        types::must_be_real(reduction.name, values.scalar())?;
+        dtype::must_be_real(reduction.name, values.dtype())?;
     }
     let shape = Shape::from_slice(values.shape());
     let rank = shape.len();
@@ -80,53 +76,65 @@ pub fn reduce_to(
     // Neighbouring axes are reduced in one pass, and the last ones first.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
-    // A place cannot be found in several passes, and a part of a product can overflow where the whole does not. So
+    // An index cannot be found in several passes, and a part of a product can overflow where the whole does not. So
     // their axes are made neighbours.
-    if runs.len() > 1 && matches!(reduction.kind, Kind::Place(_) | Kind::Product) {
-        let computed = map::evaluate(engine, &values, &shape, "")?.elements;
-        let layout = computed.layout.permuted(&shape::order_ending_in(&listed, rank));
-        values = Term::Elements(computed.with_layout(layout));
+    if runs.len() > 1 && matches!(reduction.kind, Kind::Arg(_) | Kind::Product) {
+        if let Term::Elements(elements) = &mut values {
+            elements.layout = elements.layout.permuted(&shape::order_ending_in(&listed, rank));
+        }
         runs = Vec::from_iter(Some(rank - listed.len()..rank));
     }
     let mut out = along(engine, reduction, values, runs.pop().unwrap_or_default())?;
     while let Some(run) = runs.pop() {
-        out = along(engine, reduction, out.term(), run)?;
+        out = along(engine, reduction, out, run)?;
     }
     let length_left = |axis: usize| {
         if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(shape[axis]) }
     };
     let shape: Shape = (0..rank).filter_map(length_left).collect();
-    Ok(Reduced::Array(Array::new(engine, operand::converted(engine, out, result)?.part(0, &shape))))
+    Ok(Reduced::Array(
+        fusion::defer(engine, operand::convert(engine, out, result)?)?.view(Layout::dense(&shape)),
+    ))
 }
 
 /// Reduces neighbouring axes, which stay with length 1. Halves and complex numbers keep the type that they
 /// were reduced in.
 fn along(
     engine: &Engine,
-    reduction: &Reduction,
+    reduction: &'static Reduction,
     values: Term,
     axes: Range<usize>,
-) -> Result<Dense> {
-    let own = values.scalar();
+) -> Result<Term> {
+    let own = values.dtype();
     let mut shape = Shape::from_slice(values.shape());
     let extent = Extent::along(&shape, axes.clone());
-    shape[axes].fill(1);
-    let scalar = if own.is_complex() {
+    shape[axes.clone()].fill(1);
+    let dtype = if own.is_complex() {
         reduction.kind.working_type(engine, own)
     } else {
-        types::computed(reduction.kind.result_type(engine, own, extent.length))
+        dtype::computed(reduction.kind.result_type(engine, own, extent.length))
     };
-    let out = Dense::new(engine, &shape, scalar)?;
-    if out.size() > 0 {
-        engine
-            .retrying(|| Pass::new(engine, reduction, &values, extent, scalar)?.complete(&out))?;
+    let op = Op::Reduce { reduction, axes, launch };
+    fusion::add(engine, op, dtype, shape, smallvec::smallvec![values]).map(Term::Elements)
+}
+
+fn launch(engine: &Engine, node: &Node, plan: Plan, out: &Dense) -> Result<()> {
+    match &node.op {
+        Op::Reduce { reduction, axes, .. } if out.size() > 0 => {
+            let extent = Extent::along(node.domain(), axes.clone());
+            let own = node.operands[0].dtype();
+            engine.retrying(|| {
+                Pass::new(engine, reduction, (plan.clone(), own), extent, out.dtype())?
+                    .complete(out)
+            })
+        }
+        _ => Ok(()),
     }
-    Ok(out)
 }
 
 /// Counts the values that are not zero. Along axes that gives `:long`.
 pub fn count(engine: &Arc<Engine>, values: Term, axes: Axes) -> Result<Reduced> {
-    reduce(engine, &COUNT, operand::nonzero(engine, values, Scalar::Char)?, axes)
+    reduce(engine, &COUNT, operand::nonzero(engine, values, DType::Char)?, axes)
 }
 
 /// Whether any value is not zero. It waits.

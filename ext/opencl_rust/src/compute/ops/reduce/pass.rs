@@ -1,22 +1,17 @@
 //! The launches that reduce one axis.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::program::arg::{Arg, Args};
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::plan::Plan;
-use crate::compute::exec::{fusion, map};
-use crate::compute::model::shape::{self, Extent};
-use crate::compute::model::types;
+use crate::cl::program::{Arg, Args};
+use crate::compute::codegen::{KernelKey, template};
+use crate::compute::exec::{Compiled, Dense, Engine, Plan, int_arg, long_arg, map, runner};
+use crate::compute::model::{Extent, Reduction, dtype, shape};
+use crate::compute::ops::reduce::dtype::DType;
 use crate::compute::ops::reduce::geometry::Geometry;
-use crate::compute::ops::reduce::kind::Reduction;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
 
-/// The bytes of a `Partial` in `kernels/partial.cl`, unless its value takes more than half of them.
+template!(REDUCE = "partial.cl", "reduce.cl"; suffixes: &["", "_finish"]);
+
+/// The bytes of a `Partial` in `partial.cl`, unless its value takes more than half of them.
 pub const PARTIAL: usize = 16;
 /// The multiplications that computing and adding one value is taken to cost.
 const VALUE_WORK: usize = 32;
@@ -26,40 +21,40 @@ const WORTH_TRANSPOSING: usize = 1 << 18;
 pub struct Pass<'a> {
     engine: &'a Engine,
     plan: Plan,
-    built: Arc<Built>,
+    compiled: Arc<Compiled>,
     extent: Extent,
     geometry: Geometry,
     /// The type that it reduces in.
-    work: Scalar,
+    work: DType,
 }
 
 impl<'a> Pass<'a> {
-    /// Builds the kernels. `values` have as many elements as `extent`, which has at least one lane. The results
+    /// Builds the kernels. The plan gives values of type `own`, as many as `extent`, which has at least one lane. The results
     /// are of type `out`.
     pub fn new(
         engine: &'a Engine,
-        reduction: &Reduction,
-        values: &Term,
+        reduction: &'static Reduction,
+        (mut plan, own): (Plan, DType),
         extent: Extent,
-        out: Scalar,
+        out: DType,
     ) -> Result<Self> {
-        let own = values.scalar();
         let work = reduction.kind.working_type(engine, own);
-        let shape = values.shape();
-        fusion::admit(engine, std::slice::from_ref(values), shape)?;
-        let mut plan = Plan::reading(values, shape);
-        if shape::size(shape) >= WORTH_TRANSPOSING && plan.has_whole_transposed_operand() {
-            plan = Plan::reading(&map::evaluate(engine, values, shape, "")?.term(), shape);
+        plan.merge_axes();
+        if shape::size(&plan.shape) >= WORTH_TRANSPOSING && plan.has_whole_transposed_operand() {
+            let ordered = Dense::new(engine, &plan.shape, own)?;
+            plan.write_to(ordered.block.clone(), &ordered.elements.layout, own);
+            map::run(engine, plan, "")?;
+            plan = runner::reading(engine, &ordered.term())?;
         }
         plan.cast(work);
-        let mut recipe = Recipe::new(Template::Reduce, reduction.name, Some(plan.body()));
-        recipe.define("ACROSS", if extent.is_across() { "1" } else { "0" });
-        recipe.define("OUT", types::in_c(out));
-        recipe.define("PART", types::in_c(work.part()));
-        reduction.kind.define(engine, own, &mut recipe);
-        let built = engine.compiler.built(recipe)?;
-        let geometry = Geometry::new(built.grid, extent);
-        Ok(Self { engine, plan, built, extent, geometry, work })
+        let mut key = KernelKey::new(&REDUCE, reduction.name, Some(plan.body()));
+        key.define("ACROSS", if extent.is_across() { "1" } else { "0" });
+        key.define("OUT", dtype::in_c(out));
+        key.define("PART", dtype::in_c(work.part()));
+        reduction.kind.define(engine, own, &mut key);
+        let compiled = engine.compiler.compile(key)?;
+        let geometry = Geometry::new(compiled.grid, extent);
+        Ok(Self { engine, plan, compiled, extent, geometry, work })
     }
 
     fn sizes(&self, geometry: &Geometry, is_last: bool) -> [Arg; 6] {
@@ -77,18 +72,18 @@ impl<'a> Pass<'a> {
         let mut args = Args::new();
         args.push(target.arg());
         args.extend(self.sizes(&self.geometry, is_last));
-        self.plan.bind(self.engine, &mut args);
+        self.plan.bind(&mut args);
         // Operands that broadcast can give far more values than memory holds.
         let groups = self.geometry.groups;
         let work = (self.extent.lanes().saturating_mul(self.extent.length) / groups)
             .saturating_mul(VALUE_WORK);
-        self.engine.run_in_slices(&self.built, groups, (work, self.work), &args)
+        self.engine.run_in_slices(&self.compiled, groups, (work, self.work), &args)
     }
 
     /// The bytes of each result's partials.
     pub fn partials(&self) -> Result<Dense> {
         let bytes = self.extent.lanes() * self.geometry.parts * PARTIAL.max(2 * self.work.size());
-        let partials = Dense::new(self.engine, &[bytes], Scalar::UChar)?;
+        let partials = Dense::new(self.engine, &[bytes], DType::UChar)?;
         self.run_first(&partials, false)?;
         Ok(partials)
     }
@@ -99,9 +94,9 @@ impl<'a> Pass<'a> {
             return self.run_first(out, true);
         }
         let partials = self.partials()?;
-        let finishing = self.geometry.finishing(self.built.grid, self.extent);
+        let finishing = self.geometry.finishing(self.compiled.grid, self.extent);
         let mut args = Args::from_iter([out.arg(), partials.arg()]);
         args.extend(self.sizes(&finishing, true));
-        self.engine.run(&self.built, "_finish", finishing.groups, &args)
+        self.engine.run(&self.compiled, "_finish", finishing.groups, &args)
     }
 }

@@ -1,18 +1,15 @@
 //! Reductions of all elements, which the host finishes.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::transfer;
-use crate::compute::model::shape::{self, Extent};
-use crate::compute::model::types;
-use crate::compute::ops::reduce::kind::{ARGMAX, End, Kind, Reduction};
+use crate::cl::base::Number;
+use crate::compute::exec::{Dense, Engine, Term, runner, transfer};
+use crate::compute::model::reduction::ARGMAX;
+use crate::compute::model::{End, Extent, Kind, Reduction, dtype, shape};
+use crate::compute::ops::reduce::dtype::DType;
 use crate::compute::ops::reduce::pass::{PARTIAL, Pass};
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::cmp::Ordering;
 
-/// What a float sum that is not finite has been multiplied by, as in `kernels/partial.cl`.
+/// What a float sum that is not finite has been multiplied by, as in `partial.cl`.
 const SHRINK: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// What one work-group found.
@@ -21,15 +18,19 @@ struct Partial {
     extra: Number,
 }
 
-/// An extreme, and its first place.
+/// An extreme, and its first index.
 struct Best {
     value: Number,
-    place: usize,
+    index: usize,
 }
 
 /// It waits. An extreme of no elements is `None`.
-pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Option<Number>> {
-    let own = values.scalar();
+pub fn reduce(
+    engine: &Engine,
+    reduction: &'static Reduction,
+    values: Term,
+) -> Result<Option<Number>> {
+    let own = values.dtype();
     let size = shape::size(values.shape());
     if own.is_complex() || reduction.kind == Kind::Product {
         return on_the_device(engine, reduction, values);
@@ -43,39 +44,54 @@ pub fn reduce(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Op
         }
         Kind::Mean => Some(Number::Float(integer_mean(&partials, size))),
         Kind::Extreme(end) => best(&partials, end).map(|best| best.value),
-        Kind::Place(end) => best(&partials, end).map(|best| Number::Int(best.place as i128)),
+        Kind::Arg(end) => best(&partials, end).map(|best| Number::Int(best.index as i128)),
     })
 }
 
 /// For the results that the host does not know how to finish.
-fn on_the_device(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Option<Number>> {
-    let own = values.scalar();
+fn on_the_device(
+    engine: &Engine,
+    reduction: &'static Reduction,
+    values: Term,
+) -> Result<Option<Number>> {
+    let own = values.dtype();
     let work = reduction.kind.working_type(engine, own);
-    let out = Dense::new(engine, &[1], if own.is_float() { work } else { types::total(own) })?;
+    let out = Dense::new(engine, &[1], if own.is_float() { work } else { dtype::total(own) })?;
     let extent = Extent { outer: 1, length: shape::size(values.shape()), inner: 1 };
-    engine
-        .retrying(|| Pass::new(engine, reduction, &values, extent, out.scalar())?.complete(&out))?;
+    let plan = runner::reading(engine, &values)?;
+    engine.retrying(|| {
+        Pass::new(engine, reduction, (plan.clone(), own), extent, out.dtype())?.complete(&out)
+    })?;
     Ok(transfer::numbers(engine, &out)?.pop())
 }
 
-/// The first place where a mask is set.
+/// The first index where a mask is set.
 pub fn first_true(engine: &Engine, mask: Term) -> Result<Option<usize>> {
     let best = best(&partials(engine, &ARGMAX, mask)?, End::Most);
-    Ok(best.filter(|best| best.value != Number::Int(0)).map(|best| best.place))
+    Ok(best.filter(|best| best.value != Number::Int(0)).map(|best| best.index))
 }
 
-fn partials(engine: &Engine, reduction: &Reduction, values: Term) -> Result<Vec<Partial>> {
+fn partials(engine: &Engine, reduction: &'static Reduction, values: Term) -> Result<Vec<Partial>> {
     let length = shape::size(values.shape());
-    let work = reduction.kind.working_type(engine, values.scalar());
+    let work = reduction.kind.working_type(engine, values.dtype());
     // It is built even for no elements, to find the mistakes in a user's expression.
-    let out = types::computed(reduction.kind.result_type(engine, values.scalar(), length));
-    let pass = || Pass::new(engine, reduction, &values, Extent { outer: 1, length, inner: 1 }, out);
+    let out = dtype::computed(reduction.kind.result_type(engine, values.dtype(), length));
+    let plan = runner::reading(engine, &values)?;
+    let pass = || {
+        Pass::new(
+            engine,
+            reduction,
+            (plan.clone(), values.dtype()),
+            Extent { outer: 1, length, inner: 1 },
+            out,
+        )
+    };
     if length == 0 {
         return pass().map(|_| Vec::new());
     }
     let partials = engine.retrying(|| pass()?.partials())?;
     let is_float_sum = work.is_float() && matches!(reduction.kind, Kind::Sum | Kind::Mean);
-    let extra_type = if is_float_sum { work } else { Scalar::ULong };
+    let extra_type = if is_float_sum { work } else { DType::ULong };
     let read = |bytes: &[u8]| {
         Some(Partial {
             value: work.decode(bytes)?,
@@ -111,9 +127,9 @@ fn bits(number: Number) -> u64 {
     number.whole().unwrap_or_default() as u64
 }
 
-fn integer_total(partials: &[Partial], own: Scalar) -> Number {
+fn integer_total(partials: &[Partial], own: DType) -> Number {
     let total = partials.iter().fold(0u64, |sum, partial| sum.wrapping_add(bits(partial.value)));
-    Number::Int(if types::is_signed(own) { (total as i64).into() } else { total.into() })
+    Number::Int(if dtype::is_signed(own) { (total as i64).into() } else { total.into() })
 }
 
 fn integer_mean(partials: &[Partial], size: usize) -> f64 {
@@ -128,17 +144,17 @@ fn integer_mean(partials: &[Partial], size: usize) -> f64 {
     (sum / size as i128) as f64 + (sum % size as i128) as f64 / size as f64
 }
 
-/// If all are NaN, that is the extreme, at place 0.
+/// If all are NaN, that is the extreme, at index 0.
 fn best(partials: &[Partial], end: End) -> Option<Best> {
     let placed = |partial: &Partial| {
-        let place = i64::try_from(bits(partial.extra)).ok()? as usize;
-        Some(Best { value: partial.value, place })
+        let index = i64::try_from(bits(partial.extra)).ok()? as usize;
+        Some(Best { value: partial.value, index })
     };
     let best = partials.iter().filter_map(placed).reduce(|one, other| {
-        let (earlier, later) = if one.place < other.place { (one, other) } else { (other, one) };
+        let (earlier, later) = if one.index < other.index { (one, other) } else { (other, one) };
         if beats(later.value, earlier.value, end) { later } else { earlier }
     });
-    best.or(partials.first().map(|_| Best { value: Number::Float(f64::NAN), place: 0 }))
+    best.or(partials.first().map(|_| Best { value: Number::Float(f64::NAN), index: 0 }))
 }
 
 /// NaN beats nothing, and loses to anything.

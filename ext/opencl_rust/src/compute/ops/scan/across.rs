@@ -1,12 +1,9 @@
-//! The launches of `kernels/scan_across.cl`.
+//! The launches of `scan_across.cl`.
 
-use crate::cl::program::arg::Args;
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, long_arg};
-use crate::compute::exec::plan::Plan;
-use crate::compute::model::shape::Extent;
-use crate::vm::base::Result;
+use crate::cl::program::Args;
+use crate::compute::exec::{Compiled, Dense, Engine, Plan, long_arg};
+use crate::compute::model::Extent;
+use crate::vm::Result;
 
 /// The lanes that a work-item of the CPU shape walks side by side.
 const CPU_WIDTH: usize = 64;
@@ -17,7 +14,7 @@ const MOST_STEPS: usize = 1 << 10;
 pub struct Walk<'a> {
     engine: &'a Engine,
     plan: &'a Plan,
-    built: &'a Built,
+    compiled: &'a Compiled,
     extent: Extent,
     /// The steps of one part.
     share: usize,
@@ -26,8 +23,8 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(engine: &'a Engine, plan: &'a Plan, built: &'a Built, extent: Extent) -> Self {
-        let grid = built.grid;
+    pub fn new(engine: &'a Engine, plan: &'a Plan, compiled: &'a Compiled, extent: Extent) -> Self {
+        let grid = compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
         let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
@@ -35,7 +32,7 @@ impl<'a> Walk<'a> {
         let share = length.div_ceil(wanted_parts).clamp(FEWEST_STEPS, MOST_STEPS);
         let parts = length.div_ceil(share);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
-        Self { engine, plan, built, extent, share, parts, groups }
+        Self { engine, plan, compiled, extent, share, parts, groups }
     }
 
     /// How the totals of the parts lie, if a lane has more than one.
@@ -47,7 +44,7 @@ impl<'a> Walk<'a> {
         let Extent { outer, length, inner } = self.extent;
         let mut args = Args::from_iter([out.arg(), totals.arg(), ends.arg()]);
         args.extend([outer, length, inner, self.parts, self.share].map(long_arg));
-        self.plan.bind(self.engine, &mut args);
-        self.engine.run(self.built, suffix, self.groups, &args)
+        self.plan.bind(&mut args);
+        self.engine.run(self.compiled, suffix, self.groups, &args)
     }
 }

@@ -1,25 +1,22 @@
-//! Running sums and products, and the selections that running sums place.
+//! Running sums and products, and the selections that running sums index.
 
 mod across;
 mod rows;
 pub mod select;
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::codegen::body::Types;
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
-use crate::compute::exec::plan::Plan;
-use crate::compute::exec::{fusion, map};
-use crate::compute::model::operations::Operation;
-use crate::compute::model::shape::Extent;
-use crate::compute::model::types;
-use crate::compute::ops::exponent;
+use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::exec::{Array, Dense, Engine, Plan, Term, fusion, map, runner};
+use crate::compute::graph::Types;
+use crate::compute::model::{Extent, Operation, dtype};
+use crate::compute::ops::elementwise::exponent;
 use crate::compute::ops::operand::{convert, converted};
-use crate::vm::base::Result;
+use crate::compute::ops::scan::dtype::DType;
+use crate::vm::Result;
 use rows::RowScan;
+
+template!(SCAN = "scan_rows.cl", "scan.cl"; suffixes: &["", "_totals"]);
+template!(FLOATS = "scan_rows.cl", "scan_floats.cl"; suffixes: &["", "_totals"]);
+template!(ACROSS = "scan_across.cl"; suffixes: &["", "_totals"]);
 
 /// A shorter row would leave most of a work-group idle, so one work-item takes it.
 const SHORTEST_ROW: usize = 256;
@@ -39,30 +36,36 @@ pub enum Running {
 }
 
 impl Running {
-    /// A recipe that reads `plan`, and lacks only the type of its output.
-    fn recipe(self, template: Template, purpose: &'static str, plan: &Plan, own: Scalar) -> Recipe {
-        let mut recipe = Recipe::new(template, purpose, Some(plan.body()));
+    /// A key that reads `plan`, and lacks only the type of its output.
+    fn key(
+        self,
+        template: &'static Template,
+        purpose: &'static str,
+        plan: &Plan,
+        own: DType,
+    ) -> KernelKey {
+        let mut key = KernelKey::new(template, purpose, Some(plan.body()));
         let (identity, join) = match self {
             Self::Sum => ("0", "PLUS(a, b)"),
             Self::Product if own.is_complex() => ("((R)(1.0f, 0.0f))", "PASTE(R, _multiply)(a, b)"),
             Self::Product => ("1", "((a) * (b))"),
         };
-        recipe.define("IDENTITY", identity);
-        recipe.define("JOIN(a, b)", join);
-        recipe.define_flag("KEEPS_RISING", self.keeps_rising(own));
-        recipe
+        key.define("IDENTITY", identity);
+        key.define("JOIN(a, b)", join);
+        key.define_flag("KEEPS_RISING", self.keeps_rising(own));
+        key
     }
 
     /// Whether the order of the additions must see to it that the totals of values from 0 up never fall.
-    fn keeps_rising(self, own: Scalar) -> bool {
+    fn keeps_rising(self, own: DType) -> bool {
         self == Self::Sum && own.is_float() && !own.is_complex()
     }
 
-    fn working_type(self, engine: &Engine, own: Scalar) -> Scalar {
+    fn working_type(self, engine: &Engine, own: DType) -> DType {
         match self {
-            _ if !own.is_float() => Scalar::ULong,
+            _ if !own.is_float() => DType::ULong,
             // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing.
-            Self::Sum if !engine.is_serial() => types::computed(own),
+            Self::Sum if !engine.is_serial() => dtype::computed(own),
             _ => engine.widest(own),
         }
     }
@@ -71,9 +74,9 @@ impl Running {
 /// The running totals along `axis`, or else through all elements. They have the type of a sum.
 pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Result<Array> {
     let engine = &array.engine;
-    let result = types::total(array.scalar());
+    let result = dtype::total(array.dtype());
     let shape = array.shape();
-    let work = running.working_type(engine, array.scalar());
+    let work = running.working_type(engine, array.dtype());
     if array.size() == 0 {
         return Ok(Array::new(engine, Dense::new(engine, shape, result)?));
     }
@@ -84,24 +87,24 @@ pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Resul
         return Ok(Array::new(engine, map::evaluate(engine, &products, shape, "cumprod")?));
     }
     let out =
-        Dense::new(engine, shape, if work.is_complex() { work } else { types::computed(result) })?;
+        Dense::new(engine, shape, if work.is_complex() { work } else { dtype::computed(result) })?;
     scan(engine, running, &convert(engine, array.term()?, work)?, extent, &out)?;
     Ok(Array::new(engine, converted(engine, out, result)?))
 }
 
-/// A stretch of factors can overflow where no running product does. So running sums of logarithms tell each product's
+/// A run of factors can overflow where no running product does. So running sums of logarithms tell each product's
 /// exponent, and each factor is scaled to keep the products near 1.
 fn float_products(engine: &Engine, values: Term, extent: Extent) -> Result<Term> {
-    let work = values.scalar();
-    let types = Types { work, result: Scalar::Long };
+    let work = values.dtype();
+    let types = Types { work, result: DType::Long };
     let logarithms = fusion::apply(engine, &LOGARITHM, types, [values.clone()])?;
     let logarithms = map::evaluate(engine, &logarithms, values.shape(), "cumprod")?;
-    let sums = Dense::new(engine, values.shape(), Scalar::Long)?;
+    let sums = Dense::new(engine, values.shape(), DType::Long)?;
     scan(engine, Running::Sum, &logarithms.term(), extent, &sums)?;
-    let steps = fusion::apply(engine, &STEP_BACK, Scalar::Long, [sums.term(), logarithms.term()])?;
+    let steps = fusion::apply(engine, &STEP_BACK, DType::Long, [sums.term(), logarithms.term()])?;
     let near_one = Dense::new(engine, values.shape(), work)?;
     scan(engine, Running::Product, &exponent::scaled(engine, values, steps)?, extent, &near_one)?;
-    let exponents = fusion::apply(engine, &WHOLE_PART, Scalar::Long, [sums.term()])?;
+    let exponents = fusion::apply(engine, &WHOLE_PART, DType::Long, [sums.term()])?;
     exponent::scaled(engine, near_one.term(), exponents)
 }
 
@@ -113,7 +116,6 @@ fn scan(
     extent: Extent,
     out: &Dense,
 ) -> Result<()> {
-    fusion::admit(engine, std::slice::from_ref(values), values.shape())?;
     engine.retrying(|| launch_scan(engine, running, values, extent, out))
 }
 
@@ -124,34 +126,34 @@ fn launch_scan(
     extent: Extent,
     out: &Dense,
 ) -> Result<()> {
-    let plan = Plan::reading(values, values.shape());
+    let plan = runner::reading(engine, values)?;
     let has_rows = !extent.is_across() && (extent.length >= SHORTEST_ROW || extent.outer == 1);
     let template = match has_rows {
-        false => Template::ScanAcross,
-        true if running.keeps_rising(values.scalar()) => Template::ScanFloats,
-        true => Template::Scan,
+        false => &ACROSS,
+        true if running.keeps_rising(values.dtype()) => &FLOATS,
+        true => &SCAN,
     };
     let purpose = if running == Running::Sum { "cumsum" } else { "cumprod" };
-    let mut recipe = running.recipe(template, purpose, &plan, values.scalar());
-    recipe.define("OUT", types::in_c(out.scalar()));
-    recipe.define_flag("IS_STAGED", !engine.is_serial() && !out.scalar().is_float());
-    let built = engine.compiler.built(recipe)?;
+    let mut key = running.key(template, purpose, &plan, values.dtype());
+    key.define("OUT", dtype::in_c(out.dtype()));
+    key.define_flag("IS_STAGED", !engine.is_serial() && !out.dtype().is_float());
+    let compiled = engine.compiler.compile(key)?;
     if has_rows {
-        let rows = RowScan::new(engine, plan, built, extent, values.scalar())?;
+        let rows = RowScan::new(engine, plan, compiled, extent, values.dtype())?;
         if rows.has_several_chunks() {
             rows.total_chunks()?;
         }
         return rows.finish(out, out);
     }
-    let lanes = across::Walk::new(engine, &plan, &built, extent);
+    let lanes = across::Walk::new(engine, &plan, &compiled, extent);
     let Some(of_parts) = lanes.extent_of_parts() else {
-        let unused = Dense::new(engine, &[1], values.scalar())?;
+        let unused = Dense::new(engine, &[1], values.dtype())?;
         return lanes.run("", out, &unused, &unused);
     };
     let shape = [of_parts.lanes() * of_parts.length];
-    let totals = Dense::new(engine, &shape, values.scalar())?;
+    let totals = Dense::new(engine, &shape, values.dtype())?;
     lanes.run("_totals", out, &totals, &totals)?;
-    let ends = Dense::new(engine, &shape, values.scalar())?;
+    let ends = Dense::new(engine, &shape, values.dtype())?;
     scan(engine, running, &totals.term(), of_parts, &ends)?;
     lanes.run("", out, &totals, &ends)
 }

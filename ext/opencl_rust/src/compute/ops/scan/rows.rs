@@ -1,14 +1,10 @@
-//! The launches of `kernels/scan.cl`.
+//! The launches of `scan.cl`.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::program::arg::{Arg, Args};
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, long_arg};
-use crate::compute::exec::grid::Chunks;
-use crate::compute::exec::plan::Plan;
-use crate::compute::model::shape::Extent;
-use crate::vm::base::Result;
+use crate::cl::program::{Arg, Args};
+use crate::compute::exec::{Chunks, Compiled, Dense, Engine, Plan, long_arg};
+use crate::compute::model::Extent;
+use crate::compute::ops::scan::dtype::DType;
+use crate::vm::Result;
 use std::sync::Arc;
 
 /// The elements that a work-item takes at a time.
@@ -17,7 +13,7 @@ const ITEMS: usize = 8;
 pub struct RowScan<'a> {
     engine: &'a Engine,
     plan: Plan,
-    built: Arc<Built>,
+    compiled: Arc<Compiled>,
     extent: Extent,
     chunks: Chunks,
     /// The total of each chunk.
@@ -29,13 +25,13 @@ impl<'a> RowScan<'a> {
     pub fn new(
         engine: &'a Engine,
         plan: Plan,
-        built: Arc<Built>,
+        compiled: Arc<Compiled>,
         extent: Extent,
-        work: Scalar,
+        work: DType,
     ) -> Result<Self> {
-        let chunks = built.grid.chunks(extent.outer, extent.length, built.grid.group * ITEMS);
+        let chunks = compiled.grid.chunks(extent.outer, extent.length, compiled.grid.group * ITEMS);
         let totals = Dense::new(engine, &[extent.outer * chunks.count], work)?;
-        Ok(Self { engine, plan, built, extent, chunks, totals })
+        Ok(Self { engine, plan, compiled, extent, chunks, totals })
     }
 
     pub fn has_several_chunks(&self) -> bool {
@@ -57,7 +53,7 @@ impl<'a> RowScan<'a> {
         let mut args = Args::from_iter(first_args);
         args.push(self.totals.arg());
         args.extend([self.extent.length, self.chunks.count, self.chunks.size].map(long_arg));
-        self.plan.bind(self.engine, &mut args);
-        self.engine.run(&self.built, suffix, self.totals.size(), &args)
+        self.plan.bind(&mut args);
+        self.engine.run(&self.compiled, suffix, self.totals.size(), &args)
     }
 }

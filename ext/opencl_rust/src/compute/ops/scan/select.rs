@@ -1,18 +1,14 @@
-//! The elements, or the places, where a mask is set. Both wait, to count them.
+//! The elements, or the indices, where a mask is set. Both wait, to count them.
 
-use crate::cl::base::scalar::{Number, Scalar};
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::plan::Plan;
-use crate::compute::exec::transfer;
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, Dense, runner, transfer};
 use crate::compute::model::fault::fault;
-use crate::compute::model::shape::Extent;
-use crate::compute::model::types;
+use crate::compute::model::{Extent, dtype};
 use crate::compute::ops::operand::nonzero;
 use crate::compute::ops::scan::Running;
+use crate::compute::ops::scan::dtype::DType;
 use crate::compute::ops::scan::rows::RowScan;
-use crate::vm::base::Result;
+use crate::vm::Result;
 
 /// The elements where `mask` is not zero, flat.
 pub fn select(array: &Array, mask: &Array) -> Result<Array> {
@@ -25,33 +21,32 @@ pub fn select(array: &Array, mask: &Array) -> Result<Array> {
         );
     }
     let source = array.dense()?;
-    mask.engine.retrying(|| keep(mask, Some(&source), array.scalar()))
+    mask.engine.retrying(|| keep(mask, Some(&source), array.dtype()))
 }
 
-/// The flat places where `mask` is not zero.
+/// The flat indices where `mask` is not zero.
 pub fn places(mask: &Array) -> Result<Array> {
-    mask.engine.retrying(|| keep(mask, None, types::index(mask.size())))
+    mask.engine.retrying(|| keep(mask, None, dtype::index(mask.size())))
 }
 
-/// Elements of `source`, or else their places.
-fn keep(mask: &Array, source: Option<&Dense>, scalar: Scalar) -> Result<Array> {
+/// Elements of `source`, or else their indices.
+fn keep(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
     let engine = &mask.engine;
     if mask.size() == 0 {
-        return Ok(Array::new(engine, Dense::new(engine, &[0], scalar)?));
+        return Ok(Array::new(engine, Dense::new(engine, &[0], dtype)?));
     }
-    let counter = types::wrapping(types::index(mask.size()));
+    let counter = dtype::wrapping(dtype::index(mask.size()));
     let flags = nonzero(engine, mask.term()?, counter)?;
-    let plan = Plan::reading(&flags, flags.shape());
+    let plan = runner::reading(engine, &flags)?;
     let purpose = if source.is_some() { "select" } else { "where" };
-    let mut recipe = Running::Sum.recipe(Template::Scan, purpose, &plan, counter);
-    recipe.define("OUT", types::bits_in_c(scalar));
-    recipe
-        .define("SELECT(place)", if source.is_some() { "source[offset + place]" } else { "place" });
+    let mut key = Running::Sum.key(&super::SCAN, purpose, &plan, counter);
+    key.define("OUT", dtype::bits_in_c(dtype));
+    key.define("SELECT(place)", if source.is_some() { "source[offset + place]" } else { "place" });
     let extent = Extent { outer: 1, length: mask.size(), inner: 1 };
-    let scan = RowScan::new(engine, plan, engine.compiler.built(recipe)?, extent, counter)?;
+    let scan = RowScan::new(engine, plan, engine.compiler.compile(key)?, extent, counter)?;
     let counts = transfer::numbers(engine, scan.total_chunks()?)?;
     let kept: i128 = counts.into_iter().filter_map(Number::whole).sum();
-    let out = Dense::new(engine, &[kept as usize], scalar)?;
+    let out = Dense::new(engine, &[kept as usize], dtype)?;
     scan.finish(&out, source.unwrap_or(&out))?;
     Ok(Array::new(engine, out))
 }

@@ -1,13 +1,13 @@
-//! What the solvers share: the sizes of blocks and panels, their kernels' recipes, and the update by a product.
+//! What the solvers share: the sizes of blocks and panels, their kernels' keys, and the update by a product.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::program::arg::Arg;
-use crate::compute::codegen::recipe::{Recipe, Template};
-use crate::compute::exec::engine::Engine;
+use crate::cl::program::Arg;
+use crate::compute::codegen::{KernelKey, Template};
+use crate::compute::exec::Engine;
+use crate::compute::model::DType;
+use crate::compute::ops::matmul::choice::multiply;
+use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{self, Matrix};
-use crate::compute::ops::product::choice::multiply;
-use crate::compute::ops::product::launch::Product;
-use crate::vm::base::Result;
+use crate::vm::Result;
 
 /// The columns of a panel.
 pub const PANEL: usize = 16;
@@ -17,8 +17,8 @@ const ELEMENT_WORK: usize = 256;
 const TALL_PANEL: usize = 256;
 
 /// The side of the largest block that a work-group takes. It fills at most 16 KiB of local memory.
-pub fn block_side(scalar: Scalar) -> usize {
-    if scalar.size() == 4 { 64 } else { 32 }
+pub fn block_side(dtype: DType) -> usize {
+    if dtype.size() == 4 { 64 } else { 32 }
 }
 
 /// Where to cut `length`, which is more than one block: at a power of two, so that blocks stay whole and aligned.
@@ -26,32 +26,32 @@ pub fn cut(length: usize) -> usize {
     length.next_power_of_two() / 2
 }
 
-/// A recipe with what `kernels/algebra/factor.cl` needs.
-pub fn recipe(template: Template, name: &'static str, scalar: Scalar) -> Recipe {
-    let mut recipe = matrix::recipe(template, name, scalar);
-    recipe.define_number("SIDE", block_side(scalar));
-    recipe.define_number("PANEL", PANEL);
-    recipe
+/// A key with what `factor.cl` needs.
+pub fn key(template: &'static Template, name: &'static str, dtype: DType) -> KernelKey {
+    let mut key = matrix::key(template, name, dtype);
+    key.define_number("SIDE", block_side(dtype));
+    key.define_number("PANEL", PANEL);
+    key
 }
 
-/// [`recipe`] for a kernel in which one work-group takes a panel of `matrix`.
-pub fn panel_recipe(template: Template, name: &'static str, matrix: Matrix) -> Recipe {
-    let mut recipe = recipe(template, name, matrix.scalar);
-    recipe.group = Some(if matrix.rows.length > TALL_PANEL { 1024 } else { 64 });
-    recipe
+/// [`key`] for a kernel in which one work-group takes a panel of `matrix`.
+pub fn panel_key(template: &'static Template, name: &'static str, matrix: Matrix) -> KernelKey {
+    let mut key = key(template, name, matrix.dtype);
+    key.group = Some(if matrix.rows.length > TALL_PANEL { 1024 } else { 64 });
+    key
 }
 
-/// Launches a solver's kernel. Each work-group updates so many `elements` of `scalar`, one column after the other.
+/// Launches a solver's kernel. Each work-group updates so many `elements` of `dtype`, one column after the other.
 pub fn launch(
     engine: &Engine,
-    recipe: Recipe,
+    key: KernelKey,
     groups: usize,
-    (elements, scalar): (usize, Scalar),
+    (elements, dtype): (usize, DType),
     args: &[Arg],
 ) -> Result<()> {
     engine.retrying(|| {
-        let built = engine.compiler.built(recipe.clone())?;
-        engine.run_in_slices(&built, groups, (elements * ELEMENT_WORK, scalar), args)
+        let compiled = engine.compiler.compile(key.clone())?;
+        engine.run_in_slices(&compiled, groups, (elements * ELEMENT_WORK, dtype), args)
     })
 }
 
@@ -63,5 +63,5 @@ pub fn matrix_args(matrix: Matrix) -> [Arg; 5] {
 
 /// `out -= left * right`
 pub fn subtract_product(engine: &Engine, out: Matrix, left: Matrix, right: Matrix) -> Result<()> {
-    multiply(engine, Product { left, right, out, subtracts: true })
+    multiply(engine, Matmul { left, right, out, subtracts: true })
 }

@@ -1,14 +1,16 @@
-//! Cholesky's factor: `kernels/algebra/cholesky.cl`.
+//! Cholesky's factor: `cholesky.cl`.
 
-use crate::cl::program::arg::Args;
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::engine::{Engine, int_arg};
+use crate::cl::program::Args;
+use crate::compute::codegen::template;
+use crate::compute::exec::{Engine, int_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    block_side, cut, launch, matrix_args, recipe, subtract_product,
+    block_side, cut, key, launch, matrix_args, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::vm::base::Result;
+use crate::vm::Result;
+
+template!(CHOLESKY = "../matrix/number.cl", "factor.cl", "cholesky.cl");
 
 /// Turns the upper triangle into U, where the matrix is U's adjoint times U.
 pub fn factor(engine: &Engine, square: Matrix) -> Result<()> {
@@ -16,11 +18,11 @@ pub fn factor(engine: &Engine, square: Matrix) -> Result<()> {
     if square.is_empty() {
         return Ok(());
     }
-    if size <= block_side(square.scalar) {
-        let recipe = recipe(Template::Cholesky, "array_cholesky", square.scalar);
+    if size <= block_side(square.dtype) {
+        let key = key(&CHOLESKY, "array_cholesky", square.dtype);
         let mut args = Args::from_iter(matrix_args(square));
         args.push(int_arg(size));
-        return launch(engine, recipe, square.batches(), (size * size, square.scalar), &args);
+        return launch(engine, key, square.batches(), (size * size, square.dtype), &args);
     }
     let [[top_left, top_right], [_, bottom_right]] = square.quarters(cut(size));
     factor(engine, top_left)?;

@@ -1,16 +1,18 @@
-//! LU with row pivoting, halved as Toledo does, 1997: `kernels/algebra/lu.cl` and `swap_rows.cl`.
+//! LU with row pivoting, halved as Toledo does, 1997: `lu.cl` and `swap_rows.cl`.
 
-use crate::cl::program::arg::Args;
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::cl::program::Args;
+use crate::compute::codegen::template;
+use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    PANEL, cut, launch, matrix_args, panel_recipe, recipe, subtract_product,
+    PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::ops::Range;
+
+template!(LU = "../matrix/number.cl", "factor.cl", "lu.cl");
+template!(SWAP_ROWS = "../matrix/number.cl", "factor.cl", "swap_rows.cl");
 
 /// The columns whose rows a work-group swaps, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 48;
@@ -39,12 +41,12 @@ fn factor_panel(
     let mut args = Args::from_iter(matrix_args(whole));
     args.push(pivots.arg());
     args.extend([whole.rows.length, columns.start, columns.len()].map(int_arg));
-    let panel = panel_recipe(Template::Lu, "array_lu", whole);
+    let panel = panel_key(&LU, "array_lu", whole);
     launch(
         engine,
         panel,
         whole.batches(),
-        (whole.rows.length * columns.len(), whole.scalar),
+        (whole.rows.length * columns.len(), whole.dtype),
         &args,
     )?;
 
@@ -53,8 +55,8 @@ fn factor_panel(
         return Ok(());
     }
     let share = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
-    let mut recipe = recipe(Template::SwapRows, "array_swap_rows", whole.scalar);
-    recipe.define_number("COLUMNS", share);
+    let mut key = key(&SWAP_ROWS, "array_swap_rows", whole.dtype);
+    key.define_number("COLUMNS", share);
     args.push(long_arg(others));
-    launch(engine, recipe, whole.batches() * others.div_ceil(share), (share, whole.scalar), &args)
+    launch(engine, key, whole.batches() * others.div_ceil(share), (share, whole.dtype), &args)
 }

@@ -10,11 +10,10 @@ mod qr;
 mod triangular;
 mod workspace;
 
-use crate::cl::base::scalar::Scalar;
-use crate::compute::exec::array::Array;
-use crate::compute::exec::dense::Dense;
+use crate::compute::exec::{Array, Dense};
+use crate::compute::model::DType;
 use crate::compute::model::fault::fault;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use triangular::Triangle;
 use workspace::Workspace;
 
@@ -32,7 +31,7 @@ pub fn eliminate(square: &Array, sides: &[Array]) -> Result<Eliminated> {
     let engine = &square.engine;
     let size = side_of(square)?;
     let workspace = Workspace::of(square, sides)?;
-    let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), Scalar::Int)?;
+    let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), DType::Int)?;
     let [factors, solution] = workspace.matrix().split_columns(size);
     if !factors.is_empty() {
         lu::factor(engine, workspace.matrix(), &pivots, 0..size)?;

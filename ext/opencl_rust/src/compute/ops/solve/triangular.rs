@@ -1,13 +1,15 @@
-//! Solves with a triangular matrix: `kernels/algebra/substitute.cl`.
+//! Solves with a triangular matrix: `substitute.cl`.
 
-use crate::cl::program::arg::Args;
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::cl::program::Args;
+use crate::compute::codegen::template;
+use crate::compute::exec::{Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    block_side, cut, launch, matrix_args, recipe, subtract_product,
+    block_side, cut, key, launch, matrix_args, subtract_product,
 };
-use crate::vm::base::Result;
+use crate::vm::Result;
+
+template!(SUBSTITUTE = "../matrix/number.cl", "factor.cl", "substitute.cl");
 
 /// The columns that a work-group solves, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 24;
@@ -28,7 +30,7 @@ pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix)
     if sides.is_empty() {
         return Ok(());
     }
-    if size <= block_side(square.scalar) {
+    if size <= block_side(square.dtype) {
         return solve_block(engine, square, triangle, sides);
     }
     let [[top_left, top_right], [bottom_left, bottom_right]] = square.quarters(cut(size));
@@ -51,8 +53,8 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matri
         return solve_block(engine, reversed, Triangle::Lower, sides.upside_down());
     }
     let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
-    let mut recipe = recipe(Template::Substitute, "array_substitute", square.scalar);
-    recipe.define_number("COLUMNS", columns);
+    let mut key = key(&SUBSTITUTE, "array_substitute", square.dtype);
+    key.define_number("COLUMNS", columns);
     let mut args = Args::from_iter(matrix_args(square));
     args.extend(matrix_args(sides));
     args.extend([
@@ -62,5 +64,5 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matri
         int_arg(square.is_conjugate.into()),
     ]);
     let groups = sides.batches() * sides.columns.length.div_ceil(columns);
-    launch(engine, recipe, groups, (columns * square.rows.length, square.scalar), &args)
+    launch(engine, key, groups, (columns * square.rows.length, square.dtype), &args)
 }

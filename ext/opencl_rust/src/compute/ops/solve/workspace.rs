@@ -1,16 +1,12 @@
 //! The copy that a solver works on.
 
-use crate::compute::exec::array::Array;
-use crate::compute::exec::engine::Engine;
-use crate::compute::exec::graph::Term;
+use crate::compute::exec::{Array, Engine, Term};
 use crate::compute::model::fault::fault;
-use crate::compute::model::layout::Layout;
-use crate::compute::model::shape::{self, Shape};
-use crate::compute::model::types;
+use crate::compute::model::{Layout, Shape, dtype, shape};
 use crate::compute::ops::matrix::Matrix;
+use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::operand::convert;
-use crate::compute::ops::padded::Padded;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
 
 /// Matrices of floats whose columns are contiguous and aligned.
@@ -25,7 +21,7 @@ impl Workspace {
         let engine = &first.engine;
         let parts = || std::iter::once(first).chain(others);
         let mut batch = Shape::new();
-        let mut scalar = types::computed(types::floating(first.scalar()));
+        let mut dtype = dtype::computed(dtype::floating(first.dtype()));
         let mut size = [first.shape().iter().rev().nth(1).copied().unwrap_or(0), 0];
         for part in parts() {
             let [own_batch @ .., rows, columns] = part.shape() else {
@@ -40,16 +36,15 @@ impl Workspace {
                 );
             }
             batch = shape::broadcast(&batch, own_batch)?;
-            scalar = types::upcast(scalar, part.scalar());
+            dtype = dtype::upcast(dtype, part.dtype());
             size[1] += columns;
         }
-        let padded =
-            Padded::by_columns(engine, [1, shape::size(&batch), size[0], size[1]], scalar)?;
+        let padded = Padded::by_columns(engine, [1, shape::size(&batch), size[0], size[1]], dtype)?;
         let workspace = Self { padded, batch };
         let mut filled = 0;
         for part in parts() {
             let columns = part.shape().last().copied().unwrap_or(0);
-            let values: Term = convert(engine, part.term()?, scalar)?;
+            let values: Term = convert(engine, part.term()?, dtype)?;
             workspace.padded.fill(engine, &workspace.layout(filled, columns), values)?;
             filled += columns;
         }

@@ -1,17 +1,18 @@
-//! Sorts short rows in one launch: `kernels/bitonic.cl`.
+//! Sorts short rows in one launch: `bitonic.cl`.
 
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::compiler::SORT_LOCAL_MEMORY;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg};
+use crate::compute::codegen::template;
+use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
 use crate::compute::ops::sort::keys::Rows;
-use crate::vm::base::Result;
+use crate::compute::ops::sort::radix;
+use crate::vm::Result;
 
-/// The places of a tile. On a CPU, the radix sort is quicker for longer rows.
+template!(BITONIC = "order.cl", "bitonic.cl");
+
+/// The indices of a tile. On a CPU, the radix sort is quicker for longer rows.
 pub fn longest_row(engine: &Engine) -> usize {
     if engine.is_serial() {
         128
-    } else if engine.queue.device.local_memory >= SORT_LOCAL_MEMORY {
+    } else if engine.queue.device.local_memory >= radix::LOCAL_MEMORY {
         2048
     } else {
         256
@@ -21,11 +22,11 @@ pub fn longest_row(engine: &Engine) -> usize {
 pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
     let Rows { keys, length, index } = rows;
     let tile = longest_row(engine);
-    let mut recipe = rows.recipe(Template::Bitonic, "sort_short");
-    recipe.define("TILE", tile.to_string());
-    recipe.define("OUT", if index.is_some() { "INDEX" } else { "KEY" });
-    let built = engine.compiler.built(recipe)?;
-    let out = Dense::new(engine, keys.shape(), index.unwrap_or(keys.scalar()))?;
+    let mut key = rows.key(&BITONIC, "sort_short");
+    key.define("TILE", tile.to_string());
+    key.define("OUT", if index.is_some() { "INDEX" } else { "KEY" });
+    let compiled = engine.compiler.compile(key)?;
+    let out = Dense::new(engine, keys.shape(), index.unwrap_or(keys.dtype()))?;
     let bits = length.next_power_of_two().ilog2() as usize;
     let args = [
         keys.arg(),
@@ -35,6 +36,6 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
         int_arg(bits),
         out.arg(),
     ];
-    engine.run(&built, "", rows.count().div_ceil(tile >> bits), &args)?;
+    engine.run(&compiled, "", rows.count().div_ceil(tile >> bits), &args)?;
     Ok(out)
 }

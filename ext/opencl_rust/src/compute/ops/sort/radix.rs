@@ -1,16 +1,21 @@
-//! Sorts long rows, and selects by rank: `kernels/radix.cl`.
+//! Sorts long rows, and selects by rank: `radix.cl`.
 
-use crate::cl::base::scalar::Scalar;
-use crate::cl::program::arg::{Arg, Args};
-use crate::compute::codegen::recipe::Template;
-use crate::compute::exec::compiler::Built;
-use crate::compute::exec::dense::Dense;
-use crate::compute::exec::engine::{Engine, int_arg, long_arg, wide_arg};
-use crate::compute::exec::grid::Chunks;
-use crate::compute::model::types;
+use crate::cl::program::{Arg, Args};
+use crate::compute::codegen::template;
+use crate::compute::exec::{Chunks, Compiled, Dense, Engine, int_arg, long_arg, wide_arg};
+use crate::compute::model::dtype;
+use crate::compute::ops::sort::dtype::DType;
 use crate::compute::ops::sort::keys::Rows;
-use crate::vm::base::Result;
+use crate::vm::Result;
 use std::sync::Arc;
+
+/// The local memory that `scatter_tiles.cl` takes with its smallest tiles.
+pub const LOCAL_MEMORY: u64 = 24 << 10;
+
+template!(RADIX = "order.cl", "radix.cl", "scatter_serial.cl", "scatter_tiles.cl", "scatter_warps.cl";
+    suffixes: &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"],
+    is_shaped_by_ptx: true,
+    local_memory: LOCAL_MEMORY);
 
 const DIGITS: usize = 256;
 /// Up to so many chunks of a row need no `sort_offsets` before they are scattered.
@@ -23,7 +28,7 @@ const SEARCH: usize = 32;
 /// The kernels for some rows, and the room that they count in.
 struct Radix<'a> {
     engine: &'a Engine,
-    built: Arc<Built>,
+    compiled: Arc<Compiled>,
     rows: usize,
     length: usize,
     chunks: Chunks,
@@ -31,10 +36,10 @@ struct Radix<'a> {
 }
 
 /// The keys that each work-item has in a tile.
-fn items(engine: &Engine, rows: &Rows, place: Scalar) -> usize {
-    let key = rows.keys.scalar().size();
-    if engine.compiler.has_ptx_for(Template::Radix) {
-        return match key + rows.index.map_or(0, Scalar::size) {
+fn items(engine: &Engine, rows: &Rows, place: DType) -> usize {
+    let key = rows.keys.dtype().size();
+    if engine.compiler.has_ptx_for(&RADIX) {
+        return match key + rows.index.map_or(0, DType::size) {
             0..=4 => 32,
             5..=8 => 16,
             _ => 8,
@@ -51,23 +56,23 @@ fn items(engine: &Engine, rows: &Rows, place: Scalar) -> usize {
 
 impl<'a> Radix<'a> {
     fn new(engine: &'a Engine, rows: &Rows) -> Result<Self> {
-        let place = types::wrapping(types::index(rows.length));
+        let place = dtype::wrapping(dtype::index(rows.length));
         let items = items(engine, rows, place);
-        let mut recipe = rows.recipe(Template::Radix, "");
-        recipe.define("PLACE", place.name());
-        recipe.define_number("ITEMS", items);
-        let built = engine.compiler.built(recipe)?;
-        let chunks = built.grid.finer(FINER_CHUNKS).chunks(
+        let mut key = rows.key(&RADIX, "");
+        key.define("PLACE", place.name());
+        key.define_number("ITEMS", items);
+        let compiled = engine.compiler.compile(key)?;
+        let chunks = compiled.grid.finer(FINER_CHUNKS).chunks(
             rows.count(),
             rows.length,
-            built.grid.group * items,
+            compiled.grid.group * items,
         );
         let counts = Dense::new(engine, &[rows.count() * DIGITS * (chunks.count + 1)], place)?;
-        Ok(Self { engine, built, rows: rows.count(), length: rows.length, chunks, counts })
+        Ok(Self { engine, compiled, rows: rows.count(), length: rows.length, chunks, counts })
     }
 
     fn run(&self, name: &str, groups: usize, args: &[Arg]) -> Result<()> {
-        self.engine.run(&self.built, name, groups, args)
+        self.engine.run(&self.compiled, name, groups, args)
     }
 
     /// Runs a kernel over one byte of the keys, with `more` after the arguments that such kernels share.
@@ -98,7 +103,7 @@ impl<'a> Radix<'a> {
     }
 }
 
-/// Keys, and if they are wanted, the places that they came from.
+/// Keys, and if they are wanted, the indices that they came from.
 struct Sorted {
     keys: Dense,
     places: Option<Dense>,
@@ -108,13 +113,13 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
     let keys = &rows.keys;
     let fresh = || -> Result<Sorted> {
         let places = rows.index.map(|index| Dense::new(engine, keys.shape(), index)).transpose()?;
-        Ok(Sorted { keys: Dense::new(engine, keys.shape(), keys.scalar())?, places })
+        Ok(Sorted { keys: Dense::new(engine, keys.shape(), keys.dtype())?, places })
     };
     let mut to = fresh()?;
     let radix = Radix::new(engine, rows)?;
-    // The first pass reads no places.
+    // The first pass reads no indices.
     let mut from = Sorted { keys: keys.clone(), places: to.places.clone() };
-    for byte in 0..keys.scalar().size() {
+    for byte in 0..keys.dtype().size() {
         match byte {
             0 => {}
             1 => from = std::mem::replace(&mut to, fresh()?),
@@ -150,10 +155,10 @@ impl<'a> Selection<'a> {
     pub fn new(engine: &'a Engine, keys: Dense, wanted: usize, largest: bool) -> Result<Self> {
         let radix =
             Radix::new(engine, &Rows { keys: keys.clone(), length: keys.size(), index: None })?;
-        let search = Dense::new(engine, &[SEARCH], Scalar::UChar)?;
+        let search = Dense::new(engine, &[SEARCH], DType::UChar)?;
         let flip = wide_arg(if largest { u64::MAX } else { 0 });
         let mut mask = 0;
-        for byte in (0..keys.scalar().size()).rev() {
+        for byte in (0..keys.dtype().size()).rev() {
             radix.pass("sort_count", &keys, byte, [search.arg(), wide_arg(mask), flip.clone()])?;
             radix.add_up()?;
             let args = [
@@ -173,7 +178,7 @@ impl<'a> Selection<'a> {
     /// The wanted keys, in no order.
     pub fn gather(self) -> Result<Dense> {
         let Self { radix, keys, wanted, flip, search } = self;
-        let out = Dense::new(radix.engine, &[wanted], keys.scalar())?;
+        let out = Dense::new(radix.engine, &[wanted], keys.dtype())?;
         let args = [
             keys.arg(),
             long_arg(keys.offset()),
@@ -183,7 +188,7 @@ impl<'a> Selection<'a> {
             out.arg(),
             long_arg(wanted),
         ];
-        radix.run("select_gather", radix.built.grid.groups_to_fill(keys.size()), &args)?;
+        radix.run("select_gather", radix.compiled.grid.groups_to_fill(keys.size()), &args)?;
         Ok(out)
     }
 }

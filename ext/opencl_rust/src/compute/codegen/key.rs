@@ -1,0 +1,183 @@
+//! What identifies one of our programs, and the source that is written from it when it has not been built yet.
+
+use crate::compute::codegen::{addressing, value};
+use crate::compute::graph::{Body, Formula};
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+
+/// What expressions may call.
+pub const ARITHMETIC: &str = include_str!("arithmetic.cl");
+
+/// A kernel is named after this many of its operations at most.
+const MOST_NAMES: usize = 6;
+
+/// OpenCL C that is completed by definitions put before it.
+pub struct Template {
+    pub text: &'static str,
+    /// What follows the key's name in the name of each kernel.
+    pub suffixes: &'static [&'static str],
+    /// Whether a key for inline PTX has sizes that no portable form can take.
+    pub is_shaped_by_ptx: bool,
+    /// If it is not 0, the GPU shape needs full work-groups and so many bytes of local memory.
+    pub local_memory: u64,
+}
+
+/// Declares a [`Template`] of files beside the caller: `template!(NAME = "one.cl", "other.cl"; field: value)`.
+macro_rules! template {
+    ($visibility:vis $name:ident = $($file:literal),+ $(; $($field:ident: $value:expr),+)?) => {
+        #[allow(clippy::needless_update, reason = "most callers leave some fields out")]
+        $visibility static $name: $crate::compute::codegen::key::Template = $crate::compute::codegen::key::Template {
+            text: concat!($(include_str!($file)),+),
+            $($($field: $value,)+)?
+            ..$crate::compute::codegen::key::PLAIN
+        };
+    };
+}
+pub(in crate::compute) use template;
+
+pub const PLAIN: Template =
+    Template { text: "", suffixes: &[""], is_shaped_by_ptx: false, local_memory: 0 };
+
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Template {}
+
+impl Hash for Template {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct KernelKey {
+    pub template: &'static Template,
+    /// What the kernel does with its body's values, such as `sum`. It may be empty.
+    pub purpose: &'static str,
+    pub body: Option<Body>,
+    /// The work-items that a work-group of the GPU shape should have, where that is not the usual number.
+    pub group: Option<usize>,
+    /// The most registers that a work-item may have on NVIDIA's GPUs. With fewer, more work-groups run at once.
+    pub registers: Option<usize>,
+    /// The template's own macros: a name, and its meaning.
+    definitions: SmallVec<[(&'static str, Meaning); 4]>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Meaning {
+    Text(Cow<'static, str>),
+    Number(usize),
+}
+
+impl KernelKey {
+    pub fn new(template: &'static Template, purpose: &'static str, body: Option<Body>) -> Self {
+        Self { template, purpose, body, group: None, registers: None, definitions: SmallVec::new() }
+    }
+
+    pub fn define(&mut self, name: &'static str, meaning: impl Into<Cow<'static, str>>) {
+        self.definitions.push((name, Meaning::Text(meaning.into())));
+    }
+
+    pub fn define_number(&mut self, name: &'static str, number: usize) {
+        self.definitions.push((name, Meaning::Number(number)));
+    }
+
+    /// Defines `name` as 1 or 0.
+    pub fn define_flag(&mut self, name: &'static str, is_set: bool) {
+        self.define_number(name, is_set.into());
+    }
+
+    pub fn has_users_text(&self) -> bool {
+        let mut instructions = self.body.iter().flat_map(|body| &body.instructions);
+        instructions.any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
+    }
+
+    /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.
+    pub fn name(&self) -> String {
+        let Some(body) = &self.body else { return self.purpose.into() };
+        let mut operations = body.operation_names();
+        if operations.len() > MOST_NAMES {
+            operations.truncate(MOST_NAMES);
+            operations.push("etc");
+        }
+        let operations = operations.join("_");
+        match (self.purpose, operations.as_str()) {
+            ("", "") => "array_copy".into(),
+            (only, "") | ("", only) => format!("array_{only}"),
+            (purpose, _) => format!("array_{purpose}_of_{operations}"),
+        }
+    }
+
+    /// The program, for work-groups of `group` work-items.
+    pub fn source(&self, group: usize) -> String {
+        let mut source = ARITHMETIC.to_string();
+        // A user's expression comes before every macro of ours.
+        if let Some(body) = &self.body {
+            source += &value::functions(body);
+            source += &addressing::macros(body);
+        }
+        source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
+        for (name, meaning) in &self.definitions {
+            source += &match meaning {
+                Meaning::Text(text) => format!("#define {name} {text}\n"),
+                Meaning::Number(number) => format!("#define {name} {number}\n"),
+            };
+        }
+        source += include_str!("common.cl");
+        if self.body.is_some() {
+            source += include_str!("elements.cl");
+        }
+        source + self.template.text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::graph::body::{Instruction, Parameter, Role, Slot, Spacing};
+    use crate::compute::model::dtype::DType;
+    use crate::compute::model::methods::{ADD, MULTIPLY};
+    use crate::compute::model::operations::{CAST, Operation};
+
+    /// Applies each operation to the last result and the one array.
+    fn chain(operations: &[&'static Operation]) -> Option<Body> {
+        let array = Parameter { role: Role::Input(Spacing::Dense), dtype: DType::Char };
+        let mut body = Body {
+            rank: 1,
+            parameters: smallvec::smallvec![array],
+            instructions: SmallVec::new(),
+            results: smallvec::smallvec![Slot::Parameter(0)],
+        };
+        for operation in operations {
+            let operands = smallvec::smallvec![body.results[0], Slot::Parameter(0)];
+            body.results[0] = Slot::Instruction(body.instructions.len() as u32);
+            body.instructions.push(Instruction {
+                formula: (*operation).into(),
+                types: DType::Char.into(),
+                operands,
+            });
+        }
+        Some(body)
+    }
+
+    #[test]
+    fn a_kernel_is_named_after_what_it_computes() {
+        let body = chain(&[&MULTIPLY.operation, &CAST, &ADD.operation, &MULTIPLY.operation]);
+        assert_eq!(KernelKey::new(&PLAIN, "", body.clone()).name(), "array_multiply_add");
+        assert_eq!(KernelKey::new(&PLAIN, "sum", body).name(), "array_sum_of_multiply_add");
+        assert_eq!(KernelKey::new(&PLAIN, "dot", chain(&[&CAST])).name(), "array_dot");
+    }
+
+    #[test]
+    fn each_step_wraps_and_rounds_to_its_type() {
+        let source =
+            KernelKey::new(&PLAIN, "", chain(&[&MULTIPLY.operation, &ADD.operation])).source(1);
+        assert!(
+            source.contains("char step1 = (char)((uint)((char)step0) + (uint)((char)given0));")
+        );
+    }
+}

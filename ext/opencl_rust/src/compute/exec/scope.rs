@@ -1,0 +1,105 @@
+//! How a DeviceArray holds its array, and the scopes that can take it away.
+
+use crate::cl::base::lock;
+use crate::compute::exec::runner::{self, Homes};
+use crate::compute::exec::{Array, Contents, Engine, WeakList};
+use crate::compute::graph::Survivors;
+use crate::vm::{self, Result};
+use rustc_hash::FxHashSet;
+use std::sync::{Arc, Mutex};
+
+/// Empty once it has been released.
+pub struct Wrapper(Mutex<Option<Array>>);
+
+impl Wrapper {
+    pub fn new(array: Array) -> Arc<Self> {
+        let scope = Scope::current(&array.engine);
+        let wrapper = Arc::new(Self(Mutex::new(Some(array))));
+        scope.inspect(|scope| lock(&scope.made).push(&wrapper));
+        wrapper
+    }
+
+    pub fn array(&self) -> Option<Array> {
+        lock(&self.0).clone()
+    }
+
+    pub fn release(&self) {
+        lock(&self.0).take();
+    }
+}
+
+/// The arrays that one fiber makes on one Compute, and its writes. It keeps none of them from the collector.
+///
+/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+pub struct Scope {
+    engine: Arc<Engine>,
+    fiber: usize,
+    made: Mutex<WeakList<Wrapper>>,
+    writes: Mutex<WeakList<Contents>>,
+}
+
+impl Scope {
+    pub fn new(engine: Arc<Engine>) -> Arc<Self> {
+        Arc::new(Self {
+            engine,
+            fiber: vm::current_fiber(),
+            made: Mutex::default(),
+            writes: Mutex::default(),
+        })
+    }
+
+    pub fn open(self: &Arc<Self>) {
+        lock(&self.engine.scopes).push(self);
+    }
+
+    /// The innermost that the running fiber has on `engine`.
+    pub fn current(engine: &Engine) -> Option<Arc<Self>> {
+        let scopes = lock(&engine.scopes).living();
+        let fiber = if scopes.is_empty() { return None } else { vm::current_fiber() };
+        scopes.into_iter().rfind(|scope| scope.fiber == fiber)
+    }
+
+    pub(super) fn add_write(&self, contents: &Arc<Contents>) {
+        lock(&self.writes).push(contents);
+    }
+
+    /// Ends it, unless it has ended. The arrays that are `kept` pass to the one around it, and the others are released.
+    /// It gives the contents that survive.
+    fn close(&self, is_kept: impl Fn(&Arc<Wrapper>) -> bool) -> Vec<Arc<Contents>> {
+        lock(&self.engine.scopes).retain(|scope| !std::ptr::eq(scope, self));
+        let around = Self::current(&self.engine);
+        let mut survivors = Vec::new();
+        for wrapper in std::mem::take(&mut *lock(&self.made)).living() {
+            if is_kept(&wrapper) {
+                around.as_ref().inspect(|around| lock(&around.made).push(&wrapper));
+                survivors.extend(
+                    wrapper
+                        .array()
+                        .filter(|array| !array.awaits_replay())
+                        .map(|array| array.contents()),
+                );
+            } else {
+                wrapper.release();
+            }
+        }
+        survivors.extend(std::mem::take(&mut *lock(&self.writes)).living());
+        survivors
+    }
+
+    pub fn keep_all(&self) {
+        self.close(|_| true);
+    }
+
+    /// Ends it, and computes what survives. While that is pending it keeps the memory of the arrays that it is made from.
+    pub fn release_all_but(&self, kept: &[Arc<Wrapper>]) -> Result<()> {
+        let kept: FxHashSet<_> = kept.iter().map(Arc::as_ptr).collect();
+        let survivors = self.close(|wrapper| kept.contains(&Arc::as_ptr(wrapper)));
+        if !self.engine.is_recording() {
+            let survivors = survivors
+                .into_iter()
+                .filter(|contents| contents.is_late.load(std::sync::atomic::Ordering::Relaxed));
+            runner::compute(&self.engine, survivors, Survivors::Held, &Homes::default())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Convolves by multiplying each element with each weight: `convolve.cl`.
+
+use crate::cl::program::Args;
+use crate::compute::codegen::template;
+use crate::compute::exec::{Array, Dense, int_arg, long_arg, signed_arg};
+use crate::compute::model::dtype;
+use crate::compute::model::fault::fault;
+use crate::compute::ops::convolve::dtype::DType;
+use crate::compute::ops::matrix;
+use crate::compute::ops::operand::converted;
+use crate::vm::Result;
+
+template!(CONVOLVE = "../matrix/number.cl", "convolve.cl");
+
+/// Each multiplication reads local memory, and so takes as long as this many in a matrix product.
+const LOCAL_WORK: usize = 4;
+
+/// The rows and columns of a work-group's tile, and of the chunk of the weights that one launch takes.
+struct Blocking {
+    tile: [usize; 2],
+    chunk: [usize; 2],
+}
+
+/// Each takes less than 32 KiB of local memory.
+fn blocking(is_one_row: bool, sum_bytes: usize) -> Blocking {
+    match (is_one_row, sum_bytes) {
+        (true, _) => Blocking { tile: [1, 1024], chunk: [1, 256] },
+        (false, ..=4) => Blocking { tile: [32, 64], chunk: [24, 24] },
+        (false, ..=8) => Blocking { tile: [16, 64], chunk: [16, 16] },
+        (false, _) => Blocking { tile: [16, 64], chunk: [8, 8] },
+    }
+}
+
+/// Convolves each matrix of `images` with the matrix `weights`. Of the full result, it gives `size` rows and columns
+/// from `start` on. Both are converted to `work` first. Halves give floats.
+pub fn convolve(
+    images: &Array,
+    weights: &Array,
+    start: [usize; 2],
+    size: [usize; 2],
+    work: DType,
+) -> Result<Array> {
+    let engine = &images.engine;
+    let (&[batches, rows, columns], &[weight_rows @ (1..), weight_columns @ (1..)]) =
+        (images.shape(), weights.shape())
+    else {
+        fault!(Argument, "the shapes {:?} and {:?} do not match", images.shape(), weights.shape());
+    };
+    let out =
+        Dense::new(engine, &[batches, size[0], size[1]], dtype::computed(dtype::total(work)))?;
+    if out.size() == 0 {
+        return Ok(Array::new(engine, out));
+    }
+    let images = converted(engine, images.dense()?, work)?;
+    let weights = converted(engine, weights.dense()?, work)?;
+
+    let Blocking { tile, chunk } = blocking(size[0] == 1 && weight_rows == 1, out.dtype().size());
+    let mut key = matrix::key(&CONVOLVE, "array_convolve", work);
+    key.define_number("TILE_ROWS", tile[0]);
+    key.define_number("TILE_COLUMNS", tile[1]);
+    key.define_number("CHUNK_ROWS", chunk[0]);
+    key.define_number("CHUNK_COLUMNS", chunk[1]);
+    let groups = batches * size[0].div_ceil(tile[0]) * size[1].div_ceil(tile[1]);
+
+    for top in (0..weight_rows).step_by(chunk[0]) {
+        for first in (0..weight_columns).step_by(chunk[1]) {
+            let last_row = weight_rows.min(top + chunk[0]) - 1;
+            let last_column = weight_columns.min(first + chunk[1]) - 1;
+            let last_weight = weights.offset() + last_row * weight_columns + last_column;
+            let mut args = Args::from_iter([images.arg()]);
+            args.extend([images.offset(), rows, columns].map(long_arg));
+            args.extend([weights.arg(), long_arg(last_weight), long_arg(weight_columns)]);
+            args.extend([last_row + 1 - top, last_column + 1 - first].map(int_arg));
+            args.push(signed_arg(start[0].wrapping_sub(last_row) as isize));
+            args.push(signed_arg(start[1].wrapping_sub(last_column) as isize));
+            args.extend([out.arg(), long_arg(size[0]), long_arg(size[1])]);
+            args.push(int_arg((top + first > 0).into()));
+            let multiplications =
+                tile[0] * tile[1] * (last_row + 1 - top) * (last_column + 1 - first);
+            engine.retrying(|| {
+                let compiled = engine.compiler.compile(key.clone())?;
+                engine.run_in_slices(
+                    &compiled,
+                    groups,
+                    (LOCAL_WORK * multiplications, out.dtype()),
+                    &args,
+                )
+            })?;
+        }
+    }
+    Ok(Array::new(engine, out))
+}

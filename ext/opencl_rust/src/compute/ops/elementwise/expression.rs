@@ -1,0 +1,197 @@
+//! `Compute#map`, `#sum` and `#count`: a user's OpenCL C expression over named arrays and numbers.
+
+use crate::cl::base::Number;
+use crate::cl::program::{Type, typedef};
+use crate::compute::codegen::key::ARITHMETIC;
+use crate::compute::codegen::{KernelKey, Tokens, tokens};
+use crate::compute::exec::{Array, Engine, Term, fusion, map, runner};
+use crate::compute::graph::{Formula, UserExpression};
+use crate::compute::model::dtype;
+use crate::compute::model::fault::fault;
+use crate::compute::model::operations::FLOAT_TO_INTEGER;
+use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::ops::indexing::assign::Target;
+use crate::compute::ops::operand::{Operand, convert};
+use crate::runtime::errors;
+use crate::vm::Result;
+use std::sync::Arc;
+
+/// A user's expression and its inputs, before its result is given a type.
+pub struct Expression {
+    engine: Arc<Engine>,
+    /// As the compiler gets it.
+    text: String,
+    inputs: Vec<Input>,
+    /// The inputs' common type, or a float type if the expression holds a float.
+    own_type: DType,
+    /// The types of its casts, and of numbers and literals that take 64 bits.
+    named_types: Vec<DType>,
+    uses_doubles: bool,
+}
+
+struct Input {
+    name: String,
+    operand: Operand,
+    /// Its type inside the expression.
+    dtype: DType,
+}
+
+impl Expression {
+    /// `wanted` is the type that the caller has asked for.
+    pub fn new(
+        engine: &Arc<Engine>,
+        tokens: &Tokens,
+        operands: Vec<(String, Operand)>,
+        wanted: Option<DType>,
+    ) -> Self {
+        let array_type = |(_, operand): &(String, Operand)| operand.array().map(Array::dtype);
+        let common = operands.iter().filter_map(array_type).reduce(dtype::upcast);
+        let mut named_types = tokens.named_types();
+        let uses_doubles =
+            [common, wanted].contains(&Some(DType::Double)) || named_types.contains(&DType::Double);
+        let mut own_type = common.or(wanted).unwrap_or(DType::Int);
+        if tokens.has_floats() {
+            own_type = dtype::floating(own_type);
+        }
+        let mut inputs = Vec::new();
+        for (name, operand) in operands {
+            let dtype = match &operand {
+                Operand::Number(Number::Float(_)) if uses_doubles => DType::Double,
+                other => other.dtype(),
+            };
+            if let Operand::Number(number) = &operand {
+                own_type = dtype::beside(own_type, *number);
+                if matches!(dtype, DType::Long | DType::ULong) {
+                    named_types.push(dtype);
+                }
+            }
+            inputs.push(Input { name, operand, dtype });
+        }
+        let text = format!("({}\n)", tokens.to_c(uses_doubles));
+        Self { engine: engine.clone(), text, inputs, own_type, named_types, uses_doubles }
+    }
+
+    /// `text` over the inputs, of which `read` gives the arrays.
+    fn apply(
+        &self,
+        text: String,
+        result: DType,
+        read: impl Fn(&Array) -> Result<Term>,
+    ) -> Result<Term> {
+        dtype::must_be_real("an expression", result)?;
+        let mut operands = Vec::new();
+        for input in &self.inputs {
+            dtype::must_be_real("an expression", input.dtype)?;
+            operands.push(match &input.operand {
+                Operand::Array(array) => read(array)?,
+                number => number.term(input.dtype)?,
+            });
+        }
+        let names = self.inputs.iter().map(|input| tokens::renamed(&input.name)).collect();
+        let formula = Formula::UserExpression(Arc::new(UserExpression { names, text }));
+        // A double is rounded to a half in one step.
+        let given = if result == DType::Half && self.uses_doubles { DType::Double } else { result };
+        convert(&self.engine, fusion::apply(&self.engine, formula, given, operands)?, result)
+    }
+
+    /// Its text, with its value converted to `result`.
+    fn text_giving(&self, result: DType) -> String {
+        if result == DType::Bool {
+            format!("{} != 0", self.text)
+        } else if dtype::saturates(self.own_type, result) {
+            FLOAT_TO_INTEGER.replace("$T", result.name()).replace("$0", &self.text)
+        } else {
+            self.text.clone()
+        }
+    }
+
+    /// Its values as `result`.
+    pub fn values(&self, result: DType) -> Result<Term> {
+        self.with_shape(self.text_giving(result), result)
+    }
+
+    /// 1 where its value is not zero, and 0 elsewhere.
+    pub fn truths(&self) -> Result<Term> {
+        self.values(DType::Bool)
+    }
+
+    fn with_shape(&self, text: String, result: DType) -> Result<Term> {
+        let values = self.apply(text, result, Array::term)?;
+        if values.shape().is_empty() {
+            fault!(Argument, "the expression has no array among its inputs, so it has no shape");
+        }
+        Ok(values)
+    }
+
+    /// It is computed at once, so that this call raises for a mistake in the expression.
+    pub fn map(&self, wanted: Option<DType>) -> Result<Array> {
+        let values = self.values(wanted.map_or_else(|| self.result_type(), Ok)?)?;
+        self.check_if_empty(&values, values.shape())?;
+        Ok(Array::new(&self.engine, map::evaluate(&self.engine, &values, values.shape(), "map")?))
+    }
+
+    pub fn map_into(&self, out: &Array) -> Result<()> {
+        let target = Target::new(out)?;
+        let values =
+            self.apply(self.text_giving(out.dtype()), out.dtype(), |array| target.operand(array))?;
+        self.check_if_empty(&values, out.shape())?;
+        target.write(values, "map")
+    }
+
+    /// A map of no elements builds no kernel, so this builds one to find the expression's mistakes.
+    fn check_if_empty(&self, values: &Term, shape: &[usize]) -> Result<()> {
+        if shape.contains(&0) {
+            let body = runner::reading(&self.engine, values)?.body();
+            self.engine.compiler.compile(KernelKey::new(&map::MAP, "map", Some(body)))?;
+        }
+        Ok(())
+    }
+
+    /// The type that holds every value of the expression, for a sum of them.
+    pub fn summed_type(&self) -> Result<DType> {
+        let usual = dtype::computed(self.own_type.max(DType::Long));
+        let may_differ = self
+            .named_types
+            .iter()
+            .any(|named| *named == DType::ULong || named.size() > usual.size());
+        let real = if may_differ { self.type_in_c()? } else { None };
+        Ok(match real {
+            Some(DType::ULong) if !usual.is_float() => DType::ULong,
+            Some(real) if real.size() > usual.size() => self.engine.widest_float(),
+            _ => usual,
+        })
+    }
+
+    /// The type that holds its values, for an array of them.
+    fn result_type(&self) -> Result<DType> {
+        let own = self.own_type;
+        let is_own = |dtype: &DType| *dtype == own;
+        // C computes narrower types as `int` or `float`.
+        let is_known = own.size() >= 4 && self.named_types.iter().all(is_own);
+        Ok(match if is_known { None } else { self.type_in_c()? } {
+            Some(DType::UChar) if own == DType::Bool && self.named_types.is_empty() => own,
+            found => found.unwrap_or(own),
+        })
+    }
+
+    /// The type that the expression has in C, if that is a number. Finding it takes a build, the first time.
+    fn type_in_c(&self) -> Result<Option<DType>> {
+        let mut source = format!("{ARITHMETIC}{}", tokens::helpers(&self.text));
+        for Input { name, dtype, .. } in &self.inputs {
+            let dtype = dtype::in_c(*dtype);
+            source += &format!("#define {} (*(__private {dtype} *)0)\n", tokens::renamed(name));
+        }
+        source += &format!("typedef __typeof__({}) opencl_rust_result;", self.text);
+        source += &typedef::probes(&["opencl_rust_result".into()]);
+        let compiled = match self.engine.compiler.user_program(source.into_bytes(), c"-w".into()) {
+            Ok(compiled) => compiled,
+            // The build of the expression itself gives the message for a mistake in it.
+            Err(error) if errors::is_ours(&error) => return Ok(None),
+            Err(interrupt) => return Err(interrupt),
+        };
+        Ok(match typedef::read(&compiled, &self.engine.queue.device, 0)? {
+            Type::Numeric(numeric) if numeric.width == 1 => Some(numeric.scalar),
+            _ => None,
+        })
+    }
+}

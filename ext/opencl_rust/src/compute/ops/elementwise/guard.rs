@@ -1,0 +1,108 @@
+//! Refuses the values for which an operation has no answer.
+
+use crate::cl::base::Number;
+use crate::compute::exec::{Dense, Engine, Flag, Term, apply, map};
+use crate::compute::graph::Types;
+use crate::compute::model::fault::fault;
+use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
+use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::reduce;
+use crate::vm::Result;
+use std::sync::Arc;
+
+const DIVISION: Refusal = Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
+const BEYOND_LONG: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "a :ulong beside a signed type gives :long, which does not hold one of its elements",
+};
+
+pub const BEYOND_FLOAT: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "an integer beside floats has more digits than :float holds, and the device has no doubles. To round it, \
+              use astype(:float) first",
+};
+
+static IS_BEYOND_FLOAT: Operation = Operation::new(
+    "",
+    "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > 24",
+);
+static IS_ZERO: Operation = Operation::new("", "$0 == 0");
+static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
+static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
+/// Sets the flag `$1` if `$0` is true.
+static RAISE: Operation = Operation::new("", "$0 ? ($1[0] = 1) : 0");
+
+/// Raises if `test` of the `operands` is true anywhere. It waits to see that. In a recording or behind a user event it
+/// cannot, and the next read raises.
+pub fn refuse_where(
+    engine: &Arc<Engine>,
+    test: &'static Operation,
+    operands: impl IntoIterator<Item = Term>,
+    refusal: Refusal,
+) -> Result<()> {
+    let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
+    if !engine.is_recording() && !engine.queue.user_events().is_any_awaited() {
+        return if reduce::any(engine, faults)? { Err(refusal.fault("").into()) } else { Ok(()) };
+    }
+    let byte = match engine.alarm.byte_for(refusal) {
+        Some(byte) => byte,
+        None => Dense::flag(engine)?.elements,
+    };
+    let raising = apply(engine, &RAISE, DType::Bool, [faults, Term::Table(byte.clone())])?;
+    map::visit(engine, &raising, "check", None)?;
+    engine.alarm.watch(Flag { refusal, byte });
+    Ok(())
+}
+
+/// Refuses an integer divisor of 0.
+pub fn divisor(engine: &Arc<Engine>, divisor: &Operand) -> Result<()> {
+    match divisor {
+        Operand::Number(Number::Int(0)) => Err(DIVISION.fault("").into()),
+        Operand::Number(_) => Ok(()),
+        array => refuse_where(engine, &IS_ZERO, [array.term(DType::Long)?], DIVISION),
+    }
+}
+
+/// Refuses 0 to a negative power, where both are integers of the type `dtype`.
+pub fn power(engine: &Arc<Engine>, base: &Operand, exponent: &Operand, dtype: DType) -> Result<()> {
+    match (base, exponent) {
+        (Operand::Number(number), _) if *number != Number::Int(0) => Ok(()),
+        (_, Operand::Number(Number::Int(0..))) => Ok(()),
+        _ if !dtype::is_signed(exponent.dtype()) => Ok(()),
+        _ => {
+            let operands = [base.term(dtype)?, exponent.term(dtype)?];
+            refuse_where(engine, &IS_INFINITE_POWER, operands, DIVISION)
+        }
+    }
+}
+
+/// Refuses a Float that is too small for the device to multiply or divide by.
+pub fn factor(engine: &Engine, factor: &Operand) -> Result<()> {
+    match factor {
+        Operand::Number(Number::Float(float))
+            if !engine.has_doubles && float.abs() < 1.0 && factor.needs_doubles() =>
+        {
+            fault!(
+                Range,
+                "{float:e} does not fit in :float, and {} has no doubles",
+                engine.queue.device.name
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses integers that would change in the `common` type of their operation.
+pub fn common_type(engine: &Arc<Engine>, operand: &Operand, common: DType) -> Result<()> {
+    match operand {
+        Operand::Array(array) if (array.dtype(), common) == (DType::ULong, DType::Long) => {
+            refuse_where(engine, &IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
+        }
+        _ if engine.has_doubles || !common.is_float() || !operand.needs_doubles() => Ok(()),
+        Operand::Array(array) => {
+            refuse_where(engine, &IS_BEYOND_FLOAT, [array.term()?], BEYOND_FLOAT)
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,215 @@
+//! Arrays that are made from nothing.
+
+use crate::cl::base::Number;
+use crate::compute::exec::fusion::apply_over;
+use crate::compute::exec::{Array, Engine, Term, apply, defer};
+use crate::compute::model::fault::fault;
+use crate::compute::model::methods::{ADD, FLOOR};
+use crate::compute::model::operations::FILL;
+use crate::compute::model::{Layout, Operation, dtype};
+use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::ops::operand::convert;
+use crate::compute::ops::shapes;
+use crate::vm::Result;
+use std::sync::Arc;
+
+// These only name a kernel.
+static ARANGE: Operation = Operation::new("arange", "$0");
+static LINSPACE: Operation = Operation::new("linspace", "$0");
+static EYE: Operation = Operation::new("eye", "$0");
+/// `$b` and `$0` steps of `$c`.
+static PROGRESSION: Operation = Operation::new("", "($U)$b + ($U)$a * ($U)$c");
+/// The same for floats, where `$d` and `$e` are what `$b` and `$c` lack.
+static TWOFOLD_PROGRESSION: Operation =
+    Operation::new("", "fma($a, $c, $b) + (fma($a, $e, $d) + ($0 - (long)$a) * $c)");
+/// `$b` and `$0` steps of `$c + $d / $e`, rounded down.
+static WHOLE_SPACES: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e");
+/// `$c` where `$0` is `$1`, and `$d` elsewhere.
+static AT_ONE_INDEX: Operation = Operation::new("", "$0 == $1 ? $c : $d");
+
+pub fn full(engine: &Arc<Engine>, shape: &[usize], number: Number, dtype: DType) -> Result<Array> {
+    defer(engine, apply_over(engine, shape, &FILL, dtype, [Term::number(dtype, number)?])?)
+}
+
+pub fn arange(engine: &Arc<Engine>, count: usize, dtype: DType) -> Result<Array> {
+    // The last number must fit.
+    Term::integer(dtype, count.saturating_sub(1) as i128)?;
+    made_of(engine, Term::Iota(Layout::dense(&[count])), dtype, &ARANGE)
+}
+
+/// `count` numbers from `first` on, as `work`.
+fn progression(
+    engine: &Engine,
+    first: Number,
+    step: Number,
+    count: usize,
+    work: DType,
+) -> Result<Term> {
+    let indices = Term::Iota(Layout::dense(&[count]));
+    apply(
+        engine,
+        &PROGRESSION,
+        work,
+        [indices, Term::number(work, first)?, Term::number(work, step)?],
+    )
+}
+
+fn made_of(
+    engine: &Arc<Engine>,
+    values: Term,
+    dtype: DType,
+    named: &'static Operation,
+) -> Result<Array> {
+    defer(engine, apply(engine, named, dtype, [convert(engine, values, dtype)?])?)
+}
+
+/// The numbers from `first` in steps of `step`, up to `stop` and without it.
+pub fn steps(
+    engine: &Arc<Engine>,
+    [first, stop, step]: [Number; 3],
+    wanted: Option<DType>,
+) -> Result<Array> {
+    let are_finite = [first, stop, step].iter().all(|number| number.to_f64().is_finite());
+    if !are_finite || step.to_f64() == 0.0 {
+        fault!(Argument, "arange takes finite numbers, and a step that is not 0");
+    }
+    let is_whole = wanted.is_some_and(|dtype| !dtype.is_float());
+    let exact = |number: Number| number.whole().filter(|_| is_whole).map_or(number, Number::Int);
+    let [Number::Int(first), Number::Int(stop), Number::Int(step)] = [first, stop, step].map(exact)
+    else {
+        let numbers = [first, stop, step].map(Number::to_f64);
+        return float_steps(engine, numbers, wanted.unwrap_or(DType::Float));
+    };
+    let distance = stop.saturating_sub(first).saturating_mul(step.signum()).max(0);
+    let count = distance.unsigned_abs().div_ceil(step.unsigned_abs());
+    let last = first.saturating_add(step.saturating_mul(count.saturating_sub(1) as i128));
+    let natural = dtype::natural(Number::Int(first)).max(dtype::natural(Number::Int(last)));
+    let dtype = wanted.unwrap_or(natural);
+    // Both ends must fit.
+    for end in [first, last].into_iter().filter(|_| count > 0) {
+        Term::integer(natural, end)?;
+        Term::integer(dtype, end)?;
+    }
+    let bits = |whole: i128| Number::Int((whole as u64).into());
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    let values = progression(engine, bits(first), bits(step), count, DType::ULong)?;
+    made_of(engine, convert(engine, values, natural)?, dtype, &ARANGE)
+}
+
+/// [`steps`] where one of the numbers is a Float.
+fn float_steps(engine: &Arc<Engine>, [first, stop, step]: [f64; 3], dtype: DType) -> Result<Array> {
+    // Halves of the ends have a difference that does not overflow.
+    let at = |index: f64| 2.0 * (first / 2.0 + index * (step / 2.0));
+    let exact = 2.0 * ((stop / 2.0 - first / 2.0) / step);
+    let mut count = exact.ceil().max(0.0);
+    // A last number that misses the stop only by rounding may be the stop itself, as a double or as an element.
+    let slack = 4.0 * f64::EPSILON * (first.abs().max(stop.abs()) / step.abs());
+    let stored =
+        |number| dtype::nearest(dtype.part(), Number::Float(number)).map_or(number, Number::to_f64);
+    let is_stop = (stored(at(count - 1.0)) - stored(stop)) * step.signum() >= 0.0;
+    if count > 1.0 && exact - (count - 1.0) <= slack.min(0.5) && is_stop {
+        count -= 1.0;
+    }
+    if count > 0.0 {
+        must_fit([first, at(count - 1.0)], f64::trunc, dtype)?;
+    }
+    let values = float_progression(engine, first, step / 2.0, count as usize)?;
+    made_of(engine, values, dtype, &ARANGE)
+}
+
+/// Refuses `ends` that the type does not hold. For integers they are first made whole by `rounding`.
+fn must_fit(ends: [f64; 2], rounding: fn(f64) -> f64, dtype: DType) -> Result<()> {
+    for end in ends {
+        Term::number(dtype, Number::Float(if dtype.is_float() { end } else { rounding(end) }))?;
+    }
+    Ok(())
+}
+
+/// A [`progression`] in the widest floats, in steps of twice `half_step`. One that spans more than their largest number
+/// is computed in halves.
+fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) -> Result<Term> {
+    let work = engine.widest_float();
+    let half_step = if count > 1 { half_step } else { 0.0 };
+    let spaced = |first: f64, step: f64| {
+        if engine.has_doubles {
+            return progression(engine, Number::Float(first), Number::Float(step), count, work);
+        }
+        let [high_first, high_step] = [first, step].map(|number| f64::from(number as f32));
+        let numbers = [high_first, high_step, first - high_first, step - high_step];
+        let mut operands = vec![Term::Iota(Layout::dense(&[count]))];
+        for number in numbers {
+            operands.push(Term::number(work, Number::Float(number))?);
+        }
+        apply(engine, &TWOFOLD_PROGRESSION, work, operands)
+    };
+    if half_step.abs() * (count as f64) < dtype::largest(work) / 2.0 {
+        return spaced(first, 2.0 * half_step);
+    }
+    let halves = spaced(first / 2.0, half_step)?;
+    apply(engine, &ADD.operation, work, [halves.clone(), halves])
+}
+
+/// `count` evenly spaced numbers, with both ends. An integer type rounds them down.
+pub fn linspace(
+    engine: &Arc<Engine>,
+    [first, last]: [Number; 2],
+    count: usize,
+    dtype: DType,
+) -> Result<Array> {
+    engine.room(&[count], dtype)?;
+    let gaps = count.saturating_sub(1).max(1);
+    if let (Some(first), Some(last)) = (first.whole(), last.whole())
+        && !dtype.is_float()
+        && u32::try_from(gaps).is_ok()
+    {
+        return made_of(
+            engine,
+            whole_spaces(engine, [first, last], count, dtype)?,
+            dtype,
+            &LINSPACE,
+        );
+    }
+    let [first, last] = [first, last].map(Number::to_f64);
+    must_fit([first, last], f64::floor, dtype)?;
+    let work = engine.widest_float();
+    let operands = [
+        Term::Iota(Layout::dense(&[count])),
+        Term::integer(DType::Long, gaps as i128)?,
+        Term::number(work, Number::Float(last))?,
+        float_progression(engine, first, (last / 2.0 - first / 2.0) / gaps as f64, count)?,
+    ];
+    let mut values = apply(engine, &AT_ONE_INDEX, work, operands)?;
+    if !dtype.is_float() {
+        values = apply(engine, &FLOOR.operation, work, [values])?;
+    }
+    made_of(engine, values, dtype, &LINSPACE)
+}
+
+/// [`linspace`] between integers, exactly. There are fewer than 2\*\*32 gaps.
+fn whole_spaces(
+    engine: &Engine,
+    [first, last]: [i128; 2],
+    count: usize,
+    dtype: DType,
+) -> Result<Term> {
+    Term::integer(dtype, first)?;
+    Term::integer(dtype, last)?;
+    let gaps = count.saturating_sub(1).max(1) as i128;
+    let bits = |whole: i128| Term::integer(DType::ULong, (whole as u64).into());
+    let operands = [
+        Term::Iota(Layout::dense(&[count])),
+        bits(first)?,
+        bits((last - first).div_euclid(gaps))?,
+        bits((last - first).rem_euclid(gaps))?,
+        bits(gaps)?,
+    ];
+    apply(engine, &WHOLE_SPACES, DType::ULong, operands)
+}
+
+/// A matrix with ones on its diagonal.
+pub fn eye(engine: &Arc<Engine>, matrix: [usize; 2], dtype: DType) -> Result<Array> {
+    let int = |whole| Term::integer(DType::Int, whole);
+    let operands = [shapes::diagonals(&matrix), int(0)?, int(1)?, int(0)?];
+    let values = apply(engine, &AT_ONE_INDEX, DType::Int, operands)?;
+    made_of(engine, values, dtype, &EYE)
+}

@@ -1,0 +1,152 @@
+//! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
+
+use crate::compute::exec::{Array, Block, Elements, Engine, Term, apply, map, runner};
+use crate::compute::model::operations::CHOOSE;
+use crate::compute::model::{DType, Operation, shape};
+use crate::compute::ops::indexing::{Listed, Selection, gather};
+use crate::compute::ops::operand::{Operand, convert};
+use crate::compute::ops::scan::select;
+use crate::vm::Result;
+use std::sync::Arc;
+
+static STORE: Operation = Operation::new("", "$0[$1] = $2");
+static STORE_HALF: Operation = Operation::new("", "vstore_half_rte($2, $1, $0), $2");
+
+/// Elements that are about to be written. It is made before its operands are read, so that an operand in the
+/// same storage is not taken for pending work, which would cost a copy of all of that.
+pub struct Target<'a> {
+    engine: &'a Engine,
+    elements: Elements,
+    block: Arc<Block>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(array: &'a Array) -> Result<Self> {
+        let (elements, block) = array.lend()?;
+        Ok(Self { engine: &array.engine, elements, block })
+    }
+
+    /// `elements`, or a copy of them if writing the target could change them.
+    fn apart(&self, elements: Elements) -> Result<Elements> {
+        let mem = &self.block.mem;
+        let overlaps = Arc::ptr_eq(&elements.contents, &self.elements.contents)
+            && elements.footprint(mem).may_overlap(&self.elements.footprint(mem));
+        if !overlaps {
+            return Ok(elements);
+        }
+        let term = Term::Elements(elements);
+        Ok(map::evaluate(self.engine, &term, term.shape(), "")?.elements)
+    }
+
+    /// An operand for [`Self::write`]. An element may be written over by the work-item that has just read it.
+    pub fn operand(&self, array: &Array) -> Result<Term> {
+        let elements = array.elements()?;
+        let is_in_step =
+            elements.layout == self.elements.layout && elements.dtype == self.elements.dtype;
+        Ok(Term::Elements(if is_in_step { elements } else { self.apart(elements)? }))
+    }
+
+    /// `term` has the target's type.
+    pub fn write(&self, term: Term, purpose: &'static str) -> Result<()> {
+        let layout = &self.elements.layout;
+        shape::must_stretch(term.shape(), &layout.shape)?;
+        map::write(self.engine, &term, &self.block, layout, purpose)
+    }
+
+    /// The target's buffer, for an operation that writes at addresses.
+    pub(super) fn table(&self) -> Term {
+        Term::Table(self.elements.clone())
+    }
+
+    /// The addresses of what is `listed`, once each is known to be right. It may wait.
+    pub(super) fn addresses(&self, listed: Listed) -> Result<Term> {
+        gather::addresses(self.engine, listed, |indices| {
+            indices.must_lie_inside(self.engine)?;
+            self.apart(indices.elements).map(Term::Elements)
+        })
+    }
+
+    /// `value` in the target's type, for writes at `addresses`.
+    pub(super) fn value_for(&self, addresses: &Term, value: &Operand) -> Result<Term> {
+        let dtype = self.elements.dtype;
+        let value = match value {
+            Operand::Array(array) => {
+                Term::Elements(self.apart(trimmed(array, addresses.shape()).elements()?)?)
+            }
+            number => number.term(dtype)?,
+        };
+        shape::must_stretch(value.shape(), addresses.shape())?;
+        convert(self.engine, value, dtype)
+    }
+
+    /// Writes `value` at `addresses` in the target's buffer.
+    fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
+        let dtype = self.elements.dtype;
+        let value = self.value_for(&addresses, value)?;
+        let store = if dtype == DType::Half { &STORE_HALF } else { &STORE };
+        let stores = apply(self.engine, store, dtype, [self.table(), addresses, value])?;
+        map::run(self.engine, runner::reading(self.engine, &stores)?, "scatter")
+    }
+}
+
+/// Without the leading axes of length 1 that `target` has no room for, as NumPy assigns it.
+fn trimmed(source: &Array, target: &[usize]) -> Array {
+    let mut layout = source.layout.clone();
+    while layout.shape.len() > target.len() && layout.shape[0] == 1 {
+        layout.shape.remove(0);
+        layout.strides.remove(0);
+    }
+    source.view(layout)
+}
+
+pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()> {
+    let engine = &array.engine;
+    let dtype = array.dtype();
+    match (selection, value) {
+        (Selection::View(mut layout), value) => {
+            if layout.shape.is_empty() {
+                layout.push_axis(1, 1);
+            }
+            let view = array.view(layout);
+            let values = || match value {
+                Operand::Array(source) => {
+                    convert(engine, trimmed(source, view.shape()).term()?, dtype)
+                }
+                number => number.term(dtype),
+            };
+            if view.write_later(values)? {
+                return Ok(());
+            }
+            let target = Target::new(&view)?;
+            match value {
+                Operand::Array(source) => {
+                    let values = target.operand(&trimmed(source, view.shape()))?;
+                    target.write(convert(engine, values, dtype)?, "assign")
+                }
+                number => target.write(number.term(dtype)?, "fill"),
+            }
+        }
+        (Selection::Masked(mask), Operand::Number(number)) => {
+            let number = Term::number(dtype, *number)?;
+            if array.write_later(|| {
+                apply(engine, &CHOOSE, dtype, [mask.term()?, number.clone(), array.term()?])
+            })? {
+                return Ok(());
+            }
+            let target = Target::new(array)?;
+            let operands = [target.operand(&mask)?, number, target.operand(array)?];
+            target.write(apply(engine, &CHOOSE, dtype, operands)?, "fill_where")
+        }
+        (Selection::Masked(mask), source) => {
+            let every_address = Term::Iota(array.layout.clone());
+            let every_address =
+                Array::new(engine, map::evaluate(engine, &every_address, array.shape(), "arange")?);
+            let addresses = select::select(&every_address, &mask)?;
+            Target::new(array)?.scatter(addresses.term()?, source)
+        }
+        (Selection::Listed(listed), value) => {
+            let target = Target::new(array)?;
+            target.scatter(target.addresses(listed)?, value)
+        }
+    }
+}

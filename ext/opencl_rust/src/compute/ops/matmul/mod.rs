@@ -1,0 +1,130 @@
+//! Inner products and matrix products.
+
+mod batch;
+pub mod choice;
+mod direct;
+pub mod launch;
+mod packed;
+mod tensor;
+mod tiles;
+
+use crate::cl::base::Number;
+use crate::compute::exec::{Array, Dense, Elements, Engine, Node, Op, Plan, Term, fusion, map};
+use crate::compute::graph::Types;
+use crate::compute::model::fault::fault;
+use crate::compute::model::methods::ADD;
+use crate::compute::model::reduction::DOT;
+use crate::compute::model::{Checked, Operation, Shape, dtype, shape};
+use crate::compute::ops::elementwise::{Side, binary, makers, pieces};
+use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::ops::operand::{Operand, convert};
+use crate::compute::ops::reduce::{self, Axes, Reduced};
+use crate::compute::ops::shapes;
+use crate::vm::Result;
+
+/// Integers are multiplied in 64 bits.
+static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
+static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($a, $b)");
+
+/// [`dot`]. With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+pub fn dot_in_pieces(left: &Array, right: &Array, types: Types) -> Result<Reduced> {
+    if left.engine.has_doubles || !types.work.is_float() {
+        return dot(left, right, types);
+    }
+    let mut total = None;
+    for rows in pieces::of_array(left)? {
+        for columns in pieces::of_array(right)? {
+            total = Some(match (total, dot(&rows, &columns, types)?) {
+                (Some(Reduced::Array(earlier)), Reduced::Array(part)) => {
+                    Reduced::Array(binary(&ADD, earlier, Side::Left, &Operand::Array(part))?)
+                }
+                (Some(Reduced::Number(Some(earlier))), Reduced::Number(Some(part))) => {
+                    let [real, imaginary] = [0, 1].map(|at| earlier.parts()[at] + part.parts()[at]);
+                    let is_complex = types.result.is_complex();
+                    Reduced::Number(Some(if is_complex {
+                        Number::Complex(real, imaginary)
+                    } else {
+                        Number::Float(real)
+                    }))
+                }
+                (_, first) => first,
+            });
+        }
+    }
+    Ok(total.unwrap_or(Reduced::Number(None)))
+}
+
+/// The last two axes of each side are a matrix, and the others broadcast. A vector on the left is one row, and on the
+/// right one column.
+fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Reduced> {
+    let engine = &left.engine;
+    let shape = result_shape(left.shape(), right.shape())?;
+    if shape.is_empty() {
+        return inner_product(left, right, work);
+    }
+    if left.size() == 0 || right.size() == 0 {
+        return makers::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
+    }
+    // Matrices that all meet the same one are multiplied as the rows of one, if they lie so. That must not depend on
+    // whether a transpose is still pending, since it may change the rounding.
+    let may_be_stacked = left.shape().len() > 2 && batch::is_single(right.shape());
+    let mut rows = operand(left, work, !may_be_stacked)?;
+    let mut columns = operand(right, work, true)?;
+    if left.shape().len() == 1 {
+        rows.layout.shape.insert(0, 1);
+        rows.layout.strides.insert(0, 0);
+    }
+    if right.shape().len() == 1 {
+        columns.layout.push_axis(1, 0);
+    }
+    let operands = smallvec::smallvec![Term::Table(rows), Term::Table(columns)];
+    let sums = fusion::add(engine, Op::Matmul { launch }, dtype::total(work), shape, operands)?;
+    fusion::defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
+}
+
+fn launch(engine: &Engine, node: &Node, _: Plan, out: &Dense) -> Result<()> {
+    let [Term::Table(left), Term::Table(right)] = &node.operands[..] else { return Ok(()) };
+    let [one, other] = [left, right].map(|side| &side.layout.shape[..side.layout.shape.len() - 2]);
+    batch::multiply(engine, [left.clone(), right.clone()], &shape::broadcast(one, other)?, out)
+}
+
+/// The types in which sums of products of `own` and `other` are computed, and given.
+pub fn types_for(own: &Array, other: &Operand) -> Types {
+    let common = other.beside(own.dtype());
+    let work = own.engine.keeping_digits(common, [own.dtype(), other.dtype()]);
+    Types { work: dtype::numeric(work), result: dtype::total(common) }
+}
+
+fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
+    let (left_batch, left_matrix) = left.split_at(left.len().saturating_sub(2));
+    let (right_batch, right_matrix) = right.split_at(right.len().saturating_sub(2));
+    let mismatch = || format!("the shapes {left:?} and {right:?} do not match for dot");
+    if left_matrix.last() != right_matrix.first() {
+        fault!(Argument, "{}: the left's rows must be as long as the right's columns", mismatch());
+    }
+    let Ok(batch) = shape::broadcast(left_batch, right_batch) else {
+        fault!(Argument, "{}: the axes before the last two must broadcast", mismatch());
+    };
+    let rows = left_matrix.iter().rev().skip(1);
+    let columns = right_matrix.iter().skip(1);
+    Ok(batch.iter().chain(rows).chain(columns).copied().collect())
+}
+
+/// It takes in the pending work of both vectors.
+fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
+    let engine = &left.engine;
+    let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
+    let result = dtype::total(work);
+    let types = Types { work, result: dtype::computed(result) };
+    let products = fusion::apply(engine, operation, types, [left.term()?, right.term()?])?;
+    reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
+}
+
+/// The elements as `work`, where they lie now. With `skips_copy`, those of a pending transpose are its source's.
+fn operand(array: &Array, work: DType, skips_copy: bool) -> Result<Elements> {
+    match convert(&array.engine, array.term()?, work)? {
+        Term::Elements(elements) if skips_copy => Ok(shapes::without_copy(elements)),
+        Term::Elements(elements) => Ok(elements),
+        other => Ok(map::evaluate(&array.engine, &other, array.shape(), "")?.elements),
+    }
+}

@@ -1,0 +1,89 @@
+/* The product for CPUs, after Goto and van de Geijn, 2008. A work-item computes whole tiles. It packs a slab of the
+ * left operand into strips of STRIP_ROWS, and one strip of the right at a time, which stays in the nearest cache. The
+ * product of two strips is summed in vector registers of LANES parts.
+ *
+ * Complex numbers are packed so that a real product gives theirs: the left has both parts side by side along
+ * K, and the right has a line (real, imaginary) and then a line (-imaginary, real). */
+
+#define VECTOR PASTE(PART, LANES)
+#define STRIP_ROWS 6
+#define STRIP_PARTS (STRIP_VECTORS * LANES)
+#define STRIP_COLUMNS (STRIP_PARTS / PARTS)
+#define SLAB_LINES (TILE_K * PARTS)
+#define TILE_VECTORS (TILE_COLUMNS * PARTS / LANES)
+
+/* A work-item's scratch memory. `ops/matmul/packed.rs` knows its size. */
+typedef struct {
+    VECTOR sums[TILE_ROWS][TILE_VECTORS];
+    VECTOR right[SLAB_LINES][STRIP_VECTORS];
+    PART left[TILE_ROWS / STRIP_ROWS][SLAB_LINES][STRIP_ROWS];
+} Scratch;
+
+/* Past the edge, the last row is packed again. Nothing is kept of what comes of that. */
+INLINE void pack_left(global PART *restrict strip, global const STORED *restrict from, long across, long along,
+                      int height, int length) {
+    for (long k = 0; k < length; k++, strip += PARTS * STRIP_ROWS) {
+        UNROLL for (int i = 0; i < STRIP_ROWS; i++) {
+            NUMBER value = conjugate_if(LEFT_IS_CONJUGATE, READ(from, min(i, height - 1) * across + k * along));
+            strip[i] = real_part(value);
+#if IS_COMPLEX
+            strip[STRIP_ROWS + i] = value.y;
+#endif
+        }
+    }
+}
+
+INLINE void pack_right(global NUMBER *restrict strip, global const STORED *restrict from, long across, long along,
+                       int width, int length) {
+    for (long k = 0; k < length; k++, strip += PARTS * STRIP_COLUMNS) {
+        UNROLL for (int j = 0; j < STRIP_COLUMNS; j++) {
+            NUMBER value = conjugate_if(RIGHT_IS_CONJUGATE, READ(from, min(j, width - 1) * across + k * along));
+            strip[j] = value;
+#if IS_COMPLEX
+            strip[STRIP_COLUMNS + j] = (NUMBER)(-value.y, value.x);
+#endif
+        }
+    }
+}
+
+INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global const VECTOR *right, int lines,
+                            bool is_first) {
+    VECTOR sums[STRIP_ROWS][STRIP_VECTORS];
+    UNROLL for (int i = 0; i < STRIP_ROWS; i++)
+        UNROLL for (int j = 0; j < STRIP_VECTORS; j++) sums[i][j] = 0;
+    for (int k = 0; k < lines; k++, left += STRIP_ROWS, right += STRIP_VECTORS) {
+        UNROLL for (int i = 0; i < STRIP_ROWS; i++)
+            UNROLL for (int j = 0; j < STRIP_VECTORS; j++) sums[i][j] = left[i] * right[j] + sums[i][j];
+    }
+    UNROLL for (int i = 0; i < STRIP_ROWS; i++, tile += TILE_VECTORS)
+        UNROLL for (int j = 0; j < STRIP_VECTORS; j++) tile[j] = is_first ? sums[i][j] : tile[j] + sums[i][j];
+}
+
+KERNEL NAME(PRODUCT, global Scratch *scratch, ulong tiles) {
+    global Scratch *own = scratch + get_global_id(0);
+    global NUMBER *strip = (global NUMBER *)own->right;
+    for (ulong tile = get_global_id(0); tile < tiles; tile += get_global_size(0)) {
+        FIND_TILE(tile);
+        for (long done = 0; done < length; done += TILE_K) {
+            int slab = LEAST(length - done, TILE_K);
+            for (int i = 0; i < height; i += STRIP_ROWS)
+                pack_left(own->left[i / STRIP_ROWS][0], a + i * left_across + done * left_along, left_across,
+                          left_along, height - i, slab);
+            for (int j = 0; j < width; j += STRIP_COLUMNS) {
+                global const STORED *from = b + j * right_across + done * right_along;
+                /* With constants, the usual case compiles to moves of whole vectors. */
+                if (right_across == 1 && width - j >= STRIP_COLUMNS)
+                    pack_right(strip, from, 1, right_along, STRIP_COLUMNS, slab);
+                else
+                    pack_right(strip, from, right_across, right_along, width - j, slab);
+                for (int i = 0; i < height; i += STRIP_ROWS)
+                    multiply_strips(own->sums[i] + j * PARTS / LANES, own->left[i / STRIP_ROWS][0], own->right[0],
+                                    slab * PARTS, done == 0);
+            }
+        }
+        for (int i = 0; i < height; i++, c += out_down) {
+            global const NUMBER *sums = (global const NUMBER *)own->sums[i];
+            for (long j = 0; j < width; j++) DELIVER(c, j, sums[j]);
+        }
+    }
+}

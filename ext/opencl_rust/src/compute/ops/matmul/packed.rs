@@ -1,0 +1,53 @@
+//! The product for CPUs: `packed.cl`.
+
+use crate::compute::codegen::template;
+use crate::compute::exec::{Dense, Engine, long_arg};
+use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::ops::matmul::launch::{LANE_TERMS, Matmul};
+use crate::compute::ops::matrix;
+use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
+use crate::vm::Result;
+
+template!(PACKED = "../matrix/number.cl", "matmul.cl", "packed.cl");
+
+/// A multiple of the kernel's `STRIP_ROWS`.
+const TILE_ROWS: usize = 132;
+/// The bytes in a row of a tile's sums, and in one of a slab. Both fit a core's second cache together.
+const ROW_BYTES: usize = 2048;
+const SLAB_BYTES: usize = 1024;
+/// The vectors in a line of the right operand's strip.
+const STRIP_VECTORS: usize = 2;
+/// Each work-group has scratch memory, so there are only enough to even out their ends.
+const GROUPS_FOR_EACH_CORE: usize = 2;
+/// So many multiplications are worth another thread's start.
+const LEAST_WORK: usize = 1 << 20;
+
+pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
+    let number = matrix::sum_type(matmul.left.dtype);
+    let floats = engine.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
+    let vector_bytes = 4 * floats.clamp(4, 16).next_power_of_two();
+    let columns = ROW_BYTES / number.size();
+    let strip_bytes = SLAB_BYTES / number.part().size() * STRIP_VECTORS * vector_bytes;
+    let scratch_bytes = TILE_ROWS * (ROW_BYTES + SLAB_BYTES) + strip_bytes;
+
+    let tiles = matmul.tiles(TILE_ROWS, columns);
+    let work = matmul.tiles(1, 1).saturating_mul(matmul.k());
+    let groups = (work / LEAST_WORK).clamp(1, GROUPS_FOR_EACH_CORE * engine.compiler.grid.units);
+    let slab_k = SLAB_BYTES / number.size();
+    let splits = (groups / tiles).min(matmul.k() / slab_k);
+    matmul.in_splits(engine, splits, slab_k * LANE_TERMS, |launch| {
+        let mut key = launch.key(&PACKED, "array_product");
+        key.define_number("TILE_ROWS", TILE_ROWS);
+        key.define_number("TILE_COLUMNS", columns);
+        key.define_number("TILE_K", slab_k);
+        key.define_number("STRIP_VECTORS", STRIP_VECTORS);
+        key.define_number("LANES", vector_bytes / number.part().size());
+        let compiled = engine.compiler.compile(key)?;
+        let tiles = tiles * launch.splits();
+        let groups = groups.min(tiles);
+        let scratch = Dense::new(engine, &[groups, scratch_bytes], DType::UChar)?;
+        let mut args = launch.args();
+        args.extend([scratch.arg(), long_arg(tiles)]);
+        engine.run(&compiled, "", groups, &args)
+    })
+}

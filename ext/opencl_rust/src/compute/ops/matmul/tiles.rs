@@ -1,0 +1,123 @@
+//! The product for GPUs, and the sizes of its tiles: `tiles.cl`.
+
+use crate::compute::codegen::template;
+use crate::compute::exec::Engine;
+use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::ops::matmul::launch::{Matmul, TILE_TERMS};
+use crate::compute::ops::matrix;
+use crate::vm::Result;
+
+template!(TILES = "../matrix/number.cl", "matmul.cl", "tiles.cl"; is_shaped_by_ptx: true);
+
+#[derive(Clone, Copy)]
+struct Tile {
+    /// The rows and columns of a work-group.
+    size: [usize; 2],
+    /// The rows and columns of a work-item, in multiples of 4.
+    own: [usize; 2],
+    /// The bytes of a slab along K.
+    slab_bytes: usize,
+    /// Its speed on a large product, against the others of its table.
+    speed: usize,
+}
+
+const fn tile(size: [usize; 2], own: [usize; 2], slab_bytes: usize, speed: usize) -> Tile {
+    Tile { size, own, slab_bytes, speed }
+}
+
+/// Any device runs these: none takes more than 20 KiB of local memory.
+const PORTABLE: &[Tile] = &[
+    tile([64, 64], [4, 4], 64, 55),
+    tile([32, 32], [4, 4], 64, 45),
+    tile([128, 16], [4, 4], 64, 40),
+    tile([16, 128], [4, 4], 64, 40),
+];
+
+/// What NVIDIA's GPUs have besides, for floats. Their work-items are held to `FLOAT_REGISTERS`.
+const NVIDIA_FLOAT: &[Tile] = &[tile([128, 128], [8, 8], 32, 100), tile([64, 64], [8, 8], 32, 80)];
+/// The same for doubles.
+const NVIDIA_DOUBLE: &[Tile] = &[tile([128, 128], [8, 8], 64, 95)];
+
+/// With so few, two work-groups of 256 share a compute unit, and each works while the other waits.
+const FLOAT_REGISTERS: usize = 128;
+
+/// The work-items that keep a compute unit busy.
+const BUSY_ITEMS: usize = 512;
+/// K that is worth a split of its own.
+const LEAST_SPLIT: usize = 128;
+/// Costs, in multiplications of one compute unit: of starting and storing an element, of adding up one split of it,
+/// and of one more launch.
+const ELEMENT_COST: f64 = 32.0;
+const JOIN_COST: f64 = 70.0;
+const LAUNCH_COST: f64 = 500_000.0;
+
+impl Tile {
+    fn group(self) -> usize {
+        (self.size[0] / self.own[0]) * (self.size[1] / self.own[1])
+    }
+
+    fn count(self, matmul: &Matmul) -> usize {
+        matmul.tiles(self.size[0], self.size[1])
+    }
+
+    /// The splits that would keep all compute units busy.
+    fn splits_to_fill(self, matmul: &Matmul, units: usize) -> usize {
+        let wanted = units * BUSY_ITEMS / (self.group() * self.count(matmul));
+        wanted.min(matmul.k() / LEAST_SPLIT).max(1)
+    }
+
+    /// How long the busiest compute unit takes.
+    fn cost(self, matmul: &Matmul, units: usize, splits: usize) -> f64 {
+        let rounds = (self.count(matmul) * splits).div_ceil(units);
+        let elements = (rounds * self.size[0] * self.size[1]) as f64;
+        let k = matmul.k().div_ceil(splits) as f64;
+        // With few work-items, a unit waits for memory.
+        let busy_share = ((rounds * self.group()) as f64 / BUSY_ITEMS as f64).min(1.0).sqrt();
+        let cost = elements * (k + ELEMENT_COST) * 100.0 / self.speed as f64 / busy_share;
+        if splits == 1 {
+            return cost;
+        }
+        cost + LAUNCH_COST + JOIN_COST * (splits * matmul.tiles(1, 1)) as f64 / units as f64
+    }
+}
+
+/// The tile and the number of splits that should be quickest.
+fn choose(engine: &Engine, matmul: &Matmul) -> (Tile, usize) {
+    let units = engine.compiler.grid.units;
+    let is_tuned = engine.compiler.has_ptx_for(&TILES);
+    let own = match matrix::sum_type(matmul.left.dtype) {
+        DType::Float if is_tuned => NVIDIA_FLOAT,
+        DType::Double if is_tuned => NVIDIA_DOUBLE,
+        _ => &[],
+    };
+    let choices = own.iter().chain(PORTABLE);
+    choices
+        .flat_map(|tile| [(*tile, 1), (*tile, tile.splits_to_fill(matmul, units))])
+        .min_by_key(|(tile, splits)| tile.cost(matmul, units, *splits) as u64)
+        .unwrap_or((PORTABLE[0], 1))
+}
+
+pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
+    let (tile, splits) = choose(engine, &matmul);
+    matmul.in_splits(engine, splits, TILE_TERMS, |launch| {
+        let Matmul { left, right, out, .. } = launch.matmul;
+        let is_in_fours = [left, right, out].iter().all(|matrix| matrix.is_in_fours());
+        let sums = matrix::sum_type(left.dtype);
+        let mut key = launch.key_for_slabs(&TILES, "array_product");
+        key.group = Some(tile.group());
+        key.registers = (sums == DType::Float && tile.own == [8, 8]).then_some(FLOAT_REGISTERS);
+        key.define_number("TILE_ROWS", tile.size[0]);
+        key.define_number("TILE_COLUMNS", tile.size[1]);
+        key.define_number("TILE_K", tile.slab_bytes / sums.size());
+        key.define_number("WANTED_COLUMNS", tile.own[1]);
+        key.define_number("RUN", if is_in_fours { 4 } else { 1 });
+        let compiled = engine.compiler.compile(key)?;
+        let work = tile.size[0] * tile.size[1] * launch.split;
+        engine.run_in_slices(
+            &compiled,
+            tile.count(&matmul) * launch.splits(),
+            (work, sums),
+            &launch.args(),
+        )
+    })
+}

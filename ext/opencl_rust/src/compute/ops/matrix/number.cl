@@ -1,0 +1,55 @@
+/* Arithmetic that is the same for real and complex elements.
+ *
+ * An element lies in memory as STORED, and is computed as NUMBER, which is made of one PART, or with IS_COMPLEX of
+ * two. Halves are computed as floats, and integers in 64 bits, where they wrap. */
+
+#define UNROLL _Pragma("unroll")
+#define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define OVER PASTE(opencl_rust_over_, PART)
+#define ZERO ((NUMBER)(0))
+
+/* The work-items of a group share `count` indices. */
+#define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP)
+
+#if IS_HALF
+#define READ(pointer, index) vload_half(0, (pointer) + (index))
+#else
+#define READ(pointer, index) ((NUMBER)((pointer)[index]))
+#endif
+
+#if IS_COMPLEX
+#define PARTS 2
+#define over_real(a, b) ((NUMBER)(OVER((a).x, b), OVER((a).y, b)))
+INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
+INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
+INLINE PART real_part(NUMBER a) { return a.x; }
+INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
+INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
+    sum = a.x * b + sum;
+    return a.y * (NUMBER)(-b.y, b.x) + sum;
+}
+
+/* The divisor is scaled first, so that its square does not overflow. */
+INLINE NUMBER over(NUMBER a, NUMBER b) {
+    PART scale = fmax(fabs(b.x), fabs(b.y));
+    b = over_real(b, scale);
+    a = times(over_real(a, scale), conjugate(b));
+    return over_real(a, b.x * b.x + b.y * b.y);
+}
+#else
+#define PARTS 1
+#define conjugate(a) (a)
+#define from_real(a) ((NUMBER)(a))
+#define real_part(a) (a)
+#define magnitude(a) fabs(a)
+#define times(a, b) ((a) * (b))
+#define multiply_add(a, b, sum) ((a) * (b) + (sum))
+#define over OVER
+#define over_real OVER
+#endif
+
+#define conjugate_if(condition, a) ((condition) ? conjugate(a) : (a))

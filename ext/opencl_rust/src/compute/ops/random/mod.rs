@@ -1,0 +1,118 @@
+//! Streams of random numbers: `random.cl`.
+
+use crate::cl::base::Number;
+use crate::cl::commands::{Replays, Step};
+use crate::cl::program::Arg;
+use crate::compute::codegen::{KernelKey, template};
+use crate::compute::exec::{Array, Dense, Engine, Term, long_arg, wide_arg};
+use crate::compute::model::dtype;
+use crate::compute::model::fault::fault;
+use crate::compute::ops::random::dtype::DType;
+use crate::runtime::recorder;
+use crate::vm::Result;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+template!(RANDOM = "random.cl");
+
+/// The bytes of a Philox block.
+const BLOCK: usize = 16;
+
+/// One stream of Philox blocks.
+pub struct Stream {
+    engine: Arc<Engine>,
+    pub seed: u64,
+    /// The first block that no call has used.
+    next: Arc<AtomicU64>,
+    /// Those of a recording whose block made the stream, and so would make the same again.
+    made_anew_by: Option<Arc<Replays>>,
+}
+
+pub struct Distribution {
+    name: &'static str,
+    kernel: &'static str,
+}
+
+pub const UNIFORM: Distribution = Distribution { name: "uniform", kernel: "random_uniform" };
+pub const NORMAL: Distribution = Distribution { name: "normal", kernel: "random_normal" };
+
+impl Stream {
+    /// The seed `is_given`, unless it was drawn at random.
+    pub fn new(engine: Arc<Engine>, seed: u64, is_given: bool) -> Self {
+        let made_anew_by = recorder::replays(&engine.queue).filter(|_| is_given);
+        Self { engine, seed, next: Arc::default(), made_anew_by }
+    }
+
+    pub fn duplicate(&self) -> Self {
+        let next = Arc::new(AtomicU64::new(self.next.load(Relaxed)));
+        Self { next, ..Self::new(self.engine.clone(), self.seed, true) }
+    }
+
+    /// Floats or doubles.
+    pub fn draw(&self, distribution: Distribution, shape: &[usize], dtype: DType) -> Result<Array> {
+        let mut key = KernelKey::new(&RANDOM, distribution.kernel, None);
+        key.define("DISTRIBUTION", distribution.name);
+        match dtype {
+            DType::Float => key.define("FLOATS", ""),
+            DType::Double => key.define("DOUBLES", ""),
+            _ => fault!(
+                Argument,
+                "{} gives :float or :double, not :{}; see astype and integers",
+                distribution.name,
+                dtype.name()
+            ),
+        }
+        self.fill(key, Dense::new(&self.engine, shape, dtype)?, BLOCK / dtype.size(), &[])
+    }
+
+    /// Integers from `least` to `most`, which is not below it.
+    pub fn integers(
+        &self,
+        [least, most]: [i128; 2],
+        shape: &[usize],
+        wanted: Option<DType>,
+    ) -> Result<Array> {
+        let natural = |whole| dtype::natural(Number::Int(whole));
+        let dtype = wanted.unwrap_or(natural(least).max(natural(most)));
+        if dtype.is_float() {
+            fault!(Argument, "integers gives an integer type, not :{}; see astype", dtype.name());
+        }
+        // Both ends must fit.
+        Term::integer(dtype, least)?;
+        Term::integer(dtype, most)?;
+        let mut key = KernelKey::new(&RANDOM, "random_integers", None);
+        key.define("INTEGERS", dtype::bits_in_c(dtype));
+        let range = [wide_arg(least as u64), wide_arg((most - least + 1) as u64)];
+        self.fill(key, Dense::new(&self.engine, shape, dtype)?, 1, &range)
+    }
+
+    /// Runs a kernel that makes `in_a_block` elements of `out` from each block.
+    fn fill(&self, key: KernelKey, out: Dense, in_a_block: usize, more: &[Arg]) -> Result<Array> {
+        let engine = &self.engine;
+        let blocks = out.size().div_ceil(in_a_block);
+        let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed)];
+        args.extend(self.reserve(blocks as u64)?);
+        args.extend_from_slice(more);
+        engine.retrying(|| {
+            let compiled = engine.compiler.compile(key.clone())?;
+            engine.run(&compiled, "", compiled.grid.groups_to_cover(blocks), &args)
+        })?;
+        Ok(Array::new(engine, out))
+    }
+
+    /// Takes the next `blocks`, and gives the kernel's `first` and `moved`. In a recording, each replay takes its own.
+    fn reserve(&self, blocks: u64) -> Result<[Arg; 2]> {
+        let engine = &self.engine;
+        let own_recording = self.made_anew_by.as_ref().map(Arc::as_ptr);
+        if recorder::replays(&engine.queue)
+            .is_none_or(|now| Some(Arc::as_ptr(&now)) == own_recording)
+        {
+            return Ok([wide_arg(self.next.fetch_add(blocks, Relaxed)), Arg::Null]);
+        }
+        let moved = Dense::new(engine, &[1], DType::ULong)?;
+        moved.block.mem.use_on(&engine.queue)?;
+        engine.submission()?.perform(Step::counting(moved.span(), self.next.clone(), blocks))?;
+        Ok([wide_arg(0), moved.arg()])
+    }
+}

@@ -1,0 +1,122 @@
+//! Other shapes and orders of the same elements.
+
+pub mod join;
+
+use crate::compute::exec::{Array, Elements, Term, fusion};
+use crate::compute::model::fault::fault;
+use crate::compute::model::{DType, Layout, Operation, shape};
+use crate::vm::Result;
+use std::sync::atomic::Ordering::Relaxed;
+
+static TRANSPOSE: Operation = Operation::new("transpose", "$0");
+static COPY: Operation = Operation::new("", "$0");
+/// `$c` where `$0`, its column less its row, is at most `$1`, or at least that.
+static LOWER: Operation = Operation::new("tril", "$0 <= $1 ? $c : ($W)0");
+static UPPER: Operation = Operation::new("triu", "$0 >= $1 ? $c : ($W)0");
+
+/// A view with a shape of the same size, or a copy where strides cannot give one.
+pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
+    match array.layout.reshaped(shape) {
+        Some(layout) => Ok(array.view(layout)),
+        None => Ok(copy_as(array, array.layout.clone(), &COPY)?.view(Layout::dense(shape))),
+    }
+}
+
+/// A copy with its axes in `order`, or reversed if that is empty.
+pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
+    let rank = array.shape().len();
+    if order.is_empty() {
+        order.extend((0..rank).rev());
+    }
+    if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
+        fault!(Argument, "{order:?} is not an order of the axes of the shape {:?}", array.shape());
+    }
+    copy_as(array, array.layout.permuted(&order), &TRANSPOSE)
+}
+
+/// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.
+fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Array> {
+    let elements = Term::Elements(array.elements()?.with_layout(layout));
+    let term = fusion::apply(&array.engine, copy, array.dtype(), [elements])?;
+    fusion::defer(&array.engine, term)
+}
+
+/// The elements where they will lie. Those of a transpose that is still pending are its source's, so it makes no copy.
+pub fn without_copy(elements: Elements) -> Elements {
+    if let Some(node) = elements.contents.pending()
+        && node.operation().is_some_and(|operation| std::ptr::eq(operation, &TRANSPOSE))
+        && let [Term::Elements(source)] = &node.operands[..]
+        && let Some(layout) = source.layout.seen_through(&node.shape, &elements.layout)
+    {
+        elements.contents.readers.fetch_add(1, Relaxed);
+        return without_copy(source.with_layout(layout));
+    }
+    elements
+}
+
+/// A view of rows of bytes as rows of `dtype`.
+pub fn reinterpret(bytes: &Array, dtype: DType) -> Result<Array> {
+    bytes.engine.must_support(dtype)?;
+    let size = dtype.size();
+    let mut axes: Vec<_> = bytes.layout.axes().collect();
+    let (length, step) = axes.pop().unwrap_or_default();
+    let is_aligned = bytes.layout.offset.is_multiple_of(size)
+        && length.is_multiple_of(size)
+        && axes.iter().all(|(length, stride)| *length == 1 || stride % size as isize == 0);
+    if bytes.dtype() != DType::UChar || (bytes.size() > 0 && (step != 1 || !is_aligned)) {
+        fault!(Argument, "these are not aligned bytes of :{}", dtype.name());
+    }
+    let mut layout = Layout::point(bytes.layout.offset / size);
+    axes.iter().for_each(|(length, stride)| layout.push_axis(*length, stride / size as isize));
+    layout.push_axis(length / size, 1);
+    bytes.view_as(layout, dtype)
+}
+
+/// A copy with one axis.
+pub fn flatten(array: &Array) -> Result<Array> {
+    Ok(copy_as(array, array.layout.clone(), &COPY)?.view(Layout::dense(&[array.size()])))
+}
+
+/// A copy that is stretched to `shape`.
+pub fn broadcast(array: &Array, shape: &[usize]) -> Result<Array> {
+    shape::must_stretch(array.shape(), shape)?;
+    let strides = array.layout.stretched(shape.len());
+    array.engine.room(shape, array.dtype())?;
+    copy_as(array, Layout { offset: array.layout.offset, shape: shape.into(), strides }, &COPY)
+}
+
+/// The first of the last two axes, which `method` takes for rows and columns.
+fn row_axis(array: &Array, method: &str) -> Result<usize> {
+    match array.shape().len().checked_sub(2) {
+        Some(axis) => Ok(axis),
+        None => {
+            fault!(Argument, "{method} needs two axes or more, not the shape {:?}", array.shape())
+        }
+    }
+}
+
+/// A view of the diagonal that lies `offset` columns to the right of the main one.
+pub fn diagonal(array: &Array, offset: i64) -> Result<Array> {
+    let rows = row_axis(array, "diagonal")?;
+    let axis = if offset < 0 { rows } else { rows + 1 };
+    let skipped = array.shape()[axis].min(offset.unsigned_abs() as usize);
+    let mut layout = array.layout.narrowed(axis, skipped, array.shape()[axis] - skipped);
+    let length = layout.shape.drain(rows..).min().unwrap_or(0);
+    let stride = layout.strides.drain(rows..).fold(0, isize::wrapping_add);
+    layout.push_axis(length, stride);
+    Ok(array.view(layout))
+}
+
+/// Gives each element of a matrix its column less its row.
+pub fn diagonals(matrix: &[usize]) -> Term {
+    Term::Iota(Layout { offset: 0, shape: matrix.into(), strides: [-1, 1].into_iter().collect() })
+}
+
+/// A copy with zeros above the diagonal at `offset`, or below it.
+pub fn triangle(array: &Array, offset: i64, is_lower: bool) -> Result<Array> {
+    let operation = if is_lower { &LOWER } else { &UPPER };
+    let matrix = &array.shape()[row_axis(array, operation.name)?..];
+    let operands = [diagonals(matrix), Term::integer(DType::Long, offset.into())?, array.term()?];
+    let term = fusion::apply(&array.engine, operation, array.dtype(), operands)?;
+    fusion::defer(&array.engine, term)
+}

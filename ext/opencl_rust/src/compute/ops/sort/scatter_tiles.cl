@@ -1,0 +1,109 @@
+#if !SERIAL && !defined(OPENCL_RUST_PTX)
+
+/* Moves each key to the index that its digit gives it, with nothing but barriers. A work-group has DIGITS work-items. */
+
+/* ITEMS is odd, so that work-items which each walk their own run of a tile meet no bank conflict. */
+#define TILE (GROUP * ITEMS)
+/* PoCL 7 compiles these loops wrongly when they are unrolled. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define EACH_ITEM(k) for (uint k = 0; k < ITEMS; k++)
+#else
+#define EACH_ITEM(k) _Pragma("unroll") for (uint k = 0; k < ITEMS; k++)
+#endif
+
+DEFINE_GROUP_SCAN(scan_ranks, uint, PLUS, 0)
+
+/* Sorts a tile in local memory by four bits. Each work-item counts its own keys in sixteen counters of its own,
+ * and one scan over all the counters then gives every key its rank. */
+void sort_tile(local KEY *tile, local ushort *origins, local ushort *counters, local uint *scratch, uint shift) {
+    uint id = get_local_id(0), ranks[ITEMS], sources[ITEMS], total;
+    KEY own[ITEMS];
+    local ushort8 *run = (local ushort8 *)counters + 2 * id;
+    run[0] = run[1] = (ushort8)0;
+    SYNC;
+    EACH_ITEM(k) {
+        own[k] = tile[id * ITEMS + k];
+        uint counter = (DIGIT(own[k]) & 15) * GROUP + id;
+        ranks[k] = counter << 8 | counters[counter]++;
+#ifdef INDEX
+        sources[k] = origins[id * ITEMS + k];
+#endif
+    }
+    SYNC;
+    /* Two counters share a word, and no sum of them passes 16 bits. */
+    uint4 low = as_uint4(run[0]), high = as_uint4(run[1]);
+    uint words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}, sum = 0;
+#pragma unroll
+    for (uint k = 0; k < 8; k++) {
+        ushort2 pair = as_ushort2(words[k]);
+        words[k] = as_uint((ushort2)((ushort)sum, (ushort)(sum + pair.x)));
+        sum += pair.x + pair.y;
+    }
+    uint before = scan_ranks(sum, scratch, &total) * 0x10001;
+    run[0] = as_ushort8((uint4)(words[0], words[1], words[2], words[3]) + before);
+    run[1] = as_ushort8((uint4)(words[4], words[5], words[6], words[7]) + before);
+    SYNC;
+    EACH_ITEM(k) {
+        uint rank = counters[ranks[k] >> 8] + (ranks[k] & 255);
+        tile[rank] = own[k];
+#ifdef INDEX
+        origins[rank] = sources[k];
+#endif
+    }
+    SYNC;
+}
+
+/* Each tile is sorted by the digit first, so that keys with one digit are written side by side. */
+KERNEL sort_scatter(KEYS, SORTED) {
+    local KEY tile[TILE];
+#ifdef INDEX
+    local ushort origins[TILE];
+#else
+    local ushort origins[1];
+#endif
+    local ushort8 counters[2 * GROUP];
+    local PLACE scratch[2 * GROUP], bases[DIGITS];
+    local uint ends[DIGITS];
+    uint id = get_local_id(0);
+    FIND_CHUNK;
+    FIND_SORTED;
+    PLACE total, before = count_before(counts, chunks, part, id, &total);
+    bases[id] = before + scan_places(total, scratch, &total);
+
+    for (ulong start = first; start < end; start += TILE) {
+        uint size = min((ulong)TILE, end - start);
+        global const KEY *own = keys + start;
+        ends[id] = 0;
+        /* What fills a last tile sorts after every key, and is never written. */
+        EACH_ITEM(k) {
+            uint i = k * GROUP + id;
+            tile[i] = i < size ? own[i] : unorder(ONES);
+#ifdef INDEX
+            origins[i] = i;
+#endif
+        }
+        sort_tile(tile, origins, (local ushort *)counters, (local uint *)scratch, shift);
+        sort_tile(tile, origins, (local ushort *)counters, (local uint *)scratch, shift + 4);
+        EACH_ITEM(k) {
+            uint i = k * GROUP + id, digit = DIGIT(tile[i]), previous = DIGIT(tile[max(i, 1u) - 1]);
+            if (digit != previous) bases[digit] -= i, ends[previous] = i;
+            if (i == TILE - 1) ends[digit] = TILE;
+        }
+        SYNC;
+        EACH_ITEM(k) {
+            uint i = k * GROUP + id;
+            if (i < size) {
+                KEY bits = tile[i];
+                PLACE index = bases[DIGIT(bits)] + i;
+                sorted[index] = bits;
+#ifdef INDEX
+                sorted_indices[index] = INDEX_AT(start + origins[i]);
+#endif
+            }
+        }
+        SYNC;
+        bases[id] += ends[id];
+    }
+}
+
+#endif

@@ -1,0 +1,60 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # Lays out the rows of an array, with both ends of each long axis.
+    class Excerpt
+      # The indices that stand for one axis. `gap` is how many of them come before those that are left out.
+      Choice = ::Struct.new(:indexer, :shown, :gap)
+
+      LONGEST_WHOLE_AXIS = 8
+      AT_EACH_END = 3
+      # Once the later axes show so many elements, an earlier one shows only its first index.
+      MOST_ELEMENTS = 100
+
+      # What `inspect` shows after the class's name.
+      def self.of(array)
+        return "released" if Native.released?(array)
+
+        head = "#{array.type} #{array.shape.join("x")}"
+        return "#{head} []" if array.size.zero?
+
+        return "#{head}, which awaits a replay" if Native.awaits_replay?(array)
+
+        [head, new(array)].join(array.ndim == 1 ? " " : "\n")
+      end
+
+      def initialize(array)
+        shown = 1
+        @choices = array.shape.reverse.map { |length| choose(length, shown).tap { shown *= _1.shown } }.reverse
+        @values = Native.to_shortest(array[*@choices.map(&:indexer)])
+        @width = array.ndim == 1 ? 0 : @values.flatten.map { _1.to_s.size }.max
+      end
+
+      def to_s = lay_out(@values, 0)
+
+      private
+
+      def choose(length, shown)
+        return Choice.new(0..0, 1, 1) if length > 1 && shown >= MOST_ELEMENTS
+        return Choice.new(true, length, nil) if length <= LONGEST_WHOLE_AXIS
+
+        Choice.new([*0...AT_EACH_END, *-AT_EACH_END..-1], 2 * AT_EACH_END, AT_EACH_END)
+      end
+
+      def lay_out(values, axis)
+        return values.to_s.rjust(@width) if axis == @choices.size
+
+        pieces = values.map { lay_out(_1, axis + 1) }
+        pieces.insert(@choices[axis].gap, "...") if @choices[axis].gap
+        "[#{pieces.join(separator(axis))}]"
+      end
+
+      # Rows stand under each other, and a blank line parts matrices.
+      def separator(axis)
+        line_ends = [@choices.size - 1 - axis, 2].min
+        line_ends.zero? ? ", " : ",#{"\n" * line_ends}#{" " * (axis + 1)}"
+      end
+    end
+  end
+end

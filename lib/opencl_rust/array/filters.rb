@@ -1,0 +1,129 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # Convolution. The direct sum is native; these find the part that is wanted, and go through the FFT where it pays.
+    module Filters
+      include Basics
+      extend self
+
+      # With more weights than this, the FFT is quicker than the direct sum.
+      MOST_DIRECT_WEIGHTS = 512
+
+      # The FFT's error is a rounding of its largest sum. It serves if no sum that is wanted is so many times smaller.
+      SPREAD = 4
+
+      def convolve(x, weights, mode, method)
+        weights, work, result = Native.partner(x, :convolve, weights)
+        windows = windows(x, weights.shape, mode)
+        # The order makes no difference, and the direct sum is quickest with the fewer weights.
+        both = x.ndim == weights.ndim && x.size < weights.size ? [weights, x] : [x, weights]
+        # With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+        sums = both.map { PARTS.key?(work) ? Native.pieces(_1) : [_1] }.reduce(:product).map do |pair|
+          by_spectra(pair, method, windows, work == :half ? :float : work, result) || directly(*pair, windows, work)
+        end
+        as(sums.reduce(:+), result)
+      end
+
+      private
+
+      # The sums in the type `work` or a wider one, or nil where the FFT is not to serve.
+      def by_spectra(pair, method, windows, work, result)
+        case method
+        when :direct then nil
+        when :auto then trusted_sums(pair, windows, work, result) if worth_spectra?(*pair, work)
+        when :fft
+          raise TypeError, "method: :fft rounds, so it takes floats; see astype" unless PARTS.key?(work)
+
+          full_sums(*pair.map { as(_1, work) })[false, *windows].dup
+        else raise ArgumentError, "method: is :auto, :direct or :fft, not #{method.inspect}"
+        end
+      end
+
+      def directly(x, weights, windows, work)
+        batch = x.shape[0...-weights.ndim]
+        rows, columns = [0...1, *windows].last(2)
+        images = x.reshape(batch.reduce(1, :*), *[1, *x.shape.last(weights.ndim)].last(2))
+        matrix = weights.reshape([1, *weights.shape].last(2))
+        sums = Native.convolve(images, matrix, [rows.begin, columns.begin], [rows.size, columns.size], work)
+        sums.reshape(batch + windows.map(&:size))
+      end
+
+      # The full result by the FFT, followed by some zeros. Both have one type.
+      def full_sums(x, weights)
+        lengths = x.shape.last(weights.ndim).zip(weights.shape).map do |length, taps|
+          Native.quick_length(length + taps - 1)
+        end
+        product = [x, weights].map { padded_spectrum(_1, lengths) }.reduce(:*)
+        product = product.ifft(axis: -2) unless lengths.one?
+        (complex?(x) ? product.ifft : product.irfft(lengths.last)).compute
+      end
+
+      # The sums by the FFT, if each is right to a few `roundings` of the size of its own terms.
+      def checked_sums(x, weights, windows, roundings)
+        full = full_sums(x, weights)
+        sums = full[false, *windows].dup
+        unless complex?(x)
+          # Where no value is negative, the sums are their own sizes. One wait tells of both.
+          is_plain = x.min(keepdims: true).minimum(weights.min(keepdims: true)).reshape(1) >= 0
+          return sums if (above_noise(full, windows, roundings) & sums.isfinite & is_plain).all?
+          return if is_plain.all?
+        end
+        sums if (above_noise(full_sums(x.abs, weights.abs), windows, roundings) & sums.isfinite).all?
+      end
+
+      # The mask of the `sizes` in the `windows` beside which a rounding of the largest is only a few `roundings`.
+      def above_noise(sizes, windows, roundings)
+        sizes[false, *windows] >= sizes.max(axis: [*-windows.size..-1], keepdims: true) * (epsilon(sizes) / roundings)
+      end
+
+      # The spectrum over the last axes, with zeros up to these lengths. Of real values, half of the last axis's.
+      def padded_spectrum(x, lengths)
+        spectrum = Native.transform(x, -1, lengths.last, complex?(x) ? lengths.last : (lengths.last / 2) + 1, false)
+        lengths.one? ? spectrum : Native.transform(spectrum, -2, lengths.first, lengths.first, false)
+      end
+
+      # For each axis of the weights, the Range of the full result that `mode` keeps.
+      def windows(x, weights_shape, mode)
+        lengths = x.shape.last(weights_shape.size)
+        if weights_shape.size > [x.ndim, 2].min || (lengths + weights_shape).include?(0)
+          raise ArgumentError, "the shapes #{x.shape} and #{weights_shape} do not match: convolve takes weights of " \
+                               "one or two axes, for as many last axes of the array, and none of those may be empty"
+        end
+
+        pairs = lengths.zip(weights_shape)
+        check_overlap(pairs) if mode == :valid
+        # Along one axis, the longer of the two counts as the array.
+        pairs.map { |pair| window(mode, *(pairs.one? ? pair.max(2) : pair)) }
+      end
+
+      def check_overlap(pairs)
+        return if pairs.all? { |length, taps| length >= taps } || pairs.all? { |length, taps| length <= taps }
+
+        raise ArgumentError,
+              "mode: :valid needs one of #{pairs.transpose.map(&:to_s).join(" and ")} to fit inside the other"
+      end
+
+      def window(mode, length, taps)
+        case mode
+        when :full then 0...(length + taps - 1)
+        when :same then ((taps - 1) / 2)...(((taps - 1) / 2) + length)
+        when :valid then ([length, taps].min - 1)...[length, taps].max
+        else raise ArgumentError, "mode: is :same, :full or :valid, not #{mode.inspect}"
+        end
+      end
+
+      # Integers must stay exact, and a recording cannot look at the sums.
+      def worth_spectra?(x, weights, work)
+        weights.size > MOST_DIRECT_WEIGHTS && x.size.positive? && PARTS.key?(work) && !Native.recording?(x)
+      end
+
+      # Where the type's own transform is too coarse, one in doubles may not be.
+      def trusted_sums(pair, windows, work, result)
+        roundings = SPREAD * EPSILONS.fetch(PARTS.fetch(result))
+        types = [work, Native.widest_type(as(pair.first, work))].uniq
+        types.lazy.filter_map { |type| checked_sums(*pair.map { as(_1, type) }, windows, roundings) }.first
+      end
+    end
+  end
+end

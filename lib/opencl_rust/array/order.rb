@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # Searching, and the few best.
+    module Order
+      include Basics
+      extend self
+
+      def uniq(x)
+        sorted = x.reshape(x.size).sort
+        return sorted if x.size < 2
+
+        earlier = sorted[...-1]
+        sorted.select(Native.concatenate(Native.upload(x, [true], nil), sorted[1..].ne(earlier) & ~earlier.isnan, 0))
+      end
+
+      def search_sorted(x, values, side)
+        raise ArgumentError, "side: is :left or :right, not #{side.inspect}" unless %i[left right].include?(side)
+
+        Native.search(x, values, side == :right).then { values.is_a?(Numeric) ? _1[0] : _1 }
+      end
+
+      # `min`, `max`, `argmin` or `argmax` of `count` elements.
+      def several(x, name, count, axis, keepdims)
+        refuse_count_like_an_axis(x, name, count) unless axis
+        natural(count, "the number of elements")
+        raise ArgumentError, "#{name}(#{count}) keeps every axis, so it takes no keepdims:" if keepdims
+        return best_along(x, name, count, Native.axis(x, axis)) if axis
+
+        best_along(name.start_with?("arg") ? x.reshape(x.size) : Native.contenders(x, count, name == :max), name,
+                   count, 0)
+      end
+
+      private
+
+      # The indices of the `count` largest or smallest along an axis, or the elements there. NaN is the worst of both.
+      def best_along(x, name, count, axis)
+        best = 0...[count, x.shape[axis]].min
+        keys = name.end_with?("max") ? opposite(x) : x
+        return along(keys.sort_index(axis:), axis, best).dup if name.start_with?("arg")
+
+        found = along(keys.sort(axis:), axis, best)
+        name == :max ? opposite(found).compute : found.dup
+      end
+
+      # Elements that sort the other way round, and whose opposite is the array again.
+      def opposite(x) = floats?(x) ? -x : ~x
+
+      def refuse_count_like_an_axis(x, name, count)
+        return unless count.is_a?(Integer) && count.between?(-x.ndim, x.ndim - 1)
+
+        raise ArgumentError, "#{name}(#{count}) could mean an axis or a count. Along an axis it is " \
+                             "x.#{name}(axis: #{count}), and so many of all elements are " \
+                             "x.flatten.#{name}(#{count.abs}, axis: 0)"
+      end
+    end
+  end
+end

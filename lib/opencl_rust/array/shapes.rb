@@ -1,0 +1,119 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # Rearranging arrays, and putting several together.
+    module Shapes
+      include Basics
+      extend self
+
+      def squeeze(x, axis)
+        dropped, long = Native.axes(x, axis).partition { x.shape[_1] == 1 }
+        raise ArgumentError, "axis #{long.first} of the shape #{x.shape} is not of length 1" if axis && long.any?
+
+        shape_left(x, dropped).then { x.reshape(_1.empty? ? 1 : _1) }
+      end
+
+      def expand_dims(x, axis)
+        return x.reshape(x.shape.insert(axis, 1)) if integer(axis, "the axis").between?(-x.ndim - 1, x.ndim)
+
+        raise ArgumentError, "axis #{axis} is out of range for a new axis of the shape #{x.shape}"
+      end
+
+      def reverse(x, axis)
+        reversed = Native.axes(x, axis)
+        x[*x.shape.map.with_index { |length, each| reversed.include?(each) && length > 1 ? (-1..0).step(-1) : true }]
+      end
+
+      def roll(x, by, axis)
+        return roll(x.reshape(x.size), by, 0).reshape(x.shape) unless axis
+
+        axes = [axis].flatten
+        distances = by.is_a?(Array) ? by : [by] * axes.size
+        if axes.empty? || distances.size != axes.size
+          raise ArgumentError, "roll takes one distance, or one for each of the axes #{axes}, not #{by}"
+        end
+
+        axes.zip(distances).reduce(x) { |array, (each, distance)| roll_along(array, Native.axis(x, each), distance) }
+      end
+
+      def tile(x, counts)
+        rank = [x.ndim, counts.each { natural(_1, "a count") }.size].max
+        pairs = [counts, x.shape].map { |list| ([1] * (rank - list.size)) + list }.transpose
+        x.reshape(pairs.map { |_, length| [1, length] }).broadcast_to(pairs).reshape(pairs.map { _1.reduce(:*) })
+      end
+
+      def repeat(x, count, axis)
+        return repeat(x.reshape(x.size), count, 0) unless axis
+
+        axis = Native.axis(x, axis)
+        return x.take(repeated(Native.upload(x, count, nil), x.shape[axis]), axis:) unless count.is_a?(Numeric)
+
+        lengths = x.shape.tap { _1[axis] *= natural(count, "the count") }
+        x.expand_dims(axis + 1).broadcast_to(x.shape.insert(axis + 1, count)).reshape(lengths)
+      end
+
+      def split(x, parts, axis)
+        length = x.shape[axis = Native.axis(x, axis)]
+        cuts = parts.is_a?(Array) ? parts.map { cut_at(_1, length) } : even_cuts(parts, length)
+        [0, *cuts, length].each_cons(2).map { |first, stop| along(x, axis, first...[first, stop].max) }
+      end
+
+      def concatenate(compute, arrays, axis)
+        first, *others = on_device(compute, arrays, :concatenate)
+        Native.concatenate(first, others, axis)
+      end
+
+      def stack(compute, arrays, axis)
+        arrays = on_device(compute, arrays, :stack)
+        one, other = arrays.map(&:shape).uniq
+        raise ArgumentError, "the shapes #{one} and #{other} do not match: stack takes one" if other
+
+        concatenate(compute, arrays.map { _1.expand_dims(axis) }, axis)
+      end
+
+      private
+
+      def on_device(compute, arrays, method)
+        raise TypeError, "#{method} takes an Array of arrays, as in gpu.#{method}([x, y])" unless arrays.is_a?(Array)
+        raise ArgumentError, "#{method} needs at least one array" if arrays.empty?
+
+        Native.own_together(compute, arrays)
+      end
+
+      def roll_along(x, axis, distance)
+        cut = -integer(distance, "the distance") % [x.shape[axis], 1].max
+        Native.concatenate(along(x, axis, cut..), along(x, axis, 0...cut), axis)
+      end
+
+      # Each index of an axis, as often as its count says.
+      def repeated(counts, length)
+        raise TypeError, "the counts must be integers, not :#{counts.type}" if floats?(counts) && length.positive?
+
+        if counts.shape != [length]
+          raise ArgumentError,
+                "an axis of size #{length} takes as many counts, not #{counts.shape}"
+        end
+
+        natural(counts.min || 0, "a count")
+        raise ArgumentError, "the counts add up to more than 2**63" if counts.mean * length >= 2**63
+
+        counts.astype(:long).cumsum.search_sorted(Native.arange(counts, counts.sum.to_i), side: :right)
+      end
+
+      def cut_at(index, length)
+        return index.negative? ? index + length : index if integer(index, "an index").abs <= length
+
+        raise IndexError, "index #{index} is out of range for an axis of size #{length}"
+      end
+
+      def even_cuts(parts, length)
+        is_even = integer(parts, "the number of parts").between?(1, [length, 1].max) && (length % parts).zero?
+        return (1...parts).map { _1 * length / parts } if is_even
+
+        raise ArgumentError,
+              "an axis of size #{length} has no #{parts} equal parts; give the indices to cut at, in an Array"
+      end
+    end
+  end
+end

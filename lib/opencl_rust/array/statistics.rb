@@ -1,0 +1,98 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # Moments and extremes.
+    module Statistics
+      include Basics
+      extend self
+
+      # A statistic that is no smaller than this has lost no digit to squares that were too small for their type.
+      SAFE = { float: 1e-10, double: 1e-100 }.freeze
+
+      # The same without NaN, for which a `neutral` value stands.
+      def skipping(x, nan, neutral, values = x) = nan && floats?(x) ? choose(x.isnan, neutral, values) : values
+
+      def all?(x, axis, keepdims) = x.count(axis:, keepdims:) >= length_of(x, axis)
+
+      def mean(x, axis, keepdims, nan)
+        return Native.reduce(x, :mean, axis, keepdims) unless nan && floats?(x)
+
+        statistic(x, as_floats(x), [axis, keepdims, x.type]) { mean_of_numbers(x, _1, axis) }
+      end
+
+      def var(x, axis, keepdims, ddof, nan)
+        statistic(x, centred(x, axis), [axis, keepdims], 2) { variance(x, _1, axis, ddof, nan) }
+      end
+
+      def stddev(x, axis, keepdims, ddof, nan)
+        statistic(x, centred(x, axis), [axis, keepdims]) { variance(x, _1, axis, ddof, nan).sqrt }
+      end
+
+      def norm(x, axis, keepdims, nan) = statistic(x, as_floats(x), [axis, keepdims]) { squares(x, _1, axis, nan).sqrt }
+
+      # `min`, `max`, `argmin` or `argmax`.
+      def extreme(x, name, axis, keepdims, nan)
+        return Native.reduce(x, name, axis, keepdims) if nan || !floats?(x) || x.size.zero?
+
+        usual = Native.reduce(x, name, axis, true)
+        instead = name.start_with?("arg") ? x.isnan.argmax(axis:, keepdims: true) : ::Float::NAN
+        finished(x, choose(x.isnan.any?(axis:, keepdims: true), instead, usual), axis, keepdims, usual.type)
+      end
+
+      def diff(x, times, axis)
+        steps = [x.shape[axis = Native.axis(x, axis)], natural(times, "the number of times")].min
+        return x.dup if steps.zero?
+
+        (1..steps).reduce(x) { |array, _| [1.., ...-1].map { along(array, axis, _1) }.reduce(x.mask? ? :ne : :-) }
+      end
+
+      private
+
+      # The elements as floats, less any one number for each result. Wide integers keep their last digits that way.
+      def centred(x, axis)
+        return as_floats(x) if x.size.zero? || !%i[int uint long ulong].include?(x.type)
+
+        axes = Native.axes(x, axis)
+        Native.gap(x, x[*Array.new(x.ndim) { axes.include?(_1) ? 0..0 : true }])
+      end
+
+      # What the block makes of `values`, keeping their axes, in the `form` that the caller asked for. It grows with
+      # the `power` of the values. Where its steps could leave their type's range, it gets wider or scaled values.
+      def statistic(x, values, form, power = 1, &)
+        return finished(x, yield(values), *form) if x.size.zero?
+
+        axis, keepdims = form
+        if !keepdims && Native.axes(x, axis).size == x.ndim
+          plain = yield(values).reshape(1)[0]
+          return plain if plain.finite? && plain.abs >= SAFE.fetch(PARTS.fetch(values.type))
+        end
+        finished(x, within_range(x, widened(values), axis, power, &), *form)
+      end
+
+      def within_range(x, wide, axis, power)
+        return yield(wide) if PARTS[wide.type] == :double && PARTS[x.type] != :double
+
+        scales = balancing(wide, axis)
+        scaled(yield(scaled(wide, scales)), scales * -power)
+      end
+
+      # A statistic that has kept its axes, in the form that the caller asked for.
+      def finished(x, kept, axis, keepdims, type = PARTS.fetch(x.type) { Native.summary_type(x) })
+        lengths = shape_left(x, Native.axes(x, axis), keepdims:)
+        lengths.empty? ? kept.reshape(1)[0] : as(kept, type).reshape(lengths)
+      end
+
+      def numbers(x, axis) = (~x.isnan).count(axis:, keepdims: true)
+      def mean_of_numbers(x, values, axis) = skipping(x, true, 0, values).sum(axis:, keepdims: true) / numbers(x, axis)
+      def squares(x, values, axis, nan) = skipping(x, nan, 0, values.abs**2).sum(axis:, keepdims: true)
+
+      def variance(x, values, axis, ddof, nan)
+        raise TypeError, "ddof: must be a real number, not #{ddof.inspect}" unless ddof.is_a?(Numeric) && ddof.real?
+
+        center = nan ? mean_of_numbers(x, values, axis) : values.mean(axis:, keepdims: true)
+        squares(x, values - center, axis, nan) / ((nan ? numbers(x, axis) : length_of(x, axis)) - ddof).clamp(0..)
+      end
+    end
+  end
+end

@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # Structs on a device. It keeps them as an array of bytes whose last axis is one struct.
+  class StructArray
+    private_class_method :new
+
+    attr_reader :type
+
+    def initialize(type, bytes)
+      @type = type
+      @layout = DeviceStruct.layout_of(type)
+      @bytes = bytes
+    end
+
+    def shape = @bytes.shape[0...-1]
+    def size = shape.reduce(:*)
+    def bytesize = @bytes.bytesize
+    def buffer = @bytes.buffer
+    def to_binary = @bytes.to_binary
+    def to_json(...) = to_a.to_json(...)
+    def release = @bytes.release
+    def freeze = @bytes.freeze.then { super }
+    def ==(other) = other.is_a?(StructArray) && shape == other.shape && to_a == other.to_a
+    def inspect = "#<#{self.class.name}: #{type} #{Native.released?(@bytes) ? "(released)" : shape.join("x")}>"
+
+    def to_a
+      structs = @layout.structs_in(to_binary)
+      (1...shape.size).reverse_each.reduce(structs) do |items, axis|
+        Array.new(shape.first(axis).reduce(:*)) { items[_1 * shape[axis], shape[axis]] }
+      end
+    end
+
+    def [](*indices)
+      return @layout.view_of(indices.first.to_sym, @bytes) if _field?(indices)
+
+      bytes = @bytes[*_with_bytes(indices)]
+      bytes.ndim == 1 ? @layout.structs_in(bytes.to_binary).first : @layout.view(bytes)
+    end
+
+    def []=(*indices, value)
+      if _field?(indices)
+        self[*indices][true] = value
+      else
+        @bytes[*_with_bytes(indices)] = _bytes_of(value)
+      end
+    end
+
+    private
+
+    def initialize_copy(_original)
+      @bytes = @bytes.dup
+    end
+
+    def _bytes = @bytes
+    def _dump(_depth) = raise(TypeError, "an array of structs has no stored form; store its to_binary, or its fields")
+    def _field?(indices) = (indices in [Symbol | String]) && indices.first != :new
+
+    # The indices for the array of bytes, of which none may reach its last axis.
+    def _with_bytes(indices)
+      count = indices.count { _1 != false && _1 != :new }
+      raise IndexError, "#{count} indices are too many for the shape #{shape}" if count > shape.size
+
+      indices.include?(false) ? [*indices, true] : indices
+    end
+
+    def _bytes_of(value)
+      return @layout.bytes_of(value) if value.is_a?(StructArray)
+      return @layout.pack(value).bytes unless value.is_a?(Array)
+
+      value.map { _bytes_of(_1) }
+    end
+  end
+end

@@ -1,0 +1,51 @@
+# frozen_string_literal: true
+
+require_relative "../support/setup"
+
+RSpec.describe "the launches and copies that a job takes", :compute do
+  let(:gpu) { OpenCL::Compute.new(ComputeSpecs.profiling_queue) }
+  let!(:x) { gpu.array(Array.new(24) { _1 + 1.0 }) }
+  let!(:y) { gpu.array(Array.new(24) { 2.0 * _1 }) }
+  let!(:m) { gpu.array(Array.new(4) { |row| Array.new(6) { row - (0.5 * _1) } }) }
+
+  def commands(&)
+    rows = gpu.profile(&).rows
+    %w[array copy].map { |start| rows.select { _1[:name].start_with?(start) }.sum { _1[:calls] } }
+  end
+
+  # Each job, its launches, and its copies.
+  {
+    "a chain of operators" => [-> { ((2 * x) + (y * y) - 1).compute }, 1, 0],
+    "a chain and its sum" => [-> { ((x - y)**2).sum }, 1, 0],
+    "a chain on a maker" => [-> { (gpu.arange(24) * 2).compute }, 1, 0],
+    "a chain on views of a chain" => [-> { ((x + y).reshape(4, -1).transpose + gpu.arange(4)).compute }, 1, 0],
+    "a chain on a padded array" => [-> { (m.pad(1) * 2).compute }, 1, 0],
+    "a variance along rows" => [-> { m.var(axis: 1).compute }, 3, 0],
+    "a product with a transpose" => [-> { m.dot(m.transpose).compute }, 1, 0],
+    "a write beside a pending result" => [-> { (x * 2).tap { x[0] = 1 }.compute }, 2, 1],
+    "a write after a sum, in a scope" => [-> { gpu.scope { (x * x).sum.tap { x[0] = 1 } } }, 2, 0],
+    "a small read beside a pending result" =>
+      [-> { (x * 2).tap { gpu.queue.enqueue_read_buffer(x, zeros(4), size: 4, blocking: true) }.compute }, 1, 0],
+    "two updates in a scope" => [-> { gpu.scope { [x + y, x * y] } }, 1, 0]
+  }.each do |description, (job, *counts)|
+    it("are #{counts.join(" and ")} for #{description}") { expect(commands { instance_exec(&job) }).to eq(counts) }
+  end
+
+  it "are those of the work that survives, in a replay" do
+    step = gpu.queue.record do
+      x[true] = (x * 2) + y
+      y[true] = (x + y) / 2
+      nil
+    end
+    step.enqueue
+    expect(step.size).to eq(1)
+    expect([x[1], y[1]]).to eq([6, 4])
+  end
+
+  it "are as few beside a user event of another context" do
+    event = OpenCL.create_context(device).create_user_event
+    expect(commands { ((2 * x) + y).compute }).to eq([1, 0])
+  ensure
+    event&.set_status(OpenCL::COMPLETE)
+  end
+end
