@@ -10,7 +10,10 @@ require "rbconfig"
 class Peer
   ROOT = File.expand_path("..", __dir__)
   PYTHON = ENV.fetch("PYTHON", "python3")
-  PYTHON_MODULES = { "PyOpenCL" => %w[pyopencl mako], "CuPy" => %w[cupy], "NumPy" => %w[numpy] }.freeze
+  PYTHON_MODULES = {
+    "PyOpenCL" => %w[pyopencl mako], "CuPy" => %w[cupy], "NumPy" => %w[numpy scipy], "PyTorch" => %w[torch],
+    "JAX" => %w[jax]
+  }.freeze
 
   class << self
     # The platform and device indices that every peer is given.
@@ -41,10 +44,10 @@ class Peer
       return if unwanted?(name)
 
       modules = PYTHON_MODULES.fetch(name)
-      is_installed = quietly(PYTHON, "-c", "import #{modules.join(", ")}")
+      is_installed = quietly(PYTHON, "-c", "import importlib.util as u; assert all(map(u.find_spec, #{modules}))")
       return absent(name, "pip install #{modules.join(" ")}") unless is_installed
 
-      new(name, { "PYTHONWARNINGS" => "ignore", "BENCH_LIBRARY" => name }, PYTHON, "#{__dir__}/#{script}")
+      new(name, { "PYTHONWARNINGS" => "ignore", "BENCH_LIBRARY" => name }, PYTHON, "-B", "#{__dir__}/#{script}")
     end
 
     def clblast(script)

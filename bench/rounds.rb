@@ -20,6 +20,6 @@ module Rounds
 
   # Enough to fill a round. The first call builds the kernels. The time of one small call is mostly the wait for it.
   def repeats(peer, row, size)
-    (SECONDS / peer.run(row, 1, size)).ceil * (row == "small" ? 4 : 1) if peer.run(row, 1, size)
+    (SECONDS / peer.run(row, 1, size)).ceil * (row.start_with?("small") ? 4 : 1) if peer.run(row, 1, size)
   end
 end

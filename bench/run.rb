@@ -1,9 +1,10 @@
 # frozen_string_literal: true
 
-# Runs the benchmarks named on the command line, or all but `arrays` and `algebra`. docs/performance.md explains them.
+# Runs the benchmarks named on the command line, or all but those of arrays. docs/performance.md explains them.
 require_relative "algebra_table"
 require_relative "array_table"
 require_relative "chart"
+require_relative "job_table"
 require_relative "peer"
 require_relative "table"
 require_relative "transfer_table"
@@ -89,6 +90,7 @@ class Benchmarks
 
   def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers, @room).print }
   def algebra = with(*AlgebraTable.peers) { |peers| AlgebraTable.new(peers, small: @is_unified).print }
+  def jobs = with(*JobTable.peers) { |peers| JobTable.new(peers, small: @is_unified).print }
 
   private
 

@@ -97,13 +97,16 @@ module OpenCL
 
       begin
         (scope = Native.scope(self)).open
-        yield.tap { |result| scope.release_all_but(Arrays::Survivors.among(result)) }
-      rescue Exception # rubocop:disable Lint/RescueException -- it is raised again
+        result = yield
+        scope.check
+        result.tap { scope.release_all_but(Arrays::Survivors.among(result)) }
+      rescue Exception => e # rubocop:disable Lint/RescueException -- it is raised again
         scope&.release_all_but([])
         raise
       ensure
         # After `break`, `return` or `throw`, any array may be on its way out.
         scope&.keep_all
+        scope&.check unless e
       end
     end
 

@@ -87,7 +87,9 @@ fn the_graph_needs_neither_ruby_nor_a_driver() {
     for (module, text) in
         modules_of("compute::graph").into_iter().chain(modules_of("compute::model"))
     {
-        let plain = text.replace("cl::base::scalar", "").replace("cl::base::sync", "");
+        let plain = ["scalar", "Number", "{Number, lock}"]
+            .iter()
+            .fold(text, |text, item| text.replace(&format!("cl::base::{item}"), ""));
         for layer in ["cl", "vm", "runtime", "api"] {
             assert!(!plain.contains(&format!("crate::{layer}::")), "{module} uses {layer}");
         }

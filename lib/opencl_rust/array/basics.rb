@@ -31,6 +31,9 @@ module OpenCL
       # The view that has `index` along one axis.
       def along(x, axis, index) = x[*Array.new(axis, true), index]
 
+      # A vector as that `axis` of so many.
+      def lying_along(vector, axis, rank) = vector.reshape(Array.new(rank) { _1 == axis ? vector.size : 1 })
+
       # With its last two axes exchanged.
       def flipped(x) = x.transpose(*(0...(x.ndim - 2)), -1, -2)
 

@@ -7,6 +7,9 @@ module OpenCL
       include Basics
       extend self
 
+      # The best few of a long axis are looked for in blocks of so many elements.
+      BLOCK = 128
+
       def uniq(x)
         sorted = x.reshape(x.size).sort
         return sorted if x.size < 2
@@ -36,12 +39,36 @@ module OpenCL
 
       # The indices of the `count` largest or smallest along an axis, or the elements there. NaN is the worst of both.
       def best_along(x, name, count, axis)
+        return best_of_blocks(x, name, count, axis) if count.between?(1, x.shape[axis] / BLOCK / 8) && x.size > 0
+
         best = 0...[count, x.shape[axis]].min
         keys = name.end_with?("max") ? opposite(x) : x
         return along(keys.sort_index(axis:), axis, best).dup if name.start_with?("arg")
 
         found = along(keys.sort(axis:), axis, best)
         name == :max ? opposite(found).compute : found.dup
+      end
+
+      # The best lie in the `count` blocks whose own best are best, or after the last whole block.
+      def best_of_blocks(x, name, count, axis)
+        end_name = name.to_s.delete_prefix("arg")
+        blocks = best_along(block_extremes(x, end_name.to_sym, axis), :"arg#{end_name}", count, axis).sort(axis:)
+        indices = indices_in(blocks, axis, x.shape[axis])
+        found = best_along(Native.pick_along(x, indices, axis), name, count, axis)
+        name.start_with?("arg") ? Native.pick_along(indices, found, axis) : found
+      end
+
+      def block_extremes(x, name, axis)
+        lengths = x.shape.tap { _1[axis, 1] = [x.shape[axis] / BLOCK, BLOCK] }
+        Native.reduce(along(x, axis, 0...(lengths[axis] * BLOCK)).reshape(lengths), name, axis + 1, false)
+      end
+
+      # Those of the elements of the `blocks` along an axis of this `length`, and of the elements after the last.
+      def indices_in(blocks, axis, length)
+        listed = blocks.shape[axis] * BLOCK
+        steps = lying_along(Native.arange(blocks, listed + (length % BLOCK)), axis, blocks.ndim)
+        starts = as(Native.pick_along(blocks, steps / BLOCK, axis), length < 2**31 ? :int : :long) * BLOCK
+        choose(steps < listed, starts, length / BLOCK * BLOCK) + (steps % BLOCK)
       end
 
       # Elements that sort the other way round, and whose opposite is the array again.

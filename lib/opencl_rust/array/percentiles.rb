@@ -71,7 +71,7 @@ module OpenCL
 
       # The values of `rows` at that `share` of the way from each rank to the next, as in `on_the_line`.
       def between(rows, ranks, share, last)
-        low, high = [ranks, ranks + 1].map { rows.take_along(_1.clamp(0, last), axis: 1).astype(share.type) }
+        low, high = [ranks, ranks + 1].map { Native.pick_along(rows, _1.clamp(0, last), 1).astype(share.type) }
         gap = high - low
         inside = choose(gap.isfinite, (low + (gap * share)).minimum(high), (low * (1 - share)) + (high * share))
         choose(share.eq(0), low, inside)

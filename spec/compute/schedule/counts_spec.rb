@@ -20,7 +20,7 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a chain on a maker" => [-> { (gpu.arange(24) * 2).compute }, 1, 0],
     "a chain on views of a chain" => [-> { ((x + y).reshape(4, -1).transpose + gpu.arange(4)).compute }, 1, 0],
     "a chain on a padded array" => [-> { (m.pad(1) * 2).compute }, 1, 0],
-    "a variance along rows" => [-> { m.var(axis: 1).compute }, 3, 0],
+    "a variance along rows" => [-> { m.var(axis: 1).compute }, 1, 0],
     "a product with a transpose" => [-> { m.dot(m.transpose).compute }, 1, 0],
     "a write beside a pending result" => [-> { (x * 2).tap { x[0] = 1 }.compute }, 2, 1],
     "a write after a sum, in a scope" => [-> { gpu.scope { (x * x).sum.tap { x[0] = 1 } } }, 2, 0],

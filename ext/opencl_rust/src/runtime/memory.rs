@@ -7,6 +7,7 @@ use crate::cl::objects::Context;
 use crate::runtime::{arrays, in_flight, without_gvl};
 use crate::vm::{Result, pressure, ruby};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -27,10 +28,16 @@ pub fn weigh(mut new: Mem) -> Arc<Mem> {
     Arc::new(new)
 }
 
-/// A buffer with no host memory behind it. It counts towards the backlog, and the collector is not told.
-pub fn allocate(context: &Arc<Context>, size: usize) -> Result<Arc<Mem>> {
+/// A buffer with no host memory behind it. It counts towards the backlog and `tally`, and the collector is not told.
+pub fn allocate(
+    context: &Arc<Context>,
+    size: usize,
+    tally: Option<&Arc<AtomicUsize>>,
+) -> Result<Arc<Mem>> {
     let mut buffer = retrying(|| Mem::buffer(context, size))?;
     buffer.weight = size;
+    tally.inspect(|tally| _ = tally.fetch_add(size, Relaxed));
+    buffer.tally = tally.cloned();
     Ok(Arc::new(buffer))
 }
 

@@ -2,6 +2,7 @@
 
 use crate::cl::base::{Object, library, lock, refuse};
 use crate::cl::commands::{Recording, Replays, Script};
+use crate::cl::memory::mem::Mem;
 use crate::cl::queue::Queue;
 use crate::runtime::without_gvl;
 use crate::tables::errors::CL_INVALID_OPERATION;
@@ -19,8 +20,12 @@ pub struct OpenRecording {
     /// The storages of the arrays that it reads or writes.
     pub used_storages: FxHashSet<usize>,
     pub put_off: Vec<Arc<dyn PutOff>>,
+    pub spares: Arc<Spares>,
     is_set_aside: bool,
 }
+
+/// Buffers that only earlier steps use, and that later ones may write again.
+pub type Spares = Mutex<Vec<Arc<Mem>>>;
 
 /// Work of a higher layer that is not among the steps yet.
 pub trait PutOff: Any + Send + Sync {

@@ -134,11 +134,13 @@ impl<'a> Submission<'a> {
         let label = command.label();
         recorder::must_not_be_recording(self.queue, label.name)?;
         let may_omit_event = self.may_omit_event(&label);
-        if !may_omit_event || self.is_blocking || !self.holds.is_empty() {
+        if !may_omit_event || label.parts > SLOW_PARTS || self.is_blocking || !self.holds.is_empty()
+        {
             return self.submit_with_care(command, &label, may_omit_event);
         }
         memory::retrying(|| submit::submit_without_event(self.queue, command))?;
-        let Noted { place, is_due } = self.queue.note_without_event(self.type_to_tell(&label))?;
+        let Noted { place, is_due } =
+            self.queue.note_without_event(self.type_to_tell(&label), label.parts)?;
         if is_due {
             wait::throttle(self.queue)?;
         }
@@ -178,7 +180,8 @@ impl<'a> Submission<'a> {
     /// Whether a place in the queue can stand in for the command's event, and is likely to be quicker.
     #[inline(always)]
     fn may_omit_event(&self, label: &Label) -> bool {
-        let needs_own_event = || self.queue.profiling || lazy_event::is_use_likely();
+        let needs_own_event =
+            || (self.queue.profiling && label.is_timed) || lazy_event::is_use_likely();
         label.plain_type.is_some()
             && self.waits.is_empty()
             && self.queue.can_omit_event()

@@ -25,7 +25,7 @@ fn mirror_of(view: &View) -> Result<Arc<Mirror>> {
         return Ok(mirror.clone());
     }
     let span = view.span.clone();
-    let dense = memory::allocate(&span.mem.context, span.size)?;
+    let dense = memory::allocate(&span.mem.context, span.size, None)?;
     Ok(Arc::new(Mirror {
         dense,
         original: span.mem.clone(),

@@ -31,6 +31,7 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// Whether a step relies on following every earlier command, even on an out-of-order queue.
     pub follows_queue: bool,
+    pub computes_arrays: bool,
     pub replays: Arc<Replays>,
     /// Those of the other recordings whose results it reads.
     pub needs: Vec<Arc<Replays>>,
@@ -91,8 +92,18 @@ impl Recording {
 
     /// The command that runs all the steps.
     pub fn replay(&self) -> impl Command {
-        let label =
-            Label { parts: self.script.steps.len().max(1) as u64, ..Label::named("recording") };
+        let Script { steps, computes_arrays, replays, .. } = &self.script;
+        let may_do_without_event =
+            *computes_arrays && replays.have_begun() && !self.has_command_buffer();
+        let label = Label {
+            parts: steps.len().max(1) as u64,
+            plain_type: steps
+                .last()
+                .filter(|_| may_do_without_event)
+                .and_then(|last| last.label().plain_type),
+            is_timed: false,
+            ..Label::named("recording")
+        };
         command(label, |at| match self.enqueue_buffer(at) {
             Some(enqueued) => Ok(enqueued),
             None => step::enqueue_all(&self.queue, &self.script.steps, at, |index| {

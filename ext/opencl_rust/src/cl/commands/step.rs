@@ -156,7 +156,7 @@ pub(super) fn enqueue_all(
     let mut waits = at.waits;
     for (index, step) in others.iter().enumerate() {
         let explain = |error: Error| error.without_retry(describe(index));
-        let wants_event = wants_every_event || (index == 0 && queue.profiling);
+        let wants_event = wants_every_event || (index == 0 && queue.profiling && at.wants_event);
         let enqueued = step.enqueue(&Placement { waits, wants_event, ..*at }).map_err(explain)?;
         earlier_parts.extend(enqueued.event);
         waits = &[];

@@ -59,6 +59,8 @@ pub struct Mem {
     first_queue: AtomicUsize,
     /// Whether another queue, or code that we cannot see, may have used it.
     is_shared: AtomicBool,
+    /// A count of bytes that its size is taken from when it is released.
+    pub tally: Option<Arc<AtomicUsize>>,
     pub first_write: FirstWrite,
     pub soundness: Soundness,
     late_work: LateWork,
@@ -178,6 +180,7 @@ impl Mem {
             origin: 0,
             host_address: 0,
             weight: 0,
+            tally: None,
             first_queue: AtomicUsize::new(0),
             is_shared: AtomicBool::new(false),
             first_write: FirstWrite::default(),
@@ -364,6 +367,7 @@ impl Drop for Mem {
     #[inline]
     fn drop(&mut self) {
         RETURNED_BYTES.fetch_add(self.weight, Relaxed);
+        self.tally.as_ref().inspect(|tally| _ = tally.fetch_sub(self.size, Relaxed));
         // SAFETY: the field is not used again.
         let handle = unsafe { ManuallyDrop::take(&mut self.handle) };
         // NVIDIA's release waits for any running kernel, once the object has memory on the device.

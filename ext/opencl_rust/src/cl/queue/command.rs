@@ -28,6 +28,8 @@ pub struct Label<'a> {
     pub call: CallCost,
     /// Its `CL_COMMAND_*` type, if it waits for nothing but its turn, and so can do without an event.
     pub plain_type: Option<u32>,
+    /// Whether it has an event of its own on a profiling queue, even if that is unlikely to be used.
+    pub is_timed: bool,
 }
 
 /// What the driver may do before the enqueue call returns.
@@ -45,7 +47,14 @@ pub enum CallCost {
 impl<'a> Label<'a> {
     #[inline]
     pub(in crate::cl) fn named(name: &'a str) -> Self {
-        Self { name, bytes: None, parts: 1, call: CallCost::Nothing, plain_type: None }
+        Self {
+            name,
+            bytes: None,
+            parts: 1,
+            call: CallCost::Nothing,
+            plain_type: None,
+            is_timed: true,
+        }
     }
 
     #[inline]

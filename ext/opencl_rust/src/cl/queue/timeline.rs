@@ -102,7 +102,7 @@ impl Queue {
 
     /// Notes a command that has no event. Given its type, it gets a place.
     #[inline(always)]
-    pub fn note_without_event(&self, command_type: Option<u32>) -> Result<Noted> {
+    pub fn note_without_event(&self, command_type: Option<u32>, parts: u64) -> Result<Noted> {
         let timeline = &mut *lock(&self.timeline);
         timeline.count += 1;
         timeline.last = None;
@@ -112,7 +112,7 @@ impl Queue {
                 timeline.batch.get_or_insert_with(|| Batch::new(&self.context, self.address()));
             timeline.shared_lazy_event.get(batch, command_type)
         });
-        let is_due = timeline.backlog.add(1, self.take_new_bytes());
+        let is_due = timeline.backlog.add(parts, self.take_new_bytes());
         if is_due {
             let marker = self.mark(timeline)?;
             timeline.backlog.keep(&marker)?;

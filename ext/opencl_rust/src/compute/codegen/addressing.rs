@@ -26,14 +26,20 @@ struct Macros {
     stores4: String,
 }
 
-pub fn macros(body: &Body) -> String {
-    let mut declared = String::new();
-    let mut passed = String::new();
-    each_argument(body.rank, body.parameters.iter().map(|parameter| parameter.role), |argument| {
-        let (kind, name) = declaration(argument, body);
-        declared += &format!(", {kind} {name}");
-        passed += &format!(", {name}");
-    });
+/// The type and the name of each parameter that `INPUTS` declares.
+pub fn parameters(body: &Body) -> Vec<(String, String)> {
+    let mut parameters = Vec::new();
+    let roles = body.parameters.iter().map(|parameter| parameter.role);
+    each_argument(body.rank, roles, |argument| parameters.push(declaration(argument, body)));
+    parameters
+}
+
+/// `number` is that of the body's function.
+pub fn macros(body: &Body, number: usize) -> String {
+    let (declared, passed): (String, String) = parameters(body)
+        .iter()
+        .map(|(kind, name)| (format!(", {kind} {name}"), format!(", {name}")))
+        .unzip();
     let mut macros = Macros { row: "ulong place0 = (r); ".into(), ..Macros::default() };
     // A row's number becomes `place0`, `place1` and so on, one for each axis but the last.
     for axis in (1..body.rank - 1).rev() {
@@ -63,9 +69,9 @@ pub fn macros(body: &Body) -> String {
         format!("PASS {passed}"),
         format!("ROW(r) {row}"),
         format!("HOLD(n) {held}"),
-        format!("COMPUTE(j, c) (held0[j] = opencl_rust_value({}))", at.join(", ")),
+        format!("COMPUTE(j, c) (held0[j] = opencl_rust_value{number}({}))", at.join(", ")),
         format!("LOAD4(c) {loads}"),
-        format!("LANE(j, lane, c) (held0[j] = opencl_rust_value({}))", lanes.join(", ")),
+        format!("LANE(j, lane, c) (held0[j] = opencl_rust_value{number}({}))", lanes.join(", ")),
         format!("STORE(j, c) {}", stores.concat()),
         format!("STORE4(c) {stores4}"),
     ]

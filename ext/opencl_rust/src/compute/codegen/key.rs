@@ -1,6 +1,6 @@
 //! What identifies one of our programs, and the source that is written from it when it has not been built yet.
 
-use crate::compute::codegen::{addressing, value};
+use crate::compute::codegen::{addressing, stages, value};
 use crate::compute::graph::{Body, Formula};
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -21,6 +21,8 @@ pub struct Template {
     pub is_shaped_by_ptx: bool,
     /// If it is not 0, the GPU shape needs full work-groups and so many bytes of local memory.
     pub local_memory: u64,
+    /// If it is a stage, the types and names of the parameters that come before `INPUTS`.
+    pub parameters: &'static [(&'static str, &'static str)],
 }
 
 /// Declares a [`Template`] of files beside the caller: `template!(NAME = "one.cl", "other.cl"; field: value)`.
@@ -36,8 +38,13 @@ macro_rules! template {
 }
 pub(in crate::compute) use template;
 
-pub const PLAIN: Template =
-    Template { text: "", suffixes: &[""], is_shaped_by_ptx: false, local_memory: 0 };
+pub const PLAIN: Template = Template {
+    text: "",
+    suffixes: &[""],
+    is_shaped_by_ptx: false,
+    local_memory: 0,
+    parameters: &[],
+};
 
 impl PartialEq for Template {
     fn eq(&self, other: &Self) -> bool {
@@ -63,6 +70,8 @@ pub struct KernelKey {
     pub group: Option<usize>,
     /// The most registers that a work-item may have on NVIDIA's GPUs. With fewer, more work-groups run at once.
     pub registers: Option<usize>,
+    /// Parts with bodies of their own, which the template calls in place of having one: see `stages.rs`.
+    pub stages: Vec<KernelKey>,
     /// The template's own macros: a name, and its meaning.
     definitions: SmallVec<[(&'static str, Meaning); 4]>,
 }
@@ -75,7 +84,15 @@ enum Meaning {
 
 impl KernelKey {
     pub fn new(template: &'static Template, purpose: &'static str, body: Option<Body>) -> Self {
-        Self { template, purpose, body, group: None, registers: None, definitions: SmallVec::new() }
+        Self {
+            template,
+            purpose,
+            body,
+            group: None,
+            registers: None,
+            stages: Vec::new(),
+            definitions: SmallVec::new(),
+        }
     }
 
     pub fn define(&mut self, name: &'static str, meaning: impl Into<Cow<'static, str>>) {
@@ -91,47 +108,72 @@ impl KernelKey {
         self.define_number(name, is_set.into());
     }
 
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.body.iter().chain(self.stages.iter().flat_map(|stage| &stage.body))
+    }
+
     pub fn has_users_text(&self) -> bool {
-        let mut instructions = self.body.iter().flat_map(|body| &body.instructions);
+        let mut instructions = self.bodies().flat_map(|body| &body.instructions);
         instructions.any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
     }
 
     /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.
     pub fn name(&self) -> String {
-        let Some(body) = &self.body else { return self.purpose.into() };
-        let mut operations = body.operation_names();
+        let of_stages = self
+            .stages
+            .iter()
+            .flat_map(|stage| stage.operation_names().into_iter().chain([stage.purpose]));
+        let mut operations = self.operation_names();
+        for name in of_stages {
+            if !name.is_empty() && !operations.contains(&name) {
+                operations.push(name);
+            }
+        }
         if operations.len() > MOST_NAMES {
             operations.truncate(MOST_NAMES);
             operations.push("etc");
         }
         let operations = operations.join("_");
         match (self.purpose, operations.as_str()) {
+            (purpose, "") if self.body.is_none() => purpose.into(),
+            (purpose, _) if self.body.is_none() => format!("{purpose}_{operations}"),
             ("", "") => "array_copy".into(),
             (only, "") | ("", only) => format!("array_{only}"),
             (purpose, _) => format!("array_{purpose}_of_{operations}"),
         }
     }
 
+    fn operation_names(&self) -> Vec<&'static str> {
+        self.body.as_ref().map(Body::operation_names).unwrap_or_default()
+    }
+
     /// The program, for work-groups of `group` work-items.
     pub fn source(&self, group: usize) -> String {
         let mut source = ARITHMETIC.to_string();
         // A user's expression comes before every macro of ours.
-        if let Some(body) = &self.body {
-            source += &value::functions(body);
-            source += &addressing::macros(body);
+        if self.bodies().next().is_some() {
+            source += &value::functions(self.bodies());
         }
         source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
+        source
+            + include_str!("common.cl")
+            + &stages::source(&self.stages)
+            + &self.completed_template(0)
+    }
+
+    /// Its template after its definitions. `number` is that of its body's function.
+    pub(super) fn completed_template(&self, number: usize) -> String {
+        let mut text = String::new();
         for (name, meaning) in &self.definitions {
-            source += &match meaning {
+            text += &match meaning {
                 Meaning::Text(text) => format!("#define {name} {text}\n"),
                 Meaning::Number(number) => format!("#define {name} {number}\n"),
             };
         }
-        source += include_str!("common.cl");
-        if self.body.is_some() {
-            source += include_str!("elements.cl");
+        if let Some(body) = &self.body {
+            text = text + &addressing::macros(body, number) + include_str!("elements.cl");
         }
-        source + self.template.text
+        text + self.template.text
     }
 }
 

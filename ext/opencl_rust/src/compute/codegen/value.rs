@@ -8,10 +8,28 @@ use crate::compute::graph::{
 use crate::compute::model::dtype::{self, in_c};
 use crate::compute::model::{DType, Operation};
 
-/// The function, after all that it calls.
-pub fn functions(body: &Body) -> String {
+/// The function of each body, after all that they call. Each has its number in its name.
+pub fn functions<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
     let mut expressions = Definitions::default();
     let mut helpers = Definitions::default();
+    let functions: String = bodies
+        .enumerate()
+        .map(|(number, body)| function(number, body, &mut expressions, &mut helpers))
+        .collect();
+    // Each instruction rounds, so that a result does not depend on which instructions share a kernel.
+    format!(
+        "{}#pragma OPENCL FP_CONTRACT OFF\n{}{functions}",
+        expressions.0.concat(),
+        helpers.0.concat()
+    )
+}
+
+fn function(
+    number: usize,
+    body: &Body,
+    expressions: &mut Definitions,
+    helpers: &mut Definitions,
+) -> String {
     for dtype in body.types() {
         helpers.add(with_types(type_helper(dtype), dtype));
     }
@@ -29,7 +47,7 @@ pub fn functions(body: &Body) -> String {
                 fill_in(operation, instruction, body)
             }
             Formula::UserExpression(expression) => {
-                let name = format!("opencl_rust_expression{index}");
+                let name = format!("opencl_rust_expression{number}_{index}");
                 expressions.add(tokens::helpers(&expression.text).into());
                 expressions.add(expression_function(&name, expression, instruction, body));
                 let operands: Vec<_> =
@@ -48,12 +66,8 @@ pub fn functions(body: &Body) -> String {
         declared.push(format!("{} *result{index}", in_c(body.type_of(*result))));
         statements += &format!("    *result{index} = {};\n", variable(*result));
     }
-    // Each instruction rounds, so that a result does not depend on which instructions share a kernel.
     format!(
-        "{}#pragma OPENCL FP_CONTRACT OFF\n{}\
-         __attribute__((always_inline)) {} opencl_rust_value({}) {{\n{statements}    return {};\n}}\n",
-        expressions.0.concat(),
-        helpers.0.concat(),
+        "__attribute__((always_inline)) {} opencl_rust_value{number}({}) {{\n{statements}    return {};\n}}\n",
         in_c(body.type_of(body.results[0])),
         parameter_list(&declared),
         variable(body.results[0])

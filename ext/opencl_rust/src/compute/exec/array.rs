@@ -172,7 +172,7 @@ impl Array {
         for storage in [&self.storage, &*self.storage()?] {
             storage.has_other_writers.store(true, Relaxed);
         }
-        self.lend()
+        self.lend().inspect(|(_, block)| block.was_lent_out.store(true, Relaxed))
     }
 
     /// Notes a write of `values`, which have its type, if a scope or a recording can plan that. It says whether it has.

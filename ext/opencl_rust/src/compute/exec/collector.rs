@@ -8,14 +8,23 @@ use crate::vm::{Result, pressure, ruby};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Fewer new bytes than this never start a collection, unless the pool is smaller.
 const LEAST_ALLOWANCE: usize = 64 << 20;
-/// The bytes that may be taken for each second that the last collection lasted. A GPU works through its
-/// queue meanwhile, while a CPU must be given several times as long.
+/// A loop may run so many times as long as a collection lasts, before the next.
+const WORK_FOR_A_PAUSE: f64 = 8.0;
+/// In that time it may take so many bytes, or so many of its largest buffer. Where collections last longer than
+/// `USUAL_PAUSE`, as beside millions of objects, those grow with them.
+const USUAL_BYTES: usize = 384 << 20;
+const USUAL_BUFFERS: usize = 64;
+const USUAL_PAUSE: f64 = 0.005;
+/// A host that is ahead of its device takes bytes faster than that can use them. So at most these count for each second
+/// of a pause. A GPU works through its queue meanwhile, while a CPU must be given several times as long.
 const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
+/// So much growth, beyond half of what was alive, starts a major collection.
+const MOST_OLD_BYTES: usize = 2 << 30;
 /// This many new points start a collection, however small the things are that they count.
 const MOST_POINTS: usize = 1 << 16;
 /// So that what one collection frees is half of the buffers that a pool can keep.
@@ -25,15 +34,32 @@ const OVERHEAD: usize = 1 << 10;
 
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 static POINTS: AtomicUsize = AtomicUsize::new(0);
-static HISTORY: Mutex<History> =
-    Mutex::new(History { bytes: 0, points: 0, bytes_after_major: 0, pause: Duration::ZERO });
+static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
+static HISTORY: Mutex<History> = Mutex::new(History {
+    bytes: 0,
+    points: 0,
+    bytes_after_major: 0,
+    largest: 0,
+    pauses: [0.0; 2],
+    ended: None,
+});
 
-/// The least that has been held since the last collection, and how long the last minor one took.
+/// What has happened since the last collection.
 struct History {
+    /// The least that has been held.
     bytes: usize,
     points: usize,
     bytes_after_major: usize,
-    pause: Duration,
+    /// The largest buffer that has been wanted.
+    largest: usize,
+    /// The seconds of the last two minor collections. One that was long by chance must not count.
+    pauses: [f64; 2],
+    ended: Option<Instant>,
+}
+
+/// How many collections have been started here.
+pub fn count() -> usize {
+    COLLECTIONS.load(Relaxed)
 }
 
 /// Counts something as held until this is dropped.
@@ -87,28 +113,48 @@ impl Allowance {
         history.bytes = history.bytes.min(bytes);
         history.points = history.points.min(points);
         history.bytes_after_major = history.bytes_after_major.min(bytes);
-        let rate = if self.is_cpu { CPU_BYTES_PER_SECOND } else { GPU_BYTES_PER_SECOND };
-        let for_the_pause = (history.pause.as_secs_f64() * rate) as usize;
-        let allowed = for_the_pause.max(LEAST_ALLOWANCE).max(wanted.saturating_mul(4));
+        history.largest = history.largest.max(wanted);
+        let History { largest, pauses, ended, .. } = *history;
+        let taken = bytes - history.bytes;
         // All that is freed must fit the pool, or the next arrays would need new buffers.
-        let allowed = allowed.min(self.most_bytes.saturating_sub(wanted).max(self.most_bytes / 2));
-        bytes - history.bytes >= allowed || points - history.points >= MOST_POINTS
+        let room = self.most_bytes.saturating_sub(largest).max(self.most_bytes / 2);
+        if points - history.points >= MOST_POINTS || taken >= room {
+            return true;
+        }
+        if taken < LEAST_ALLOWANCE.max(largest.saturating_mul(4)) {
+            return false;
+        }
+        let pause = pauses[0].min(pauses[1]);
+        let usual = USUAL_BYTES.max(largest.saturating_mul(USUAL_BUFFERS)) as f64
+            * (pause / USUAL_PAUSE).max(1.0);
+        let rate = if self.is_cpu { CPU_BYTES_PER_SECOND } else { GPU_BYTES_PER_SECOND };
+        taken as f64 >= usual.min(pause * rate)
+            || ended.is_none_or(|ended| ended.elapsed().as_secs_f64() >= WORK_FOR_A_PAUSE * pause)
     }
 
     #[cold]
     fn collect(&self) -> Result<()> {
         let started = Instant::now();
         pressure::collect_young_objects()?;
-        let pause = started.elapsed();
+        let pause = started.elapsed().as_secs_f64();
         // Arrays that have grown old are found only by a major collection, which waits for real growth.
         let settled = lock(&HISTORY).bytes_after_major;
-        let is_major = BYTES.load(Relaxed) > settled + settled / 2 + self.most_bytes;
+        let is_major =
+            BYTES.load(Relaxed) > settled + settled / 2 + self.most_bytes.min(MOST_OLD_BYTES);
         if is_major {
             ruby().gc_start();
         }
         let bytes = BYTES.load(Relaxed);
-        let bytes_after_major = if is_major { bytes } else { settled };
-        *lock(&HISTORY) = History { bytes, points: POINTS.load(Relaxed), bytes_after_major, pause };
+        let mut history = lock(&HISTORY);
+        *history = History {
+            bytes,
+            points: POINTS.load(Relaxed),
+            bytes_after_major: if is_major { bytes } else { settled },
+            largest: 0,
+            pauses: [history.pauses[1], pause],
+            ended: Some(Instant::now()),
+        };
+        COLLECTIONS.fetch_add(1, Relaxed);
         Ok(())
     }
 }

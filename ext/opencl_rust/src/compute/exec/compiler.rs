@@ -6,7 +6,7 @@ use crate::cl::program::{BareKernel, BuildRequest, Program, compiler};
 use crate::cl::queue::Queue;
 use crate::compute::codegen::{KernelKey, Template, location};
 use crate::compute::exec::grid::FULL_GROUP;
-use crate::compute::exec::{Cache, Grid};
+use crate::compute::exec::{Cache, Grid, WeakList};
 use crate::runtime::{builds, errors, memory};
 use crate::tables::constants::{
     CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
@@ -19,6 +19,7 @@ use std::ffi::{CStr, CString};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 /// The programs that are kept, of ours and of the user's each. Generated source must not fill the memory.
 const MOST_PROGRAMS: usize = 2048;
@@ -42,7 +43,12 @@ pub struct Compiler {
     pub(super) retreats: AtomicU64,
     keys: Cache<KernelKey, Arc<Compiled>>,
     sources: Cache<Source, Arc<Program>>,
+    /// Those of the profiles that are running.
+    pub listeners: Mutex<WeakList<Builds>>,
 }
+
+/// The name of each program that has been built, and the seconds that it took.
+pub type Builds = Mutex<Vec<(String, f64)>>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Source {
@@ -103,6 +109,7 @@ impl Compiler {
             retreats: AtomicU64::new(0),
             keys: Cache::new(MOST_PROGRAMS),
             sources: Cache::new(MOST_PROGRAMS),
+            listeners: Mutex::default(),
         })
     }
 
@@ -124,8 +131,18 @@ impl Compiler {
         if let Some(program) = self.sources.get(&source) {
             return Ok(program);
         }
-        let program = self.build(&source.text, &source.options)?;
+        let program =
+            self.timed("your program".into(), || self.build(&source.text, &source.options))?;
         Ok(self.sources.keep(source, program))
+    }
+
+    fn timed<T>(&self, name: String, build: impl FnOnce() -> Result<T>) -> Result<T> {
+        let started = Instant::now();
+        let built = build()?;
+        for listener in lock(&self.listeners).living() {
+            lock(&listener).push((name.clone(), started.elapsed().as_secs_f64()));
+        }
+        Ok(built)
     }
 
     /// Whether kernels of this template use the instructions of NVIDIA's recent GPUs.
@@ -148,7 +165,7 @@ impl Compiler {
             Some(refused) if refused.grid.group > SMALLEST_RETRY => refused.grid.group / 2,
             _ => usize::MAX,
         };
-        let compiled = Arc::new(self.build_to_fit(&key, most)?);
+        let compiled = Arc::new(self.timed(key.name(), || self.build_to_fit(&key, most))?);
         Ok(self.keys.keep(key, compiled))
     }
 
@@ -239,7 +256,7 @@ impl Compiler {
         let device = &self.queue.device;
         // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
         // returns a struct or has a `restrict` parameter.
-        match (device.platform.quirks.is_simulator, &key.body) {
+        match (device.platform.quirks.is_simulator, key.bodies().next()) {
             (true, Some(_)) => return "-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE".into(),
             (true, None) => return "-w -Drestrict=".into(),
             _ => {}

@@ -4,8 +4,9 @@ use crate::cl::base::{library, lock, refuse};
 use crate::cl::objects::{Device, Feature};
 use crate::cl::program::{Arg, Bytes};
 use crate::cl::queue::Queue;
+use crate::compute::exec::chains::Chains;
 use crate::compute::exec::fusion::Deferred;
-use crate::compute::exec::{Alarm, Block, Compiler, Pool, Scope, Tables, WeakList};
+use crate::compute::exec::{Alarm, Block, Compiler, Elements, Pool, Scope, Tables, WeakList};
 use crate::compute::model::{DType, dtype};
 use crate::runtime::{Submission, Waits, recorder, wait};
 use crate::tables::constants::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
@@ -28,8 +29,11 @@ pub struct Engine {
     pub has_doubles: bool,
     /// Whether floats below the smallest normal one are kept, and not taken for 0.
     pub has_denormals: bool,
-    pub alarm: Alarm,
+    pub(super) alarm: Alarm,
+    /// Bytes of 0, for flags.
+    pub(super) clear_bytes: Mutex<Vec<Elements>>,
     pub(super) tables: Tables,
+    pub(super) chains: Chains,
     /// Whether operators may be put off at all.
     pub(super) fuses: bool,
     pub(super) deferred: Mutex<Deferred>,
@@ -80,7 +84,9 @@ impl Engine {
             has_doubles: queue.device.has(Feature::Doubles),
             has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
             alarm: Alarm::default(),
+            clear_bytes: Mutex::default(),
             tables: Tables::new(),
+            chains: Chains::new(),
             // On an out-of-order queue, the program's own commands would not wait for late work.
             fuses: is_fusion_wanted()? && queue.in_order,
             deferred: Mutex::default(),

@@ -4,7 +4,8 @@ use crate::cl::base::lock;
 use crate::cl::objects::Context;
 use crate::compute::exec::recording::OpenArrays;
 use crate::compute::exec::{
-    Array, Contents, Elements, Engine, Node, OnDevice, Op, State, Term, WeakList, map, runner,
+    Array, Contents, Elements, Engine, Node, OnDevice, Op, State, Term, WeakList, collector, map,
+    runner,
 };
 use crate::compute::graph::{Formula, Terms, Types, schedule};
 use crate::compute::model::{DType, Shape, shape};
@@ -19,6 +20,9 @@ const MOST_PENDING: usize = 32;
 const MOST_RECORDED: usize = 256;
 /// A pending result keeps at most this share of the device's memory alive.
 const MEMORY_SHARE: u64 = 4;
+/// Together, pending results may keep so many bytes alive beyond twice their own. The last few do not count.
+const MOST_EXCESS: usize = 256 << 20;
+const RECENT: u64 = 2 * MOST_PENDING as u64;
 /// Work on less than this share of a large buffer is not put off, or the next write would copy all of it.
 const LEAST_SHARE: usize = 4;
 const LARGE_BUFFER: usize = 256 << 10;
@@ -67,9 +71,36 @@ pub fn add(
         bytes > LARGE_BUFFER && elements.layout.size() * elements.dtype.size() < bytes / LEAST_SHARE
     };
     // Heavy work keeps the device busy while the host goes on.
-    let is_urgent = matches!(op, Op::Reduce { .. } | Op::Matmul { .. })
+    let is_urgent = matches!(op, Op::Reduce { is_by_rows: false, .. })
         || operands.iter().filter_map(Term::elements).any(is_small_part);
     Ok(Node::pending(op, dtype, shape, operands, is_urgent && !engine.is_recording()))
+}
+
+/// [`add`] for a matrix product. It waits for the map that may follow it, but only until the next product or write.
+pub fn add_product(
+    engine: &Engine,
+    op: Op,
+    dtype: DType,
+    shape: Shape,
+    sides: [Elements; 2],
+) -> Result<Elements> {
+    if engine.is_recording() {
+        return add(engine, op, dtype, shape, sides.into_iter().map(Term::Table).collect());
+    }
+    sides.iter().try_for_each(|side| runner::force(engine, &side.contents).map(drop))?;
+    start_product(engine)?;
+    let product = add(engine, op, dtype, shape, sides.into_iter().map(Term::Table).collect())?;
+    product.contents.is_late.store(may_defer(engine), Relaxed);
+    lock(&engine.deferred).product = Arc::downgrade(&product.contents);
+    Ok(product)
+}
+
+/// Enqueues the product that was put off, if there is one.
+pub(super) fn start_product(engine: &Engine) -> Result<()> {
+    let product = std::mem::take(&mut lock(&engine.deferred).product).upgrade();
+    product.map_or(Ok(()), |product| {
+        recorder::set_aside(&engine.queue, || runner::force(engine, &product).map(drop))
+    })
 }
 
 /// Computes `contents` if too much is pending for them.
@@ -84,7 +115,14 @@ pub(super) fn bound(engine: &Engine, contents: &Arc<Contents>, node: &Node) -> R
     let (nodes, bytes) = schedule::weigh(contents);
     node.nodes.store(nodes, Relaxed);
     node.bytes.store(bytes, Relaxed);
-    if is_light(nodes, bytes) { Ok(()) } else { runner::force(engine, contents).map(drop) }
+    if is_light(nodes, bytes) {
+        return Ok(());
+    }
+    // With the dead arrays gone, more is written in place.
+    if engine.is_recording() {
+        pressure::collect_young_objects()?;
+    }
+    runner::force(engine, contents).map(drop)
 }
 
 /// Makes an array of what [`apply`] gave. It is computed when it is needed, or now if it must be.
@@ -126,7 +164,36 @@ pub(super) fn put_off(engine: &Arc<Engine>, contents: &Arc<Contents>) -> Result<
         }
     }
     engine.pool.allowance.collect_if_due(0)?;
+    bound_all(engine, contents)?;
     Ok(true)
+}
+
+/// After a collection, computes the living results that keep much more memory alive than they would take, if together
+/// that is too much.
+fn bound_all(engine: &Engine, newest: &Arc<Contents>) -> Result<()> {
+    let all = {
+        let mut deferred = lock(&engine.deferred);
+        let now = collector::count();
+        if std::mem::replace(&mut deferred.collections, now) == now {
+            return Ok(());
+        }
+        [deferred.read.snapshot(), deferred.unread.snapshot()].concat()
+    };
+    let excess = |contents: &Weak<Contents>| {
+        let contents =
+            contents.upgrade().filter(|contents| contents.serial + RECENT < newest.serial)?;
+        let node = contents.pending()?;
+        node.bytes.load(Relaxed).checked_sub(2 * shape::size(&node.shape) * node.dtype.size())
+    };
+    if all.iter().filter_map(excess).fold(0, usize::saturating_add) > MOST_EXCESS {
+        // From the last, since that frees what it alone had read.
+        for contents in
+            all.iter().rev().filter(|contents| excess(contents).is_some()).filter_map(Weak::upgrade)
+        {
+            recorder::set_aside(&engine.queue, || runner::force(engine, &contents))?;
+        }
+    }
+    Ok(())
 }
 
 /// The results that were put off, oldest first. Some have been computed since.
@@ -135,6 +202,9 @@ pub(super) struct Deferred {
     /// Those that no operation had read at the last look, and the others.
     unread: WeakList<Contents>,
     read: WeakList<Contents>,
+    product: Weak<Contents>,
+    /// The count of collections when the weight of them all was last looked at.
+    collections: usize,
 }
 
 /// Enqueues the pending results that no operation has read.
@@ -148,7 +218,7 @@ pub fn start_unread(engine: &Engine) -> Result<()> {
     {
         recorder::set_aside(&engine.queue, || runner::force(engine, &contents))?;
     }
-    let Deferred { unread, read } = &mut *lock(&engine.deferred);
+    let Deferred { unread, read, .. } = &mut *lock(&engine.deferred);
     for contents in
         std::mem::take(unread).living().iter().filter(|contents| contents.pending().is_some())
     {

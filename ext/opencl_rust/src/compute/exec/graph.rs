@@ -2,20 +2,31 @@
 
 use crate::cl::memory::{Axis, Footprint, Mem, Span};
 use crate::cl::program::{Arg, Args, Bytes};
-use crate::compute::exec::{Block, Dense, Engine, Holding, int_arg, long_arg, signed_arg};
+use crate::compute::exec::{Block, Dense, Engine, Holding, Stage, int_arg, long_arg, signed_arg};
 use crate::compute::graph::body::each_argument;
 use crate::compute::graph::{Argument, Backend, Source, lower, node};
-use crate::compute::model::dtype;
+use crate::compute::model::{DType, Extent, Reduction, dtype};
 use crate::vm::Result;
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct OnDevice;
 
+/// Takes a plan with the type of its values, and gives the results in the last argument.
+type Reducing<T> = fn(&Engine, &'static Reduction, (Plan, DType), Extent, &Dense) -> T;
+
+#[derive(Clone, Copy)]
+pub struct Reducer {
+    pub launch: Reducing<Result<()>>,
+    pub stage: Reducing<Stage>,
+}
+
 impl Backend for OnDevice {
     type Buffer = Arc<Block>;
     type Loan = Arc<Mem>;
-    type Launcher = fn(&Engine, &Node, Plan, &Dense) -> Result<()>;
+    type Reducer = Reducer;
+    /// It takes the map that is to follow each product, if there is one.
+    type Multiplier = fn(&Engine, &Node, &Dense, Option<&Stage>) -> Result<()>;
     type Holding = Holding;
 
     fn bytes(block: &Arc<Block>) -> usize {

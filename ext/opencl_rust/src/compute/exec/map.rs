@@ -17,6 +17,9 @@ template!(VISIT = "visit.cl");
 /// The side of a tile where an operand lies transposed. Both its rows and its columns then fill cache lines.
 const TRANSPOSED_SIDE: usize = 32;
 
+/// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
+pub const WORTH_TRANSPOSING: usize = 1 << 18;
+
 struct Tile {
     height: usize,
     width: usize,

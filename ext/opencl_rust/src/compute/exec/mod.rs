@@ -4,6 +4,7 @@
 
 pub mod alarm;
 pub mod array;
+mod chains;
 mod collector;
 pub mod compiler;
 pub mod dense;
@@ -18,6 +19,7 @@ pub mod pool;
 mod recording;
 pub mod runner;
 pub mod scope;
+pub mod stage;
 mod storage;
 pub mod tables;
 pub mod transfer;
@@ -30,10 +32,11 @@ pub use compiler::{Compiled, Compiler};
 pub use dense::Dense;
 pub use engine::{Engine, int_arg, long_arg, signed_arg, wide_arg};
 pub use fusion::{apply, defer};
-pub use graph::{Contents, Elements, Node, OnDevice, Op, Plan, State, Term};
+pub use graph::{Contents, Elements, Node, OnDevice, Op, Plan, Reducer, State, Term};
 pub use grid::{Chunks, Grid};
 pub use pool::{Block, Pool};
 pub use scope::{Scope, Wrapper};
+pub use stage::Stage;
 pub use storage::Storage;
 pub use tables::{Cache, Key, Tables};
 pub use weak_list::WeakList;

@@ -59,6 +59,7 @@ impl OpenArrays {
 
     pub fn add(&self, contents: &Arc<Contents>) {
         lock(&self.pending).push(contents);
+        recorder::edit(&self.engine.queue, |open| open.script.computes_arrays = true);
     }
 
     /// What stands for `outside` in the recording.

@@ -2,16 +2,19 @@
 
 use crate::cl::base::refuse;
 use crate::compute::exec::{
-    Block, Contents, Dense, Engine, Node, OnDevice, Op, Plan, State, Term, map,
+    Block, Contents, Dense, Engine, Node, OnDevice, Op, Plan, Stage, State, Term, map, stage,
 };
-use crate::compute::graph::{Kernel, Schedule, Survivors};
-use crate::compute::model::Layout;
+use crate::compute::graph::{Kernel, Schedule, Sharing, Survivors};
+use crate::compute::model::{Layout, shape};
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::Result;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// What a product leaves of the 1,024 bytes of arguments that every device allows.
+const MOST_EPILOGUE_BYTES: usize = 760;
 
 /// The buffers in which a recording wants results, by the serial numbers of their contents.
 pub(super) type Homes = FxHashMap<u64, Arc<Block>>;
@@ -49,19 +52,85 @@ pub(super) fn compute(
     survivors: Survivors,
     homes: &Homes,
 ) -> Result<Option<Plan>> {
-    let mut schedule = Schedule::new(results, survivors, engine.is_serial());
-    while let Some(kernel) = schedule.kernels.pop() {
+    let may_fuse = |signature| engine.is_recording() || engine.chains.may_fuse(signature);
+    let mut schedule = Schedule::new(results, survivors, engine.is_serial(), may_fuse);
+    let is_late = schedule.is_late();
+    while !schedule.kernels.is_empty() {
+        let sharing = schedule.next_sharing();
+        let mut kernels = SmallVec::<[Kernel; 1]>::new();
+        let mut jobs = SmallVec::<[Job; 1]>::new();
+        for _ in 0..sharing.kernels() {
+            let Some(kernel) = schedule.kernels.pop() else { return lost() };
+            let job = Job::new(engine, &schedule, &kernel, &kernels, homes)?;
+            schedule.assign(&kernel, job.outputs.iter().cloned());
+            if is_late {
+                note_late_work(engine, &schedule, &kernel);
+            }
+            if matches!(job.root.op, Op::Read) {
+                return Ok(Some(job.plan));
+            }
+            jobs.push(job);
+            kernels.push(kernel);
+        }
+        launch(engine, sharing, jobs)?;
+        schedule.finish(&kernels);
+    }
+    Ok(None)
+}
+
+fn launch(engine: &Engine, sharing: Sharing, mut jobs: SmallVec<[Job; 1]>) -> Result<()> {
+    let is_shared = sharing != Sharing::Nothing && !jobs.iter().any(Job::is_quicker_alone);
+    match sharing {
+        Sharing::Rows { rows, .. } if is_shared => stage::run_by_rows(
+            engine,
+            &Vec::from_iter(jobs.into_iter().map(|job| job.stage(engine))),
+            rows,
+        ),
+        Sharing::Epilogue if is_shared => {
+            let (Some(map), Some(product)) = (jobs.pop(), jobs.pop()) else { return lost() };
+            let epilogue = Stage::of_map(map.plan.clone());
+            if epilogue.argument_bytes() <= MOST_EPILOGUE_BYTES {
+                return product.run(engine, Some(&epilogue));
+            }
+            [product, map].into_iter().try_for_each(|job| job.run(engine, None))
+        }
+        _ => jobs.into_iter().try_for_each(|job| job.run(engine, None)),
+    }
+}
+
+/// A kernel that has been lowered, and has its buffers.
+struct Job {
+    root: Arc<Node>,
+    plan: Plan,
+    outputs: SmallVec<[Arc<Block>; 2]>,
+}
+
+impl Job {
+    /// The `earlier` kernels share its launch, and so may still be reading what they read.
+    fn new(
+        engine: &Engine,
+        schedule: &Schedule<OnDevice>,
+        kernel: &Kernel,
+        earlier: &[Kernel],
+        homes: &Homes,
+    ) -> Result<Self> {
         let (Some(root), Some(mut plan)) =
-            (schedule.node(kernel.root).cloned(), Plan::new(&schedule, &kernel))
+            (schedule.node(kernel.root).cloned(), Plan::new(schedule, kernel))
         else {
             return lost();
         };
-        let mut blocks = SmallVec::<[Arc<Block>; 2]>::new();
-        let is_late = note_late_work(engine, &schedule, &kernel);
-        let is_free =
-            |block: &Arc<Block>| schedule.may_overwrite(&kernel, |other| Arc::ptr_eq(other, block));
+        let is_free = |block: &Arc<Block>| {
+            let mut read = earlier
+                .iter()
+                .flat_map(|each| &each.touched)
+                .filter_map(|index| schedule.contents(*index));
+            !read
+                .any(|(_, state)| matches!(state, State::Ready(other) if Arc::ptr_eq(other, block)))
+                && schedule.may_overwrite(kernel, |other| Arc::ptr_eq(other, block))
+        };
+        let mut outputs = SmallVec::new();
         match (&root.op, &root.operands[..]) {
-            (Op::Read, _) => return Ok(Some(plan)),
+            (Op::Read, _) => {}
             (Op::Elementwise { .. }, _) => {
                 for output in &kernel.outputs {
                     let Some((contents, State::Pending(node))) = schedule.contents(*output) else {
@@ -72,9 +141,8 @@ pub(super) fn compute(
                         None => engine.allocate(&node.shape, node.dtype)?,
                     };
                     plan.write_to(block.clone(), &Layout::dense(&kernel.shape), node.dtype);
-                    blocks.push(block);
+                    outputs.push(block);
                 }
-                map::run(engine, plan, "")?;
             }
             (Op::Write(layout), [_, Term::Table(base)]) => {
                 let mut block = force(engine, &base.contents)?;
@@ -82,38 +150,69 @@ pub(super) fn compute(
                     block = Dense { elements: base.clone(), block }.duplicate(engine)?.block;
                 }
                 plan.write_to(block.clone(), layout, root.dtype);
-                map::run(engine, plan, "assign")?;
-                blocks.push(block);
-            }
-            (Op::Reduce { launch, .. } | Op::Matmul { launch }, _) => {
-                let out = Dense::new(engine, &root.shape, root.dtype)?;
-                launch(engine, &root, plan, &out)?;
-                blocks.push(out.block);
+                outputs.push(block);
             }
             (Op::Write(_), _) => return lost(),
+            (Op::Reduce { .. } | Op::Matmul { .. }, _) => {
+                outputs.push(engine.allocate(&root.shape, root.dtype)?)
+            }
         }
-        blocks
-            .iter()
-            .filter(|_| is_late)
-            .for_each(|block| block.has_late_work.store(true, Relaxed));
-        schedule.finish(&kernel, blocks);
+        Ok(Self { root, plan, outputs })
     }
-    Ok(None)
+
+    /// The results of a reduction or a product.
+    fn out(&self) -> Dense {
+        Dense::of_block(self.outputs[0].clone(), &self.root.shape, self.root.dtype)
+    }
+
+    fn is_quicker_alone(&self) -> bool {
+        shape::size(&self.plan.shape) >= map::WORTH_TRANSPOSING
+            && self.plan.has_whole_transposed_operand()
+    }
+
+    fn stage(self, engine: &Engine) -> Stage {
+        match &self.root.op {
+            Op::Reduce { reduction, extent, launch, .. } => {
+                let out = self.out();
+                (launch.stage)(
+                    engine,
+                    reduction,
+                    (self.plan, self.root.operands[0].dtype()),
+                    *extent,
+                    &out,
+                )
+            }
+            _ => Stage::of_map(self.plan),
+        }
+    }
+
+    fn run(self, engine: &Engine, epilogue: Option<&Stage>) -> Result<()> {
+        match &self.root.op {
+            Op::Reduce { reduction, extent, launch, .. } => {
+                let out = self.out();
+                (launch.launch)(
+                    engine,
+                    reduction,
+                    (self.plan, self.root.operands[0].dtype()),
+                    *extent,
+                    &out,
+                )
+            }
+            Op::Matmul { launch } => launch(engine, &self.root, &self.out(), epilogue),
+            Op::Write(_) => map::run(engine, self.plan, "assign"),
+            Op::Elementwise { .. } | Op::Read => map::run(engine, self.plan, ""),
+        }
+    }
 }
 
-/// Whether `kernel` does work that was put off. If so, it marks the buffers that it reads.
-fn note_late_work(engine: &Engine, schedule: &Schedule<OnDevice>, kernel: &Kernel) -> bool {
-    let mut nodes = kernel.nodes.iter().filter_map(|index| schedule.contents(*index));
-    if !nodes.any(|(contents, _)| contents.is_late.load(Relaxed)) {
-        return false;
-    }
+/// Marks the buffers of a kernel that does work which was put off.
+fn note_late_work(engine: &Engine, schedule: &Schedule<OnDevice>, kernel: &Kernel) {
     for index in &kernel.touched {
         if let Some((_, State::Ready(block))) = schedule.contents(*index) {
             block.has_late_work.store(true, Relaxed);
         }
     }
     engine.has_late_work.store(true, Relaxed);
-    true
 }
 
 #[cold]

@@ -2,7 +2,7 @@
 
 use crate::cl::base::lock;
 use crate::compute::exec::runner::{self, Homes};
-use crate::compute::exec::{Array, Contents, Engine, WeakList};
+use crate::compute::exec::{Alarm, Array, Contents, Engine, WeakList, transfer};
 use crate::compute::graph::Survivors;
 use crate::vm::{self, Result};
 use rustc_hash::FxHashSet;
@@ -36,6 +36,7 @@ pub struct Scope {
     fiber: usize,
     made: Mutex<WeakList<Wrapper>>,
     writes: Mutex<WeakList<Contents>>,
+    pub(super) alarm: Alarm,
 }
 
 impl Scope {
@@ -45,6 +46,7 @@ impl Scope {
             fiber: vm::current_fiber(),
             made: Mutex::default(),
             writes: Mutex::default(),
+            alarm: Alarm::default(),
         })
     }
 
@@ -54,9 +56,18 @@ impl Scope {
 
     /// The innermost that the running fiber has on `engine`.
     pub fn current(engine: &Engine) -> Option<Arc<Self>> {
-        let scopes = lock(&engine.scopes).living();
-        let fiber = if scopes.is_empty() { return None } else { vm::current_fiber() };
-        scopes.into_iter().rfind(|scope| scope.fiber == fiber)
+        Self::all_current(engine).pop()
+    }
+
+    pub(super) fn all_current(engine: &Engine) -> Vec<Arc<Self>> {
+        let mut scopes = lock(&engine.scopes).living();
+        scopes.retain(|scope| scope.fiber == vm::current_fiber());
+        scopes
+    }
+
+    /// Raises, once, for a bad index or divisor in its work so far. If there may be one, it waits.
+    pub fn must_have_met_no_bad_value(&self) -> Result<()> {
+        transfer::must_be_silent(&self.engine, &self.alarm, ", in this scope")
     }
 
     pub(super) fn add_write(&self, contents: &Arc<Contents>) {

@@ -2,7 +2,7 @@
 
 use crate::cl::base::lock;
 use crate::cl::commands::Replays;
-use crate::compute::exec::{Block, Contents, Dense, Elements, Engine, State, runner};
+use crate::compute::exec::{Block, Contents, Dense, Elements, Engine, State, fusion, runner};
 use crate::compute::model::{DType, Layout};
 use crate::runtime::recorder;
 use crate::vm::Result;
@@ -99,6 +99,7 @@ impl Storage {
         layout: &Layout,
         dtype: DType,
     ) -> Result<(Elements, Arc<Block>)> {
+        fusion::start_product(engine)?;
         loop {
             let contents = self.contents();
             let block = runner::force(engine, &contents)?;

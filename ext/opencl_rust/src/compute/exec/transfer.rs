@@ -4,7 +4,7 @@ use crate::cl::base::{Direction, Number, library};
 use crate::cl::commands::Step;
 use crate::cl::memory::Span;
 use crate::cl::program::Bytes;
-use crate::compute::exec::{Dense, Engine, Flag, map};
+use crate::compute::exec::{Alarm, Dense, Elements, Engine, Flag, Scope, alarm, map};
 use crate::runtime::Host;
 use crate::runtime::transfer::{read_back, transfer};
 use crate::vm::host_memory::lease::Access;
@@ -49,15 +49,33 @@ pub fn must_have_no_alarm(engine: &Engine) -> Result<()> {
     if engine.is_recording() {
         return Ok(());
     }
-    for Flag { refusal, byte } in engine.alarm.take_due() {
-        let byte = map::densify(engine, byte)?;
-        if unchecked_bytes(engine, &byte)? != [0] {
-            let clear = Step::Fill { span: byte.span(), pattern: Bytes::from_slice(&[0]) };
-            engine.submission()?.perform(clear)?;
-            return Err(refusal.fault(", in a replay or in work that waited for an event").into());
+    must_be_silent(engine, &engine.alarm, ", in a replay or in work that waited for an event")?;
+    Scope::all_current(engine).iter().try_for_each(|scope| scope.must_have_met_no_bad_value())
+}
+
+/// `remark` ends the message.
+pub(super) fn must_be_silent(engine: &Engine, flags: &Alarm, remark: &str) -> Result<()> {
+    let mut first = None;
+    for Flag { refusal, byte } in flags.take_due() {
+        if take_flag(engine, byte)? {
+            first.get_or_insert(refusal);
         }
     }
-    Ok(())
+    first.map_or(Ok(()), |refusal| Err(refusal.fault(remark).into()))
+}
+
+/// Waits for a byte, says whether it was set, and clears it.
+pub fn take_flag(engine: &Engine, byte: Elements) -> Result<bool> {
+    let byte = map::densify(engine, byte)?;
+    let is_set = unchecked_bytes(engine, &byte)? != [0];
+    if is_set {
+        engine
+            .submission()?
+            .perform(Step::Fill { span: byte.span(), pattern: Bytes::from_slice(&[0]) })?;
+    } else {
+        alarm::spare(engine, byte.elements);
+    }
+    Ok(is_set)
 }
 
 pub fn numbers(engine: &Engine, dense: &Dense) -> Result<Vec<Number>> {

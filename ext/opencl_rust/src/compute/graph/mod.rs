@@ -3,6 +3,7 @@
 pub mod body;
 pub mod lower;
 pub mod node;
+pub mod rows;
 pub mod schedule;
 #[cfg(test)]
 mod tests;
@@ -12,4 +13,5 @@ pub use body::{
 };
 pub use lower::Source;
 pub use node::{Backend, Contents, Node, Op, State, Term, Terms};
+pub use rows::Sharing;
 pub use schedule::{Kernel, Schedule, Survivors};

@@ -2,9 +2,8 @@
 
 use crate::cl::base::{Number, lock};
 use crate::compute::graph::Formula;
-use crate::compute::model::{Checked, DType, Layout, Operation, Reduction, Shape, dtype};
+use crate::compute::model::{Checked, DType, Extent, Layout, Operation, Reduction, Shape, dtype};
 use smallvec::SmallVec;
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
@@ -14,8 +13,9 @@ pub trait Backend: Clone {
     type Buffer: Clone;
     /// Keeps a storage lent.
     type Loan: Clone;
-    /// Launches a reduction or a product.
-    type Launcher: Copy;
+    /// These launch a reduction and a product.
+    type Reducer: Copy;
+    type Multiplier: Copy;
     /// Counts a node among what is held.
     type Holding: Default;
 
@@ -160,10 +160,10 @@ pub type Terms<B> = SmallVec<[Term<B>; 2]>;
 pub enum Op<B: Backend> {
     /// A formula on operands that broadcast. Makers, copies of views, and gathers are such too.
     Elementwise { formula: Formula, work: DType },
-    /// Reduces neighbouring axes of its operand, which stay with length 1.
-    Reduce { reduction: &'static Reduction, axes: Range<usize>, launch: B::Launcher },
+    /// Reduces neighbouring axes of its operand, which stay with length 1. One that `is_by_rows` can share a launch.
+    Reduce { reduction: &'static Reduction, extent: Extent, is_by_rows: bool, launch: B::Reducer },
     /// The product of two tables of matrices.
-    Matmul { launch: B::Launcher },
+    Matmul { launch: B::Multiplier },
     /// Its second operand, a table, with the first written to the elements of this layout.
     Write(Layout),
     /// Its operand, for a kernel that is no part of the graph, such as a scan's.

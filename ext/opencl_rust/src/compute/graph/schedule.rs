@@ -6,6 +6,7 @@ use crate::compute::graph::{Backend, Contents, Node, Op, State, Term};
 use crate::compute::model::{Layout, Shape, shape};
 use smallvec::SmallVec;
 use std::collections::BinaryHeap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,6 +17,10 @@ const MOST_ARGUMENT_BYTES: usize = 880;
 const MOST_REPEATED_OPERATIONS: usize = 3;
 /// A result that nothing reads looks for a kernel of its shape among so many.
 const MOST_SIBLINGS: usize = 8;
+
+/// Building a kernel for so many operations on so few elements takes far longer than launching each.
+const LONG_CHAIN: usize = 12;
+const SMALL_ARRAY: usize = 1 << 16;
 
 /// The results that must have a buffer at the end.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +64,7 @@ pub struct Kernel {
     pub outputs: SmallVec<[usize; 2]>,
     /// The values that it computes or reads.
     pub touched: SmallVec<[usize; 8]>,
-    is_map: bool,
+    pub(super) is_map: bool,
     argument_bytes: usize,
 }
 
@@ -68,6 +73,7 @@ pub struct Schedule<B: Backend> {
     values: Vec<Entry<B>>,
     /// The last is the next to run.
     pub kernels: Vec<Kernel>,
+    pub(super) fuses: bool,
 }
 
 /// Contents that wait to be looked at, the latest first, and whether an operand or else a node names them.
@@ -140,14 +146,17 @@ pub fn weigh<B: Backend>(contents: &Arc<Contents<B>>) -> (usize, usize) {
 }
 
 impl<B: Backend> Schedule<B> {
-    /// A CPU has no arithmetic to spare while it waits for memory, so with `is_serial` less is done twice.
+    /// A CPU has no arithmetic to spare while it waits for memory, so with `is_serial` less is done twice. `may_fuse` is
+    /// asked about a long chain on small arrays, by a number that stands for its structure.
     pub fn new(
         results: impl IntoIterator<Item = Arc<Contents<B>>>,
         survivors: Survivors,
         is_serial: bool,
+        may_fuse: impl FnOnce(u64) -> bool,
     ) -> Self {
-        let mut schedule = Self { values: gather(results), kernels: Vec::new() };
+        let mut schedule = Self { values: gather(results), kernels: Vec::new(), fuses: true };
         schedule.survey(survivors);
+        schedule.fuses = schedule.signature().is_none_or(may_fuse);
         for index in (0..schedule.values.len()).rev() {
             if let Some(node) = schedule.node(index).cloned() {
                 schedule.place(index, &node, is_serial);
@@ -170,6 +179,43 @@ impl<B: Backend> Schedule<B> {
             (_, State::Pending(node)) => Some(node),
             (_, State::Ready(_)) => None,
         }
+    }
+
+    /// Whether any of its work was put off.
+    pub fn is_late(&self) -> bool {
+        let mut held = self.values.iter().flat_map(|value| &value.held);
+        held.any(|(contents, state)| {
+            matches!(state, State::Pending(_)) && contents.is_late.load(Relaxed)
+        })
+    }
+
+    /// The elements of a value that kernel `reader` takes, for each way in which it does.
+    pub(super) fn views(
+        &self,
+        index: usize,
+        reader: usize,
+    ) -> impl Iterator<Item = &Option<Layout>> {
+        self.values[index]
+            .uses
+            .iter()
+            .filter(move |used| used.kernel == reader)
+            .map(|used| &used.view)
+    }
+
+    /// `None` unless it is long, and its arrays are small.
+    fn signature(&self) -> Option<u64> {
+        let nodes = || (0..self.values.len()).filter_map(|index| Some((index, self.node(index)?)));
+        if nodes().count() < LONG_CHAIN
+            || nodes().any(|(_, node)| shape::size(node.domain()) > SMALL_ARRAY)
+        {
+            return None;
+        }
+        let mut hasher = rustc_hash::FxHasher::default();
+        for (index, node) in nodes() {
+            (node.operation().map(std::ptr::from_ref), node.dtype, self.inputs(index))
+                .hash(&mut hasher);
+        }
+        Some(hasher.finish())
     }
 
     /// The values of a node's operands.
@@ -235,7 +281,8 @@ impl<B: Backend> Schedule<B> {
         let is_repeated = size < view.size() && (size > 1 || is_serial);
         let growth: usize =
             node.operands.iter().map(|term| argument_bytes(term, kernel.shape.len())).sum();
-        let has_room = kernel.nodes.len() + uses <= MOST_OPERATIONS
+        let has_room = self.fuses
+            && kernel.nodes.len() + uses <= MOST_OPERATIONS
             && kernel.argument_bytes + uses * growth <= MOST_ARGUMENT_BYTES;
         let pays = match node.operation() {
             Some(operation) => {
@@ -344,14 +391,23 @@ impl<B: Backend> Schedule<B> {
         })
     }
 
-    /// Notes that `kernel` has written its outputs to `buffers`, and lets go of what no later one reads.
-    pub fn finish(&mut self, kernel: &Kernel, buffers: impl IntoIterator<Item = B::Buffer>) {
+    /// Notes the `buffers` that `kernel` is to write, so that later kernels can be lowered.
+    pub fn assign(&mut self, kernel: &Kernel, buffers: impl IntoIterator<Item = B::Buffer>) {
         for (output, buffer) in kernel.outputs.iter().zip(buffers) {
-            if let Some((contents, state)) = &mut self.values[*output].held {
-                *state = State::Ready(contents.settle(buffer));
+            if let Some((_, state)) = &mut self.values[*output].held {
+                *state = State::Ready(buffer);
             }
         }
-        for index in &kernel.touched {
+    }
+
+    /// Notes that `kernels` have been launched, and lets go of what no later one reads.
+    pub fn finish(&mut self, kernels: &[Kernel]) {
+        for output in kernels.iter().flat_map(|kernel| &kernel.outputs) {
+            if let Some((contents, State::Ready(buffer))) = &mut self.values[*output].held {
+                *buffer = contents.settle(buffer.clone());
+            }
+        }
+        for index in kernels.iter().flat_map(|kernel| &kernel.touched) {
             let value = &mut self.values[*index];
             // What is kept stays known, so that nothing is written over it.
             if !value.is_kept && value.uses.iter().all(|used| used.kernel >= self.kernels.len()) {

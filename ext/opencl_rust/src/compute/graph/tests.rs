@@ -2,11 +2,11 @@
 
 use crate::cl::base::Number;
 use crate::compute::graph::lower::Plan;
-use crate::compute::graph::{Backend, Node, Op, Schedule, State, Survivors, node};
+use crate::compute::graph::{Backend, Node, Op, Schedule, Sharing, State, Survivors, node};
 use crate::compute::model::dtype::DType::Float;
 use crate::compute::model::methods::{ADD, DIVIDE};
 use crate::compute::model::reduction::SUM;
-use crate::compute::model::{Layout, Operation, shape};
+use crate::compute::model::{Extent, Layout, Operation, shape};
 use std::sync::{Arc, Weak};
 
 /// A buffer is the name of what it holds.
@@ -16,7 +16,8 @@ struct OnPaper;
 impl Backend for OnPaper {
     type Buffer = Arc<&'static str>;
     type Loan = ();
-    type Launcher = ();
+    type Reducer = ();
+    type Multiplier = ();
     type Holding = ();
 
     fn bytes(_: &Self::Buffer) -> usize {
@@ -51,8 +52,15 @@ fn chain(start: &Elements, length: usize) -> Elements {
 }
 
 fn column_sums(matrix: &Elements) -> Elements {
-    let op = Op::Reduce { reduction: &SUM, axes: 0..1, launch: () };
-    pending(op, &[1, matrix.layout.shape[1]], [Term::Elements(matrix.clone())])
+    sums(matrix, 0)
+}
+
+fn sums(array: &Elements, axis: usize) -> Elements {
+    let mut shape = array.layout.shape.clone();
+    let extent = Extent::along(&shape, axis..axis + 1);
+    shape[axis] = 1;
+    let op = Op::Reduce { reduction: &SUM, extent, is_by_rows: extent.inner == 1, launch: () };
+    pending(op, &shape, [Term::Elements(array.clone())])
 }
 
 fn write_first(base: &Elements, value: Term) -> Elements {
@@ -60,7 +68,7 @@ fn write_first(base: &Elements, value: Term) -> Elements {
 }
 
 fn plan(results: &[&Elements], survivors: Survivors) -> Schedule<OnPaper> {
-    Schedule::new(results.iter().map(|each| each.contents.clone()), survivors, false)
+    Schedule::new(results.iter().map(|each| each.contents.clone()), survivors, false, |_| true)
 }
 
 /// For each kernel in turn: its nodes, its outputs, and how many buffers of the schedule are alive after it.
@@ -71,7 +79,8 @@ fn run(mut schedule: Schedule<OnPaper>) -> Vec<[usize; 3]> {
         assert!(Plan::new(&schedule, &kernel).is_some());
         let outputs: Vec<_> = kernel.outputs.iter().map(|_| Arc::new("result")).collect();
         buffers.extend(outputs.iter().map(Arc::downgrade));
-        schedule.finish(&kernel, outputs);
+        schedule.assign(&kernel, outputs);
+        schedule.finish(std::slice::from_ref(&kernel));
         let alive = buffers.iter().filter(|buffer| buffer.strong_count() > 0).count();
         rows.push([kernel.nodes.len(), kernel.outputs.len(), alive]);
     }
@@ -145,7 +154,7 @@ fn only_what_is_held_survives_a_recording() {
     let dead = chain(&ready("x", &[8]), 1);
     let alive = add(&dead, &dead);
     let results = [dead.contents, alive.contents.clone()];
-    assert_eq!(run(Schedule::new(results, Survivors::Held, false)), [[2, 1, 1]]);
+    assert_eq!(run(Schedule::new(results, Survivors::Held, false, |_| true)), [[2, 1, 1]]);
 }
 
 #[test]
@@ -189,6 +198,70 @@ fn a_value_that_reads_its_target_is_stored_before_the_write() {
     );
     drop(base);
     assert_eq!(kernels(written), [[1, 1, 1], [1, 1, 1]]);
+}
+
+fn sharing(result: &Elements) -> Sharing {
+    plan(&[result], Survivors::Given).next_sharing()
+}
+
+#[test]
+fn reductions_of_rows_share_a_launch_with_what_follows() {
+    let x = ready("x", &[6, 8]);
+    let centred = add(&x, &sums(&x, 1));
+    assert_eq!(sharing(&add(&centred, &sums(&centred, 1))), Sharing::Rows { kernels: 3, rows: 6 });
+    let inner = sums(&ready("cube", &[5, 6, 8]), 2).with_layout(Layout::dense(&[5, 6]));
+    assert_eq!(sharing(&sums(&inner, 1)), Sharing::Rows { kernels: 2, rows: 5 });
+}
+
+#[test]
+fn results_of_other_rows_need_a_launch_before_them() {
+    let x = ready("x", &[8, 8]);
+    assert_eq!(sharing(&add(&x, &sums(&x, 1).with_layout(Layout::dense(&[8])))), Sharing::Nothing);
+    assert_eq!(sharing(&add(&x, &column_sums(&x))), Sharing::Nothing);
+}
+
+#[test]
+fn a_product_takes_in_a_map_that_reads_it_in_step() {
+    let sides = ["a", "b"].map(|name| Term::Table(ready(name, &[8, 8])));
+    let product = pending(Op::Matmul { launch: () }, &[8, 8], sides);
+    let transposed = product.with_layout(product.layout.permuted(&[1, 0]));
+    assert_eq!(sharing(&add(&product, &ready("bias", &[8]))), Sharing::Epilogue);
+    assert_eq!(sharing(&add(&product, &transposed)), Sharing::Nothing);
+}
+
+#[test]
+fn a_long_chain_that_may_not_fuse_is_a_kernel_for_each_operation() {
+    let result = chain(&ready("x", &[8]), 20).contents;
+    assert_eq!(run(Schedule::new([result], Survivors::Given, false, |_| false)).len(), 20);
+}
+
+#[test]
+fn a_view_that_is_said_to_stay_in_its_rows_does() {
+    let mut found = 0;
+    for n in 0..13 * 13 * 13 * 4 {
+        let strides = [n % 13, n / 13 % 13, n / 169 % 13]
+            .map(|stride| [-1, 0, 1, 2, 3, 4, 6, 8, 12, 16, 18, 24, 36][stride]);
+        let view = Layout {
+            offset: n / 2197,
+            shape: [2, 6, 3].into_iter().collect(),
+            strides: strides.into_iter().collect(),
+        };
+        for (rows, length) in [1, 2, 3, 4, 6, 12]
+            .into_iter()
+            .flat_map(|rows| [1, 2, 3, 6, 18].map(|length| (rows, length)))
+        {
+            if super::rows::stays_in_its_row(&view, rows, length) {
+                assert!(
+                    indices(&view)
+                        .iter()
+                        .enumerate()
+                        .all(|(at, index)| index / length == at / (36 / rows))
+                );
+                found += 1;
+            }
+        }
+    }
+    assert!(found > 500, "only {found} views stay in their rows");
 }
 
 /// Every index of a layout, in order.

@@ -1,6 +1,8 @@
 //! `OpenCL::Compute`, and the exceptions for its callers' mistakes.
 
+use crate::cl::base::library;
 use crate::cl::queue::Queue;
+use crate::compute::exec::pool::MemoryUse;
 use crate::compute::exec::{Engine, fusion, transfer};
 use crate::compute::model::{Fault, FaultKind};
 use crate::runtime::objects::get;
@@ -28,13 +30,20 @@ impl From<Fault> for magnus::Error {
 }
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1, "finish" => finish / 0);
+    methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1, "finish" => finish / 0, "memory" => memory_use / 0);
     Ok(())
 }
 
 fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     object::replace(this, Some(Engine::new(queue)?));
     Ok(())
+}
+
+fn memory_use(This(engine): This<Engine>) -> Result<magnus::RHash> {
+    library::open()?;
+    let MemoryUse { in_use, pooled, peak } = engine.pool.memory_use();
+    let figures = [("in_use", in_use), ("pooled", pooled), ("peak", peak)];
+    Ok(ruby().hash_from_iter(figures.map(|(name, bytes)| (ruby().to_symbol(name), bytes))))
 }
 
 fn finish(this: Value) -> Result<Value> {

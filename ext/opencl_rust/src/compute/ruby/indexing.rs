@@ -3,6 +3,7 @@
 use crate::cl::base::Number;
 use crate::compute::exec::Array;
 use crate::compute::model::{Bounds, DType};
+use crate::compute::ops::indexing::gather::Trust;
 use crate::compute::ops::indexing::{self, Index, List, Selection, assign, gather, scatter_add};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::scan::select;
@@ -25,6 +26,8 @@ pub fn init() -> Result<()> {
     natives!(
         "take" => take / 3,
         "take_along" => take_along / 3,
+        "pick" => pick / 3,
+        "pick_along" => pick_along / 3,
         "where" => places / 1,
         "select" => select_by_mask / 2,
     );
@@ -95,15 +98,15 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
         return Ok(if list.is_mask() { List::Mask(list) } else { List::OnDevice(list) });
     };
     array.engine.room(&nested.shape, DType::Long)?;
-    let mut places = Vec::new();
+    let mut indices = Vec::new();
     nested.each_number(|number| match number {
-        Number::Int(place) => {
-            places.push(place);
+        Number::Int(index) => {
+            indices.push(index);
             Ok(())
         }
         other => raise!(exception_type_error, "indices must be integers, not {}", to_ruby(other)),
     })?;
-    Ok(List::OnHost { shape: nested.shape, places })
+    Ok(List::OnHost { shape: nested.shape, indices })
 }
 
 /// `[](*indices)`
@@ -113,7 +116,7 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => Ok(view_of(this, array.view(layout))),
         Selection::Masked(mask) => select::select(&array, &mask).map(to_ruby),
-        Selection::Listed(listed) => gather::gather(&array, listed).map(to_ruby),
+        Selection::Listed(listed) => gather::gather(&array, listed, Trust::None).map(to_ruby),
     }
 }
 
@@ -140,26 +143,46 @@ fn read_value(array: &Array, value: Value) -> Result<Operand> {
 }
 
 /// `scatter_add(indices, values)`
-fn add_to_rows(this: Value, places: Value, values: Value) -> Result<Value> {
+fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
     this.check_frozen()?;
     let array = Array::try_convert(this)?;
-    scatter_add::scatter_add(&array, read_list(&array, places)?, &read_value(&array, values)?)?;
+    scatter_add::scatter_add(&array, read_list(&array, indices)?, &read_value(&array, values)?)?;
     Ok(this)
 }
 
-fn read_places(array: &Array, places: Value) -> Result<Array> {
+fn read_indices(array: &Array, indices: Value) -> Result<Array> {
     let complaint = "take needs an array of indices, not a number";
-    upload::array_operand(&array.engine, places, complaint)
+    upload::array_operand(&array.engine, indices, complaint)
 }
 
 /// `take(indices, axis:)`
-fn take(array: Array, places: Value, axis: Value) -> Result<Array> {
-    gather::take(&array, read_places(&array, places)?, read::optional_axis(axis, array.shape())?)
+fn take(array: Array, indices: Value, axis: Value) -> Result<Array> {
+    gather::take(
+        &array,
+        read_indices(&array, indices)?,
+        read::optional_axis(axis, array.shape())?,
+        Trust::None,
+    )
 }
 
 /// `take_along(indices, axis:)`
-fn take_along(array: Array, places: Value, axis: Value) -> Result<Array> {
-    gather::take_along(&array, read_places(&array, places)?, read::axis(axis, array.shape())?)
+fn take_along(array: Array, indices: Value, axis: Value) -> Result<Array> {
+    gather::take_along(
+        &array,
+        read_indices(&array, indices)?,
+        read::axis(axis, array.shape())?,
+        Trust::None,
+    )
+}
+
+/// [`take`] for indices of our own, which are not checked.
+fn pick(array: Array, indices: Array, axis: Value) -> Result<Array> {
+    gather::take(&array, indices, read::optional_axis(axis, array.shape())?, Trust::Full)
+}
+
+/// The same for [`take_along`].
+fn pick_along(array: Array, indices: Array, axis: Value) -> Result<Array> {
+    gather::take_along(&array, indices, read::axis(axis, array.shape())?, Trust::Full)
 }
 
 /// `where`

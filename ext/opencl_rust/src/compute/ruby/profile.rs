@@ -1,7 +1,9 @@
 //! `Compute#profile` and its report.
 
+use crate::cl::base::lock;
 use crate::cl::base::{library, refuse};
 use crate::cl::queue::Sample;
+use crate::compute::exec::compiler::Builds;
 use crate::compute::exec::{Engine, fusion};
 use crate::runtime::{Releasable, This, wait};
 use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
@@ -21,7 +23,10 @@ struct Timed {
     length: u64,
 }
 
-struct Report(Vec<Timed>);
+struct Report {
+    commands: Vec<Timed>,
+    builds: Vec<(String, f64)>,
+}
 shared!(Report);
 impl Releasable for Report {}
 
@@ -35,7 +40,7 @@ struct Row {
 }
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "_spans" => spans / 0);
+    methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "builds" => builds / 0, "_spans" => spans / 0);
     methods!(object::define::<Arc<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
     natives!("profiler" => profiler / 1);
     Ok(())
@@ -47,6 +52,7 @@ pub fn init() -> Result<()> {
 struct Profiler {
     engine: Arc<Engine>,
     number: u64,
+    builds: Arc<Builds>,
 }
 shared!(Profiler);
 impl Releasable for Profiler {}
@@ -71,7 +77,9 @@ fn profiler(This(engine): This<Engine>) -> Result<Value> {
     // What was asked for earlier does not belong in the report.
     fusion::start_unread(&engine)?;
     let number = queue.start_sampling();
-    Ok(object::wrap(Arc::new(Profiler { engine, number })))
+    let builds = Arc::default();
+    lock(&engine.compiler.listeners).push(&builds);
+    Ok(object::wrap(Arc::new(Profiler { engine, number, builds })))
 }
 
 fn stop(this: Value) {
@@ -94,15 +102,19 @@ fn report(This(profiler): This<Profiler>) -> Result<Value> {
         let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
         Some(Timed { name: sample.name.clone(), bytes: sample.bytes, start, length })
     };
-    Ok(object::wrap(Arc::new(Report(samples.iter().filter_map(time).collect()))))
+    let builds = lock(&profiler.builds).clone();
+    Ok(object::wrap(Arc::new(Report {
+        commands: samples.iter().filter_map(time).collect(),
+        builds,
+    })))
 }
 
 impl Report {
     /// The longest first.
     fn rows(&self) -> Vec<(&str, Row)> {
-        let total = self.0.iter().map(|timed| timed.length).sum::<u64>().max(1) as f64;
+        let total = self.commands.iter().map(|timed| timed.length).sum::<u64>().max(1) as f64;
         let mut rows = BTreeMap::<&str, Row>::new();
-        for timed in &self.0 {
+        for timed in &self.commands {
             let row = rows.entry(&timed.name).or_default();
             row.calls += 1;
             row.seconds += timed.length as f64 / 1e9;
@@ -137,13 +149,24 @@ fn table(This(report): This<Report>) -> String {
         rows.iter().map(|(_, row)| part(row)).fold(0.0, |sum, part| sum + part)
     };
     let total = Row {
-        calls: report.0.len(),
+        calls: report.commands.len(),
         seconds: sum(|row| row.seconds),
         share: sum(|row| row.share),
         bytes: None,
     };
     let body: String = rows.iter().map(|(name, row)| show(name, row)).collect();
-    line("command", "calls", "device time", "share", "GB/s") + &body + &show("total", &total)
+    let milliseconds = 1e3 * report.builds.iter().map(|(_, seconds)| seconds).sum::<f64>();
+    let builds = match report.builds.len() {
+        0 => String::new(),
+        count => format!(
+            "{count} {} took {milliseconds:.0} ms on the host\n",
+            if count == 1 { "build" } else { "builds" }
+        ),
+    };
+    line("command", "calls", "device time", "share", "GB/s")
+        + &body
+        + &show("total", &total)
+        + &builds
 }
 
 fn rows(This(report): This<Report>) -> Result<Value> {
@@ -159,10 +182,17 @@ fn rows(This(report): This<Report>) -> Result<Value> {
     })
 }
 
+fn builds(This(report): This<Report>) -> Result<Value> {
+    values::array(&report.builds, |(name, seconds)| {
+        let cells = [("name", to_ruby(name.as_str())), ("seconds", to_ruby(*seconds))];
+        Ok(ruby().hash_from_iter(cells.map(|(key, cell)| (ruby().to_symbol(key), cell))))
+    })
+}
+
 /// Each command's name, start and length in microseconds, and bytes.
 fn spans(This(report): This<Report>) -> Result<Value> {
-    let origin = report.0.iter().map(|timed| timed.start).min().unwrap_or(0);
-    values::array(&report.0, |timed| {
+    let origin = report.commands.iter().map(|timed| timed.start).min().unwrap_or(0);
+    values::array(&report.commands, |timed| {
         Ok((
             timed.name.as_str(),
             (timed.start - origin) as f64 / 1e3,

@@ -15,6 +15,7 @@ pub fn init() -> Result<()> {
         "open" => open / 0,
         "release_all_but" => release_all_but / 1,
         "keep_all" => keep_all / 0,
+        "check" => check / 0,
     );
     natives!("scope" => new_scope / 1);
     Ok(())
@@ -30,6 +31,10 @@ fn open(This(scope): This<Scope>) {
 
 fn release_all_but(This(scope): This<Scope>, kept: Value) -> Result<()> {
     scope.release_all_but(&objects::all(kept)?)
+}
+
+fn check(This(scope): This<Scope>) -> Result<()> {
+    scope.must_have_met_no_bad_value()
 }
 
 fn keep_all(This(scope): This<Scope>) {

@@ -1,7 +1,7 @@
 //! Refuses the values for which an operation has no answer.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Dense, Engine, Flag, Term, apply, map};
+use crate::compute::exec::{Engine, Term, alarm, apply, map};
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
@@ -33,8 +33,8 @@ static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
 /// Sets the flag `$1` if `$0` is true.
 static RAISE: Operation = Operation::new("", "$0 ? ($1[0] = 1) : 0");
 
-/// Raises if `test` of the `operands` is true anywhere. It waits to see that. In a recording or behind a user event it
-/// cannot, and the next read raises.
+/// Raises if `test` of the `operands` is true anywhere. It waits to see that, except in a scope, in a recording, or behind
+/// a user event.
 pub fn refuse_where(
     engine: &Arc<Engine>,
     test: &'static Operation,
@@ -42,17 +42,12 @@ pub fn refuse_where(
     refusal: Refusal,
 ) -> Result<()> {
     let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
-    if !engine.is_recording() && !engine.queue.user_events().is_any_awaited() {
+    if !alarm::is_put_off(engine) && !engine.queue.user_events().is_any_awaited() {
         return if reduce::any(engine, faults)? { Err(refusal.fault("").into()) } else { Ok(()) };
     }
-    let byte = match engine.alarm.byte_for(refusal) {
-        Some(byte) => byte,
-        None => Dense::flag(engine)?.elements,
-    };
-    let raising = apply(engine, &RAISE, DType::Bool, [faults, Term::Table(byte.clone())])?;
-    map::visit(engine, &raising, "check", None)?;
-    engine.alarm.watch(Flag { refusal, byte });
-    Ok(())
+    alarm::watching(engine, refusal, |byte| {
+        map::visit(engine, &apply(engine, &RAISE, DType::Bool, [faults, byte])?, "check", None)
+    })
 }
 
 /// Refuses an integer divisor of 0.

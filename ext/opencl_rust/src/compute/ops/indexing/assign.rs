@@ -1,16 +1,21 @@
 //! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
 
+use crate::compute::exec::alarm;
 use crate::compute::exec::{Array, Block, Elements, Engine, Term, apply, map, runner};
 use crate::compute::model::operations::CHOOSE;
 use crate::compute::model::{DType, Operation, shape};
+use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
 use crate::compute::ops::indexing::{Listed, Selection, gather};
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::scan::select;
 use crate::vm::Result;
 use std::sync::Arc;
 
-static STORE: Operation = Operation::new("", "$0[$1] = $2");
-static STORE_HALF: Operation = Operation::new("", "vstore_half_rte($2, $1, $0), $2");
+static STORE: Operation = Operation::new("", "$1 >= 0 ? ($0[$1] = $2) : $2");
+static STORE_HALF: Operation =
+    Operation::new("", "$1 >= 0 ? (vstore_half_rte($2, $1, $0), $2) : $2");
+/// Address `$0`, or if `$1` is true, a negative one. It then sets the flag `$2`.
+static SKIP: Operation = Operation::new("", "$1 ? ($2[0] = 1, -1L) : $0");
 
 /// Elements that are about to be written. It is made before its operands are read, so that an operand in the
 /// same storage is not taken for pending work, which would cost a copy of all of that.
@@ -58,11 +63,30 @@ impl<'a> Target<'a> {
         Term::Table(self.elements.clone())
     }
 
-    /// The addresses of what is `listed`, once each is known to be right. It may wait.
-    pub(super) fn addresses(&self, listed: Listed) -> Result<Term> {
-        gather::addresses(self.engine, listed, |indices| {
-            indices.must_lie_inside(self.engine)?;
-            self.apart(indices.elements).map(Term::Elements)
+    /// Has `write` use the addresses of what is `listed`, once each is known to be right, which may wait. In a scope or a
+    /// recording, a wrong one is negative instead.
+    pub(super) fn at(&self, listed: Listed, write: impl FnOnce(Term) -> Result<()>) -> Result<()> {
+        let engine = self.engine;
+        let mut lists = Vec::new();
+        let addresses = gather::addresses(engine, listed, |mut indices| {
+            indices.elements = self.apart(indices.elements)?;
+            lists.extend((!indices.is_checked).then(|| indices.clone()));
+            Ok(Term::Elements(indices.elements))
+        })?;
+        if lists.is_empty() || !alarm::is_put_off(engine) || addresses.shape().contains(&0) {
+            lists.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
+            return write(addresses);
+        }
+        alarm::watching(engine, BAD_INDEX, |flag| {
+            let skip = |addresses, indices: &Indices| {
+                apply(
+                    engine,
+                    &SKIP,
+                    DType::Long,
+                    [addresses, indices.outside(engine)?, flag.clone()],
+                )
+            };
+            write(lists.iter().try_fold(addresses, skip)?)
         })
     }
 
@@ -146,7 +170,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
         }
         (Selection::Listed(listed), value) => {
             let target = Target::new(array)?;
-            target.scatter(target.addresses(listed)?, value)
+            target.at(listed, |addresses| target.scatter(addresses, value))
         }
     }
 }

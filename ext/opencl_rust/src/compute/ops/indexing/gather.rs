@@ -1,9 +1,9 @@
 //! Reads elements by lists of indices.
 
-use crate::compute::exec::{Array, Engine, Term, apply, map};
+use crate::compute::exec::{Array, Engine, Term, alarm, apply, defer, map, transfer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Operation, operations, shape};
-use crate::compute::ops::indexing::indices::{IndexCheck, Indices};
+use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
 use crate::compute::ops::indexing::{List, Listed, Lookup};
 use crate::vm::Result;
 
@@ -17,6 +17,17 @@ static FROM_START: Operation =
 /// Moves address `$0` along an axis with `$2` elements in each step, length `$3` and stride `$4`, for flat index `$1`.
 static ADVANCE_FLAT: Operation = Operation::new("", "$0 + (long)($1 / $2 % $3) * $4");
 
+/// Gives `$0`, and sets the flag `$2` if `$1` is true.
+static WATCH: Operation = Operation::new("", "($1 ? ($2[0] = 1) : 0), $0");
+
+/// What is known of the indices on the device.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    None,
+    /// We made them. The gather is put off like any map, and one that lies outside is held inside.
+    Full,
+}
+
 /// The index in the buffer of each selected element. `check` gets each list, and gives it for a kernel to read.
 pub(super) fn addresses(
     engine: &Engine,
@@ -27,75 +38,115 @@ pub(super) fn addresses(
     let mut steps = Vec::new();
     // From the last, so that each list knows the axes that follow its own.
     for Lookup { list, length, stride, position } in listed.lookups.into_iter().rev() {
-        let mut places = Indices::new(engine, list, length)?;
-        let own = &mut places.elements.layout;
+        let mut indices = Indices::new(engine, list, length)?;
+        let own = &mut indices.elements.layout;
         let following = layout.shape.len() - position;
         layout.shape.insert_from_slice(position, &own.shape);
         layout.strides.insert_many(position, own.shape.iter().map(|_| 0));
         (0..following).for_each(|_| own.push_axis(1, 0));
-        steps.push((check(places)?, length, stride));
+        steps.push((check(indices)?, length, stride));
     }
     shape::check(&layout.shape)?;
-    steps.into_iter().try_fold(Term::Iota(layout), |address, (places, length, stride)| {
-        advance(engine, address, places, length, stride)
+    steps.into_iter().try_fold(Term::Iota(layout), |address, (indices, length, stride)| {
+        advance(engine, address, indices, length, stride)
     })
 }
 
 fn advance(
     engine: &Engine,
     address: Term,
-    places: Term,
+    indices: Term,
     length: usize,
     stride: isize,
 ) -> Result<Term> {
     let stride = Term::integer(DType::Long, stride as i128)?;
-    apply(engine, &ADVANCE, DType::Long, [address, places, Term::count(length)?, stride])
+    apply(engine, &ADVANCE, DType::Long, [address, indices, Term::count(length)?, stride])
 }
 
-/// The elements of `array` at the addresses that `find` gives, whose lists are watched.
-fn look_up(array: &Array, find: impl FnOnce(&mut IndexCheck) -> Result<Term>) -> Result<Array> {
+/// Gives each list for the kernel to read.
+type Check<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
+
+/// The elements of `array` at the addresses that `find` gives. Their kernel sets `flag` for an index that lies outside,
+/// and holds it inside. Then the lists that it watches.
+fn look_up(
+    array: &Array,
+    flag: Option<Term>,
+    find: impl FnOnce(Check) -> Result<Term>,
+) -> Result<(Term, Vec<Indices>)> {
     let engine = &array.engine;
-    let mut watch = IndexCheck::default();
-    let addresses = find(&mut watch)?;
+    let mut watched = Vec::new();
+    let addresses = find(&mut |indices| {
+        let term = Term::Elements(indices.elements.clone());
+        let Some(flag) = flag.clone().filter(|_| !indices.is_checked) else { return Ok(term) };
+        let operands = [term, indices.outside(engine)?, flag];
+        let dtype = indices.elements.dtype;
+        watched.push(indices);
+        apply(engine, &WATCH, dtype, operands)
+    })?;
     // No kernel will run, or no index can be held inside.
     if array.size() == 0 || addresses.shape().contains(&0) {
-        watch.check_now(engine)?;
+        watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
-    let operands = [Term::Table(array.computed()?), addresses];
-    let values = apply(engine, operations::look_up(array.dtype()), array.dtype(), operands)?;
-    let out = map::evaluate(engine, &values, values.shape(), "take")?;
-    watch.finish(engine)?;
-    Ok(Array::new(engine, out))
+    let operands = [Term::Table(array.elements()?), addresses];
+    Ok((apply(engine, operations::look_up(array.dtype()), array.dtype(), operands)?, watched))
+}
+
+/// [`look_up`] as a new array. Unless its `trust` is full, it raises for a bad index: at once, by waiting, or else as a
+/// scope or a recording does.
+fn looked_up(
+    array: &Array,
+    trust: Trust,
+    find: impl FnOnce(Check) -> Result<Term>,
+) -> Result<Array> {
+    let engine = &array.engine;
+    if trust == Trust::Full && array.size() > 0 {
+        return defer(engine, look_up(array, None, find)?.0);
+    }
+    let run = |flag: Term| {
+        let (values, watched) = look_up(array, Some(flag), find)?;
+        Ok((Array::new(engine, map::evaluate(engine, &values, values.shape(), "take")?), watched))
+    };
+    if alarm::is_put_off(engine) {
+        return Ok(alarm::watching(engine, BAD_INDEX, run)?.0);
+    }
+    let byte = alarm::clear_byte(engine)?;
+    let (out, watched) = run(Term::Table(byte.clone()))?;
+    if watched.is_empty() {
+        alarm::spare(engine, byte);
+    } else if transfer::take_flag(engine, byte)? {
+        watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
+    }
+    Ok(out)
 }
 
 /// A new array of the selected elements.
-pub fn gather(array: &Array, listed: Listed) -> Result<Array> {
-    let engine = &array.engine;
-    look_up(array, |watch| addresses(engine, listed, |places| watch.over(engine, places)))
+pub fn gather(array: &Array, listed: Listed, trust: Trust) -> Result<Array> {
+    looked_up(array, trust, |check| addresses(&array.engine, listed, check))
 }
 
 /// The elements at these indices along `axis`, or else of the flattened array.
-pub fn take(array: &Array, places: Array, axis: Option<usize>) -> Result<Array> {
-    let list = List::OnDevice(places);
+pub fn take(array: &Array, indices: Array, axis: Option<usize>, trust: Trust) -> Result<Array> {
+    let list = List::OnDevice(indices);
     if let Some(axis) = axis {
-        return gather(array, Listed::along(&array.layout, axis, list));
+        return gather(array, Listed::along(&array.layout, axis, list), trust);
     }
     match array.layout.reshaped(&[array.size()]) {
-        Some(flat) => gather(array, Listed::along(&flat, 0, list)),
-        None => look_up(array, |watch| flat_addresses(array, list, watch)),
+        Some(flat) => gather(array, Listed::along(&flat, 0, list), trust),
+        None => looked_up(array, trust, |check| flat_addresses(array, list, check)),
     }
 }
 
 /// The index in the buffer of each flat index, for a layout that no single stride walks.
-fn flat_addresses(array: &Array, list: List, watch: &mut IndexCheck) -> Result<Term> {
+fn flat_addresses(array: &Array, list: List, check: Check) -> Result<Term> {
     let Array { engine, layout, .. } = array;
-    let places = watch.over(engine, Indices::new(engine, list, layout.size())?)?;
-    let places = apply(engine, &FROM_START, DType::ULong, [places, Term::count(layout.size())?])?;
+    let indices = check(Indices::new(engine, list, layout.size())?)?;
+    let indices = apply(engine, &FROM_START, DType::ULong, [indices, Term::count(layout.size())?])?;
     let mut address = Term::integer(DType::Long, layout.offset as i128)?;
     let mut inner = 1;
     for (length, stride) in layout.axes().rev().filter(|(length, _)| *length > 1) {
         let stride = Term::integer(DType::Long, stride as i128)?;
-        let operands = [address, places.clone(), Term::count(inner)?, Term::count(length)?, stride];
+        let operands =
+            [address, indices.clone(), Term::count(inner)?, Term::count(length)?, stride];
         address = apply(engine, &ADVANCE_FLAT, DType::Long, operands)?;
         inner *= length;
     }
@@ -103,22 +154,22 @@ fn flat_addresses(array: &Array, list: List, watch: &mut IndexCheck) -> Result<T
 }
 
 /// For each of `indices`, the element at that index along `axis` and at its own index along the other axes.
-pub fn take_along(array: &Array, places: Array, axis: usize) -> Result<Array> {
+pub fn take_along(array: &Array, indices: Array, axis: usize, trust: Trust) -> Result<Array> {
     let engine = &array.engine;
     let length = array.shape()[axis];
     let stride = array.layout.strides[axis];
     let starts = array.layout.narrowed(axis, 0, 1);
-    let has_same_rank = places.shape().len() == array.shape().len();
-    if !has_same_rank || shape::broadcast(&starts.shape, places.shape()).is_err() {
+    let has_same_rank = indices.shape().len() == array.shape().len();
+    if !has_same_rank || shape::broadcast(&starts.shape, indices.shape()).is_err() {
         fault!(
             Argument,
             "indices of the shape {:?} do not match the shape {:?}: only axis {axis} may differ",
-            places.shape(),
+            indices.shape(),
             array.shape()
         );
     }
-    look_up(array, |watch| {
-        let places = watch.over(engine, Indices::new(engine, List::OnDevice(places), length)?)?;
-        advance(engine, Term::Iota(starts), places, length, stride)
+    looked_up(array, trust, |check| {
+        let indices = check(Indices::new(engine, List::OnDevice(indices), length)?)?;
+        advance(engine, Term::Iota(starts), indices, length, stride)
     })
 }

@@ -26,7 +26,7 @@ pub enum Index {
 pub enum List {
     OnHost {
         shape: Shape,
-        places: Vec<i128>,
+        indices: Vec<i128>,
     },
     OnDevice(Array),
     /// The indices where it is set.
@@ -37,7 +37,7 @@ impl List {
     /// The most indices that it can hold.
     pub fn size(&self) -> usize {
         match self {
-            Self::OnHost { places, .. } => places.len(),
+            Self::OnHost { indices, .. } => indices.len(),
             Self::OnDevice(array) | Self::Mask(array) => array.size(),
         }
     }

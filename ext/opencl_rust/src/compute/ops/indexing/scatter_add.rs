@@ -6,10 +6,11 @@
 use crate::cl::base::{Number, refuse};
 use crate::compute::exec::{Array, Engine, Term, apply, map};
 use crate::compute::graph::Types;
-use crate::compute::model::fault::fault;
+use crate::compute::model::fault::{FaultKind, Refusal, fault};
 use crate::compute::model::methods::ADD;
 use crate::compute::model::reduction::{MAX, SUM};
 use crate::compute::model::{Layout, Operation, dtype, shape};
+use crate::compute::ops::elementwise::guard;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::assign::Target;
 use crate::compute::ops::indexing::scatter_add::dtype::DType;
@@ -22,16 +23,21 @@ use std::sync::Arc;
 
 /// Moves address `$0` into the work-item's copy. A copy has `$1` elements, and there are `$2`, a power of two.
 static IN_OWN_COPY: Operation =
-    Operation::new("", "$0 + (get_global_id(0) & ($2 - 1)) * $1").pinned();
-/// Adds `$c` to element `$1` of table `$0`.
-static ADD_ALONE: Operation = Operation::new("", "$0[$1] = ($U)$0[$1] + ($U)$c, 0");
-static ADD_AT_ONCE: Operation = Operation::new("", "opencl_rust_add_$U($0 + $1, $c), 0")
+    Operation::new("", "$0 < 0 ? $0 : $0 + (get_global_id(0) & ($2 - 1)) * $1").pinned();
+/// Adds `$c` to element `$1` of table `$0`, unless that address is negative.
+static ADD_ALONE: Operation = Operation::new("", "$1 >= 0 && ($0[$1] = ($U)$0[$1] + ($U)$c, 0)");
+static ADD_AT_ONCE: Operation = Operation::new("", "$1 >= 0 && (opencl_rust_add_$U($0 + $1, $c), 0)")
     .complex(
-        "opencl_rust_add_$P($0 + $1, $c.x), opencl_rust_add_$P((global $P *)($0 + $1) + 1, $c.y), 0",
+        "$1 >= 0 && (opencl_rust_add_$P($0 + $1, $c.x), opencl_rust_add_$P((global $P *)($0 + $1) + 1, $c.y), 0)",
     )
     .helper(include_str!("atomic.cl"));
-/// Label `$0`, held below `$1` in case another queue has changed it.
-static LABEL: Operation = Operation::new("", "min((ulong)$0, $1 - 1)");
+/// Label `$0` if it is below `$1`, and else a negative address. Another queue may have changed it.
+static LABEL: Operation = Operation::new("", "(ulong)$0 < $1 ? (long)$0 : -1L");
+static IS_NO_LABEL: Operation = Operation::new("", "(ulong)$0 >= $1");
+const BAD_LABEL: Refusal = Refusal {
+    kind: FaultKind::Index,
+    message: "a label of bincount is negative, or not below size:",
+};
 
 /// There are at least this many values for each element of the copies.
 const VALUES_FOR_EACH: usize = 8;
@@ -103,21 +109,22 @@ pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()>
         || array.size() == 0
         || (dtype.size() >= 4 && copies(engine, array.size(), count) == 1);
     let layout = if is_direct { array.layout.clone() } else { Layout::dense(array.shape()) };
-    let addresses = target.addresses(Listed::along(&layout, 0, indices))?;
-    let values = target.value_for(&addresses, values)?;
-    if is_direct {
-        return add(engine, target.table(), addresses, values, 1);
-    }
-    // One work-item adds millions of values in the CPU shape, and a float would soon stop growing.
-    let work = if dtype.is_float() && engine.is_serial() {
-        engine.widest(dtype)
-    } else {
-        dtype::computed(dtype::wrapping(dtype))
-    };
-    let sums = tally(engine, array.size(), addresses, values, work)?.view(layout);
-    let operands = [target.operand(array)?, sums.term()?];
-    let totals = apply(engine, &ADD.operation, work, operands)?;
-    target.write(convert(engine, totals, dtype)?, "scatter_add")
+    target.at(Listed::along(&layout, 0, indices), |addresses| {
+        let values = target.value_for(&addresses, values)?;
+        if is_direct {
+            return add(engine, target.table(), addresses, values, 1);
+        }
+        // One work-item adds millions of values in the CPU shape, and a float would soon stop growing.
+        let work = if dtype.is_float() && engine.is_serial() {
+            engine.widest(dtype)
+        } else {
+            dtype::computed(dtype::wrapping(dtype))
+        };
+        let sums = tally(engine, array.size(), addresses, values, work)?.view(layout.clone());
+        let operands = [target.operand(array)?, sums.term()?];
+        let totals = apply(engine, &ADD.operation, work, operands)?;
+        target.write(convert(engine, totals, dtype)?, "scatter_add")
+    })
 }
 
 /// For each integer from 0 on, how many `labels` equal it, or the sum of their `weights`. It waits.
@@ -138,7 +145,12 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, least_size: usize) -> R
             weights.shape()
         );
     }
-    let size = bins_for(labels)?.max(least_size);
+    // A recording cannot wait to find the size, so the given one must do.
+    let is_size_given = engine.is_recording() && least_size > 0;
+    let size = if is_size_given { least_size } else { bins_for(labels)?.max(least_size) };
+    if is_size_given {
+        guard::refuse_where(engine, &IS_NO_LABEL, [labels.term()?, Term::count(size)?], BAD_LABEL)?;
+    }
     let dtype = weights.map_or(DType::Long, |weights| dtype::total(weights.dtype()));
     engine.room(&[size], dtype)?;
     if labels.size() == 0 {

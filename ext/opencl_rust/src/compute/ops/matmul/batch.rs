@@ -1,5 +1,6 @@
 //! Fits any number of broadcast axes into the two that the kernels have for a batch.
 
+use crate::compute::exec::stage::Stage;
 use crate::compute::exec::{Block, Dense, Elements, Engine, Term, map, runner};
 use crate::compute::model::shape;
 use crate::compute::ops::matmul::choice;
@@ -14,7 +15,13 @@ pub fn is_single(shape: &[usize]) -> bool {
 }
 
 /// Writes the products into `out`. Both sides have two axes or more, and neither is empty.
-pub fn multiply(engine: &Engine, sides: [Elements; 2], batch: &[usize], out: &Dense) -> Result<()> {
+pub fn multiply(
+    engine: &Engine,
+    sides: [Elements; 2],
+    batch: &[usize],
+    out: &Dense,
+    epilogue: Option<&Stage>,
+) -> Result<()> {
     let axes = merged_axes(&sides, batch);
     let [outer, inner] = match axes[..] {
         [] => [[Axis::SINGLE; 2]; 2],
@@ -22,7 +29,7 @@ pub fn multiply(engine: &Engine, sides: [Elements; 2], batch: &[usize], out: &De
         [outer, inner] => [outer, inner],
         _ => {
             let [left, right] = sides.map(|side| stretched(engine, side, batch));
-            return multiply(engine, [left?, right?], batch, out);
+            return multiply(engine, [left?, right?], batch, out, epilogue);
         }
     };
     let left_block = runner::force(engine, &sides[0].contents)?;
@@ -35,7 +42,7 @@ pub fn multiply(engine: &Engine, sides: [Elements; 2], batch: &[usize], out: &De
     }
     let lengths = [left.outer.length, left.inner.length, left.rows.length, right.columns.length];
     let out = Matrix::of_dense(out, lengths);
-    choice::multiply(engine, Matmul { left, right, out, subtracts: false })
+    choice::multiply(engine, Matmul { left, right, out, subtracts: false, epilogue })
 }
 
 /// The batch's axes as each side walks them, with neighbours joined where both sides allow it.

@@ -63,5 +63,6 @@ KERNEL NAME(PRODUCT, ulong units, uint lanes) {
                 add_column(totals, a + k * left_along, READ(b, k * right_along), height);
         }
         for (int i = 0; i < height; i++) DELIVER(c, i * out_down, totals[i]);
+        for (int i = 0, run = out_down == 1 ? height : 1; i < height; i += run) EPILOGUE(c + i * out_down, run);
     }
 }

@@ -39,7 +39,10 @@ KERNEL NAME(PRODUCT, ulong units, uint lanes) {
         if (lane < apart)
             UNROLL for (int i = 0; i < 4; i++) sums[i] += partials[i][id + apart * (LEFT_IS_K_CONTIGUOUS ? 1 : slots)];
     }
-    if (lane == 0 && wanted < units)
+    if (lane == 0 && wanted < units) {
         UNROLL for (int i = 0; i < 4; i++)
             if (i < height) DELIVER(c, i * out_down, sums[i]);
+#pragma unroll 1
+        for (int i = 0; i < height; i++) EPILOGUE(c + i * out_down, 1);
+    }
 }

@@ -17,5 +17,6 @@ KERNEL NAME(TARGET, global const NUMBER *restrict partials, uint splits) {
         long index = out_offset + outer * out_outer + (batch - outer * inners) * out_inner +
                      (line - batch * rows) * out_down + (i - line * columns) * out_across;
         DELIVER(out, index, sum);
+        EPILOGUE(out + index, 1);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::cl::program::Args;
 use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::exec::stage::Stage;
 use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
 use crate::compute::ops::matmul::dtype::DType;
 use crate::compute::ops::matrix::{self, Matrix};
@@ -28,6 +29,8 @@ pub struct Matmul<'a> {
     /// Its rows or its columns are contiguous.
     pub out: Matrix<'a>,
     pub subtracts: bool,
+    /// A map over `out`, which is then dense. It follows in the launch that writes that.
+    pub epilogue: Option<&'a Stage>,
 }
 
 /// A product as one launch computes it: each `split` of K goes to a matrix of its own.
@@ -79,14 +82,19 @@ impl Matmul<'_> {
         let sums = matrix::sum_type(self.left.dtype);
         let partials = Dense::new(engine, &[splits, lengths.iter().product()], sums)?;
         let out = Matrix::of_dense(&partials, lengths);
-        launch(SplitK { matmul: Matmul { out, subtracts: false, ..self }, split })?;
+        launch(SplitK { matmul: Matmul { out, subtracts: false, epilogue: None, ..self }, split })?;
 
         let mut key = matrix::key(&JOIN, "array_product_join", sums);
-        key.define_flag("GIVES_HALF", self.out.dtype == DType::Half);
+        self.define_target(&mut key);
         let compiled = engine.compiler.compile(key)?;
         let mut args = self.target_args();
         args.extend([partials.arg(), int_arg(splits)]);
         engine.run(&compiled, "", compiled.grid.groups_to_cover(partials.size() / splits), &args)
+    }
+
+    fn define_target(&self, key: &mut KernelKey) {
+        key.define_flag("GIVES_HALF", self.out.dtype == DType::Half);
+        key.stages.extend(self.epilogue.map(|stage| stage.key.clone()));
     }
 
     /// The arguments for `TARGET`.
@@ -95,6 +103,7 @@ impl Matmul<'_> {
         let mut args = Args::from_iter(self.out.args());
         args.push(int_arg(self.subtracts.into()));
         args.extend([rows, columns, inners, self.out.batches()].map(long_arg));
+        args.extend(self.epilogue.iter().flat_map(|stage| stage.args.iter().cloned()));
         args
     }
 }
@@ -105,9 +114,9 @@ impl SplitK<'_> {
     }
 
     pub fn key(&self, template: &'static Template, name: &'static str) -> KernelKey {
-        let Matmul { left, right, out, .. } = self.matmul;
+        let Matmul { left, right, .. } = self.matmul;
         let mut key = matrix::key(template, name, left.dtype);
-        key.define_flag("GIVES_HALF", out.dtype == DType::Half);
+        self.matmul.define_target(&mut key);
         key.define_flag("LEFT_IS_CONJUGATE", left.is_conjugate);
         key.define_flag("RIGHT_IS_CONJUGATE", right.is_conjugate);
         key

@@ -18,7 +18,7 @@
 
 #define TARGET                                                                                           \
     global RESULT *out, long out_offset, long out_outer, long out_inner, long out_down, long out_across, \
-        uint subtracts, ulong rows, ulong columns, ulong inners, ulong batches
+        uint subtracts, ulong rows, ulong columns, ulong inners, ulong batches STAGE_INPUTS
 
 #define PRODUCT TARGET, OPERAND(left), OPERAND(right), ulong k_length, ulong split
 
@@ -51,6 +51,20 @@
 #endif
 
 #define DELIVER(pointer, index, sum) WRITE(pointer, index, OUTCOME(pointer, index, sum))
+
+/* Runs the map that follows the product, if there is one: for `count` neighbours that have been written, or for a tile. */
+#ifdef PASS_0
+#define EPILOGUE(pointer, count) map_run_0((pointer) - out, count PASS_0)
+#define TILE_EPILOGUE                                                                                    \
+    SYNC_GLOBAL;                                                                                         \
+    _Pragma("unroll 2") SHARE(four, height * (TILE_COLUMNS / 4)) {                                       \
+        int row = four / (TILE_COLUMNS / 4), column = four % (TILE_COLUMNS / 4) * 4;                     \
+        if (column < width) EPILOGUE(c + row * out_down + column, min(width - column, 4));               \
+    }
+#else
+#define EPILOGUE(pointer, count)
+#define TILE_EPILOGUE
+#endif
 
 /* Reads `count` neighbours: one, or four real ones from an index that is a multiple of four. */
 INLINE void read_run(NUMBER *run, global const STORED *from, uint count) {

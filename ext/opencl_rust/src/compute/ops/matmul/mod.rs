@@ -9,7 +9,8 @@ mod tensor;
 mod tiles;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Elements, Engine, Node, Op, Plan, Term, fusion, map};
+use crate::compute::exec::stage::Stage;
+use crate::compute::exec::{Array, Dense, Elements, Engine, Node, Op, Term, fusion, map};
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::ADD;
@@ -77,15 +78,26 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
     if right.shape().len() == 1 {
         columns.layout.push_axis(1, 0);
     }
-    let operands = smallvec::smallvec![Term::Table(rows), Term::Table(columns)];
-    let sums = fusion::add(engine, Op::Matmul { launch }, dtype::total(work), shape, operands)?;
+    let sums = fusion::add_product(
+        engine,
+        Op::Matmul { launch },
+        dtype::total(work),
+        shape,
+        [rows, columns],
+    )?;
     fusion::defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
 }
 
-fn launch(engine: &Engine, node: &Node, _: Plan, out: &Dense) -> Result<()> {
+fn launch(engine: &Engine, node: &Node, out: &Dense, epilogue: Option<&Stage>) -> Result<()> {
     let [Term::Table(left), Term::Table(right)] = &node.operands[..] else { return Ok(()) };
     let [one, other] = [left, right].map(|side| &side.layout.shape[..side.layout.shape.len() - 2]);
-    batch::multiply(engine, [left.clone(), right.clone()], &shape::broadcast(one, other)?, out)
+    batch::multiply(
+        engine,
+        [left.clone(), right.clone()],
+        &shape::broadcast(one, other)?,
+        out,
+        epilogue,
+    )
 }
 
 /// The types in which sums of products of `own` and `other` are computed, and given.

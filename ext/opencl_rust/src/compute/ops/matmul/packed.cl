@@ -84,6 +84,7 @@ KERNEL NAME(PRODUCT, global Scratch *scratch, ulong tiles) {
         for (int i = 0; i < height; i++, c += out_down) {
             global const NUMBER *sums = (global const NUMBER *)own->sums[i];
             for (long j = 0; j < width; j++) DELIVER(c, j, sums[j]);
+            EPILOGUE(c, width);
         }
     }
 }

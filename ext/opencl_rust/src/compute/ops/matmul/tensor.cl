@@ -124,4 +124,5 @@ KERNEL NAME(PRODUCT) {
             }
         }
     }
+    TILE_EPILOGUE
 }

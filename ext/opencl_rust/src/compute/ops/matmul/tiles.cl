@@ -158,4 +158,5 @@ KERNEL NAME(PRODUCT) {
     UNROLL for (uint i = 0; i < OWN_ROWS; i++)
         UNROLL for (uint j = 0; j < OWN_COLUMNS; j += RUN)
             if (ROW(i) < height && COLUMN(j) < width) write_run(c + ROW(i) * out_down + COLUMN(j), &sums[i][j]);
+    TILE_EPILOGUE
 }

@@ -184,6 +184,7 @@ pub fn key(template: &'static Template, name: &'static str, dtype: DType) -> Ker
     key.define("STORED", in_c(dtype));
     key.define("NUMBER", in_c(number));
     key.define("PART", number.part().name());
+    key.define_flag("IS_FLOAT", dtype.is_float());
     key.define_flag("IS_HALF", dtype == DType::Half);
     key.define_flag("IS_COMPLEX", dtype.is_complex());
     key.define_flag("IS_DOUBLE", dtype.part() == DType::Double);

@@ -29,8 +29,12 @@ INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
 INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
 INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
+#ifdef OPENCL_RUST_PTX
+    return fma((NUMBER)a.y, (NUMBER)(-b.y, b.x), fma((NUMBER)a.x, b, sum));
+#else
     sum = a.x * b + sum;
     return a.y * (NUMBER)(-b.y, b.x) + sum;
+#endif
 }
 
 /* The divisor is scaled first, so that its square does not overflow. */
@@ -47,7 +51,11 @@ INLINE NUMBER over(NUMBER a, NUMBER b) {
 #define real_part(a) (a)
 #define magnitude(a) fabs(a)
 #define times(a, b) ((a) * (b))
+#if IS_FLOAT && defined(OPENCL_RUST_PTX)
+#define multiply_add fma
+#else
 #define multiply_add(a, b, sum) ((a) * (b) + (sum))
+#endif
 #define over OVER
 #define over_real OVER
 #endif

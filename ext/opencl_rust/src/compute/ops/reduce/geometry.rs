@@ -1,6 +1,7 @@
 //! How a reduction is dealt out among work-items. It follows from the shape alone: see `reduce.cl`.
 
 use crate::compute::exec::Grid;
+use crate::compute::graph::rows::LONGEST_ROW;
 use crate::compute::model::Extent;
 
 /// The values that a work-item of the CPU shape loads at a time.
@@ -28,6 +29,12 @@ impl Geometry {
     /// For the first kernel. There is at least one result.
     pub fn new(grid: Grid, extent: Extent) -> Self {
         if grid.is_serial() { Self::on_a_cpu(grid, extent) } else { Self::on_a_gpu(grid, extent) }
+    }
+
+    /// Whether each result comes from neighbouring values, all of which one work-group takes.
+    pub fn is_by_rows(grid: Grid, extent: Extent) -> bool {
+        let is_short = (1..=LONGEST_ROW).contains(&extent.length);
+        extent.inner == 1 && extent.outer > 0 && is_short && Self::new(grid, extent).parts == 1
     }
 
     fn on_a_cpu(grid: Grid, extent: Extent) -> Self {

@@ -6,13 +6,14 @@ mod pass;
 pub mod whole;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Engine, Node, Op, Plan, Term, fusion};
+use crate::compute::exec::{Array, Dense, Engine, Op, Plan, Reducer, Term, fusion};
 use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::COUNT;
 use crate::compute::model::{Extent, Kind, Layout, Reduction, Shape, dtype, shape};
 use crate::compute::ops::operand;
 use crate::compute::ops::reduce::dtype::DType;
 use crate::vm::Result;
+use geometry::Geometry;
 use pass::Pass;
 use std::ops::Range;
 use std::sync::Arc;
@@ -108,28 +109,35 @@ fn along(
     let own = values.dtype();
     let mut shape = Shape::from_slice(values.shape());
     let extent = Extent::along(&shape, axes.clone());
-    shape[axes.clone()].fill(1);
+    shape[axes].fill(1);
     let dtype = if own.is_complex() {
         reduction.kind.working_type(engine, own)
     } else {
         dtype::computed(reduction.kind.result_type(engine, own, extent.length))
     };
-    let op = Op::Reduce { reduction, axes, launch };
+    let is_by_rows = !own.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent);
+    let op = Op::Reduce {
+        reduction,
+        extent,
+        is_by_rows,
+        launch: Reducer { launch, stage: pass::stage },
+    };
     fusion::add(engine, op, dtype, shape, smallvec::smallvec![values]).map(Term::Elements)
 }
 
-fn launch(engine: &Engine, node: &Node, plan: Plan, out: &Dense) -> Result<()> {
-    match &node.op {
-        Op::Reduce { reduction, axes, .. } if out.size() > 0 => {
-            let extent = Extent::along(node.domain(), axes.clone());
-            let own = node.operands[0].dtype();
-            engine.retrying(|| {
-                Pass::new(engine, reduction, (plan.clone(), own), extent, out.dtype())?
-                    .complete(out)
-            })
-        }
-        _ => Ok(()),
+fn launch(
+    engine: &Engine,
+    reduction: &'static Reduction,
+    values: (Plan, DType),
+    extent: Extent,
+    out: &Dense,
+) -> Result<()> {
+    if out.size() == 0 {
+        return Ok(());
     }
+    engine.retrying(|| {
+        Pass::new(engine, reduction, values.clone(), extent, out.dtype())?.complete(out)
+    })
 }
 
 /// Counts the values that are not zero. Along axes that gives `:long`.

@@ -1,22 +1,21 @@
 //! The launches that reduce one axis.
 
 use crate::cl::program::{Arg, Args};
-use crate::compute::codegen::{KernelKey, template};
-use crate::compute::exec::{Compiled, Dense, Engine, Plan, int_arg, long_arg, map, runner};
+use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::exec::stage::VALUE_WORK;
+use crate::compute::exec::{Compiled, Dense, Engine, Plan, Stage, int_arg, long_arg, map, runner};
 use crate::compute::model::{Extent, Reduction, dtype, shape};
 use crate::compute::ops::reduce::dtype::DType;
 use crate::compute::ops::reduce::geometry::Geometry;
 use crate::vm::Result;
 use std::sync::Arc;
 
-template!(REDUCE = "partial.cl", "reduce.cl"; suffixes: &["", "_finish"]);
+template!(REDUCE = "partial.cl", "fold.cl", "reduce.cl"; suffixes: &["", "_finish"]);
+template!(STAGE = "partial.cl", "fold.cl", "stage.cl";
+    parameters: &[("global void *", "target"), ("ulong", "length"), ("uint", "lanes")]);
 
 /// The bytes of a `Partial` in `partial.cl`, unless its value takes more than half of them.
 pub const PARTIAL: usize = 16;
-/// The multiplications that computing and adding one value is taken to cost.
-const VALUE_WORK: usize = 32;
-/// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
-const WORTH_TRANSPOSING: usize = 1 << 18;
 
 pub struct Pass<'a> {
     engine: &'a Engine,
@@ -26,6 +25,45 @@ pub struct Pass<'a> {
     geometry: Geometry,
     /// The type that it reduces in.
     work: DType,
+}
+
+/// It converts the values of `plan`, whose axes have been merged, from `own` to the type that they are reduced in.
+fn key(
+    template: &'static Template,
+    engine: &Engine,
+    reduction: &'static Reduction,
+    (plan, own): (&mut Plan, DType),
+    extent: Extent,
+    out: DType,
+) -> KernelKey {
+    let work = reduction.kind.working_type(engine, own);
+    plan.cast(work);
+    let mut key = KernelKey::new(template, reduction.name, Some(plan.body()));
+    key.define_flag("ACROSS", extent.is_across());
+    let is_by_lanes = !extent.is_across() && !engine.is_serial();
+    key.define_flag("IS_WITHIN_ROWS", is_by_lanes && plan.columns().is_multiple_of(extent.length));
+    key.define("OUT", dtype::in_c(out));
+    key.define("PART", dtype::in_c(work.part()));
+    reduction.kind.define(engine, own, &mut key);
+    key
+}
+
+/// [`Pass::new`] for a reduction that [goes by rows](Geometry::is_by_rows), and shares its launch.
+pub fn stage(
+    engine: &Engine,
+    reduction: &'static Reduction,
+    (mut plan, own): (Plan, DType),
+    extent: Extent,
+    out: &Dense,
+) -> Stage {
+    plan.merge_axes();
+    let key = key(&STAGE, engine, reduction, (&mut plan, own), extent, out.dtype());
+    let grid = engine.compiler.grid;
+    let Geometry { lanes, .. } = Geometry::new(grid, extent);
+    let mut args = Args::from_iter([out.arg(), long_arg(extent.length), int_arg(lanes)]);
+    plan.bind(&mut args);
+    let results = extent.lanes();
+    Stage { key, args, values: results * extent.length, results, width: grid.group.div_ceil(lanes) }
 }
 
 impl<'a> Pass<'a> {
@@ -40,19 +78,21 @@ impl<'a> Pass<'a> {
     ) -> Result<Self> {
         let work = reduction.kind.working_type(engine, own);
         plan.merge_axes();
-        if shape::size(&plan.shape) >= WORTH_TRANSPOSING && plan.has_whole_transposed_operand() {
+        if shape::size(&plan.shape) >= map::WORTH_TRANSPOSING && plan.has_whole_transposed_operand()
+        {
             let ordered = Dense::new(engine, &plan.shape, own)?;
             plan.write_to(ordered.block.clone(), &ordered.elements.layout, own);
             map::run(engine, plan, "")?;
             plan = runner::reading(engine, &ordered.term())?;
         }
-        plan.cast(work);
-        let mut key = KernelKey::new(&REDUCE, reduction.name, Some(plan.body()));
-        key.define("ACROSS", if extent.is_across() { "1" } else { "0" });
-        key.define("OUT", dtype::in_c(out));
-        key.define("PART", dtype::in_c(work.part()));
-        reduction.kind.define(engine, own, &mut key);
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = engine.compiler.compile(key(
+            &REDUCE,
+            engine,
+            reduction,
+            (&mut plan, own),
+            extent,
+            out,
+        ))?;
         let geometry = Geometry::new(compiled.grid, extent);
         Ok(Self { engine, plan, compiled, extent, geometry, work })
     }

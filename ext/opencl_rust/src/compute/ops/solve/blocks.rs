@@ -63,5 +63,5 @@ pub fn matrix_args(matrix: Matrix) -> [Arg; 5] {
 
 /// `out -= left * right`
 pub fn subtract_product(engine: &Engine, out: Matrix, left: Matrix, right: Matrix) -> Result<()> {
-    multiply(engine, Matmul { left, right, out, subtracts: true })
+    multiply(engine, Matmul { left, right, out, subtracts: true, epilogue: None })
 }

@@ -57,7 +57,10 @@ fn apply(engine: &Engine, reflectors: Matrix, target: Matrix) -> Result<()> {
         let lengths = [1, right.batches(), reflectors.columns.length, right.columns.length];
         let out = Padded::by_columns(engine, lengths, right.dtype)?;
         let left = reflectors.adjoint();
-        multiply(engine, Matmul { left, right, out: out.matrix(), subtracts: false })?;
+        multiply(
+            engine,
+            Matmul { left, right, out: out.matrix(), subtracts: false, epilogue: None },
+        )?;
         Ok(out)
     };
     let overlaps = projected(reflectors)?;

@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+# Five loops as a user types them, and with each step recorded. Each row gives the work to time and a check of its result.
+module LoopRows
+  def k_means = clustering { |start, step| 10.times.reduce(start) { |centers, _| step[centers] } }
+  def k_means_recorded = clustering { |start, step| replayed(10, start) { [step[_1]] }.first }
+  def adam = training { |start, step| 100.times.reduce(start) { |state, _| step[*state] } }
+  def adam_recorded = training { |start, step| replayed(100, *start, &step) }
+  def paths = pricing { |start, step| 250.times.reduce(start) { |prices, _| step[prices] } }
+  def paths_recorded = pricing { |start, step| replayed(250, start) { [step[_1]] }.first }
+  def gradients = solving(keepdims: false) { |start, step| 100.times.reduce(start) { |state, _| step[*state] } }
+  def gradients_recorded = solving(keepdims: true) { |start, step| replayed(100, *start, &step) }
+  def heat = heating { |plate, step| plate.dup.tap { |u| 200.times { step[u] } } }
+  def heat_recorded = heating { |plate, step| replayed(200, plate) { step[_1] && [] }.first }
+
+  private
+
+  # The state after so many steps from `start`. The block gives the next state. It is recorded at the first call.
+  def replayed(steps, *start)
+    @state ||= start.map(&:dup)
+    @step ||= @gpu.queue.record { yield(*@state).zip(@state) { |fresh, array| array[true] = fresh } }
+    @state.zip(start) { |array, first| array[true] = first }
+    steps.times { @step.enqueue }
+    @state
+  end
+
+  def clustering
+    points = @random.normal([200_000, 32])
+    distances = ->(some, centers) { ((some[true, :new, true] - centers)**2).sum(axis: 2) }
+    step = lambda do |centers|
+      labels = distances[points, centers].argmin(axis: 1)
+      @gpu.zeros(64, 32).scatter_add(labels, points) / labels.bincount(size: 64).maximum(1)[true, :new]
+    end
+    # A random center lies 64 from a point, in squares, and the origin 32.
+    [-> { yield points[0...64].dup, step }, ->(centers) { distances[points[0...999], centers].min(axis: 1).mean < 28 }]
+  end
+
+  def laplace(u) = u.pad(1).then { (4 * u) - _1[..-3, 1..-2] - _1[2.., 1..-2] - _1[1..-2, ..-3] - _1[1..-2, 2..] }
+
+  def solving(keepdims:)
+    field = @random.uniform([512, 512])
+    step = lambda do |x, rest, direction, old|
+      image = laplace(direction)
+      length = old / (direction * image).sum(keepdims:)
+      rest -= length * image
+      fresh = (rest * rest).sum(keepdims:)
+      [x + (length * direction), rest, rest + ((fresh / old) * direction), fresh]
+    end
+    # What is left over stands at a right angle to the solution.
+    [-> { yield([@gpu.zeros_like(field), field, field, (field * field).sum(keepdims:)], step).first },
+     ->(x) { ((x * laplace(x)).sum / (x * field).sum).between?(0.99, 1.01) }]
+  end
+
+  def training
+    inputs = @random.normal([256, 784])
+    targets = @gpu.eye(10)[@random.integers(0..9, 256)]
+    start = [[784, 256], [256], [256, 10], [10]].map { (@random.normal(_1) * 0.05).compute }
+    step = ->(*state) { slopes(inputs, targets, state).zip(*state.each_slice(4)).map { updated(*_1) }.transpose.flatten }
+    [-> { yield(start + (start * 2).map { @gpu.zeros_like(_1) }, step).first(4).each(&:compute) },
+     ->(weights) { layers(inputs, weights).last.argmax(axis: 1) == targets.argmax(axis: 1) }]
+  end
+
+  def layers(inputs, weights)
+    hidden = (inputs.dot(weights[0]) + weights[1]).maximum(0)
+    [hidden, hidden.dot(weights[2]) + weights[3]]
+  end
+
+  def slopes(inputs, targets, weights)
+    hidden, scores = layers(inputs, weights)
+    error = (softmax(scores) - targets) / 256
+    back = error.dot(weights[2].transpose) * (hidden > 0)
+    [inputs.transpose.dot(back), back.sum(axis: 0), hidden.transpose.dot(error), error.sum(axis: 0)]
+  end
+
+  def softmax(x) = (x - x.max(axis: -1, keepdims: true)).exp.then { _1 / _1.sum(axis: -1, keepdims: true) }
+
+  def updated(slope, weight, mean, square)
+    mean = (0.9 * mean) + (0.1 * slope)
+    square = (0.999 * square) + (0.001 * slope * slope)
+    [weight - (0.001 * mean / (square.sqrt + 1e-8)), mean, square]
+  end
+
+  # Black and Scholes's formula gives 10.59.
+  def pricing
+    step = ->(prices) { prices * (0.0001 + (0.0126 * @random.normal(prices.size))).exp }
+    [-> { (yield(@gpu.full(1_000_000, 100.0), step) - 100).maximum(0).mean }, ->(price) { price.between?(10.3, 10.8) }]
+  end
+
+  # Noise of deviation 0.289 that has spread for 200 steps has one of about 0.0115.
+  def heating
+    plate = @random.uniform([1024, 1024])
+    step = ->(u) { u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..]) }
+    [-> { yield plate, step }, ->(u) { u[100..-100, 100..-100].stddev.between?(0.008, 0.016) }]
+  end
+end

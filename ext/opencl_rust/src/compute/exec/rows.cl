@@ -1,0 +1,23 @@
+/* Maps and reductions, one after the other, where each row needs only its own results of the earlier ones. A
+ * work-group takes a `band` of rows through all stages, and finds those results in its cache.
+ *
+ * STAGES lists the stages as STAGE(number), and SHARES declares how many results each has for a row. */
+
+#define STAGE(number)                                                                  \
+    stage_##number(first * share##number, end * share##number, scratch PASS_##number); \
+    AFTER_STAGE;
+
+KERNEL NAME(ulong rows, ulong band SHARES STAGE_INPUTS) {
+    local ulong scratch[2 * GROUP];
+#if SERIAL
+#define AFTER_STAGE
+    EACH(number, quotient_up(rows, band)) {
+#else
+#define AFTER_STAGE barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+    ulong number = GROUP_ID;
+    {
+#endif
+        ulong first = number * band, end = min(first + band, rows);
+        STAGES
+    }
+}
