@@ -70,6 +70,15 @@ RSpec.describe "ordering", :compute do
     end
   end
 
+  property "gives the best of a long axis, with ties and a ragged end", :float, :uchar do |type|
+    needs_speed
+    xs = values_of(type, 2 * 5003, :few)
+    rows = xs.each_slice(5003).to_a
+    x = upload(xs, type, [2, 5003])
+    expect(x.argmax(4, axis: 1).to_a).to eq(rows.map { Reference.falling_order(_1).first(4) })
+    expect(x.transpose.argmin(4, axis: 0).transpose.to_a).to eq(rows.map { Reference.order(_1).first(4) })
+  end
+
   property "gives each distinct element once", :float, :uchar do |type|
     each_sample(type) do |xs, x|
       nans, numbers = Reference.sort(xs).partition { Reference.nan?(_1) }

@@ -26,6 +26,13 @@ RSpec.describe "a profile", :compute do
     end
   end
 
+  it "shows the programs that were built, and their time" do
+    compute = OpenCL::Compute.new(ComputeSpecs.profiling_queue)
+    first, second = Array.new(2) { compute.profile { (compute.array([1]) + 1).compute } }
+    expect(first.builds).to match([{ name: "array_add", seconds: be_positive }])
+    expect([first.to_s, second.builds]).to match([include("1 build took"), []])
+  end
+
   it "has a row for each kernel and transfer, from either API" do
     expect(calls(report)).to eq("add" => 3, "store" => 1, "read_buffer" => 2)
     expect(report.rows.to_h { _1.values_at(:name, :bytes) }).to include("read_buffer" => 8000, "add" => nil)

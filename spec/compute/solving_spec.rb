@@ -45,6 +45,17 @@ RSpec.describe "solving", :algebra, :compute do
       end
     end
 
+    for_types "takes many tiny matrices", :float, :double_complex do |type|
+      (1..4).each do |side|
+        matrices = noise([70, side, side], type)
+        wanted = noise([70, side, 2], type)
+        solutions = matrices.solve(wanted)
+        errors = [0, 33, 69].map { backward_error(matrices[_1], solutions[_1], wanted[_1]) }
+        expect(errors).to all(be < 4 * epsilon(type))
+        expect(matrices.det[69]).to be_within(99 * epsilon(type)).of(matrices[69].det)
+      end
+    end
+
     it "gives floats for integers, a vector for a vector, and leaves its inputs", :thorough do
       matrix = gpu.array([[0, 2], [4, 0]])
       expect(matrix.solve([1, 1])).to hold([0.25, 0.5], :float)

@@ -22,6 +22,9 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a chain on a padded array" => [-> { (m.pad(1) * 2).compute }, 1, 0],
     "a variance along rows" => [-> { m.var(axis: 1).compute }, 1, 0],
     "a product with a transpose" => [-> { m.dot(m.transpose).compute }, 1, 0],
+    "a product, its bias and a function" => [-> { (m.dot(m.transpose) + x[0..3]).tanh.compute }, 1, 0],
+    "a layer norm" =>
+      [-> { (m - m.mean(axis: 1, keepdims: true)).then { _1 / (_1**2).mean(axis: 1, keepdims: true).sqrt }.compute }, 1, 0],
     "a write beside a pending result" => [-> { (x * 2).tap { x[0] = 1 }.compute }, 2, 1],
     "a write after a sum, in a scope" => [-> { gpu.scope { (x * x).sum.tap { x[0] = 1 } } }, 2, 0],
     "a small read beside a pending result" =>

@@ -24,7 +24,7 @@ RSpec.describe "operators that fuse", :compute do
       expect(launches { x.dot(y) }).to eq("array_dot" => 1)
     end
 
-    it "take a costly function twice in the GPU shape, where keeping its result would be slower", :thorough do
+    it "are one kernel for a softmax, in the GPU shape too", :thorough do
       settings = { "OPENCL_FUSION" => "on", "OPENCL_KERNEL_SHAPE" => "gpu" }
       compute = ComputeSpecs.with_env(settings) { OpenCL::Compute.new(ComputeSpecs.profiling_queue) }
       rows = compute.array([[0.0, Math.log(3)], [7.0, 7.0]])
@@ -33,7 +33,7 @@ RSpec.describe "operators that fuse", :compute do
         powers = (rows - rows.max(axis: 1, keepdims: true)).exp
         softmax = powers / powers.sum(axis: 1, keepdims: true)
       end
-      expect(kernels).to eq("array_max" => 1, "array_sum_of_subtract_exp" => 1, "array_subtract_exp_divide" => 1)
+      expect(kernels.values).to eq([1])
       expect(softmax.to_a.flatten).to match([0.25, 0.75, 0.5, 0.5].map { be_within(1e-6).of(_1) })
     end
 
@@ -61,6 +61,21 @@ RSpec.describe "operators that fuse", :compute do
     expect(fused).to eq(plain)
     products = ElementType[:float].cast(floats[0].zip(floats[1]).map { |a, b| a * b })
     expect((gpu.array(floats[0]) * floats[1]) + floats[2]).to hold(products.zip(floats[2]).map(&:sum), :float)
+  end
+
+  it_in_each_shape "give the same bits as fusion off for the stages of a row and after a product", thorough: true do
+    values = values_of(ElementType[:float], 3000, :tame)
+    fused, plain = %w[on off].map do |fusion|
+      settings = { "OPENCL_FUSION" => fusion, "OPENCL_KERNEL_SHAPE" => (kernel_shape if cpu?) }
+      all = ComputeSpecs.with_env(settings) { OpenCL::Compute.new(queue) }.array(values)
+      [[600, 5], [10, 300], [2, 1500]].flat_map do |shape|
+        rows = all.reshape(shape)
+        centred = rows - rows.mean(axis: 1, keepdims: true)
+        [centred / (centred**2).sum(axis: 1, keepdims: true).sqrt, (rows.dot(rows.transpose) * 0.3) + rows[true, 0]]
+          .map(&:to_binary)
+      end
+    end
+    expect(fused).to eq(plain)
   end
 
   it "raise at the call that is wrong" do
@@ -135,6 +150,13 @@ RSpec.describe "operators that fuse", :compute do
     kernels = launches { 5000.times { z = (z * -1) + 1 } }
     expect(z.to_a).to eq([1, 2, 3, 4])
     expect(kernels.values.sum).to be < 500
+  end
+
+  it "stop building kernels in a loop with a branch", :thorough do
+    z = x
+    walk = -> { gpu.profile { 3000.times { z = random.rand(2).zero? ? z / 2 : z + 3 } }.builds }
+    expect(walk.call).not_to be_empty
+    expect(walk.call.size).to be <= 2
   end
 
   it "take more arrays than one kernel can", :thorough do

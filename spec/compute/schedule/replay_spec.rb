@@ -70,6 +70,20 @@ RSpec.describe "arrays in a recording", :compute do
     expect(step.enqueue && quotients.to_a).to eq([2, 3])
   end
 
+  it "gather, scatter and count by indices on the device, and raise for a bad one at the next read" do
+    from, to = [[1, 1, 0], [0, 1, 1]].map { gpu.array(_1) }
+    values = x
+    step = record { values[true] = gpu.zeros(2).scatter_add(to, values[from]) / to.bincount(size: 2) }
+    2.times { step.enqueue }
+    expect(x.to_a).to eq([1.5, 1.75])
+    [from, to].each do |indices|
+      indices[0] += 7
+      expect { step.enqueue && x.to_a }.to raise_error(IndexError)
+      indices[0] -= 7
+    end
+    expect { step.enqueue && gpu.finish }.not_to raise_error
+  end
+
   it "do not wait for a divisor behind a user event" do
     skip_on(/Oclgrind/, "blocks in a flush of gated work")
     divisors = gpu.array([1, 1])

@@ -50,6 +50,14 @@ RSpec.describe "Compute#scope", :compute do
     expect(others.map(&:to_a)).to eq([[1], [2]])
   end
 
+  it "raises by its end for a bad index or divisor, and a write skips that index" do
+    indices = gpu.array([0, 2])
+    expect { gpu.scope { x[indices] } }.to raise_naming(IndexError, "out of range")
+    expect { gpu.scope { x / indices } }.to raise_error(ZeroDivisionError)
+    expect { gpu.scope { x.scatter_add(indices, 10) } }.to raise_error(IndexError)
+    expect(gpu.scope { x[indices / 2] }.to_a).to eq([11, 2])
+  end
+
   it_recorded "runs a loop in the same few buffers, with no collection" do
     compute = OpenCL::Compute.new(queue)
     made = Recorder.calls(/clCreateBuffer/) { 100.times { compute.scope { compute.zeros(1000).dup.size } } }

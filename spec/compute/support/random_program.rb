@@ -2,6 +2,7 @@
 
 require_relative "twin"
 require_relative "random_interruptions"
+require_relative "random_plans"
 require_relative "random_writes"
 
 # Makes, views, writes and drops arrays at random, and holds each to a plain Ruby model.
@@ -11,14 +12,16 @@ class RandomProgram
   include Fixtures
   include SharedObjects
   include RandomInterruptions
+  include RandomPlans
   include RandomWrites
 
   FULL_SHAPE = [6, 8].freeze
   SHAPES = [FULL_SHAPE, [3, 4]].freeze
   MOST_ARRAYS = 12
-  READS = %i[transpose gather_rows sum_rows keep_a_view release scope read total collect make_a_user_event].freeze
+  READS = %i[transpose gather_rows keep_a_view release read total collect make_a_user_event].freeze
   INTERRUPTIONS = RandomInterruptions.public_instance_methods.sort.freeze
-  STEPS = [*[:operate] * 12, *READS, *INTERRUPTIONS, *RandomWrites.public_instance_methods.sort].freeze
+  OTHERS = [RandomPlans, RandomWrites].flat_map { _1.public_instance_methods.sort }.freeze
+  STEPS = [*[:operate] * 12, *READS, *INTERRUPTIONS, *OTHERS].freeze
 
   # How many arrays it has compared with their models.
   attr_reader :verified
@@ -100,12 +103,6 @@ class RandomProgram
     keep(Twin.of(source.array[rows], source.cells_of_rows(rows).map(&:value)))
   end
 
-  def sum_rows
-    source = operand
-    sums = source.values.each_slice(source.shape.last).map(&:sum)
-    keep(Twin.of(source.array.sum(axis: 1, keepdims: true).astype(:int), sums))
-  end
-
   def total = operand.then { raise "a sum is wrong" unless _1.array.sum == _1.values.sum }
 
   # Its views, and the results that are made from it, live on.
@@ -114,10 +111,5 @@ class RandomProgram
     doomed = Twin.of(source.array + 1, source.values.map { _1 + 1 })
     pick([true, false]) ? result_of(doomed, :*, 2) : keep(doomed.view(*doomed.shape.map { run_of(_1, _1) }))
     doomed.array.release
-  end
-
-  def scope
-    source = operand
-    keep(Twin.of(@gpu.scope { (source.array + 1) * 2 }, source.values.map { (_1 + 1) * 2 }))
   end
 end

@@ -20,6 +20,7 @@ class Twin
   def size = cells.size
   def cells = @rows.flatten
   def values = cells.map(&:value)
+  def rows = values.each_slice(shape.last).to_a
   def stretched(target) = Reference.broadcast(values, shape, target)
 
   # Changes the model alone.

@@ -185,6 +185,9 @@ impl Array {
         {
             return Ok(false);
         }
+        if !engine.is_recording() {
+            fusion::prepare_to_write(engine)?;
+        }
         let storage = self.storage()?;
         let base = self.view(Layout::dense(&[storage.size])).elements()?;
         if base.loan.is_some() || self.dtype != storage.dtype {

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// So many chains may have been fused at first sight, and not have come back. Later ones must come back first.
-const MOST_IN_VAIN: usize = 8;
+const MOST_IN_VAIN: usize = 12;
 const MOST_REMEMBERED: usize = 1024;
 
 pub struct Chains {

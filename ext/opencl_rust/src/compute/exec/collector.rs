@@ -25,7 +25,8 @@ const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
 /// So much growth, beyond half of what was alive, starts a major collection.
 const MOST_OLD_BYTES: usize = 2 << 30;
-/// This many new points start a collection, however small the things are that they count.
+/// New points start a collection too, however small the things are that they count. Few stay in the processor's cache.
+const LEAST_POINTS: usize = 1 << 11;
 const MOST_POINTS: usize = 1 << 16;
 /// So that what one collection frees is half of the buffers that a pool can keep.
 const BUFFER_POINTS: usize = 8;
@@ -118,18 +119,20 @@ impl Allowance {
         let taken = bytes - history.bytes;
         // All that is freed must fit the pool, or the next arrays would need new buffers.
         let room = self.most_bytes.saturating_sub(largest).max(self.most_bytes / 2);
-        if points - history.points >= MOST_POINTS || taken >= room {
+        let points = points - history.points;
+        if points >= MOST_POINTS || taken >= room {
             return true;
         }
-        if taken < LEAST_ALLOWANCE.max(largest.saturating_mul(4)) {
-            return false;
-        }
         let pause = pauses[0].min(pauses[1]);
+        let has_worked =
+            || ended.is_none_or(|ended| ended.elapsed().as_secs_f64() >= WORK_FOR_A_PAUSE * pause);
+        if taken < LEAST_ALLOWANCE.max(largest.saturating_mul(4)) {
+            return points >= LEAST_POINTS && has_worked();
+        }
         let usual = USUAL_BYTES.max(largest.saturating_mul(USUAL_BUFFERS)) as f64
             * (pause / USUAL_PAUSE).max(1.0);
         let rate = if self.is_cpu { CPU_BYTES_PER_SECOND } else { GPU_BYTES_PER_SECOND };
-        taken as f64 >= usual.min(pause * rate)
-            || ended.is_none_or(|ended| ended.elapsed().as_secs_f64() >= WORK_FOR_A_PAUSE * pause)
+        taken as f64 >= usual.min(pause * rate) || has_worked()
     }
 
     #[cold]

@@ -270,6 +270,9 @@ impl Compiler {
         if !divides_exactly {
             options += " -DOPENCL_RUST_REFINES";
         }
+        if device.is_cpu() {
+            options += " -DOPENCL_RUST_CPU";
+        }
         if is_tuned && self.has_ptx_for(key.template) {
             options += " -DOPENCL_RUST_PTX";
             if let Some(registers) = key.registers {

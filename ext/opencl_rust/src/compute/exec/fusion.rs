@@ -8,7 +8,7 @@ use crate::compute::exec::{
     runner,
 };
 use crate::compute::graph::{Formula, Terms, Types, schedule};
-use crate::compute::model::{DType, Shape, shape};
+use crate::compute::model::{DType, Layout, Shape, shape};
 use crate::runtime::{recorder, wait};
 use crate::vm::{Result, pressure};
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,10 +20,10 @@ const MOST_PENDING: usize = 32;
 const MOST_RECORDED: usize = 256;
 /// A pending result keeps at most this share of the device's memory alive.
 const MEMORY_SHARE: u64 = 4;
-/// Together, pending results may keep so many bytes alive beyond twice their own. The last few do not count.
-const MOST_EXCESS: usize = 256 << 20;
+/// Together, pending results that are much smaller than their inputs may keep so many bytes alive. The last few do not count.
+const MOST_HELD: usize = 256 << 20;
 const RECENT: u64 = 2 * MOST_PENDING as u64;
-/// Work on less than this share of a large buffer is not put off, or the next write would copy all of it.
+/// Work on less than this share of a large buffer is done before the next write, which would else copy all of it.
 const LEAST_SHARE: usize = 4;
 const LARGE_BUFFER: usize = 256 << 10;
 
@@ -63,17 +63,28 @@ pub fn add(
     operands: Terms<OnDevice>,
 ) -> Result<Elements> {
     engine.must_support(dtype)?;
-    let is_small_part = |elements: &Elements| {
-        let bytes = match elements.contents.state() {
-            State::Ready(block) => block.mem.size,
-            State::Pending(node) => shape::size(&node.shape).saturating_mul(node.dtype.size()),
-        };
-        bytes > LARGE_BUFFER && elements.layout.size() * elements.dtype.size() < bytes / LEAST_SHARE
-    };
     // Heavy work keeps the device busy while the host goes on.
-    let is_urgent = matches!(op, Op::Reduce { is_by_rows: false, .. })
-        || operands.iter().filter_map(Term::elements).any(is_small_part);
+    let is_urgent = matches!(op, Op::Reduce { is_by_rows: false, .. });
     Ok(Node::pending(op, dtype, shape, operands, is_urgent && !engine.is_recording()))
+}
+
+/// Whether a small part of a large buffer is read for `contents`, by their node or by one that is no array's.
+fn reads_little(contents: &Contents) -> bool {
+    let is_such = |read: &Elements| {
+        is_small_part(read)
+            || (!read.contents.is_late.load(Relaxed) && reads_little(&read.contents))
+    };
+    contents
+        .pending()
+        .is_some_and(|node| node.operands.iter().filter_map(Term::elements).any(is_such))
+}
+
+fn is_small_part(elements: &Elements) -> bool {
+    let bytes = match elements.contents.state() {
+        State::Ready(block) => block.mem.size,
+        State::Pending(node) => shape::size(&node.shape).saturating_mul(node.dtype.size()),
+    };
+    bytes > LARGE_BUFFER && elements.layout.size() * elements.dtype.size() < bytes / LEAST_SHARE
 }
 
 /// [`add`] for a matrix product. It waits for the map that may follow it, but only until the next product or write.
@@ -95,8 +106,17 @@ pub fn add_product(
     Ok(product)
 }
 
-/// Enqueues the product that was put off, if there is one.
-pub(super) fn start_product(engine: &Engine) -> Result<()> {
+/// Enqueues the work that is cheaper to do now than to copy its inputs for.
+pub(super) fn prepare_to_write(engine: &Engine) -> Result<()> {
+    start_product(engine)?;
+    let readers = std::mem::take(&mut lock(&engine.deferred).small_readers);
+    readers.snapshot().iter().filter_map(Weak::upgrade).try_for_each(|contents| {
+        recorder::set_aside(&engine.queue, || runner::force(engine, &contents).map(drop))
+    })
+}
+
+/// Enqueues the product that was put off, if there is one, with the maps that have followed it.
+fn start_product(engine: &Engine) -> Result<()> {
     let product = std::mem::take(&mut lock(&engine.deferred).product).upgrade();
     product.map_or(Ok(()), |product| {
         recorder::set_aside(&engine.queue, || runner::force(engine, &product).map(drop))
@@ -112,7 +132,7 @@ pub(super) fn bound(engine: &Engine, contents: &Arc<Contents>, node: &Node) -> R
     if is_light(node.nodes.load(Relaxed), node.bytes.load(Relaxed)) {
         return Ok(());
     }
-    let (nodes, bytes) = schedule::weigh(contents);
+    let (nodes, bytes) = schedule::weigh([contents.clone()]);
     node.nodes.store(nodes, Relaxed);
     node.bytes.store(bytes, Relaxed);
     if is_light(nodes, bytes) {
@@ -160,12 +180,30 @@ pub(super) fn put_off(engine: &Arc<Engine>, contents: &Arc<Contents>) -> Result<
         Some(open) => open.add(contents),
         None => {
             contents.is_late.store(true, Relaxed);
-            lock(&engine.deferred).unread.push(contents);
+            let mut deferred = lock(&engine.deferred);
+            deferred.unread.push(contents);
+            if reads_little(contents) {
+                deferred.small_readers.push(contents);
+            }
+            if deferred.product.strong_count() > 0 && follows(contents, deferred.product.as_ptr()) {
+                deferred.product = Arc::downgrade(contents);
+            }
         }
     }
     engine.pool.allowance.collect_if_due(0)?;
     bound_all(engine, contents)?;
     Ok(true)
+}
+
+/// Whether `contents` are a map that reads the `earlier` ones in step.
+fn follows(contents: &Contents, earlier: *const Contents) -> bool {
+    contents.pending().is_some_and(|node| {
+        let is_in_step = |term: &Term| {
+            matches!(term, Term::Elements(read) if Arc::as_ptr(&read.contents) == earlier
+                && read.layout == Layout::dense(&node.shape) && read.contents.pending().is_some())
+        };
+        matches!(node.op, Op::Elementwise { .. }) && node.operands.iter().any(is_in_step)
+    })
 }
 
 /// After a collection, computes the living results that keep much more memory alive than they would take, if together
@@ -179,17 +217,15 @@ fn bound_all(engine: &Engine, newest: &Arc<Contents>) -> Result<()> {
         }
         [deferred.read.snapshot(), deferred.unread.snapshot()].concat()
     };
-    let excess = |contents: &Weak<Contents>| {
-        let contents =
-            contents.upgrade().filter(|contents| contents.serial + RECENT < newest.serial)?;
-        let node = contents.pending()?;
-        node.bytes.load(Relaxed).checked_sub(2 * shape::size(&node.shape) * node.dtype.size())
+    let mut results = schedule::last_of(all.iter().filter_map(Weak::upgrade));
+    let is_heavy = |node: Arc<Node>| {
+        node.bytes.load(Relaxed) / 2 > shape::size(&node.shape) * node.dtype.size()
     };
-    if all.iter().filter_map(excess).fold(0, usize::saturating_add) > MOST_EXCESS {
-        // From the last, since that frees what it alone had read.
-        for contents in
-            all.iter().rev().filter(|contents| excess(contents).is_some()).filter_map(Weak::upgrade)
-        {
+    results.retain(|contents| {
+        contents.serial + RECENT < newest.serial && contents.pending().is_some_and(is_heavy)
+    });
+    if schedule::weigh(results.iter().cloned()).1 > MOST_HELD {
+        for contents in results {
             recorder::set_aside(&engine.queue, || runner::force(engine, &contents))?;
         }
     }
@@ -202,7 +238,10 @@ pub(super) struct Deferred {
     /// Those that no operation had read at the last look, and the others.
     unread: WeakList<Contents>,
     read: WeakList<Contents>,
+    /// The last product, or the last map after it.
     product: Weak<Contents>,
+    /// Those that read a small part of a large buffer.
+    small_readers: WeakList<Contents>,
     /// The count of collections when the weight of them all was last looked at.
     collections: usize,
 }

@@ -99,7 +99,7 @@ impl Storage {
         layout: &Layout,
         dtype: DType,
     ) -> Result<(Elements, Arc<Block>)> {
-        fusion::start_product(engine)?;
+        fusion::prepare_to_write(engine)?;
         loop {
             let contents = self.contents();
             let block = runner::force(engine, &contents)?;

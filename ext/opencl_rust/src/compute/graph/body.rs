@@ -30,7 +30,7 @@ pub enum Role {
     /// An array that a map writes.
     Output(Spacing),
     /// The index that strides give each element, with no memory behind it.
-    Iota,
+    Iota(Spacing),
     Number,
     /// A pointer to a whole buffer, which an operation indexes.
     Table,
@@ -59,8 +59,7 @@ impl Role {
     /// `None` for a parameter that is the same for every element.
     pub fn spacing(self) -> Option<Spacing> {
         match self {
-            Self::Input(spacing) | Self::Output(spacing) => Some(spacing),
-            Self::Iota => Some(Spacing::Strided),
+            Self::Input(spacing) | Self::Output(spacing) | Self::Iota(spacing) => Some(spacing),
             Self::Number | Self::Table => None,
         }
     }
@@ -189,7 +188,7 @@ pub fn each_argument(
     take(Argument::IsAligned);
     (1..rank - 1).for_each(|axis| take(Argument::Length(axis)));
     for (index, role) in roles.enumerate() {
-        if role != Role::Iota {
+        if !matches!(role, Role::Iota(_)) {
             take(Argument::Data(index));
         }
         if let Some(spacing) = role.spacing() {

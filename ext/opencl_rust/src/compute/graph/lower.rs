@@ -47,7 +47,7 @@ impl<B: Backend> Operand<B> {
             Source::Input(..) => Role::Input(self.spacing()),
             Source::Output(_) => Role::Output(self.spacing()),
             Source::Table(..) => Role::Table,
-            Source::Iota => Role::Iota,
+            Source::Iota => Role::Iota(self.spacing()),
             Source::Number(_) => Role::Number,
         }
     }

@@ -74,6 +74,7 @@ pub struct Schedule<B: Backend> {
     /// The last is the next to run.
     pub kernels: Vec<Kernel>,
     pub(super) fuses: bool,
+    survivors: Survivors,
 }
 
 /// Contents that wait to be looked at, the latest first, and whether an operand or else a node names them.
@@ -134,9 +135,23 @@ fn gather<B: Backend>(results: impl IntoIterator<Item = Arc<Contents<B>>>) -> Ve
     values
 }
 
-/// Exactly the nodes that are pending for `contents`, and the bytes that those keep alive.
-pub fn weigh<B: Backend>(contents: &Arc<Contents<B>>) -> (usize, usize) {
-    let values = gather([contents.clone()]);
+/// The pending ones of `results` that none of the others needs.
+pub fn last_of<B: Backend>(
+    results: impl IntoIterator<Item = Arc<Contents<B>>>,
+) -> Vec<Arc<Contents<B>>> {
+    let unread = gather(results)
+        .into_iter()
+        .filter(|value| value.references == 0)
+        .filter_map(|value| value.held);
+    unread
+        .filter(|(_, state)| matches!(state, State::Pending(_)))
+        .map(|(contents, _)| contents)
+        .collect()
+}
+
+/// Exactly the nodes that are pending for `results`, and the bytes that those keep alive.
+pub fn weigh<B: Backend>(results: impl IntoIterator<Item = Arc<Contents<B>>>) -> (usize, usize) {
+    let values = gather(results);
     values.iter().flat_map(|value| &value.held).fold((0, 0), |(nodes, bytes), (_, state)| {
         match state {
             State::Pending(_) => (nodes + 1, bytes),
@@ -154,8 +169,9 @@ impl<B: Backend> Schedule<B> {
         is_serial: bool,
         may_fuse: impl FnOnce(u64) -> bool,
     ) -> Self {
-        let mut schedule = Self { values: gather(results), kernels: Vec::new(), fuses: true };
-        schedule.survey(survivors);
+        let mut schedule =
+            Self { values: gather(results), kernels: Vec::new(), fuses: true, survivors };
+        schedule.survey();
         schedule.fuses = schedule.signature().is_none_or(may_fuse);
         for index in (0..schedule.values.len()).rev() {
             if let Some(node) = schedule.node(index).cloned() {
@@ -205,9 +221,11 @@ impl<B: Backend> Schedule<B> {
     /// `None` unless it is long, and its arrays are small.
     fn signature(&self) -> Option<u64> {
         let nodes = || (0..self.values.len()).filter_map(|index| Some((index, self.node(index)?)));
-        if nodes().count() < LONG_CHAIN
-            || nodes().any(|(_, node)| shape::size(node.domain()) > SMALL_ARRAY)
-        {
+        let is_heavy = |node: &Node<B>| {
+            matches!(node.op, Op::Matmul { .. } | Op::Reduce { .. })
+                || shape::size(node.domain()) > SMALL_ARRAY
+        };
+        if nodes().count() < LONG_CHAIN || nodes().any(|(_, node)| is_heavy(node)) {
             return None;
         }
         let mut hasher = rustc_hash::FxHasher::default();
@@ -225,7 +243,7 @@ impl<B: Backend> Schedule<B> {
     }
 
     /// Finds what each value costs, and whether it is wanted afterwards: by an array, or by a node that stays pending.
-    fn survey(&mut self, survivors: Survivors) {
+    fn survey(&mut self) {
         for index in 0..self.values.len() {
             let (mut operations, mut is_costly) = (0usize, false);
             if let Some(node) =
@@ -242,7 +260,7 @@ impl<B: Backend> Schedule<B> {
             let holders =
                 value.held.as_ref().map_or(0, |(contents, _)| Arc::strong_count(contents));
             value.is_kept = holders > value.references + 1;
-            value.survives &= value.is_kept || survivors == Survivors::Given;
+            value.survives &= value.is_kept || self.survivors == Survivors::Given;
             (value.operations, value.is_costly) = (operations, is_costly);
         }
         for index in (0..self.values.len()).rev() {
@@ -260,9 +278,17 @@ impl<B: Backend> Schedule<B> {
             value.operations <= MOST_REPEATED_OPERATIONS && !(value.is_costly && is_serial);
         let readers =
             self.contents(index).map_or(0, |(contents, _)| contents.readers.load(Relaxed));
+        // Which dead arrays the collector has taken must not matter, or a loop would never settle on its kernels.
+        let may_be_kept = value.is_kept || self.survivors == Survivors::Given;
         let is_wanted_again =
-            value.is_kept && readers.saturating_sub(value.readers) > u32::from(is_cheap);
-        let is_stored = value.survives || is_wanted_again || (uses.len() > 1 && !is_cheap);
+            may_be_kept && readers.saturating_sub(value.readers) > u32::from(is_cheap);
+        let size = shape::size(&node.shape);
+        let is_broadcast =
+            |used: &Use| size > 1 && used.view.as_ref().is_some_and(|view| view.size() > size);
+        let is_repeated = uses.len() > 1 || uses.iter().any(is_broadcast);
+        let is_pinned = node.operation().is_some_and(|operation| operation.is_pinned);
+        let is_stored =
+            value.survives || (!is_pinned && (is_wanted_again || (is_repeated && !is_cheap)));
         let may_join = |used: &Use| self.may_join(node, used, uses.len(), is_serial);
         if !is_stored && uses.iter().all(may_join) {
             return uses.iter().for_each(|used| self.join(index, node, used));

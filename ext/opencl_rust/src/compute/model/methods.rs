@@ -201,7 +201,10 @@ pub static UNARY: &[&Method] = &[
     &function("acosh"),
     &function("atanh"),
     &real_function("cbrt", "cbrt($a)"),
-    &real_function("erf", "erf($a)"),
+    &named(
+        Rule::Floating,
+        Operation::real("erf", "opencl_rust_erf_$P($a)").helper(include_str!("erf.cl")).costly(),
+    ),
     &real_function("erfc", "erfc($a)"),
     &test("isnan", "0", "isnan($a.x) || isnan($a.y)"),
     &test("isinf", "0", "isinf($a.x) || isinf($a.y)"),

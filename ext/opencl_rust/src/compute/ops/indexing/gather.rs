@@ -20,6 +20,8 @@ static ADVANCE_FLAT: Operation = Operation::new("", "$0 + (long)($1 / $2 % $3) *
 /// Gives `$0`, and sets the flag `$2` if `$1` is true.
 static WATCH: Operation = Operation::new("", "($1 ? ($2[0] = 1) : 0), $0");
 
+const LONG_ROW: usize = 64;
+
 /// What is known of the indices on the device.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
@@ -78,6 +80,10 @@ fn look_up(
     let addresses = find(&mut |indices| {
         let term = Term::Elements(indices.elements.clone());
         let Some(flag) = flag.clone().filter(|_| !indices.is_checked) else { return Ok(term) };
+        // The check of a few indices of long rows is quick, and then the gather need not be waited for.
+        if array.size() >= LONG_ROW * indices.length && !alarm::is_put_off(engine) {
+            return indices.must_lie_inside(engine).map(|()| term);
+        }
         let operands = [term, indices.outside(engine)?, flag];
         let dtype = indices.elements.dtype;
         watched.push(indices);

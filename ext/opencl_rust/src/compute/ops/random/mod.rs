@@ -1,7 +1,7 @@
 //! Streams of random numbers: `random.cl`.
 
 use crate::cl::base::Number;
-use crate::cl::commands::{Replays, Step};
+use crate::cl::commands::Replays;
 use crate::cl::program::Arg;
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::exec::{Array, Dense, Engine, Term, long_arg, wide_arg};
@@ -91,28 +91,25 @@ impl Stream {
     fn fill(&self, key: KernelKey, out: Dense, in_a_block: usize, more: &[Arg]) -> Result<Array> {
         let engine = &self.engine;
         let blocks = out.size().div_ceil(in_a_block);
-        let mut args = vec![out.arg(), long_arg(out.size()), wide_arg(self.seed)];
-        args.extend(self.reserve(blocks as u64)?);
+        let own_recording = self.made_anew_by.as_ref().map(Arc::as_ptr);
+        let is_replayed = recorder::replays(&engine.queue)
+            .is_some_and(|now| Some(Arc::as_ptr(&now)) != own_recording);
+        let first = if is_replayed { 0 } else { self.next.fetch_add(blocks as u64, Relaxed) };
+        let mut args = vec![wide_arg(first), out.arg(), long_arg(out.size()), wide_arg(self.seed)];
         args.extend_from_slice(more);
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;
             engine.run(&compiled, "", compiled.grid.groups_to_cover(blocks), &args)
         })?;
-        Ok(Array::new(engine, out))
-    }
-
-    /// Takes the next `blocks`, and gives the kernel's `first` and `moved`. In a recording, each replay takes its own.
-    fn reserve(&self, blocks: u64) -> Result<[Arg; 2]> {
-        let engine = &self.engine;
-        let own_recording = self.made_anew_by.as_ref().map(Arc::as_ptr);
-        if recorder::replays(&engine.queue)
-            .is_none_or(|now| Some(Arc::as_ptr(&now)) == own_recording)
-        {
-            return Ok([wide_arg(self.next.fetch_add(blocks, Relaxed)), Arg::Null]);
+        // Each replay takes blocks of its own.
+        if is_replayed {
+            recorder::edit(&engine.queue, |open| {
+                let launch = open.script.steps.pop();
+                open.script.steps.extend(
+                    launch.map(|launch| launch.counting(0, self.next.clone(), blocks as u64)),
+                );
+            });
         }
-        let moved = Dense::new(engine, &[1], DType::ULong)?;
-        moved.block.mem.use_on(&engine.queue)?;
-        engine.submission()?.perform(Step::counting(moved.span(), self.next.clone(), blocks))?;
-        Ok([wide_arg(0), moved.arg()])
+        Ok(Array::new(engine, out))
     }
 }

@@ -1,5 +1,5 @@
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The key is the seed, and the counter numbers the blocks
- * of four values in its stream. */
+ * of four values in its stream. A launch begins at block `first`. */
 
 uint4 philox(ulong block, ulong seed) {
     uint4 state = (uint4)((uint)block, (uint)(block >> 32), 0u, 0u);
@@ -12,10 +12,6 @@ uint4 philox(ulong block, ulong seed) {
     }
     return state;
 }
-
-/* Where a launch begins in the stream. A replay is told that in memory, since its arguments cannot change. */
-#define PLACE ulong first, global const ulong *restrict moved
-#define FIRST (moved ? *moved : first)
 
 #if defined(FLOATS)
 
@@ -30,9 +26,9 @@ float4 draw_normal(uint4 bits) {
     return pairs.xzyw;
 }
 
-KERNEL NAME(global float *out, ulong count, ulong seed, PLACE) {
+KERNEL NAME(ulong first, global float *out, ulong count, ulong seed) {
     EACH(block, (count + 3) / 4) {
-        float4 values = PASTE(draw_, DISTRIBUTION)(philox(FIRST + block, seed));
+        float4 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
         ulong i = 4 * block;
         if (i + 4 <= count) {
             ((global float4 *)out)[block] = values;
@@ -54,9 +50,9 @@ double2 draw_normal(uint4 bits) {
     return sqrt(-2 * log(1 - unit.x)) * (double2)(cospi(2 * unit.y), sinpi(2 * unit.y));
 }
 
-KERNEL NAME(global double *out, ulong count, ulong seed, PLACE) {
+KERNEL NAME(ulong first, global double *out, ulong count, ulong seed) {
     EACH(block, (count + 1) / 2) {
-        double2 values = PASTE(draw_, DISTRIBUTION)(philox(FIRST + block, seed));
+        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
         out[2 * block] = values.x;
         if (2 * block + 1 < count) out[2 * block + 1] = values.y;
     }
@@ -66,9 +62,9 @@ KERNEL NAME(global double *out, ulong count, ulong seed, PLACE) {
 
 /* A block is a fraction of 128 bits, which is scaled to one of `span` integers from `least` on. That leaves no bias
  * that could be seen, and needs no second draw. A span of 0 stands for 2 ** 64. */
-KERNEL NAME(global INTEGERS *out, ulong count, ulong seed, PLACE, ulong least, ulong span) {
+KERNEL NAME(ulong first, global INTEGERS *out, ulong count, ulong seed, ulong least, ulong span) {
     EACH(block, count) {
-        uint4 bits = philox(FIRST + block, seed);
+        uint4 bits = philox(first + block, seed);
         ulong high = upsample(bits.x, bits.y), carried = mul_hi(upsample(bits.z, bits.w), span);
         out[block] = least + (span ? mul_hi(high, span) + (high * span + carried < carried) : high);
     }

@@ -114,9 +114,9 @@ INLINE Partial fold_share(ulong start, ulong length, ulong worker, ulong workers
 #endif
     Partial own = NOTHING;
     ulong first = 4 * worker, gap = 4 * workers;
-    R4 four;
+    R4 four = FOUR((R)0, (R)0, (R)0, (R)0);
     if (is_aligned && start % 4 == 0) {
-#ifdef OPENCL_RUST_PTX
+#if defined(OPENCL_RUST_PTX) && !IS_STAGE
         /* With no branch between them, four loads are on their way at once. Rusticl compiles this wrongly. */
 #pragma unroll 1
         for (; first + 3 * gap + 4 <= length; first += 4 * gap) {
@@ -135,7 +135,16 @@ INLINE Partial fold_share(ulong start, ulong length, ulong worker, ulong workers
     }
 #pragma unroll 1
     for (; first + 4 <= length; first += gap) {
-        LOAD_ONE(four.x, first) LOAD_ONE(four.y, first + 1) LOAD_ONE(four.z, first + 2) LOAD_ONE(four.w, first + 3);
+#if IS_STAGE
+        /* A program of several stages is built much sooner with one copy of the body here. */
+#pragma unroll 1
+#else
+#pragma unroll
+#endif
+        for (uint k = 0; k < 4; k++) {
+            four.x = four.y, four.y = four.z, four.z = four.w;
+            LOAD_ONE(four.w, first + k);
+        }
         own = combine(own, lift4(four, first, 1));
     }
 #pragma unroll 1

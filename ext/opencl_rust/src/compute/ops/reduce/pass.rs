@@ -42,6 +42,7 @@ fn key(
     key.define_flag("ACROSS", extent.is_across());
     let is_by_lanes = !extent.is_across() && !engine.is_serial();
     key.define_flag("IS_WITHIN_ROWS", is_by_lanes && plan.columns().is_multiple_of(extent.length));
+    key.define_flag("IS_STAGE", template == &STAGE);
     key.define("OUT", dtype::in_c(out));
     key.define("PART", dtype::in_c(work.part()));
     reduction.kind.define(engine, own, &mut key);

@@ -28,7 +28,7 @@ impl<'a> Walk<'a> {
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
         let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
-        let wanted_parts = (grid.groups_to_fill(size) * grid.group).div_ceil(walkers);
+        let wanted_parts = (grid.groups_to_fill(size) * grid.group / walkers).max(1);
         let share = length.div_ceil(wanted_parts).clamp(FEWEST_STEPS, MOST_STEPS);
         let parts = length.div_ceil(share);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });

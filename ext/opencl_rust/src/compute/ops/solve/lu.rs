@@ -12,11 +12,33 @@ use crate::vm::Result;
 use std::ops::Range;
 
 template!(LU = "../matrix/number.cl", "factor.cl", "lu.cl");
+template!(SOLVE_SMALL = "../matrix/number.cl", "factor.cl", "small.cl");
 template!(SWAP_ROWS = "../matrix/number.cl", "factor.cl", "swap_rows.cl");
 
+/// So many matrices of at most this side would leave the work-groups of `lu.cl` nearly idle.
+const MANY: usize = 64;
+const SMALL: usize = 4;
 /// The columns whose rows a work-group swaps, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 48;
 const GPU_COLUMNS: usize = 8;
+
+/// Factors a batch of many tiny matrices, and solves for the columns after theirs. It says whether they are such.
+pub fn solve_small(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<bool> {
+    let [_, batches, size, columns] = whole.lengths();
+    if size > SMALL || columns > 4 * SMALL || batches < MANY {
+        return Ok(false);
+    }
+    let mut key = key(&SOLVE_SMALL, "array_lu_small", whole.dtype);
+    key.define_number("SMALL", SMALL);
+    let mut args = Args::from_iter(matrix_args(whole));
+    args.extend([pivots.arg(), int_arg(size), int_arg(columns), long_arg(batches)]);
+    engine.retrying(|| {
+        let compiled = engine.compiler.compile(key.clone())?;
+        let items = if compiled.grid.is_serial() { batches * size * columns } else { batches };
+        engine.run(&compiled, "", compiled.grid.groups_to_cover(items), &args)
+    })?;
+    Ok(true)
+}
 
 /// Factors these `columns` from their diagonal down, and swaps the rows of the whole matrix.
 pub fn factor(engine: &Engine, whole: Matrix, pivots: &Dense, columns: Range<usize>) -> Result<()> {

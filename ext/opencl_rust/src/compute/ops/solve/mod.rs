@@ -33,7 +33,7 @@ pub fn eliminate(square: &Array, sides: &[Array]) -> Result<Eliminated> {
     let workspace = Workspace::of(square, sides)?;
     let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), DType::Int)?;
     let [factors, solution] = workspace.matrix().split_columns(size);
-    if !factors.is_empty() {
+    if !factors.is_empty() && !lu::solve_small(engine, workspace.matrix(), &pivots)? {
         lu::factor(engine, workspace.matrix(), &pivots, 0..size)?;
         triangular::solve(engine, factors, Triangle::UnitLower, solution)?;
         triangular::solve(engine, factors, Triangle::Upper, solution)?;

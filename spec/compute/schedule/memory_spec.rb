@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+require_relative "../support/setup"
+
+RSpec.describe "the memory of a Compute", :compute do
+  let(:gpu) { OpenCL::Compute.new(queue) }
+  let(:plate) { gpu.ones([1024, 1024]).compute }
+
+  before { needs_speed }
+
+  def heat = plate[1..-2, 1..-2] = 0.25 * (plate[..-3, 1..-2] + plate[2.., 1..-2] + plate[1..-2, ..-3] + plate[1..-2, 2..])
+  def peak_in_plates = gpu.finish.memory[:peak].fdiv(plate.bytesize)
+
+  it "is told as in use, pooled and at its peak" do
+    first, = Array.new(2) { gpu.array("\0" * 1000, :uchar) }.tap { gpu.finish && _1.last.release }
+    expect(gpu.memory).to eq(in_use: first.bytesize, pooled: 1000, peak: 2000)
+  end
+
+  it "holds four arrays for a loop of scopes or of replays" do
+    plate && 20.times { gpu.scope { heat && nil } }
+    step = gpu.queue.record { heat }
+    20.times { step.enqueue }
+    expect(peak_in_plates).to be <= 4
+    expect(plate.sum).to eq(plate.size)
+  end
+
+  it "is bounded for a loop as it is typed", :thorough do
+    300.times { heat }
+    expect(peak_in_plates).to be <= 128
+  end
+
+  it "does not keep all the inputs of results that are pending", :thorough do
+    bytes = "\1" * (1 << 20)
+    sums = Array.new(100) { Array.new(12) { gpu.array(bytes, :uchar) }.reduce(:+) }
+    GC.start
+    expect(gpu.memory[:in_use]).to be < 700 << 20
+    expect(sums.map { _1[-1] }).to all(eq(12))
+  end
+
+  it "goes back to the device when the process is idle", :thorough do
+    plate.tap { gpu.finish }.release
+    expect(gpu.memory[:pooled]).to be_positive
+    200.times { sleep(0.1) if gpu.memory[:pooled].positive? }
+    expect(gpu.memory).to include(in_use: 0, pooled: 0)
+  end
+end
