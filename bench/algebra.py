@@ -1,6 +1,8 @@
 """The side of CuPy or NumPy in the algebra benchmark. Each row takes its size, and gives the work and a check."""
 import os
 from functools import lru_cache
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -61,6 +63,28 @@ def spectrum(count, length):
     return lambda: xp.fft.fft(x), lambda z: near(z[:, 1], (x * roots).sum(axis=1))
 
 
+def singular(a):
+    return lambda: xp.linalg.svd(a, full_matrices=False), lambda z: near((z[0] * z[1]) @ z[2], a)
+
+
+def eigen(root):
+    a = root + root.swapaxes(-1, -2)
+    return lambda: xp.linalg.eigh(a), lambda z: near(a @ z[1], z[1] * z[0][..., None, :])
+
+
+def qr(side):
+    a = normal(side, side)
+    return lambda: xp.linalg.qr(a), lambda z: near(z[0] @ z[1], a)
+
+
+def sparse_product(count, power):
+    side = count // 16
+    rows, columns = ((uniform(count) ** each * side).astype(np.int32) for each in (power, 1))
+    values, x = uniform(count), uniform(side)
+    matrix = sparse.coo_matrix((values, (rows, columns)), shape=(side, side)).tocsr()
+    return lambda: matrix @ x, lambda z: near(z, xp.bincount(rows, values * x[columns], side))
+
+
 def blur(side):
     from cupyx.scipy import ndimage
 
@@ -87,7 +111,16 @@ ROWS = {
     "fft": lambda length: spectrum(1 << 24, length),
     "small_fft": lambda length: spectrum(1 << 20, length),
     "filter": long_filter,
+    "svd": lambda side: singular(normal(side, side)),
+    "tall_svd": lambda rows: singular(normal(rows, 100)),
+    "eigh": lambda side: eigen(normal(side, side)),
+    "tiny_eigh": lambda count: eigen(normal(count, 3, 3)),
+    "qr": qr,
 }
+# On the CPU these are SciPy's, where that is installed.
+if ON_GPU or find_spec("scipy"):
+    sparse = import_module("cupyx.scipy.sparse" if ON_GPU else "scipy.sparse")
+    ROWS.update(sparse=lambda count: sparse_product(count, 1), skewed=lambda count: sparse_product(count, 8))
 # NumPy multiplies halves one by one, and has no convolution of images.
 if ON_GPU:
     ROWS.update(half=lambda side: product(side, np.float16), blur=blur)

@@ -24,13 +24,13 @@ class AlgebraRows
   end
 
   def solve(side)
-    a = @random.normal([side, side])
+    a = normal(side, side)
     b = @random.normal(side)
     [-> { a.solve(b) }, ->(x) { (a.dot(x) - b).norm <= 1e-6 * a.norm * x.norm }]
   end
 
   def cholesky(side)
-    a = @random.normal([side, side]).then { _1.dot(_1.transpose) } + (side * @gpu.eye(side))
+    a = normal(side, side).then { _1.dot(_1.transpose) } + (side * @gpu.eye(side))
     [-> { a.cholesky }, ->(lower) { near?(lower.dot(lower[-1]), a[-1]) }]
   end
 
@@ -40,6 +40,19 @@ class AlgebraRows
     b = a.dot(wanted)
     [-> { a.lstsq(b) }, ->(x) { near?(x, wanted) }]
   end
+
+  def svd(side) = singular(normal(side, side))
+  def tall_svd(rows) = singular(normal(rows, 100))
+  def eigh(side) = eigen(normal(side, side).then { _1 + _1.transpose })
+  def tiny_eigh(count) = eigen(normal(count, 3, 3).then { _1 + _1.transpose(0, 2, 1) })
+
+  def qr(side)
+    a = normal(side, side)
+    [-> { a.qr }, ->((q, r)) { near?(q.dot(r), a) }]
+  end
+
+  def sparse(count) = sparse_product(@random.integers(0...(count / 16), count), count / 16)
+  def skewed(count) = sparse_product(((uniform(count)**8) * (count / 16)).astype(:int), count / 16)
 
   def blur(side)
     image = uniform(side, side)
@@ -56,8 +69,24 @@ class AlgebraRows
   private
 
   def uniform(*shape) = @random.uniform(shape)
+  def normal(*shape) = @random.normal(shape)
   def near?(got, wanted) = (got - wanted).norm <= 1e-3 * got.norm
   def multiplication(a, b) = [-> { a.dot(b) }, product_check(a, b)]
+
+  def singular(a) = [-> { a.svd }, ->((u, s, vt)) { near?((u * s).dot(vt), a) }]
+
+  def eigen(a)
+    a.compute
+    [-> { a.eigh.each(&:compute) }, ->((values, vectors)) { near?(a.dot(vectors), vectors * values.expand_dims(-2)) }]
+  end
+
+  def sparse_product(rows, side)
+    columns = @random.integers(0...side, rows.size)
+    values = uniform(rows.size)
+    matrix = @gpu.sparse(rows, columns, values, shape: [side, side])
+    x = uniform(side)
+    [-> { matrix.dot(x) }, ->(z) { near?(z, rows.bincount(weights: values * x[columns], size: side)) }]
+  end
 
   # Compares the last column with sums that no matrix product has made.
   def product_check(a, b)

@@ -34,7 +34,11 @@ module OpenCL
 
     def array(data, element = nil, *rest)
       layout = DeviceStruct.layout_of(element || (data.type if data.is_a?(StructArray)))
-      layout ? Fields::Making.array(self, data, layout) : Native.array(self, data, element, *rest)
+      return Fields::Making.array(self, data, layout) if layout
+      return Arrays::Pictures.from_vips(self, data, element) if Arrays::Pictures.vips?(data)
+      return stack(data.map { array(_1, element, *rest) }) if Arrays::Manners.rows?(data)
+
+      Native.array(self, data, element, *rest)
     end
 
     def zeros(*arguments)
@@ -47,7 +51,13 @@ module OpenCL
     def where(mask, chosen, other) = Native.choose(Native.own(self, mask), chosen, other)
     def concatenate(arrays, axis: 0) = Arrays::Shapes.concatenate(self, arrays, axis)
     def stack(arrays, axis: 0) = Arrays::Shapes.stack(self, arrays, axis)
-    def load_array(source, type: nil) = Npy.read(source) { |reader| Native.load_array(self, reader, type) }
+    def hstack(arrays) = Arrays::Shapes.hstack(self, arrays)
+    def vstack(arrays) = Arrays::Shapes.vstack(self, arrays)
+    def sparse(rows, columns, values, shape:) = SparseMatrix.new(self, rows, columns, values, shape)
+
+    def load_array(source, type: nil) = Files.read(source) { |reader| Native.load_array(self, reader, type) }
+    def load_arrays(path, type: nil) = Arrays::Archives.load(self, path, type)
+    def save_arrays(path, arrays) = arrays.tap { Arrays::Archives.save(self, path, arrays) }
 
     def struct(name, hash = {}, **keywords)
       layout = Fields::Layout.new(name, { **hash, **keywords })
@@ -147,6 +157,12 @@ module OpenCL
 
         integers(0...(1 << 64), count).sort_index
       end
+
+      def choice(count, shape, weights: nil) = Arrays::Draws.choice(self, count, shape, weights)
+      def exponential(shape, type = :float) = -(-uniform(shape, type)).log1p
+      def gamma(k, shape, type = :float) = Arrays::Draws.gamma(self, k, shape, type)
+      def poisson(mean, shape) = Arrays::Draws.poisson(self, mean, shape)
+      def binomial(n, p, shape) = Arrays::Draws.binomial(self, n, p, shape)
 
       private
 

@@ -1,9 +1,10 @@
 # frozen_string_literal: true
 
 %w[
-  basics advice conditioning excerpt filters least_squares npy order percentiles rounding shapes
-  solving spectra statistics survivors
+  basics advice archives conditioning decompositions draws excerpt files filters least_squares manners order percentiles
+  pictures rounding shapes solving sparse spectra statistics survivors tables
 ].each { |name| require_relative "array/#{name}" }
+require_relative "sparse_matrix"
 
 module OpenCL
   private_constant :Arrays
@@ -97,18 +98,32 @@ module OpenCL
       end
     end
 
-    def cumsum(*stray, axis: nil) = Native.cumsum(only(:cumsum, stray), axis)
-    def cumprod(*stray, axis: nil) = Native.cumprod(only(:cumprod, stray), axis)
+    %i[cumsum cumprod cummin cummax].each do |name|
+      define_method(name) { |*stray, axis: nil| Native.accumulate(only(name, stray), name, axis) }
+    end
+
+    def cov(*stray, axis: required_axis(stray), ddof: 1) = Arrays::Statistics.cov(only(:cov, stray), axis, ddof)
+    def corrcoef(*stray, axis: required_axis(stray)) = Arrays::Statistics.corrcoef(only(:corrcoef, stray), axis)
+    def softmax(*stray, axis: -1) = Arrays::Statistics.softmax(only(:softmax, stray), axis)
+
+    def logsumexp(*stray, axis: nil, keepdims: false)
+      Arrays::Statistics.logsumexp(only(:logsumexp, stray), axis, keepdims)
+    end
+
     def diff(times = 1, *stray, axis: -1) = Arrays::Statistics.diff(after_one(:diff, stray), times, axis)
     def sort(*stray, axis: nil, &block) = Native.sort(only(:sort, stray, block), axis)
     def sort_index(*stray, axis: nil, &block) = Native.sort_index(only(:sort_index, stray, block), axis)
-    def uniq(&block) = Arrays::Order.uniq(only(:uniq, [], block))
+    def uniq(*stray, axis: nil, inverse: false, &block) = Arrays::Tables.uniq(only(:uniq, stray, block), axis, inverse)
+    def isin(values) = Arrays::Tables.isin(self, values)
+    def interp(xs, ys) = Arrays::Tables.interp(self, xs, ys)
+    def scatter_min(indices, values) = Arrays::Tables.scatter(self, :scatter_min, indices, values)
+    def scatter_max(indices, values) = Arrays::Tables.scatter(self, :scatter_max, indices, values)
     def search_sorted(values, side: :left) = Arrays::Order.search_sorted(self, values, side)
     def select(mask, &block) = Native.select(only(:select, [], block), mask)
     def take(indices, *stray, axis: nil) = Native.take(after_one(:take, stray), indices, axis)
     def bincount(weights: nil, size: nil) = Native.bincount(self, weights, size)
 
-    def take_along(indices, *stray, axis: (raise ArgumentError, "missing keyword: :axis" if stray.empty?))
+    def take_along(indices, *stray, axis: required_axis(stray))
       Native.take_along(after_one(:take_along, stray), indices, axis)
     end
 
@@ -125,14 +140,52 @@ module OpenCL
     def inv = Arrays::Solving.inv(self)
     def det = Arrays::Solving.det(self)
     def cholesky = Arrays::Solving.cholesky(self)
+    def slogdet = Arrays::Solving.slogdet(self)
+    def qr = Arrays::Decompositions.qr(self)
+    def eigh = Arrays::Decompositions.eigh(self)
+    def svd = Arrays::Decompositions.svd(self)
+    def pinv = Arrays::Decompositions.pinv(self)
 
     def fft(axis: -1) = Arrays::Spectra.fft(self, axis)
     def ifft(axis: -1) = Arrays::Spectra.ifft(self, axis)
     def rfft(axis: -1) = Arrays::Spectra.rfft(self, axis)
     def irfft(length = nil, axis: -1) = Arrays::Spectra.irfft(self, length, axis)
-    def convolve(weights, mode: :same, method: :auto) = Arrays::Filters.convolve(self, weights, mode, method)
 
-    def save(target) = tap { Npy.write(target, [Native.npy_header(self), to_binary]) }
+    def convolve(weights, axis: nil, mode: :same, method: :auto)
+      Arrays::Filters.convolve(self, weights, axis, mode, method)
+    end
+
+    def resize(size) = Arrays::Pictures.resize(self, size)
+    def sample(rows, columns) = Arrays::Pictures.sample(self, rows, columns)
+    def to_vips = Arrays::Pictures.to_vips(self)
+
+    def each(&block) = block ? tap { Arrays::Manners.each(self, &block) } : enum_for(:each) { shape[0] }
+
+    def each_slice(length, &block)
+      slices = Arrays::Manners.slices(self, length)
+      block ? tap { slices.each(&block) } : slices.eager
+    end
+
+    def first(count = nil) = Arrays::Manners.first(self, count)
+    def last(count = nil) = Arrays::Manners.last(self, count)
+    def empty? = size.zero?
+    def deconstruct = each.to_a
+    def to_f = Arrays::Manners.number(self, :to_f).to_f
+    def to_i = Arrays::Manners.number(self, :to_i).to_i
+
+    # Numo's names.
+    alias gt >
+    alias ge >=
+    alias lt <
+    alias le <=
+    alias clip clamp
+    def max_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:max_index, stray), :argmax, axis)
+    def min_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:min_index, stray), :argmin, axis)
+    def at(*lists) = Arrays::Manners.at(self, lists)
+    def diag(offset = 0) = Arrays::Manners.diag(self, offset)
+    def fill(value) = tap { self[] = value }
+
+    def save(target) = tap { Files.write(target, [Native.npy_header(self), to_binary]) }
     def inspect = "#<#{self.class.name}: #{Arrays::Excerpt.of(self)}>"
     def to_s = inspect
     def as_json(*) = to_a
@@ -161,6 +214,8 @@ module OpenCL
     def initialize_copy(original) = _copy(original)
     def method_missing(name, ...) = Advice::WAYS.key?(name) ? Advice.refuse(self, name, Advice::WAYS[name]) : super
     def respond_to_missing?(_name, _private) = false
+
+    def required_axis(stray) = (raise ArgumentError, "missing keyword: :axis" if stray.empty?)
 
     # The array, unless its method `name` was given a block, or `stray` arguments after none or one of its own.
     def only(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(name, stray, "")

@@ -9,10 +9,8 @@ RSpec.describe "a call in another library's manner", :compute do
     "a positional axis" => [-> { x.sum(1) }, ArgumentError, "x.sum(axis: 1)"],
     "two of them" => [-> { x.mean(0, 1) }, ArgumentError, "axis: [0, 1]"],
     "one after an argument" => [-> { x.roll(2, -1) }, ArgumentError, "x.roll(..., axis: -1)"],
-    "clip" => [-> { x.clip(0, 1) }, NoMethodError, "x.clamp(least, most)"],
     "std" => [-> { x.std }, NoMethodError, "x.stddev(ddof: 0)"],
     "argsort" => [-> { x.argsort }, NoMethodError, "x.sort_index"],
-    "min_index" => [-> { x.min_index }, NoMethodError, "x.argmin", "flat"],
     "a count that could be an axis" => [-> { x.max(1) }, ArgumentError, "x.max(axis: 1)", "x.flatten.max(1, axis: 0)"],
     "one of a vector" => [-> { x[0].argmin(0) }, ArgumentError, "x.argmin(axis: 0)"],
     "an empty list of axes" => [-> { x.sum(axis: []) }, ArgumentError, "axis: []"],
@@ -21,10 +19,10 @@ RSpec.describe "a call in another library's manner", :compute do
   )
 
   it "gets a message of one line, at the caller's place" do
-    expect { x.clip }.to raise_error(have_attributes(message: /\A.*\z/, backtrace: start_with(include(__FILE__))))
+    expect { x.std }.to raise_error(have_attributes(message: /\A.*\z/, backtrace: start_with(include(__FILE__))))
   end
 
   it "is no method that an array claims to have" do
-    expect(x).not_to respond_to(:clip, :each, :length)
+    expect(x).not_to respond_to(:std, :map, :length)
   end
 end

@@ -10,15 +10,12 @@ module OpenCL
       "x.any?" => %i[any],
       "x.arg" => %i[angle],
       "x.argmax" => %i[nanargmax],
-      "x.argmax, which with axis: counts along that axis, where Numo's indices are flat" => %i[max_index],
       "x.argmax(k, axis: -1)" => %i[argpartition topk],
       "x.argmin" => %i[nanargmin],
-      "x.argmin, which with axis: counts along that axis, where Numo's indices are flat" => %i[min_index],
       "x.asin, x.acos, x.atan or y.atan2(x)" => %i[arcsin arccos arctan arctan2],
       "x.astype(:float)" => %i[cast_to],
       "x.bytesize" => %i[nbytes byte_size],
       "x.convolve(weights), which reverses the weights" => %i[convolve2d fftconvolve correlate conv2d],
-      "x.clamp(least, most)" => %i[clip],
       "x.count" => %i[count_nonzero count_true],
       "x.dot(y)" => %i[matmul mm inner],
       "x.dup" => %i[copy],
@@ -26,7 +23,7 @@ module OpenCL
       "x.fft(axis: [-2, -1]), and so for ifft, rfft and irfft" => %i[fft2 fftn ifft2 ifftn rfft2 irfft2],
       "x.flatten" => %i[ravel],
       "x.inv" => %i[inverse],
-      "x.lstsq(b), x.solve(b), x.det or x.cholesky" => %i[linalg pinv],
+      "x.lstsq(b), x.solve(b), x.det, x.eigh, x.svd and their kin" => %i[linalg],
       "x.max or x.min, which skip NaN" => %i[nanmax nanmin],
       "x.percentile(q), with q from 0 to 100" => %i[quantile],
       "x.reverse(axis: 0)" => %i[flip fliplr flipud],
@@ -43,8 +40,8 @@ module OpenCL
       "x.uniq" => %i[unique],
       "mask.flatten.where" => %i[nonzero flatnonzero],
       "gpu.array(data)" => %i[asarray tensor cast],
-      "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat append hstack vstack],
-      "operators, gpu.map(\"2 * x\", x: x), or x.to_a" => %i[map each]
+      "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat append],
+      "operators, gpu.map(\"2 * x\", x: x), or x.to_a" => %i[map]
     }.flat_map { |way, names| names.map { [_1, way] } }.to_h.freeze
 
     # The error begins at the user's call. Ruby 3.1 would otherwise add the line that raises it to the message.

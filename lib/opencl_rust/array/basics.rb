@@ -36,6 +36,7 @@ module OpenCL
 
       # With its last two axes exchanged.
       def flipped(x) = x.transpose(*(0...(x.ndim - 2)), -1, -2)
+      def adjoint(x) = flipped(x).then { complex?(_1) ? _1.conj : _1 }
 
       # How many elements go into each result of a reduction, and the shape of those results.
       def length_of(x, axis) = x.shape.values_at(*Native.axes(x, axis)).reduce(:*)
@@ -47,9 +48,22 @@ module OpenCL
       # The powers of two that bring the largest element of each run along `axis` between 1 and `2 ** (room + 1)`, once
       # the elements have been scaled by the `earlier` powers.
       def balancing(x, axis, earlier = 0, room = 0)
+        return as(exponents(x).sum(axis:, keepdims: true), :int) if x.size.zero?
+
         largest = (exponents(x) + earlier).max(axis:, keepdims: true)
         choose(largest > NO_EXPONENT / 2, largest.clamp(0, room) - largest, 0)
       end
+
+      # Raises unless a rule of `guard.rs` `holds`: true, false or a mask. A scope or a recording raises later.
+      def insist(rule, holds) = holds == true || Native.broken_rule(rule, holds ? ~holds : nil)
+
+      # So far from `start` towards `stop`. At a `share` of 0 it is `start`, whatever the other is.
+      def between(start, stop, share) = choose(share.eq(0) | (start.eq(stop) & ~share.isnan), start, (start * (1 - share)) + (stop * share))
+
+      # Floats for a result that is worked out in wider ones.
+      def like(found, x) = x.type == :half ? as(found, :half) : found
+
+      def real(x, method) = complex?(x) ? raise(TypeError, "#{method} takes real numbers, not :#{x.type}") : x
 
       def integer(number, name)
         number.is_a?(Integer) ? number : raise(TypeError, "#{name} must be an Integer, not #{number.inspect}")

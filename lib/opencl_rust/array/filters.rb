@@ -13,8 +13,31 @@ module OpenCL
       # The FFT's error is a rounding of its largest sum. It serves if no sum that is wanted is so many times smaller.
       SPREAD = 4
 
-      def convolve(x, weights, mode, method)
-        weights, work, result = Native.partner(x, :convolve, weights)
+      def convolve(x, weights, axis, mode, method)
+        weights, *types = Native.partner(x, :convolve, weights)
+        return along_last(must_be_no_picture(x, weights), weights, types, mode, method) unless axis
+
+        order = with_last(x, [axis].flatten.map { Native.axis(x, _1) }, weights)
+        along_last(x.transpose(order), weights, types, mode, method).transpose(order.each_index.map { order.index(_1) })
+      end
+
+      private
+
+      def must_be_no_picture(x, weights)
+        return x unless weights.ndim == 2 && (x.shape in [_, _, 3 | 4])
+
+        raise ArgumentError, "the shape #{x.shape} may be a colour picture. Use convolve(weights, axis: [0, 1]) for " \
+                             "its rows and columns, or axis: [1, 2] for a batch"
+      end
+
+      # The order of the axes in which those of the weights come last.
+      def with_last(x, axes, weights)
+        return ([*0...x.ndim] - axes) + axes if axes.size == weights.ndim && axes.uniq == axes
+
+        raise ArgumentError, "axis: takes a different axis for each of the weights' #{weights.shape}, not #{axes}"
+      end
+
+      def along_last(x, weights, (work, result), mode, method)
         windows = windows(x, weights.shape, mode)
         # The order makes no difference, and the direct sum is quickest with the fewer weights.
         both = x.ndim == weights.ndim && x.size < weights.size ? [weights, x] : [x, weights]
@@ -24,8 +47,6 @@ module OpenCL
         end
         as(sums.reduce(:+), result)
       end
-
-      private
 
       # The sums in the type `work` or a wider one, or nil where the FFT is not to serve.
       def by_spectra(pair, method, windows, work, result)

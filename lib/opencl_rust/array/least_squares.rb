@@ -58,7 +58,6 @@ module OpenCL
       end
 
       def doubtful?(x, upper) = (dependent(upper) | weighted(x)).any?
-      def adjoint(x) = x.transpose.conj
 
       # With the equations and the unknowns in reverse order, a lower triangle is an upper one.
       def substitute_adjoint(upper, *sides)

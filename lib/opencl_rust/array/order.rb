@@ -10,14 +10,6 @@ module OpenCL
       # The best few of a long axis are looked for in blocks of so many elements.
       BLOCK = 128
 
-      def uniq(x)
-        sorted = x.reshape(x.size).sort
-        return sorted if x.size < 2
-
-        earlier = sorted[...-1]
-        sorted.select(Native.concatenate(Native.upload(x, [true], nil), sorted[1..].ne(earlier) & ~earlier.isnan, 0))
-      end
-
       def search_sorted(x, values, side)
         raise ArgumentError, "side: is :left or :right, not #{side.inspect}" unless %i[left right].include?(side)
 

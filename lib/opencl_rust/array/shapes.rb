@@ -72,6 +72,15 @@ module OpenCL
         concatenate(compute, arrays.map { _1.expand_dims(axis) }, axis)
       end
 
+      def hstack(compute, arrays)
+        arrays = on_device(compute, arrays, :hstack)
+        concatenate(compute, arrays, arrays.first.ndim == 1 ? 0 : 1)
+      end
+
+      def vstack(compute, arrays)
+        concatenate(compute, on_device(compute, arrays, :vstack).map { _1.ndim == 1 ? _1.expand_dims(0) : _1 }, 0)
+      end
+
       private
 
       def on_device(compute, arrays, method)

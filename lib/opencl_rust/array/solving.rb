@@ -18,8 +18,17 @@ module OpenCL
       def inv(x) = Conditioning.solution(as_floats(square(x, :inv)), nil).astype(solved_type(x.type))
 
       def det(x)
-        found = determinants(as_floats(square(x, :det)))
-        x.ndim == 2 ? found[0] : found.astype(solved_type(x.type)).squeeze(axis: -1)
+        pivots, powers = pivots(as_floats(square(x, :det)))
+        found = x.size.zero? ? pivots.prod(axis: -1, keepdims: true) : scaled_product(pivots, powers)
+        for_each_matrix(found, solved_type(x.type))
+      end
+
+      def slogdet(x)
+        pivots, powers = pivots(as_floats(square(x, :slogdet)))
+        sign = pivots.sign.prod(axis: -1, keepdims: true).sign
+        log = pivots.abs.log.sum(axis: -1, keepdims: true) + (widened(powers.sum(axis: -1, keepdims: true)) * Math.log(2))
+        type = solved_type(x.type)
+        [[sign, type], [log, PARTS.fetch(type)]].map { |found, own| for_each_matrix(found, own) }
       end
 
       def cholesky(x)
@@ -27,8 +36,6 @@ module OpenCL
         Conditioning.refuse(~(factor.diagonal.real > 0), "is not positive definite")
         factor.tril.astype(solved_type(x.type))
       end
-
-      private
 
       def solved_type(type) = PARTS.key?(type) ? type : :float
 
@@ -38,6 +45,8 @@ module OpenCL
         advice = "; use lstsq for others" if method == :solve
         raise ArgumentError, "#{method} takes square matrices, not the shape #{x.shape}#{advice}"
       end
+
+      private
 
       # Yields both sides as floats, with a vector as one column, and gives the block's answer in the caller's form.
       def for_columns(x, method, sides)
@@ -53,15 +62,18 @@ module OpenCL
         sides.ndim == 1 ? solution.squeeze(axis: -1) : solution
       end
 
-      # They keep one axis of length 1.
-      def determinants(x)
-        return x.diagonal.prod(axis: -1, keepdims: true) if x.size.zero?
+      # What was `found` with a last axis of length 1: a number, or for a batch an array of this `type`.
+      def for_each_matrix(found, type) = found.ndim == 1 ? found[0] : found.astype(type).squeeze(axis: -1)
+
+      # The factors of each determinant, and the powers of two that belong to them.
+      def pivots(x)
+        return [x.diagonal, exponents(x.diagonal)] if x.size.zero?
 
         rows, columns = Conditioning.scales(x, 0)
         factors, swaps, = Native.eliminate(scaled(x, rows + columns), [])
         pivots = widened(factors.diagonal)
-        pivots = choose(swaps.eq(Native.arange(x, x.shape[-1])), pivots, -pivots)
-        scaled_product(pivots, -rows.squeeze(axis: -1) - columns.squeeze(axis: -2))
+        [choose(swaps.eq(Native.arange(x, x.shape[-1])), pivots, -pivots),
+         -rows.squeeze(axis: -1) - columns.squeeze(axis: -2)]
       end
 
       # The product of each row of `factors` times two to their `powers`. All exponents are shared out evenly, so that

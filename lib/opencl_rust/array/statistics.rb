@@ -31,6 +31,21 @@ module OpenCL
 
       def norm(x, axis, keepdims, nan) = statistic(x, as_floats(x), [axis, keepdims]) { squares(x, _1, axis, nan).sqrt }
 
+      def cov(x, axis, ddof)
+        return var(x, axis, false, ddof, false) if x.ndim == 1
+
+        products, scales = comoments(x, axis, :cov)
+        found = scaled(products / (x.shape[axis] - must_be_ddof(ddof)).clamp(0..), -scales - flipped(scales))
+        like(found, x)
+      end
+
+      def corrcoef(x, axis)
+        products, = comoments(x, axis, :corrcoef)
+        lengths = products.diagonal.real.sqrt
+        found = products / (lengths.expand_dims(-1) * lengths.expand_dims(-2))
+        like(choose(identity(x, found.shape[-1]) | (found.abs > 1), found.sign, found), x)
+      end
+
       # `min`, `max`, `argmin` or `argmax`.
       def extreme(x, name, axis, keepdims, nan)
         return Native.reduce(x, name, axis, keepdims) if nan || !floats?(x) || x.size.zero?
@@ -38,6 +53,16 @@ module OpenCL
         usual = Native.reduce(x, name, axis, true)
         instead = name.start_with?("arg") ? x.isnan.argmax(axis:, keepdims: true) : ::Float::NAN
         finished(x, choose(x.isnan.any?(axis:, keepdims: true), instead, usual), axis, keepdims, usual.type)
+      end
+
+      def softmax(x, axis)
+        powers = below_peak(x, axis, :softmax).first.exp
+        like(powers / powers.sum(axis:, keepdims: true), x)
+      end
+
+      def logsumexp(x, axis, keepdims)
+        lowered, peak = below_peak(x, axis, :logsumexp) { choose(_1.isfinite, _1, 0) }
+        finished(x, lowered.exp.sum(axis:, keepdims: true).log + peak, axis, keepdims)
       end
 
       def diff(x, times, axis)
@@ -55,6 +80,31 @@ module OpenCL
 
         axes = Native.axes(x, axis)
         Native.gap(x, x[*Array.new(x.ndim) { axes.include?(_1) ? 0..0 : true }])
+      end
+
+      # The elements as floats, less the largest along `axis` or what the block makes of that. Then what was taken off.
+      def below_peak(x, axis, method)
+        values = as_floats(real(x, method))
+        peak = x.size.zero? ? values.sum(axis:, keepdims: true) : values.max(axis:, keepdims: true)
+        peak = yield(peak) if block_given?
+        [values - peak, peak]
+      end
+
+      # The sums of the products of each two variables, which are centred and scaled. Then the exponents of the scales.
+      def comoments(x, axis, method)
+        if x.ndim < 2 || Native.axis(x, axis) < x.ndim - 2
+          raise ArgumentError, "#{method} takes matrices and one of their two axes, not axis #{axis} of #{x.shape}"
+        end
+
+        rows = centred(Native.axis(x, axis) == x.ndim - 1 ? x : flipped(x), -1)
+        scales = balancing(rows, -1)
+        # The second mean is what rounding left of the first.
+        rows = (1..2).reduce(scaled(rows, scales)) { |values, _| values - values.mean(axis: -1, keepdims: true) }.compute
+        [rows.dot(adjoint(rows)), scales]
+      end
+
+      def must_be_ddof(ddof)
+        ddof.is_a?(Numeric) && ddof.real? ? ddof : raise(TypeError, "ddof: must be a real number, not #{ddof.inspect}")
       end
 
       # What the block makes of `values`, keeping their axes, in the `form` that the caller asked for. It grows with
@@ -88,8 +138,7 @@ module OpenCL
       def squares(x, values, axis, nan) = skipping(x, nan, 0, values.abs**2).sum(axis:, keepdims: true)
 
       def variance(x, values, axis, ddof, nan)
-        raise TypeError, "ddof: must be a real number, not #{ddof.inspect}" unless ddof.is_a?(Numeric) && ddof.real?
-
+        must_be_ddof(ddof)
         center = nan ? mean_of_numbers(x, values, axis) : values.mean(axis:, keepdims: true)
         squares(x, values - center, axis, nan) / ((nan ? numbers(x, axis) : length_of(x, axis)) - ddof).clamp(0..)
       end

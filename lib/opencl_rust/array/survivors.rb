@@ -16,6 +16,7 @@ module OpenCL
           case value
           when DeviceArray then arrays << value
           when StructArray then arrays << DeviceStruct.layout_of(value.type).bytes_of(value)
+          when SparseMatrix then waiting.concat(value.instance_variables.map { value.instance_variable_get(_1) })
           when *CONTAINERS then seen[value] ||= waiting.concat(members_of(value))
           end
         end

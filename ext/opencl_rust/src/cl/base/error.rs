@@ -97,7 +97,7 @@ impl fmt::Display for Error {
 
 /// The name of an error code, such as `INVALID_VALUE`.
 pub fn status_name(code: i32) -> Option<&'static str> {
-    let row = errors::ALL.iter().find(|row| row.constant.value == code.into())?;
+    let row = errors::ALL.iter().find(|row| row.constant.value == i64::from(code))?;
     Some(row.constant.name)
 }
 

@@ -206,6 +206,10 @@ pub static UNARY: &[&Method] = &[
         Operation::real("erf", "opencl_rust_erf_$P($a)").helper(include_str!("erf.cl")).costly(),
     ),
     &real_function("erfc", "erfc($a)"),
+    &real_function(
+        "sigmoid",
+        "opencl_rust_over_$P($a < 0 ? exp(-fabs($a)) : 1, 1 + exp(-fabs($a)))",
+    ),
     &test("isnan", "0", "isnan($a.x) || isnan($a.y)"),
     &test("isinf", "0", "isinf($a.x) || isinf($a.y)"),
     &test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)"),

@@ -31,6 +31,18 @@ const SPELLINGS: [(&str, &[&str]); 14] = [
     ("c16", &["D", "complex128", "complex", "cdouble"]),
 ];
 
+/// The kinds of type that no array has: how the code of each begins, and what it holds.
+const LACKING: [(&str, &str); 8] = [
+    ("M8", "dates (datetime64); save them as integers, with astype('int64')"),
+    ("m8", "spans of time (timedelta64); save them as integers, with astype('int64')"),
+    ("U", "text (str), not numbers"),
+    ("S", "text (bytes), not numbers"),
+    ("V", "raw bytes (void), as NumPy saves a type that is not its own, such as bfloat16"),
+    ("f1", "floats longer than doubles (longdouble); save them as float64"),
+    ("c2", "complex numbers longer than doubles (clongdouble); save them as complex128"),
+    ("c3", "complex numbers longer than doubles (clongdouble); save them as complex128"),
+];
+
 pub struct Header {
     pub shape: Shape,
     pub dtype: DType,
@@ -43,10 +55,7 @@ pub struct Header {
 /// The length of the whole header, for a file that begins with `preamble`.
 pub fn header_length(preamble: &[u8]) -> Checked<usize> {
     if preamble.starts_with(b"PK") {
-        fault!(
-            Argument,
-            "this is a zip archive, such as an .npz file; unpack its .npy files first"
-        );
+        fault!(Argument, "this is a zip archive, such as an .npz file; use load_arrays");
     }
     if !preamble.starts_with(MAGIC) {
         fault!(Argument, "this is not an .npy file: it does not begin as one does");
@@ -117,6 +126,9 @@ fn element_type(description: &[u8]) -> Checked<DType> {
     let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
     if code.starts_with(b"O") || code == b"object" {
         fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
+    }
+    if let Some((_, words)) = LACKING.iter().find(|(start, _)| code.starts_with(start.as_bytes())) {
+        fault!(Argument, "the .npy file's type {} holds {words}", excerpt(description));
     }
     let spelling =
         SPELLINGS.iter().find(|(_, others)| others.iter().any(|other| other.as_bytes() == code));

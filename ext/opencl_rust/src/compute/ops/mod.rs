@@ -14,3 +14,4 @@ pub mod scan;
 pub mod shapes;
 pub mod solve;
 pub mod sort;
+pub mod sparse;

@@ -8,7 +8,7 @@ use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
-use crate::compute::ops::{convolve, fft, matmul};
+use crate::compute::ops::{convolve, fft, matmul, sparse};
 use crate::compute::ruby::algebra::dtype::DType;
 use crate::compute::ruby::{read, upload};
 use crate::vm::{self, Result, methods, natives, ruby, values};
@@ -25,6 +25,9 @@ pub fn init() -> Result<()> {
         "substitute" => substitute / 2,
         "cholesky" => cholesky / 1,
         "reflect" => reflect / 2,
+        "orthogonalize" => orthogonalize / 1,
+        "decompose" => decompose / 1,
+        "sum_runs" => sum_runs / 4,
         "transform" => transform / 5,
         "quick_length" => quick_length / 1,
         "convolve" => convolve / 5,
@@ -84,6 +87,24 @@ fn cholesky(square: Array) -> Result<Array> {
 
 fn reflect(tall: Array, count: usize) -> Result<Array> {
     solve::reflect(&tall, count)
+}
+
+fn orthogonalize(matrix: Array) -> Result<(Array, Array)> {
+    solve::orthogonalize(&matrix)
+}
+
+fn decompose(hermitian: Array) -> Result<(Array, Array)> {
+    solve::eigen::decompose(&hermitian)
+}
+
+fn sum_runs(
+    rows: Array,
+    starts: Array,
+    columns: Option<Array>,
+    values: Option<Array>,
+) -> Result<Array> {
+    let entries = columns.zip(values).map(|(columns, values)| sparse::Entries { columns, values });
+    sparse::sum_runs(&rows, &starts, entries)
 }
 
 fn transform(

@@ -4,7 +4,9 @@ use crate::cl::base::Number;
 use crate::compute::exec::Array;
 use crate::compute::model::{Bounds, DType};
 use crate::compute::ops::indexing::gather::Trust;
-use crate::compute::ops::indexing::{self, Index, List, Selection, assign, gather, scatter_add};
+use crate::compute::ops::indexing::{
+    self, Index, List, Selection, assign, gather, scatter_add, scatter_extreme,
+};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::scan::select;
 use crate::compute::ruby::array::view_of;
@@ -28,6 +30,7 @@ pub fn init() -> Result<()> {
         "take_along" => take_along / 3,
         "pick" => pick / 3,
         "pick_along" => pick_along / 3,
+        "scatter_extreme" => offer_to_rows / 4,
         "where" => places / 1,
         "select" => select_by_mask / 2,
     );
@@ -148,6 +151,18 @@ fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
     let array = Array::try_convert(this)?;
     scatter_add::scatter_add(&array, read_list(&array, indices)?, &read_value(&array, values)?)?;
     Ok(this)
+}
+
+/// `scatter_max(indices, values)` or `scatter_min`. It says whether the device has that for the array's type.
+fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<bool> {
+    this.check_frozen()?;
+    let array = Array::try_convert(this)?;
+    scatter_extreme::scatter(
+        &array,
+        read_list(&array, indices)?,
+        &read_value(&array, values)?,
+        is_largest,
+    )
 }
 
 fn read_indices(array: &Array, indices: Value) -> Result<Array> {

@@ -18,6 +18,8 @@ pub struct Nested {
     pub shape: Shape,
     /// Whether it begins with true or false, and so holds nothing else.
     pub is_mask: bool,
+    /// Whether nil stands for NaN, as it does in a list that is given a type of floats.
+    pub has_gaps: bool,
 }
 
 pub struct Survey {
@@ -38,7 +40,7 @@ impl Nested {
             first = values::element(row, 0);
         }
         shape::check(&shape)?;
-        Ok(Self { list, shape, is_mask: read::truth(first).is_some() })
+        Ok(Self { list, shape, is_mask: read::truth(first).is_some(), has_gaps: false })
     }
 
     /// Visits the elements in order, with 1 for true and 0 for false.
@@ -141,6 +143,11 @@ impl Nested {
     fn unusual_number(&self, item: Value) -> Result<Number> {
         match read::truth(item) {
             _ if RArray::from_value(item).is_some() => mixed(item),
+            _ if item.is_nil() && self.has_gaps && !self.is_mask => Ok(Number::Float(f64::NAN)),
+            _ if item.is_nil() && !self.is_mask => raise!(
+                exception_type_error,
+                "an element must be a number, not nil. In gpu.array(list, :float), nil is NaN"
+            ),
             _ if !self.is_mask => read::number(item, "an element"),
             Some(truth) => Ok(Number::Int(truth.into())),
             None => raise!(

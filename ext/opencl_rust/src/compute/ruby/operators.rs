@@ -40,6 +40,7 @@ pub fn init() -> Result<()> {
         "summary_type" => summary_type / 1,
         "round_integers" => round_integers / 2,
         "round_exactly" => round_floats / 2,
+        "broken_rule" => broken_rule / 2,
         "gap" => gap / 2,
         "exponents" => exponents / 2,
         "scaled" => scaled / 2,
@@ -142,6 +143,10 @@ fn round_floats(array: Array, digits: i32) -> Result<Array> {
 /// Integers less others of their type, as the widest floats.
 fn gap(array: Array, other: Array) -> Result<Array> {
     defer(&array.engine, elementwise::gap(&array.engine, array.term()?, other.term()?)?)
+}
+
+fn broken_rule(name: Symbol, faults: Option<Array>) -> Result<()> {
+    elementwise::guard::broken_rule(&name.name()?, faults.as_ref())
 }
 
 /// The exponent of each element, or `missing` where it has none.

@@ -2,14 +2,14 @@
 
 use crate::compute::exec::{Array, Engine};
 use crate::compute::model::DType;
-use crate::compute::ops::random::{NORMAL, Stream, UNIFORM};
+use crate::compute::ops::random::{BY_REJECTION, NORMAL, Stream, UNIFORM};
 use crate::compute::ruby::read;
 use crate::runtime::{Releasable, This};
 use crate::vm::base::raise;
 use crate::vm::object::{self, shared};
 use crate::vm::{Result, methods, natives, values};
 use magnus::prelude::*;
-use magnus::{Integer, Range, Value};
+use magnus::{Integer, Range, Symbol, Value};
 use std::sync::Arc;
 
 shared!(Stream);
@@ -23,7 +23,7 @@ pub fn init() -> Result<()> {
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
-    natives!("random" => random / 3);
+    natives!("random" => random / 3, "reject" => reject / 6);
     Ok(())
 }
 
@@ -53,6 +53,30 @@ fn uniform(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
 fn normal(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
     let ([shape, _], dtype) = read::typed(args)?;
     stream.draw(NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))
+}
+
+/// `gamma`, `poisson` or `binomial`, once the parameters have been checked.
+fn reject(
+    This(stream): This<Stream>,
+    name: Symbol,
+    parameter: Array,
+    trials: Option<Array>,
+    shape: Value,
+    dtype: Value,
+) -> Result<Array> {
+    let name = name.name()?;
+    let Some(distribution) =
+        BY_REJECTION.into_iter().find(|distribution| distribution.name == name)
+    else {
+        raise!(exception_arg_error, "no distribution is called {name}");
+    };
+    stream.reject(
+        distribution,
+        &parameter,
+        trials.as_ref(),
+        &read::shape(shape)?,
+        read::element_type(dtype)?,
+    )
 }
 
 /// `integers(range, shape, type = nil)`

@@ -18,8 +18,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "histogram" => count_bins / 2);
     natives!(
         "reduce" => reduce_by_name / 4,
-        "cumsum" => cumsum / 2,
-        "cumprod" => cumprod / 2,
+        "accumulate" => accumulate / 3,
         "bincount" => bincount / 3,
     );
     Ok(())
@@ -39,14 +38,13 @@ fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> R
     reduce::reduce(&array.engine, reduction, array.term()?, axes)
 }
 
-/// `cumsum(axis:)`
-fn cumsum(array: Array, axis: Value) -> Result<Array> {
-    scan::accumulate(&array, Running::Sum, read::optional_axis(axis, array.shape())?)
-}
-
-/// `cumprod(axis:)`
-fn cumprod(array: Array, axis: Value) -> Result<Array> {
-    scan::accumulate(&array, Running::Product, read::optional_axis(axis, array.shape())?)
+/// `cumsum(axis:)` and its kin.
+fn accumulate(array: Array, name: Symbol, axis: Value) -> Result<Array> {
+    let name = name.name()?;
+    let Some(running) = Running::ALL.into_iter().find(|running| running.name() == name) else {
+        raise!(exception_arg_error, "no running total is called {name}");
+    };
+    scan::accumulate(&array, running, read::optional_axis(axis, array.shape())?)
 }
 
 /// `bincount(weights:, size:)`

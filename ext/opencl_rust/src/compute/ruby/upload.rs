@@ -212,7 +212,11 @@ fn from_list(
     floats: DType,
 ) -> Result<Array> {
     match wanted {
-        Some(dtype) => from_nested(engine, &Nested::new(list)?, dtype),
+        Some(dtype) => {
+            let mut nested = Nested::new(list)?;
+            nested.has_gaps = dtype.is_float();
+            from_nested(engine, &nested, dtype)
+        }
         None => List::new(engine, list)?.upload(engine, floats),
     }
 }

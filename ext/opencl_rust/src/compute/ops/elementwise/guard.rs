@@ -1,7 +1,7 @@
 //! Refuses the values for which an operation has no answer.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Engine, Term, alarm, apply, map};
+use crate::compute::exec::{Array, Engine, Term, alarm, apply, map};
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
@@ -23,6 +23,17 @@ pub const BEYOND_FLOAT: Refusal = Refusal {
               use astype(:float) first",
 };
 
+/// The rules that the Ruby layer holds the values of arguments to, by name.
+const RULES: [(&str, &str); 6] = [
+    ("weights", "weights: must be finite and not negative, and one at least must be above 0"),
+    ("gamma", "the k of gamma must be finite and not negative"),
+    ("mean", "the mean of poisson must be from 0 to 2**32"),
+    ("trials", "the n of binomial must be from 0 to 2**32"),
+    ("probability", "the p of binomial must be from 0 to 1"),
+    ("rising", "the xs of interp must be finite, and in rising order"),
+];
+
+static IS_SET: Operation = Operation::new("", "$0 != 0");
 static IS_BEYOND_FLOAT: Operation = Operation::new(
     "",
     "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > 24",
@@ -48,6 +59,18 @@ pub fn refuse_where(
     alarm::watching(engine, refusal, |byte| {
         map::visit(engine, &apply(engine, &RAISE, DType::Bool, [faults, byte])?, "check", None)
     })
+}
+
+/// Refuses arguments that break the rule of this `name`: anywhere in a mask of `faults`, or else for certain.
+pub fn broken_rule(name: &str, faults: Option<&Array>) -> Result<()> {
+    let Some((_, message)) = RULES.into_iter().find(|(own, _)| *own == name) else {
+        fault!(Argument, "no rule is called {name}");
+    };
+    let refusal = Refusal { kind: FaultKind::Argument, message };
+    match faults {
+        Some(faults) => refuse_where(&faults.engine, &IS_SET, [faults.term()?], refusal),
+        None => Err(refusal.fault("").into()),
+    }
 }
 
 /// Refuses an integer divisor of 0.

@@ -4,6 +4,7 @@ pub mod assign;
 pub mod gather;
 pub mod indices;
 pub mod scatter_add;
+pub mod scatter_extreme;
 
 use crate::compute::exec::Array;
 use crate::compute::model::fault::fault;

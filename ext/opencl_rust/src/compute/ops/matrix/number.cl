@@ -4,6 +4,12 @@
  * two. Halves are computed as floats, and integers in 64 bits, where they wrap. */
 
 #define UNROLL _Pragma("unroll")
+/* Lets a CPU's compiler add up the terms of the next loop in the lanes of a vector. */
+#if SERIAL && defined(OPENCL_RUST_CPU)
+#define IN_ANY_ORDER _Pragma("clang loop vectorize(enable) interleave_count(2)")
+#else
+#define IN_ANY_ORDER _Pragma("unroll 4")
+#endif
 #define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))

@@ -38,6 +38,13 @@ impl Padded {
         Ok(Self { lines_are_columns: true, ..transposed })
     }
 
+    /// [`Self::by_columns`], filled with zeros.
+    pub fn zeros(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
+        let zeros = Self::by_columns(engine, lengths, dtype)?;
+        zeros.fill(engine, &zeros.dense.elements.layout, Term::integer(dtype, 0)?)?;
+        Ok(zeros)
+    }
+
     pub fn matrix(&self) -> Matrix<'_> {
         let [outer, inner, lines, length] = self.lengths;
         let matrix = Matrix::of_dense(&self.dense, [outer, inner, lines, self.pitch]);

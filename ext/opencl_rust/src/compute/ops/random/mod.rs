@@ -1,4 +1,4 @@
-//! Streams of random numbers: `random.cl`.
+//! Streams of random numbers: `random.cl` and `rejection.cl`.
 
 use crate::cl::base::Number;
 use crate::cl::commands::Replays;
@@ -14,7 +14,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-template!(RANDOM = "random.cl");
+template!(RANDOM = "philox.cl", "random.cl");
+template!(REJECTION = "philox.cl", "rejection.cl");
 
 /// The bytes of a Philox block.
 const BLOCK: usize = 16;
@@ -29,13 +30,20 @@ pub struct Stream {
     made_anew_by: Option<Arc<Replays>>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Distribution {
-    name: &'static str,
+    pub name: &'static str,
     kernel: &'static str,
 }
 
 pub const UNIFORM: Distribution = Distribution { name: "uniform", kernel: "random_uniform" };
 pub const NORMAL: Distribution = Distribution { name: "normal", kernel: "random_normal" };
+/// Those that have parameters.
+pub const BY_REJECTION: [Distribution; 3] = [
+    Distribution { name: "gamma", kernel: "random_gamma" },
+    Distribution { name: "poisson", kernel: "random_poisson" },
+    Distribution { name: "binomial", kernel: "random_binomial" },
+];
 
 impl Stream {
     /// The seed `is_given`, unless it was drawn at random.
@@ -64,6 +72,31 @@ impl Stream {
             ),
         }
         self.fill(key, Dense::new(&self.engine, shape, dtype)?, BLOCK / dtype.size(), &[])
+    }
+
+    /// One of [`BY_REJECTION`]. Its `parameter` is of floats or doubles, and its `trials` of `:long`. Each has one
+    /// element, or one for each draw.
+    pub fn reject(
+        &self,
+        distribution: Distribution,
+        parameter: &Array,
+        trials: Option<&Array>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        let mut key = KernelKey::new(&REJECTION, distribution.kernel, None);
+        key.define("DISTRIBUTION", distribution.name);
+        key.define("REAL", parameter.dtype().name());
+        key.define("OUT", dtype.name());
+        key.define_flag("HAS_TRIALS", trials.is_some());
+        let lists = [parameter.dense()?, trials.unwrap_or(parameter).dense()?];
+        let args: Vec<_> = lists
+            .iter()
+            .flat_map(|list| {
+                [list.arg(), long_arg(list.offset()), long_arg((list.size() > 1).into())]
+            })
+            .collect();
+        self.fill(key, Dense::new(&self.engine, shape, dtype)?, 1, &args)
     }
 
     /// Integers from `least` to `most`, which is not below it.

@@ -1,17 +1,4 @@
-/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The key is the seed, and the counter numbers the blocks
- * of four values in its stream. A launch begins at block `first`. */
-
-uint4 philox(ulong block, ulong seed) {
-    uint4 state = (uint4)((uint)block, (uint)(block >> 32), 0u, 0u);
-    uint2 key = (uint2)((uint)seed, (uint)(seed >> 32));
-#pragma unroll
-    for (int round = 0; round < 10; round++) {
-        ulong first = 0xD2511F53ul * state.x, second = 0xCD9E8D57ul * state.z;
-        state = (uint4)((uint)(second >> 32) ^ state.y ^ key.x, (uint)second, (uint)(first >> 32) ^ state.w ^ key.y, (uint)first);
-        key += (uint2)(0x9E3779B9u, 0xBB67AE85u);
-    }
-    return state;
-}
+/* Uniform and normal floats, and integers. */
 
 #if defined(FLOATS)
 
@@ -28,7 +15,7 @@ float4 draw_normal(uint4 bits) {
 
 KERNEL NAME(ulong first, global float *out, ulong count, ulong seed) {
     EACH(block, (count + 3) / 4) {
-        float4 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
+        float4 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, 0, seed));
         ulong i = 4 * block;
         if (i + 4 <= count) {
             ((global float4 *)out)[block] = values;
@@ -52,7 +39,7 @@ double2 draw_normal(uint4 bits) {
 
 KERNEL NAME(ulong first, global double *out, ulong count, ulong seed) {
     EACH(block, (count + 1) / 2) {
-        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, seed));
+        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, 0, seed));
         out[2 * block] = values.x;
         if (2 * block + 1 < count) out[2 * block + 1] = values.y;
     }
@@ -64,7 +51,7 @@ KERNEL NAME(ulong first, global double *out, ulong count, ulong seed) {
  * that could be seen, and needs no second draw. A span of 0 stands for 2 ** 64. */
 KERNEL NAME(ulong first, global INTEGERS *out, ulong count, ulong seed, ulong least, ulong span) {
     EACH(block, count) {
-        uint4 bits = philox(first + block, seed);
+        uint4 bits = philox(first + block, 0, seed);
         ulong high = upsample(bits.x, bits.y), carried = mul_hi(upsample(bits.z, bits.w), span);
         out[block] = least + (span ? mul_hi(high, span) + (high * span + carried < carried) : high);
     }

@@ -1,4 +1,4 @@
-//! Running sums and products, and the selections that running sums index.
+//! Running sums, products and extremes, and the selections that running sums index.
 
 mod across;
 mod rows;
@@ -14,9 +14,9 @@ use crate::compute::ops::scan::dtype::DType;
 use crate::vm::Result;
 use rows::RowScan;
 
-template!(SCAN = "scan_rows.cl", "scan.cl"; suffixes: &["", "_totals"]);
+template!(SCAN = "larger.cl", "scan_rows.cl", "scan.cl"; suffixes: &["", "_totals"]);
 template!(FLOATS = "scan_rows.cl", "scan_floats.cl"; suffixes: &["", "_totals"]);
-template!(ACROSS = "scan_across.cl"; suffixes: &["", "_totals"]);
+template!(ACROSS = "larger.cl", "scan_across.cl"; suffixes: &["", "_totals"]);
 
 /// A shorter row would leave most of a work-group idle, so one work-item takes it.
 const SHORTEST_ROW: usize = 256;
@@ -33,9 +33,27 @@ static STEP_BACK: Operation = Operation::new("", "(($0 - $1) >> 22) - ($0 >> 22)
 pub enum Running {
     Sum,
     Product,
+    Max,
+    Min,
 }
 
 impl Running {
+    pub const ALL: [Self; 4] = [Self::Sum, Self::Product, Self::Max, Self::Min];
+
+    /// That of its method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sum => "cumsum",
+            Self::Product => "cumprod",
+            Self::Max => "cummax",
+            Self::Min => "cummin",
+        }
+    }
+
+    fn is_extreme(self) -> bool {
+        matches!(self, Self::Max | Self::Min)
+    }
+
     /// A key that reads `plan`, and lacks only the type of its output.
     fn key(
         self,
@@ -49,9 +67,18 @@ impl Running {
             Self::Sum => ("0", "PLUS(a, b)"),
             Self::Product if own.is_complex() => ("((R)(1.0f, 0.0f))", "PASTE(R, _multiply)(a, b)"),
             Self::Product => ("1", "((a) * (b))"),
+            Self::Max if own.is_float() => ("-INFINITY", "opencl_rust_larger((R)(a), (R)(b))"),
+            Self::Min if own.is_float() => ("INFINITY", "-opencl_rust_larger(-(R)(a), -(R)(b))"),
+            Self::Max if own == DType::Long => ("LONG_MIN", "max((R)(a), (R)(b))"),
+            Self::Min if own == DType::Long => ("LONG_MAX", "min((R)(a), (R)(b))"),
+            Self::Max => ("0", "max((R)(a), (R)(b))"),
+            Self::Min => ("ULONG_MAX", "min((R)(a), (R)(b))"),
         };
         key.define("IDENTITY", identity);
         key.define("JOIN(a, b)", join);
+        if self.is_extreme() && own.is_float() {
+            key.define("PASSES_NAN_ON", "");
+        }
         key.define_flag("KEEPS_RISING", self.keeps_rising(own));
         key
     }
@@ -63,6 +90,8 @@ impl Running {
 
     fn working_type(self, engine: &Engine, own: DType) -> DType {
         match self {
+            _ if self.is_extreme() && own.is_float() => dtype::computed(own),
+            _ if self.is_extreme() && dtype::is_signed(own) => DType::Long,
             _ if !own.is_float() => DType::ULong,
             // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing.
             Self::Sum if !engine.is_serial() => dtype::computed(own),
@@ -71,10 +100,13 @@ impl Running {
     }
 }
 
-/// The running totals along `axis`, or else through all elements. They have the type of a sum.
+/// The running totals along `axis`, or else through all elements. Extremes keep the type, and others have that of a sum.
 pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Result<Array> {
     let engine = &array.engine;
-    let result = dtype::total(array.dtype());
+    if running.is_extreme() {
+        dtype::must_be_real(running.name(), array.dtype())?;
+    }
+    let result = if running.is_extreme() { array.dtype() } else { dtype::total(array.dtype()) };
     let shape = array.shape();
     let work = running.working_type(engine, array.dtype());
     if array.size() == 0 {
@@ -133,8 +165,7 @@ fn launch_scan(
         true if running.keeps_rising(values.dtype()) => &FLOATS,
         true => &SCAN,
     };
-    let purpose = if running == Running::Sum { "cumsum" } else { "cumprod" };
-    let mut key = running.key(template, purpose, &plan, values.dtype());
+    let mut key = running.key(template, running.name(), &plan, values.dtype());
     key.define("OUT", dtype::in_c(out.dtype()));
     key.define_flag("IS_STAGED", !engine.is_serial() && !out.dtype().is_float());
     let compiled = engine.compiler.compile(key)?;

@@ -41,6 +41,25 @@ pub fn panel_key(template: &'static Template, name: &'static str, matrix: Matrix
     key
 }
 
+/// Launches a kernel that has a work-item for each of `items`, and takes `work` steps for one.
+pub fn launch_each(
+    engine: &Engine,
+    key: KernelKey,
+    (items, work): (usize, usize),
+    dtype: DType,
+    args: &[Arg],
+) -> Result<()> {
+    engine.retrying(|| {
+        let compiled = engine.compiler.compile(key.clone())?;
+        let grid = compiled.grid;
+        let groups = match grid.is_serial() {
+            true => grid.groups_to_fill(items.saturating_mul(work)),
+            false => items.div_ceil(grid.group),
+        };
+        engine.run_in_slices(&compiled, groups, (grid.group * work, dtype), args)
+    })
+}
+
 /// Launches a solver's kernel. Each work-group updates so many `elements` of `dtype`, one column after the other.
 pub fn launch(
     engine: &Engine,

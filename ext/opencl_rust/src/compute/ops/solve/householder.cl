@@ -6,13 +6,6 @@
 #define SLOTS LEAST(GROUP, PANEL)
 #define LANES (GROUP / SLOTS)
 
-/* A column whose squares sum to less counts as zeros, since those squares have lost digits. */
-#if !IS_DOUBLE
-#define TINY (FLT_MIN / FLT_EPSILON)
-#else
-#define TINY (DBL_MIN / DBL_EPSILON)
-#endif
-
 INLINE NUMBER total(local const NUMBER *partials) {
     NUMBER sum = ZERO;
     UNROLL for (uint lane = 0; lane < LANES; lane++) sum += partials[lane];
@@ -27,28 +20,27 @@ KERNEL NAME(MATRIX(a), MATRIX(reflectors), uint rows, uint width) {
     for (uint j = 0; j < width; j++) {
         for (uint column = j + slot; column < width; column += SLOTS) {
             NUMBER sum = ZERO;
-#pragma unroll 4
-            for (uint row = j + lane; row < rows; row += LANES)
-                sum = multiply_add(conjugate(AT(a, row, j)), AT(a, row, column), sum);
+            IN_ANY_ORDER for (size_t row = j + 1 + lane; row < rows; row += LANES)
+                sum = multiply_add(conjugate(COLUMN(a, j)[row]), COLUMN(a, column)[row], sum);
             partials[column][lane] = sum;
             if (lane == 0) tops[column] = AT(a, j, column);
         }
         SYNC_GLOBAL;
-        PART squares = real_part(total(partials[j])), norm = sqrt(squares), top_size = magnitude(tops[j]);
+        PART below = real_part(total(partials[j])), top_size = magnitude(tops[j]);
+        PART norm = sqrt(below + top_size * top_size);
         /* The column becomes `image` and zeros. Its sign is the one with which nothing cancels. */
         NUMBER image = (top_size > TINY ? tops[j] / top_size : from_real(1)) * -norm;
         PART half_of_squares = norm * (norm + top_size);
-        for (uint column = j + slot; column < width && !(squares < TINY); column += SLOTS) {
-            NUMBER factor = (times(conjugate(image), tops[column]) - total(partials[column])) / half_of_squares;
+        bool is_clear = below == 0 || norm * norm < TINY;
+        for (uint column = j + slot; column < width && !is_clear; column += SLOTS) {
+            NUMBER factor = (times(conjugate(image - tops[j]), tops[column]) - total(partials[column])) / half_of_squares;
             PART scale = 1 / sqrt(half_of_squares);
-#pragma unroll 4
-            for (uint row = j + lane; row < rows; row += LANES) {
-                NUMBER direction = row == j ? tops[j] - image : AT(a, row, j);
-                if (column == j)
-                    AT(reflectors, row, j) = direction * scale;
-                else
-                    AT(a, row, column) = multiply_add(direction, factor, AT(a, row, column));
-            }
+            /* Its own column gives the reflector, which is zeros so far. */
+            global NUMBER *restrict target = column == j ? COLUMN(reflectors, j) : COLUMN(a, column);
+            if (column == j) factor = from_real(scale);
+            IN_ANY_ORDER for (size_t row = j + 1 + lane; row < rows; row += LANES)
+                target[row] = multiply_add(COLUMN(a, j)[row], factor, target[row]);
+            if (lane == 0) target[j] = multiply_add(tops[j] - image, factor, target[j]);
             if (column == j && lane == 0) AT(a, j, j) = image;
         }
         SYNC_GLOBAL;

@@ -5,7 +5,7 @@ use crate::compute::codegen::template;
 use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
+    PANEL, cut, key, launch, launch_each, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::Result;
@@ -32,11 +32,7 @@ pub fn solve_small(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<boo
     key.define_number("SMALL", SMALL);
     let mut args = Args::from_iter(matrix_args(whole));
     args.extend([pivots.arg(), int_arg(size), int_arg(columns), long_arg(batches)]);
-    engine.retrying(|| {
-        let compiled = engine.compiler.compile(key.clone())?;
-        let items = if compiled.grid.is_serial() { batches * size * columns } else { batches };
-        engine.run(&compiled, "", compiled.grid.groups_to_cover(items), &args)
-    })?;
+    launch_each(engine, key, (batches, size * size * columns), whole.dtype, &args)?;
     Ok(true)
 }
 

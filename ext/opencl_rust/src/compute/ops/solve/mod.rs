@@ -5,6 +5,7 @@
 
 mod blocks;
 mod cholesky;
+pub mod eigen;
 mod lu;
 mod qr;
 mod triangular;
@@ -56,11 +57,10 @@ pub fn substitute(triangle: &Array, sides: &[Array]) -> Result<Array> {
 /// Cholesky's upper factor, from the upper triangle. What lies below the diagonal means nothing.
 pub fn cholesky(square: &Array) -> Result<Array> {
     let engine = &square.engine;
-    let size = side_of(square)?;
+    side_of(square)?;
     let workspace = Workspace::of(square, &[])?;
     cholesky::factor(engine, workspace.matrix())?;
-    let [factor, _] = workspace.split_columns(engine, size);
-    Ok(factor)
+    Ok(workspace.into_array(engine))
 }
 
 /// The matrix after the reflections that make its first `count` columns upper triangular. What lies below the diagonal
@@ -73,8 +73,19 @@ pub fn reflect(tall: &Array, count: usize) -> Result<Array> {
         fault!(Argument, "the shape {:?} has no triangle of {count}", tall.shape());
     }
     qr::reflect(engine, workspace.matrix(), count)?;
-    let [reflected, _] = workspace.split_columns(engine, columns);
-    Ok(reflected)
+    Ok(workspace.into_array(engine))
+}
+
+/// Q with as many columns as the matrix has rows or columns, whichever are fewer. Then what [`reflect`] gives.
+pub fn orthogonalize(matrix: &Array) -> Result<(Array, Array)> {
+    let engine = &matrix.engine;
+    let workspace = Workspace::of(matrix, &[])?;
+    let [_, _, rows, columns] = workspace.matrix().lengths();
+    let count = rows.min(columns);
+    let reflectors = qr::reflect(engine, workspace.matrix(), count)?;
+    let basis = workspace.identity(engine, count)?;
+    qr::undo(engine, reflectors.matrix(), basis.matrix(), true)?;
+    Ok((basis.into_array(engine), workspace.into_array(engine)))
 }
 
 fn side_of(square: &Array) -> Result<usize> {

@@ -1,9 +1,8 @@
-//! The R of QR, by Householder's reflections: `householder.cl`.
+//! QR by Householder's reflections: `householder.cl`.
 
-use crate::cl::base::Number;
 use crate::cl::program::Args;
 use crate::compute::codegen::template;
-use crate::compute::exec::{Engine, Term, int_arg};
+use crate::compute::exec::{Engine, int_arg};
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::Matrix;
@@ -13,20 +12,57 @@ use crate::compute::ops::solve::blocks::{
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::Result;
+use std::ops::Range;
 
 template!(HOUSEHOLDER = "../matrix/number.cl", "factor.cl", "householder.cl");
 
-/// Makes the first `count` columns upper triangular, and reflects the others with them.
-pub fn reflect(engine: &Engine, whole: Matrix, count: usize) -> Result<()> {
-    let [first, others] = whole.split_columns(count);
-    if first.is_empty() {
-        return Ok(());
+/// So many reflections are made at once. More would spend their time on the zeros above the reflectors.
+const CPU_BLOCK: usize = 64;
+const GPU_BLOCK: usize = 512;
+
+/// In which order reflections are made.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    FirstToLast,
+    LastToFirst,
+}
+
+/// Makes the first `count` columns upper triangular, and reflects the others with them. It gives the reflectors.
+pub fn reflect(engine: &Engine, whole: Matrix, count: usize) -> Result<Padded> {
+    let [_, batches, rows, columns] = whole.lengths();
+    let reflectors = Padded::zeros(engine, [1, batches, rows, count], whole.dtype)?;
+    for block in blocks(engine, reflectors.matrix()) {
+        let own = reflectors.matrix().rows_in(block.start..rows).columns_in(block.clone());
+        let rest = whole.rows_in(block.start..rows).columns_in(block.start..columns);
+        let [tall, others] = rest.split_columns(block.len());
+        factor(engine, tall, own)?;
+        apply(engine, own, Order::FirstToLast, others)?;
     }
-    let reflectors = Padded::by_columns(engine, first.lengths(), whole.dtype)?;
-    let zero = Term::number(whole.dtype, Number::Int(0))?;
-    reflectors.fill(engine, &reflectors.dense.elements.layout, zero)?;
-    factor(engine, first, reflectors.matrix())?;
-    apply(engine, reflectors.matrix(), others)
+    Ok(reflectors)
+}
+
+/// Multiplies `target` by Q, which undoes the reflections. If it `is_triangular`, with zeros below its diagonal, that is
+/// less work.
+pub fn undo(
+    engine: &Engine,
+    reflectors: Matrix,
+    target: Matrix,
+    is_triangular: bool,
+) -> Result<()> {
+    let [_, _, rows, columns] = target.lengths();
+    for block in blocks(engine, reflectors).rev() {
+        let first = if is_triangular { block.start } else { 0 };
+        let changed = target.rows_in(block.start..rows).columns_in(first..columns);
+        let own = reflectors.rows_in(block.start..rows).columns_in(block);
+        apply(engine, own, Order::LastToFirst, changed)?;
+    }
+    Ok(())
+}
+
+fn blocks(engine: &Engine, reflectors: Matrix) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    let count = if reflectors.is_empty() { 0 } else { reflectors.columns.length };
+    let width = if engine.is_serial() { CPU_BLOCK } else { GPU_BLOCK };
+    (0..count).step_by(width).map(move |first| first..count.min(first + width))
 }
 
 /// Makes `tall` upper triangular, and writes the vector of each reflection to that column of `reflectors`.
@@ -43,13 +79,13 @@ fn factor(engine: &Engine, tall: Matrix, reflectors: Matrix) -> Result<()> {
     let [left, right] = tall.split_columns(half);
     let [left_reflectors, right_reflectors] = reflectors.split_columns(half);
     factor(engine, left, left_reflectors)?;
-    apply(engine, left_reflectors, right)?;
+    apply(engine, left_reflectors, Order::FirstToLast, right)?;
     factor(engine, right.rows_in(half..rows), right_reflectors.rows_in(half..rows))
 }
 
 /// Makes all the reflections at once, as Joffrain and others do, 2006. With V for `reflectors`, V' for its adjoint and L
-/// for the unit lower triangle of V'V, they are I - V L⁻¹ V'.
-fn apply(engine: &Engine, reflectors: Matrix, target: Matrix) -> Result<()> {
+/// for the unit lower triangle of V'V, they are I - V L⁻¹ V'. From last to first, L's adjoint takes its place.
+fn apply(engine: &Engine, reflectors: Matrix, order: Order, target: Matrix) -> Result<()> {
     if target.is_empty() {
         return Ok(());
     }
@@ -65,6 +101,8 @@ fn apply(engine: &Engine, reflectors: Matrix, target: Matrix) -> Result<()> {
     };
     let overlaps = projected(reflectors)?;
     let amounts = projected(target)?;
-    triangular::solve(engine, overlaps.matrix(), Triangle::UnitLower, amounts.matrix())?;
+    let triangle =
+        if order == Order::FirstToLast { Triangle::UnitLower } else { Triangle::UnitUpper };
+    triangular::solve(engine, overlaps.matrix(), triangle, amounts.matrix())?;
     subtract_product(engine, target, reflectors, amounts.matrix())
 }

@@ -4,7 +4,7 @@
 #define EACH_INDEX(i) UNROLL for (uint i = 0; i < SMALL; i++)
 
 KERNEL NAME(MATRIX(all), global int *pivots, uint size, uint columns, ulong batches) {
-    EACH(batch, batches) {
+    EACH_ITEM(batch, batches) {
         global NUMBER *a = all + all_offset + (long)batch * all_batch;
         long a_down = all_down, a_across = all_across;
         NUMBER own[SMALL][SMALL], x[SMALL];

@@ -22,6 +22,13 @@ pub enum Triangle {
     /// With ones for its diagonal.
     UnitLower,
     Upper,
+    UnitUpper,
+}
+
+impl Triangle {
+    fn is_upper(self) -> bool {
+        matches!(self, Self::Upper | Self::UnitUpper)
+    }
 }
 
 /// Turns `sides` into the x for which `square * x = sides`.
@@ -35,7 +42,7 @@ pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix)
     }
     let [[top_left, top_right], [bottom_left, bottom_right]] = square.quarters(cut(size));
     let [top, bottom] = sides.split_rows(cut(size));
-    if triangle == Triangle::Upper {
+    if triangle.is_upper() {
         solve(engine, bottom_right, triangle, bottom)?;
         subtract_product(engine, top, top_right, bottom)?;
         solve(engine, top_left, triangle, top)
@@ -47,10 +54,11 @@ pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix)
 }
 
 fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix) -> Result<()> {
-    if triangle == Triangle::Upper {
+    if triangle.is_upper() {
         // With the equations and the unknowns in reverse order, it is a lower one.
         let reversed = square.upside_down().transposed().upside_down().transposed();
-        return solve_block(engine, reversed, Triangle::Lower, sides.upside_down());
+        let lower = if triangle == Triangle::Upper { Triangle::Lower } else { Triangle::UnitLower };
+        return solve_block(engine, reversed, lower, sides.upside_down());
     }
     let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut key = key(&SUBSTITUTE, "array_substitute", square.dtype);

@@ -1,13 +1,15 @@
 //! The copy that a solver works on.
 
-use crate::compute::exec::{Array, Engine, Term};
+use crate::compute::exec::{Array, Engine, Term, apply};
 use crate::compute::model::fault::fault;
-use crate::compute::model::{Layout, Shape, dtype, shape};
+use crate::compute::model::{DType, Layout, Operation, Shape, dtype, shape};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::operand::convert;
 use crate::vm::Result;
 use std::sync::Arc;
+
+static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 
 /// Matrices of floats whose columns are contiguous and aligned.
 pub struct Workspace {
@@ -49,6 +51,40 @@ impl Workspace {
             filled += columns;
         }
         Ok(workspace)
+    }
+
+    /// Another with the same batch, type and rows, and these columns. Nothing has been written to it.
+    pub fn sibling(&self, engine: &Engine, columns: usize) -> Result<Self> {
+        let matrix = self.matrix();
+        let lengths = [1, matrix.batches(), matrix.rows.length, columns];
+        Ok(Self {
+            padded: Padded::by_columns(engine, lengths, matrix.dtype)?,
+            batch: self.batch.clone(),
+        })
+    }
+
+    /// A [`Self::sibling`] with the first `columns` of the identity.
+    pub fn identity(&self, engine: &Engine, columns: usize) -> Result<Self> {
+        let sibling = self.sibling(engine, columns)?;
+        let matrix = sibling.matrix();
+        // The row's index less the column's.
+        let mut distances = Layout::point(0);
+        distances.push_axis(matrix.rows.length, 1);
+        distances.push_axis(columns, -1);
+        let ones = apply(engine, &IS_ZERO, DType::Int, [Term::Iota(distances)])?;
+        sibling.fill(engine, ones)?;
+        Ok(sibling)
+    }
+
+    /// Writes `values`, which broadcast to the four axes of [`Self::matrix`].
+    pub fn fill(&self, engine: &Engine, values: Term) -> Result<()> {
+        let matrix = self.matrix();
+        self.padded.fill(engine, &matrix.layout(), convert(engine, values, matrix.dtype)?)
+    }
+
+    pub fn into_array(self, engine: &Arc<Engine>) -> Array {
+        let [_, all] = self.split_columns(engine, 0);
+        all
     }
 
     pub fn batch(&self) -> &[usize] {

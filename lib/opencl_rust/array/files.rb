@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Moves the bytes of `.npy` files to and from a path or an IO. The native library knows what they mean.
-  module Npy
+  # Moves the bytes of files of arrays to and from a path or an IO. The native library knows what they mean.
+  module Files
     class << self
       # Yields a Reader.
       def read(source)
@@ -46,7 +46,7 @@ module OpenCL
       def replace(path, pieces)
         raise Errno::EACCES, path if File.exist?(path) && !File.writable?(path)
 
-        temporary = File.join(File.dirname(path), ".#{::Random.urandom(8).unpack1("H*")}.npy.part")
+        temporary = File.join(File.dirname(path), ".#{::Random.urandom(8).unpack1("H*")}.part")
         File.open(temporary, "wbx") do |file|
           inherit(file, File.stat(path)) if File.exist?(path)
           write_to(file, pieces)
@@ -109,5 +109,5 @@ module OpenCL
       end
     end
   end
-  private_constant :Npy
+  private_constant :Files
 end

@@ -1,49 +1,74 @@
-//! The native half of `DeviceArray#save` and `Compute#load_array`. Ruby reads and writes the bytes.
+//! Brings the elements of one array from a file to the device.
 
 use crate::cl::base::{info, refuse};
 use crate::compute::exec::{Array, Engine};
-use crate::compute::model::{Header, dtype, npy};
+use crate::compute::model::{DType, Header, dtype};
 use crate::compute::ops::{elementwise, operand, shapes};
-use crate::compute::ruby::npy::dtype::DType;
-use crate::compute::ruby::{read, upload};
-use crate::runtime::This;
+use crate::compute::ruby::files::source::Source;
+use crate::compute::ruby::upload;
+use crate::runtime::wait;
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm::base::id;
-use crate::vm::{Result, natives, ruby, values};
+use crate::vm::{Result, values};
 use magnus::Value;
-use magnus::prelude::*;
+use std::sync::Arc;
 
-pub fn init() -> Result<()> {
-    natives!("npy_header" => header / 1, "load_array" => read / 3);
-    Ok(())
+/// The type that a loaded array is to have.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Own,
+    Type(DType),
+    /// Only floats change, and complex ones stay complex.
+    Floats(DType),
 }
 
-fn header(array: Array) -> Result<Value> {
-    Ok(values::binary(&npy::write_header(array.shape(), array.dtype())))
+impl Wanted {
+    pub fn instead_of(self, own: DType) -> DType {
+        match self {
+            Self::Floats(floats) if own.is_complex() => dtype::upcast(floats, DType::Complex),
+            Self::Floats(floats) if own.is_float() => floats,
+            Self::Type(dtype) => dtype,
+            _ => own,
+        }
+    }
 }
 
-/// Reads one array through an `NpyReader`. It gets the `wanted` type, unless that is nil.
-fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Array> {
-    let wanted = values::optional(wanted, read::element_type)?;
-    let read_all = |count: u128, part: &str| -> Result<Value> {
-        reader.funcall(id!("read_all"), (ruby().integer_from_u128(count), part))
-    };
-    let mut bytes = values::bytes(reader.funcall(id!("read"), (npy::PREAMBLE,))?, "what was read")?;
-    let rest = npy::header_length(&bytes)? - npy::PREAMBLE;
-    bytes.extend(values::bytes(read_all(rest as u128, "header")?, "what was read")?);
-    let Header { mut shape, dtype, is_fortran, is_swapped } = Header::read(&bytes)?;
+/// Is told each name before its array is read, and again with the array.
+pub type Note<'a> = &'a mut dyn FnMut(&str, Option<Array>) -> Result<()>;
+
+/// Loads one of several arrays. It waits, so that the host holds only one at a time.
+pub fn load_named(
+    engine: &Engine,
+    name: &str,
+    note: Note,
+    load: impl FnOnce() -> Result<Array>,
+) -> Result<()> {
+    note(name, None)?;
+    let array = load()?;
+    array.compute()?;
+    if !engine.queue.user_events().is_any_awaited() {
+        wait::finish(&engine.queue)?;
+    }
+    note(name, Some(array))
+}
+
+pub fn load(
+    engine: &Arc<Engine>,
+    header: Header,
+    source: &mut impl Source,
+    wanted: Wanted,
+) -> Result<Array> {
+    let Header { mut shape, dtype, is_fortran, is_swapped } = header;
     let size = shape
         .iter()
         .fold(dtype.size() as u128, |size, length| size.saturating_mul(*length as u128));
-    let _: Value =
-        reader.funcall(id!("must_hold"), (ruby().integer_from_u128(size), "elements"))?;
-    let result = wanted.unwrap_or(dtype);
+    source.must_hold(size, "elements")?;
+    let result = wanted.instead_of(dtype);
     operand::must_convert(dtype, result)?;
     let needs_doubles = |dtype: DType| dtype.part() == DType::Double && !engine.has_doubles;
     if needs_doubles(result) {
         refuse!(
             CL_INVALID_OPERATION,
-            "{} has no doubles, so it cannot load this file as :{}; use load_array(path, type: :{})",
+            "{} has no doubles, so it cannot load this file as :{}; load it with type: :{}",
             engine.queue.device.name,
             result.name(),
             if result.is_complex() { "complex" } else { "float" }
@@ -51,7 +76,7 @@ fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Arra
     }
     let uploaded = if needs_doubles(dtype) { result } else { dtype };
     engine.room(&shape, uploaded)?;
-    let mut elements = read_all(size, "elements")?;
+    let mut elements = source.read_all(size, "elements")?;
     if is_swapped {
         let mut bytes = values::bytes(elements, "what was read")?;
         bytes.chunks_exact_mut(dtype.part().size()).for_each(<[u8]>::reverse);
@@ -63,7 +88,7 @@ fn read(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Arra
     if is_fortran {
         shape.reverse();
     }
-    let mut array = upload::from_memory(&engine, elements, Some(&shape), uploaded)?;
+    let mut array = upload::from_memory(engine, elements, Some(&shape), uploaded)?;
     // A file may have any byte for true.
     if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;

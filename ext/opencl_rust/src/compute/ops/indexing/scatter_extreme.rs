@@ -1,0 +1,49 @@
+//! Keeps the least or the largest of the values at indices that may repeat: `scatter_min` and `scatter_max`.
+
+use crate::cl::base::refuse;
+use crate::compute::exec::{Array, apply, map};
+use crate::compute::graph::Types;
+use crate::compute::model::{DType, Operation, dtype};
+use crate::compute::ops::indexing::assign::Target;
+use crate::compute::ops::indexing::{List, Listed};
+use crate::compute::ops::operand::Operand;
+use crate::tables::errors::CL_INVALID_OPERATION;
+use crate::vm::Result;
+
+/// Each offers `$c` to element `$1` of table `$0`, unless that address is negative.
+static LEAST: Operation =
+    Operation::new("", "$1 >= 0 && (opencl_rust_offer_$W($0 + $1, $c, false), 0)")
+        .helper(include_str!("extreme.cl"));
+static LARGEST: Operation =
+    Operation::new("", "$1 >= 0 && (opencl_rust_offer_$W($0 + $1, $c, true), 0)")
+        .helper(include_str!("extreme.cl"));
+
+/// Offers `values` to the rows of `array` that `indices` name. It may wait, to check those. It does nothing for a type
+/// that has no atomics on the device and can be taken in another, and says whether it has done the work.
+pub fn scatter(array: &Array, indices: List, values: &Operand, is_largest: bool) -> Result<bool> {
+    let engine = &array.engine;
+    let device = &engine.queue.device;
+    let work = array.dtype();
+    let (name, operation) =
+        if is_largest { ("scatter_max", &LARGEST) } else { ("scatter_min", &LEAST) };
+    dtype::must_be_real(name, work)?;
+    let has_atomics =
+        work.size() == 4 || (work.size() == 8 && device.has_extension("cl_khr_int64_base_atomics"));
+    if work == DType::Double && !has_atomics {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "{} has no {name} of :double, since it has no 64-bit atomics; use :float",
+            device.name
+        );
+    }
+    if has_atomics {
+        let target = Target::new(array)?;
+        target.at(Listed::along(&array.layout, 0, indices), |addresses| {
+            let values = target.value_for(&addresses, values)?;
+            let types = Types { work, result: DType::Int };
+            let offers = apply(engine, operation, types, [target.table(), addresses, values])?;
+            map::visit(engine, &offers, name, None)
+        })?;
+    }
+    Ok(has_atomics)
+}

@@ -1,0 +1,105 @@
+//! Files of arrays. Ruby opens them, and moves their bytes.
+
+mod elements;
+mod npy;
+mod npz;
+mod source;
+mod stream;
+mod tensors;
+
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model;
+use crate::compute::ruby::files::elements::Wanted;
+use crate::compute::ruby::files::source::{Part, RubyReader, Source};
+use crate::compute::ruby::files::stream::Stream;
+use crate::compute::ruby::read;
+use crate::runtime::This;
+use crate::vm::base::raise;
+use crate::vm::{Result, natives, values};
+use magnus::{RHash, TryConvert, Value};
+use std::io::Seek;
+
+pub fn init() -> Result<()> {
+    natives!(
+        "npy_header" => npy_header / 1,
+        "load_array" => load_array / 3,
+        "load_arrays" => load_arrays / 5,
+        "write_npz" => write_npz / 2,
+        "safetensors_header" => safetensors_header / 1,
+    );
+    Ok(())
+}
+
+fn npy_header(array: Array) -> Result<Value> {
+    Ok(values::binary(&model::npy::write_header(array.shape(), array.dtype())))
+}
+
+/// Reads one array through a `Files::Reader`.
+fn load_array(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Array> {
+    let wanted = values::optional(wanted, read::element_type)?.map_or(Wanted::Own, Wanted::Type);
+    npy::read(&engine, &mut RubyReader(reader), wanted)
+}
+
+/// Adds the arrays of a `file` of `size` bytes to `loaded`. While one is being read, its name stands there with nil.
+fn load_arrays(
+    This(engine): This<Engine>,
+    file: Value,
+    size: u64,
+    floats: Value,
+    loaded: RHash,
+) -> Result<()> {
+    let wanted = match values::optional(floats, read::element_type)? {
+        None => Wanted::Own,
+        Some(dtype) if dtype.is_float() => Wanted::Floats(dtype.part()),
+        Some(other) => raise!(
+            exception_arg_error,
+            "type: converts the floats, so it is :half, :float or :double, not :{}",
+            other.name()
+        ),
+    };
+    let mut note = |name: &str, array: Option<Array>| loaded.aset(name, array);
+    Stream::with(file, |stream| {
+        let start = Part::new(&mut *stream, size).read(12)?;
+        stream.rewind().map_err(source::damaged)?;
+        match start.as_slice() {
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+                npz::read(&engine, stream, size, wanted, &mut note)
+            }
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => raise!(
+                exception_arg_error,
+                "this is an .npy file, which holds one array; use load_array"
+            ),
+            [_, _, _, _, _, _, _, _, b'{', ..] => {
+                tensors::read(&engine, Part::new(stream, size), wanted, &mut note)
+            }
+            [b'v', b'e', b'r', b's', b'i', b'o', b'n', b' ', ..] => raise!(
+                exception_arg_error,
+                "this is a pointer of Git LFS, which stands for the file; run git lfs pull"
+            ),
+            _ => raise!(
+                exception_arg_error,
+                "this is no .npz or .safetensors file: it does not begin as one does"
+            ),
+        }
+    })
+}
+
+fn named_arrays(arrays: Value) -> Result<Vec<(String, Array)>> {
+    let mut pairs = Vec::new();
+    values::each_pair(arrays, |name, array| {
+        pairs.push((String::try_convert(name)?, Array::try_convert(array)?));
+        Ok(())
+    })?;
+    Ok(pairs)
+}
+
+/// Gives the bytes to `target.write`.
+fn write_npz(target: Value, arrays: Value) -> Result<()> {
+    let arrays = named_arrays(arrays)?;
+    Stream::with(target, |stream| npz::write(stream, arrays))
+}
+
+/// What comes before the elements of these arrays.
+fn safetensors_header(arrays: Value) -> Result<Value> {
+    Ok(values::binary(&tensors::header(named_arrays(arrays)?)?))
+}

@@ -1,0 +1,30 @@
+# frozen_string_literal: true
+
+module OpenCL
+  # A matrix that keeps only the entries that it was given, row by row. It is made by `Compute#sparse`.
+  class SparseMatrix
+    attr_reader :shape
+
+    def initialize(compute, rows, columns, values, shape)
+      @compute = compute
+      @shape = Arrays::Sparse.checked_shape(shape)
+      @starts, @columns, @values = Arrays::Sparse.compress(compute, [rows, columns, values], @shape)
+      @runs = Arrays::Sparse.short_runs(@starts)
+    end
+
+    def count = @values.size
+    def type = @values.type
+    def inspect = "#<#{self.class.name}: :#{type} #{shape}, #{count} entries>"
+    def transpose = @compute.sparse(@columns, rows, @values, shape: shape.reverse)
+    def dot(other) = Arrays::Sparse.dot(shape, @runs, @columns, @values, other)
+
+    def to_dense
+      @compute.zeros(shape, type).tap { _1.reshape(_1.size)[(rows.astype(:long) * shape[1]) + @columns] = @values }
+    end
+
+    private
+
+    # That of each entry.
+    def rows = @starts[1..].search_sorted(@compute.arange(count), side: :right)
+  end
+end
