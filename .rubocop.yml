@@ -13,9 +13,9 @@ Metrics/AbcSize:
 Metrics/BlockLength:
   Exclude: [spec/**/*, rakelib/*]
 
-# It lists each public method.
+# They list each public method, and each family of kernels.
 Metrics/ClassLength:
-  Exclude: [lib/opencl_rust/device_array.rb]
+  Exclude: [lib/opencl_rust/device_array.rb, lib/opencl_rust/cli/doctor/families.rb]
 
 Metrics/MethodLength:
   Max: 20

@@ -17,10 +17,11 @@ class JobTable
     "attention" => "attention", "linear_gelu" => "a linear layer and GELU", "varying_lengths" => "sums of 200 lengths",
     "sum_middle" => "`sum`, middle axis", "argmax_first" => "`argmax`, first axis",
     "cumsum_first" => "`cumsum`, first axis", "sort_first" => "`sort`, first axis", "median_rows" => "`median` of rows",
-    "permute" => "`transpose(2, 0, 1)`", "concatenate" => "`concatenate`", "roll" => "`roll`", "fft2" => "`fft`, two axes",
-    "rfft" => "`rfft`", "take_rows" => "rows by index", "covariance" => "`x.transpose.dot(x)`", "grey" => "pixels to grey",
-    "inv_batch" => "`inv` of 4 by 4s", "solve" => "`solve` at 256", "small_add" => "`a + a` of 1,024",
-    "small_sum" => "`sum` of 1,024", "small_sort" => "`sort` of 1,024", "small_upload" => "three Floats to the device",
+    "permute" => "`transpose(2, 0, 1)`", "concatenate" => "`concatenate`", "roll" => "`roll`",
+    "fft2" => "`fft`, two axes", "rfft" => "`rfft`", "take_rows" => "rows by index",
+    "covariance" => "`x.transpose.dot(x)`", "grey" => "pixels to grey", "inv_batch" => "`inv` of 4 by 4s",
+    "solve" => "`solve` at 256", "small_add" => "`a + a` of 1,024", "small_sum" => "`sum` of 1,024",
+    "small_sort" => "`sort` of 1,024", "small_upload" => "three Floats to the device",
     "small_index" => "three elements by index", "element" => "one element to the host"
   }.freeze
   # What divides the large sizes on a device that shares the host's memory.
@@ -46,7 +47,8 @@ class JobTable
   private
 
   def print_loops
-    Table.start("Time for each loop", "", *@peers.map(&:name), "recorded", "ours / the quickest but JAX", "recorded / JAX")
+    Table.start("Time for each loop", "", *@peers.map(&:name), "recorded", "ours / the quickest but JAX",
+                "recorded / JAX")
     Rounds.chosen(LOOPS).each do |row, title|
       # Our process holds one row at a time, so the recorded loop has rounds of its own.
       times = Rounds.race(@peers, row, @scale)
@@ -70,7 +72,13 @@ class JobTable
     Table.start("MiniLM's first call", "with empty caches", "in a second process")
     Dir.mktmpdir do |folder|
       caches = %w[XDG_CACHE_HOME POCL_CACHE_DIR CUDA_CACHE_PATH].to_h { [_1, folder] }
-      times = Array.new(2) { Peer.ours(caches, "jobs.rb").then { |peer| peer.run("bert_1x16", 1, 1).tap { peer.close } } }
+      times = Array.new(2) do
+        Peer.ours(caches, "jobs.rb").then do |peer|
+          peer.run("bert_1x16", 1, 1).tap do
+            peer.close
+          end
+        end
+      end
       Table.row(*times.map { Table.time(_1) })
     end
   end

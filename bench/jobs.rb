@@ -17,7 +17,15 @@ class JobRows
 
   def search = searching(normal(384)) { |table, query| table.dot(query).argmax(10) }
   def search64 = searching(normal(64, 384)) { |table, queries| queries.dot(table.transpose).argmax(10, axis: 1) }
-  def covariance = table.then { |x| [-> { x.transpose.dot(x) }, ->(z) { near?(z[0], (x * x[true, 0..0]).sum(axis: 0)) }] }
+
+  def covariance
+    table.then do |x|
+      [-> { x.transpose.dot(x) }, lambda { |z|
+                                    near?(z[0], (x * x[true, 0..0]).sum(axis: 0))
+                                  }]
+    end
+  end
+
   def sum_middle = of_cube(->(x) { x.sum(axis: 1) }) { |x, z| near?(z[-1], @gpu.ones(512).dot(x[-1])) }
   def argmax_first = of_cube(->(x) { x.argmax(axis: 0) }) { |x, z| x[z[-1, -1], -1, -1] == x[true, -1, -1].max }
   def cumsum_first = of_cube(->(x) { x.cumsum(axis: 0) }) { |x, z| near?(z[-1], x.sum(axis: 0)) }
@@ -49,7 +57,7 @@ class JobRows
   def attention
     heads = normal(64 / @scale, 12, 256, 32)
     last = heads[-1, -1]
-    [-> { softmax(heads.dot(heads.transpose(0, 1, 3, 2)) * 0.177).dot(heads) },
+    [-> { (heads.dot(heads.transpose(0, 1, 3, 2)) * 0.177).softmax.dot(heads) },
      ->(z) { near?(z[-1, -1, 0], (last.dot(last[0]) * 0.177).exp.then { _1.dot(last) / _1.sum }) }]
   end
 
@@ -77,7 +85,7 @@ class JobRows
     bytes = @random.integers(0..255, [4096 / @scale, 4096, 3], :uchar)
     weights = [0.299, 0.587, 0.114]
     [-> { (bytes * @gpu.array(weights)).sum(axis: 2).astype(:uchar) },
-     ->(z) { (z[-1, -1] - bytes[-1, -1].to_a.zip(weights).sum { _1 * _2 }).abs <= 1 }]
+     ->(z) { (z[-1, -1] - bytes[-1, -1].to_a.zip(weights).sum { _1.reduce(:*) }).abs <= 1 }]
   end
 
   def inv_batch

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Five loops as a user types them, and with each step recorded. Each row gives the work to time and a check of its result.
+# Five loops as a user types them, and with each step recorded. Each row gives the work to time, and a check.
 module LoopRows
   def k_means = clustering { |start, step| 10.times.reduce(start) { |centers, _| step[centers] } }
   def k_means_recorded = clustering { |start, step| replayed(10, start) { [step[_1]] }.first }
@@ -46,19 +46,23 @@ module LoopRows
       fresh = (rest * rest).sum(keepdims:)
       [x + (length * direction), rest, rest + ((fresh / old) * direction), fresh]
     end
-    # What is left over stands at a right angle to the solution.
     [-> { yield([@gpu.zeros_like(field), field, field, (field * field).sum(keepdims:)], step).first },
-     ->(x) { ((x * laplace(x)).sum / (x * field).sum).between?(0.99, 1.01) }]
+     ->(x) { solves?(x, field) }]
   end
+
+  # What is left over stands at a right angle to the solution.
+  def solves?(x, field) = ((x * laplace(x)).sum / (x * field).sum).between?(0.99, 1.01)
 
   def training
     inputs = @random.normal([256, 784])
     targets = @gpu.eye(10)[@random.integers(0..9, 256)]
     start = [[784, 256], [256], [256, 10], [10]].map { (@random.normal(_1) * 0.05).compute }
-    step = ->(*state) { slopes(inputs, targets, state).zip(*state.each_slice(4)).map { updated(*_1) }.transpose.flatten }
+    step = ->(*state) { next_state(slopes(inputs, targets, state), state) }
     [-> { yield(start + (start * 2).map { @gpu.zeros_like(_1) }, step).first(4).each(&:compute) },
      ->(weights) { layers(inputs, weights).last.argmax(axis: 1) == targets.argmax(axis: 1) }]
   end
+
+  def next_state(slopes, state) = slopes.zip(*state.each_slice(4)).map { updated(*_1) }.transpose.flatten
 
   def layers(inputs, weights)
     hidden = (inputs.dot(weights[0]) + weights[1]).maximum(0)
@@ -67,12 +71,10 @@ module LoopRows
 
   def slopes(inputs, targets, weights)
     hidden, scores = layers(inputs, weights)
-    error = (softmax(scores) - targets) / 256
+    error = (scores.softmax - targets) / 256
     back = error.dot(weights[2].transpose) * (hidden > 0)
     [inputs.transpose.dot(back), back.sum(axis: 0), hidden.transpose.dot(error), error.sum(axis: 0)]
   end
-
-  def softmax(x) = (x - x.max(axis: -1, keepdims: true)).exp.then { _1 / _1.sum(axis: -1, keepdims: true) }
 
   def updated(slope, weight, mean, square)
     mean = (0.9 * mean) + (0.1 * slope)

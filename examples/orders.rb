@@ -1,16 +1,26 @@
 # frozen_string_literal: true
 
-# Sums up a made-up table of orders, with an array for each column: ruby orders.rb [ROWS]
+# Sums up a table of orders by day and shop: ruby orders.rb [ORDERS.csv]
+require "csv"
 require "opencl_rust"
 
-gpu = OpenCL.compute
-rows = Integer(ARGV.fetch(0, 10_000_000))
-random = gpu.random(seed: 7)
-shop = random.integers(0...4, rows)
-quantity = random.integers(1..20, rows)
-price = 20 * (random.normal(rows) / 2).exp
+table = CSV.read(ARGV.fetch(0, "#{__dir__}/orders.csv"), headers: true, encoding: "BOM|UTF-8", skip_blanks: true)
+abort "The table needs the columns time, shop, cents and stars." if (%w[time shop cents stars] - table.headers).any?
 
-total = quantity * gpu.where(quantity >= 10, 0.9 * price, price)
-means = shop.bincount(weights: total) / shop.bincount
-puts "mean order of each shop: #{means.to_a.map { _1.round(2) }}"
-puts "50th, 90th and 99th percentile: #{total.percentile([50, 90, 99]).to_a.map { _1.round(2) }}"
+gpu = OpenCL.compute
+numbers = ->(name, type, blank) { gpu.array(table[name].map { _1.to_s.empty? ? blank : Rational(_1) }, type) }
+shops = table["shop"].map(&:to_s).uniq.sort.each_with_index.to_h
+days = numbers["time", :long, nil] / 86_400 # Unix times and cents stay exact as integers.
+cents = numbers["cents", :long, 0]
+stars = numbers["stars", :float, nil] # An empty cell is NaN.
+
+keys, groups = gpu.stack([days, table["shop"].map { shops[_1.to_s] }], axis: 1).uniq(axis: 0, inverse: true)
+totals = groups.bincount(weights: cents)
+largest = gpu.full(totals.size, cents.min || 0, :long).scatter_max(groups, cents)
+ratings = groups.bincount(weights: gpu.where(stars.isnan, 0, stars)) / groups.bincount(weights: ~stars.isnan)
+
+names = shops.keys
+keys.to_a.zip(totals.each, largest.each, ratings.each) do |(day, shop), total, most, rating|
+  date = Time.at(day * 86_400).utc.strftime("%F")
+  puts "#{date} #{names[shop]}: #{total} cents, #{most} at most, #{rating.round(2)} stars"
+end

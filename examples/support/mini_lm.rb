@@ -44,7 +44,6 @@ class MiniLM
   def bias(name) = @weights.fetch("#{name}.bias")
   def linear(x, name) = x.dot(weight(name).transpose) + bias(name)
   def gelu(x) = 0.5 * x * (1 + (x / Math.sqrt(2)).erf)
-  def softmax(x) = (x - x.max(axis: -1, keepdims: true)).exp.then { _1 / _1.sum(axis: -1, keepdims: true) }
 
   def embeddings(tokens)
     words, positions, types = %w[word position token_type].map { weight("embeddings.#{_1}_embeddings") }
@@ -61,7 +60,7 @@ class MiniLM
     queries, keys, values = %w[query key value].map do |part|
       linear(x, "#{name}.self.#{part}").reshape(*x.shape.first(2), HEADS, -1).transpose(0, 2, 1, 3)
     end
-    shares = softmax((queries.dot(keys.transpose(0, 1, 3, 2)) / Math.sqrt(keys.shape.last)) + padding)
+    shares = ((queries.dot(keys.transpose(0, 1, 3, 2)) / Math.sqrt(keys.shape.last)) + padding).softmax
     linear(shares.dot(values).transpose(0, 2, 1, 3).reshape(x.shape), "#{name}.output.dense")
   end
 

@@ -2,7 +2,7 @@
 
 %w[
   basics advice archives conditioning decompositions draws excerpt files filters least_squares manners order percentiles
-  pictures rounding shapes solving sparse spectra statistics survivors tables
+  pictures rounding shapes solving sparse spectra statistics survivors tables windows
 ].each { |name| require_relative "array/#{name}" }
 require_relative "sparse_matrix"
 

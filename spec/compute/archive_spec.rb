@@ -7,7 +7,9 @@ require_relative "support/setup"
 
 RSpec.describe "files of several arrays", :compute do
   let(:folder) { Dir.mktmpdir }
-  let(:arrays) { { "é/w" => gpu.array([[1.5, -2], [3, 4]]).transpose, "n" => gpu.array([7], :uchar), "" => gpu.zeros(0, 2) } }
+  let(:arrays) do
+    { "é/w" => gpu.array([[1.5, -2], [3, 4]]).transpose, "n" => gpu.array([7], :uchar), "" => gpu.zeros(0, 2) }
+  end
 
   after { FileUtils.remove_entry(folder) }
 
@@ -17,7 +19,8 @@ RSpec.describe "files of several arrays", :compute do
   def tensors(header, elements) = JSON.generate(header).then { [_1.bytesize, _1, elements].pack("Q<a*a*") }
 
   def npy(descr, shape, elements)
-    "{'descr': '#{descr}', 'fortran_order': False, 'shape': (#{shape},)}\n".then { ["\x93NUMPY", 1, _1.size, _1, elements].pack("a*vva*a*") }
+    header = "{'descr': '#{descr}', 'fortran_order': False, 'shape': (#{shape},)}\n"
+    ["\x93NUMPY", 1, header.size, header, elements].pack("a*vva*a*")
   end
 
   # A zip archive of one deflated entry, by the format's own description. Its directory lists that so many times.
@@ -26,7 +29,8 @@ RSpec.describe "files of several arrays", :compute do
     facts = [20, 0, 8, 0, 33, Zlib.crc32(bytes), packed.bytesize, size, 5, 0].pack("v5V3v2")
     entry = ["PK\3\4", facts, "a.npy", packed].pack("a*" * 4)
     directory = names.map { ["PK\1\2", 20, facts, 0, 0, 0, 0, 0, _1].pack("a*va*v3V2a*") }.join
-    [entry, directory, "PK\5\6", 0, 0, names.size, names.size, directory.bytesize, entry.bytesize, 0].pack("a*a*a*v4V2v")
+    [entry, directory, "PK\5\6", 0, 0, names.size, names.size, directory.bytesize, entry.bytesize,
+     0].pack("a*a*a*v4V2v")
   end
 
   def python(script)
@@ -56,21 +60,26 @@ RSpec.describe "files of several arrays", :compute do
     originals = [saved("npz"), saved("safetensors"), zip(npy("<f4", 300, [1].pack("e") * 300))]
     causes = Array.new(simulated? ? 30 : 1500) do |round|
       bytes = originals[round % 3].dup
-      random.rand(1..3).times { bytes[random.rand(bytes.size), random.rand(0..2)] = ["\xff".b, "\0", "9", random.bytes(2)].sample(random:) }
+      random.rand(1..3).times do
+        bytes[random.rand(bytes.size), random.rand(0..2)] = ["\xff".b, "\0", "9", random.bytes(2)].sample(random:)
+      end
       load_bytes(round % 7 == 0 ? bytes[0, random.rand(bytes.size)] : bytes).each_value(&:to_binary) && nil
     rescue ArgumentError => e
       e.message
     end
-    expect(causes.compact).to all(match(/\A".*given".*: \w.{10,400}\z/m)).and have_attributes(size: be > causes.size / 2)
+    expect(causes.compact).to all(match(/\A".*given".*: \w.{10,400}\z/m))
+    expect(causes.compact.size).to be > causes.size / 2
   end
 
   it "convert floats alone, and read bfloat16" do
     file = tensors({ b: { dtype: "BF16", shape: [2], data_offsets: [0, 4] }, __metadata__: { format: "pt" },
                      d: { dtype: "F64", shape: [], data_offsets: [4, 12] },
-                     i: { dtype: "I64", shape: [1], data_offsets: [12, 20] } }, [0x3fc0, 0xc2f7, 0.25, 2**40].pack("v2Eq<"))
+                     i: { dtype: "I64", shape: [1], data_offsets: [12, 20] } },
+                   [0x3fc0, 0xc2f7, 0.25, 2**40].pack("v2Eq<"))
     expect(described(load_bytes(file, type: :half)))
       .to eq("b" => [:half, [2], [1.5, -123.5]], "d" => [:half, [1], [0.25]], "i" => [:long, [1], [2**40]])
-    expect(load_bytes(tensors({ b: { dtype: "BF16", shape: [1], data_offsets: [0, 2] } }, "\x80\x3f"))["b"].type).to eq(:float)
+    expect(load_bytes(tensors({ b: { dtype: "BF16", shape: [1], data_offsets: [0, 2] } },
+                              "\x80\x3f"))["b"].type).to eq(:float)
   end
 
   it "are those that NumPy and safetensors write and read", :thorough do
@@ -81,7 +90,9 @@ RSpec.describe "files of several arrays", :compute do
       np.savez_compressed("packed.npz", **{name: np.asfortranarray(array) for name, array in arrays.items()})
     PYTHON
     loaded = %w[theirs.safetensors theirs.npz packed.npz].map { gpu.load_arrays("#{folder}/#{_1}") }
-    expect(loaded.map { described(_1) }.uniq).to match([have_attributes(size: 12).and(include("i2" => [:short, [2, 3], [[0, 1, 2], [3, 4, 5]]]))])
+    first, *others = loaded.map { described(_1) }
+    expect(first).to have_attributes(size: 12).and include("i2" => [:short, [2, 3], [[0, 1, 2], [3, 4, 5]]])
+    expect(others).to all(eq(first))
     %w[npz safetensors].each { gpu.save_arrays("#{folder}/ours.#{_1}", loaded.last) }
     python <<~PYTHON
       theirs = np.load("theirs.npz")
@@ -93,18 +104,28 @@ RSpec.describe "files of several arrays", :compute do
 
   it_refuses(
     "dates" => [-> { load_bytes(zip(npy("<M8[D]", 1, "\0" * 8))) }, ArgumentError, 'at "a"', "dates (datetime64)"],
-    "floats of 8 bits" => [-> { load_bytes(tensors({ w: { dtype: "F8_E4M3", shape: [1], data_offsets: [0, 1] } }, "a")) }, ArgumentError, '"w"', "8 bits"],
+    "floats of 8 bits" => [lambda {
+                             load_bytes(tensors({ w: { dtype: "F8_E4M3", shape: [1], data_offsets: [0, 1] } }, "a"))
+                           }, ArgumentError, '"w"', "8 bits"],
     "a cut archive" => [-> { load_bytes(saved("npz")[..-30]) }, ArgumentError, "cut short"],
     "cut tensors" => [-> { load_bytes(saved("safetensors").chop) }, ArgumentError, "cut short"],
-    "a changed element" => [-> { load_bytes(saved("npz").sub([3].pack("e"), [5].pack("e"))) }, ArgumentError, "checksum"],
-    "an entry that claims too much" => [-> { load_bytes(zip(npy("|u1", 2**31, ""), size: 2**31)) }, ArgumentError, "claims"],
+    "a changed element" => [lambda {
+                              load_bytes(saved("npz").sub([3].pack("e"), [5].pack("e")))
+                            }, ArgumentError, "checksum"],
+    "an entry that claims too much" => [lambda {
+                                          load_bytes(zip(npy("|u1", 2**31, ""), size: 2**31))
+                                        }, ArgumentError, "claims"],
     "one that unpacks to more" => [-> { load_bytes(zip(npy("|u1", 1, "a" * 999))) }, ArgumentError, "more bytes"],
-    "entries that share their bytes" => [-> { load_bytes(zip(npy("|u1", 900, random.bytes(900)), names: %w[a.npy b.npy])) }, ArgumentError],
+    "entries that share their bytes" => [lambda {
+                                           load_bytes(zip(npy("|u1", 900, random.bytes(900)), names: %w[a.npy b.npy]))
+                                         }, ArgumentError],
     "a header of a gigabyte" => [-> { load_bytes([2**30, "{}"].pack("Q<a*")) }, ArgumentError, "limit"],
     "a single array" => [-> { load_bytes(npy("|u1", 1, "a")) }, ArgumentError, "load_array"],
     "a pointer of Git LFS" => [-> { load_bytes("version 1\noid sha256:0\n") }, ArgumentError, "git lfs pull"],
     "an integer type" => [-> { load_bytes(saved("npz"), type: :int) }, ArgumentError, "type:", ":int"],
     "an unknown ending" => [-> { saved("pt") }, ArgumentError, ".npz or .safetensors"],
-    "one name twice" => [-> { gpu.save_arrays("#{folder}/a.npz", { a: gpu.ones(1), "a" => gpu.ones(1) }) }, ArgumentError, '"a"']
+    "one name twice" => [lambda {
+                           gpu.save_arrays("#{folder}/a.npz", { a: gpu.ones(1), "a" => gpu.ones(1) })
+                         }, ArgumentError, '"a"']
   )
 end

@@ -14,16 +14,19 @@ RSpec.describe "decompositions", :algebra, :compute do
 
   def skew(basis) = roundings(adjoint(basis).dot(basis), eye(basis.shape[-1], basis.type), Math.sqrt(basis.size))
 
+  # A matrix whose singular values the block gives, from their places between 0 and 1.
+  def with_values(shape, type)
+    left, right = shape.map { noise([_1, shape.min], type).qr.first }
+    (left * gpu.array(Array.new(shape.min) { yield _1.fdiv(shape.min) }, type)).dot(adjoint(right))
+  end
+
   # Matrices of one shape that are hard in different ways, by name.
-  def hard(rows, columns, type)
-    side = [rows, columns].min
-    full = noise([rows, columns], type)
-    left, right = [rows, columns].map { noise([_1, side], type).qr.first }
-    with = ->(values) { (left * gpu.array(values, type)).dot(adjoint(right)) }
+  def hard(*shape, type)
+    full = noise(shape, type)
     { full:, zeros: full * 0, ones: (full * 0) + 1, huge: full * 1e30, tiny: full * 1e-30, triangle: full.tril(1).triu,
-      low_rank: with[Array.new(side) { _1 < 2 ? 1 : 0 }], repeated: with[Array.new(side) { 1 + (_1 % 2) }],
-      falling: with[Array.new(side) { 1e-20**_1.fdiv(side) }],
-      graded: full * gpu.array(Array.new(columns) { 1e-20**_1.fdiv(columns) }, type) }
+      low_rank: with_values(shape, type) { _1 < 0.3 ? 1 : 0 }, repeated: with_values(shape, type) { 1 + _1.round },
+      falling: with_values(shape, type) { 1e-20**_1 },
+      graded: full * gpu.array(Array.new(shape.last) { 1e-20**_1.fdiv(shape.last) }, type) }
   end
 
   def each_hard(shapes, type)
@@ -82,7 +85,8 @@ RSpec.describe "decompositions", :algebra, :compute do
 
   it "leaves a diagonal matrix exact" do
     values, vectors = gpu.array([3.0, 0, 2, 2, -1, 7]).diag.eigh
-    expect([values.to_a, vectors.abs.argmax(axis: 0).to_a, vectors.count]).to eq([[-1, 0, 2, 2, 3, 7], [4, 1, 2, 3, 0, 5], 6])
+    expect([values.to_a, vectors.abs.argmax(axis: 0).to_a,
+            vectors.count]).to eq([[-1, 0, 2, 2, 3, 7], [4, 1, 2, 3, 0, 5], 6])
   end
 
   it "gives the known factors of a matrix of integers" do
@@ -115,14 +119,17 @@ RSpec.describe "decompositions", :algebra, :compute do
   it "gives NaN for a matrix that is not finite, and spares its neighbours", :thorough do
     [3, 6].product(%i[eigh svd pinv]) do |side, method|
       batch = noise([2, side, side], :float).tap { _1[0, 1, 0] = Float::INFINITY }
-      expect([batch.public_send(method)].flatten.map { [_1[0].isnan.all?, _1[1].isfinite.all?] }).to all(eq([true, true]))
+      results = [batch.public_send(method)].flatten
+      expect(results.map { [_1[0].isnan.all?, _1[1].isfinite.all?] }).to all(eq([true, true]))
     end
   end
 
   it "keeps halves, and gives empty factors for empty matrices", :thorough do
     expect(%i[qr eigh svd].flat_map { gpu.eye(2).astype(:half).public_send(_1).map(&:type) }).to all(eq(:half))
-    expect(gpu.zeros(3, 0).then { [*_1.qr, *_1.svd, _1.pinv] }.map(&:shape)).to eq([[3, 0], [0, 0], [3, 0], [0], [0, 0], [0, 3]])
-    expect([*gpu.zeros(0, 5, 5).eigh, *gpu.zeros(0, 5, 2).svd].map(&:shape)).to eq([[0, 5], [0, 5, 5], [0, 5, 2], [0, 2], [0, 2, 2]])
+    thin = gpu.zeros(3, 0)
+    expect([*thin.qr, *thin.svd, thin.pinv].map(&:shape)).to eq([[3, 0], [0, 0], [3, 0], [0], [0, 0], [0, 3]])
+    expect(gpu.zeros(0, 5, 5).eigh.map(&:shape)).to eq([[0, 5], [0, 5, 5]])
+    expect(gpu.zeros(0, 5, 2).svd.map(&:shape)).to eq([[0, 5, 2], [0, 2], [0, 2, 2]])
     expect(gpu.zeros(0, 0).slogdet).to eq([1, 0])
   end
 

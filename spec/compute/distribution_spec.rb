@@ -10,7 +10,8 @@ RSpec.describe "distributions", :compute do
   def poisson(mean, k) = Math.exp((k * Math.log(mean)) - mean - log_factorial(k))
 
   def binomial(n, p, k)
-    Math.exp(log_factorial(n) - log_factorial(k) - log_factorial(n - k) + (k * Math.log(p)) + ((n - k) * Math.log(1 - p)))
+    log_ways = log_factorial(n) - log_factorial(k) - log_factorial(n - k)
+    Math.exp(log_ways + (k * Math.log(p)) + ((n - k) * Math.log(1 - p)))
   end
 
   # So many draws, within five deviations and a few draws.
@@ -47,11 +48,13 @@ RSpec.describe "distributions", :compute do
 
   property "gamma and exponential have their moments and tails", :float, :double, over: ComputeSpecs::FLOATS do |type|
     [0.05, 0.5, 1, 7.5, 1e6].each { expect_moments(stream.gamma(_1, count, type.name), _1, _1.to_f, 3 + (6.0 / _1)) }
-    # For a whole k, the chance beyond x is that of fewer than k Poisson events. For a half it is that of a normal square.
+    # For a whole k, the chance beyond x is that of fewer than k Poisson events. A half gives a normal square.
     tails = { stream.exponential(count, type.name) => ->(x) { Math.exp(-x) },
               stream.gamma(3, count, type.name) => ->(x) { (0..2).sum { poisson(x, _1) } },
               stream.gamma(0.5, count, type.name) => ->(x) { Math.erfc(Math.sqrt(x)) } }
-    tails.to_a.product([1e-6, 0.01, 0.3, 1, 4, 9, 14]) { |(draws, tail), x| expect((draws > x).count).to be_about(tail[x]) }
+    tails.to_a.product([1e-6, 0.01, 0.3, 1, 4, 9, 14]) do |(draws, tail), x|
+      expect((draws > x).count).to be_about(tail[x])
+    end
   end
 
   it "choice follows its weights, and never draws one of 0" do

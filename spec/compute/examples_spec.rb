@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "support/plain_bert"
 require_relative "support/setup"
+require_relative "../../examples/support/mini_lm"
 
 RSpec.describe "the examples", :compute do
   def path_of(name) = File.expand_path("../../examples/#{name}.rb", __dir__)
@@ -17,7 +19,7 @@ RSpec.describe "the examples", :compute do
 
   after { FileUtils.remove_entry(folder) }
 
-  { blur: 12, monte_carlo: 8, histogram: 9, k_means: 12, orders: 13 }.each do |name, most|
+  { blur: 12, monte_carlo: 8, histogram: 9, k_means: 12 }.each do |name, most|
     it "do #{name} in at most #{most} lines" do
       expect(File.readlines(path_of(name)).grep_v(/\A\s*(#|\z)/).size).to be <= most
     end
@@ -50,15 +52,34 @@ RSpec.describe "the examples", :compute do
     expect(found).to match([[-5, 5], [0, 0], [6, 3]].map { |centre| centre.map { be_within(0.06).of(_1) } })
   end
 
-  it "sum up a table of orders as plain Ruby does", :thorough do
-    stream = gpu.random(seed: 7)
-    orders = [stream.integers(0...4, 5000), stream.integers(1..20, 5000), stream.normal(5000)].map(&:to_a).transpose
-    totals = orders.map { |shop, count, z| [shop, count * 20 * Math.exp(z / 2) * (count >= 10 ? 0.9 : 1)] }
-    means = totals.group_by(&:first).sort.map { |_, rows| rows.sum(&:last) / rows.size }
-    ranked = totals.map(&:last).sort.values_at(2499..2500, 4499..4500, 4949..4950).each_slice(2)
-    printed = run(:orders, folder, 5000).lines.map { |line| line[/\[.*/].scan(/[\d.]+/).map(&:to_f) }
-    expect(printed.first).to match(means.map { be_within(0.01).of(_1) })
-    expect(printed.last).to match(ranked.map { |low, high| be_between(low - 0.01, high + 0.01) })
+  it "sum up a table of orders, however it was saved", :thorough do
+    File.write("#{folder}/saved.csv",
+               "\uFEFF#{File.read(path_of(:orders).sub(/rb\z/, "csv"), encoding: "UTF-8")}\n".gsub("\n", "\r\n"))
+    expect([run(:orders, folder), run(:orders, folder, "saved.csv")].map(&:b)).to all(eq(<<~TEXT.b))
+      2025-12-31 Zürich: 1999 cents, 1999 at most, 5.0 stars
+      2026-01-01 Lisbon: 123456790 cents, 123456789 at most, 3.0 stars
+      2026-01-01 Zürich: 2950 cents, 2500 at most, 3.5 stars
+      2026-01-02 Lisbon: 3100 cents, 3100 at most, 5.0 stars
+      2026-01-02 Oslo: 799 cents, 799 at most, NaN stars
+    TEXT
+  end
+
+  it "find the axes of a tilted ellipse", :thorough do
+    circle = Array.new(360) { Complex.polar(1, _1 * Math::PI / 180).rect }
+    points = circle.map { |x, y| [9, (3 * x) + (0.1 * y), y - (0.3 * x)] }
+    gpu.array(points).save("#{folder}/ellipse.npy")
+    expect(run(:pca, folder, "ellipse.npy").scan(/([\d.]+)%.*(\d)$/)).to eq([%w[90.0 1], %w[10.0 2], %w[0.0 0]])
+  end
+
+  it "rank pages as the equations of a random surfer do", :thorough do
+    stream = gpu.random(seed: 1)
+    links = [stream.choice(40, 90), stream.choice(40, 90, weights: 1.0 / gpu.arange(1, 41))].map(&:to_a).transpose
+    ways = Array.new(40) { |page| links.select { _1.first == page }.map(&:last).then { _1.empty? ? [*0...40] : _1 } }
+    ranks = (1..200).reduce([1 / 40.0] * 40) do |last, _|
+      Array.new(40) { |page| (0.15 / 40) + (0.85 * ways.zip(last).sum { |to, rank| rank * to.count(page) / to.size }) }
+    end
+    printed = run(:page_rank, folder, 40, 90).scan(/(\d+): (.*)/).map { |page, rank| [page.to_i, rank.to_f] }
+    expect(printed).to match((0...40).max_by(5) { ranks[_1] }.map { [_1, be_within(2e-6).of(ranks[_1])] })
   end
 
   it "teach a network to tell spirals apart", :thorough do
@@ -66,26 +87,26 @@ RSpec.describe "the examples", :compute do
     expect([before, after]).to match([be < 60, be > 97])
   end
 
-  it "find the nearest rows that plain Ruby finds", :thorough do
-    stream = gpu.random(seed: 1)
-    rows = stream.normal([2000, 128]).to_a.map do |row|
-      size = Math.sqrt(row.sum(&:abs2))
-      row.map { _1 / size }
+  it "find the lines that a BERT in plain Ruby finds nearest", :thorough do
+    weights = MiniLM.random_weights(gpu, width: 24, layers: 2, words: 10).transform_values { _1 * 4 }
+    gpu.save_arrays("#{folder}/model.safetensors", weights)
+    File.write("#{folder}/vocab.txt", "[PAD] [UNK] [CLS] [SEP] cafe cat ##s sleep , the".tr(" ", "\n"))
+    tokens = { "The cats sleep" => [9, 5, 6, 7], "Café, dog" => [4, 8, 1], "sleeps" => [7, 6] }
+    File.write("#{folder}/lines.txt", "\uFEFF#{tokens.keys.join("\r\n\r\n")}")
+    query, *lines = [[5], *tokens.values].map { PlainBert.new(weights, layers: 2).embed([2, *_1, 3]) }
+    scores = lines.map { |line| line.zip(query).sum { _1.reduce(:*) } }.zip(tokens.keys).sort.reverse
+    printed = run(:nearest, folder, ".", "lines.txt", "cat").b.scan(/^(\S+) (.*)/).map do |score, line|
+      [score.to_f, line]
     end
-    nearest = stream.normal([3, 128]).to_a.zip(rows).map do |noise, row|
-      rows.each_index.max_by(5) { |other| (0...128).sum { (row[_1] + (0.05 * noise[_1])) * rows[other][_1] } }
-    end
-    expect(run(:nearest, folder, 2000).scan(/\[.*/)).to eq(nearest.map(&:inspect))
+    expect(printed).to match(scores.map { |score, line| [be_within(2e-4).of(score), line.b] })
   end
 
-  it "turn an edge into the slope of its blur, and crop the border", :thorough do
-    needs_library "chunky_png"
-    ChunkyPNG::Image.new(40, 13, "black").rect(20, 0, 39, 12, "gray", "gray").save("#{folder}/step.png")
-    run(:edges, folder, "step.png")
-    bell = (-4..4).to_h { [_1, Math.exp(_1 * _1 / -4.5)] }
-    slopes = (5...35).map { |x| 4 * 128 * (bell.fetch(x - 20, 0) + bell.fetch(x - 19, 0)) / bell.values.sum }
-    greys = ChunkyPNG::Image.from_file("#{folder}/edges.png").pixels.map { ChunkyPNG::Color.g(_1) }
-    expect(greys).to match((slopes * 3).map { be_within(1.01).of(_1) })
+  it "halve a picture, sharpen its edge and turn it", :thorough do
+    needs_library "vips"
+    gpu.array([([100] * 16) + ([180] * 16)] * 32, :uchar).to_vips.write_to_file("#{folder}/step.png")
+    run(:photo, folder, "step.png", "out.png", 16, 90)
+    greys = ([100] * 6) + [95, 75, 205, 185] + ([180] * 6)
+    expect(gpu.array(Vips::Image.new_from_file("#{folder}/out.png")).to_a).to eq(greys.map { [[_1] * 3] * 16 })
   end
 
   it "hear three notes in noise", :thorough do

@@ -47,7 +47,8 @@ RSpec.describe "an array's manners", :compute do
     end
 
     it "give flat indices" do
-      expect([x.max_index, x.max_index(axis: 0).to_a, x.transpose.min_index(axis: 1).to_a]).to eq([1, [6, 1, 5], [1, 5, 6]])
+      expect([x.max_index, x.max_index(axis: 0).to_a,
+              x.transpose.min_index(axis: 1).to_a]).to eq([1, [6, 1, 5], [1, 5, 6]])
       expect(x[true, :new, true].min_index(axis: [2, 0]).to_a).to eq([7])
     end
 
@@ -56,12 +57,14 @@ RSpec.describe "an array's manners", :compute do
     end
 
     it "lay a vector on a diagonal" do
-      expect([x[0, 0..1].diag(1).to_a, x[0, 0..1].diag(-1).to_a]).to eq([[[0, 4, 0], [0, 0, 9], [0, 0, 0]], [[0, 0, 0], [4, 0, 0], [0, 9, 0]]])
+      expect([x[0, 0..1].diag(1).to_a,
+              x[0, 0..1].diag(-1).to_a]).to eq([[[0, 4, 0], [0, 0, 9], [0, 0, 0]], [[0, 0, 0], [4, 0, 0], [0, 9, 0]]])
     end
 
     it "fill and stack" do
       x[true, 1].fill(0)
-      expect([gpu.hstack([x[0], x[1]]).to_a, gpu.vstack([x[0], x[1..1]]).to_a]).to eq([[4, 0, 2, 3, 0, 7], [[4, 0, 2], [3, 0, 7]]])
+      expect([gpu.hstack([x[0], x[1]]).to_a,
+              gpu.vstack([x[0], x[1..1]]).to_a]).to eq([[4, 0, 2, 3, 0, 7], [[4, 0, 2], [3, 0, 7]]])
       expect(gpu.hstack([x, x]).shape).to eq([3, 6])
     end
   end

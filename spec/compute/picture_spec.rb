@@ -10,7 +10,8 @@ RSpec.describe "pictures", :algebra, :compute do
 
   it "enlarges between the pixels' centres, and is level at the edges" do
     centres = ->(old, new) { Array.new(new) { (((_1 + 0.5) * old / new) - 0.5).clamp(0, old - 1) } }
-    expect(gpu.array(ramp(0..3, 0..4), :float).resize([9, 15])).to be_close_to(ramp(centres[4, 9], centres[5, 15]), :float, 4)
+    expect(gpu.array(ramp(0..3, 0..4),
+                     :float).resize([9, 15])).to be_close_to(ramp(centres[4, 9], centres[5, 15]), :float, 4)
   end
 
   it "shrinks to the mean of the area that each pixel covers" do

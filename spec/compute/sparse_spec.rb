@@ -42,7 +42,8 @@ RSpec.describe OpenCL::SparseMatrix, :algebra, :compute do
   it "may have no entries, rows or columns", :thorough do
     [[2, 3], [0, 3], [2, 0]].each do |shape|
       empty = gpu.sparse([], [], [], shape:)
-      expect([empty.dot(gpu.ones(shape[1])).to_a, empty.transpose.to_dense.shape]).to eq([[0] * shape[0], shape.reverse])
+      expect([empty.dot(gpu.ones(shape[1])).to_a,
+              empty.transpose.to_dense.shape]).to eq([[0] * shape[0], shape.reverse])
     end
   end
 

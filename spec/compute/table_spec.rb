@@ -9,7 +9,11 @@ RSpec.describe "tables", :algebra, :compute do
   property "cummax and cummin keep the extreme so far", :float, :char, :ulong do |type|
     each_axis(type, :small) do |values, array, axis|
       { cummax: :max, cummin: :min }.each do |name, extreme|
-        running = ->(lane) { lane.each_with_object([]) { |own, all| all << [own, all.last || own].public_send(extreme) } }
+        running = lambda { |lane|
+          lane.each_with_object([]) do |own, all|
+            all << [own, all.last || own].public_send(extreme)
+          end
+        }
         expect(array.public_send(name, axis:)).to hold_lanes(values, array.shape, axis, type, &running)
       end
     end
@@ -27,7 +31,8 @@ RSpec.describe "tables", :algebra, :compute do
       wanted = start.each_slice(2).to_a
       labels.zip(values.each_slice(2)) { |label, row| wanted[label] = wanted[label].zip(row).map(&extreme) }
       array = upload(start, type, [5, 2])
-      expect(array.public_send(name, labels, upload(values, type, [300, 2]))).to be(array).and have_attributes(to_a: wanted)
+      expect(array.public_send(name, labels,
+                               upload(values, type, [300, 2]))).to be(array).and have_attributes(to_a: wanted)
     end
   end
 

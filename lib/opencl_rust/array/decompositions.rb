@@ -87,7 +87,7 @@ module OpenCL
         [basis.reshape(*batch, -1, columns)[false, 0...rows, true], upper]
       end
 
-      # The left vectors, the values as a row, and the right vectors. Where the values are small, QR completes the basis.
+      # The left vectors, the values as a row, and the right vectors. For small values, QR completes the basis.
       def singular(x)
         rows, columns = x.shape.last(2)
         return singular(adjoint(x)).reverse if rows < columns

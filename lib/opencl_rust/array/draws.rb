@@ -10,6 +10,9 @@ module OpenCL
       # The most trials and the largest mean. A float holds such a mean to a hundredth of its deviation.
       MOST = 2**32
 
+      # The largest value of each parameter, by the name of its rule. A float holds the draws of that k.
+      LARGEST = { gamma: 2.0**127, mean: MOST, trials: MOST, probability: 1 }.freeze
+
       # Weights become integers that add up to about this. The remainders of 63 random bits by that are even enough.
       TOTAL_WEIGHT = 2.0**42
 
@@ -24,19 +27,19 @@ module OpenCL
       def gamma(stream, k, shape, type)
         raise ArgumentError, "gamma gives :float or :double, not #{type.inspect}" unless %i[float double].include?(type)
 
-        k = parameter(stream, k, shape, type, :gamma, (type == :float ? 2.0**127 : 2.0**1023))
+        k = parameter(stream, k, shape, type, :gamma)
         Native.reject(stream, :gamma, k, nil, shape, type)
       end
 
       def poisson(stream, mean, shape)
-        Native.reject(stream, :poisson, parameter(stream, mean, shape, nil, :mean, MOST), nil, shape, :long)
+        Native.reject(stream, :poisson, parameter(stream, mean, shape, nil, :mean), nil, shape, :long)
       end
 
       # Of successes and failures, the rarer are drawn.
       def binomial(stream, trials, chance, shape)
-        trials = parameter(stream, whole(stream, trials), shape, :long, :trials, MOST)
-        own = parameter(stream, chance, shape, nil, :probability, 1)
-        other = chance.is_a?(Numeric) ? parameter(stream, 1 - chance, shape, nil, :probability, 1) : 1 - own
+        trials = parameter(stream, whole(stream, trials), shape, :long, :trials)
+        own = parameter(stream, chance, shape, nil, :probability)
+        other = chance.is_a?(Numeric) ? parameter(stream, 1 - chance, shape, nil, :probability) : 1 - own
         rarer = Native.reject(stream, :binomial, own.minimum(other), trials, shape, :long)
         choose(own > other, trials - rarer, rarer)
       end
@@ -49,15 +52,15 @@ module OpenCL
         given.is_a?(DeviceArray) ? Native.partner(empty, :draw, given).first : Native.upload(empty, given, type)
       end
 
-      # One element, or one for each draw, of this `type` or else the widest floats. All must lie from 0 to `most`.
-      def parameter(stream, given, shape, type, rule, most)
+      # One element, or one for each draw, of this `type` or else the widest floats. All must keep the `rule`.
+      def parameter(stream, given, shape, type, rule)
         type ||= Native.widest_type(stream.uniform(0))
         if given.is_a?(Numeric)
-          insist(rule, (0..most).cover?(given))
+          insist(rule, (0..LARGEST[rule]).cover?(given))
           return stream.uniform(0).then { as(Native.arange(_1, 1), type) } + given
         end
         given = real(on_device(stream, given, type), rule)
-        insist(rule, (given >= 0) & (given <= most))
+        insist(rule, (given >= 0) & (given <= LARGEST[rule]))
         given.size == 1 ? as(given, type).reshape(1) : as(given, type).broadcast_to(shape)
       end
 

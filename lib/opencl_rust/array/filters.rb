@@ -2,7 +2,7 @@
 
 module OpenCL
   module Arrays
-    # Convolution. The direct sum is native; these find the part that is wanted, and go through the FFT where it pays.
+    # Convolution. The direct sum is native; these order the axes, and go through the FFT where it pays.
     module Filters
       include Basics
       extend self
@@ -38,7 +38,7 @@ module OpenCL
       end
 
       def along_last(x, weights, (work, result), mode, method)
-        windows = windows(x, weights.shape, mode)
+        windows = Windows.of(x, weights.shape, mode)
         # The order makes no difference, and the direct sum is quickest with the fewer weights.
         both = x.ndim == weights.ndim && x.size < weights.size ? [weights, x] : [x, weights]
         # With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
@@ -102,36 +102,6 @@ module OpenCL
       def padded_spectrum(x, lengths)
         spectrum = Native.transform(x, -1, lengths.last, complex?(x) ? lengths.last : (lengths.last / 2) + 1, false)
         lengths.one? ? spectrum : Native.transform(spectrum, -2, lengths.first, lengths.first, false)
-      end
-
-      # For each axis of the weights, the Range of the full result that `mode` keeps.
-      def windows(x, weights_shape, mode)
-        lengths = x.shape.last(weights_shape.size)
-        if weights_shape.size > [x.ndim, 2].min || (lengths + weights_shape).include?(0)
-          raise ArgumentError, "the shapes #{x.shape} and #{weights_shape} do not match: convolve takes weights of " \
-                               "one or two axes, for as many last axes of the array, and none of those may be empty"
-        end
-
-        pairs = lengths.zip(weights_shape)
-        check_overlap(pairs) if mode == :valid
-        # Along one axis, the longer of the two counts as the array.
-        pairs.map { |pair| window(mode, *(pairs.one? ? pair.max(2) : pair)) }
-      end
-
-      def check_overlap(pairs)
-        return if pairs.all? { |length, taps| length >= taps } || pairs.all? { |length, taps| length <= taps }
-
-        raise ArgumentError,
-              "mode: :valid needs one of #{pairs.transpose.map(&:to_s).join(" and ")} to fit inside the other"
-      end
-
-      def window(mode, length, taps)
-        case mode
-        when :full then 0...(length + taps - 1)
-        when :same then ((taps - 1) / 2)...(((taps - 1) / 2) + length)
-        when :valid then ([length, taps].min - 1)...[length, taps].max
-        else raise ArgumentError, "mode: is :same, :full or :valid, not #{mode.inspect}"
-        end
       end
 
       # Integers must stay exact, and a recording cannot look at the sums.

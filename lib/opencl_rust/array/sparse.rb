@@ -61,7 +61,13 @@ module OpenCL
       # The sums of the runs, in the type that any sum has.
       def summed(values, starts)
         type = values[0...0].cumsum.type
-        starts.size > values.size ? as(values, type) : as(sum_runs(as(values, sum_type(type)), short_runs(as(starts, :long))), type)
+        if starts.size > values.size
+          as(values,
+             type)
+        else
+          as(sum_runs(as(values, sum_type(type)), short_runs(as(starts, :long))),
+             type)
+        end
       end
 
       def entries(compute, lists)
@@ -75,7 +81,7 @@ module OpenCL
         return as(list, :long) if list.empty?
         raise TypeError, "the #{name}s must be integers, not :#{list.type}" if floats?(list) || list.mask?
 
-        outside = [list.min, list.max].grep_v(0...length).first
+        outside = list.minmax.grep_v(0...length).first
         outside ? raise(IndexError, "#{name} #{outside} is out of range for #{length} #{name}s") : as(list, :long)
       end
     end

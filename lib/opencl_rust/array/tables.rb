@@ -85,7 +85,8 @@ module OpenCL
       def known_points(x, *lists)
         xs, ys = lists.map { Native.partner(x, :interp, _1).first }
         unless xs.ndim == 1 && xs.shape == ys.shape && xs.size.positive?
-          raise ArgumentError, "interp takes two lists of one length that are not empty, not #{xs.shape} and #{ys.shape}"
+          raise ArgumentError,
+                "interp takes two lists of one length that are not empty, not #{xs.shape} and #{ys.shape}"
         end
 
         insist(:rising, real(xs, :interp).isfinite & (Native.concatenate(xs[1..], xs[-1..], 0) >= xs))

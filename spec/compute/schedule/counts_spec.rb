@@ -24,7 +24,10 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a product with a transpose" => [-> { m.dot(m.transpose).compute }, 1, 0],
     "a product, its bias and a function" => [-> { (m.dot(m.transpose) + x[0..3]).tanh.compute }, 1, 0],
     "a layer norm" =>
-      [-> { (m - m.mean(axis: 1, keepdims: true)).then { _1 / (_1**2).mean(axis: 1, keepdims: true).sqrt }.compute }, 1, 0],
+      [lambda {
+         centred = m - m.mean(axis: 1, keepdims: true)
+         (centred / (centred**2).mean(axis: 1, keepdims: true).sqrt).compute
+       }, 1, 0],
     "a write beside a pending result" => [-> { (x * 2).tap { x[0] = 1 }.compute }, 2, 1],
     "a write after a sum, in a scope" => [-> { gpu.scope { (x * x).sum.tap { x[0] = 1 } } }, 2, 0],
     "a small read beside a pending result" =>

@@ -8,7 +8,11 @@ RSpec.describe "the memory of a Compute", :compute do
 
   before { needs_speed }
 
-  def heat = plate[1..-2, 1..-2] = 0.25 * (plate[..-3, 1..-2] + plate[2.., 1..-2] + plate[1..-2, ..-3] + plate[1..-2, 2..])
+  def heat
+    plate[1..-2, 1..-2] =
+      0.25 * (plate[..-3, 1..-2] + plate[2.., 1..-2] + plate[1..-2, ..-3] + plate[1..-2, 2..])
+  end
+
   def peak_in_plates = gpu.finish.memory[:peak].fdiv(plate.bytesize)
 
   it "is told as in use, pooled and at its peak" do

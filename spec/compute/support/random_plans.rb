@@ -37,11 +37,13 @@ module RandomPlans
     keep(Twin.of(centred, source.rows.flat_map { |row| row.map { _1 - row.min } }))
   end
 
+  def dot(row, column) = row.zip(column).sum { _1.reduce(:*) }
+
   def multiply
     left = operand
     right = operand([left.shape.last / 2] * 2)
     left = left.view((0..(left.shape.first - 1)).step(1), (0..(right.shape.first - 1)).step(1))
-    sums = left.rows.product(right.rows.transpose).map { |row, column| row.zip(column).sum { _1 * _2 } + 1 }
+    sums = left.rows.product(right.rows.transpose).map { |row, column| dot(row, column) + 1 }
     keep(Twin.of((left.array.dot(right.array) + 1).astype(:int), sums))
   end
 end

@@ -7,7 +7,8 @@ module OpenCL
       # block that gives the device's answer, and the right answer. The lengths cross work-groups and tiles.
       class Families
         NAMES = %w[arithmetic division functions halves doubles complex views gathers reductions statistics scans
-                   sorting histograms random products convolution transforms solvers recordings].freeze
+                   sorting histograms random products convolution transforms solvers decompositions sparse
+                   recordings].freeze
 
         NUMBERS = Array.new(20_011) { |index| ((index * 7919) % 1009) - 500 }.freeze
         ROWS = NUMBERS.first(67 * 131).each_slice(131).to_a.freeze
@@ -110,6 +111,17 @@ module OpenCL
           [["solve", -> { array(rows).solve(sides) }, solution],
            ["lstsq", -> { array(rows).lstsq(sides) }, solution],
            ["cholesky", -> { array(rows).cholesky.then { _1.dot(_1.transpose) } }, rows.map { _1.map(&:to_f) }]]
+        end
+
+        def decompositions
+          springs = -> { (2 * @gpu.eye(67)) - @gpu.ones(66).diag(-1) }
+          [["eigh", -> { springs.call.eigh.first + 1 }, (1..67).map { 3 - (2 * Math.cos(_1 * Math::PI / 68)) }],
+           ["svd", -> { matrix.svd.then { |u, s, vt| (u * s).dot(vt) } }, ROWS.map { _1.map(&:to_f) }]]
+        end
+
+        def sparse
+          product = -> { @gpu.sparse(integers.abs / 100, integers.abs, floats, shape: [6, 509]).dot(@gpu.ones(509)) }
+          [["a sparse product", product, NUMBERS.group_by { _1.abs / 100 }.sort.map { |_, row| row.sum }]]
         end
 
         def recordings

@@ -26,7 +26,7 @@ pub const BEYOND_FLOAT: Refusal = Refusal {
 /// The rules that the Ruby layer holds the values of arguments to, by name.
 const RULES: [(&str, &str); 6] = [
     ("weights", "weights: must be finite and not negative, and one at least must be above 0"),
-    ("gamma", "the k of gamma must be finite and not negative"),
+    ("gamma", "the k of gamma must be from 0 to 2**127"),
     ("mean", "the mean of poisson must be from 0 to 2**32"),
     ("trials", "the n of binomial must be from 0 to 2**32"),
     ("probability", "the p of binomial must be from 0 to 1"),
