@@ -11,8 +11,9 @@ module RandomPlans
   def scope_with_a_write
     target = operand
     array = target.array
-    keep(Twin.of(@gpu.scope { (array * 2).tap { array[true] = array + 1 } }, target.values.map { _1 * 2 }))
+    doubled = Twin.of(@gpu.scope { (array * 2).tap { array[true] = array + 1 } }, target.values.map { _1 * 2 })
     target.add(1)
+    keep(doubled)
   end
 
   def replay_twice
