@@ -19,11 +19,8 @@ class JobRows
   def search64 = searching(normal(64, 384)) { |table, queries| queries.dot(table.transpose).argmax(10, axis: 1) }
 
   def covariance
-    table.then do |x|
-      [-> { x.transpose.dot(x) }, lambda { |z|
-                                    near?(z[0], (x * x[true, 0..0]).sum(axis: 0))
-                                  }]
-    end
+    x = table
+    [-> { x.transpose.dot(x) }, ->(z) { near?(z[0], (x * x[true, 0..0]).sum(axis: 0)) }]
   end
 
   def sum_middle = of_cube(->(x) { x.sum(axis: 1) }) { |x, z| near?(z[-1], @gpu.ones(512).dot(x[-1])) }

@@ -17,6 +17,7 @@ RSpec.describe "files of several arrays", :compute do
   def load_bytes(bytes, **options) = gpu.load_arrays("#{folder}/given".tap { File.binwrite(_1, bytes) }, **options)
   def saved(ending) = File.binread("#{folder}/saved.#{ending}".tap { gpu.save_arrays(_1, arrays) })
   def tensors(header, elements) = JSON.generate(header).then { [_1.bytesize, _1, elements].pack("Q<a*a*") }
+  def one_tensor(dtype, bytes) = tensors({ w: { dtype:, shape: [1], data_offsets: [0, bytes.bytesize] } }, bytes)
 
   def npy(descr, shape, elements)
     header = "{'descr': '#{descr}', 'fortran_order': False, 'shape': (#{shape},)}\n"
@@ -78,8 +79,7 @@ RSpec.describe "files of several arrays", :compute do
                    [0x3fc0, 0xc2f7, 0.25, 2**40].pack("v2Eq<"))
     expect(described(load_bytes(file, type: :half)))
       .to eq("b" => [:half, [2], [1.5, -123.5]], "d" => [:half, [1], [0.25]], "i" => [:long, [1], [2**40]])
-    expect(load_bytes(tensors({ b: { dtype: "BF16", shape: [1], data_offsets: [0, 2] } },
-                              "\x80\x3f"))["b"].type).to eq(:float)
+    expect(load_bytes(one_tensor("BF16", "\x80\x3f"))["w"].type).to eq(:float)
   end
 
   it "are those that NumPy and safetensors write and read", :thorough do
@@ -104,28 +104,28 @@ RSpec.describe "files of several arrays", :compute do
 
   it_refuses(
     "dates" => [-> { load_bytes(zip(npy("<M8[D]", 1, "\0" * 8))) }, ArgumentError, 'at "a"', "dates (datetime64)"],
-    "floats of 8 bits" => [lambda {
-                             load_bytes(tensors({ w: { dtype: "F8_E4M3", shape: [1], data_offsets: [0, 1] } }, "a"))
-                           }, ArgumentError, '"w"', "8 bits"],
+    "floats of 8 bits" => [
+      -> { load_bytes(one_tensor("F8_E4M3", "a")) }, ArgumentError, '"w"', "8 bits"
+    ],
     "a cut archive" => [-> { load_bytes(saved("npz")[..-30]) }, ArgumentError, "cut short"],
     "cut tensors" => [-> { load_bytes(saved("safetensors").chop) }, ArgumentError, "cut short"],
-    "a changed element" => [lambda {
-                              load_bytes(saved("npz").sub([3].pack("e"), [5].pack("e")))
-                            }, ArgumentError, "checksum"],
-    "an entry that claims too much" => [lambda {
-                                          load_bytes(zip(npy("|u1", 2**31, ""), size: 2**31))
-                                        }, ArgumentError, "claims"],
+    "a changed element" => [
+      -> { load_bytes(saved("npz").sub([3].pack("e"), [5].pack("e"))) }, ArgumentError, "checksum"
+    ],
+    "an entry that claims too much" => [
+      -> { load_bytes(zip(npy("|u1", 2**31, ""), size: 2**31)) }, ArgumentError, "claims"
+    ],
     "one that unpacks to more" => [-> { load_bytes(zip(npy("|u1", 1, "a" * 999))) }, ArgumentError, "more bytes"],
-    "entries that share their bytes" => [lambda {
-                                           load_bytes(zip(npy("|u1", 900, random.bytes(900)), names: %w[a.npy b.npy]))
-                                         }, ArgumentError],
+    "entries that share their bytes" => [
+      -> { load_bytes(zip(npy("|u1", 900, random.bytes(900)), names: %w[a.npy b.npy])) }, ArgumentError
+    ],
     "a header of a gigabyte" => [-> { load_bytes([2**30, "{}"].pack("Q<a*")) }, ArgumentError, "limit"],
     "a single array" => [-> { load_bytes(npy("|u1", 1, "a")) }, ArgumentError, "load_array"],
     "a pointer of Git LFS" => [-> { load_bytes("version 1\noid sha256:0\n") }, ArgumentError, "git lfs pull"],
     "an integer type" => [-> { load_bytes(saved("npz"), type: :int) }, ArgumentError, "type:", ":int"],
     "an unknown ending" => [-> { saved("pt") }, ArgumentError, ".npz or .safetensors"],
-    "one name twice" => [lambda {
-                           gpu.save_arrays("#{folder}/a.npz", { a: gpu.ones(1), "a" => gpu.ones(1) })
-                         }, ArgumentError, '"a"']
+    "one name twice" => [
+      -> { gpu.save_arrays("#{folder}/a.npz", { a: gpu.ones(1), "a" => gpu.ones(1) }) }, ArgumentError, '"a"'
+    ]
   )
 end

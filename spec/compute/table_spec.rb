@@ -31,8 +31,8 @@ RSpec.describe "tables", :algebra, :compute do
       wanted = start.each_slice(2).to_a
       labels.zip(values.each_slice(2)) { |label, row| wanted[label] = wanted[label].zip(row).map(&extreme) }
       array = upload(start, type, [5, 2])
-      expect(array.public_send(name, labels,
-                               upload(values, type, [300, 2]))).to be(array).and have_attributes(to_a: wanted)
+      expect(array.public_send(name, labels, upload(values, type, [300, 2]))).to be(array)
+      expect(array.to_a).to eq(wanted)
     end
   end
 

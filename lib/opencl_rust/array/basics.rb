@@ -58,10 +58,9 @@ module OpenCL
       def insist(rule, holds) = holds == true || Native.broken_rule(rule, holds ? ~holds : nil)
 
       # So far from `start` towards `stop`. At a `share` of 0 it is `start`, whatever the other is.
-      def between(start, stop,
-                  share)
-        choose(share.eq(0) | (start.eq(stop) & ~share.isnan), start,
-               (start * (1 - share)) + (stop * share))
+      def between(start, stop, share)
+        is_start = share.eq(0) | (start.eq(stop) & ~share.isnan)
+        choose(is_start, start, (start * (1 - share)) + (stop * share))
       end
 
       # Floats for a result that is worked out in wider ones.

@@ -47,7 +47,9 @@ module OpenCL
       private
 
       def matrices(x, method)
-        x.ndim > 1 ? as_floats(x) : raise(ArgumentError, "#{method} takes matrices, not the shape #{x.shape}")
+        raise ArgumentError, "#{method} takes matrices, not the shape #{x.shape}" if x.ndim < 2
+
+        as_floats(as(x, Solving.solved_type(x.type)))
       end
 
       # In the precision that solutions of `x` have.

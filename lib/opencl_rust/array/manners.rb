@@ -25,10 +25,10 @@ module OpenCL
       end
 
       # Whether the first element of nested Arrays is an array on a device. No array has more than so many axes.
-      def rows?(list,
-                depth = 32)
-        list.is_a?(Array) && depth.positive? && (list[0].is_a?(DeviceArray) || rows?(list[0],
-                                                                                     depth - 1))
+      def rows?(list, depth = 32)
+        return false unless list.is_a?(Array) && depth.positive?
+
+        list[0].is_a?(DeviceArray) || rows?(list[0], depth - 1)
       end
 
       # `name` is `:argmin` or `:argmax`.

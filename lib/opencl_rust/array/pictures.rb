@@ -47,11 +47,8 @@ module OpenCL
         height, width, bands = *picture(x, :to_vips).shape, 1
         raise ArgumentError, "to_vips takes two or three axes, not the shape #{x.shape}" if x.ndim > 3 || bands.zero?
 
-        x = if x.mask?
-              as(x, :uchar) * 255
-            else
-              as(x, x.type == :half ? :float : x.type)
-            end
+        x = as(x, :uchar) * 255 if x.mask?
+        x = as_floats(x) if x.type == :half
         format = VIPS_FORMATS.fetch(x.type) { raise TypeError, "libvips has no type for :#{_1}; use astype first" }
         require "vips"
         image = ::Vips::Image.new_from_memory_copy(x.to_binary, width, height, bands, format)

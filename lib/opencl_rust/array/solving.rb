@@ -26,9 +26,7 @@ module OpenCL
       def slogdet(x)
         pivots, powers = pivots(as_floats(square(x, :slogdet)))
         sign = pivots.sign.prod(axis: -1, keepdims: true).sign
-        log = pivots.abs.log.sum(axis: -1,
-                                 keepdims: true) + (widened(powers.sum(axis: -1,
-                                                                       keepdims: true)) * Math.log(2))
+        log = (pivots.abs.log + (widened(powers) * Math.log(2))).sum(axis: -1, keepdims: true)
         type = solved_type(x.type)
         [[sign, type], [log, PARTS.fetch(type)]].map { |found, own| for_each_matrix(found, own) }
       end

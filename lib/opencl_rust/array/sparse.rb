@@ -61,13 +61,9 @@ module OpenCL
       # The sums of the runs, in the type that any sum has.
       def summed(values, starts)
         type = values[0...0].cumsum.type
-        if starts.size > values.size
-          as(values,
-             type)
-        else
-          as(sum_runs(as(values, sum_type(type)), short_runs(as(starts, :long))),
-             type)
-        end
+        return as(values, type) if starts.size > values.size
+
+        as(sum_runs(as(values, sum_type(type)), short_runs(as(starts, :long))), type)
       end
 
       def entries(compute, lists)
@@ -81,7 +77,7 @@ module OpenCL
         return as(list, :long) if list.empty?
         raise TypeError, "the #{name}s must be integers, not :#{list.type}" if floats?(list) || list.mask?
 
-        outside = list.minmax.grep_v(0...length).first
+        outside = %i[min max].map { list.public_send(_1) }.grep_v(0...length).first
         outside ? raise(IndexError, "#{name} #{outside} is out of range for #{length} #{name}s") : as(list, :long)
       end
     end

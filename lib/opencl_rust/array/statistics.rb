@@ -98,10 +98,9 @@ module OpenCL
 
         rows = centred(Native.axis(x, axis) == x.ndim - 1 ? x : flipped(x), -1)
         scales = balancing(rows, -1)
+        rows = scaled(rows, scales)
         # The second mean is what rounding left of the first.
-        rows = (1..2).reduce(scaled(rows, scales)) do |values, _|
-          values - values.mean(axis: -1, keepdims: true)
-        end.compute
+        2.times { rows = (rows - rows.mean(axis: -1, keepdims: true)).compute }
         [rows.dot(adjoint(rows)), scales]
       end
 
