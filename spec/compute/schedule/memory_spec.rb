@@ -28,9 +28,14 @@ RSpec.describe "the memory of a Compute", :compute do
     expect(plate.sum).to eq(plate.size)
   end
 
+  # The bound grows with the time that a collection takes, so this needs a process with few objects.
   it "is bounded for a loop as it is typed", :thorough do
-    300.times { heat }
-    expect(peak_in_plates).to be <= 128
+    expect(in_child(<<~RUBY).out.to_i).to be_between(2, 128)
+      gpu = OpenCL.compute
+      u = gpu.ones([1024, 1024])
+      300.times { u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..]) }
+      puts gpu.finish.memory[:peak] / u.bytesize
+    RUBY
   end
 
   it "does not keep all the inputs of results that are pending", :thorough do

@@ -83,12 +83,13 @@ INLINE void fold_item(global void *target, ulong first, ulong count, ulong start
 
 /* Joins the partials of the `lanes` work-items that share a result, and lie `apart`. Lane 0 gets the whole. */
 INLINE Partial join_lanes(Partial own, uint lane, uint lanes, uint apart, local R *values, local EXTRA *extras) {
-    uint id = get_local_id(0);
-    for (uint step = lanes / 2; step > 0; step /= 2) {
+    uint id = get_local_id(0), step = lanes / 2;
+    /* PoCL copies all later code for each barrier that may be skipped, so this loop always makes a round. */
+    do {
         if (lane >= step && lane < 2 * step) values[id] = own.value, extras[id] = own.extra;
         SYNC;
         if (lane < step) own = combine(own, partial(values[id + step * apart], extras[id + step * apart]));
-    }
+    } while (step /= 2);
     return own;
 }
 

@@ -7,13 +7,13 @@ INLINE void stage(ulong first, ulong end, local ulong *scratch, global void *tar
 #else
     lanes = min(lanes, (uint)GROUP);
     uint bits = 31 - clz(lanes), lane = get_local_id(0) & (lanes - 1);
-    for (; first < end; first += GROUP >> bits) {
+    do {
         ulong result = first + (get_local_id(0) >> bits);
         Partial own = NOTHING;
         if (result < end) own = fold_share(result * length, length, lane, lanes PASS);
         own = join_lanes(own, lane, lanes, 1, (local R *)scratch, (local EXTRA *)(scratch + GROUP));
         if (lane == 0 && result < end) deliver(own, target, result, length, 1);
         SYNC;
-    }
+    } while ((first += GROUP >> bits) < end);
 #endif
 }
