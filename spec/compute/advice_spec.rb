@@ -19,7 +19,7 @@ RSpec.describe "a call in another library's manner", :compute do
   )
 
   it "gets a message of one line, at the caller's place" do
-    expect { x.std }.to raise_error(have_attributes(message: /\A.*\z/, backtrace: start_with(include(__FILE__))))
+    expect { x.argsort }.to raise_error(have_attributes(message: /\A.*\z/, backtrace: start_with(include(__FILE__))))
   end
 
   it "is no method that an array claims to have" do

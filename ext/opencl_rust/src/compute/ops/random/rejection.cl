@@ -46,11 +46,14 @@ INLINE REAL log_poisson(long count, REAL mean, REAL excess) {
     return k * log_beyond(-excess / k, 1) - stirling - log(2 * M_PI_F * k) / 2;
 }
 
+/* With a mean below 10, a larger count has a chance below 1e-30. */
+#define MOST_COUNTED 64
+
 /* For a mean below 10: counts up from the chance of 0, by the ratio `(top - fall * k) / (k + 1)` to the next chance. */
-INLINE long by_inversion(REAL chance_of_zero, REAL top, REAL fall, long most, ulong block, ulong seed) {
+INLINE long by_inversion(REAL chance_of_zero, REAL top, REAL fall, int most, ulong block, ulong seed) {
     EACH_ATTEMPT {
         REAL rest = two_uniform(block, attempt, seed).x, chance = chance_of_zero;
-        for (int k = 0; k <= min(most, 64L); k++) {
+        for (int k = 0; k <= most; k++) {
             if (rest <= chance) return k;
             rest -= chance, chance *= (top - fall * k) / (k + 1);
         }
@@ -60,7 +63,7 @@ INLINE long by_inversion(REAL chance_of_zero, REAL top, REAL fall, long most, ul
 
 /* Hörmann's transformed rejection, 1993. */
 INLINE long draw_poisson(REAL mean, long unused, ulong block, ulong seed) {
-    if (!(mean >= 10)) return by_inversion(exp(-mean), mean, 0, LONG_MAX, block, seed);
+    if (!(mean >= 10)) return by_inversion(exp(-mean), mean, 0, MOST_COUNTED, block, seed);
     REAL b = 0.931f + 2.53f * sqrt(mean), a = 0.02483f * b - 0.059f, whole = floor(mean);
     EACH_ATTEMPT {
         PASTE(REAL, 2) pair = two_uniform(block, attempt, seed);
@@ -77,7 +80,7 @@ INLINE long draw_poisson(REAL mean, long unused, ulong block, ulong seed) {
 /* The same method, for a `p` of at most a half. A binomial chance is in proportion to those of two Poisson counts. */
 INLINE long draw_binomial(REAL p, long n, ulong block, ulong seed) {
     REAL mean = n * p, odds = p / (1 - p);
-    if (!(mean >= 10)) return by_inversion(exp(n * log1p(-p)), n * odds, odds, n, block, seed);
+    if (!(mean >= 10)) return by_inversion(exp(n * log1p(-p)), n * odds, odds, n < MOST_COUNTED ? n : MOST_COUNTED, block, seed);
     REAL spread = sqrt(mean * (1 - p)), b = 1.15f + 2.53f * spread, a = 0.0248f * b + 0.01f * p - 0.0873f;
     REAL whole = floor(mean), part = mean - whole, peak = floor(part + p);
     long base = convert_long_sat(whole);
