@@ -183,7 +183,7 @@ module OpenCL
     def min_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:min_index, stray), :argmin, axis)
     def at(*lists) = Arrays::Manners.at(self, lists)
     def diag(offset = 0) = Arrays::Manners.diag(self, offset)
-    def fill(value) = tap { self[] = value }
+    def fill(value) = tap { Arrays::Manners.fill(self, value) }
 
     def save(target) = tap { Files.write(target, [Native.npy_header(self), to_binary]) }
     def inspect = "#<#{self.class.name}: #{Arrays::Excerpt.of(self)}>"

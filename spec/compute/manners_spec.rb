@@ -63,6 +63,7 @@ RSpec.describe "an array's manners", :compute do
 
     it "fill and stack" do
       x[true, 1].fill(0)
+      expect(x[[0]].dup.fill(1).to_a).to eq([[1, 1, 1]])
       expect([gpu.hstack([x[0], x[1]]).to_a,
               gpu.vstack([x[0], x[1..1]]).to_a]).to eq([[4, 0, 2, 3, 0, 7], [[4, 0, 2], [3, 0, 7]]])
       expect(gpu.hstack([x, x]).shape).to eq([3, 6])
@@ -75,6 +76,10 @@ RSpec.describe "an array's manners", :compute do
     "rows of two lengths" => [-> { gpu.array([x[0], x[0, 1..]]) }, ArgumentError, "[3] and [2]"],
     "one list for two axes" => [-> { x.at([0]) }, ArgumentError, "each axis"],
     "a column that would reach into the next row" => [-> { x.at([0], [3]) }, IndexError, "3"],
+    "a fill of what a mask has chosen" => [-> { x[x > 4].fill(0) }, ArgumentError, "x[mask] = value"],
+    "a fill of a part of listed rows" => [-> { x[[0, 2]][true, 0].fill(0) }, ArgumentError, "copy"],
+    "a fill of a transpose" => [-> { x.transpose.fill(0) }, ArgumentError, "copy"],
+    "a fill of a flattened array" => [-> { x.flatten.fill(0) }, ArgumentError, "copy"],
     "a write that would be lost in a copy" => [-> { x.at([0], [0]).fill(1) }, FrozenError]
   )
 end

@@ -49,7 +49,7 @@ module OpenCL
       # A draw of nothing leaves the stream as it is.
       def on_device(stream, given, type = nil)
         empty = stream.uniform(0)
-        given.is_a?(DeviceArray) ? Native.partner(empty, :draw, given).first : Native.upload(empty, given, type)
+        given.is_a?(Array) ? Native.upload(empty, given, type) : Native.partner(empty, :choice, given).first
       end
 
       # One element, or one for each draw, of this `type` or else the widest floats. All must keep the `rule`.

@@ -52,6 +52,13 @@ module OpenCL
         Native.pick(x, places, nil).freeze
       end
 
+      def fill(x, value)
+        return x[] = value unless Native.extract?(x)
+
+        raise ArgumentError, "fill would change only the copy that a list, a mask, transpose or flatten has made. " \
+                             "Write x[mask] = value for the original, or copy[] = value for the copy"
+      end
+
       def diag(x, offset)
         side = x.shape[-1] + integer(offset, "the offset").abs
         row = x.pad([*[[0, 0]] * (x.ndim - 1), [[offset, 0].max, [-offset, 0].max]]).expand_dims(-2)

@@ -67,7 +67,7 @@ module OpenCL
       end
 
       def entries(compute, lists)
-        lists = lists.map { _1.is_a?(DeviceArray) ? Native.own(compute, _1) : compute.array(_1) }
+        lists = lists.map { _1.is_a?(Range) ? compute.array(_1) : Native.own(compute, _1) }
         return lists if lists.map(&:shape).uniq in [[_]]
 
         raise ArgumentError, "sparse takes three lists of one length, not the shapes #{lists.map(&:shape)}"

@@ -19,9 +19,9 @@ module OpenCL
       end
 
       def isin(x, values)
-        values = values.to_a if values.is_a?(Enumerable) && !values.is_a?(Range)
+        values = values.to_a if values.is_a?(Enumerable) && !(values in Range | Hash)
         values = values.is_a?(Range) ? Native.upload(x, values, nil) : Native.partner(x, :isin, values).first
-        sorted = values.reshape(values.size).sort
+        sorted = real(values, :isin).reshape(values.size).sort
         (Native.search(sorted, x, true) > Native.search(sorted, x, false)) & ~x.isnan
       end
 

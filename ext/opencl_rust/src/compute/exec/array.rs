@@ -23,6 +23,8 @@ pub struct Array {
     pub layout: Layout,
     /// That of its storage's contents, unless it is a field of structs.
     dtype: DType,
+    /// Whether it is, or is a view of, a copy that Numo would give as a view.
+    pub is_extract: bool,
 }
 
 impl Array {
@@ -38,7 +40,11 @@ impl Array {
         let recording = recorder::replays(&engine.queue).filter(|_| layout.size() > 0);
         let storage =
             Storage::new(contents, layout.offset.wrapping_add(layout.size()), dtype, recording);
-        Self { engine: engine.clone(), storage, layout, dtype }
+        Self { engine: engine.clone(), storage, layout, dtype, is_extract: false }
+    }
+
+    pub fn into_extract(self) -> Self {
+        Self { is_extract: true, ..self }
     }
 
     pub fn is_mask(&self) -> bool {
@@ -93,6 +99,7 @@ impl Array {
             storage: self.storage.clone(),
             layout,
             dtype: self.dtype,
+            is_extract: self.is_extract,
         }
     }
 

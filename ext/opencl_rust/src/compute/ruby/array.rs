@@ -34,6 +34,7 @@ pub fn init() -> Result<()> {
     natives!(
         "released?" => is_released / 1,
         "awaits_replay?" => awaits_replay / 1,
+        "extract?" => is_extract / 1,
         "storage_id" => storage_id / 1,
     );
     Ok(())
@@ -61,6 +62,10 @@ fn is_mask(array: Array) -> bool {
 
 fn awaits_replay(array: Array) -> bool {
     array.awaits_replay()
+}
+
+fn is_extract(array: Array) -> bool {
+    array.is_extract
 }
 
 fn storage_id(array: Array) -> usize {
@@ -142,7 +147,7 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
 /// `transpose(*axes)`
 fn transpose(array: Array, args: &[Value]) -> Result<Array> {
     let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), array.shape())?;
-    shapes::transpose(&array, order)
+    shapes::transpose(&array, order).map(Array::into_extract)
 }
 
 /// Views and pending results keep the memory that they need.

@@ -118,8 +118,12 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
     match read_selection(&array, indices)? {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => Ok(view_of(this, array.view(layout))),
-        Selection::Masked(mask) => select::select(&array, &mask).map(to_ruby),
-        Selection::Listed(listed) => gather::gather(&array, listed, Trust::None).map(to_ruby),
+        Selection::Masked(mask) => {
+            select::select(&array, &mask).map(Array::into_extract).map(to_ruby)
+        }
+        Selection::Listed(listed) => {
+            gather::gather(&array, listed, Trust::None).map(Array::into_extract).map(to_ruby)
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub fn init() -> Result<()> {
 }
 
 fn flatten(array: Array) -> Result<Array> {
-    shapes::flatten(&array)
+    shapes::flatten(&array).map(Array::into_extract)
 }
 
 fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
