@@ -107,8 +107,8 @@ KERNEL NAME(MATRIX(all_vectors), MATRIX(all_mixing), global const PART *diagonal
         uint row = item - batch * size, own = row & (2 * width - 1), first = row - own;
         uint count = min(2 * width, size - first);
         ulong start = item - own;
-        global PART *values = all_values + start, *poles = lists + start, *z = poles + rows, *offsets = z + rows;
-        global PART *new_z = offsets + rows;
+        global PART *values = all_values + start, *poles = lists + start, *z = poles + rows + SLACK;
+        global PART *offsets = z + rows + SLACK, *new_z = offsets + rows + SLACK;
         global uint *origins = places + start, *sources = origins + rows;
         if (step == 0) {
             /* Sorts the poles. z is the last row of the upper vectors, and the first of the lower. */

@@ -18,7 +18,7 @@ template!(HALVES = "../../matrix/number.cl", "../factor.cl", "halves.cl");
 const STEPS: [(usize, usize); 4] = [(0, 1), (1, 256), (2, 32), (3, 64)];
 /// The lists that the steps pass on. Each has a number for each row.
 const LISTS: usize = 4;
-/// The numbers after the last that a vector's load may take in.
+/// The numbers after each list, which a vector's load may take in.
 const SLACK: usize = 8;
 
 /// Writes the `values`, and gives the vectors.
@@ -26,9 +26,10 @@ pub fn decompose(engine: &Engine, tridiagonal: &Tridiagonal, values: &Dense) -> 
     let dtype = values.dtype();
     let rows = values.size();
     let size = values.shape().last().copied().unwrap_or(1);
-    let lists = map::evaluate(engine, &Term::integer(dtype, 0)?, &[LISTS * rows + SLACK], "fill")?;
+    let lists = map::evaluate(engine, &Term::integer(dtype, 0)?, &[LISTS, rows + SLACK], "fill")?;
     let places = Dense::new(engine, &[2, rows], DType::UInt)?;
     let mut key = key(&HALVES, "array_merge_halves", dtype);
+    key.define_number("SLACK", SLACK);
     key.group = Some(64);
     // Each row has the columns of its own block.
     let lengths = |width: usize| [1, rows / size, size, size.min(width)];
