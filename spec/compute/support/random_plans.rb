@@ -38,8 +38,6 @@ module RandomPlans
     keep(Twin.of(centred, source.rows.flat_map { |row| row.map { _1 - row.min } }))
   end
 
-  def dot(row, column) = row.zip(column).sum { _1.reduce(:*) }
-
   def multiply
     left = operand
     right = operand([left.shape.last / 2] * 2)
@@ -47,4 +45,8 @@ module RandomPlans
     sums = left.rows.product(right.rows.transpose).map { |row, column| dot(row, column) + 1 }
     keep(Twin.of((left.array.dot(right.array) + 1).astype(:int), sums))
   end
+
+  private
+
+  def dot(row, column) = row.zip(column).sum { _1.reduce(:*) }
 end
