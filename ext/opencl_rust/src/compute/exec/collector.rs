@@ -23,7 +23,10 @@ const USUAL_PAUSE: f64 = 0.005;
 /// of a pause. A GPU works through its queue meanwhile, while a CPU must be given several times as long.
 const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
-/// So much growth, beyond half of what was alive, starts a major collection.
+/// So much growth, beyond half of what was alive, starts a major collection. It rises with the time that a minor one
+/// takes beyond `SHORT_PAUSE`, since a major one then takes long too.
+const LEAST_OLD_BYTES: usize = 64 << 20;
+const SHORT_PAUSE: f64 = 0.002;
 const MOST_OLD_BYTES: usize = 2 << 30;
 /// New points start a collection too, however small the things are that they count. Few stay in the processor's cache.
 const LEAST_POINTS: usize = 1 << 11;
@@ -35,7 +38,7 @@ const OVERHEAD: usize = 1 << 10;
 
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 static POINTS: AtomicUsize = AtomicUsize::new(0);
-static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
+static SURVIVING_BYTES: AtomicUsize = AtomicUsize::new(0);
 static HISTORY: Mutex<History> = Mutex::new(History {
     bytes: 0,
     points: 0,
@@ -58,9 +61,9 @@ struct History {
     ended: Option<Instant>,
 }
 
-/// How many collections have been started here.
-pub fn count() -> usize {
-    COLLECTIONS.load(Relaxed)
+/// The bytes that the last collection has left.
+pub fn surviving_bytes() -> usize {
+    SURVIVING_BYTES.load(Relaxed)
 }
 
 /// Counts something as held until this is dropped.
@@ -141,9 +144,11 @@ impl Allowance {
         pressure::collect_young_objects()?;
         let pause = started.elapsed().as_secs_f64();
         // Arrays that have grown old are found only by a major collection, which waits for real growth.
-        let settled = lock(&HISTORY).bytes_after_major;
-        let is_major =
-            BYTES.load(Relaxed) > settled + settled / 2 + self.most_bytes.min(MOST_OLD_BYTES);
+        let History { bytes_after_major: settled, pauses: [_, earlier], .. } = *lock(&HISTORY);
+        let lengthening = if earlier > 0.0 { pause.min(earlier) } else { pause } / SHORT_PAUSE;
+        let growth = (LEAST_OLD_BYTES as f64 * lengthening.max(1.0).powi(2)) as usize;
+        let is_major = BYTES.load(Relaxed)
+            > settled + settled / 2 + growth.min(self.most_bytes).min(MOST_OLD_BYTES);
         if is_major {
             ruby().gc_start();
         }
@@ -157,7 +162,7 @@ impl Allowance {
             pauses: [history.pauses[1], pause],
             ended: Some(Instant::now()),
         };
-        COLLECTIONS.fetch_add(1, Relaxed);
+        SURVIVING_BYTES.store(bytes, Relaxed);
         Ok(())
     }
 }

@@ -46,11 +46,15 @@ pub fn apply_over(
     operands: impl IntoIterator<Item = Term>,
 ) -> Result<Term> {
     let Types { work, result } = types.into();
-    let operands = Terms::from_iter(operands);
-    let shape = operands
-        .iter()
-        .try_fold(Shape::from_slice(shape), |shape, term| shape::broadcast(&shape, term.shape()))?;
-    add(engine, Op::Elementwise { formula: formula.into(), work }, result, shape, operands)
+    let mut terms = Terms::new();
+    let mut shape = Shape::from_slice(shape);
+    for term in operands {
+        if !(term.shape().is_empty() || term.shape().iter().eq(&shape)) {
+            shape = shape::broadcast(&shape, term.shape())?;
+        }
+        terms.push(term);
+    }
+    add(engine, Op::Elementwise { formula: formula.into(), work }, result, shape, terms)
         .map(Term::Elements)
 }
 
@@ -206,15 +210,17 @@ fn follows(contents: &Contents, earlier: *const Contents) -> bool {
     })
 }
 
-/// After a collection, computes the living results that keep much more memory alive than they would take, if together
-/// that is too much.
+/// Computes the living results that keep much more memory alive than they would take, if together that is too much. It
+/// looks only when a collection has left more than before.
 fn bound_all(engine: &Engine, newest: &Arc<Contents>) -> Result<()> {
     let all = {
         let mut deferred = lock(&engine.deferred);
-        let now = collector::count();
-        if std::mem::replace(&mut deferred.collections, now) == now {
+        let now = collector::surviving_bytes();
+        deferred.least_bytes = deferred.least_bytes.min(now);
+        if now <= MOST_HELD.max(deferred.least_bytes + MOST_HELD / 4) {
             return Ok(());
         }
+        deferred.least_bytes = now;
         [deferred.read.snapshot(), deferred.unread.snapshot()].concat()
     };
     let mut results = schedule::last_of(all.iter().filter_map(Weak::upgrade));
@@ -242,8 +248,8 @@ pub(super) struct Deferred {
     product: Weak<Contents>,
     /// Those that read a small part of a large buffer.
     small_readers: WeakList<Contents>,
-    /// The count of collections when the weight of them all was last looked at.
-    collections: usize,
+    /// The least that a collection has left since the weight of them all was last looked at.
+    least_bytes: usize,
 }
 
 /// Enqueues the pending results that no operation has read.

@@ -117,11 +117,10 @@ impl<B: Backend> Lowering<'_, B> {
         }
         let node = self.schedule.node(index)?;
         let Op::Elementwise { formula, work } = &node.op else { return None };
-        let operands = node
-            .operands
-            .iter()
-            .map(|term| self.term(term, &node.shape, &view))
-            .collect::<Option<_>>()?;
+        let mut operands = SmallVec::new();
+        for term in &node.operands {
+            operands.push(self.term(term, &node.shape, &view)?);
+        }
         let slot =
             self.plan.push(formula.clone(), Types { work: *work, result: node.dtype }, operands);
         self.known.push((index, view, slot));
@@ -134,13 +133,14 @@ impl<B: Backend> Plan<B> {
     pub fn new(schedule: &Schedule<B>, kernel: &Kernel) -> Option<Self> {
         let shape = kernel.shape.clone();
         let whole = Layout::row_major(&shape);
+        let steps = kernel.nodes.len();
         let plan = Self {
             shape,
-            operands: SmallVec::new(),
-            instructions: SmallVec::new(),
+            operands: SmallVec::with_capacity(steps + 2),
+            instructions: SmallVec::with_capacity(steps),
             results: SmallVec::new(),
         };
-        let mut lowering = Lowering { schedule, plan, known: SmallVec::new() };
+        let mut lowering = Lowering { schedule, plan, known: SmallVec::with_capacity(steps) };
         let root = schedule.node(kernel.root)?;
         lowering.plan.results = match root.op {
             Op::Elementwise { .. } => kernel

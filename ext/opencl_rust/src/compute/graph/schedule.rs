@@ -10,6 +10,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// Room is made at once for the values of so many nodes.
+const USUAL_VALUES: usize = 32;
 const MOST_OPERATIONS: usize = 48;
 /// What a kernel's arrays and numbers may take of the 1,024 bytes of arguments that every device allows.
 const MOST_ARGUMENT_BYTES: usize = 880;
@@ -102,16 +104,18 @@ impl<B: Backend> Eq for Visit<B> {}
 
 /// `results` and all that they need. Each result counts as a survivor.
 fn gather<B: Backend>(results: impl IntoIterator<Item = Arc<Contents<B>>>) -> Vec<Entry<B>> {
-    let mut waiting: BinaryHeap<_> =
-        results.into_iter().map(|contents| Visit(contents, None)).collect();
-    let mut values: Vec<Entry<B>> = Vec::new();
+    let mut waiting = BinaryHeap::with_capacity(USUAL_VALUES);
+    waiting.extend(results.into_iter().map(|contents| Visit(contents, None)));
+    let pending =
+        waiting.peek().and_then(|last| last.0.pending()).map_or(0, |node| node.nodes.load(Relaxed));
+    let mut values: Vec<Entry<B>> = Vec::with_capacity(pending.min(USUAL_VALUES) * 2 + 1);
     while let Some(Visit(contents, is_first)) = waiting.pop() {
         if values.last().is_none_or(|last| last.serial != contents.serial) {
             let state = contents.state();
             if let State::Pending(node) = &state {
-                waiting.extend(
-                    node.inputs().map(|(input, is_first)| Visit(input.clone(), Some(is_first))),
-                );
+                for (input, is_first) in node.inputs() {
+                    waiting.push(Visit(input.clone(), Some(is_first)));
+                }
             }
             values.push(Entry {
                 serial: contents.serial,
@@ -273,7 +277,7 @@ impl<B: Backend> Schedule<B> {
     /// Has a node computed by the kernels that read it, or stored by one of them, or by a kernel of its own.
     fn place(&mut self, index: usize, node: &Node<B>, is_serial: bool) {
         let value = &self.values[index];
-        let uses = value.uses.clone();
+        let uses = &value.uses;
         let is_cheap =
             value.operations <= MOST_REPEATED_OPERATIONS && !(value.is_costly && is_serial);
         let readers =
@@ -291,7 +295,11 @@ impl<B: Backend> Schedule<B> {
             value.survives || (!is_pinned && (is_wanted_again || (is_repeated && !is_cheap)));
         let may_join = |used: &Use| self.may_join(node, used, uses.len(), is_serial);
         if !is_stored && uses.iter().all(may_join) {
-            return uses.iter().for_each(|used| self.join(index, node, used));
+            // Joining adds only to the uses of its operands.
+            let uses = std::mem::take(&mut self.values[index].uses);
+            uses.iter().for_each(|used| self.join(index, node, used));
+            self.values[index].uses = uses;
+            return;
         }
         let used =
             self.host(index, node, is_serial).unwrap_or_else(|| self.add_kernel(index, node));
@@ -316,11 +324,9 @@ impl<B: Backend> Schedule<B> {
             }
             None => has_room,
         };
-        pays && node
-            .operands
-            .iter()
-            .filter_map(Term::layout)
-            .all(|own| own.seen_through(&node.shape, view).is_some())
+        let mut layouts = node.operands.iter().filter_map(Term::layout);
+        pays && (view.is_all_of(&node.shape)
+            || layouts.all(|own| own.seen_through(&node.shape, view).is_some()))
     }
 
     /// A map that can store `node` beside its own result: the first that reads it, or else one of its shape.

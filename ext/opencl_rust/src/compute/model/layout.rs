@@ -6,12 +6,23 @@ use crate::compute::model::{Run, Shape, shape};
 pub type Strides = smallvec::SmallVec<[isize; 4]>;
 
 /// An empty layout addresses nothing, so its offset and strides may be anything, and their sums may wrap.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Layout {
     /// The index of the first element.
     pub offset: usize,
     pub shape: Shape,
     pub strides: Strides,
+}
+
+/// SmallVec's own goes element by element, and each operation makes several copies.
+impl Clone for Layout {
+    fn clone(&self) -> Self {
+        Self {
+            offset: self.offset,
+            shape: Shape::from_slice(&self.shape),
+            strides: Strides::from_slice(&self.strides),
+        }
+    }
 }
 
 impl Layout {
@@ -108,12 +119,21 @@ impl Layout {
         strides
     }
 
+    /// Whether it takes each element of `shape`, row by row.
+    pub fn is_all_of(&self, shape: &[usize]) -> bool {
+        self.offset == 0 && self.shape.iter().eq(shape) && self.is_dense()
+    }
+
     /// What `view` takes of its elements, when those are broadcast to `shape` and counted row by row. `None` if no
     /// strides give that.
     pub fn seen_through(&self, shape: &[usize], view: &Self) -> Option<Self> {
         let own = self.stretched(shape.len());
-        if view.offset == 0 && view.shape[..] == *shape && view.is_dense() {
-            return Some(Self { offset: self.offset, shape: view.shape.clone(), strides: own });
+        if view.is_all_of(shape) {
+            return Some(Self {
+                offset: self.offset,
+                shape: Shape::from_slice(shape),
+                strides: own,
+            });
         }
         // The runs of axes that one stride walks, from the last. They are the digits of a row-major index.
         let mut runs = smallvec::SmallVec::<[(usize, isize); 4]>::new();
