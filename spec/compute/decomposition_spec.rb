@@ -83,6 +83,10 @@ RSpec.describe "decompositions", :algebra, :compute do
     expect_eigh(gpu.arange(-20, 21, 1, :float).abs.diag + gpu.ones(40).diag(1) + gpu.ones(40).diag(-1))
   end
 
+  it "reads only the lower triangle of a tiny matrix" do
+    expect(gpu.array([[2e38, Float::NAN], [1e38, 2e38]]).eigh.first).to be_close_to([1e38, 3e38], :float, 4)
+  end
+
   it "leaves a diagonal matrix exact" do
     values, vectors = gpu.array([3.0, 0, 2, 2, -1, 7]).diag.eigh
     expect([values.to_a, vectors.abs.argmax(axis: 0).to_a,

@@ -9,6 +9,9 @@ module OpenCL
 
       EACH_MATRIX = [-2, -1].freeze
 
+      # The kernel for matrices of at most this side scales them itself.
+      TINY_SIDE = 4
+
       # From doubles, the left vectors of floats are orthogonal as they come if the singular values spread no more.
       SPREAD = 2e4
 
@@ -20,6 +23,8 @@ module OpenCL
 
       def eigh(x)
         lower = matrices(Solving.square(x, :eigh), :eigh)
+        return Native.decompose(lower).map { result(_1, x) } if x.shape[-1] <= TINY_SIDE
+
         matrix, scale, is_finite = tamed(lower.tril(-1) + flipped(lower).triu(1).conj + lower.real.tril.triu)
         values, vectors = Native.decompose(matrix)
         [choose(is_finite, scaled(values.expand_dims(-2), -scale), ::Float::NAN).squeeze(axis: -2),

@@ -1,5 +1,6 @@
 /* One work-item for each Hermitian matrix of `size`, at most SMALL, makes it diagonal by Jacobi's rotations. It writes
- * the `values` in rising order, and their vectors over the matrix. */
+ * the `values` in rising order, and their vectors over the matrix. It reads only the lower triangle, at any scale. One
+ * that is not finite gives NaN. */
 
 #define EACH_INDEX(i) UNROLL for (uint i = 0; i < SMALL; i++)
 
@@ -19,11 +20,21 @@ KERNEL NAME(MATRIX(all), global PART *values, uint size, ulong batches) {
         long a_down = all_down, a_across = all_across;
         NUMBER own[SMALL][SMALL], vectors[SMALL][SMALL];
         PART diagonal[SMALL];
-        EACH_INDEX(i) {
-            EACH_INDEX(j) own[i][j] = i < size && j < size ? AT(a, i, j) : ZERO, vectors[i][j] = from_real(i == j);
-            diagonal[i] = real_part(own[i][i]);
+        PART largest = 0;
+        bool is_finite = true;
+        EACH_INDEX(i) EACH_INDEX(j) if (j <= i) {
+            own[i][j] = i >= size ? ZERO : i == j ? from_real(real_part(AT(a, i, i))) : AT(a, i, j);
+            PART half_size = magnitude(own[i][j] / 2);
+            largest = fmax(largest, half_size);
+            is_finite &= isfinite(half_size) != 0;
         }
-        bool has_turned = true;
+        int exponent = largest > 0 && is_finite ? ilogb(largest) : 0;
+        EACH_INDEX(i) EACH_INDEX(j) {
+            vectors[i][j] = from_real(i == j);
+            if (j <= i) own[i][j] = ldexp(own[i][j], -exponent), own[j][i] = conjugate(own[i][j]);
+        }
+        EACH_INDEX(i) diagonal[i] = is_finite ? real_part(own[i][i]) : 0;
+        bool has_turned = is_finite;
         for (uint sweep = 0; sweep < MOST_SWEEPS && has_turned; sweep++) {
             has_turned = false;
             EACH_INDEX(p) EACH_INDEX(q) if (q > p) {
@@ -47,8 +58,8 @@ KERNEL NAME(MATRIX(all), global PART *values, uint size, ulong batches) {
         EACH_INDEX(j) if (j < size) {
             uint rank = 0;
             EACH_INDEX(k) rank += k < size && (k < j ? diagonal[k] <= diagonal[j] : diagonal[k] < diagonal[j]);
-            values[batch * size + rank] = diagonal[j];
-            EACH_INDEX(i) if (i < size) AT(a, i, rank) = vectors[i][j];
+            values[batch * size + rank] = is_finite ? ldexp(diagonal[j], exponent) : NAN;
+            EACH_INDEX(i) if (i < size) AT(a, i, rank) = is_finite ? vectors[i][j] : from_real(NAN);
         }
     }
 }

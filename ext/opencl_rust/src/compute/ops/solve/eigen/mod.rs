@@ -24,8 +24,8 @@ const SMALL: usize = 4;
 /// About as many multiplications as it makes for one matrix.
 const JACOBI_WORK: usize = 1 << 12;
 
-/// The values in rising order, and a column for the vector of each. All elements are finite, and the largest of each
-/// matrix is near 1.
+/// The values in rising order, and a column for the vector of each. Unless the matrices are tiny, both triangles
+/// are read, all elements are finite, and the largest of each matrix is near 1.
 pub fn decompose(hermitian: &Array) -> Result<(Array, Array)> {
     let engine = &hermitian.engine;
     let size = side_of(hermitian)?;
