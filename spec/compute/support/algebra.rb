@@ -10,9 +10,12 @@ module AlgebraSpecs
 
   # Defines examples.
   module Macros
-    # An example for each type in the device's own shape and in the GPU's. Only the first is quick, if `quick` is set.
+    # An example for each type in the device's own shape, of which the first is quick if `quick` is set. The first type
+    # gets the GPU's shape too, and in a full run all do.
     def for_types(description, *types, quick: false, &body)
       types.product([nil, "gpu"]) do |type, shape|
+        next unless ComputeSpecs::FULL || shape.nil? || type == types.first
+
         thorough = !quick || [type, shape] != [types.first, nil]
         needs = :doubles if type.start_with?("double")
         it_in_shape(shape, "#{description}, for #{type}", needs:, thorough:) do

@@ -34,12 +34,16 @@ module ComputeSpecs
     end
 
     # Examples for each of the `usual` types. Without any, or in a full run, it takes all that the property holds
-    # `over`. One example is quick: the first usual type, or :float, in the device's own shape.
+    # `over`. One example is quick: the first usual type, or :float, in the device's own shape. Only that type
+    # and the last get the GPU's shape too, unless the run is full.
     def property(description, *usual, over: TYPES, everywhere: true, &body)
       types = FULL || usual.empty? ? over : usual
+      first = usual.fetch(0, :float)
       shapes = FULL ? SHAPES : [nil, *("gpu" if everywhere)]
       types.product(shapes) do |name, shape|
-        thorough = [name, shape] != [usual.fetch(0, :float), nil]
+        next unless FULL || shape.nil? || [first, types.last].include?(name)
+
+        thorough = [name, shape] != [first, nil]
         it_in_shape(shape, "#{description}, for #{name}", needs: (:doubles if name == :double), thorough:) do
           instance_exec(ElementType[name], &body)
         end
