@@ -13,19 +13,18 @@ module AlgebraSpecs
     # An example for each type in the device's own shape, of which the first is quick if `quick` is set. The first type
     # gets the GPU's shape too, and in a full run all do.
     def for_types(description, *types, quick: false, &body)
-      types.product([nil, "gpu"]) do |type, shape|
-        next unless ComputeSpecs::FULL || shape.nil? || type == types.first
-
+      pairings(types, types.first(1)).each do |type, shape|
         thorough = !quick || [type, shape] != [types.first, nil]
         needs = :doubles if type.start_with?("double")
         it_in_shape(shape, "#{description}, for #{type}", needs:, thorough:) do
-          skip "the device's own shape is the same" if shape && !cpu?
+          skip "the device's own shape is the same" if repeats_own_shape?
           instance_exec(type, &body)
         end
       end
     end
   end
 
+  def repeats_own_shape? = kernel_shape && !cpu? && !ComputeSpecs::FULL
   def complex?(type) = type.end_with?("complex")
 
   # Seeded normal values.

@@ -39,16 +39,16 @@ module ComputeSpecs
     def property(description, *usual, over: TYPES, everywhere: true, &body)
       types = FULL || usual.empty? ? over : usual
       first = usual.fetch(0, :float)
-      shapes = FULL ? SHAPES : [nil, *("gpu" if everywhere)]
-      types.product(shapes) do |name, shape|
-        next unless FULL || shape.nil? || [first, types.last].include?(name)
-
+      pairings(types, everywhere ? [first, types.last] : []).each do |name, shape|
         thorough = [name, shape] != [first, nil]
         it_in_shape(shape, "#{description}, for #{name}", needs: (:doubles if name == :double), thorough:) do
           instance_exec(ElementType[name], &body)
         end
       end
     end
+
+    # Each type with the device's own shape, and some with the GPU's. A full run has each with both shapes.
+    def pairings(types, some) = FULL ? types.product(SHAPES) : types.product([nil]) + (types & some).product(["gpu"])
 
     # `rows` maps what is wrong to a call, then the error's class and the details of its message.
     def it_refuses(rows)
