@@ -23,11 +23,14 @@ const USUAL_PAUSE: f64 = 0.005;
 /// of a pause. A GPU works through its queue meanwhile, while a CPU must be given several times as long.
 const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
-/// So much growth, beyond half of what was alive, starts a major collection. It rises with the time that a minor one
-/// takes beyond `SHORT_PAUSE`, since a major one then takes long too.
-const LEAST_OLD_BYTES: usize = 64 << 20;
-const SHORT_PAUSE: f64 = 0.002;
+/// So much growth, beyond half of what was alive, starts a major collection.
 const MOST_OLD_BYTES: usize = 2 << 30;
+/// So does this, once the program has run so many times as long as the last one took. A program whose living arrays
+/// swell and shrink would else spend its time in them.
+const LEAST_OLD_BYTES: usize = 64 << 20;
+const WORK_FOR_A_MAJOR: u32 = 50;
+/// Before the first major collection, it is taken to last as long as so many minor ones.
+const MINORS_IN_A_MAJOR: u32 = 4;
 /// New points start a collection too, however small the things are that they count. Few stay in the processor's cache.
 const LEAST_POINTS: usize = 1 << 11;
 const MOST_POINTS: usize = 1 << 16;
@@ -46,6 +49,7 @@ static HISTORY: Mutex<History> = Mutex::new(History {
     largest: 0,
     pauses: [0.0; 2],
     ended: None,
+    next_major: None,
 });
 
 /// What has happened since the last collection.
@@ -59,6 +63,8 @@ struct History {
     /// The seconds of the last two minor collections. One that was long by chance must not count.
     pauses: [f64; 2],
     ended: Option<Instant>,
+    /// From when on a little growth is worth a major collection.
+    next_major: Option<Instant>,
 }
 
 /// The bytes that the last collection has left.
@@ -144,13 +150,14 @@ impl Allowance {
         pressure::collect_young_objects()?;
         let pause = started.elapsed().as_secs_f64();
         // Arrays that have grown old are found only by a major collection, which waits for real growth.
-        let History { bytes_after_major: settled, pauses: [_, earlier], .. } = *lock(&HISTORY);
-        let lengthening = if earlier > 0.0 { pause.min(earlier) } else { pause } / SHORT_PAUSE;
-        let growth = (LEAST_OLD_BYTES as f64 * lengthening.max(1.0).powi(2)) as usize;
-        let is_major = BYTES.load(Relaxed)
-            > settled + settled / 2 + growth.min(self.most_bytes).min(MOST_OLD_BYTES);
+        let History { bytes_after_major: settled, next_major, .. } = *lock(&HISTORY);
+        let mut next_major = next_major
+            .unwrap_or(started + started.elapsed() * MINORS_IN_A_MAJOR * WORK_FOR_A_MAJOR);
+        let growth = if started > next_major { LEAST_OLD_BYTES } else { MOST_OLD_BYTES };
+        let is_major = BYTES.load(Relaxed) > settled + settled / 2 + growth.min(self.most_bytes);
         if is_major {
             ruby().gc_start();
+            next_major = Instant::now() + started.elapsed() * WORK_FOR_A_MAJOR;
         }
         let bytes = BYTES.load(Relaxed);
         let mut history = lock(&HISTORY);
@@ -161,6 +168,7 @@ impl Allowance {
             largest: 0,
             pauses: [history.pauses[1], pause],
             ended: Some(Instant::now()),
+            next_major: Some(next_major),
         };
         SURVIVING_BYTES.store(bytes, Relaxed);
         Ok(())
