@@ -174,11 +174,6 @@ module OpenCL
     def to_i = Arrays::Manners.number(self, :to_i).to_i
 
     # Numo's names.
-    alias gt >
-    alias ge >=
-    alias lt <
-    alias le <=
-    alias clip clamp
     def max_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:max_index, stray), :argmax, axis)
     def min_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:min_index, stray), :argmin, axis)
     def at(*lists) = Arrays::Manners.at(self, lists)

@@ -97,4 +97,10 @@ pub static SINGLE: &[Aliases] = &[
     Aliases { owner: "Mem", method: "gl_object_type", names: &["GL_object_type"] },
     Aliases { owner: "Mem", method: "gl_texture_target", names: &["GL_texture_target"] },
     Aliases { owner: "Platform", method: "name", names: &["to_s"] },
+    // Numo's names.
+    Aliases { owner: "DeviceArray", method: ">", names: &["gt"] },
+    Aliases { owner: "DeviceArray", method: ">=", names: &["ge"] },
+    Aliases { owner: "DeviceArray", method: "<", names: &["lt"] },
+    Aliases { owner: "DeviceArray", method: "<=", names: &["le"] },
+    Aliases { owner: "DeviceArray", method: "clamp", names: &["clip"] },
 ];

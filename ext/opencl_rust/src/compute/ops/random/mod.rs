@@ -33,16 +33,20 @@ pub struct Stream {
 #[derive(Clone, Copy)]
 pub struct Distribution {
     pub name: &'static str,
+    /// In OpenCL C.
+    function: &'static str,
     kernel: &'static str,
 }
 
-pub const UNIFORM: Distribution = Distribution { name: "uniform", kernel: "random_uniform" };
-pub const NORMAL: Distribution = Distribution { name: "normal", kernel: "random_normal" };
+pub const UNIFORM: Distribution =
+    Distribution { name: "uniform", function: "draw_uniform", kernel: "random_uniform" };
+pub const NORMAL: Distribution =
+    Distribution { name: "normal", function: "draw_normal", kernel: "random_normal" };
 /// Those that have parameters.
 pub const BY_REJECTION: [Distribution; 3] = [
-    Distribution { name: "gamma", kernel: "random_gamma" },
-    Distribution { name: "poisson", kernel: "random_poisson" },
-    Distribution { name: "binomial", kernel: "random_binomial" },
+    Distribution { name: "gamma", function: "draw_gamma", kernel: "random_gamma" },
+    Distribution { name: "poisson", function: "draw_poisson", kernel: "random_poisson" },
+    Distribution { name: "binomial", function: "draw_binomial", kernel: "random_binomial" },
 ];
 
 impl Stream {
@@ -60,7 +64,7 @@ impl Stream {
     /// Floats or doubles.
     pub fn draw(&self, distribution: Distribution, shape: &[usize], dtype: DType) -> Result<Array> {
         let mut key = KernelKey::new(&RANDOM, distribution.kernel, None);
-        key.define("DISTRIBUTION", distribution.name);
+        key.define("DRAW", distribution.function);
         match dtype {
             DType::Float => key.define("FLOATS", ""),
             DType::Double => key.define("DOUBLES", ""),
@@ -85,7 +89,7 @@ impl Stream {
         dtype: DType,
     ) -> Result<Array> {
         let mut key = KernelKey::new(&REJECTION, distribution.kernel, None);
-        key.define("DISTRIBUTION", distribution.name);
+        key.define("DRAW", distribution.function);
         key.define("REAL", parameter.dtype().name());
         key.define("OUT", dtype.name());
         key.define_flag("HAS_TRIALS", trials.is_some());

@@ -15,7 +15,7 @@ float4 draw_normal(uint4 bits) {
 
 KERNEL NAME(ulong first, global float *out, ulong count, ulong seed) {
     EACH(block, (count + 3) / 4) {
-        float4 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, 0, seed));
+        float4 values = DRAW(philox(first + block, 0, seed));
         ulong i = 4 * block;
         if (i + 4 <= count) {
             ((global float4 *)out)[block] = values;
@@ -39,7 +39,7 @@ double2 draw_normal(uint4 bits) {
 
 KERNEL NAME(ulong first, global double *out, ulong count, ulong seed) {
     EACH(block, (count + 1) / 2) {
-        double2 values = PASTE(draw_, DISTRIBUTION)(philox(first + block, 0, seed));
+        double2 values = DRAW(philox(first + block, 0, seed));
         out[2 * block] = values.x;
         if (2 * block + 1 < count) out[2 * block + 1] = values.y;
     }

@@ -102,5 +102,5 @@ INLINE long draw_binomial(REAL p, long n, ulong block, ulong seed) {
 #define OWN(name) name[name##_offset + i * name##_step]
 
 KERNEL NAME(ulong first, global OUT *out, ulong count, ulong seed, PARAMETER(REAL, reals), PARAMETER(long, wholes)) {
-    EACH(i, count) out[i] = PASTE(draw_, DISTRIBUTION)(OWN(reals), HAS_TRIALS ? OWN(wholes) : 0, first + i, seed);
+    EACH(i, count) out[i] = DRAW(OWN(reals), HAS_TRIALS ? OWN(wholes) : 0, first + i, seed);
 }
