@@ -31,6 +31,7 @@ RSpec.describe OpenCL::SparseMatrix, :algebra, :compute do
   it "adds repeats up, and tells of itself" do
     expect(small).to have_attributes(count: 3, shape: [3, 4], type: :float, inspect: include("[3, 4], 3 entries"))
     expect(small.dot([1, 10, 100, 1000]).to_a).to eq([50, 0, -998])
+    expect(small.transpose.to_dense.to_a).to eq([[0, 0, 2], [5, 0, 0], [0, 0, 0], [0, 0, -1]])
   end
 
   it "does not wrap a sum of small integers, and keeps halves", :thorough do
