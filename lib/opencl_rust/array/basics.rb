@@ -31,6 +31,12 @@ module OpenCL
       # The view that has `index` along one axis.
       def along(x, axis, index) = x[*Array.new(axis, true), index]
 
+      # With zeros before and after its last axes: a pair of `widths` for each of those.
+      def padded_last(x, *widths) = x.pad(([[0, 0]] * (x.ndim - widths.size)) + widths)
+
+      # The order of the axes in which these come last.
+      def order_ending_in(x, axes) = ([*0...x.ndim] - axes) + axes
+
       # A vector as that `axis` of so many.
       def lying_along(vector, axis, rank) = vector.reshape(Array.new(rank) { _1 == axis ? vector.size : 1 })
 

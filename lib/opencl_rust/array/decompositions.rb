@@ -87,7 +87,7 @@ module OpenCL
       def by_blocks(x, blocks)
         *batch, rows, columns = x.shape
         height = rows.fdiv(blocks).ceil
-        padded = x.pad([*[[0, 0]] * batch.size, [0, (blocks * height) - rows], [0, 0]])
+        padded = padded_last(x, [0, (blocks * height) - rows], [0, 0])
         bases, reflected = Native.orthogonalize(padded.reshape(*batch, blocks, height, columns))
         mixing, upper = orthogonalized(reflected[false, 0...columns, true].triu.reshape(*batch, -1, columns))
         basis = bases.dot(mixing.reshape(*batch, blocks, columns, columns))
@@ -118,7 +118,7 @@ module OpenCL
       # The eigenvectors of [[0, A'], [A, 0]] have a right vector above a left one.
       def by_both_sides(square)
         side = square.shape[-1]
-        corner = square.pad([*[[0, 0]] * (square.ndim - 2), [side, 0], [0, side]])
+        corner = padded_last(square, [side, 0], [0, side])
         values, vectors = largest_first(corner + adjoint(corner), side)
         [values, orthogonalized(vectors[false, 0...side, true]).first]
       end

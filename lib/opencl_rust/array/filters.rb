@@ -32,7 +32,7 @@ module OpenCL
 
       # The order of the axes in which those of the weights come last.
       def with_last(x, axes, weights)
-        return ([*0...x.ndim] - axes) + axes if axes.size == weights.ndim && axes.uniq == axes
+        return order_ending_in(x, axes) if axes.size == weights.ndim && axes.uniq == axes
 
         raise ArgumentError, "axis: takes a different axis for each of the weights' #{weights.shape}, not #{axes}"
       end
