@@ -43,8 +43,10 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
             UNROLL for (uint k = 0; k + 2 < PANEL; k++)
                 if (k + 1 < j) value = multiply_add(-lower[k], upper[j][k], value);
             if (j > 0) {
-                OWN(row, j - 1) = newest = below_pivot(newest, pivot_row[j - 1]);
-                value = multiply_add(-newest, upper[j][j - 1], value);
+                /* Intel's compiler for CPUs may load these ahead of the test, so the index stays inside the panel. */
+                uint last = (j - 1) % PANEL;
+                OWN(row, last) = newest = below_pivot(newest, pivot_row[last]);
+                value = multiply_add(-newest, upper[j][last], value);
             }
             OWN(row, j) = value;
             /* NaN wins, so that it reaches the result. */
