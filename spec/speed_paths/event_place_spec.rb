@@ -34,6 +34,13 @@ RSpec.describe "an Event that is a place in its queue" do
       expect(events_asked { queues.each { launch(_1) } }).to eq(3)
     end
 
+    it_recorded "with no event for a replay of array work, even on a profiling queue" do
+      gpu = OpenCL::Compute.new(new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE))
+      x = gpu.zeros(4).compute
+      step = gpu.queue.record { x[true] = x + 1 }.tap(&:enqueue)
+      expect(events_asked { 3.times { step.enqueue } }).to eq(0)
+    end
+
     it_recorded "with an event while a user event is unset" do
       expect(gated { events_asked { launch } }).to eq(1)
     end

@@ -93,7 +93,9 @@ impl Sealed for Step {}
 impl Command for Step {
     fn label(&self) -> Label<'_> {
         match self {
-            Self::Launch { kernel, .. } => Label::named(&kernel.bare.name),
+            Self::Launch { kernel, .. } => {
+                Label::named(&kernel.bare.name).plain(CL_COMMAND_NDRANGE_KERNEL)
+            }
             Self::Copy { from, .. } => {
                 Label::moving("copy_buffer", from.size).plain(CL_COMMAND_COPY_BUFFER)
             }
