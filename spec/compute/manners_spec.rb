@@ -61,6 +61,10 @@ RSpec.describe "an array's manners", :compute do
               x[0, 0..1].diag(-1).to_a]).to eq([[[0, 4, 0], [0, 0, 9], [0, 0, 0]], [[0, 0, 0], [4, 0, 0], [0, 9, 0]]])
     end
 
+    it "fill a result that is the caller's own" do
+      expect(x.convolve([1, 1], axis: 0).fill(1).sum).to eq(9)
+    end
+
     it "fill and stack" do
       x[true, 1].fill(0)
       expect(x[[0]].dup.fill(1).to_a).to eq([[1, 1, 1]])

@@ -13,6 +13,9 @@ module OpenCL
       # Stands for the exponent of 0, and of what is not finite. It is far below any other.
       NO_EXPONENT = -100_000
 
+      # The options of a reduction that gives one value for each matrix.
+      EACH_MATRIX = { axis: [-2, -1], keepdims: true }.freeze
+
       private
 
       def floats?(x) = PARTS.key?(x.type)
@@ -24,6 +27,9 @@ module OpenCL
       def scaled(x, exponents) = Native.scaled(x, exponents)
       def exponents(x, missing = NO_EXPONENT) = Native.exponents(x, missing)
       def identity(x, side) = Native.arange(x, side).then { _1.expand_dims(1).eq(_1) }
+
+      # For a result that ends in a transpose or a selection, which `fill` would take for a copy of the caller's array.
+      def fresh(x) = x.astype(x.type)
 
       # The elements as floats that hold them well.
       def as_floats(x) = as(x, x.type == :half ? :float : Native.summary_type(x))

@@ -19,8 +19,6 @@ module OpenCL
       # The largest exponent of a right side whose solution cannot overflow.
       ROOM = { float: 90, double: 950 }.freeze
 
-      EACH_MATRIX = { axis: [-2, -1], keepdims: true }.freeze
-
       # What came of one scaling. `probed` holds the solutions of the probes, for the `columns` as they were scaled.
       Attempt = ::Struct.new(:solution, :singular, :uneven, :probed, :columns)
       private_constant :Attempt

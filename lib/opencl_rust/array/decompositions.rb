@@ -7,8 +7,6 @@ module OpenCL
       include Basics
       extend self
 
-      EACH_MATRIX = [-2, -1].freeze
-
       # The kernel for matrices of at most this side scales them itself.
       TINY_SIDE = 4
 
@@ -65,15 +63,14 @@ module OpenCL
 
       # Finite matrices whose largest elements are near 1. Then the exponents of their scales, and which were finite.
       def tamed(x)
-        is_finite = x.isfinite.all?(axis: EACH_MATRIX, keepdims: true)
-        scale = balancing(x, EACH_MATRIX)
+        is_finite = x.isfinite.all?(**EACH_MATRIX)
+        scale = balancing(x, [-2, -1])
         [scaled(choose(x.isfinite, x, 0), scale), scale, is_finite]
       end
 
       # Q, and the R whose diagonal is real and not negative. The rows of a tall matrix are a batch of blocks first.
       def orthogonalized(x)
-        rows, columns = x.shape.last(2)
-        blocks = rows / [LeastSquares::BLOCK_ROWS, 4 * columns].max
+        blocks = LeastSquares.block_count(x, x.shape[-1])
         return by_blocks(x, blocks) if blocks > 1 && x.size.positive?
 
         basis, reflected = Native.orthogonalize(x)
@@ -86,9 +83,7 @@ module OpenCL
       # The rows of zeros that fill the last block stay zeros in Q, since they come last in each step.
       def by_blocks(x, blocks)
         *batch, rows, columns = x.shape
-        height = rows.fdiv(blocks).ceil
-        padded = padded_last(x, [0, (blocks * height) - rows], [0, 0])
-        bases, reflected = Native.orthogonalize(padded.reshape(*batch, blocks, height, columns))
+        bases, reflected = Native.orthogonalize(LeastSquares.in_blocks(x, blocks))
         mixing, upper = orthogonalized(reflected[false, 0...columns, true].triu.reshape(*batch, -1, columns))
         basis = bases.dot(mixing.reshape(*batch, blocks, columns, columns))
         [basis.reshape(*batch, -1, columns)[false, 0...rows, true], upper]
@@ -125,7 +120,7 @@ module OpenCL
 
       # So many of the eigenvalues as a row, none of them negative, and their vectors.
       def largest_first(hermitian, count)
-        scale = balancing(hermitian, EACH_MATRIX)
+        scale = balancing(hermitian, [-2, -1])
         values, vectors = Native.decompose(scaled(hermitian, scale))
         [scaled(values.expand_dims(-2), -scale).maximum(0), vectors].map { _1.reverse(axis: -1)[false, 0...count] }
       end

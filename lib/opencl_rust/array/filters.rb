@@ -18,7 +18,8 @@ module OpenCL
         return along_last(must_be_no_picture(x, weights), weights, types, mode, method) unless axis
 
         order = with_last(x, [axis].flatten.map { Native.axis(x, _1) }, weights)
-        along_last(x.transpose(order), weights, types, mode, method).transpose(order.each_index.map { order.index(_1) })
+        filtered = along_last(x.transpose(order), weights, types, mode, method)
+        fresh(filtered.transpose(order.each_index.map { order.index(_1) }))
       end
 
       private

@@ -30,6 +30,16 @@ module OpenCL
         balancing(x, 1).then { shortest(scaled(x, _1), scaled(sides, _1)) }
       end
 
+      # Into how many blocks the rows are cut, for a QR of `count` columns.
+      def block_count(x, count) = (x.shape[-2] / [BLOCK_ROWS, 4 * count].max).clamp(1..)
+
+      # The rows as a batch of so many blocks. Zeros fill the last.
+      def in_blocks(x, blocks)
+        *batch, rows, columns = x.shape
+        height = rows.fdiv(blocks).ceil
+        padded_last(x, [0, (blocks * height) - rows], [0, 0]).reshape(*batch, blocks, height, columns)
+      end
+
       private
 
       def nearest(x, sides)
@@ -99,11 +109,8 @@ module OpenCL
 
       # The blocks' triangles, one above the other, have the same R as the whole. So the blocks are a batch.
       def reflected(x, count)
-        rows, columns = x.shape
-        blocks = (rows / [BLOCK_ROWS, 4 * count].max).clamp(1..)
-        height = rows.fdiv(blocks).ceil
-        padded = x.pad([[0, (blocks * height) - rows], [0, 0]]).reshape(blocks, height, columns)
-        stacked = Native.reflect(padded, count)[true, 0...count].triu.reshape(blocks * count, columns)
+        blocks = block_count(x, count)
+        stacked = Native.reflect(in_blocks(x, blocks), count)[true, 0...count].triu.reshape(blocks * count, x.shape[1])
         blocks == 1 ? stacked : reflected(stacked, count)
       end
 

@@ -92,6 +92,7 @@ pub const FLOAT_TO_INTEGER: &str = "$0 != $0 ? 0 : convert_$T_sat($0)";
 pub static SATURATE: Operation = Operation::new("", FLOAT_TO_INTEGER);
 /// `$b` where `$0` is set, and `$c` elsewhere.
 pub static CHOOSE: Operation = Operation::new("", "$0 ? $b : $c");
+pub static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 pub static NONZERO: Operation = Operation::new("", "$a != 0").complex("$a.x != 0 || $a.y != 0");
 /// Element `$1` of table `$0`.
 static LOOK_UP: Operation = Operation::new("", "$0[$1]");

@@ -4,6 +4,7 @@ use crate::cl::base::Number;
 use crate::compute::exec::{Array, Engine, Term, alarm, apply, map};
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
+use crate::compute::model::operations::IS_ZERO;
 use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
 use crate::compute::ops::elementwise::dtype::DType;
 use crate::compute::ops::operand::Operand;
@@ -38,7 +39,6 @@ static IS_BEYOND_FLOAT: Operation = Operation::new(
     "",
     "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > 24",
 );
-static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
 static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
 /// Sets the flag `$1` if `$0` is true.

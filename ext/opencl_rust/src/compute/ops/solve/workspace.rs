@@ -2,14 +2,13 @@
 
 use crate::compute::exec::{Array, Engine, Term, apply};
 use crate::compute::model::fault::fault;
-use crate::compute::model::{DType, Layout, Operation, Shape, dtype, shape};
+use crate::compute::model::operations::IS_ZERO;
+use crate::compute::model::{DType, Layout, Shape, dtype, shape};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::operand::convert;
 use crate::vm::Result;
 use std::sync::Arc;
-
-static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 
 /// Matrices of floats whose columns are contiguous and aligned.
 pub struct Workspace {
