@@ -37,7 +37,8 @@ INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
 #define PLUS(a, b) ((a) + (b))
 
 /* Defines `T name(T value, local T *scratch, T *total)`: the values of the work-items before this one, joined by
- * `join`. All work-items of a group call it, with room for 2 * GROUP values. */
+ * `join`. All work-items of a group call it, with room for 2 * GROUP values. Intel's compiler for CPUs may load
+ * ahead of a test, so each index stays inside that room. */
 #define DEFINE_GROUP_SCAN(name, T, join, identity)                                            \
     T name(T value, local T *scratch, T *total) {                                             \
         uint id = get_local_id(0), side = 0;                                                  \
@@ -45,11 +46,11 @@ INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
         scratch[id] = value;                                                                  \
         SYNC;                                                                                 \
         _Pragma("unroll") for (uint step = 1; step < GROUP; step *= 2) {                      \
-            if (id >= step) value = join(scratch[side + id - step], value);                   \
+            if (id >= step) value = join(scratch[side + (id - step) % GROUP], value);         \
             side ^= GROUP;                                                                    \
             scratch[side + id] = value;                                                       \
             SYNC;                                                                             \
         }                                                                                     \
         *total = scratch[side + GROUP - 1];                                                   \
-        return id ? scratch[side + id - 1] : (T)(identity);                                   \
+        return id ? scratch[side + (id - 1) % GROUP] : (T)(identity);                         \
     }
