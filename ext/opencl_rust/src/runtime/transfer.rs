@@ -1,12 +1,12 @@
 //! Reads and writes of buffers, by the driver's own path or through staging memory.
 
-use crate::cl::base::Direction;
+use crate::cl::base::{Direction, Event};
 use crate::cl::commands::buffers;
 use crate::cl::memory::Span;
-use crate::cl::queue::Enqueued;
+use crate::cl::queue::{Enqueued, Queue};
 use crate::cl::transfer::readback::{self, Readback};
 use crate::cl::transfer::{staged_transfer, staging};
-use crate::runtime::{Host, Submission, without_gvl};
+use crate::runtime::{Host, Submission, wait, without_gvl};
 use crate::vm::Result;
 
 /// Moves the bytes of `span` to or from `host`.
@@ -42,22 +42,38 @@ pub fn transfer(
     submission.submit(&buffers::transfer(span, direction))
 }
 
-/// The bytes of a small `span`, such as the partials of a sum, with no wait between its kernel and the read.
-/// `None` if they are to be read in the ordinary way.
-pub fn read_back(submission: Submission, span: &Span) -> Result<Option<Vec<u8>>> {
-    let queue = submission.queue;
-    if !Readback::suits(queue, span) {
-        return Ok(None);
+/// The read of a small span, such as the partials of a sum, with no wait between its kernel and itself.
+pub struct SmallRead<'a> {
+    queue: &'a Queue,
+    span: Span,
+    memory: Readback,
+    event: Event,
+}
+
+impl<'a> SmallRead<'a> {
+    /// `None` if `span` is to be read in the ordinary way.
+    pub fn begin(submission: Submission<'a>, span: Span) -> Result<Option<Self>> {
+        let queue = submission.queue;
+        if !Readback::suits(queue, &span) {
+            return Ok(None);
+        }
+        let memory = match Readback::take(&queue.context) {
+            None => without_gvl(&Readback::pin(queue))?.ok(),
+            kept => kept,
+        };
+        let Some(memory) = memory else { return Ok(None) };
+        span.mem.use_on(queue)?;
+        // SAFETY: the span suits, and the submission keeps the memory for as long as the read is pending.
+        let enqueued = submission.holding(memory.clone()).submit(&unsafe { memory.read(&span) })?;
+        Ok(Some(Self { queue, span, memory, event: enqueued.into_event()? }))
     }
-    let memory = match Readback::take(&queue.context) {
-        None => without_gvl(&Readback::pin(queue))?.ok(),
-        kept => kept,
-    };
-    let Some(memory) = memory else { return Ok(None) };
-    span.mem.use_on(queue)?;
-    // SAFETY: the span suits, and after an interrupt the submission keeps the memory.
-    submission.blocking(true).holding(memory.clone()).submit(&unsafe { memory.read(span) })?;
-    span.mem.must_be_sound()?;
-    // SAFETY: the read was blocking.
-    Ok(Some(unsafe { memory.finish(span) }))
+
+    /// It waits for the read, and not for what has been enqueued since.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        wait::complete(&self.event)?;
+        self.queue.look_for_failures();
+        self.span.mem.must_be_sound()?;
+        // SAFETY: the read has ended.
+        Ok(unsafe { self.memory.finish(&self.span) })
+    }
 }

@@ -106,7 +106,8 @@ pub fn add_product(
     start_product(engine)?;
     let product = add(engine, op, dtype, shape, sides.into_iter().map(Term::Table).collect())?;
     product.contents.is_late.store(may_defer(engine), Relaxed);
-    lock(&engine.deferred).product = Arc::downgrade(&product.contents);
+    let waiting = Arc::downgrade(&product.contents);
+    lock(&engine.deferred).product = WaitingProduct { last: waiting.clone(), itself: waiting };
     Ok(product)
 }
 
@@ -121,9 +122,11 @@ pub(super) fn prepare_to_write(engine: &Engine) -> Result<()> {
 
 /// Enqueues the product that was put off, if there is one, with the maps that have followed it.
 fn start_product(engine: &Engine) -> Result<()> {
-    let product = std::mem::take(&mut lock(&engine.deferred).product).upgrade();
-    product.map_or(Ok(()), |product| {
-        recorder::set_aside(&engine.queue, || runner::force(engine, &product).map(drop))
+    let WaitingProduct { itself, last } = std::mem::take(&mut lock(&engine.deferred).product);
+    // Once the product has run, a map that is still pending is most likely a step that another kernel has taken in.
+    let is_waiting = itself.upgrade().is_some_and(|product| product.pending().is_some());
+    last.upgrade().filter(|_| is_waiting).map_or(Ok(()), |last| {
+        recorder::set_aside(&engine.queue, || runner::force(engine, &last).map(drop))
     })
 }
 
@@ -189,8 +192,9 @@ pub(super) fn put_off(engine: &Arc<Engine>, contents: &Arc<Contents>) -> Result<
             if reads_little(contents) {
                 deferred.small_readers.push(contents);
             }
-            if deferred.product.strong_count() > 0 && follows(contents, deferred.product.as_ptr()) {
-                deferred.product = Arc::downgrade(contents);
+            let last = &mut deferred.product.last;
+            if last.strong_count() > 0 && follows(contents, last.as_ptr()) {
+                *last = Arc::downgrade(contents);
             }
         }
     }
@@ -244,12 +248,19 @@ pub(super) struct Deferred {
     /// Those that no operation had read at the last look, and the others.
     unread: WeakList<Contents>,
     read: WeakList<Contents>,
-    /// The last product, or the last map after it.
-    product: Weak<Contents>,
+    product: WaitingProduct,
     /// Those that read a small part of a large buffer.
     small_readers: WeakList<Contents>,
     /// The least that a collection has left since the weight of them all was last looked at.
     least_bytes: usize,
+}
+
+/// The last product that was put off.
+#[derive(Default)]
+struct WaitingProduct {
+    itself: Weak<Contents>,
+    /// The last map after it, or else itself.
+    last: Weak<Contents>,
 }
 
 /// Enqueues the pending results that no operation has read.

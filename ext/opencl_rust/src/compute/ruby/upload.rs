@@ -1,8 +1,8 @@
 //! Making arrays: from Ruby's, from other libraries' and from bytes.
 
 use crate::api::argument::numbers;
-use crate::cl::base::{Direction, info};
-use crate::compute::exec::{Array, Dense, Engine};
+use crate::cl::base::info;
+use crate::compute::exec::{Array, Dense, Engine, transfer};
 use crate::compute::model::{Shape, dtype};
 use crate::compute::ops::elementwise;
 use crate::compute::ops::operand::Operand;
@@ -10,7 +10,6 @@ use crate::compute::ruby::lists::{Nested, Survey};
 use crate::compute::ruby::upload::dtype::DType;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, host_types, read};
-use crate::runtime::transfer::transfer;
 use crate::runtime::{Host, This};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
@@ -194,12 +193,7 @@ pub fn from_memory(
     };
     let dense = Dense::new(engine, shape.unwrap_or(&[length / dtype.size()]), dtype)?;
     if dense.size() > 0 {
-        let span = dense.span();
-        span.mem.use_on(&engine.queue)?;
-        span.mem.note_write(&engine.queue);
-        let submission = engine.submission()?.blocking(RString::from_value(memory).is_none());
-        let event = transfer(submission, &span, host, Direction::ToDevice)?.event;
-        span.mem.first_write.note(event.as_ref(), &engine.queue)?;
+        transfer::write(engine, &dense, host, RString::from_value(memory).is_none())?;
     }
     Ok(Array::new(engine, dense))
 }

@@ -68,33 +68,44 @@ fn advance(
 /// Gives each list for the kernel to read.
 type Check<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
 
+struct Gather {
+    values: Term,
+    /// The lists that a flag is set for, and whether it is the kernel of the values that sets it.
+    watched: Vec<Indices>,
+    sets_flag: bool,
+}
+
 /// The elements of `array` at the addresses that `find` gives. Their kernel sets `flag` for an index that lies outside,
-/// and holds it inside. Then the lists that it watches.
+/// and holds it inside.
 fn look_up(
     array: &Array,
     flag: Option<Term>,
     find: impl FnOnce(Check) -> Result<Term>,
-) -> Result<(Term, Vec<Indices>)> {
+) -> Result<Gather> {
     let engine = &array.engine;
     let mut watched = Vec::new();
+    let mut sets_flag = false;
     let addresses = find(&mut |indices| {
         let term = Term::Elements(indices.elements.clone());
         let Some(flag) = flag.clone().filter(|_| !indices.is_checked) else { return Ok(term) };
-        // The check of a few indices of long rows is quick, and then the gather need not be waited for.
-        if array.size() >= LONG_ROW * indices.length && !alarm::is_put_off(engine) {
-            return indices.must_lie_inside(engine).map(|()| term);
-        }
-        let operands = [term, indices.outside(engine)?, flag];
-        let dtype = indices.elements.dtype;
+        let operands = [term.clone(), indices.outside(engine)?, flag];
+        let watching = apply(engine, &WATCH, indices.elements.dtype, operands)?;
+        let has_long_rows = array.size() >= LONG_ROW * indices.length;
         watched.push(indices);
-        apply(engine, &WATCH, dtype, operands)
+        // The check of a few indices of long rows is quick, and then the gather need not be waited for.
+        if has_long_rows && !alarm::is_put_off(engine) {
+            return map::visit(engine, &watching, "check_indices", None).map(|()| term);
+        }
+        sets_flag = true;
+        Ok(watching)
     })?;
     // No kernel will run, or no index can be held inside.
     if array.size() == 0 || addresses.shape().contains(&0) {
         watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
     let operands = [Term::Table(array.elements()?), addresses];
-    Ok((apply(engine, operations::look_up(array.dtype()), array.dtype(), operands)?, watched))
+    let values = apply(engine, operations::look_up(array.dtype()), array.dtype(), operands)?;
+    Ok(Gather { values, watched, sets_flag })
 }
 
 /// [`look_up`] as a new array. Unless its `trust` is full, it raises for a bad index: at once, by waiting, or else as a
@@ -106,20 +117,30 @@ fn looked_up(
 ) -> Result<Array> {
     let engine = &array.engine;
     if trust == Trust::Full && array.size() > 0 {
-        return defer(engine, look_up(array, None, find)?.0);
+        return defer(engine, look_up(array, None, find)?.values);
     }
-    let run = |flag: Term| {
-        let (values, watched) = look_up(array, Some(flag), find)?;
-        Ok((Array::new(engine, map::evaluate(engine, &values, values.shape(), "take")?), watched))
+    let run = |values: Term| {
+        Ok(Array::new(engine, map::evaluate(engine, &values, values.shape(), "take")?))
     };
     if alarm::is_put_off(engine) {
-        return Ok(alarm::watching(engine, BAD_INDEX, run)?.0);
+        return alarm::watching(engine, BAD_INDEX, |flag| {
+            run(look_up(array, Some(flag), find)?.values)
+        });
     }
     let byte = alarm::clear_byte(engine)?;
-    let (out, watched) = run(Term::Table(byte.clone()))?;
+    let Gather { values, watched, sets_flag } =
+        look_up(array, Some(Term::Table(byte.clone())), find)?;
     if watched.is_empty() {
         alarm::spare(engine, byte);
-    } else if transfer::take_flag(engine, byte)? {
+        return run(values);
+    }
+    let (is_set, out) = if sets_flag {
+        let out = run(values)?;
+        (transfer::take_flag(engine, byte)?, out)
+    } else {
+        transfer::take_flag_before(engine, byte, || run(values))?
+    };
+    if is_set {
         watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
     Ok(out)

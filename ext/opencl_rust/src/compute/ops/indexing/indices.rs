@@ -39,7 +39,9 @@ impl Indices {
                     };
                     bytes.extend((place as i64).to_ne_bytes());
                 }
-                checked(Dense::table(engine, &bytes, DType::Long)?.part(0, &shape).elements)
+                checked(
+                    transfer::passing_table(engine, &bytes, DType::Long)?.part(0, &shape).elements,
+                )
             }
             List::OnDevice(indices) if indices.size() == 0 => {
                 checked(Dense::new(engine, indices.shape(), DType::Long)?.elements)
