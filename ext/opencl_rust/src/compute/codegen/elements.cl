@@ -43,6 +43,10 @@ INLINE void load_run(R *values, ulong i, ulong count INPUTS) {
         ulong along = min(count, columns - c);
         ROW(r);
         HOLD(1);
+#if RANK == 1 && defined(OPENCL_RUST_CPU)
+        /* With one vector in a round, its speed depends on where the loop lies in the code. */
+#pragma clang loop interleave_count(2)
+#endif
         for (ulong k = 0; k < along; k++) values[k] = COMPUTE(0, c + k);
         values += along, count -= along, r++, c = 0;
     }

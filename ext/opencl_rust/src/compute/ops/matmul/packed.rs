@@ -19,6 +19,8 @@ const SLAB_BYTES: usize = 1024;
 const STRIP_VECTORS: usize = 2;
 /// Each work-group has scratch memory, so there are only enough to even out their ends.
 const GROUPS_FOR_EACH_CORE: usize = 2;
+/// With fewer tiles than this for each core, a second work-group would leave them uneven, or take a split of K.
+const MANY_TILES: usize = 4;
 /// So many multiplications are worth another thread's start.
 const LEAST_WORK: usize = 1 << 20;
 
@@ -32,7 +34,9 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
 
     let tiles = matmul.tiles(TILE_ROWS, columns);
     let work = matmul.tiles(1, 1).saturating_mul(matmul.k());
-    let groups = (work / LEAST_WORK).clamp(1, GROUPS_FOR_EACH_CORE * engine.compiler.grid.units);
+    let cores = engine.compiler.grid.units;
+    let for_each_core = if tiles < MANY_TILES * cores { 1 } else { GROUPS_FOR_EACH_CORE };
+    let groups = (work / LEAST_WORK).clamp(1, for_each_core * cores);
     let slab_k = SLAB_BYTES / number.size();
     let splits = (groups / tiles).min(matmul.k() / slab_k);
     matmul.in_splits(engine, splits, slab_k * LANE_TERMS, |launch| {
