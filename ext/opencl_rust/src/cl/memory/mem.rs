@@ -374,7 +374,8 @@ impl Drop for Mem {
         let was_used = *self.first_queue.get_mut() != 0 || *self.is_shared.get_mut();
         let is_on_device =
             (was_used || self.flags & HOST_FLAGS != 0) && !self.context.device.is_cpu();
-        if self.size >= LARGE || is_on_device {
+        // A simulator dies if another thread frees memory while it runs a kernel.
+        if (self.size >= LARGE || is_on_device) && !self.context.platform.quirks.is_simulator {
             let parent = self.parent.take();
             reaper::MEMORY.add(|| drop((handle, parent)));
         }

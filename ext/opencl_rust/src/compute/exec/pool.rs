@@ -214,7 +214,7 @@ impl Pool {
     fn put(self: &Arc<Self>, mem: &Arc<Mem>) {
         let mut stock = lock(&self.stock);
         stock.put(mem, self.allowance.most_bytes);
-        if !stock.is_watched {
+        if !stock.is_watched && !self.queue.context.platform.quirks.is_simulator {
             let pool = Arc::downgrade(self);
             let watch = move || loop {
                 std::thread::sleep(IDLE_TIME);

@@ -31,6 +31,8 @@
 INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
 INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
 INLINE PART real_part(NUMBER a) { return a.x; }
+/* Oclgrind's `ldexp` of a vector needs a vector of exponents. */
+#define times_power(a, exponent) ldexp(a, (int2)(exponent))
 INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
 INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
@@ -55,6 +57,7 @@ INLINE NUMBER over(NUMBER a, NUMBER b) {
 #define conjugate(a) (a)
 #define from_real(a) ((NUMBER)(a))
 #define real_part(a) (a)
+#define times_power ldexp
 #define magnitude(a) fabs(a)
 #define times(a, b) ((a) * (b))
 #if IS_FLOAT && defined(OPENCL_RUST_PTX)

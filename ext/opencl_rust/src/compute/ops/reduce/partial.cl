@@ -62,16 +62,19 @@ Partial product(R value, int exponent, float lost) { return partial(value, as_ul
 #if IS_COMPLEX
 #define SIZE(value) fmax(fabs(value.x), fabs(value.y))
 #define NOTHING partial((R)(1.0f, 0.0f), 0)
+/* Oclgrind's `ldexp` of a vector needs a vector of exponents. */
+#define EACH_PART int2
 #else
 #define SIZE fabs
 #define NOTHING partial(1, 0)
+#define EACH_PART int
 #endif
 Partial normalized(R value, int exponent, float lost) {
     PART size = SIZE(value);
     bool is_moved = (size > 0x1p20f && size < INFINITY) || (size < 0x1p-20f && size > 0);
     if (!is_moved) return product(value, exponent, lost);
     int own = ilogb(size);
-    return product(ldexp(value, -own), add_sat(exponent, own), lost);
+    return product(ldexp(value, (EACH_PART)(-own)), add_sat(exponent, own), lost);
 }
 #define LIFT(value, index) normalized(value, 0, 0)
 Partial combine(Partial a, Partial b) {
@@ -85,7 +88,8 @@ Partial combine(Partial a, Partial b) {
 #endif
     return normalized(value, add_sat(EXPONENT(a), EXPONENT(b)), lost);
 }
-#define RESULT(it) ldexp(LOST(it) == 0 ? it.value : it.value * (PART)(1 + LOST(it)), clamp(EXPONENT(it), -2200, 2200))
+#define RESULT(it) \
+    ldexp(LOST(it) == 0 ? it.value : it.value * (PART)(1 + LOST(it)), (EACH_PART)clamp(EXPONENT(it), -2200, 2200))
 #elif defined(WIDE_SUM)
 #define NOTHING partial(0, 0)
 Partial lift(R value, ulong index) { return partial(value, (R)-1 < 0 ? value >> 63 : 0); }

@@ -31,7 +31,7 @@ KERNEL NAME(MATRIX(all), global PART *values, uint size, ulong batches) {
         int exponent = largest > 0 && is_finite ? ilogb(largest) : 0;
         EACH_INDEX(i) EACH_INDEX(j) {
             vectors[i][j] = from_real(i == j);
-            if (j <= i) own[i][j] = ldexp(own[i][j], -exponent), own[j][i] = conjugate(own[i][j]);
+            if (j <= i) own[i][j] = times_power(own[i][j], -exponent), own[j][i] = conjugate(own[i][j]);
         }
         EACH_INDEX(i) diagonal[i] = is_finite ? real_part(own[i][i]) : 0;
         bool has_turned = is_finite;
