@@ -3,10 +3,15 @@
  * multiplied.
  *
  * An operand is K-contiguous if its neighbours in memory lie along K. Elements are fetched in runs of RUN, which is
- * 4 only if every run is aligned and whole. The target's rows are contiguous. */
+ * 4 only if every run is aligned and whole. The target's rows are contiguous.
+ *
+ * A small tile has several TEAMS of work-items. Each takes DEPTH lines of every slab, and their sums are added last. */
 
-#define ITEMS_ACROSS LEAST(TILE_COLUMNS / WANTED_COLUMNS, GROUP)
-#define ITEMS_DOWN (GROUP / ITEMS_ACROSS)
+#define TEAMS LEAST(WANTED_TEAMS, GROUP)
+#define TEAM (GROUP / TEAMS)
+#define DEPTH (TILE_K / TEAMS)
+#define ITEMS_ACROSS LEAST(TILE_COLUMNS / WANTED_COLUMNS, TEAM)
+#define ITEMS_DOWN (TEAM / ITEMS_ACROSS)
 #define OWN_ROWS (TILE_ROWS / ITEMS_DOWN)
 #define OWN_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
 /* Neighbouring work-items take turns between two rows. Then pairs of them read the same address of either slab. */
@@ -62,10 +67,11 @@
 #define ROW(i) ((i) / 4 * 4 * ITEMS_DOWN + 4 * y + (i) % 4)
 #define COLUMN(j) ((j) / 4 * 4 * ITEMS_ACROSS + 4 * x + (j) % 4)
 
-/* Takes the work-item's factors from line `k` of the slabs, into one of two sets. */
+/* Takes the work-item's factors from its team's line `k` of the slabs, into one of two sets. */
 #define TAKE(set, k)                                                                                          \
-    take(lefts[set], left_slabs + (stage * SLAB(TILE_ROWS) + y) + (k) * PITCH(TILE_ROWS), OWN_ROWS, ITEMS_DOWN); \
-    take(rights[set], right_slabs + (stage * SLAB(TILE_COLUMNS) + x) + (k) * PITCH(TILE_COLUMNS), OWN_COLUMNS, ITEMS_ACROSS)
+    take(lefts[set], left_slabs + (stage * SLAB(TILE_ROWS) + left_start) + (k) * PITCH(TILE_ROWS), OWN_ROWS, ITEMS_DOWN); \
+    take(rights[set], right_slabs + (stage * SLAB(TILE_COLUMNS) + right_start) + (k) * PITCH(TILE_COLUMNS), OWN_COLUMNS, \
+         ITEMS_ACROSS)
 
 /* The rows are walked up and down in turn, so that each step has a factor in common with the last. */
 #define MULTIPLY(set)                                                                        \
@@ -108,10 +114,13 @@ INLINE void write_run(global RESULT *to, NUMBER *run) {
 }
 
 KERNEL NAME(PRODUCT) {
-    local FOUR left_slabs[2 * SLAB(TILE_ROWS)], right_slabs[2 * SLAB(TILE_COLUMNS)];
+    local FOUR slab_room[2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS))];
+    local FOUR *left_slabs = slab_room, *right_slabs = slab_room + 2 * SLAB(TILE_ROWS);
     FIND_TILE(GROUP_ID);
     uint id = get_local_id(0) % GROUP, stage = 0;
-    uint x = id / PAIR % ITEMS_ACROSS, y = id / (PAIR * ITEMS_ACROSS) * PAIR + id % PAIR;
+    uint team = id / TEAM, member = id % TEAM;
+    uint x = member / PAIR % ITEMS_ACROSS, y = member / (PAIR * ITEMS_ACROSS) * PAIR + member % PAIR;
+    uint left_start = team * DEPTH * PITCH(TILE_ROWS) + y, right_start = team * DEPTH * PITCH(TILE_COLUMNS) + x;
 
     PLACE left_places[ROUNDS(TILE_ROWS)], right_places[ROUNDS(TILE_COLUMNS)];
     NUMBER left_held[ROUNDS(TILE_ROWS)][RUN], right_held[ROUNDS(TILE_COLUMNS)][RUN];
@@ -133,7 +142,7 @@ KERNEL NAME(PRODUCT) {
         a += TILE_K * left_along;
         b += TILE_K * right_along;
         FETCH_BOTH(0);
-        UNROLL for (uint k = 1; k < TILE_K; k++) {
+        UNROLL for (uint k = 1; k < DEPTH; k++) {
             TAKE(k % 2, k);
             MULTIPLY((k - 1) % 2);
         }
@@ -143,11 +152,26 @@ KERNEL NAME(PRODUCT) {
         MULTIPLY(1);
     }
 #pragma unroll 1
-    for (uint k = 0; k < TILE_K; k++) {
+    for (uint k = 0; k < DEPTH; k++) {
         TAKE(0, k);
         MULTIPLY(0);
     }
 
+#if WANTED_TEAMS > 1
+    /* The slabs have room for the tiles of all teams. */
+    local NUMBER *shares = (local NUMBER *)slab_room;
+    SYNC;
+    UNROLL for (uint i = 0; i < OWN_ROWS; i++)
+        UNROLL for (uint j = 0; j < OWN_COLUMNS; j++)
+            shares[(team * TILE_ROWS + ROW(i)) * TILE_COLUMNS + COLUMN(j)] = sums[i][j];
+    SYNC;
+    SHARE(index, TILE_ROWS * TILE_COLUMNS) {
+        NUMBER sum = shares[index];
+        UNROLL for (uint each = 1; each < TEAMS; each++) sum += shares[each * TILE_ROWS * TILE_COLUMNS + index];
+        int row = index / TILE_COLUMNS, column = index % TILE_COLUMNS;
+        if (row < height && column < width) DELIVER(c, row * out_down + column, sum);
+    }
+#else
     /* All the reads of the target come before its writes, so that they are on their way at once. */
     if (subtracts) {
         UNROLL for (uint i = 0; i < OWN_ROWS; i++)
@@ -158,5 +182,6 @@ KERNEL NAME(PRODUCT) {
     UNROLL for (uint i = 0; i < OWN_ROWS; i++)
         UNROLL for (uint j = 0; j < OWN_COLUMNS; j += RUN)
             if (ROW(i) < height && COLUMN(j) < width) write_run(c + ROW(i) * out_down + COLUMN(j), &sums[i][j]);
+#endif
     TILE_EPILOGUE
 }

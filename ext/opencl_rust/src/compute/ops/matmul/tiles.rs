@@ -19,10 +19,12 @@ struct Tile {
     slab_bytes: usize,
     /// Its speed on a large product, against the others of its table.
     speed: usize,
+    /// The teams of work-items that share each slab, each with a whole tile of sums.
+    teams: usize,
 }
 
 const fn tile(size: [usize; 2], own: [usize; 2], slab_bytes: usize, speed: usize) -> Tile {
-    Tile { size, own, slab_bytes, speed }
+    Tile { size, own, slab_bytes, speed, teams: 1 }
 }
 
 /// Any device runs these: none takes more than 20 KiB of local memory.
@@ -32,6 +34,9 @@ const PORTABLE: &[Tile] = &[
     tile([128, 16], [4, 4], 64, 40),
     tile([16, 128], [4, 4], 64, 40),
 ];
+
+/// For floats, where other tiles would be too few. It spares most small products the launch that joins splits.
+const IN_TEAMS: Tile = Tile { teams: 16, ..tile([16, 16], [4, 4], 256, 25) };
 
 /// What NVIDIA's GPUs have besides, for floats. Their work-items are held to `FLOAT_REGISTERS`.
 const NVIDIA_FLOAT: &[Tile] = &[tile([128, 128], [8, 8], 32, 100), tile([64, 64], [8, 8], 32, 80)];
@@ -49,11 +54,11 @@ const LEAST_SPLIT: usize = 128;
 /// and of one more launch.
 const ELEMENT_COST: f64 = 32.0;
 const JOIN_COST: f64 = 70.0;
-const LAUNCH_COST: f64 = 500_000.0;
+const LAUNCH_COST: f64 = 1_000_000.0;
 
 impl Tile {
     fn group(self) -> usize {
-        (self.size[0] / self.own[0]) * (self.size[1] / self.own[1])
+        (self.size[0] / self.own[0]) * (self.size[1] / self.own[1]) * self.teams
     }
 
     fn count(self, matmul: &Matmul) -> usize {
@@ -90,7 +95,8 @@ fn choose(engine: &Engine, matmul: &Matmul) -> (Tile, usize) {
         DType::Double if is_tuned => NVIDIA_DOUBLE,
         _ => &[],
     };
-    let choices = own.iter().chain(PORTABLE);
+    let small = (matrix::sum_type(matmul.left.dtype) == DType::Float).then_some(&IN_TEAMS);
+    let choices = own.iter().chain(PORTABLE).chain(small);
     choices
         .flat_map(|tile| [(*tile, 1), (*tile, tile.splits_to_fill(matmul, units))])
         .min_by_key(|(tile, splits)| tile.cost(matmul, units, *splits) as u64)
@@ -110,6 +116,7 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
         key.define_number("TILE_COLUMNS", tile.size[1]);
         key.define_number("TILE_K", tile.slab_bytes / sums.size());
         key.define_number("WANTED_COLUMNS", tile.own[1]);
+        key.define_number("WANTED_TEAMS", tile.teams);
         key.define_number("RUN", if is_in_fours { 4 } else { 1 });
         let compiled = engine.compiler.compile(key)?;
         let work = tile.size[0] * tile.size[1] * launch.split;
