@@ -11,6 +11,8 @@ template!(ROWS = "rows.cl");
 
 /// What the stages of a launch may take of the 1,024 bytes of arguments that every device allows.
 const MOST_ARGUMENT_BYTES: usize = 1000;
+/// The work-items of a work-group of the GPU shape, unless one result takes more.
+const LEAST_GROUP: usize = 128;
 /// The values that a work-item of the CPU shape takes through all stages at a time. They fit its nearest cache.
 const CPU_BAND: usize = 2048;
 /// The multiplications that computing one value is taken to cost.
@@ -22,8 +24,8 @@ pub struct Stage {
     /// How many values it computes, and how many results come of those.
     pub values: usize,
     pub results: usize,
-    /// The results that a work-group of the GPU shape works on at once.
-    pub width: usize,
+    /// If it is a reduction, the work-items that share each result in the GPU shape.
+    pub lanes: Option<usize>,
 }
 
 impl Stage {
@@ -38,7 +40,7 @@ impl Stage {
             args,
             values: size,
             results: size,
-            width: 1,
+            lanes: None,
         }
     }
 
@@ -70,6 +72,8 @@ pub fn run_by_rows(engine: &Engine, mut stages: &[Stage], rows: usize) -> Result
 fn launch(engine: &Engine, stages: &[Stage], rows: usize) -> Result<()> {
     let mut key = KernelKey::new(&ROWS, "array_rows", None);
     key.stages.extend(stages.iter().map(|stage| stage.key.clone()));
+    // Smaller work-groups wait less for their slowest work-item.
+    key.group = Some(stages.iter().filter_map(|stage| stage.lanes).fold(LEAST_GROUP, usize::max));
     let listed = |item: fn(usize) -> String| (0..stages.len()).map(item).collect::<String>();
     key.define("STAGES", listed(|number| format!("STAGE({number}) ")));
     key.define("SHARES", listed(|number| format!(", ulong share{number}")));
@@ -81,7 +85,7 @@ fn launch(engine: &Engine, stages: &[Stage], rows: usize) -> Result<()> {
     } else {
         let filling = stages
             .iter()
-            .map(|stage| stage.width.div_ceil(stage.results / rows))
+            .filter_map(|stage| Some(grid.group.div_ceil(stage.lanes? * (stage.results / rows))))
             .fold(1, usize::max);
         // Few rows are through soonest if they are spread over all compute units.
         let band = filling.min(rows.div_ceil(2 * grid.units).max(4 * grid.group / longest).max(1));

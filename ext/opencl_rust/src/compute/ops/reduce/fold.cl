@@ -81,15 +81,38 @@ INLINE void fold_item(global void *target, ulong first, ulong count, ulong start
 #endif
 #else
 
+#ifdef OPENCL_RUST_PTX
+/* What the work-item has that lies so far behind this one in its warp. */
+INLINE Partial from_later_lane(Partial own, uint distance) {
+    union { R it; uint words[4]; } value = {own.value};
+    union { EXTRA it; uint words[4]; } extra = {own.extra};
+#define SHUFFLE(held)                                                     \
+    _Pragma("unroll") for (uint k = 0; 4 * k < sizeof(held.it); k++)      \
+        asm volatile("shfl.sync.down.b32 %0, %0, %1, 31, -1;" : "+r"(held.words[k]) : "r"(distance))
+    SHUFFLE(value);
+    SHUFFLE(extra);
+    return partial(value.it, extra.it);
+}
+#endif
+
+#define JOIN_HALVES {                                                                                      \
+    if (lane >= step && lane < 2 * step) values[id] = own.value, extras[id] = own.extra;                   \
+    SYNC;                                                                                                  \
+    if (lane < step) own = combine(own, partial(values[id + step * apart], extras[id + step * apart]));    \
+}
+
 /* Joins the partials of the `lanes` work-items that share a result, and lie `apart`. Lane 0 gets the whole. */
 INLINE Partial join_lanes(Partial own, uint lane, uint lanes, uint apart, local R *values, local EXTRA *extras) {
     uint id = get_local_id(0), step = lanes / 2;
+#if defined(OPENCL_RUST_PTX) && GROUP >= 32
+    /* Inside a warp, the same additions need no barrier. */
+    for (; step * apart >= 32; step /= 2) JOIN_HALVES
+#pragma unroll 1
+    for (; step; step /= 2) own = combine(own, from_later_lane(own, step * apart));
+#else
     /* PoCL copies all later code for each barrier that may be skipped, so this loop always makes a round. */
-    do {
-        if (lane >= step && lane < 2 * step) values[id] = own.value, extras[id] = own.extra;
-        SYNC;
-        if (lane < step) own = combine(own, partial(values[id + step * apart], extras[id + step * apart]));
-    } while (step /= 2);
+    do JOIN_HALVES while (step /= 2);
+#endif
     return own;
 }
 
@@ -117,7 +140,7 @@ INLINE Partial fold_share(ulong start, ulong length, ulong worker, ulong workers
     ulong first = 4 * worker, gap = 4 * workers;
     R4 four = FOUR((R)0, (R)0, (R)0, (R)0);
     if (is_aligned && start % 4 == 0) {
-#if defined(OPENCL_RUST_PTX) && !IS_STAGE
+#if defined(OPENCL_RUST_PTX)
         /* With no branch between them, four loads are on their way at once. Rusticl compiles this wrongly. */
 #pragma unroll 1
         for (; first + 3 * gap + 4 <= length; first += 4 * gap) {

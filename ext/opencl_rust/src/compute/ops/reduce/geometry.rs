@@ -8,12 +8,15 @@ use crate::compute::model::Extent;
 const BLOCK: usize = 256;
 /// A work-item takes at least this many steps along the axis, if it has so many.
 const FEWEST_STEPS: usize = 16;
+/// So many steps take no longer on a GPU than the launch that would join parts.
+const STEPS_FOR_A_LAUNCH: usize = 32;
 /// The most steps that a work-item of the GPU shape takes, since Rusticl cuts long loops short.
 const MOST_STEPS: usize = 1 << 14;
 /// The work-items that read side by side on a GPU.
 const WARP: usize = 32;
-/// Long rows get this many work-items each, so that there are several rounds of work-groups to even out.
-const LANES_FOR_A_LONG_ROW: usize = 128;
+/// A long row, or the results that lie side by side, get this many work-items, so that there are several rounds of
+/// work-groups to even out.
+const FEWEST_LANES: usize = 128;
 
 pub struct Geometry {
     pub lanes: usize,
@@ -59,12 +62,15 @@ impl Geometry {
         let busy_items = grid.groups_to_fill(usize::MAX) * grid.group;
         // The results that lie side by side in a work-group, and the work-items that each result needs at least.
         let side_by_side = inner.next_power_of_two().min(WARP);
-        let fewest = if extent.is_across() { WARP / side_by_side } else { LANES_FOR_A_LONG_ROW };
+        let fewest = FEWEST_LANES / side_by_side;
         // The host reads the partials of a single result, and is quicker with fewer.
         let wanted = (busy_items / results.max(2)).max(fewest);
         let workers = wanted.min(length / FEWEST_STEPS);
         let lanes = power_of_two_up_to(workers.min(grid.group / side_by_side));
-        let parts = (workers / lanes).max(length.div_ceil(lanes * MOST_STEPS)).max(1);
+        let parts = match length.div_ceil(lanes) {
+            ..=STEPS_FOR_A_LAUNCH => 1,
+            steps => (workers / lanes).max(steps.div_ceil(MOST_STEPS)),
+        };
         Self { lanes, parts, groups: results.div_ceil(grid.group / lanes) * parts }
     }
 

@@ -64,7 +64,7 @@ pub fn stage(
     let mut args = Args::from_iter([out.arg(), long_arg(extent.length), int_arg(lanes)]);
     plan.bind(&mut args);
     let results = extent.lanes();
-    Stage { key, args, values: results * extent.length, results, width: grid.group.div_ceil(lanes) }
+    Stage { key, args, values: results * extent.length, results, lanes: Some(lanes) }
 }
 
 impl<'a> Pass<'a> {
