@@ -45,6 +45,12 @@ RSpec.describe "solving", :algebra, :compute do
       end
     end
 
+    for_types "takes a batch that fills a GPU", :float do |type|
+      matrices = noise([33, 18, 18], type)
+      wanted = noise([18, 1], type)
+      expect(backward_error(matrices[32], matrices.solve(wanted)[32], wanted)).to be < 4 * epsilon(type)
+    end
+
     for_types "takes many tiny matrices", :float, :double_complex do |type|
       (1..4).each do |side|
         matrices = noise([70, side, side], type)
@@ -111,6 +117,17 @@ RSpec.describe "solving", :algebra, :compute do
     within_reach([1, 17, 70]) { _1**3 }.each do |side|
       matrix = noise([side, side], type)
       expect(backward_error(matrix, matrix.inv, gpu.eye(side))).to be < 4 * epsilon(type)
+    end
+  end
+
+  for_types "inv takes tiny matrices, whether or not one needs scaling", :float, :double_complex do |type|
+    (1..4).each do |side|
+      matrices = (noise([70, side, side], type) + (gpu.eye(side) * 6)).reverse(axis: 1)
+      [1, 1e-25].each do |weight|
+        matrices[69, 0] *= weight
+        inverses = matrices.inv
+        [0, 69].each { expect(inverses[_1].dot(matrices[_1])).to be_close_to(gpu.eye(side).to_a, type, 20) }
+      end
     end
   end
 

@@ -15,7 +15,11 @@ module OpenCL
 
       def solve(x, sides) = for_columns(square(x, :solve), :solve, sides) { |*both| Conditioning.solution(*both) }
       def lstsq(x, sides) = for_columns(x, :lstsq, sides) { |*both| LeastSquares.solution(*both) }
-      def inv(x) = Conditioning.solution(as_floats(square(x, :inv)), nil).astype(solved_type(x.type))
+
+      def inv(x)
+        matrix = as_floats(square(x, :inv))
+        as(Native.plain_inverse(matrix) || Conditioning.solution(matrix, nil), solved_type(x.type))
+      end
 
       def det(x)
         pivots, powers = pivots(as_floats(square(x, :det)))

@@ -23,6 +23,9 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a variance along rows" => [-> { m.var(axis: 1).compute }, 1, 0],
     "a product with a transpose" => [-> { m.dot(m.transpose).compute }, 1, 0],
     "a product, its bias and a function" => [-> { (m.dot(m.transpose) + x[0..3]).tanh.compute }, 1, 0],
+    "a variance of a product, and the next product" =>
+      [-> { (m.dot(m.transpose) + 1).var(axis: 1).compute.then { m.dot(m.transpose).compute } }, 3, 0],
+    "the inverses of tiny matrices" => [-> { x[0..3].reshape(2, 2).inv.compute }, 1, 0],
     "a layer norm" =>
       [lambda {
          centred = m - m.mean(axis: 1, keepdims: true)

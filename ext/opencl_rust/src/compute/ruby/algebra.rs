@@ -22,6 +22,7 @@ pub fn init() -> Result<()> {
         "noise" => noise / 2,
         "arange" => arange / 2,
         "eliminate" => eliminate / 2,
+        "plain_inverse" => plain_inverse / 1,
         "substitute" => substitute / 2,
         "cholesky" => cholesky / 1,
         "reflect" => reflect / 2,
@@ -75,6 +76,10 @@ fn eliminate(square: Array, sides: Value) -> Result<(Array, Array, Array)> {
     let sides = values::leaves(sides, Array::try_convert)?;
     let Eliminated { factors, pivots, solution } = solve::eliminate(&square, &sides)?;
     Ok((factors, pivots, solution))
+}
+
+fn plain_inverse(square: Array) -> Result<Option<Array>> {
+    solve::small::plain_inverse(&square)
 }
 
 fn substitute(triangle: Array, sides: Value) -> Result<Array> {

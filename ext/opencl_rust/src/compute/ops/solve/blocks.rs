@@ -12,7 +12,7 @@ use crate::vm::Result;
 /// The columns of a panel.
 pub const PANEL: usize = 16;
 /// With its waits between columns, one element takes as long as this many multiplications in a product.
-const ELEMENT_WORK: usize = 256;
+pub const ELEMENT_WORK: usize = 256;
 /// A panel of more rows than this takes the largest work-groups that a GPU may have.
 const TALL_PANEL: usize = 256;
 

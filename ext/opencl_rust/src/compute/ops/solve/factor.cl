@@ -24,3 +24,9 @@
 #else
 #define EACH_ITEM(i, count) for (ulong i = get_global_id(0); i < (count); i = (count))
 #endif
+
+/* The size by which a pivot is chosen. NaN wins, so that it reaches the result. */
+INLINE PART as_candidate(NUMBER value) { return isnan(magnitude(value)) ? (PART)INFINITY : magnitude(value); }
+
+/* An element of L. Below a pivot of zero there are only zeros. */
+INLINE NUMBER below_pivot(NUMBER value, NUMBER pivot) { return magnitude(pivot) == 0 ? value : over(value, pivot); }

@@ -1,26 +1,4 @@
-/* LU with row pivoting, in Crout's order, which writes each element twice at most. `pivots` has `size` indices for each
- * matrix: the row that was swapped with each row. */
-
-/* The largest of the work-items' candidates is found in two rounds, of which the second looks at so many. */
-#define FINALISTS LEAST(GROUP, 32)
-
-/* An element of the panel, whose columns are contiguous. */
-#define OWN(row, column) a[(row) + (column) * (uint)a_across]
-
-/* The work-item that has the largest candidate among those from `first` to `end`, in steps of `step`. */
-INLINE uint largest(local const PART *sizes, uint first, uint end, uint step) {
-    uint best = first;
-    PART best_size = sizes[first];
-    UNROLL for (uint each = step; each < end; each += step) {
-        PART size = sizes[first + each];
-        best = size > best_size ? first + each : best;
-        best_size = fmax(size, best_size);
-    }
-    return best;
-}
-
-/* An element of L. Below a pivot of zero there are only zeros. */
-INLINE NUMBER below_pivot(NUMBER value, NUMBER pivot) { return magnitude(pivot) == 0 ? value : over(value, pivot); }
+/* LU with row pivoting, in Crout's order, which writes each element twice at most. */
 
 /* One work-group for each matrix factors the `width` columns from the diagonal's index `first` on. A column is divided
  * by its pivot in the pass that computes the next. */
@@ -49,8 +27,7 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
                 value = multiply_add(-newest, upper[j][last], value);
             }
             OWN(row, j) = value;
-            /* NaN wins, so that it reaches the result. */
-            PART own_size = isnan(magnitude(value)) ? (PART)INFINITY : magnitude(value);
+            PART own_size = as_candidate(value);
             best = own_size > best_size ? row : best;
             best_size = fmax(own_size, best_size);
         }

@@ -1,45 +1,51 @@
-//! LU with row pivoting, halved as Toledo does, 1997: `lu.cl` and `swap_rows.cl`.
+//! LU with row pivoting, halved as Toledo does, 1997: `lu.cl`, `lu_rows.cl` and `swap_rows.cl`.
 
 use crate::cl::program::Args;
 use crate::compute::codegen::template;
-use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
+use crate::compute::exec::{Compiled, Dense, Engine, int_arg, long_arg};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    PANEL, cut, key, launch, launch_each, matrix_args, panel_key, subtract_product,
+    ELEMENT_WORK, PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::vm::Result;
 use std::ops::Range;
+use std::sync::Arc;
 
-template!(LU = "../matrix/number.cl", "factor.cl", "lu.cl");
-template!(SOLVE_SMALL = "../matrix/number.cl", "factor.cl", "small.cl");
+template!(LU = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu.cl");
+template!(LU_BY_ROWS = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu_rows.cl");
 template!(SWAP_ROWS = "../matrix/number.cl", "factor.cl", "swap_rows.cl");
 
-/// So many matrices of at most this side would leave the work-groups of `lu.cl` nearly idle.
-const MANY: usize = 64;
-const SMALL: usize = 4;
+/// For so few matrices of at most this side, a GPU takes two launches for each panel. Products would take more.
+const MOST_STEPPED: usize = 512;
+const FEW_MATRICES: usize = 32;
+/// The work-groups that `lu_rows.cl` is built for.
+const ROW_GROUPS: [usize; 3] = [64, 256, MOST_STEPPED];
 /// The columns whose rows a work-group swaps, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 48;
 const GPU_COLUMNS: usize = 8;
 
-/// Factors a batch of many tiny matrices, and solves for the columns after theirs. It says whether they are such.
-pub fn solve_small(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<bool> {
-    let [_, batches, size, columns] = whole.lengths();
-    if size > SMALL || columns > 4 * SMALL || batches < MANY {
-        return Ok(false);
+/// Factors the matrix, and turns the columns after its own into the x for which `L * x` is their swapped rows.
+pub fn eliminate(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<()> {
+    let size = whole.rows.length;
+    if size <= MOST_STEPPED && is_bound_by_launches(engine, whole) {
+        let mut panels = (0..size).step_by(PANEL).map(|first| first..size.min(first + PANEL));
+        return panels.try_for_each(|panel| factor_panel(engine, whole, pivots, panel, true));
     }
-    let mut key = key(&SOLVE_SMALL, "array_lu_small", whole.dtype);
-    key.define_number("SMALL", SMALL);
-    let mut args = Args::from_iter(matrix_args(whole));
-    args.extend([pivots.arg(), int_arg(size), int_arg(columns), long_arg(batches)]);
-    launch_each(engine, key, (batches, size * size * columns), whole.dtype, &args)?;
-    Ok(true)
+    factor(engine, whole, pivots, 0..size)?;
+    let [factors, sides] = whole.split_columns(size);
+    triangular::solve(engine, factors, Triangle::UnitLower, sides)
+}
+
+/// Whether a GPU has too few matrices to keep it busy, so that the fewest steps are quickest.
+fn is_bound_by_launches(engine: &Engine, whole: Matrix) -> bool {
+    !engine.is_serial() && whole.batches() <= FEW_MATRICES
 }
 
 /// Factors these `columns` from their diagonal down, and swaps the rows of the whole matrix.
-pub fn factor(engine: &Engine, whole: Matrix, pivots: &Dense, columns: Range<usize>) -> Result<()> {
+fn factor(engine: &Engine, whole: Matrix, pivots: &Dense, columns: Range<usize>) -> Result<()> {
     if columns.len() <= PANEL {
-        return factor_panel(engine, whole, pivots, columns);
+        return factor_panel(engine, whole, pivots, columns, false);
     }
     let middle = columns.start + cut(columns.len());
     let below = whole.rows_in(columns.start..whole.rows.length).columns_in(columns.clone());
@@ -50,23 +56,23 @@ pub fn factor(engine: &Engine, whole: Matrix, pivots: &Dense, columns: Range<usi
     factor(engine, whole, pivots, middle..columns.end)
 }
 
+/// With `updates`, the panel is also taken out of all later columns.
 fn factor_panel(
     engine: &Engine,
     whole: Matrix,
     pivots: &Dense,
     columns: Range<usize>,
+    updates: bool,
 ) -> Result<()> {
     let mut args = Args::from_iter(matrix_args(whole));
     args.push(pivots.arg());
     args.extend([whole.rows.length, columns.start, columns.len()].map(int_arg));
-    let panel = panel_key(&LU, "array_lu", whole);
-    launch(
-        engine,
-        panel,
-        whole.batches(),
-        (whole.rows.length * columns.len(), whole.dtype),
-        &args,
-    )?;
+    let rows = whole.rows.length - columns.start;
+    engine.retrying(|| {
+        let compiled = panel_kernel(engine, whole, rows)?;
+        let work = rows * columns.len() * ELEMENT_WORK;
+        engine.run_in_slices(&compiled, whole.batches(), (work, whole.dtype), &args)
+    })?;
 
     let others = whole.columns.length - columns.len();
     if others == 0 {
@@ -75,6 +81,22 @@ fn factor_panel(
     let share = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut key = key(&SWAP_ROWS, "array_swap_rows", whole.dtype);
     key.define_number("COLUMNS", share);
+    key.define_flag("UPDATES", updates);
     args.push(long_arg(others));
-    launch(engine, key, whole.batches() * others.div_ceil(share), (share, whole.dtype), &args)
+    let elements = share * if updates { rows.div_ceil(PANEL) } else { 1 };
+    launch(engine, key, whole.batches() * others.div_ceil(share), (elements, whole.dtype), &args)
+}
+
+/// One that keeps the `rows` of a panel in registers, if its work-groups have a work-item for each.
+fn panel_kernel(engine: &Engine, whole: Matrix, rows: usize) -> Result<Arc<Compiled>> {
+    if rows <= MOST_STEPPED && is_bound_by_launches(engine, whole) {
+        let mut by_rows = key(&LU_BY_ROWS, "array_lu_rows", whole.dtype);
+        let tallest = whole.rows.length.min(MOST_STEPPED);
+        by_rows.group = ROW_GROUPS.into_iter().find(|group| *group >= tallest);
+        let compiled = engine.compiler.compile(by_rows)?;
+        if compiled.grid.group >= rows {
+            return Ok(compiled);
+        }
+    }
+    engine.compiler.compile(panel_key(&LU, "array_lu", whole))
 }

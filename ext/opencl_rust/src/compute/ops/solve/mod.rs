@@ -8,6 +8,7 @@ mod cholesky;
 pub mod eigen;
 mod lu;
 mod qr;
+pub mod small;
 mod triangular;
 mod workspace;
 
@@ -34,9 +35,8 @@ pub fn eliminate(square: &Array, sides: &[Array]) -> Result<Eliminated> {
     let workspace = Workspace::of(square, sides)?;
     let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), DType::Int)?;
     let [factors, solution] = workspace.matrix().split_columns(size);
-    if !factors.is_empty() && !lu::solve_small(engine, workspace.matrix(), &pivots)? {
-        lu::factor(engine, workspace.matrix(), &pivots, 0..size)?;
-        triangular::solve(engine, factors, Triangle::UnitLower, solution)?;
+    if !factors.is_empty() && !small::solve(engine, workspace.matrix(), &pivots)? {
+        lu::eliminate(engine, workspace.matrix(), &pivots)?;
         triangular::solve(engine, factors, Triangle::Upper, solution)?;
     }
     let [factors, solution] = workspace.split_columns(engine, size);
