@@ -38,6 +38,18 @@ RSpec.describe "the memory of a Compute", :compute do
     RUBY
   end
 
+  it "starts no collection while the pool has buffers", :thorough do
+    expect(in_child(<<~RUBY).out).to eq("0\n")
+      gpu = OpenCL.compute
+      x = gpu.ones(1 << 23).compute
+      Array.new(16) { (x + 1).compute }.each(&:release)
+      GC.start
+      before = GC.count
+      16.times { (x + 1).compute && gpu.finish }
+      puts GC.count - before
+    RUBY
+  end
+
   it "does not keep all the inputs of results that are pending", :thorough do
     bytes = "\1" * (1 << 20)
     sums = Array.new(100) { Array.new(12) { gpu.array(bytes, :uchar) }.reduce(:+) }

@@ -111,7 +111,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    /// Collects if enough has been taken since the last time. `wanted` more bytes are about to be.
+    /// Collects if enough has been taken since the last time. `wanted` new bytes are about to be.
     pub fn collect_if_due(&self, wanted: usize) -> Result<()> {
         if self.is_due(wanted) { self.collect() } else { Ok(()) }
     }
@@ -125,7 +125,8 @@ impl Allowance {
         history.bytes_after_major = history.bytes_after_major.min(bytes);
         history.largest = history.largest.max(wanted);
         let History { largest, pauses, ended, .. } = *history;
-        let taken = bytes - history.bytes;
+        // While the pool serves every buffer, a collection for their bytes would save nothing.
+        let taken = if wanted == 0 { 0 } else { bytes - history.bytes };
         // All that is freed must fit the pool, or the next arrays would need new buffers.
         let room = self.most_bytes.saturating_sub(largest).max(self.most_bytes / 2);
         let points = points - history.points;
