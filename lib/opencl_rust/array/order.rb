@@ -31,7 +31,7 @@ module OpenCL
 
       # The indices of the `count` largest or smallest along an axis, or the elements there. NaN is the worst of both.
       def best_along(x, name, count, axis)
-        return best_of_blocks(x, name, count, axis) if count.between?(1, x.shape[axis] / BLOCK / 8) && !x.empty?
+        return best_of_blocks(x, name, count, axis) if count.between?(1, x.shape[axis] / BLOCK / 4) && !x.empty?
 
         best = 0...[count, x.shape[axis]].min
         keys = name.end_with?("max") ? opposite(x) : x

@@ -140,7 +140,7 @@ INLINE Partial fold_share(ulong start, ulong length, ulong worker, ulong workers
     ulong first = 4 * worker, gap = 4 * workers;
     R4 four = FOUR((R)0, (R)0, (R)0, (R)0);
     if (is_aligned && start % 4 == 0) {
-#if defined(OPENCL_RUST_PTX)
+#if defined(OPENCL_RUST_PTX) && IS_UNROLLED
         /* With no branch between them, four loads are on their way at once. Rusticl compiles this wrongly. */
 #pragma unroll 1
         for (; first + 3 * gap + 4 <= length; first += 4 * gap) {

@@ -17,6 +17,9 @@ template!(STAGE = "partial.cl", "fold.cl", "stage.cl";
 /// The bytes of a `Partial` in `partial.cl`, unless its value takes more than half of them.
 pub const PARTIAL: usize = 16;
 
+/// For fewer values, a stage keeps the form that is built sooner.
+const WORTH_UNROLLING: usize = 1 << 22;
+
 pub struct Pass<'a> {
     engine: &'a Engine,
     plan: Plan,
@@ -42,7 +45,9 @@ fn key(
     key.define_flag("ACROSS", extent.is_across());
     let is_by_lanes = !extent.is_across() && !engine.is_serial();
     key.define_flag("IS_WITHIN_ROWS", is_by_lanes && plan.columns().is_multiple_of(extent.length));
+    let is_brief = template == &STAGE && extent.lanes() * extent.length < WORTH_UNROLLING;
     key.define_flag("IS_STAGE", template == &STAGE);
+    key.define_flag("IS_UNROLLED", !is_brief && engine.compiler.has_ptx_for(&REDUCE));
     key.define("OUT", dtype::in_c(out));
     key.define("PART", dtype::in_c(work.part()));
     reduction.kind.define(engine, own, &mut key);
