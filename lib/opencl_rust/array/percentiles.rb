@@ -56,7 +56,7 @@ module OpenCL
 
       # An empty row becomes one NaN.
       def sorted_rows(x, axes)
-        rows = x.transpose([*0...x.ndim] - axes + axes) unless axes == [*(x.ndim - axes.size)...x.ndim]
+        rows = x.transpose(order_ending_in(x, axes)) unless axes == [*(x.ndim - axes.size)...x.ndim]
         rows = (rows || x).reshape(shape_left(x, axes).reduce(1, :*), length_of(x, axes))
         rows.shape.last.zero? ? rows.mean(axis: 1, keepdims: true) : rows.sort(axis: 1)
       end
