@@ -64,7 +64,8 @@ jobs:
       - { id: ruby32, uses: ruby/setup-ruby@v1, with: { ruby-version: "3.2" } }
       - { id: ruby33, uses: ruby/setup-ruby@v1, with: { ruby-version: "3.3" } }
       - { id: ruby34, uses: ruby/setup-ruby@v1, with: { ruby-version: "3.4" } }
-      - { uses: oxidize-rb/actions/setup-ruby-and-rust@v1, with: { ruby-version: "4.0" } }
+      # The action's cache needs a tool that it cannot install on ARM Linux.
+      - { uses: oxidize-rb/actions/setup-ruby-and-rust@v1, with: { ruby-version: "4.0", cargo-cache: false } }
       - run: rake gem:native
         env:
           RUBIES: >-

@@ -39,10 +39,11 @@ module CargoBuild
     end
 
     # What cargo needs to build against this Ruby.
-    def environment(target)
+    def environment(target, platform = RUBY_PLATFORM)
       stand_ins = "-idirafter #{File.join(__dir__, "include").shellescape}"
       { "RUBY" => RbConfig.ruby, "CARGO_TARGET_DIR" => File.expand_path(target),
-        "BINDGEN_EXTRA_CLANG_ARGS" => [ENV.fetch("BINDGEN_EXTRA_CLANG_ARGS", nil), stand_ins].compact.join(" ") }
+        "BINDGEN_EXTRA_CLANG_ARGS" => [ENV.fetch("BINDGEN_EXTRA_CLANG_ARGS", nil), stand_ins].compact.join(" "),
+        **dynamic_linking(platform) }
     end
 
     # Builds in the folder `target`, and puts the library into the folder `destination`.
@@ -60,6 +61,15 @@ module CargoBuild
     end
 
     private
+
+    # For musl, rustup's Rust links the C library statically, and Cargo then refuses to build a shared library. Cargo
+    # takes its flags from the first of these variables that is set.
+    def dynamic_linking(platform)
+      return {} unless platform.include?("musl")
+
+      name, separator = ENV.key?("CARGO_ENCODED_RUSTFLAGS") ? ["CARGO_ENCODED_RUSTFLAGS", "\x1f"] : ["RUSTFLAGS", " "]
+      { name => [ENV.fetch(name, ""), "-Ctarget-feature=-crt-static"].reject(&:empty?).join(separator) }
+    end
 
     def rust_version
       Open3.capture3(cargo, "--version").first[/\d+\.\d+\.\d+/]

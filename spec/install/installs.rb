@@ -80,6 +80,13 @@ RSpec.describe "an install", hang_limit: 1800 do
         .to eq(["x86_64-pc-windows-gnu", "x86_64-pc-windows-msvc", nil])
     end
 
+    it "lets Cargo build a shared library for Alpine's Ruby" do
+      require_relative "../../ext/opencl_rust/cargo_build"
+      flags = CargoBuild.environment("target", "x86_64-linux-musl").fetch("RUSTFLAGS").split
+      musl = %w[rustc --print cfg --target x86_64-unknown-linux-musl]
+      expect([run(*musl), run(*musl, *flags)].map { _1.include?("crt-static") }).to eq([true, false])
+    end
+
     it "says that Rust is missing" do
       expect(attempt(*install(source_gem), with: path_of("make")))
         .to match [include("no working `cargo`", "rustup.rs"), have_attributes(success?: false)]

@@ -42,7 +42,7 @@ module Isolation
 
   class << self
     def start
-      return if BODIES.empty?
+      return if BODIES.empty? || !Process.respond_to?(:fork)
 
       @socket, served = UNIXSocket.pair
       @server = fork do
@@ -63,6 +63,8 @@ module Isolation
     end
 
     def run(index)
+      return [:skipped, "this system cannot fork"] unless @server
+
       @socket.puts(index)
       outcome, text, called = Marshal.load(@socket) # rubocop:disable Security/MarshalLoad
       MethodCoverage.credit(called) if called
