@@ -25,6 +25,13 @@ RSpec.describe "opencl-rust doctor" do
     end
   end
 
+  it "names the linker when PoCL finds none" do
+    skip "only PoCL links with ld" unless platform.name.start_with?("Portable")
+    answer = doctor("PATH" => folder, "POCL_CACHE_DIR" => folder)
+    skip "this PoCL finds its linker without the PATH" if answer.success?
+    expect(answer).to print_out("no `ld` on the PATH", "binutils")
+  end
+
   it "says how to get the library" do
     broken = %w[libOpenCL.so.1 libOpenCL.so].map { |name| file("lib/#{name}", "not a library") }
     path = [File.dirname(broken.first), *ENV.fetch("LD_LIBRARY_PATH", nil)].join(":") # Ruby itself may need the rest.

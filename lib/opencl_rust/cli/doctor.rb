@@ -80,11 +80,19 @@ module OpenCL
         fine "#{name} (#{platform[:version]})"
         devices.each do |device|
           complaint = @child.ask(:kernel, device[:id], env:).complaint
-          next problem("a small kernel on #{device[:name]} #{complaint}", :bad_device) if complaint
+          next problem("a small kernel on #{device[:name]} #{complaint}", advice_for(name)) if complaint
 
           @working += 1
           fine "#{device[:name]} (#{device[:type]}) ran a kernel"
         end
+      end
+
+      # For a device of this platform that has failed to run a kernel.
+      def advice_for(platform_name)
+        has_linker = ENV.fetch("PATH", "").split(File::PATH_SEPARATOR).any? do |folder|
+          %w[ld ld.exe].any? { File.executable?(File.join(folder, _1)) }
+        end
+        platform_name.start_with?("Portable Computing Language") && !has_linker ? :no_linker : :bad_device
       end
 
       def check_device_nodes(nodes)

@@ -40,6 +40,10 @@ module OpenCL
             Update or reinstall the driver, and check that the device is not held by another program.
             OPENCL_DEVICE makes OpenCL.compute choose another device.
           TEXT
+          no_linker: <<~TEXT,
+            PoCL links each kernel with the system's linker, and there is no `ld` on the PATH.
+            Debian and Ubuntu: apt install binutils. Fedora: dnf install binutils. Alpine: apk add binutils.
+          TEXT
           closed_node: "Join its group, and then log in again: sudo usermod -aG GROUP $USER"
         }.freeze
 
