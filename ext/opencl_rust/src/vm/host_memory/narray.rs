@@ -32,9 +32,13 @@ fn is_data(value: Value) -> bool {
 }
 
 pub fn is_narray(value: Value) -> Result<bool> {
-    // SAFETY: the object is a T_DATA. NArray's are not typed, as those of another class of that name may be.
-    let is_untyped = || unsafe { !rb_sys::RTYPEDDATA_P(value.as_raw()) };
-    Ok(is_data(value) && is_untyped() && loaded::is_instance(value, &["NArray"])?)
+    Ok(is_data(value) && loaded::is_instance(value, &["NArray"])? && has_narrays_version(value))
+}
+
+/// Another library's class may be called NArray too, and has another struct. Whether the data is typed does not tell
+/// them apart, since newer Rubies type all data.
+fn has_narrays_version(value: Value) -> bool {
+    value.class().const_get::<_, Value>(id!("NARRAY_VERSION")).is_ok()
 }
 
 pub fn is_numo(value: Value) -> Result<bool> {
