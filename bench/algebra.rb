@@ -20,7 +20,7 @@ class AlgebraRows
 
   def transposed(side)
     a, b = Array.new(2) { uniform(side, side) }
-    [-> { a.transpose.dot(b) }, product_check(a.transpose.compute, b)]
+    [-> { a.transpose.dot(b) }, product_check(a.transpose.dup, b)]
   end
 
   def solve(side)
@@ -90,7 +90,7 @@ class AlgebraRows
 
   # Compares the last column with sums that no matrix product has made.
   def product_check(a, b)
-    column = ->(array) { (b.ndim == 1 ? array : array[false, -1]).astype(:float) }
+    column = ->(array) { (b.ndim == 1 ? array : array[:rest, -1]).astype(:float) }
     ->(z) { near?(column[z], (a * column[b].expand_dims(-2)).sum(axis: -1)) }
   end
 
@@ -108,7 +108,7 @@ class CLBlastRows < AlgebraRows
 
   def transposed(side)
     a, b, out = Array.new(3) { uniform(side, side) }
-    [-> { CLBlast.product(@gpu.queue, a, b, out, CLBlast::TRANSPOSED) }, product_check(a.transpose.compute, b)]
+    [-> { CLBlast.product(@gpu.queue, a, b, out, CLBlast::TRANSPOSED) }, product_check(a.transpose.dup, b)]
   end
 
   private

@@ -87,7 +87,7 @@ class DeviceArrays
   def array(floats) = @gpu.array(floats)
   def lacks?(_row) = false
   def exp(array) = array.exp
-  def transposed(array) = array.transpose
+  def transposed(array) = array.transpose.dup
   def sums_roughly? = false
   def finish = @gpu.finish
 end

@@ -17,7 +17,7 @@ class JobTable
     "attention" => "attention", "linear_gelu" => "a linear layer and GELU", "varying_lengths" => "sums of 200 lengths",
     "sum_middle" => "`sum`, middle axis", "argmax_first" => "`argmax`, first axis",
     "cumsum_first" => "`cumsum`, first axis", "sort_first" => "`sort`, first axis", "median_rows" => "`median` of rows",
-    "permute" => "`transpose(2, 0, 1)`", "concatenate" => "`concatenate`", "roll" => "`roll`",
+    "permute" => "`transpose(2, 0, 1).dup`", "concatenate" => "`concatenate`", "roll" => "`roll`",
     "fft2" => "`fft`, two axes", "rfft" => "`rfft`", "take_rows" => "rows by index",
     "covariance" => "`x.transpose.dot(x)`", "grey" => "pixels to grey", "inv_batch" => "`inv` of 4 by 4s",
     "solve" => "`solve` at 256", "small_add" => "`a + a` of 1,024", "small_sum" => "`sum` of 1,024",

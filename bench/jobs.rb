@@ -28,11 +28,11 @@ class JobRows
   def cumsum_first = of_cube(->(x) { x.cumsum(axis: 0) }) { |x, z| near?(z[-1], x.sum(axis: 0)) }
   def sort_first = of_cube(->(x) { x.sort(axis: 0) }) { |x, z| z[true, -1, -1].to_a == x[true, -1, -1].to_a.sort }
   def median_rows = of_cube(->(x) { x.median(axis: 2) }) { |x, z| (x[-1, -1] < z[-1, -1]).count == 256 }
-  def permute = of_cube(->(x) { x.transpose(2, 0, 1) }) { |x, z| z[-1] == x[false, -1] }
-  def concatenate = of_cube(->(x) { @gpu.concatenate([x, x], axis: 2) }) { |x, z| z[false, 512..] == x }
-  def roll = of_cube(->(x) { x.roll(3, axis: 2) }) { |x, z| z[false, 3] == x[false, 0] }
+  def permute = of_cube(->(x) { x.transpose(2, 0, 1).dup }) { |x, z| z[-1] == x[:rest, -1] }
+  def concatenate = of_cube(->(x) { @gpu.concatenate([x, x], axis: 2) }) { |x, z| z[:rest, 512..] == x }
+  def roll = of_cube(->(x) { x.roll(3, axis: 2) }) { |x, z| z[:rest, 3] == x[:rest, 0] }
   def fft2 = of_cube(->(x) { x.fft(axis: [1, 2]) }) { |x, z| near?(z[true, 0, 0], x.sum(axis: [1, 2])) }
-  def rfft = of_cube(:rfft.to_proc) { |x, z| near?(z[false, 0], x.sum(axis: 2)) }
+  def rfft = of_cube(:rfft.to_proc) { |x, z| near?(z[:rest, 0], x.sum(axis: 2)) }
   def small_add = of_small(->(x) { x + x }) { |x, z| z.to_a == x.map { 2 * _1 } }
   def small_sum = of_small(:sum.to_proc) { |x, z| (z - x.sum).abs < 0.01 }
   def small_sort = of_small(:sort.to_proc) { |x, z| z.to_a == x.sort }

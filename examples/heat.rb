@@ -19,5 +19,5 @@ end
 puts "mean temperature: #{plate.mean.round(5)}"
 
 # Red, green and blue light up one after the other, as in glowing iron.
-pixels = (((3 * plate[false, :new]) - [0, 1, 2]).clamp(0, 1) * 255).astype(:uchar)
+pixels = (((3 * plate[:rest, :new]) - [0, 1, 2]).clamp(0, 1) * 255).astype(:uchar)
 ChunkyPNG::Image.from_rgb_stream(side, side, pixels.to_binary).save(ARGV.fetch(0, "heat.png"))

@@ -26,5 +26,5 @@ end
 puts "#{board.count} cells live after #{generations} generations"
 
 # Living cells are white, and those that have ever lived are dark blue.
-pixels = (traces[false, :new] * gpu.array([20, 40, 110], :uchar)) | (cells[false, :new] * 255)
+pixels = (traces[:rest, :new] * gpu.array([20, 40, 110], :uchar)) | (cells[:rest, :new] * 255)
 ChunkyPNG::Image.from_rgb_stream(*cells.shape, pixels.to_binary).save(ARGV.fetch(0, "life.png"))

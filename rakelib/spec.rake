@@ -42,6 +42,13 @@ namespace :spec do
   desc "Run the specs that are tagged :thorough, on every core"
   task(thorough: :compile) { parallel_rspec("spec", options: %w[--tag thorough]) }
 
+  desc "Run the classic specs, and the array specs that take a queue, on the second of two devices in one context"
+  task second_device: :compile do
+    arrays = Dir["spec/compute/**/*_spec.rb"].grep_v(/examples_spec/).select { File.read(_1).match?(/queue\b/) }
+    env = { "SECOND_DEVICE" => "1", "POCL_DEVICES" => ENV.fetch("POCL_DEVICES", "pthread pthread") }
+    parallel_rspec("spec/classic", "spec/speed_paths", *arrays, options: %w[--tag ~thorough --tag ~alone], env:)
+  end
+
   desc "Trace the quick specs of the API, and fail if a public method is never called"
   task coverage: :compile do
     require_relative "../spec/support/method_coverage"

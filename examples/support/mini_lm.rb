@@ -34,7 +34,7 @@ class MiniLM
     mask = tokens.ne(0).astype(:float)
     padding = ((1 - mask[true, :new, :new, true]) * -1e4).compute
     x = @layers.reduce(embeddings(tokens)) { |states, name| layer(states, padding, name) }
-    sums = (x * mask[false, :new]).sum(axis: 1)
+    sums = (x * mask[:rest, :new]).sum(axis: 1)
     sums / sums.norm(axis: 1, keepdims: true)
   end
 

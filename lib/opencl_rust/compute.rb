@@ -10,8 +10,8 @@ module OpenCL
     Native.candidates(type, name).each do |device|
       return @computes[device] if @computes.key?(device)
 
-      made = Compute.new(create_context(device).create_command_queue(device,
-                                                                     properties: CommandQueue::PROFILING_ENABLE))
+      queue = create_context(device).create_command_queue(device, properties: CommandQueue::PROFILING_ENABLE)
+      made = Compute.new(queue)
       return @computes[device] ||= made
     rescue Error => e
       failure ||= e
@@ -35,7 +35,7 @@ module OpenCL
     def array(data, element = nil, *rest)
       layout = DeviceStruct.layout_of(element || (data.type if data.is_a?(StructArray)))
       return Fields::Making.array(self, data, layout) if layout
-      return Arrays::Pictures.from_vips(self, data, element) if Arrays::Pictures.vips?(data)
+      return Arrays::VipsImages.to_array(self, data, element) if Arrays::VipsImages.image?(data)
       return stack(data.map { array(_1, element, *rest) }) if Arrays::Manners.rows?(data)
 
       Native.array(self, data, element, *rest)
@@ -56,7 +56,7 @@ module OpenCL
     def sparse(rows, columns, values, shape:) = SparseMatrix.new(self, rows, columns, values, shape)
 
     def load_array(source, type: nil) = Files.read(source) { |reader| Native.load_array(self, reader, type) }
-    def load_arrays(path, type: nil) = Arrays::Archives.load(self, path, type)
+    def load_arrays(path, type: nil, only: nil) = Arrays::Archives.load(self, path, type, only)
     def save_arrays(path, arrays) = arrays.tap { Arrays::Archives.save(self, path, arrays) }
 
     def struct(name, hash = {}, **keywords)
@@ -127,8 +127,8 @@ module OpenCL
     def initialize_copy(original) = _adopt(original.queue)
 
     # NumPy's functions are methods of the array here.
-    def method_missing(name, ...)
-      way = Advice::WAYS.fetch(name) { "x.#{name}" if DeviceArray.public_method_defined?(name, false) }
+    def method_missing(name, *arguments)
+      way = Advice.for_function(name, arguments)
       way ? Advice.refuse(self, name, way) : super
     end
 

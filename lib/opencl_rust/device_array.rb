@@ -1,8 +1,9 @@
 # frozen_string_literal: true
 
 %w[
-  basics advice archives conditioning decompositions draws excerpt files filters least_squares manners order percentiles
-  pictures rounding shapes solving sparse spectra statistics survivors tables windows
+  basics advice archives conditioning decompositions draws excerpt exponentials files filters least_squares manners
+  order percentiles pictures pseudo_inverse rounding shapes shards solving sparse spectra statistics survivors tables
+  vips_images windows
 ].each { |name| require_relative "array/#{name}" }
 require_relative "sparse_matrix"
 
@@ -22,6 +23,16 @@ module OpenCL
 
       %i[+ - * / % ** & | ^ << >> < <= > >=].each do |operator|
         define_method(operator) { |array| Native.from_left(array, operator, @number) }
+      end
+
+      # Ruby's true division. `Complex / array` comes here as `quo`.
+      def quo(array) = Native.from_left(array, :/, @number.real? ? @number.to_f : @number)
+
+      # `Integer#fdiv` turns whatever it gets from here into one Float.
+      def fdiv(_) = raise TypeError, "Ruby's fdiv gives one Float, never an array. For each quotient use 1.0 / x"
+
+      %i[div divmod].each do |name|
+        define_method(name) { |_| raise TypeError, "#{name} rounds down, and arrays have only / and %, which truncate" }
       end
     end
 
@@ -91,7 +102,7 @@ module OpenCL
 
     %i[min max argmin argmax].each do |name|
       define_method(name) do |count = nil, *stray, axis: nil, keepdims: false, nan: true, &block|
-        after_one(name, stray, block)
+        only(name, stray.empty? ? stray : [count, *stray], block)
         return Arrays::Order.several(self, name, count, axis, keepdims) if count
 
         Arrays::Statistics.extreme(self, name, axis, keepdims, nan)
@@ -104,10 +115,10 @@ module OpenCL
 
     def cov(*stray, axis: required_axis(stray), ddof: 1) = Arrays::Statistics.cov(only(:cov, stray), axis, ddof)
     def corrcoef(*stray, axis: required_axis(stray)) = Arrays::Statistics.corrcoef(only(:corrcoef, stray), axis)
-    def softmax(*stray, axis: -1) = Arrays::Statistics.softmax(only(:softmax, stray), axis)
+    def softmax(*stray, axis: -1) = Arrays::Exponentials.softmax(only(:softmax, stray), axis)
 
     def logsumexp(*stray, axis: nil, keepdims: false)
-      Arrays::Statistics.logsumexp(only(:logsumexp, stray), axis, keepdims)
+      Arrays::Exponentials.logsumexp(only(:logsumexp, stray), axis, keepdims)
     end
 
     def diff(times = 1, *stray, axis: -1) = Arrays::Statistics.diff(after_one(:diff, stray), times, axis)
@@ -144,7 +155,7 @@ module OpenCL
     def qr = Arrays::Decompositions.qr(self)
     def eigh = Arrays::Decompositions.eigh(self)
     def svd = Arrays::Decompositions.svd(self)
-    def pinv = Arrays::Decompositions.pinv(self)
+    def pinv(rtol: nil) = Arrays::PseudoInverse.of(self, rtol)
 
     def fft(axis: -1) = Arrays::Spectra.fft(self, axis)
     def ifft(axis: -1) = Arrays::Spectra.ifft(self, axis)
@@ -157,7 +168,7 @@ module OpenCL
 
     def resize(size) = Arrays::Pictures.resize(self, size)
     def sample(rows, columns) = Arrays::Pictures.sample(self, rows, columns)
-    def to_vips = Arrays::Pictures.to_vips(self)
+    def to_vips = Arrays::VipsImages.from_array(self)
 
     def each(&block) = block ? tap { Arrays::Manners.each(self, &block) } : enum_for(:each) { shape[0] }
 
@@ -178,9 +189,13 @@ module OpenCL
     def min_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:min_index, stray), :argmin, axis)
     def at(*lists) = Arrays::Manners.at(self, lists)
     def diag(offset = 0) = Arrays::Manners.diag(self, offset)
-    def fill(value) = tap { Arrays::Manners.fill(self, value) }
+    def fill(value) = tap { self[] = value }
 
-    def save(target) = tap { Files.write(target, [Native.npy_header(self), to_binary]) }
+    def save(target)
+      pieces = [Native.npy_header(self), to_binary]
+      tap { Files.write(target) { |io| pieces.each { io.write(_1) } } }
+    end
+
     def inspect = "#<#{self.class.name}: #{Arrays::Excerpt.of(self)}>"
     def to_s = inspect
     def as_json(*) = to_a
@@ -207,13 +222,21 @@ module OpenCL
 
     def _dump(_depth) = MARSHAL_VERSION.chr.b << Native.npy_header(self) << to_binary
     def initialize_copy(original) = _copy(original)
-    def method_missing(name, ...) = Advice::WAYS.key?(name) ? Advice.refuse(self, name, Advice::WAYS[name]) : super
+
+    def method_missing(name, *arguments)
+      way = Advice.for_method(name, [self, *arguments])
+      way ? Advice.refuse(self, name, way) : super
+    end
+
     def respond_to_missing?(_name, _private) = false
 
     def required_axis(stray) = (raise ArgumentError, "missing keyword: :axis" if stray.empty?)
 
     # The array, unless its method `name` was given a block, or `stray` arguments after none or one of its own.
-    def only(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(name, stray, "")
-    def after_one(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(name, stray, "..., ")
+    def only(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(self, name, stray, "")
+
+    def after_one(name, stray, block = nil)
+      stray.empty? && !block ? self : Advice.refuse_call(self, name, stray, "..., ")
+    end
   end
 end

@@ -2,5 +2,5 @@
 
 module OpenCL
   # The version of the opencl_rust gem.
-  GEM_VERSION = "0.2.0"
+  GEM_VERSION = "0.3.0"
 end

@@ -91,6 +91,16 @@ RSpec.describe "host memory" do
     expect { queue.enqueue_read_buffer(buffer, FFI::Pointer::NULL) }.to raise_cl(:INVALID_VALUE, "NULL")
   end
 
+  it "is only read if it is a frozen FFI pointer or struct" do
+    [pointer_to(bytes), OpenCL::Int4.new(*bytes.unpack("l*"))].map(&:freeze).each do |frozen|
+      expect { queue.enqueue_read_buffer(buffer_of(zeros(16)), frozen) }.to raise_error(FrozenError)
+      home = context.create_buffer(16, flags: OpenCL::MEM_USE_HOST_PTR | OpenCL::MEM_READ_ONLY, host_ptr: frozen)
+      expect(bytes_in(home)).to eq(bytes)
+      queue.enqueue_write_buffer(home, zeros(16), blocking: true)
+      expect(frozen.to_ptr.read_bytes(16)).to eq(bytes)
+    end
+  end
+
   {
     "an NArray of objects" => ["narray", -> { NArray.object(4) }],
     "a Numo array of objects" => ["numo/narray", -> { Numo::RObject.zeros(4) }],

@@ -31,6 +31,10 @@ RSpec.describe "sub-devices" do
         .to match([be_a(OpenCL::Device::Partition) & eq(equally), 1, 0])
     end
 
+    it "are refused where a count of 0 would end the list early" do
+      expect { device.partition_by_counts(1, 0, 1) }.to raise_cl(:INVALID_VALUE, "0 ends")
+    end
+
     %i[partition_by_counts partition_by_count].each do |name|
       it "are made by #{name}" do
         sizes = [[], [1, 1], [[1, 1]]].map { |counts| device.public_send(name, *counts).map(&:max_compute_units) }

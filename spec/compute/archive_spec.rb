@@ -2,6 +2,7 @@
 
 require "json"
 require "open3"
+require "stringio"
 require "zlib"
 require_relative "support/setup"
 
@@ -19,8 +20,9 @@ RSpec.describe "files of several arrays", :compute do
   def tensors(header, elements) = JSON.generate(header).then { [_1.bytesize, _1, elements].pack("Q<a*a*") }
   def one_tensor(dtype, bytes) = tensors({ w: { dtype:, shape: [1], data_offsets: [0, bytes.bytesize] } }, bytes)
 
-  def npy(descr, shape, elements)
-    header = "{'descr': '#{descr}', 'fortran_order': False, 'shape': (#{shape},)}\n"
+  def npy(descr, shape, elements, fortran: false)
+    lengths = [*shape].map { "#{_1}," }.join
+    header = "{'descr': '#{descr}', 'fortran_order': #{fortran.to_s.capitalize}, 'shape': (#{lengths})}\n"
     ["\x93NUMPY", 1, header.size, header, elements].pack("a*vva*a*")
   end
 
@@ -36,8 +38,8 @@ RSpec.describe "files of several arrays", :compute do
 
   def python(script)
     command = [ENV.fetch("PYTHON", "python3"), "-c"]
-    is_there = system(*command, "import numpy, safetensors", err: File::NULL)
-    skip "Python with NumPy and safetensors is not installed" unless is_there
+    is_there = system(*command, "import numpy, safetensors, scipy", err: File::NULL)
+    skip "Python with NumPy, safetensors and SciPy is not installed" unless is_there
     output, status = Open3.capture2e(*command, "import numpy as np, safetensors.numpy as st\n#{script}", chdir: folder)
     expect([status.success?, output]).to eq([true, ""])
   end
@@ -45,6 +47,27 @@ RSpec.describe "files of several arrays", :compute do
   %w[npz safetensors].each do |ending|
     it "come back whole from .#{ending}" do
       expect(described(load_bytes(saved(ending)))).to eq(described(arrays))
+    end
+
+    it "give only those that are asked for from .#{ending}" do
+      expect(described(load_bytes(saved(ending), only: [:n]))).to eq("n" => [:uchar, [1], [7]])
+      expect { load_bytes(saved(ending), only: %w[n w]) }.to raise_naming(ArgumentError, 'no entry "w"')
+    end
+
+    # These samples are what users have on their disks. They never change.
+    it "open what 0.2.0 saved as .#{ending}" do
+      expect(described(gpu.load_arrays("#{__dir__}/support/saved_by_0.2.0.#{ending}")))
+        .to eq(described(arrays).merge("mask" => [:bool, [2], [1, 0]]))
+    end
+
+    it "leave one whole .#{ending} when two saves meet in an empty file" do
+      File.write(path = "#{folder}/raced.#{ending}", "")
+      [1, 2].map { gpu.full(300_000, _1).compute }.map do |x|
+        Thread.new do
+          gpu.save_arrays(path, { a: x, b: x })
+        end
+      end.each(&:join)
+      expect(gpu.load_arrays(path).values.flat_map { _1.uniq.to_a }.uniq).to eq([1]).or eq([2])
     end
 
     it "leave the old .#{ending} if a save fails half way" do
@@ -55,6 +78,95 @@ RSpec.describe "files of several arrays", :compute do
         .to raise_error(OpenCL::Error).and output("").to_stderr_from_any_process
       expect(Dir.children(folder).map { File.binread("#{folder}/#{_1}") }).to eq([before])
     end
+  end
+
+  it "can be walked from the start of an .npz, also one that went through a pipe" do
+    skip "there are no named pipes" if Gem.win_platform?
+    File.mkfifo(pipe = "#{folder}/pipe.npz")
+    piped = Thread.new { File.binread(pipe) }.tap { gpu.save_arrays(pipe, arrays) }.value
+    expect(piped).to eq(saved("npz"))
+    rest = StringIO.new(piped)
+    found = {}
+    while rest.read(4) == "PK\3\4"
+      size, name_size, extra_size = rest.read(26).unpack("x14Vx4vv")
+      name = rest.read(name_size).force_encoding("UTF-8").tap { rest.read(extra_size) }
+      found[name.delete_suffix(".npy")] = gpu.load_array(StringIO.new(rest.read(size)))
+    end
+    expect(described(found)).to eq(described(arrays))
+  end
+
+  it "lose no array to a changed bit in the directory of an .npz" do
+    gpu.save_arrays(path = "#{folder}/w.npz", whole = { "w0" => gpu.array([0]), "w1" => gpu.array([1]) })
+    bytes = File.binread(path)
+    found = [*bytes.index("PK\1\2")...bytes.size].product(simulated? ? [0] : [0, 1, 5]).filter_map do |place, bit|
+      described(load_bytes(bytes.dup.tap { _1.setbyte(place, _1.getbyte(place) ^ (1 << bit)) }))
+    rescue ArgumentError
+      nil
+    end
+    expect(found.uniq).to eq([described(whole)])
+  end
+
+  it "give text as Strings" do
+    texts = { ["<U4", [], "café".encode("UTF-32LE")] => "café", ["|S3", 2, "csra\0\0"] => %w[csr a],
+              [">U1", [2, 1], "é\0".encode("UTF-32BE")] => [["é"], [""]], ["<U1", [2, 0], ""] => [[], []] }
+    expect(texts.keys.map { load_bytes(zip(npy(*_1)))["a"] }).to eq(texts.values)
+    expect(load_bytes(zip(npy("|S1", [2, 3], "adbecf", fortran: true)))["a"]).to eq([%w[a b c], %w[d e f]])
+  end
+
+  it "allow spaces before the header of a .safetensors" do
+    header = %( \n{"w":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})
+    expect(load_bytes([header.size, header, 7].pack("Q<a*C"))["w"].to_a).to eq([7])
+  end
+
+  describe "in shards" do
+    def index(map, before: "") = "#{folder}/model.index.json".tap { File.write(_1, before + JSON.generate(map)) }
+
+    before do
+      arrays.each_with_index do |pair, number|
+        gpu.save_arrays("#{folder}/é#{number}.safetensors", [pair].to_h)
+      end
+    end
+
+    let(:weight_map) { arrays.keys.each_with_index.to_h { |name, number| [name, "é#{number}.safetensors"] } }
+
+    it "come together by their index" do
+      expect(described(gpu.load_arrays(index({ weight_map: }, before: "\uFEFF\r\n")))).to eq(described(arrays))
+    end
+
+    it "need only the shards of those that are asked for" do
+      File.delete("#{folder}/é0.safetensors")
+      expect(gpu.load_arrays(index({ weight_map: }), only: "n").keys).to eq(["n"])
+      expect { gpu.load_arrays(index({ weight_map: })) }.to raise_naming(Errno::ENOENT, "0.safetensors")
+    end
+
+    it_refuses(
+      "other JSON" => [-> { gpu.load_arrays(index([])) }, ArgumentError, "weight_map"],
+      "broken JSON" => [-> { gpu.load_arrays(index({}, before: "{")) }, ArgumentError, "JSON"],
+      "a shard elsewhere" => [-> { gpu.load_arrays(index({ weight_map: { n: "../n" } })) }, ArgumentError, "outside"],
+      "a name that its shard lacks" => [
+        -> { gpu.load_arrays(index({ weight_map: { w: "é0.safetensors" } })) }, ArgumentError, 'no entry "w"'
+      ]
+    )
+  end
+
+  it "are the sparse matrices, the text and the packings that Python writes", :thorough do
+    python <<~PYTHON
+      import scipy.sparse as sp, zipfile
+      dense = np.array([[0, 1.5, 0], [2, 0, 3]], "f4")
+      for kind in "csr csc coo dia bsr".split(): sp.save_npz(kind, getattr(sp, kind + "_array")(dense))
+      np.savez("mixed", x=np.arange(3), names=np.array([["café", "b"]]), notes=np.array([{}], object))
+      for name, method in ("bzip2", zipfile.ZIP_BZIP2), ("lzma", zipfile.ZIP_LZMA):
+          with zipfile.ZipFile(name + ".npz", "w", method) as archive, archive.open("x.npy", "w") as entry:
+              np.save(entry, np.zeros(1_000_000, "u1"))
+    PYTHON
+    sparse = %w[csr csc coo dia bsr].to_h { [_1, gpu.load_arrays("#{folder}/#{_1}.npz")] }
+    expect(sparse.values.map { _1["format"] }).to eq(sparse.keys)
+    starts, columns, values, shape = sparse["csr"].values_at("indptr", "indices", "data", "shape")
+    matrix = gpu.sparse(gpu.arange(shape[0]).repeat(starts.diff), columns, values, shape: shape.to_a)
+    expect(matrix.to_dense.to_a).to eq([[0, 1.5, 0], [2, 0, 3]])
+    expect { gpu.load_arrays("#{folder}/mixed.npz") }.to raise_naming(ArgumentError, '"notes"', "pickled", "only:")
+    expect(gpu.load_arrays("#{folder}/mixed.npz", only: %w[x names])).to eq("x" => [0, 1, 2], "names" => [%w[café b]])
+    expect(%w[bzip2 lzma].map { gpu.load_arrays("#{folder}/#{_1}.npz")["x"].size }).to all(eq(1_000_000))
   end
 
   it "give only arrays or named causes when they are damaged at random" do
@@ -108,6 +220,11 @@ RSpec.describe "files of several arrays", :compute do
       -> { load_bytes(one_tensor("F8_E4M3", "a")) }, ArgumentError, '"w"', "8 bits"
     ],
     "a cut archive" => [-> { load_bytes(saved("npz")[..-30]) }, ArgumentError, "cut short"],
+    "a cut archive with another among its elements" => [lambda {
+      gpu.save_arrays(path = "#{folder}/outer.npz", { inner: gpu.array(saved("npz"), :uchar) })
+      load_bytes(File.binread(path)[..-30])
+    }, ArgumentError, "cut short"],
+    "a million empty texts" => [-> { load_bytes(zip(npy("<U0", 2**40, ""))) }, ArgumentError, "empty items"],
     "cut tensors" => [-> { load_bytes(saved("safetensors").chop) }, ArgumentError, "cut short"],
     "a changed element" => [
       -> { load_bytes(saved("npz").sub([3].pack("e"), [5].pack("e"))) }, ArgumentError, "checksum"

@@ -114,6 +114,43 @@ RSpec.describe "decompositions", :algebra, :compute do
     end
   end
 
+  describe "pinv" do
+    def line_through(xs, type)
+      inverse = gpu.array(xs.map { [1, _1] }, type).pinv.to_a
+      inverse.map { |row| row.zip(xs).sum { |weight, x| weight * (5 + (2 * x)) } }
+    end
+
+    it "keeps a singular value that is small only because a column is large" do
+      samples = [[[*1990..2020], :int], [[*1990..2020], :float], [(0..30).map { _1 * 1e20 }, :float]]
+      expect(samples.map { line_through(*_1)[1] }).to all(be_within(0.002).of(2))
+    end
+
+    it "takes integers for exact", :thorough, needs: :doubles do
+      big = 10**6
+      expect(gpu.array([[big + 1, big], [big, big - 1]]).pinv.to_a.flatten)
+        .to match([1 - big, big, big, -1 - big].map { be_within(big / 100).of(_1) })
+    end
+
+    it "drops what rounding has made, and gives the shortest solution", :thorough do
+      column = gpu.array([[0.1], [0.7], [0.3]])
+      row = gpu.array([[1.1, 2300.0]])
+      expected = row.transpose * column.transpose / ((row.norm * column.norm)**2)
+      expect((column * row).pinv.allclose?(expected, rtol: 1e-4, atol: 0)).to be(true)
+      twice = gpu.array([[1, 0, 0], [1, 1e9, 1e9]]).tile(2, 1).pinv.dot([3, 5, 3, 5]).to_a
+      expect(twice).to match([3, 1e-9, 1e-9].map { be_within(_1 / 1e4).of(_1) })
+    end
+
+    it "takes another cutoff, relative to the largest value", :thorough do
+      expect([1e-3, 1e-5, 0].map { gpu.array([[2.0, 0], [0, 2e-4]]).pinv(rtol: _1)[1, 1].round }).to eq([0, 5000, 5000])
+    end
+
+    it "refuses rows that no float here can tell from 0 beside the others", :thorough do
+      expect { gpu.array([[1e30, 1e30], [1, 2]]).pinv }.to raise_naming(RangeError, "lstsq", "rtol:")
+    end
+
+    it_refuses("a negative cutoff" => [-> { gpu.eye(2).pinv(rtol: -1) }, ArgumentError, "rtol:"])
+  end
+
   it "slogdet holds what no float does" do
     expect((gpu.eye(301) * -1e30).slogdet).to match([-1, be_within(0.01).of(301 * Math.log(1e30))])
     signs, logs = gpu.array([[[1, 2], [2, 4]], [[0, 2], [3, 0]]]).slogdet

@@ -3,8 +3,6 @@
 require_relative "support/exact"
 
 RSpec.describe "answers, beside Integer and Rational", :compute, :exact do
-  def bit(truth) = truth ? 1 : 0
-
   def running(values, operator)
     values.each_with_object([]) do |value, all|
       all << [*all.last, value].reduce(operator)
@@ -12,76 +10,6 @@ RSpec.describe "answers, beside Integer and Rational", :compute, :exact do
   end
 
   def variance(row) = row.sum { (_1 - (row.sum.to_r / row.size))**2 } / (row.size - 1)
-
-  # To a rounding of a double, at any size.
-  def root(square)
-    scale = 2r**((square.numerator.bit_length - square.denominator.bit_length) / 2)
-    Math.sqrt((square / (scale**2)).truncate(30)).to_r * scale
-  end
-
-  describe "of two arrays" do
-    for_pairs "adds, subtracts and multiplies" do |one, other|
-      (x, xs), (y, ys) = [one, other].map { sample(_1) }
-      %i[+ - *].each do |operator|
-        result = x.public_send(operator, y)
-        expect_exact(result, xs.zip(ys).map { _1.reduce(operator) }, roundings: 2, wraps: true)
-        holds = ExactSpecs::RANGES[result.type]
-        expect([*xs, *ys]).to all(be_between(holds.min, holds.max)) unless result.type == :long
-      end
-    end
-
-    for_pairs "divides, or raises for 0" do |one, other|
-      (x, xs), (y, ys) = [one, other].map { sample(_1) }
-      # The least integer over -1 is the one quotient that wraps.
-      kept = ys.each_index.reject { [0, -1].include?(ys[_1]) }
-      quotients = kept.map { xs[_1].to_r / ys[_1] }
-      next expect_exact(x[kept] / y[kept], quotients, roundings: 3) if floats?(one) || floats?(other)
-
-      expect_exact_or_refused(quotients.map(&:truncate), xs + ys) { x[kept] / y[kept] }
-      expect_exact_or_refused(kept.map { xs[_1].remainder(ys[_1]) }, xs + ys) { x[kept] % y[kept] }
-      expect { (gpu.ones(2, one) / gpu.array([1, 0], other)).to_a }.to raise_error(ZeroDivisionError)
-    end
-
-    for_pairs "compares" do |one, other|
-      (x, xs), (y, ys) = [one, other].map { sample(_1) }
-      { "<": :<, eq: :== }.each do |method, operator|
-        expect_exact(x.expand_dims(1).public_send(method, y), xs.product(ys).map { bit(_1.reduce(operator)) })
-      end
-    end
-
-    for_pairs "chooses, bounds and joins" do |one, other|
-      (x, xs), (y, ys) = [one, other].map { sample(_1) }
-      mask, bits = sample(:bool)
-      {
-        -> { gpu.where(mask, x, y) } => bits.zip(xs, ys).map { |set, *both| both[1 - set] },
-        -> { x.maximum(y) } => xs.zip(ys).map(&:max),
-        -> { x.clamp(nil, y) } => xs.zip(ys).map(&:min),
-        -> { gpu.concatenate([x, y]) } => xs + ys
-      }.each { |call, exact| expect_exact_or_refused(exact, xs + ys, &call) }
-    end
-
-    for_pairs "sums products" do |one, other|
-      (x, xs), (y, ys) = [one, other].map { sample(_1, 400) }
-      # No product overflows.
-      x, y = [[x, xs], [y, ys]].map { |array, all| array[all.each_index.select { all[_1].abs < 2**60 }.first(24)] }
-      xs, ys = [x, y].map { _1.to_a.map(&:to_r) }
-      {
-        x.reshape(6, 4).dot(y[0...4]) => xs.each_slice(4).map { _1.zip(ys) },
-        x.convolve(y[0...4], mode: :valid) => xs.each_cons(4).map { _1.reverse.zip(ys) }
-      }.each do |result, pairs|
-        terms = pairs.map { |each| each.map { _1.reduce(:*) } }
-        expect_exact(result, terms.map(&:sum), roundings: 4, sizes: terms.map { _1.sum(&:abs) }, wraps: true)
-      end
-    end
-
-    for_pairs "converts what the other type holds" do |one, other|
-      x, xs = sample(one, 400)
-      range = ExactSpecs::RANGES[other]
-      kept = xs.each_index.select { xs[_1].between?(range.min, range.max) && (other != :bool || xs[_1] == xs[_1].to_i) }
-      exact = xs.values_at(*kept).map { floats?(other) ? _1 : _1.truncate }
-      expect_exact(x[kept].astype(other), exact, roundings: 1/2r)
-    end
-  end
 
   describe "of an array and a number" do
     numbers = [3, -0.75, 2049, 65_536.0, 16_777_217, 1_700_000_000.5, 2.0**-140].freeze
@@ -112,7 +40,40 @@ RSpec.describe "answers, beside Integer and Rational", :compute, :exact do
     end
   end
 
+  it "takes a Complex, and Ruby's true divisions, on the left" do
+    x = gpu.array([1, 2, 4])
+    expect([Complex(0, 4) / x, x * 2i, 1.0 / x, 1.0.fdiv(x), 2r.quo(x)].map(&:to_a))
+      .to eq([[4i, 2i, 1i], [2i, 4i, 8i], [1, 0.5, 0.25], [1, 0.5, 0.25], [2, 1, 0.5]])
+    expect { 1.fdiv(x) }.to raise_naming(TypeError, "fdiv", "1.0 / x")
+    expect { 7.div(x) }.to raise_naming(TypeError, "div", "truncate")
+  end
+
+  it "finds the place of an Integer that no element is" do
+    sorted = gpu.array([-(2**63), 0, (2**63) - 1], :long)
+    beyond = [-(2**63) - 1, 2**63].product(%i[left right])
+    expect(beyond.map { |number, side| sorted.search_sorted(number, side:) }).to eq([0, 0, 3, 3])
+    floats = gpu.array([2.0**60])
+    expect([floats.search_sorted((2**60) - 1, side: :right), floats.search_sorted((2**60) + 1)]).to eq([0, 1])
+  end
+
+  it "adds denormals at indices, on a device that has them" do
+    skip "the device flushes denormals" unless device.single_fp_config.include?(OpenCL::FP_DENORM)
+    tiny = 2.0**-140
+    expect(gpu.array([tiny, tiny, 2.0**-126]).scatter_add([0, 0, 1, 2], [tiny, tiny, 0, -tiny]).to_a)
+      .to eq([3 * tiny, tiny, (2.0**-126) - tiny])
+  end
+
   describe "along an axis" do
+    for_single_types "keeps small terms beside the peak", :float, :long, :double, :uchar, :ulong do |type|
+      peak = { long: (2**62) + 1, ulong: (2**64) - 1, uchar: 200 }.fetch(type, 0)
+      x = gpu.array([[peak, peak - 12, peak - 30], [peak - 1, peak, peak]], type)
+      terms = [[0, -12, -30], [-1, 0, 0]].map { |row| row.map { Math.exp(_1).to_r } }
+      expect_exact(x.softmax, terms.flat_map { |row| row.map { _1 / row.sum } }, roundings: 8)
+      rest = terms.first.sum - 1
+      logs = [(1..4).sum { -((-rest)**_1) / _1 }, Math.log(terms.last.sum).to_r]
+      expect_exact(x.logsumexp(axis: 1), logs.map { _1 + peak }, roundings: 8)
+    end
+
     for_single_types "sums and multiplies, with running totals", :uchar, :bool, :int, :float, :double do |type|
       x, xs = sample(type)
       rows = xs.each_slice(6).to_a

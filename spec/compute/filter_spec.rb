@@ -40,7 +40,7 @@ RSpec.describe "convolve", :algebra, :compute do
   end
 
   for_types "takes the last axes of a batch, and strided views", :float do |type|
-    images = digits([2, 7, 18], type)[false, (-1..0).step(-2)]
+    images = digits([2, 7, 18], type)[:rest, (-1..0).step(-2)]
     weights = digits([4, 3], type).transpose
     full = images.to_a.map { full_convolution(_1, weights.to_a) }
     expect(images.convolve(weights).to_a).to eq(full.map { |rows| rows[1, 7].map { _1[1, 9] } })

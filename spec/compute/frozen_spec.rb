@@ -33,6 +33,65 @@ RSpec.describe "a frozen array in the classic API", :compute do
     expect(out.to_a).to eq([9, 2, 3, 4])
   end
 
+  describe "that was not frozen when it was given" do
+    let(:x) { gpu.array([1, 2, 3, 4]) }
+    let(:kernel) { kernels.program.create_kernel("copy") }
+
+    # A recording takes no upload.
+    before { [x, out, kernel] }
+
+    {
+      "a recorded fill" => -> { commands.record { commands.enqueue_fill_buffer(x, ints(9)) } },
+      "a recorded copy to a view" => -> { commands.record { commands.enqueue_copy_buffer(out[2..], x[1..][1..]) } },
+      "a recorded launch" => -> { commands.record { kernels.copy(out, x.reverse, global: 1) } },
+      "a recorded Kernel" => -> { commands.record { commands.enqueue_task(kernel.put_args(out, x)) } },
+      "a recorded assignment" => -> { commands.record { x[0] = 9 } }
+    }.each do |name, record|
+      it "refuses a replay of #{name}" do
+        recording = instance_exec(&record).tap(&:enqueue)
+        x[true] = [5, 6, 7, 8]
+        x.freeze
+        expect { recording.enqueue }.to raise_naming(FrozenError, "frozen since")
+        expect(x.to_a).to eq([5, 6, 7, 8])
+      end
+    end
+
+    it "refuses a launch of a Kernel that has kept it" do
+      kernel.put_args(out, x)
+      x.freeze
+      expect { commands.enqueue_task(kernel) }.to raise_naming(FrozenError, "copy")
+      expect(x.to_a).to eq([1, 2, 3, 4])
+    end
+
+    it "is still read, and a frozen view stops no replay that writes its array" do
+      recording = commands.record { kernels.copy(x, out, global: 1) }
+      x.freeze
+      view = out[true].freeze
+      recording.enqueue
+      expect(view[0]).to eq(9)
+    end
+  end
+
+  describe "and a kernel that casts const away" do
+    let(:kernels) { gpu.compile(<<~C, options: "-w -DWRITABLE=global") }
+      typedef global int *ints;
+      void set(global int *place) { *place = 5; }
+      kernel void cast(global const int *a) { ((global int *)a)[get_global_id(0)] = 5; }
+      kernel void named(global const int *b) { ((ints)&b[get_global_id(0)])[0] = 5; }
+      kernel void passed(global const int *c) { set((WRITABLE int *)(c + get_global_id(0))); }
+    C
+
+    %i[cast named passed].each do |name|
+      it "keeps its values, and another array gets the write of the kernel #{name}" do
+        strided, unaligned = Array.new(2) { x.dup }
+        earlier = (whole = x.dup) * 10
+        [x, whole, strided[(0..) % 2], unaligned[1..2]].each { kernels[name].call(_1, global: 2) }
+        expect([x, earlier, whole, strided, unaligned].map(&:to_a))
+          .to eq([[1, 2, 3, 4], [10, 20, 30, 40], [5, 5, 3, 4], [5, 2, 5, 4], [1, 5, 5, 4]])
+      end
+    end
+  end
+
   it "gives a copy as its buffer" do
     commands.enqueue_write_buffer(buffer = x.buffer, ints(9), size: 4)
     expect([ints_in(buffer), x.to_a]).to eq([[9, 2, 3, 4], [1, 2, 3, 4]])

@@ -18,8 +18,8 @@ RSpec.describe "indices for every axis", :compute do
     "runs" => [[0..0, 1.., 1...-1], [0], 1..2, 1..2, [1, 2, 2]],
     "steps" => [[true, (0..) % 2, (1..).step(2)], 0..1, [0, 2], [1, 3], [2, 2, 2]],
     "steps backwards" => [[(-1..0).step(-1), 2.step(0, -2), (3...0).step(-2)], [1, 0], [2, 0], [3, 1], [2, 2, 2]],
-    "the spare axes" => [[false, -1], 0..1, 0..2, [3], [2, 3]],
-    "new axes" => [[:new, 1, :new, false, :new], [1], 0..2, 0..3, [1, 1, 3, 4, 1]],
+    "the spare axes" => [[:rest, -1], 0..1, 0..2, [3], [2, 3]],
+    "new axes" => [[:new, 1, :new, :rest, :new], [1], 0..2, 0..3, [1, 1, 3, 4, 1]],
     "an empty run" => [[true, 2...2], 0..1, [], 0..3, [2, 0, 4]]
   }
   copies = {
@@ -89,7 +89,7 @@ RSpec.describe "indices for every axis", :compute do
     "a place outside a later axis" => [-> { cube[0, 3] }, IndexError, "index 3", "size 3"],
     "a run with a step that ends outside" => [-> { line[(0..10) % 2] }, IndexError, "(0..10).step(2)"],
     "a step that is a Float" => [-> { line[(0..).step(0.5)] }, TypeError, "step"],
-    "false twice" => [-> { cube[false, 0, false] }, IndexError, "only one"],
+    ":rest twice" => [-> { cube[:rest, 0, :rest] }, IndexError, "only one"],
     "a list of Floats" => [-> { line[[0.5]] }, TypeError, "integers"],
     "a list of floats on the device" => [-> { line[gpu.array([0.5])] }, TypeError, "integers"],
     "a mask of another length" => [-> { line[[true, false]] }, IndexError, "mask", "10"],

@@ -61,10 +61,6 @@ RSpec.describe "an array's manners", :compute do
               x[0, 0..1].diag(-1).to_a]).to eq([[[0, 4, 0], [0, 0, 9], [0, 0, 0]], [[0, 0, 0], [4, 0, 0], [0, 9, 0]]])
     end
 
-    it "fill a result that is the caller's own" do
-      expect(x.convolve([1, 1], axis: 0).fill(1).sum).to eq(9)
-    end
-
     it "fill and stack" do
       x[true, 1].fill(0)
       expect(x[[0]].dup.fill(1).to_a).to eq([[1, 1, 1]])
@@ -80,10 +76,6 @@ RSpec.describe "an array's manners", :compute do
     "rows of two lengths" => [-> { gpu.array([x[0], x[0, 1..]]) }, ArgumentError, "[3] and [2]"],
     "one list for two axes" => [-> { x.at([0]) }, ArgumentError, "each axis"],
     "a column that would reach into the next row" => [-> { x.at([0], [3]) }, IndexError, "3"],
-    "a fill of what a mask has chosen" => [-> { x[x > 4].fill(0) }, ArgumentError, "x[mask] = value"],
-    "a fill of a part of listed rows" => [-> { x[[0, 2]][true, 0].fill(0) }, ArgumentError, "copy"],
-    "a fill of a transpose" => [-> { x.transpose.fill(0) }, ArgumentError, "copy"],
-    "a fill of a flattened array" => [-> { x.flatten.fill(0) }, ArgumentError, "copy"],
     "a write that would be lost in a copy" => [-> { x.at([0], [0]).fill(1) }, FrozenError]
   )
 end

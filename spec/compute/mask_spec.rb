@@ -38,10 +38,18 @@ RSpec.describe "masks", :compute do
     end
   end
 
+  it "differ from what is no array" do
+    expect([nil, "x", :rest].map { x != _1 }).to all(be(true))
+  end
+
   it_refuses(
     "== with a number" => [-> { x[x == 8] = 0 }, TypeError, "x.eq(8)", "x.ne(8)"],
     "!= with a number on its left" => [-> { 0.5 != x }, TypeError, "x.ne(0.5)"], # rubocop:disable Style/YodaCondition, Lint/FloatComparison
-    "! as an index" => [-> { x[!mask] = 0 }, IndexError, "~mask", "x[true]"],
+    "! as an index" => [-> { x[!mask] = 0 }, IndexError, "~mask"],
+    "! beside another index" => [-> { x.expand_dims(1)[!mask, 0] = 0 }, IndexError, "~mask", ":rest"],
+    "== beside another index" => [-> { x.expand_dims(1)[x == x + 1, 0] }, IndexError, "x.eq(y)"],
+    "!= of two arrays" => [-> { x[x != x + 1] = 0 }, TypeError, "x.ne(y)", "!(x == y)"],
+    "!= with a Ruby Array" => [-> { x != [1, 2, 3] }, TypeError, "x.ne(y)"],
     "false and true as the only indices" => [-> { x.expand_dims(0)[true, false] }, IndexError, "false"],
     "a number that is not 0 or 1" => [-> { mask[0] = 2 }, RangeError, ":bool"],
     "a mask as places" => [-> { x.take(mask) }, TypeError, "x[mask]"],

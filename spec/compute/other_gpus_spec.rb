@@ -12,6 +12,25 @@ RSpec.describe "a GPU of another maker", :compute do
   let(:gpu) { OpenCL.compute }
   let(:x) { gpu.array([1.0, 2.0, 3.0]) }
 
+  describe "that is reset, and notices that only for a callback" do
+    def reset = x.to_a.then { posing(resetting: "multiply") { (x * 2).compute } }
+
+    it_posing "ends a wait with an error", hang_limit: 20 do
+      expect { reset.to_a }.to raise_failure
+    end
+
+    it_posing "ends a fiber's wait too", hang_limit: 20 do
+      require_relative "../support/sleep_scheduler"
+      result = reset
+      waiting = Thread.new do
+        Thread.current.report_on_exception = false
+        Fiber.set_scheduler(SleepScheduler.new)
+        Fiber.schedule { result.to_a }
+      end
+      expect { waiting.join }.to raise_failure
+    end
+  end
+
   describe "that accepts a launch and then fails it" do
     it_posing "never shows the pool's old contents, in the result or in what follows from it" do
       (x * 100).tap(&:to_a).release

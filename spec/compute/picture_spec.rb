@@ -40,7 +40,7 @@ RSpec.describe "pictures", :algebra, :compute do
 
   it "convolves along the axes that it is given" do
     weights = digits([3, 2], :float)
-    bands = Array.new(3) { picture[false, _1].convolve(weights, mode: :full) }
+    bands = Array.new(3) { picture[:rest, _1].convolve(weights, mode: :full) }
     expect(picture.convolve(weights, axis: [0, 1], mode: :full).to_a).to eq(gpu.stack(bands, axis: 2).to_a)
     expect(picture.convolve(weights.transpose, axis: [1, 0]).to_a).to eq(picture.convolve(weights, axis: [0, 1]).to_a)
     expect(picture.convolve([1, -1], axis: 0, mode: :valid).to_a).to eq(picture.diff(axis: 0).to_a)
@@ -52,8 +52,45 @@ RSpec.describe "pictures", :algebra, :compute do
     image = colours.to_vips
     expect(image).to have_attributes(width: 8, height: 6, interpretation: :srgb)
     expect([image.getpoint(7, 2), gpu.array(image.flipver).to_a]).to eq([colours[2, 7].to_a, colours.to_a.reverse])
-    expect(gpu.array((picture[false, 0] > 0).to_vips, :float).to_a).to eq(((picture[false, 0] > 0) * 255).to_a)
+    expect(gpu.array((picture[:rest, 0] > 0).to_vips, :float).to_a).to eq(((picture[:rest, 0] > 0) * 255).to_a)
     expect { picture.astype(:long).to_vips }.to raise_naming(TypeError, ":long", "astype")
+  end
+
+  describe "from libvips", :thorough do
+    before { needs_library "vips" }
+
+    def plain(values, format, interpretation)
+      Vips::Image.black(4, 4).cast(format).new_from_image(values).copy(interpretation:)
+    end
+
+    # The colour that a viewer shows once the image has been saved.
+    def shown(image) = Vips::Image.new_from_buffer(image.pngsave_buffer, "").colourspace(:srgb).getpoint(0, 0)
+    def look_like(image) = match(shown(image).map { be_within(2).of(_1) })
+
+    it "has the pixels of a coded image, and not its packed bytes" do
+      radiance = plain([2.0, 0.5, 0.25], :float, :scrgb).float2rad
+      lab = plain([50.0, 20.0, -30.0], :float, :lab).Lab2LabQ
+      expect(gpu.array(radiance)[0, 0].to_a).to match([2, 0.5, 0.25].map { be_within(0.02).of(_1) })
+      expect(gpu.array(lab)[0, 0].to_a).to match([50, 20, -30].map { be_within(0.2).of(_1) })
+    end
+
+    it "keeps its colours when it is resized or blurred, and saved" do
+      images = [plain([30_000, 9000, 200], :ushort, :rgb16), plain([200], :ushort, :grey16),
+                plain([200, 30, 0, 20], :uchar, :cmyk), plain([0.5, 0.2, 0.1], :float, :scrgb),
+                plain([50.0, 20.0, -30.0], :float, :lab)]
+      images.each do |image|
+        x = gpu.array(image)
+        results = [x, x.resize([2, 2]), x.convolve([[1.0]], axis: [0, 1])]
+        expect(results.map { shown(_1.to_vips) }).to all(look_like(image))
+      end
+    end
+
+    it "keeps 16 bits and inks through arithmetic, and takes an overshoot for 8 bits" do
+      [plain([30_000, 9000, 200], :ushort, :rgb16), plain([200, 30, 0, 20], :uchar, :cmyk)].each do |image|
+        expect(shown((gpu.array(image).resize([2, 2]) * 1.0).round.to_vips)).to look_like(image)
+      end
+      expect(shown(gpu.array([[100.0, 900], [0, 0]]).to_vips).first).to eq(100)
+    end
   end
 
   it_refuses(

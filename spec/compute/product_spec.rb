@@ -76,7 +76,7 @@ RSpec.describe "matrix products", :algebra, :compute do
     pairs.product([3, 12]) do |batches, side|
       left = digits(batches[0] + [side, 5], type)
       right = digits(batches[1] + [5, side], type)
-      expect(left.dot(right)).to eq((left[false, :new] * right[false, :new, true, true]).sum(axis: -2))
+      expect(left.dot(right)).to eq((left[:rest, :new] * right[:rest, :new, true, true]).sum(axis: -2))
     end
   end
 
@@ -122,11 +122,11 @@ RSpec.describe "matrix products", :algebra, :compute do
     expect(names).to eq(["array_product"])
   end
 
-  it "read the values that a transpose had when it was made" do
+  it "read a transpose as its array is by then" do
     matrix = gpu.array([[1.0, 2.0], [3.0, 4.0]])
     flipped = matrix.transpose
     matrix[0, 1] = 9
-    expect(flipped.dot([1.0, 0.0]).to_a).to eq([1, 2])
+    expect(flipped.dot([1.0, 0.0]).to_a).to eq([1, 9])
   end
 
   it "give zeros for no depth, and nothing for no rows" do

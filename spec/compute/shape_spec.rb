@@ -33,9 +33,8 @@ RSpec.describe "making and rearranging arrays", :compute do
 
   it "flattens and stretches, in copies" do
     copies = [matrix.flatten, matrix[0].broadcast_to(2, 3)]
-    copies.last[0, 0] = 7
     matrix[true] = 0
-    expect(copies.map(&:to_a)).to eq([[1, 2, 3, 4, 5, 6], [[7, 2, 3], [1, 2, 3]]])
+    expect(copies.map(&:to_a)).to eq([[1, 2, 3, 4, 5, 6], [[1, 2, 3], [1, 2, 3]]])
   end
 
   property "takes diagonals and triangles", :int, :double do |type|

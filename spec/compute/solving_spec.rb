@@ -36,7 +36,7 @@ RSpec.describe "solving", :algebra, :compute do
     end
 
     for_types "broadcasts batches, and takes strided views", :float do |type|
-      matrices = noise([2, 1, 19, 38], type)[false, (0..) % 2]
+      matrices = noise([2, 1, 19, 38], type)[:rest, (0..) % 2]
       wanted = noise([3, 2, 19], type).transpose(0, 2, 1)
       solutions = matrices.solve(wanted)
       expect(solutions.shape).to eq([2, 3, 19, 2])

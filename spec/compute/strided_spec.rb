@@ -47,7 +47,7 @@ RSpec.describe "a strided view", :compute do
   end
 
   it "shows its own elements" do
-    expect([matrix[true, 1..], gpu.arange(40).reshape(2, 2, 10)[false, 1..]].map(&:inspect))
+    expect([matrix[true, 1..], gpu.arange(40).reshape(2, 2, 10)[:rest, 1..]].map(&:inspect))
       .to match([end_with("[ 5,  6,  7],\n [ 9, 10, 11]]>"), end_with("[31, 32, 33, ..., 37, 38, 39]]]>")])
   end
 

@@ -6,6 +6,7 @@
 //   POSE_DOUBLES        keeps doubles, as a Radeon has them
 //   POSE_UNITS=n        the count of compute units
 //   POSE_FAILING=text   launches of kernels with this in their name are accepted, and then fail
+//   POSE_RESETTING=text a launch of a kernel with this in its name resets the GPU, which goes unnoticed as on Intel's
 //   POSE_REFUSING=n     launches of larger work-groups than this are refused
 //   POSE_OLD, POSE_NEW  the first text is replaced by the second in each source
 //   POSE_SOURCES=folder keeps each source that builds, with its options in the first line
@@ -23,7 +24,7 @@ typedef uintptr_t word;
 #define STATUS(function, ...) ((int32_t(*)())dlsym(RTLD_NEXT, #function))(__VA_ARGS__)
 
 enum { MOST_ITEMS = 256, MOST_LOCAL_BYTES = 32 << 10, MOST_ARGUMENT_BYTES = 1024 };
-enum { OUT_OF_RESOURCES = -5, INVALID_WORK_GROUP_SIZE = -54 };
+enum { SUBMITTED = 2, OUT_OF_RESOURCES = -5, INVALID_WORK_GROUP_SIZE = -54 };
 
 // Apple's header declares the names that the standard reserves.
 static const char RESERVED[] = "typedef struct reserved quad, quad2, quad3, quad4, quad8, quad16, complex, imaginary;\n";
@@ -144,18 +145,33 @@ static int32_t refusal(word kernel, uint32_t axes, const size_t *local) {
   return bytes > MOST_ARGUMENT_BYTES || local_bytes > MOST_LOCAL_BYTES ? OUT_OF_RESOURCES : 0;
 }
 
-static int is_failing(word kernel) {
+static int is_named_by(const char *variable, word kernel) {
   char name[256] = "";
-  if (!getenv("POSE_FAILING")) return 0;
+  if (!getenv(variable)) return 0;
   STATUS(clGetKernelInfo, kernel, 0x1190, sizeof name, name, NULL);
-  return strstr(name, getenv("POSE_FAILING")) != NULL;
+  return strstr(name, getenv(variable)) != NULL;
+}
+
+// After a reset every event stays submitted, until someone asks for a callback.
+static atomic_int is_reset, is_reset_noticed;
+
+int32_t clGetEventInfo(word event, uint32_t query, size_t room, void *into, size_t *length) {
+  int32_t status = STATUS(clGetEventInfo, event, query, room, into, length);
+  if (!status && into && query == 0x11D3 && is_reset) *(int32_t *)into = is_reset_noticed ? OUT_OF_RESOURCES : SUBMITTED;
+  return status;
+}
+
+int32_t clSetEventCallback(word event, int32_t moment, word callback, word data) {
+  is_reset_noticed = is_reset;
+  return STATUS(clSetEventCallback, event, moment, callback, data);
 }
 
 int32_t clEnqueueNDRangeKernel(word queue, word kernel, uint32_t axes, word offset, word global, const size_t *local,
                                uint32_t count, word waits, word *event) {
   int32_t status = refusal(kernel, axes, local);
   if (status) return status;
-  if (!is_failing(kernel))
+  if (is_named_by("POSE_RESETTING", kernel)) is_reset = 1;
+  if (!is_named_by("POSE_FAILING", kernel))
     return STATUS(clEnqueueNDRangeKernel, queue, kernel, axes, offset, global, local, count, waits, event);
   if (!event) return 0;
   // Nothing runs, and only the command's own event tells.

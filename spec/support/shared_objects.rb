@@ -1,16 +1,21 @@
 # frozen_string_literal: true
 
 # One device, context and in-order queue for the whole process, each made on first use. The device is the first
-# that the loader offers, so `OCL_ICD_VENDORS` picks the driver. This file does not need RSpec.
+# that the loader offers, so `OCL_ICD_VENDORS` picks the driver. With `SECOND_DEVICE=1` the context has two, and the
+# device is the second. This file does not need RSpec.
 module SharedObjects
   SAMPLES = File.expand_path("samples.cl", __dir__)
 
   class << self
-    def device
-      @device ||= OpenCL.platforms.lazy.flat_map { |platform| devices_of(platform) }.first
+    def devices
+      @devices ||= begin
+        count = ENV.fetch("SECOND_DEVICE", "").empty? ? 1 : 2
+        OpenCL.platforms.lazy.map { devices_of(_1).first(count) }.find { _1.size == count }
+      end
     end
 
-    def context = @context ||= OpenCL.create_context(device)
+    def device = devices&.last
+    def context = @context ||= OpenCL.create_context(devices)
     def queue = @queue ||= context.create_command_queue(device)
     def samples = @samples ||= context.create_program_with_source(File.read(SAMPLES)).build
 

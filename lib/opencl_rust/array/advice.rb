@@ -1,68 +1,148 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Answers a call in the manner of NumPy, Numo or PyTorch with an error that shows ours.
+  # Answers a call in the manner of NumPy, Numo or PyTorch with an error that shows ours. Each hint is Ruby that gives
+  # the answer of the call that it stands for: NumPy's, where several libraries have the name. A name that has no such
+  # equivalent gets no hint.
   module Advice
     # Our way, and the names that it has elsewhere.
     WAYS = {
       "x.all?" => %i[all],
-      "x.allclose?(y)" => %i[allclose nearly_eq],
+      "x.allclose?(y)" => %i[allclose],
       "x.any?" => %i[any],
       "x.arg" => %i[angle],
       "x.argmax" => %i[nanargmax],
-      "x.argmax(k, axis: -1)" => %i[argpartition topk],
       "x.argmin" => %i[nanargmin],
-      "x.asin, x.acos, x.atan or y.atan2(x)" => %i[arcsin arccos arctan arctan2],
-      "x.astype(:float)" => %i[cast_to],
+      "x.acos" => %i[arccos],
+      "x.asin" => %i[arcsin],
+      "x.atan" => %i[arctan],
+      "x.atan2(y)" => %i[arctan2],
+      "x.astype(type)" => %i[cast_to],
       "x.bytesize" => %i[nbytes byte_size],
-      "x.convolve(weights), which reverses the weights" => %i[convolve2d fftconvolve correlate conv2d],
+      "x.convolve(y, mode: :full)" => %i[convolve2d fftconvolve],
+      "x.convolve(y.reverse.conj, mode: :valid)" => %i[correlate],
       "x.count" => %i[count_nonzero count_true],
-      "x.dot(y)" => %i[matmul mm inner],
+      "x.dot(y)" => %i[matmul mm],
+      "x.dot(y.transpose)" => %i[inner],
       "x.dup" => %i[copy],
       "x.each.with_index" => %i[each_with_index],
       "x.expand_dims(axis)" => %i[unsqueeze],
-      "x.fft(axis: [-2, -1]), and so for ifft, rfft and irfft" => %i[fft2 fftn ifft2 ifftn rfft2 irfft2],
+      "x.fft(axis: [-2, -1])" => %i[fft2],
+      "x.fft(axis: [*0...x.ndim])" => %i[fftn],
       "x.flatten" => %i[ravel],
+      "x.ifft(axis: [-2, -1])" => %i[ifft2],
+      "x.ifft(axis: [*0...x.ndim])" => %i[ifftn],
       "x.inv" => %i[inverse],
-      "x.lstsq(b), x.solve(b), x.det, x.eigh, x.svd and their kin" => %i[linalg],
-      "x.max or x.min, which skip NaN" => %i[nanmax nanmin],
-      "x.min and x.max" => %i[minmax],
-      "x.percentile(q), with q from 0 to 100" => %i[quantile],
-      "x.reverse(axis: 0)" => %i[flip fliplr flipud],
-      "x.roll(x.size / 2)" => %i[fftshift],
-      "x.search_sorted(values)" => %i[searchsorted],
-      "x.size, or x.shape[0]" => %i[length numel total],
-      "x.sort_index(axis: -1)" => %i[argsort],
+      "x.irfft(axis: [-2, -1])" => %i[irfft2],
+      "x.max" => %i[nanmax],
+      "x.mean(nan: true)" => %i[nanmean],
+      "x.median(nan: true)" => %i[nanmedian],
+      "x.min" => %i[nanmin],
+      "x.ne(0).flatten.where" => %i[flatnonzero],
+      "x.percentile(100 * q)" => %i[quantile],
+      "x.prod(nan: true)" => %i[nanprod],
+      "x.reverse" => %i[flip],
+      "x.reverse(axis: 0)" => %i[flipud],
+      "x.reverse(axis: 1)" => %i[fliplr],
+      "x.rfft(axis: [-2, -1])" => %i[rfft2],
+      "x.roll(x.shape.map { _1 / 2 }, axis: [*0...x.ndim])" => %i[fftshift],
+      "x.search_sorted(y)" => %i[searchsorted],
+      "x.size" => %i[length numel total],
+      "x.sort_index(axis: -1)" => %i[argsort argpartition],
       "x.stddev(ddof: 0)" => %i[std],
-      "x.sum(nan: true), and so for other reductions" => %i[nansum nanprod nanmean nanvar nanstd nanmedian],
-      "x.take_along(indices, axis: -1)" => %i[take_along_axis gather],
-      "x.to_a" => %i[tolist get],
-      "x.transpose" => %i[T t swapaxes permute],
+      "x.stddev(ddof: 0, nan: true)" => %i[nanstd],
+      "x.sum(nan: true)" => %i[nansum],
+      "x.take_along(indices, axis: axis)" => %i[take_along_axis gather],
+      "x.to_a" => %i[tolist],
+      "x.transpose" => %i[T t],
+      "x.transpose(*axes)" => %i[permute],
       "x.type" => %i[dtype],
       "x.uniq" => %i[unique],
-      "mask.flatten.where" => %i[nonzero flatnonzero],
+      "x.var(ddof: 0, nan: true)" => %i[nanvar],
+      "[x.max(k, axis: -1), x.argmax(k, axis: -1)]" => %i[topk],
+      "[x.min, x.max]" => %i[minmax],
       "gpu.array(data)" => %i[asarray tensor cast],
-      "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat append],
-      "operators, gpu.map(\"2 * x\", x: x), or x.to_a" => %i[map]
+      "gpu.concatenate([x, y], axis: 0)" => %i[concatenate concat cat],
+      "gpu.concatenate([x.flatten, y.flatten])" => %i[append],
+      'gpu.map("2 * x", x: x)' => %i[map]
     }.flat_map { |way, names| names.map { [_1, way] } }.to_h.freeze
 
-    # The error begins at the user's call. Ruby 3.1 would otherwise add the line that raises it to the message.
-    def self.refuse(receiver, name, way)
-      error = NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
-      error.set_backtrace(caller(2))
-      raise error
-    end
+    # NumPy's functions that are methods here, under their own names. `gpu.sqrt(x)` is `x.sqrt`.
+    SAME_METHODS = %i[
+      abs acos acosh asin asinh atan atanh cbrt ceil cholesky conj cos cosh det diff exp expm1 fft floor ifft imag inv
+      isfinite isinf isnan log log10 log1p log2 mean median ndim norm pinv prod real rfft shape sign sin sinh size sqrt
+      squeeze tan tanh transpose tril triu trunc
+    ].to_h { [_1, "x.#{_1}"] }.freeze
 
-    # For the `stray` arguments or the block of a method whose axis is a keyword. `earlier` stands for its own.
-    def self.refuse_call(name, stray, earlier)
-      if stray.empty?
-        raise ArgumentError, "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, " \
-                             'as in gpu.sum("2 * x", x: x)'
+    # The others of those, which take more or have other defaults.
+    FUNCTIONS = {
+      **SAME_METHODS,
+      **%i[atan2 dot hypot isin maximum minimum outer solve take].to_h { [_1, "x.#{_1}(y)"] },
+      **%i[argmax argmin max min].to_h { [_1, "x.#{_1}(nan: false)"] },
+      **%i[cumprod cumsum].to_h { [_1, "x.flatten.#{_1}"] },
+      clip: "x.clamp(least, most)", convolve: "x.convolve(y, mode: :full)", diagonal: "x.diagonal",
+      reshape: "x.reshape(shape)", sort: "x.sort(axis: -1)", trace: "x.trace", var: "x.var(ddof: 0)"
+    }.freeze
+
+    # With more than two axes, NumPy's take other axes than ours do.
+    OF_MATRICES = %i[diagonal dot inner trace].freeze
+
+    # The methods whose argument means something else in another library, so that `axis:` would give another answer.
+    OTHER_MEANINGS = {
+      corrcoef: "The variables are the rows or the columns of one matrix",
+      count: "To count a value, use x.eq(value).count",
+      cov: "The variables are the rows or the columns of one matrix",
+      norm: "It has no other order than the root of the sum of squares",
+      sort_index: "Its indices count along that axis, where Numo's are flat",
+      uniq: "Along an axis it gives distinct slices"
+    }.freeze
+
+    class << self
+      # The hint for a method that arrays lack, or nil. The first of the `arguments` is the array.
+      def for_method(name, arguments)
+        name == :swapaxes ? exchange(*arguments.first(3)) : fitting(WAYS, name, arguments)
       end
 
-      axis = stray.one? ? stray.first : stray
-      raise ArgumentError,
-            "#{name} takes its axis as a keyword: x.#{name}(#{earlier}axis: #{stray.flatten.all?(Integer) ? axis : 0})"
+      # The same for a method that a Compute lacks.
+      def for_function(name, arguments) = for_method(name, arguments) || fitting(FUNCTIONS, name, arguments)
+
+      # The error begins at the user's call. Ruby 3.1 would otherwise add the line that raises it to the message.
+      def refuse(receiver, name, way)
+        error = NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
+        error.set_backtrace(caller(2))
+        raise error
+      end
+
+      # For the `stray` arguments or the block of a method whose axis is a keyword. `earlier` stands for its own.
+      def refuse_call(x, name, stray, earlier)
+        if stray.empty?
+          raise ArgumentError, "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, " \
+                               'as in gpu.sum("2 * x", x: x)'
+        end
+        unless axes?(x, stray.flatten) && !OTHER_MEANINGS.key?(name)
+          raise ArgumentError, ["#{name} takes no such argument, and its axis as the keyword axis:",
+                                *OTHER_MEANINGS[name]].join(". ")
+        end
+
+        raise ArgumentError, "#{name} takes its axis as a keyword: " \
+                             "x.#{name}(#{earlier}axis: #{stray.one? ? stray.first : stray})"
+      end
+
+      private
+
+      def axes?(x, list) = list.all? { _1.is_a?(Integer) && _1.between?(-x.ndim, x.ndim - 1) }
+
+      def fitting(ways, name, arguments)
+        ways[name] unless OF_MATRICES.include?(name) && arguments.grep(DeviceArray).any? { _1.ndim > 2 }
+      end
+
+      def exchange(x = nil, one = nil, other = nil)
+        return unless x.is_a?(DeviceArray) && axes?(x, [one, other])
+
+        order = [*0...x.ndim]
+        order[one], order[other] = order.values_at(other, one)
+        "x.transpose(#{order.join(", ")})"
+      end
     end
   end
   private_constant :Advice

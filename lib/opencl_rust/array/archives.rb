@@ -9,31 +9,49 @@ module OpenCL
       # A name in a zip archive has at most 65,535 bytes, and ends in ".npy".
       LONGEST_NAME = 65_531
 
-      def load(compute, path, type)
+      def load(compute, path, type, only)
+        only = [*only].to_h { [name_of(_1), true] } if only
+        path = File.path(path)
+        is_index = File.extname(path).casecmp?(".json")
+        loaded = is_index ? Shards.load(compute, path, type, only) : read(compute, path, type, only)
+        missing = only&.each_key&.find { !loaded.key?(_1) }
+        missing ? raise(ArgumentError, "#{path.inspect} has no entry #{missing.inspect}") : loaded
+      end
+
+      # The entries of one file: all, or `only` the keys of that Hash.
+      def read(compute, path, type, only)
         loaded = {}
-        File.open(path = File.path(path), "rb") { Native.load_arrays(compute, _1, _1.size, type, loaded) }
+        File.open(path, "rb") { Native.load_arrays(compute, _1, type, only, loaded) }
         loaded
       rescue ArgumentError => e
-        name = loaded.key(nil)
-        raise ArgumentError, "#{path.inspect}#{", at #{name[0, 100].inspect}" if name}: #{e.message}", cause: nil
+        name = loaded.key(nil) or raise ArgumentError, "#{path.inspect}: #{e.message}", cause: nil
+        raise ArgumentError, "#{path.inspect}, at #{name[0, 100].inspect}: #{e.message}. For the other entries, " \
+                             "use gpu.load_arrays(path, only: names)", cause: nil
       end
 
       def save(compute, path, arrays)
         arrays = by_name(compute, arrays)
         case File.extname(path).downcase
-        when ".npz" then Files.write(path, Enumerator.new { Native.write_npz(Pieces.new(_1), arrays) })
-        when ".safetensors" then Files.write(path, safetensors(arrays))
+        when ".npz" then Files.write(path) { |io| seekable(io) { Native.write_npz(_1, arrays) } }
+        when ".safetensors"
+          pieces = safetensors(arrays)
+          Files.write(path) { |io| pieces.each { io.write(_1) } }
         else raise ArgumentError, "save_arrays takes a path that ends in .npz or .safetensors, not #{path.inspect}"
         end
       end
 
-      # Hands what is written to an Enumerator's `yielder`.
-      Pieces = ::Struct.new(:yielder) do
-        def write(bytes) = yielder << bytes
-      end
-      private_constant :Pieces
-
       private
+
+      # An entry's header gets its checksum once the entry is written. So what goes to a pipe is put together in a file.
+      def seekable(io)
+        return yield io if io.stat.file?
+
+        require "tempfile"
+        Tempfile.create(binmode: true) do |file|
+          yield file
+          IO.copy_stream(file.tap(&:rewind), io)
+        end
+      end
 
       # With the widest types first, each array is aligned for a reader that maps the file.
       def safetensors(arrays)

@@ -20,6 +20,7 @@ module OpenCL
 
       def floats?(x) = PARTS.key?(x.type)
       def complex?(x) = x.type.end_with?("complex")
+      def wide_integers?(x) = %i[int uint long ulong].include?(x.type)
       def epsilon(x) = EPSILONS.fetch(PARTS.fetch(x.type))
       def as(x, type) = x.type == type ? x : x.astype(type)
       def widened(x) = as(x, Native.widest_type(x))
@@ -27,9 +28,6 @@ module OpenCL
       def scaled(x, exponents) = Native.scaled(x, exponents)
       def exponents(x, missing = NO_EXPONENT) = Native.exponents(x, missing)
       def identity(x, side) = Native.arange(x, side).then { _1.expand_dims(1).eq(_1) }
-
-      # For a result that ends in a transpose or a selection, which `fill` would take for a copy of the caller's array.
-      def fresh(x) = x.astype(x.type)
 
       # The elements as floats that hold them well.
       def as_floats(x) = as(x, x.type == :half ? :float : Native.summary_type(x))
@@ -57,6 +55,12 @@ module OpenCL
         x.shape.filter_map.with_index { |length, axis| axes.include?(axis) ? (1 if keepdims) : length }
       end
 
+      # A statistic that has kept its axes, in the form that the caller asked for.
+      def finished(x, kept, axis, keepdims, type = PARTS.fetch(x.type) { Native.summary_type(x) })
+        lengths = shape_left(x, Native.axes(x, axis), keepdims:)
+        lengths.empty? ? kept.reshape(1)[0] : as(kept, type).reshape(lengths)
+      end
+
       # The powers of two that bring the largest element of each run along `axis` between 1 and `2 ** (room + 1)`, once
       # the elements have been scaled by the `earlier` powers.
       def balancing(x, axis, earlier = 0, room = 0)
@@ -69,10 +73,11 @@ module OpenCL
       # Raises unless a rule of `guard.rs` `holds`: true, false or a mask. A scope or a recording raises later.
       def insist(rule, holds) = holds == true || Native.broken_rule(rule, holds ? ~holds : nil)
 
-      # So far from `start` towards `stop`. At a `share` of 0 it is `start`, whatever the other is.
-      def between(start, stop, share)
+      # So far from `start` towards `stop`, with the `rest` of the way to go. At a `share` of 0 it is `start`, whatever
+      # the other is.
+      def between(start, stop, share, rest = 1 - share)
         is_start = share.eq(0) | (start.eq(stop) & ~share.isnan)
-        choose(is_start, start, (start * (1 - share)) + (stop * share))
+        choose(is_start, start, (start * rest) + (stop * share))
       end
 
       # Floats for a result that is worked out in wider ones.

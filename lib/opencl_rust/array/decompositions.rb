@@ -36,17 +36,6 @@ module OpenCL
         [left, values.squeeze(axis: -2), right].map { result(_1, x) }
       end
 
-      # A singular value that rounding alone could have made counts as 0.
-      def pinv(x)
-        matrix, scale, is_finite = tamed(matrices(x, :pinv))
-        return result(flipped(matrix).dup, x) if x.size.zero?
-
-        left, values, right = singular(matrix)
-        noise = values[false, 0..0] * (8 * epsilon(matrix) * Math.sqrt(x.shape.last(2).max))
-        inverse = (right * choose(values > noise, 1 / values, 0)).dot(adjoint(left))
-        result(choose(is_finite, scaled(inverse, scale), ::Float::NAN), x)
-      end
-
       private
 
       def matrices(x, method)
@@ -74,7 +63,7 @@ module OpenCL
         return by_blocks(x, blocks) if blocks > 1 && x.size.positive?
 
         basis, reflected = Native.orthogonalize(x)
-        upper = reflected[false, 0...basis.shape[-1], true]
+        upper = reflected[:rest, 0...basis.shape[-1], true]
         diagonal = upper.diagonal.expand_dims(-1)
         phases = choose(diagonal.eq(0), 1, diagonal.sign)
         [basis * flipped(phases), (upper * phases.conj).triu(1) + diagonal.abs.broadcast_to(upper.shape).tril.triu]
@@ -84,9 +73,9 @@ module OpenCL
       def by_blocks(x, blocks)
         *batch, rows, columns = x.shape
         bases, reflected = Native.orthogonalize(LeastSquares.in_blocks(x, blocks))
-        mixing, upper = orthogonalized(reflected[false, 0...columns, true].triu.reshape(*batch, -1, columns))
+        mixing, upper = orthogonalized(reflected[:rest, 0...columns, true].triu.reshape(*batch, -1, columns))
         basis = bases.dot(mixing.reshape(*batch, blocks, columns, columns))
-        [basis.reshape(*batch, -1, columns)[false, 0...rows, true], upper]
+        [basis.reshape(*batch, -1, columns)[:rest, 0...rows, true], upper]
       end
 
       # The left vectors, the values as a row, and the right vectors. For small values, QR completes the basis.
@@ -99,15 +88,25 @@ module OpenCL
         [orthogonalized(x.dot(right)).first, values, right]
       end
 
-      # With A' for the adjoint, A'A has the right vectors. It loses half the digits, which doubles have to spare.
       def by_squares(x)
         wide = widened(x).compute
-        squares, right = largest_first(adjoint(wide).dot(wide), x.shape[-1])
-        values = squares.sqrt
+        values, right = from_squares(wide)
         images = wide.dot(right)
-        is_even = x.size.positive? && !Native.recording?(x) && (values * SPREAD > values[false, 0..0]).all?
-        left = is_even ? as(images / values, x.type) : orthogonalized(as(images, x.type)).first
+        left = even?(values) ? as(images / values, x.type) : orthogonalized(as(images, x.type)).first
         [left, as(values, PARTS.fetch(x.type)), as(right, x.type)]
+      end
+
+      # The values and the right vectors. With A' for the adjoint, A'A has those. It loses half the digits, which
+      # doubles have to spare for floats.
+      def from_squares(wide)
+        squares, right = largest_first(adjoint(wide).dot(wide), wide.shape[-1])
+        [squares.sqrt, right]
+      end
+
+      def even?(values)
+        return false if values.size.zero? || Native.recording?(values)
+
+        (values * SPREAD > values[:rest, 0..0]).all?
       end
 
       # The eigenvectors of [[0, A'], [A, 0]] have a right vector above a left one.
@@ -115,14 +114,14 @@ module OpenCL
         side = square.shape[-1]
         corner = padded_last(square, [side, 0], [0, side])
         values, vectors = largest_first(corner + adjoint(corner), side)
-        [values, orthogonalized(vectors[false, 0...side, true]).first]
+        [values, orthogonalized(vectors[:rest, 0...side, true]).first]
       end
 
       # So many of the eigenvalues as a row, none of them negative, and their vectors.
       def largest_first(hermitian, count)
         scale = balancing(hermitian, [-2, -1])
         values, vectors = Native.decompose(scaled(hermitian, scale))
-        [scaled(values.expand_dims(-2), -scale).maximum(0), vectors].map { _1.reverse(axis: -1)[false, 0...count] }
+        [scaled(values.expand_dims(-2), -scale).maximum(0), vectors].map { _1.reverse(axis: -1)[:rest, 0...count] }
       end
     end
   end

@@ -11,15 +11,15 @@ module OpenCL
         File.open(File.path(source), "rb") { |file| yield Reader.new(file) }
       end
 
-      # A file is written whole or not at all. A pipe, a device and an empty file have nothing to lose, and someone
-      # may have them open, so they are written in place.
-      def write(target, pieces)
-        return write_to(target, pieces) if io?(target)
+      # Yields the IO to write. A file is written whole or not at all. A pipe, a device and an empty file have nothing
+      # to lose, and someone may have them open, so they are written in place.
+      def write(target, &)
+        return write_to(target, &) if io?(target)
 
         path = File.path(target)
-        return File.open(path, "wb") { |stream| write_to(stream, pieces) } if File.exist?(path) && !File.file?(path)
+        return File.open(path, "wb") { |stream| write_to(stream, &) } if File.exist?(path) && !File.file?(path)
 
-        File.empty?(path) ? fill(path, pieces) : replace(File.realdirpath(path), pieces)
+        (File.empty?(path) && fill(path, &)) || replace(File.realdirpath(path), &)
       end
 
       private
@@ -27,29 +27,40 @@ module OpenCL
       # A Pathname can read and write too, but it cannot be closed.
       def io?(given) = given.respond_to?(:close)
 
-      def write_to(io, pieces)
+      def write_to(io)
         io.binmode if io.respond_to?(:binmode)
-        pieces.each { |piece| io.write(piece) }
+        yield io
         io.flush if io.respond_to?(:flush)
       end
 
-      def fill(path, pieces)
-        File.open(path, "wb") do |file|
-          file.sync = true
-          write_to(file, pieces)
-          is_whole = true
-        ensure
-          file.truncate(0) unless is_whole
+      # Writes an empty file in place. It gives false if another save has got there first.
+      def fill(path, &)
+        File.open(path, File::WRONLY | File::CREAT | File::BINARY) do |file|
+          claim(file) && write_or_empty(file, &)
         end
       end
 
-      def replace(path, pieces)
+      def claim(file)
+        file.flock(File::LOCK_EX | File::LOCK_NB) && file.size.zero?
+      rescue SystemCallError # Some file systems have no locks.
+        false
+      end
+
+      def write_or_empty(file, &)
+        file.sync = true
+        write_to(file, &)
+        is_whole = true
+      ensure
+        file.truncate(0) unless is_whole
+      end
+
+      def replace(path, &)
         raise Errno::EACCES, path if File.exist?(path) && !File.writable?(path)
 
         temporary = File.join(File.dirname(path), ".#{::Random.urandom(8).unpack1("H*")}.part")
         File.open(temporary, "wbx") do |file|
           inherit(file, File.stat(path)) if File.exist?(path)
-          write_to(file, pieces)
+          write_to(file, &)
           file.fsync
         end
         File.rename(temporary, path)

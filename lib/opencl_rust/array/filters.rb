@@ -19,7 +19,7 @@ module OpenCL
 
         order = with_last(x, [axis].flatten.map { Native.axis(x, _1) }, weights)
         filtered = along_last(x.transpose(order), weights, types, mode, method)
-        fresh(filtered.transpose(order.each_index.map { order.index(_1) }))
+        VipsImages.like_picture(filtered.transpose(order.each_index.map { order.index(_1) }).dup, x)
       end
 
       private
@@ -57,7 +57,7 @@ module OpenCL
         when :fft
           raise TypeError, "method: :fft rounds, so it takes floats; see astype" unless PARTS.key?(work)
 
-          full_sums(*pair.map { as(_1, work) })[false, *windows].dup
+          full_sums(*pair.map { as(_1, work) })[:rest, *windows].dup
         else raise ArgumentError, "method: is :auto, :direct or :fft, not #{method.inspect}"
         end
       end
@@ -84,7 +84,7 @@ module OpenCL
       # The sums by the FFT, if each is right to a few `roundings` of the size of its own terms.
       def checked_sums(x, weights, windows, roundings)
         full = full_sums(x, weights)
-        sums = full[false, *windows].dup
+        sums = full[:rest, *windows].dup
         unless complex?(x)
           # Where no value is negative, the sums are their own sizes. One wait tells of both.
           is_plain = x.min(keepdims: true).minimum(weights.min(keepdims: true)).reshape(1) >= 0
@@ -96,7 +96,7 @@ module OpenCL
 
       # The mask of the `sizes` in the `windows` beside which a rounding of the largest is only a few `roundings`.
       def above_noise(sizes, windows, roundings)
-        sizes[false, *windows] >= sizes.max(axis: [*-windows.size..-1], keepdims: true) * (epsilon(sizes) / roundings)
+        sizes[:rest, *windows] >= sizes.max(axis: [*-windows.size..-1], keepdims: true) * (epsilon(sizes) / roundings)
       end
 
       # The spectrum over the last axes, with zeros up to these lengths. Of real values, half of the last axis's.

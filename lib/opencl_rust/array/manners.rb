@@ -7,7 +7,7 @@ module OpenCL
       include Basics
       extend self
 
-      def each(x, &) = x.ndim == 1 ? x.to_a.each(&) : x.shape[0].times { yield x[_1] }
+      def each(x, &) = x.ndim == 1 ? each_number(x, &) : x.shape[0].times { yield x[_1] }
 
       def slices(x, length)
         raise ArgumentError, "a slice has at least one element, not #{length}" if integer(length, "the length") < 1
@@ -52,13 +52,6 @@ module OpenCL
         Native.pick(x, places, nil).freeze
       end
 
-      def fill(x, value)
-        return x[] = value unless Native.extract?(x)
-
-        raise ArgumentError, "fill would change only the copy that a list, a mask, transpose or flatten has made. " \
-                             "Write x[mask] = value for the original, or copy[] = value for the copy"
-      end
-
       def diag(x, offset)
         side = x.shape[-1] + integer(offset, "the offset").abs
         row = padded_last(x, [[offset, 0].max, [-offset, 0].max]).expand_dims(-2)
@@ -66,6 +59,23 @@ module OpenCL
       end
 
       private
+
+      # Yields each element as it is by then. One download serves until the array is written. The next is twice as
+      # long as what was used of the last, so a block that writes in each round costs no more than single reads.
+      def each_number(x)
+        start = 0
+        count = x.size
+        while start < x.size
+          numbers = x[start...[start + count, x.size].min].to_a
+          version = Native.version(x)
+          last = numbers.index do |number|
+            yield number
+            !Native.released?(x) && Native.version(x) != version
+          end
+          start += used = last ? last + 1 : numbers.size
+          count = 2 * used
+        end
+      end
 
       def at_most(x, count) = [natural(count, "the count"), x.shape[0]].min
     end

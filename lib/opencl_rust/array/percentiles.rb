@@ -17,7 +17,7 @@ module OpenCL
         return of_all(x, checked(percent), nan) if shape.empty? && !percent.is_a?(Array)
         return by_sorting(x, [checked(percent)], axes, nan).reshape(shape) unless percent.is_a?(Array)
 
-        by_sorting(x, percent.map { checked(_1) }, axes, nan).transpose.reshape(percent.size, shape)
+        by_sorting(x, percent.map { checked(_1) }, axes, nan).transpose.dup.reshape(percent.size, shape)
       end
 
       private

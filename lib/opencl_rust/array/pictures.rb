@@ -7,10 +7,6 @@ module OpenCL
       include Basics
       extend self
 
-      # The name that libvips has for each type.
-      VIPS_FORMATS = { uchar: :uchar, char: :char, ushort: :ushort, short: :short, uint: :uint, int: :int,
-                       float: :float, double: :double, complex: :complex, double_complex: :dpcomplex }.freeze
-
       # Positions are counted exactly, in integers that hold the product of two lengths.
       LONGEST = 1 << 30
 
@@ -21,7 +17,8 @@ module OpenCL
 
         # The axis that grows least comes first, so that nothing is larger than the picture or the result.
         axes = [0, 1].sort_by { [size[_1].fdiv(x.shape[_1]), _1] }
-        like(axes.reduce(as_floats(x)) { |pixels, axis| resampled(pixels, axis, size[axis]) }, x)
+        resized = axes.reduce(as_floats(x)) { |pixels, axis| resampled(pixels, axis, size[axis]) }
+        VipsImages.like_picture(like(resized, x), x)
       end
 
       def sample(x, rows, columns)
@@ -32,30 +29,8 @@ module OpenCL
         lines = [top, bottom].map do |row|
           between(*[left, right].map { as_floats(Native.pick(pixels, (row * width) + _1, 0)) }, across)
         end
-        like(as(between(*lines, down), as_floats(x).type), x)
+        VipsImages.like_picture(like(as(between(*lines, down), as_floats(x).type), x), x)
       end
-
-      def vips?(data) = defined?(::Vips::Image) && data.is_a?(::Vips::Image)
-
-      def from_vips(compute, image, type)
-        shape = [image.height, image.width, *(image.bands if image.bands > 1)]
-        pixels = compute.array(image.write_to_memory, VIPS_FORMATS.key(image.format)).reshape(shape)
-        type ? pixels.astype(type) : pixels
-      end
-
-      def to_vips(x)
-        height, width, bands = *picture(x, :to_vips).shape, 1
-        raise ArgumentError, "to_vips takes two or three axes, not the shape #{x.shape}" if x.ndim > 3 || bands.zero?
-
-        x = as(x, :uchar) * 255 if x.mask?
-        x = as_floats(x) if x.type == :half
-        format = VIPS_FORMATS.fetch(x.type) { raise TypeError, "libvips has no type for :#{_1}; use astype first" }
-        require "vips"
-        image = ::Vips::Image.new_from_memory_copy(x.to_binary, width, height, bands, format)
-        image.copy(interpretation: interpretation(bands, format))
-      end
-
-      private
 
       def picture(x, method)
         return x if x.ndim > 1 && x.shape.first(2).all?(&:positive?)
@@ -63,9 +38,7 @@ module OpenCL
         raise ArgumentError, "#{method} takes a picture of at least one row and one column, not the shape #{x.shape}"
       end
 
-      def interpretation(bands, format)
-        (format == :ushort ? %i[grey16 rgb16] : %i[b_w srgb]).fetch((bands - 1) / 2, :multiband)
-      end
+      private
 
       # Each new pixel is the mean over a window about its centre, as wide as a new or an old pixel, whichever is wider.
       # An old pixel is `2 * length` units wide here.
@@ -91,7 +64,9 @@ module OpenCL
       # The pixels before and after each of the `places` on an axis of this `length`, and the share of the second.
       def neighbours(x, places, length)
         places = Native.partner(x, :sample, places.is_a?(Numeric) ? [places] : places).first
-        places = as_floats(real(places, :sample)).clamp(0, length - 1)
+        places = as_floats(real(places, :sample))
+        places = widened(places) if PARTS.fetch(as_floats(x).type) == :double
+        places = places.clamp(0, length - 1)
         before = as(places, :long).minimum(length - 1)
         [before, (before + 1).minimum(length - 1), (places - places.floor).reshape(places.shape + ([1] * (x.ndim - 2)))]
       end

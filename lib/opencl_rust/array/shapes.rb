@@ -40,7 +40,7 @@ module OpenCL
       def tile(x, counts)
         rank = [x.ndim, counts.each { natural(_1, "a count") }.size].max
         pairs = [counts, x.shape].map { |list| ([1] * (rank - list.size)) + list }.transpose
-        x.reshape(pairs.map { |_, length| [1, length] }).broadcast_to(pairs).reshape(pairs.map { _1.reduce(:*) })
+        Native.stretch(x.reshape(pairs.map { |_, length| [1, length] }), pairs).reshape(pairs.map { _1.reduce(:*) })
       end
 
       def repeat(x, count, axis)
@@ -50,7 +50,7 @@ module OpenCL
         return x.take(repeated(Native.upload(x, count, nil), x.shape[axis]), axis:) unless count.is_a?(Numeric)
 
         lengths = x.shape.tap { _1[axis] *= natural(count, "the count") }
-        x.expand_dims(axis + 1).broadcast_to(x.shape.insert(axis + 1, count)).reshape(lengths)
+        Native.stretch(x.expand_dims(axis + 1), x.shape.insert(axis + 1, count)).reshape(lengths)
       end
 
       def split(x, parts, axis)

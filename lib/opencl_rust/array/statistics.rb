@@ -55,16 +55,6 @@ module OpenCL
         finished(x, choose(x.isnan.any?(axis:, keepdims: true), instead, usual), axis, keepdims, usual.type)
       end
 
-      def softmax(x, axis)
-        powers = below_peak(x, axis, :softmax).first.exp
-        like(powers / powers.sum(axis:, keepdims: true), x)
-      end
-
-      def logsumexp(x, axis, keepdims)
-        lowered, peak = below_peak(x, axis, :logsumexp) { choose(_1.isfinite, _1, 0) }
-        finished(x, lowered.exp.sum(axis:, keepdims: true).log + peak, axis, keepdims)
-      end
-
       def diff(x, times, axis)
         steps = [x.shape[axis = Native.axis(x, axis)], natural(times, "the number of times")].min
         return x.dup if steps.zero?
@@ -76,18 +66,10 @@ module OpenCL
 
       # The elements as floats, less any one number for each result. Wide integers keep their last digits that way.
       def centred(x, axis)
-        return as_floats(x) if x.size.zero? || !%i[int uint long ulong].include?(x.type)
+        return as_floats(x) if x.size.zero? || !wide_integers?(x)
 
         axes = Native.axes(x, axis)
-        Native.gap(x, x[*Array.new(x.ndim) { axes.include?(_1) ? 0..0 : true }])
-      end
-
-      # The elements as floats, less the largest along `axis` or what the block makes of that. Then what was taken off.
-      def below_peak(x, axis, method)
-        values = as_floats(real(x, method))
-        peak = x.size.zero? ? values.sum(axis:, keepdims: true) : values.max(axis:, keepdims: true)
-        peak = yield(peak) if block_given?
-        [values - peak, peak]
+        Native.difference(x, x[*Array.new(x.ndim) { axes.include?(_1) ? 0..0 : true }])
       end
 
       # The sums of the products of each two variables, which are centred and scaled. Then the exponents of the scales.
@@ -126,12 +108,6 @@ module OpenCL
 
         scales = balancing(wide, axis)
         scaled(yield(scaled(wide, scales)), scales * -power)
-      end
-
-      # A statistic that has kept its axes, in the form that the caller asked for.
-      def finished(x, kept, axis, keepdims, type = PARTS.fetch(x.type) { Native.summary_type(x) })
-        lengths = shape_left(x, Native.axes(x, axis), keepdims:)
-        lengths.empty? ? kept.reshape(1)[0] : as(kept, type).reshape(lengths)
       end
 
       def numbers(x, axis) = (~x.isnan).count(axis:, keepdims: true)

@@ -31,15 +31,15 @@ module OpenCL
         x0, x1, y0, y1 = [xs, as_floats(ys)].product([after - 1, after]).map do |list, index|
           Native.pick(list, index.clamp(0, xs.size - 1), nil)
         end
-        share = choose(x0.eq(x1) & ~x.isnan, 0, span(x0, x) / span(x0, x1))
-        as(between(y0, y1, share), Native.partner(as_floats(x), :interp, y0)[1])
+        share = choose(x0.eq(x1) & ~x.isnan, 0, share_of([x0, x], [x0, x1]))
+        as(between(y0, y1, share, share_of([x, x1], [x0, x1])), Native.partner(as_floats(x), :interp, y0)[1])
       end
 
       # `name` is `:scatter_min` or `:scatter_max`.
       def scatter(x, name, indices, values)
+        values = Native.offers(x, values, name == :scatter_max)
         return x if Native.scatter_extreme(x, indices, values, name == :scatter_max)
 
-        values = Native.upload(x, values.is_a?(DeviceArray) || values.is_a?(Array) ? values : [values], x.type)
         x[] = if WIDER.key?(x.type)
                 scatter(x.astype(WIDER[x.type]), name, indices, values)
               else
@@ -93,11 +93,14 @@ module OpenCL
         [xs, ys]
       end
 
-      # Integers are subtracted before they are rounded.
-      def span(from, to)
-        return widened(to) - widened(from) if floats?(from) || floats?(to)
+      # The length of the `part` over that of the `whole`, each a start and an end. The ends are subtracted before they
+      # are rounded. Only the widest floats can span more than their type holds, and halves of them cannot.
+      def share_of(part, whole)
+        lengths = [part, whole].map { |from, to| Native.difference(to, from) }
+        return lengths.reduce(:/) unless whole.first.type == lengths.last.type
 
-        Native.gap(*[to, from].map { as(_1, to.maximum(from).type) })
+        halves = [part, whole].map { |from, to| (widened(to) / 2) - (widened(from) / 2) }
+        choose(lengths.last.isinf, halves.reduce(:/), lengths.reduce(:/))
       end
 
       # Integers of 64 bits as two words: the upper one decides, and among its winners the lower one.

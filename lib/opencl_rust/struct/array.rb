@@ -22,6 +22,16 @@ module OpenCL
     def release = @bytes.release
     def freeze = @bytes.freeze.then { super }
     def ==(other) = other.is_a?(StructArray) && shape == other.shape && to_a == other.to_a
+
+    def !=(other)
+      if other.is_a?(StructArray)
+        raise TypeError,
+              "!= of two arrays could mean a mask. For whether any struct differs, use !(x == y)"
+      end
+
+      true
+    end
+
     def inspect = "#<#{self.class.name}: #{type} #{Native.released?(@bytes) ? "(released)" : shape.join("x")}>"
 
     def to_a
@@ -54,14 +64,18 @@ module OpenCL
 
     def _bytes = @bytes
     def _dump(_depth) = raise(TypeError, "an array of structs has no stored form; store its to_binary, or its fields")
-    def _field?(indices) = (indices in [Symbol | String]) && indices.first != :new
+
+    # A struct may have a field called `rest`.
+    def _field?(indices)
+      (indices in [Symbol | String]) && indices.first != :new && (indices.first != :rest || @layout.offsets.key?(:rest))
+    end
 
     # The indices for the array of bytes, of which none may reach its last axis.
     def _with_bytes(indices)
-      count = indices.count { _1 != false && _1 != :new }
+      count = indices.count { !_1.is_a?(Symbol) }
       raise IndexError, "#{count} indices are too many for the shape #{shape}" if count > shape.size
 
-      indices.include?(false) ? [*indices, true] : indices
+      indices.any? { _1.equal?(:rest) } ? [*indices, true] : indices
     end
 
     def _bytes_of(value)

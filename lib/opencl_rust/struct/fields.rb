@@ -41,7 +41,7 @@ module OpenCL
       def declaration(field) = "#{name} #{field}"
       def structs = []
       def take(numbers) = numbers.shift
-      def view(bytes) = Native.reinterpret(bytes, name)[false, 0]
+      def view(bytes) = Native.reinterpret(bytes, name)[:rest, 0]
 
       def flatten(value, numbers, place)
         raise TypeError, "#{place} takes a number, not #{value.inspect}" unless value.is_a?(Numeric) && value.real?
@@ -66,7 +66,7 @@ module OpenCL
       def declaration(field) = @element.declaration("#{field}[#{@count}]")
       def structs = @element.structs
       def take(numbers) = Array.new(@count) { @element.take(numbers) }
-      def view(bytes) = @element.view(bytes.reshape(*bytes.shape[0...-1], room, @element.size)[false, 0...@count, true])
+      def view(bytes) = @element.view(bytes.reshape(*bytes.shape[0...-1], room, @element.size)[:rest, 0...@count, true])
 
       def flatten(value, numbers, place)
         items = value.is_a?(OpenCL.const_get(:Vector)) ? value.to_a : value

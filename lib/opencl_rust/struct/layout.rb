@@ -60,7 +60,7 @@ module OpenCL
       # One field of the structs whose bytes are the last axis.
       def view_of(field, bytes)
         offset = offset_of(field)
-        @fields[field].view(bytes[false, offset...(offset + @fields[field].size)])
+        @fields[field].view(bytes[:rest, offset...(offset + @fields[field].size)])
       end
 
       private

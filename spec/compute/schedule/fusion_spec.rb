@@ -113,12 +113,12 @@ RSpec.describe "operators that fuse", :compute do
     end
   end
 
-  it "share a pending result with its views, and not with its transpose" do
+  it "share a pending result with its views, a transpose among them" do
     sum = (x + y).reshape(2, 2)
     flipped = sum.transpose
     sum[0][1] = 0
     flipped[0, 0] = -1
-    expect([sum.to_a, flipped.to_a]).to eq([[[6, 0], [10, 12]], [[-1, 10], [8, 12]]])
+    expect([sum.to_a, flipped.to_a]).to eq([[[-1, 0], [10, 12]], [[-1, 10], [0, 12]]])
   end
 
   it "are seen by another queue once their own has been waited for" do

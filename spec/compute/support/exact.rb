@@ -18,13 +18,28 @@ module ExactSpecs
     half: Floats.new(11, 16), float: Floats.new(24, 128), double: Floats.new(53, 1024)
   }.freeze
 
+  COMPLEX_PARTS = { complex: :float, double_complex: :double }.freeze
+
   # The first is quick. Each has a signed type beside an unsigned one, a mask, or integers that floats cannot hold.
-  USUAL_PAIRS = [%i[uint char], %i[long float], %i[ulong int], %i[bool bool], %i[uchar char], %i[half int]].freeze
+  USUAL_PAIRS = [%i[uint char], %i[long float], %i[ulong int], %i[bool bool], %i[uchar char], %i[half int],
+                 %i[double long]].freeze
+
+  PAIRED_METHODS = [] # rubocop:disable Style/MutableConstant
 
   # Defines examples.
   module Macros
-    def for_pairs(description, &)
-      for_each(ComputeSpecs::FULL ? RANGES.keys.repeated_permutation(2).to_a : USUAL_PAIRS, description, &)
+    # `methods` are those that the property holds.
+    def for_pairs(description, methods, quick: true, &property)
+      PAIRED_METHODS.concat(methods)
+      for_each(ComputeSpecs::FULL ? RANGES.keys.repeated_permutation(2).to_a : USUAL_PAIRS, description, quick:,
+               &property)
+    end
+
+    # The same with a complex type on one side or both.
+    def for_complex_pairs(description, &)
+      pairs = COMPLEX_PARTS.keys.product(RANGES.keys + COMPLEX_PARTS.keys).flat_map { [_1, _1.reverse] }.uniq
+      for_each(ComputeSpecs::FULL ? pairs : [%i[int complex], %i[complex half], %i[double_complex ulong]], description,
+               &)
     end
 
     # The first of the `usual` types is quick.
@@ -32,22 +47,42 @@ module ExactSpecs
       for_each((ComputeSpecs::FULL ? RANGES.keys : usual).map { [_1] }, description, &)
     end
 
-    def for_each(cases, description, &)
+    def for_each(cases, description, quick: true, &property)
       cases.each_with_index do |types, index|
-        needs = (:doubles if types.include?(:double))
-        it("#{description}, for #{types.join(" and ")}", needs:, thorough: index.positive?) do
-          instance_exec(*types, &)
+        needs = (:doubles if types.intersect?(%i[double double_complex]))
+        it("#{description}, for #{types.join(" and ")}", needs:, thorough: index.positive? || !quick) do
+          instance_exec(*types, &property)
         end
       end
     end
   end
 
   def floats?(type) = RANGES.fetch(type).is_a?(Floats)
+  def bit(truth) = truth ? 1 : 0
+  def holds?(type, value) = value.between?(RANGES[type].min, RANGES[type].max)
+
+  # To a rounding of a double, at any size.
+  def root(square)
+    scale = 2r**((square.numerator.bit_length - square.denominator.bit_length) / 2)
+    Math.sqrt((square / (scale**2)).truncate(30)).to_r * scale
+  end
 
   # A seeded array, and its exact values. Most lie near a limit of the type, or near one of a narrower type.
   def sample(type, count = 96)
-    array = gpu.array(Array.new(count) { floats?(type) ? float_of(RANGES[type]) : integer_of(RANGES[type]) }, type)
+    nearest(type, Array.new(count) { floats?(type) ? float_of(RANGES[type]) : integer_of(RANGES[type]) })
+  end
+
+  # An array of the elements that are nearest to these numbers, and its exact values.
+  def nearest(type, numbers)
+    held = numbers.map { _1.clamp(RANGES[type].min, RANGES[type].max) }
+    array = gpu.array(held.map { floats?(type) ? _1.to_f : _1.round }, type)
     [array, array.to_a.map { floats?(type) ? _1.to_r : _1 }]
+  end
+
+  # A sample of each type, of which many elements are equal to the other's at their index, or nearly.
+  def close_samples(one, other)
+    xs = sample(one, 48).last + sample(other, 48).last
+    [nearest(one, xs), nearest(other, xs.map { _1 + [0, 0, 1, -1, 1/2r].sample(random:) })]
   end
 
   # Holds each element to its exact value: an integer exactly, and a float to so many roundings of its `sizes`.

@@ -91,7 +91,8 @@ class RandomProgram
     result_of(left, pick(%i[+ *]), pick([number, operand(left.shape), operand([1, left.shape.last])]))
   end
 
-  def transpose = keep(operand.transpose.transpose)
+  # A view, which is written through, or read across its rows.
+  def transpose = keep(operand.transpose.then { pick([true, false]) ? _1 : _1.plus_zero }.transpose)
   def keep_a_view = keep(operand)
   def read = verify(operand)
   def collect = GC.start(full_mark: false)
@@ -100,7 +101,7 @@ class RandomProgram
   def gather_rows
     source = operand
     rows = Array.new(source.shape.first) { @random.rand(source.shape.first) }
-    keep(Twin.of(source.array[rows], source.cells_of_rows(rows).map(&:value)))
+    keep(Twin.of(source.array[rows].dup, source.cells_of_rows(rows).map(&:value)))
   end
 
   def total = operand.then { raise "a sum is wrong" unless _1.array.sum == _1.values.sum }

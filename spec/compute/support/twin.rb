@@ -35,7 +35,9 @@ class Twin
     Twin.new(array[rows, columns], @rows.values_at(*rows).map { |row| row.values_at(*columns) })
   end
 
-  def transpose = Twin.of(array.transpose, @rows.transpose.flatten.map(&:value))
+  def transpose = Twin.new(array.transpose, @rows.transpose)
+
+  def plus_zero = Twin.of(array + 0, values)
 
   # The cells of these rows, which are listed in any order.
   def cells_of_rows(rows) = @rows.values_at(*rows).flatten

@@ -1,5 +1,6 @@
 // Defines each row of entries.h as an exported function.
 #include "recording.h"
+#include <stdio.h>
 
 static word made(const void *object, word status) {
   if (status) *(int32_t *)status = SUCCESS;
@@ -32,6 +33,16 @@ static word property(word properties, word name) {
   for (const word *pair = (const word *)properties; pair && *pair; pair += 2)
     if (*pair == name) return pair[1];
   return 0;
+}
+
+// With RECORDING_SOURCES set to a folder, each source is kept there. The gem gives a source as one text.
+static struct object *make_program(word context, word texts, word lengths) {
+  static atomic_int count;
+  const char *folder = getenv("RECORDING_SOURCES");
+  char path[4096];
+  FILE *file = folder && snprintf(path, sizeof path, "%s/%d.cl", folder, count++) > 0 ? fopen(path, "w") : NULL;
+  if (file) fwrite(*(char **)texts, 1, *(size_t *)lengths, file), fclose(file);
+  return make(PROGRAM, context);
 }
 
 static word address_of(word name);

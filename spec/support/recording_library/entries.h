@@ -109,7 +109,7 @@ ENTRY(clEnqueueUnmapMemObject, 10, status, "hhwuno", COMMAND)
 ENTRY(clEnqueueMigrateMemObjects, 12, status, "hunwuno", COMMAND)
 
 // Programs and kernels
-ENTRY(clCreateProgramWithSource, 10, object, "huwwo", MADE(make(PROGRAM, a[0])))
+ENTRY(clCreateProgramWithSource, 10, object, "huwwo", MADE(make_program(a[0], a[2], a[3])))
 ENTRY(clCreateProgramWithBinary, 10, object, "hunNwoo", (put(a[5], SUCCESS, 4), MADE(make(PROGRAM, a[0]))))
 ENTRY(clCreateProgramWithBuiltInKernels, 12, object, "hunso", MADE(make(PROGRAM, a[0])))
 ENTRY(clCreateProgramWithIL, 21, object, "hwwo", MADE(make(PROGRAM, a[0])))

@@ -35,14 +35,25 @@ fn read_partition(properties: Value) -> Result<Vec<isize>> {
     };
     if *kind == CL_DEVICE_PARTITION_BY_NAMES_INTEL as isize {
         // A list of names ends in -1, since 0 is a name.
+        must_have_one_end(counts, -1)?;
         words.extend([0, 0, -1, 0]);
         return Ok(words);
     }
     if counts.first().is_none_or(|first| *first <= 0) || words.iter().any(|word| *word < 0) {
         refuse!(CL_INVALID_VALUE, "a partition's counts must be positive, not {counts:?}");
     }
+    must_have_one_end(counts, 0)?;
     words.extend([0, 0]);
     Ok(words)
+}
+
+/// Refuses a list that goes on after the word that `ends` it, since the driver would drop the rest.
+fn must_have_one_end(list: &[isize], ends: isize) -> Result<()> {
+    let mut after = list.iter().skip_while(|word| **word != ends).skip(1);
+    if after.any(|word| *word > 0) {
+        refuse!(CL_INVALID_VALUE, "{ends} ends a partition's list, and {list:?} goes on after it");
+    }
+    Ok(())
 }
 
 fn get_device_and_host_timer(This(device): This<Device>) -> Result<Value> {

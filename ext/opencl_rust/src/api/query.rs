@@ -14,9 +14,10 @@ use crate::cl::queue::{self, Queue, QueueSource};
 use crate::runtime::objects::{self, get};
 use crate::runtime::{Host, Releasable};
 use crate::tables::constants::{
-    CL_BUILD_IN_PROGRESS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE, CL_IMAGE_BUFFER,
-    CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT, CL_PROFILING_COMMAND_COMPLETE,
-    CL_PROFILING_COMMAND_END, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
+    CL_BUILD_IN_PROGRESS, CL_BUILD_NONE, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE,
+    CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT,
+    CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BINARY_SIZES,
+    CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
 use crate::tables::queries::{self, Query, Shape};
 use crate::vm::base::{id, raise};
@@ -150,7 +151,11 @@ fn ask_pipe(this: Value, row: Row) -> Result<Value> {
 fn ask_program(this: Value, row: Row) -> Result<Value> {
     let program = get::<Program>(this)?;
     program.must_be_idle()?;
-    row.answer(&program.handle().info(row.param()))
+    let info = program.handle().info(row.param());
+    if row.param() == CL_PROGRAM_BINARY_SIZES {
+        return values::array(program.for_each_device(info.many::<usize>()?)?, Ok);
+    }
+    row.answer(&info)
 }
 
 /// Gives `[[device, answer], ...]`, for the devices that were given or else for all.
@@ -177,6 +182,9 @@ fn build_answer(program: &Program, device: &Device, row: Row) -> Result<Value> {
         return enumerated("BuildStatus", CL_BUILD_IN_PROGRESS.into());
     }
     program.must_be_idle()?;
+    if row.param() == CL_PROGRAM_BUILD_STATUS && program.has_left_out(device) {
+        return enumerated("BuildStatus", CL_BUILD_NONE.into());
+    }
     row.answer(&program.handle().build_info(device, row.param()))
 }
 

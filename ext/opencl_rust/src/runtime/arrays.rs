@@ -2,7 +2,7 @@
 
 use crate::cl::memory::Span;
 use crate::cl::objects::Context;
-use crate::cl::program::Mirror;
+use crate::cl::program::{FrozenFlag, Mirror};
 use crate::vm::Result;
 use magnus::Value;
 use std::sync::{Arc, OnceLock};
@@ -37,6 +37,8 @@ pub struct BufferLike {
     pub span: Span,
     /// For a strided view. `span` is then the mirror's dense buffer.
     pub mirror: Option<Arc<Mirror>>,
+    /// That of an array which is lent to be written.
+    pub frozen: Option<FrozenFlag>,
 }
 
 /// What a command does with a buffer.
@@ -48,6 +50,6 @@ pub enum Usage {
     Keeps,
     /// A frozen array is refused.
     Writes,
-    /// The driver does not tell. A frozen array gives a copy.
+    /// It may write: the driver does not tell, or the source may cast `const` away. A frozen array gives a copy.
     Unknown,
 }

@@ -40,5 +40,5 @@ pub(super) fn set_apart(arg: &Arg) -> Arg {
         Arg::Mem(mem) if mem.is_sub_buffer() => (Span::whole(mem.clone()), None),
         _ => return arg.clone(),
     };
-    Arg::View(Arc::new(View { span, buffer: None, mirror }))
+    Arg::View(Arc::new(View { span, buffer: None, mirror, frozen: None }))
 }

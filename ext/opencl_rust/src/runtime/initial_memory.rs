@@ -4,17 +4,16 @@ use crate::cl;
 use crate::cl::base::{Blocking, Direction, HostBytes, refuse};
 use crate::cl::memory::{BufferRequest, ImageRequest, Mem};
 use crate::cl::transfer::staging;
-use crate::runtime::{Host, in_flight, memory};
+use crate::runtime::{Host, in_flight, memory, typed_data};
 use crate::tables::constants::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
 };
 use crate::tables::errors::CL_INVALID_HOST_PTR;
 use crate::vm::Result;
-use crate::vm::base::id;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::values::{given, optional};
+use crate::vm::values::{self, given, optional};
+use magnus::Value;
 use magnus::prelude::*;
-use magnus::{RString, Value};
 use std::sync::Arc;
 
 /// From this size on, a driver that touches host memory takes long enough for other threads to run.
@@ -45,12 +44,12 @@ impl InitialMemory {
         if flags & CL_MEM_USE_HOST_PTR == 0 {
             return Host::take(memory, Access::ReadNow);
         }
-        // Even what kernels only read can be written by a command, so a frozen String gets a stand-in.
-        if flags & CL_MEM_READ_ONLY != 0
-            && memory.is_frozen()
-            && RString::from_value(memory).is_some()
-        {
-            return Host::take(memory.funcall(id!("dup"), ())?, Access::Write);
+        // Even what kernels only read can be written by a command, so frozen memory gets a stand-in.
+        if flags & CL_MEM_READ_ONLY != 0 && memory.is_frozen() {
+            let frozen = Host::take(memory, Access::ReadNow)?;
+            if let Some(length) = frozen.length() {
+                return Host::take(values::binary(&frozen.copy(length)?), Access::Write);
+            }
         }
         Host::take(memory, Access::Write)
     }
@@ -117,6 +116,7 @@ fn create_staged(request: BufferRequest, host: &Host) -> Result<Arc<Mem>> {
 /// Makes an image. `memory` is the `host_ptr:`.
 pub fn create_image(request: &ImageRequest, memory: Value) -> Result<Arc<Mem>> {
     let size = request.check(given(memory).is_some())?;
+    typed_data::must_suit_host_pixels(memory, request.format)?;
     let initial = InitialMemory::new(memory, request.flags)?;
     // SAFETY: `hand_to` keeps the memory for as long as the image lives in it.
     let image = initial.call(size, &unsafe { request.create(initial.bytes()) })?;

@@ -5,7 +5,7 @@ use crate::cl::base::refuse;
 use crate::cl::commands::Step;
 use crate::cl::program::{Arg, Arguments, Callee, DoubtfulAddress, Kernel, Needs, Range};
 use crate::cl::queue::Enqueued;
-use crate::runtime::{Mirrors, Route, Submission, checking, recorder, types, views, wait};
+use crate::runtime::{Mirrors, Route, Submission, checking, frozen, recorder, types, views, wait};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
 use crate::vm::Result;
 use std::sync::Arc;
@@ -19,8 +19,10 @@ pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<E
     let kernel = callee.bare();
     submission.queue.context.must_own(&kernel.context, "the kernel")?;
     range.check()?;
-    let Needs { regions, doubtful_addresses, has_unaligned_view } =
+    let Needs { regions, doubtful_addresses, has_unaligned_view, written_arrays } =
         callee.survey(submission.queue)?;
+    frozen::must_not_be_set(&written_arrays, &kernel.name)?;
+    written_arrays.iter().for_each(frozen::watch_in_replays);
     let submission = if regions.is_empty() { submission } else { submission.holding(regions) };
     let launch = Launch { submission, name: &kernel.name, range };
     if checking::is_on() {
@@ -119,9 +121,9 @@ impl Launch<'_> {
     /// Enqueues `kernel` between the copies of its views, as one command.
     fn enqueue_between(self, mirrors: Mirrors, kernel: Arc<Kernel>) -> Result<Enqueued> {
         mirrors.0.iter().try_for_each(|(mirror, _)| mirror.dense.use_on(self.submission.queue))?;
-        let mut steps = mirrors.gathers();
+        let [mut steps, scatters] = mirrors.steps_on(self.submission.queue)?;
         steps.push(Step::Launch { kernel, range: *self.range });
-        steps.extend(mirrors.scatters());
+        steps.extend(scatters);
         self.submission.perform_as_one(self.name, steps)
     }
 }

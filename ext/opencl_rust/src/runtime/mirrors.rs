@@ -3,7 +3,7 @@
 use crate::cl::commands::Step;
 use crate::cl::program::Mirror;
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::Submission;
+use crate::runtime::{Submission, builds, memory};
 use crate::vm::Result;
 use std::sync::Arc;
 
@@ -23,13 +23,13 @@ impl Mirrors {
         Self([Self::of(read, false).0, Self::of(written, true).0].concat())
     }
 
-    /// A command may write only a part, so what it writes is gathered too.
-    pub fn gathers(&self) -> Vec<Step> {
-        self.0.iter().map(|(mirror, _)| mirror.gather()).collect()
-    }
-
-    pub fn scatters(&self) -> impl Iterator<Item = Step> {
-        self.0.iter().filter(|(_, is_written)| *is_written).map(|(mirror, _)| mirror.scatter())
+    /// The steps that fill the mirrors on `queue`, and those that write them back. A command may write only a part,
+    /// so what it writes is gathered too.
+    pub fn steps_on(&self, queue: &Queue) -> Result<[Vec<Step>; 2]> {
+        let gathers = self.0.iter().map(|(mirror, _)| on_device_of(queue, mirror.gather()));
+        let written = self.0.iter().filter(|(_, is_written)| *is_written);
+        let scatters = written.map(|(mirror, _)| on_device_of(queue, mirror.scatter()));
+        Ok([gathers.collect::<Result<_>>()?, scatters.collect::<Result<_>>()?])
     }
 
     /// [`Self::around`] for a command that can be recorded.
@@ -51,11 +51,30 @@ impl Mirrors {
         }
         let queue = submission.queue;
         let is_blocking = submission.is_blocking();
-        let gathered = submission.blocking(false).perform_as_one("gather", self.gathers())?;
+        let [gathers, scatters] = self.steps_on(queue)?;
+        let gathered = submission.blocking(false).perform_as_one("gather", gathers)?;
         let enqueued = command(following(queue, gathered).blocking(is_blocking))?;
-        self.scatters().try_fold(enqueued, |earlier, step| {
+        scatters.into_iter().try_fold(enqueued, |earlier, step| {
             following(queue, earlier).blocking(is_blocking).perform(step)
         })
+    }
+}
+
+/// A mirror's kernels were built for its array's device. For another of the context, this builds them again.
+fn on_device_of(queue: &Queue, step: Step) -> Result<Step> {
+    let device = &queue.device;
+    match step {
+        Step::Launch { kernel, range } if !kernel.bare.runs_on(device) => {
+            let program = match kernel.program.known_rebuild_for(device) {
+                Some(known) => known,
+                None => builds::run(kernel.program.clone().rebuilt_for(device.clone()))??,
+            };
+            Ok(Step::Launch {
+                kernel: memory::retrying(|| kernel.counterpart_in(&program))?,
+                range,
+            })
+        }
+        step => Ok(step),
     }
 }
 

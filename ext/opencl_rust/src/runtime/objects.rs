@@ -218,7 +218,11 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
 pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
     let found = match arrays::get().lend(value, usage)? {
         Some(found) => found,
-        None => BufferLike { span: Span::whole(mem(value, MemClass::Buffer)?), mirror: None },
+        None => BufferLike {
+            span: Span::whole(mem(value, MemClass::Buffer)?),
+            mirror: None,
+            frozen: None,
+        },
     };
     match &found.mirror {
         Some(mirror) => mirror.use_on(queue)?,

@@ -60,7 +60,7 @@ static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
 /// Whether the running fiber is inside `queue.record`.
 #[inline]
 pub fn is_recording(queue: &Queue) -> bool {
-    if !IS_ANY_OPEN.load(Relaxed) {
+    if !is_any_open() {
         return false;
     }
     let author = Author::current(queue);
@@ -94,6 +94,25 @@ pub fn edit(queue: &Queue, change: impl FnOnce(&mut OpenRecording) + Send) {
     let author = Author::current(queue);
     if let Some(open) = lock(&OPEN).get_mut(&author) {
         change(open);
+    }
+}
+
+/// Whether any fiber is inside `queue.record`, on any queue.
+#[inline]
+pub fn is_any_open() -> bool {
+    IS_ANY_OPEN.load(Relaxed)
+}
+
+/// [`edit`] on every queue.
+#[inline]
+pub fn edit_all(change: impl FnMut(&mut OpenRecording) + Send) {
+    if is_any_open() {
+        let fiber = vm::current_fiber();
+        let mut all = lock(&OPEN);
+        all.iter_mut()
+            .filter(|(author, _)| author.fiber == fiber)
+            .map(|(_, open)| open)
+            .for_each(change);
     }
 }
 

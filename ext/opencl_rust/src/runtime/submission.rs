@@ -8,7 +8,7 @@ use crate::cl::queue::{
     submit,
 };
 use crate::cl::transfer::staging;
-use crate::runtime::{Holds, Host, in_flight, memory, objects, recorder, wait};
+use crate::runtime::{Holds, Host, frozen, in_flight, memory, objects, recorder, wait};
 use crate::tables::errors::{CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_OPERATION};
 use crate::vm::values::{self, given};
 use crate::vm::{Result, gvl};
@@ -17,6 +17,8 @@ use magnus::prelude::*;
 use smallvec::SmallVec;
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub type Waits = SmallVec<[Event; 4]>;
 
@@ -26,6 +28,19 @@ const SLOW_BYTES: usize = 256 << 10;
 const SLOW_PARTS: u64 = 2 * backlog::STRIDE;
 /// A transfer of up to this much ends too soon for an interrupt to matter.
 const BRIEF_BYTES: usize = 64 << 20;
+
+static COMMANDS: AtomicU64 = AtomicU64::new(0);
+
+/// How many commands have been submitted, to any queue.
+pub fn count() -> u64 {
+    COMMANDS.load(Relaxed)
+}
+
+/// Only a thread that holds the GVL counts, so this needs no locked instruction.
+#[inline(always)]
+fn count_command() {
+    COMMANDS.store(count() + 1, Relaxed);
+}
 
 /// Reads a wait list: nothing, one event, or nested Arrays of them.
 #[inline]
@@ -133,6 +148,7 @@ impl<'a> Submission<'a> {
     pub fn submit(self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
         recorder::must_not_be_recording(self.queue, label.name)?;
+        count_command();
         let may_omit_event = self.may_omit_event(&label);
         if !may_omit_event || label.parts > SLOW_PARTS || self.is_blocking || !self.holds.is_empty()
         {
@@ -163,6 +179,7 @@ impl<'a> Submission<'a> {
         let Some(count_before) = self.queue.count_if_idle().filter(|_| is_free) else {
             return Ok(None);
         };
+        count_command();
         let turn = self.queue.begin_command(false)?;
         let transfer =
             staging::transfer_at_once(&turn, count_before, span, host.bytes(), direction);
@@ -346,6 +363,7 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
             "this recording uses an array that another recording computes; enqueue that one first"
         );
     }
+    frozen::must_not_be_set(&recording.script.written_arrays, "this recording")?;
     if recording.script.follows_queue {
         waits.push(queue.tail()?);
     }

@@ -136,7 +136,8 @@ fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a
                 Arg::Mem(mem) => Span::whole(mem.clone()).footprint(),
                 _ => continue,
             };
-            if view.may_overlap(&other) && !(param.read_only && other_param.read_only) {
+            if view.may_overlap(&other) && (param.may_be_written() || other_param.may_be_written())
+            {
                 return Some(Conflict { view: param, other: other_param });
             }
         }
@@ -155,7 +156,7 @@ fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<Route> {
         }
         let index = earlier.unwrap_or(mirrors.0.len() - 1);
         let (mirror, is_written) = &mut mirrors.0[index];
-        *is_written |= !param.read_only;
+        *is_written |= param.may_be_written();
         *arg = Arg::Mem(mirror.dense.clone());
     }
     Ok(Route::Copies(mirrors, passed))

@@ -90,19 +90,16 @@ fn flush_and_wait(event: &Event, deadline: Option<Instant>) -> Result<i32> {
     } else if let status @ ..=CL_COMPLETE = without_gvl(&watch.poll())?? {
         return Ok(status);
     }
-    sleep_until_over(event, &watch, deadline)
+    sleep_until_over(&watch, deadline)
 }
 
 /// The event's status once it has ended, or once `deadline` has passed.
-fn sleep_until_over(event: &Event, watch: &Wait, deadline: Option<Instant>) -> Result<i32> {
+fn sleep_until_over(watch: &Wait, deadline: Option<Instant>) -> Result<i32> {
     let mut pause = Pause::new();
     loop {
         pause.let_others_run()?;
-        let status = if gvl::scheduler().is_some() {
-            event.status()?
-        } else {
-            without_gvl(&watch.sleep())??
-        };
+        let status =
+            if gvl::scheduler().is_some() { watch.look()? } else { without_gvl(&watch.sleep())?? };
         if status <= CL_COMPLETE || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Ok(status);
         }
@@ -144,7 +141,6 @@ pub fn throttle(queue: &Queue) -> Result<()> {
         } else {
             // Some drivers block in a flush of work that waits for a user event.
             sleep_until_over(
-                &overdue,
                 &Wait::new(&overdue),
                 Some(Instant::now() + PATIENCE_BEHIND_USER_EVENT),
             )?

@@ -3,14 +3,16 @@
 use crate::api::argument::site::{Site, WORD};
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Numeric, refuse};
-use crate::cl::memory::{ElementType, Mem, MemClass};
+use crate::cl::memory::{ElementType, Mem, MemClass, image};
 use crate::cl::objects::{Accelerator, Sampler};
 use crate::cl::program::{Arg, Takes, Type, View};
 use crate::cl::queue::Queue;
 use crate::runtime::{BufferLike, Usage, arrays, host, memory, objects};
-use crate::tables::errors::CL_INVALID_ARG_SIZE;
+use crate::tables::constants::{CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_MEM_OBJECT_IMAGE1D_BUFFER};
+use crate::tables::errors::{CL_INVALID_ARG_SIZE, CL_INVALID_OPERATION};
 use crate::vm::base::raise;
 use crate::vm::host_memory::ffi;
+use crate::vm::host_memory::lease::{self, Access};
 use crate::vm::{Result, nil};
 use magnus::Value;
 use std::sync::Arc;
@@ -34,8 +36,8 @@ pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
 /// The argument for a value that is, or lies in, an object of the driver. `None` for any other value.
 pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
     let usage = match site.param.takes {
-        Takes::Pointer if site.param.read_only => site.reading,
-        Takes::Pointer => Usage::Writes,
+        Takes::Pointer if !site.param.read_only => Usage::Writes,
+        Takes::Pointer if site.program.keeps_const(site.param) => site.reading,
         _ => Usage::Unknown,
     };
     if let Some(found) = arrays::get().lend(value, usage)? {
@@ -59,6 +61,9 @@ pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
     match host::region_of(value)? {
         Some(region) if region.is_shared_memory() && site.may_take(Takes::Pointer) => {
             site.must_be_of(&region.context)?;
+            if usage == Usage::Writes {
+                lease::must_allow(value, Access::Write)?;
+            }
             Ok(Some(Arg::Shared { address: ffi::address(value)?, region: Arc::downgrade(&region) }))
         }
         _ => Ok(None),
@@ -73,7 +78,38 @@ pub fn must_take_mem(site: &Site, value: Value, mem: &Mem) -> Result<()> {
         MemClass::Pipe => Takes::Pipe,
     };
     site.must_take(takes, value)?;
+    if site.param.takes == Takes::Image {
+        must_take_image(site, mem)?;
+    }
     site.must_be_of(&mem.context)
+}
+
+/// Drivers take an image of any kind, and the kernel then reads other pixels than it names.
+#[cold]
+fn must_take_image(site: &Site, image: &Mem) -> Result<()> {
+    let kind = image.image_kind()?;
+    // A typedef tells nothing of its kind.
+    if image::kind_in_c(&site.param.base_type).is_some_and(|declared| declared != kind) {
+        raise!(
+            exception_type_error,
+            "{} takes an image of its own kind, and this is an {}",
+            site.place(),
+            image::type_in_c(kind)
+        );
+    }
+    let platform = &site.kernel.context.platform;
+    if kind == CL_MEM_OBJECT_IMAGE1D_BUFFER
+        && site.param.access != CL_KERNEL_ARG_ACCESS_READ_ONLY
+        && platform.quirks.crashes_writing_buffer_images
+    {
+        refuse!(
+            CL_INVALID_OPERATION,
+            "{}: {} crashes when a kernel writes an image that lies over a buffer. Write the buffer itself",
+            site.place(),
+            platform.name
+        );
+    }
+    Ok(())
 }
 
 fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
@@ -96,16 +132,19 @@ fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
 }
 
 /// A typed array, which may begin anywhere in its buffer.
-fn array(site: &Site, value: Value, BufferLike { span, mirror }: BufferLike) -> Result<Arg> {
+fn array(site: &Site, value: Value, lent: BufferLike) -> Result<Arg> {
+    let BufferLike { span, mirror, frozen } = lent;
+    // A launch by name is over before the array can be frozen.
+    let frozen = frozen.filter(|_| site.reading == Usage::Keeps);
     site.must_take(Takes::Pointer, value)?;
     if let (Some(elements), Type::Numeric(declared)) = (span.elements, site.declared()?) {
         must_point_to(site, elements, declared)?;
     }
     site.must_be_of(&span.mem.context)?;
     if mirror.is_some() {
-        return Ok(Arg::View(Arc::new(View { span, buffer: None, mirror })));
+        return Ok(Arg::View(Arc::new(View { span, buffer: None, mirror, frozen })));
     }
-    if span.size == span.mem.size || span.size == 0 {
+    if span.size == 0 || (span.size == span.mem.size && frozen.is_none()) {
         return Ok(Arg::Mem(span.mem));
     }
     let buffer = if span.offset == 0 {
@@ -115,7 +154,7 @@ fn array(site: &Site, value: Value, BufferLike { span, mirror }: BufferLike) -> 
     } else {
         None
     };
-    Ok(Arg::View(Arc::new(View { span, buffer, mirror: None })))
+    Ok(Arg::View(Arc::new(View { span, buffer, mirror: None, frozen })))
 }
 
 /// Refuses an array that the kernel would read as other numbers than it holds.

@@ -6,7 +6,9 @@ use crate::cl::base::{Direction, Object, refuse};
 use crate::cl::commands::Step;
 use crate::cl::memory::Span;
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, transfer};
+use crate::runtime::{
+    BufferLike, Host, Mirrors, Submission, This, Usage, objects, transfer, typed_data,
+};
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use crate::vm::{Result, methods};
 use magnus::prelude::*;
@@ -34,11 +36,12 @@ fn enqueue_write_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqu
 
 fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
     let [buffer, memory, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } = objects::buffer(
+    let BufferLike { span: whole, mirror, .. } = objects::buffer(
         buffer,
         queue,
         if direction == Direction::ToDevice { Usage::Writes } else { Usage::Reads },
     )?;
+    typed_data::must_suit_host(&whole, memory)?;
     let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
@@ -56,6 +59,7 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
     let from = source.span.part(src_offset, size, "the copy's source")?;
     let destination = objects::buffer(destination, &queue, Usage::Writes)?;
     let to = destination.span.part(dst_offset, size, "the copy's destination")?;
+    typed_data::must_suit_each_other(&from, &to)?;
     let size = from.size.min(to.size);
     if from.mem.address() == to.mem.address() && from.offset.abs_diff(to.offset) < size {
         refuse!(
@@ -70,10 +74,14 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
 
 /// `enqueue_fill_buffer(buffer, pattern, offset:, pattern_size:, size:, event_wait_list:)`
 fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    let [buffer, pattern, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
-    let BufferLike { span: whole, mirror } = objects::buffer(buffer, &queue, Usage::Writes)?;
+    let [buffer, given, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
+    let BufferLike { span: whole, mirror, .. } = objects::buffer(buffer, &queue, Usage::Writes)?;
     let offset = or_zero(offset, "offset")?;
-    let pattern = pattern::read(pattern, pattern_size)?;
+    let pattern = pattern::read(given, pattern_size)?;
+    // Bits of 0 are the number 0 in every type.
+    if pattern.iter().any(|byte| *byte != 0) {
+        typed_data::must_suit_host(&whole, given)?;
+    }
     let size = pattern::size_to_fill(&pattern, size, Some(whole.size.saturating_sub(offset)))?;
     let span = whole.part(offset, Some(size), "the fill")?;
     if !span.offset.is_multiple_of(pattern.len()) {

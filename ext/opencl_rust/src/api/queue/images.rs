@@ -1,20 +1,16 @@
 //! Reading, writing, copying and filling images.
 
 use crate::api::convert::{self, arguments, or_zero};
+use crate::api::queue::color;
 use crate::cl::base::Direction;
 use crate::cl::commands::{Pitches, images};
 use crate::cl::memory::{MemClass, Window};
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, host, objects};
-use crate::tables::constants::CL_DEPTH;
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, typed_data};
 use crate::vm::values::optional;
 use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
-
-/// The bytes of a fill's colour. A depth is one float; any other colour is four 32-bit values.
-const DEPTH_BYTES: usize = 4;
-const COLOR_BYTES: usize = 16;
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class;
@@ -49,6 +45,7 @@ fn move_pixels(queue: &Queue, args: &[Value], direction: Direction) -> Result<En
     let [image, memory, blocking, origin, region, row_pitch, slice_pitch, event_wait_list] =
         arguments(args, 8)?;
     let window = read_window(queue, image, origin, region)?;
+    typed_data::must_suit_host_pixels(memory, window.format()?)?;
     let pitches = Pitches {
         row: or_zero(row_pitch, "the row pitch")?,
         slice: or_zero(slice_pitch, "the slice pitch")?,
@@ -62,8 +59,7 @@ fn move_pixels(queue: &Queue, args: &[Value], direction: Direction) -> Result<En
 fn enqueue_fill_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [image, color, origin, region, event_wait_list] = arguments(args, 5)?;
     let window = read_window(&queue, image, origin, region)?;
-    let size = if window.format()?.order == CL_DEPTH { DEPTH_BYTES } else { COLOR_BYTES };
-    let color = host::small_value(color, Some(size), COLOR_BYTES, "the fill colour")?;
+    let color = color::read(color, window.format()?)?;
     Submission::after(&queue, event_wait_list)?.perform(images::fill(window, &color)?)
 }
 
@@ -80,7 +76,8 @@ fn enqueue_copy_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueu
 fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [image, buffer, src_origin, region, dst_offset, event_wait_list] = arguments(args, 6)?;
     let window = read_window(&queue, image, src_origin, region)?;
-    let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Writes)?;
+    let BufferLike { span, mirror, .. } = objects::buffer(buffer, &queue, Usage::Writes)?;
+    typed_data::must_suit_pixels(span.scalar(), window.format()?)?;
     let step = images::copy_to_buffer(window, span, or_zero(dst_offset, "dst_offset")?)?;
     Mirrors::between(None, mirror).perform(Submission::after(&queue, event_wait_list)?, step)
 }
@@ -89,7 +86,8 @@ fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Res
 fn enqueue_copy_buffer_to_image(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [buffer, image, dst_origin, region, src_offset, event_wait_list] = arguments(args, 6)?;
     let window = read_window(&queue, image, dst_origin, region)?;
-    let BufferLike { span, mirror } = objects::buffer(buffer, &queue, Usage::Reads)?;
+    let BufferLike { span, mirror, .. } = objects::buffer(buffer, &queue, Usage::Reads)?;
+    typed_data::must_suit_pixels(span.scalar(), window.format()?)?;
     let step = images::copy_from_buffer(span, or_zero(src_offset, "src_offset")?, window)?;
     Mirrors::between(mirror, None).perform(Submission::after(&queue, event_wait_list)?, step)
 }

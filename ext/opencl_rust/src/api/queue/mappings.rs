@@ -53,7 +53,7 @@ fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
 fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [buffer, map_flags, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
     let flags = bit_flags(map_flags, "the map flags")?;
-    let BufferLike { span: whole, mirror } = objects::buffer(
+    let BufferLike { span: whole, mirror, .. } = objects::buffer(
         buffer,
         &queue,
         if flags == CL_MAP_READ { Usage::Keeps } else { Usage::Writes },

@@ -2,6 +2,7 @@
 
 mod basics;
 mod buffers;
+mod color;
 mod images;
 mod mappings;
 mod native_kernel;

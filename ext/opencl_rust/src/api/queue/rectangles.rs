@@ -5,7 +5,7 @@ use crate::cl::base::Direction;
 use crate::cl::commands::rectangles;
 use crate::cl::memory::Layout;
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects};
+use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, typed_data};
 use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
@@ -52,11 +52,12 @@ fn move_box(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enque
         host_slice_pitch,
         event_wait_list,
     ] = arguments(args, 11)?;
-    let BufferLike { span, mirror } = objects::buffer(
+    let BufferLike { span, mirror, .. } = objects::buffer(
         buffer,
         queue,
         if direction == Direction::ToDevice { Usage::Writes } else { Usage::Reads },
     )?;
+    typed_data::must_suit_host(&span, memory)?;
     let region = convert::region(region)?;
     let in_buffer = read_layout("buffer", buffer_origin, buffer_row_pitch, buffer_slice_pitch)?;
     let in_host = read_layout("host memory", host_origin, host_row_pitch, host_slice_pitch)?;
@@ -83,6 +84,7 @@ fn enqueue_copy_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<
     ] = arguments(args, 10)?;
     let from = objects::buffer(source, &queue, Usage::Reads)?;
     let to = objects::buffer(destination, &queue, Usage::Writes)?;
+    typed_data::must_suit_each_other(&from.span, &to.span)?;
     let region = convert::region(region)?;
     let in_source = read_layout("source", src_origin, src_row_pitch, src_slice_pitch)?;
     let in_destination = read_layout("destination", dst_origin, dst_row_pitch, dst_slice_pitch)?;

@@ -9,27 +9,58 @@ macro_rules! quirks {
         }
 
         impl Quirks {
-            pub fn of_platform(name: &str) -> Self {
-                Self { $($flag: $(name.starts_with($driver))||+,)+ }
+            /// From the platform's name and version, as it gives them.
+            pub fn of_platform(name: &str, version: &str) -> Self {
+                Self { $($flag: $($driver.covers(name, version))||+,)+ }
             }
         }
     };
 }
 
-// How each driver's platform name begins.
-const INTEL: &str = "Intel";
-const NVIDIA: &str = "NVIDIA";
-const OCLGRIND: &str = "Oclgrind";
-const POCL: &str = "Portable Computing Language";
-const RUSTICL: &str = "rusticl";
+/// Some or all releases of one driver.
+struct Driver {
+    /// How its platform's name begins.
+    name: &'static str,
+    /// The last major version that is meant.
+    last_major: u32,
+}
+
+const fn driver(name: &'static str) -> Driver {
+    Driver { name, last_major: u32::MAX }
+}
+
+const INTEL: Driver = driver("Intel");
+const NVIDIA: Driver = driver("NVIDIA");
+const OCLGRIND: Driver = driver("Oclgrind");
+const POCL: Driver = driver("Portable Computing Language");
+const POCL_UP_TO_3: Driver = Driver { last_major: 3, ..POCL };
+const POCL_UP_TO_6: Driver = Driver { last_major: 6, ..POCL };
+const RUSTICL: Driver = driver("rusticl");
+
+impl Driver {
+    /// `version` reads like `OpenCL 3.0 PoCL 7.1 Linux`. One that cannot be read counts as the newest.
+    fn covers(&self, name: &str, version: &str) -> bool {
+        let major =
+            version.split_whitespace().nth(3).and_then(|own| own.split('.').next()?.parse().ok());
+        name.starts_with(self.name) && major.unwrap_or(u32::MAX) <= self.last_major
+    }
+}
 
 quirks! {
     /// It runs commands inside a flush, on the caller's thread, and cannot be called by two threads at once.
     is_simulator: OCLGRIND,
     /// Once a command has failed, so does every later call of its context.
     fails_its_context: NVIDIA,
-    /// On a CPU it refuses at once what it cannot run.
-    refuses_at_once_on_cpus: INTEL | OCLGRIND | POCL | RUSTICL,
+    /// On a CPU it refuses at once what it cannot run. A later PoCL links a kernel only when its turn comes, and
+    /// Rusticl does all its work then, so both may fail a command that they have accepted.
+    refuses_at_once_on_cpus: INTEL | OCLGRIND | POCL_UP_TO_3,
+    /// Each build of a program drops the executables of the last. It reports success for every device all the same,
+    /// and a launch on one that was left out ends the process.
+    keeps_only_last_build: POCL,
+    /// It takes the images of a 1D array to be a row pitch apart, and ignores the slice pitch.
+    spaces_1d_arrays_by_rows: POCL,
+    /// A kernel that writes an `image1d_buffer_t` ends the process.
+    crashes_writing_buffer_images: POCL_UP_TO_6,
     /// On a GPU, work starts with no flush.
     starts_at_once_on_gpus: NVIDIA,
     /// On a CPU, work starts with no flush.
@@ -75,5 +106,20 @@ impl Quirks {
 
     pub fn starts_at_once(self, is_cpu: bool) -> bool {
         if is_cpu { self.starts_at_once_on_cpus } else { self.starts_at_once_on_gpus }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trusts_only_the_releases_of_pocl_that_are_known_to_refuse_at_once() {
+        let is_trusted = |version| Quirks::of_platform(POCL.name, version).reports_failures(true);
+        assert!(is_trusted("OpenCL 3.0 PoCL 3.1+debian  Linux, None+Asserts"));
+        assert!(is_trusted("OpenCL 2.0 pocl 1.8  Linux"));
+        assert!(!is_trusted("OpenCL 3.0 PoCL 7.1  Linux, Release"));
+        assert!(!is_trusted("OpenCL 3.0 PoCL 10.0"));
+        assert!(!is_trusted("OpenCL 3.0"));
     }
 }

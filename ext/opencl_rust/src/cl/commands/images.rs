@@ -2,7 +2,7 @@
 
 use crate::cl::base::{Direction, Explain, HasRaw, Result, refuse};
 use crate::cl::commands::Step;
-use crate::cl::memory::{Span, Window};
+use crate::cl::memory::{Span, Window, image};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, Label};
 use crate::tables::constants::CL_FALSE;
@@ -26,6 +26,9 @@ pub fn transfer(window: &Window, pitches: Pitches, direction: Direction) -> impl
             .host(0)?
             .for_transfer(direction, extent)
             .map_err(|error| error.with_prefix(&detail()))?;
+        let is_spaced_by_rows =
+            image::is_spaced_by_rows(&window.image.context, window.picture.kind);
+        let [row, slice] = if is_spaced_by_rows { [row.max(slice), 0] } else { [row, slice] };
         let image = window.image.raw();
         let origin = window.origin.as_ptr();
         let region = window.region.as_ptr();

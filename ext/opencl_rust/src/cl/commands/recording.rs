@@ -5,6 +5,7 @@ use crate::cl::base::{Blocking, Event, Result, lock};
 use crate::cl::commands::command_buffer::CommandBuffer;
 use crate::cl::commands::{Step, step};
 use crate::cl::memory::Region;
+use crate::cl::program::FrozenFlag;
 use crate::cl::queue::command::command;
 use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, Use};
 use std::sync::atomic::AtomicBool;
@@ -37,6 +38,8 @@ pub struct Script {
     pub needs: Vec<Arc<Replays>>,
     /// On a watched queue, the memory of its steps.
     pub uses: Vec<Use>,
+    /// One for each array that its steps write.
+    pub written_arrays: Vec<FrozenFlag>,
 }
 
 pub struct Recording {

@@ -1,5 +1,6 @@
 //! How many bytes rectangles and images reach, in arithmetic that cannot overflow.
 
+use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Result, refuse};
 use crate::tables::constants::{
     CL_A, CL_ABGR, CL_ARGB, CL_BGRA, CL_DEPTH, CL_DEPTH_STENCIL, CL_FLOAT, CL_HALF_FLOAT,
@@ -141,15 +142,34 @@ pub fn pixel_size(order: u32, channel_type: u32) -> Option<usize> {
     };
     Some(match channel_type {
         CL_FLOAT if order == CL_DEPTH_STENCIL => 8,
-        CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8 => channels,
-        CL_SNORM_INT16 | CL_UNORM_INT16 | CL_SIGNED_INT16 | CL_UNSIGNED_INT16 | CL_HALF_FLOAT => {
-            2 * channels
-        }
-        CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT => 4 * channels,
         CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => 2,
         CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 | CL_UNORM_INT24 => 4,
+        _ => channels * channel_scalar(channel_type)?.size(),
+    })
+}
+
+/// The type that one channel is stored as. `None` where the channels are packed together.
+pub fn channel_scalar(channel_type: u32) -> Option<Scalar> {
+    Some(match channel_type {
+        CL_SNORM_INT8 | CL_SIGNED_INT8 => Scalar::Char,
+        CL_UNORM_INT8 | CL_UNSIGNED_INT8 => Scalar::UChar,
+        CL_SNORM_INT16 | CL_SIGNED_INT16 => Scalar::Short,
+        CL_UNORM_INT16 | CL_UNSIGNED_INT16 => Scalar::UShort,
+        CL_SIGNED_INT32 => Scalar::Int,
+        CL_UNSIGNED_INT32 => Scalar::UInt,
+        CL_HALF_FLOAT => Scalar::Half,
+        CL_FLOAT => Scalar::Float,
         _ => return None,
     })
+}
+
+/// The type in which a fill takes its colour.
+pub fn color_scalar(channel_type: u32) -> Scalar {
+    match channel_type {
+        CL_SIGNED_INT8 | CL_SIGNED_INT16 | CL_SIGNED_INT32 => Scalar::Int,
+        CL_UNSIGNED_INT8 | CL_UNSIGNED_INT16 | CL_UNSIGNED_INT32 => Scalar::UInt,
+        _ => Scalar::Float,
+    }
 }
 
 #[cfg(test)]

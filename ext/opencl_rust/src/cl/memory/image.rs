@@ -69,6 +69,43 @@ fn is_image_type(kind: u32) -> bool {
     (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&kind)
 }
 
+/// How the name of each kind's type begins in OpenCL C, as in `image2d_array_depth_t`.
+const TYPES_IN_C: [(&str, u32); 6] = [
+    ("image1d_array", CL_MEM_OBJECT_IMAGE1D_ARRAY),
+    ("image1d_buffer", CL_MEM_OBJECT_IMAGE1D_BUFFER),
+    ("image1d", CL_MEM_OBJECT_IMAGE1D),
+    ("image2d_array", CL_MEM_OBJECT_IMAGE2D_ARRAY),
+    ("image2d", CL_MEM_OBJECT_IMAGE2D),
+    ("image3d", CL_MEM_OBJECT_IMAGE3D),
+];
+
+/// The kind of image that a type of OpenCL C takes.
+pub fn kind_in_c(type_name: &str) -> Option<u32> {
+    let is_named = |start: &str| {
+        let rest = type_name.strip_prefix(start);
+        matches!(rest, Some("_t" | "_depth_t" | "_msaa_t" | "_msaa_depth_t"))
+    };
+    TYPES_IN_C.iter().find(|(start, _)| is_named(start)).map(|(_, kind)| *kind)
+}
+
+/// The type of OpenCL C that takes this kind of image.
+pub fn type_in_c(kind: u32) -> String {
+    let start = TYPES_IN_C.iter().find(|(_, own)| *own == kind).map_or("image", |(start, _)| start);
+    format!("{start}_t")
+}
+
+impl Mem {
+    /// A `MEM_OBJECT_IMAGE*` constant.
+    pub fn image_kind(&self) -> Result<u32> {
+        self.handle().info(CL_MEM_TYPE).one()
+    }
+}
+
+/// Whether the driver takes the row pitch of this kind of image for the distance between its layers.
+pub(in crate::cl) fn is_spaced_by_rows(context: &Context, kind: u32) -> bool {
+    kind == CL_MEM_OBJECT_IMAGE1D_ARRAY && context.platform.quirks.spaces_1d_arrays_by_rows
+}
+
 /// What a new image is to be.
 pub struct ImageRequest<'a> {
     pub context: &'a Arc<Context>,
@@ -156,7 +193,10 @@ impl ImageRequest<'_> {
     unsafe fn call_driver(&self, host: Raw) -> Result<Handle<MemKind>> {
         let Self { context, flags, properties, .. } = *self;
         let source_address = self.source.as_ref().map_or(0, |source| source.address());
-        let shape = ImageShape { source_address, ..self.shape };
+        let mut shape = ImageShape { source_address, ..self.shape };
+        if is_spaced_by_rows(context, shape.kind) {
+            shape.row_pitch = shape.row_pitch.max(shape.slice_pitch);
+        }
         let ImageShape { size: [width, height, depth], row_pitch, slice_pitch, .. } = shape;
         let description = (&raw const shape).cast::<cl_image_desc>();
         let format = (&raw const self.format).cast::<cl_image_format>().cast_mut();
@@ -266,7 +306,7 @@ impl fmt::Display for Window {
 
 fn picture_of(image: &Mem) -> Result<Picture> {
     let length = |param| image.image_info(param).one::<usize>();
-    let kind = image.handle().info(CL_MEM_TYPE).one()?;
+    let kind = image.image_kind()?;
     let is_layered = [CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D_ARRAY].contains(&kind);
     let layers = if is_layered { length(CL_IMAGE_ARRAY_SIZE)? } else { 1 };
     let size = [length(CL_IMAGE_WIDTH)?, length(CL_IMAGE_HEIGHT)?, length(CL_IMAGE_DEPTH)?];

@@ -397,12 +397,19 @@ pub struct ElementType {
     pub scalar: Scalar,
     /// The length of the last axis, if there is more than one row.
     pub row_length: Option<usize>,
+    /// Whether these are the bytes of structs, whose fields may have any types.
+    pub are_structs: bool,
 }
 
 impl Span {
     #[inline]
     pub fn whole(mem: Arc<Mem>) -> Self {
         Self { offset: 0, size: mem.size, elements: None, mem }
+    }
+
+    /// The type of its numbers, unless it is plain bytes.
+    pub fn scalar(&self) -> Option<Scalar> {
+        self.elements.filter(|elements| !elements.are_structs).map(|elements| elements.scalar)
     }
 
     pub fn footprint(&self) -> Footprint {

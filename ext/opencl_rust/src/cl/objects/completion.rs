@@ -22,6 +22,10 @@ const GPU_SPINNING: Duration = Duration::from_micros(375);
 /// wait so far, divided by this.
 const GPU_SLEEP_DIVISOR: u32 = 64;
 
+/// From here on, any wait sets a callback. Intel's driver notices that its GPU has been reset only in a blocking call
+/// or for a callback, and until then the status stays as it was.
+const LONG_WAIT: Duration = Duration::from_millis(500);
+
 /// Counts completions. One signal for all events means that a lost callback leaks nothing.
 static COMPLETIONS: Mutex<u64> = Mutex::new(0);
 static COMPLETED: Condvar = Condvar::new();
@@ -75,12 +79,30 @@ impl<'a> Wait<'a> {
         })
     }
 
+    /// The event's status, for a caller that sleeps in its own way.
+    pub fn look(&self) -> Result<i32> {
+        if self.has_grown_long() {
+            self.set_callback();
+        }
+        self.event.status()
+    }
+
+    fn has_grown_long(&self) -> bool {
+        self.started.elapsed() >= LONG_WAIT
+    }
+
+    /// Without the callback a wait is only slower, so a refusal does not matter.
+    fn set_callback(&self) {
+        if !self.has_callback.swap(true, Relaxed) {
+            drop(self.event.set_callback(CL_COMPLETE, on_completion, 0));
+        }
+    }
+
     /// Sleeps until the event ends, for about a [`SLICE`] at most.
     pub fn sleep(&self) -> impl Blocking<Result<i32>> {
         blocking(|| {
-            if !self.is_gpu && !self.has_callback.swap(true, Relaxed) {
-                // Without the callback the wait is only slower, so a refusal does not matter.
-                drop(self.event.set_callback(CL_COMPLETE, on_completion, 0));
+            if !self.is_gpu || self.has_grown_long() {
+                self.set_callback();
             }
             let deadline = Instant::now() + SLICE;
             loop {

@@ -58,9 +58,10 @@ impl Object for Platform {
 
     fn describe(handle: Handle<Self>) -> Result<Arc<Self>> {
         let name = handle.info(CL_PLATFORM_NAME).text()?;
-        let version = parse_version(&handle.info(CL_PLATFORM_VERSION).text()?);
+        let version_text = handle.info(CL_PLATFORM_VERSION).text()?;
+        let version = parse_version(&version_text);
         let extensions = handle.info(CL_PLATFORM_EXTENSIONS).text()?;
-        let quirks = Quirks::of_platform(&name);
+        let quirks = Quirks::of_platform(&name, &version_text);
         let functions = Mutex::default();
         let platform = Arc::new(Self { handle, name, quirks, version, extensions, functions });
         lock(&PLATFORMS).push(platform.clone());

@@ -5,12 +5,16 @@ use crate::cl::objects::{Accelerator, Sampler};
 use crate::cl::program::Mirror;
 use crate::cl::queue::Queue;
 use smallvec::SmallVec;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 /// Up to a `double4` needs no heap. More room would slow every call, which moves these about.
 pub type Bytes = SmallVec<[u8; 32]>;
 
 pub type Args = SmallVec<[Arg; 12]>;
+
+/// Set once an array is frozen, for those who hold the array's buffer to write it later.
+pub type FrozenFlag = Arc<AtomicBool>;
 
 #[inline]
 pub fn zeroed_bytes(size: usize) -> Bytes {
@@ -65,6 +69,8 @@ pub struct View {
     pub buffer: Option<Arc<Mem>>,
     /// For a strided view, whose `span` is then the mirror's dense buffer.
     pub mirror: Option<Arc<Mirror>>,
+    /// That of its array, if a Kernel keeps it for a parameter that is written.
+    pub frozen: Option<FrozenFlag>,
 }
 
 impl View {

@@ -25,6 +25,8 @@ pub struct BareKernel {
     pub context: Arc<Context>,
     pub name: String,
     pub params: Vec<Param>,
+    /// The devices that it has been built for, if its context has several.
+    pub(super) targets: Option<Vec<Arc<Device>>>,
     /// The bytes of the kernel's own `local` variables. It is 0 except on PoCL, which leaves the check to us.
     pub(super) declared_local_memory: u64,
     /// Whether this is NVIDIA's, and has been given an SVM pointer. That parameter then never takes a
@@ -52,6 +54,7 @@ impl BareKernel {
         handle: Handle<KernelKind>,
         name: String,
         context: &Arc<Context>,
+        targets: Option<Vec<Arc<Device>>>,
     ) -> Result<Self> {
         let count = handle.info(CL_KERNEL_NUM_ARGS).one()?;
         let mut kernel = Self {
@@ -59,16 +62,14 @@ impl BareKernel {
             handle,
             context: context.clone(),
             name,
+            targets,
             declared_local_memory: 0,
             is_spoilt_by_svm: AtomicBool::new(false),
             stand_ins: Mutex::default(),
         };
         if context.platform.quirks.overruns_local_memory {
-            kernel.declared_local_memory = match kernel.local_memory(&context.device) {
-                // The program may have been built for the context's other devices only.
-                Err(_) if context.devices.len() > 1 => 0,
-                outcome => outcome?,
-            };
+            let device = kernel.targets.iter().flatten().next().unwrap_or(&context.device);
+            kernel.declared_local_memory = kernel.local_memory(device)?;
         }
         Ok(kernel)
     }

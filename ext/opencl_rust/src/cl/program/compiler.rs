@@ -158,7 +158,7 @@ fn run_compiler(
     let _building = program.begin_build()?;
     let digest = whole_source::text(program.compiled_text(), headers, &request.options)
         .map(|text| whole_source::digest(&text));
-    let targets = raw_handles(&request.devices);
+    let targets = raw_handles(&program.in_own_order(&request.devices)?);
     let outcome = signals::preserved(|| match headers {
         Some(headers) => call_compile(program, &targets, options, headers),
         // SAFETY: the program and the devices are live.
@@ -174,6 +174,7 @@ fn run_compiler(
             "the program cannot be built again while Kernel objects of it exist".into()
         });
     }
+    lock(&program.state).last_device_list = request.devices.clone();
     let devices = request.note_options(program)?;
     outcome.explain(|| report(program, &devices, request))?;
     let mut recipes = Vec::new();

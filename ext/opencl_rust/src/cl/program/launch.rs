@@ -3,7 +3,7 @@
 use crate::cl::base::{Explain, Result, lock, refuse};
 use crate::cl::memory::Region;
 use crate::cl::objects::Device;
-use crate::cl::program::{Arg, Arguments, BareKernel, Kernel, Program, Range};
+use crate::cl::program::{Arg, Arguments, BareKernel, FrozenFlag, Kernel, Param, Program, Range};
 use crate::cl::queue::command::command;
 use crate::cl::queue::{Command, Label, Queue};
 use crate::tables::constants::CL_COMMAND_NDRANGE_KERNEL;
@@ -32,6 +32,8 @@ pub struct Needs {
     pub regions: Vec<Arc<Region>>,
     pub doubtful_addresses: Vec<DoubtfulAddress>,
     pub has_unaligned_view: bool,
+    /// One for each array that a Kernel has kept, and writes.
+    pub written_arrays: Vec<FrozenFlag>,
 }
 
 /// An argument whose address may be too little aligned for its parameter.
@@ -163,6 +165,7 @@ fn note_write(queue: &Queue, arg: &Arg) {
 
 #[inline(always)]
 fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
+    kernel.must_run_on(&queue.device)?;
     let mut needs = Needs::default();
     let mut local_memory = kernel.declared_local_memory;
     for (index, arg) in args.iter().enumerate() {
@@ -180,6 +183,7 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
                     mirror.use_on(queue)?;
                 }
                 needs.has_unaligned_view |= view.buffer.is_none();
+                needs.written_arrays.extend(view.frozen.clone());
             }
             Arg::Local(size) => local_memory = local_memory.saturating_add(*size as u64),
             Arg::Shared { address: shared, region } => {
@@ -189,7 +193,7 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
             Arg::Foreign { address: foreign, .. } => address = *foreign,
             _ => {}
         }
-        if queue.is_watched && !kernel.params.get(index).is_some_and(|param| param.read_only) {
+        if queue.is_watched && kernel.params.get(index).is_none_or(Param::may_be_written) {
             note_write(queue, arg);
         }
         if !address.is_multiple_of(WIDEST_ALIGNMENT) {

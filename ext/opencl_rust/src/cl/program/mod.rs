@@ -4,6 +4,7 @@ pub mod arg;
 pub mod bare_kernel;
 pub mod build_options;
 pub mod compiler;
+mod const_pointers;
 pub mod creation;
 pub mod includes;
 pub mod kernel;
@@ -13,11 +14,12 @@ pub mod offset_kernel;
 pub mod range;
 pub mod signature;
 pub mod source;
+mod targets;
 pub mod typedef;
 pub mod variable;
 pub mod whole_source;
 
-pub use arg::{Arg, Args, Arguments, Bytes, Setting, View};
+pub use arg::{Arg, Args, Arguments, Bytes, FrozenFlag, Setting, View};
 pub use bare_kernel::BareKernel;
 pub use compiler::BuildRequest;
 pub use creation::Loaded;
@@ -38,10 +40,9 @@ use crate::cl::base::{
 };
 use crate::cl::objects::{Context, Device, Feature};
 use crate::tables::constants::{
-    CL_BUILD_SUCCESS, CL_KERNEL_FUNCTION_NAME, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES,
-    CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,
-    CL_PROGRAM_CONTEXT, CL_PROGRAM_DEBUG_INFO_INTEL, CL_PROGRAM_DEBUG_INFO_SIZES_INTEL,
-    CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_SOURCE,
+    CL_KERNEL_FUNCTION_NAME, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_CONTEXT,
+    CL_PROGRAM_DEBUG_INFO_INTEL, CL_PROGRAM_DEBUG_INFO_SIZES_INTEL, CL_PROGRAM_DEVICES,
+    CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS, CL_PROGRAM_SOURCE,
 };
 use crate::tables::errors::{CL_INVALID_KERNEL_NAME, CL_INVALID_OPERATION};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -81,6 +82,10 @@ struct ProgramState {
     pub(in crate::cl) options: FxHashMap<usize, CString>,
     /// One for each source in the executable.
     recipes: Vec<Recipe>,
+    /// The devices that the last build named. None stands for all.
+    last_device_list: Vec<Arc<Device>>,
+    /// The same source, by the address of a device that this program was not built for.
+    for_other_devices: FxHashMap<usize, Arc<Program>>,
 }
 
 /// A program that another is compiled with, under the name that `#include` gives it.
@@ -224,19 +229,6 @@ impl Program {
         self.must_be_idle().is_ok() && !self.built_devices().is_empty()
     }
 
-    /// The devices that the program has an executable for.
-    fn built_devices(&self) -> Vec<Arc<Device>> {
-        let is_built = |device: &Arc<Device>| {
-            let answers = |param, wanted: u32| {
-                self.handle.build_info(device, param).one::<u32>().is_ok_and(|got| got == wanted)
-            };
-            let can_link = self.context.platform.version >= (1, 2);
-            answers(CL_PROGRAM_BUILD_STATUS, CL_BUILD_SUCCESS as u32)
-                && (!can_link || answers(CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE))
-        };
-        self.devices().unwrap_or_default().into_iter().filter(is_built).collect()
-    }
-
     /// A kernel object of its own.
     pub fn create_kernel(&self, name: &[u8]) -> Result<BareKernel> {
         self.must_be_idle()?;
@@ -279,7 +271,8 @@ impl Program {
     /// Reads the name and signature of one of this program's kernel objects.
     fn describe_kernel(&self, handle: Handle<KernelKind>) -> Result<BareKernel> {
         let name = handle.info(CL_KERNEL_FUNCTION_NAME).text()?;
-        BareKernel::new(handle, self.name_in_source(&name).into(), &self.context)
+        let targets = (self.context.devices.len() > 1).then(|| self.built_devices());
+        BareKernel::new(handle, self.name_in_source(&name).into(), &self.context, targets)
     }
 
     /// What the source calls the kernel that the driver lists as `listed`.
@@ -367,7 +360,7 @@ impl Program {
         self.must_be_idle()?;
         let sizes = self.handle.info(sizes_query).many()?;
         // SAFETY: the driver has just reported these sizes.
-        unsafe { self.handle.info(query).blobs(&sizes) }
+        self.for_each_device(unsafe { self.handle.info(query).blobs(&sizes) }?)
     }
 
     pub fn set_specialization_constant(&self, id: u32, value: &[u8]) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::cl::base::{Blocking, Numeric, Object, Result, lock};
 use crate::cl::memory::Triple;
 use crate::cl::objects::Device;
 use crate::cl::program::{
-    BareKernel, OffsetKernel, Param, Program, Recipe, Takes, compiler, source, whole_source,
+    BareKernel, OffsetKernel, Param, Program, Recipe, Takes, compiler, source,
 };
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -47,7 +47,7 @@ fn try_to_build(program: &Program, name: &str) -> Option<OffsetKernel> {
     }
     let suffix = kernel_source(&original, original.required_group_size(devices.first()?).ok()?)?;
     let try_recipe = |recipe: &Recipe| {
-        let text = unchanged_text(recipe)?;
+        let text = recipe.unchanged_text()?;
         // The attribute would apply to the user's kernel alone.
         if source::mentions(&text, "intel_reqd_sub_group_size") {
             return None;
@@ -67,13 +67,6 @@ fn try_to_build(program: &Program, name: &str) -> Option<OffsetKernel> {
 fn has_global_variables(program: &Program, device: &Device) -> bool {
     let size = program.handle().build_info(device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
     program.context.platform.version >= (2, 0) && size.one::<usize>().is_ok_and(|size| size > 0)
-}
-
-/// The recipe's source and headers, joined. `None` if building it again might give other code: a header
-/// file has changed since, or there is no telling.
-fn unchanged_text(recipe: &Recipe) -> Option<Vec<u8>> {
-    let text = whole_source::text(&recipe.source, recipe.headers.as_deref(), &recipe.options)?;
-    (recipe.digest? == whole_source::digest(&text)).then_some(text)
 }
 
 /// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.
@@ -128,9 +121,7 @@ fn declared_type(param: &Param) -> Option<String> {
 
 /// The greatest alignment among the types that `code` casts pointers to, as in `(global float4 *)`.
 fn cast_alignment(code: &[u8]) -> usize {
-    let is_blank =
-        |token: &source::Token| matches!(token.kind, source::Kind::Space | source::Kind::LineEnd);
-    let tokens: Vec<_> = source::tokens(code).filter(|token| !is_blank(token)).collect();
+    let tokens = source::without_blanks(code);
     let mut widest = 1;
     for before_bracket in tokens.split(|token| token.text == b")") {
         let Some((_, cast)) = before_bracket.split_last().filter(|(last, _)| last.text == b"*")

@@ -111,8 +111,10 @@ pub struct Param {
     pub address_space: u32,
     /// A `KERNEL_ARG_ACCESS_*` constant.
     pub access: u32,
-    /// Whether the kernel cannot write through the pointer.
+    /// Whether the pointer is declared `const` or `constant`.
     pub read_only: bool,
+    /// Whether the source has no way round that. Unset until the parameter has been given anything but a Buffer.
+    pub(super) keeps_const: OnceLock<bool>,
     /// Unset for a typedef or struct until a probe has been built.
     pub resolved: OnceLock<Type>,
 }
@@ -127,6 +129,11 @@ impl Handle<KernelKind> {
 }
 
 impl Param {
+    /// Whether the kernel may write through the pointer, for all that has been found.
+    pub fn may_be_written(&self) -> bool {
+        !self.read_only || self.keeps_const.get() == Some(&false)
+    }
+
     /// The kernel's `count` parameters. Any that the driver will not describe is [`Takes::Unknown`].
     pub(super) fn read_all(
         kernel: &Handle<KernelKind>,
@@ -150,6 +157,7 @@ impl Param {
             access: CL_KERNEL_ARG_ACCESS_NONE,
             takes: Takes::Unknown,
             read_only: false,
+            keeps_const: OnceLock::new(),
             resolved: Type::Unknown.into(),
         }
     }
@@ -194,6 +202,7 @@ impl Param {
             address_space: space,
             access,
             read_only,
+            keeps_const: OnceLock::new(),
             resolved,
         })
     }

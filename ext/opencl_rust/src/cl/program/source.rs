@@ -29,6 +29,11 @@ pub fn tokens(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
     std::iter::successors(token_at(0), move |last| token_at(last.start + last.text.len()))
 }
 
+/// The tokens but for spaces, comments and line ends.
+pub fn without_blanks(source: &[u8]) -> Vec<Token<'_>> {
+    tokens(source).filter(|token| !matches!(token.kind, Kind::Space | Kind::LineEnd)).collect()
+}
+
 /// Whether `word` is one of the source's, outside comments and literals.
 pub fn mentions(source: &[u8], word: &str) -> bool {
     tokens(source).any(|token| token.text == word.as_bytes())

@@ -2,7 +2,7 @@
 //!
 //! The texts are compared, since a file's time is coarser than a quick build, and a copy can keep it.
 
-use crate::cl::program::{NamedHeader, build_options, includes};
+use crate::cl::program::{NamedHeader, Recipe, build_options, includes};
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -22,6 +22,15 @@ pub fn text(source: &[u8], headers: Option<&[NamedHeader]>, options: &CStr) -> O
         text.extend(header.text);
     }
     Some(text)
+}
+
+impl Recipe {
+    /// Its source and headers, joined. `None` if building it again might give other code: a header file has changed
+    /// since, or there is no telling.
+    pub(super) fn unchanged_text(&self) -> Option<Vec<u8>> {
+        let text = text(&self.source, self.headers.as_deref(), &self.options)?;
+        (self.digest? == digest(&text)).then_some(text)
+    }
 }
 
 pub fn digest(text: &[u8]) -> u64 {

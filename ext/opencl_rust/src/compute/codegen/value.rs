@@ -82,6 +82,8 @@ fn rounded(code: &str, Types { work, result }: Types) -> String {
             format!("opencl_rust_to_half(opencl_rust_to_odd({code}))")
         }
         (_, DType::Half) => format!("opencl_rust_to_half({code})"),
+        // C casts no vector to one of another size.
+        (DType::DoubleComplex, DType::Complex) => format!("convert_float2({code})"),
         _ => format!("({})({code})", in_c(result)),
     }
 }

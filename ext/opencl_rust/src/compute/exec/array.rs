@@ -23,8 +23,9 @@ pub struct Array {
     pub layout: Layout,
     /// That of its storage's contents, unless it is a field of structs.
     dtype: DType,
-    /// Whether it is, or is a view of, a copy that Numo would give as a view.
-    pub is_extract: bool,
+    /// Whether it is, or is a view of, a copy that Numo or NumPy would give as a view. A write that was meant for the
+    /// original would be lost in it.
+    pub refuses_writes: bool,
 }
 
 impl Array {
@@ -40,11 +41,11 @@ impl Array {
         let recording = recorder::replays(&engine.queue).filter(|_| layout.size() > 0);
         let storage =
             Storage::new(contents, layout.offset.wrapping_add(layout.size()), dtype, recording);
-        Self { engine: engine.clone(), storage, layout, dtype, is_extract: false }
+        Self { engine: engine.clone(), storage, layout, dtype, refuses_writes: false }
     }
 
-    pub fn into_extract(self) -> Self {
-        Self { is_extract: true, ..self }
+    pub fn refusing_writes(self) -> Self {
+        Self { refuses_writes: true, ..self }
     }
 
     pub fn is_mask(&self) -> bool {
@@ -54,6 +55,11 @@ impl Array {
     /// A number that it shares with its views, and with no other living array.
     pub fn storage_id(&self) -> usize {
         Arc::as_ptr(&self.storage) as usize
+    }
+
+    /// A number that changes whenever its elements may have.
+    pub fn version(&self) -> u64 {
+        self.storage.version()
     }
 
     pub(super) fn contents(&self) -> Arc<Contents> {
@@ -99,7 +105,7 @@ impl Array {
             storage: self.storage.clone(),
             layout,
             dtype: self.dtype,
-            is_extract: self.is_extract,
+            refuses_writes: self.refuses_writes,
         }
     }
 

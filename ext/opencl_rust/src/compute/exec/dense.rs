@@ -112,7 +112,7 @@ impl Dense {
             mem: self.block.mem.clone(),
             offset: self.offset() * dtype.size(),
             size: self.size() * dtype.size(),
-            elements: Some(mem::ElementType { scalar: in_kernels, row_length }),
+            elements: Some(mem::ElementType { scalar: in_kernels, row_length, are_structs: false }),
         }
     }
 

@@ -10,7 +10,11 @@ use std::sync::Arc;
 pub fn lend(array: &Array, usage: Usage) -> Result<BufferLike> {
     let (elements, block) = array.lend_out(usage)?;
     if array.layout.is_dense() {
-        return Ok(BufferLike { span: Dense { elements, block }.span(), mirror: None });
+        return Ok(BufferLike {
+            span: Dense { elements, block }.span(),
+            mirror: None,
+            frozen: None,
+        });
     }
     let engine = &array.engine;
     let dense = Dense::unpooled(engine, array.shape(), array.dtype())?;
@@ -27,5 +31,5 @@ pub fn lend(array: &Array, usage: Usage) -> Result<BufferLike> {
     };
     let mirror =
         Mirror { dense: dense.block.mem.clone(), original: block.mem.clone(), footprint, route };
-    Ok(BufferLike { span: dense.span(), mirror: Some(Arc::new(mirror)) })
+    Ok(BufferLike { span: dense.span(), mirror: Some(Arc::new(mirror)), frozen: None })
 }

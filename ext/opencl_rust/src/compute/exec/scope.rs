@@ -1,30 +1,36 @@
 //! How a DeviceArray holds its array, and the scopes that can take it away.
 
 use crate::cl::base::lock;
+use crate::cl::program::FrozenFlag;
 use crate::compute::exec::runner::{self, Homes};
 use crate::compute::exec::{Alarm, Array, Contents, Engine, WeakList, transfer};
 use crate::compute::graph::Survivors;
 use crate::vm::{self, Result};
 use rustc_hash::FxHashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-/// Empty once it has been released.
-pub struct Wrapper(Mutex<Option<Array>>);
+/// What one DeviceArray holds.
+pub struct Wrapper {
+    /// Empty once it has been released.
+    array: Mutex<Option<Array>>,
+    /// Made when the array is first lent to be written.
+    pub frozen: OnceLock<FrozenFlag>,
+}
 
 impl Wrapper {
     pub fn new(array: Array) -> Arc<Self> {
         let scope = Scope::current(&array.engine);
-        let wrapper = Arc::new(Self(Mutex::new(Some(array))));
+        let wrapper = Arc::new(Self { array: Mutex::new(Some(array)), frozen: OnceLock::new() });
         scope.inspect(|scope| lock(&scope.made).push(&wrapper));
         wrapper
     }
 
     pub fn array(&self) -> Option<Array> {
-        lock(&self.0).clone()
+        lock(&self.array).clone()
     }
 
     pub fn release(&self) {
-        lock(&self.0).take();
+        lock(&self.array).take();
     }
 }
 

@@ -4,7 +4,7 @@ use crate::cl::base::lock;
 use crate::cl::commands::Replays;
 use crate::compute::exec::{Block, Contents, Dense, Elements, Engine, State, fusion, runner};
 use crate::compute::model::{DType, Layout};
-use crate::runtime::recorder;
+use crate::runtime::{recorder, submission};
 use crate::vm::Result;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,6 +25,8 @@ struct Current {
     contents: Arc<Contents>,
     /// Whether the buffer may be written in place. No pending work reads it then.
     is_lent: bool,
+    /// How often it has been written by us, or lent to be written.
+    writes: u64,
 }
 
 impl Storage {
@@ -34,7 +36,7 @@ impl Storage {
         dtype: DType,
         replays: Option<Arc<Replays>>,
     ) -> Arc<Self> {
-        let current = Mutex::new(Current { contents, is_lent: false });
+        let current = Mutex::new(Current { contents, is_lent: false, writes: 0 });
         Arc::new(Self { current, size, dtype, replays, has_other_writers: AtomicBool::new(false) })
     }
 
@@ -47,9 +49,17 @@ impl Storage {
         lock(&self.current).contents.clone()
     }
 
+    /// A number that changes whenever its elements may have. While its buffer is lent, any command may write that.
+    pub fn version(&self) -> u64 {
+        let current = lock(&self.current);
+        let is_exposed = current.is_lent || self.replays.is_some();
+        (current.writes << u32::BITS).wrapping_add(if is_exposed { submission::count() } else { 0 })
+    }
+
     /// Gives it another version. Pending work keeps the old one.
     pub fn replace(&self, contents: Arc<Contents>) {
-        *lock(&self.current) = Current { contents, is_lent: false };
+        let mut current = lock(&self.current);
+        *current = Current { contents, is_lent: false, writes: current.writes + 1 };
     }
 
     /// [`Self::replace`], if it still has the contents of `old` and has not been lent.
@@ -58,6 +68,7 @@ impl Storage {
         let is_unmoved = Arc::ptr_eq(&current.contents, &old.contents) && !current.is_lent;
         if is_unmoved {
             current.contents = contents;
+            current.writes += 1;
         }
         is_unmoved
     }
@@ -119,6 +130,7 @@ impl Storage {
             return false;
         }
         current.is_lent |= Arc::strong_count(contents) == 2;
+        current.writes += 1;
         current.is_lent
     }
 

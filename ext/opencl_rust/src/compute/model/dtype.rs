@@ -138,6 +138,17 @@ pub fn is_wide_integer(dtype: DType) -> bool {
     matches!(dtype, Int | UInt | Long | ULong)
 }
 
+/// Whether every value of `other` is one of `dtype`.
+pub fn holds(dtype: DType, other: DType) -> bool {
+    match (dtype.limits(), other.limits()) {
+        (Some((least, most)), Some((lowest, highest))) => least <= lowest && highest <= most,
+        (Some(_), None) => false,
+        // A float has more digits than the integers of half its size.
+        (None, Some(_)) => other.size() < dtype.part().size(),
+        (None, None) => upcast(dtype, other) == dtype,
+    }
+}
+
 /// Whether converting to `to` cuts floats to integers, which C leaves undefined past their limits.
 pub fn saturates(from: DType, to: DType) -> bool {
     from.is_float() && !to.is_float() && to != Bool

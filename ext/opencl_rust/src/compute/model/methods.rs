@@ -252,11 +252,19 @@ pub static UNEQUAL: Comparison = comparison(
     OUTSIDE,
 );
 
+pub static GREATER: Comparison =
+    comparison([">", "<"], Operation::real("greater", "$a > $b"), WITHIN);
+pub static AT_LEAST: Comparison =
+    comparison([">=", "<="], Operation::real("at_least", "$a >= $b"), WITHIN);
+pub static LESS: Comparison = comparison(["<", ">"], Operation::real("less", "$a < $b"), WITHIN);
+pub static AT_MOST: Comparison =
+    comparison(["<=", ">="], Operation::real("at_most", "$a <= $b"), WITHIN);
+
 pub static COMPARISONS: &[&Comparison] = &[
-    &comparison([">", "<"], Operation::real("greater", "$a > $b"), WITHIN),
-    &comparison([">=", "<="], Operation::real("at_least", "$a >= $b"), WITHIN),
-    &comparison(["<", ">"], Operation::real("less", "$a < $b"), WITHIN),
-    &comparison(["<=", ">="], Operation::real("at_most", "$a <= $b"), WITHIN),
+    &GREATER,
+    &AT_LEAST,
+    &LESS,
+    &AT_MOST,
     &comparison(
         ["eq", "eq"],
         Operation::new("equal", "$a == $b").complex("$a.x == $b.x && $a.y == $b.y"),

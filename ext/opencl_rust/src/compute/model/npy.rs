@@ -82,9 +82,15 @@ pub fn header_length(preamble: &[u8]) -> Checked<usize> {
     Ok(length)
 }
 
-impl Header {
-    /// `bytes` are the whole header, of the length that [`header_length`] gave. A single number gets the shape `[1]`.
-    pub fn read(bytes: &[u8]) -> Checked<Self> {
+/// What a header says, whatever its type.
+struct Fields<'a> {
+    description: &'a [u8],
+    is_fortran: bool,
+    lengths: Vec<usize>,
+}
+
+impl<'a> Fields<'a> {
+    fn read(bytes: &'a [u8]) -> Checked<Self> {
         let start = if bytes.get(MAGIC.len()) == Some(&1) { PREAMBLE - 2 } else { PREAMBLE };
         let mut literals = Literals(bytes.get(start..).unwrap_or_default());
         let (mut description, mut is_fortran, mut lengths) = (None, None, None);
@@ -110,11 +116,62 @@ impl Header {
         else {
             fault!(Argument, "the .npy header lacks one of descr, fortran_order and shape");
         };
+        Ok(Self { description, is_fortran, lengths })
+    }
+}
+
+impl Header {
+    /// `bytes` are the whole header, of the length that [`header_length`] gave. A single number gets the shape `[1]`.
+    pub fn read(bytes: &[u8]) -> Checked<Self> {
+        let Fields { description, is_fortran, lengths } = Fields::read(bytes)?;
         let shape = if lengths.is_empty() { Shape::from_slice(&[1]) } else { lengths.into() };
         shape::check(&shape)?;
-        let is_swapped = description.starts_with(if OWN_ORDER == '<' { b">" } else { b"<" });
+        let is_swapped = is_swapped(description);
         Ok(Self { shape, dtype: element_type(description)?, is_fortran, is_swapped })
     }
+}
+
+/// The header of an array of text, whose items all take the same room.
+pub struct TextHeader {
+    /// It may have no axes.
+    pub shape: Vec<usize>,
+    pub is_fortran: bool,
+    /// In bytes.
+    pub item_size: usize,
+    /// Whether it is NumPy's `str`, in UTF-32, and not its `bytes`.
+    pub is_unicode: bool,
+    pub is_big_endian: bool,
+}
+
+impl TextHeader {
+    /// `None` if the header is of another type than `<U5`, `|S3` and their kin.
+    pub fn read(bytes: &[u8]) -> Checked<Option<Self>> {
+        let Fields { description, is_fortran, lengths: shape } = Fields::read(bytes)?;
+        let [kind @ (b'U' | b'S'), digits @ ..] = without_order(description) else {
+            return Ok(None);
+        };
+        let Some(count) =
+            str::from_utf8(digits).ok().and_then(|digits| digits.parse::<usize>().ok())
+        else {
+            return Ok(None);
+        };
+        if !shape.is_empty() {
+            shape::check(&shape)?;
+        }
+        let is_unicode = *kind == b'U';
+        let item_size = count.saturating_mul(if is_unicode { size_of::<char>() } else { 1 });
+        let is_big_endian = is_swapped(description) == (OWN_ORDER == '<');
+        Ok(Some(Self { shape, is_fortran, item_size, is_unicode, is_big_endian }))
+    }
+}
+
+fn is_swapped(description: &[u8]) -> bool {
+    description.starts_with(if OWN_ORDER == '<' { b">" } else { b"<" })
+}
+
+fn without_order(description: &[u8]) -> &[u8] {
+    let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
+    code
 }
 
 fn excerpt(text: &[u8]) -> String {
@@ -123,7 +180,7 @@ fn excerpt(text: &[u8]) -> String {
 
 /// The type that a description such as `<f4` names.
 fn element_type(description: &[u8]) -> Checked<DType> {
-    let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
+    let code = without_order(description);
     if code.starts_with(b"O") || code == b"object" {
         fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
     }

@@ -3,11 +3,13 @@
 use crate::cl::base::Number;
 use crate::compute::exec::{Array, Dense, Engine, Term, fusion, map};
 use crate::compute::graph::Types;
-use crate::compute::model::dtype;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::{CAST, NONZERO, SATURATE};
+use crate::compute::model::{Operation, dtype};
 use crate::compute::ops::operand::dtype::DType;
 use crate::vm::Result;
+
+static BETWEEN: Operation = Operation::new("", "$a < $b ? $b : $a > $c ? $c : $a");
 
 #[derive(Clone)]
 pub enum Operand {
@@ -85,6 +87,22 @@ pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     must_convert(term.dtype(), dtype)?;
     let saturates = dtype::saturates(term.dtype(), dtype);
     fusion::apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
+}
+
+/// [`convert`] for real values, where an integer saturates too. No element of `dtype` then lies strictly between a
+/// value and what it becomes.
+pub fn saturate(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
+    let own = term.dtype();
+    let (Some((least, most)), false) = (dtype.limits(), dtype::holds(dtype, own)) else {
+        return convert(engine, term, dtype);
+    };
+    let bounds = match own.limits() {
+        Some((lowest, highest)) => [least.max(lowest), most.min(highest)],
+        None if dtype == DType::Bool => [least, most],
+        None => return convert(engine, term, dtype),
+    };
+    let operands = [term, Term::integer(own, bounds[0])?, Term::integer(own, bounds[1])?];
+    convert(engine, fusion::apply(engine, &BETWEEN, own, operands)?, dtype)
 }
 
 /// Refuses a conversion that would drop imaginary parts.

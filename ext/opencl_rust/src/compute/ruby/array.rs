@@ -8,10 +8,11 @@ use crate::compute::exec::{Array, Wrapper, mirror};
 use crate::compute::model::{Shape, shape};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
+use crate::compute::ruby::writable::view_of;
 use crate::runtime::{Usage, memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
 use crate::vm::base::{id, raise};
-use crate::vm::values::{self, to_ruby};
+use crate::vm::values;
 use crate::vm::{Found, Result, methods, natives, object, ruby};
 use magnus::prelude::*;
 use magnus::{Fixnum, Value};
@@ -34,7 +35,7 @@ pub fn init() -> Result<()> {
     natives!(
         "released?" => is_released / 1,
         "awaits_replay?" => awaits_replay / 1,
-        "extract?" => is_extract / 1,
+        "version" => version / 1,
         "storage_id" => storage_id / 1,
     );
     Ok(())
@@ -64,8 +65,8 @@ fn awaits_replay(array: Array) -> bool {
     array.awaits_replay()
 }
 
-fn is_extract(array: Array) -> bool {
-    array.is_extract
+fn version(array: Array) -> u64 {
+    array.version()
 }
 
 fn storage_id(array: Array) -> usize {
@@ -107,15 +108,6 @@ fn buffer(this: Value) -> Result<Value> {
     Ok(objects::wrap_mem(Arc::new(memory::retrying(|| mem.sub_buffer(0, offset, size))?)))
 }
 
-/// Wraps a view, which is frozen if its array is.
-pub fn view_of(this: Value, view: Array) -> Value {
-    let view = to_ruby(view);
-    if this.is_frozen() {
-        view.freeze();
-    }
-    view
-}
-
 /// `reshape(*lengths)`. One length may be -1, nil or true, and is then worked out.
 fn reshape(this: Value, args: &[Value]) -> Result<Value> {
     let array = Array::try_convert(this)?;
@@ -141,13 +133,16 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
             array.shape()
         );
     }
-    Ok(view_of(this, shapes::reshape(&array, &shape)?))
+    let reshaped = shapes::reshape(&array, &shape)?;
+    let is_copy = reshaped.storage_id() != array.storage_id();
+    view_of(this, if is_copy { reshaped.refusing_writes() } else { reshaped })
 }
 
 /// `transpose(*axes)`
-fn transpose(array: Array, args: &[Value]) -> Result<Array> {
+fn transpose(this: Value, args: &[Value]) -> Result<Value> {
+    let array = Array::try_convert(this)?;
     let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), array.shape())?;
-    shapes::transpose(&array, order).map(Array::into_extract)
+    view_of(this, shapes::transpose(&array, order)?)
 }
 
 /// Views and pending results keep the memory that they need.

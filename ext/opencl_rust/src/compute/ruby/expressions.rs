@@ -1,13 +1,13 @@
 //! `Compute#map`, `#sum` and `#count`.
 
 use crate::compute::codegen::Tokens;
-use crate::compute::exec::{Array, Engine};
+use crate::compute::exec::Engine;
 use crate::compute::model::{DType, reduction};
 use crate::compute::ops::elementwise::expression::Expression;
 use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ruby::wrapper::try_array;
-use crate::compute::ruby::{host_types, read, source, upload};
-use crate::runtime::This;
+use crate::compute::ruby::{read, source, upload, writable};
+use crate::runtime::{This, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
 use crate::vm::{self, Result, natives, nil};
@@ -101,13 +101,12 @@ fn map(
     wanted: Value,
 ) -> Result<Value> {
     let wanted = optional(wanted, read::element_type)?;
-    let Some(out) = optional(into, Array::try_convert)? else {
+    let Some(out) = optional(into, writable::target)? else {
         return Call::read(text, keywords)?
             .into_expression(&engine, wanted)?
             .map(wanted)
             .map(to_ruby);
     };
-    into.check_frozen()?;
     out.must_be_on(&engine)?;
     if let Some(wanted) = wanted.filter(|wanted| *wanted != out.dtype()) {
         raise!(

@@ -9,7 +9,7 @@ use crate::compute::exec::Engine;
 use crate::compute::model::{DType, shape};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
-use crate::runtime::{Host, This, Usage, initial_memory, objects};
+use crate::runtime::{Host, This, Usage, initial_memory, objects, typed_data};
 use crate::tables::constants::{
     CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
     CL_ADDRESS_REPEAT, CL_BGRA, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT,
@@ -97,7 +97,14 @@ fn create_image(
     }
     let size = shape::size(&extents)
         .saturating_mul(geometry::pixel_size(order, channel).unwrap_or_default());
-    let pixels = match try_array(bytes)? {
+    let format = ImageFormat { order, channel_type: channel };
+    let array = try_array(bytes)?;
+    let scalar = match &array {
+        Some(array) => Some(array.dtype().part()),
+        None => typed_data::scalar_of(bytes)?,
+    };
+    typed_data::must_suit_pixels(scalar, format)?;
+    let pixels = match array {
         Some(array) => download::to_binary(array)?,
         None if bytes.is_nil() => {
             engine.room(&[size], DType::UChar)?;
@@ -117,7 +124,7 @@ fn create_image(
     let size = std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(0));
     let request = ImageRequest {
         context: &engine.queue.context,
-        format: ImageFormat { order, channel_type: channel },
+        format,
         shape: ImageShape::plain(size, extents.len()),
         source: None,
         flags: CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,

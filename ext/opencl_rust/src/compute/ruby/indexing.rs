@@ -3,15 +3,16 @@
 use crate::cl::base::Number;
 use crate::compute::exec::Array;
 use crate::compute::model::{Bounds, DType};
+use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::indexing::gather::Trust;
 use crate::compute::ops::indexing::{
     self, Index, List, Selection, assign, gather, scatter_add, scatter_extreme,
 };
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::scan::select;
-use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::lists::Nested;
 use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::writable::{self, view_of};
 use crate::compute::ruby::{download, read, upload};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
@@ -30,6 +31,7 @@ pub fn init() -> Result<()> {
         "take_along" => take_along / 3,
         "pick" => pick / 3,
         "pick_along" => pick_along / 3,
+        "offers" => offers / 3,
         "scatter_extreme" => offer_to_rows / 4,
         "where" => places / 1,
         "select" => select_by_mask / 2,
@@ -49,12 +51,22 @@ fn read_index(array: &Array, index: Value) -> Result<Index> {
     if let Some(range) = Range::from_value(index) {
         return read_bounds(range.beg()?, range.end()?, range.excl(), 1).map(Index::Run);
     }
-    if let Some(truth) = read::truth(index) {
-        return Ok(if truth { Index::Whole } else { Index::Rest });
+    match read::truth(index) {
+        Some(true) => return Ok(Index::Whole),
+        Some(false) => raise!(
+            exception_index_error,
+            "false is no index. ! and == give true or false: for a mask, use ~mask or x.eq(y). The axes that are \
+             left are :rest, as in x[:rest, 0]"
+        ),
+        None => {}
     }
-    if Symbol::from_value(index).is_some_and(|name| values::with_name(name, |name| name == b"new"))
-    {
-        return Ok(Index::NewAxis);
+    let named = |name: &[u8]| match name {
+        b"new" => Some(Index::NewAxis),
+        b"rest" => Some(Index::Rest),
+        _ => None,
+    };
+    if let Some(index) = Symbol::from_value(index).and_then(|name| values::with_name(name, named)) {
+        return Ok(index);
     }
     let sequence: RClass = ruby().class_enumerator().const_get(id!("ArithmeticSequence"))?;
     if index.is_kind_of(sequence) {
@@ -65,7 +77,7 @@ fn read_index(array: &Array, index: Value) -> Result<Index> {
     }
     raise!(
         exception_type_error,
-        "an index is an Integer, a Range with or without a step, true, false, :new, an array of integers or a mask, not {}",
+        "an index is an Integer, a Range with or without a step, true, :rest, :new, an array of integers or a mask, not {}",
         values::describe(index)
     )
 }
@@ -117,20 +129,19 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
     let array = Array::try_convert(this)?;
     match read_selection(&array, indices)? {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
-        Selection::View(layout) => Ok(view_of(this, array.view(layout))),
+        Selection::View(layout) => view_of(this, array.view(layout)),
         Selection::Masked(mask) => {
-            select::select(&array, &mask).map(Array::into_extract).map(to_ruby)
+            select::select(&array, &mask).map(Array::refusing_writes).map(to_ruby)
         }
         Selection::Listed(listed) => {
-            gather::gather(&array, listed, Trust::None).map(Array::into_extract).map(to_ruby)
+            gather::gather(&array, listed, Trust::None).map(Array::refusing_writes).map(to_ruby)
         }
     }
 }
 
 /// `[]=(*indices, value)`
 fn set(this: Value, args: &[Value]) -> Result<()> {
-    this.check_frozen()?;
-    let array = Array::try_convert(this)?;
+    let array = writable::target(this)?;
     let Some((value, indices)) = args.split_last() else {
         raise!(exception_arg_error, "wrong number of arguments (given 0, expected 1+)");
     };
@@ -151,16 +162,25 @@ fn read_value(array: &Array, value: Value) -> Result<Operand> {
 
 /// `scatter_add(indices, values)`
 fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
-    this.check_frozen()?;
-    let array = Array::try_convert(this)?;
+    let array = writable::target(this)?;
     scatter_add::scatter_add(&array, read_list(&array, indices)?, &read_value(&array, values)?)?;
     Ok(this)
 }
 
+/// The values of `scatter_max` or `scatter_min` as an array of the receiver's type.
+fn offers(this: Value, values: Value, is_largest: bool) -> Result<Array> {
+    let array = writable::target(this)?;
+    match read_value(&array, values)? {
+        Operand::Number(number) => makers::full(&array.engine, &[1], number, array.dtype()),
+        Operand::Array(values) | Operand::Floats(values) => {
+            scatter_extreme::offers(&array, &values, is_largest)
+        }
+    }
+}
+
 /// `scatter_max(indices, values)` or `scatter_min`. It says whether the device has that for the array's type.
 fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<bool> {
-    this.check_frozen()?;
-    let array = Array::try_convert(this)?;
+    let array = writable::target(this)?;
     scatter_extreme::scatter(
         &array,
         read_list(&array, indices)?,

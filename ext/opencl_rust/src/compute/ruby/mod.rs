@@ -8,7 +8,6 @@ mod create;
 mod download;
 mod expressions;
 mod files;
-mod host_types;
 mod images;
 mod indexing;
 mod lists;
@@ -25,10 +24,12 @@ mod structs;
 mod upload;
 mod user_kernels;
 mod wrapper;
+mod writable;
 
 pub fn init() -> crate::vm::Result<()> {
     compute::init()?;
     array::init()?;
+    writable::init()?;
     structs::init()?;
     choice::init()?;
     upload::init()?;

@@ -30,6 +30,7 @@ pub fn init() -> Result<()> {
         "clamp" => clamp / any,
         "astype" => astype / 1,
         "==" => equals / 1,
+        "!=" => differs / 1,
     );
     natives!(
         "round" => round / 1,
@@ -41,7 +42,7 @@ pub fn init() -> Result<()> {
         "round_integers" => round_integers / 2,
         "round_exactly" => round_floats / 2,
         "broken_rule" => broken_rule / 2,
-        "gap" => gap / 2,
+        "difference" => difference / 2,
         "exponents" => exponents / 2,
         "scaled" => scaled / 2,
     );
@@ -140,9 +141,8 @@ fn round_floats(array: Array, digits: i32) -> Result<Array> {
     elementwise::round_floats(&array, digits.clamp(-38, 38))
 }
 
-/// Integers less others of their type, as the widest floats.
-fn gap(array: Array, other: Array) -> Result<Array> {
-    defer(&array.engine, elementwise::gap(&array.engine, array.term()?, other.term()?)?)
+fn difference(array: Array, other: Array) -> Result<Array> {
+    elementwise::difference(array, other)
 }
 
 fn broken_rule(name: Symbol, faults: Option<Array>) -> Result<()> {
@@ -196,4 +196,16 @@ fn equals(this: Value, other: Value) -> Result<bool> {
             own.equal(other.funcall::<_, _, Value>(id!("to_a"), ())?)
         }
     }
+}
+
+/// Of two arrays it would be true, which as an index takes everything.
+fn differs(this: Value, other: Value) -> Result<bool> {
+    if try_array(other)?.is_some() || upload::is_host_array(other)? {
+        raise!(
+            exception_type_error,
+            "!= of two arrays could mean a mask, or true or false. For the mask of the elements that differ, use \
+             x.ne(y). For whether any does, use !(x == y)"
+        );
+    }
+    equals(this, other).map(|is_equal| !is_equal)
 }

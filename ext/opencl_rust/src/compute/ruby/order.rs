@@ -1,8 +1,8 @@
 //! The native half of the methods that put elements in order.
 
 use crate::cl::base::Number;
-use crate::compute::exec::Array;
-use crate::compute::model::dtype;
+use crate::compute::exec::{Array, Engine};
+use crate::compute::model::{DType, dtype};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::sort::{self, Wanted};
@@ -42,7 +42,7 @@ fn ranked(array: Array, rank: usize) -> Result<Option<Number>> {
 }
 
 /// `search_sorted(values, side:)`. A number is taken as an array of one.
-fn search(sorted: Array, values: Value, is_after_equals: bool) -> Result<Array> {
+fn search(sorted: Array, values: Value, mut is_after_equals: bool) -> Result<Array> {
     let engine = &sorted.engine;
     let own = sorted.dtype();
     // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.
@@ -50,13 +50,29 @@ fn search(sorted: Array, values: Value, is_after_equals: bool) -> Result<Array> 
     let values = match upload::operand(engine, values, dtype::computed(floats.part()))? {
         Operand::Array(values) | Operand::Floats(values) => values,
         Operand::Number(number) => {
-            let fits = !matches!(number, Number::Complex(..))
-                && dtype::nearest(own, number).is_some_and(|element| {
-                    matches!(number, Number::Float(_)) || element.whole() == number.whole()
-                });
-            let dtype = if fits { own } else { dtype::beside(engine.widest_float(), number) };
-            makers::full(engine, &[1], number, dtype)?
+            let (element, dtype) = nearest_element(engine, own, number);
+            // No element lies between an Integer and the float that it has been rounded to.
+            if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
+                && rounded != exact
+            {
+                is_after_equals = rounded < exact;
+            }
+            makers::full(engine, &[1], element, dtype)?
         }
     };
-    sort::search(&sorted, &values, is_after_equals)
+    sort::search::search(&sorted, &values, is_after_equals)
+}
+
+/// A number as an element of the type `own` if it stands for one, and else as one of the widest floats.
+fn nearest_element(engine: &Engine, own: DType, number: Number) -> (Number, DType) {
+    let stands_for = |element: &Number| match number {
+        Number::Int(_) => element.whole() == number.whole(),
+        Number::Float(_) => true,
+        Number::Complex(..) => false,
+    };
+    if dtype::nearest(own, number).is_some_and(|element| stands_for(&element)) {
+        return (number, own);
+    }
+    let widest = dtype::beside(engine.widest_float(), number);
+    (dtype::nearest(widest, number).unwrap_or(number), widest)
 }

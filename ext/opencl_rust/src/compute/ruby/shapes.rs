@@ -3,7 +3,7 @@
 use crate::compute::exec::{Array, Engine};
 use crate::compute::ops::shapes;
 use crate::compute::ops::shapes::join::{self, PADDINGS};
-use crate::compute::ruby::array::view_of;
+use crate::compute::ruby::writable::view_of;
 use crate::compute::ruby::{read, upload};
 use crate::runtime::This;
 use crate::vm::base::raise;
@@ -17,6 +17,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "flatten" => flatten / 0);
     natives!(
         "broadcast_to" => broadcast_to / 2,
+        "stretch" => stretch / 2,
         "diagonal" => diagonal / 2,
         "triangle" => triangle / 3,
         "pad" => pad / 3,
@@ -30,10 +31,15 @@ pub fn init() -> Result<()> {
 }
 
 fn flatten(array: Array) -> Result<Array> {
-    shapes::flatten(&array).map(Array::into_extract)
+    shapes::flatten(&array).map(Array::refusing_writes)
 }
 
 fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
+    stretch(array, shape).map(Array::refusing_writes)
+}
+
+/// `broadcast_to` for a result that every library gives as a copy, such as that of `tile`.
+fn stretch(array: Array, shape: Value) -> Result<Array> {
     shapes::broadcast(&array, &read::shape(shape)?)
 }
 
@@ -42,7 +48,7 @@ fn read_offset(offset: Value) -> Result<i64> {
 }
 
 fn diagonal(this: Value, offset: Value) -> Result<Value> {
-    Ok(view_of(this, shapes::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?))
+    view_of(this, shapes::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?)
 }
 
 /// `tril(offset)` and `triu(offset)`

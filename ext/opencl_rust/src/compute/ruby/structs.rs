@@ -4,9 +4,9 @@
 use crate::cl::objects::Context;
 use crate::compute::exec::{Array, Pool, fusion, mirror};
 use crate::compute::ops::shapes;
-use crate::compute::ruby::array::view_of;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::writable::{self, view_of};
 use crate::runtime::{Arrays, BufferLike, Usage, arrays};
 use crate::vm::base::{id, raise};
 use crate::vm::{self, Result, natives, ruby};
@@ -45,23 +45,30 @@ impl Arrays for Hooks {
 /// The bytes of a DeviceArray or a StructArray. `None` for any other value.
 fn stand_in(mut given: Value, usage: Usage) -> Result<Option<BufferLike>> {
     let mut found = try_array(given)?;
-    if found.is_none()
-        && CLASS.get().is_some_and(|class| given.is_kind_of(ruby().get_inner(*class)))
-    {
+    let are_structs = found.is_none()
+        && CLASS.get().is_some_and(|class| given.is_kind_of(ruby().get_inner(*class)));
+    if are_structs {
         given = given.funcall(id!("_bytes"), ())?;
         found = try_array(given)?;
     }
     let Some(array) = found else { return Ok(None) };
-    match usage {
+    let mut lent = match usage {
         Usage::Writes if given.is_frozen() => raise!(
             exception_frozen_error,
             "can't modify a frozen array. A kernel that only reads it must declare its pointer const"
         ),
-        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?, usage).map(Some),
-        _ => mirror::lend(&array, usage).map(Some),
+        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?, usage)?,
+        _ => mirror::lend(&array, usage)?,
+    };
+    if usage == Usage::Writes {
+        lent.frozen = Some(writable::watched_flag(given)?);
     }
+    if let Some(elements) = &mut lent.span.elements {
+        elements.are_structs = are_structs;
+    }
+    Ok(Some(lent))
 }
 
 fn reinterpret(this: Value, name: Value) -> Result<Value> {
-    Ok(view_of(this, shapes::reinterpret(&Array::try_convert(this)?, read::element_type(name)?)?))
+    view_of(this, shapes::reinterpret(&Array::try_convert(this)?, read::element_type(name)?)?)
 }

@@ -1,7 +1,7 @@
 //! The ffi gem's pointers and structs.
 
 use crate::vm::base::{id, protect};
-use crate::vm::host_memory::lease::{Access, Lease};
+use crate::vm::host_memory::lease::{self, Access, Lease};
 use crate::vm::{Pin, Result, ruby, values};
 use magnus::prelude::*;
 use magnus::rb_sys::{AsRawId, AsRawValue};
@@ -94,8 +94,14 @@ pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     }
     let size = usize::try_from(pointer.funcall::<_, _, i64>(id!("size"), ())?).unwrap_or(0);
     let length = (size < UNBOUNDED).then_some(size);
+    let address = address(pointer)?;
+    // ffi freezes its own NULL, which has an error of its own.
+    if address != 0 {
+        lease::must_allow(value, access)?;
+        lease::must_allow(pointer, access)?;
+    }
     // SAFETY: the pointer has these bytes unless the user frees it, and the lease pins it.
-    let mut lease = unsafe { Lease::new(pointer, address(pointer)?, length, access) };
+    let mut lease = unsafe { Lease::new(pointer, address, length, access) };
     if pointer.as_raw() != value.as_raw() {
         lease.pins.push(Pin::new(value));
     }

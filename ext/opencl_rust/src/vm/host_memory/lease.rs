@@ -95,7 +95,7 @@ impl Lease {
     }
 }
 
-pub(super) fn must_allow(value: Value, access: Access) -> Result<()> {
+pub fn must_allow(value: Value, access: Access) -> Result<()> {
     if access == Access::Write && value.is_frozen() {
         raise!(exception_frozen_error, "the device cannot write into a frozen {}", value.class());
     }

@@ -6,7 +6,7 @@ use crate::compute::graph::Types;
 use crate::compute::model::methods::SUBTRACT;
 use crate::compute::model::{Comparison, Operation, dtype};
 use crate::compute::ops::elementwise::dtype::DType;
-use crate::compute::ops::elementwise::pieces;
+use crate::compute::ops::elementwise::{difference, pieces};
 use crate::compute::ops::operand::Operand;
 use crate::vm::Result;
 use std::cmp::Ordering::{Equal, Greater, Less};
@@ -18,6 +18,9 @@ static IS_CLOSE: Operation =
             "all($a == $b) || (all(isfinite($b)) && \
              hypot($a.x - $b.x, $a.y - $b.y) <= $2 + $3 * hypot($b.x, $b.y))",
         );
+/// The same for their difference `$a`, where integers would be rounded before it is taken.
+static IS_SMALL_DIFFERENCE: Operation =
+    Operation::new("close", "isfinite($b) && fabs($a) <= $2 + $3 * fabs($b)");
 /// -1, 0 or 1, for a signed integer and a `:ulong`. No type holds every value of both.
 static ORDER: Operation = Operation::new(
     "",
@@ -140,6 +143,19 @@ pub fn are_close(array: &Array, other: &Operand, tolerance: Tolerance) -> Result
     let engine = &array.engine;
     let common = other.beside(array.dtype());
     let is_narrow = array.dtype().is_float() && !other.needs_doubles();
+    if let Operand::Array(other) = other
+        && !common.is_complex()
+        && (dtype::is_wide_integer(array.dtype()) || dtype::is_wide_integer(other.dtype()))
+    {
+        let work = engine.widest_float();
+        let operands = [
+            difference(array.clone(), other.clone())?.term()?,
+            other.term()?,
+            Term::number(work, tolerance.absolute)?,
+            Term::number(work, tolerance.relative)?,
+        ];
+        return defer(engine, apply(engine, &IS_SMALL_DIFFERENCE, giving_mask(work), operands)?);
+    }
     let work = if is_narrow { dtype::computed(common) } else { engine.widest(common) };
     let operands = [
         array.term()?,

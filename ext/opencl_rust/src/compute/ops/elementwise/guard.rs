@@ -7,6 +7,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::IS_ZERO;
 use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
 use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::ops::elementwise::pieces;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use crate::vm::Result;
@@ -24,6 +25,12 @@ pub const BEYOND_FLOAT: Refusal = Refusal {
               use astype(:float) first",
 };
 
+const ROUNDED_MODULUS: Refusal = Refusal {
+    kind: FaultKind::Range,
+    message: "the integer after % has more digits than the device's floats hold, and a remainder needs them all. Use \
+              astype on one side first",
+};
+
 /// The rules that the Ruby layer holds the values of arguments to, by name.
 const RULES: [(&str, &str); 6] = [
     ("weights", "weights: must be finite and not negative, and one at least must be above 0"),
@@ -35,9 +42,10 @@ const RULES: [(&str, &str); 6] = [
 ];
 
 static IS_SET: Operation = Operation::new("", "$0 != 0");
-static IS_BEYOND_FLOAT: Operation = Operation::new(
+/// Whether the integer `$0` has more than `$1` binary digits, from its first that is set to its last.
+static HAS_MORE_DIGITS: Operation = Operation::new(
     "",
-    "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > 24",
+    "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > $1",
 );
 static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
 static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
@@ -118,9 +126,23 @@ pub fn common_type(engine: &Arc<Engine>, operand: &Operand, common: DType) -> Re
             refuse_where(engine, &IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
         }
         _ if engine.has_doubles || !common.is_float() || !operand.needs_doubles() => Ok(()),
-        Operand::Array(array) => {
-            refuse_where(engine, &IS_BEYOND_FLOAT, [array.term()?], BEYOND_FLOAT)
-        }
+        Operand::Array(array) => must_fit_floats(engine, array, BEYOND_FLOAT),
         _ => Ok(()),
     }
+}
+
+/// Refuses a divisor of floats that is an integer which no float holds. A remainder depends on its every digit.
+pub fn modulus(engine: &Arc<Engine>, modulus: &Operand) -> Result<()> {
+    match modulus {
+        _ if !pieces::is_cut(engine, modulus) => Ok(()),
+        Operand::Array(array) => must_fit_floats(engine, array, ROUNDED_MODULUS),
+        _ => Err(ROUNDED_MODULUS.fault("").into()),
+    }
+}
+
+/// Refuses `integers` that the device's widest floats would round.
+fn must_fit_floats(engine: &Arc<Engine>, integers: &Array, refusal: Refusal) -> Result<()> {
+    let digits = if engine.has_doubles { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+    let operands = [integers.term()?, Term::integer(DType::Int, digits.into())?];
+    refuse_where(engine, &HAS_MORE_DIGITS, operands, refusal)
 }

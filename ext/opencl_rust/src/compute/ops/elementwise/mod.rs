@@ -28,6 +28,11 @@ static ASTYPE_SATURATING: Operation = Operation::new("astype", FLOAT_TO_INTEGER)
 /// The difference of two integers as a float, with no overflow.
 static GAP: Operation =
     Operation::new("", "$a >= $b ? ($T)(($U)$a - ($U)$b) : -($T)(($U)$b - ($U)$a)");
+/// The same for two types of integers, of which no type need hold both. Where the signs differ, nothing cancels.
+static MIXED_GAP: Operation = Operation::new(
+    "",
+    "($0 < 0) != ($1 < 0) ? ($T)$0 - ($T)$1 : $a >= $b ? ($T)($a - $b) : -($T)($b - $a)",
+);
 /// `$0` to the nearest multiple of `$1`, which is even or else 0 for one beyond every integer.
 static ROUND_TO: Operation = Operation::new(
     "round",
@@ -125,7 +130,9 @@ fn guard_values(
         guard::common_type(engine, left, result)?;
         guard::common_type(engine, right, result)?;
     }
-    if result.is_float() {
+    if result.is_float() && ptr::eq(method, &MODULO) {
+        guard::modulus(engine, right)?;
+    } else if result.is_float() {
         let is_scaling = ptr::eq(method, &MULTIPLY) || ptr::eq(method, &DIVIDE);
         [left, right]
             .iter()
@@ -157,10 +164,28 @@ fn integers_and_float(
     apply(engine, &method.operation, types, side.arrange(gap, rest))
 }
 
-/// The difference of integers of one type, rounded once to the widest floats.
-pub fn gap(engine: &Engine, from: Term, taken: Term) -> Result<Term> {
-    let types = Types { work: from.dtype(), result: engine.widest_float() };
-    apply(engine, &GAP, types, [from, taken])
+/// The difference of integers, rounded to the widest floats.
+fn gap(engine: &Engine, from: Term, taken: Term) -> Result<Term> {
+    let result = engine.widest_float();
+    if from.dtype() == taken.dtype() && dtype::is_wide_integer(from.dtype()) {
+        return apply(engine, &GAP, Types { work: from.dtype(), result }, [from, taken]);
+    }
+    apply(engine, &MIXED_GAP, Types { work: DType::ULong, result }, [from, taken])
+}
+
+/// The difference of real arrays of any two types, in the widest floats. Neither is rounded before it is taken.
+pub fn difference(from: Array, taken: Array) -> Result<Array> {
+    let engine = &from.engine.clone();
+    if !from.dtype().is_float() && !taken.dtype().is_float() {
+        return defer(engine, gap(engine, from.term()?, taken.term()?)?);
+    }
+    let work = engine.widest_float();
+    let operands = [&Operand::Array(from), &Operand::Array(taken)];
+    if pieces::are_needed(engine, operands, work) {
+        return defer(engine, pieces::sum(engine, &SUBTRACT, work.into(), operands)?);
+    }
+    let terms = [operands[0].term(work)?, operands[1].term(work)?];
+    defer(engine, apply(engine, &SUBTRACT.operation, work, terms)?)
 }
 
 /// Integers to the nearest multiple of ten to the power `digits`, which is at least 1. Halves go away from zero.

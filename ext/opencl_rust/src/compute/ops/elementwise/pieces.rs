@@ -23,7 +23,8 @@ fn cuts(engine: &Engine, dtype: DType) -> &'static [u32] {
     }
 }
 
-fn is_cut(engine: &Engine, operand: &Operand) -> bool {
+/// Whether the operand may have integers that the widest floats would round.
+pub fn is_cut(engine: &Engine, operand: &Operand) -> bool {
     match operand.number() {
         Some(number @ Number::Int(whole)) => {
             i64::try_from(whole).is_ok()

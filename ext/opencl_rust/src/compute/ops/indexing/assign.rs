@@ -90,9 +90,13 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// `value` in the target's type, for writes at `addresses`.
-    pub(super) fn value_for(&self, addresses: &Term, value: &Operand) -> Result<Term> {
-        let dtype = self.elements.dtype;
+    /// `value` as `dtype`, for writes at `addresses`.
+    pub(super) fn value_for(
+        &self,
+        addresses: &Term,
+        value: &Operand,
+        dtype: DType,
+    ) -> Result<Term> {
         let value = match value {
             Operand::Array(array) => {
                 Term::Elements(self.apart(trimmed(array, addresses.shape()).elements()?)?)
@@ -106,7 +110,7 @@ impl<'a> Target<'a> {
     /// Writes `value` at `addresses` in the target's buffer.
     fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
         let dtype = self.elements.dtype;
-        let value = self.value_for(&addresses, value)?;
+        let value = self.value_for(&addresses, value, dtype)?;
         let store = if dtype == DType::Half { &STORE_HALF } else { &STORE };
         let stores = apply(self.engine, store, dtype, [self.table(), addresses, value])?;
         map::run(self.engine, runner::reading(self.engine, &stores)?, "scatter")

@@ -22,10 +22,24 @@ static void opencl_rust_add_ulong(global void *place, ulong value) {
 #endif
 }
 
+#define OPENCL_RUST_ADD_BY_SWAPS(name, T, BITS, swap)                                         \
+    static void name(global void *place, T value) {                                           \
+        BITS expected, seen = 0;                                                              \
+        do {                                                                                  \
+            expected = seen;                                                                  \
+            seen = swap((global BITS *)place, expected, as_##BITS(as_##T(expected) + value)); \
+        } while (seen != expected);                                                           \
+    }
+
 #ifdef OPENCL_RUST_PTX
 
+OPENCL_RUST_ADD_BY_SWAPS(opencl_rust_add_tiny_float, float, uint, atomic_cmpxchg)
+
+/* The instruction flushes denormals to zero. From 2^-100 up, a value drowns any denormal that it meets, and no sum with
+ * it is one. */
 static void opencl_rust_add_float(global void *place, float value) {
-    asm volatile("red.global.add.f32 [%0], %1;" ::"l"((ulong)place), "f"(value));
+    if (!(fabs(value) < 0x1p-100f)) asm volatile("red.global.add.f32 [%0], %1;" ::"l"((ulong)place), "f"(value));
+    else if (value != 0) opencl_rust_add_tiny_float(place, value);
 }
 
 static void opencl_rust_add_double(global void *place, double value) {
@@ -34,18 +48,9 @@ static void opencl_rust_add_double(global void *place, double value) {
 
 #else
 
-#define OPENCL_RUST_ADD_BY_SWAPS(T, BITS, swap)                                            \
-    static void opencl_rust_add_##T(global void *place, T value) {                         \
-        BITS expected, seen = 0;                                                           \
-        do {                                                                               \
-            expected = seen;                                                               \
-            seen = swap((global BITS *)place, expected, as_##BITS(as_##T(expected) + value)); \
-        } while (seen != expected);                                                        \
-    }
-
-OPENCL_RUST_ADD_BY_SWAPS(float, uint, atomic_cmpxchg)
+OPENCL_RUST_ADD_BY_SWAPS(opencl_rust_add_float, float, uint, atomic_cmpxchg)
 #if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
-OPENCL_RUST_ADD_BY_SWAPS(double, ulong, atom_cmpxchg)
+OPENCL_RUST_ADD_BY_SWAPS(opencl_rust_add_double, double, ulong, atom_cmpxchg)
 #endif
 
 #endif

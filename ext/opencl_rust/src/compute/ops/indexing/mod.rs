@@ -94,14 +94,6 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
     {
         return Ok(Selection::Masked(mask.clone()));
     }
-    let is_truth = |index: &Index| matches!(index, Index::Whole | Index::Rest);
-    if indices.iter().all(is_truth) && indices.iter().any(|index| matches!(index, Index::Rest)) {
-        fault!(
-            Index,
-            "false is no index on its own. ==, != and ! give true or false: for a mask use x.eq(y), x.ne(y) or \
-             ~mask. The whole array is x[true]"
-        );
-    }
     let taken = indices.iter().filter(|index| index.takes_an_axis()).count();
     let Some(spare_axes) = layout.shape.len().checked_sub(taken) else {
         fault!(Index, "{taken} indices are too many for the shape {:?}", layout.shape);
@@ -109,7 +101,7 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
     if indices.iter().filter(|index| matches!(index, Index::Rest)).count() > 1 {
         fault!(
             Index,
-            "false stands for all the axes that are left, so only one index can be false"
+            ":rest stands for all the axes that are left, so only one index can be :rest"
         );
     }
     let mut axes = layout.axes();

@@ -31,6 +31,10 @@ static ADD_AT_ONCE: Operation = Operation::new("", "$1 >= 0 && (opencl_rust_add_
         "$1 >= 0 && (opencl_rust_add_$P($0 + $1, $c.x), opencl_rust_add_$P((global $P *)($0 + $1) + 1, $c.y), 0)",
     )
     .helper(include_str!("atomic.cl"));
+/// The integer `$a` and the float `$1`, cut towards 0. The integer is never rounded to a float.
+static ADD_FLOAT: Operation =
+    Operation::new("", "opencl_rust_add_cut_$W($a, convert_ulong_sat(fabs($1)), $1 < 0, ($1 > trunc($1)) - ($1 < trunc($1)))")
+        .helper(include_str!("add_cut.cl"));
 /// Label `$0` if it is below `$1`, and else a negative address. Another queue may have changed it.
 static LABEL: Operation = Operation::new("", "(ulong)$0 < $1 ? (long)$0 : -1L");
 static IS_NO_LABEL: Operation = Operation::new("", "(ulong)$0 >= $1");
@@ -54,15 +58,17 @@ fn copies(engine: &Engine, size: usize, count: usize) -> usize {
     1 << most.min(count / size / VALUES_FOR_EACH).max(1).ilog2()
 }
 
+/// Whether doubles can be added up by indices, if the device has them.
+fn can_add_doubles(engine: &Engine) -> bool {
+    engine.is_serial() || engine.queue.device.has_extension("cl_khr_int64_base_atomics")
+}
+
 /// Adds `values` at `addresses` in `table`, which has so many copies.
 fn add(engine: &Engine, table: Term, addresses: Term, values: Term, copies: usize) -> Result<()> {
     let work = table.dtype();
     let device = &engine.queue.device;
     let is_alone = engine.is_serial();
-    if !is_alone
-        && work.part() == DType::Double
-        && !device.has_extension("cl_khr_int64_base_atomics")
-    {
+    if work.part() == DType::Double && !can_add_doubles(engine) {
         refuse!(
             CL_INVALID_OPERATION,
             "{} cannot add up :{} by indices, since it has no 64-bit atomics; use :float",
@@ -104,27 +110,44 @@ pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()>
     let dtype = array.dtype();
     let target = Target::new(array)?;
     let count = indices.size().saturating_mul(shape::size(&array.shape()[1..]));
+    let addend = addend_type(engine, dtype, values)?;
     // No device adds to an element of fewer than 32 bits.
     let is_direct = count == 0
         || array.size() == 0
-        || (dtype.size() >= 4 && copies(engine, array.size(), count) == 1);
+        || (dtype.size() >= 4 && addend == dtype && copies(engine, array.size(), count) == 1);
     let layout = if is_direct { array.layout.clone() } else { Layout::dense(array.shape()) };
     target.at(Listed::along(&layout, 0, indices), |addresses| {
-        let values = target.value_for(&addresses, values)?;
+        let values =
+            target.value_for(&addresses, values, if is_direct { dtype } else { addend })?;
         if is_direct {
             return add(engine, target.table(), addresses, values, 1);
         }
         // One work-item adds millions of values in the CPU shape, and a float would soon stop growing.
-        let work = if dtype.is_float() && engine.is_serial() {
-            engine.widest(dtype)
+        let work = if addend.is_float() && engine.is_serial() {
+            engine.widest(addend)
         } else {
-            dtype::computed(dtype::wrapping(dtype))
+            dtype::computed(dtype::wrapping(addend))
         };
         let sums = tally(engine, array.size(), addresses, values, work)?.view(layout.clone());
-        let operands = [target.operand(array)?, sums.term()?];
-        let totals = apply(engine, &ADD.operation, work, operands)?;
+        let totals = if addend.is_float() && dtype::is_wide_integer(dtype) {
+            apply(engine, &ADD_FLOAT, dtype, [target.operand(array)?, sums.term()?])?
+        } else {
+            apply(engine, &ADD.operation, work, [target.operand(array)?, sums.term()?])?
+        };
         target.write(convert(engine, totals, dtype)?, "scatter_add")
     })
+}
+
+/// The type in which `values` are added to an array of `dtype`. Where either is made of floats, converting each value
+/// first could lose the sum: two halves would add nothing to an integer.
+fn addend_type(engine: &Engine, dtype: DType, values: &Operand) -> Result<DType> {
+    let Some(given) = values.array().map(Array::dtype) else { return Ok(dtype) };
+    operand::must_convert(given, dtype)?;
+    if dtype::holds(dtype, given) || !(dtype.is_float() || given.is_float()) {
+        return Ok(dtype);
+    }
+    let common = dtype::computed(dtype::upcast(dtype, given));
+    Ok(if can_add_doubles(engine) { engine.keeping_digits(common, [dtype, given]) } else { common })
 }
 
 /// For each integer from 0 on, how many `labels` equal it, or the sum of their `weights`. It waits.
@@ -173,8 +196,7 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, least_size: usize) -> R
     }
     let indices = apply(engine, &LABEL, DType::Long, [labels.term()?, Term::count(size)?])?;
     let values = weights.map_or(Ok(Term::integer(dtype, 1)?), Array::term)?;
-    let is_widened =
-        engine.is_serial() || engine.queue.device.has_extension("cl_khr_int64_base_atomics");
+    let is_widened = can_add_doubles(engine);
     let work =
         if dtype.is_float() && is_widened { engine.widest(dtype) } else { dtype::computed(dtype) };
     let sums = tally(engine, size, indices, values, work)?.dense()?;

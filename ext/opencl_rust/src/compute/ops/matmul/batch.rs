@@ -10,7 +10,7 @@ use crate::vm::Result;
 use std::sync::Arc;
 
 /// Whether a shape holds one matrix or vector.
-pub fn is_single(shape: &[usize]) -> bool {
+fn is_single(shape: &[usize]) -> bool {
     shape::size(&shape[..shape.len().saturating_sub(2)]) == 1
 }
 

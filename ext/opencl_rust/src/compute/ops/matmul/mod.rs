@@ -20,7 +20,6 @@ use crate::compute::ops::elementwise::{Side, binary, makers, pieces};
 use crate::compute::ops::matmul::dtype::DType;
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
-use crate::compute::ops::shapes;
 use crate::vm::Result;
 
 /// Integers are multiplied in 64 bits.
@@ -66,11 +65,8 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
     if left.size() == 0 || right.size() == 0 {
         return makers::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
     }
-    // Matrices that all meet the same one are multiplied as the rows of one, if they lie so. That must not depend on
-    // whether a transpose is still pending, since it may change the rounding.
-    let may_be_stacked = left.shape().len() > 2 && batch::is_single(right.shape());
-    let mut rows = operand(left, work, !may_be_stacked)?;
-    let mut columns = operand(right, work, true)?;
+    let mut rows = operand(left, work)?;
+    let mut columns = operand(right, work)?;
     if left.shape().len() == 1 {
         rows.layout.shape.insert(0, 1);
         rows.layout.strides.insert(0, 0);
@@ -132,10 +128,9 @@ fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
     reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
 }
 
-/// The elements as `work`, where they lie now. With `skips_copy`, those of a pending transpose are its source's.
-fn operand(array: &Array, work: DType, skips_copy: bool) -> Result<Elements> {
+/// The elements as `work`, where they lie now.
+fn operand(array: &Array, work: DType) -> Result<Elements> {
     match convert(&array.engine, array.term()?, work)? {
-        Term::Elements(elements) if skips_copy => Ok(shapes::without_copy(elements)),
         Term::Elements(elements) => Ok(elements),
         other => Ok(map::evaluate(&array.engine, &other, array.shape(), "")?.elements),
     }

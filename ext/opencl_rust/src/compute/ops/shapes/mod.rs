@@ -2,11 +2,10 @@
 
 pub mod join;
 
-use crate::compute::exec::{Array, Elements, Term, fusion};
+use crate::compute::exec::{Array, Term, fusion};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Layout, Operation, shape};
 use crate::vm::Result;
-use std::sync::atomic::Ordering::Relaxed;
 
 static TRANSPOSE: Operation = Operation::new("transpose", "$0");
 static COPY: Operation = Operation::new("", "$0");
@@ -22,7 +21,7 @@ pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
     }
 }
 
-/// A copy with its axes in `order`, or reversed if that is empty.
+/// A view with its axes in `order`, or reversed if that is empty.
 pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
     let rank = array.shape().len();
     if order.is_empty() {
@@ -31,7 +30,12 @@ pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
     if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
         fault!(Argument, "{order:?} is not an order of the axes of the shape {:?}", array.shape());
     }
-    copy_as(array, array.layout.permuted(&order), &TRANSPOSE)
+    Ok(array.view(array.layout.permuted(&order)))
+}
+
+/// [`transpose`] as a row-major copy, for a result.
+pub fn transposed_copy(array: &Array, order: Vec<usize>) -> Result<Array> {
+    copy_as(array, transpose(array, order)?.layout, &TRANSPOSE)
 }
 
 /// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.
@@ -39,19 +43,6 @@ fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Ar
     let elements = Term::Elements(array.elements()?.with_layout(layout));
     let term = fusion::apply(&array.engine, copy, array.dtype(), [elements])?;
     fusion::defer(&array.engine, term)
-}
-
-/// The elements where they will lie. Those of a transpose that is still pending are its source's, so it makes no copy.
-pub fn without_copy(elements: Elements) -> Elements {
-    if let Some(node) = elements.contents.pending()
-        && node.operation().is_some_and(|operation| std::ptr::eq(operation, &TRANSPOSE))
-        && let [Term::Elements(source)] = &node.operands[..]
-        && let Some(layout) = source.layout.seen_through(&node.shape, &elements.layout)
-    {
-        elements.contents.readers.fetch_add(1, Relaxed);
-        return without_copy(source.with_layout(layout));
-    }
-    elements
 }
 
 /// A view of rows of bytes as rows of `dtype`.

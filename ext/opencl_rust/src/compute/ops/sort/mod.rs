@@ -1,25 +1,17 @@
-//! Sorting, and what follows from an order: the few best, the element of a rank, and searches.
+//! Sorting, and what follows from an order: the few best, and the element of a rank.
 
 mod bitonic;
 mod keys;
 mod radix;
+pub mod search;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Engine, Term, fusion, map, transfer};
-use crate::compute::graph::Types;
-use crate::compute::model::fault::fault;
-use crate::compute::model::{Operation, dtype};
-use crate::compute::ops::operand::converted;
+use crate::compute::exec::{Array, Dense, Engine, transfer};
+use crate::compute::model::dtype;
 use crate::compute::ops::shapes;
-use crate::compute::ops::sort::dtype::DType;
 use crate::vm::Result;
 use keys::Rows;
 use radix::Selection;
-
-/// The index of `$d` among the `$2` sorted elements from `$1` on in table `$0`.
-static SEARCH: Operation =
-    Operation::new("search_sorted", "opencl_rust_search_$W($0 + $1, $2, $d, $4)")
-        .helper(include_str!("search.cl"));
 
 /// What a sort gives.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +44,7 @@ pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array>
     let mut order: Vec<_> = (0..rank).collect();
     order.swap(axis, rank - 1);
     let keys = array.view(array.layout.permuted(&order)).dense()?;
-    shapes::transpose(&Array::new(engine, sort_rows(engine, keys, length, wanted)?), order)
+    shapes::transposed_copy(&Array::new(engine, sort_rows(engine, keys, length, wanted)?), order)
 }
 
 /// Elements in no order, among which are the `wanted` largest or smallest. NaN is the worst of both.
@@ -80,46 +72,4 @@ pub fn ranked(array: &Array, rank: usize) -> Result<Option<Number>> {
     }
     let selection = engine.retrying(|| Selection::new(engine, array.dense()?, rank + 1, false))?;
     Ok(array.dtype().decode(&transfer::bytes(engine, &selection.search)?))
-}
-
-/// The indices at which `values` would go into `sorted`: before their equals, or after them.
-pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<Array> {
-    let engine = &sorted.engine;
-    if sorted.shape().len() != 1 {
-        fault!(
-            Argument,
-            "search_sorted needs an array of one axis, not the shape {:?}",
-            sorted.shape()
-        );
-    }
-    let work = exact_for_both(engine, sorted.dtype(), values.dtype());
-    dtype::must_be_real("search_sorted", work)?;
-    let table = converted(engine, sorted.dense()?, work)?;
-    let operands = [
-        Term::Table(table.elements.clone()),
-        Term::count(table.offset())?,
-        Term::count(table.size())?,
-        values.term()?,
-        Term::integer(DType::Int, is_after_equals.into())?,
-    ];
-    let types = Types { work, result: dtype::index(sorted.size()) };
-    let places = fusion::apply(engine, &SEARCH, types, operands)?;
-    Ok(Array::new(engine, map::evaluate(engine, &places, values.shape(), "")?))
-}
-
-/// A type that compares elements of both types as well as the device can.
-fn exact_for_both(engine: &Engine, one: DType, other: DType) -> DType {
-    let common = dtype::upcast(one, other);
-    let is_held = |dtype: DType| match (dtype.limits(), common.limits()) {
-        (Some((least, most)), Some((lowest, highest))) => lowest <= least && most <= highest,
-        (Some(_), None) => dtype.size() < dtype::computed(common).size(),
-        (None, _) => true,
-    };
-    if is_held(one) && is_held(other) {
-        dtype::computed(common)
-    } else if common.is_float() || [one, other].contains(&DType::ULong) {
-        engine.widest(common)
-    } else {
-        DType::Long
-    }
 }

@@ -6,7 +6,6 @@ use crate::compute::model::{DType, Header, dtype};
 use crate::compute::ops::{elementwise, operand, shapes};
 use crate::compute::ruby::files::source::Source;
 use crate::compute::ruby::upload;
-use crate::runtime::wait;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::{Result, values};
 use magnus::Value;
@@ -30,25 +29,6 @@ impl Wanted {
             _ => own,
         }
     }
-}
-
-/// Is told each name before its array is read, and again with the array.
-pub type Note<'a> = &'a mut dyn FnMut(&str, Option<Array>) -> Result<()>;
-
-/// Loads one of several arrays. It waits, so that the host holds only one at a time.
-pub fn load_named(
-    engine: &Engine,
-    name: &str,
-    note: Note,
-    load: impl FnOnce() -> Result<Array>,
-) -> Result<()> {
-    note(name, None)?;
-    let array = load()?;
-    array.compute()?;
-    if !engine.queue.user_events().is_any_awaited() {
-        wait::finish(&engine.queue)?;
-    }
-    note(name, Some(array))
 }
 
 pub fn load(
@@ -93,7 +73,7 @@ pub fn load(
     if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;
     }
-    if is_fortran { shapes::transpose(&array, Vec::new()) } else { Ok(array) }
+    if is_fortran { shapes::transposed_copy(&array, Vec::new()) } else { Ok(array) }
 }
 
 /// `astype` on the host, for doubles that the device cannot take.

@@ -1,15 +1,18 @@
 //! Files of arrays. Ruby opens them, and moves their bytes.
 
 mod elements;
+mod entries;
 mod npy;
 mod npz;
 mod source;
 mod stream;
 mod tensors;
+mod text;
 
 use crate::compute::exec::{Array, Engine};
 use crate::compute::model;
 use crate::compute::ruby::files::elements::Wanted;
+use crate::compute::ruby::files::entries::Entries;
 use crate::compute::ruby::files::source::{Part, RubyReader, Source};
 use crate::compute::ruby::files::stream::Stream;
 use crate::compute::ruby::read;
@@ -40,12 +43,12 @@ fn load_array(This(engine): This<Engine>, reader: Value, wanted: Value) -> Resul
     npy::read(&engine, &mut RubyReader(reader), wanted)
 }
 
-/// Adds the arrays of a `file` of `size` bytes to `loaded`. While one is being read, its name stands there with nil.
+/// Adds the entries of a `file` to `loaded`: all, or `only` the keys of that Hash.
 fn load_arrays(
     This(engine): This<Engine>,
     file: Value,
-    size: u64,
     floats: Value,
+    only: Option<RHash>,
     loaded: RHash,
 ) -> Result<()> {
     let wanted = match values::optional(floats, read::element_type)? {
@@ -57,20 +60,23 @@ fn load_arrays(
             other.name()
         ),
     };
-    let mut note = |name: &str, array: Option<Array>| loaded.aset(name, array);
+    let entries = Entries { engine: &engine, only, loaded };
     Stream::with(file, |stream| {
+        let size = stream.size();
         let start = Part::new(&mut *stream, size).read(12)?;
         stream.rewind().map_err(source::damaged)?;
         match start.as_slice() {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
-                npz::read(&engine, stream, size, wanted, &mut note)
+                npz::read(&engine, stream, wanted, &entries)
             }
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => raise!(
                 exception_arg_error,
                 "this is an .npy file, which holds one array; use load_array"
             ),
-            [_, _, _, _, _, _, _, _, b'{', ..] => {
-                tensors::read(&engine, Part::new(stream, size), wanted, &mut note)
+            // A header's length ends in zeros, which no text has. JSON allows spaces before its first brace.
+            [_, _, _, _, _, _, _, _, b'{', ..]
+            | [_, _, _, _, _, _, _, 0, b' ' | b'\t' | b'\n' | b'\r', ..] => {
+                tensors::read(&engine, stream, wanted, &entries)
             }
             [b'v', b'e', b'r', b's', b'i', b'o', b'n', b' ', ..] => raise!(
                 exception_arg_error,
@@ -93,7 +99,7 @@ fn named_arrays(arrays: Value) -> Result<Vec<(String, Array)>> {
     Ok(pairs)
 }
 
-/// Gives the bytes to `target.write`.
+/// `target` is an empty file that can seek.
 fn write_npz(target: Value, arrays: Value) -> Result<()> {
     let arrays = named_arrays(arrays)?;
     Stream::with(target, |stream| npz::write(stream, arrays))

@@ -1,15 +1,30 @@
 //! One array in NumPy's form.
 
 use crate::compute::exec::{Array, Engine};
-use crate::compute::model::{Header, npy};
+use crate::compute::model::npy::{self, Header, TextHeader};
 use crate::compute::ruby::files::elements::{self, Wanted};
 use crate::compute::ruby::files::source::Source;
+use crate::compute::ruby::files::text;
 use crate::vm::{Result, values};
+use magnus::Value;
 use std::sync::Arc;
 
-pub fn read(engine: &Arc<Engine>, source: &mut impl Source, wanted: Wanted) -> Result<Array> {
+fn header_bytes(source: &mut impl Source) -> Result<Vec<u8>> {
     let mut bytes = source.read(npy::PREAMBLE)?;
     let rest = npy::header_length(&bytes)? - npy::PREAMBLE;
     bytes.extend(values::bytes(source.read_all(rest as u128, "header")?, "what was read")?);
-    elements::load(engine, Header::read(&bytes)?, source, wanted)
+    Ok(bytes)
+}
+
+pub fn read(engine: &Arc<Engine>, source: &mut impl Source, wanted: Wanted) -> Result<Array> {
+    elements::load(engine, Header::read(&header_bytes(source)?)?, source, wanted)
+}
+
+/// [`read`] for an entry of an archive, which may be text.
+pub fn read_entry(engine: &Arc<Engine>, source: &mut impl Source, wanted: Wanted) -> Result<Value> {
+    let bytes = header_bytes(source)?;
+    match TextHeader::read(&bytes)? {
+        Some(header) => text::read(&header, source),
+        None => elements::load(engine, Header::read(&bytes)?, source, wanted).map(values::to_ruby),
+    }
 }

@@ -3,62 +3,88 @@
 use crate::compute::exec::{Array, Engine, transfer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::npy::write_header;
-use crate::compute::ruby::files::elements::{Note, Wanted, load_named};
+use crate::compute::model::{Fault, FaultKind};
+use crate::compute::ruby::files::elements::Wanted;
+use crate::compute::ruby::files::entries::Entries;
 use crate::compute::ruby::files::npy;
 use crate::compute::ruby::files::source::{Part, damaged};
 use crate::compute::ruby::files::stream::Stream;
 use crate::vm::Result;
+use magnus::Error;
 use std::io::{BufReader, Write};
 use std::sync::Arc;
+use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::{CompressionMethod, ZIP64_BYTES_THR, ZipArchive, ZipWriter};
 
 /// Deflate cannot make more of one byte.
-const MOST_INFLATION: u64 = 1032;
+const MAX_INFLATION: u64 = 1032;
 
-/// Reads an archive of `size` bytes.
 pub fn read(
     engine: &Arc<Engine>,
     stream: &mut Stream,
-    size: u64,
     wanted: Wanted,
-    note: Note,
+    entries: &Entries,
 ) -> Result<()> {
     let mut archive = ZipArchive::new(BufReader::new(stream)).map_err(damaged)?;
-    // Entries that shared their bytes could unpack to any amount.
-    let mut unclaimed = size;
+    // Without its own end, the search for one finds that of an archive among its elements.
+    if archive.offset() != 0 {
+        return Err(damaged("its directory belongs to another archive inside it"));
+    }
+    // A damaged name could hide an entry, and entries that shared their bytes could unpack to any amount.
+    archive.validate_header_consistency().map_err(damaged)?;
     for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(damaged)?;
-        if entry.is_dir() {
+        let listed = archive.by_index_data(index).map_err(damaged)?;
+        let file_name = listed.name().map_err(damaged)?.into_owned();
+        let name = file_name.strip_suffix(".npy").unwrap_or(&file_name);
+        if listed.is_dir() || !entries.wants(name) {
             continue;
         }
-        let name = entry.name().map_err(damaged)?.into_owned();
-        load_named(engine, name.strip_suffix(".npy").unwrap_or(&name), note, || {
+        entries.add(name, || {
+            let entry = archive.by_index(index).map_err(unreadable)?;
             let (packed, unpacked) = (entry.compressed_size(), entry.size());
-            if packed > unclaimed || unpacked > packed.saturating_mul(MOST_INFLATION) {
+            let is_bounded = matches!(
+                entry.compression(),
+                CompressionMethod::Stored | CompressionMethod::Deflated
+            );
+            if is_bounded && unpacked > packed.saturating_mul(MAX_INFLATION) {
                 fault!(
                     Argument,
-                    "it claims {unpacked} bytes packed into {packed}, which this file of {size} cannot hold"
+                    "it claims {unpacked} bytes packed into {packed}, which cannot hold them"
                 );
             }
-            unclaimed -= packed;
             let mut part = Part::new(entry, unpacked);
-            let array = npy::read(engine, &mut part, wanted)?;
-            part.must_end().map(|()| array)
+            let value = npy::read_entry(engine, &mut part, wanted)?;
+            part.must_end().map(|()| value)
         })?;
     }
     Ok(())
 }
 
-/// Without compression, as `numpy.savez` writes it.
+/// An entry may be sound, and encrypted or packed in a way that NumPy does not write.
+fn unreadable(cause: ZipError) -> Error {
+    match cause {
+        ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+            let message = format!(
+                "{cause}. An entry may be stored, or packed by deflate, bzip2 or LZMA, with no password"
+            );
+            Fault { kind: FaultKind::Argument, message }.into()
+        }
+        _ => damaged(cause),
+    }
+}
+
+/// Without compression, and with each size in its entry's own header, as `numpy.savez` writes it.
 pub fn write(stream: &mut Stream, arrays: Vec<(String, Array)>) -> Result<()> {
-    let options =
-        SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-    let mut archive = ZipWriter::new_stream(stream);
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    let mut archive = ZipWriter::new(stream);
     for (name, array) in arrays {
+        let header = write_header(array.shape(), array.dtype());
         let elements = transfer::bytes(&array.engine, &array.dense()?)?;
-        archive.start_file(name + ".npy", options).map_err(damaged)?;
-        archive.write_all(&write_header(array.shape(), array.dtype())).map_err(damaged)?;
+        // Simple readers know only sizes of 32 bits.
+        let is_large = (header.len() + elements.len()) as u64 >= ZIP64_BYTES_THR;
+        archive.start_file(name + ".npy", options.large_file(is_large)).map_err(damaged)?;
+        archive.write_all(&header).map_err(damaged)?;
         archive.write_all(&elements).map_err(damaged)?;
     }
     archive.finish().map(drop).map_err(damaged)

@@ -8,7 +8,7 @@ use crate::vm::{Result, ruby, values};
 use magnus::prelude::*;
 use magnus::{Error, Value};
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 
 /// `what` is the name of the bytes in an error.
 pub trait Source {
@@ -64,6 +64,15 @@ impl<R: Read> Part<R> {
         if self.left > 0 || !self.read(1)?.is_empty() {
             fault!(Argument, "it holds more bytes than its header says");
         }
+        Ok(())
+    }
+}
+
+impl<R: Seek> Part<R> {
+    /// Passes over bytes that it is known to hold.
+    pub fn skip(&mut self, count: u64) -> Result<()> {
+        self.reader.seek(SeekFrom::Current(count as i64)).map_err(damaged)?;
+        self.left = self.left.saturating_sub(count);
         Ok(())
     }
 }

@@ -4,10 +4,11 @@ use crate::compute::exec::{Array, Engine, apply, defer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Header, Operation, Shape, shape};
 use crate::compute::ops::elementwise;
-use crate::compute::ruby::files::elements::{self, Note, Wanted, load_named};
+use crate::compute::ruby::files::elements::{self, Wanted};
+use crate::compute::ruby::files::entries::Entries;
 use crate::compute::ruby::files::source::{Part, Source, damaged};
 use crate::compute::ruby::files::stream::Stream;
-use crate::vm::Result;
+use crate::vm::{Result, values};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 use std::sync::Arc;
@@ -38,10 +39,12 @@ static FROM_BFLOAT: Operation = Operation::new("bfloat", "as_float((uint)$0 << 1
 
 pub fn read(
     engine: &Arc<Engine>,
-    mut file: Part<&mut Stream>,
+    stream: &mut Stream,
     wanted: Wanted,
-    note: Note,
+    entries: &Entries,
 ) -> Result<()> {
+    let size = stream.size();
+    let mut file = Part::new(stream, size);
     let length = file.read(WORD)?.first_chunk().copied().map_or(0, u64::from_le_bytes);
     if length > LONGEST_HEADER {
         fault!(Argument, "the header claims {length} bytes, and the limit is {LONGEST_HEADER}");
@@ -51,8 +54,11 @@ pub fn read(
         serde_json::from_slice(&file.read(length as usize)?).map_err(damaged)?;
     file.must_hold(metadata.data_len() as u128, "elements")?;
     for name in metadata.offset_keys() {
-        if let Some(info) = metadata.info(&name) {
-            load_named(engine, &name, note, || load(engine, info, &mut file, wanted))?;
+        let Some(info) = metadata.info(&name) else { continue };
+        if entries.wants(&name) {
+            entries.add(&name, || load(engine, info, &mut file, wanted).map(values::to_ruby))?;
+        } else {
+            file.skip((info.data_offsets.1 - info.data_offsets.0) as u64)?;
         }
     }
     file.must_end()

@@ -1,0 +1,126 @@
+//! The devices that a program has an executable for, in a context that may have others.
+
+use crate::cl::base::blocking::blocking;
+use crate::cl::base::{Blocking, Object, Result, lock, refuse};
+use crate::cl::objects::Device;
+use crate::cl::program::{BareKernel, Callee, Kernel, Program, compiler};
+use crate::tables::constants::{
+    CL_BUILD_SUCCESS, CL_DEVICE_PARENT_DEVICE, CL_PROGRAM_BINARY_TYPE,
+    CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,
+};
+use crate::tables::errors::CL_INVALID_PROGRAM_EXECUTABLE;
+use std::sync::Arc;
+
+/// Whether `device` is `target`, or has been partitioned from it.
+fn is_part_of(device: &Device, target: &Device) -> bool {
+    let parent = || -> Option<Arc<Device>> {
+        // SAFETY: this query gives a device, or NULL, which is an error here.
+        unsafe { device.handle().info(CL_DEVICE_PARENT_DEVICE).object() }.ok()
+    };
+    device.address() == target.address()
+        || (device.platform.version >= (1, 2)
+            && parent().is_some_and(|parent| is_part_of(&parent, target)))
+}
+
+impl Program {
+    /// `devices` in the order of the program's own, which is that of its binaries.
+    pub(super) fn in_own_order(&self, devices: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
+        let mut ordered = devices.to_vec();
+        if ordered.len() > 1 {
+            let own = self.devices()?;
+            ordered.sort_by_cached_key(|device| {
+                own.iter().position(|target| is_part_of(device, target))
+            });
+        }
+        Ok(ordered)
+    }
+
+    /// Whether the last build has left `device` without an executable, on a driver that would not say so.
+    pub fn has_left_out(&self, device: &Device) -> bool {
+        if !self.context.platform.quirks.keeps_only_last_build {
+            return false;
+        }
+        let listed = lock(&self.state).last_device_list.clone();
+        !listed.is_empty() && !listed.iter().any(|each| is_part_of(each, device))
+    }
+
+    /// The devices that the program has an executable for.
+    pub(super) fn built_devices(&self) -> Vec<Arc<Device>> {
+        let is_built = |device: &Arc<Device>| {
+            let answers = |param, wanted: u32| {
+                self.handle.build_info(device, param).one::<u32>().is_ok_and(|got| got == wanted)
+            };
+            let can_link = self.context.platform.version >= (1, 2);
+            !self.has_left_out(device)
+                && answers(CL_PROGRAM_BUILD_STATUS, CL_BUILD_SUCCESS as u32)
+                && (!can_link || answers(CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE))
+        };
+        self.devices().unwrap_or_default().into_iter().filter(is_built).collect()
+    }
+
+    /// One of the `answers` for each of its devices. PoCL 3 gives none for those that the last build left out.
+    pub fn for_each_device<T: Default>(&self, answers: Vec<T>) -> Result<Vec<T>> {
+        let devices = self.devices()?;
+        if answers.len() >= devices.len() {
+            return Ok(answers);
+        }
+        let mut answers = answers.into_iter();
+        let answer =
+            |device: &Arc<Device>| if self.has_left_out(device) { None } else { answers.next() };
+        Ok(devices.iter().map(answer).map(Option::unwrap_or_default).collect())
+    }
+
+    /// The same source, built for another device of the context. It is kept.
+    pub fn rebuilt_for(self: Arc<Self>, device: Arc<Device>) -> impl Blocking<Result<Arc<Self>>> {
+        blocking(move || {
+            let Some(recipe) = lock(&self.state).recipes.first().cloned() else {
+                refuse!(
+                    CL_INVALID_PROGRAM_EXECUTABLE,
+                    "the program has no source to build for {}",
+                    device.name
+                );
+            };
+            let built =
+                compiler::rebuild(&self.context, &recipe, std::slice::from_ref(&device), "")?;
+            lock(&self.state).for_other_devices.insert(device.address(), built.clone());
+            Ok(built)
+        })
+    }
+
+    /// What [`Self::rebuilt_for`] has given.
+    pub fn known_rebuild_for(&self, device: &Device) -> Option<Arc<Self>> {
+        lock(&self.state).for_other_devices.get(&device.address()).cloned()
+    }
+}
+
+impl BareKernel {
+    #[inline]
+    pub fn runs_on(&self, device: &Device) -> bool {
+        self.targets
+            .as_ref()
+            .is_none_or(|targets| targets.iter().any(|target| is_part_of(device, target)))
+    }
+
+    /// PoCL ends the process for a launch on a device that has no executable.
+    #[inline]
+    pub(super) fn must_run_on(&self, device: &Device) -> Result<()> {
+        if !self.runs_on(device) {
+            refuse!(
+                CL_INVALID_PROGRAM_EXECUTABLE,
+                "the program of kernel {} has not been built for this queue's device, {}. Build it with that \
+                 device in device_list:, or with no list",
+                self.name,
+                device.name
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Kernel {
+    /// The kernel of this name in another `program`, with these arguments.
+    pub fn counterpart_in(&self, program: &Arc<Program>) -> Result<Arc<Self>> {
+        let args = lock(&self.arguments).args.clone();
+        Callee::Shared { program, kernel: &self.bare, args: &args }.snapshot()
+    }
+}

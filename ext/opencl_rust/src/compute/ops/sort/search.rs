@@ -1,0 +1,60 @@
+//! `search_sorted`: a binary search for each value, which compares exactly whatever the two types.
+//!
+//! A value is searched for as the nearest element of the sorted array's type. Where that is smaller than the value, the
+//! place is after its equals, and where it is larger, before them. So 2.5 among integers goes after the 2s.
+
+use crate::compute::exec::{Array, Term, apply, defer, map};
+use crate::compute::graph::Types;
+use crate::compute::model::fault::fault;
+use crate::compute::model::methods::{AT_MOST, LESS};
+use crate::compute::model::{DType, Operation, dtype};
+use crate::compute::ops::elementwise::compare::comparison;
+use crate::compute::ops::operand::{self, Operand};
+use crate::vm::Result;
+
+/// The index of `$d` among the `$2` sorted elements from `$1` on in table `$0`. With `$4`, it is after its equals.
+static SEARCH: Operation =
+    Operation::new("search_sorted", "opencl_rust_search_$W($0 + $1, $2, $d, $4)")
+        .helper(include_str!("search.cl"));
+/// Index `$a`, or the count `$c` if the value `$1` is NaN, which comes after every integer.
+static LAST_IF_NAN: Operation = Operation::new("", "$1 != $1 ? $c : $a");
+/// `$0`, or `$2` if the value `$1` is NaN, which compares with nothing.
+static SIDE_OF_NAN: Operation = Operation::new("", "$1 != $1 ? $2 : $0");
+
+/// The indices at which `values` would go into `sorted`: before their equals, or after them.
+pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<Array> {
+    let engine = &sorted.engine;
+    if sorted.shape().len() != 1 {
+        fault!(
+            Argument,
+            "search_sorted needs an array of one axis, not the shape {:?}",
+            sorted.shape()
+        );
+    }
+    dtype::must_be_real("search_sorted", dtype::upcast(sorted.dtype(), values.dtype()))?;
+    let work = if sorted.is_mask() { DType::UChar } else { dtype::computed(sorted.dtype()) };
+    let table = operand::converted(engine, sorted.dense()?, work)?;
+    let mut wanted = values.term()?;
+    let mut side = Term::integer(DType::Int, is_after_equals.into())?;
+    if !dtype::holds(work, values.dtype()) {
+        let nearest = defer(engine, operand::saturate(engine, wanted, work)?)?;
+        let order = if is_after_equals { &AT_MOST } else { &LESS };
+        let is_below = comparison(order, &nearest, &Operand::Array(values.clone()))?;
+        side = apply(engine, &SIDE_OF_NAN, DType::Int, [is_below, values.term()?, side])?;
+        wanted = nearest.term()?;
+    }
+    let count = Term::count(table.size())?;
+    let operands = [
+        Term::Table(table.elements.clone()),
+        Term::count(table.offset())?,
+        count.clone(),
+        wanted,
+        side,
+    ];
+    let index = dtype::index(sorted.size());
+    let mut places = apply(engine, &SEARCH, Types { work, result: index }, operands)?;
+    if values.dtype().is_float() && !work.is_float() {
+        places = apply(engine, &LAST_IF_NAN, index, [places, values.term()?, count])?;
+    }
+    Ok(Array::new(engine, map::evaluate(engine, &places, values.shape(), "")?))
+}

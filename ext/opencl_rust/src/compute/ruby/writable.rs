@@ -1,0 +1,66 @@
+//! Which arrays may be written. A frozen one may not, nor a copy in which the write would be lost.
+
+use crate::cl::program::FrozenFlag;
+use crate::compute::exec::{Array, Wrapper};
+use crate::runtime::{frozen, objects, recorder};
+use crate::vm::base::raise;
+use crate::vm::values::to_ruby;
+use crate::vm::{self, Result, methods, object};
+use magnus::Value;
+use magnus::prelude::*;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub fn init() -> Result<()> {
+    methods!(vm::class("DeviceArray")?; "freeze" => freeze / 0);
+    Ok(())
+}
+
+/// Kernels and recordings hold the array's buffer and not its Ruby object, so a flag tells them.
+fn freeze(this: Value) -> Value {
+    object::peek(this, |wrapper: &Arc<Wrapper>| {
+        wrapper.frozen.get().inspect(|flag| flag.store(true, Relaxed));
+    });
+    this.freeze();
+    this
+}
+
+fn flag_of(this: Value) -> Result<FrozenFlag> {
+    objects::with(this, |wrapper: &Arc<Wrapper>| wrapper.frozen.get_or_init(Arc::default).clone())
+}
+
+/// The flag of an array that is about to be written. Replays of that write will look at it.
+pub fn watched_flag(this: Value) -> Result<FrozenFlag> {
+    flag_of(this).inspect(frozen::watch_in_replays)
+}
+
+/// The array that `[]=`, a scatter or `into:` is to write.
+pub fn target(this: Value) -> Result<Array> {
+    this.check_frozen()?;
+    let array = Array::try_convert(this)?;
+    if array.refuses_writes {
+        raise!(
+            exception_arg_error,
+            "this array is a copy that a list, a mask, flatten, broadcast_to or a reshape has made, so a write would \
+             not reach the original. Write the original, as in x[mask] = value, or take a copy of your own with dup"
+        );
+    }
+    if recorder::is_any_open() {
+        watched_flag(this)?;
+    }
+    Ok(array)
+}
+
+/// Wraps a view, which is frozen if its array is.
+pub fn view_of(this: Value, view: Array) -> Result<Value> {
+    let is_recorded = view.engine.is_recording();
+    let view = to_ruby(view);
+    if this.is_frozen() {
+        view.freeze();
+    } else if is_recorded {
+        // A replay stands for running the block again, which would take this view of a frozen array.
+        let flag = flag_of(this)?;
+        objects::with(view, |wrapper: &Arc<Wrapper>| drop(wrapper.frozen.set(flag)))?;
+    }
+    Ok(view)
+}
