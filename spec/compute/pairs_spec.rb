@@ -126,7 +126,7 @@ RSpec.describe "answers of two arrays, beside Integer and Rational", :compute, :
     for_pairs "hands an expression each side's own values", %i[map sum count] do |one, other|
       (x, xs), (y, ys) = samples_of(one, other)
       signs = xs.zip(ys).map { |a, b| bit(a > 0) - bit(b > 0) }
-      expect_exact(gpu.map("(x > 0) - (y > 0)", x:, y:, type: :int), signs)
+      expect_exact(gpu.map("(x > 0) - (y > 0)", x:, y:), signs)
       expect([gpu.sum("(x > 0) - (y > 0)", x:, y:), gpu.count("(x > 0) - (y > 0)", x:, y:)])
         .to eq([signs.sum, signs.count(&:nonzero?)])
     end

@@ -22,7 +22,7 @@ module ExactSpecs
 
   # The first is quick. Each has a signed type beside an unsigned one, a mask, or integers that floats cannot hold.
   USUAL_PAIRS = [%i[uint char], %i[long float], %i[ulong int], %i[bool bool], %i[uchar char], %i[half int],
-                 %i[double long]].freeze
+                 %i[double long], %i[bool char], %i[uint ulong]].freeze
 
   PAIRED_METHODS = [] # rubocop:disable Style/MutableConstant
 

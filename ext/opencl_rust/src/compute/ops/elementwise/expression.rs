@@ -150,14 +150,14 @@ impl Expression {
     /// The type that holds every value of the expression, for a sum of them.
     pub fn summed_type(&self) -> Result<DType> {
         let usual = dtype::computed(self.own_type.max(DType::Long));
-        let may_differ = self
-            .named_types
-            .iter()
-            .any(|named| *named == DType::ULong || named.size() > usual.size());
+        let is_wider = |named: &DType| *named == DType::ULong || named.size() > usual.size();
+        let may_differ = usual == DType::ULong || self.named_types.iter().any(is_wider);
         let real = if may_differ { self.type_in_c()? } else { None };
         Ok(match real {
             Some(DType::ULong) if !usual.is_float() => DType::ULong,
             Some(real) if real.size() > usual.size() => self.engine.widest_float(),
+            Some(real) if usual == DType::ULong && real.is_float() => self.engine.widest_float(),
+            Some(real) if usual == DType::ULong && dtype::is_signed(real) => DType::Long,
             _ => usual,
         })
     }
@@ -166,8 +166,9 @@ impl Expression {
     fn result_type(&self) -> Result<DType> {
         let own = self.own_type;
         let is_own = |dtype: &DType| *dtype == own;
-        // C computes narrower types as `int` or `float`.
-        let is_known = own.size() >= 4 && self.named_types.iter().all(is_own);
+        // C computes narrower types as `int` or `float`, and a comparison of unsigned ones gives a signed `int`.
+        let is_unsigned = matches!(own, DType::UInt | DType::ULong);
+        let is_known = own.size() >= 4 && !is_unsigned && self.named_types.iter().all(is_own);
         Ok(match if is_known { None } else { self.type_in_c()? } {
             Some(DType::UChar) if own == DType::Bool && self.named_types.is_empty() => own,
             found => found.unwrap_or(own),

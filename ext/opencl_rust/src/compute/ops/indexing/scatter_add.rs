@@ -139,10 +139,13 @@ pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()>
 }
 
 /// The type in which `values` are added to an array of `dtype`. Where either is made of floats, converting each value
-/// first could lose the sum: two halves would add nothing to an integer.
+/// first could lose the sum: two halves would add nothing to an integer. Nor would -1 clear a mask.
 fn addend_type(engine: &Engine, dtype: DType, values: &Operand) -> Result<DType> {
     let Some(given) = values.array().map(Array::dtype) else { return Ok(dtype) };
     operand::must_convert(given, dtype)?;
+    if dtype == DType::Bool && dtype::is_signed(given) && !given.is_float() {
+        return Ok(DType::Long);
+    }
     if dtype::holds(dtype, given) || !(dtype.is_float() || given.is_float()) {
         return Ok(dtype);
     }
