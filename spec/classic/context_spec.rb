@@ -27,7 +27,7 @@ RSpec.describe OpenCL::Context do
   end
 
   it "prints its devices" do
-    expect(context.inspect).to eq("#<OpenCL::Context: [#{device.inspect}]>")
+    expect(context.inspect).to eq("#<OpenCL::Context: #{devices.inspect}>")
   end
 
   it "is made with a block for the driver's reports" do

@@ -24,7 +24,7 @@ RSpec.describe "compiling and linking", needs: 1.2 do
   it "calls each step's block with its program" do
     seen = []
     alone = context.create_program_with_source("kernel void nothing() {}").compile { |program, _| seen << program }
-    expect(alone.binary_type).to eq([[device, OpenCL::PROGRAM_BINARY_TYPE_COMPILED_OBJECT]])
+    expect(alone.binary_type).to eq(on_each_device(OpenCL::PROGRAM_BINARY_TYPE_COMPILED_OBJECT))
     linked = context.link_program(alone) { |program, _| seen << program }
     expect(seen).to eq([alone, linked])
   end

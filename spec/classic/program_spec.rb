@@ -13,19 +13,20 @@ RSpec.describe OpenCL::Program do
 
   it "describes itself" do
     reference_count = driver_number(:clGetProgramInfo, program, OpenCL::PROGRAM_REFERENCE_COUNT)
-    expect(program).to have_attributes(source:, context:, platform:, devices: [device], num_devices: 1, num_kernels: 1,
-                                       kernel_names: ["answer"], reference_count: be_positive & eq(reference_count),
+    expect(program).to have_attributes(source:, context:, platform:, devices:, num_devices: devices.size,
+                                       num_kernels: 1, kernel_names: ["answer"],
+                                       reference_count: be_positive & eq(reference_count),
                                        inspect: '#<OpenCL::Program: ["answer"]>')
   end
 
   it "describes its build, device by device, with the user's own options" do
     expect(program).to have_attributes(
-      build_status: [[device, OpenCL::BuildStatus.new(OpenCL::BUILD_SUCCESS)]],
-      build_options: [[device, "-DANSWER=42"]],
-      binary_type: [[device, described_class::BinaryType.new(OpenCL::PROGRAM_BINARY_TYPE_EXECUTABLE)]]
+      build_status: on_each_device(OpenCL::BuildStatus.new(OpenCL::BUILD_SUCCESS)),
+      build_options: on_each_device("-DANSWER=42"),
+      binary_type: on_each_device(described_class::BinaryType.new(OpenCL::PROGRAM_BINARY_TYPE_EXECUTABLE))
     )
     log = driver_bytes(:clGetProgramBuildInfo, program, device, OpenCL::PROGRAM_BUILD_LOG).unpack1("Z*")
-    expect([program.build_log, program.build_log(device), program.build_log([device])])
+    expect([program.build_log.last(1), program.build_log(device), program.build_log([device])])
       .to all(eq([[device, log]]))
     expect(samples.build_options).to eq([[device, ""]])
   end
@@ -44,7 +45,7 @@ RSpec.describe OpenCL::Program do
   end
 
   it "can be inspected before it is built" do
-    expect(unbuilt).to have_attributes(inspect: start_with("#<OpenCL::Program"), build_status: [[device, -1]])
+    expect(unbuilt).to have_attributes(inspect: start_with("#<OpenCL::Program"), build_status: on_each_device(-1))
   end
 
   it "is built again with other options, after its kernel was called by name" do
@@ -56,7 +57,8 @@ RSpec.describe OpenCL::Program do
 
   it "carries the compiler's log when the build fails, and keeps it" do
     expect { unbuilt.build }.to raise_cl(:BUILD_PROGRAM_FAILURE, "ANSWER", device.name)
-    expect(unbuilt).to have_attributes(build_status: [[device, OpenCL::BUILD_ERROR]], build_log: [[device, /ANSWER/]])
+    expect(unbuilt).to have_attributes(build_status: on_each_device(OpenCL::BUILD_ERROR),
+                                       build_log: include([devices.first, /ANSWER/]))
   end
 
   {
@@ -137,9 +139,9 @@ RSpec.describe OpenCL::Program do
     end
 
     it "is made again from its binaries" do
-      (owner, binary), = program.binaries
-      expect([owner, [binary.bytesize]]).to eq([device, program.binary_sizes])
-      twin, statuses = via(context).create_program_with_binary(device, binary)
+      owners, binaries = program.binaries.transpose
+      expect([owners, binaries.map(&:bytesize)]).to eq([devices, program.binary_sizes])
+      twin, statuses = via(context).create_program_with_binary(device, binaries.last)
       expect([statuses, answer_of(twin.build)]).to eq([[[device, 0]], 42])
     end
 

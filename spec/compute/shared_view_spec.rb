@@ -30,7 +30,7 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
   let(:x) { gpu.arange(9) }
 
   # A binary has no source to build an offset kernel from, so its kernels get copies.
-  let(:binary) { context.create_program_with_binary(device, kernels.program.binaries.dig(0, 1)).first.build }
+  let(:binary) { context.create_program_with_binary(device, kernels.program.binaries.dig(-1, 1)).first.build }
 
   def int(number) = OpenCL::Int1.new(number)
 

@@ -38,6 +38,20 @@ RSpec.describe "a context of two devices", :compute do
     expect(program.build_status.map { |_, status| status.to_i }).to eq([OpenCL::BUILD_NONE, OpenCL::BUILD_SUCCESS])
   end
 
+  it_with_two "links for the devices that are asked for, if every part is compiled for them" do
+    first, second = devices.map { [_1] }
+    sources = ["int ten(void); kernel void add(global int *v) { *v += ten(); }", "int ten(void) { return 10; }"]
+    link = lambda do |lists, device_list|
+      parts = sources.zip(lists).map { |text, list| both.create_program_with_source(text).compile(device_list: list) }
+      both.link_program(parts, device_list:)
+    end
+    good = [[[nil, nil], second], [[nil, second], second], [[second, second], nil], [[nil, nil], devices.reverse]]
+    expect(good.map { result_of(link[*_1], queues[1]) }).to all(eq([11]))
+    [[[first, second], nil], [[first, first], second]].each do |lists|
+      expect { link[*lists] }.to raise_cl(:INVALID_OPERATION)
+    end
+  end
+
   it_with_two "lists each binary with its own device, however the build listed those" do
     [devices.reverse, devices.last(1)].each do |listed|
       binaries = program.build(device_list: listed).binaries.to_h

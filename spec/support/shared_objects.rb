@@ -30,11 +30,15 @@ module SharedObjects
 
   def platform = device.platform
   def device = SharedObjects.device
+  def devices = SharedObjects.devices
   def context = SharedObjects.context
   def queue = SharedObjects.queue
 
   # The built program of samples.cl.
   def samples = SharedObjects.samples
+
+  # What a query of a program gives when each device has this `answer`.
+  def on_each_device(answer) = devices.map { [_1, answer] }
 
   def build(source, options = {}) = context.create_program_with_source(source).build(options)
 end

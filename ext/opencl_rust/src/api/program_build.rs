@@ -3,7 +3,7 @@
 use crate::api::convert::{c_string, devices_of};
 use crate::cl::base::refuse;
 use crate::cl::objects::Context;
-use crate::cl::program::{BuildRequest, NamedHeader, Program, compiler};
+use crate::cl::program::{BuildRequest, NamedHeader, Program, compiler, linker};
 use crate::runtime::objects::{self, get};
 use crate::runtime::{This, UserData, builds};
 use crate::tables::errors::{
@@ -106,7 +106,7 @@ fn link_program(
         builds::await_abandoned(input)?;
         input.must_be_idle()?;
     }
-    let program = object::wrap(builds::run(compiler::link(context, inputs, request))??);
+    let program = object::wrap(builds::run(linker::link(context, inputs, request))??);
     notify(program, &data)?;
     Ok(program)
 }

@@ -57,6 +57,9 @@ quirks! {
     /// Each build of a program drops the executables of the last. It reports success for every device all the same,
     /// and a launch on one that was left out ends the process.
     keeps_only_last_build: POCL,
+    /// A link takes each input's code for its first device, its second and so on, whichever devices those are. It
+    /// ends the process where they differ.
+    links_devices_by_place: POCL,
     /// It takes the images of a 1D array to be a row pitch apart, and ignores the slice pitch.
     spaces_1d_arrays_by_rows: POCL,
     /// A kernel that writes an `image1d_buffer_t` ends the process.

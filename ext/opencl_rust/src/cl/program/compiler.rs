@@ -1,23 +1,20 @@
-//! Building, compiling and linking. Each blocks for as long as the compiler runs.
+//! Building and compiling. Each blocks for as long as the compiler runs.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::raw_handles;
-use crate::cl::base::library::{c_list, call, checked, invoke};
-use crate::cl::base::{
-    Blocking, Explain, Handle, HasRaw, Object, Raw, Result, error, lock, refuse, signals,
-};
+use crate::cl::base::library::{c_list, call, checked};
+use crate::cl::base::{Blocking, Explain, HasRaw, Object, Raw, Result, lock, refuse, signals};
 use crate::cl::objects::{Context, Device};
 use crate::cl::program::{
-    NamedHeader, Program, Recipe, build_options, creation, includes, whole_source,
+    NamedHeader, Program, Recipe, build_options, creation, includes, linker, whole_source,
 };
-use crate::tables::constants::{CL_PROGRAM_BUILD_LOG, CL_SUCCESS};
+use crate::tables::constants::CL_PROGRAM_BUILD_LOG;
 use crate::tables::errors::{
-    CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
-    CL_INVALID_OPERATION, CL_LINK_PROGRAM_FAILURE,
+    CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_OPERATION,
 };
 use std::ffi::{CStr, CString};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -32,7 +29,7 @@ pub struct BuildRequest {
 
 impl BuildRequest {
     /// Refuses, under `code`, the options that drivers crash on.
-    fn check(&self, context: &Context, code: i32) -> Result<()> {
+    pub(super) fn check(&self, context: &Context, code: i32) -> Result<()> {
         let options = self.options.to_string_lossy();
         if let Some(option) = build_options::lacking_its_value(&options) {
             refuse!(code, "in the options {options:?}, {option} has no value");
@@ -44,13 +41,13 @@ impl BuildRequest {
         Ok(())
     }
 
-    fn options_with_arg_info(&self, context: &Context) -> CString {
+    pub(super) fn options_with_arg_info(&self, context: &Context) -> CString {
         let flag = if context.platform.version >= (1, 2) { ARG_INFO } else { b"" };
         CString::new([flag, self.options.as_bytes()].concat().trim_ascii_end()).unwrap_or_default()
     }
 
     /// Keeps the user's own options for `build_options`, and returns the devices that they apply to.
-    fn note_options(&self, program: &Program) -> Result<Vec<Arc<Device>>> {
+    pub(super) fn note_options(&self, program: &Program) -> Result<Vec<Arc<Device>>> {
         let devices =
             if self.devices.is_empty() { program.devices()? } else { self.devices.clone() };
         let options = devices.iter().map(|device| (device.address(), self.options.clone()));
@@ -81,14 +78,6 @@ pub fn build_source(
     })
 }
 
-pub fn link(
-    context: Arc<Context>,
-    inputs: Vec<Arc<Program>>,
-    request: BuildRequest,
-) -> impl Blocking<Result<Arc<Program>>> {
-    blocking(move || link_now(&context, &inputs, &request))
-}
-
 fn build_now(
     program: &Program,
     request: &BuildRequest,
@@ -114,26 +103,6 @@ fn build_now(
     }
 }
 
-fn link_now(
-    context: &Arc<Context>,
-    inputs: &[Arc<Program>],
-    request: &BuildRequest,
-) -> Result<Arc<Program>> {
-    request.check(context, CL_INVALID_LINKER_OPTIONS)?;
-    match run_linker(context, inputs, request) {
-        Err(error)
-            if context.platform.quirks.chokes_on_arg_info
-                && error.code() == CL_LINK_PROGRAM_FAILURE => {}
-        outcome => return outcome,
-    }
-    for input in inputs.iter().filter(|input| input.source.is_some()) {
-        let Some(recipe) = lock(&input.state).recipes.first().cloned() else { continue };
-        let again = BuildRequest { devices: request.devices.clone(), options: recipe.options };
-        run_compiler(input, &again, recipe.headers.as_deref(), &again.options)?;
-    }
-    run_linker(context, inputs, request)
-}
-
 /// Rusticl's cache looks at the source and the options alone, and so misses a change to a header file.
 /// This adds an option that changes with those files.
 fn with_header_digest(program: &Program, options: CString) -> CString {
@@ -149,7 +118,7 @@ fn with_header_digest(program: &Program, options: CString) -> CString {
 }
 
 /// Runs the compiler once. `options` are those of the request, and any that we add.
-fn run_compiler(
+pub(super) fn run_compiler(
     program: &Program,
     request: &BuildRequest,
     headers: Option<&[NamedHeader]>,
@@ -217,68 +186,8 @@ fn call_compile(
     }
 }
 
-fn run_linker(
-    context: &Arc<Context>,
-    inputs: &[Arc<Program>],
-    request: &BuildRequest,
-) -> Result<Arc<Program>> {
-    context.platform.require((1, 2), "clLinkProgram")?;
-    let targets = raw_handles(&request.devices);
-    let programs = raw_handles(inputs);
-    let options = match context.platform.quirks.loses_arg_info_in_links {
-        true => request.options_with_arg_info(context),
-        false => request.options.clone(),
-    };
-    let options = if request.options.is_empty() { null() } else { options.as_ptr() };
-    let mut status = 0;
-    // SAFETY: every object is live, each list goes with its length, and the options are a C string or null.
-    let made = signals::preserved(|| unsafe {
-        invoke!(clLinkProgram(
-            context.raw(),
-            targets.len() as u32,
-            c_list(&targets),
-            options,
-            programs.len() as u32,
-            c_list(&programs),
-            None,
-            null_mut(),
-            &raw mut status,
-        ))
-    })?;
-    // A failed link may still give a program, which holds the log.
-    let made =
-        if [CL_SUCCESS, CL_LINK_PROGRAM_FAILURE].contains(&status) { made } else { null_mut() };
-    // SAFETY: with either of those statuses, a program that is not null is ours.
-    let program = unsafe { Handle::adopt(made) }.map(|handle| Program::new(handle, context, None));
-    error::check(status, "clLinkProgram").explain(|| match &program {
-        Ok(program) => report(program, &program.devices().unwrap_or_default(), request),
-        Err(_) => format!(
-            "{} programs, options {:?}; the driver gave no log",
-            inputs.len(),
-            request.options
-        ),
-    })?;
-    let program = program?;
-    request.note_options(&program)?;
-    lock(&program.state).recipes = linked_recipes(inputs);
-    Ok(program)
-}
-
-/// The recipes of all `inputs`, each with the other inputs as its partners.
-fn linked_recipes(inputs: &[Arc<Program>]) -> Vec<Recipe> {
-    let mut recipes = Vec::new();
-    for (place, input) in inputs.iter().enumerate() {
-        for mut recipe in lock(&input.state).recipes.clone() {
-            recipe.partners.extend_from_slice(&inputs[..place]);
-            recipe.partners.extend_from_slice(&inputs[place + 1..]);
-            recipes.push(recipe);
-        }
-    }
-    recipes
-}
-
 /// The options and each device's log.
-fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) -> String {
+pub(super) fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) -> String {
     let mut text = String::new();
     if !request.options.is_empty() {
         text += &format!("with options {:?}, ", request.options);
@@ -292,19 +201,34 @@ fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) ->
     text
 }
 
-/// Builds the source of `recipe` again with `suffix` after it, for `devices`.
-pub(super) fn rebuild(
+/// A new program of the source of `recipe` with `suffix` after it, built or compiled for `devices` as that was.
+pub(super) fn from_recipe(
     context: &Arc<Context>,
     recipe: &Recipe,
     devices: &[Arc<Device>],
     suffix: &str,
 ) -> Result<Arc<Program>> {
     let program = creation::from_source(context, &[[&recipe.source, suffix.as_bytes()].concat()])?;
-    let request = |options| BuildRequest { devices: devices.to_vec(), options };
-    build_now(&program, &request(recipe.options.clone()), recipe.headers.as_deref())?;
+    let request = BuildRequest { devices: devices.to_vec(), options: recipe.options.clone() };
+    build_now(&program, &request, recipe.headers.as_deref())?;
+    Ok(program)
+}
+
+/// The same, linked if it was only compiled.
+pub(super) fn rebuild(
+    context: &Arc<Context>,
+    recipe: &Recipe,
+    devices: &[Arc<Device>],
+    suffix: &str,
+) -> Result<Arc<Program>> {
+    let program = from_recipe(context, recipe, devices, suffix)?;
     if recipe.headers.is_none() {
         return Ok(program);
     }
     let inputs = [&[program], &recipe.partners[..]].concat();
-    link_now(context, &inputs, &request(CString::default()))
+    linker::link_now(
+        context,
+        &inputs,
+        &BuildRequest { devices: devices.to_vec(), options: CString::default() },
+    )
 }

@@ -9,6 +9,7 @@ pub mod creation;
 pub mod includes;
 pub mod kernel;
 pub mod launch;
+pub mod linker;
 pub mod mirror;
 pub mod offset_kernel;
 pub mod range;

@@ -8,7 +8,7 @@ use crate::tables::constants::{
     CL_BUILD_SUCCESS, CL_DEVICE_PARENT_DEVICE, CL_PROGRAM_BINARY_TYPE,
     CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,
 };
-use crate::tables::errors::CL_INVALID_PROGRAM_EXECUTABLE;
+use crate::tables::errors::{CL_INVALID_OPERATION, CL_INVALID_PROGRAM_EXECUTABLE};
 use std::sync::Arc;
 
 /// Whether `device` is `target`, or has been partitioned from it.
@@ -22,7 +22,45 @@ fn is_part_of(device: &Device, target: &Device) -> bool {
             && parent().is_some_and(|parent| is_part_of(&parent, target)))
 }
 
+/// The devices among `all` of a context that a link of `inputs` gives code for. With none `listed`, it may be any.
+pub(super) fn of_link(
+    all: &[Arc<Device>],
+    inputs: &[Arc<Program>],
+    listed: &[Arc<Device>],
+) -> Result<Vec<Arc<Device>>> {
+    let kept = inputs.iter().map(|input| input.kept_devices()).collect::<Result<Vec<_>>>()?;
+    let mut linked = Vec::new();
+    for device in all {
+        let is_listed = listed.is_empty() || listed.iter().any(|each| is_part_of(each, device));
+        let has_it = |own: &Vec<Arc<Device>>| own.iter().any(|each| is_part_of(each, device));
+        if is_listed && kept.iter().all(has_it) {
+            linked.push(device.clone());
+        } else if is_listed && kept.iter().any(has_it) {
+            refuse!(
+                CL_INVALID_OPERATION,
+                "only some of the programs are compiled for {}",
+                device.name
+            );
+        }
+    }
+    if linked.is_empty() {
+        refuse!(CL_INVALID_OPERATION, "the programs are compiled for none of these devices");
+    }
+    Ok(linked)
+}
+
 impl Program {
+    /// Its devices, but for those that the last build has left out.
+    fn kept_devices(&self) -> Result<Vec<Arc<Device>>> {
+        Ok(self.devices()?.into_iter().filter(|device| !self.has_left_out(device)).collect())
+    }
+
+    /// Whether those begin with `devices`, in that order.
+    pub(super) fn has_first(&self, devices: &[Arc<Device>]) -> Result<bool> {
+        let own = self.kept_devices()?;
+        Ok(own.len() >= devices.len() && own.iter().zip(devices).all(|(a, b)| is_part_of(a, b)))
+    }
+
     /// `devices` in the order of the program's own, which is that of its binaries.
     pub(super) fn in_own_order(&self, devices: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
         let mut ordered = devices.to_vec();
