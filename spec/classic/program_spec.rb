@@ -28,7 +28,7 @@ RSpec.describe OpenCL::Program do
     log = driver_bytes(:clGetProgramBuildInfo, program, device, OpenCL::PROGRAM_BUILD_LOG).unpack1("Z*")
     expect([program.build_log.last(1), program.build_log(device), program.build_log([device])])
       .to all(eq([[device, log]]))
-    expect(samples.build_options).to eq([[device, ""]])
+    expect(samples.build_options).to eq(on_each_device(""))
   end
 
   it "has no intermediate language when it comes from source", needs: 2.1 do

@@ -254,6 +254,13 @@ RSpec.describe "answers of two arrays, beside Integer and Rational", :compute, :
 
     def size_of(number) = number.rect.sum(&:abs)
 
+    # An integer that no float of the device holds may be refused.
+    def expect_joined(x, y, exact)
+      expect_near(gpu.concatenate([x, y]), exact, exact.map { size_of(_1) })
+    rescue RangeError
+      expect(exact.grep(Integer).map(&:abs).max).to be > 2**(supports?(:doubles) ? 53 : 24)
+    end
+
     for_complex_pairs "computes, compares and joins" do |one, other|
       x, xs = numbers_of(one, other)
       y, ys = numbers_of(other, one)
@@ -265,7 +272,7 @@ RSpec.describe "answers of two arrays, beside Integer and Rational", :compute, :
       quotients = kept.map { xs[_1].quo(ys[_1]) }
       expect_near(x[kept] / y[kept], quotients, quotients.map { size_of(_1) })
       expect_exact(x.expand_dims(1).eq(y), xs.product(ys).map { bit(_1.reduce(:==)) })
-      expect_near(gpu.concatenate([x, y]), xs + ys, (xs + ys).map { size_of(_1) })
+      expect_joined(x, y, xs + ys)
       products = xs.zip(ys).map { _1.reduce(:*) }
       expect_near(x.expand_dims(0).dot(y), [products.sum], [products.sum { size_of(_1) }])
     end

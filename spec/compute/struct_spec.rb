@@ -65,6 +65,11 @@ RSpec.describe "structs", :compute do
     expect(particles.to_a.map { _1 == own }).to eq([true, true, true, true, false])
   end
 
+  it "are compared whole with ==, and refuse != of two, which could mean a mask" do
+    expect([particles == particles.dup, particles != 1]).to eq([true, true])
+    expect { particles != particles.dup }.to raise_naming(TypeError, "!(x == y)")
+  end
+
   it "give each field as a view, which shares writes and which pending work does not see change" do
     doubled = particles[:mass] * 2
     particles[:mass] += 1
