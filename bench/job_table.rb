@@ -47,14 +47,14 @@ class JobTable
   private
 
   def print_loops
-    Table.start("Time for each loop", "", *@peers.map(&:name), "recorded", "ours / the quickest but JAX",
-                "recorded / JAX")
+    Table.start("Time for each loop", "", *@peers.map(&:name), "in a scope", "ours / the quickest but JAX",
+                "in a scope / JAX")
     Rounds.chosen(LOOPS).each do |row, title|
-      # Our process holds one row at a time, so the recorded loop has rounds of its own.
+      # Our process holds one row at a time, so the scoped loop has rounds of its own.
       times = Rounds.race(@peers, row, @scale)
-      recorded = Rounds.race([@ours], "#{row}_recorded", @scale).fetch(@ours)
+      scoped = Rounds.race([@ours], "#{row}_scoped", @scale).fetch(@ours)
       compiled = times.find { |peer, _| peer.name == "JAX" }&.last
-      Table.row(title, *cells(times), Table.time(recorded), ratio(times), Table.ratio(recorded, compiled))
+      Table.row(title, *cells(times), Table.time(scoped), ratio(times), Table.ratio(scoped, compiled))
     end
   end
 

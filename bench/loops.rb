@@ -1,28 +1,22 @@
 # frozen_string_literal: true
 
-# Five loops as a user types them, and with each step recorded. Each row gives the work to time, and a check.
+# Five loops as a user types them, and with each step in a scope. Each row gives the work to time, and a check.
 module LoopRows
   def k_means = clustering { |start, step| 10.times.reduce(start) { |centers, _| step[centers] } }
-  def k_means_recorded = clustering { |start, step| replayed(10, start) { [step[_1]] }.first }
+  def k_means_scoped = clustering { |start, step| scoped(10, start) { step[_1] } }
   def adam = training { |start, step| 100.times.reduce(start) { |state, _| step[*state] } }
-  def adam_recorded = training { |start, step| replayed(100, *start, &step) }
+  def adam_scoped = training { |start, step| scoped(100, start) { step[*_1] } }
   def paths = pricing { |start, step| 250.times.reduce(start) { |prices, _| step[prices] } }
-  def paths_recorded = pricing { |start, step| replayed(250, start) { [step[_1]] }.first }
+  def paths_scoped = pricing { |start, step| scoped(250, start) { step[_1] } }
   def gradients = solving(keepdims: false) { |start, step| 100.times.reduce(start) { |state, _| step[*state] } }
-  def gradients_recorded = solving(keepdims: true) { |start, step| replayed(100, *start, &step) }
+  def gradients_scoped = solving(keepdims: true) { |start, step| scoped(100, start) { step[*_1] } }
   def heat = heating { |plate, step| plate.dup.tap { |u| 200.times { step[u] } } }
-  def heat_recorded = heating { |plate, step| replayed(200, plate) { step[_1] && [] }.first }
+  def heat_scoped = heating { |plate, step| plate.dup.tap { |u| 200.times { @gpu.scope { step[u] && nil } } } }
 
   private
 
-  # The state after so many steps from `start`. The block gives the next state. It is recorded at the first call.
-  def replayed(steps, *start)
-    @state ||= start.map(&:dup)
-    @step ||= @gpu.queue.record { yield(*@state).zip(@state) { |fresh, array| array[true] = fresh } }
-    @state.zip(start) { |array, first| array[true] = first }
-    steps.times { @step.enqueue }
-    @state
-  end
+  # The state after so many steps from `start`. The block gives the next state.
+  def scoped(steps, start) = steps.times.reduce(start) { |state, _| @gpu.scope { yield state } }
 
   def clustering
     points = @random.normal([200_000, 32])

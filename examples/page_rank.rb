@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Ranks the pages of a made-up web, with one recorded step: ruby page_rank.rb [PAGES] [LINKS]
+# Ranks the pages of a made-up web, with each step in a scope: ruby page_rank.rb [PAGES] [LINKS]
 require "opencl_rust"
 
 gpu = OpenCL.compute
@@ -16,9 +16,8 @@ links = gpu.sparse(targets, sources, 1.0 / degrees[sources], shape: [pages, page
 dead_ends = degrees.eq(0)
 
 ranks = gpu.full(pages, 1.0 / pages)
-step = gpu.queue.record do
-  ranks[] = (0.15 / pages) + (0.85 * (links.dot(ranks) + (ranks * dead_ends).mean(keepdims: true)))
+100.times do
+  ranks = gpu.scope { (0.15 / pages) + (0.85 * (links.dot(ranks) + (ranks * dead_ends).mean(keepdims: true))) }
 end
-100.times { step.enqueue }
 
 ranks.argmax(5, axis: 0).each { |page| puts "page #{page}: #{ranks[page].round(6)}" }

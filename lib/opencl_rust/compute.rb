@@ -86,7 +86,7 @@ module OpenCL
       Native.sampler(self, address, filter, normalized)
     end
 
-    def random(seed: nil) = Native.random(self, seed || ::Random.rand(1 << 64), !seed.nil?)
+    def random(seed: nil) = Native.random(self, seed || ::Random.rand(1 << 64))
 
     def map(expression, into: nil, type: nil, **inputs) = Native.map(self, expression, inputs, into, type)
     def sum(expression, type: nil, **inputs) = Native.sum(self, expression, without_results(inputs), type)
@@ -108,15 +108,14 @@ module OpenCL
       begin
         (scope = Native.scope(self)).open
         result = yield
-        scope.check
-        result.tap { scope.release_all_but(Arrays::Survivors.among(result)) }
-      rescue Exception => e # rubocop:disable Lint/RescueException -- it is raised again
-        scope&.release_all_but([])
+        Arrays::Survivors.keep(scope, result)
+        scope.close_by_return
+        result
+      rescue Exception # rubocop:disable Lint/RescueException -- it is raised again
+        scope&.close_by_exception
         raise
       ensure
-        # After `break`, `return` or `throw`, any array may be on its way out.
-        scope&.keep_all
-        scope&.check unless e
+        scope&.close_by_jump
       end
     end
 

@@ -15,18 +15,14 @@ module OpenCL
   class DeviceArray
     private_class_method :new
 
-    # A number on the left of an operator.
+    # A number on the left of an operator. Its operators are native.
     class LeftOperand
       def initialize(number)
         @number = number
       end
 
-      %i[+ - * / % ** & | ^ << >> < <= > >=].each do |operator|
-        define_method(operator) { |array| Native.from_left(array, operator, @number) }
-      end
-
       # Ruby's true division. `Complex / array` comes here as `quo`.
-      def quo(array) = Native.from_left(array, :/, @number.real? ? @number.to_f : @number)
+      def quo(array) = LeftOperand.new(@number.real? ? @number.to_f : @number) / array
 
       # `Integer#fdiv` turns whatever it gets from here into one Float.
       def fdiv(_) = raise TypeError, "Ruby's fdiv gives one Float, never an array. For each quotient use 1.0 / x"

@@ -72,10 +72,10 @@ RSpec.describe "files of several arrays", :compute do
 
     it "leave the old .#{ending} if a save fails half way" do
       before = saved(ending)
-      unread = nil
-      gpu.queue.record { unread = gpu.ones(2) + 1 }
+      unread = gpu.ones(2)
+      expect { gpu.scope { unread[true] = unread[gpu.array([0, 2])] } }.to raise_error(IndexError)
       expect { gpu.save_arrays("#{folder}/saved.#{ending}", { first: gpu.ones(3), unread: }) }
-        .to raise_error(OpenCL::Error).and output("").to_stderr_from_any_process
+        .to raise_error(IndexError).and output("").to_stderr_from_any_process
       expect(Dir.children(folder).map { File.binread("#{folder}/#{_1}") }).to eq([before])
     end
   end

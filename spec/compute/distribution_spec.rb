@@ -72,13 +72,12 @@ RSpec.describe "distributions", :compute do
     expect([stream.gamma(0, 2).to_a, stream.poisson(1, [0, 2]).shape]).to eq([[0, 0], [0, 2]])
   end
 
-  it "draws anew at each replay, as the same calls would", :thorough do
+  it "draws anew in each scope, as the same calls would", :thorough do
     weights = gpu.array([1.0, 2.0, 3.0])
     draw = ->(from) { from.poisson(30, 50) + from.choice(3, 50, weights:) }
     twin = stream.dup
     drawn = gpu.zeros(50, :long)
-    recording = gpu.queue.record { drawn[] = draw[stream] }
-    expect(Array.new(2) { recording.enqueue.then { drawn.to_a } }).to eq(Array.new(2) { draw[twin].to_a })
+    expect(Array.new(2) { gpu.scope { drawn[] = draw[stream] } && drawn.to_a }).to eq(Array.new(2) { draw[twin].to_a })
   end
 
   it_refuses(

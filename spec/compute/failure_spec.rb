@@ -47,7 +47,7 @@ RSpec.describe "arrays among commands that wait", :compute do
     expect(reads.uniq).to eq([0])
   end
 
-  it "keep pooled memory from a replay until earlier commands have read it", needs: :out_of_order do
+  it "keep pooled memory from a scope until earlier commands have read it", needs: :out_of_order do
     skip_on(/Oclgrind/, "blocks in a flush of gated work")
     source = unordered.full(1000, 1)
     other = unordered.full(1000, 100)
@@ -55,7 +55,7 @@ RSpec.describe "arrays among commands that wait", :compute do
       hold_back(unordered, gate)
       (source + 1).tap do
         source.release
-        unordered.queue.record { other + 1 }.enqueue
+        unordered.scope { other + 1 }
         unordered.queue.flush
         sleep 0.2
       end
@@ -63,10 +63,11 @@ RSpec.describe "arrays among commands that wait", :compute do
     expect(result.to_a.uniq).to eq([2])
   end
 
-  it "stay in order through replays on an out-of-order queue", needs: :out_of_order do
+  it "stay in order through scopes and replays on an out-of-order queue", needs: :out_of_order do
     x = unordered.zeros(1000, :int)
-    step = unordered.queue.record { unordered.map("x + 1", x:, into: x) }
-    50.times { step.enqueue }
-    expect(x.to_a.uniq).to eq([50])
+    kernels = unordered.compile("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }")
+    step = unordered.queue.record { kernels.twice(x, global: 1000) }
+    25.times { unordered.scope { unordered.map("x + 1", x:, into: x) } && step.enqueue }
+    expect(x.to_a.uniq).to eq([(2**26) - 2])
   end
 end

@@ -44,8 +44,7 @@ RSpec.describe "a frozen array in the classic API", :compute do
       "a recorded fill" => -> { commands.record { commands.enqueue_fill_buffer(x, ints(9)) } },
       "a recorded copy to a view" => -> { commands.record { commands.enqueue_copy_buffer(out[2..], x[1..][1..]) } },
       "a recorded launch" => -> { commands.record { kernels.copy(out, x.reverse, global: 1) } },
-      "a recorded Kernel" => -> { commands.record { commands.enqueue_task(kernel.put_args(out, x)) } },
-      "a recorded assignment" => -> { commands.record { x[0] = 9 } }
+      "a recorded Kernel" => -> { commands.record { commands.enqueue_task(kernel.put_args(out, x)) } }
     }.each do |name, record|
       it "refuses a replay of #{name}" do
         recording = instance_exec(&record).tap(&:enqueue)

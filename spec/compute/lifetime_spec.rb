@@ -81,15 +81,26 @@ RSpec.describe "the memory of arrays", :compute do
     expect(other.finish && host).to eq(ints(1..4))
   end
 
-  it "stays for the temporaries of a recording, which follows its input" do
-    x
-    result = nil
-    recording = queue.record { result = (x + 1).sort.cumsum }
+  it "stays for a recording, which follows its input" do
+    recording = [x, result = gpu.zeros(4, :int)].then { queue.record { queue.enqueue_copy_buffer(x, result) } }
     x[0] = 10
+    x.release
     reuse_pool
-    bystander = gpu.full(4, 7)
+    bystander = gpu.full(4, 7).compute
     recording.enqueue
-    expect([result.to_a, bystander.to_a]).to eq([[3, 7, 12, 23], [7] * 4])
+    expect([result.to_a, bystander.to_a]).to eq([[10, 2, 3, 4], [7] * 4])
+  end
+
+  it "is freed in peace while another Ractor sweeps", :thorough do
+    needs_speed
+    expect(in_child(<<~RUBY).out).to eq("[200000]\n")
+      Warning[:experimental] = false
+      Ractor.new { loop { Array.new(1000) { Object.new } } }
+      gpu = OpenCL.compute
+      one = gpu.ones(1, :int).compute
+      p((1..200_000).reduce(0) { |sum, _| (one * 2) && (one + sum) }.to_a)
+      $stdout.flush && exit!
+    RUBY
   end
 
   it "outlives its Compute" do

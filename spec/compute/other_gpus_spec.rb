@@ -54,10 +54,16 @@ RSpec.describe "a GPU of another maker", :compute do
       expect(gpu.finish).to be(gpu)
     end
 
-    it_posing "raises for what a replay was to write" do
-      step = x.then { gpu.queue.record { 2.times { x[true] = x + 1 } } }
-      posing(failing: "array") { step.enqueue }
+    it_posing "raises for what a scope was to write" do
+      x.then { posing(failing: "array") { gpu.scope { 2.times { x[true] = x + 1 } } } }
       expect { x.to_a }.to raise_failure
+    end
+
+    it_posing "raises for what a replay was to write" do
+      counts = gpu.zeros(3, :int)
+      step = gpu.queue.record { 2.times { samples.add(gpu.queue, [3], counts, 1) } }
+      posing(failing: "add") { step.enqueue }
+      expect { counts.to_a }.to raise_failure
     end
 
     it_posing "raises at the wait for a classic launch, and its Event has failed" do

@@ -108,12 +108,10 @@ RSpec.describe "digits and bits", :compute do
       expect(gpu.array([-Float::INFINITY, -3e38, 3e38, Float::INFINITY]).histogram(2, -1e39..1e39).to_a).to eq([1, 1])
     end
 
-    it "can be recorded" do
+    it "serve each step of a loop of scopes" do
       x = gpu.array([0.25])
-      counts = nil
-      step = queue.record { counts = x.histogram(2, 0.0..1.0) }
-      x[0] = 0.75
-      expect(step.enqueue && counts.to_a).to eq([0, 1])
+      counts = Array.new(2) { gpu.scope { x.histogram(2, 0.0..1.0).tap { x[0] = 0.75 } } }
+      expect(counts.map(&:to_a)).to eq([[1, 0], [0, 1]])
     end
   end
 

@@ -48,13 +48,12 @@ RSpec.describe OpenCL::SparseMatrix, :algebra, :compute do
     end
   end
 
-  it "keeps its own values, outlives its scope, and can be recorded" do
+  it "keeps its own values, outlives its scope, and serves a loop of scopes" do
     values = gpu.array([1.0, 1.0, 1.0])
     step = gpu.scope { gpu.sparse([0, 0, 1], [0, 1, 0], values, shape: [2, 2]) }
     values.fill(9)
     pair = gpu.array([1.0, 0.0])
-    recording = gpu.queue.record { pair[] = step.dot(pair) }
-    10.times { recording.enqueue }
+    10.times { gpu.scope { pair[] = step.dot(pair) } }
     expect(pair.to_a).to eq([89, 55])
   end
 

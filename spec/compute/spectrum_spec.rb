@@ -100,15 +100,11 @@ RSpec.describe "Fourier transforms", :algebra, :compute do
     expect(gpu.zeros([0, 6]).rfft).to have_attributes(shape: [0, 4], type: :complex)
   end
 
-  it "can be recorded, before and after their tables are kept", :thorough do
+  it "keep their tables when the scope that made them ends", :thorough do
     fresh = OpenCL::Compute.new(queue)
     signal = fresh.zeros(17, :complex)
-    spectrum = nil
-    recording = queue.record { spectrum = signal.fft }
     signal[0] = 2
-    expect(signal.fft).to be_close_to([2] * 17, :complex, 6)
-    recording.enqueue
-    expect(spectrum).to be_close_to([2] * 17, :complex, 6)
+    expect([fresh.scope { signal.fft }, signal.fft]).to all(be_close_to([2] * 17, :complex, 6))
   end
 
   it_refuses(

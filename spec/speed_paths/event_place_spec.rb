@@ -34,11 +34,10 @@ RSpec.describe "an Event that is a place in its queue" do
       expect(events_asked { queues.each { launch(_1) } }).to eq(3)
     end
 
-    it_recorded "with no event for a replay of array work, even on a profiling queue" do
+    it_recorded "with no event for a scope, even on a profiling queue" do
       gpu = OpenCL::Compute.new(new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE))
       x = gpu.zeros(4).compute
-      step = gpu.queue.record { x[true] = x + 1 }.tap(&:enqueue)
-      expect(events_asked { 3.times { step.enqueue } }).to eq(0)
+      expect(events_asked { 3.times { gpu.scope { x[true] = x + 1 } } }).to eq(0)
     end
 
     it_recorded "with an event while a user event is unset" do
@@ -49,8 +48,8 @@ RSpec.describe "an Event that is a place in its queue" do
       Recorder.answer(OpenCL::DEVICE_MAX_MEM_ALLOC_SIZE, [1 << 20].pack("Q"))
       gpu = OpenCL.compute
       array = gpu.array(ints(1), :int)
-      expect(events_asked { array.dup }).to eq(0)
-      expect(events_asked { gpu.profile { array.dup } }).to eq(1)
+      expect(events_asked { (-array).compute }).to eq(0)
+      expect(events_asked { gpu.profile { -array } }).to eq(1)
     end
   end
 

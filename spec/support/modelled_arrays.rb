@@ -57,6 +57,15 @@ class ModelledArrays
 
   def renew = pick(@models).then { |model| model.array = (model.array + 0).tap { model.array.release } }
 
+  # A write that waits for the end of its scope, which an exception may bring.
+  def write_in_a_scope
+    part = view
+    part.add_to_all(number = amount)
+    @gpu.scope { (part.array[true] = part.array + number) && pick([true, false]) && raise(IOError) }
+  rescue IOError
+    nil
+  end
+
   def replay
     steps = Array.new(@random.rand(1..3)) { [view, amount] }
     recording = @gpu.queue.record { steps.each { |part, number| enqueue_bump(part, number) } }
@@ -105,6 +114,7 @@ class ModelledArrays
   # What a fiber records and never finishes does not run. What it profiles does.
   def drop_a_fiber
     Enumerator.new { |out| @gpu.queue.record { out << enqueue_bump(view, amount) } }.next
+    Enumerator.new { |out| @gpu.scope { out << (view.array * 2) } }.next
     Enumerator.new { |out| @gpu.profile { out << launch } }.next
   end
 

@@ -1,8 +1,8 @@
-//! Tests that imports go one way, between layers and between their folders.
+//! Tests that imports go one way, between layers, between their folders, and between the files of `compute`.
 
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -19,7 +19,7 @@ const LAYERS: [(&str, &[&str]); 6] = [
 /// The folders of two layers. Each may use those before it.
 const FOLDERS: [(&str, &[&str]); 2] = [
     ("cl", &["base", "objects", "queue", "memory", "program", "commands", "transfer"]),
-    ("compute", &["model", "graph", "codegen", "exec", "ops", "ruby"]),
+    ("compute", &["model", "graph", "codegen", "memory", "programs", "arrays", "ops", "ruby"]),
 ];
 
 /// The text of each file of a layer, by the path of its module, such as `cl::queue`.
@@ -87,11 +87,94 @@ fn the_graph_needs_neither_ruby_nor_a_driver() {
     for (module, text) in
         modules_of("compute::graph").into_iter().chain(modules_of("compute::model"))
     {
-        let plain = ["scalar", "Number", "{Number, lock}"]
+        let plain = ["scalar", "Number"]
             .iter()
             .fold(text, |text, item| text.replace(&format!("cl::base::{item}"), ""));
         for layer in ["cl", "vm", "runtime", "api"] {
             assert!(!plain.contains(&format!("crate::{layer}::")), "{module} uses {layer}");
         }
     }
+}
+
+/// The core returns errors of its own, which only `ruby` turns into exceptions.
+#[test]
+fn only_the_classes_of_compute_raise() {
+    for (module, text) in modules_of("compute") {
+        let raises = text.contains("raise!(")
+            || imports(&module, &text).iter().any(|path| path == "vm::Result");
+        assert!(!raises || module.starts_with("compute::ruby"), "{module} returns Ruby's errors");
+    }
+}
+
+/// The arena counts who holds what.
+#[test]
+fn no_file_of_compute_asks_who_shares_a_pointer() {
+    for (module, text) in modules_of("compute") {
+        for question in ["strong_count", "weak_count", "try_unwrap", "Rc::get_mut", "Arc::get_mut"]
+        {
+            assert!(!text.contains(question), "{module} uses {question}");
+        }
+    }
+}
+
+/// The paths of all that a file imports from this crate, such as `compute::graph::Node`.
+fn imports(module: &str, text: &str) -> Vec<String> {
+    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let statements = code.split("\nuse ").skip(1).chain(code.split("\npub use ").skip(1));
+    let mut paths = Vec::new();
+    for statement in statements {
+        let statement: String = statement.split(';').next().unwrap().split_whitespace().collect();
+        let statement = statement
+            .strip_prefix("crate::")
+            .map_or(format!("{module}::{statement}"), str::to_string);
+        let (parent, names) = statement.split_once('{').unwrap_or(("", &statement));
+        let names = names.split([',', '}']).filter(|name| !name.is_empty());
+        paths.extend(names.map(|name| format!("{parent}{name}").replace("::self", "")));
+    }
+    paths
+}
+
+/// The file that defines what `path` names, even if a `mod.rs` passes it on.
+fn home(path: &str, modules: &BTreeMap<String, String>) -> Option<String> {
+    if modules.contains_key(path) {
+        return Some(path.into());
+    }
+    let (parent, name) = path.rsplit_once("::")?;
+    let Some(text) = modules.get(parent) else { return home(parent, modules) };
+    let passed_on = text
+        .split("\npub use ")
+        .skip(1)
+        .map(|rest| format!("\nuse {}", rest.split(';').next().unwrap()));
+    let origin = passed_on
+        .flat_map(|statement| imports(parent, &statement))
+        .find(|origin| origin.ends_with(&format!("::{name}")));
+    origin.map_or(Some(parent.into()), |origin| home(&origin, modules))
+}
+
+#[test]
+fn the_files_of_compute_form_no_circle() {
+    let modules = modules_of("compute");
+    let uses = |(module, text): (&String, &String)| {
+        let homes = imports(module, text).into_iter().filter_map(|path| home(&path, &modules));
+        (module.clone(), homes.filter(|home| home != module).collect())
+    };
+    let mut left: BTreeMap<String, BTreeSet<String>> = modules.iter().map(uses).collect();
+    assert!(
+        left["compute::arrays::flush"].contains("compute::memory::block"),
+        "imports are not being found"
+    );
+    // A file that uses none of the others is in no circle, nor is one that none of them uses.
+    while let Some(outside) = left.keys().find(|module| {
+        !left[*module].iter().any(|used| left.contains_key(used))
+            || !left.values().any(|used| used.contains(*module))
+    }) {
+        left.remove(&outside.clone());
+    }
+    let circles: Vec<_> = left
+        .iter()
+        .map(|(module, used)| {
+            (module, Vec::from_iter(used.iter().filter(|used| left.contains_key(*used))))
+        })
+        .collect();
+    assert!(circles.is_empty(), "these use each other: {circles:#?}");
 }

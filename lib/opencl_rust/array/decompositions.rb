@@ -104,7 +104,7 @@ module OpenCL
       end
 
       def even?(values)
-        return false if values.size.zero? || Native.recording?(values)
+        return false if values.size.zero?
 
         (values * SPREAD > values[:rest, 0..0]).all?
       end

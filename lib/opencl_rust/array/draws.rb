@@ -56,11 +56,11 @@ module OpenCL
       def parameter(stream, given, shape, type, rule)
         type ||= Native.widest_type(stream.uniform(0))
         if given.is_a?(Numeric)
-          insist(rule, (0..LARGEST[rule]).cover?(given))
+          insist(rule, given, (0..LARGEST[rule]).cover?(given))
           return stream.uniform(0).then { as(Native.arange(_1, 1), type) } + given
         end
         given = real(on_device(stream, given, type), rule)
-        insist(rule, (given >= 0) & (given <= LARGEST[rule]))
+        given = insist(rule, given, (given >= 0) & (given <= LARGEST[rule]))
         given.size == 1 ? as(given, type).reshape(1) : as(given, type).broadcast_to(shape)
       end
 
@@ -74,7 +74,7 @@ module OpenCL
         raise ArgumentError, "#{count} choices take as many weights, not #{weights.shape}" if weights.shape != [count]
 
         shares = as_floats(real(weights, :choice)).then { _1 / _1.abs.max(keepdims: true) }
-        insist(:weights, shares >= 0)
+        shares = insist(:weights, shares, shares >= 0)
         as((shares / shares.sum(keepdims: true) * TOTAL_WEIGHT).round, :long)
       end
     end

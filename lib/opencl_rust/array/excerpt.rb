@@ -19,8 +19,6 @@ module OpenCL
         head = "#{array.type} #{array.shape.join("x")}"
         return "#{head} []" if array.size.zero?
 
-        return "#{head}, which awaits a replay" if Native.awaits_replay?(array)
-
         [head, new(array)].join(array.ndim == 1 ? " " : "\n")
       end
 

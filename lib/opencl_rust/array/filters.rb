@@ -105,9 +105,9 @@ module OpenCL
         lengths.one? ? spectrum : Native.transform(spectrum, -2, lengths.first, lengths.first, false)
       end
 
-      # Integers must stay exact, and a recording cannot look at the sums.
+      # Integers must stay exact.
       def worth_spectra?(x, weights, work)
-        weights.size > MOST_DIRECT_WEIGHTS && x.size.positive? && PARTS.key?(work) && !Native.recording?(x)
+        weights.size > MOST_DIRECT_WEIGHTS && x.size.positive? && PARTS.key?(work)
       end
 
       # Where the type's own transform is too coarse, one in doubles may not be.

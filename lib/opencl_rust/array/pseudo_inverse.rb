@@ -44,16 +44,16 @@ module OpenCL
         left, values, right = factors = decomposed(even, x)
         is_kept = above_rounding(even, factors, x).compute
         inverse = scaled(inverted(left, values, right, is_kept), flipped(columns))
-        return inverse if !Native.recording?(x) && is_kept.all?
+        return inverse if is_kept.all?
 
-        refuse_lost_rows(even, is_kept, x) unless Native.recording?(x)
+        refuse_lost_rows(even, is_kept, x)
         null_space = null_basis(right, is_kept, flipped(columns), noise(matrix))
         inverse - null_space.dot(adjoint(null_space).dot(inverse))
       end
 
       # As `singular`, by the quicker way where that keeps the digits of the result for `x`.
       def decomposed(matrix, x)
-        if PARTS.fetch(Solving.solved_type(x.type)) != PARTS.fetch(matrix.type) && !Native.recording?(x)
+        if PARTS.fetch(Solving.solved_type(x.type)) != PARTS.fetch(matrix.type)
           values, right = from_squares(matrix = matrix.compute)
           return [matrix.dot(right) / values, values, right] if even?(values)
         end

@@ -6,29 +6,30 @@ module OpenCL
     module Survivors
       extend self
 
-      # What it looks into. Data came with Ruby 3.2.
-      CONTAINERS = [Array, Hash, ::Struct, *(::Data if defined?(::Data.define))].freeze
+      # What it looks into, besides Arrays. Data came with Ruby 3.2.
+      RECORDS = [Hash, ::Struct, *(::Data if defined?(::Data.define))].freeze
 
-      def among(result)
+      # Tells the scope of each. That finds the arrays in a list, and gives back what may hold more.
+      def keep(scope, result)
+        waiting = scope.keep([result]) or return
         seen = {}.compare_by_identity
-        waiting = [result]
-        waiting.each_with_object([]) do |value, arrays|
-          case value
-          when DeviceArray then arrays << value
-          when StructArray then arrays << DeviceStruct.layout_of(value.type).bytes_of(value)
-          when SparseMatrix then waiting.concat(value.instance_variables.map { value.instance_variable_get(_1) })
-          when *CONTAINERS then seen[value] ||= waiting.concat(members_of(value))
-          end
+        waiting.each do |value|
+          members = members_of(value) unless seen.key?(value)
+          seen[value] = true
+          waiting.concat(scope.keep(members) || []) if members
         end
       end
 
       private
 
-      # A class may have a `to_h` of its own, which need not give every member.
-      def members_of(container)
-        return container if container.is_a?(Array)
-
-        CONTAINERS.find { container.is_a?(_1) }.instance_method(:to_h).bind_call(container).flatten
+      def members_of(value)
+        case value
+        when Array then value
+        when StructArray then [DeviceStruct.layout_of(value.type).bytes_of(value)]
+        when SparseMatrix then value.instance_variables.map { value.instance_variable_get(_1) }
+        # A class may have a `to_h` of its own, which need not give every member.
+        when *RECORDS then RECORDS.find { value.is_a?(_1) }.instance_method(:to_h).bind_call(value).flatten
+        end
       end
     end
   end

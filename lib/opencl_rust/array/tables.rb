@@ -89,8 +89,8 @@ module OpenCL
                 "interp takes two lists of one length that are not empty, not #{xs.shape} and #{ys.shape}"
         end
 
-        insist(:rising, real(xs, :interp).isfinite & (Native.concatenate(xs[1..], xs[-1..], 0) >= xs))
-        [xs, ys]
+        is_rising = real(xs, :interp).isfinite & (Native.concatenate(xs[1..], xs[-1..], 0) >= xs)
+        [insist(:rising, xs, is_rising), ys]
       end
 
       # The length of the `part` over that of the `whole`, each a start and an end. The ends are subtracted before they

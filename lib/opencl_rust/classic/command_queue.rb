@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../compute/array_variables"
 
 module OpenCL
   # Runs commands on one device. The launches, which read their own options, are native.
@@ -72,14 +71,12 @@ module OpenCL
 
     def platform = context.platform
 
-    def record(&block)
-      raise ArgumentError, "record needs a block that enqueues the commands" unless block
+    def record
+      raise ArgumentError, "record needs a block that enqueues the commands" unless block_given?
 
-      variables = ArrayVariables.new(block)
       recorder = _recorder
       recorder.start
       yield self
-      variables.must_keep { |storage| recorder.used?(storage) }
       recorder.finish
     ensure
       recorder&.stop

@@ -7,6 +7,7 @@ RSpec.describe "the launches and copies that a job takes", :compute do
   let!(:x) { gpu.array(Array.new(24) { _1 + 1.0 }) }
   let!(:y) { gpu.array(Array.new(24) { 2.0 * _1 }) }
   let!(:m) { gpu.array(Array.new(4) { |row| Array.new(6) { row - (0.5 * _1) } }) }
+  let!(:rows) { gpu.array([3, 0]) }
 
   def commands(&)
     rows = gpu.profile(&).rows
@@ -35,20 +36,41 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a write after a sum, in a scope" => [-> { gpu.scope { (x * x).sum.tap { x[0] = 1 } } }, 2, 0],
     "a small read beside a pending result" =>
       [-> { (x * 2).tap { gpu.queue.enqueue_read_buffer(x, zeros(4), size: 4, blocking: true) }.compute }, 1, 0],
-    "two updates in a scope" => [-> { gpu.scope { [x + y, x * y] } }, 1, 0]
+    "two updates in a scope" => [-> { gpu.scope { [x + y, x * y] } }, 1, 0],
+    "a copy that is not written" => [-> { x.dup.compute }, 0, 0],
+    "a chain on a copy and an expression" => [-> { (gpu.map("x * x", x: x.dup) + 1).compute }, 1, 0],
+    "a chain on a gather, in a scope" => [-> { gpu.scope { m[rows] * 2 } }, 1, 0],
+    "a chain on a roll, in a scope" => [-> { gpu.scope { m.roll(1, axis: 1) + m } }, 1, 0],
+    "a chain on a join of chains, in a scope" => [-> { gpu.scope { gpu.concatenate([-x[12..], x[...12]]) * y } }, 1, 0],
+    "a chain on a draw, in a scope" => [-> { gpu.scope { x + (0.1 * gpu.random.normal(24)) } }, 1, 0]
   }.each do |description, (job, *counts)|
     it("are #{counts.join(" and ")} for #{description}") { expect(commands { instance_exec(&job) }).to eq(counts) }
   end
 
-  it "are those of the work that survives, in a replay" do
-    step = gpu.queue.record do
+  it "are those of the work that survives, in a scope" do
+    step = proc do
       x[true] = (x * 2) + y
       y[true] = (x + y) / 2
       nil
     end
-    step.enqueue
-    expect(step.size).to eq(1)
+    expect(commands { gpu.scope(&step) }).to eq([1, 0])
     expect([x[1], y[1]]).to eq([6, 4])
+  end
+
+  it "copy no table whose rows are filled from each other, in a scope or outside" do
+    table = gpu.zeros(64, 2048).compute
+    fill = proc { |first| (first..(first + 9)).each { table[_1 + 1] = table[_1] + 1 } }
+    expect([commands { fill[0] }, commands { gpu.scope { fill[10] } }]).to all(eq([20, 0]))
+    expect(table[20].to_a.uniq).to eq([20])
+  end
+
+  it "are the same, and build nothing more, whenever the collector runs", :thorough do
+    reports = [-> {}, -> { GC.start(full_mark: false) }, -> { GC.start }].map do |pause|
+      part = ->(number) { ((m * number) + 1).tanh.tap { pause.call } }
+      gpu.profile { gpu.scope { (0..2).sum { (part[_1] * part[3]).dot(part[4].transpose).softmax } } }
+    end
+    expect(reports.map { |report| report.rows.to_h { _1.values_at(:name, :calls) } }.uniq.size).to eq(1)
+    expect(reports.drop(1).flat_map(&:builds)).to be_empty
   end
 
   it "are as few beside a user event of another context" do

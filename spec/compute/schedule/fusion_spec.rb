@@ -102,7 +102,8 @@ RSpec.describe "operators that fuse", :compute do
       kernel = samples.create_kernel("store").put_args(x, 0)
       -> { gpu.queue.enqueue_ndrange_kernel(kernel, [4]) }
     end,
-    "a recording" => -> { x && gpu.queue.record { x[true] = 0 }.method(:enqueue) },
+    "a recording" => -> { x && gpu.queue.record { gpu.queue.enqueue_fill_buffer(x, ints(0)) }.method(:enqueue) },
+    "a scope" => -> { -> { gpu.scope { x[..1] = x[2..] = 0 } } },
     "another queue" => -> { -> { gpu.queue.finish && samples.store(new_queue, [4], x, 0).wait } }
   }.each do |route, prepare|
     it "keep the values of an input that #{route} writes later" do
@@ -136,13 +137,20 @@ RSpec.describe "operators that fuse", :compute do
     end
   end
 
-  it "are computed once if they were made before a recording, and at each replay if inside it" do
+  it "are computed once if they were made before a recording that reads them" do
     before = x + y
-    inside = nil
-    recording = gpu.queue.record { inside = before + x }
+    recording = gpu.queue.record { gpu.queue.enqueue_copy_buffer(before, y) }
     x[true] = 100
     recording.enqueue
-    expect(inside.to_a).to eq([106, 108, 110, 112])
+    expect(y.to_a).to eq([6, 8, 10, 12])
+  end
+
+  it "share a copy until either is written" do
+    copies = Array.new(3) { x.dup }
+    x[0] = 9
+    copies[0][1] = 9
+    samples.store(gpu.queue, [1], copies[1], 0)
+    expect([x, *copies].map(&:to_a)).to eq([[9, 2, 3, 4], [1, 9, 3, 4], [0, 2, 3, 4], [1, 2, 3, 4]])
   end
 
   it "settle on a few kernels in a loop" do

@@ -20,10 +20,8 @@ RSpec.describe "the memory of a Compute", :compute do
     expect(gpu.memory).to eq(in_use: first.bytesize, pooled: 1000, peak: 2000)
   end
 
-  it "holds four arrays for a loop of scopes or of replays" do
-    plate && 20.times { gpu.scope { heat && nil } }
-    step = gpu.queue.record { heat }
-    20.times { step.enqueue }
+  it "holds four arrays for a loop of scopes" do
+    plate && 40.times { gpu.scope { heat && nil } }
     expect(peak_in_plates).to be <= 4
     expect(plate.sum).to eq(plate.size)
   end
@@ -35,6 +33,22 @@ RSpec.describe "the memory of a Compute", :compute do
       u = gpu.ones([1024, 1024])
       300.times { u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..]) }
       puts gpu.finish.memory[:peak] / u.bytesize
+    RUBY
+  end
+
+  it "serves an array that grows from a few buffers, each of which tells the array's own size" do
+    sizes = (4000...4400).map { |count| gpu.scope { gpu.zeros(count, :int).compute.size } }
+    expect(gpu.memory[:peak]).to be < 3 * 4 * sizes.last
+    expect(gpu.ones(4398, :int).buffer.then { [_1.size, ints_in(_1).size] }).to eq([17_592, 4398])
+  end
+
+  it "starts no collection while the collector is disabled", :thorough do
+    expect(in_child(<<~RUBY).out).to eq("0 true\n")
+      x = OpenCL.compute.ones(1 << 18).compute
+      GC.disable
+      before = GC.count
+      500.times { (x + 1).compute }
+      puts "\#{GC.count - before} \#{GC.enable}"
     RUBY
   end
 

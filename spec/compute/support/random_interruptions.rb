@@ -24,6 +24,24 @@ module RandomInterruptions
     keep(result)
   end
 
+  # The scope's kernels are new, so the other thread runs while they are being built.
+  def finish_beside_a_scope
+    target = operand
+    array = target.array
+    operator = pick(%i[+ - * ^ | &])
+    mixed = target.values.map { (_1 * 2).public_send(operator, _1 + 1) }
+    bystander = nil
+    result = @gpu.scope do
+      doubled = array * 2
+      array[true] = array + 1
+      doubled.public_send(operator, array).tap { bystander = Thread.new { @gpu.finish && array.to_a } }
+    end
+    target.add(1)
+    raise "the other thread has read #{bystander.value}" unless bystander.value.flatten == target.values
+
+    keep(Twin.of(result, mixed))
+  end
+
   private
 
   def briefly(&)

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The steps of a RandomProgram that the scheduler plans together: scopes, recordings, reductions and products.
+# The steps of a RandomProgram that the scheduler plans together: scopes, joins, reductions and products.
 module RandomPlans
   def scope
     source = operand
@@ -16,15 +16,51 @@ module RandomPlans
     keep(doubled)
   end
 
-  def replay_twice
+  def step_twice
     target = operand
     array = target.array
-    step = @gpu.queue.record { array[true] = array - array.max(axis: 1, keepdims: true) + array[0] }
     2.times do
-      step.enqueue
+      @gpu.scope { array[true] = array - array.max(axis: 1, keepdims: true) + array[0] }
       rows = target.rows
       target.values = rows.flat_map { |row| row.zip(rows.first).map { |own, top| own - row.max + top } }
     end
+  end
+
+  def copy = operand.then { keep(Twin.of(_1.array.dup, _1.values)) }
+
+  def roll_in_a_scope
+    source = operand
+    by = @random.rand(source.shape.last)
+    rolled = @gpu.scope { (source.array + 1).roll(by, axis: 1) * 2 }
+    keep(Twin.of(rolled, source.rows.flat_map { |row| row.rotate(-by).map { (_1 + 1) * 2 } }))
+  end
+
+  # Structs are written whole, and read through a view of one field that was taken before.
+  def write_structs
+    source = operand
+    pair = @gpu.struct(:Pair, first: :int, second: :int)
+    pairs, fresh = Array.new(2) { @gpu.zeros(*source.shape, pair) }
+    fresh[:second] = source.array
+    field = pairs[:second]
+    keep(Twin.of(@gpu.scope { (pairs[true] = fresh) && (field + 1) }, source.values.map { _1 + 1 }))
+  end
+
+  # The write before the exception is made, and the arrays of the scope are released.
+  def end_a_scope_by_an_exception
+    target = operand
+    @gpu.scope { (target.array[true] = target.array + 2) && raise(IOError) }
+  rescue IOError
+    target.add(2)
+  end
+
+  # What does not depend on the bad index is made, and stays readable.
+  def meet_a_bad_index
+    target = operand
+    spoilt = operand.array + 0
+    rows = @gpu.array([0, spoilt.shape.first])
+    must_raise { @gpu.scope { (target.array[true] = target.array + 1) && (spoilt[0..1] = spoilt[rows]) } }
+    must_raise { (spoilt * 2).to_a }
+    target.add(1)
   end
 
   def sum_rows
@@ -47,6 +83,14 @@ module RandomPlans
   end
 
   private
+
+  def must_raise
+    yield
+  rescue IndexError
+    nil
+  else
+    raise "a bad index was not raised"
+  end
 
   def dot(row, column) = row.zip(column).sum { _1.reduce(:*) }
 end

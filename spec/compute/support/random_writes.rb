@@ -64,7 +64,7 @@ module RandomWrites
   # The next three write nothing yet. They keep a way to write for `write_by_a_kept_route`.
   def keep_a_recording
     target = operand
-    recording = @gpu.queue.record { target.array[true] = target.array + 7 }
+    recording = @gpu.queue.record { enqueue_add(target, 7) }
     @routes << -> { recording.enqueue && target.add(7) }
   end
 

@@ -15,7 +15,7 @@ use crate::runtime::objects::{self, get};
 use crate::runtime::{Host, Releasable};
 use crate::tables::constants::{
     CL_BUILD_IN_PROGRESS, CL_BUILD_NONE, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE,
-    CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT,
+    CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_SIZE,
     CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BINARY_SIZES,
     CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
@@ -126,8 +126,14 @@ fn ask_gl_texture(this: Value, row: Row) -> Result<Value> {
     row.answer(&gl::texture_info(&*get(this)?, row.param())?)
 }
 
-/// A parent is given as the object that we already have, since the count of its holders tells who may write it.
+/// A parent is given as the object that we already have, since it may be a loan that an array counts. The buffer of an
+/// array may be larger than the array, and tells the size of that.
 fn ask_mem(this: Value, row: Row) -> Result<Value> {
+    if row.param() == CL_MEM_SIZE
+        && let Some(size) = objects::with(this, |mem: &Arc<Mem>| mem.is_loan().then_some(mem.size))?
+    {
+        return Ok(to_ruby(size));
+    }
     if row.param() == CL_MEM_ASSOCIATED_MEMOBJECT
         && let Some(parent) = get::<Mem>(this)?.parent.clone()
     {

@@ -14,7 +14,7 @@ impl Releasable for Recording {}
 
 pub fn init() -> Result<()> {
     methods!(vm::class("CommandQueue")?; "_recorder" => recorder / 0);
-    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0, "used?" => has_used / 1);
+    methods!(object::define::<Arc<Recorder>>("Recorder")?; "start" => start / 0, "finish" => finish / 0, "stop" => stop / 0);
     methods!(object::define::<Arc<Recording>>("Recording")?;
         "_enqueue" => enqueue / 1,
         "_copy" => copy / 1,
@@ -30,10 +30,6 @@ fn recorder(This(queue): This<Queue>) -> Value {
 
 fn start(This(recorder): This<Recorder>) -> Result<()> {
     recorder.start()
-}
-
-fn has_used(This(recorder): This<Recorder>, storage: usize) -> bool {
-    recorder.has_used(storage)
 }
 
 fn copy(this: Value, This(original): This<Recording>) {

@@ -1,11 +1,15 @@
-//! `OpenCL.compute` and `DeviceArray`, on the same commands, arguments, transfers and waits as the
-//! classic API. Imports go one way: `ruby`, `ops`, `exec`, `codegen`, `graph`, `model`.
+//! `OpenCL.compute` and `DeviceArray`, on the same commands, arguments, transfers and waits as the classic API.
+//!
+//! Imports go one way: `ruby`, `ops`, `arrays`, `programs`, `memory`, `codegen`, `graph`, `model`.
 
+mod arrays;
 mod codegen;
-mod exec;
+mod error;
 mod graph;
+mod memory;
 mod model;
 mod ops;
+mod programs;
 mod ruby;
 
 pub use ruby::init;

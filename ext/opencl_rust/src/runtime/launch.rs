@@ -3,7 +3,10 @@
 use crate::cl;
 use crate::cl::base::refuse;
 use crate::cl::commands::Step;
-use crate::cl::program::{Arg, Arguments, Callee, DoubtfulAddress, Kernel, Needs, Range};
+use crate::cl::program::{
+    Arg, Arguments, Callee, DoubtfulAddress, Kernel, Needs, PlainArg, Program, Range,
+    ResidentKernel,
+};
 use crate::cl::queue::Enqueued;
 use crate::runtime::{Mirrors, Route, Submission, checking, frozen, recorder, types, views, wait};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
@@ -32,6 +35,27 @@ pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<E
         return launch.enqueue(callee);
     }
     launch.enqueue_with_care(callee, &doubtful_addresses)
+}
+
+/// Enqueues a kernel of our own, whose arguments need none of the care that a user's may.
+#[inline]
+pub fn launch_resident(
+    submission: Submission,
+    (program, kernel): (&Arc<Program>, &ResidentKernel),
+    args: &[PlainArg],
+    range: &Range,
+) -> Result<Enqueued> {
+    // The setting holds for the whole process, so no kernel is launched in both ways.
+    if checking::is_on() {
+        let args: Vec<_> = args.iter().map(|arg| arg.to_arg()).collect();
+        return launch(
+            submission,
+            Callee::Shared { program, kernel: &kernel.bare, args: &args },
+            range,
+        );
+    }
+    kernel.use_buffers(args, submission.queue)?;
+    submission.submit(&kernel.launch(args, range))
 }
 
 /// A launch whose arguments have been surveyed.

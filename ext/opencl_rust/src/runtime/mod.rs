@@ -33,7 +33,7 @@ pub use host::Host;
 pub use in_flight::Holds;
 pub use mirrors::Mirrors;
 pub use objects::{Releasable, This};
-pub use recorder::{PutOff, Recorder};
+pub use recorder::Recorder;
 pub use submission::{Submission, Waits};
 pub use unlocked::without_gvl;
 pub use user_data::UserData;

@@ -10,9 +10,10 @@ use crate::cl::queue::{Enqueued, LazyEvent, Queue};
 use crate::runtime::{BufferLike, Usage, arrays};
 use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm::base::id;
+use crate::vm::local::Confined;
 use crate::vm::object::{self, shared};
 use crate::vm::values::{self, given};
-use crate::vm::{self, Found, Payload, Result, Shared, nil, ruby};
+use crate::vm::{self, Found, Local, Payload, Result, Shared, nil, ruby};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
@@ -113,6 +114,15 @@ impl<T: Releasable> TryConvert for This<T> {
     #[inline]
     fn try_convert(value: Value) -> Result<Self> {
         get(value).map(Self)
+    }
+}
+
+/// Reads a method's receiver or argument as an object of the main Ractor.
+impl<T: Confined> TryConvert for Local<T> {
+    #[inline]
+    fn try_convert(value: Value) -> Result<Self> {
+        let found = find(value, CL_INVALID_VALUE, |held: &Self| Self(held.0.clone()))?;
+        found.ok_or_else(|| mismatch(T::class().get(), value))
     }
 }
 

@@ -1,14 +1,11 @@
 //! The recordings that are being made, each by one fiber on one queue.
 
 use crate::cl::base::{Object, library, lock, refuse};
-use crate::cl::commands::{Recording, Replays, Script};
-use crate::cl::memory::mem::Mem;
+use crate::cl::commands::{Recording, Script};
 use crate::cl::queue::Queue;
 use crate::runtime::without_gvl;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::{self, Result};
-use rustc_hash::FxHashSet;
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,29 +14,7 @@ use std::sync::{Arc, Mutex};
 #[derive(Default)]
 pub struct OpenRecording {
     pub script: Script,
-    /// The storages of the arrays that it reads or writes.
-    pub used_storages: FxHashSet<usize>,
-    pub put_off: Vec<Arc<dyn PutOff>>,
-    pub spares: Arc<Spares>,
     is_set_aside: bool,
-}
-
-/// Buffers that only earlier steps use, and that later ones may write again.
-pub type Spares = Mutex<Vec<Arc<Mem>>>;
-
-/// Work of a higher layer that is not among the steps yet.
-pub trait PutOff: Any + Send + Sync {
-    fn record(&self) -> Result<()>;
-}
-
-impl OpenRecording {
-    /// Notes that it uses an array that `replays` are to compute.
-    pub fn depend_on(&mut self, replays: &Arc<Replays>) {
-        let Script { replays: own, needs, .. } = &mut self.script;
-        if !needs.iter().chain([&*own]).any(|known| Arc::ptr_eq(known, replays)) {
-            needs.push(replays.clone());
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,16 +40,6 @@ pub fn is_recording(queue: &Queue) -> bool {
     }
     let author = Author::current(queue);
     lock(&OPEN).get(&author).is_some_and(|open| !open.is_set_aside)
-}
-
-/// Those of the recording that the running fiber is making, if it is making one.
-#[inline]
-pub fn replays(queue: &Queue) -> Option<Arc<Replays>> {
-    if !is_recording(queue) {
-        return None;
-    }
-    let author = Author::current(queue);
-    lock(&OPEN).get(&author).map(|open| open.script.replays.clone())
 }
 
 /// Refuses `what` inside `queue.record`.
@@ -151,14 +116,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Whether a step so far uses an array of this storage.
-    pub fn has_used(&self, storage: usize) -> bool {
-        lock(&OPEN).get(&self.author).is_some_and(|open| open.used_storages.contains(&storage))
-    }
-
     pub fn finish(&self) -> Result<Recording> {
-        let put_off = lock(&OPEN).get(&self.author).map(|open| open.put_off.clone());
-        put_off.iter().flatten().try_for_each(|work| work.record())?;
         let recording =
             Recording::new(self.queue.clone(), self.take_open().unwrap_or_default().script);
         let buffer = without_gvl(&recording.prepare_buffer())?;

@@ -9,7 +9,7 @@ use crate::cl::queue::{
 };
 use crate::cl::transfer::staging;
 use crate::runtime::{Holds, Host, frozen, in_flight, memory, objects, recorder, wait};
-use crate::tables::errors::{CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_OPERATION};
+use crate::tables::errors::CL_INVALID_EVENT_WAIT_LIST;
 use crate::vm::values::{self, given};
 use crate::vm::{Result, gvl};
 use magnus::Value;
@@ -357,12 +357,6 @@ impl<'a> Submission<'a> {
 pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> {
     let queue = &recording.queue;
     recorder::must_not_be_recording(queue, "recording")?;
-    if !recording.script.needs.iter().all(|replays| replays.have_begun()) {
-        refuse!(
-            CL_INVALID_OPERATION,
-            "this recording uses an array that another recording computes; enqueue that one first"
-        );
-    }
     frozen::must_not_be_set(&recording.script.written_arrays, "this recording")?;
     if recording.script.follows_queue {
         waits.push(queue.tail()?);
@@ -376,7 +370,5 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
     if queue.is_watched {
         queue.add_uses(recording.script.uses.iter().cloned());
     }
-    let enqueued = submission.submit(&recording.replay())?;
-    recording.script.replays.begin();
-    Ok(enqueued)
+    submission.submit(&recording.replay())
 }

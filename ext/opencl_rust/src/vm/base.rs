@@ -5,7 +5,8 @@ use magnus::rb_sys::FromRawValue;
 use magnus::{Ruby, Value};
 use rb_sys::VALUE;
 
-pub type Result<T> = std::result::Result<T, magnus::Error>;
+pub type Error = magnus::Error;
+pub type Result<T> = std::result::Result<T, Error>;
 
 /// The interned form of a name, looked up once.
 macro_rules! id {

@@ -9,16 +9,18 @@ mod frame;
 pub mod gvl;
 pub mod host_memory;
 mod layout;
+pub mod local;
 pub mod object;
 pub mod pin;
 pub mod pressure;
 pub mod values;
 
-pub use base::{Result, nil, ruby, warn};
+pub use base::{Error, Result, nil, ruby, warn};
 pub use define::{class, constant, define_class, opencl};
 pub(crate) use define::{methods, natives};
 pub use frame::{current_fiber, current_method, current_method_name, current_method_symbol};
 pub use gvl::Guarded;
+pub use local::Local;
 pub use object::{Found, Payload, Shared};
 pub use pin::Pin;
 
@@ -26,5 +28,6 @@ pub fn init() -> Result<()> {
     layout::check()?;
     base::ruby().define_module("OpenCL")?;
     pin::init();
+    local::init();
     Ok(())
 }

@@ -21,6 +21,10 @@ pub trait Payload: Sized + Send + 'static {
     /// # Safety
     /// `pointer` came from [`Self::into_pointer`], and at most one value made from it is dropped.
     unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self;
+
+    /// Lets go of it for the collector, which may run on a thread of any Ractor.
+    #[inline]
+    fn free(self) {}
 }
 
 /// A type that Ruby objects share through an `Arc`, so that a call keeps it even if it is released.
@@ -91,7 +95,11 @@ pub(super) fn data_type(name: &'static CStr) -> rb_data_type_t {
 pub fn define<P: Payload>(path: &str) -> Result<RClass> {
     unsafe extern "C" fn free<P: Payload>(pointer: *mut c_void) {
         // SAFETY: Ruby calls this once, with the pointer that `make` or `replace` stored.
-        drop(NonNull::new(pointer).map(|pointer| unsafe { P::from_pointer(pointer) }));
+        if let Some(payload) =
+            NonNull::new(pointer).map(|pointer| unsafe { P::from_pointer(pointer) })
+        {
+            payload.free();
+        }
     }
     unsafe extern "C" fn allocate<P: Payload>(class: VALUE) -> VALUE {
         // SAFETY: Ruby passes the class that is being instantiated.

@@ -32,3 +32,13 @@ pub fn collect_young_objects() -> Result<()> {
     let _: Value = collector.funcall(id!("start"), (kwargs!(&ruby(), "full_mark" => false),))?;
     Ok(())
 }
+
+/// Whether the program has called `GC.disable`.
+pub fn is_collector_disabled() -> bool {
+    // Ruby tells only to those who change the setting.
+    let was_disabled = ruby().gc_enable();
+    if was_disabled {
+        ruby().gc_disable();
+    }
+    was_disabled
+}

@@ -1,6 +1,6 @@
 //! Reading and making Ruby's core values, without exceptions on the common path.
 
-use crate::vm::base::{id, protect, raise};
+use crate::vm::base::{from_raw, id, protect, raise};
 use crate::vm::{Result, nil, ruby};
 use magnus::block::Proc;
 use magnus::prelude::*;
@@ -22,6 +22,12 @@ pub fn given(value: Value) -> Option<Value> {
 #[inline]
 pub fn optional<T>(value: Value, read: impl FnOnce(Value) -> Result<T>) -> Result<Option<T>> {
     given(value).map(read).transpose()
+}
+
+/// Whether it lies in its reference, as nil, a Symbol and most numbers do.
+#[inline]
+pub fn is_immediate(value: Value) -> bool {
+    rb_sys::SPECIAL_CONST_P(value.as_raw())
 }
 
 pub fn is_true(value: Value) -> bool {
@@ -190,4 +196,20 @@ pub fn array<T, V: IntoValue>(
 /// The block of the running method, if it has one.
 pub fn block() -> Result<Option<Proc>> {
     ruby().block_given().then(|| ruby().block_proc()).transpose()
+}
+
+/// The ends of a Range, and whether it excludes the last.
+#[inline]
+pub fn range_parts(range: magnus::Range) -> (Value, Value, bool) {
+    let (mut first, mut last, mut excludes_last) = (nil().as_raw(), nil().as_raw(), 0);
+    // SAFETY: for a real Range this only reads its three fields, which are live values, and cannot raise.
+    unsafe {
+        rb_sys::rb_range_values(
+            range.as_raw(),
+            &raw mut first,
+            &raw mut last,
+            &raw mut excludes_last,
+        );
+        (from_raw(first), from_raw(last), excludes_last != 0)
+    }
 }

@@ -8,7 +8,7 @@ module OpenCL
       class Families
         NAMES = %w[arithmetic division functions halves doubles complex views gathers reductions statistics scans
                    sorting histograms random products convolution transforms solvers decompositions sparse
-                   recordings].freeze
+                   scopes].freeze
 
         NUMBERS = Array.new(20_011) { |index| ((index * 7919) % 1009) - 500 }.freeze
         ROWS = NUMBERS.first(67 * 131).each_slice(131).to_a.freeze
@@ -124,9 +124,10 @@ module OpenCL
           [["a sparse product", product, NUMBERS.group_by { _1.abs / 100 }.sort.map { |_, row| row.sum }]]
         end
 
-        def recordings
-          thrice = ->(x) { @gpu.queue.record { x[true] = x + 1 }.then { |step| 3.times { step.enqueue } } }
-          [["three replays of x + 1", -> { floats.tap(&thrice) }, NUMBERS.map { _1 + 3 }]]
+        def scopes
+          thrice = ->(x) { 3.times { @gpu.scope { x[1..] = x[..-2] + 1 } } }
+          shifted = NUMBERS.each_index.map { |index| NUMBERS[[index - 3, 0].max] + [index, 3].min }
+          [["three steps in scopes", -> { floats.tap(&thrice) }, shifted]]
         end
 
         private

@@ -2,7 +2,7 @@
 
 use crate::api::convert::{arguments, bit_flags, maybe, or_zero};
 use crate::api::queue::images;
-use crate::cl::base::{lock, refuse};
+use crate::cl::base::{Object, lock, refuse};
 use crate::cl::commands::{Mapped, mappings};
 use crate::cl::memory::Region;
 use crate::cl::program::Mirror;
@@ -100,7 +100,8 @@ fn enqueue_unmap_mem_object(
     let view = host.region.as_ref().and_then(|region| {
         lock(&region.attachment).as_ref()?.downcast_ref::<MappedView>().cloned()
     });
-    if let Some(view) = view.as_ref().filter(|view| Arc::ptr_eq(&view.mirror.original, &mem)) {
+    if let Some(view) = view.as_ref().filter(|view| view.mirror.original.address() == mem.address())
+    {
         mem = view.mirror.dense.clone();
     }
     if host

@@ -17,5 +17,5 @@ pub mod step;
 pub use images::Pitches;
 pub use mappings::Mapped;
 pub use native_kernel::BufferSlot;
-pub use recording::{Recording, Replays, Script};
+pub use recording::{Recording, Script};
 pub use step::Step;

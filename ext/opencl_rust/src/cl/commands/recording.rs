@@ -8,23 +8,7 @@ use crate::cl::memory::Region;
 use crate::cl::program::FrozenFlag;
 use crate::cl::queue::command::command;
 use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, Use};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-
-/// Whether a recording has ever been enqueued. What it is to write shares this with it.
-#[derive(Default)]
-pub struct Replays(AtomicBool);
-
-impl Replays {
-    pub fn have_begun(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-
-    pub fn begin(&self) {
-        self.0.store(true, Relaxed);
-    }
-}
 
 /// What a recording is made from.
 #[derive(Default)]
@@ -32,10 +16,6 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// Whether a step relies on following every earlier command, even on an out-of-order queue.
     pub follows_queue: bool,
-    pub computes_arrays: bool,
-    pub replays: Arc<Replays>,
-    /// Those of the other recordings whose results it reads.
-    pub needs: Vec<Arc<Replays>>,
     /// On a watched queue, the memory of its steps.
     pub uses: Vec<Use>,
     /// One for each array that its steps write.
@@ -93,25 +73,18 @@ impl Recording {
         Ok(regions)
     }
 
-    /// The command that runs all the steps.
+    /// The command that runs all the steps. A long one is enqueued while other threads run, so replays take turns.
     pub fn replay(&self) -> impl Command {
-        let Script { steps, computes_arrays, replays, .. } = &self.script;
-        let may_do_without_event =
-            *computes_arrays && replays.have_begun() && !self.has_command_buffer();
-        let label = Label {
-            parts: steps.len().max(1) as u64,
-            plain_type: steps
-                .last()
-                .filter(|_| may_do_without_event)
-                .and_then(|last| last.label().plain_type),
-            is_timed: false,
-            ..Label::named("recording")
-        };
-        command(label, |at| match self.enqueue_buffer(at) {
-            Some(enqueued) => Ok(enqueued),
-            None => step::enqueue_all(&self.queue, &self.script.steps, at, |index| {
-                format!("step {index} of the recording")
-            }),
+        let steps = &self.script.steps;
+        let parts = steps.len().max(1) as u64;
+        command(Label { parts, is_timed: false, ..Label::named("recording") }, |at| {
+            let _turn = lock(&self.queue.replaying);
+            match self.enqueue_buffer(at) {
+                Some(enqueued) => Ok(enqueued),
+                None => step::enqueue_all(&self.queue, steps, at, |index| {
+                    format!("step {index} of the recording")
+                }),
+            }
         })
     }
 

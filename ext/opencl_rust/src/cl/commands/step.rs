@@ -1,17 +1,15 @@
 //! Commands that use no host memory, and so can be kept and run again: launches, copies and fills.
 
 use crate::cl::base::blocking::sealed::Sealed;
-use crate::cl::base::{Error, Explain, HasRaw, Result, lock};
+use crate::cl::base::{Error, Explain, HasRaw, Result};
 use crate::cl::memory::{Region, Span};
-use crate::cl::program::{Arg, Bytes, Callee, Kernel, Mirror, Range, Route};
+use crate::cl::program::{Bytes, Callee, Kernel, Mirror, Range, Route};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, ordering};
 use crate::tables::constants::{
     CL_COMMAND_COPY_BUFFER, CL_COMMAND_FILL_BUFFER, CL_COMMAND_NDRANGE_KERNEL,
 };
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub enum Step {
     /// The kernel object is the step's own, with its arguments set once.
@@ -35,20 +33,6 @@ pub enum Step {
 impl Step {
     pub(in crate::cl) fn other(command: impl Command + Send + 'static) -> Self {
         Self::Other(Box::new(command))
-    }
-
-    /// A launch whose `ulong` parameter `index` is `counter` each time that it runs, which then grows by `stride`.
-    pub fn counting(self, index: usize, counter: Arc<AtomicU64>, stride: u64) -> Self {
-        let Self::Launch { kernel, range } = self else { return self };
-        let turn = Mutex::new(());
-        let label = Label::named("random").plain(CL_COMMAND_NDRANGE_KERNEL);
-        Self::other(command(label, move |at| {
-            let _turn = lock(&turn);
-            let count =
-                Arg::Bytes(Bytes::from_slice(&counter.fetch_add(stride, Relaxed).to_ne_bytes()));
-            kernel.bare.params.get(index).map_or(Ok(()), |param| kernel.bare.set(param, &count))?;
-            kernel.bare.enqueue(&range, at)
-        }))
     }
 
     /// The shared memory that the step uses. It fails if any has been freed.

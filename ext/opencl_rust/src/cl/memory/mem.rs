@@ -20,8 +20,8 @@ use crate::tables::constants::{
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// Freeing this much takes long enough to be left to the reaper.
 const LARGE: usize = 1 << 20;
@@ -30,6 +30,8 @@ const HOST_FLAGS: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COP
 
 /// Bytes of released memory that the collector has not been told about.
 pub static RETURNED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+static SERIALS: AtomicU64 = AtomicU64::new(0);
 
 /// A word wide, since a `Result<Mem>` keeps its tag here, and a byte would make every move unaligned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +66,12 @@ pub struct Mem {
     pub first_write: FirstWrite,
     pub soundness: Soundness,
     late_work: LateWork,
+    /// A number that no other memory object has had. An address may come back.
+    pub(in crate::cl) serial: u64,
+    /// The object that this is a loan of. The handle is then that one's.
+    owner: Option<Arc<Mem>>,
+    /// How many loans of it exist.
+    loans: AtomicUsize,
 }
 
 impl Handle<MemKind> {
@@ -186,7 +194,31 @@ impl Mem {
             first_write: FirstWrite::default(),
             soundness: Soundness::default(),
             late_work: LateWork::default(),
+            serial: SERIALS.fetch_add(1, Relaxed),
+            owner: None,
+            loans: AtomicUsize::new(0),
         }
+    }
+
+    /// The first `size` bytes of a buffer, for a holder that its owner cannot see: a Buffer, a Kernel or a recording.
+    /// The buffer [is lent](Self::is_lent) until the last such holder lets go.
+    pub fn lend(self: &Arc<Self>, size: usize) -> Arc<Self> {
+        // SAFETY: the copy is never dropped, and is used only while `owner` keeps the original alive.
+        let handle = unsafe { std::ptr::read(&raw const *self.handle) };
+        let mut loan = Self::new(handle, self.context.clone(), self.class, size, self.flags);
+        loan.owner = Some(self.clone());
+        self.loans.fetch_add(1, Relaxed);
+        Arc::new(loan)
+    }
+
+    #[inline]
+    pub fn is_lent(&self) -> bool {
+        self.loans.load(Acquire) > 0
+    }
+
+    /// Whether it is a loan, whose `size` may be less than the driver's.
+    pub fn is_loan(&self) -> bool {
+        self.owner.is_some()
     }
 
     /// Learns about a handle by asking the driver.
@@ -306,10 +338,11 @@ impl Mem {
         (bits.max().unwrap_or(0) as usize / 8).max(1)
     }
 
-    /// The object that owns the bytes: this one, or its parent.
+    /// The object that owns the bytes: this one or its parent, or what that is a loan of.
     #[inline]
     fn storage(&self) -> &Self {
-        self.parent.as_deref().unwrap_or(self)
+        let whole = self.parent.as_deref().unwrap_or(self);
+        whole.owner.as_deref().unwrap_or(whole)
     }
 
     pub fn is_sub_buffer(&self) -> bool {
@@ -366,6 +399,10 @@ impl Mem {
 impl Drop for Mem {
     #[inline]
     fn drop(&mut self) {
+        if let Some(owner) = &self.owner {
+            owner.loans.fetch_sub(1, Release);
+            return;
+        }
         RETURNED_BYTES.fetch_add(self.weight, Relaxed);
         self.tally.as_ref().inspect(|tally| _ = tally.fetch_sub(self.size, Relaxed));
         // SAFETY: the field is not used again.

@@ -130,7 +130,7 @@ impl BareKernel {
     }
 
     #[inline]
-    fn set_bytes(&self, index: u32, bytes: &[u8]) -> Result<()> {
+    pub(super) fn set_bytes(&self, index: u32, bytes: &[u8]) -> Result<()> {
         let set = opencl3::kernel::set_kernel_arg;
         // SAFETY: the kernel is live, and the driver copies the bytes, which go with their size.
         unsafe {

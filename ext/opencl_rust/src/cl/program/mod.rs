@@ -13,6 +13,7 @@ pub mod linker;
 pub mod mirror;
 pub mod offset_kernel;
 pub mod range;
+pub mod resident;
 pub mod signature;
 pub mod source;
 mod targets;
@@ -29,6 +30,7 @@ pub use kernel::Kernel;
 pub use launch::{Callee, DoubtfulAddress, Needs};
 pub use mirror::{Mirror, ReadyLaunch, Route};
 pub use range::Range;
+pub use resident::{PlainArg, ResidentKernel};
 pub use signature::{Param, Takes, Type};
 pub use source::Kind;
 

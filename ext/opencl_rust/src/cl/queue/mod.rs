@@ -61,6 +61,8 @@ pub struct Queue {
     /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
     /// take it alone.
     pub(in crate::cl) enqueueing: RwLock<()>,
+    /// Held while the steps of a recording are enqueued.
+    pub(in crate::cl) replaying: Mutex<()>,
 }
 
 pub static HAS_WATCHED_QUEUE: AtomicBool = AtomicBool::new(false);
@@ -158,6 +160,7 @@ impl Queue {
             is_exposed: AtomicBool::new(false),
             new_bytes: AtomicUsize::new(0),
             enqueueing: RwLock::default(),
+            replaying: Mutex::default(),
         })
     }
 

@@ -91,6 +91,7 @@ fn declaration(argument: Argument, body: &Body) -> (String, String) {
             let Parameter { role, dtype } = body.parameters[index];
             let kind = match role {
                 Role::Number => in_c(dtype).into(),
+                Role::Draws(..) => "ulong2".into(),
                 Role::Input(_) => format!("global const {} *", stored_in_c(dtype)),
                 _ => format!("global {} *", stored_in_c(dtype)),
             };
@@ -136,13 +137,18 @@ impl Macros {
                 format!("row{index} + (long)({column}) * stride{index}_{}", rank - 1)
             }
         };
-        let [load, load4] = loads(dtype, &name, &place("c"));
+        let [load, load4] = match role {
+            Role::Draws(generator, _) => {
+                ["", "4"].map(|width| format!("{}{width}({name}, {})", generator.name, place("c")))
+            }
+            _ => loads(dtype, &name, &place("c")),
+        };
         match role {
-            Role::Input(Spacing::Dense) => {
+            Role::Input(Spacing::Dense) | Role::Draws(_, Spacing::Dense) => {
                 self.loads += &format!("{}4 four{index} = {load4}; ", in_c(dtype));
                 self.pass(load, format!("four{index}.lane"));
             }
-            Role::Input(_) => self.pass(load.clone(), load),
+            Role::Input(_) | Role::Draws(..) => self.pass(load.clone(), load),
             Role::Output(_) => {
                 let held = |room: &str| format!("held{}[{room}]", self.stores.len());
                 let rooms = ["0", "1", "2", "3"];

@@ -1,13 +1,10 @@
-//! What identifies one of our programs, and the source that is written from it when it has not been built yet.
+//! What identifies one of our programs.
 
-use crate::compute::codegen::{addressing, stages, value};
+use crate::compute::codegen::addressing;
 use crate::compute::graph::{Body, Formula};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
-
-/// What expressions may call.
-pub const ARITHMETIC: &str = include_str!("arithmetic.cl");
 
 /// A kernel is named after this many of its operations at most.
 const MOST_NAMES: usize = 6;
@@ -145,20 +142,6 @@ impl KernelKey {
 
     fn operation_names(&self) -> Vec<&'static str> {
         self.body.as_ref().map(Body::operation_names).unwrap_or_default()
-    }
-
-    /// The program, for work-groups of `group` work-items.
-    pub fn source(&self, group: usize) -> String {
-        let mut source = ARITHMETIC.to_string();
-        // A user's expression comes before every macro of ours.
-        if self.bodies().next().is_some() {
-            source += &value::functions(self.bodies());
-        }
-        source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
-        source
-            + include_str!("common.cl")
-            + &stages::source(&self.stages)
-            + &self.completed_template(0)
     }
 
     /// Its template after its definitions. `number` is that of its body's function.

@@ -3,6 +3,7 @@
 mod addressing;
 pub mod key;
 pub mod location;
+pub mod source;
 mod stages;
 pub mod tokens;
 mod value;

@@ -35,6 +35,9 @@ fn function(
     }
     let mut statements = String::new();
     for (index, parameter) in body.parameters.iter().enumerate() {
+        if let Role::Draws(generator, _) = parameter.role {
+            helpers.add(generator.helper.into());
+        }
         // A user's kernel may have written any byte into a mask.
         if parameter.dtype == DType::Bool && matches!(parameter.role, Role::Input(_)) {
             statements += &format!("    given{index} = given{index} != 0;\n");

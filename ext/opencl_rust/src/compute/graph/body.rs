@@ -2,7 +2,7 @@
 //!
 //! A kernel sees its elements as rows and columns. The columns are the last axis, and the rows are all others.
 
-use crate::compute::model::{DType, Operation};
+use crate::compute::model::{DType, Generator, Operation};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -31,6 +31,8 @@ pub enum Role {
     Output(Spacing),
     /// The index that strides give each element, with no memory behind it.
     Iota(Spacing),
+    /// A stream of random numbers, which is read as if it were an array.
+    Draws(&'static Generator, Spacing),
     Number,
     /// A pointer to a whole buffer, which an operation indexes.
     Table,
@@ -59,7 +61,10 @@ impl Role {
     /// `None` for a parameter that is the same for every element.
     pub fn spacing(self) -> Option<Spacing> {
         match self {
-            Self::Input(spacing) | Self::Output(spacing) | Self::Iota(spacing) => Some(spacing),
+            Self::Input(spacing)
+            | Self::Output(spacing)
+            | Self::Iota(spacing)
+            | Self::Draws(_, spacing) => Some(spacing),
             Self::Number | Self::Table => None,
         }
     }
@@ -102,6 +107,8 @@ pub enum Formula {
 /// A user's expression.
 #[derive(PartialEq, Eq, Hash)]
 pub struct UserExpression {
+    /// Its part of a kernel's name.
+    pub name: &'static str,
     /// What it calls each operand.
     pub names: Vec<String>,
     pub text: String,
@@ -155,11 +162,12 @@ impl Body {
     pub fn operation_names(&self) -> Vec<&'static str> {
         let mut names = Vec::new();
         for instruction in &self.instructions {
-            if let Formula::Builtin(operation) = instruction.formula
-                && !operation.name.is_empty()
-                && !names.contains(&operation.name)
-            {
-                names.push(operation.name);
+            let name = match &instruction.formula {
+                Formula::Builtin(operation) => operation.name,
+                Formula::UserExpression(expression) => expression.name,
+            };
+            if !name.is_empty() && !names.contains(&name) {
+                names.push(name);
             }
         }
         names

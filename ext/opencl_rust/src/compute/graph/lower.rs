@@ -1,61 +1,68 @@
 //! Lowers a kernel of a schedule to the structure of its code, and its arguments.
 
 use crate::compute::graph::{
-    Backend, Body, Contents, Formula, Instruction, Kernel, Op, Parameter, Role, Schedule, Slot,
-    Spacing, State, Term, Types,
+    Body, Formula, Instruction, Kernel, Node, Op, Parameter, Role, Schedule, Slot, Spacing, Term,
+    Types,
 };
 use crate::compute::model::operations::CAST;
-use crate::compute::model::{DType, Layout, Shape, Strides};
+use crate::compute::model::{DType, Generator, Layout, Shape, Strides};
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::any::Any;
+use std::rc::Rc;
 
+/// The fused operations of one kernel. `D` is what stands for an operand's buffer or number: at first, its place among
+/// those of the graph.
 #[derive(Clone)]
-pub struct Plan<B: Backend> {
+pub struct Lowered<D> {
     /// Once they have been merged, as few axes as the operands allow, and at least one.
     pub shape: Shape,
-    pub operands: SmallVec<[Operand<B>; 4]>,
+    pub operands: SmallVec<[Operand<D>; 4]>,
     instructions: SmallVec<[Instruction; 4]>,
     results: SmallVec<[Slot; 2]>,
+    /// Whatever keeps writers away from its inputs until the kernel has been enqueued.
+    pub inputs_held: Option<Rc<dyn Any>>,
 }
 
 #[derive(Clone)]
-pub struct Operand<B: Backend> {
-    pub source: Source<B>,
+pub struct Operand<D> {
+    pub source: Source,
+    pub data: D,
     pub dtype: DType,
     pub offset: usize,
-    /// One for each of the plan's axes, or none for a number or a table.
+    /// One for each axis of the shape, or none for a number or a table.
     pub strides: Strides,
 }
 
-/// A buffer that is read comes with its contents, which keep writers away until the kernel has been enqueued.
-#[derive(Clone)]
-pub enum Source<B: Backend> {
-    Input(B::Buffer, Arc<Contents<B>>),
-    Table(B::Buffer, Arc<Contents<B>>),
-    Output(B::Buffer),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Input,
+    Table,
+    Output,
     Iota,
-    Number([u8; 16]),
+    Number,
+    Draws(&'static Generator),
 }
 
-impl<B: Backend> Operand<B> {
+impl<D> Operand<D> {
     fn spacing(&self) -> Spacing {
         Spacing::of(self.strides.last().copied().unwrap_or(0))
     }
 
     pub fn role(&self) -> Role {
         match self.source {
-            Source::Input(..) => Role::Input(self.spacing()),
-            Source::Output(_) => Role::Output(self.spacing()),
-            Source::Table(..) => Role::Table,
+            Source::Input => Role::Input(self.spacing()),
+            Source::Output => Role::Output(self.spacing()),
+            Source::Table => Role::Table,
             Source::Iota => Role::Iota(self.spacing()),
-            Source::Number(_) => Role::Number,
+            Source::Number => Role::Number,
+            Source::Draws(generator) => Role::Draws(generator, self.spacing()),
         }
     }
 
     /// Whether each of its rows begins on a vector's boundary, if it is moved as vectors.
     fn is_aligned(&self) -> bool {
         let is_moved_as_vectors =
-            matches!(self.role(), Role::Input(Spacing::Dense) | Role::Output(Spacing::Dense));
+            self.source != Source::Iota && self.role().spacing() == Some(Spacing::Dense);
         let mut row_strides = self.strides.iter().rev().skip(1);
         !is_moved_as_vectors
             || (self.offset.is_multiple_of(4) && row_strides.all(|stride| stride % 4 == 0))
@@ -66,46 +73,62 @@ impl<B: Backend> Operand<B> {
         let (along_row, others) = self
             .strides
             .split_last()
-            .filter(|_| matches!(self.source, Source::Input(..) | Source::Output(_)))?;
+            .filter(|_| matches!(self.source, Source::Input | Source::Output))?;
         let distance = |axis: &usize| others[*axis].unsigned_abs();
         let closest = (0..others.len()).filter(|axis| distance(axis) > 0).min_by_key(distance)?;
         (distance(&closest) < along_row.unsigned_abs()).then_some(closest)
     }
 }
 
-struct Lowering<'a, B: Backend> {
-    schedule: &'a Schedule<B>,
-    plan: Plan<B>,
+struct Lowering<'a> {
+    schedule: &'a Schedule<'a>,
+    lowered: Lowered<usize>,
     /// The values that have an instruction, each as a view sees it.
-    known: SmallVec<[(usize, Layout, Slot); 4]>,
+    known: Vec<(usize, Layout, Slot)>,
 }
 
-impl<B: Backend> Lowering<'_, B> {
-    /// `term` is an operand over `domain`, of which the kernel reads `view`.
-    fn term(&mut self, term: &Term<B>, domain: &[usize], view: &Layout) -> Option<Slot> {
+impl Lowering<'_> {
+    /// The operand of `node` at `position`, of which the kernel reads `view`.
+    fn operand(&mut self, node: &Node, position: usize, view: &Layout) -> Option<Slot> {
+        let term = node.operands.get(position)?;
         let Layout { offset, strides, shape } = match term.layout() {
-            Some(own) => own.seen_through(domain, view)?,
+            Some(own) => own.seen_through(node.domain(), view)?,
             None => Layout::point(0),
         };
-        let source = match term {
-            Term::Number(_, bytes) => Source::Number(*bytes),
-            Term::Iota(_) => Source::Iota,
-            Term::Elements(elements) | Term::Table(elements) => {
-                let index = self.schedule.index(&elements.contents);
-                match (self.schedule.contents(index)?, term) {
-                    ((_, State::Pending(_)), _) => {
-                        return self.node(index, Layout { offset, strides, shape });
-                    }
-                    ((contents, State::Ready(buffer)), Term::Table(_)) => {
-                        Source::Table(buffer.clone(), contents.clone())
-                    }
-                    ((contents, State::Ready(buffer)), _) => {
-                        Source::Input(buffer.clone(), contents.clone())
-                    }
-                }
+        let earlier_numbers = node.operands[..position].iter().filter_map(Term::number_bytes);
+        let number = node.first_number + earlier_numbers.count();
+        let (source, data) = match term {
+            Term::Elements(elements) if self.schedule.node(elements.value).is_some() => {
+                return self.node(elements.value, Layout { offset, strides, shape });
             }
+            Term::Elements(elements) => (Source::Input, elements.value),
+            Term::Table(elements) => (Source::Table, elements.value),
+            Term::Number(..) => (Source::Number, number),
+            Term::Draws(generator, ..) => (Source::Draws(generator), number),
+            Term::Iota(_) => (Source::Iota, 0),
         };
-        Some(self.plan.add(Operand { source, dtype: term.dtype(), offset, strides }))
+        Some(self.parameter(Operand { source, data, dtype: term.dtype(), offset, strides }))
+    }
+
+    /// The same elements are loaded once, however often they are named.
+    fn parameter(&mut self, operand: Operand<usize>) -> Slot {
+        let is_same = |known: &Operand<usize>| {
+            matches!(known.source, Source::Input | Source::Table)
+                && (known.source, known.data, known.dtype, known.offset, &known.strides)
+                    == (
+                        operand.source,
+                        operand.data,
+                        operand.dtype,
+                        operand.offset,
+                        &operand.strides,
+                    )
+        };
+        let operands = &mut self.lowered.operands;
+        let index = operands.iter().position(is_same).unwrap_or(operands.len());
+        if index == operands.len() {
+            operands.push(operand);
+        }
+        Slot::Parameter(index as u32)
     }
 
     /// The schedule keeps a kernel small enough for recursion.
@@ -118,66 +141,82 @@ impl<B: Backend> Lowering<'_, B> {
         let node = self.schedule.node(index)?;
         let Op::Elementwise { formula, work } = &node.op else { return None };
         let mut operands = SmallVec::new();
-        for term in &node.operands {
-            operands.push(self.term(term, &node.shape, &view)?);
+        for position in 0..node.operands.len() {
+            operands.push(self.operand(node, position, &view)?);
         }
-        let slot =
-            self.plan.push(formula.clone(), Types { work: *work, result: node.dtype }, operands);
+        let types = Types { work: *work, result: node.dtype };
+        let slot = self.lowered.push(formula.clone(), types, operands);
         self.known.push((index, view, slot));
         Some(slot)
     }
 }
 
-impl<B: Backend> Plan<B> {
+impl Lowered<usize> {
     /// For the kernel that is about to run. Its results are a map's outputs, or else the operand of its last node.
-    pub fn new(schedule: &Schedule<B>, kernel: &Kernel) -> Option<Self> {
-        let shape = kernel.shape.clone();
-        let whole = Layout::row_major(&shape);
-        let steps = kernel.nodes.len();
-        let plan = Self {
-            shape,
-            operands: SmallVec::with_capacity(steps + 2),
-            instructions: SmallVec::with_capacity(steps),
-            results: SmallVec::new(),
-        };
-        let mut lowering = Lowering { schedule, plan, known: SmallVec::with_capacity(steps) };
+    pub fn new(schedule: &Schedule, kernel: &Kernel) -> Option<Self> {
+        let whole = Layout::row_major(&kernel.shape);
+        let mut lowering =
+            Lowering { schedule, lowered: Self::empty(&kernel.shape), known: Vec::new() };
         let root = schedule.node(kernel.root)?;
-        lowering.plan.results = match root.op {
+        lowering.lowered.results = match root.op {
             Op::Elementwise { .. } => kernel
                 .outputs
                 .iter()
                 .map(|output| lowering.node(*output, whole.clone()))
                 .collect::<Option<_>>()?,
-            Op::Matmul { .. } => SmallVec::new(),
-            _ => {
-                smallvec::smallvec![lowering.term(root.operands.first()?, &kernel.shape, &whole)?]
-            }
+            Op::Matmul => SmallVec::new(),
+            _ => smallvec::smallvec![lowering.operand(root, 0, &whole)?],
         };
-        Some(lowering.plan)
+        Some(lowering.lowered)
+    }
+}
+
+impl<D> Lowered<D> {
+    fn empty(shape: &[usize]) -> Self {
+        Self {
+            shape: shape.into(),
+            operands: SmallVec::new(),
+            instructions: SmallVec::new(),
+            results: SmallVec::new(),
+            inputs_held: None,
+        }
+    }
+
+    /// One whose result is the elements that `layout` gives in `buffer`.
+    pub fn reading(buffer: D, layout: &Layout, dtype: DType) -> Self {
+        let mut lowered = Self::empty(&layout.shape);
+        lowered.add_array(Source::Input, buffer, layout, dtype);
+        lowered.results.push(Slot::Parameter(0));
+        lowered
     }
 
     /// Has its next result written to the elements that `layout` gives in `buffer`.
-    pub fn write_to(&mut self, buffer: B::Buffer, layout: &Layout, dtype: DType) {
-        let strides = layout.stretched(self.shape.len());
-        self.add(Operand { source: Source::Output(buffer), dtype, offset: layout.offset, strides });
+    pub fn write_to(&mut self, buffer: D, layout: &Layout, dtype: DType) {
+        self.add_array(Source::Output, buffer, layout, dtype);
     }
 
-    /// The same elements are loaded once, however often they are named.
-    fn add(&mut self, operand: Operand<B>) -> Slot {
-        let is_same = |known: &Operand<B>| match (&known.source, &operand.source) {
-            (Source::Input(_, one), Source::Input(_, other))
-            | (Source::Table(_, one), Source::Table(_, other)) => {
-                Arc::ptr_eq(one, other)
-                    && (known.dtype, known.offset, &known.strides)
-                        == (operand.dtype, operand.offset, &operand.strides)
-            }
-            _ => false,
+    fn add_array(&mut self, source: Source, data: D, layout: &Layout, dtype: DType) {
+        let strides = layout.stretched(self.shape.len());
+        self.operands.push(Operand { source, data, dtype, offset: layout.offset, strides });
+    }
+
+    /// The same with the data and the offset that `bind` gives each operand. `None` if it gives one of them nothing.
+    pub fn rebound<E>(
+        &self,
+        bind: impl Fn(&Operand<D>) -> Option<(E, usize)>,
+    ) -> Option<Lowered<E>> {
+        let operand = |own: &Operand<D>| {
+            let (data, offset) = bind(own)?;
+            let strides = Strides::from_slice(&own.strides);
+            Some(Operand { source: own.source, data, dtype: own.dtype, offset, strides })
         };
-        let index = self.operands.iter().position(is_same).unwrap_or(self.operands.len());
-        if index == self.operands.len() {
-            self.operands.push(operand);
-        }
-        Slot::Parameter(index as u32)
+        Some(Lowered {
+            shape: Shape::from_slice(&self.shape),
+            operands: self.operands.iter().map(operand).collect::<Option<_>>()?,
+            instructions: self.instructions.clone(),
+            results: self.results.clone(),
+            inputs_held: None,
+        })
     }
 
     fn push(&mut self, formula: Formula, types: Types, operands: SmallVec<[Slot; 4]>) -> Slot {
@@ -255,7 +294,7 @@ impl<B: Backend> Plan<B> {
 
     pub fn body(&self) -> Body {
         let parameter =
-            |operand: &Operand<B>| Parameter { role: operand.role(), dtype: operand.dtype };
+            |operand: &Operand<D>| Parameter { role: operand.role(), dtype: operand.dtype };
         Body {
             rank: self.shape.len(),
             parameters: self.operands.iter().map(parameter).collect(),

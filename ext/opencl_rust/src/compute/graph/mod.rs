@@ -1,4 +1,5 @@
-//! Work that is put off, and which kernels will do it. Nothing here needs Ruby or a driver.
+//! Which kernels will do a piece of pending work. These are pure functions of a [`Graph`], which has neither buffers nor
+//! numbers, so one answer serves every later piece of the same structure.
 
 pub mod body;
 pub mod lower;
@@ -11,7 +12,7 @@ mod tests;
 pub use body::{
     Argument, Body, Formula, Instruction, Parameter, Role, Slot, Spacing, Types, UserExpression,
 };
-pub use lower::Source;
-pub use node::{Backend, Contents, Node, Op, State, Term, Terms};
+pub use lower::{Lowered, Source};
+pub use node::{Graph, Node, Op, Term};
 pub use rows::Sharing;
-pub use schedule::{Kernel, Schedule, Survivors};
+pub use schedule::{Kernel, Schedule};

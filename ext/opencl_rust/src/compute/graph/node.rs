@@ -1,113 +1,51 @@
-//! The values of arrays, and the operations that are yet to compute them.
+//! Operations and their operands. `V` is how an operand names a value: by its number in a [`Graph`], or in the arena.
 
-use crate::cl::base::{Number, lock};
+use crate::cl::base::Number;
 use crate::compute::graph::Formula;
-use crate::compute::model::{Checked, DType, Extent, Layout, Operation, Reduction, Shape, dtype};
-use smallvec::SmallVec;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use crate::compute::model::{
+    Checked, DType, Extent, Generator, Layout, Operation, Reduction, Shape, dtype,
+};
 
-/// What the graph carries for the layer that runs it, and does not look into.
-pub trait Backend: Clone {
-    type Buffer: Clone;
-    /// Keeps a storage lent.
-    type Loan: Clone;
-    /// These launch a reduction and a product.
-    type Reducer: Copy;
-    type Multiplier: Copy;
-    /// Counts a node among what is held.
-    type Holding: Default;
+/// The bytes of a number in the type that it is computed in. The widest, a complex number of doubles, takes them all.
+pub type NumberBytes = [u8; 16];
 
-    fn bytes(buffer: &Self::Buffer) -> usize;
-}
-
-/// One version of all that a storage holds. Whoever keeps it keeps those values, since a writer that finds
-/// it shared moves to a copy. Only while the storage is lent can it change.
-pub struct Contents<B: Backend> {
-    state: Mutex<State<B>>,
-    /// It is higher than those of its operands.
-    pub serial: u64,
-    /// How many operations have read it.
-    pub readers: AtomicU32,
-    /// Whether it is that of an array, and so is computed later than the program asked for it.
-    pub is_late: AtomicBool,
-}
-
+/// A view of a value. A pending value counts as row-major in the shape of its operation.
 #[derive(Clone)]
-pub enum State<B: Backend> {
-    Pending(Arc<Node<B>>),
-    Ready(B::Buffer),
-}
-
-impl<B: Backend> Contents<B> {
-    pub fn new(state: State<B>) -> Arc<Self> {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let serial = SERIALS.fetch_add(1, Relaxed);
-        Arc::new(Self {
-            state: Mutex::new(state),
-            serial,
-            readers: 0.into(),
-            is_late: false.into(),
-        })
-    }
-
-    pub fn state(&self) -> State<B> {
-        lock(&self.state).clone()
-    }
-
-    pub fn pending(&self) -> Option<Arc<Node<B>>> {
-        match &*lock(&self.state) {
-            State::Pending(node) => Some(node.clone()),
-            State::Ready(_) => None,
-        }
-    }
-
-    /// Takes the computed values, unless another thread has been quicker, and gives those that it now has.
-    pub fn settle(&self, buffer: B::Buffer) -> B::Buffer {
-        let mut state = lock(&self.state);
-        if let State::Ready(earlier) = &*state {
-            return earlier.clone();
-        }
-        *state = State::Ready(buffer.clone());
-        buffer
-    }
-}
-
-/// A view of some contents. Pending ones count as row-major in the shape of their node.
-#[derive(Clone)]
-pub struct Elements<B: Backend> {
-    /// There is one if commands that we do not see may write the buffer.
-    pub loan: Option<B::Loan>,
-    pub contents: Arc<Contents<B>>,
+pub struct Elements<V> {
+    pub value: V,
     pub layout: Layout,
     pub dtype: DType,
 }
 
-impl<B: Backend> Elements<B> {
-    /// All of some new contents.
-    pub fn new(state: State<B>, shape: &[usize], dtype: DType) -> Self {
-        Self { loan: None, contents: Contents::new(state), layout: Layout::dense(shape), dtype }
+impl<V> Elements<V> {
+    pub fn with_layout(&self, layout: Layout) -> Self
+    where
+        V: Clone,
+    {
+        Self { value: self.value.clone(), layout, dtype: self.dtype }
     }
 
-    pub fn with_layout(&self, layout: Layout) -> Self {
-        Self { loan: self.loan.clone(), contents: self.contents.clone(), layout, dtype: self.dtype }
+    /// The same view of a value that is named in another way.
+    #[inline]
+    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Elements<W> {
+        Elements { value: rename(&self.value), layout: self.layout.clone(), dtype: self.dtype }
     }
 }
 
 /// What gives each element of a shape a value.
 #[derive(Clone)]
-pub enum Term<B: Backend> {
-    Elements(Elements<B>),
-    /// A number, as the bytes of the type that it is computed in.
-    Number(DType, [u8; 16]),
+pub enum Term<V> {
+    Elements(Elements<V>),
+    Number(DType, NumberBytes),
     /// The index that a layout gives each element, as a `long`.
     Iota(Layout),
     /// A pointer to the start of the buffer that these elements lie in, once they have been computed.
-    Table(Elements<B>),
+    Table(Elements<V>),
+    /// The random numbers at the places that a layout gives, in the stream that these bytes stand for.
+    Draws(&'static Generator, NumberBytes, Layout),
 }
 
-impl<B: Backend> Term<B> {
+impl<V> Term<V> {
     pub fn number(dtype: DType, number: Number) -> Checked<Self> {
         let mut bytes = [0; 16];
         dtype::encode(dtype, number, &mut bytes)?;
@@ -127,127 +65,150 @@ impl<B: Backend> Term<B> {
     }
 
     /// `None` if it is the same for every element.
+    #[inline]
     pub fn layout(&self) -> Option<&Layout> {
         match self {
-            Self::Elements(Elements { layout, .. }) | Self::Iota(layout) => Some(layout),
+            Self::Elements(Elements { layout, .. })
+            | Self::Iota(layout)
+            | Self::Draws(_, _, layout) => Some(layout),
             Self::Number(..) | Self::Table(_) => None,
         }
     }
 
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         self.layout().map_or(&[], |layout| &layout.shape)
     }
 
-    pub fn elements(&self) -> Option<&Elements<B>> {
+    #[inline]
+    pub fn elements(&self) -> Option<&Elements<V>> {
         match self {
             Self::Elements(elements) | Self::Table(elements) => Some(elements),
-            Self::Number(..) | Self::Iota(_) => None,
+            _ => None,
         }
     }
 
+    /// What a kernel gets for it by value.
+    #[inline]
+    pub fn number_bytes(&self) -> Option<&NumberBytes> {
+        match self {
+            Self::Number(_, bytes) | Self::Draws(_, bytes, _) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    #[inline]
     pub fn dtype(&self) -> DType {
         match self {
             Self::Elements(Elements { dtype, .. })
             | Self::Table(Elements { dtype, .. })
             | Self::Number(dtype, _) => *dtype,
             Self::Iota(_) => DType::Long,
+            Self::Draws(generator, ..) => generator.dtype,
+        }
+    }
+
+    /// The same operand, with its value named in another way.
+    #[inline]
+    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Term<W> {
+        match self {
+            Self::Elements(elements) => Term::Elements(elements.renamed(rename)),
+            Self::Table(elements) => Term::Table(elements.renamed(rename)),
+            Self::Number(dtype, bytes) => Term::Number(*dtype, *bytes),
+            Self::Iota(layout) => Term::Iota(layout.clone()),
+            Self::Draws(generator, bytes, layout) => Term::Draws(generator, *bytes, layout.clone()),
         }
     }
 }
 
-pub type Terms<B> = SmallVec<[Term<B>; 2]>;
-
-pub enum Op<B: Backend> {
-    /// A formula on operands that broadcast. Makers, copies of views, and gathers are such too.
+#[derive(Clone)]
+pub enum Op {
+    /// A formula on operands that broadcast. Makers, copies of views, gathers, joins and draws are such too.
     Elementwise { formula: Formula, work: DType },
     /// Reduces neighbouring axes of its operand, which stay with length 1. One that `is_by_rows` can share a launch.
-    Reduce { reduction: &'static Reduction, extent: Extent, is_by_rows: bool, launch: B::Reducer },
+    Reduce { reduction: &'static Reduction, extent: Extent, is_by_rows: bool },
     /// The product of two tables of matrices.
-    Matmul { launch: B::Multiplier },
-    /// Its second operand, a table, with the first written to the elements of this layout.
-    Write(Layout),
+    Matmul,
+    /// The value of its second operand, a table, with the first written to the elements that the table's layout gives.
+    /// One that `is_fresh` goes to a new buffer, with copies of the other elements, and so may read the old ones as it likes.
+    Write { is_fresh: bool },
     /// Its operand, for a kernel that is no part of the graph, such as a scan's.
     Read,
 }
 
-pub struct Node<B: Backend> {
-    pub op: Op<B>,
-    pub dtype: DType,
-    pub shape: Shape,
-    pub operands: Terms<B>,
-    /// At least the nodes that are pending for it, with itself.
-    pub nodes: AtomicUsize,
-    /// At least the bytes that those keep alive.
-    pub bytes: AtomicUsize,
-    /// Whether it must not be put off.
-    pub is_urgent: bool,
-    _holding: B::Holding,
-}
-
-impl<B: Backend> Node<B> {
-    /// The elements that `op` is to compute.
-    pub fn pending(
-        op: Op<B>,
-        dtype: DType,
-        shape: Shape,
-        operands: Terms<B>,
-        is_urgent: bool,
-    ) -> Elements<B> {
-        let layout = Layout::dense(&shape);
-        let mut node = Self {
-            op,
-            dtype,
-            shape,
-            operands,
-            nodes: 1.into(),
-            bytes: 0.into(),
-            is_urgent,
-            _holding: Default::default(),
-        };
-        for (contents, _) in node.inputs().filter(|(_, is_first)| *is_first) {
-            contents.readers.fetch_add(1, Relaxed);
-            let (nodes, bytes) = match &*lock(&contents.state) {
-                State::Pending(input) => (input.nodes.load(Relaxed), input.bytes.load(Relaxed)),
-                State::Ready(buffer) => (0, B::bytes(buffer)),
-            };
-            node.nodes.fetch_add(nodes, Relaxed);
-            node.bytes.store(node.bytes.load(Relaxed).saturating_add(bytes), Relaxed);
-        }
-        node.is_urgent |= node.operands.iter().filter_map(Term::elements).any(|elements| {
-            elements.loan.is_some()
-                || elements.contents.pending().is_some_and(|input| input.is_urgent)
-        });
-        Elements {
-            loan: None,
-            contents: Contents::new(State::Pending(Arc::new(node))),
-            layout,
-            dtype,
+impl Op {
+    /// Its operation, if it is an elementwise one of ours.
+    pub fn operation(&self) -> Option<&'static Operation> {
+        match self {
+            Self::Elementwise { formula: Formula::Builtin(operation), .. } => Some(operation),
+            _ => None,
         }
     }
+}
 
-    /// The contents of each operand that has any, and whether no earlier one has the same.
-    pub fn inputs(&self) -> impl Iterator<Item = (&Arc<Contents<B>>, bool)> {
-        let all =
-            || self.operands.iter().filter_map(Term::elements).map(|elements| &elements.contents);
-        all().enumerate().map(move |(index, own)| {
-            (own, !all().take(index).any(|earlier| Arc::ptr_eq(earlier, own)))
-        })
+/// The pending work of one flush. Its values are numbered: first the inputs, which have buffers, and then the nodes.
+pub struct Graph {
+    pub inputs: usize,
+    /// In the order of the program, so each comes after its operands.
+    pub nodes: Vec<Node>,
+}
+
+impl Graph {
+    /// How many values it has.
+    pub fn size(&self) -> usize {
+        self.inputs + self.nodes.len()
+    }
+
+    /// `None` for an input.
+    pub fn node(&self, value: usize) -> Option<&Node> {
+        self.nodes.get(value.checked_sub(self.inputs)?)
+    }
+}
+
+pub struct Node {
+    pub op: Op,
+    pub dtype: DType,
+    pub shape: Shape,
+    pub operands: Vec<Term<usize>>,
+    /// The numbers of a graph are arguments, counted in the order of its operands. So many come before this node's.
+    pub first_number: usize,
+    /// Whether it must have a buffer at the end.
+    pub survives: bool,
+    /// How many operations outside the graph have read it, if it may be wanted again. More than 2 count as 2.
+    pub other_readers: u32,
+}
+
+impl Node {
+    /// The values that it reads, each once.
+    pub fn inputs(&self) -> Vec<usize> {
+        let mut inputs = Vec::new();
+        for elements in self.operands.iter().filter_map(Term::elements) {
+            if !inputs.contains(&elements.value) {
+                inputs.push(elements.value);
+            }
+        }
+        inputs
+    }
+
+    /// The elements that it writes, if it is a write.
+    pub fn target(&self) -> Option<&Elements<usize>> {
+        match (&self.op, &self.operands[..]) {
+            (Op::Write { .. }, [_, Term::Table(target)]) => Some(target),
+            _ => None,
+        }
     }
 
     /// The shape over which its operands are read.
     pub fn domain(&self) -> &[usize] {
-        match &self.op {
-            Op::Reduce { .. } => self.operands[0].shape(),
-            Op::Write(layout) => &layout.shape,
+        match (&self.op, self.target()) {
+            (Op::Reduce { .. }, _) => self.operands[0].shape(),
+            (_, Some(target)) => &target.layout.shape,
             _ => &self.shape,
         }
     }
 
-    /// Its operation, if it is an elementwise one of ours.
-    pub fn operation(&self) -> Option<&'static Operation> {
-        match self.op {
-            Op::Elementwise { formula: Formula::Builtin(operation), .. } => Some(operation),
-            _ => None,
-        }
+    /// Whether computing it again takes longer than reading its result. A user's expression may.
+    pub fn is_costly(&self) -> bool {
+        self.op.operation().is_none_or(|operation| operation.is_costly)
     }
 }

@@ -1,7 +1,8 @@
 //! Finds the kernels of a schedule that can share a launch, since one work-group can go through them all with no
-//! result of another: those of a softmax or a layer norm, and a product with the map after it.
+//! result of another: those of a softmax or a layer norm, a product with the map after it, and maps that need nothing of
+//! each other.
 
-use crate::compute::graph::{Backend, Kernel, Op, Schedule};
+use crate::compute::graph::{Kernel, Op, Schedule};
 use crate::compute::model::{Layout, shape};
 
 /// The most values of a row in any of them. One work-group must not take long over it.
@@ -19,23 +20,27 @@ pub enum Sharing {
     },
     /// It is a product, and the next is a map that reads each of its elements in step.
     Epilogue,
+    /// So many `kernels`, with itself, are maps of which none reads another.
+    SideBySide {
+        kernels: usize,
+    },
 }
 
 impl Sharing {
     pub fn kernels(&self) -> usize {
         match self {
             Self::Nothing => 1,
-            Self::Rows { kernels, .. } => *kernels,
+            Self::Rows { kernels, .. } | Self::SideBySide { kernels } => *kernels,
             Self::Epilogue => 2,
         }
     }
 }
 
-impl<B: Backend> Schedule<B> {
+impl Schedule<'_> {
     pub fn next_sharing(&self) -> Sharing {
         match &self.kernels[..] {
             _ if !self.fuses => Sharing::Nothing,
-            [.., map, product] if matches!(self.op(product), Some(Op::Matmul { .. })) => {
+            [.., map, product] if matches!(self.op(product), Some(Op::Matmul)) => {
                 let in_step = Some(Layout::row_major(&map.shape));
                 let mut views = self.views(product.root, self.kernels.len() - 2).peekable();
                 let is_read_in_step = views.peek().is_some() && views.all(|view| *view == in_step);
@@ -44,11 +49,30 @@ impl<B: Backend> Schedule<B> {
                 let has_no_rows = || self.by_rows(self.kernels.len() - 1) == Sharing::Nothing;
                 if follows && has_no_rows() { Sharing::Epilogue } else { Sharing::Nothing }
             }
-            _ => self.by_rows(self.kernels.len()),
+            _ => match self.by_rows(self.kernels.len()) {
+                Sharing::Nothing => self.side_by_side(),
+                rows => rows,
+            },
         }
     }
 
-    fn op(&self, kernel: &Kernel) -> Option<&Op<B>> {
+    /// It leaves out a map that shares a launch with the rows after it.
+    fn side_by_side(&self) -> Sharing {
+        let end = self.kernels.len();
+        let is_apart = |number: &usize| {
+            let mut earlier_outputs =
+                self.kernels[number + 1..].iter().flat_map(|kernel| &kernel.outputs);
+            self.kernels[*number].is_map
+                && earlier_outputs.all(|output| self.views(*output, *number).next().is_none())
+                && self.by_rows(number + 1) == Sharing::Nothing
+        };
+        match (0..end).rev().take(MOST_KERNELS).take_while(is_apart).count() {
+            kernels @ 2.. => Sharing::SideBySide { kernels },
+            _ => Sharing::Nothing,
+        }
+    }
+
+    fn op(&self, kernel: &Kernel) -> Option<&Op> {
         self.node(kernel.root).map(|node| &node.op)
     }
 

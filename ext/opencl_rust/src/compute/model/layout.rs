@@ -14,27 +14,31 @@ pub struct Layout {
     pub strides: Strides,
 }
 
-/// SmallVec's own goes element by element, and each operation makes several copies.
 impl Clone for Layout {
+    #[inline]
     fn clone(&self) -> Self {
         Self {
             offset: self.offset,
-            shape: Shape::from_slice(&self.shape),
-            strides: Strides::from_slice(&self.strides),
+            shape: shape::copy(&self.shape),
+            strides: shape::copy(&self.strides),
         }
     }
 }
 
 impl Layout {
     /// Row-major, from the start of the buffer.
+    #[inline]
     pub fn dense(shape: &[usize]) -> Self {
-        let mut strides = Strides::from_elem(0, shape.len());
+        let mut strides = match shape.len() {
+            rank @ ..=4 => Strides::from_buf_and_len([0; 4], rank),
+            rank => Strides::from_elem(0, rank),
+        };
         let mut stride = 1isize;
         for (slot, length) in strides.iter_mut().zip(shape).rev() {
             *slot = stride;
             stride = stride.wrapping_mul(*length as isize);
         }
-        Self { offset: 0, shape: Shape::from_slice(shape), strides }
+        Self { offset: 0, shape: shape::copy(shape), strides }
     }
 
     /// [`Self::dense`] in the one form that [`Self::seen_through`] gives: an axis of length 1 has no stride.
@@ -122,6 +126,42 @@ impl Layout {
     /// Whether it takes each element of `shape`, row by row.
     pub fn is_all_of(&self, shape: &[usize]) -> bool {
         self.offset == 0 && self.shape.iter().eq(shape) && self.is_dense()
+    }
+
+    /// Whether it takes each of the first `size` elements at least once, in any order.
+    pub fn covers(&self, size: usize) -> bool {
+        let moves = |(length, stride): &(usize, isize)| *length != 1 && *stride != 0;
+        let mut axes: Vec<_> = self.axes().filter(moves).collect();
+        axes.sort_by_key(|(_, stride)| *stride);
+        let reach = axes.into_iter().try_fold(1, |reach: usize, (length, stride)| {
+            (stride == reach as isize).then(|| reach.saturating_mul(length))
+        });
+        self.offset == 0 && self.size() > 0 && reach == Some(size)
+    }
+
+    /// The elements below `size` that it does not take: those before it, between its lines, and after it. `None` unless
+    /// it goes forwards through them, in lines that are contiguous.
+    pub fn gaps(&self, size: usize) -> Option<Vec<Self>> {
+        let axes: Vec<_> = self.axes().filter(|(length, _)| *length != 1).collect();
+        let line = |offset: usize, length: usize| Self { offset, ..Self::dense(&[length]) };
+        let mut gaps = vec![line(0, self.offset)];
+        // From the first element of a part to just after its last, where the part has the axes so far.
+        let mut span = 1;
+        for (axis, &(length, stride)) in axes.iter().enumerate().rev() {
+            let width = usize::try_from(stride).ok()?.checked_sub(span)?;
+            if width > 0 && axis + 1 == axes.len() {
+                return None;
+            }
+            let mut gap = Self::point(self.offset + span);
+            axes[..axis].iter().for_each(|(length, stride)| gap.push_axis(*length, *stride));
+            gap.push_axis(length.checked_sub(1)?, stride);
+            gap.push_axis(width, 1);
+            gaps.push(gap);
+            span += (length - 1) * stride as usize;
+        }
+        gaps.push(line(self.offset + span, size.checked_sub(self.offset + span)?));
+        gaps.retain(|gap| gap.size() > 0);
+        Some(gaps)
     }
 
     /// What `view` takes of its elements, when those are broadcast to `shape` and counted row by row. `None` if no
@@ -229,6 +269,32 @@ mod tests {
         assert!(layout(3, &[(1, 99), (4, 1), (1, 0)]).is_dense());
         assert!(layout(3, &[(0, 99), (4, 2)]).is_dense());
         assert!(!layout(3, &[(4, -1)]).is_dense());
+    }
+
+    #[test]
+    fn a_transpose_or_a_broadcast_covers_its_elements_and_a_slice_does_not() {
+        assert!(layout(0, &[(4, 1), (5, 0), (3, 4)]).covers(12));
+        assert!(!layout(0, &[(2, 4), (4, 1)]).covers(12));
+        assert!(!layout(0, &[(6, 2), (2, 2)]).covers(12));
+        assert!(!layout(0, &[(0, 0), (12, 1)]).covers(12));
+    }
+
+    #[test]
+    fn a_box_and_its_gaps_take_each_element_once() {
+        let boxes =
+            [&[(2, 20), (3, 5), (4, 1)][..], &[(3, 20), (1, 5), (5, 1)], &[(30, 1)], &[(1, 1)]];
+        for (axes, offset) in
+            boxes.into_iter().flat_map(|axes| [0, 6, 15].map(|offset| (axes, offset)))
+        {
+            let taken = layout(offset, axes);
+            let mut all: Vec<_> =
+                taken.gaps(60).iter().flatten().chain([&taken]).flat_map(places).collect();
+            all.sort_unstable();
+            assert_eq!(all, Vec::from_iter(0..60));
+        }
+        for axes in [[(4, 10), (5, 2)], [(4, -10), (5, 1)], [(5, 1), (4, 10)]] {
+            assert_eq!(layout(30, &axes).gaps(100), None);
+        }
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub use fault::{Checked, Fault, FaultKind, Refusal};
 pub use layout::{Layout, Strides};
 pub use methods::{Comparison, Method, Rule};
 pub use npy::Header;
-pub use operations::Operation;
+pub use operations::{Generator, Operation};
 pub use python::Literals;
 pub use reduction::{End, Kind, Reduction};
 pub use run::{Bounds, Run};

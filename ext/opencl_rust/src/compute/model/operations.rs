@@ -9,6 +9,7 @@
 //! | `$F` | The operation's name |
 
 use crate::compute::model::{DType, dtype};
+use std::hash::{Hash, Hasher};
 
 /// Its C for each kind of type is empty where it does not take that kind.
 pub struct Operation {
@@ -24,6 +25,31 @@ pub struct Operation {
     pub is_costly: bool,
     /// Whether it depends on the work-item, and so must be computed in the kernel that reads it.
     pub is_pinned: bool,
+    /// Whether it looks for a bad value, and sets a flag. A plan tells if it has seen every element.
+    pub is_check: bool,
+}
+
+/// A function that gives the random number at any place of a stream, so that a kernel reads draws as it reads an array.
+pub struct Generator {
+    /// Of its C function, which takes the stream and a place. With `4` after it, it gives four from a multiple of 4 on.
+    pub name: &'static str,
+    pub dtype: DType,
+    /// The C that defines both functions.
+    pub helper: &'static str,
+}
+
+impl PartialEq for Generator {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Generator {}
+
+impl Hash for Generator {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 impl Operation {
@@ -37,6 +63,7 @@ impl Operation {
             helper: "",
             is_costly: false,
             is_pinned: false,
+            is_check: false,
         }
     }
 
@@ -69,6 +96,10 @@ impl Operation {
         Self { is_pinned: true, ..self }
     }
 
+    pub const fn check(self) -> Self {
+        Self { is_check: true, ..self }
+    }
+
     /// Its OpenCL C when it works in `dtype`.
     pub fn code(&self, dtype: DType) -> &'static str {
         if dtype.is_complex() {
@@ -85,6 +116,7 @@ impl Operation {
 
 /// C's own conversion. A real number becomes the real part of a complex one.
 pub static CAST: Operation = Operation::new("", "$a");
+pub static COPY: Operation = Operation::new("", "$0");
 pub static FILL: Operation = Operation::new("fill", "$a");
 
 /// A float is cut towards 0 and saturates, and NaN gives 0.

@@ -2,13 +2,25 @@
 
 use crate::compute::model::Checked;
 use crate::compute::model::fault::fault;
+use smallvec::SmallVec;
 use std::ops::Range;
 
-pub type Shape = smallvec::SmallVec<[usize; 4]>;
+pub type Shape = SmallVec<[usize; 4]>;
 
 pub const MOST_AXES: usize = 32;
 
+/// A shape or strides with these items. `SmallVec` would call `memcpy` for them, and each operation makes several copies.
+#[inline]
+pub fn copy<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+    if items.len() > 4 {
+        return SmallVec::from_slice(items);
+    }
+    let inline = std::array::from_fn(|index| items.get(index).copied().unwrap_or_default());
+    SmallVec::from_buf_and_len(inline, items.len())
+}
+
 /// The number of elements. A shape too large to count gives `usize::MAX`, which no device holds.
+#[inline]
 pub fn size(shape: &[usize]) -> usize {
     shape.iter().fold(1, |size, length| size.saturating_mul(*length))
 }
@@ -29,7 +41,7 @@ pub fn check(shape: &[usize]) -> Checked<()> {
 /// Aligns two shapes at their last axes, where each pair must be equal or hold a 1.
 pub fn broadcast(one: &[usize], other: &[usize]) -> Checked<Shape> {
     let (longer, shorter) = if one.len() < other.len() { (other, one) } else { (one, other) };
-    let mut joined = Shape::from_slice(longer);
+    let mut joined = copy(longer);
     for (length, given) in joined.iter_mut().rev().zip(shorter.iter().rev()) {
         if *length == 1 {
             *length = *given;

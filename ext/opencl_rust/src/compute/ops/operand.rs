@@ -1,13 +1,12 @@
 //! One side of an operation, and conversions between types.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Engine, Term, fusion, map};
+use crate::compute::arrays::{Array, Dense, Engine, Term, apply, map};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::{CAST, NONZERO, SATURATE};
-use crate::compute::model::{Operation, dtype};
-use crate::compute::ops::operand::dtype::DType;
-use crate::vm::Result;
+use crate::compute::model::{DType, Operation, dtype};
 
 static BETWEEN: Operation = Operation::new("", "$a < $b ? $b : $a > $c ? $c : $a");
 
@@ -86,7 +85,7 @@ pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     }
     must_convert(term.dtype(), dtype)?;
     let saturates = dtype::saturates(term.dtype(), dtype);
-    fusion::apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
+    apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
 }
 
 /// [`convert`] for real values, where an integer saturates too. No element of `dtype` then lies strictly between a
@@ -102,7 +101,7 @@ pub fn saturate(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
         None => return convert(engine, term, dtype),
     };
     let operands = [term, Term::integer(own, bounds[0])?, Term::integer(own, bounds[1])?];
-    convert(engine, fusion::apply(engine, &BETWEEN, own, operands)?, dtype)
+    convert(engine, apply(engine, &BETWEEN, own, operands)?, dtype)
 }
 
 /// Refuses a conversion that would drop imaginary parts.
@@ -128,5 +127,5 @@ pub fn converted(engine: &Engine, dense: Dense, dtype: DType) -> Result<Dense> {
 
 /// 1 where a value is not zero and 0 elsewhere, as `result`.
 pub fn nonzero(engine: &Engine, term: Term, result: DType) -> Result<Term> {
-    fusion::apply(engine, &NONZERO, Types { work: term.dtype(), result }, [term])
+    apply(engine, &NONZERO, Types { work: term.dtype(), result }, [term])
 }

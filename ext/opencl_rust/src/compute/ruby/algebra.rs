@@ -1,15 +1,14 @@
 //! The native half of products, solvers, transforms and filters.
 
-use crate::compute::exec::Array;
+use crate::compute::arrays::Array;
 use crate::compute::graph::Types;
-use crate::compute::model::{dtype, fourier};
+use crate::compute::model::{DType, dtype, fourier};
 use crate::compute::ops::elementwise::{makers, pieces};
 use crate::compute::ops::fft::smooth::Transform;
 use crate::compute::ops::random::{NORMAL, Stream};
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::solve::{self, Eliminated};
 use crate::compute::ops::{convolve, fft, matmul, sparse};
-use crate::compute::ruby::algebra::dtype::DType;
 use crate::compute::ruby::{read, upload};
 use crate::vm::{self, Result, methods, natives, ruby, values};
 use magnus::{Symbol, TryConvert, Value};
@@ -32,7 +31,6 @@ pub fn init() -> Result<()> {
         "transform" => transform / 5,
         "quick_length" => quick_length / 1,
         "convolve" => convolve / 5,
-        "recording?" => is_recording / 1,
     );
     Ok(())
 }
@@ -40,11 +38,11 @@ pub fn init() -> Result<()> {
 fn dot(left: Array, right: Value) -> Result<Reduced> {
     let right = upload::partner(&left, right)?;
     let types = matmul::types_for(&left, &right);
-    matmul::dot_in_pieces(
+    Ok(matmul::dot_in_pieces(
         &left,
         upload::must_be_array(&right, "dot takes an array, not a number")?,
         types,
-    )
+    )?)
 }
 
 /// The array that `method` was given, on the device. Then the type in which products with it are summed, and that of
@@ -64,12 +62,12 @@ fn pieces_of(array: Array) -> Result<Value> {
 
 /// Normal numbers, the same at each call.
 fn noise(own: Array, shape: Value) -> Result<Array> {
-    Stream::new(own.engine.clone(), 0, true).draw(NORMAL, &read::shape(shape)?, DType::Float)
+    Ok(Stream::new(own.engine.clone(), 0).draw(&NORMAL, &read::shape(shape)?, DType::Float)?)
 }
 
 /// `gpu.arange(count)`
 fn arange(own: Array, count: usize) -> Result<Array> {
-    makers::arange(&own.engine, count, dtype::index(count))
+    Ok(makers::arange(&own.engine, count, dtype::index(count))?)
 }
 
 fn eliminate(square: Array, sides: Value) -> Result<(Array, Array, Array)> {
@@ -79,27 +77,27 @@ fn eliminate(square: Array, sides: Value) -> Result<(Array, Array, Array)> {
 }
 
 fn plain_inverse(square: Array) -> Result<Option<Array>> {
-    solve::small::plain_inverse(&square)
+    Ok(solve::small::plain_inverse(&square)?)
 }
 
 fn substitute(triangle: Array, sides: Value) -> Result<Array> {
-    solve::substitute(&triangle, &values::leaves(sides, Array::try_convert)?)
+    Ok(solve::substitute(&triangle, &values::leaves(sides, Array::try_convert)?)?)
 }
 
 fn cholesky(square: Array) -> Result<Array> {
-    solve::cholesky(&square)
+    Ok(solve::cholesky(&square)?)
 }
 
 fn reflect(tall: Array, count: usize) -> Result<Array> {
-    solve::reflect(&tall, count)
+    Ok(solve::reflect(&tall, count)?)
 }
 
 fn orthogonalize(matrix: Array) -> Result<(Array, Array)> {
-    solve::orthogonalize(&matrix)
+    Ok(solve::orthogonalize(&matrix)?)
 }
 
 fn decompose(hermitian: Array) -> Result<(Array, Array)> {
-    solve::eigen::decompose(&hermitian)
+    Ok(solve::eigen::decompose(&hermitian)?)
 }
 
 fn sum_runs(
@@ -109,7 +107,7 @@ fn sum_runs(
     values: Option<Array>,
 ) -> Result<Array> {
     let entries = columns.zip(values).map(|(columns, values)| sparse::Entries { columns, values });
-    sparse::sum_runs(&rows, &starts, entries)
+    Ok(sparse::sum_runs(&rows, &starts, entries)?)
 }
 
 fn transform(
@@ -120,7 +118,7 @@ fn transform(
     is_inverse: bool,
 ) -> Result<Array> {
     let axis = read::axis(axis, array.shape())?;
-    fft::transform(&array, Transform { axis, length, kept, is_inverse })
+    Ok(fft::transform(&array, Transform { axis, length, kept, is_inverse })?)
 }
 
 fn quick_length(least: usize) -> Result<usize> {
@@ -134,9 +132,5 @@ fn convolve(
     size: (usize, usize),
     work: Value,
 ) -> Result<Array> {
-    convolve::convolve(&images, &weights, start.into(), size.into(), read::element_type(work)?)
-}
-
-fn is_recording(array: Array) -> Result<bool> {
-    Ok(array.engine.is_recording())
+    Ok(convolve::convolve(&images, &weights, start.into(), size.into(), read::element_type(work)?)?)
 }

@@ -4,22 +4,22 @@ use crate::api::handles;
 use crate::cl::base::refuse;
 use crate::cl::memory::Span;
 use crate::cl::program::launch::WIDEST_ALIGNMENT;
-use crate::compute::exec::{Array, Wrapper, mirror};
+use crate::compute::arrays::{Array, Handle, HandleKey, mirror};
 use crate::compute::model::{Shape, shape};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
+use crate::compute::ruby::wrapper::handle_of;
 use crate::compute::ruby::writable::view_of;
 use crate::runtime::{Usage, memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
 use crate::vm::base::{id, raise};
-use crate::vm::values;
-use crate::vm::{Found, Result, methods, natives, object, ruby};
+use crate::vm::{Result, methods, natives, object, ruby, values};
 use magnus::prelude::*;
 use magnus::{Fixnum, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Wrapper>>("DeviceArray")?;
+    methods!(object::define::<Handle>("DeviceArray")?;
         "type" => element_type / 0,
         "shape" => lengths / 0,
         "size" => size / 0,
@@ -34,9 +34,7 @@ pub fn init() -> Result<()> {
     );
     natives!(
         "released?" => is_released / 1,
-        "awaits_replay?" => awaits_replay / 1,
         "version" => version / 1,
-        "storage_id" => storage_id / 1,
     );
     Ok(())
 }
@@ -61,16 +59,8 @@ fn is_mask(array: Array) -> bool {
     array.is_mask()
 }
 
-fn awaits_replay(array: Array) -> bool {
-    array.awaits_replay()
-}
-
 fn version(array: Array) -> u64 {
     array.version()
-}
-
-fn storage_id(array: Array) -> usize {
-    array.storage_id()
 }
 
 fn compute(this: Value) -> Result<Value> {
@@ -82,17 +72,15 @@ fn compute(this: Value) -> Result<Value> {
 
 /// Anything can write a Buffer, so that of a frozen array holds a copy.
 fn buffer(this: Value) -> Result<Value> {
-    let mut array = Array::try_convert(this)?;
-    if this.is_frozen() {
-        array = array.duplicate()?;
-    }
-    if !array.layout.is_dense() {
+    let array = Array::try_convert(this)?;
+    if !array.layout.is_dense() && !this.is_frozen() {
         refuse!(
             CL_INVALID_OPERATION,
             "this view's elements do not lie side by side, so no Buffer holds them. Pass the view itself, or its dup"
         );
     }
-    let Span { mem, offset, size, .. } = mirror::lend(&array, Usage::Writes)?.span;
+    let lend = if this.is_frozen() { mirror::lend_copy } else { mirror::lend };
+    let Span { mem, offset, size, .. } = lend(&array, Usage::Writes)?.span;
     if size == mem.size || size == 0 {
         return Ok(objects::wrap_mem(mem));
     }
@@ -134,7 +122,7 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
         );
     }
     let reshaped = shapes::reshape(&array, &shape)?;
-    let is_copy = reshaped.storage_id() != array.storage_id();
+    let is_copy = !reshaped.shares_storage_with(&array);
     view_of(this, if is_copy { reshaped.refusing_writes() } else { reshaped })
 }
 
@@ -147,15 +135,15 @@ fn transpose(this: Value, args: &[Value]) -> Result<Value> {
 
 /// Views and pending results keep the memory that they need.
 fn release(this: Value) {
-    object::peek(this, |wrapper: &Arc<Wrapper>| wrapper.release());
+    handle_of(this).inspect(|handle| handle.release());
 }
 
 fn is_released(this: Value) -> bool {
-    !matches!(object::peek(this, |wrapper: &Arc<Wrapper>| wrapper.array()), Found::Holding(Some(_)))
+    handle_of(this).and_then(HandleKey::array).is_none()
 }
 
 fn copy(this: Value, original: Array) -> Result<()> {
-    handles::must_be_empty::<Arc<Wrapper>>(this)?;
-    object::replace(this, Some(Wrapper::new(original.duplicate()?)));
+    handles::must_be_empty::<Handle>(this)?;
+    object::replace(this, Some(Handle::new(original.duplicate()?)));
     Ok(())
 }

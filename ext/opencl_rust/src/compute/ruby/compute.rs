@@ -1,45 +1,32 @@
-//! `OpenCL::Compute`, and the exceptions for its callers' mistakes.
+//! `OpenCL::Compute`.
 
 use crate::cl::base::library;
 use crate::cl::queue::Queue;
-use crate::compute::exec::pool::MemoryUse;
-use crate::compute::exec::{Engine, fusion, transfer};
-use crate::compute::model::{Fault, FaultKind};
-use crate::runtime::objects::get;
-use crate::runtime::{Releasable, This, recorder, wait};
-use crate::vm::object::{self, shared};
-use crate::vm::{Result, methods, ruby};
-use magnus::Value;
-use std::sync::Arc;
+use crate::compute::arrays::{Engine, fusion};
+use crate::compute::memory::pool::MemoryUse;
+use crate::runtime::{This, recorder, wait};
+use crate::vm::local::confined;
+use crate::vm::{Local, Result, methods, object, ruby};
+use magnus::prelude::*;
+use magnus::{RHash, Value};
 
-shared!(Engine);
-impl Releasable for Engine {}
-
-impl From<Fault> for magnus::Error {
-    #[cold]
-    fn from(fault: Fault) -> Self {
-        let class = match fault.kind {
-            FaultKind::Argument => ruby().exception_arg_error(),
-            FaultKind::Index => ruby().exception_index_error(),
-            FaultKind::Range => ruby().exception_range_error(),
-            FaultKind::Type => ruby().exception_type_error(),
-            FaultKind::ZeroDivision => ruby().exception_zero_div_error(),
-        };
-        Self::new(class, fault.message)
-    }
-}
+confined!(Engine);
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Engine>>("Compute")?; "_adopt" => adopt / 1, "finish" => finish / 0, "memory" => memory_use / 0);
+    methods!(object::define::<Local<Engine>>("Compute")?;
+        "_adopt" => adopt / 1,
+        "finish" => finish / 0,
+        "memory" => memory_use / 0,
+    );
     Ok(())
 }
 
 fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
-    object::replace(this, Some(Engine::new(queue)?));
+    object::replace(this, Some(Local(Engine::new(queue)?)));
     Ok(())
 }
 
-fn memory_use(This(engine): This<Engine>) -> Result<magnus::RHash> {
+fn memory_use(Local(engine): Local<Engine>) -> Result<RHash> {
     library::open()?;
     let MemoryUse { in_use, pooled, peak } = engine.pool.memory_use();
     let figures = [("in_use", in_use), ("pooled", pooled), ("peak", peak)];
@@ -47,10 +34,9 @@ fn memory_use(This(engine): This<Engine>) -> Result<magnus::RHash> {
 }
 
 fn finish(this: Value) -> Result<Value> {
-    let engine = get::<Engine>(this)?;
+    let Local(engine) = Local::<Engine>::try_convert(this)?;
     recorder::must_not_be_recording(&engine.queue, "a wait")?;
     fusion::start_unread(&engine)?;
     wait::finish(&engine.queue)?;
-    transfer::must_have_no_alarm(&engine)?;
     Ok(this)
 }

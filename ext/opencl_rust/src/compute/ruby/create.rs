@@ -1,17 +1,15 @@
 //! The methods of Compute that make arrays from nothing.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine};
-use crate::compute::model::dtype;
+use crate::compute::arrays::{Array, Engine};
+use crate::compute::model::{DType, dtype};
 use crate::compute::ops::elementwise::makers;
-use crate::compute::ruby::create::dtype::DType;
 use crate::compute::ruby::read;
-use crate::runtime::This;
 use crate::vm::base::raise;
-use crate::vm::{self, Result, methods, natives, ruby};
+use crate::vm::{self, Local, Result, methods, natives, ruby};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Compute")?;
@@ -39,44 +37,50 @@ fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<DType>)> {
     }
 }
 
-fn filled(engine: &Arc<Engine>, args: &[Value], whole: i128) -> Result<Array> {
+fn filled(engine: &Rc<Engine>, args: &[Value], whole: i128) -> Result<Array> {
     let (lengths, dtype) = split_off_type(args)?;
     let shape = read::shape(ruby().ary_new_from_values(lengths).as_value())?;
-    makers::full(engine, &shape, Number::Int(whole), dtype.unwrap_or(DType::Float))
+    Ok(makers::full(engine, &shape, Number::Int(whole), dtype.unwrap_or(DType::Float))?)
 }
 
 /// `zeros(*shape, type = nil)`
-fn zeros(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn zeros(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     filled(&engine, args, 0)
 }
 
 /// `ones(*shape, type = nil)`
-fn ones(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn ones(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     filled(&engine, args, 1)
 }
 
 /// `full(shape, value, type = nil)`
-fn full(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn full(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let ([shape, number, _], dtype) = read::typed(args)?;
     let (number, natural) = match read::truth(number) {
         Some(truth) => (Number::Int(truth.into()), DType::Bool),
         None => read::number(number, "the value").map(|number| (number, dtype::natural(number)))?,
     };
-    makers::full(&engine, &read::shape(shape)?, number, dtype.unwrap_or(natural))
+    Ok(makers::full(&engine, &read::shape(shape)?, number, dtype.unwrap_or(natural))?)
 }
 
 /// `arange(count, type = nil)` or `arange(first, stop, step = 1, type = nil)`
-fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn arange(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let (numbers, dtype) = split_off_type(args)?;
     let read = |given: &Value| read::real_number(*given, "an argument of arange");
     match numbers {
         [count] => {
             let count = read::count(*count, "the count")?;
-            makers::arange(&engine, count, dtype.unwrap_or(dtype::index(count.saturating_sub(1))))
+            Ok(makers::arange(
+                &engine,
+                count,
+                dtype.unwrap_or(dtype::index(count.saturating_sub(1))),
+            )?)
         }
-        [first, stop] => makers::steps(&engine, [read(first)?, read(stop)?, Number::Int(1)], dtype),
+        [first, stop] => {
+            Ok(makers::steps(&engine, [read(first)?, read(stop)?, Number::Int(1)], dtype)?)
+        }
         [first, stop, step] => {
-            makers::steps(&engine, [read(first)?, read(stop)?, read(step)?], dtype)
+            Ok(makers::steps(&engine, [read(first)?, read(stop)?, read(step)?], dtype)?)
         }
         _ => raise!(
             exception_arg_error,
@@ -86,17 +90,22 @@ fn arange(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
 }
 
 /// `linspace(first, last, count, type = nil)`
-fn linspace(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn linspace(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let ([first, last, count, _], dtype) = read::typed(args)?;
     let ends = [
         read::real_number(first, "the first number")?,
         read::real_number(last, "the last number")?,
     ];
-    makers::linspace(&engine, ends, read::count(count, "the count")?, dtype.unwrap_or(DType::Float))
+    Ok(makers::linspace(
+        &engine,
+        ends,
+        read::count(count, "the count")?,
+        dtype.unwrap_or(DType::Float),
+    )?)
 }
 
 /// `eye(rows, columns = rows, type = nil)`
-fn eye(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn eye(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let (lengths, dtype) = split_off_type(args)?;
     let ([rows, columns] | [rows @ columns]) = lengths else {
         raise!(
@@ -108,5 +117,5 @@ fn eye(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
         read::count(*rows, "the number of rows")?,
         read::count(*columns, "the number of columns")?,
     ];
-    makers::eye(&engine, matrix, dtype.unwrap_or(DType::Float))
+    Ok(makers::eye(&engine, matrix, dtype.unwrap_or(DType::Float))?)
 }

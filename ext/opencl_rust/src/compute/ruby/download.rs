@@ -2,10 +2,9 @@
 
 use crate::cl::base::library;
 use crate::cl::memory::Span;
-use crate::compute::exec::{Array, Engine, transfer};
-use crate::compute::model::{dtype, shape};
+use crate::compute::arrays::{Array, Engine, transfer};
+use crate::compute::model::{DType, dtype, shape};
 use crate::compute::ops::elementwise;
-use crate::compute::ruby::download::dtype::DType;
 use crate::runtime::{Host, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
@@ -34,14 +33,17 @@ pub fn init() -> Result<()> {
 pub fn read_span(engine: &Engine, span: &Span, memory: Value) -> Result<Value> {
     library::open()?;
     if span.size > 0 {
-        transfer::read_into(engine, span, Host::take(memory, Access::Write)?)?;
+        transfer::read_span(engine, span, Host::take(memory, Access::Write)?)?;
     }
     Ok(memory)
 }
 
 fn read_array(array: &Array, memory: Value) -> Result<Value> {
     let dense = array.dense()?;
-    read_span(&array.engine, &dense.span(), memory)
+    if dense.size() > 0 {
+        transfer::read_into(&array.engine, &dense, Host::take(memory, Access::Write)?)?;
+    }
+    Ok(memory)
 }
 
 pub fn to_binary(array: Array) -> Result<Value> {

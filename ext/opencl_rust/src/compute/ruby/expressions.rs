@@ -1,19 +1,19 @@
 //! `Compute#map`, `#sum` and `#count`.
 
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::Tokens;
-use crate::compute::exec::Engine;
 use crate::compute::model::{DType, reduction};
 use crate::compute::ops::elementwise::expression::Expression;
 use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{read, source, upload, writable};
-use crate::runtime::{This, host_types};
+use crate::runtime::host_types;
 use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
-use crate::vm::{self, Result, natives, nil};
+use crate::vm::{self, Local, Result, natives, nil};
 use magnus::prelude::*;
 use magnus::{RArray, RHash, Value};
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub fn init() -> Result<()> {
     natives!(
@@ -68,7 +68,7 @@ impl Call {
     }
 
     /// `wanted` is the type that the caller has asked for.
-    fn into_expression(self, engine: &Arc<Engine>, wanted: Option<DType>) -> Result<Expression> {
+    fn into_expression(self, engine: &Rc<Engine>, wanted: Option<DType>) -> Result<Expression> {
         let mut has_doubles = wanted == Some(DType::Double);
         for (_, place) in &self.inputs {
             has_doubles |= is_double_array(values::element(self.values, *place))?;
@@ -94,7 +94,7 @@ fn is_double_array(given: Value) -> Result<bool> {
 
 /// `map(expression, into:, type:, **inputs)`
 fn map(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     text: Value,
     keywords: RHash,
     into: Value,
@@ -102,10 +102,10 @@ fn map(
 ) -> Result<Value> {
     let wanted = optional(wanted, read::element_type)?;
     let Some(out) = optional(into, writable::target)? else {
-        return Call::read(text, keywords)?
+        return Ok(Call::read(text, keywords)?
             .into_expression(&engine, wanted)?
             .map(wanted)
-            .map(to_ruby);
+            .map(to_ruby)?);
     };
     out.must_be_on(&engine)?;
     if let Some(wanted) = wanted.filter(|wanted| *wanted != out.dtype()) {
@@ -129,7 +129,7 @@ struct Reducing {
 
 impl Reducing {
     fn read(
-        engine: &Arc<Engine>,
+        engine: &Rc<Engine>,
         text: Value,
         keywords: RHash,
         wanted: Option<DType>,
@@ -144,19 +144,24 @@ impl Reducing {
 
 /// `sum(expression, type:, axis:, keepdims:, **inputs)`. Values are summed as the expression gives them, before
 /// any narrowing to the inputs' type.
-fn sum(This(engine): This<Engine>, text: Value, keywords: RHash, wanted: Value) -> Result<Reduced> {
+fn sum(
+    Local(engine): Local<Engine>,
+    text: Value,
+    keywords: RHash,
+    wanted: Value,
+) -> Result<Reduced> {
     let wanted = optional(wanted, read::element_type)?;
     let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, wanted)?;
     let dtype = wanted.map_or_else(|| expression.summed_type(), Ok)?;
     let values = expression.values(dtype)?;
     let axes = read::axes(axis, keepdims, values.shape())?;
-    reduce::reduce(&engine, &reduction::SUM, values, axes)
+    Ok(reduce::reduce(&engine, &reduction::SUM, values, axes)?)
 }
 
 /// `count(expression, axis:, keepdims:, **inputs)`
-fn count(This(engine): This<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
+fn count(Local(engine): Local<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
     let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, None)?;
     let values = expression.truths()?;
     let axes = read::axes(axis, keepdims, values.shape())?;
-    reduce::count(&engine, values, axes)
+    Ok(reduce::count(&engine, values, axes)?)
 }

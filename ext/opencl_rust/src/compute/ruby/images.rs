@@ -5,11 +5,11 @@ use crate::cl::base::Direction;
 use crate::cl::commands::{Pitches, images};
 use crate::cl::memory::{ImageFormat, ImageRequest, ImageShape, Mem, MemClass, Window, geometry};
 use crate::cl::objects::{Sampler, SamplerSettings};
-use crate::compute::exec::Engine;
+use crate::compute::arrays::Engine;
 use crate::compute::model::{DType, shape};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
-use crate::runtime::{Host, This, Usage, initial_memory, objects, typed_data};
+use crate::runtime::{Host, Usage, initial_memory, objects, typed_data};
 use crate::tables::constants::{
     CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
     CL_ADDRESS_REPEAT, CL_BGRA, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT,
@@ -19,7 +19,7 @@ use crate::tables::constants::{
 };
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{self, Result, methods, natives, object, values};
+use crate::vm::{self, Local, Result, methods, natives, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 
@@ -85,7 +85,7 @@ fn format(given: Value) -> Result<[u32; 2]> {
 }
 
 fn create_image(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     bytes: Value,
     extents: Value,
     name: Value,
@@ -134,7 +134,7 @@ fn create_image(
 }
 
 fn create_sampler(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     address: Value,
     filter: Value,
     normalized: Value,
@@ -157,7 +157,7 @@ fn create_sampler(
 }
 
 /// The bytes of an image, a buffer or an array.
-fn read_bytes(This(engine): This<Engine>, given: Value) -> Result<Value> {
+fn read_bytes(Local(engine): Local<Engine>, given: Value) -> Result<Value> {
     if let Some(array) = try_array(given)? {
         engine.queue.context.must_own(&array.engine.queue.context, "the memory object")?;
         return download::to_binary(array);

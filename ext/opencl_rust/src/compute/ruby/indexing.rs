@@ -1,7 +1,7 @@
 //! `DeviceArray#[]` and `#[]=`, and their kin that take lists and masks.
 
 use crate::cl::base::Number;
-use crate::compute::exec::Array;
+use crate::compute::arrays::Array;
 use crate::compute::model::{Bounds, DType};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::indexing::gather::Trust;
@@ -41,7 +41,7 @@ pub fn init() -> Result<()> {
 
 fn read_selection(array: &Array, indices: &[Value]) -> Result<Selection> {
     let indices = indices.iter().map(|index| read_index(array, *index)).collect::<Result<_>>()?;
-    indexing::select(&array.layout, indices)
+    Ok(indexing::select(&array.layout, indices)?)
 }
 
 fn read_index(array: &Array, index: Value) -> Result<Index> {
@@ -49,7 +49,8 @@ fn read_index(array: &Array, index: Value) -> Result<Index> {
         return values::integer(index, "an index").map(Index::Single);
     }
     if let Some(range) = Range::from_value(index) {
-        return read_bounds(range.beg()?, range.end()?, range.excl(), 1).map(Index::Run);
+        let (first, last, excludes_last) = values::range_parts(range);
+        return read_bounds(first, last, excludes_last, 1).map(Index::Run);
     }
     match read::truth(index) {
         Some(true) => return Ok(Index::Whole),
@@ -131,11 +132,11 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => view_of(this, array.view(layout)),
         Selection::Masked(mask) => {
-            select::select(&array, &mask).map(Array::refusing_writes).map(to_ruby)
+            Ok(select::select(&array, &mask).map(Array::refusing_writes).map(to_ruby)?)
         }
-        Selection::Listed(listed) => {
-            gather::gather(&array, listed, Trust::None).map(Array::refusing_writes).map(to_ruby)
-        }
+        Selection::Listed(listed) => Ok(gather::gather(&array, listed, Trust::None)
+            .map(Array::refusing_writes)
+            .map(to_ruby)?),
     }
 }
 
@@ -146,7 +147,7 @@ fn set(this: Value, args: &[Value]) -> Result<()> {
         raise!(exception_arg_error, "wrong number of arguments (given 0, expected 1+)");
     };
     let selection = read_selection(&array, indices)?;
-    assign::assign(&array, selection, &read_value(&array, *value)?)
+    Ok(assign::assign(&array, selection, &read_value(&array, *value)?)?)
 }
 
 /// What is to be written into `array`.
@@ -171,9 +172,9 @@ fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
 fn offers(this: Value, values: Value, is_largest: bool) -> Result<Array> {
     let array = writable::target(this)?;
     match read_value(&array, values)? {
-        Operand::Number(number) => makers::full(&array.engine, &[1], number, array.dtype()),
+        Operand::Number(number) => Ok(makers::full(&array.engine, &[1], number, array.dtype())?),
         Operand::Array(values) | Operand::Floats(values) => {
-            scatter_extreme::offers(&array, &values, is_largest)
+            Ok(scatter_extreme::offers(&array, &values, is_largest)?)
         }
     }
 }
@@ -181,12 +182,12 @@ fn offers(this: Value, values: Value, is_largest: bool) -> Result<Array> {
 /// `scatter_max(indices, values)` or `scatter_min`. It says whether the device has that for the array's type.
 fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<bool> {
     let array = writable::target(this)?;
-    scatter_extreme::scatter(
+    Ok(scatter_extreme::scatter(
         &array,
         read_list(&array, indices)?,
         &read_value(&array, values)?,
         is_largest,
-    )
+    )?)
 }
 
 fn read_indices(array: &Array, indices: Value) -> Result<Array> {
@@ -196,32 +197,32 @@ fn read_indices(array: &Array, indices: Value) -> Result<Array> {
 
 /// `take(indices, axis:)`
 fn take(array: Array, indices: Value, axis: Value) -> Result<Array> {
-    gather::take(
+    Ok(gather::take(
         &array,
         read_indices(&array, indices)?,
         read::optional_axis(axis, array.shape())?,
         Trust::None,
-    )
+    )?)
 }
 
 /// `take_along(indices, axis:)`
 fn take_along(array: Array, indices: Value, axis: Value) -> Result<Array> {
-    gather::take_along(
+    Ok(gather::take_along(
         &array,
         read_indices(&array, indices)?,
         read::axis(axis, array.shape())?,
         Trust::None,
-    )
+    )?)
 }
 
 /// [`take`] for indices of our own, which are not checked.
 fn pick(array: Array, indices: Array, axis: Value) -> Result<Array> {
-    gather::take(&array, indices, read::optional_axis(axis, array.shape())?, Trust::Full)
+    Ok(gather::take(&array, indices, read::optional_axis(axis, array.shape())?, Trust::Full)?)
 }
 
 /// The same for [`take_along`].
 fn pick_along(array: Array, indices: Array, axis: Value) -> Result<Array> {
-    gather::take_along(&array, indices, read::axis(axis, array.shape())?, Trust::Full)
+    Ok(gather::take_along(&array, indices, read::axis(axis, array.shape())?, Trust::Full)?)
 }
 
 /// `where`
@@ -234,10 +235,10 @@ fn places(mask: Array) -> Result<Array> {
             mask.shape()
         );
     }
-    select::places(&mask)
+    Ok(select::places(&mask)?)
 }
 
 fn select_by_mask(array: Array, mask: Value) -> Result<Array> {
     let complaint = "select takes a mask, such as x > 0, not a number";
-    select::select(&array, &upload::array_operand(&array.engine, mask, complaint)?)
+    Ok(select::select(&array, &upload::array_operand(&array.engine, mask, complaint)?)?)
 }

@@ -2,8 +2,7 @@
 
 use crate::api::argument::numbers::immediate;
 use crate::cl::base::Number;
-use crate::compute::model::{Shape, dtype, shape};
-use crate::compute::ruby::lists::dtype::DType;
+use crate::compute::model::{DType, Shape, dtype, shape};
 use crate::compute::ruby::read;
 use crate::vm::base::raise;
 use crate::vm::{Result, gvl, values};

@@ -6,6 +6,7 @@ mod choice;
 mod compute;
 mod create;
 mod download;
+mod errors;
 mod expressions;
 mod files;
 mod images;

@@ -1,31 +1,58 @@
 //! DeviceArray's operators and functions. Most are rows of `model/methods.rs`.
 
+use crate::api::argument::numbers;
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, defer};
-use crate::compute::model::DType;
+use crate::compute::arrays::{Array, defer};
 use crate::compute::model::methods::{BINARY, COMPARISONS, ROUND, UNARY, UNEQUAL};
+use crate::compute::model::{Comparison, DType, Method};
 use crate::compute::ops::elementwise::compare::{self, Tolerance};
+use crate::compute::ops::elementwise::plain::{self, Other};
 use crate::compute::ops::elementwise::{self, Side, choose, exponent, makers};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
-use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::wrapper::{handle_of, try_array};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{to_ruby, tuple};
-use crate::vm::{self, Result, methods, natives, ruby};
+use crate::vm::{self, Result, methods, natives, object, ruby};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
-use std::sync::Arc;
+use std::rc::Rc;
+
+/// Defines the methods that the tables have in these rows, each with a function of its own, so that a call finds its row
+/// with no lookup. An operator also gets one for a number on its left, which Ruby reaches through `coerce`.
+macro_rules! define_rows {
+    ($class:ident, $left_operand:ident: $($row:literal)+) => {
+        const ROWS: usize = [$($row),+].len();
+        const _: () = assert!(UNARY.len() <= ROWS && BINARY.len() <= ROWS && COMPARISONS.len() <= ROWS);
+        let is_operator = |name: &str| !name.starts_with(char::is_alphabetic);
+        $(
+            if let Some(method) = UNARY.get($row) {
+                $class.define_method(method.ruby, magnus::method!(unary::<$row>, 0))?;
+            }
+            if let Some(method) = BINARY.get($row) {
+                $class.define_method(method.ruby, magnus::method!(array_first::<$row>, 1))?;
+                if is_operator(method.ruby) {
+                    $left_operand.define_method(method.ruby, magnus::method!(number_first::<$row>, 1))?;
+                }
+            }
+            if let Some(row) = COMPARISONS.get($row) {
+                $class.define_method(row.ruby, magnus::method!(compare_array::<$row>, 1))?;
+                if is_operator(row.swapped) {
+                    $left_operand.define_method(row.swapped, magnus::method!(compare_number::<$row>, 1))?;
+                }
+            }
+        )+
+    };
+}
 
 pub fn init() -> Result<()> {
     let class = vm::class("DeviceArray")?;
-    let comparisons = COMPARISONS.iter().map(|comparison| comparison.ruby);
-    for name in BINARY.iter().map(|method| method.ruby).chain(comparisons) {
-        class.define_method(name, magnus::method!(binary_by_name, 1))?;
-    }
-    for method in UNARY {
-        class.define_method(method.ruby, magnus::method!(unary_by_name, 0))?;
-    }
+    let left_operand = vm::define_class("DeviceArray::LeftOperand", ruby().class_object())?;
+    define_rows!(class, left_operand:
+        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19
+        20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39
+    );
     methods!(class;
         "clamp" => clamp / any,
         "astype" => astype / 1,
@@ -34,14 +61,13 @@ pub fn init() -> Result<()> {
     );
     natives!(
         "round" => round / 1,
-        "from_left" => from_left / 3,
         "choose" => choose / 3,
         "close_to" => close_to / 4,
         "widest_type" => widest_type / 1,
         "summary_type" => summary_type / 1,
         "round_integers" => round_integers / 2,
         "round_exactly" => round_floats / 2,
-        "broken_rule" => broken_rule / 2,
+        "broken_rule" => broken_rule / 3,
         "difference" => difference / 2,
         "exponents" => exponents / 2,
         "scaled" => scaled / 2,
@@ -49,39 +75,70 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn unknown<T>(name: &str) -> Result<T> {
-    raise!(exception_arg_error, "{name} is not an operator of arrays")
+fn unary<const ROW: usize>(this: Value) -> Result<Value> {
+    apply_unary(UNARY[ROW], this)
 }
 
-fn unary_by_name(array: Array) -> Result<Array> {
-    let name = vm::current_method_name();
-    match UNARY.iter().find(|method| method.ruby == name) {
-        Some(method) => elementwise::unary(method, &array),
-        None => unknown(name),
+fn array_first<const ROW: usize>(this: Value, other: Value) -> Result<Value> {
+    apply_binary(BINARY[ROW], this, Side::Left, other)
+}
+
+fn number_first<const ROW: usize>(left: Value, array: Value) -> Result<Value> {
+    apply_binary(BINARY[ROW], array, Side::Right, number_of(left))
+}
+
+fn compare_array<const ROW: usize>(array: Array, other: Value) -> Result<Array> {
+    compare(COMPARISONS[ROW], &array, other)
+}
+
+fn compare_number<const ROW: usize>(left: Value, array: Array) -> Result<Array> {
+    compare(COMPARISONS[ROW], &array, number_of(left))
+}
+
+/// What a `LeftOperand` stands for.
+fn number_of(left: Value) -> Value {
+    object::attribute(left, id!("@number"))
+}
+
+#[inline(never)]
+fn apply_unary(method: &'static Method, this: Value) -> Result<Value> {
+    match handle_of(this).and_then(|handle| plain::unary(method, handle)) {
+        Some(result) => Ok(object::wrap(result?)),
+        None => Ok(to_ruby(elementwise::unary(method, &Array::try_convert(this)?)?)),
     }
 }
 
-fn binary_by_name(array: Array, other: Value) -> Result<Array> {
-    binary(vm::current_method_name(), array, Side::Left, other)
-}
-
-/// `number OPERATOR self`, which Ruby reaches through `coerce`.
-fn from_left(array: Array, operator: Symbol, other: Value) -> Result<Array> {
-    binary(&operator.name()?, array, Side::Right, other)
-}
-
-fn binary(name: &str, array: Array, side: Side, other: Value) -> Result<Array> {
-    let other = upload::partner(&array, other)?;
-    if let Some(method) = BINARY.iter().find(|method| method.ruby == name) {
-        return elementwise::binary(method, array, side, &other);
-    }
-    match COMPARISONS
-        .iter()
-        .find(|row| name == if side == Side::Left { row.ruby } else { row.swapped })
+#[inline(never)]
+fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) -> Result<Value> {
+    let plain_other = match (numbers::immediate(other), side) {
+        (Some(number), Side::Left) => Some(Other::NumberAfter(number)),
+        (Some(number), Side::Right) => Some(Other::NumberBefore(number)),
+        (None, Side::Left) => handle_of(other).map(Other::Array),
+        (None, Side::Right) => None,
+    };
+    match handle_of(this)
+        .zip(plain_other)
+        .and_then(|(handle, other)| plain::binary(method, handle, other))
     {
-        Some(comparison) => compare::compare(comparison, &array, &other),
-        None => unknown(name),
+        Some(result) => Ok(object::wrap(result?)),
+        None => apply_any_binary(method, Array::try_convert(this)?, side, other),
     }
+}
+
+#[inline(never)]
+fn apply_any_binary(
+    method: &'static Method,
+    array: Array,
+    side: Side,
+    other: Value,
+) -> Result<Value> {
+    let other = upload::partner(&array, other)?;
+    Ok(to_ruby(elementwise::binary(method, array, side, &other)?))
+}
+
+#[inline(never)]
+fn compare(comparison: &'static Comparison, array: &Array, other: Value) -> Result<Array> {
+    Ok(compare::compare(comparison, array, &upload::partner(array, other)?)?)
 }
 
 /// `clamp(least, most)` or `clamp(range)`. A bound of nil is open.
@@ -108,11 +165,11 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "the lower bound {low} is above the upper bound {high}");
         }
     }
-    choose::clamp(&array, least, most)
+    Ok(choose::clamp(&array, least, most)?)
 }
 
 fn astype(array: Array, name: Value) -> Result<Array> {
-    elementwise::astype(&array, read::element_type(name)?)
+    Ok(elementwise::astype(&array, read::element_type(name)?)?)
 }
 
 /// `gpu.where(self, chosen, other)`
@@ -124,39 +181,40 @@ fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
         None => Ok(given),
     };
     let both = upload::partners(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
-    choose::choose(&mask, &both[0], &both[1])
+    Ok(choose::choose(&mask, &both[0], &both[1])?)
 }
 
 fn round(array: Array) -> Result<Array> {
-    elementwise::unary(&ROUND, &array)
+    Ok(elementwise::unary(&ROUND, &array)?)
 }
 
 /// `round(-digits)` of integers.
 fn round_integers(array: Array, digits: u32) -> Result<Array> {
-    elementwise::round_integers(&array, digits.max(1))
+    Ok(elementwise::round_integers(&array, digits.max(1))?)
 }
 
 /// `round(digits)` of floats, with no doubles.
 fn round_floats(array: Array, digits: i32) -> Result<Array> {
-    elementwise::round_floats(&array, digits.clamp(-38, 38))
+    Ok(elementwise::round_floats(&array, digits.clamp(-38, 38))?)
 }
 
 fn difference(array: Array, other: Array) -> Result<Array> {
-    elementwise::difference(array, other)
+    Ok(elementwise::difference(array, other)?)
 }
 
-fn broken_rule(name: Symbol, faults: Option<Array>) -> Result<()> {
-    elementwise::guard::broken_rule(&name.name()?, faults.as_ref())
+fn broken_rule(name: Symbol, faults: Option<Array>, argument: Value) -> Result<Array> {
+    let argument = try_array(argument)?;
+    Ok(elementwise::guard::broken_rule(&name.name()?, faults.zip(argument))?)
 }
 
 /// The exponent of each element, or `missing` where it has none.
 fn exponents(array: Array, missing: i32) -> Result<Array> {
-    defer(&array.engine, exponent::exponents(&array.engine, array.term()?, missing)?)
+    Ok(defer(&array.engine, exponent::exponents(&array.engine, array.term()?, missing)?)?)
 }
 
 /// Each element times two to the power of its exponent.
 fn scaled(array: Array, exponents: Array) -> Result<Array> {
-    defer(&array.engine, exponent::scaled(&array.engine, array.term()?, exponents.term()?)?)
+    Ok(defer(&array.engine, exponent::scaled(&array.engine, array.term()?, exponents.term()?)?)?)
 }
 
 /// The mask behind `allclose?(other, rtol:, atol:)`.
@@ -165,7 +223,7 @@ fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Res
         relative: read::real_number(relative, "rtol:")?,
         absolute: read::real_number(absolute, "atol:")?,
     };
-    compare::are_close(&array, &upload::partner(&array, other)?, tolerance)
+    Ok(compare::are_close(&array, &upload::partner(&array, other)?, tolerance)?)
 }
 
 /// The most exact type of floats that the device has: complex if the array is.
@@ -182,7 +240,7 @@ fn equals(this: Value, other: Value) -> Result<bool> {
     let array = Array::try_convert(this)?;
     match try_array(other)? {
         Some(twin) if twin.shape() != array.shape() => Ok(false),
-        Some(twin) if Arc::ptr_eq(&twin.engine, &array.engine) => {
+        Some(twin) if Rc::ptr_eq(&twin.engine, &array.engine) => {
             let differences = compare::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
             Ok(!reduce::any(&array.engine, differences)?)
         }

@@ -1,7 +1,7 @@
 //! The native half of the methods that put elements in order.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine};
+use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::Operand;
@@ -23,22 +23,22 @@ pub fn init() -> Result<()> {
 
 /// `sort(axis:)`
 fn sorted(array: Array, axis: Value) -> Result<Array> {
-    sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Elements)
+    Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Elements)?)
 }
 
 /// `sort_index(axis:)`
 fn sort_index(array: Array, axis: Value) -> Result<Array> {
-    sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)
+    Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)?)
 }
 
 /// Elements among which are those of `max(count)` or `min(count)`.
 fn contenders(array: Array, wanted: Value, largest: bool) -> Result<Array> {
-    sort::contenders(&array, read::count(wanted, "the number of elements")?, largest)
+    Ok(sort::contenders(&array, read::count(wanted, "the number of elements")?, largest)?)
 }
 
 /// `sort[rank]`, with no sort.
 fn ranked(array: Array, rank: usize) -> Result<Option<Number>> {
-    sort::ranked(&array, rank)
+    Ok(sort::ranked(&array, rank)?)
 }
 
 /// `search_sorted(values, side:)`. A number is taken as an array of one.
@@ -60,7 +60,7 @@ fn search(sorted: Array, values: Value, mut is_after_equals: bool) -> Result<Arr
             makers::full(engine, &[1], element, dtype)?
         }
     };
-    sort::search::search(&sorted, &values, is_after_equals)
+    Ok(sort::search::search(&sorted, &values, is_after_equals)?)
 }
 
 /// A number as an element of the type `own` if it stands for one, and else as one of the widest floats.

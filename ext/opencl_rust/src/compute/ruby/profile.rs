@@ -1,18 +1,18 @@
 //! `Compute#profile` and its report.
 
-use crate::cl::base::lock;
 use crate::cl::base::{library, refuse};
 use crate::cl::queue::Sample;
-use crate::compute::exec::compiler::Builds;
-use crate::compute::exec::{Engine, fusion};
+use crate::compute::arrays::{Engine, fusion};
 use crate::runtime::{Releasable, This, wait};
 use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
 use crate::tables::errors::CL_PROFILING_INFO_NOT_AVAILABLE;
+use crate::vm::local::confined;
 use crate::vm::object::{self, shared};
 use crate::vm::values::{self, to_ruby};
-use crate::vm::{Result, methods, natives, ruby};
+use crate::vm::{Local, Result, methods, natives, ruby};
 use magnus::Value;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// One command, in nanoseconds of the device's clock.
@@ -41,7 +41,7 @@ struct Row {
 
 pub fn init() -> Result<()> {
     methods!(object::define::<Arc<Report>>("Compute::Report")?; "to_s" => table / 0, "rows" => rows / 0, "builds" => builds / 0, "_spans" => spans / 0);
-    methods!(object::define::<Arc<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
+    methods!(object::define::<Local<Profiler>>("Compute::Profiler")?; "report" => report / 0, "stop" => stop / 0);
     natives!("profiler" => profiler / 1);
     Ok(())
 }
@@ -50,22 +50,23 @@ pub fn init() -> Result<()> {
 ///
 /// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
 struct Profiler {
-    engine: Arc<Engine>,
+    engine: Rc<Engine>,
     number: u64,
-    builds: Arc<Builds>,
+    /// Its place among the listeners of the compiler.
+    listener: usize,
 }
-shared!(Profiler);
-impl Releasable for Profiler {}
+confined!(Profiler);
 
 impl Drop for Profiler {
     fn drop(&mut self) {
+        self.engine.compiler.listeners.borrow_mut().try_remove(self.listener);
         if !library::is_abandoned() {
             self.engine.queue.stop_sampling(self.number);
         }
     }
 }
 
-fn profiler(This(engine): This<Engine>) -> Result<Value> {
+fn profiler(Local(engine): Local<Engine>) -> Result<Value> {
     library::open()?;
     let queue = &engine.queue;
     if !queue.profiling {
@@ -77,16 +78,15 @@ fn profiler(This(engine): This<Engine>) -> Result<Value> {
     // What was asked for earlier does not belong in the report.
     fusion::start_unread(&engine)?;
     let number = queue.start_sampling();
-    let builds = Arc::default();
-    lock(&engine.compiler.listeners).push(&builds);
-    Ok(object::wrap(Arc::new(Profiler { engine, number, builds })))
+    let listener = engine.compiler.listeners.borrow_mut().insert(Vec::new());
+    Ok(object::wrap(Local(Rc::new(Profiler { engine, number, listener }))))
 }
 
 fn stop(this: Value) {
-    object::replace::<Arc<Profiler>>(this, None);
+    object::replace::<Local<Profiler>>(this, None);
 }
 
-fn report(This(profiler): This<Profiler>) -> Result<Value> {
+fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
     let engine = &profiler.engine;
     fusion::start_unread(engine)?;
     let samples = engine.queue.stop_sampling(profiler.number);
@@ -102,7 +102,7 @@ fn report(This(profiler): This<Profiler>) -> Result<Value> {
         let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
         Some(Timed { name: sample.name.clone(), bytes: sample.bytes, start, length })
     };
-    let builds = lock(&profiler.builds).clone();
+    let builds = engine.compiler.listeners.borrow()[profiler.listener].clone();
     Ok(object::wrap(Arc::new(Report {
         commands: samples.iter().filter_map(time).collect(),
         builds,

@@ -1,63 +1,62 @@
 //! `OpenCL::Compute::Random`.
 
-use crate::compute::exec::{Array, Engine};
+use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::DType;
 use crate::compute::ops::random::{BY_REJECTION, NORMAL, Stream, UNIFORM};
 use crate::compute::ruby::read;
-use crate::runtime::{Releasable, This};
 use crate::vm::base::raise;
-use crate::vm::object::{self, shared};
-use crate::vm::{Result, methods, natives, values};
+use crate::vm::local::confined;
+use crate::vm::object::{self};
+use crate::vm::{Local, Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{Integer, Range, Symbol, Value};
-use std::sync::Arc;
+use std::rc::Rc;
 
-shared!(Stream);
-impl Releasable for Stream {}
+confined!(Stream);
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Stream>>("Compute::Random")?;
+    methods!(object::define::<Local<Stream>>("Compute::Random")?;
         "uniform" => uniform / any,
         "normal" => normal / any,
         "integers" => integers / any,
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
-    natives!("random" => random / 3, "reject" => reject / 6);
+    natives!("random" => random / 2, "reject" => reject / 6);
     Ok(())
 }
 
-fn random(This(engine): This<Engine>, seed: Value, is_given: bool) -> Result<Value> {
+fn random(Local(engine): Local<Engine>, seed: Value) -> Result<Value> {
     if !values::is_integer(seed) {
         raise!(exception_type_error, "the seed must be an Integer, not {}", values::describe(seed));
     }
     let seed = values::integer(seed, "the seed")? as u64;
-    Ok(object::wrap(Arc::new(Stream::new(engine, seed, is_given))))
+    Ok(object::wrap(Local(Rc::new(Stream::new(engine, seed)))))
 }
 
-fn seed(This(stream): This<Stream>) -> u64 {
+fn seed(Local(stream): Local<Stream>) -> u64 {
     stream.seed
 }
 
-fn copy(this: Value, This(original): This<Stream>) {
-    object::replace(this, Some(Arc::new(original.duplicate())));
+fn copy(this: Value, Local(original): Local<Stream>) {
+    object::replace(this, Some(Local(Rc::new(Stream::clone(&original)))));
 }
 
 /// `uniform(shape, type = :float)`
-fn uniform(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+fn uniform(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
     let ([shape, _], dtype) = read::typed(args)?;
-    stream.draw(UNIFORM, &read::shape(shape)?, dtype.unwrap_or(DType::Float))
+    Ok(stream.draw(&UNIFORM, &read::shape(shape)?, dtype.unwrap_or(DType::Float))?)
 }
 
 /// `normal(shape, type = :float)`
-fn normal(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+fn normal(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
     let ([shape, _], dtype) = read::typed(args)?;
-    stream.draw(NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))
+    Ok(stream.draw(&NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))?)
 }
 
 /// `gamma`, `poisson` or `binomial`, once the parameters have been checked.
 fn reject(
-    This(stream): This<Stream>,
+    Local(stream): Local<Stream>,
     name: Symbol,
     parameter: Array,
     trials: Option<Array>,
@@ -70,17 +69,17 @@ fn reject(
     else {
         raise!(exception_arg_error, "no distribution is called {name}");
     };
-    stream.reject(
+    Ok(stream.reject(
         distribution,
         &parameter,
         trials.as_ref(),
         &read::shape(shape)?,
         read::element_type(dtype)?,
-    )
+    )?)
 }
 
 /// `integers(range, shape, type = nil)`
-fn integers(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
+fn integers(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
     let ([range, shape, _], dtype) = read::typed(args)?;
     let Some(range) = Range::from_value(range) else {
         raise!(
@@ -102,5 +101,5 @@ fn integers(This(stream): This<Stream>, args: &[Value]) -> Result<Array> {
     if most < least {
         raise!(exception_arg_error, "the Range {} is empty", range.inspect());
     }
-    stream.integers([least, most], &read::shape(shape)?, dtype)
+    Ok(stream.integers([least, most], &read::shape(shape)?, dtype)?)
 }

@@ -3,9 +3,8 @@
 use crate::api::argument::numbers::{immediate, plain_number};
 use crate::api::convert::arguments;
 use crate::cl::base::Number;
-use crate::compute::model::{Shape, dtype, shape};
+use crate::compute::model::{DType, Shape, dtype, shape};
 use crate::compute::ops::reduce::{Axes, Reduced};
-use crate::compute::ruby::read::dtype::DType;
 use crate::vm::base::raise;
 use crate::vm::{Result, values};
 use magnus::prelude::*;

@@ -2,7 +2,7 @@
 
 use crate::api::argument::numbers::plain_number;
 use crate::cl::base::Number;
-use crate::compute::exec::Array;
+use crate::compute::arrays::Array;
 use crate::compute::model::reduction;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::scatter_add;
@@ -29,13 +29,13 @@ fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> R
     let name = name.name()?;
     let axes = read::axes(axis, keepdims, array.shape())?;
     if name == "count" {
-        return reduce::count(&array.engine, array.term()?, axes);
+        return Ok(reduce::count(&array.engine, array.term()?, axes)?);
     }
     let Some(reduction) = reduction::METHODS.into_iter().find(|reduction| reduction.name == name)
     else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    reduce::reduce(&array.engine, reduction, array.term()?, axes)
+    Ok(reduce::reduce(&array.engine, reduction, array.term()?, axes)?)
 }
 
 /// `cumsum(axis:)` and its kin.
@@ -44,7 +44,7 @@ fn accumulate(array: Array, name: Symbol, axis: Value) -> Result<Array> {
     let Some(running) = Running::ALL.into_iter().find(|running| running.name() == name) else {
         raise!(exception_arg_error, "no running total is called {name}");
     };
-    scan::accumulate(&array, running, read::optional_axis(axis, array.shape())?)
+    Ok(scan::accumulate(&array, running, read::optional_axis(axis, array.shape())?)?)
 }
 
 /// `bincount(weights:, size:)`
@@ -53,7 +53,7 @@ fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
     let read_weights = |given| upload::array_operand(&labels.engine, given, complaint);
     let weights = values::optional(weights, read_weights)?;
     let size = values::optional(size, |size| read::count(size, "size:"))?;
-    scatter_add::bincount(&labels, weights.as_ref(), size.unwrap_or(0))
+    Ok(scatter_add::bincount(&labels, weights.as_ref(), size.unwrap_or(0))?)
 }
 
 /// `histogram(bins, range)`

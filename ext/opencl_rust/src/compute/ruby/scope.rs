@@ -1,42 +1,79 @@
 //! The native half of `Compute#scope`.
 
-use crate::compute::exec::{Engine, Scope};
-use crate::runtime::{Releasable, This, objects};
-use crate::vm::object::{self, shared};
-use crate::vm::{Result, methods, natives};
-use magnus::Value;
-use std::sync::Arc;
+use crate::compute::arrays::{Ending, Engine, Scope};
+use crate::compute::ruby::wrapper::handle_of;
+use crate::vm::local::confined;
+use crate::vm::{Local, Result, methods, natives, object, ruby, values};
+use magnus::prelude::*;
+use magnus::{RArray, RString, Value};
+use std::rc::Rc;
 
-shared!(Scope);
-impl Releasable for Scope {}
+/// An Array of at most so many items is looked into at once, down to this depth. Any other could be met again and
+/// again, so the Ruby layer remembers it.
+const SHORT_LIST: usize = 16;
+const DEEPEST_LIST: usize = 2;
+
+confined!(Scope);
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Arc<Scope>>("Compute::Scope")?;
+    methods!(object::define::<Local<Scope>>("Compute::Scope")?;
         "open" => open / 0,
-        "release_all_but" => release_all_but / 1,
-        "keep_all" => keep_all / 0,
-        "check" => check / 0,
+        "keep" => keep / 1,
+        "close_by_return" => close_by_return / 0,
+        "close_by_exception" => close_by_exception / 0,
+        "close_by_jump" => close_by_jump / 0,
     );
     natives!("scope" => new_scope / 1);
     Ok(())
 }
 
-fn new_scope(This(engine): This<Engine>) -> Value {
-    object::wrap(Scope::new(engine))
+fn new_scope(Local(engine): Local<Engine>) -> Value {
+    object::wrap(Local(Rc::new(Scope::new(engine))))
 }
 
-fn open(This(scope): This<Scope>) {
+fn open(Local(scope): Local<Scope>) {
     scope.open();
 }
 
-fn release_all_but(This(scope): This<Scope>, kept: Value) -> Result<()> {
-    scope.release_all_but(&objects::all(kept)?)
+/// Spares the DeviceArrays among `items`. It gives the other items that may hold some, or nil if there is none.
+fn keep(Local(scope): Local<Scope>, items: RArray) -> Result<Option<RArray>> {
+    let mut containers = None;
+    keep_each(&scope, items, 0, &mut containers)?;
+    Ok(containers)
 }
 
-fn check(This(scope): This<Scope>) -> Result<()> {
-    scope.must_have_met_no_bad_value()
+fn keep_each(
+    scope: &Scope,
+    items: RArray,
+    depth: usize,
+    containers: &mut Option<RArray>,
+) -> Result<()> {
+    for index in 0..items.len() {
+        let item = values::element(items, index);
+        if values::is_immediate(item) || RString::from_value(item).is_some() {
+            continue;
+        }
+        if let Some(handle) = handle_of(item) {
+            scope.keep(handle);
+        } else if let Some(list) =
+            RArray::from_value(item).filter(|list| depth < DEEPEST_LIST && list.len() <= SHORT_LIST)
+        {
+            keep_each(scope, list, depth + 1, containers)?;
+        } else if !item.is_kind_of(ruby().class_numeric()) {
+            containers.get_or_insert_with(|| ruby().ary_new()).push(item)?;
+        }
+    }
+    Ok(())
 }
 
-fn keep_all(This(scope): This<Scope>) {
-    scope.keep_all();
+fn close_by_return(Local(scope): Local<Scope>) -> Result<()> {
+    Ok(scope.close(Ending::Returned)?)
+}
+
+fn close_by_exception(Local(scope): Local<Scope>) -> Result<()> {
+    Ok(scope.close(Ending::Raised)?)
+}
+
+fn close_by_jump(Local(scope): Local<Scope>) -> Result<()> {
+    Ok(scope.close(Ending::Left)?)
 }

@@ -1,13 +1,15 @@
 //! The native half of the methods that rearrange an array, or put several together.
 
-use crate::compute::exec::{Array, Engine};
+use crate::compute::arrays::{Array, Engine};
 use crate::compute::ops::shapes;
-use crate::compute::ops::shapes::join::{self, PADDINGS};
+use crate::compute::ops::shapes::{
+    join,
+    pad::{self, PADDINGS},
+};
 use crate::compute::ruby::writable::view_of;
 use crate::compute::ruby::{read, upload};
-use crate::runtime::This;
 use crate::vm::base::raise;
-use crate::vm::{self, Result, methods, natives, values};
+use crate::vm::{self, Local, Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
@@ -31,7 +33,7 @@ pub fn init() -> Result<()> {
 }
 
 fn flatten(array: Array) -> Result<Array> {
-    shapes::flatten(&array).map(Array::refusing_writes)
+    Ok(shapes::flatten(&array).map(Array::refusing_writes)?)
 }
 
 fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
@@ -40,7 +42,7 @@ fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
 
 /// `broadcast_to` for a result that every library gives as a copy, such as that of `tile`.
 fn stretch(array: Array, shape: Value) -> Result<Array> {
-    shapes::broadcast(&array, &read::shape(shape)?)
+    Ok(shapes::broadcast(&array, &read::shape(shape)?)?)
 }
 
 fn read_offset(offset: Value) -> Result<i64> {
@@ -53,7 +55,7 @@ fn diagonal(this: Value, offset: Value) -> Result<Value> {
 
 /// `tril(offset)` and `triu(offset)`
 fn triangle(array: Array, offset: Value, is_lower: bool) -> Result<Array> {
-    shapes::triangle(&array, read_offset(offset)?, is_lower)
+    Ok(shapes::triangle(&array, read_offset(offset)?, is_lower)?)
 }
 
 /// `pad(widths, mode:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
@@ -82,14 +84,14 @@ fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
             array.shape()
         ),
     };
-    join::pad(&array, &pairs, padding)
+    Ok(pad::pad(&array, &pairs, padding)?)
 }
 
 /// This array and then the `others`, along `axis`.
 fn concatenate(first: Array, others: Value, axis: Value) -> Result<Array> {
     let others = values::leaves(others, Array::try_convert)?;
     others.iter().try_for_each(|other| other.must_be_on(&first.engine))?;
-    join::concatenate(&first, &others, read::axis(axis, first.shape())?)
+    Ok(join::concatenate(&first, &others, read::axis(axis, first.shape())?)?)
 }
 
 /// One axis, counted from the first.
@@ -103,12 +105,12 @@ fn axes(array: Array, axis: Value) -> Result<Vec<usize>> {
 }
 
 /// An array of this Compute, which is uploaded if it is the host's.
-fn own(This(engine): This<Engine>, given: Value) -> Result<Array> {
+fn own(Local(engine): Local<Engine>, given: Value) -> Result<Array> {
     upload::array_operand(&engine, given, NOT_AN_ARRAY)
 }
 
 /// [`own`] for arrays that are to be joined.
-fn own_together(This(engine): This<Engine>, given: RArray) -> Result<Value> {
+fn own_together(Local(engine): Local<Engine>, given: RArray) -> Result<Value> {
     let operands = upload::partners(&engine, given)?;
     values::array(&operands, |operand| upload::must_be_array(operand, NOT_AN_ARRAY).cloned())
 }

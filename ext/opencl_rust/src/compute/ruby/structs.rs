@@ -2,7 +2,7 @@
 //! DeviceArray, stands in for a Buffer.
 
 use crate::cl::objects::Context;
-use crate::compute::exec::{Array, Pool, fusion, mirror};
+use crate::compute::arrays::{Array, Engine, fusion, mirror};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
@@ -34,11 +34,11 @@ impl Arrays for Hooks {
     }
 
     fn finish_pending(&self, context: &Arc<Context>) -> Result<()> {
-        fusion::finish_in(context)
+        Ok(fusion::finish_in(context)?)
     }
 
     fn empty_pools(&self) {
-        Pool::empty_all();
+        Engine::all().iter().for_each(|engine| engine.pool.empty());
     }
 }
 
@@ -57,7 +57,7 @@ fn stand_in(mut given: Value, usage: Usage) -> Result<Option<BufferLike>> {
             exception_frozen_error,
             "can't modify a frozen array. A kernel that only reads it must declare its pointer const"
         ),
-        Usage::Unknown if given.is_frozen() => mirror::lend(&array.duplicate()?, usage)?,
+        Usage::Unknown if given.is_frozen() => mirror::lend_copy(&array, usage)?,
         _ => mirror::lend(&array, usage)?,
     };
     if usage == Usage::Writes {

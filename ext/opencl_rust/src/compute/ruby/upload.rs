@@ -2,23 +2,22 @@
 
 use crate::api::argument::numbers;
 use crate::cl::base::info;
-use crate::compute::exec::{Array, Dense, Engine, transfer};
-use crate::compute::model::{Shape, dtype};
+use crate::compute::arrays::{Array, Dense, Engine, transfer};
+use crate::compute::model::{DType, Shape, dtype};
 use crate::compute::ops::elementwise;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ruby::lists::{Nested, Survey};
-use crate::compute::ruby::upload::dtype::DType;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
-use crate::runtime::{Host, This, host_types};
+use crate::runtime::{Host, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::host_memory::narray::{is_narray, is_numo};
 use crate::vm::values::{self, optional};
-use crate::vm::{Result, natives};
+use crate::vm::{Local, Result, natives};
 use magnus::prelude::*;
 use magnus::{RArray, RString, Range, Value};
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub fn init() -> Result<()> {
     natives!("array" => from_host / any, "upload" => beside / 3);
@@ -26,7 +25,7 @@ pub fn init() -> Result<()> {
 }
 
 /// `array(data, type = nil)`
-fn from_host(This(engine): This<Engine>, args: &[Value]) -> Result<Array> {
+fn from_host(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let ([data, _], dtype) = read::typed(args)?;
     array(&engine, data, dtype)
 }
@@ -41,7 +40,7 @@ pub fn is_host_array(given: Value) -> Result<bool> {
 }
 
 /// A DeviceArray, a number, or an array on the host. The Floats of a Ruby Array get the type `floats`.
-pub fn operand(engine: &Arc<Engine>, given: Value, floats: DType) -> Result<Operand> {
+pub fn operand(engine: &Rc<Engine>, given: Value, floats: DType) -> Result<Operand> {
     if let Some(number) = numbers::immediate(given) {
         return Ok(Operand::Number(number));
     }
@@ -74,7 +73,7 @@ pub fn partner(own: &Array, given: Value) -> Result<Operand> {
 }
 
 /// Operands that are to meet each other.
-pub fn partners(engine: &Arc<Engine>, given: RArray) -> Result<Vec<Operand>> {
+pub fn partners(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Operand>> {
     let mut operands = Vec::new();
     let mut neighbours = Vec::new();
     for each in given {
@@ -107,12 +106,12 @@ pub fn must_be_array<'a>(operand: &'a Operand, complaint: &str) -> Result<&'a Ar
 }
 
 /// An [`operand`] that must be an array, and whose type depends on no other.
-pub fn array_operand(engine: &Arc<Engine>, given: Value, complaint: &str) -> Result<Array> {
+pub fn array_operand(engine: &Rc<Engine>, given: Value, complaint: &str) -> Result<Array> {
     must_be_array(&operand(engine, given, DType::Float)?, complaint).cloned()
 }
 
 /// A new array with the elements of `data`, of the `wanted` type or else their own.
-pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<DType>) -> Result<Array> {
+pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<Array> {
     if let Some(list) = RArray::from_value(data) {
         return from_list(engine, list, wanted, DType::Float);
     }
@@ -122,9 +121,9 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<DType>) -> Result
         return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, DType::Float);
     }
     let array = match try_array(data)? {
-        Some(own) if Arc::ptr_eq(&own.engine, engine) => {
-            return wanted
-                .map_or_else(|| own.duplicate(), |wanted| elementwise::astype(&own, wanted));
+        Some(own) if Rc::ptr_eq(&own.engine, engine) => {
+            return Ok(wanted
+                .map_or_else(|| own.duplicate(), |wanted| elementwise::astype(&own, wanted))?);
         }
         Some(other) => {
             let bytes = download::to_binary(other.clone())?;
@@ -144,12 +143,12 @@ pub fn array(engine: &Arc<Engine>, data: Value, wanted: Option<DType>) -> Result
         },
     };
     match wanted {
-        Some(wanted) if wanted != array.dtype() => elementwise::astype(&array, wanted),
+        Some(wanted) if wanted != array.dtype() => Ok(elementwise::astype(&array, wanted)?),
         _ => Ok(array),
     }
 }
 
-fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<DType>) -> Result<Array> {
+fn from_library(engine: &Rc<Engine>, mut data: Value, wanted: Option<DType>) -> Result<Array> {
     let mut shape: Shape =
         values::leaves(data.funcall(id!("shape"), ())?, usize::try_convert)?.into();
     if !is_numo(data)? {
@@ -172,7 +171,7 @@ fn from_library(engine: &Arc<Engine>, mut data: Value, wanted: Option<DType>) ->
 
 /// Uploads host memory. A String is captured as it is now; anything else is waited for.
 pub fn from_memory(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     memory: Value,
     shape: Option<&[usize]>,
     dtype: DType,
@@ -200,7 +199,7 @@ pub fn from_memory(
 
 /// Unless a type is `wanted`, a list that holds a Float gets the type `floats`.
 fn from_list(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     list: RArray,
     wanted: Option<DType>,
     floats: DType,
@@ -215,7 +214,7 @@ fn from_list(
     }
 }
 
-fn from_nested(engine: &Arc<Engine>, nested: &Nested, dtype: DType) -> Result<Array> {
+fn from_nested(engine: &Rc<Engine>, nested: &Nested, dtype: DType) -> Result<Array> {
     let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, dtype)?)?;
     nested.encode(dtype, &mut bytes)?;
     from_memory(engine, values::binary(&bytes), Some(&nested.shape), dtype)
@@ -245,7 +244,7 @@ impl List {
     }
 
     /// If it holds a Float, it gets at least the type `floats`.
-    fn upload(&self, engine: &Arc<Engine>, floats: DType) -> Result<Array> {
+    fn upload(&self, engine: &Rc<Engine>, floats: DType) -> Result<Array> {
         let Survey { mut dtype, has_long_integer } = self.survey;
         if dtype.is_float() && has_long_integer && !engine.has_doubles {
             raise!(
@@ -262,7 +261,7 @@ impl List {
     }
 
     /// As an operand beside arrays of these types.
-    fn beside(&self, engine: &Arc<Engine>, neighbours: &[DType]) -> Result<Operand> {
+    fn beside(&self, engine: &Rc<Engine>, neighbours: &[DType]) -> Result<Operand> {
         let Survey { dtype, has_long_integer } = self.survey;
         let has = |is_such: fn(DType) -> bool| neighbours.iter().copied().any(is_such);
         if has(|other| other.part() == DType::Double) {

@@ -6,17 +6,17 @@ use crate::api::{kernel, program};
 use crate::cl::base::Numeric;
 use crate::cl::program::{Args, Callee, Program, build_options, creation, includes};
 use crate::cl::queue::{Enqueued, ordering};
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::location;
-use crate::compute::exec::Engine;
 use crate::compute::model::{DType, shape};
 use crate::compute::ruby::{read, source};
 use crate::runtime::launch::launch;
 use crate::runtime::objects::get;
 use crate::runtime::submission::read_waits;
-use crate::runtime::{Submission, This, Usage, recorder};
+use crate::runtime::{Submission, Usage, recorder};
 use crate::vm::base::raise;
 use crate::vm::values::{self, optional, to_ruby, tuple};
-use crate::vm::{Pin, Result, natives, nil, object};
+use crate::vm::{Local, Pin, Result, natives, nil, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::ffi::CString;
@@ -33,14 +33,14 @@ pub fn init() -> Result<()> {
 }
 
 /// The log of a build that succeeded, with the user's file and lines.
-fn relocated(This(engine): This<Engine>, log: Value, source: Value) -> Result<String> {
+fn relocated(Local(engine): Local<Engine>, log: Value, source: Value) -> Result<String> {
     let (log, source) = (values::bytes(log, "the log")?, values::bytes(source, "the source")?);
     Ok(location::relocated(&String::from_utf8_lossy(&log), &source, &engine.queue.context.platform))
 }
 
 /// `file` is the absolute path that the source was read from, or nil. `declarations` go before everything else.
 fn compile(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     text: Value,
     file: Option<PathBuf>,
     declarations: String,
@@ -77,7 +77,7 @@ fn compile(
 
 #[allow(clippy::too_many_arguments)]
 fn launch_named(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     owner: Value,
     name: Value,
     given: RArray,
@@ -101,7 +101,12 @@ fn launch_named(
     let pins: smallvec::SmallVec<[_; 12]> = given.into_iter().map(Pin::new).collect();
     let given: smallvec::SmallVec<[_; 12]> = pins.iter().map(Pin::get).collect();
     kernel::convert_all(&program, &entry, &given, Usage::Reads, &mut args)?;
-    waits.extend(engine.waits()?);
+    let is_in_order = engine.queue.in_order;
+    if recorder::is_recording(&engine.queue) {
+        recorder::edit(&engine.queue, |open| open.script.follows_queue |= !is_in_order);
+    } else {
+        waits.extend(engine.waits()?);
+    }
     let submission = Submission::new(&engine.queue, waits);
     // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.
     if range.global.contains(&0) && !recorder::is_recording(&engine.queue) {

@@ -1,14 +1,14 @@
 //! Which arrays may be written. A frozen one may not, nor a copy in which the write would be lost.
 
 use crate::cl::program::FrozenFlag;
-use crate::compute::exec::{Array, Wrapper};
+use crate::compute::arrays::Array;
+use crate::compute::ruby::wrapper::handle_of;
 use crate::runtime::{frozen, objects, recorder};
 use crate::vm::base::raise;
 use crate::vm::values::to_ruby;
-use crate::vm::{self, Result, methods, object};
+use crate::vm::{self, Result, methods};
 use magnus::Value;
 use magnus::prelude::*;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn init() -> Result<()> {
@@ -18,15 +18,15 @@ pub fn init() -> Result<()> {
 
 /// Kernels and recordings hold the array's buffer and not its Ruby object, so a flag tells them.
 fn freeze(this: Value) -> Value {
-    object::peek(this, |wrapper: &Arc<Wrapper>| {
-        wrapper.frozen.get().inspect(|flag| flag.store(true, Relaxed));
-    });
+    let flag = handle_of(this).and_then(|handle| handle.with_frozen_flag(|flag| flag.clone()));
+    flag.inspect(|flag| flag.store(true, Relaxed));
     this.freeze();
     this
 }
 
 fn flag_of(this: Value) -> Result<FrozenFlag> {
-    objects::with(this, |wrapper: &Arc<Wrapper>| wrapper.frozen.get_or_init(Arc::default).clone())
+    let handle = handle_of(this).ok_or_else(|| objects::mismatch("OpenCL::DeviceArray", this))?;
+    Ok(handle.with_frozen_flag(|flag| flag.get_or_insert_default().clone()))
 }
 
 /// The flag of an array that is about to be written. Replays of that write will look at it.
@@ -45,22 +45,19 @@ pub fn target(this: Value) -> Result<Array> {
              not reach the original. Write the original, as in x[mask] = value, or take a copy of your own with dup"
         );
     }
-    if recorder::is_any_open() {
-        watched_flag(this)?;
-    }
     Ok(array)
 }
 
 /// Wraps a view, which is frozen if its array is.
 pub fn view_of(this: Value, view: Array) -> Result<Value> {
-    let is_recorded = view.engine.is_recording();
+    let is_recorded = recorder::is_recording(&view.engine.queue);
     let view = to_ruby(view);
     if this.is_frozen() {
         view.freeze();
     } else if is_recorded {
         // A replay stands for running the block again, which would take this view of a frozen array.
-        let flag = flag_of(this)?;
-        objects::with(view, |wrapper: &Arc<Wrapper>| drop(wrapper.frozen.set(flag)))?;
+        let shared = flag_of(this)?;
+        handle_of(view).inspect(|handle| handle.with_frozen_flag(|flag| *flag = Some(shared)));
     }
     Ok(view)
 }

@@ -1,14 +1,13 @@
 //! Convolves by multiplying each element with each weight: `convolve.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Array, Dense, int_arg, long_arg, signed_arg};
-use crate::compute::model::dtype;
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::ops::convolve::dtype::DType;
+use crate::compute::model::{DType, dtype};
 use crate::compute::ops::matrix;
 use crate::compute::ops::operand::converted;
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg, long_arg, signed_arg};
 
 template!(CONVOLVE = "../matrix/number.cl", "convolve.cl");
 

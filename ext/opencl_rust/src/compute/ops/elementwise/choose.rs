@@ -1,13 +1,12 @@
 //! Results whose elements are picked from the operands: `where` and `clamp`.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Term, apply, defer};
+use crate::compute::arrays::{Array, Term, apply};
+use crate::compute::error::Result;
 use crate::compute::model::operations::CHOOSE;
-use crate::compute::model::{Operation, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
-use crate::compute::ops::elementwise::guard;
+use crate::compute::model::{DType, Operation, dtype};
+use crate::compute::ops::elementwise::guard::{self, Guard};
 use crate::compute::ops::operand::{self, Operand};
-use crate::vm::Result;
 
 static AT_LEAST: Operation = Operation::new("clamp", "$a < $b || $b != $b ? $b : $a");
 static AT_MOST: Operation = Operation::new("clamp", "$a > $b || $b != $b ? $b : $a");
@@ -24,14 +23,15 @@ pub fn choose(mask: &Array, chosen: &Operand, other: &Operand) -> Result<Array> 
         }
         dtype = engine.widest(dtype);
     }
-    guard::common_type(engine, chosen, dtype)?;
-    guard::common_type(engine, other, dtype)?;
+    let mut guard = Guard::new(engine);
+    guard.common_type(chosen, dtype)?;
+    guard.common_type(other, dtype)?;
     let mut condition = mask.term()?;
     if mask.dtype().is_float() {
         condition = operand::nonzero(engine, condition, DType::Bool)?;
     }
     let operands = [condition, chosen.term(dtype)?, other.term(dtype)?];
-    defer(engine, apply(engine, &CHOOSE, dtype, operands)?)
+    guard.defer(apply(engine, &CHOOSE, dtype, operands)?)
 }
 
 /// NaN as an element or as a bound gives NaN. Where the bounds cross, the upper one wins.
@@ -41,7 +41,8 @@ pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Re
     let operands: Vec<_> = [&own].into_iter().chain(&least).chain(&most).collect();
     let dtype = operand::holding_all(engine, &operands);
     dtype::must_be_real("clamp", dtype)?;
-    operands.iter().try_for_each(|each| guard::common_type(engine, each, dtype))?;
+    let mut guard = Guard::new(engine);
+    operands.iter().try_for_each(|each| guard.common_type(each, dtype))?;
     let mut values = array.term()?;
     for (bound, operation, is_upper) in [(least, &AT_LEAST, false), (most, &AT_MOST, true)] {
         let bound = match bound {
@@ -51,7 +52,7 @@ pub fn clamp(array: &Array, least: Option<Operand>, most: Option<Operand>) -> Re
         };
         values = apply(engine, operation, dtype, [values, bound])?;
     }
-    defer(engine, values)
+    guard.defer(values)
 }
 
 /// The bound, or the end of the type if it is a finite number past that.

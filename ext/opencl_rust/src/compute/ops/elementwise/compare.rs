@@ -1,14 +1,13 @@
 //! Comparisons, which give masks.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine, Term, apply, defer};
+use crate::compute::arrays::{Array, Engine, Term, apply, defer};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::SUBTRACT;
-use crate::compute::model::{Comparison, Operation, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{Comparison, DType, Operation, dtype};
 use crate::compute::ops::elementwise::{difference, pieces};
 use crate::compute::ops::operand::Operand;
-use crate::vm::Result;
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 /// Whether `$a` is within `$2` and `$3` times `$b` of `$b`. An infinity is close only to itself.

@@ -1,10 +1,9 @@
 //! Powers of two, by which floats are scaled exactly so that later steps stay inside their type's range.
 
-use crate::compute::exec::{Engine, Term, apply};
+use crate::compute::arrays::{Engine, Term, apply};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
-use crate::compute::model::{Operation, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
-use crate::vm::Result;
+use crate::compute::model::{DType, Operation, dtype};
 
 /// That of zero, of an infinity and of NaN is `$1`.
 static EXPONENT: Operation = Operation::new("exponent", "opencl_rust_exponent_$P(fabs($a), $1)")

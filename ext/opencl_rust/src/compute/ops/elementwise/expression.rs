@@ -2,23 +2,23 @@
 
 use crate::cl::base::Number;
 use crate::cl::program::{Type, typedef};
-use crate::compute::codegen::key::ARITHMETIC;
-use crate::compute::codegen::{KernelKey, Tokens, tokens};
-use crate::compute::exec::{Array, Engine, Term, fusion, map, runner};
+use crate::compute::arrays::{Array, Dense, Engine, Term, apply, defer, map};
+use crate::compute::codegen::source::ARITHMETIC;
+use crate::compute::codegen::{Tokens, tokens};
+use crate::compute::error::Result;
 use crate::compute::graph::{Formula, UserExpression};
-use crate::compute::model::dtype;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::FLOAT_TO_INTEGER;
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{DType, dtype};
 use crate::compute::ops::indexing::assign::Target;
 use crate::compute::ops::operand::{Operand, convert};
-use crate::runtime::errors;
-use crate::vm::Result;
+use crate::compute::programs;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// A user's expression and its inputs, before its result is given a type.
 pub struct Expression {
-    engine: Arc<Engine>,
+    engine: Rc<Engine>,
     /// As the compiler gets it.
     text: String,
     inputs: Vec<Input>,
@@ -39,7 +39,7 @@ struct Input {
 impl Expression {
     /// `wanted` is the type that the caller has asked for.
     pub fn new(
-        engine: &Arc<Engine>,
+        engine: &Rc<Engine>,
         tokens: &Tokens,
         operands: Vec<(String, Operand)>,
         wanted: Option<DType>,
@@ -71,10 +71,10 @@ impl Expression {
         Self { engine: engine.clone(), text, inputs, own_type, named_types, uses_doubles }
     }
 
-    /// `text` over the inputs, of which `read` gives the arrays.
+    /// `text` over the inputs, of which `read` gives the arrays. `name` is its part of a kernel's.
     fn apply(
         &self,
-        text: String,
+        (name, text): (&'static str, String),
         result: DType,
         read: impl Fn(&Array) -> Result<Term>,
     ) -> Result<Term> {
@@ -88,10 +88,10 @@ impl Expression {
             });
         }
         let names = self.inputs.iter().map(|input| tokens::renamed(&input.name)).collect();
-        let formula = Formula::UserExpression(Arc::new(UserExpression { names, text }));
+        let formula = Formula::UserExpression(Arc::new(UserExpression { name, names, text }));
         // A double is rounded to a half in one step.
         let given = if result == DType::Half && self.uses_doubles { DType::Double } else { result };
-        convert(&self.engine, fusion::apply(&self.engine, formula, given, operands)?, result)
+        convert(&self.engine, apply(&self.engine, formula, given, operands)?, result)
     }
 
     /// Its text, with its value converted to `result`.
@@ -107,7 +107,7 @@ impl Expression {
 
     /// Its values as `result`.
     pub fn values(&self, result: DType) -> Result<Term> {
-        self.with_shape(self.text_giving(result), result)
+        self.named_values("", result)
     }
 
     /// 1 where its value is not zero, and 0 elsewhere.
@@ -115,35 +115,53 @@ impl Expression {
         self.values(DType::Bool)
     }
 
-    fn with_shape(&self, text: String, result: DType) -> Result<Term> {
-        let values = self.apply(text, result, Array::term)?;
+    fn named_values(&self, name: &'static str, result: DType) -> Result<Term> {
+        let values = self.apply((name, self.text_giving(result)), result, Array::term)?;
         if values.shape().is_empty() {
             fault!(Argument, "the expression has no array among its inputs, so it has no shape");
         }
         Ok(values)
     }
 
-    /// It is computed at once, so that this call raises for a mistake in the expression.
+    /// It is put off like any map, once its text is known to compile.
     pub fn map(&self, wanted: Option<DType>) -> Result<Array> {
-        let values = self.values(wanted.map_or_else(|| self.result_type(), Ok)?)?;
-        self.check_if_empty(&values, values.shape())?;
-        Ok(Array::new(&self.engine, map::evaluate(&self.engine, &values, values.shape(), "map")?))
+        let result = wanted.map_or_else(|| self.result_type(), Ok)?;
+        let values = self.named_values("map", result)?;
+        self.must_compile(result)?;
+        defer(&self.engine, values)
     }
 
     pub fn map_into(&self, out: &Array) -> Result<()> {
+        let dtype = out.dtype();
+        // No elements would need no kernel.
+        if out.size() == 0 {
+            self.must_compile(dtype)?;
+        }
         let target = Target::new(out)?;
         let values =
-            self.apply(self.text_giving(out.dtype()), out.dtype(), |array| target.operand(array))?;
-        self.check_if_empty(&values, out.shape())?;
-        target.write(values, "map")
+            self.apply(("map", self.text_giving(dtype)), dtype, |array| target.operand(array))?;
+        target.write(values, "")
     }
 
-    /// A map of no elements builds no kernel, so this builds one to find the expression's mistakes.
-    fn check_if_empty(&self, values: &Term, shape: &[usize]) -> Result<()> {
-        if shape.contains(&0) {
-            let body = runner::reading(&self.engine, values)?.body();
-            self.engine.compiler.compile(KernelKey::new(&map::MAP, "map", Some(body)))?;
+    /// Raises for a mistake in the expression, so that the call that has it does. It builds the kernel that dense inputs
+    /// get, which is then most often the one that runs.
+    fn must_compile(&self, result: DType) -> Result<()> {
+        let engine = &self.engine;
+        let text = self.text_giving(result);
+        let inputs = self.inputs.iter().map(|input| (input.name.clone(), input.dtype));
+        let key = (text.clone(), result, inputs.collect());
+        if engine.compiler.sound_expressions.get(&key).is_some() {
+            return Ok(());
         }
+        let stand_in = |array: &Array| Ok(Dense::new(engine, &[1], array.dtype())?.term());
+        let values = self.apply(("map", text), result, stand_in)?;
+        let out = Dense::new(engine, &[1], result)?;
+        programs::map::build(
+            engine,
+            map::writing(engine, &values, &out.block, &out.elements.layout)?,
+            "",
+        )?;
+        engine.compiler.sound_expressions.keep(key, ());
         Ok(())
     }
 
@@ -187,7 +205,7 @@ impl Expression {
         let compiled = match self.engine.compiler.user_program(source.into_bytes(), c"-w".into()) {
             Ok(compiled) => compiled,
             // The build of the expression itself gives the message for a mistake in it.
-            Err(error) if errors::is_ours(&error) => return Ok(None),
+            Err(error) if error.is_from_driver() => return Ok(None),
             Err(interrupt) => return Err(interrupt),
         };
         Ok(match typedef::read(&compiled, &self.engine.queue.device, 0)? {

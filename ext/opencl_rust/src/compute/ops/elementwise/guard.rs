@@ -1,17 +1,16 @@
 //! Refuses the values for which an operation has no answer.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine, Term, alarm, apply, map};
+use crate::compute::arrays::{Array, Engine, Term, Verdict, apply, checks, defer};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::IS_ZERO;
-use crate::compute::model::{FaultKind, Operation, Refusal, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{DType, FaultKind, Operation, Refusal, dtype};
 use crate::compute::ops::elementwise::pieces;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
-use crate::vm::Result;
-use std::sync::Arc;
+use std::rc::Rc;
 
 const DIVISION: Refusal = Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
 const BEYOND_LONG: Refusal = Refusal {
@@ -49,100 +48,129 @@ static HAS_MORE_DIGITS: Operation = Operation::new(
 );
 static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
 static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
-/// Sets the flag `$1` if `$0` is true.
-static RAISE: Operation = Operation::new("", "$0 ? ($1[0] = 1) : 0");
 
-/// Raises if `test` of the `operands` is true anywhere. It waits to see that, except in a scope, in a recording, or behind
-/// a user event.
-pub fn refuse_where(
-    engine: &Arc<Engine>,
-    test: &'static Operation,
-    operands: impl IntoIterator<Item = Term>,
-    refusal: Refusal,
-) -> Result<()> {
-    let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
-    if !alarm::is_put_off(engine) && !engine.queue.user_events().is_any_awaited() {
-        return if reduce::any(engine, faults)? { Err(refusal.fault("").into()) } else { Ok(()) };
-    }
-    alarm::watching(engine, refusal, |byte| {
-        map::visit(engine, &apply(engine, &RAISE, DType::Bool, [faults, byte])?, "check", None)
-    })
+/// The checks of one operation. Those that cannot wait for their answer leave its result in doubt.
+pub struct Guard<'a> {
+    engine: &'a Rc<Engine>,
+    verdicts: Vec<Verdict>,
 }
 
-/// Refuses arguments that break the rule of this `name`: anywhere in a mask of `faults`, or else for certain.
-pub fn broken_rule(name: &str, faults: Option<&Array>) -> Result<()> {
+/// Refuses arguments that break the rule of this `name`: anywhere in a mask of `faults`, or else for certain. It gives
+/// `argument`, which depends on that check.
+pub fn broken_rule(name: &str, faults: Option<(Array, Array)>) -> Result<Array> {
     let Some((_, message)) = RULES.into_iter().find(|(own, _)| *own == name) else {
         fault!(Argument, "no rule is called {name}");
     };
     let refusal = Refusal { kind: FaultKind::Argument, message };
-    match faults {
-        Some(faults) => refuse_where(&faults.engine, &IS_SET, [faults.term()?], refusal),
-        None => Err(refusal.fault("").into()),
-    }
+    let Some((faults, argument)) = faults else { return Err(refusal.fault("").into()) };
+    let mut guard = Guard::new(&faults.engine);
+    guard.refuse_where(&IS_SET, [faults.term()?], refusal)?;
+    guard.pass(argument)
 }
 
-/// Refuses an integer divisor of 0.
-pub fn divisor(engine: &Arc<Engine>, divisor: &Operand) -> Result<()> {
-    match divisor {
-        Operand::Number(Number::Int(0)) => Err(DIVISION.fault("").into()),
-        Operand::Number(_) => Ok(()),
-        array => refuse_where(engine, &IS_ZERO, [array.term(DType::Long)?], DIVISION),
+impl<'a> Guard<'a> {
+    #[inline]
+    pub fn new(engine: &'a Rc<Engine>) -> Self {
+        Self { engine, verdicts: Vec::new() }
     }
-}
 
-/// Refuses 0 to a negative power, where both are integers of the type `dtype`.
-pub fn power(engine: &Arc<Engine>, base: &Operand, exponent: &Operand, dtype: DType) -> Result<()> {
-    match (base, exponent) {
-        (Operand::Number(number), _) if *number != Number::Int(0) => Ok(()),
-        (_, Operand::Number(Number::Int(0..))) => Ok(()),
-        _ if !dtype::is_signed(exponent.dtype()) => Ok(()),
-        _ => {
-            let operands = [base.term(dtype)?, exponent.term(dtype)?];
-            refuse_where(engine, &IS_INFINITE_POWER, operands, DIVISION)
+    /// Raises if `test` of the `operands` is true anywhere. It waits to see that, except in a scope or behind a user event.
+    pub fn refuse_where(
+        &mut self,
+        test: &'static Operation,
+        operands: impl AsRef<[Term]>,
+        refusal: Refusal,
+    ) -> Result<()> {
+        let engine = self.engine;
+        let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
+        if engine.is_in_a_scope() || checks::must_not_wait(engine) {
+            self.verdicts.push(checks::begin(engine, faults, refusal)?);
+        } else if reduce::any(engine, faults)? {
+            return Err(refusal.fault("").into());
+        }
+        Ok(())
+    }
+
+    /// The array of the operation's result.
+    #[inline]
+    pub fn defer(self, mut result: Term) -> Result<Array> {
+        for verdict in self.verdicts {
+            result = checks::after(self.engine, result, verdict)?;
+        }
+        defer(self.engine, result)
+    }
+
+    /// [`Self::defer`] for a result that is an array already.
+    pub fn pass(self, result: Array) -> Result<Array> {
+        if self.verdicts.is_empty() { Ok(result) } else { self.defer(result.term()?) }
+    }
+
+    /// Refuses an integer divisor of 0.
+    pub fn divisor(&mut self, divisor: &Operand) -> Result<()> {
+        match divisor {
+            Operand::Number(Number::Int(0)) => Err(DIVISION.fault("").into()),
+            Operand::Number(_) => Ok(()),
+            array => self.refuse_where(&IS_ZERO, [array.term(DType::Long)?], DIVISION),
         }
     }
-}
 
-/// Refuses a Float that is too small for the device to multiply or divide by.
-pub fn factor(engine: &Engine, factor: &Operand) -> Result<()> {
-    match factor {
-        Operand::Number(Number::Float(float))
-            if !engine.has_doubles && float.abs() < 1.0 && factor.needs_doubles() =>
-        {
-            fault!(
-                Range,
-                "{float:e} does not fit in :float, and {} has no doubles",
-                engine.queue.device.name
-            )
+    /// Refuses 0 to a negative power, where both are integers of the type `dtype`.
+    pub fn power(&mut self, base: &Operand, exponent: &Operand, dtype: DType) -> Result<()> {
+        match (base, exponent) {
+            (Operand::Number(number), _) if *number != Number::Int(0) => Ok(()),
+            (_, Operand::Number(Number::Int(0..))) => Ok(()),
+            _ if !dtype::is_signed(exponent.dtype()) => Ok(()),
+            _ => {
+                let operands = [base.term(dtype)?, exponent.term(dtype)?];
+                self.refuse_where(&IS_INFINITE_POWER, operands, DIVISION)
+            }
         }
-        _ => Ok(()),
     }
-}
 
-/// Refuses integers that would change in the `common` type of their operation.
-pub fn common_type(engine: &Arc<Engine>, operand: &Operand, common: DType) -> Result<()> {
-    match operand {
-        Operand::Array(array) if (array.dtype(), common) == (DType::ULong, DType::Long) => {
-            refuse_where(engine, &IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
+    /// Refuses a Float that is too small for the device to multiply or divide by.
+    pub fn factor(&self, factor: &Operand) -> Result<()> {
+        match factor {
+            Operand::Number(Number::Float(float))
+                if !self.engine.has_doubles && float.abs() < 1.0 && factor.needs_doubles() =>
+            {
+                fault!(
+                    Range,
+                    "{float:e} does not fit in :float, and {} has no doubles",
+                    self.engine.queue.device.name
+                )
+            }
+            _ => Ok(()),
         }
-        _ if engine.has_doubles || !common.is_float() || !operand.needs_doubles() => Ok(()),
-        Operand::Array(array) => must_fit_floats(engine, array, BEYOND_FLOAT),
-        _ => Ok(()),
     }
-}
 
-/// Refuses a divisor of floats that is an integer which no float holds. A remainder depends on its every digit.
-pub fn modulus(engine: &Arc<Engine>, modulus: &Operand) -> Result<()> {
-    match modulus {
-        _ if !pieces::is_cut(engine, modulus) => Ok(()),
-        Operand::Array(array) => must_fit_floats(engine, array, ROUNDED_MODULUS),
-        _ => Err(ROUNDED_MODULUS.fault("").into()),
+    /// Refuses integers that would change in the `common` type of their operation.
+    pub fn common_type(&mut self, operand: &Operand, common: DType) -> Result<()> {
+        match operand {
+            Operand::Array(array) if (array.dtype(), common) == (DType::ULong, DType::Long) => {
+                self.refuse_where(&IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
+            }
+            _ if self.engine.has_doubles || !common.is_float() || !operand.needs_doubles() => {
+                Ok(())
+            }
+            Operand::Array(array) => self.must_fit_floats(array, BEYOND_FLOAT),
+            _ => Ok(()),
+        }
     }
-}
 
-/// Refuses `integers` that the device's widest floats would round.
-fn must_fit_floats(engine: &Arc<Engine>, integers: &Array, refusal: Refusal) -> Result<()> {
-    let digits = if engine.has_doubles { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
-    let operands = [integers.term()?, Term::integer(DType::Int, digits.into())?];
-    refuse_where(engine, &HAS_MORE_DIGITS, operands, refusal)
+    /// Refuses a divisor of floats that is an integer which no float holds. A remainder depends on its every digit.
+    pub fn modulus(&mut self, modulus: &Operand) -> Result<()> {
+        match modulus {
+            _ if !pieces::is_cut(self.engine, modulus) => Ok(()),
+            Operand::Array(array) => self.must_fit_floats(array, ROUNDED_MODULUS),
+            _ => Err(ROUNDED_MODULUS.fault("").into()),
+        }
+    }
+
+    /// Refuses `integers` that the device's widest floats would round.
+    fn must_fit_floats(&mut self, integers: &Array, refusal: Refusal) -> Result<()> {
+        let digits =
+            if self.engine.has_doubles { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+        let operands = [integers.term()?, Term::integer(DType::Int, digits.into())?];
+        self.refuse_where(&HAS_MORE_DIGITS, operands, refusal)
+    }
 }

@@ -1,17 +1,15 @@
 //! Arrays that are made from nothing.
 
 use crate::cl::base::Number;
-use crate::compute::exec::fusion::apply_over;
-use crate::compute::exec::{Array, Engine, Term, apply, defer};
+use crate::compute::arrays::{Array, Engine, Term, apply, defer, entries::apply_over};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::{ADD, FLOOR};
 use crate::compute::model::operations::FILL;
-use crate::compute::model::{Layout, Operation, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{DType, Layout, Operation, dtype};
 use crate::compute::ops::operand::convert;
 use crate::compute::ops::shapes;
-use crate::vm::Result;
-use std::sync::Arc;
+use std::rc::Rc;
 
 // These only name a kernel.
 static ARANGE: Operation = Operation::new("arange", "$0");
@@ -27,11 +25,14 @@ static WHOLE_SPACES: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e
 /// `$c` where `$0` is `$1`, and `$d` elsewhere.
 static AT_ONE_INDEX: Operation = Operation::new("", "$0 == $1 ? $c : $d");
 
-pub fn full(engine: &Arc<Engine>, shape: &[usize], number: Number, dtype: DType) -> Result<Array> {
-    defer(engine, apply_over(engine, shape, &FILL, dtype, [Term::number(dtype, number)?])?)
+pub fn full(engine: &Rc<Engine>, shape: &[usize], number: Number, dtype: DType) -> Result<Array> {
+    defer(
+        engine,
+        apply_over(engine, shape, (&FILL).into(), dtype.into(), &[Term::number(dtype, number)?])?,
+    )
 }
 
-pub fn arange(engine: &Arc<Engine>, count: usize, dtype: DType) -> Result<Array> {
+pub fn arange(engine: &Rc<Engine>, count: usize, dtype: DType) -> Result<Array> {
     // The last number must fit.
     Term::integer(dtype, count.saturating_sub(1) as i128)?;
     made_of(engine, Term::Iota(Layout::dense(&[count])), dtype, &ARANGE)
@@ -55,7 +56,7 @@ fn progression(
 }
 
 fn made_of(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     values: Term,
     dtype: DType,
     named: &'static Operation,
@@ -65,7 +66,7 @@ fn made_of(
 
 /// The numbers from `first` in steps of `step`, up to `stop` and without it.
 pub fn steps(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     [first, stop, step]: [Number; 3],
     wanted: Option<DType>,
 ) -> Result<Array> {
@@ -97,7 +98,7 @@ pub fn steps(
 }
 
 /// [`steps`] where one of the numbers is a Float.
-fn float_steps(engine: &Arc<Engine>, [first, stop, step]: [f64; 3], dtype: DType) -> Result<Array> {
+fn float_steps(engine: &Rc<Engine>, [first, stop, step]: [f64; 3], dtype: DType) -> Result<Array> {
     // Halves of the ends have a difference that does not overflow.
     let at = |index: f64| 2.0 * (first / 2.0 + index * (step / 2.0));
     let exact = 2.0 * ((stop / 2.0 - first / 2.0) / step);
@@ -151,7 +152,7 @@ fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) 
 
 /// `count` evenly spaced numbers, with both ends. An integer type rounds them down.
 pub fn linspace(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     [first, last]: [Number; 2],
     count: usize,
     dtype: DType,
@@ -207,7 +208,7 @@ fn whole_spaces(
 }
 
 /// A matrix with ones on its diagonal.
-pub fn eye(engine: &Arc<Engine>, matrix: [usize; 2], dtype: DType) -> Result<Array> {
+pub fn eye(engine: &Rc<Engine>, matrix: [usize; 2], dtype: DType) -> Result<Array> {
     let int = |whole| Term::integer(DType::Int, whole);
     let operands = [shapes::diagonals(&matrix), int(0)?, int(1)?, int(0)?];
     let values = apply(engine, &AT_ONE_INDEX, DType::Int, operands)?;

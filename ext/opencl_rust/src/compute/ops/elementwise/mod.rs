@@ -7,18 +7,18 @@ pub mod expression;
 pub mod guard;
 pub mod makers;
 pub mod pieces;
+pub mod plain;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine, Term, apply, defer};
+use crate::compute::arrays::{Array, Engine, Term, apply, defer};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::{ADD, DIVIDE, MODULO, MULTIPLY, POWER, SUBTRACT};
 use crate::compute::model::operations::FLOAT_TO_INTEGER;
-use crate::compute::model::{FaultKind, Method, Operation, Refusal, Rule, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{DType, FaultKind, Method, Operation, Refusal, Rule, dtype};
+use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::operand::{self, Operand};
-use crate::vm::Result;
 use std::ptr;
-use std::sync::Arc;
 
 static SQUARE: Operation =
     Operation::new("square", "($U)$a * ($U)$a").complex("$W_multiply($a, $a)");
@@ -86,7 +86,8 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
     };
     method.must_take(result)?;
     let [left, right] = side.arrange(&own, other);
-    guard_values(engine, method, [left, right], result)?;
+    let mut guard = Guard::new(engine);
+    guard_values(&mut guard, method, [left, right], result)?;
     // A number keeps a float's digits beside halves, unless it may itself be the result.
     let number_type = if method.rule == Rule::Choice { result } else { dtype::computed(result) };
     let is_widened = result.is_float() && (own.needs_doubles() || other.needs_doubles());
@@ -116,32 +117,29 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
             apply(engine, &method.operation, types, [left.term(dtype)?, right.term(dtype)?])?
         }
     };
-    defer(engine, term)
+    guard.defer(term)
 }
 
 /// Refuses the values for which `method` has no result of the type `result`.
 fn guard_values(
-    engine: &Arc<Engine>,
+    guard: &mut Guard,
     method: &'static Method,
     [left, right]: [&Operand; 2],
     result: DType,
 ) -> Result<()> {
     if method.rule == Rule::Choice || (method.rule == Rule::Common && !result.is_float()) {
-        guard::common_type(engine, left, result)?;
-        guard::common_type(engine, right, result)?;
+        guard.common_type(left, result)?;
+        guard.common_type(right, result)?;
     }
     if result.is_float() && ptr::eq(method, &MODULO) {
-        guard::modulus(engine, right)?;
+        guard.modulus(right)?;
     } else if result.is_float() {
         let is_scaling = ptr::eq(method, &MULTIPLY) || ptr::eq(method, &DIVIDE);
-        [left, right]
-            .iter()
-            .filter(|_| is_scaling)
-            .try_for_each(|each| guard::factor(engine, each))?;
+        [left, right].iter().filter(|_| is_scaling).try_for_each(|each| guard.factor(each))?;
     } else if ptr::eq(method, &DIVIDE) || ptr::eq(method, &MODULO) {
-        guard::divisor(engine, right)?;
+        guard.divisor(right)?;
     } else if ptr::eq(method, &POWER) {
-        guard::power(engine, left, right, result)?;
+        guard.power(left, right, result)?;
     }
     Ok(())
 }
@@ -193,6 +191,7 @@ pub fn round_integers(array: &Array, digits: u32) -> Result<Array> {
     let engine = &array.engine;
     let dtype = dtype::numeric(array.dtype());
     let (least, most) = dtype.limits().unwrap_or_default();
+    let mut guard = Guard::new(engine);
     let step = 10u64.checked_pow(digits).map_or(0, i128::from);
     if step > 0 {
         let reach = |limit: i128| (limit / step * step + step / 2 - 1).min(limit);
@@ -200,11 +199,11 @@ pub fn round_integers(array: &Array, digits: u32) -> Result<Array> {
         if [lowest, highest] != [least, most] {
             let operands =
                 [array.term()?, Term::integer(dtype, lowest)?, Term::integer(dtype, highest)?];
-            guard::refuse_where(engine, &IS_OUTSIDE, operands, ROUNDED_BEYOND)?;
+            guard.refuse_where(&IS_OUTSIDE, operands, ROUNDED_BEYOND)?;
         }
     }
     let operands = [array.term()?, Term::integer(DType::ULong, step)?];
-    defer(engine, apply(engine, &ROUND_TO, dtype, operands)?)
+    guard.defer(apply(engine, &ROUND_TO, dtype, operands)?)
 }
 
 /// Floats to so many decimal `digits`, from -38 to 38, exactly and with no doubles.

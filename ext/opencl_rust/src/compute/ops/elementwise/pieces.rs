@@ -1,13 +1,12 @@
 //! Integers that have more digits than the device's widest floats, cut into pieces that those hold exactly.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Engine, Term, apply, defer};
+use crate::compute::arrays::{Array, Engine, Term, apply, defer};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::{ADD, MODULO};
-use crate::compute::model::{Method, Operation, dtype};
-use crate::compute::ops::elementwise::dtype::DType;
+use crate::compute::model::{DType, Method, Operation, dtype};
 use crate::compute::ops::operand::{Operand, convert};
-use crate::vm::Result;
 
 /// The digits of `$0` from the index of `$1` up, and those below it. Both have its sign.
 static HIGH: Operation = Operation::new("", "$0 - $0 % $b");

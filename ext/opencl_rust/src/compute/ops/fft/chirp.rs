@@ -1,12 +1,11 @@
 //! Transforms a length with a large prime factor as a convolution with a chirp, after Bluestein, 1968.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Dense, Engine, Key, Term, fusion, map};
-use crate::compute::model::{Operation, dtype, fourier};
-use crate::compute::ops::fft::dtype::DType;
+use crate::compute::arrays::{Dense, Engine, Key, Term, apply, map};
+use crate::compute::error::Result;
+use crate::compute::model::{DType, Operation, dtype, fourier};
 use crate::compute::ops::fft::pass::table;
 use crate::compute::ops::fft::smooth::{self, Transform, with_length};
-use crate::vm::Result;
 
 /// `$a` times `$b`, or the conjugate of `$b` where `$2` is -1, and times `$3`.
 static MODULATE: Operation = Operation::new("chirp", "$W_multiply($a, ($W)($b.x, $b.y * $2)) * $3");
@@ -45,12 +44,7 @@ pub fn run(engine: &Engine, values: Dense, transform: Transform) -> Result<Dense
         let sign = if is_inverse { -1.0 } else { 1.0 };
         let operands =
             [values.term(), factors.part(0, &along_axis).term(), part(sign)?, part(scale)?];
-        map::evaluate(
-            engine,
-            &fusion::apply(engine, &MODULATE, dtype, operands)?,
-            values.shape(),
-            "",
-        )
+        map::evaluate(engine, &apply(engine, &MODULATE, dtype, operands)?, values.shape(), "")
     };
     let values = smooth::run(engine, modulated(values, &chirps, 1.0)?, forward(axis))?;
     let backward = Transform { kept, is_inverse: true, ..forward(axis) };

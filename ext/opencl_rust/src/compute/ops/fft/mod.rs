@@ -4,13 +4,12 @@ mod chirp;
 mod pass;
 pub mod smooth;
 
-use crate::compute::exec::{Array, Dense, map};
+use crate::compute::arrays::{Array, Dense, map};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::model::{dtype, fourier};
-use crate::compute::ops::fft::dtype::DType;
+use crate::compute::model::{DType, dtype, fourier};
 use crate::compute::ops::fft::smooth::{Transform, with_length};
 use crate::compute::ops::operand::convert;
-use crate::vm::Result;
 
 pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
     let engine = &array.engine;

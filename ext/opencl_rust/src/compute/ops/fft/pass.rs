@@ -1,14 +1,12 @@
 //! One pass of a transform over memory: `fft.cl`.
 
 use crate::cl::base::Number;
-use crate::cl::program::{Arg, Args, Bytes};
+use crate::compute::arrays::{Dense, Engine, Key};
 use crate::compute::codegen::{KernelKey, template};
-use crate::compute::exec::grid::FULL_GROUP;
-use crate::compute::exec::{Dense, Engine, Key, int_arg, long_arg};
-use crate::compute::model::{Extent, dtype, fourier};
-use crate::compute::ops::fft::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::{DType, Extent, dtype, fourier};
 use crate::compute::ops::matrix;
-use crate::vm::Result;
+use crate::compute::programs::{Arg, Args, grid::FULL_GROUP, int_arg, long_arg};
 use std::f64::consts::TAU;
 
 template!(FFT = "../matrix/number.cl", "butterflies.cl", "fft.cl");
@@ -164,5 +162,5 @@ pub fn table(
 fn part_arg(part: DType, number: f64) -> Result<Arg> {
     let mut bytes = [0; 8];
     dtype::encode(part, Number::Float(number), &mut bytes)?;
-    Ok(Arg::Bytes(Bytes::from_slice(&bytes[..part.size()])))
+    Ok(Arg::of_bytes(&bytes[..part.size()]))
 }

@@ -1,11 +1,10 @@
 //! Transforms a length whose prime factors all have butterflies, in one pass or several.
 
-use crate::compute::exec::{Dense, Engine};
+use crate::compute::arrays::{Dense, Engine};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::model::{Extent, Shape, dtype, fourier};
-use crate::compute::ops::fft::dtype::DType;
+use crate::compute::model::{DType, Extent, Shape, dtype, fourier};
 use crate::compute::ops::fft::pass::{self, Pass};
-use crate::vm::Result;
 
 /// One transform of every lane along an axis.
 #[derive(Clone, Copy)]

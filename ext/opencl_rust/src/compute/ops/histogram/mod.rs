@@ -1,15 +1,14 @@
 //! Counts of elements in equal bins: `histogram.cl`.
 
 use crate::cl::base::{Number, info};
-use crate::cl::program::Args;
+use crate::compute::arrays::{Array, Dense, Engine, Term, apply, flush, map};
 use crate::compute::codegen::{KernelKey, template};
-use crate::compute::exec::{Array, Dense, Engine, Term, fusion, int_arg, long_arg, map, runner};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::ADD;
-use crate::compute::model::{BinEdges, Operation, dtype, shape};
-use crate::compute::ops::histogram::dtype::DType;
+use crate::compute::model::{BinEdges, DType, Operation, dtype, shape};
 use crate::compute::ops::operand::{convert, converted};
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg, long_arg};
 
 template!(HISTOGRAM = "histogram.cl");
 
@@ -129,16 +128,19 @@ fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Resul
     let work = dtype::computed(values.dtype());
     let values = convert(engine, values, work)?;
     let types = Types { work, result: DType::Int };
-    let operands = [values].into_iter().chain(binning.operands.iter().cloned());
-    let found = fusion::apply(engine, binning.operation, types, operands)?;
-    let plan = runner::reading(engine, &found)?;
+    let operands = [&[values], &binning.operands[..]].concat();
+    let found = apply(engine, binning.operation, types, operands)?;
+    let lowered = flush::reading(engine, &found)?;
     let counts = map::evaluate(engine, &Term::integer(DType::Int, 0)?, &[bins], "fill")?;
     let size = shape::size(found.shape());
     let mut args = Args::from_iter([counts.arg(), int_arg(bins), long_arg(size)]);
-    plan.bind(&mut args);
+    lowered.bind(&mut args);
     engine.retrying(|| {
-        let compiled =
-            engine.compiler.compile(KernelKey::new(&HISTOGRAM, "histogram", Some(plan.body())))?;
+        let compiled = engine.compiler.compile(KernelKey::new(
+            &HISTOGRAM,
+            "histogram",
+            Some(lowered.body()),
+        ))?;
         engine.run(&compiled, "", compiled.grid.groups_to_fill(size), &args)
     })?;
     Ok(counts)
@@ -163,7 +165,7 @@ pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
     for start in (0..dense.size()).step_by(MOST) {
         let slice = dense.part(start, &[MOST.min(dense.size() - start)]);
         let counts = count(engine, slice.term(), bins.count, &binning)?;
-        total = fusion::apply(engine, &ADD.operation, DType::Long, [total, counts.term()])?;
+        total = apply(engine, &ADD.operation, DType::Long, [total, counts.term()])?;
     }
     Ok(Some(Array::new(engine, map::evaluate(engine, &total, &[bins.count], "")?)))
 }

@@ -1,41 +1,49 @@
 //! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
 
-use crate::compute::exec::alarm;
-use crate::compute::exec::{Array, Block, Elements, Engine, Term, apply, map, runner};
+use crate::compute::arrays::array::Loan;
+use crate::compute::arrays::mirror::footprint;
+use crate::compute::arrays::writes::write_later;
+use crate::compute::arrays::{Array, Elements, Engine, Term, apply, checks, map};
+use crate::compute::error::Result;
 use crate::compute::model::operations::CHOOSE;
 use crate::compute::model::{DType, Operation, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
 use crate::compute::ops::indexing::{Listed, Selection, gather};
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::scan::select;
-use crate::vm::Result;
-use std::sync::Arc;
 
 static STORE: Operation = Operation::new("", "$1 >= 0 ? ($0[$1] = $2) : $2");
 static STORE_HALF: Operation =
     Operation::new("", "$1 >= 0 ? (vstore_half_rte($2, $1, $0), $2) : $2");
-/// Address `$0`, or if `$1` is true, a negative one. It then sets the flag `$2`.
-static SKIP: Operation = Operation::new("", "$1 ? ($2[0] = 1, -1L) : $0");
+/// Address `$0`, or if `$1` is true, a negative one.
+static SKIP: Operation = Operation::new("", "$1 ? -1L : $0");
 
 /// Elements that are about to be written. It is made before its operands are read, so that an operand in the
 /// same storage is not taken for pending work, which would cost a copy of all of that.
 pub struct Target<'a> {
     engine: &'a Engine,
-    elements: Elements,
-    block: Arc<Block>,
+    loan: Loan,
+}
+
+impl Drop for Target<'_> {
+    fn drop(&mut self) {
+        self.loan.block.is_being_written.set(false);
+    }
 }
 
 impl<'a> Target<'a> {
     pub fn new(array: &'a Array) -> Result<Self> {
-        let (elements, block) = array.lend()?;
-        Ok(Self { engine: &array.engine, elements, block })
+        array.engine.must_not_be_recording()?;
+        let loan = array.lend()?;
+        loan.block.is_being_written.set(true);
+        Ok(Self { engine: &array.engine, loan })
     }
 
     /// `elements`, or a copy of them if writing the target could change them.
     fn apart(&self, elements: Elements) -> Result<Elements> {
-        let mem = &self.block.mem;
-        let overlaps = Arc::ptr_eq(&elements.contents, &self.elements.contents)
-            && elements.footprint(mem).may_overlap(&self.elements.footprint(mem));
+        let Loan { elements: own, mem, .. } = &self.loan;
+        let overlaps = elements.value == own.value
+            && footprint(&elements, mem).may_overlap(&footprint(own, mem));
         if !overlaps {
             return Ok(elements);
         }
@@ -46,25 +54,32 @@ impl<'a> Target<'a> {
     /// An operand for [`Self::write`]. An element may be written over by the work-item that has just read it.
     pub fn operand(&self, array: &Array) -> Result<Term> {
         let elements = array.elements()?;
-        let is_in_step =
-            elements.layout == self.elements.layout && elements.dtype == self.elements.dtype;
+        let is_in_step = elements.layout == self.loan.elements.layout
+            && elements.dtype == self.loan.elements.dtype;
         Ok(Term::Elements(if is_in_step { elements } else { self.apart(elements)? }))
     }
 
     /// `term` has the target's type.
     pub fn write(&self, term: Term, purpose: &'static str) -> Result<()> {
-        let layout = &self.elements.layout;
+        let layout = &self.loan.elements.layout;
         shape::must_stretch(term.shape(), &layout.shape)?;
-        map::write(self.engine, &term, &self.block, layout, purpose)
+        let block = &self.loan.block;
+        let doubts = term.elements().map(|elements| elements.value.doubts()).unwrap_or_default();
+        map::write(self.engine, &term, block, layout, purpose)?;
+        // Nothing is left of the old elements then, nor of their doubts.
+        if layout.size() * self.loan.elements.dtype.size() == block.size {
+            block.set_doubts(doubts);
+        }
+        Ok(())
     }
 
     /// The target's buffer, for an operation that writes at addresses.
     pub(super) fn table(&self) -> Term {
-        Term::Table(self.elements.clone())
+        Term::Table(self.loan.elements.clone())
     }
 
-    /// Has `write` use the addresses of what is `listed`, once each is known to be right, which may wait. In a scope or a
-    /// recording, a wrong one is negative instead.
+    /// Has `write` use the addresses of what is `listed`, once each is known to be right, which may wait. In a scope, a
+    /// wrong one is negative instead.
     pub(super) fn at(&self, listed: Listed, write: impl FnOnce(Term) -> Result<()>) -> Result<()> {
         let engine = self.engine;
         let mut lists = Vec::new();
@@ -73,21 +88,19 @@ impl<'a> Target<'a> {
             lists.extend((!indices.is_checked).then(|| indices.clone()));
             Ok(Term::Elements(indices.elements))
         })?;
-        if lists.is_empty() || !alarm::is_put_off(engine) || addresses.shape().contains(&0) {
+        if lists.is_empty()
+            || !engine.is_in_a_scope()
+            || checks::must_not_wait(engine)
+            || addresses.shape().contains(&0)
+        {
             lists.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
             return write(addresses);
         }
-        alarm::watching(engine, BAD_INDEX, |flag| {
-            let skip = |addresses, indices: &Indices| {
-                apply(
-                    engine,
-                    &SKIP,
-                    DType::Long,
-                    [addresses, indices.outside(engine)?, flag.clone()],
-                )
-            };
-            write(lists.iter().try_fold(addresses, skip)?)
-        })
+        let skip = |addresses, indices: &Indices| {
+            let is_outside = checks::begin_for_write(engine, indices.outside(engine)?, BAD_INDEX)?;
+            apply(engine, &SKIP, DType::Long, [addresses, is_outside])
+        };
+        write(lists.iter().try_fold(addresses, skip)?)
     }
 
     /// `value` as `dtype`, for writes at `addresses`.
@@ -109,11 +122,11 @@ impl<'a> Target<'a> {
 
     /// Writes `value` at `addresses` in the target's buffer.
     fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
-        let dtype = self.elements.dtype;
+        let dtype = self.loan.elements.dtype;
         let value = self.value_for(&addresses, value, dtype)?;
         let store = if dtype == DType::Half { &STORE_HALF } else { &STORE };
         let stores = apply(self.engine, store, dtype, [self.table(), addresses, value])?;
-        map::run(self.engine, runner::reading(self.engine, &stores)?, "scatter")
+        map::scatter(self.engine, &stores, "scatter")
     }
 }
 
@@ -142,7 +155,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
                 }
                 number => number.term(dtype),
             };
-            if view.write_later(values)? {
+            if write_later(&view, values)? {
                 return Ok(());
             }
             let target = Target::new(&view)?;
@@ -156,7 +169,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
         }
         (Selection::Masked(mask), Operand::Number(number)) => {
             let number = Term::number(dtype, *number)?;
-            if array.write_later(|| {
+            if write_later(array, || {
                 apply(engine, &CHOOSE, dtype, [mask.term()?, number.clone(), array.term()?])
             })? {
                 return Ok(());

@@ -1,11 +1,12 @@
 //! Reads elements by lists of indices.
 
-use crate::compute::exec::{Array, Engine, Term, alarm, apply, defer, map, transfer};
+use crate::compute::arrays::{Array, Engine, Term, apply, checks, defer, map};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
+use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Operation, operations, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
 use crate::compute::ops::indexing::{List, Listed, Lookup};
-use crate::vm::Result;
 
 /// Moves address `$0` to index `$1` of an axis with length `$2` and stride `$3`. It holds the index inside the
 /// axis, since that may not have been checked yet, and another queue may have changed it.
@@ -17,8 +18,8 @@ static FROM_START: Operation =
 /// Moves address `$0` along an axis with `$2` elements in each step, length `$3` and stride `$4`, for flat index `$1`.
 static ADVANCE_FLAT: Operation = Operation::new("", "$0 + (long)($1 / $2 % $3) * $4");
 
-/// Gives `$0`, and sets the flag `$2` if `$1` is true.
-static WATCH: Operation = Operation::new("", "($1 ? ($2[0] = 1) : 0), $0");
+/// Only names a kernel.
+static TAKE: Operation = Operation::new("take", "$0");
 
 const LONG_ROW: usize = 64;
 
@@ -68,82 +69,71 @@ fn advance(
 /// Gives each list for the kernel to read.
 type Check<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
 
-struct Gather {
-    values: Term,
-    /// The lists that a flag is set for, and whether it is the kernel of the values that sets it.
-    watched: Vec<Indices>,
-    sets_flag: bool,
-}
-
-/// The elements of `array` at the addresses that `find` gives. Their kernel sets `flag` for an index that lies outside,
-/// and holds it inside.
-fn look_up(
-    array: &Array,
-    flag: Option<Term>,
-    find: impl FnOnce(Check) -> Result<Term>,
-) -> Result<Gather> {
-    let engine = &array.engine;
-    let mut watched = Vec::new();
-    let mut sets_flag = false;
-    let addresses = find(&mut |indices| {
-        let term = Term::Elements(indices.elements.clone());
-        let Some(flag) = flag.clone().filter(|_| !indices.is_checked) else { return Ok(term) };
-        let operands = [term.clone(), indices.outside(engine)?, flag];
-        let watching = apply(engine, &WATCH, indices.elements.dtype, operands)?;
-        let has_long_rows = array.size() >= LONG_ROW * indices.length;
-        watched.push(indices);
-        // The check of a few indices of long rows is quick, and then the gather need not be waited for.
-        if has_long_rows && !alarm::is_put_off(engine) {
-            return map::visit(engine, &watching, "check_indices", None).map(|()| term);
-        }
-        sets_flag = true;
-        Ok(watching)
-    })?;
-    // No kernel will run, or no index can be held inside.
-    if array.size() == 0 || addresses.shape().contains(&0) {
-        watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
-    }
-    let operands = [Term::Table(array.elements()?), addresses];
-    let values = apply(engine, operations::look_up(array.dtype()), array.dtype(), operands)?;
-    Ok(Gather { values, watched, sets_flag })
-}
-
-/// [`look_up`] as a new array. Unless its `trust` is full, it raises for a bad index: at once, by waiting, or else as a
-/// scope or a recording does.
+/// A new array of the elements of `array` at the addresses that `find` gives. Its kernel holds each index inside its axis.
+///
+/// Unless the `trust` is full or the indices are known to be right, it raises for a bad one: as a scope does, or else at
+/// once, by waiting.
 fn looked_up(
     array: &Array,
     trust: Trust,
     find: impl FnOnce(Check) -> Result<Term>,
 ) -> Result<Array> {
     let engine = &array.engine;
-    if trust == Trust::Full && array.size() > 0 {
-        return defer(engine, look_up(array, None, find)?.values);
+    let mut unchecked = Vec::new();
+    let addresses = find(&mut |indices| {
+        let term = Term::Elements(indices.elements.clone());
+        let is_trusted = indices.is_checked || (trust == Trust::Full && array.size() > 0);
+        unchecked.extend((!is_trusted).then_some(indices));
+        Ok(term)
+    })?;
+    // No kernel will run, or no index can be held inside.
+    if array.size() == 0 || addresses.shape().contains(&0) {
+        unchecked.drain(..).try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
-    let run = |values: Term| {
-        Ok(Array::new(engine, map::evaluate(engine, &values, values.shape(), "take")?))
-    };
-    if alarm::is_put_off(engine) {
-        return alarm::watching(engine, BAD_INDEX, |flag| {
-            run(look_up(array, Some(flag), find)?.values)
-        });
+    let dtype = array.dtype();
+    let operands = [Term::Table(array.elements()?), addresses];
+    let mut values = apply(engine, operations::look_up(dtype), dtype, operands)?;
+    if trust == Trust::None {
+        values = apply(engine, &TAKE, dtype, [values])?;
     }
-    let byte = alarm::clear_byte(engine)?;
-    let Gather { values, watched, sets_flag } =
-        look_up(array, Some(Term::Table(byte.clone())), find)?;
-    if watched.is_empty() {
-        alarm::spare(engine, byte);
-        return run(values);
+    if !unchecked.is_empty() && !engine.is_in_a_scope() {
+        return checked_now(array, values, &unchecked);
     }
-    let (is_set, out) = if sets_flag {
-        let out = run(values)?;
-        (transfer::take_flag(engine, byte)?, out)
+    for indices in unchecked {
+        values = checks::after(
+            engine,
+            values,
+            checks::begin(engine, indices.outside(engine)?, BAD_INDEX)?,
+        )?;
+    }
+    defer(engine, values)
+}
+
+/// Computes the `values` of a gather from `array`, and raises for the first of its indices that lies outside.
+fn checked_now(array: &Array, mut values: Term, unchecked: &[Indices]) -> Result<Array> {
+    let engine = &array.engine;
+    let flag = checks::new_flag(engine)?;
+    // The check of a few indices of long rows is quick, and then the gather need not be waited for.
+    let checks_first = unchecked.iter().all(|indices| array.size() >= LONG_ROW * indices.length);
+    for indices in unchecked {
+        let faults = checks::raising(engine, indices.outside(engine)?, &flag)?;
+        if checks_first {
+            map::visit(engine, &faults, "check_indices", None)?;
+        } else {
+            values = apply(engine, &COPY, array.dtype(), [values, faults])?;
+        }
+    }
+    let run = || map::evaluate(engine, &values, values.shape(), "");
+    let (is_set, out) = if checks_first {
+        checks::is_set_before(engine, &flag, run)?
     } else {
-        transfer::take_flag_before(engine, byte, || run(values))?
+        let out = run()?;
+        checks::is_set_before(engine, &flag, || Ok(out))?
     };
     if is_set {
-        watched.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
+        unchecked.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
-    Ok(out)
+    Ok(Array::new(engine, out))
 }
 
 /// A new array of the selected elements.

@@ -1,13 +1,13 @@
 //! Brings lists of indices to the device, and sees that they lie inside their axes.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Dense, Elements, Engine, Term, apply, map, transfer};
+use crate::compute::arrays::{Dense, Elements, Engine, Term, apply, map, transfer};
+use crate::compute::error::Result;
 use crate::compute::model::fault::{FaultKind, Refusal, fault};
 use crate::compute::model::{DType, Operation, run};
 use crate::compute::ops::indexing::{List, out_of_range};
 use crate::compute::ops::reduce;
 use crate::compute::ops::scan::select;
-use crate::vm::Result;
 
 /// Whether index `$0` lies outside an axis of length `$1`.
 static IS_OUTSIDE: Operation = Operation::new("", "($0 < 0 ? $1 + (ulong)$0 : (ulong)$0) >= $1");
@@ -53,7 +53,9 @@ impl Indices {
                 fault!(Type, "indices must be integers, not :{}", indices.dtype().name())
             }
             List::OnDevice(indices) => {
-                Ok(Self { elements: indices.elements()?, length, is_checked: false })
+                let elements = indices.elements()?;
+                let is_checked = elements.value.lies_below(length);
+                Ok(Self { elements, length, is_checked })
             }
             List::Mask(mask) if mask.shape() != [length] => fault!(
                 Index,

@@ -6,10 +6,10 @@ pub mod indices;
 pub mod scatter_add;
 pub mod scatter_extreme;
 
-use crate::compute::exec::Array;
+use crate::compute::arrays::Array;
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Bounds, Layout, Run, Shape, run, shape};
-use crate::vm::Result;
 use std::fmt;
 
 pub enum Index {

@@ -4,22 +4,20 @@
 //! up. On a GPU they then seldom meet at one address. On a CPU each has a copy of its own, and needs no atomics.
 
 use crate::cl::base::{Number, refuse};
-use crate::compute::exec::{Array, Engine, Term, apply, map};
+use crate::compute::arrays::{Array, Engine, Term, apply, map};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
-use crate::compute::model::fault::{FaultKind, Refusal, fault};
+use crate::compute::model::fault::fault;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::reduction::{MAX, SUM};
-use crate::compute::model::{Layout, Operation, dtype, shape};
-use crate::compute::ops::elementwise::guard;
+use crate::compute::model::{DType, Layout, Operation, dtype, shape};
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::assign::Target;
-use crate::compute::ops::indexing::scatter_add::dtype::DType;
 use crate::compute::ops::indexing::{List, Listed};
 use crate::compute::ops::operand::{self, Operand, convert};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm::Result;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// Moves address `$0` into the work-item's copy. A copy has `$1` elements, and there are `$2`, a power of two.
 static IN_OWN_COPY: Operation =
@@ -37,11 +35,6 @@ static ADD_FLOAT: Operation =
         .helper(include_str!("add_cut.cl"));
 /// Label `$0` if it is below `$1`, and else a negative address. Another queue may have changed it.
 static LABEL: Operation = Operation::new("", "(ulong)$0 < $1 ? (long)$0 : -1L");
-static IS_NO_LABEL: Operation = Operation::new("", "(ulong)$0 >= $1");
-const BAD_LABEL: Refusal = Refusal {
-    kind: FaultKind::Index,
-    message: "a label of bincount is negative, or not below size:",
-};
 
 /// There are at least this many values for each element of the copies.
 const VALUES_FOR_EACH: usize = 8;
@@ -84,7 +77,7 @@ fn add(engine: &Engine, table: Term, addresses: Term, values: Term, copies: usiz
 
 /// The sums of the `values` that fall on each of `size` indices, added as type `work`.
 fn tally(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     size: usize,
     indices: Term,
     values: Term,
@@ -171,12 +164,9 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, least_size: usize) -> R
             weights.shape()
         );
     }
-    // A recording cannot wait to find the size, so the given one must do.
-    let is_size_given = engine.is_recording() && least_size > 0;
-    let size = if is_size_given { least_size } else { bins_for(labels)?.max(least_size) };
-    if is_size_given {
-        guard::refuse_where(engine, &IS_NO_LABEL, [labels.term()?, Term::count(size)?], BAD_LABEL)?;
-    }
+    // Labels that are known to lie below the size spare the wait for the largest.
+    let is_size_known = labels.elements()?.value.lies_below(least_size);
+    let size = if is_size_known { least_size } else { bins_for(labels)?.max(least_size) };
     let dtype = weights.map_or(DType::Long, |weights| dtype::total(weights.dtype()));
     engine.room(&[size], dtype)?;
     if labels.size() == 0 {

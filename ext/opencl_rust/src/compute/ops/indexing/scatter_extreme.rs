@@ -1,18 +1,18 @@
 //! Keeps the least or the largest of the values at indices that may repeat: `scatter_min` and `scatter_max`.
 
 use crate::cl::base::{Number, refuse};
-use crate::compute::exec::{Array, apply, defer, map};
+use crate::compute::arrays::{Array, apply, map};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::{GREATER, LESS};
 use crate::compute::model::operations::IS_ZERO;
 use crate::compute::model::{DType, FaultKind, Operation, Refusal, dtype};
 use crate::compute::ops::elementwise::compare::comparison;
-use crate::compute::ops::elementwise::guard;
+use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::indexing::assign::Target;
 use crate::compute::ops::indexing::{List, Listed};
 use crate::compute::ops::operand::{self, Operand};
 use crate::tables::errors::CL_INVALID_OPERATION;
-use crate::vm::Result;
 
 /// Each offers `$c` to element `$1` of table `$0`, unless that address is negative.
 static LEAST: Operation =
@@ -35,6 +35,7 @@ pub fn offers(array: &Array, values: &Array, is_largest: bool) -> Result<Array> 
         return Ok(values.clone());
     }
     operand::must_convert(values.dtype(), dtype)?;
+    let mut guard = Guard::new(engine);
     if let Some((least, most)) = dtype.limits() {
         let can_exceed =
             |(lowest, highest)| if is_largest { highest > most } else { lowest < least };
@@ -43,10 +44,10 @@ pub fn offers(array: &Array, values: &Array, is_largest: bool) -> Result<Array> 
             let (within, bound) =
                 if is_largest { (&LESS, most + 1) } else { (&GREATER, least - 1) };
             let fits = comparison(within, values, &Operand::Number(Number::Int(bound)))?;
-            guard::refuse_where(engine, &IS_ZERO, [fits], BEYOND_TYPE)?;
+            guard.refuse_where(&IS_ZERO, [fits], BEYOND_TYPE)?;
         }
     }
-    defer(engine, operand::saturate(engine, values.term()?, dtype)?)
+    guard.defer(operand::saturate(engine, values.term()?, dtype)?)
 }
 
 /// Offers `values` to the rows of `array` that `indices` name. It may wait, to check those. It does nothing for a type

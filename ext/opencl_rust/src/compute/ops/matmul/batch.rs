@@ -1,53 +1,62 @@
 //! Fits any number of broadcast axes into the two that the kernels have for a batch.
 
-use crate::compute::exec::stage::Stage;
-use crate::compute::exec::{Block, Dense, Elements, Engine, Term, map, runner};
-use crate::compute::model::shape;
+use crate::compute::error::Result;
+use crate::compute::graph::Term;
+use crate::compute::graph::node::Elements;
+use crate::compute::model::{Layout, Shape, shape};
 use crate::compute::ops::matmul::choice;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::vm::Result;
-use std::sync::Arc;
+use crate::compute::programs::launcher::lost;
+use crate::compute::programs::{Buffer, Job, Launcher, Primitive, Stage};
+
+/// Launches products whose sides have two axes or more, are not empty, and [fit](fits).
+pub struct Product;
+
+impl Primitive for Product {
+    fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()> {
+        let [Term::Table(one), Term::Table(other)] = &job.root.operands[..] else { return lost() };
+        let sides = [&one.layout, &other.layout];
+        let axes = merged_axes(sides, &batch_of(sides)?);
+        let [outer, inner] = match axes[..] {
+            [] => [[Axis::SINGLE; 2]; 2],
+            [inner] => [[Axis::SINGLE; 2], inner],
+            [outer, inner] => [outer, inner],
+            _ => return lost(),
+        };
+        let mut left = matrix(one, outer[0], inner[0]);
+        let mut right = matrix(other, outer[1], inner[1]);
+        if is_single(&other.layout.shape) && axes.len() == 1 {
+            stack(&mut left);
+            right.inner.length = left.inner.length;
+        }
+        let lengths =
+            [left.outer.length, left.inner.length, left.rows.length, right.columns.length];
+        let out = Matrix::row_major(job.out.as_ref(), job.root.dtype, lengths);
+        choice::multiply(launcher, Matmul { left, right, out, subtracts: false, epilogue })
+    }
+}
+
+/// The axes before the matrices, broadcast.
+pub fn batch_of(sides: [&Layout; 2]) -> Result<Shape> {
+    let [one, other] = sides.map(|side| &side.shape[..side.shape.len() - 2]);
+    Ok(shape::broadcast(one, other)?)
+}
+
+/// Whether two axes can walk the batch of both sides. They always can if both are dense and have the whole batch.
+pub fn fits(sides: [&Layout; 2]) -> Result<bool> {
+    let has_few_axes = sides.iter().all(|side| side.shape.len() <= 4);
+    Ok(has_few_axes || merged_axes(sides, &batch_of(sides)?).len() <= 2)
+}
 
 /// Whether a shape holds one matrix or vector.
 fn is_single(shape: &[usize]) -> bool {
     shape::size(&shape[..shape.len().saturating_sub(2)]) == 1
 }
 
-/// Writes the products into `out`. Both sides have two axes or more, and neither is empty.
-pub fn multiply(
-    engine: &Engine,
-    sides: [Elements; 2],
-    batch: &[usize],
-    out: &Dense,
-    epilogue: Option<&Stage>,
-) -> Result<()> {
-    let axes = merged_axes(&sides, batch);
-    let [outer, inner] = match axes[..] {
-        [] => [[Axis::SINGLE; 2]; 2],
-        [inner] => [[Axis::SINGLE; 2], inner],
-        [outer, inner] => [outer, inner],
-        _ => {
-            let [left, right] = sides.map(|side| stretched(engine, side, batch));
-            return multiply(engine, [left?, right?], batch, out, epilogue);
-        }
-    };
-    let left_block = runner::force(engine, &sides[0].contents)?;
-    let right_block = runner::force(engine, &sides[1].contents)?;
-    let mut left = matrix(&sides[0], &left_block, outer[0], inner[0]);
-    let mut right = matrix(&sides[1], &right_block, outer[1], inner[1]);
-    if is_single(&sides[1].layout.shape) && axes.len() == 1 {
-        stack(&mut left);
-        right.inner.length = left.inner.length;
-    }
-    let lengths = [left.outer.length, left.inner.length, left.rows.length, right.columns.length];
-    let out = Matrix::of_dense(out, lengths);
-    choice::multiply(engine, Matmul { left, right, out, subtracts: false, epilogue })
-}
-
 /// The batch's axes as each side walks them, with neighbours joined where both sides allow it.
-fn merged_axes(sides: &[Elements; 2], batch: &[usize]) -> Vec<[Axis; 2]> {
-    let strides = sides.each_ref().map(|side| side.layout.stretched(batch.len() + 2));
+fn merged_axes(sides: [&Layout; 2], batch: &[usize]) -> Vec<[Axis; 2]> {
+    let strides = sides.map(|side| side.stretched(batch.len() + 2));
     let mut merged: Vec<[Axis; 2]> = Vec::new();
     for (index, &length) in batch.iter().enumerate().filter(|(_, length)| **length > 1) {
         let next = strides.each_ref().map(|strides| Axis { length, stride: strides[index] });
@@ -75,16 +84,10 @@ fn stack(matrices: &mut Matrix) {
     }
 }
 
-/// A dense copy with a matrix for each index of the batch.
-fn stretched(engine: &Engine, side: Elements, batch: &[usize]) -> Result<Elements> {
-    let shape = [batch, &side.layout.shape[side.layout.shape.len() - 2..]].concat();
-    Ok(map::evaluate(engine, &Term::Elements(side), &shape, "")?.elements)
-}
-
-fn matrix<'a>(side: &Elements, block: &'a Arc<Block>, outer: Axis, inner: Axis) -> Matrix<'a> {
+fn matrix(side: &Elements<usize>, outer: Axis, inner: Axis) -> Matrix<'_> {
     let mut axes = side.layout.axes().rev().map(Axis::new);
     Matrix {
-        block,
+        buffer: Buffer::Planned(side.value),
         dtype: side.dtype,
         offset: side.layout.offset,
         outer,

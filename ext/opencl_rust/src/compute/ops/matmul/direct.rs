@@ -1,10 +1,10 @@
 //! Products with a vector, and of small matrices: `direct.cl`.
 
 use crate::compute::codegen::template;
-use crate::compute::exec::{Engine, int_arg, long_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matmul::launch::{LANE_TERMS, Matmul};
 use crate::compute::ops::matrix;
-use crate::vm::Result;
+use crate::compute::programs::{Launcher, int_arg, long_arg};
 
 template!(SERIAL = "../matrix/number.cl", "matmul.cl", "direct.cl", "direct_cpu.cl");
 template!(IN_LANES = "../matrix/number.cl", "matmul.cl", "direct.cl", "direct_gpu.cl");
@@ -21,58 +21,58 @@ const READ_WORK: usize = 16;
 /// What a lane takes of K, if there is so much.
 const LANE_K: usize = 16;
 
-pub fn suits(engine: &Engine, matmul: &Matmul) -> bool {
+pub fn suits(launcher: &Launcher, matmul: &Matmul) -> bool {
     let [_, _, rows, columns] = matmul.out.lengths();
     let narrow_side = rows.min(columns);
     let is_thin_for_gpu = narrow_side <= 2 || narrow_side * matmul.k() <= FEW_ELEMENTS / 2;
-    narrow_side == 1 || rows * columns <= FEW_ELEMENTS || (is_thin_for_gpu && !engine.is_serial())
+    narrow_side == 1 || rows * columns <= FEW_ELEMENTS || (is_thin_for_gpu && !launcher.is_serial())
 }
 
-pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
+pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let is_wide = matmul.out.columns.length > matmul.out.rows.length;
     let matmul = if is_wide { matmul.transposed() } else { matmul };
-    if engine.is_serial() { run_serial(engine, matmul) } else { run_in_lanes(engine, matmul) }
+    if launcher.is_serial() { run_serial(launcher, matmul) } else { run_in_lanes(launcher, matmul) }
 }
 
-fn run_serial(engine: &Engine, matmul: Matmul) -> Result<()> {
-    let grid = engine.compiler.grid;
+fn run_serial(launcher: &Launcher, matmul: Matmul) -> Result<()> {
+    let grid = launcher.compiler.grid;
     let units = matmul.tiles(CPU_ROWS, 1);
     let lanes = if matmul.k() < 2 * LANES { 1 } else { LANES };
     let groups = grid.groups_to_fill(matmul.tiles(1, 1).saturating_mul(matmul.k()));
     // Long rows stream from memory best, so K is cut only to give each core some work.
     let splits = (groups.min(grid.units) / units).min(matmul.k() / (LANES * LANE_K));
-    matmul.in_splits(engine, splits, lanes * LANE_TERMS, |launch| {
+    matmul.in_splits(launcher, splits, lanes * LANE_TERMS, |launch| {
         let mut key = launch.key(&SERIAL, "array_product_direct");
         key.define_number("UNIT_ROWS", CPU_ROWS);
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let units = units * launch.splits();
         let mut args = launch.args();
         args.extend([long_arg(units), int_arg(lanes)]);
-        engine.run(&compiled, "", groups.min(units), &args)
+        launcher.run(&compiled, "", groups.min(units), &args)
     })
 }
 
-fn run_in_lanes(engine: &Engine, matmul: Matmul) -> Result<()> {
-    let grid = engine.compiler.grid;
+fn run_in_lanes(launcher: &Launcher, matmul: Matmul) -> Result<()> {
+    let grid = launcher.compiler.grid;
     let units = matmul.tiles(GPU_ROWS, 1);
     let most_lanes = (grid.group / units).max(LANES);
     let lanes: usize = 1 << (matmul.k() / LANE_K).clamp(1, most_lanes).ilog2();
     let splits = (grid.groups_to_fill(usize::MAX) * grid.group / (units * lanes))
         .min(matmul.k() / (2 * lanes * LANE_K));
-    matmul.in_splits(engine, splits, lanes * LANE_TERMS, |launch| {
+    matmul.in_splits(launcher, splits, lanes * LANE_TERMS, |launch| {
         let left = launch.matmul.left;
         let mut key = launch.key(&IN_LANES, "array_product_direct");
         key.define_number("UNIT_ROWS", GPU_ROWS);
         key.define_number("RUN", if left.is_in_fours() { 4 } else { 1 });
         key.define_flag("LEFT_IS_K_CONTIGUOUS", left.is_row_major());
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let lanes = lanes.min(compiled.grid.group);
         let units = units * launch.splits();
         let mut args = launch.args();
         args.extend([long_arg(units), int_arg(lanes)]);
         let slots = compiled.grid.group / lanes;
         let work = slots * GPU_ROWS * launch.split.min(matmul.k()) * READ_WORK;
-        engine.run_in_slices(
+        launcher.run_in_slices(
             &compiled,
             units.div_ceil(slots),
             (work, matrix::sum_type(left.dtype)),

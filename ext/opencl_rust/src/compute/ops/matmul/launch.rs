@@ -1,12 +1,10 @@
 //! A product, and what the launches of its kernels share: `matmul.cl`.
 
-use crate::cl::program::Args;
 use crate::compute::codegen::{KernelKey, Template, template};
-use crate::compute::exec::stage::Stage;
-use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
-use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::DType;
 use crate::compute::ops::matrix::{self, Matrix};
-use crate::vm::Result;
+use crate::compute::programs::{Args, Launcher, int_arg, long_arg, stage::Stage};
 
 template!(JOIN = "../matrix/number.cl", "matmul.cl", "join.cl");
 
@@ -64,7 +62,7 @@ impl Matmul<'_> {
     /// at most `longest`, so that no sum grows far past its terms.
     pub(super) fn in_splits(
         self,
-        engine: &Engine,
+        launcher: &Launcher,
         wanted: usize,
         longest: usize,
         launch: impl FnOnce(SplitK) -> Result<()>,
@@ -73,23 +71,24 @@ impl Matmul<'_> {
         // The splits' products take no more memory than the operands do.
         let [.., rows, columns] = self.out.lengths();
         let split = split.min(longest.max(rows.min(columns)));
-        let split = split.min(engine.compiler.grid.longest_loop).next_multiple_of(SPLIT_STEP);
+        let split = split.min(launcher.compiler.grid.longest_loop).next_multiple_of(SPLIT_STEP);
         let splits = self.k().div_ceil(split);
         if splits == 1 {
             return launch(SplitK { matmul: self, split });
         }
         let lengths = self.out.lengths();
+        let size = lengths.iter().product();
         let sums = matrix::sum_type(self.left.dtype);
-        let partials = Dense::new(engine, &[splits, lengths.iter().product()], sums)?;
-        let out = Matrix::of_dense(&partials, lengths);
+        let partials = launcher.scratch(&[splits, size], sums)?;
+        let out = Matrix::row_major(partials.as_ref(), sums, lengths);
         launch(SplitK { matmul: Matmul { out, subtracts: false, epilogue: None, ..self }, split })?;
 
         let mut key = matrix::key(&JOIN, "array_product_join", sums);
         self.define_target(&mut key);
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let mut args = self.target_args();
         args.extend([partials.arg(), int_arg(splits)]);
-        engine.run(&compiled, "", compiled.grid.groups_to_cover(partials.size() / splits), &args)
+        launcher.run(&compiled, "", compiled.grid.groups_to_cover(size), &args)
     }
 
     fn define_target(&self, key: &mut KernelKey) {

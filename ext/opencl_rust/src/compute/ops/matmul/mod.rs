@@ -9,18 +9,17 @@ mod tensor;
 mod tiles;
 
 use crate::cl::base::Number;
-use crate::compute::exec::stage::Stage;
-use crate::compute::exec::{Array, Dense, Elements, Engine, Node, Op, Term, fusion, map};
+use crate::compute::arrays::{Array, Elements, Engine, Term, apply, defer, fusion, map};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::reduction::DOT;
-use crate::compute::model::{Checked, Operation, Shape, dtype, shape};
+use crate::compute::model::{Checked, DType, Operation, Shape, dtype, shape};
 use crate::compute::ops::elementwise::{Side, binary, makers, pieces};
-use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::ops::matmul::batch::Product;
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
-use crate::vm::Result;
 
 /// Integers are multiplied in 64 bits.
 static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
@@ -74,26 +73,21 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
     if right.shape().len() == 1 {
         columns.layout.push_axis(1, 0);
     }
-    let sums = fusion::add_product(
-        engine,
-        Op::Matmul { launch },
-        dtype::total(work),
-        shape,
-        [rows, columns],
-    )?;
-    fusion::defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
+    let mut sides = [rows, columns];
+    if !batch::fits([&sides[0].layout, &sides[1].layout])? {
+        let batch = batch::batch_of([&sides[0].layout, &sides[1].layout])?;
+        for side in &mut sides {
+            *side = stretched(engine, side, &batch)?;
+        }
+    }
+    let sums = fusion::add_product(engine, &Product, (dtype::total(work), shape), sides)?;
+    defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
 }
 
-fn launch(engine: &Engine, node: &Node, out: &Dense, epilogue: Option<&Stage>) -> Result<()> {
-    let [Term::Table(left), Term::Table(right)] = &node.operands[..] else { return Ok(()) };
-    let [one, other] = [left, right].map(|side| &side.layout.shape[..side.layout.shape.len() - 2]);
-    batch::multiply(
-        engine,
-        [left.clone(), right.clone()],
-        &shape::broadcast(one, other)?,
-        out,
-        epilogue,
-    )
+/// A dense copy with a matrix for each index of the batch.
+fn stretched(engine: &Engine, side: &Elements, batch: &[usize]) -> Result<Elements> {
+    let shape = [batch, &side.layout.shape[side.layout.shape.len() - 2..]].concat();
+    Ok(map::evaluate(engine, &Term::Elements(side.clone()), &shape, "")?.elements)
 }
 
 /// The types in which sums of products of `own` and `other` are computed, and given.
@@ -124,7 +118,7 @@ fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
     let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
     let result = dtype::total(work);
     let types = Types { work, result: dtype::computed(result) };
-    let products = fusion::apply(engine, operation, types, [left.term()?, right.term()?])?;
+    let products = apply(engine, operation, types, [left.term()?, right.term()?])?;
     reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
 }
 

@@ -1,12 +1,12 @@
 //! The product for CPUs: `packed.cl`.
 
 use crate::compute::codegen::template;
-use crate::compute::exec::{Dense, Engine, long_arg};
-use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{LANE_TERMS, Matmul};
 use crate::compute::ops::matrix;
+use crate::compute::programs::{Launcher, long_arg};
 use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
-use crate::vm::Result;
 
 template!(PACKED = "../matrix/number.cl", "matmul.cl", "packed.cl");
 
@@ -24,9 +24,9 @@ const MANY_TILES: usize = 4;
 /// So many multiplications are worth another thread's start.
 const LEAST_WORK: usize = 1 << 20;
 
-pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
+pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let number = matrix::sum_type(matmul.left.dtype);
-    let floats = engine.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
+    let floats = launcher.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
     let vector_bytes = 4 * floats.clamp(4, 16).next_power_of_two();
     let columns = ROW_BYTES / number.size();
     let strip_bytes = SLAB_BYTES / number.part().size() * STRIP_VECTORS * vector_bytes;
@@ -34,24 +34,24 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
 
     let tiles = matmul.tiles(TILE_ROWS, columns);
     let work = matmul.tiles(1, 1).saturating_mul(matmul.k());
-    let cores = engine.compiler.grid.units;
+    let cores = launcher.compiler.grid.units;
     let for_each_core = if tiles < MANY_TILES * cores { 1 } else { GROUPS_FOR_EACH_CORE };
     let groups = (work / LEAST_WORK).clamp(1, for_each_core * cores);
     let slab_k = SLAB_BYTES / number.size();
     let splits = (groups / tiles).min(matmul.k() / slab_k);
-    matmul.in_splits(engine, splits, slab_k * LANE_TERMS, |launch| {
+    matmul.in_splits(launcher, splits, slab_k * LANE_TERMS, |launch| {
         let mut key = launch.key(&PACKED, "array_product");
         key.define_number("TILE_ROWS", TILE_ROWS);
         key.define_number("TILE_COLUMNS", columns);
         key.define_number("TILE_K", slab_k);
         key.define_number("STRIP_VECTORS", STRIP_VECTORS);
         key.define_number("LANES", vector_bytes / number.part().size());
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let tiles = tiles * launch.splits();
         let groups = groups.min(tiles);
-        let scratch = Dense::new(engine, &[groups, scratch_bytes], DType::UChar)?;
+        let scratch = launcher.scratch(&[groups, scratch_bytes], DType::UChar)?;
         let mut args = launch.args();
         args.extend([scratch.arg(), long_arg(tiles)]);
-        engine.run(&compiled, "", groups, &args)
+        launcher.run(&compiled, "", groups, &args)
     })
 }

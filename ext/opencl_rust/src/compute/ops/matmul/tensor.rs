@@ -1,12 +1,12 @@
 //! The product of halves on NVIDIA's tensor cores: `tensor.cl`.
 
 use crate::compute::codegen::template;
-use crate::compute::exec::Engine;
-use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{Matmul, TILE_TERMS};
-use crate::compute::ops::matrix::padded::{ALIGNMENT, Padded};
+use crate::compute::ops::matrix::padded::{ALIGNMENT, Pitched};
 use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::vm::Result;
+use crate::compute::programs::{Buffer, Launcher, Lowered, map};
 
 template!(TENSOR = "../matrix/number.cl", "matmul.cl", "tensor.cl"; is_shaped_by_ptx: true);
 
@@ -23,23 +23,23 @@ const SPEED: usize = 4;
 /// K that is worth a split of its own.
 const LEAST_SPLIT: usize = 1024;
 
-pub fn suits(engine: &Engine, matmul: &Matmul) -> bool {
-    engine.compiler.has_tensor_cores
+pub fn suits(launcher: &Launcher, matmul: &Matmul) -> bool {
+    launcher.compiler.has_tensor_cores
         && matmul.left.dtype == DType::Half
-        && engine.compiler.has_ptx_for(&TENSOR)
+        && launcher.compiler.has_ptx_for(&TENSOR)
 }
 
-pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
-    let left_copy = aligned_copy(engine, matmul.left)?;
-    let right_copy = aligned_copy(engine, matmul.right)?;
+pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
+    let left_copy = aligned_copy(launcher, matmul.left)?;
+    let right_copy = aligned_copy(launcher, matmul.right)?;
     let matmul = Matmul {
         left: in_place_of(matmul.left, left_copy.as_ref()),
         right: in_place_of(matmul.right, right_copy.as_ref()),
         ..matmul
     };
     let tiles = matmul.tiles(TILE_SIDE, TILE_SIDE);
-    let splits = (engine.compiler.grid.units / tiles).min(matmul.k() / LEAST_SPLIT);
-    matmul.in_splits(engine, splits, TILE_TERMS, |launch| {
+    let splits = (launcher.compiler.grid.units / tiles).min(matmul.k() / LEAST_SPLIT);
+    matmul.in_splits(launcher, splits, TILE_TERMS, |launch| {
         let mut key = launch.key_for_slabs(&TENSOR, "array_product_tensor");
         key.group = Some(WARP * (TILE_SIDE / WARP_SIDE).pow(2));
         key.define_number("TILE_ROWS", TILE_SIDE);
@@ -48,9 +48,9 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
         key.define_number("WARP_ROWS", WARP_SIDE);
         key.define_number("WARP_COLUMNS", WARP_SIDE);
         key.define_number("STAGES", STAGES);
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let work = TILE_SIDE * TILE_SIDE * launch.split / SPEED;
-        engine.run_in_slices(
+        launcher.run_in_slices(
             &compiled,
             tiles * launch.splits(),
             (work, DType::Half),
@@ -61,21 +61,25 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
 
 /// A copy whose lines begin at whole pieces of eight, unless those of `side` do. It takes far less time than the tensor cores
 /// save.
-fn aligned_copy(engine: &Engine, side: Matrix) -> Result<Option<Padded>> {
+fn aligned_copy(launcher: &Launcher, side: Matrix) -> Result<Option<(Buffer, Pitched)>> {
     if side.has_aligned_lines(ALIGNMENT) {
         return Ok(None);
     }
     // A matrix that serves a whole batch is copied once.
     let once = |axis: Axis| if axis.stride == 0 { Axis::SINGLE } else { axis };
     let source = Matrix { outer: once(side.outer), inner: once(side.inner), ..side };
-    let copy = Padded::by_rows(engine, source.lengths(), side.dtype)?;
-    copy.fill(engine, &copy.matrix().layout(), source.term())?;
-    Ok(Some(copy))
+    let lines = Pitched::new(source.lengths());
+    let buffer = launcher.scratch(&lines.shape(), side.dtype)?;
+    let mut copying = Lowered::reading(source.buffer.arg(), &source.layout(), side.dtype);
+    copying.write_to(buffer.arg(), &lines.matrix(buffer.as_ref(), side.dtype).layout(), side.dtype);
+    map::run(launcher, copying, "")?;
+    Ok(Some((buffer, lines)))
 }
 
 /// The matrices of `copy` if there is one, with the batch of `side`.
-fn in_place_of<'a>(side: Matrix<'a>, copy: Option<&'a Padded>) -> Matrix<'a> {
-    let Some(copy) = copy.map(Padded::matrix) else { return side };
+fn in_place_of<'a>(side: Matrix<'a>, copy: Option<&'a (Buffer, Pitched)>) -> Matrix<'a> {
+    let Some((buffer, lines)) = copy else { return side };
+    let copy = lines.matrix(buffer.as_ref(), side.dtype);
     let stretched = |own: Axis, wanted: Axis| if wanted.stride == 0 { wanted } else { own };
     Matrix {
         outer: stretched(copy.outer, side.outer),

@@ -1,11 +1,11 @@
 //! The product for GPUs, and the sizes of its tiles: `tiles.cl`.
 
 use crate::compute::codegen::template;
-use crate::compute::exec::Engine;
-use crate::compute::ops::matmul::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{Matmul, TILE_TERMS};
 use crate::compute::ops::matrix;
-use crate::vm::Result;
+use crate::compute::programs::Launcher;
 
 template!(TILES = "../matrix/number.cl", "matmul.cl", "tiles.cl"; is_shaped_by_ptx: true);
 
@@ -87,9 +87,9 @@ impl Tile {
 }
 
 /// The tile and the number of splits that should be quickest.
-fn choose(engine: &Engine, matmul: &Matmul) -> (Tile, usize) {
-    let units = engine.compiler.grid.units;
-    let is_tuned = engine.compiler.has_ptx_for(&TILES);
+fn choose(launcher: &Launcher, matmul: &Matmul) -> (Tile, usize) {
+    let units = launcher.compiler.grid.units;
+    let is_tuned = launcher.compiler.has_ptx_for(&TILES);
     let own = match matrix::sum_type(matmul.left.dtype) {
         DType::Float if is_tuned => NVIDIA_FLOAT,
         DType::Double if is_tuned => NVIDIA_DOUBLE,
@@ -103,9 +103,9 @@ fn choose(engine: &Engine, matmul: &Matmul) -> (Tile, usize) {
         .unwrap_or((PORTABLE[0], 1))
 }
 
-pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
-    let (tile, splits) = choose(engine, &matmul);
-    matmul.in_splits(engine, splits, TILE_TERMS, |launch| {
+pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
+    let (tile, splits) = choose(launcher, &matmul);
+    matmul.in_splits(launcher, splits, TILE_TERMS, |launch| {
         let Matmul { left, right, out, .. } = launch.matmul;
         let is_in_fours = [left, right, out].iter().all(|matrix| matrix.is_in_fours());
         let sums = matrix::sum_type(left.dtype);
@@ -118,9 +118,9 @@ pub fn run(engine: &Engine, matmul: Matmul) -> Result<()> {
         key.define_number("WANTED_COLUMNS", tile.own[1]);
         key.define_number("WANTED_TEAMS", tile.teams);
         key.define_number("RUN", if is_in_fours { 4 } else { 1 });
-        let compiled = engine.compiler.compile(key)?;
+        let compiled = launcher.compiler.compile(key)?;
         let work = tile.size[0] * tile.size[1] * launch.split;
-        engine.run_in_slices(
+        launcher.run_in_slices(
             &compiled,
             tile.count(&matmul) * launch.splits(),
             (work, sums),

@@ -2,13 +2,12 @@
 
 pub mod padded;
 
-use crate::cl::program::Arg;
 use crate::compute::codegen::{KernelKey, Template};
-use crate::compute::exec::{Block, Dense, Elements, State, Term, long_arg, signed_arg};
-use crate::compute::model::{Layout, dtype};
-use crate::compute::ops::matrix::dtype::DType;
+use crate::compute::memory::Block;
+use crate::compute::model::{DType, Layout, dtype};
+use crate::compute::programs::{Arg, Buffer, signed_arg};
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -32,7 +31,7 @@ impl Axis {
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
-    pub block: &'a Arc<Block>,
+    pub buffer: Buffer<&'a Rc<Block>>,
     pub dtype: DType,
     pub offset: usize,
     /// The two axes of the batch.
@@ -46,12 +45,16 @@ pub struct Matrix<'a> {
 
 impl<'a> Matrix<'a> {
     /// Row-major matrices, with these lengths of the outer and inner batch, the rows and the columns.
-    pub fn of_dense(dense: &'a Dense, [outer, inner, rows, columns]: [usize; 4]) -> Self {
+    pub fn row_major(
+        buffer: Buffer<&'a Rc<Block>>,
+        dtype: DType,
+        [outer, inner, rows, columns]: [usize; 4],
+    ) -> Self {
         let axis = |length, stride: usize| Axis { length, stride: stride as isize };
         Self {
-            block: &dense.block,
-            dtype: dense.dtype(),
-            offset: dense.offset(),
+            buffer,
+            dtype,
+            offset: 0,
             outer: axis(outer, inner * rows * columns),
             inner: axis(inner, rows * columns),
             rows: axis(rows, columns),
@@ -146,19 +149,11 @@ impl<'a> Matrix<'a> {
         layout
     }
 
-    /// Its elements, for a kernel that is enqueued at once.
-    pub fn term(&self) -> Term {
-        Term::Elements(
-            Elements::new(State::Ready(self.block.clone()), &[], self.dtype)
-                .with_layout(self.layout()),
-        )
-    }
-
     /// Its buffer, its offset and its four strides.
     pub fn args(&self) -> [Arg; 6] {
         [
-            Arg::Mem(self.block.mem.clone()),
-            long_arg(self.offset),
+            self.buffer.arg(),
+            self.buffer.offset_arg(self.offset),
             self.outer.arg(),
             self.inner.arg(),
             self.rows.arg(),

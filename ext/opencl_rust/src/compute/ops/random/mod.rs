@@ -1,88 +1,158 @@
-//! Streams of random numbers: `random.cl` and `rejection.cl`.
+//! Streams of random numbers. Most draws are maps, which fuse: `draws.cl` and `integers.cl`. Those by rejection have
+//! kernels of their own.
 
 use crate::cl::base::Number;
-use crate::cl::commands::Replays;
-use crate::cl::program::Arg;
+use crate::compute::arrays::{Array, Dense, Engine, Term, apply, defer};
 use crate::compute::codegen::{KernelKey, template};
-use crate::compute::exec::{Array, Dense, Engine, Term, long_arg, wide_arg};
-use crate::compute::model::dtype;
+use crate::compute::error::Result;
+use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
-use crate::compute::ops::random::dtype::DType;
-use crate::runtime::recorder;
-use crate::vm::Result;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use crate::compute::model::{DType, Generator, Layout, Operation, dtype, shape};
+use crate::compute::programs::{Arg, long_arg, wide_arg};
+use std::cell::Cell;
+use std::rc::Rc;
 
-template!(RANDOM = "philox.cl", "random.cl");
+template!(RANDOM = "philox.cl", "draws.cl", "random.cl");
 template!(REJECTION = "philox.cl", "rejection.cl");
 
 /// The bytes of a Philox block.
 const BLOCK: usize = 16;
+/// A map of the CPU shape draws a whole block for each element. For so few, that costs less than a launch.
+const MOST_FUSED_ON_A_CPU: usize = 1 << 11;
+
+const FLOAT_DRAWS: &str =
+    concat!("#define DRAWS_FLOATS\n", include_str!("philox.cl"), include_str!("draws.cl"));
+const DOUBLE_DRAWS: &str =
+    concat!("#define DRAWS_DOUBLES\n", include_str!("philox.cl"), include_str!("draws.cl"));
+
+/// One of `$3` integers from `$4` on, from block `$1 + $0` of the stream with the seed `$2`.
+static INTEGER: Operation =
+    Operation::new("random_integers", "$4 + opencl_rust_integer($1 + $0, $2, $3)")
+        .helper(concat!(include_str!("philox.cl"), include_str!("integers.cl")))
+        .costly();
 
 /// One stream of Philox blocks.
+#[derive(Clone)]
 pub struct Stream {
-    engine: Arc<Engine>,
+    engine: Rc<Engine>,
     pub seed: u64,
     /// The first block that no call has used.
-    next: Arc<AtomicU64>,
-    /// Those of a recording whose block made the stream, and so would make the same again.
-    made_anew_by: Option<Arc<Replays>>,
+    next: Cell<u64>,
 }
 
-#[derive(Clone, Copy)]
+/// One that has no parameters.
 pub struct Distribution {
+    name: &'static str,
+    /// It only names a kernel.
+    operation: Operation,
+    floats: Generator,
+    doubles: Generator,
+}
+
+pub static UNIFORM: Distribution = Distribution {
+    name: "uniform",
+    operation: Operation::new("random_uniform", "$0").costly(),
+    floats: Generator {
+        name: "opencl_rust_uniform_float",
+        dtype: DType::Float,
+        helper: FLOAT_DRAWS,
+    },
+    doubles: Generator {
+        name: "opencl_rust_uniform_double",
+        dtype: DType::Double,
+        helper: DOUBLE_DRAWS,
+    },
+};
+pub static NORMAL: Distribution = Distribution {
+    name: "normal",
+    operation: Operation::new("random_normal", "$0").costly(),
+    floats: Generator {
+        name: "opencl_rust_normal_float",
+        dtype: DType::Float,
+        helper: FLOAT_DRAWS,
+    },
+    doubles: Generator {
+        name: "opencl_rust_normal_double",
+        dtype: DType::Double,
+        helper: DOUBLE_DRAWS,
+    },
+};
+
+/// A distribution that has parameters.
+#[derive(Clone, Copy)]
+pub struct Rejection {
     pub name: &'static str,
     /// In OpenCL C.
     function: &'static str,
     kernel: &'static str,
 }
 
-pub const UNIFORM: Distribution =
-    Distribution { name: "uniform", function: "draw_uniform", kernel: "random_uniform" };
-pub const NORMAL: Distribution =
-    Distribution { name: "normal", function: "draw_normal", kernel: "random_normal" };
-/// Those that have parameters.
-pub const BY_REJECTION: [Distribution; 3] = [
-    Distribution { name: "gamma", function: "draw_gamma", kernel: "random_gamma" },
-    Distribution { name: "poisson", function: "draw_poisson", kernel: "random_poisson" },
-    Distribution { name: "binomial", function: "draw_binomial", kernel: "random_binomial" },
+pub const BY_REJECTION: [Rejection; 3] = [
+    Rejection { name: "gamma", function: "draw_gamma", kernel: "random_gamma" },
+    Rejection { name: "poisson", function: "draw_poisson", kernel: "random_poisson" },
+    Rejection { name: "binomial", function: "draw_binomial", kernel: "random_binomial" },
 ];
 
 impl Stream {
-    /// The seed `is_given`, unless it was drawn at random.
-    pub fn new(engine: Arc<Engine>, seed: u64, is_given: bool) -> Self {
-        let made_anew_by = recorder::replays(&engine.queue).filter(|_| is_given);
-        Self { engine, seed, next: Arc::default(), made_anew_by }
+    pub fn new(engine: Rc<Engine>, seed: u64) -> Self {
+        Self { engine, seed, next: Cell::new(0) }
     }
 
-    pub fn duplicate(&self) -> Self {
-        let next = Arc::new(AtomicU64::new(self.next.load(Relaxed)));
-        Self { next, ..Self::new(self.engine.clone(), self.seed, true) }
+    /// The first of so many blocks, which no other call gets.
+    fn take_blocks(&self, count: usize) -> u64 {
+        self.next.replace(self.next.get().wrapping_add(count as u64))
+    }
+
+    /// The size of an array that can be drawn. One that is refused leaves the stream as it is.
+    fn size_of(&self, shape: &[usize], dtype: DType) -> Result<usize> {
+        self.engine.must_not_be_recording()?;
+        self.engine.room(shape, dtype).map(|_| shape::size(shape))
+    }
+
+    /// A CPU builds kernels slowly and launches them quickly, so there only the loop of a scope wins the build back.
+    fn is_worth_fusing(&self, size: usize) -> bool {
+        !self.engine.is_serial() || (size <= MOST_FUSED_ON_A_CPU && self.engine.is_in_a_scope())
     }
 
     /// Floats or doubles.
-    pub fn draw(&self, distribution: Distribution, shape: &[usize], dtype: DType) -> Result<Array> {
-        let mut key = KernelKey::new(&RANDOM, distribution.kernel, None);
-        key.define("DRAW", distribution.function);
-        match dtype {
-            DType::Float => key.define("FLOATS", ""),
-            DType::Double => key.define("DOUBLES", ""),
+    pub fn draw(
+        &self,
+        distribution: &'static Distribution,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        let engine = &self.engine;
+        let (generator, definition) = match dtype {
+            DType::Float => (&distribution.floats, "DRAWS_FLOATS"),
+            DType::Double => (&distribution.doubles, "DRAWS_DOUBLES"),
             _ => fault!(
                 Argument,
                 "{} gives :float or :double, not :{}; see astype and integers",
                 distribution.name,
                 dtype.name()
             ),
+        };
+        let size = self.size_of(shape, dtype)?;
+        let first = self.take_blocks(size.div_ceil(BLOCK / dtype.size()));
+        let stream = zerocopy::transmute!([self.seed, first]);
+        if self.is_worth_fusing(size) {
+            let draws = Term::Draws(generator, stream, Layout::dense(shape));
+            return defer(engine, apply(engine, &distribution.operation, dtype, [draws])?);
         }
-        self.fill(key, Dense::new(&self.engine, shape, dtype)?, BLOCK / dtype.size(), &[])
+        let mut key = KernelKey::new(&RANDOM, distribution.operation.name, None);
+        key.define(definition, "");
+        key.define("REAL", dtype.name());
+        key.define("FOUR_DRAWS", format!("{}4", generator.name));
+        let out = Dense::new(engine, shape, dtype)?;
+        self.fill(key, size.div_ceil(4), &[Arg::of_bytes(&stream), out.arg(), long_arg(size)])?;
+        Ok(Array::new(engine, out))
     }
 
     /// One of [`BY_REJECTION`]. Its `parameter` is of floats or doubles, and its `trials` of `:long`. Each has one
     /// element, or one for each draw.
     pub fn reject(
         &self,
-        distribution: Distribution,
+        distribution: Rejection,
         parameter: &Array,
         trials: Option<&Array>,
         shape: &[usize],
@@ -100,7 +170,11 @@ impl Stream {
                 [list.arg(), long_arg(list.offset()), long_arg((list.size() > 1).into())]
             })
             .collect();
-        self.fill(key, Dense::new(&self.engine, shape, dtype)?, 1, &args)
+        let out = Dense::new(&self.engine, shape, dtype)?;
+        let first = self.take_blocks(out.size());
+        let own = [wide_arg(first), out.arg(), long_arg(out.size()), wide_arg(self.seed)];
+        self.fill(key, out.size(), &[&own[..], &args].concat())?;
+        Ok(Array::new(&self.engine, out))
     }
 
     /// Integers from `least` to `most`, which is not below it.
@@ -118,35 +192,33 @@ impl Stream {
         // Both ends must fit.
         Term::integer(dtype, least)?;
         Term::integer(dtype, most)?;
-        let mut key = KernelKey::new(&RANDOM, "random_integers", None);
-        key.define("INTEGERS", dtype::bits_in_c(dtype));
-        let range = [wide_arg(least as u64), wide_arg((most - least + 1) as u64)];
-        self.fill(key, Dense::new(&self.engine, shape, dtype)?, 1, &range)
+        let engine = &self.engine;
+        let size = self.size_of(shape, dtype)?;
+        let bits = |number: u64| Term::integer(DType::ULong, number.into());
+        let operands = [
+            Term::Iota(Layout::dense(shape)),
+            bits(self.take_blocks(size))?,
+            bits(self.seed)?,
+            bits((most - least + 1) as u64)?,
+            bits(least as u64)?,
+        ];
+        let types = Types { work: DType::ULong, result: dtype };
+        let drawn = defer(engine, apply(engine, &INTEGER, types, operands)?)?;
+        if !self.is_worth_fusing(size) {
+            drawn.compute()?;
+        }
+        Ok(match usize::try_from(most + 1) {
+            Ok(length) if least >= 0 => drawn.holding_indices_below(length),
+            _ => drawn,
+        })
     }
 
-    /// Runs a kernel that makes `in_a_block` elements of `out` from each block.
-    fn fill(&self, key: KernelKey, out: Dense, in_a_block: usize, more: &[Arg]) -> Result<Array> {
+    /// Runs a kernel with a work-item for each of so many `items`.
+    fn fill(&self, key: KernelKey, items: usize, args: &[Arg]) -> Result<()> {
         let engine = &self.engine;
-        let blocks = out.size().div_ceil(in_a_block);
-        let own_recording = self.made_anew_by.as_ref().map(Arc::as_ptr);
-        let is_replayed = recorder::replays(&engine.queue)
-            .is_some_and(|now| Some(Arc::as_ptr(&now)) != own_recording);
-        let first = if is_replayed { 0 } else { self.next.fetch_add(blocks as u64, Relaxed) };
-        let mut args = vec![wide_arg(first), out.arg(), long_arg(out.size()), wide_arg(self.seed)];
-        args.extend_from_slice(more);
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;
-            engine.run(&compiled, "", compiled.grid.groups_to_cover(blocks), &args)
-        })?;
-        // Each replay takes blocks of its own.
-        if is_replayed {
-            recorder::edit(&engine.queue, |open| {
-                let launch = open.script.steps.pop();
-                open.script.steps.extend(
-                    launch.map(|launch| launch.counting(0, self.next.clone(), blocks as u64)),
-                );
-            });
-        }
-        Ok(Array::new(engine, out))
+            engine.run(&compiled, "", compiled.grid.groups_to_cover(items), args)
+        })
     }
 }

@@ -1,6 +1,9 @@
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The key is the seed, and the counter numbers the blocks
  * of four values in its stream. A launch begins at block `first`. A draw that is rejected makes another `attempt`. */
 
+#ifndef HAS_PHILOX
+#define HAS_PHILOX
+
 uint4 philox(ulong block, uint attempt, ulong seed) {
     uint4 state = (uint4)((uint)block, (uint)(block >> 32), attempt, 0u);
     uint2 key = (uint2)((uint)seed, (uint)(seed >> 32));
@@ -13,3 +16,4 @@ uint4 philox(ulong block, uint attempt, ulong seed) {
     return state;
 }
 
+#endif

@@ -1,8 +1,8 @@
 //! How a reduction is dealt out among work-items. It follows from the shape alone: see `reduce.cl`.
 
-use crate::compute::exec::Grid;
 use crate::compute::graph::rows::LONGEST_ROW;
 use crate::compute::model::Extent;
+use crate::compute::programs::Grid;
 
 /// The values that a work-item of the CPU shape loads at a time.
 const BLOCK: usize = 256;

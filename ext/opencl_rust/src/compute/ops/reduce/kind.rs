@@ -1,9 +1,8 @@
 //! The types that each kind of reduction works in, and how `partial.cl` is told to do it.
 
 use crate::compute::codegen::KernelKey;
-use crate::compute::exec::Engine;
-use crate::compute::model::{End, Kind, dtype};
-use crate::compute::ops::reduce::dtype::DType;
+use crate::compute::model::{DType, End, Kind, dtype};
+use crate::compute::programs::Launcher;
 
 impl Kind {
     pub fn needs_an_order(self) -> bool {
@@ -11,40 +10,40 @@ impl Kind {
     }
 
     /// The type of an array of results, each of `length` values.
-    pub fn result_type(self, engine: &Engine, own: DType, length: usize) -> DType {
+    pub fn result_type(self, launcher: &Launcher, own: DType, length: usize) -> DType {
         match self {
             Self::Sum | Self::Product => dtype::total(own),
-            Self::Mean => engine.summary_type(own),
+            Self::Mean => launcher.summary_type(own),
             Self::Extreme(_) => own,
             Self::Arg(_) => dtype::index(length),
         }
     }
 
     /// The type in which values of type `own` are reduced.
-    pub fn working_type(self, engine: &Engine, own: DType) -> DType {
+    pub fn working_type(self, launcher: &Launcher, own: DType) -> DType {
         match self {
             Self::Sum | Self::Product if !own.is_float() => DType::ULong,
             // The rounding of each factor stays in a product.
-            Self::Product => engine.widest(own),
+            Self::Product => launcher.widest(own),
             Self::Mean if !own.is_float() => dtype::total(own),
             // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
-            Self::Sum | Self::Mean if engine.is_serial() => engine.widest(own),
+            Self::Sum | Self::Mean if launcher.is_serial() => launcher.widest(own),
             // Rusticl loses the index that lies beside a byte in a struct.
             Self::Arg(_) => dtype::computed(own).max(DType::Int),
             _ => dtype::computed(own),
         }
     }
 
-    pub fn define(self, engine: &Engine, own: DType, key: &mut KernelKey) {
+    pub fn define(self, launcher: &Launcher, own: DType, key: &mut KernelKey) {
         key.define("MEAN", if self == Self::Mean { "1" } else { "0" });
         let (least, most) = own.limits().unwrap_or_default();
         let (identity, join) = match self {
             Self::Sum | Self::Mean if own.is_float() => {
-                let may_overflow = self.working_type(engine, own) == dtype::computed(own);
+                let may_overflow = self.working_type(launcher, own) == dtype::computed(own);
                 key.define_flag("MAY_OVERFLOW", may_overflow);
                 return key.define("FLOAT_SUM", "");
             }
-            Self::Mean => return key.define("WIDE_SUM", engine.widest_float().name()),
+            Self::Mean => return key.define("WIDE_SUM", launcher.widest_float().name()),
             Self::Arg(End::Least) => return key.define("ARG_OF", "<"),
             Self::Arg(End::Most) => return key.define("ARG_OF", ">"),
             Self::Sum => ("0".into(), "(a + b)"),

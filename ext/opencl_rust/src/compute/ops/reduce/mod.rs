@@ -6,17 +6,17 @@ mod pass;
 pub mod whole;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Engine, Op, Plan, Reducer, Term, fusion};
+use crate::compute::arrays::{Array, Engine, Term, defer, entries};
+use crate::compute::error::Result;
+use crate::compute::graph::Op;
 use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::COUNT;
-use crate::compute::model::{Extent, Kind, Layout, Reduction, Shape, dtype, shape};
+use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, Shape, dtype, shape};
 use crate::compute::ops::operand;
-use crate::compute::ops::reduce::dtype::DType;
-use crate::vm::Result;
 use geometry::Geometry;
-use pass::Pass;
+use pass::Reducer;
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// The options `axis:` and `keepdims:`.
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub enum Reduced {
 }
 
 pub fn reduce(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     reduction: &'static Reduction,
     values: Term,
     axes: Axes,
@@ -54,7 +54,7 @@ pub fn reduce(
 
 /// [`reduce`], where an array of results has the type `result`.
 pub fn reduce_to(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     reduction: &'static Reduction,
     mut values: Term,
     axes: Axes,
@@ -74,6 +74,7 @@ pub fn reduce_to(
     {
         fault!(Argument, "axis {empty} is empty, so it has no {}", reduction.name);
     }
+    let length = listed.iter().fold(1, |length: usize, axis| length.saturating_mul(shape[*axis]));
     // Neighbouring axes are reduced in one pass, and the last ones first.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
@@ -93,9 +94,12 @@ pub fn reduce_to(
         if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(shape[axis]) }
     };
     let shape: Shape = (0..rank).filter_map(length_left).collect();
-    Ok(Reduced::Array(
-        fusion::defer(engine, operand::convert(engine, out, result)?)?.view(Layout::dense(&shape)),
-    ))
+    let mut array = defer(engine, operand::convert(engine, out, result)?)?;
+    array.layout = Layout::dense(&shape);
+    if matches!(reduction.kind, Kind::Arg(_)) {
+        array = array.holding_indices_below(length);
+    }
+    Ok(Reduced::Array(array))
 }
 
 /// Reduces neighbouring axes, which stay with length 1. Halves and complex numbers keep the type that they
@@ -116,37 +120,17 @@ fn along(
         dtype::computed(reduction.kind.result_type(engine, own, extent.length))
     };
     let is_by_rows = !own.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent);
-    let op = Op::Reduce {
-        reduction,
-        extent,
-        is_by_rows,
-        launch: Reducer { launch, stage: pass::stage },
-    };
-    fusion::add(engine, op, dtype, shape, smallvec::smallvec![values]).map(Term::Elements)
-}
-
-fn launch(
-    engine: &Engine,
-    reduction: &'static Reduction,
-    values: (Plan, DType),
-    extent: Extent,
-    out: &Dense,
-) -> Result<()> {
-    if out.size() == 0 {
-        return Ok(());
-    }
-    engine.retrying(|| {
-        Pass::new(engine, reduction, values.clone(), extent, out.dtype())?.complete(out)
-    })
+    let op = Op::Reduce { reduction, extent, is_by_rows };
+    entries::add(engine, (op, &Reducer), dtype, shape, &[values]).map(Term::Elements)
 }
 
 /// Counts the values that are not zero. Along axes that gives `:long`.
-pub fn count(engine: &Arc<Engine>, values: Term, axes: Axes) -> Result<Reduced> {
+pub fn count(engine: &Rc<Engine>, values: Term, axes: Axes) -> Result<Reduced> {
     reduce(engine, &COUNT, operand::nonzero(engine, values, DType::Char)?, axes)
 }
 
 /// Whether any value is not zero. It waits.
-pub fn any(engine: &Arc<Engine>, values: Term) -> Result<bool> {
+pub fn any(engine: &Rc<Engine>, values: Term) -> Result<bool> {
     let count = count(engine, values, Axes::default())?;
     Ok(!matches!(count, Reduced::Number(Some(Number::Int(0)))))
 }

@@ -1,12 +1,11 @@
 //! Reductions of all elements, which the host finishes.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Dense, Engine, Term, runner, transfer};
+use crate::compute::arrays::{Dense, Engine, Term, flush, transfer};
+use crate::compute::error::Result;
 use crate::compute::model::reduction::ARGMAX;
-use crate::compute::model::{End, Extent, Kind, Reduction, dtype, shape};
-use crate::compute::ops::reduce::dtype::DType;
+use crate::compute::model::{DType, End, Extent, Kind, Reduction, dtype, shape};
 use crate::compute::ops::reduce::pass::{PARTIAL, Pass};
-use crate::vm::Result;
 use std::cmp::Ordering;
 
 /// What a float sum that is not finite has been multiplied by, as in `partial.cl`.
@@ -58,9 +57,10 @@ fn on_the_device(
     let work = reduction.kind.working_type(engine, own);
     let out = Dense::new(engine, &[1], if own.is_float() { work } else { dtype::total(own) })?;
     let extent = Extent { outer: 1, length: shape::size(values.shape()), inner: 1 };
-    let plan = runner::reading(engine, &values)?;
+    let lowered = flush::reading(engine, &values)?;
     engine.retrying(|| {
-        Pass::new(engine, reduction, (plan.clone(), own), extent, out.dtype())?.complete(&out)
+        Pass::new(engine, reduction, (lowered.clone(), own), extent, out.dtype())?
+            .complete(out.arg())
     })?;
     Ok(transfer::numbers(engine, &out)?.pop())
 }
@@ -76,12 +76,12 @@ fn partials(engine: &Engine, reduction: &'static Reduction, values: Term) -> Res
     let work = reduction.kind.working_type(engine, values.dtype());
     // It is built even for no elements, to find the mistakes in a user's expression.
     let out = dtype::computed(reduction.kind.result_type(engine, values.dtype(), length));
-    let plan = runner::reading(engine, &values)?;
+    let lowered = flush::reading(engine, &values)?;
     let pass = || {
         Pass::new(
             engine,
             reduction,
-            (plan.clone(), values.dtype()),
+            (lowered.clone(), values.dtype()),
             Extent { outer: 1, length, inner: 1 },
             out,
         )
@@ -89,7 +89,11 @@ fn partials(engine: &Engine, reduction: &'static Reduction, values: Term) -> Res
     if length == 0 {
         return pass().map(|_| Vec::new());
     }
-    let partials = engine.retrying(|| pass()?.partials())?;
+    let partials = engine.retrying(|| {
+        let pass = pass()?;
+        let partials = Dense::new(engine, &[pass.partial_bytes()], DType::UChar)?;
+        pass.write_partials(partials.arg()).map(|()| partials)
+    })?;
     let is_float_sum = work.is_float() && matches!(reduction.kind, Kind::Sum | Kind::Mean);
     let extra_type = if is_float_sum { work } else { DType::ULong };
     let read = |bytes: &[u8]| {

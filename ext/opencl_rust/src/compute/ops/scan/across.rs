@@ -1,9 +1,10 @@
 //! The launches of `scan_across.cl`.
 
-use crate::cl::program::Args;
-use crate::compute::exec::{Compiled, Dense, Engine, Plan, long_arg};
+use crate::compute::arrays::{Dense, Engine};
+use crate::compute::error::Result;
 use crate::compute::model::Extent;
-use crate::vm::Result;
+use crate::compute::programs::{Args, Compiled, Lowered, long_arg};
+use std::rc::Rc;
 
 /// The lanes that a work-item of the CPU shape walks side by side.
 const CPU_WIDTH: usize = 64;
@@ -13,8 +14,8 @@ const MOST_STEPS: usize = 1 << 10;
 
 pub struct Walk<'a> {
     engine: &'a Engine,
-    plan: &'a Plan,
-    compiled: &'a Compiled,
+    lowered: &'a Lowered,
+    compiled: &'a Rc<Compiled>,
     extent: Extent,
     /// The steps of one part.
     share: usize,
@@ -23,7 +24,12 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(engine: &'a Engine, plan: &'a Plan, compiled: &'a Compiled, extent: Extent) -> Self {
+    pub fn new(
+        engine: &'a Engine,
+        lowered: &'a Lowered,
+        compiled: &'a Rc<Compiled>,
+        extent: Extent,
+    ) -> Self {
         let grid = compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
@@ -32,7 +38,7 @@ impl<'a> Walk<'a> {
         let share = length.div_ceil(wanted_parts).clamp(FEWEST_STEPS, MOST_STEPS);
         let parts = length.div_ceil(share);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
-        Self { engine, plan, compiled, extent, share, parts, groups }
+        Self { engine, lowered, compiled, extent, share, parts, groups }
     }
 
     /// How the totals of the parts lie, if a lane has more than one.
@@ -44,7 +50,7 @@ impl<'a> Walk<'a> {
         let Extent { outer, length, inner } = self.extent;
         let mut args = Args::from_iter([out.arg(), totals.arg(), ends.arg()]);
         args.extend([outer, length, inner, self.parts, self.share].map(long_arg));
-        self.plan.bind(&mut args);
+        self.lowered.bind(&mut args);
         self.engine.run(self.compiled, suffix, self.groups, &args)
     }
 }

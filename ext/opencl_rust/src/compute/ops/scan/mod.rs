@@ -4,14 +4,14 @@ mod across;
 mod rows;
 pub mod select;
 
+use crate::compute::arrays::{Array, Dense, Engine, Term, apply, flush, map};
 use crate::compute::codegen::{KernelKey, Template, template};
-use crate::compute::exec::{Array, Dense, Engine, Plan, Term, fusion, map, runner};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
-use crate::compute::model::{Extent, Operation, dtype};
+use crate::compute::model::{DType, Extent, Operation, dtype};
 use crate::compute::ops::elementwise::exponent;
 use crate::compute::ops::operand::{convert, converted};
-use crate::compute::ops::scan::dtype::DType;
-use crate::vm::Result;
+use crate::compute::programs::Lowered;
 use rows::RowScan;
 
 template!(SCAN = "larger.cl", "scan_rows.cl", "scan.cl"; suffixes: &["", "_totals"]);
@@ -54,15 +54,15 @@ impl Running {
         matches!(self, Self::Max | Self::Min)
     }
 
-    /// A key that reads `plan`, and lacks only the type of its output.
+    /// A key that reads `lowered`, and lacks only the type of its output.
     fn key(
         self,
         template: &'static Template,
         purpose: &'static str,
-        plan: &Plan,
+        lowered: &Lowered,
         own: DType,
     ) -> KernelKey {
-        let mut key = KernelKey::new(template, purpose, Some(plan.body()));
+        let mut key = KernelKey::new(template, purpose, Some(lowered.body()));
         let (identity, join) = match self {
             Self::Sum => ("0", "PLUS(a, b)"),
             Self::Product if own.is_complex() => ("((R)(1.0f, 0.0f))", "PASTE(R, _multiply)(a, b)"),
@@ -129,14 +129,14 @@ pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Resul
 fn float_products(engine: &Engine, values: Term, extent: Extent) -> Result<Term> {
     let work = values.dtype();
     let types = Types { work, result: DType::Long };
-    let logarithms = fusion::apply(engine, &LOGARITHM, types, [values.clone()])?;
+    let logarithms = apply(engine, &LOGARITHM, types, [values.clone()])?;
     let logarithms = map::evaluate(engine, &logarithms, values.shape(), "cumprod")?;
     let sums = Dense::new(engine, values.shape(), DType::Long)?;
     scan(engine, Running::Sum, &logarithms.term(), extent, &sums)?;
-    let steps = fusion::apply(engine, &STEP_BACK, DType::Long, [sums.term(), logarithms.term()])?;
+    let steps = apply(engine, &STEP_BACK, DType::Long, [sums.term(), logarithms.term()])?;
     let near_one = Dense::new(engine, values.shape(), work)?;
     scan(engine, Running::Product, &exponent::scaled(engine, values, steps)?, extent, &near_one)?;
-    let exponents = fusion::apply(engine, &WHOLE_PART, DType::Long, [sums.term()])?;
+    let exponents = apply(engine, &WHOLE_PART, DType::Long, [sums.term()])?;
     exponent::scaled(engine, near_one.term(), exponents)
 }
 
@@ -158,25 +158,25 @@ fn launch_scan(
     extent: Extent,
     out: &Dense,
 ) -> Result<()> {
-    let plan = runner::reading(engine, values)?;
+    let lowered = flush::reading(engine, values)?;
     let has_rows = !extent.is_across() && (extent.length >= SHORTEST_ROW || extent.outer == 1);
     let template = match has_rows {
         false => &ACROSS,
         true if running.keeps_rising(values.dtype()) => &FLOATS,
         true => &SCAN,
     };
-    let mut key = running.key(template, running.name(), &plan, values.dtype());
+    let mut key = running.key(template, running.name(), &lowered, values.dtype());
     key.define("OUT", dtype::in_c(out.dtype()));
     key.define_flag("IS_STAGED", !engine.is_serial() && !out.dtype().is_float());
     let compiled = engine.compiler.compile(key)?;
     if has_rows {
-        let rows = RowScan::new(engine, plan, compiled, extent, values.dtype())?;
+        let rows = RowScan::new(engine, lowered, compiled, extent, values.dtype())?;
         if rows.has_several_chunks() {
             rows.total_chunks()?;
         }
         return rows.finish(out, out);
     }
-    let lanes = across::Walk::new(engine, &plan, &compiled, extent);
+    let lanes = across::Walk::new(engine, &lowered, &compiled, extent);
     let Some(of_parts) = lanes.extent_of_parts() else {
         let unused = Dense::new(engine, &[1], values.dtype())?;
         return lanes.run("", out, &unused, &unused);

@@ -1,19 +1,18 @@
 //! The launches of `scan.cl`.
 
-use crate::cl::program::{Arg, Args};
-use crate::compute::exec::{Chunks, Compiled, Dense, Engine, Plan, long_arg};
-use crate::compute::model::Extent;
-use crate::compute::ops::scan::dtype::DType;
-use crate::vm::Result;
-use std::sync::Arc;
+use crate::compute::arrays::{Dense, Engine};
+use crate::compute::error::Result;
+use crate::compute::model::{DType, Extent};
+use crate::compute::programs::{Arg, Args, Chunks, Compiled, Lowered, long_arg};
+use std::rc::Rc;
 
 /// The elements that a work-item takes at a time.
 const ITEMS: usize = 8;
 
 pub struct RowScan<'a> {
     engine: &'a Engine,
-    plan: Plan,
-    compiled: Arc<Compiled>,
+    lowered: Lowered,
+    compiled: Rc<Compiled>,
     extent: Extent,
     chunks: Chunks,
     /// The total of each chunk.
@@ -21,17 +20,17 @@ pub struct RowScan<'a> {
 }
 
 impl<'a> RowScan<'a> {
-    /// `plan` gives values of type `work`, and is not empty.
+    /// `lowered` gives values of type `work`, and is not empty.
     pub fn new(
         engine: &'a Engine,
-        plan: Plan,
-        compiled: Arc<Compiled>,
+        lowered: Lowered,
+        compiled: Rc<Compiled>,
         extent: Extent,
         work: DType,
     ) -> Result<Self> {
         let chunks = compiled.grid.chunks(extent.outer, extent.length, compiled.grid.group * ITEMS);
         let totals = Dense::new(engine, &[extent.outer * chunks.count], work)?;
-        Ok(Self { engine, plan, compiled, extent, chunks, totals })
+        Ok(Self { engine, lowered, compiled, extent, chunks, totals })
     }
 
     pub fn has_several_chunks(&self) -> bool {
@@ -53,7 +52,7 @@ impl<'a> RowScan<'a> {
         let mut args = Args::from_iter(first_args);
         args.push(self.totals.arg());
         args.extend([self.extent.length, self.chunks.count, self.chunks.size].map(long_arg));
-        self.plan.bind(&mut args);
+        self.lowered.bind(&mut args);
         self.engine.run(&self.compiled, suffix, self.totals.size(), &args)
     }
 }

@@ -1,14 +1,13 @@
 //! The elements, or the indices, where a mask is set. Both wait, to count them.
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, runner, transfer};
+use crate::compute::arrays::{Array, Dense, flush, transfer};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::model::{Extent, dtype};
+use crate::compute::model::{DType, Extent, dtype};
 use crate::compute::ops::operand::nonzero;
 use crate::compute::ops::scan::Running;
-use crate::compute::ops::scan::dtype::DType;
 use crate::compute::ops::scan::rows::RowScan;
-use crate::vm::Result;
 
 /// The elements where `mask` is not zero, flat.
 pub fn select(array: &Array, mask: &Array) -> Result<Array> {
@@ -37,13 +36,13 @@ fn keep(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
     }
     let counter = dtype::wrapping(dtype::index(mask.size()));
     let flags = nonzero(engine, mask.term()?, counter)?;
-    let plan = runner::reading(engine, &flags)?;
+    let lowered = flush::reading(engine, &flags)?;
     let purpose = if source.is_some() { "select" } else { "where" };
-    let mut key = Running::Sum.key(&super::SCAN, purpose, &plan, counter);
+    let mut key = Running::Sum.key(&super::SCAN, purpose, &lowered, counter);
     key.define("OUT", dtype::bits_in_c(dtype));
     key.define("SELECT(place)", if source.is_some() { "source[offset + place]" } else { "place" });
     let extent = Extent { outer: 1, length: mask.size(), inner: 1 };
-    let scan = RowScan::new(engine, plan, engine.compiler.compile(key)?, extent, counter)?;
+    let scan = RowScan::new(engine, lowered, engine.compiler.compile(key)?, extent, counter)?;
     let counts = transfer::numbers(engine, scan.total_chunks()?)?;
     let kept: i128 = counts.into_iter().filter_map(Number::whole).sum();
     let out = Dense::new(engine, &[kept as usize], dtype)?;

@@ -1,43 +1,65 @@
-//! New arrays that are put together from pieces: `concatenate` and `pad`.
+//! `concatenate`. A few small pieces become a map that chooses among them, and fuses. Others are copied into place.
 
-use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Term, apply, defer, map};
+use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, entries, map};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::model::{DType, Layout, Operation, Shape};
-use crate::compute::ops::elementwise::{guard, makers};
+use crate::compute::model::{DType, Layout, Operation, Shape, shape};
+use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::operand::{self, Operand, convert};
-use crate::vm::Result;
+use crate::compute::programs::launcher::lost;
 
-/// A way to fill the indices beyond an axis's ends.
-pub struct Padding {
-    pub name: &'static str,
-    /// The index inside an axis of length `$1` that index `$0` repeats. It is `None` for zeros.
-    inside: Option<Operation>,
-}
+/// Element `$1` of table `$0` if index `$2` lies inside a piece of length `$3`, and else 0.
+static IN_PIECE: Operation = Operation::new("", "(ulong)$2 < $3 ? $0[$1] : ($W)0");
+static IN_PIECE_OF_HALVES: Operation =
+    Operation::new("", "(ulong)$2 < $3 ? vload_half($1, $0) : 0");
+/// `$b` where index `$0` lies before the piece `$c`, and else that.
+static JOIN: Operation = Operation::new("concatenate", "$0 < 0 ? $b : $c");
 
-const fn repeating(name: &'static str, code: &'static str) -> Padding {
-    Padding { name, inside: Some(Operation::new("", code)) }
-}
-
-pub static PADDINGS: [Padding; 4] = [
-    Padding { name: "zero", inside: None },
-    repeating("edge", "clamp($0, 0L, $1 - 1)"),
-    repeating("wrap", "($0 % $1 + $1) % $1"),
-    repeating("reflect", "$1 - 1 - (long)abs($1 - 1 - (long)abs($0) % max(2 * $1 - 2, 1L))"),
-];
-
-/// Moves address `$0` by `$1` steps of `$2`.
-static STEP: Operation = Operation::new("", "$0 + $1 * $2");
-
-/// Whether `$0` holds, and index `$1` lies inside an axis of length `$2`.
-static IS_INSIDE: Operation = Operation::new("", "$0 && (ulong)$1 < $2");
-/// Element `$2` of table `$1` where `$0` holds, and 0 elsewhere.
-static PAD: Operation = Operation::new("pad", "$0 ? $1[$2] : ($W)0");
-static PAD_HALF: Operation = Operation::new("pad", "$0 ? vload_half($2, $1) : 0");
+/// Each element of a fused join looks at every piece, and none is moved as a vector. That pays only while a launch costs
+/// more than the elements do: up to so many, in the GPU shape and in the CPU shape.
+const MOST_FUSED_PIECES: usize = 4;
+const MOST_FUSED_ON_A_GPU: usize = 1 << 18;
+const MOST_FUSED_ON_A_CPU: usize = 1 << 13;
 
 /// The arrays one after the other along `axis`, which `first` has.
 pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array> {
     let engine = &first.engine;
+    let shape = joined_shape(first, others, axis)?;
+    let pieces = || std::iter::once(first).chain(others);
+    let operands: Vec<_> = pieces().cloned().map(Operand::Array).collect();
+    let dtype = operand::holding_all(engine, &Vec::from_iter(&operands));
+    let mut guard = Guard::new(engine);
+    operands.iter().try_for_each(|piece| guard.common_type(piece, dtype))?;
+    let placed = pieces().filter(|piece| piece.shape()[axis] > 0).scan(0usize, |end, piece| {
+        let start = std::mem::replace(end, end.saturating_add(piece.shape()[axis]));
+        Some(Piece { array: piece, axis, start, whole: &shape })
+    });
+    if is_worth_fusing(engine, operands.len(), shape::size(&shape)) {
+        let mut joined = None;
+        for piece in placed {
+            let values = convert(engine, piece.at_joined_indices(piece.array.elements()?)?, dtype)?;
+            joined = Some(match joined {
+                Some(earlier) => apply(engine, &JOIN, dtype, [piece.index(), earlier, values])?,
+                None => values,
+            });
+        }
+        return guard.defer(joined.map_or_else(lost, Ok)?);
+    }
+    let out = Dense::new(engine, &shape, dtype)?;
+    for Piece { array, start, .. } in placed {
+        let part = out.elements.layout.narrowed(axis, start, array.shape()[axis]);
+        map::write(
+            engine,
+            &convert(engine, array.term()?, dtype)?,
+            &out.block,
+            &part,
+            "concatenate",
+        )?;
+    }
+    guard.pass(Array::new(engine, out))
+}
+
+fn joined_shape(first: &Array, others: &[Array], axis: usize) -> Result<Shape> {
     let mut shape = Shape::from_slice(first.shape());
     for other in others {
         let mut pairs = first.shape().iter().zip(other.shape()).enumerate();
@@ -52,74 +74,56 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
         }
         shape[axis] = shape[axis].saturating_add(other.shape()[axis]);
     }
-    let pieces: Vec<_> =
-        std::iter::once(first).chain(others).cloned().map(Operand::Array).collect();
-    let dtype = operand::holding_all(engine, &Vec::from_iter(&pieces));
-    pieces.iter().try_for_each(|piece| guard::common_type(engine, piece, dtype))?;
-    let out = Dense::new(engine, &shape, dtype)?;
-    let mut start = 0;
-    for piece in std::iter::once(first).chain(others) {
-        let length = piece.shape()[axis];
-        let part = out.elements.layout.narrowed(axis, start, length);
-        map::write(
-            engine,
-            &convert(engine, piece.term()?, dtype)?,
-            &out.block,
-            &part,
-            "concatenate",
-        )?;
-        start = start.saturating_add(length);
-    }
-    Ok(Array::new(engine, out))
+    Ok(shape)
 }
 
-/// The array with `widths`, one pair for each axis, added before and after it.
-pub fn pad(array: &Array, widths: &[[usize; 2]], padding: &'static Padding) -> Result<Array> {
-    let engine = &array.engine;
-    let mut shape = Shape::new();
-    for (axis, (length, [before, after])) in array.shape().iter().zip(widths).enumerate() {
-        if *length == 0 && before.max(after) > &0 && padding.inside.is_some() {
-            fault!(
-                Argument,
-                "axis {axis} is empty, so mode: :{} has nothing to repeat",
-                padding.name
-            );
+/// A CPU builds kernels slowly and launches them quickly, so there only the loop of a scope wins the build back.
+fn is_worth_fusing(engine: &Engine, pieces: usize, size: usize) -> bool {
+    let most = if engine.is_serial() { MOST_FUSED_ON_A_CPU } else { MOST_FUSED_ON_A_GPU };
+    pieces <= MOST_FUSED_PIECES
+        && (1..=most).contains(&size)
+        && engine.may_defer()
+        && (!engine.is_serial() || engine.is_in_a_scope())
+}
+
+/// An array that lies from `start` on along the `axis` of a result with the shape `whole`.
+struct Piece<'a> {
+    array: &'a Array,
+    axis: usize,
+    start: usize,
+    whole: &'a [usize],
+}
+
+impl Piece<'_> {
+    /// Gives each element of the result its index in the piece. One below 0 wraps, as layouts allow.
+    fn index(&self) -> Term {
+        Term::Iota(Layout {
+            offset: self.start.wrapping_neg(),
+            ..Layout::coordinate(self.whole, self.axis)
+        })
+    }
+
+    /// `elements`, which have the shape of the piece, for each element of the result that lies in it.
+    fn at_joined_indices(&self, elements: Elements) -> Result<Term> {
+        let engine = &self.array.engine;
+        if let Some((formula, types, operands)) = entries::unfold(engine, &elements) {
+            let moved = operands.into_iter().map(|operand| match operand {
+                Term::Elements(elements) => self.at_joined_indices(elements),
+                number => Ok(number),
+            });
+            let moved = moved.collect::<Result<Vec<_>>>()?;
+            return entries::apply_over(engine, self.whole, formula, types, &moved);
         }
-        shape.push(length.saturating_add(*before).saturating_add(*after));
+        let dtype = elements.dtype;
+        let mut addresses = Layout { shape: self.whole.into(), ..elements.layout.clone() };
+        addresses.advance(self.start.wrapping_neg(), addresses.strides[self.axis]);
+        let length = Term::count(self.array.shape()[self.axis])?;
+        let operation = if dtype == DType::Half { &IN_PIECE_OF_HALVES } else { &IN_PIECE };
+        apply(
+            engine,
+            operation,
+            dtype,
+            [Term::Table(elements), Term::Iota(addresses), self.index(), length],
+        )
     }
-    let dtype = array.dtype();
-    if array.size() == 0 {
-        return makers::full(engine, &shape, Number::Int(0), dtype);
-    }
-    let long = |number: i128| Term::integer(DType::Long, number);
-    let mut start = Layout { shape: shape.clone(), ..array.layout.clone() };
-    let mut is_inside = Term::integer(DType::Bool, 1)?;
-    let mut moves = Vec::new();
-    for (axis, [before, _]) in widths.iter().enumerate().filter(|(_, widths)| **widths != [0, 0]) {
-        // Counted from the array's first. One below 0 wraps, as layouts allow.
-        let index = Term::Iota(Layout {
-            offset: before.wrapping_neg(),
-            ..Layout::coordinate(&shape, axis)
-        });
-        let length = long(array.shape()[axis] as i128)?;
-        match &padding.inside {
-            Some(inside) => moves.push((
-                apply(engine, inside, DType::Long, [index, length])?,
-                std::mem::take(&mut start.strides[axis]),
-            )),
-            None => {
-                start.advance(before.wrapping_neg(), start.strides[axis]);
-                is_inside = apply(engine, &IS_INSIDE, DType::Bool, [is_inside, index, length])?;
-            }
-        }
-    }
-    let mut address = Term::Iota(start);
-    for (index, stride) in moves {
-        address = apply(engine, &STEP, DType::Long, [address, index, long(stride as i128)?])?;
-    }
-    let operation = if dtype == DType::Half { &PAD_HALF } else { &PAD };
-    defer(
-        engine,
-        apply(engine, operation, dtype, [is_inside, Term::Table(array.elements()?), address])?,
-    )
 }

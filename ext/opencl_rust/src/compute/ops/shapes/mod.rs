@@ -1,14 +1,15 @@
 //! Other shapes and orders of the same elements.
 
 pub mod join;
+pub mod pad;
 
-use crate::compute::exec::{Array, Term, fusion};
+use crate::compute::arrays::{Array, Term, apply, defer};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
+use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Layout, Operation, shape};
-use crate::vm::Result;
 
 static TRANSPOSE: Operation = Operation::new("transpose", "$0");
-static COPY: Operation = Operation::new("", "$0");
 /// `$c` where `$0`, its column less its row, is at most `$1`, or at least that.
 static LOWER: Operation = Operation::new("tril", "$0 <= $1 ? $c : ($W)0");
 static UPPER: Operation = Operation::new("triu", "$0 >= $1 ? $c : ($W)0");
@@ -41,8 +42,8 @@ pub fn transposed_copy(array: &Array, order: Vec<usize>) -> Result<Array> {
 /// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.
 fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Array> {
     let elements = Term::Elements(array.elements()?.with_layout(layout));
-    let term = fusion::apply(&array.engine, copy, array.dtype(), [elements])?;
-    fusion::defer(&array.engine, term)
+    let term = apply(&array.engine, copy, array.dtype(), [elements])?;
+    defer(&array.engine, term)
 }
 
 /// A view of rows of bytes as rows of `dtype`.
@@ -60,7 +61,7 @@ pub fn reinterpret(bytes: &Array, dtype: DType) -> Result<Array> {
     let mut layout = Layout::point(bytes.layout.offset / size);
     axes.iter().for_each(|(length, stride)| layout.push_axis(*length, stride / size as isize));
     layout.push_axis(length / size, 1);
-    bytes.view_as(layout, dtype)
+    Ok(bytes.view_as(layout, dtype))
 }
 
 /// A copy with one axis.
@@ -108,6 +109,6 @@ pub fn triangle(array: &Array, offset: i64, is_lower: bool) -> Result<Array> {
     let operation = if is_lower { &LOWER } else { &UPPER };
     let matrix = &array.shape()[row_axis(array, operation.name)?..];
     let operands = [diagonals(matrix), Term::integer(DType::Long, offset.into())?, array.term()?];
-    let term = fusion::apply(&array.engine, operation, array.dtype(), operands)?;
-    fusion::defer(&array.engine, term)
+    let term = apply(&array.engine, operation, array.dtype(), operands)?;
+    defer(&array.engine, term)
 }

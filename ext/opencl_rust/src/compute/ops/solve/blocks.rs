@@ -1,13 +1,13 @@
 //! What the solvers share: the sizes of blocks and panels, their kernels' keys, and the update by a product.
 
-use crate::cl::program::Arg;
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::{KernelKey, Template};
-use crate::compute::exec::Engine;
+use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{self, Matrix};
-use crate::vm::Result;
+use crate::compute::programs::Arg;
 
 /// The columns of a panel.
 pub const PANEL: usize = 16;

@@ -1,14 +1,14 @@
 //! Cholesky's factor: `cholesky.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::template;
-use crate::compute::exec::{Engine, int_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
     block_side, cut, key, launch, matrix_args, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg};
 
 template!(CHOLESKY = "../matrix/number.cl", "factor.cl", "cholesky.cl");
 

@@ -1,16 +1,16 @@
 //! LU with row pivoting, halved as Toledo does, 1997: `lu.cl`, `lu_rows.cl` and `swap_rows.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Compiled, Dense, Engine, int_arg, long_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
     ELEMENT_WORK, PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::vm::Result;
+use crate::compute::programs::{Args, Compiled, int_arg, long_arg};
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 template!(LU = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu.cl");
 template!(LU_BY_ROWS = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu_rows.cl");
@@ -88,7 +88,7 @@ fn factor_panel(
 }
 
 /// One that keeps the `rows` of a panel in registers, if its work-groups have a work-item for each.
-fn panel_kernel(engine: &Engine, whole: Matrix, rows: usize) -> Result<Arc<Compiled>> {
+fn panel_kernel(engine: &Engine, whole: Matrix, rows: usize) -> Result<Rc<Compiled>> {
     if rows <= MOST_STEPPED && is_bound_by_launches(engine, whole) {
         let mut by_rows = key(&LU_BY_ROWS, "array_lu_rows", whole.dtype);
         let tallest = whole.rows.length.min(MOST_STEPPED);

@@ -12,10 +12,10 @@ pub mod small;
 mod triangular;
 mod workspace;
 
-use crate::compute::exec::{Array, Dense};
+use crate::compute::arrays::{Array, Dense};
+use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::model::fault::fault;
-use crate::vm::Result;
 use triangular::Triangle;
 use workspace::Workspace;
 

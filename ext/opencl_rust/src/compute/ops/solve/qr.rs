@@ -1,8 +1,8 @@
 //! QR by Householder's reflections: `householder.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::template;
-use crate::compute::exec::{Engine, int_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::Matrix;
@@ -11,7 +11,7 @@ use crate::compute::ops::solve::blocks::{
     PANEL, cut, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg};
 use std::ops::Range;
 
 template!(HOUSEHOLDER = "../matrix/number.cl", "factor.cl", "householder.cl");

@@ -1,13 +1,14 @@
 //! Matrices so small that one work-item keeps each in its registers: `small.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Array, Dense, Engine, checks};
 use crate::compute::codegen::{KernelKey, Template, template};
-use crate::compute::exec::{Array, Dense, Engine, alarm, int_arg, long_arg, map, transfer};
+use crate::compute::error::Result;
+use crate::compute::memory::Doubts;
 use crate::compute::model::DType;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{self, launch_each, matrix_args};
 use crate::compute::ops::solve::side_of;
-use crate::vm::Result;
+use crate::compute::programs::{Args, Buffer, int_arg, long_arg};
 
 template!(SOLVE = "../matrix/number.cl", "factor.cl", "small.cl", "small_solve.cl");
 template!(INVERSE = "../matrix/number.cl", "factor.cl", "small.cl", "small_inverse.cl");
@@ -46,7 +47,7 @@ pub fn plain_inverse(square: &Array) -> Result<Option<Array>> {
     let batches = square.size() / (size * size);
     let matrices = square.dense()?;
     let inverses = Dense::new(engine, square.shape(), dtype)?;
-    let doubt = map::densify(engine, alarm::clear_byte(engine)?)?;
+    let doubt = checks::new_flag(engine)?;
     let key = key(&INVERSE, "array_inverse_small", dtype);
     launch_each(
         engine,
@@ -57,11 +58,12 @@ pub fn plain_inverse(square: &Array) -> Result<Option<Array>> {
             matrices.arg(),
             long_arg(matrices.offset()),
             inverses.arg(),
-            doubt.arg(),
+            Buffer::Block(checks::page_of(engine, &doubt, Doubts::default())).arg(),
+            int_arg(doubt.index),
             int_arg(size),
             long_arg(batches),
         ],
     )?;
-    let is_in_doubt = transfer::take_flag(engine, doubt.elements)?;
+    let (is_in_doubt, ()) = checks::is_set_before(engine, &doubt, || Ok(()))?;
     Ok((!is_in_doubt).then(|| Array::new(engine, inverses)))
 }

@@ -1,4 +1,4 @@
-/* Inverts each row-major matrix as it is. It sets `doubt` unless that is plainly as good as scaling it first. */
+/* Inverts each row-major matrix as it is. It sets the flag `doubt` unless that is plainly as good as scaling it first. */
 
 /* The largest elements of all rows and columns lie within this factor of each other, and within RANGE of 1. */
 #define SPREAD 8
@@ -6,7 +6,8 @@
 /* The most that one rounding may change the inverse, as a share of its size. */
 #define MOST_ERROR 0x1p-10f
 
-KERNEL NAME(global const NUMBER *all, ulong offset, global NUMBER *inverses, global uchar *doubt, uint size, ulong batches) {
+KERNEL NAME(global const NUMBER *all, ulong offset, global NUMBER *inverses, global uchar *flags, uint doubt,
+            uint size, ulong batches) {
     EACH_ITEM(batch, batches) {
         Factors own;
         load(&own, all + offset + batch * size * size, size, 1, size);
@@ -31,6 +32,6 @@ KERNEL NAME(global const NUMBER *all, ulong offset, global NUMBER *inverses, glo
             }
         }
         bool is_even = most <= SPREAD * least && most < RANGE && least * RANGE > 1;
-        if (!(is_even && (size * most) * (size * of_inverse) * PART_EPSILON < MOST_ERROR)) *doubt = 1;
+        if (!(is_even && (size * most) * (size * of_inverse) * PART_EPSILON < MOST_ERROR)) flags[doubt] = 1;
     }
 }

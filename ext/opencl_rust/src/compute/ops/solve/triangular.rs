@@ -1,13 +1,13 @@
 //! Solves with a triangular matrix: `substitute.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::Engine;
 use crate::compute::codegen::template;
-use crate::compute::exec::{Engine, int_arg, long_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
     block_side, cut, key, launch, matrix_args, subtract_product,
 };
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg, long_arg};
 
 template!(SUBSTITUTE = "../matrix/number.cl", "factor.cl", "substitute.cl");
 

@@ -1,14 +1,14 @@
 //! The copy that a solver works on.
 
-use crate::compute::exec::{Array, Engine, Term, apply};
+use crate::compute::arrays::{Array, Engine, Term, apply};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::IS_ZERO;
 use crate::compute::model::{DType, Layout, Shape, dtype, shape};
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::operand::convert;
-use crate::vm::Result;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// Matrices of floats whose columns are contiguous and aligned.
 pub struct Workspace {
@@ -81,7 +81,7 @@ impl Workspace {
         self.padded.fill(engine, &matrix.layout(), convert(engine, values, matrix.dtype)?)
     }
 
-    pub fn into_array(self, engine: &Arc<Engine>) -> Array {
+    pub fn into_array(self, engine: &Rc<Engine>) -> Array {
         let [_, all] = self.split_columns(engine, 0);
         all
     }
@@ -95,7 +95,7 @@ impl Workspace {
     }
 
     /// Views of the first `count` columns, and of the others.
-    pub fn split_columns(self, engine: &Arc<Engine>, count: usize) -> [Array; 2] {
+    pub fn split_columns(self, engine: &Rc<Engine>, count: usize) -> [Array; 2] {
         let layouts =
             [self.layout(0, count), self.layout(count, self.matrix().columns.length - count)];
         let whole = Array::new(engine, self.padded.dense);

@@ -1,10 +1,11 @@
 //! Sorts short rows in one launch: `bitonic.cl`.
 
+use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Dense, Engine, int_arg, long_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::sort::keys::Rows;
 use crate::compute::ops::sort::radix;
-use crate::vm::Result;
+use crate::compute::programs::{int_arg, long_arg};
 
 template!(BITONIC = "order.cl", "bitonic.cl");
 

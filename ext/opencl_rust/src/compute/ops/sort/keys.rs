@@ -1,9 +1,8 @@
 //! What is to be sorted, and how `order.cl` is told its type.
 
+use crate::compute::arrays::Dense;
 use crate::compute::codegen::{KernelKey, Template};
-use crate::compute::exec::Dense;
-use crate::compute::model::dtype;
-use crate::compute::ops::sort::dtype::DType;
+use crate::compute::model::{DType, dtype};
 
 /// Keys in runs of `length`. There is at least one key.
 pub struct Rows {

@@ -6,10 +6,10 @@ mod radix;
 pub mod search;
 
 use crate::cl::base::Number;
-use crate::compute::exec::{Array, Dense, Engine, transfer};
+use crate::compute::arrays::{Array, Dense, Engine, transfer};
+use crate::compute::error::Result;
 use crate::compute::model::dtype;
 use crate::compute::ops::shapes;
-use crate::vm::Result;
 use keys::Rows;
 use radix::Selection;
 
@@ -39,7 +39,12 @@ pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array>
     let rank = array.shape().len();
     let length = axis.map_or(array.size(), |axis| array.shape()[axis]);
     let Some(axis) = axis.filter(|axis| axis + 1 < rank) else {
-        return Ok(Array::new(engine, sort_rows(engine, array.dense()?, length, wanted)?));
+        let sorted = Array::new(engine, sort_rows(engine, array.dense()?, length, wanted)?);
+        return Ok(if wanted == Wanted::Indices {
+            sorted.holding_indices_below(length)
+        } else {
+            sorted
+        });
     };
     let mut order: Vec<_> = (0..rank).collect();
     order.swap(axis, rank - 1);

@@ -1,13 +1,12 @@
 //! Sorts long rows, and selects by rank: `radix.cl`.
 
-use crate::cl::program::{Arg, Args};
+use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Chunks, Compiled, Dense, Engine, int_arg, long_arg, wide_arg};
-use crate::compute::model::dtype;
-use crate::compute::ops::sort::dtype::DType;
+use crate::compute::error::Result;
+use crate::compute::model::{DType, dtype};
 use crate::compute::ops::sort::keys::Rows;
-use crate::vm::Result;
-use std::sync::Arc;
+use crate::compute::programs::{Arg, Args, Chunks, Compiled, int_arg, long_arg, wide_arg};
+use std::rc::Rc;
 
 /// The local memory that `scatter_tiles.cl` takes with its smallest tiles.
 pub const LOCAL_MEMORY: u64 = 24 << 10;
@@ -28,7 +27,7 @@ const SEARCH: usize = 32;
 /// The kernels for some rows, and the room that they count in.
 struct Radix<'a> {
     engine: &'a Engine,
-    compiled: Arc<Compiled>,
+    compiled: Rc<Compiled>,
     rows: usize,
     length: usize,
     chunks: Chunks,

@@ -3,14 +3,14 @@
 //! A value is searched for as the nearest element of the sorted array's type. Where that is smaller than the value, the
 //! place is after its equals, and where it is larger, before them. So 2.5 among integers goes after the 2s.
 
-use crate::compute::exec::{Array, Term, apply, defer, map};
+use crate::compute::arrays::{Array, Term, apply, defer, map};
+use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::{AT_MOST, LESS};
 use crate::compute::model::{DType, Operation, dtype};
 use crate::compute::ops::elementwise::compare::comparison;
 use crate::compute::ops::operand::{self, Operand};
-use crate::vm::Result;
 
 /// The index of `$d` among the `$2` sorted elements from `$1` on in table `$0`. With `$4`, it is after its equals.
 static SEARCH: Operation =

@@ -1,12 +1,12 @@
 //! Sums over the runs of a list, of which a sparse product is made: `runs.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Array, Dense, long_arg};
+use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::shape;
 use crate::compute::ops::matrix;
-use crate::vm::Result;
+use crate::compute::programs::{Args, long_arg};
 
 template!(RUNS = "../matrix/number.cl", "runs.cl");
 

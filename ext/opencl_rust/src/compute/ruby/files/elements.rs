@@ -1,7 +1,7 @@
 //! Brings the elements of one array from a file to the device.
 
 use crate::cl::base::{info, refuse};
-use crate::compute::exec::{Array, Engine};
+use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::{DType, Header, dtype};
 use crate::compute::ops::{elementwise, operand, shapes};
 use crate::compute::ruby::files::source::Source;
@@ -9,7 +9,7 @@ use crate::compute::ruby::upload;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::{Result, values};
 use magnus::Value;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// The type that a loaded array is to have.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Wanted {
 }
 
 pub fn load(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     header: Header,
     source: &mut impl Source,
     wanted: Wanted,
@@ -73,7 +73,7 @@ pub fn load(
     if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;
     }
-    if is_fortran { shapes::transposed_copy(&array, Vec::new()) } else { Ok(array) }
+    if is_fortran { Ok(shapes::transposed_copy(&array, Vec::new())?) } else { Ok(array) }
 }
 
 /// `astype` on the host, for doubles that the device cannot take.

@@ -1,6 +1,6 @@
 //! The entries that `load_arrays` has been asked for, and those that it has read.
 
-use crate::compute::exec::Engine;
+use crate::compute::arrays::Engine;
 use crate::compute::model::fault::fault;
 use crate::compute::ruby::wrapper::try_array;
 use crate::runtime::wait;

@@ -9,16 +9,15 @@ mod stream;
 mod tensors;
 mod text;
 
-use crate::compute::exec::{Array, Engine};
+use crate::compute::arrays::{Array, Engine};
 use crate::compute::model;
 use crate::compute::ruby::files::elements::Wanted;
 use crate::compute::ruby::files::entries::Entries;
 use crate::compute::ruby::files::source::{Part, RubyReader, Source};
 use crate::compute::ruby::files::stream::Stream;
 use crate::compute::ruby::read;
-use crate::runtime::This;
 use crate::vm::base::raise;
-use crate::vm::{Result, natives, values};
+use crate::vm::{Local, Result, natives, values};
 use magnus::{RHash, TryConvert, Value};
 use std::io::Seek;
 
@@ -38,14 +37,14 @@ fn npy_header(array: Array) -> Result<Value> {
 }
 
 /// Reads one array through a `Files::Reader`.
-fn load_array(This(engine): This<Engine>, reader: Value, wanted: Value) -> Result<Array> {
+fn load_array(Local(engine): Local<Engine>, reader: Value, wanted: Value) -> Result<Array> {
     let wanted = values::optional(wanted, read::element_type)?.map_or(Wanted::Own, Wanted::Type);
     npy::read(&engine, &mut RubyReader(reader), wanted)
 }
 
 /// Adds the entries of a `file` to `loaded`: all, or `only` the keys of that Hash.
 fn load_arrays(
-    This(engine): This<Engine>,
+    Local(engine): Local<Engine>,
     file: Value,
     floats: Value,
     only: Option<RHash>,

@@ -1,6 +1,6 @@
 //! NumPy's `.npz` files: a zip archive with an `.npy` file for each array.
 
-use crate::compute::exec::{Array, Engine, transfer};
+use crate::compute::arrays::{Array, Engine, transfer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::npy::write_header;
 use crate::compute::model::{Fault, FaultKind};
@@ -12,7 +12,7 @@ use crate::compute::ruby::files::stream::Stream;
 use crate::vm::Result;
 use magnus::Error;
 use std::io::{BufReader, Write};
-use std::sync::Arc;
+use std::rc::Rc;
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZIP64_BYTES_THR, ZipArchive, ZipWriter};
@@ -21,7 +21,7 @@ use zip::{CompressionMethod, ZIP64_BYTES_THR, ZipArchive, ZipWriter};
 const MAX_INFLATION: u64 = 1032;
 
 pub fn read(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     stream: &mut Stream,
     wanted: Wanted,
     entries: &Entries,

@@ -1,6 +1,6 @@
 //! `.safetensors` files: the length of a header, the header in JSON, and then the elements of each array.
 
-use crate::compute::exec::{Array, Engine, apply, defer};
+use crate::compute::arrays::{Array, Engine, apply, defer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Header, Operation, Shape, shape};
 use crate::compute::ops::elementwise;
@@ -11,7 +11,7 @@ use crate::compute::ruby::files::stream::Stream;
 use crate::vm::{Result, values};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// The format's own limit.
 const LONGEST_HEADER: u64 = 100_000_000;
@@ -38,7 +38,7 @@ const TYPES: [(Dtype, DType); 13] = [
 static FROM_BFLOAT: Operation = Operation::new("bfloat", "as_float((uint)$0 << 16)");
 
 pub fn read(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     stream: &mut Stream,
     wanted: Wanted,
     entries: &Entries,
@@ -65,7 +65,7 @@ pub fn read(
 }
 
 fn load(
-    engine: &Arc<Engine>,
+    engine: &Rc<Engine>,
     info: &TensorInfo,
     file: &mut impl Source,
     wanted: Wanted,
@@ -77,7 +77,7 @@ fn load(
     if info.dtype == Dtype::BF16 {
         let bits = elements::load(engine, header(DType::UShort), file, Wanted::Own)?;
         let floats = defer(engine, apply(engine, &FROM_BFLOAT, DType::Float, [bits.term()?])?)?;
-        return elementwise::astype(&floats, wanted.instead_of(DType::Float));
+        return Ok(elementwise::astype(&floats, wanted.instead_of(DType::Float))?);
     }
     match TYPES.iter().find(|(theirs, _)| *theirs == info.dtype) {
         Some((_, dtype)) => elements::load(engine, header(*dtype), file, wanted),

@@ -1,8 +1,8 @@
 //! The eigenvectors of a tridiagonal matrix by divide and conquer, from blocks of one row up: `halves.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Dense, Engine, Term, map};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Dense, Engine, Term, int_arg, long_arg, map};
+use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
@@ -10,7 +10,7 @@ use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::matrix::{Axis, Matrix};
 use crate::compute::ops::solve::blocks::{key, launch_each, matrix_args};
 use crate::compute::ops::solve::eigen::tridiagonal::Tridiagonal;
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg, long_arg};
 
 template!(HALVES = "../../matrix/number.cl", "../factor.cl", "halves.cl");
 

@@ -6,15 +6,15 @@
 mod halves;
 mod tridiagonal;
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Array, Dense, Engine, apply};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Array, Dense, Engine, apply, int_arg, long_arg};
+use crate::compute::error::Result;
 use crate::compute::model::methods::MULTIPLY;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{key, launch_each, matrix_args};
 use crate::compute::ops::solve::workspace::Workspace;
 use crate::compute::ops::solve::{qr, side_of};
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg, long_arg};
 use tridiagonal::Tridiagonal;
 
 template!(JACOBI = "../../matrix/number.cl", "../factor.cl", "jacobi.cl");
@@ -35,7 +35,7 @@ pub fn decompose(hermitian: &Array) -> Result<(Array, Array)> {
     if size > SMALL && !matrix.is_empty() {
         let tridiagonal = Tridiagonal::of(engine, matrix)?;
         let real_vectors = halves::decompose(engine, &tridiagonal, &values)?;
-        let factors = [tridiagonal.phases().term(), real_vectors.matrix().term()];
+        let factors = [tridiagonal.phases(), real_vectors.term(real_vectors.matrix())];
         workspace.fill(engine, apply(engine, &MULTIPLY.operation, matrix.dtype, factors)?)?;
         qr::undo(engine, tridiagonal.reflectors(), matrix.rows_in(1..size), false)?;
     } else if !matrix.is_empty() {

@@ -1,12 +1,12 @@
 //! Makes a Hermitian matrix tridiagonal and real, with two launches for each column: `tridiagonal.cl`.
 
-use crate::cl::program::Args;
+use crate::compute::arrays::{Dense, Engine, Term};
 use crate::compute::codegen::template;
-use crate::compute::exec::{Dense, Engine, int_arg};
+use crate::compute::error::Result;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::matrix::{Axis, Matrix};
 use crate::compute::ops::solve::blocks::{key, matrix_args, panel_key};
-use crate::vm::Result;
+use crate::compute::programs::{Args, int_arg};
 
 template!(REFLECTOR = "../../matrix/number.cl", "../factor.cl", "tridiagonal.cl", "reflector.cl");
 template!(BOTH_SIDES = "../../matrix/number.cl", "../factor.cl", "tridiagonal.cl", "both_sides.cl");
@@ -65,7 +65,8 @@ impl Tridiagonal {
     }
 
     /// For each row, the factor of size 1 that was taken out to make the matrix real.
-    pub fn phases(&self) -> Matrix<'_> {
-        Matrix { columns: Axis::SINGLE, ..self.notes.matrix().columns_in(PHASES..PHASES + 1) }
+    pub fn phases(&self) -> Term {
+        let column = self.notes.matrix().columns_in(PHASES..PHASES + 1);
+        self.notes.term(Matrix { columns: Axis::SINGLE, ..column })
     }
 }

@@ -1,0 +1,115 @@
+//! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
+
+use crate::cl::memory::{Mem, Span, mem};
+use crate::compute::arrays::engine::Engine;
+use crate::compute::arrays::held::{Elements, Term};
+use crate::compute::arrays::tables::Key;
+use crate::compute::error::Result;
+use crate::compute::memory::Block;
+use crate::compute::model::{DType, Layout};
+use crate::compute::programs::{Arg, Buffer};
+use crate::runtime::memory;
+use crate::tables::constants::CL_MEM_READ_ONLY;
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Dense {
+    pub elements: Elements,
+    /// The buffer of `elements`.
+    pub block: Rc<Block>,
+}
+
+impl Dense {
+    /// Elements that have not been written yet.
+    pub fn new(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
+        Ok(Self::of_block(engine, engine.allocate(shape, dtype)?, shape, dtype))
+    }
+
+    /// [`Self::new`] for a buffer that any queue may use. One from the pool may still be in use on ours.
+    pub fn unpooled(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
+        let bytes = engine.room(shape, dtype)?;
+        let mem =
+            memory::retrying(|| Mem::buffer(&engine.queue.context, bytes)).map(memory::weigh)?;
+        Ok(Self::of_block(engine, Block::unpooled(&engine.pool, mem), shape, dtype))
+    }
+
+    /// A small table for a kernel, which is not empty. It needs no command.
+    pub fn table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Self> {
+        engine.pool.allowance.collect_if_due(bytes.len())?;
+        let mem =
+            memory::retrying(|| Mem::copy_of(&engine.queue.context, CL_MEM_READ_ONLY, bytes))?;
+        let block = Block::unpooled(&engine.pool, Arc::new(mem));
+        Ok(Self::of_block(engine, block, &[bytes.len() / dtype.size()], dtype))
+    }
+
+    /// The table that was kept under `key`, or else the one that `make` gives.
+    pub fn kept(engine: &Engine, key: Key, make: impl FnOnce() -> Result<Self>) -> Result<Self> {
+        if let Some(elements) = engine.tables.get(key)
+            && let Some(block) = elements.value.block()
+        {
+            return Ok(Self { elements, block });
+        }
+        let table = make()?;
+        table.block.is_being_written.set(false);
+        // Behind a user event, the commands that fill it may never run.
+        if !engine.queue.user_events().is_any_unset() {
+            engine.tables.keep(key, table.elements.clone());
+        }
+        Ok(table)
+    }
+
+    pub(super) fn of_block(
+        engine: &Engine,
+        block: Rc<Block>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Self {
+        Self { elements: engine.elements_in(block.clone(), shape, dtype), block }
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.elements.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.elements.layout.shape
+    }
+
+    pub fn size(&self) -> usize {
+        self.elements.layout.size()
+    }
+
+    /// In elements.
+    pub fn offset(&self) -> usize {
+        if self.size() == 0 { 0 } else { self.elements.layout.offset }
+    }
+
+    /// The elements from `start` on, which the caller has seen to fill `shape`.
+    pub fn part(&self, start: usize, shape: &[usize]) -> Self {
+        let layout = Layout { offset: self.offset() + start, ..Layout::dense(shape) };
+        Self { elements: self.elements.with_layout(layout), block: self.block.clone() }
+    }
+
+    pub fn term(&self) -> Term {
+        Term::Elements(self.elements.clone())
+    }
+
+    /// The whole buffer as an argument. Our kernels take the offset beside it.
+    pub fn arg(&self) -> Arg {
+        Arg::Buffer(Buffer::Block(self.block.clone()))
+    }
+
+    pub fn span(&self) -> Span {
+        let dtype = self.dtype();
+        let row_length = self.shape().last().copied();
+        let row_length = row_length.filter(|length| *length < self.size() && !dtype.is_complex());
+        let in_kernels = if dtype == DType::Bool { DType::UChar } else { dtype.part() };
+        Span {
+            mem: self.block.mem.clone(),
+            offset: self.offset() * dtype.size(),
+            size: self.size() * dtype.size(),
+            elements: Some(mem::ElementType { scalar: in_kernels, row_length, are_structs: false }),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Brings the bytes of a buffer to the host, which waits for them. It looks at no doubts: see `transfer.rs`.
+
+use crate::cl::base::{Direction, library};
+use crate::cl::memory::Span;
+use crate::compute::error::Result;
+use crate::compute::programs::Launcher;
+use crate::runtime::Host;
+use crate::runtime::transfer::{SmallRead, transfer};
+use crate::vm::host_memory::lease::Access;
+use crate::vm::values;
+
+/// Reads `span`, which is not empty.
+pub fn into_host(launcher: &Launcher, span: &Span, host: Host) -> Result<()> {
+    span.mem.use_on(&launcher.queue)?;
+    transfer(launcher.submission()?.blocking(true), span, host, Direction::ToHost)?;
+    Ok(span.mem.must_be_sound()?)
+}
+
+pub fn bytes(launcher: &Launcher, span: Span) -> Result<Vec<u8>> {
+    Ok(bytes_before(launcher, span, || Ok(()))?.0)
+}
+
+/// [`bytes`], and the outcome of `work`. What that enqueues keeps the device busy while the host waits.
+pub fn bytes_before<T>(
+    launcher: &Launcher,
+    span: Span,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(Vec<u8>, T)> {
+    library::open()?;
+    if span.size == 0 {
+        return Ok((Vec::new(), work()?));
+    }
+    if !launcher.is_serial()
+        && let Some(read) = SmallRead::begin(launcher.submission()?, span.clone())?
+    {
+        let outcome = work()?;
+        return Ok((read.bytes()?, outcome));
+    }
+    let outcome = work()?;
+    let string = values::blank_string(span.size)?;
+    into_host(launcher, &span, Host::take(string, Access::Write)?)?;
+    Ok((values::bytes(string, "the elements")?, outcome))
+}

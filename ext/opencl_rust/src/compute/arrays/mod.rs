@@ -1,0 +1,45 @@
+//! Arrays on a device: who owns their values, when their pending work starts, and its way into launches.
+//!
+//! The files from `values` to `gather` are plain data, and need neither Ruby nor a driver. The others act on it. A build,
+//! an allocation or an enqueue may let other threads and the collector run, so the arena is never borrowed across one.
+
+mod values;
+
+mod scopes;
+
+mod arena;
+mod policy;
+
+mod gather;
+mod held;
+#[cfg(test)]
+mod tests;
+
+pub mod array;
+mod chains;
+pub mod checks;
+mod dense;
+mod download;
+mod engine;
+pub mod entries;
+pub mod flush;
+pub mod fusion;
+mod handle;
+pub mod map;
+pub mod mirror;
+mod plan;
+mod scope;
+pub mod shortcut;
+mod tables;
+pub mod transfer;
+pub mod writes;
+
+pub use array::{Array, defer};
+pub use checks::Verdict;
+pub use dense::Dense;
+pub use engine::Engine;
+pub use entries::apply;
+pub use handle::{Handle, HandleKey};
+pub use held::{Elements, Term};
+pub use scope::{Ending, Scope};
+pub use tables::Key;

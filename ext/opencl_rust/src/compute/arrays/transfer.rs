@@ -1,0 +1,56 @@
+//! Brings elements to the device, or to the host, which waits for them and raises for what they are in doubt of.
+
+use crate::cl::base::{Direction, Number};
+use crate::cl::memory::Span;
+use crate::compute::arrays::dense::Dense;
+use crate::compute::arrays::engine::Engine;
+use crate::compute::arrays::{checks, download};
+use crate::compute::error::Result;
+use crate::compute::model::DType;
+use crate::runtime::Host;
+use crate::runtime::transfer::transfer;
+use crate::vm::host_memory::lease::Access;
+use crate::vm::values;
+
+/// Gives `dense`, which is new and not empty, its elements.
+pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> Result<()> {
+    let span = dense.span();
+    span.mem.use_on(&engine.queue)?;
+    span.mem.note_write(&engine.queue);
+    let submission = engine.submission()?.blocking(is_blocking);
+    let event = transfer(submission, &span, host, Direction::ToDevice)?.event;
+    Ok(span.mem.first_write.note(event.as_ref(), &engine.queue)?)
+}
+
+/// [`Dense::table`] for one use. It spares a GPU's driver the making of a buffer.
+pub fn passing_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dense> {
+    if engine.queue.device.is_cpu() {
+        return Dense::table(engine, bytes, dtype);
+    }
+    let table = Dense::new(engine, &[bytes.len() / dtype.size()], dtype)?;
+    write(engine, &table, Host::take(values::binary(bytes), Access::Read)?, false)?;
+    table.block.is_being_written.set(false);
+    Ok(table)
+}
+
+/// Reads `span`, which is not empty, and lies in a Buffer.
+pub fn read_span(engine: &Engine, span: &Span, host: Host) -> Result<()> {
+    download::into_host(engine, span, host)
+}
+
+/// Reads `dense`, which is not empty.
+pub fn read_into(engine: &Engine, dense: &Dense, host: Host) -> Result<()> {
+    checks::must_be_cleared(engine, &dense.block.doubts())?;
+    download::into_host(engine, &dense.span(), host)
+}
+
+pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
+    checks::must_be_cleared(engine, &dense.block.doubts())?;
+    download::bytes(engine, dense.span())
+}
+
+pub fn numbers(engine: &Engine, dense: &Dense) -> Result<Vec<Number>> {
+    let dtype = dense.dtype();
+    let bytes = bytes(engine, dense)?;
+    Ok(bytes.chunks_exact(dtype.size()).filter_map(|element| dtype.decode(element)).collect())
+}

@@ -1,0 +1,31 @@
+//! A map that keeps the values that were used last.
+
+use lru::LruCache;
+use rustc_hash::FxBuildHasher;
+use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::num::NonZeroUsize;
+
+pub struct Cache<K, V>(RefCell<LruCache<K, V, FxBuildHasher>>);
+
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    pub fn new(most: usize) -> Self {
+        let mut cache = LruCache::unbounded_with_hasher(FxBuildHasher);
+        cache.resize(NonZeroUsize::MIN.saturating_add(most - 1));
+        Self(RefCell::new(cache))
+    }
+
+    #[inline]
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
+        self.0.borrow_mut().get(key).cloned()
+    }
+
+    pub fn keep(&self, key: K, value: V) -> V {
+        self.0.borrow_mut().put(key, value.clone());
+        value
+    }
+}

@@ -1,0 +1,398 @@
+//! Launches our kernels: in slices where one launch could take too long, and again where the driver refuses one.
+//!
+//! A launcher that is drafting launches nothing and allocates nothing. It writes both down, for a plan.
+
+use crate::cl::base::{Object, refuse};
+use crate::cl::commands::Step;
+use crate::cl::memory::Span;
+use crate::cl::objects::{Device, Feature};
+use crate::cl::program::{Callee, PlainArg, Range, ReadyLaunch};
+use crate::cl::queue::Queue;
+use crate::compute::error::{Error, Result};
+use crate::compute::memory::{Block, Doubts, Pool};
+use crate::compute::model::DType;
+use crate::compute::programs::args::Bindings;
+use crate::compute::programs::{Arg, Buffer, Compiled, Compiler};
+use crate::runtime::launch::launch_resident;
+use crate::runtime::{Submission, Waits, memory, recorder, wait, without_gvl};
+use crate::tables::constants::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
+use crate::tables::errors::{
+    CL_INVALID_BUFFER_SIZE, CL_INVALID_OPERATION, CL_INVALID_WORK_GROUP_SIZE,
+    CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES,
+};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// What a driver answers for a kernel whose work-groups take more than the device has.
+const REFUSALS: [i32; 3] =
+    [CL_OUT_OF_RESOURCES, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE];
+/// An operation has a few kernels, and each a few forms.
+const MOST_TRIES: usize = 16;
+
+/// The multiplications of floats that one launch may give each compute unit. A display resets a GPU that runs one
+/// launch for two seconds. The smallest units have 8 lanes at about 1 GHz, and need a fifth of a second for these if
+/// they reach a third of their peak.
+const UNIT_WORK: u64 = 1 << 29;
+/// For units of 128 lanes, of which at least 2 take doubles.
+const WIDE_UNIT_WORK: u64 = 1 << 30;
+/// A slice has a multiple of so many work-groups for each unit, so that none stands idle at its end.
+const WAVE: usize = 8;
+
+/// One device through one queue: its memory, its programs, and the way of a kernel onto the queue.
+#[derive(Clone)]
+pub struct Launcher {
+    pub queue: Arc<Queue>,
+    pub pool: Rc<Pool>,
+    pub compiler: Rc<Compiler>,
+    pub has_doubles: bool,
+    /// Whether floats below the smallest normal one are kept, and not taken for 0.
+    pub has_denormals: bool,
+    draft: Option<RefCell<Draft>>,
+}
+
+/// What one step of a plan is to allocate and launch.
+#[derive(Clone, Default)]
+pub struct Draft {
+    /// The bytes of each buffer of scratch memory. Their slots are counted from `first_slot`.
+    pub scratch: Vec<usize>,
+    first_slot: usize,
+    pub launches: Vec<Launch>,
+}
+
+/// A launch that has been written down.
+#[derive(Clone)]
+pub struct Launch {
+    compiled: Rc<Compiled>,
+    call: Call,
+    args: Box<[Arg]>,
+}
+
+/// Which kernel of a program runs, and over what.
+#[derive(Clone, Copy)]
+struct Call {
+    kernel: usize,
+    /// It has an offset if it is one of several slices.
+    range: Range,
+}
+
+/// The work-items of so many work-groups.
+fn range(compiled: &Compiled, groups: usize) -> Range {
+    Range::line(groups * compiled.grid.group, Some(compiled.grid.group))
+}
+
+/// What the driver gets for `args`.
+#[inline]
+fn resolve<'a>(
+    args: &'a [Arg],
+    bindings: Bindings<'a>,
+    plain: &mut SmallVec<[PlainArg<'a>; 48]>,
+) -> Result<()> {
+    for arg in args {
+        plain.push(bindings.resolve(arg).map_or_else(lost, Ok)?);
+    }
+    Ok(())
+}
+
+/// For what cannot happen, unless a plan is wrong.
+#[cold]
+pub fn lost<T>() -> Result<T> {
+    refuse!(
+        CL_INVALID_OPERATION,
+        "a plan has lost a value, which is a fault of opencl_rust; please report it"
+    )
+}
+
+impl Launcher {
+    pub fn new(queue: Arc<Queue>) -> Result<Self> {
+        Ok(Self {
+            pool: Rc::new(Pool::new(&queue)),
+            compiler: Rc::new(Compiler::new(&queue)?),
+            has_doubles: queue.device.has(Feature::Doubles),
+            has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
+            draft: None,
+            queue,
+        })
+    }
+
+    /// What `work` would allocate and launch. The slots from `first_slot` on are free for its scratch memory.
+    pub fn draft(
+        &self,
+        first_slot: usize,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Draft> {
+        let draft = Some(RefCell::new(Draft { first_slot, ..Draft::default() }));
+        let drafter = Self { draft, ..self.clone() };
+        work(&drafter)?;
+        Ok(drafter.draft.unwrap_or_default().into_inner())
+    }
+
+    /// Whether its kernels take the CPU shape.
+    pub fn is_serial(&self) -> bool {
+        self.compiler.grid.is_serial()
+    }
+
+    #[inline]
+    pub fn must_support(&self, dtype: DType) -> Result<()> {
+        if dtype.part() == DType::Double && !self.has_doubles {
+            refuse!(
+                CL_INVALID_OPERATION,
+                "{} does not support :{} (cl_khr_fp64); use :{}",
+                self.queue.device.name,
+                dtype.name(),
+                if dtype.is_complex() { "complex" } else { "float" }
+            );
+        }
+        Ok(())
+    }
+
+    /// The bytes of an array, if the device can hold one.
+    #[inline]
+    pub fn room(&self, shape: &[usize], dtype: DType) -> Result<usize> {
+        self.must_support(dtype)?;
+        let bytes = shape
+            .iter()
+            .fold(dtype.size() as u128, |bytes, length| bytes.saturating_mul(*length as u128));
+        let Device { name, max_allocation, .. } = &*self.queue.device;
+        if bytes > u128::from(*max_allocation) {
+            refuse!(
+                CL_INVALID_BUFFER_SIZE,
+                "an array of :{} with the shape {shape:?} takes {bytes} bytes, and the limit of {name} is {max_allocation}",
+                dtype.name()
+            );
+        }
+        Ok(bytes as usize)
+    }
+
+    /// Refuses work on arrays inside `queue.record`.
+    #[inline]
+    pub fn must_not_be_recording(&self) -> Result<()> {
+        if recorder::is_recording(&self.queue) {
+            refuse!(
+                CL_INVALID_OPERATION,
+                "an operation on arrays cannot be recorded, since a replay runs no Ruby and would repeat stale \
+                 numbers. A recording takes launches of your own kernels, copies and fills. Run each step of a loop \
+                 in a scope, which is as quick: steps.times {{ gpu.scope {{ w[true] = w - rate * slope(w) }} }}"
+            );
+        }
+        Ok(())
+    }
+
+    /// A buffer for an array, with whatever it held before.
+    pub fn allocate(&self, shape: &[usize], dtype: DType) -> Result<Rc<Block>> {
+        self.must_not_be_recording()?;
+        Block::take(&self.pool, self.room(shape, dtype)?.max(1))
+    }
+
+    /// Memory that is needed only between the launches of one operation.
+    pub fn scratch(&self, shape: &[usize], dtype: DType) -> Result<Buffer> {
+        let Some(draft) = &self.draft else {
+            return self.allocate(shape, dtype).map(Buffer::Block);
+        };
+        let bytes = self.room(shape, dtype)?.max(1);
+        let mut draft = draft.borrow_mut();
+        draft.scratch.push(bytes);
+        Ok(Buffer::Planned(draft.first_slot + draft.scratch.len() - 1))
+    }
+
+    /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
+    #[inline]
+    pub fn waits(&self) -> Result<Waits> {
+        // Behind an unset user event that would not end, and there a first write is watched anyway.
+        if self.queue.may_pass_on_a_failure() && !self.queue.user_events().is_any_awaited() {
+            wait::finish(&self.queue)?;
+        }
+        let mut waits = Waits::new();
+        if !self.queue.in_order {
+            waits.push(self.queue.tail()?);
+        }
+        Ok(waits)
+    }
+
+    /// For the next command, whose Event nobody will receive.
+    #[inline]
+    pub fn submission(&self) -> Result<Submission<'_>> {
+        self.must_not_be_recording()?;
+        Ok(Submission::new(&self.queue, self.waits()?).without_receiver())
+    }
+
+    /// Runs `work` again for as long as it fails with a kernel that has another form to try. It must write nothing that
+    /// it has read, unless with its last launch.
+    #[inline]
+    pub fn retrying<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let drafted = self.draft.as_ref().map(|draft| draft.borrow().launches.len());
+        for _ in 1..MOST_TRIES {
+            let retreats = self.compiler.retreats.get();
+            match work() {
+                Err(error)
+                    if self.compiler.retreats.get() != retreats && error.is_from_driver() => {}
+                outcome => return outcome,
+            }
+            if let Some((draft, count)) = self.draft.as_ref().zip(drafted) {
+                draft.borrow_mut().launches.truncate(count);
+            }
+        }
+        work()
+    }
+
+    /// Launches the kernel of `compiled` whose name ends in `suffix`.
+    pub fn run(
+        &self,
+        compiled: &Rc<Compiled>,
+        suffix: &str,
+        groups: usize,
+        args: &[Arg],
+    ) -> Result<()> {
+        let call = Call { kernel: compiled.kernel_named(suffix)?, range: range(compiled, groups) };
+        self.run_over(compiled, call, args)
+    }
+
+    /// [`Self::run`] for a kernel that finds its index by `GROUP_ID`, and whose work can grow faster than its memory.
+    /// Each work-group takes as long as `work` multiplications of `dtype` do in a matrix product.
+    pub fn run_in_slices(
+        &self,
+        compiled: &Rc<Compiled>,
+        groups: usize,
+        (work, dtype): (usize, DType),
+        args: &[Arg],
+    ) -> Result<()> {
+        let slice = self.groups_in_a_slice(work, dtype);
+        // In the CPU shape, a work-item finds its share from the size of the launch.
+        if groups <= slice || compiled.grid.is_serial() {
+            return self.run(compiled, "", groups, args);
+        }
+        for first in (0..groups).step_by(slice) {
+            let offset = Some([first * compiled.grid.group, 0, 0]);
+            let range = Range { offset, ..range(compiled, slice.min(groups - first)) };
+            self.run_over(compiled, Call { kernel: compiled.kernel_named("")?, range }, args)?;
+        }
+        Ok(())
+    }
+
+    fn groups_in_a_slice(&self, work: usize, dtype: DType) -> usize {
+        let device = &self.queue.device;
+        if device.is_cpu() {
+            return usize::MAX;
+        }
+        let unit_work = match dtype.part().size() {
+            _ if device.platform.quirks.has_ptx => WIDE_UNIT_WORK,
+            8 => UNIT_WORK / 8,
+            _ => UNIT_WORK,
+        };
+        let work = work.max(1) as u64 * if dtype.is_complex() { 4 } else { 1 };
+        let for_each_unit = (unit_work / work).max(1) as usize;
+        let in_waves =
+            if for_each_unit < WAVE { for_each_unit } else { for_each_unit / WAVE * WAVE };
+        in_waves.saturating_mul(self.compiler.grid.units)
+    }
+
+    fn run_over(&self, compiled: &Rc<Compiled>, call: Call, args: &[Arg]) -> Result<()> {
+        call.range.check()?;
+        if let Some(draft) = &self.draft {
+            let launch = Launch { compiled: compiled.clone(), call, args: args.into() };
+            draft.borrow_mut().launches.push(launch);
+            return Ok(());
+        }
+        pass_on_doubts(args);
+        self.enqueue(compiled, &call, args, Bindings::default())
+    }
+
+    /// Makes a launch of a plan.
+    #[inline]
+    pub fn run_planned(&self, launch: &Launch, bindings: Bindings) -> Result<()> {
+        self.enqueue(&launch.compiled, &launch.call, &launch.args, bindings)
+    }
+
+    fn enqueue(
+        &self,
+        compiled: &Compiled,
+        call: &Call,
+        args: &[Arg],
+        bindings: Bindings,
+    ) -> Result<()> {
+        let Call { kernel, range } = call;
+        let mut plain = SmallVec::new();
+        resolve(args, bindings, &mut plain)?;
+        let callee = (&compiled.program, &compiled.kernels[*kernel]);
+        let event = match launch_resident(self.submission()?, callee, &plain, range) {
+            Ok(enqueued) => enqueued.event,
+            Err(raised) => return Err(self.note_refusal(compiled, range, raised.into())),
+        };
+        for arg in &plain {
+            if let PlainArg::Buffer(mem) = arg {
+                mem.first_write.note(event.as_ref(), &self.queue)?;
+            }
+        }
+        // A driver may hand the GPU all that one flush brings as one job.
+        if range.offset.is_some() { self.start() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn note_refusal(&self, compiled: &Compiled, range: &Range, error: Error) -> Error {
+        // Once a slice has run, the work cannot begin again.
+        let is_first = range.offset.is_none_or(|[first, ..]| first == 0);
+        if is_first && REFUSALS.iter().any(|code| error.has_code(*code)) {
+            self.compiler.give_up(compiled);
+        }
+        error
+    }
+
+    /// [`Self::run`] as a launch that another queue can make, or a recording.
+    pub fn ready_launch(
+        &self,
+        compiled: &Compiled,
+        groups: usize,
+        args: &[Arg],
+    ) -> Result<ReadyLaunch> {
+        let mut plain = SmallVec::new();
+        resolve(args, Bindings::default(), &mut plain)?;
+        let args: Vec<_> = plain.iter().map(|arg| arg.to_arg()).collect();
+        let kernel = &compiled.kernels[compiled.kernel_named("")?].bare;
+        let callee = Callee::Shared { program: &compiled.program, kernel, args: &args };
+        Ok(ReadyLaunch {
+            kernel: memory::retrying(|| callee.snapshot())?,
+            range: range(compiled, groups),
+        })
+    }
+
+    /// A new buffer with the same contents.
+    pub fn duplicate(&self, block: &Block) -> Result<Rc<Block>> {
+        let twin = Block::take(&self.pool, block.size)?;
+        twin.set_doubts(block.doubts());
+        let [from, to] =
+            [block, &twin].map(|each| Span { size: block.size, ..Span::whole(each.mem.clone()) });
+        from.mem.use_on(&self.queue)?;
+        to.mem.use_on(&self.queue)?;
+        to.mem.note_write(&self.queue);
+        let event = self.submission()?.submit(&Step::Copy { from, to })?.event;
+        twin.mem.first_write.note(event.as_ref(), &self.queue)?;
+        Ok(twin)
+    }
+
+    /// Sends what has been enqueued to the device, on drivers that would keep it until a wait.
+    pub fn start(&self) -> Result<()> {
+        let device = &self.queue.device;
+        // Some drivers block in a flush of work that waits for a user event.
+        let is_needless = device.platform.quirks.starts_at_once(device.is_cpu());
+        if !is_needless && !self.queue.user_events().may_hold_back() {
+            without_gvl(&self.queue.handle().flush())??;
+        }
+        Ok(())
+    }
+}
+
+/// Gives the buffers that a launch writes the doubts of all that it names. A plan's values have theirs already.
+fn pass_on_doubts(args: &[Arg]) {
+    let blocks = || {
+        args.iter().filter_map(|arg| match arg {
+            Arg::Buffer(Buffer::Block(block)) => Some(block),
+            _ => None,
+        })
+    };
+    let mut doubts = Doubts::default();
+    blocks().for_each(|block| doubts.extend(&block.doubts()));
+    if !doubts.is_empty() {
+        blocks().for_each(|block| block.inherit(&doubts));
+    }
+}

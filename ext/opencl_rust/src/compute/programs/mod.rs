@@ -1,0 +1,19 @@
+//! Our own kernels: building them, keeping them, and launching them now or in a plan.
+
+pub mod args;
+pub mod cache;
+pub mod compiler;
+pub mod grid;
+pub mod launcher;
+pub mod map;
+pub mod primitive;
+pub mod stage;
+mod types;
+
+pub use args::{Arg, Args, Buffer, Lowered, int_arg, long_arg, signed_arg, wide_arg};
+pub use cache::Cache;
+pub use compiler::{Compiled, Compiler};
+pub use grid::{Chunks, Grid};
+pub use launcher::Launcher;
+pub use primitive::{Job, Primitive};
+pub use stage::Stage;
