@@ -10,15 +10,7 @@ class ModelledArrays
   include Fixtures
   include SharedObjects
 
-  # One work-item does all the work, so that the model can follow aliased arguments.
-  SOURCE = <<~C
-    kernel void bump(global uint *values, uint count, uint amount) {
-      for (uint i = 0; i < count; i++) values[i] += amount;
-    }
-    kernel void feed(global uint *one, global uint *other, uint count) {
-      for (uint i = 0; i < count; i++) other[i] += ++one[i];
-    }
-  C
+  SOURCE = File.read(File.expand_path("modelled_arrays.cl", __dir__))
   SIZE = 200
 
   # The kernels of the first share their views' memory. Those of the second, a binary, get copies.

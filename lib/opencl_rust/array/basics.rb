@@ -70,10 +70,12 @@ module OpenCL
         choose(largest > NO_EXPONENT / 2, largest.clamp(0, room) - largest, 0)
       end
 
-      # The `argument`, if a rule of `guard.rs` `holds`: true, false or a mask. In a scope, reading what is computed from
-      # it raises instead.
+      # The `argument`, if a rule of `guard.rs` `holds`: true, false or a mask. In a scope, reading what is computed
+      # from it raises instead.
       def insist(rule, argument, holds)
-        holds == true ? argument : Native.broken_rule(rule, holds ? ~holds : nil, argument)
+        return argument if holds == true
+
+        Native.broken_rule(rule, holds ? ~holds : nil, argument)
       end
 
       # So far from `start` towards `stop`, with the `rest` of the way to go. At a `share` of 0 it is `start`, whatever

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-
 module OpenCL
   # Runs commands on one device. The launches, which read their own options, are native.
   class CommandQueue

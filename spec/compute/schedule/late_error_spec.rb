@@ -17,7 +17,7 @@ RSpec.describe "an error that a scope finds late", :compute do
     it "is raised for #{name} by each read of what depends on it, and by no other" do
       result, unrelated = escaped { [instance_exec(&work) + 1, x + 1] }
       2.times { expect { result.to_a }.to raise_error(error) }
-      expect(Thread.new { result.sum rescue $! }.value).to be_a(error) # rubocop:disable Style/RescueModifier
+      Thread.new { expect { result.sum }.to raise_error(error) }.join
       expect([gpu.finish && unrelated.to_a, x.to_a, bad.to_a]).to eq([[11, 21, 31], [10, 20, 30], [0, 7]])
     end
 

@@ -60,7 +60,9 @@ RSpec.describe "Compute#scope", :compute do
 
   it_recorded "runs a loop in the same few buffers, with no collection" do
     compute = OpenCL::Compute.new(queue)
-    made = Recorder.calls(/clCreateBuffer/) { 100.times { compute.scope { (compute.zeros(1000).compute + 1).compute.size } } }
+    made = Recorder.calls(/clCreateBuffer/) do
+      100.times { compute.scope { (compute.zeros(1000).compute + 1).compute.size } }
+    end
     expect(made.size).to eq(2)
   end
 

@@ -68,7 +68,9 @@ RSpec.describe "a loop of scopes", :compute do
     model = grid.to_a
     2.times do
       gpu.scope { grid[true, 1.., ..-2] = grid[true, ..-2, 1..] * 2 }
-      model = model.map { |rows| [rows[0], *rows.each_cons(2).map { |above, own| [*above[1..].map { _1 * 2 }, own[-1]] }] }
+      model = model.map do |rows|
+        [rows[0], *rows.each_cons(2).map { |above, own| [*above[1..].map { _1 * 2 }, own[-1]] }]
+      end
     end
     expect(grid.to_a).to eq(model)
   end

@@ -59,11 +59,12 @@ EXPORT void recording_fail(const char *only, int at, int times, int status) {
   failure.countdown = at, failure.times = times, failure.status = status, failure.first = NULL;
 }
 
-// The gem runs the compiler on a thread of its own, whose calls count as those of the thread that waits.
+// The gem builds and relays launches on threads of its own, whose calls count as those of the thread that asked.
 static int is_watched_thread(void) {
   char name[64] = "";
   pthread_getname_np(pthread_self(), name, sizeof name);
-  return pthread_equal(failure.thread, pthread_self()) || !strcmp(name, "opencl-build");
+  return pthread_equal(failure.thread, pthread_self()) || !strcmp(name, "opencl-build") ||
+         !strcmp(name, "opencl-launch");
 }
 
 static int32_t injected(const char *function) {

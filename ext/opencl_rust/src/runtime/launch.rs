@@ -37,13 +37,15 @@ pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<E
     launch.enqueue_with_care(callee, &doubtful_addresses)
 }
 
-/// Enqueues a kernel of our own, whose arguments need none of the care that a user's may.
+/// Enqueues a kernel of our own, whose arguments need none of the care that a user's may. One that `is_planned`
+/// is a step of a loop, and may be relayed.
 #[inline]
 pub fn launch_resident(
     submission: Submission,
     (program, kernel): (&Arc<Program>, &ResidentKernel),
     args: &[PlainArg],
     range: &Range,
+    is_planned: bool,
 ) -> Result<Enqueued> {
     // The setting holds for the whole process, so no kernel is launched in both ways.
     if checking::is_on() {
@@ -54,7 +56,16 @@ pub fn launch_resident(
             range,
         );
     }
-    kernel.use_buffers(args, submission.queue)?;
+    let queue = submission.queue;
+    let is_relayed = is_planned
+        && queue.is_worth_relaying()
+        && kernel.is_proven_with(args, range)
+        && submission.may_omit_event(&kernel.label());
+    kernel.use_buffers(args, queue)?;
+    if is_relayed {
+        return submission
+            .submit_without_event(&kernel.label(), || Ok(kernel.relay(args, *range, queue)?));
+    }
     submission.submit(&kernel.launch(args, range))
 }
 

@@ -148,15 +148,29 @@ impl<'a> Submission<'a> {
     pub fn submit(self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
         recorder::must_not_be_recording(self.queue, label.name)?;
-        count_command();
         let may_omit_event = self.may_omit_event(&label);
         if !may_omit_event || label.parts > SLOW_PARTS || self.is_blocking || !self.holds.is_empty()
         {
+            count_command();
             return self.submit_with_care(command, &label, may_omit_event);
         }
-        memory::retrying(|| submit::submit_without_event(self.queue, command))?;
+        let queue = self.queue;
+        self.submit_without_event(&label, || {
+            memory::retrying(|| submit::submit_without_event(queue, command))
+        })
+    }
+
+    /// Has `enqueue` enqueue a command that [may do without an event](Self::may_omit_event), and notes that.
+    #[inline(always)]
+    pub(super) fn submit_without_event(
+        self,
+        label: &Label,
+        enqueue: impl FnOnce() -> Result<()>,
+    ) -> Result<Enqueued> {
+        count_command();
+        enqueue()?;
         let Noted { place, is_due } =
-            self.queue.note_without_event(self.type_to_tell(&label), label.parts)?;
+            self.queue.note_without_event(self.type_to_tell(label), label.parts)?;
         if is_due {
             wait::throttle(self.queue)?;
         }
@@ -196,7 +210,7 @@ impl<'a> Submission<'a> {
 
     /// Whether a place in the queue can stand in for the command's event, and is likely to be quicker.
     #[inline(always)]
-    fn may_omit_event(&self, label: &Label) -> bool {
+    pub(super) fn may_omit_event(&self, label: &Label) -> bool {
         let needs_own_event =
             || (self.queue.profiling && label.is_timed) || lazy_event::is_use_likely();
         label.plain_type.is_some()

@@ -94,12 +94,9 @@ pub(super) fn data_type(name: &'static CStr) -> rb_data_type_t {
 /// Defines the class at `path` under `OpenCL`, whose instances hold a `P` or are empty.
 pub fn define<P: Payload>(path: &str) -> Result<RClass> {
     unsafe extern "C" fn free<P: Payload>(pointer: *mut c_void) {
+        let Some(pointer) = NonNull::new(pointer) else { return };
         // SAFETY: Ruby calls this once, with the pointer that `make` or `replace` stored.
-        if let Some(payload) =
-            NonNull::new(pointer).map(|pointer| unsafe { P::from_pointer(pointer) })
-        {
-            payload.free();
-        }
+        unsafe { P::from_pointer(pointer) }.free();
     }
     unsafe extern "C" fn allocate<P: Payload>(class: VALUE) -> VALUE {
         // SAFETY: Ruby passes the class that is being instantiated.

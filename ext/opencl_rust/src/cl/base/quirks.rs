@@ -66,6 +66,8 @@ quirks! {
     crashes_writing_buffer_images: POCL_UP_TO_6,
     /// On a GPU, work starts with no flush.
     starts_at_once_on_gpus: NVIDIA,
+    /// A launch takes the host 5 to 15 µs, which is more than all else that a step of a loop does.
+    launches_slowly: NVIDIA,
     /// On a CPU, work starts with no flush.
     starts_at_once_on_cpus: INTEL | POCL,
     /// It runs no command of a flush until all of them can run.

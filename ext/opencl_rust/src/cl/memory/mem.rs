@@ -389,6 +389,11 @@ impl Mem {
         storage.first_write.must_not_have_failed()
     }
 
+    /// Whether any command has used it. A driver may give it its memory only then.
+    pub(in crate::cl) fn was_used(&self) -> bool {
+        self.storage().first_queue.load(Relaxed) != 0
+    }
+
     /// Whether only `queue` has used it, so that queue order alone makes it safe to reuse.
     pub fn stayed_on(&self, queue: &Queue) -> bool {
         !self.is_shared.load(Relaxed)

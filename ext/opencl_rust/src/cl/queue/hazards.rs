@@ -132,6 +132,6 @@ impl LateWork {
         if queue.context.platform.version < (1, 2) {
             return ordering::wait_without_event(queue.handle(), &waits);
         }
-        ordering::barrier().enqueue(&Placement { waits: &waits, ..queue.placement() }).map(drop)
+        ordering::barrier().enqueue(&Placement { waits: &waits, ..queue.placement()? }).map(drop)
     }
 }

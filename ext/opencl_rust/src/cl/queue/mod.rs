@@ -6,6 +6,7 @@ pub mod failures;
 pub mod hazards;
 pub mod lazy_event;
 pub mod ordering;
+pub(in crate::cl) mod relay;
 pub mod submit;
 pub mod timeline;
 
@@ -26,6 +27,7 @@ use crate::cl::base::{
 };
 use crate::cl::objects::{Context, Device, Feature, UserEvents, private_queues};
 use crate::cl::queue::failures::Watchlist;
+use crate::cl::queue::relay::{Launch, Relay};
 use crate::cl::queue::timeline::Timeline;
 use crate::tables::constants::{
     CL_COMPLETE, CL_EVENT_COMMAND_QUEUE, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE,
@@ -34,7 +36,7 @@ use crate::tables::constants::{
 use crate::tables::errors::CL_INVALID_COMMAND_QUEUE;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, RwLock};
 
 pub struct Queue {
     timeline: Mutex<Timeline>,
@@ -61,9 +63,14 @@ pub struct Queue {
     /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
     /// take it alone.
     pub(in crate::cl) enqueueing: RwLock<()>,
+    /// Made for the first launch that is relayed.
+    relay: OnceLock<Arc<Relay>>,
     /// Held while the steps of a recording are enqueued.
     pub(in crate::cl) replaying: Mutex<()>,
 }
+
+/// So many launches in a row are made by the calling thread, before another takes over.
+const SHORTEST_RELAYED_RUN: u64 = 8;
 
 pub static HAS_WATCHED_QUEUE: AtomicBool = AtomicBool::new(false);
 static QUEUES: Registry<Queue> = Registry::new();
@@ -110,6 +117,8 @@ impl Object for Queue {
     fn expose(&self) {
         self.is_exposed.store(true, Relaxed);
         if library::open().is_ok() {
+            // The commands of other code must come after ours. A launch that fails raises at our next command.
+            drop(self.placement());
             self.end_batch();
         }
     }
@@ -160,6 +169,7 @@ impl Queue {
             is_exposed: AtomicBool::new(false),
             new_bytes: AtomicUsize::new(0),
             enqueueing: RwLock::default(),
+            relay: OnceLock::new(),
             replaying: Mutex::default(),
         })
     }
@@ -180,10 +190,34 @@ impl Queue {
         }
     }
 
-    /// For a command that waits for nothing, uses no host memory, and gives an event.
+    /// For a command that waits for nothing, uses no host memory, and gives an event. It comes after every launch that has
+    /// been relayed.
     #[inline]
-    pub(in crate::cl) fn placement(&self) -> Placement<'_> {
-        Placement::on(&self.handle, &self.context.platform)
+    pub(in crate::cl) fn placement(&self) -> Result<Placement<'_>> {
+        self.relay.get().map_or(Ok(()), |relay| relay.catch_up())?;
+        Ok(Placement::on(&self.handle, &self.context.platform))
+    }
+
+    /// Whether the next launch, which could do without an event, is better made by another thread. It is in a run of launches
+    /// that the host does not wait for. A launch that is waited for at once would only be later.
+    #[inline]
+    pub fn is_worth_relaying(&self) -> bool {
+        static HAS_A_SPARE_CORE: LazyLock<bool> = LazyLock::new(|| {
+            std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
+        });
+        self.context.platform.quirks.launches_slowly
+            && self.continue_run() >= SHORTEST_RELAYED_RUN
+            && *HAS_A_SPARE_CORE
+            && self.relay.get().is_none_or(|relay| !relay.is_stuck())
+    }
+
+    /// Has another thread make a launch, which the caller then notes as one without an event.
+    pub(in crate::cl) fn relay(&self, launch: Launch) -> Result<()> {
+        if let Some(relay) = self.relay.get() {
+            return relay.push(launch);
+        }
+        let relay = Relay::new(self.handle.share()?, self.context.clone());
+        self.relay.get_or_init(|| relay).push(launch)
     }
 
     /// Takes the last known command, unless it can never be at work unasked: a simulator runs its

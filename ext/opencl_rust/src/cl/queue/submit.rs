@@ -44,7 +44,7 @@ pub struct Submitted {
 /// Enqueues a command that waits for nothing, uses no host memory, and gives no event.
 #[inline(always)]
 pub fn submit_without_event(queue: &Queue, command: &impl Command) -> Result<()> {
-    command.enqueue(&Placement { wants_event: false, ..queue.placement() }).map(drop)
+    command.enqueue(&Placement { wants_event: false, ..queue.placement()? }).map(drop)
 }
 
 /// Enqueues `command` on `queue`, after `waits`. If the driver blocks and it `may_omit_event`, there is none.
@@ -78,7 +78,7 @@ pub unsafe fn submit(
             host_memory,
             wants_event,
             blocks,
-            ..queue.placement()
+            ..queue.placement()?
         })?;
         Ok(Submitted { enqueued, has_ended: blocks })
     })

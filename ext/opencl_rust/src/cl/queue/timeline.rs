@@ -6,6 +6,7 @@ use crate::cl::queue::lazy_event::{End, SharedLazyEvent};
 use crate::cl::queue::{Backlog, Batch, Command, Enqueued, Label, LazyEvent, Queue, Use, ordering};
 use crate::tables::constants::CL_COMPLETE;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Weak};
 
@@ -59,6 +60,16 @@ impl Queue {
     /// How many commands have been noted.
     pub fn count(&self) -> u64 {
         lock(&self.timeline).count
+    }
+
+    /// How many launches that could be relayed have come just before the next, which is one too, with no other command and no
+    /// wait among them.
+    pub(super) fn continue_run(&self) -> u64 {
+        let timeline = &mut *lock(&self.timeline);
+        let is_unbroken = timeline.run.end == timeline.count;
+        let start = if is_unbroken { timeline.run.start } else { timeline.count };
+        timeline.run = start..timeline.count + 1;
+        timeline.count - start
     }
 
     /// Counts a buffer's bytes with the next command, which keeps them even if the program drops it.
@@ -147,7 +158,7 @@ impl Queue {
     /// Enqueues a marker as the timeline's last command, which ends its batch.
     pub(super) fn mark(&self, timeline: &mut Timeline) -> Result<Event> {
         let marker =
-            ordering::marker().enqueue(&self.placement()).and_then(Enqueued::into_event)?;
+            ordering::marker().enqueue(&self.placement()?).and_then(Enqueued::into_event)?;
         if let Some(batch) = &timeline.batch {
             batch.end_with(End::Marker(marker.share()?));
         }
@@ -274,9 +285,10 @@ impl Queue {
     pub fn tail(&self) -> Result<Event> {
         library::open()?;
         if !self.has_whole_timeline() {
-            return ordering::marker().enqueue(&self.placement())?.into_event();
+            return ordering::marker().enqueue(&self.placement()?)?.into_event();
         }
         let mut timeline = lock(&self.timeline);
+        timeline.run.start = timeline.run.end;
         match &timeline.last {
             Some(last) => last.share(),
             None => self.mark(&mut timeline),
@@ -336,6 +348,8 @@ impl Queue {
 
 #[derive(Default)]
 pub(super) struct Timeline {
+    /// The last run of launches that could be relayed, by their counts.
+    run: Range<u64>,
     /// How many commands have been noted.
     pub(in crate::cl) count: u64,
     /// The event of the last of them, unless it is not known which that was.

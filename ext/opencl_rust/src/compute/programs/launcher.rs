@@ -314,8 +314,9 @@ impl Launcher {
         let Call { kernel, range } = call;
         let mut plain = SmallVec::new();
         resolve(args, bindings, &mut plain)?;
+        let is_planned = !bindings.slots.is_empty();
         let callee = (&compiled.program, &compiled.kernels[*kernel]);
-        let event = match launch_resident(self.submission()?, callee, &plain, range) {
+        let event = match launch_resident(self.submission()?, callee, &plain, range, is_planned) {
             Ok(enqueued) => enqueued.event,
             Err(raised) => return Err(self.note_refusal(compiled, range, raised.into())),
         };
