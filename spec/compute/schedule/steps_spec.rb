@@ -26,6 +26,31 @@ RSpec.describe "a loop of scopes", :compute do
     expect(total.to_a).to eq([1.9375, 2.9375])
   end
 
+  it "keeps every step of a long loop in order, beside reads, collections and the classic API" do
+    total = gpu.zeros(3, :uint)
+    model = 0
+    reader = Thread.new { Array.new(50) { Thread.pass || total.to_a.uniq.size } }
+    3000.times do |step|
+      gpu.scope { total[true] = (total * 3) + step }
+      model = ((model * 3) + step) % (2**32)
+      GC.start(full_mark: false) if step % 501 == 100
+      next unless step % 997 == 500
+
+      gpu.queue.enqueue_read_buffer(total, bytes = "\0".b * 12, blocking: true)
+      expect(bytes.unpack("L*")).to eq([model] * 3)
+    end
+    expect([total.to_a, reader.value]).to eq([[model] * 3, [1] * 50])
+  end
+
+  it "lets the process end in the middle of a loop" do
+    child = in_child(<<~RUBY)
+      gpu = OpenCL::Compute.new(queue)
+      999.times.reduce(gpu.ones(1000)) { |x, step| gpu.scope { x * 0.5 + step } }
+      exit 3
+    RUBY
+    expect([child.status.exitstatus, child.err]).to eq([3, ""])
+  end
+
   it "goes on from step to step in a variable that is given another array" do
     state = { layers: [Struct.new(:weights).new(x)] }
     3.times { gpu.scope { state[:layers][0].weights *= 2 } }
