@@ -61,7 +61,8 @@ RSpec.describe "a GPU of another maker", :compute do
 
     it_posing "raises for what a replay was to write" do
       counts = gpu.zeros(3, :int)
-      step = gpu.queue.record { 2.times { samples.add(gpu.queue, [3], counts, 1) } }
+      program = gpu.context.create_program_with_source(samples.source).build
+      step = gpu.queue.record { 2.times { program.add(gpu.queue, [3], counts, 1) } }
       posing(failing: "add") { step.enqueue }
       expect { counts.to_a }.to raise_failure
     end
