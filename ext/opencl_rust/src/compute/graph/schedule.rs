@@ -140,12 +140,12 @@ impl<'a> Schedule<'a> {
     fn place(&mut self, index: usize, node: &Node, is_serial: bool) {
         let value = &self.values[index];
         let uses = &value.uses;
-        // A product can store the map that follows it in its own launch.
+        let is_cheap =
+            value.operations <= MOST_REPEATED_OPERATIONS && !(value.is_costly && is_serial);
+        // To compute the map after a product again later, the product would have to be kept in its place.
         let is_product = |input| matches!(self.node(input), Some(Node { op: Op::Matmul, .. }));
-        let is_cheap = value.operations <= MOST_REPEATED_OPERATIONS
-            && !(value.is_costly && is_serial)
-            && !node.inputs().into_iter().any(is_product);
-        let is_wanted_again = node.other_readers > u32::from(is_cheap);
+        let may_be_done_later = is_cheap && !node.inputs().into_iter().any(is_product);
+        let is_wanted_again = node.other_readers > u32::from(may_be_done_later);
         let size = shape::size(&node.shape);
         let is_broadcast =
             |used: &Use| size > 1 && used.view.as_ref().is_some_and(|view| view.size() > size);

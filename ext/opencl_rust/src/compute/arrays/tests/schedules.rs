@@ -133,6 +133,13 @@ fn a_product_takes_in_a_map_that_reads_it_in_step() {
 }
 
 #[test]
+fn rows_that_read_a_scaled_product_twice_do_not_store_it() {
+    let scaled =
+        apply(&DIVIDE.operation, read(&product(&ready(&[8, 8]), &ready(&[8, 8]))), number(2));
+    assert_eq!(kernels(add(&scaled, &sums(&scaled, 1))), [[1, 1, 1], [2, 1, 2], [2, 1, 1]]);
+}
+
+#[test]
 fn a_long_chain_that_may_not_fuse_is_a_kernel_for_each_operation() {
     assert_eq!(run(&[&chain(&ready(&[8]), 20)], Liveness::Unknown, false).len(), 20);
 }
