@@ -25,10 +25,20 @@ const SPINS: u32 = 1 << 12;
 /// It sets the arguments of a kernel, and enqueues that.
 pub(in crate::cl) type Launch = Box<dyn Fn(&Placement) -> Result<()> + Send>;
 
+#[derive(Default)]
+struct Line {
+    waiting: VecDeque<Launch>,
+    /// Those that have been enqueued. The thread that pushes launches frees them, since their memory and the counts of
+    /// their buffers would else move between two processors' caches at each one.
+    spent: Vec<Launch>,
+}
+
 pub(super) struct Relay {
     queue: Handle<QueueKind>,
     context: Arc<Context>,
-    waiting: Mutex<VecDeque<Launch>>,
+    line: Mutex<Line>,
+    /// Whether a launch has joined the line since a command last let the spent ones go.
+    was_used: AtomicBool,
     /// The launches that have not been enqueued, with one that is under way.
     pending: AtomicUsize,
     /// Held by whoever is making them.
@@ -45,7 +55,8 @@ impl Relay {
         Arc::new(Self {
             queue,
             context,
-            waiting: Mutex::default(),
+            line: Mutex::default(),
+            was_used: AtomicBool::new(false),
             pending: AtomicUsize::new(0),
             turn: Mutex::default(),
             is_stuck: AtomicBool::new(false),
@@ -60,7 +71,13 @@ impl Relay {
 
     pub fn push(self: &Arc<Self>, launch: Launch) -> Result<()> {
         self.pending.fetch_add(1, SeqCst);
-        lock(&self.waiting).push_back(launch);
+        let spent = {
+            let mut line = lock(&self.line);
+            line.waiting.push_back(launch);
+            line.spent.pop()
+        };
+        self.was_used.store(true, Relaxed);
+        drop(spent);
         if self.is_awake.load(SeqCst) || self.wake() { Ok(()) } else { self.catch_up() }
     }
 
@@ -79,18 +96,30 @@ impl Relay {
         thread.as_ref().inspect(|thread| thread.unpark()).is_some()
     }
 
-    /// Returns once every launch has been enqueued. It makes them itself if the thread is not at it.
+    /// Returns once every launch has been enqueued, and has let its buffers go. It makes them itself if the thread is not
+    /// at it.
     #[inline]
     pub fn catch_up(&self) -> Result<()> {
         let mut spins = 0;
         while self.pending.load(SeqCst) > 0 {
             if let Some(turn) = self.try_turn() {
-                return self.launch_all(turn);
+                self.launch_all(turn)?;
+                break;
             }
             spins += 1;
             if spins < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
+        if self.was_used.load(Relaxed) {
+            self.was_used.store(false, Relaxed);
+            self.let_spent_go();
+        }
         Ok(())
+    }
+
+    fn let_spent_go(&self) {
+        // Releasing a buffer can take long, so it is done outside the lock.
+        let spent = std::mem::take(&mut lock(&self.line).spent);
+        drop(spent);
     }
 
     fn try_turn(&self) -> Option<MutexGuard<'_, ()>> {
@@ -104,18 +133,20 @@ impl Relay {
     fn launch_all(&self, _turn: MutexGuard<()>) -> Result<()> {
         let at =
             Placement { wants_event: false, ..Placement::on(&self.queue, &self.context.platform) };
-        loop {
-            let Some(launch) = lock(&self.waiting).pop_front() else { return Ok(()) };
+        let mut next = lock(&self.line).waiting.pop_front();
+        while let Some(launch) = next {
             let outcome = launch(&at);
             self.is_stuck.store(outcome.is_err(), Relaxed);
+            let mut line = lock(&self.line);
             if outcome.is_err() {
-                lock(&self.waiting).push_front(launch);
+                line.waiting.push_front(launch);
                 return outcome;
             }
-            // Its buffers are let go before anyone can see that it has been made.
-            drop(launch);
+            line.spent.push(launch);
+            next = line.waiting.pop_front();
             self.pending.fetch_sub(1, SeqCst);
         }
+        Ok(())
     }
 
     fn has_work(&self) -> bool {
@@ -142,6 +173,7 @@ impl Relay {
     fn sleep(&self) -> bool {
         // Whoever pushes from here on wakes the thread, and what was pushed before is seen below.
         self.is_awake.store(false, SeqCst);
+        self.let_spent_go();
         let deadline = Instant::now() + IDLE_TIME;
         while !self.has_work()
             && !self.is_awake.load(SeqCst)
