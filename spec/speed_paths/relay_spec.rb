@@ -51,6 +51,16 @@ RSpec.describe "the launches of a loop on NVIDIA's driver, which another thread 
     expect(eventually { !threads.include?("opencl-launch") }).to be(true)
   end
 
+  it_recorded "let their buffers go with no further command" do
+    # The pool of so small a device cannot keep the table, so that is freed with its last launch.
+    Recorder.answer(OpenCL::DEVICE_GLOBAL_MEM_SIZE, [1 << 20].pack("Q"))
+    table = gpu.ones(1 << 16).compute
+    gpu.scope { steps(40, table[0...8]) }
+    before = gpu.memory[:in_use]
+    table.release
+    expect(eventually { gpu.memory[:in_use] == before - (4 << 16) }).to be(true)
+  end
+
   it_recorded "are made by the caller while each is waited for" do
     skip "no /proc" unless File.exist?("/proc/self/task")
     40.times do
