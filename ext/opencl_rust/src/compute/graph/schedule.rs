@@ -142,7 +142,7 @@ impl<'a> Schedule<'a> {
         let uses = &value.uses;
         let is_cheap =
             value.operations <= MOST_REPEATED_OPERATIONS && !(value.is_costly && is_serial);
-        // To compute the map after a product again later, the product would have to be kept in its place.
+        // A later reader can repeat a cheap map. For a map of a product that saves nothing: the product is stored instead.
         let is_product = |input| matches!(self.node(input), Some(Node { op: Op::Matmul, .. }));
         let may_be_done_later = is_cheap && !node.inputs().into_iter().any(is_product);
         let is_wanted_again = node.other_readers > u32::from(may_be_done_later);
