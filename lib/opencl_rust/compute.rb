@@ -150,18 +150,9 @@ module OpenCL
 
       def inspect = "#<#{self.class.name}: seed #{seed}>"
 
-      # Keys of 64 bits are hardly ever equal, so every order is as likely as another.
-      def permutation(count)
-        raise TypeError, "the count must be an Integer, not #{count.inspect}" unless count.is_a?(Integer)
-
-        integers(0...(1 << 64), count).sort_index
-      end
-
-      def choice(count, shape, weights: nil) = Arrays::Draws.choice(self, count, shape, weights)
+      def choice(count, shape, weights: nil) = Arrays::Options.choice(self, count, shape, weights)
       def exponential(shape, type = :float) = -(-uniform(shape, type)).log1p
-      def gamma(k, shape, type = :float) = Arrays::Draws.gamma(self, k, shape, type)
-      def poisson(mean, shape) = Arrays::Draws.poisson(self, mean, shape)
-      def binomial(n, p, shape) = Arrays::Draws.binomial(self, n, p, shape)
+      def gamma(k, shape, type = :float) = Native.gamma(self, k, shape, type)
 
       private
 

@@ -1,9 +1,7 @@
 # frozen_string_literal: true
 
 %w[
-  basics advice archives conditioning decompositions draws excerpt exponentials files filters least_squares manners
-  order percentiles pictures pseudo_inverse rounding shapes shards solving sparse spectra statistics survivors tables
-  vips_images windows
+  basics advice archives excerpt files manners options shapes shards survivors vips_images
 ].each { |name| require_relative "array/#{name}" }
 require_relative "sparse_matrix"
 
@@ -38,7 +36,7 @@ module OpenCL
 
     def coerce(number) = [LeftOperand.new(number), self]
     def allclose?(other, rtol: 1e-5, atol: 1e-8) = Native.close_to(self, other, rtol, atol).all?
-    def round(digits = 0) = Arrays::Rounding.round(self, digits)
+    def round(digits = 0) = Native.round(self, digits)
 
     def ndim = shape.size
     def broadcast_to(*shape) = Native.broadcast_to(self, shape)
@@ -55,37 +53,31 @@ module OpenCL
     def split(parts, *stray, axis: 0) = Arrays::Shapes.split(after_one(:split, stray), parts, axis)
 
     def count(*stray, axis: nil, keepdims: false, &block)
-      Native.reduce(only(:count, stray, block), :count, axis, keepdims)
+      Native.reduce(only(:count, stray, block), :count, axis, keepdims, false)
     end
 
     def any?(*stray, axis: nil, keepdims: false, &block) = only(:any?, stray, block).count(axis:, keepdims:) >= 1
 
     def all?(*stray, axis: nil, keepdims: false, &block)
-      Arrays::Statistics.all?(only(:all?, stray, block), axis, keepdims)
+      Arrays::Options.all?(only(:all?, stray, block), axis, keepdims)
     end
 
-    def sum(*stray, axis: nil, keepdims: false, nan: false, &block)
-      Native.reduce(Arrays::Statistics.skipping(only(:sum, stray, block), nan, 0), :sum, axis, keepdims)
-    end
-
-    def prod(*stray, axis: nil, keepdims: false, nan: false, &block)
-      Native.reduce(Arrays::Statistics.skipping(only(:prod, stray, block), nan, 1), :prod, axis, keepdims)
-    end
-
-    def mean(*stray, axis: nil, keepdims: false, nan: false, &block)
-      Arrays::Statistics.mean(only(:mean, stray, block), axis, keepdims, nan)
+    %i[sum prod mean].each do |name|
+      define_method(name) do |*stray, axis: nil, keepdims: false, nan: false, &block|
+        Native.reduce(only(name, stray, block), name, axis, keepdims, nan)
+      end
     end
 
     def var(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
-      Arrays::Statistics.var(only(:var, stray), axis, keepdims, ddof, nan)
+      Native.var(only(:var, stray), axis, keepdims, nan, ddof)
     end
 
     def stddev(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
-      Arrays::Statistics.stddev(only(:stddev, stray), axis, keepdims, ddof, nan)
+      Native.stddev(only(:stddev, stray), axis, keepdims, nan, ddof)
     end
 
     def norm(*stray, axis: nil, keepdims: false, nan: false)
-      Arrays::Statistics.norm(only(:norm, stray), axis, keepdims, nan)
+      Native.norm(only(:norm, stray), axis, keepdims, nan)
     end
 
     def median(*stray, axis: nil, keepdims: false, nan: false)
@@ -93,15 +85,15 @@ module OpenCL
     end
 
     def percentile(percent, *stray, axis: nil, keepdims: false, nan: false)
-      Arrays::Percentiles.percentile(after_one(:percentile, stray), percent, axis, keepdims, nan)
+      Native.percentile(after_one(:percentile, stray), percent, axis, keepdims, nan)
     end
 
     %i[min max argmin argmax].each do |name|
       define_method(name) do |count = nil, *stray, axis: nil, keepdims: false, nan: true, &block|
         only(name, stray.empty? ? stray : [count, *stray], block)
-        return Arrays::Order.several(self, name, count, axis, keepdims) if count
+        return Arrays::Options.several(self, name, count, axis, keepdims) if count
 
-        Arrays::Statistics.extreme(self, name, axis, keepdims, nan)
+        Native.reduce(self, name, axis, keepdims, nan)
       end
     end
 
@@ -109,23 +101,20 @@ module OpenCL
       define_method(name) { |*stray, axis: nil| Native.accumulate(only(name, stray), name, axis) }
     end
 
-    def cov(*stray, axis: required_axis(stray), ddof: 1) = Arrays::Statistics.cov(only(:cov, stray), axis, ddof)
-    def corrcoef(*stray, axis: required_axis(stray)) = Arrays::Statistics.corrcoef(only(:corrcoef, stray), axis)
-    def softmax(*stray, axis: -1) = Arrays::Exponentials.softmax(only(:softmax, stray), axis)
+    def cov(*stray, axis: required_axis(stray), ddof: 1) = Native.cov(only(:cov, stray), axis, ddof)
+    def corrcoef(*stray, axis: required_axis(stray)) = Native.corrcoef(only(:corrcoef, stray), axis)
+    def softmax(*stray, axis: -1) = Native.softmax(only(:softmax, stray), axis)
 
     def logsumexp(*stray, axis: nil, keepdims: false)
-      Arrays::Exponentials.logsumexp(only(:logsumexp, stray), axis, keepdims)
+      Native.logsumexp(only(:logsumexp, stray), axis, keepdims)
     end
 
-    def diff(times = 1, *stray, axis: -1) = Arrays::Statistics.diff(after_one(:diff, stray), times, axis)
+    def diff(times = 1, *stray, axis: -1) = Arrays::Shapes.diff(after_one(:diff, stray), times, axis)
     def sort(*stray, axis: nil, &block) = Native.sort(only(:sort, stray, block), axis)
     def sort_index(*stray, axis: nil, &block) = Native.sort_index(only(:sort_index, stray, block), axis)
-    def uniq(*stray, axis: nil, inverse: false, &block) = Arrays::Tables.uniq(only(:uniq, stray, block), axis, inverse)
-    def isin(values) = Arrays::Tables.isin(self, values)
-    def interp(xs, ys) = Arrays::Tables.interp(self, xs, ys)
-    def scatter_min(indices, values) = Arrays::Tables.scatter(self, :scatter_min, indices, values)
-    def scatter_max(indices, values) = Arrays::Tables.scatter(self, :scatter_max, indices, values)
-    def search_sorted(values, side: :left) = Arrays::Order.search_sorted(self, values, side)
+    def uniq(*stray, axis: nil, inverse: false, &block) = Native.uniq(only(:uniq, stray, block), axis, inverse)
+    def isin(values) = Arrays::Options.isin(self, values)
+    def search_sorted(values, side: :left) = Arrays::Options.search_sorted(self, values, side)
     def select(mask, &block) = Native.select(only(:select, [], block), mask)
     def take(indices, *stray, axis: nil) = Native.take(after_one(:take, stray), indices, axis)
     def bincount(weights: nil, size: nil) = Native.bincount(self, weights, size)
@@ -140,30 +129,20 @@ module OpenCL
       raise ArgumentError, "mask.where gives the indices that are set. To choose elements, use gpu.where(mask, a, b)"
     end
 
-    def outer(other) = Arrays::Solving.outer(self, other)
     def trace(offset = 0) = diagonal(offset).sum(axis: -1)
-    def solve(sides) = Arrays::Solving.solve(self, sides)
-    def lstsq(sides) = Arrays::Solving.lstsq(self, sides)
-    def inv = Arrays::Solving.inv(self)
-    def det = Arrays::Solving.det(self)
-    def cholesky = Arrays::Solving.cholesky(self)
-    def slogdet = Arrays::Solving.slogdet(self)
-    def qr = Arrays::Decompositions.qr(self)
-    def eigh = Arrays::Decompositions.eigh(self)
-    def svd = Arrays::Decompositions.svd(self)
-    def pinv(rtol: nil) = Arrays::PseudoInverse.of(self, rtol)
+    def pinv(rtol: nil) = Native.pinv(self, rtol)
 
-    def fft(axis: -1) = Arrays::Spectra.fft(self, axis)
-    def ifft(axis: -1) = Arrays::Spectra.ifft(self, axis)
-    def rfft(axis: -1) = Arrays::Spectra.rfft(self, axis)
-    def irfft(length = nil, axis: -1) = Arrays::Spectra.irfft(self, length, axis)
+    def fft(axis: -1) = Native.fft(self, axis, false)
+    def ifft(axis: -1) = Native.fft(self, axis, true)
+    def rfft(axis: -1) = Native.rfft(self, axis)
+    def irfft(length = nil, axis: -1) = Native.irfft(self, length, axis)
 
     def convolve(weights, axis: nil, mode: :same, method: :auto)
-      Arrays::Filters.convolve(self, weights, axis, mode, method)
+      Native.convolve(self, weights, axis, mode, method).then { axis ? like_picture(_1) : _1 }
     end
 
-    def resize(size) = Arrays::Pictures.resize(self, size)
-    def sample(rows, columns) = Arrays::Pictures.sample(self, rows, columns)
+    def resize(size) = like_picture(Native.resize(self, size))
+    def sample(rows, columns) = like_picture(Native.sample(self, rows, columns))
     def to_vips = Arrays::VipsImages.from_array(self)
 
     def each(&block) = block ? tap { Arrays::Manners.each(self, &block) } : enum_for(:each) { shape[0] }
@@ -226,6 +205,7 @@ module OpenCL
 
     def respond_to_missing?(_name, _private) = false
 
+    def like_picture(result) = Arrays::VipsImages.like_picture(result, self)
     def required_axis(stray) = (raise ArgumentError, "missing keyword: :axis" if stray.empty?)
 
     # The array, unless its method `name` was given a block, or `stray` arguments after none or one of its own.

@@ -7,16 +7,15 @@ module OpenCL
 
     def initialize(compute, rows, columns, values, shape)
       @compute = compute
-      @shape = Arrays::Sparse.checked_shape(shape)
-      @starts, @columns, @values = Arrays::Sparse.compress(compute, [rows, columns, values], @shape)
-      @runs = Arrays::Sparse.short_runs(@starts)
+      @shape = Arrays::Options.sparse_shape(shape)
+      @starts, @columns, @values, @levels = Native.compress(compute, [rows, columns, values], @shape)
     end
 
     def count = @values.size
     def type = @values.type
     def inspect = "#<#{self.class.name}: :#{type} #{shape}, #{count} entries>"
     def transpose = @compute.sparse(@columns, rows, @values, shape: shape.reverse)
-    def dot(other) = Arrays::Sparse.dot(shape, @runs, @columns, @values, other)
+    def dot(other) = Native.sparse_dot(shape, @levels, @columns, @values, other)
 
     def to_dense
       @compute.zeros(shape, type).tap { _1.reshape(_1.size)[(rows.astype(:long) * shape[1]) + @columns] = @values }

@@ -37,7 +37,7 @@ module OpenCL
         return x.public_send(name) if axes.size == x.ndim
 
         lanes, places = [x, Native.arange(x, x.size).reshape(x.shape)].map do |array|
-          array.transpose(order_ending_in(x, axes)).reshape(*shape_left(x, axes), length_of(x, axis))
+          array.transpose(([*0...x.ndim] - axes) + axes).reshape(*shape_left(x, axes), length_of(x, axis))
         end
         Native.pick_along(places, lanes.public_send(name, axis: -1, keepdims: true), -1).squeeze(axis: -1)
       end
@@ -54,7 +54,7 @@ module OpenCL
 
       def diag(x, offset)
         side = x.shape[-1] + integer(offset, "the offset").abs
-        row = padded_last(x, [[offset, 0].max, [-offset, 0].max]).expand_dims(-2)
+        row = x.pad([*[[0, 0]] * (x.ndim - 1), [[offset, 0].max, [-offset, 0].max]]).expand_dims(-2)
         row.broadcast_to(*x.shape[...-1], side, side).tril(offset).triu(offset)
       end
 

@@ -59,40 +59,36 @@ module OpenCL
         [0, *cuts, length].each_cons(2).map { |first, stop| along(x, axis, first...[first, stop].max) }
       end
 
-      def concatenate(compute, arrays, axis)
-        first, *others = on_device(compute, arrays, :concatenate)
-        Native.concatenate(first, others, axis)
+      def diff(x, times, axis)
+        steps = [x.shape[axis = Native.axis(x, axis)], natural(times, "the number of times")].min
+        return x.dup if steps.zero?
+
+        (1..steps).reduce(x) { |array, _| [1.., ...-1].map { along(array, axis, _1) }.reduce(x.mask? ? :ne : :-) }
       end
 
-      def stack(compute, arrays, axis)
-        arrays = on_device(compute, arrays, :stack)
-        one, other = arrays.map(&:shape).uniq
-        raise ArgumentError, "the shapes #{one} and #{other} do not match: stack takes one" if other
-
-        concatenate(compute, arrays.map { _1.expand_dims(axis) }, axis)
-      end
+      def concatenate(compute, arrays, axis) = Native.concatenate(compute, list(arrays, :concatenate), axis)
+      def stack(compute, arrays, axis) = Native.stack(compute, list(arrays, :stack), axis)
 
       def hstack(compute, arrays)
-        arrays = on_device(compute, arrays, :hstack)
+        arrays = Native.own_together(compute, list(arrays, :hstack))
         concatenate(compute, arrays, arrays.first.ndim == 1 ? 0 : 1)
       end
 
       def vstack(compute, arrays)
-        concatenate(compute, on_device(compute, arrays, :vstack).map { _1.ndim == 1 ? _1.expand_dims(0) : _1 }, 0)
+        arrays = Native.own_together(compute, list(arrays, :vstack))
+        concatenate(compute, arrays.map { _1.ndim == 1 ? _1.expand_dims(0) : _1 }, 0)
       end
 
       private
 
-      def on_device(compute, arrays, method)
+      def list(arrays, method)
         raise TypeError, "#{method} takes an Array of arrays, as in gpu.#{method}([x, y])" unless arrays.is_a?(Array)
-        raise ArgumentError, "#{method} needs at least one array" if arrays.empty?
 
-        Native.own_together(compute, arrays)
+        arrays.empty? ? raise(ArgumentError, "#{method} needs at least one array") : arrays
       end
 
       def roll_along(x, axis, distance)
-        cut = -integer(distance, "the distance") % [x.shape[axis], 1].max
-        Native.concatenate(along(x, axis, cut..), along(x, axis, 0...cut), axis)
+        Native.roll(x, -integer(distance, "the distance") % [x.shape[axis], 1].max, axis)
       end
 
       # Each index of an axis, as often as its count says.

@@ -31,11 +31,11 @@ module OpenCL
       end
 
       def from_array(x)
-        height, width, bands = *Pictures.picture(x, :to_vips).shape, 1
+        height, width, bands = *Native.picture_sides(x, "to_vips"), x.shape.fetch(2, 1)
         raise ArgumentError, "to_vips takes two or three axes, not the shape #{x.shape}" if x.ndim > 3 || bands.zero?
 
         pixels = x.mask? ? as(x, :uchar) * 255 : x
-        pixels = as_floats(x) if x.type == :half
+        pixels = x.astype(:float) if x.type == :half
         format = FORMATS.fetch(pixels.type) { raise TypeError, "libvips has no type for :#{_1}; use astype first" }
         require "vips"
         image = ::Vips::Image.new_from_memory_copy(pixels.to_binary, width, height, bands, format)

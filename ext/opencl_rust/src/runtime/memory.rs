@@ -2,7 +2,7 @@
 
 use crate::cl;
 use crate::cl::base::{Blocking, reaper};
-use crate::cl::memory::{Mem, mem};
+use crate::cl::memory::{Mem, huge_pages, mem};
 use crate::cl::objects::Context;
 use crate::runtime::{arrays, in_flight, without_gvl};
 use crate::vm::{Result, pressure, ruby};
@@ -34,7 +34,7 @@ pub fn allocate(
     size: usize,
     tally: Option<&Arc<AtomicUsize>>,
 ) -> Result<Arc<Mem>> {
-    let mut buffer = retrying(|| Mem::buffer(context, size))?;
+    let mut buffer = retrying(|| huge_pages::buffer(context, size))?;
     buffer.weight = size;
     tally.inspect(|tally| _ = tally.fetch_add(size, Relaxed));
     buffer.tally = tally.cloned();

@@ -76,6 +76,8 @@ quirks! {
     shares_only_with_gl_contexts: NVIDIA,
     /// Its kernels cope with a `USE_HOST_PTR` address of any alignment.
     takes_any_host_address: INTEL | OCLGRIND | RUSTICL,
+    /// On a CPU its kernels work in the very memory that `USE_HOST_PTR` gives it.
+    computes_in_host_memory: INTEL | POCL,
     /// It does not check the local memory that a kernel declares against the device's.
     overruns_local_memory: POCL,
     /// A parameter that has had an SVM pointer never takes a buffer again.

@@ -4,6 +4,7 @@ pub mod destruction;
 pub mod footprint;
 pub mod geometry;
 pub mod gl;
+pub mod huge_pages;
 pub mod image;
 pub mod mem;
 pub mod region;

@@ -122,7 +122,7 @@ impl<B: Backend> Arena<B> {
             return false;
         }
         value.is_lent = true;
-        value.index_limit = None;
+        (value.index_limit, value.checked_length) = (None, None);
         self[id].writes += 1;
         true
     }

@@ -172,6 +172,12 @@ impl Array {
         Ok(elements)
     }
 
+    /// Whether its elements have yet to be computed.
+    pub fn is_pending(&self) -> bool {
+        let arena = self.engine.arena.borrow();
+        arena.values[arena[self.storage.id].value].entry().is_some()
+    }
+
     /// Enqueues the work that is pending for it.
     pub fn compute(&self) -> Result<()> {
         flush::force(&self.engine, &self.storage.value()).map(drop)

@@ -4,6 +4,7 @@ use crate::compute::arrays::arena::{Arena, StorageId};
 use crate::compute::arrays::values::{Backend, ValueId};
 use crate::compute::graph::node;
 use crate::compute::memory::{Block, Doubts};
+use crate::compute::model::{DType, Layout};
 use crate::compute::programs::Primitive;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -70,6 +71,21 @@ impl HeldValue {
     /// Whether each of its elements is known to be an index from 0 to below `length`.
     pub fn lies_below(&self, length: usize) -> bool {
         self.arena.borrow().values[self.id].index_limit.is_some_and(|limit| limit <= length)
+    }
+
+    /// Whether each of its elements is known to index an axis of this `length`, from either end.
+    pub fn indexes(&self, length: usize) -> bool {
+        let checked = self.arena.borrow().values[self.id].checked_length;
+        self.lies_below(length) || checked.is_some_and(|checked| checked <= length)
+    }
+
+    /// Notes that those of its elements that `layout` gives index an axis of this `length`. If they are all, and stay as
+    /// they are, no later call need wait for that check.
+    pub fn note_checked(&self, layout: &Layout, dtype: DType, length: usize) {
+        let value = &mut self.arena.borrow_mut().values[self.id];
+        if dtype == value.dtype && layout.covers(value.size) && !value.may_change() {
+            value.checked_length = Some(length);
+        }
     }
 
     /// Notes what [`Self::lies_below`] tells.

@@ -7,7 +7,7 @@ use crate::compute::graph::{self, Graph, Kernel, Op, Schedule, Sharing, Source};
 use crate::compute::model::{Layout, dtype, shape};
 use crate::compute::programs::launcher::{Draft, lost};
 use crate::compute::programs::{
-    Arg, Buffer, Job, Launcher, Lowered, Primitive, Stage, int_arg, map, stage,
+    Arg, Buffer, Job, Launcher, Lowered, Primitive, Stage, map, stage, uint_arg,
 };
 
 /// What a product leaves of the 1,024 bytes of arguments that every device allows.
@@ -133,7 +133,7 @@ fn with_arguments(lowered: &graph::Lowered<usize>) -> Option<Lowered> {
             }
             Source::Number => number(dtype::computed(operand.dtype).size()),
             Source::Draws(_) => number(size_of::<[u64; 2]>()),
-            Source::Iota => int_arg(0),
+            Source::Iota => uint_arg(0),
         };
         Some((arg, operand.offset))
     })

@@ -2,15 +2,17 @@
 
 use crate::cl::base::{Direction, Number};
 use crate::cl::memory::Span;
+use crate::compute::arrays::array::Array;
 use crate::compute::arrays::dense::Dense;
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::{checks, download};
 use crate::compute::error::Result;
-use crate::compute::model::DType;
+use crate::compute::model::{DType, dtype};
 use crate::runtime::Host;
 use crate::runtime::transfer::transfer;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
+use std::rc::Rc;
 
 /// Gives `dense`, which is new and not empty, its elements.
 pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> Result<()> {
@@ -31,6 +33,20 @@ pub fn passing_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dens
     write(engine, &table, Host::take(values::binary(bytes), Access::Read)?, false)?;
     table.block.is_being_written.set(false);
     Ok(table)
+}
+
+/// [`passing_table`] of `numbers`, as an array with one axis.
+pub fn list(engine: &Rc<Engine>, numbers: &[Number], dtype: DType) -> Result<Array> {
+    let mut bytes = vec![0; numbers.len() * dtype.size()];
+    for (number, element) in numbers.iter().zip(bytes.chunks_exact_mut(dtype.size())) {
+        dtype::encode(dtype, *number, element)?;
+    }
+    let dense = if bytes.is_empty() {
+        Dense::new(engine, &[0], dtype)?
+    } else {
+        passing_table(engine, &bytes, dtype)?
+    };
+    Ok(Array::new(engine, dense))
 }
 
 /// Reads `span`, which is not empty, and lies in a Buffer.

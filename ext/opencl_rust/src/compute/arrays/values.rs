@@ -58,6 +58,8 @@ pub struct Value<B: Backend> {
     pub is_lent: bool,
     /// If its elements are known to be indices, a length that they all lie below.
     pub index_limit: Option<usize>,
+    /// The length of an axis that all its elements have been found to index, from either end.
+    pub checked_length: Option<usize>,
     /// The last walk that has met it, and the place that that walk gave it.
     pub mark: (u64, usize),
 }
@@ -201,6 +203,7 @@ impl<B: Backend> Values<B> {
             is_late: false,
             is_lent: false,
             index_limit: None,
+            checked_length: None,
             mark: (0, 0),
         }) as u32)
     }

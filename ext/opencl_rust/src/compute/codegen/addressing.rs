@@ -1,81 +1,62 @@
-//! Writes the macros by which a template reaches the elements of a [`Body`].
+//! Writes the types and functions by which a template reaches the elements of a [`Body`].
 //!
-//! | Macro | Meaning |
-//! |---|---|
-//! | `R`, `IS_COMPLEX` | The type of the first result, and whether that is complex |
-//! | `INPUTS`, `PASS` | Ends a list of parameters, or of arguments. It has `columns` and `is_aligned`. |
-//! | `ROW(r)` | Finds row `r` in each array, for the macros below |
-//! | `HOLD(n)` | Declares room for `n` of each result, as `held0` and so on |
-//! | `COMPUTE(j, c)` | Computes column `c` into room `j`, and gives its first result |
-//! | `LOAD4(c)`, then `LANE(0, x, c)` to `LANE(3, w, c + 3)` | The same through vector loads, if `is_aligned` and 4 divides `c` |
-//! | `STORE(j, c)`, `STORE4(c)` | Writes room `j`, or all four, to the outputs |
+//! For `x + y`, where `x` is a matrix and `y` a column, they are:
+//!
+//! ```c
+//! typedef struct { ulong columns; uint is_aligned; global const float *data0; long first0, stride0_0; ... } Inputs;
+//! typedef struct { long start0, start1, start2; } Row;  /* Where one row begins in x, y and the output. */
+//! typedef struct { float result0; } Results;
+//!
+//! Row find_row(const Inputs *in, ulong number);
+//! Results compute(const Inputs *in, Row row, long column);  /* data0[start0 + column] + data1[start1] */
+//! void store(const Inputs *in, Row row, long column, Results results);
+//! ```
+//!
+//! `compute_four` and `store_four` move vectors, if `is_aligned` and 4 divides the column. The macro `R` is the type of
+//! `result0`, `RANK` is the number of axes, and `IS_COSTLY` says whether computing takes longer than loading.
 
 use crate::compute::graph::body::each_argument;
 use crate::compute::graph::{Argument, Body, Parameter, Role, Spacing};
 use crate::compute::model::DType;
 use crate::compute::model::dtype::{in_c, stored_in_c};
 
-#[derive(Default)]
-struct Macros {
-    row: String,
-    loads: String,
-    /// The arguments of `opencl_rust_value`, as `COMPUTE` and as `LANE` give them.
-    at: Vec<String>,
-    lanes: Vec<String>,
-    stores: Vec<String>,
-    stores4: String,
-}
+/// The types and functions that [`source`] defines.
+pub const NAMES: &[&str] = &[
+    "Inputs",
+    "Row",
+    "Results",
+    "FourResults",
+    "find_row",
+    "compute",
+    "compute_four",
+    "store",
+    "store_four",
+];
 
-/// The type and the name of each parameter that `INPUTS` declares.
-pub fn parameters(body: &Body) -> Vec<(String, String)> {
-    let mut parameters = Vec::new();
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
+
+/// The type and the name of each member of `Inputs`.
+pub fn members(body: &Body) -> Vec<(String, String)> {
+    let mut members = Vec::new();
     let roles = body.parameters.iter().map(|parameter| parameter.role);
-    each_argument(body.rank, roles, |argument| parameters.push(declaration(argument, body)));
-    parameters
+    each_argument(body.rank, roles, |argument| members.push(declaration(argument, body)));
+    members
 }
 
-/// `number` is that of the body's function.
-pub fn macros(body: &Body, number: usize) -> String {
-    let (declared, passed): (String, String) = parameters(body)
-        .iter()
-        .map(|(kind, name)| (format!(", {kind} {name}"), format!(", {name}")))
-        .unzip();
-    let mut macros = Macros { row: "ulong place0 = (r); ".into(), ..Macros::default() };
-    // A row's number becomes `place0`, `place1` and so on, one for each axis but the last.
-    for axis in (1..body.rank - 1).rev() {
-        macros.row += &format!(
-            "ulong above{axis} = quotient(place0, length{axis}), \
-             place{axis} = place0 - above{axis} * length{axis}; place0 = above{axis}; "
-        );
-    }
-    body.parameters
-        .iter()
-        .enumerate()
-        .for_each(|(index, parameter)| macros.add(index, parameter, body.rank));
-    let mut held = String::new();
-    for (index, result) in body.results.iter().enumerate() {
-        held += &format!("{} held{index}[n]; ", in_c(body.type_of(*result)));
-        if index > 0 {
-            macros.pass(format!("held{index} + (j)"), format!("held{index} + (j)"));
-        }
-    }
-    let Macros { row, loads, at, lanes, stores, stores4 } = macros;
-    let first = body.type_of(body.results[0]);
+/// `number` is that of the body's function, from `value.rs`.
+pub fn source(body: &Body, number: usize) -> String {
+    let operands = body.parameters.iter().enumerate();
+    let operands = operands.map(|(index, parameter)| Operand::new(index, parameter, body.rank));
+    let (outputs, inputs): (Vec<_>, Vec<_>) =
+        operands.partition(|operand| matches!(operand.role, Role::Output(_)));
     [
-        format!("R {}", in_c(first)),
-        format!("IS_COMPLEX {}", u8::from(first.is_complex())),
-        format!("RANK {}", body.rank),
-        format!("INPUTS {declared}"),
-        format!("PASS {passed}"),
-        format!("ROW(r) {row}"),
-        format!("HOLD(n) {held}"),
-        format!("COMPUTE(j, c) (held0[j] = opencl_rust_value{number}({}))", at.join(", ")),
-        format!("LOAD4(c) {loads}"),
-        format!("LANE(j, lane, c) (held0[j] = opencl_rust_value{number}({}))", lanes.join(", ")),
-        format!("STORE(j, c) {}", stores.concat()),
-        format!("STORE4(c) {stores4}"),
+        types(body),
+        find_row(body),
+        compute(body, number, &inputs),
+        compute_four(body, number, &inputs),
+        store(&outputs),
+        store_four(&outputs),
     ]
-    .map(|definition| format!("#define {definition}\n"))
     .concat()
 }
 
@@ -100,75 +81,192 @@ fn declaration(argument: Argument, body: &Body) -> (String, String) {
     }
 }
 
-/// The C that reads one element of an array, and four that are aligned.
-fn loads(dtype: DType, name: &str, place: &str) -> [String; 2] {
-    match dtype {
-        DType::Half => {
-            [format!("vload_half({place}, {name})"), format!("vloada_half4(0, {name} + ({place}))")]
-        }
-        _ => [format!("{name}[{place}]"), format!("*(global {}4 *)&{name}[{place}]", in_c(dtype))],
-    }
+/// The indices of the parameters that have strides.
+fn strided(body: &Body) -> impl Iterator<Item = usize> {
+    (0..body.parameters.len()).filter(|index| body.parameters[*index].role.spacing().is_some())
 }
 
-/// The C that writes `one` element, and `four` that are aligned.
-fn stores(dtype: DType, name: &str, place: &str, [one, four]: [&str; 2]) -> [String; 2] {
-    let [element, vector] = loads(dtype, name, place);
-    match dtype {
-        DType::Half => [
-            format!("vstore_half_rte({one}, {place}, {name}); "),
-            format!("vstorea_half4_rte({four}, 0, {name} + ({place})); "),
-        ],
-        _ => [format!("{element} = {one}; "), format!("{vector} = {four}; ")],
-    }
+fn types(body: &Body) -> String {
+    let members = members(body);
+    let listed = |item: fn(&(String, String)) -> String, separator| {
+        Vec::from_iter(members.iter().map(item)).join(separator)
+    };
+    let fields = listed(|(kind, name)| format!("{kind} {name};"), " ");
+    let parameters = listed(|(kind, name)| format!("{kind} name##_{name}"), ", ");
+    let arguments = listed(|(_, name)| format!("name##_{name}"), ", ");
+    let starts: String = strided(body).map(|index| format!(", start{index}")).collect();
+    let results: String = (body.results.iter().enumerate())
+        .map(|(index, result)| format!("{} result{index}; ", in_c(body.type_of(*result))))
+        .collect();
+    let first = body.type_of(body.results[0]);
+    format!(
+        "#define R {}\n#define IS_COMPLEX {}\n#define RANK {}\n#define IS_COSTLY {}\n\
+         #define Inputs_PARAMETERS(name) {parameters}\n\
+         #define Inputs_ARGUMENTS(name) {arguments}\n\
+         typedef struct {{ {fields} }} Inputs;\n\
+         typedef struct {{ long number{starts}; }} Row;\n\
+         typedef struct {{ {results}}} Results;\n\
+         typedef struct {{ Results x, y, z, w; }} FourResults;\n",
+        in_c(first),
+        u8::from(first.is_complex()),
+        body.rank,
+        u8::from(body.is_costly()),
+    )
 }
 
-impl Macros {
-    fn add(&mut self, index: usize, &Parameter { role, dtype }: &Parameter, rank: usize) {
-        let name = format!("data{index}");
-        let Some(spacing) = role.spacing() else { return self.pass(name.clone(), name) };
-        let steps: String = (0..rank - 1)
-            .map(|axis| format!(" + (long)place{axis} * stride{index}_{axis}"))
-            .collect();
-        self.row += &format!("long row{index} = first{index}{steps}; ");
-        let place = |column: &str| match spacing {
-            Spacing::Single => format!("row{index}"),
-            Spacing::Dense => format!("row{index} + (long)({column})"),
-            Spacing::Strided => {
-                format!("row{index} + (long)({column}) * stride{index}_{}", rank - 1)
-            }
+/// A row's number becomes `index0`, `index1` and so on, one for each axis but the last.
+fn find_row(body: &Body) -> String {
+    let mut text = "    Row row;\n    ulong index0 = row.number = number;\n".to_string();
+    for axis in (1..body.rank - 1).rev() {
+        text += &format!(
+            "    ulong above{axis} = quotient(index0, in->length{axis});\n    \
+             ulong index{axis} = index0 - above{axis} * in->length{axis};\n    \
+             index0 = above{axis};\n"
+        );
+    }
+    for index in strided(body) {
+        let step = |axis| format!(" + (long)index{axis} * in->stride{index}_{axis}");
+        let steps: String = (0..body.rank - 1).map(step).collect();
+        text += &format!("    row.start{index} = in->first{index}{steps};\n");
+    }
+    format!("INLINE Row find_row(const Inputs *in, ulong number) {{\n{text}    return row;\n}}\n")
+}
+
+/// The statement that fills `results` from `arguments`.
+fn call(body: &Body, number: usize, results: &str, arguments: Vec<String>) -> String {
+    let others = (1..body.results.len()).map(|index| format!("&{results}.result{index}"));
+    let arguments = Vec::from_iter(arguments.into_iter().chain(others)).join(", ");
+    format!("    {results}.result0 = opencl_rust_value{number}({arguments});\n")
+}
+
+fn compute(body: &Body, number: usize, inputs: &[Operand]) -> String {
+    let arguments = inputs.iter().map(|input| input.load("column")).collect();
+    format!(
+        "INLINE Results compute(const Inputs *in, Row row, long column) {{\n    \
+         Results results;\n{}    return results;\n}}\n",
+        call(body, number, "results", arguments)
+    )
+}
+
+fn compute_four(body: &Body, number: usize, inputs: &[Operand]) -> String {
+    let mut text = String::new();
+    for input in inputs.iter().filter(|input| input.is_moved_as_vectors()) {
+        text +=
+            &format!("    {}4 four{} = {};\n", in_c(input.dtype), input.index, input.load_four());
+    }
+    for (step, component) in COMPONENTS.into_iter().enumerate() {
+        let argument = |input: &Operand| match input.is_moved_as_vectors() {
+            true => format!("four{}.{component}", input.index),
+            false => input.load(&format!("(column + {step})")),
         };
-        let [load, load4] = match role {
-            Role::Draws(generator, _) => {
-                ["", "4"].map(|width| format!("{}{width}({name}, {})", generator.name, place("c")))
+        let results = format!("results.{component}");
+        text += &call(body, number, &results, inputs.iter().map(argument).collect());
+    }
+    format!(
+        "INLINE FourResults compute_four(const Inputs *in, Row row, long column) {{\n    \
+         FourResults results;\n{text}    return results;\n}}\n"
+    )
+}
+
+fn store(outputs: &[Operand]) -> String {
+    let text: String = (outputs.iter().enumerate())
+        .map(|(result, output)| output.store("column", &format!("results.result{result}")))
+        .collect();
+    format!(
+        "INLINE void store(const Inputs *in, Row row, long column, Results results) {{\n{text}}}\n"
+    )
+}
+
+fn store_four(outputs: &[Operand]) -> String {
+    let mut text = String::new();
+    for (result, output) in outputs.iter().enumerate() {
+        let values = COMPONENTS.map(|component| format!("results.{component}.result{result}"));
+        if output.is_moved_as_vectors() {
+            text += &output.store_four(&values.join(", "));
+        } else {
+            let each = |(step, value): (usize, &String)| {
+                output.store(&format!("(column + {step})"), value)
+            };
+            text.extend(values.iter().enumerate().map(each));
+        }
+    }
+    format!(
+        "INLINE void store_four(const Inputs *in, Row row, long column, FourResults results) {{\n{text}}}\n"
+    )
+}
+
+/// One parameter of a body, and the C that reads or writes it.
+struct Operand {
+    index: usize,
+    role: Role,
+    dtype: DType,
+    /// Its pointer or its number.
+    data: String,
+    last_axis: usize,
+}
+
+impl Operand {
+    fn new(index: usize, &Parameter { role, dtype }: &Parameter, rank: usize) -> Self {
+        Self { index, role, dtype, data: format!("in->data{index}"), last_axis: rank - 1 }
+    }
+
+    fn is_moved_as_vectors(&self) -> bool {
+        !matches!(self.role, Role::Iota(_)) && self.role.spacing() == Some(Spacing::Dense)
+    }
+
+    /// The index in its buffer of a column of `row`.
+    fn address(&self, column: &str) -> String {
+        let Self { index, last_axis, .. } = self;
+        match self.role.spacing() {
+            Some(Spacing::Dense) => format!("row.start{index} + {column}"),
+            Some(Spacing::Strided) => {
+                format!("row.start{index} + {column} * in->stride{index}_{last_axis}")
             }
-            _ => loads(dtype, &name, &place("c")),
-        };
-        match role {
-            Role::Input(Spacing::Dense) | Role::Draws(_, Spacing::Dense) => {
-                self.loads += &format!("{}4 four{index} = {load4}; ", in_c(dtype));
-                self.pass(load, format!("four{index}.lane"));
-            }
-            Role::Input(_) | Role::Draws(..) => self.pass(load.clone(), load),
-            Role::Output(_) => {
-                let held = |room: &str| format!("held{}[{room}]", self.stores.len());
-                let rooms = ["0", "1", "2", "3"];
-                let [open, close] = if dtype.is_complex() { ['{', '}'] } else { ['(', ')'] };
-                let four = format!("({}4){open}{}{close}", in_c(dtype), rooms.map(held).join(", "));
-                let [store, store4] = stores(dtype, &name, &place("c"), [&held("j"), &four]);
-                let each = |room| {
-                    stores(dtype, &name, &place(&format!("c + {room}")), [&held(room), ""])[0]
-                        .clone()
-                };
-                self.stores4 +=
-                    &if spacing == Spacing::Dense { store4 } else { rooms.map(each).concat() };
-                self.stores.push(store);
-            }
-            _ => self.pass(place("c"), place("c")),
+            Some(Spacing::Single) | None => format!("row.start{index}"),
         }
     }
 
-    fn pass(&mut self, at: String, lane: String) {
-        self.at.push(at);
-        self.lanes.push(lane);
+    fn load(&self, column: &str) -> String {
+        let (data, address) = (&self.data, self.address(column));
+        match self.role {
+            Role::Number | Role::Table => data.clone(),
+            Role::Iota(_) => address,
+            Role::Draws(generator, _) => format!("{}({data}, {address})", generator.name),
+            _ if self.dtype == DType::Half => {
+                format!("opencl_rust_load_half({data} + ({address}))")
+            }
+            _ => format!("{data}[{address}]"),
+        }
+    }
+
+    fn load_four(&self) -> String {
+        let (data, address) = (&self.data, self.address("column"));
+        match self.role {
+            Role::Draws(generator, _) => format!("{}4({data}, {address})", generator.name),
+            _ if self.dtype == DType::Half => format!("vloada_half4(0, {data} + ({address}))"),
+            _ => format!("*(global {}4 *)&{data}[{address}]", in_c(self.dtype)),
+        }
+    }
+
+    fn store(&self, column: &str, value: &str) -> String {
+        let (data, address) = (&self.data, self.address(column));
+        match self.dtype {
+            DType::Half => format!("    opencl_rust_store_half({value}, {data} + ({address}));\n"),
+            _ => format!("    {data}[{address}] = {value};\n"),
+        }
+    }
+
+    fn store_four(&self, values: &str) -> String {
+        let (data, address, kind) = (&self.data, self.address("column"), in_c(self.dtype));
+        match self.dtype {
+            DType::Half => {
+                format!("    vstorea_half4_rte((float4)({values}), 0, {data} + ({address}));\n")
+            }
+            // Four complex numbers are a struct.
+            dtype if dtype.is_complex() => {
+                format!("    {} = ({kind}4){{{values}}};\n", self.load_four())
+            }
+            _ => format!("    {} = ({kind}4)({values});\n", self.load_four()),
+        }
     }
 }

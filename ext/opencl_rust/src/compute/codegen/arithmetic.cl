@@ -4,6 +4,16 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+/* Halves are only stored, which needs no extension. A CPU's driver converts them by a call for each, which no loop can
+ * make a vector of. Clang's own conversions are the processor's instructions. */
+#if defined(OPENCL_RUST_CPU) && defined(__clang__) && (defined(__F16C__) || defined(__aarch64__))
+#define opencl_rust_load_half __builtin_load_halff
+#define opencl_rust_store_half __builtin_store_halff
+#else
+#define opencl_rust_load_half(from) vload_half(0, from)
+#define opencl_rust_store_half(value, to) vstore_half_rte(value, 0, to)
+#endif
+
 /* OpenCL allows a quotient or a root of floats to be off by three roundings, so that 41 / 41 may be 0.99999994. On a
  * device that promises no better, one step of Newton's method makes it exact wherever a float holds it. */
 static float opencl_rust_refined(float rough, float rest, float slope) {
@@ -39,8 +49,37 @@ static float opencl_rust_angle_float(float y, float x) {
 #define opencl_rust_over_double(a, b) ((a) / (b))
 #define opencl_rust_root_double sqrt
 
+/* The exponent of a size, and a number times a power of two. On CPUs, `ilogb` and `ldexp` take many times as long.
+ * Three factors reach from any number to any other, and only the last can round. */
+#define OPENCL_RUST_CLAMP(value, most) ((value) < -(most) ? -(most) : (value) > (most) ? (most) : (value))
+#define OPENCL_RUST_DEFINE_EXPONENTS(T, BITS, DIGITS, BIAS)                                              \
+    static int opencl_rust_exponent_##T(T size, int missing) {                                           \
+        bool is_small = size < 1;                                                                        \
+        int exponent = (int)(as_##BITS(is_small ? size * 0x1p64f : size) >> DIGITS) - BIAS;              \
+        return size > 0 && size < INFINITY ? exponent - 64 * is_small : missing;                         \
+    }                                                                                                    \
+    static T opencl_rust_two_to_##T(int exponent) { return as_##T((BITS)(exponent + BIAS) << DIGITS); }  \
+    static T opencl_rust_scaled_##T(T value, long exponent) {                                            \
+        int all = OPENCL_RUST_CLAMP(exponent, 3 * (BIAS - 1)), last = OPENCL_RUST_CLAMP(all, BIAS - 1);  \
+        int middle = OPENCL_RUST_CLAMP(all - last, BIAS - 1);                                            \
+        value *= opencl_rust_two_to_##T(all - last - middle);                                            \
+        return value * opencl_rust_two_to_##T(middle) * opencl_rust_two_to_##T(last);                    \
+    }
+OPENCL_RUST_DEFINE_EXPONENTS(float, uint, 23, 127)
+#ifdef cl_khr_fp64
+OPENCL_RUST_DEFINE_EXPONENTS(double, ulong, 52, 1023)
+#endif
+
+/* A quotient of integers, cut towards 0. A CPU has vector divisions only for floats, and a double's is exact enough for
+ * 32 bits. */
+#if defined(OPENCL_RUST_CPU) && defined(cl_khr_fp64)
+#define opencl_rust_quotient(T, a, b) (sizeof(T) < 8 ? (T)((double)(a) / (b)) : (a) / (b))
+#else
+#define opencl_rust_quotient(T, a, b) ((a) / (b))
+#endif
+
 /* Wraps, as the other integer operations do. */
-ulong opencl_rust_power(ulong base, ulong exponent) {
+static ulong opencl_rust_power(ulong base, ulong exponent) {
     ulong result = 1;
     for (; exponent; exponent >>= 1, base *= base)
         if (exponent & 1) result *= base;
@@ -48,7 +87,7 @@ ulong opencl_rust_power(ulong base, ulong exponent) {
 }
 
 /* Exactly floor(index * bins / width), for an index that is at most the width. */
-ulong opencl_rust_scale(ulong index, ulong bins, ulong width) {
+static ulong opencl_rust_scale(ulong index, ulong bins, ulong width) {
     ulong high = mul_hi(index, bins), low = index * bins, found = 0;
     if (!high) return low / width;
     for (ulong bit = 1ul << 30; bit; bit >>= 1) {

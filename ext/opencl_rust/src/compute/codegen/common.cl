@@ -14,20 +14,34 @@
 #define EACH(i, count) for (ulong i = get_global_id(0); i < (count); i += get_global_size(0))
 #endif
 
-/* NVIDIA's compiler disregards a limit of registers for a kernel that states its work-group size. */
-#ifdef OPENCL_RUST_FEW_REGISTERS
+/* Unless it is asked, LLVM uses only half of each of AVX-512's registers. NVIDIA's compiler disregards a limit of registers
+ * for a kernel that states its work-group size. */
+#if SERIAL && defined(OPENCL_RUST_CPU) && defined(__AVX512F__)
+#define KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), min_vector_width(512))) void
+#elif defined(OPENCL_RUST_FEW_REGISTERS)
 #define KERNEL kernel void
 #else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #endif
 #ifdef OPENCL_RUST_NO_INLINE
-#define INLINE
+#define INLINE static
 #else
-#define INLINE __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline))
 #endif
+#define UNROLL _Pragma("unroll")
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
+
+/* A struct that Rust has declared comes as one parameter for each of its members, since it may hold pointers. */
+#define PARAMETERS(Type, name) Type##_PARAMETERS(name)
+#define RECEIVE(Type, name) const Type name = {Type##_ARGUMENTS(name)}
+
+/* An element among the rows and columns of a body. */
+typedef struct {
+    ulong row, column;
+} Position;
 
 /* A division of 32 bits is several times as quick, and nearly always enough. */
 INLINE ulong quotient(ulong a, ulong b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
@@ -40,7 +54,7 @@ INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
  * `join`. All work-items of a group call it, with room for 2 * GROUP values. Intel's compiler for CPUs may load
  * ahead of a test, so each index stays inside that room. */
 #define DEFINE_GROUP_SCAN(name, T, join, identity)                                            \
-    T name(T value, local T *scratch, T *total) {                                             \
+    INLINE T name(T value, local T *scratch, T *total) {                                      \
         uint id = get_local_id(0), side = 0;                                                  \
         SYNC;                                                                                 \
         scratch[id] = value;                                                                  \

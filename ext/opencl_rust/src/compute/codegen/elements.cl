@@ -1,4 +1,4 @@
-/* The body's values by their flat index, for templates whose results depend on the order of the elements. That
+/* The body's first results by their flat index, for templates whose results depend on the order of the elements. That
  * order follows from the shape alone, so a sum is the same however its operands lie in memory. */
 
 #define R4 PASTE(R, 4)
@@ -8,46 +8,53 @@
 #define FOUR(a, b, c, d) ((R4)(a, b, c, d))
 #endif
 
-#if RANK == 1
-#define LOCATE(i) ulong r = 0, c = (i)
+/* It stands before a CPU's loop along a row. A long formula waits for each of its own steps, unless a round has many
+ * elements. With only one vector in a round, a short one's speed depends on where the loop lies in the code. */
+#if defined(OPENCL_RUST_CPU) && SERIAL && IS_COSTLY
+#define ALONG_A_ROW _Pragma("clang loop vectorize_width(16) interleave_count(1)")
+#elif defined(OPENCL_RUST_CPU) && SERIAL && RANK == 1
+#define ALONG_A_ROW _Pragma("clang loop interleave_count(2)")
+#elif SERIAL
+#define ALONG_A_ROW
 #else
-#define LOCATE(i) ulong r = quotient(i, columns), c = (i) - r * columns
+#define ALONG_A_ROW _Pragma("unroll 1")
 #endif
 
-INLINE R element(ulong i INPUTS) {
-    LOCATE(i);
-    ROW(r);
-    HOLD(1);
-    return COMPUTE(0, c);
+INLINE Position locate(const Inputs *in, ulong index) {
+    ulong row = RANK == 1 ? 0 : quotient(index, in->columns);
+    Position position = {row, index - row * in->columns};
+    return position;
 }
 
-/* Element `i` and the next three, if `is_aligned` and 4 divides `i`. */
-INLINE R4 aligned_four(ulong i INPUTS) {
-    LOCATE(i);
-    ROW(r);
-    LOAD4(c);
-    HOLD(4);
-    return FOUR(LANE(0, x, c), LANE(1, y, c + 1), LANE(2, z, c + 2), LANE(3, w, c + 3));
+INLINE R element(const Inputs *in, ulong index) {
+    Position at = locate(in, index);
+    return compute(in, find_row(in, at.row), at.column).result0;
 }
 
-/* Element `i` and the next three. */
-INLINE R4 four_from(ulong i INPUTS) {
-    if (is_aligned && i % 4 == 0) return aligned_four(i PASS);
-    return FOUR(element(i PASS), element(i + 1 PASS), element(i + 2 PASS), element(i + 3 PASS));
+/* Four neighbours in a row, if `is_aligned` and 4 divides `column`. */
+INLINE R4 four_in_row(const Inputs *in, Row row, long column) {
+    FourResults four = compute_four(in, row, column);
+    return FOUR(four.x.result0, four.y.result0, four.z.result0, four.w.result0);
 }
 
-/* Puts `count` elements, from `i` on, into `values`. Its inner loop is one that a CPU's compiler vectorizes. */
-INLINE void load_run(R *values, ulong i, ulong count INPUTS) {
-    LOCATE(i);
-    while (count > 0) {
-        ulong along = min(count, columns - c);
-        ROW(r);
-        HOLD(1);
-#if RANK == 1 && defined(OPENCL_RUST_CPU)
-        /* With one vector in a round, its speed depends on where the loop lies in the code. */
-#pragma clang loop interleave_count(2)
-#endif
-        for (ulong k = 0; k < along; k++) values[k] = COMPUTE(0, c + k);
-        values += along, count -= along, r++, c = 0;
+/* An element and the next three, if `is_aligned` and 4 divides `index`. */
+INLINE R4 aligned_four(const Inputs *in, ulong index) {
+    Position at = locate(in, index);
+    return four_in_row(in, find_row(in, at.row), at.column);
+}
+
+/* An element and the next three. */
+INLINE R4 four_from(const Inputs *in, ulong index) {
+    if (in->is_aligned && index % 4 == 0) return aligned_four(in, index);
+    return FOUR(element(in, index), element(in, index + 1), element(in, index + 2), element(in, index + 3));
+}
+
+/* Puts `count` elements, from `index` on, into `values`. Its inner loop is one that a CPU's compiler vectorizes. */
+INLINE void load_run(const Inputs *in, ulong index, ulong count, R *values) {
+    for (Position at = locate(in, index); count > 0; at.row++, at.column = 0) {
+        ulong along = RANK == 1 ? count : min(count, in->columns - at.column);
+        Row row = find_row(in, at.row);
+        ALONG_A_ROW for (ulong k = 0; k < along; k++) values[k] = compute(in, row, at.column + k).result0;
+        values += along, count -= along;
     }
 }

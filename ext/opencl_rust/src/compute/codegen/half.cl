@@ -1,8 +1,8 @@
-/* The nearest value that a half holds. Halves are only stored, which needs no extension. */
+/* The nearest value that a half holds. */
 static float opencl_rust_to_half(float value) {
     ushort bits;
-    vstore_half_rte(value, 0, (private half *)&bits);
-    return vload_half(0, (private const half *)&bits);
+    opencl_rust_store_half(value, (private half *)&bits);
+    return opencl_rust_load_half((private const half *)&bits);
 }
 
 #ifdef cl_khr_fp64

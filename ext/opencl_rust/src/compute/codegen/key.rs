@@ -1,61 +1,15 @@
 //! What identifies one of our programs.
 
-use crate::compute::codegen::addressing;
+use crate::compute::codegen::{Template, addressing, template};
 use crate::compute::graph::{Body, Formula};
 use smallvec::SmallVec;
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 
 /// A kernel is named after this many of its operations at most.
 const MOST_NAMES: usize = 6;
 
-/// OpenCL C that is completed by definitions put before it.
-pub struct Template {
-    pub text: &'static str,
-    /// What follows the key's name in the name of each kernel.
-    pub suffixes: &'static [&'static str],
-    /// Whether a key for inline PTX has sizes that no portable form can take.
-    pub is_shaped_by_ptx: bool,
-    /// If it is not 0, the GPU shape needs full work-groups and so many bytes of local memory.
-    pub local_memory: u64,
-    /// If it is a stage, the types and names of the parameters that come before `INPUTS`.
-    pub parameters: &'static [(&'static str, &'static str)],
-}
-
-/// Declares a [`Template`] of files beside the caller: `template!(NAME = "one.cl", "other.cl"; field: value)`.
-macro_rules! template {
-    ($visibility:vis $name:ident = $($file:literal),+ $(; $($field:ident: $value:expr),+)?) => {
-        #[allow(clippy::needless_update, reason = "most callers leave some fields out")]
-        $visibility static $name: $crate::compute::codegen::key::Template = $crate::compute::codegen::key::Template {
-            text: concat!($(include_str!($file)),+),
-            $($($field: $value,)+)?
-            ..$crate::compute::codegen::key::PLAIN
-        };
-    };
-}
-pub(in crate::compute) use template;
-
-pub const PLAIN: Template = Template {
-    text: "",
-    suffixes: &[""],
-    is_shaped_by_ptx: false,
-    local_memory: 0,
-    parameters: &[],
-};
-
-impl PartialEq for Template {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
-impl Eq for Template {}
-
-impl Hash for Template {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
-    }
-}
+template!(ELEMENTS = "elements.cl";
+    names: &["locate", "element", "four_in_row", "aligned_four", "four_from", "load_run"]);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct KernelKey {
@@ -69,6 +23,8 @@ pub struct KernelKey {
     pub registers: Option<usize>,
     /// Parts with bodies of their own, which the template calls in place of having one: see `stages.rs`.
     pub stages: Vec<KernelKey>,
+    /// What the template is built on and does not choose itself, such as a reducer.
+    pub plugin: Option<&'static Template>,
     /// The template's own macros: a name, and its meaning.
     definitions: SmallVec<[(&'static str, Meaning); 4]>,
 }
@@ -88,6 +44,7 @@ impl KernelKey {
             group: None,
             registers: None,
             stages: Vec::new(),
+            plugin: None,
             definitions: SmallVec::new(),
         }
     }
@@ -144,8 +101,20 @@ impl KernelKey {
         self.body.as_ref().map(Body::operation_names).unwrap_or_default()
     }
 
-    /// Its template after its definitions. `number` is that of its body's function.
-    pub(super) fn completed_template(&self, number: usize) -> String {
+    /// Its templates, in their order.
+    fn templates(&self) -> impl Iterator<Item = &'static Template> {
+        let elements = self.body.as_ref().map(|_| &ELEMENTS);
+        elements.into_iter().chain(self.plugin).chain([self.template])
+    }
+
+    /// The types and functions that it defines, if it is a stage.
+    pub(super) fn names(&self) -> Vec<&'static str> {
+        let of_templates = self.templates().flat_map(Template::all_names);
+        addressing::NAMES.iter().copied().chain(of_templates).collect()
+    }
+
+    /// Its templates after its definitions. `number` is that of its body's function.
+    pub(super) fn completed_template(&self, number: usize, group: usize) -> String {
         let mut text = String::new();
         for (name, meaning) in &self.definitions {
             text += &match meaning {
@@ -153,16 +122,16 @@ impl KernelKey {
                 Meaning::Number(number) => format!("#define {name} {number}\n"),
             };
         }
-        if let Some(body) = &self.body {
-            text = text + &addressing::macros(body, number) + include_str!("elements.cl");
-        }
-        text + self.template.text
+        text.extend(self.body.iter().map(|body| addressing::source(body, number)));
+        text.extend(self.templates().map(|template| template.source(group)));
+        text
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compute::codegen::templates::PLAIN;
     use crate::compute::graph::body::{Instruction, Parameter, Role, Slot, Spacing};
     use crate::compute::model::dtype::DType;
     use crate::compute::model::methods::{ADD, MULTIPLY};

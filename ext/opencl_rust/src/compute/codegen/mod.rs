@@ -5,9 +5,11 @@ pub mod key;
 pub mod location;
 pub mod source;
 mod stages;
+pub mod templates;
 pub mod tokens;
 mod value;
 
-pub(in crate::compute) use key::template;
-pub use key::{KernelKey, Template};
+pub use key::KernelKey;
+pub use templates::Template;
+pub(in crate::compute) use templates::{parameters, template};
 pub use tokens::Tokens;

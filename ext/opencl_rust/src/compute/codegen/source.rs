@@ -16,7 +16,7 @@ impl KernelKey {
         source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
         source
             + include_str!("common.cl")
-            + &stages::source(&self.stages)
-            + &self.completed_template(0)
+            + &stages::source(&self.stages, group)
+            + &self.completed_template(0, group)
     }
 }

@@ -70,7 +70,7 @@ fn function(
         statements += &format!("    *result{index} = {};\n", variable(*result));
     }
     format!(
-        "__attribute__((always_inline)) {} opencl_rust_value{number}({}) {{\n{statements}    return {};\n}}\n",
+        "static inline __attribute__((always_inline)) {} opencl_rust_value{number}({}) {{\n{statements}    return {};\n}}\n",
         in_c(body.type_of(body.results[0])),
         parameter_list(&declared),
         variable(body.results[0])

@@ -149,6 +149,12 @@ impl Body {
         }
     }
 
+    /// Whether it has an operation of ours that takes longer than reading its result.
+    pub fn is_costly(&self) -> bool {
+        let is_costly = |formula: &Formula| matches!(formula, Formula::Builtin(operation) if operation.is_costly);
+        self.instructions.iter().any(|instruction| is_costly(&instruction.formula))
+    }
+
     /// Every type that it holds or works in, some more than once.
     pub fn types(&self) -> impl Iterator<Item = DType> {
         let of_instructions = self

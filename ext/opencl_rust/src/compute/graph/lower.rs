@@ -282,6 +282,10 @@ impl<D> Lowered<D> {
         true
     }
 
+    pub fn instruction_count(&self) -> usize {
+        self.instructions.len()
+    }
+
     pub fn columns(&self) -> usize {
         self.shape.last().copied().unwrap_or(1)
     }

@@ -6,7 +6,7 @@ use crate::compute::graph::{Kernel, Op, Schedule};
 use crate::compute::model::{Layout, shape};
 
 /// The most values of a row in any of them. One work-group must not take long over it.
-pub const LONGEST_ROW: usize = 1 << 14;
+pub const LONGEST_ROW: usize = 1 << 16;
 const MOST_KERNELS: usize = 8;
 
 /// What the next kernel shares its launch with.

@@ -175,6 +175,15 @@ pub fn largest(dtype: DType) -> f64 {
     }
 }
 
+/// The distance from 1 to the next number, in a type that is made of floats.
+pub fn epsilon(dtype: DType) -> f64 {
+    match dtype.part() {
+        Half => half::f16::EPSILON.into(),
+        Float => f32::EPSILON.into(),
+        _ => f64::EPSILON,
+    }
+}
+
 /// The element that a real number is stored as, if it fits.
 pub fn nearest(dtype: DType, number: Number) -> Option<Number> {
     let mut bytes = [0; 8];

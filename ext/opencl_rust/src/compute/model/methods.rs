@@ -71,9 +71,17 @@ const fn named(rule: Rule, operation: Operation) -> Method {
     method(operation.name, rule, operation)
 }
 
+/// What stands for OpenCL C's functions on a CPU. Elsewhere it only calls those.
+const CPU_MATH: &str = include_str!("cpu_math.cl");
+
+/// An operation that calls a function by `OPENCL_RUST_UNARY` or `OPENCL_RUST_BINARY`.
+const fn by_math(name: &'static str, code: &'static str) -> Operation {
+    Operation::real(name, code).helper(CPU_MATH).costly()
+}
+
 /// A function of OpenCL C, which `complex.cl` has for complex numbers.
 const fn function(name: &'static str) -> Method {
-    named(Rule::Floating, Operation::new(name, "$F($a)").complex("$W_$F($a)").costly())
+    named(Rule::Floating, by_math(name, "OPENCL_RUST_UNARY($F, $P, $a)").complex("$W_$F($a)"))
 }
 
 const fn real_function(name: &'static str, code: &'static str) -> Method {
@@ -106,7 +114,8 @@ pub static POWER: Method = method(
     Rule::Common,
     Operation::new("power", "opencl_rust_power($a, $b)")
         .signed("$b < 0 && abs($a) != 1 ? 0 : opencl_rust_power($a, $b < 0 ? $b & 1 : $b)")
-        .floats("pow($a, $b)")
+        .floats("OPENCL_RUST_BINARY(pow, $P, $a, $b)")
+        .helper(CPU_MATH)
         .complex("$W_power($a, $b)")
         .costly(),
 );
@@ -114,8 +123,8 @@ pub static POWER: Method = method(
 pub static DIVIDE: Method = method(
     "/",
     Rule::Common,
-    Operation::new("divide", "$b == 0 ? 0 : $a / $b")
-        .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)($a / $b)")
+    Operation::new("divide", "$b == 0 ? 0 : opencl_rust_quotient($W, $a, $b)")
+        .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)opencl_rust_quotient($W, $a, $b)")
         .floats("opencl_rust_over_$P($a, $b)")
         .complex("$W_divide($a, $b)")
         .costly(),
@@ -123,11 +132,28 @@ pub static DIVIDE: Method = method(
 pub static MODULO: Method = method(
     "%",
     Rule::Common,
-    Operation::real("modulo", "$b == 0 ? 0 : $a % $b")
-        .signed("$b == 0 || $b == -1 ? 0 : $a % $b")
+    Operation::real("modulo", "$b == 0 ? 0 : $a - $b * opencl_rust_quotient($W, $a, $b)")
+        .signed("$b == 0 || $b == -1 ? 0 : $a - $b * opencl_rust_quotient($W, $a, $b)")
         .floats("fmod($a, $b)")
         .costly(),
 );
+pub static AND: Method = method("&", Rule::Logical, of_integers("and", "$a & $b"));
+pub static OR: Method = method("|", Rule::Logical, of_integers("or", "$a | $b"));
+// C takes the count modulo the width. Here a count past it, or below 0, shifts every bit out.
+pub static SHIFT_LEFT: Method = method(
+    "<<",
+    Rule::Common,
+    of_integers("shift_left", "(ulong)$b < 8 * sizeof($W) ? ($U)$a << $b : 0"),
+);
+pub static SHIFT_RIGHT: Method = method(
+    ">>",
+    Rule::Common,
+    of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
+);
+pub static MAXIMUM: Method =
+    named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b"));
+pub static MINIMUM: Method =
+    named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"));
 
 pub static BINARY: &[&Method] = &[
     &ADD,
@@ -136,58 +162,66 @@ pub static BINARY: &[&Method] = &[
     &POWER,
     &DIVIDE,
     &MODULO,
-    &method("&", Rule::Logical, of_integers("and", "$a & $b")),
-    &method("|", Rule::Logical, of_integers("or", "$a | $b")),
+    &AND,
+    &OR,
     &method("^", Rule::Logical, of_integers("xor", "$a ^ $b")),
-    // C takes the count modulo the width. Here a count past it, or below 0, shifts every bit out.
-    &method(
-        "<<",
-        Rule::Common,
-        of_integers("shift_left", "(ulong)$b < 8 * sizeof($W) ? ($U)$a << $b : 0"),
-    ),
-    &method(
-        ">>",
-        Rule::Common,
-        of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
-    ),
-    &named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b")),
-    &named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b")),
-    &real_function("atan2", "opencl_rust_angle_$P($a, $b)"),
-    &real_function("hypot", "hypot($a, $b)"),
+    &SHIFT_LEFT,
+    &SHIFT_RIGHT,
+    &MAXIMUM,
+    &MINIMUM,
+    &named(Rule::Floating, by_math("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")),
+    &named(Rule::Floating, by_math("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)")),
 ];
 
 pub static ROUND: Method = rounding("round", "round");
 pub static FLOOR: Method = rounding("floor", "floor");
+pub static NEGATE: Method = method("-@", Rule::Common, Operation::new("negate", "-($U)$a"));
+pub static INVERT: Method = method("~", Rule::Logical, of_integers("invert", "~$a"));
+pub static ABS: Method = named(
+    Rule::Part,
+    Operation::new("abs", "$a")
+        .signed("$a < 0 ? -($U)$a : ($U)$a")
+        .floats("fabs($a)")
+        .complex("OPENCL_RUST_BINARY(hypot, $P, $a.x, $a.y)")
+        .helper(CPU_MATH),
+);
+pub static SIGN: Method = named(
+    Rule::Common,
+    Operation::new("sign", "($a > 0) - ($a < 0)")
+        .floats("$a != $a ? $a : ($a > 0) - ($a < 0)")
+        .complex("$W_sign($a)"),
+);
+pub static SQRT: Method = named(
+    Rule::Floating,
+    Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
+);
+pub static EXP: Method =
+    named(Rule::Floating, Operation::new("exp", "exp($a)").complex("$W_exp($a)").costly());
+pub static LOG: Method = function("log");
+pub static LOG1P: Method = function("log1p");
+pub static IS_NAN: Method = test("isnan", "0", "isnan($a.x) || isnan($a.y)");
+pub static IS_INFINITE: Method = test("isinf", "0", "isinf($a.x) || isinf($a.y)");
+pub static IS_FINITE: Method = test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)");
+pub static REAL: Method = named(Rule::Part, Operation::new("real", "$a").complex("$a.x"));
+pub static IMAG: Method = named(Rule::Part, Operation::new("imag", "0").complex("$a.y"));
+pub static CONJ: Method =
+    named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)"));
 
 pub static UNARY: &[&Method] = &[
-    &method("-@", Rule::Common, Operation::new("negate", "-($U)$a")),
-    &method("~", Rule::Logical, of_integers("invert", "~$a")),
-    &named(
-        Rule::Part,
-        Operation::new("abs", "$a")
-            .signed("$a < 0 ? -($U)$a : ($U)$a")
-            .floats("fabs($a)")
-            .complex("hypot($a.x, $a.y)"),
-    ),
-    &named(
-        Rule::Common,
-        Operation::new("sign", "($a > 0) - ($a < 0)")
-            .floats("$a != $a ? $a : ($a > 0) - ($a < 0)")
-            .complex("$W_sign($a)"),
-    ),
+    &NEGATE,
+    &INVERT,
+    &ABS,
+    &SIGN,
     &FLOOR,
     &rounding("ceil", "ceil"),
     &rounding("trunc", "trunc"),
-    &named(
-        Rule::Floating,
-        Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
-    ),
-    &function("exp"),
+    &SQRT,
+    &EXP,
     &function("expm1"),
-    &function("log"),
+    &LOG,
     &function("log2"),
     &function("log10"),
-    &function("log1p"),
+    &LOG1P,
     &function("sin"),
     &function("cos"),
     &function("tan"),
@@ -200,7 +234,7 @@ pub static UNARY: &[&Method] = &[
     &function("asinh"),
     &function("acosh"),
     &function("atanh"),
-    &real_function("cbrt", "cbrt($a)"),
+    &named(Rule::Floating, by_math("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)")),
     &named(
         Rule::Floating,
         Operation::real("erf", "opencl_rust_erf_$P($a)").helper(include_str!("erf.cl")).costly(),
@@ -210,16 +244,17 @@ pub static UNARY: &[&Method] = &[
         "sigmoid",
         "opencl_rust_over_$P($a < 0 ? exp(-fabs($a)) : 1, 1 + exp(-fabs($a)))",
     ),
-    &test("isnan", "0", "isnan($a.x) || isnan($a.y)"),
-    &test("isinf", "0", "isinf($a.x) || isinf($a.y)"),
-    &test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)"),
-    &named(Rule::Part, Operation::new("real", "$a").complex("$a.x")),
-    &named(Rule::Part, Operation::new("imag", "0").complex("$a.y")),
-    &named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")),
+    &IS_NAN,
+    &IS_INFINITE,
+    &IS_FINITE,
+    &REAL,
+    &IMAG,
+    &CONJ,
     &named(
         Rule::FloatingPart,
         Operation::new("arg", "atan2(($W)0, $a)")
-            .complex("opencl_rust_angle_$P($a.y, $a.x)")
+            .complex("OPENCL_RUST_ANGLE($P, $a.y, $a.x)")
+            .helper(CPU_MATH)
             .costly(),
     ),
 ];
@@ -246,6 +281,11 @@ const fn comparison(
     Comparison { ruby, swapped, operation, with_bounds }
 }
 
+pub static EQUAL: Comparison = comparison(
+    ["eq", "eq"],
+    Operation::new("equal", "$a == $b").complex("$a.x == $b.x && $a.y == $b.y"),
+    WITHIN,
+);
 pub static UNEQUAL: Comparison = comparison(
     ["ne", "ne"],
     Operation::new("unequal", "$a != $b").complex("$a.x != $b.x || $a.y != $b.y"),
@@ -260,15 +300,4 @@ pub static LESS: Comparison = comparison(["<", ">"], Operation::real("less", "$a
 pub static AT_MOST: Comparison =
     comparison(["<=", ">="], Operation::real("at_most", "$a <= $b"), WITHIN);
 
-pub static COMPARISONS: &[&Comparison] = &[
-    &GREATER,
-    &AT_LEAST,
-    &LESS,
-    &AT_MOST,
-    &comparison(
-        ["eq", "eq"],
-        Operation::new("equal", "$a == $b").complex("$a.x == $b.x && $a.y == $b.y"),
-        WITHIN,
-    ),
-    &UNEQUAL,
-];
+pub static COMPARISONS: &[&Comparison] = &[&GREATER, &AT_LEAST, &LESS, &AT_MOST, &EQUAL, &UNEQUAL];

@@ -14,6 +14,10 @@ pub enum Kind {
     Extreme(End),
     /// The first index of an extreme.
     Arg(End),
+    /// A sum of doubles that have come from floats, and so have digits and range to spare.
+    WidenedSum,
+    /// The sum of the squared distances from the mean, of such doubles less one of their own.
+    Spread,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,16 +29,14 @@ pub enum End {
 pub static SUM: Reduction = Reduction { name: "sum", kind: Kind::Sum };
 pub static DOT: Reduction = Reduction { name: "dot", kind: Kind::Sum };
 pub static COUNT: Reduction = Reduction { name: "count", kind: Kind::Sum };
+pub static MEAN: Reduction = Reduction { name: "mean", kind: Kind::Mean };
+pub static MIN: Reduction = Reduction { name: "min", kind: Kind::Extreme(End::Least) };
 pub static MAX: Reduction = Reduction { name: "max", kind: Kind::Extreme(End::Most) };
+pub static ARGMIN: Reduction = Reduction { name: "argmin", kind: Kind::Arg(End::Least) };
 pub static ARGMAX: Reduction = Reduction { name: "argmax", kind: Kind::Arg(End::Most) };
+pub static WIDENED_SUM: Reduction = Reduction { name: "sum", kind: Kind::WidenedSum };
+pub static SPREAD: Reduction = Reduction { name: "spread", kind: Kind::Spread };
 
 /// Those that are methods of the same name.
-pub static METHODS: [&Reduction; 7] = [
-    &SUM,
-    &Reduction { name: "prod", kind: Kind::Product },
-    &Reduction { name: "mean", kind: Kind::Mean },
-    &Reduction { name: "min", kind: Kind::Extreme(End::Least) },
-    &MAX,
-    &Reduction { name: "argmin", kind: Kind::Arg(End::Least) },
-    &ARGMAX,
-];
+pub static METHODS: [&Reduction; 7] =
+    [&SUM, &Reduction { name: "prod", kind: Kind::Product }, &MEAN, &MIN, &MAX, &ARGMIN, &ARGMAX];

@@ -1,4 +1,6 @@
 //! The operations on arrays: a folder for each family, with its kernels. Each takes values that have been read from Ruby's.
+//!
+//! The first families have kernels. Those after `notation` are composed of them, as a user would compose them.
 
 pub mod convolve;
 pub mod elementwise;
@@ -14,4 +16,14 @@ pub mod scan;
 pub mod shapes;
 pub mod solve;
 pub mod sort;
+
+pub mod notation;
+
+pub mod distributions;
+pub mod linalg;
+pub mod order;
+pub mod pictures;
+pub mod rounding;
+pub mod signals;
 pub mod sparse;
+pub mod statistics;

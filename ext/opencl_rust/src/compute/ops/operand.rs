@@ -18,6 +18,27 @@ pub enum Operand {
     Number(Number),
 }
 
+/// Declares what an operand can be made from.
+macro_rules! operand_from {
+    ($($type:ty: $make:expr),+ $(,)?) => {$(
+        impl From<$type> for Operand {
+            fn from(given: $type) -> Self {
+                ($make)(given)
+            }
+        }
+    )+};
+}
+
+operand_from! {
+    Array: Self::Array,
+    &Array: |array: &Array| Self::Array(array.clone()),
+    Number: Self::Number,
+    f64: |float| Self::Number(Number::Float(float)),
+    i128: |whole| Self::Number(Number::Int(whole)),
+    i32: |whole| Self::from(i128::from(whole)),
+    usize: |whole| Self::from(whole as i128),
+}
+
 impl Operand {
     /// The type that it has on its own.
     pub fn dtype(&self) -> DType {

@@ -44,7 +44,7 @@ impl Buffer<&Rc<Block>> {
     /// The index of an element in it, as a `long`.
     pub fn offset_arg(self, offset: usize) -> Arg {
         match self {
-            Self::Block(_) => signed_arg(offset as isize),
+            Self::Block(_) => long_arg(offset as isize),
             Self::Planned(slot) => Arg::Offset { slot, offset },
         }
     }
@@ -92,26 +92,36 @@ impl Arg {
 
 /// A `ulong` argument.
 #[inline]
-pub fn long_arg(number: usize) -> Arg {
-    wide_arg(number as u64)
+pub fn ulong_arg(number: usize) -> Arg {
+    bits_arg(number as u64)
 }
 
-/// A `ulong` argument that may be more than a host of 32 bits can count.
+/// A `ulong` argument of any 64 bits, even on a host of 32.
 #[inline]
-pub fn wide_arg(number: u64) -> Arg {
+pub fn bits_arg(number: u64) -> Arg {
     Arg::of_bytes(&number.to_ne_bytes())
 }
 
 /// A `long` argument.
 #[inline]
-pub fn signed_arg(number: isize) -> Arg {
-    wide_arg(number as i64 as u64)
+pub fn long_arg(number: isize) -> Arg {
+    bits_arg(number as i64 as u64)
 }
 
 /// A `uint` argument.
 #[inline]
-pub fn int_arg(number: usize) -> Arg {
+pub fn uint_arg(number: usize) -> Arg {
     Arg::of_bytes(&(number as u32).to_ne_bytes())
+}
+
+/// The types that [`parameters!`](crate::compute::codegen::parameters) takes: Rust's for each, and its argument.
+#[allow(non_camel_case_types, reason = "they are the names of OpenCL C")]
+pub mod c {
+    pub use super::{long_arg as long, uint_arg as uint, ulong_arg as ulong};
+
+    pub type long = isize;
+    pub type uint = usize;
+    pub type ulong = usize;
 }
 
 /// What one run of a plan has for a value of its graph, or for scratch memory.
@@ -167,20 +177,20 @@ impl<'a> Bindings<'a> {
 }
 
 impl Lowered {
-    /// Adds the arguments for `INPUTS`.
+    /// Adds the arguments for `Inputs`.
     pub fn bind(&self, args: &mut Args) {
         each_argument(self.shape.len(), self.operands.iter().map(Operand::role), |argument| {
             args.push(match argument {
-                Argument::Columns => long_arg(self.columns()),
-                Argument::IsAligned => int_arg(self.is_aligned().into()),
-                Argument::Length(axis) => long_arg(self.shape[axis]),
+                Argument::Columns => ulong_arg(self.columns()),
+                Argument::IsAligned => uint_arg(self.is_aligned().into()),
+                Argument::Length(axis) => ulong_arg(self.shape[axis]),
                 Argument::Data(index) => self.operands[index].data.clone(),
-                Argument::Stride(index, axis) => signed_arg(self.operands[index].strides[axis]),
+                Argument::Stride(index, axis) => long_arg(self.operands[index].strides[axis]),
                 Argument::First(index) => match &self.operands[index] {
                     Operand { data: Arg::Buffer(buffer), offset, .. } => {
                         buffer.as_ref().offset_arg(*offset)
                     }
-                    Operand { offset, .. } => signed_arg(*offset as isize),
+                    Operand { offset, .. } => long_arg(*offset as isize),
                 },
             });
         });

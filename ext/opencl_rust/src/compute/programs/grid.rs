@@ -11,11 +11,17 @@ pub const FULL_GROUP: usize = 256;
 pub const CPU_SHARE: usize = 1 << 14;
 /// The work-groups that fill any device.
 const MOST_GROUPS: usize = 2048;
+/// A GPU starts a work-group in the time that it moves about half so many values.
+const GROUP_VALUES: usize = 2048;
+/// The work-items that NVIDIA's GPUs allow in a work-group of any kernel.
+const NVIDIA_GROUP: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Grid {
     /// The work-items of a work-group: a power of two, and 1 in the CPU shape.
     pub group: usize,
+    /// The work-items that a work-group can count on, where one is to take a long row alone.
+    pub widest_group: usize,
     /// The work-groups that keep the device busy.
     busy_groups: usize,
     /// The device's compute units.
@@ -40,10 +46,17 @@ impl Grid {
         let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
         // The GPU shape, spread over many work-groups, has short loops.
         if device.is_cpu() && device.platform.quirks.cuts_loops_on_cpus {
-            return Ok(Self { group, busy_groups: MOST_GROUPS, units, longest_loop: 1 << 10 });
+            return Ok(Self {
+                group,
+                widest_group: group,
+                busy_groups: MOST_GROUPS,
+                units,
+                longest_loop: 1 << 10,
+            });
         }
         Ok(Self {
             group: if wants_cpu_shape { 1 } else { group },
+            widest_group: if device.platform.quirks.has_ptx { NVIDIA_GROUP } else { group },
             busy_groups: (8 * units).min(MOST_GROUPS),
             units,
             longest_loop: 1 << 30,
@@ -53,6 +66,11 @@ impl Grid {
     /// Whether kernels take the CPU shape.
     pub fn is_serial(self) -> bool {
         self.group == 1
+    }
+
+    /// Whether its work-groups are larger than the usual ones.
+    pub fn is_wide(self) -> bool {
+        self.group > FULL_GROUP
     }
 
     pub fn with_group(self, group: usize) -> Self {
@@ -81,6 +99,11 @@ impl Grid {
     pub fn groups_to_fill(self, items: usize) -> usize {
         let share = if self.is_serial() { CPU_SHARE } else { self.group };
         items.div_ceil(share).clamp(1, self.busy_groups)
+    }
+
+    /// How many of so many `pieces` of work a work-group of a GPU should take in turn, if each has so many `values`.
+    pub fn rounds(self, pieces: usize, values: usize) -> usize {
+        (GROUP_VALUES / values.max(1)).min(pieces / (4 * self.busy_groups)).max(1)
     }
 
     /// Cuts rows into one chunk of whole tiles for each work-group. There is at least one element.

@@ -1,14 +1,26 @@
-//! Computes one value for each element: `map.cl`.
+//! Computes one value for each element: `map_cpu.cl` and `map_gpu.cl`.
 
 use crate::cl::program::ReadyLaunch;
-use crate::compute::codegen::{KernelKey, template};
+use crate::compute::codegen::{KernelKey, parameters, template};
 use crate::compute::error::Result;
 use crate::compute::model::shape;
 use crate::compute::programs::grid::CPU_SHARE;
-use crate::compute::programs::{Args, Compiled, Grid, Launcher, Lowered, int_arg, long_arg};
+use crate::compute::programs::{Args, Compiled, Grid, Launcher, Lowered, ulong_arg};
 use std::rc::Rc;
 
-template!(MAP = "map.cl");
+parameters!(
+    /// How the rows and columns are cut into tiles.
+    TILING: struct Tiling {
+        rows: ulong,
+        /// The tiles in all, and in one row of them.
+        count: ulong,
+        across: ulong,
+        height: uint,
+        width: uint,
+    }
+);
+
+template!(MAP; includes: &[&TILING], cpu: include_str!("map_cpu.cl"), gpu: include_str!("map_gpu.cl"));
 template!(VISIT = "visit.cl");
 
 /// The side of a tile where an operand lies transposed. Both its rows and its columns then fill cache lines.
@@ -17,23 +29,56 @@ const TRANSPOSED_SIDE: usize = 32;
 /// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
 pub const WORTH_TRANSPOSING: usize = 1 << 18;
 
-struct Tile {
-    height: usize,
-    width: usize,
+/// On a GPU, a work-item should move so many bytes. With fewer, starting it takes longer than they do.
+const ITEM_BYTES: usize = 48;
+/// That pays in long rows of a large array, for a body that is short enough to be built several times over.
+const MIN_ROW_FOR_ROUNDS: usize = 1 << 14;
+const MIN_SIZE_FOR_ROUNDS: usize = 1 << 22;
+const MAX_INSTRUCTIONS_FOR_ROUNDS: usize = 8;
+
+impl Tiling {
+    fn new(grid: Grid, lowered: &Lowered, is_transposed: bool) -> Self {
+        let columns = lowered.columns();
+        let rows = shape::size(&lowered.shape) / columns;
+        let min_height =
+            if is_transposed { rows.next_power_of_two().min(TRANSPOSED_SIDE) } else { 1 };
+        let (height, width) = if grid.is_serial() {
+            let area = if is_transposed { TRANSPOSED_SIDE * TRANSPOSED_SIDE } else { CPU_SHARE };
+            let width = columns.min(area / min_height);
+            (area / width, width)
+        } else {
+            let lanes =
+                columns.div_ceil(4).next_power_of_two().min((grid.group / min_height).max(1));
+            (grid.group / lanes, 4 * lanes * rounds(grid, lowered))
+        };
+        let across = columns.div_ceil(width);
+        Self { rows, count: rows.div_ceil(height) * across, across, height, width }
+    }
 }
 
-impl Tile {
-    fn new(grid: Grid, rows: usize, columns: usize, is_transposed: bool) -> Self {
-        let least_height =
-            if is_transposed { rows.next_power_of_two().min(TRANSPOSED_SIDE) } else { 1 };
-        if grid.is_serial() {
-            let area = if is_transposed { TRANSPOSED_SIDE * TRANSPOSED_SIDE } else { CPU_SHARE };
-            let width = columns.min(area / least_height);
-            return Self { height: area / width, width };
-        }
-        let lanes = columns.div_ceil(4).next_power_of_two().min((grid.group / least_height).max(1));
-        Self { height: grid.group / lanes, width: 4 * lanes }
+/// The vectors of four that a work-item of the GPU shape takes.
+fn rounds(grid: Grid, lowered: &Lowered) -> usize {
+    let is_large = lowered.columns() >= MIN_ROW_FOR_ROUNDS
+        && shape::size(&lowered.shape) >= MIN_SIZE_FOR_ROUNDS;
+    if grid.is_serial() || !is_large || lowered.instruction_count() > MAX_INSTRUCTIONS_FOR_ROUNDS {
+        return 1;
     }
+    let arrays = lowered.operands.iter().filter(|operand| !operand.strides.is_empty());
+    let bytes: usize = arrays.map(|operand| 4 * operand.dtype.size()).sum();
+    ITEM_BYTES.div_ceil(bytes.max(1)).next_power_of_two().min(4)
+}
+
+/// It puts the axes of `lowered` in the order that the kernel walks, and says whether an operand lies transposed.
+fn compile(
+    launcher: &Launcher,
+    lowered: &mut Lowered,
+    purpose: &'static str,
+) -> Result<(Rc<Compiled>, bool)> {
+    lowered.merge_axes();
+    let is_transposed = lowered.pair_transposed_axes();
+    let mut key = KernelKey::new(&MAP, purpose, Some(lowered.body()));
+    key.define_number("ROUNDS", rounds(launcher.compiler.grid, lowered));
+    Ok((launcher.compiler.compile(key)?, is_transposed))
 }
 
 /// Builds the kernel for a map that is not empty, and hands `launch` its work-groups and arguments.
@@ -43,26 +88,14 @@ fn prepare<T>(
     purpose: &'static str,
     launch: impl FnOnce(&Rc<Compiled>, usize, &Args) -> Result<T>,
 ) -> Result<T> {
-    lowered.merge_axes();
-    let is_transposed = lowered.pair_transposed_axes();
-    let compiled =
-        launcher.compiler.compile(KernelKey::new(&MAP, purpose, Some(lowered.body())))?;
+    let (compiled, is_transposed) = compile(launcher, lowered, purpose)?;
     let grid = compiled.grid;
-    let size = shape::size(&lowered.shape);
-    let columns = lowered.columns();
-    let rows = size / columns;
-    let Tile { height, width } = Tile::new(grid, rows, columns, is_transposed);
-    let across = columns.div_ceil(width);
-    let tiles = rows.div_ceil(height) * across;
-    let groups = grid.groups_to_cover(if grid.is_serial() { size } else { tiles * grid.group });
+    let tiling = Tiling::new(grid, lowered, is_transposed);
+    let items =
+        if grid.is_serial() { shape::size(&lowered.shape) } else { tiling.count * grid.group };
+    let groups = grid.groups_to_cover(items);
     let mut args = Args::new();
-    args.extend([
-        long_arg(rows),
-        long_arg(tiles),
-        long_arg(across),
-        int_arg(height),
-        int_arg(width),
-    ]);
+    tiling.bind(&mut args);
     lowered.bind(&mut args);
     launch(&compiled, groups, &args)
 }
@@ -92,9 +125,7 @@ pub fn ready_launch(
 
 /// Builds the kernel that [`run`] would launch, even for no elements.
 pub fn build(launcher: &Launcher, mut lowered: Lowered, purpose: &'static str) -> Result<()> {
-    lowered.merge_axes();
-    lowered.pair_transposed_axes();
-    launcher.compiler.compile(KernelKey::new(&MAP, purpose, Some(lowered.body()))).map(drop)
+    compile(launcher, &mut lowered, purpose).map(drop)
 }
 
 /// Computes each value exactly once, in so many work-groups, for what that writes through a table.
@@ -105,7 +136,7 @@ pub fn visit(
     groups: Option<usize>,
 ) -> Result<()> {
     let size = shape::size(&lowered.shape);
-    let mut args = Args::from_iter([long_arg(size)]);
+    let mut args = Args::from_iter([ulong_arg(size)]);
     lowered.bind(&mut args);
     launcher.retrying(|| {
         let compiled =

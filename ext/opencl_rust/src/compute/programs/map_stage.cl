@@ -1,40 +1,46 @@
-/* A map as a stage: of `rows.cl`, or after a matrix product. */
+/* A map as a stage: of `rows.cl` or `side_by_side.cl`, or after a matrix product. */
 
-/* One work-item computes the `count` elements from `i` on. In the GPU shape those are four at most. */
-INLINE void map_run(ulong i, ulong count INPUTS) {
-#if !SERIAL
-    if (count == 4 && is_aligned && i % 4 == 0) {
-        LOCATE(i);
-        ROW(r);
-        HOLD(4);
-        LOAD4(c);
-        LANE(0, x, c), LANE(1, y, c + 1), LANE(2, z, c + 2), LANE(3, w, c + 3);
-        STORE4(c);
+/* An element and the next three, if `is_aligned` and 4 divides `index`. */
+INLINE void map_four(const Inputs *in, ulong index) {
+    Position at = locate(in, index);
+    Row row = find_row(in, at.row);
+    store_four(in, row, at.column, compute_four(in, row, at.column));
+}
+
+/* One work-item computes the `count` elements from `index` on. In the GPU shape those are four at most. */
+INLINE void map_run(const Inputs *in, ulong index, ulong count) {
+    if (!SERIAL && count == 4 && in->is_aligned && index % 4 == 0) {
+        map_four(in, index);
         return;
     }
-#endif
-    LOCATE(i);
-    while (count > 0) {
-        ulong end = min(c + count, columns);
-        ROW(r);
-        count -= end - c;
-#if !SERIAL
-#pragma unroll 1
-#endif
-        for (; c < end; c++) {
-            HOLD(1);
-            COMPUTE(0, c);
-            STORE(0, c);
-        }
-        r++, c = 0;
+    for (Position at = locate(in, index); count > 0; at.row++, at.column = 0) {
+        long end = min(at.column + count, in->columns);
+        Row row = find_row(in, at.row);
+        count -= end - at.column;
+        ALONG_A_ROW for (long column = at.column; column < end; column++) store(in, row, column, compute(in, row, column));
     }
 }
 
 /* The work-group computes the elements from `first` to `end`. */
-INLINE void stage(ulong first, ulong end, local ulong *scratch INPUTS) {
+INLINE void stage(ulong first, ulong end, local ulong *scratch, const Inputs *in) {
 #if SERIAL
-    map_run(first, end - first PASS);
+    map_run(in, first, end - first);
 #else
-    for (ulong i = first + 4 * get_local_id(0); i < end; i += 4 * GROUP) map_run(i, min(end - i, 4ul) PASS);
+    uint id = get_local_id(0);
+    if (in->is_aligned && first % 4 == 0) {
+#pragma unroll 1
+        for (ulong index = first + 4 * id; index + 4 <= end; index += 4 * GROUP) map_four(in, index);
+        first = end / 4 * 4;
+    }
+    if (first + id >= end) return;
+    /* Without vectors, neighbouring work-items take neighbouring elements. A step to the next needs no division. */
+    Position at = locate(in, first + id), step = locate(in, GROUP);
+#pragma unroll 1
+    for (ulong index = first + id; index < end; index += GROUP) {
+        Row row = find_row(in, at.row);
+        store(in, row, at.column, compute(in, row, at.column));
+        at.row += step.row, at.column += step.column;
+        if (RANK > 1 && at.column >= in->columns) at.row++, at.column -= in->columns;
+    }
 #endif
 }

@@ -10,7 +10,7 @@ pub mod primitive;
 pub mod stage;
 mod types;
 
-pub use args::{Arg, Args, Buffer, Lowered, int_arg, long_arg, signed_arg, wide_arg};
+pub use args::{Arg, Args, Buffer, Lowered, bits_arg, long_arg, uint_arg, ulong_arg};
 pub use cache::Cache;
 pub use compiler::{Compiled, Compiler};
 pub use grid::{Chunks, Grid};

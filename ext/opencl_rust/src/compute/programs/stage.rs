@@ -1,12 +1,11 @@
 //! Maps and reductions that share a launch with others: `rows.cl`, `side_by_side.cl`, and the epilogue of a matrix product.
 
-use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, shape};
-use crate::compute::programs::{Arg, Args, Launcher, Lowered, long_arg, map};
+use crate::compute::programs::{Arg, Args, Launcher, Lowered, map, ulong_arg};
 
-template!(MAP = "map_stage.cl");
-template!(MAP_BESIDE = "map_beside.cl");
+template!(MAP = "map_stage.cl"; names: &["map_four", "map_run", "stage"]);
 template!(SIDE_BY_SIDE = "side_by_side.cl");
 template!(ROWS = "rows.cl");
 
@@ -34,16 +33,16 @@ pub struct Stage {
 impl Stage {
     /// `lowered` has its outputs.
     pub fn of_map(lowered: Lowered) -> Self {
-        Self::of_map_in(&MAP, "", lowered)
+        Self::of_named_map("", lowered)
     }
 
-    fn of_map_in(template: &'static Template, purpose: &'static str, mut lowered: Lowered) -> Self {
+    fn of_named_map(purpose: &'static str, mut lowered: Lowered) -> Self {
         lowered.merge_axes();
         let mut args = Args::new();
         lowered.bind(&mut args);
         let size = shape::size(&lowered.shape);
         Self {
-            key: KernelKey::new(template, purpose, Some(lowered.body())),
+            key: KernelKey::new(&MAP, purpose, Some(lowered.body())),
             args,
             values: size,
             results: size,
@@ -89,8 +88,7 @@ pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>)
         alone.append(&mut small);
     }
     alone.into_iter().try_for_each(|(lowered, purpose)| map::run(launcher, lowered, purpose))?;
-    let stages =
-        small.into_iter().map(|(lowered, purpose)| Stage::of_map_in(&MAP_BESIDE, purpose, lowered));
+    let stages = small.into_iter().map(|(lowered, purpose)| Stage::of_named_map(purpose, lowered));
     in_batches(launcher, &Vec::from_iter(stages), |stages| {
         let mut key = KernelKey::new(&SIDE_BY_SIDE, "array_maps", None);
         key.stages.extend(stages.iter().map(|stage| stage.key.clone()));
@@ -99,7 +97,7 @@ pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>)
         let compiled = launcher.compiler.compile(key)?;
         let groups: usize =
             stages.iter().map(|stage| stage.values.div_ceil(4 * compiled.grid.group)).sum();
-        let mut args = Args::from_iter(stages.iter().map(|stage| long_arg(stage.values)));
+        let mut args = Args::from_iter(stages.iter().map(|stage| ulong_arg(stage.values)));
         args.extend(stages.iter().flat_map(|stage| stage.args.iter().cloned()));
         launcher.run(&compiled, "", groups.max(1), &args)
     })
@@ -128,11 +126,13 @@ fn launch_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()>
             .filter_map(|stage| Some(grid.group.div_ceil(stage.lanes? * (stage.results / rows))))
             .fold(1, usize::max);
         // Few rows are through soonest if they are spread over all compute units.
-        let band = filling.min(rows.div_ceil(2 * grid.units).max(4 * grid.group / longest).max(1));
+        let spread =
+            filling.min(rows.div_ceil(2 * grid.units).max(4 * grid.group / longest).max(1));
+        let band = spread * grid.rounds(rows.div_ceil(spread), spread * longest);
         (band, rows.div_ceil(band))
     };
-    let mut args = Args::from_iter([long_arg(rows), long_arg(band)]);
-    args.extend(stages.iter().map(|stage| long_arg(stage.results / rows)));
+    let mut args = Args::from_iter([ulong_arg(rows), ulong_arg(band)]);
+    args.extend(stages.iter().map(|stage| ulong_arg(stage.results / rows)));
     args.extend(stages.iter().flat_map(|stage| stage.args.iter().cloned()));
     launcher.run_in_slices(
         &compiled,

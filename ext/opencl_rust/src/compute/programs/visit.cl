@@ -1,6 +1,7 @@
 /* Computes each value exactly once and drops it, for operations that write through a table. */
 
-KERNEL NAME(ulong count INPUTS) {
-    EACH(i, count / 4) four_from(4 * i PASS);
-    EACH(i, count % 4) element(count / 4 * 4 + i PASS);
+KERNEL NAME(ulong count, PARAMETERS(Inputs, in)) {
+    RECEIVE(Inputs, in);
+    EACH(i, count / 4) four_from(&in, 4 * i);
+    EACH(i, count % 4) element(&in, count / 4 * 4 + i);
 }

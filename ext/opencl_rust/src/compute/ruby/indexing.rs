@@ -9,6 +9,7 @@ use crate::compute::ops::indexing::{
     self, Index, List, Selection, assign, gather, scatter_add, scatter_extreme,
 };
 use crate::compute::ops::operand::Operand;
+use crate::compute::ops::order::scatter;
 use crate::compute::ops::scan::select;
 use crate::compute::ruby::lists::Nested;
 use crate::compute::ruby::wrapper::try_array;
@@ -25,14 +26,14 @@ pub fn init() -> Result<()> {
         "[]" => get / any,
         "[]=" => set / any,
         "scatter_add" => add_to_rows / 2,
+        "scatter_min" => offer_least / 2,
+        "scatter_max" => offer_largest / 2,
     );
     natives!(
         "take" => take / 3,
         "take_along" => take_along / 3,
         "pick" => pick / 3,
         "pick_along" => pick_along / 3,
-        "offers" => offers / 3,
-        "scatter_extreme" => offer_to_rows / 4,
         "where" => places / 1,
         "select" => select_by_mask / 2,
     );
@@ -168,26 +169,26 @@ fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
     Ok(this)
 }
 
-/// The values of `scatter_max` or `scatter_min` as an array of the receiver's type.
-fn offers(this: Value, values: Value, is_largest: bool) -> Result<Array> {
-    let array = writable::target(this)?;
-    match read_value(&array, values)? {
-        Operand::Number(number) => Ok(makers::full(&array.engine, &[1], number, array.dtype())?),
-        Operand::Array(values) | Operand::Floats(values) => {
-            Ok(scatter_extreme::offers(&array, &values, is_largest)?)
-        }
-    }
+/// `scatter_min(indices, values)`
+fn offer_least(this: Value, indices: Value, values: Value) -> Result<Value> {
+    offer_to_rows(this, indices, values, false)
 }
 
-/// `scatter_max(indices, values)` or `scatter_min`. It says whether the device has that for the array's type.
-fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<bool> {
+/// `scatter_max(indices, values)`
+fn offer_largest(this: Value, indices: Value, values: Value) -> Result<Value> {
+    offer_to_rows(this, indices, values, true)
+}
+
+fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<Value> {
     let array = writable::target(this)?;
-    Ok(scatter_extreme::scatter(
-        &array,
-        read_list(&array, indices)?,
-        &read_value(&array, values)?,
-        is_largest,
-    )?)
+    let offers = match read_value(&array, values)? {
+        Operand::Number(number) => makers::full(&array.engine, &[1], number, array.dtype())?,
+        Operand::Array(values) | Operand::Floats(values) => {
+            scatter_extreme::offers(&array, &values, is_largest)?
+        }
+    };
+    scatter::scatter(&array, &read_list(&array, indices)?, &offers, is_largest)?;
+    Ok(this)
 }
 
 fn read_indices(array: &Array, indices: Value) -> Result<Array> {

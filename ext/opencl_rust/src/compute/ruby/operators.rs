@@ -2,21 +2,22 @@
 
 use crate::api::argument::numbers;
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, defer};
-use crate::compute::model::methods::{BINARY, COMPARISONS, ROUND, UNARY, UNEQUAL};
+use crate::compute::arrays::Array;
+use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
 use crate::compute::model::{Comparison, DType, Method};
 use crate::compute::ops::elementwise::compare::{self, Tolerance};
 use crate::compute::ops::elementwise::plain::{self, Other};
-use crate::compute::ops::elementwise::{self, Side, choose, exponent, makers};
+use crate::compute::ops::elementwise::{self, Side, choose, makers};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
+use crate::compute::ops::rounding;
 use crate::compute::ruby::wrapper::{handle_of, try_array};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{to_ruby, tuple};
 use crate::vm::{self, Result, methods, natives, object, ruby};
 use magnus::prelude::*;
-use magnus::{Range, Symbol, Value};
+use magnus::{Range, Value};
 use std::rc::Rc;
 
 /// Defines the methods that the tables have in these rows, each with a function of its own, so that a call finds its row
@@ -60,17 +61,9 @@ pub fn init() -> Result<()> {
         "!=" => differs / 1,
     );
     natives!(
-        "round" => round / 1,
+        "round" => round / 2,
         "choose" => choose / 3,
         "close_to" => close_to / 4,
-        "widest_type" => widest_type / 1,
-        "summary_type" => summary_type / 1,
-        "round_integers" => round_integers / 2,
-        "round_exactly" => round_floats / 2,
-        "broken_rule" => broken_rule / 3,
-        "difference" => difference / 2,
-        "exponents" => exponents / 2,
-        "scaled" => scaled / 2,
     );
     Ok(())
 }
@@ -184,37 +177,9 @@ fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
     Ok(choose::choose(&mask, &both[0], &both[1])?)
 }
 
-fn round(array: Array) -> Result<Array> {
-    Ok(elementwise::unary(&ROUND, &array)?)
-}
-
-/// `round(-digits)` of integers.
-fn round_integers(array: Array, digits: u32) -> Result<Array> {
-    Ok(elementwise::round_integers(&array, digits.max(1))?)
-}
-
-/// `round(digits)` of floats, with no doubles.
-fn round_floats(array: Array, digits: i32) -> Result<Array> {
-    Ok(elementwise::round_floats(&array, digits.clamp(-38, 38))?)
-}
-
-fn difference(array: Array, other: Array) -> Result<Array> {
-    Ok(elementwise::difference(array, other)?)
-}
-
-fn broken_rule(name: Symbol, faults: Option<Array>, argument: Value) -> Result<Array> {
-    let argument = try_array(argument)?;
-    Ok(elementwise::guard::broken_rule(&name.name()?, faults.zip(argument))?)
-}
-
-/// The exponent of each element, or `missing` where it has none.
-fn exponents(array: Array, missing: i32) -> Result<Array> {
-    Ok(defer(&array.engine, exponent::exponents(&array.engine, array.term()?, missing)?)?)
-}
-
-/// Each element times two to the power of its exponent.
-fn scaled(array: Array, exponents: Array) -> Result<Array> {
-    Ok(defer(&array.engine, exponent::scaled(&array.engine, array.term()?, exponents.term()?)?)?)
+/// `round(digits)`
+fn round(array: Array, digits: Value) -> Result<Array> {
+    Ok(rounding::round(&array, read::integer(digits, "the number of digits")?)?)
 }
 
 /// The mask behind `allclose?(other, rtol:, atol:)`.
@@ -224,16 +189,6 @@ fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Res
         absolute: read::real_number(absolute, "atol:")?,
     };
     Ok(compare::are_close(&array, &upload::partner(&array, other)?, tolerance)?)
-}
-
-/// The most exact type of floats that the device has: complex if the array is.
-fn widest_type(array: Array) -> Symbol {
-    ruby().to_symbol(array.engine.widest(array.dtype()).name())
-}
-
-/// The type of a mean or a median along an axis.
-fn summary_type(array: Array) -> Symbol {
-    ruby().to_symbol(array.engine.summary_type(array.dtype()).name())
 }
 
 fn equals(this: Value, other: Value) -> Result<bool> {

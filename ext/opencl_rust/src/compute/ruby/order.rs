@@ -2,21 +2,27 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::model::{DType, dtype};
+use crate::compute::model::{DType, End, dtype};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::Operand;
+use crate::compute::ops::order::best::Best;
+use crate::compute::ops::order::{groups, interpolation};
 use crate::compute::ops::sort::{self, Wanted};
 use crate::compute::ruby::{read, upload};
-use crate::vm::{Result, natives};
+use crate::vm::values::to_ruby;
+use crate::vm::{self, Result, methods, natives};
 use magnus::Value;
+use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
+    methods!(vm::class("DeviceArray")?; "interp" => interpolate / 2);
     natives!(
         "sort" => sorted / 2,
         "sort_index" => sort_index / 2,
-        "contenders" => contenders / 3,
-        "ranked" => ranked / 2,
+        "best" => best / 5,
         "search" => search / 3,
+        "uniq" => uniq / 3,
+        "isin" => is_in / 2,
     );
     Ok(())
 }
@@ -31,18 +37,55 @@ fn sort_index(array: Array, axis: Value) -> Result<Array> {
     Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)?)
 }
 
-/// Elements among which are those of `max(count)` or `min(count)`.
-fn contenders(array: Array, wanted: Value, largest: bool) -> Result<Array> {
-    Ok(sort::contenders(&array, read::count(wanted, "the number of elements")?, largest)?)
+/// `max(count, axis:)` or `min`, and `argmax` or `argmin` if it `gives_indices`.
+fn best(
+    array: Array,
+    count: Value,
+    axis: Value,
+    is_largest: bool,
+    gives_indices: bool,
+) -> Result<Array> {
+    let count = read::count(count, "the number of elements")?;
+    let end = if is_largest { End::Most } else { End::Least };
+    let best =
+        Best { count, end, wanted: if gives_indices { Wanted::Indices } else { Wanted::Elements } };
+    Ok(match read::optional_axis(axis, array.shape())? {
+        Some(axis) => best.along(&array, axis as isize)?,
+        None => best.of_all(&array)?,
+    })
 }
 
-/// `sort[rank]`, with no sort.
-fn ranked(array: Array, rank: usize) -> Result<Option<Number>> {
-    Ok(sort::ranked(&array, rank)?)
+/// `uniq(axis:, inverse:)`
+fn uniq(array: Array, axis: Value, inverse: Value) -> Result<Value> {
+    let (distinct, labels) = match read::optional_axis(axis, array.shape())? {
+        Some(axis) => groups::distinct_slices(&array, axis, inverse.to_bool())?,
+        None if inverse.to_bool() => {
+            let (distinct, labels) = groups::distinct_slices(&array.flat()?, 0, true)?;
+            (distinct, labels.map(|labels| labels.reshape(array.shape())).transpose()?)
+        }
+        None => (groups::distinct(&array)?, None),
+    };
+    Ok(match labels {
+        Some(labels) => to_ruby((distinct, labels)),
+        None => to_ruby(distinct),
+    })
+}
+
+/// `isin(values)`, for a list or an array.
+fn is_in(array: Array, values: Value) -> Result<Array> {
+    Ok(groups::is_in(&array, &upload::array_beside(&array, values, "isin")?)?)
+}
+
+/// `interp(xs, ys)`
+fn interpolate(array: Array, xs: Value, ys: Value) -> Result<Array> {
+    let (xs, ys) =
+        (upload::array_beside(&array, xs, "interp")?, upload::array_beside(&array, ys, "interp")?);
+    Ok(interpolation::interpolate(&array, &xs, &ys)?)
 }
 
 /// `search_sorted(values, side:)`. A number is taken as an array of one.
-fn search(sorted: Array, values: Value, mut is_after_equals: bool) -> Result<Array> {
+fn search(sorted: Array, values: Value, side: Value) -> Result<Array> {
+    let mut is_after_equals = read::choice(side, "side", &[("left", false), ("right", true)])?;
     let engine = &sorted.engine;
     let own = sorted.dtype();
     // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.

@@ -2,14 +2,16 @@
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::DType;
-use crate::compute::ops::random::{BY_REJECTION, NORMAL, Stream, UNIFORM};
-use crate::compute::ruby::read;
+use crate::compute::ops::distributions;
+use crate::compute::ops::operand::Operand;
+use crate::compute::ops::random::{NORMAL, Stream, UNIFORM, permutation};
+use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::local::confined;
 use crate::vm::object::{self};
 use crate::vm::{Local, Result, methods, natives, values};
 use magnus::prelude::*;
-use magnus::{Integer, Range, Symbol, Value};
+use magnus::{Integer, RArray, Range, Value};
 use std::rc::Rc;
 
 confined!(Stream);
@@ -19,10 +21,13 @@ pub fn init() -> Result<()> {
         "uniform" => uniform / any,
         "normal" => normal / any,
         "integers" => integers / any,
+        "permutation" => permutation / 1,
+        "poisson" => poisson / 2,
+        "binomial" => binomial / 3,
         "seed" => seed / 0,
         "_copy" => copy / 1,
     );
-    natives!("random" => random / 2, "reject" => reject / 6);
+    natives!("random" => random / 2, "choice" => choice / 4, "gamma" => gamma / 4);
     Ok(())
 }
 
@@ -54,28 +59,63 @@ fn normal(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
     Ok(stream.draw(&NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))?)
 }
 
-/// `gamma`, `poisson` or `binomial`, once the parameters have been checked.
-fn reject(
+/// `permutation(count)`
+fn permutation(Local(stream): Local<Stream>, count: Value) -> Result<Array> {
+    read::integer(count, "the count")?;
+    Ok(permutation::permutation(&stream, read::count(count, "a size in a shape")?)?)
+}
+
+/// A number or an array. The Floats of a Ruby Array get the type `floats`.
+fn parameter(stream: &Stream, given: Value, floats: DType) -> Result<Operand> {
+    match RArray::from_value(given) {
+        Some(_) => upload::array(&stream.engine, given, Some(floats)).map(Operand::Array),
+        None => upload::operand(&stream.engine, given, floats),
+    }
+}
+
+/// `choice(count, shape, weights:)`, with weights.
+fn choice(
     Local(stream): Local<Stream>,
-    name: Symbol,
-    parameter: Array,
-    trials: Option<Array>,
+    count: usize,
     shape: Value,
-    dtype: Value,
+    weights: Value,
 ) -> Result<Array> {
-    let name = name.name()?;
-    let Some(distribution) =
-        BY_REJECTION.into_iter().find(|distribution| distribution.name == name)
-    else {
-        raise!(exception_arg_error, "no distribution is called {name}");
+    let weights = parameter(&stream, weights, stream.engine.widest_float())?;
+    let weights = upload::must_be_array(&weights, "choice takes an array, not a number")?;
+    Ok(distributions::choice(&stream, count, &read::shape(shape)?, weights)?)
+}
+
+/// `gamma(k, shape, type)`
+fn gamma(Local(stream): Local<Stream>, k: Value, shape: Value, name: Value) -> Result<Array> {
+    let Ok(dtype @ (DType::Float | DType::Double)) = read::element_type(name) else {
+        raise!(exception_arg_error, "gamma gives :float or :double, not {}", name.inspect());
     };
-    Ok(stream.reject(
-        distribution,
-        &parameter,
-        trials.as_ref(),
-        &read::shape(shape)?,
-        read::element_type(dtype)?,
-    )?)
+    Ok(distributions::gamma(&stream, &parameter(&stream, k, dtype)?, &read::shape(shape)?, dtype)?)
+}
+
+/// `poisson(mean, shape)`
+fn poisson(Local(stream): Local<Stream>, mean: Value, shape: Value) -> Result<Array> {
+    let mean = parameter(&stream, mean, stream.engine.widest_float())?;
+    Ok(distributions::poisson(&stream, &mean, &read::shape(shape)?)?)
+}
+
+/// `binomial(n, p, shape)`
+fn binomial(
+    Local(stream): Local<Stream>,
+    given: Value,
+    chance: Value,
+    shape: Value,
+) -> Result<Array> {
+    let trials = upload::operand(&stream.engine, given, DType::Float)?;
+    match &trials {
+        Operand::Number(_) => drop(read::integer(given, "the n of binomial")?),
+        array if array.dtype().is_float() => {
+            raise!(exception_type_error, "the n of binomial cannot be :{}", array.dtype().name())
+        }
+        _ => {}
+    }
+    let chance = parameter(&stream, chance, stream.engine.widest_float())?;
+    Ok(distributions::binomial(&stream, &trials, &chance, &read::shape(shape)?)?)
 }
 
 /// `integers(range, shape, type = nil)`

@@ -8,7 +8,7 @@ use crate::compute::ops::reduce::{Axes, Reduced};
 use crate::vm::base::raise;
 use crate::vm::{Result, values};
 use magnus::prelude::*;
-use magnus::{IntoValue, RComplex, RHash, Ruby, Value};
+use magnus::{IntoValue, RComplex, RHash, Ruby, Symbol, Value};
 
 /// Reads `:float` and its kin.
 pub fn element_type(name: Value) -> Result<DType> {
@@ -38,6 +38,30 @@ pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<DType
     }
     let given = arguments::<N>(args, N - 1)?;
     Ok((given, values::optional(given[N - 1], element_type)?))
+}
+
+/// An Integer, and nothing that converts to one. `name` is what an error calls it.
+pub fn integer(given: Value, name: &str) -> Result<i128> {
+    if !values::is_integer(given) {
+        raise!(exception_type_error, "{name} must be an Integer, not {}", given.inspect());
+    }
+    values::integer(given, name)
+}
+
+/// The meaning of one of the Symbols that an option takes.
+pub fn choice<T: Copy>(given: Value, option: &str, known: &[(&str, T)]) -> Result<T> {
+    let name = Symbol::from_value(given).map(Symbol::name).transpose()?;
+    if let Some((_, meaning)) = known.iter().find(|(own, _)| Some(*own) == name.as_deref()) {
+        return Ok(*meaning);
+    }
+    let mut names = Vec::from_iter(known.iter().map(|(name, _)| format!(":{name}")));
+    let last = names.pop().unwrap_or_default();
+    raise!(
+        exception_arg_error,
+        "{option}: is {} or {last}, not {}",
+        names.join(", "),
+        given.inspect()
+    )
 }
 
 /// An Integer that is not negative. `name` is what an error calls it.

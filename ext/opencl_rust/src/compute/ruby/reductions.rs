@@ -8,6 +8,7 @@ use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::scatter_add;
 use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::statistics::nan;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::{self, Result, methods, natives, values};
@@ -17,15 +18,21 @@ use magnus::{Range, Symbol, Value};
 pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "histogram" => count_bins / 2);
     natives!(
-        "reduce" => reduce_by_name / 4,
+        "reduce" => reduce_by_name / 5,
         "accumulate" => accumulate / 3,
         "bincount" => bincount / 3,
     );
     Ok(())
 }
 
-/// `sum(axis:, keepdims:)` and its kin.
-fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> Result<Reduced> {
+/// `sum(axis:, keepdims:, nan:)` and its kin.
+fn reduce_by_name(
+    array: Array,
+    name: Symbol,
+    axis: Value,
+    keepdims: Value,
+    skips_nan: Value,
+) -> Result<Reduced> {
     let name = name.name()?;
     let axes = read::axes(axis, keepdims, array.shape())?;
     if name == "count" {
@@ -35,7 +42,7 @@ fn reduce_by_name(array: Array, name: Symbol, axis: Value, keepdims: Value) -> R
     else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    Ok(reduce::reduce(&array.engine, reduction, array.term()?, axes)?)
+    Ok(nan::reduce(&array, reduction, axes, skips_nan.to_bool())?)
 }
 
 /// `cumsum(axis:)` and its kin.

@@ -1,11 +1,12 @@
 //! The native half of the methods that rearrange an array, or put several together.
 
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::ops::shapes;
 use crate::compute::ops::shapes::{
     join,
     pad::{self, PADDINGS},
 };
+use crate::compute::ops::{notation, shapes};
+use crate::compute::programs::launcher::lost;
 use crate::compute::ruby::writable::view_of;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
@@ -24,6 +25,9 @@ pub fn init() -> Result<()> {
         "triangle" => triangle / 3,
         "pad" => pad / 3,
         "concatenate" => concatenate / 3,
+        "roll" => roll / 3,
+        "stack" => stack / 3,
+        "arange" => arange / 2,
         "axis" => axis / 2,
         "axes" => axes / 2,
         "own" => own / 2,
@@ -87,11 +91,37 @@ fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
     Ok(pad::pad(&array, &pairs, padding)?)
 }
 
-/// This array and then the `others`, along `axis`.
-fn concatenate(first: Array, others: Value, axis: Value) -> Result<Array> {
-    let others = values::leaves(others, Array::try_convert)?;
-    others.iter().try_for_each(|other| other.must_be_on(&first.engine))?;
-    Ok(join::concatenate(&first, &others, read::axis(axis, first.shape())?)?)
+/// `gpu.concatenate(arrays, axis:)`, for at least one.
+fn concatenate(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Array> {
+    let arrays = together(engine, given)?;
+    let Some((first, others)) = arrays.split_first() else { return Ok(lost()?) };
+    Ok(join::concatenate(first, others, read::axis(axis, first.shape())?)?)
+}
+
+/// The indices of one axis from `cut` on, and then those before.
+fn roll(array: Array, cut: usize, axis: Value) -> Result<Array> {
+    let axis = read::axis(axis, array.shape())? as isize;
+    let [before, after] = array.split(axis, cut.min(array.length(axis)));
+    Ok(after.followed_by(&before, axis)?)
+}
+
+/// `gpu.stack(arrays, axis:)`, for at least one.
+fn stack(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Array> {
+    let arrays = together(engine, given)?;
+    let shape = arrays.first().map_or(&[][..], Array::shape);
+    let (axis, places) = (read::integer(axis, "the axis")?, shape.len() as i128 + 1);
+    if !(-places..places).contains(&axis) {
+        raise!(
+            exception_arg_error,
+            "axis {axis} is out of range for a new axis of the shape {shape:?}"
+        );
+    }
+    Ok(join::stack(&arrays, axis.rem_euclid(places) as usize)?)
+}
+
+/// `gpu.arange(count)` on the Compute of `neighbour`.
+fn arange(neighbour: Array, count: usize) -> Result<Array> {
+    Ok(notation::arange(&neighbour.engine, count)?)
 }
 
 /// One axis, counted from the first.
@@ -110,7 +140,11 @@ fn own(Local(engine): Local<Engine>, given: Value) -> Result<Array> {
 }
 
 /// [`own`] for arrays that are to be joined.
-fn own_together(Local(engine): Local<Engine>, given: RArray) -> Result<Value> {
+fn together(Local(engine): Local<Engine>, given: RArray) -> Result<Vec<Array>> {
     let operands = upload::partners(&engine, given)?;
-    values::array(&operands, |operand| upload::must_be_array(operand, NOT_AN_ARRAY).cloned())
+    operands.iter().map(|operand| upload::must_be_array(operand, NOT_AN_ARRAY).cloned()).collect()
+}
+
+fn own_together(engine: Local<Engine>, given: RArray) -> Result<Value> {
+    values::array(together(engine, given)?, Ok)
 }

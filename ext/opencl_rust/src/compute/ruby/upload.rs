@@ -3,8 +3,10 @@
 use crate::api::argument::numbers;
 use crate::cl::base::info;
 use crate::compute::arrays::{Array, Dense, Engine, transfer};
+use crate::compute::graph::Types;
 use crate::compute::model::{DType, Shape, dtype};
 use crate::compute::ops::elementwise;
+use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ruby::lists::{Nested, Survey};
 use crate::compute::ruby::wrapper::try_array;
@@ -102,6 +104,20 @@ pub fn must_be_array<'a>(operand: &'a Operand, complaint: &str) -> Result<&'a Ar
     match operand.array() {
         Some(array) => Ok(array),
         None => raise!(exception_type_error, "{complaint}"),
+    }
+}
+
+/// A [`partner`] that must be an array, for `method`.
+pub fn array_beside(own: &Array, given: Value, method: &str) -> Result<Array> {
+    factor_beside(own, given, method).map(|(array, _)| array)
+}
+
+/// [`array_beside`], and the types in which products with it are summed and given.
+pub fn factor_beside(own: &Array, given: Value, method: &str) -> Result<(Array, Types)> {
+    let other = partner(own, given)?;
+    match other.array() {
+        Some(array) => Ok((array.clone(), matmul::types_for(own, &other))),
+        None => raise!(exception_type_error, "{method} takes an array, not a number"),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::matrix;
 use crate::compute::ops::operand::converted;
-use crate::compute::programs::{Args, int_arg, long_arg, signed_arg};
+use crate::compute::programs::{Args, long_arg, uint_arg, ulong_arg};
 
 template!(CONVOLVE = "../matrix/number.cl", "convolve.cl");
 
@@ -67,13 +67,13 @@ pub fn convolve(
             let last_column = weight_columns.min(first + chunk[1]) - 1;
             let last_weight = weights.offset() + last_row * weight_columns + last_column;
             let mut args = Args::from_iter([images.arg()]);
-            args.extend([images.offset(), rows, columns].map(long_arg));
-            args.extend([weights.arg(), long_arg(last_weight), long_arg(weight_columns)]);
-            args.extend([last_row + 1 - top, last_column + 1 - first].map(int_arg));
-            args.push(signed_arg(start[0].wrapping_sub(last_row) as isize));
-            args.push(signed_arg(start[1].wrapping_sub(last_column) as isize));
-            args.extend([out.arg(), long_arg(size[0]), long_arg(size[1])]);
-            args.push(int_arg((top + first > 0).into()));
+            args.extend([images.offset(), rows, columns].map(ulong_arg));
+            args.extend([weights.arg(), ulong_arg(last_weight), ulong_arg(weight_columns)]);
+            args.extend([last_row + 1 - top, last_column + 1 - first].map(uint_arg));
+            args.push(long_arg(start[0].wrapping_sub(last_row) as isize));
+            args.push(long_arg(start[1].wrapping_sub(last_column) as isize));
+            args.extend([out.arg(), ulong_arg(size[0]), ulong_arg(size[1])]);
+            args.push(uint_arg((top + first > 0).into()));
             let multiplications =
                 tile[0] * tile[1] * (last_row + 1 - top) * (last_column + 1 - first);
             engine.retrying(|| {

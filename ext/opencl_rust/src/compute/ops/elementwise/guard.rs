@@ -30,17 +30,6 @@ const ROUNDED_MODULUS: Refusal = Refusal {
               astype on one side first",
 };
 
-/// The rules that the Ruby layer holds the values of arguments to, by name.
-const RULES: [(&str, &str); 6] = [
-    ("weights", "weights: must be finite and not negative, and one at least must be above 0"),
-    ("gamma", "the k of gamma must be from 0 to 2**127"),
-    ("mean", "the mean of poisson must be from 0 to 2**32"),
-    ("trials", "the n of binomial must be from 0 to 2**32"),
-    ("probability", "the p of binomial must be from 0 to 1"),
-    ("rising", "the xs of interp must be finite, and in rising order"),
-];
-
-static IS_SET: Operation = Operation::new("", "$0 != 0");
 /// Whether the integer `$0` has more than `$1` binary digits, from its first that is set to its last.
 static HAS_MORE_DIGITS: Operation = Operation::new(
     "",
@@ -55,17 +44,15 @@ pub struct Guard<'a> {
     verdicts: Vec<Verdict>,
 }
 
-/// Refuses arguments that break the rule of this `name`: anywhere in a mask of `faults`, or else for certain. It gives
-/// `argument`, which depends on that check.
-pub fn broken_rule(name: &str, faults: Option<(Array, Array)>) -> Result<Array> {
-    let Some((_, message)) = RULES.into_iter().find(|(own, _)| *own == name) else {
-        fault!(Argument, "no rule is called {name}");
-    };
-    let refusal = Refusal { kind: FaultKind::Argument, message };
-    let Some((faults, argument)) = faults else { return Err(refusal.fault("").into()) };
-    let mut guard = Guard::new(&faults.engine);
-    guard.refuse_where(&IS_SET, [faults.term()?], refusal)?;
-    guard.pass(argument)
+/// Refuses an `argument` unless the mask `holds` is set everywhere. It gives the argument, which depends on that check.
+pub fn require(argument: &Array, holds: &Array, message: &'static str) -> Result<Array> {
+    let mut guard = Guard::new(&argument.engine);
+    guard.refuse_where(
+        &IS_ZERO,
+        [holds.term()?],
+        Refusal { kind: FaultKind::Argument, message },
+    )?;
+    guard.pass(argument.clone())
 }
 
 impl<'a> Guard<'a> {

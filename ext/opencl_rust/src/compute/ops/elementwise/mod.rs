@@ -2,7 +2,6 @@
 
 pub mod choose;
 pub mod compare;
-pub mod exponent;
 pub mod expression;
 pub mod guard;
 pub mod makers;

@@ -46,7 +46,7 @@ INLINE NUMBER root(PLACE steps, global const NUMBER *coarse, uint shift, PART st
 }
 
 /* The inverse is the conjugate of the transform of the conjugate, so `in_sign` and `out_sign` are then -1. */
-#define PARAMETERS                                                                                              \
+#define PASS_PARAMETERS                                                                                              \
     global const INPUT *restrict in, ulong in_offset, global NUMBER *restrict out,                              \
         global const NUMBER *restrict tables, global const NUMBER *restrict coarse, uint shift, PART step,      \
         PART in_sign, PART out_sign, PART scale, ulong lanes, ulong columns, ulong inner, ulong done, ulong given, \
@@ -54,7 +54,7 @@ INLINE NUMBER root(PLACE steps, global const NUMBER *coarse, uint shift, PART st
 
 #define EACH_VALUE(r) UNROLL for (uint r = 0; r < MOST_RADIX; r++) if (r < radix)
 
-INLINE void stage(PARAMETERS, local NUMBER *tile, uint radix, uint span, uint table) {
+INLINE void stage(PASS_PARAMETERS, local NUMBER *tile, uint radix, uint span, uint table) {
     bool is_first = span == LENGTH, is_last = span == radix, is_across = is_last ? WRITES_ACROSS : READS_ACROSS;
     uint per_lane = LENGTH / radix, runs = LENGTH / span, gap = span / radix;
     SHARE(work, LANES * per_lane) {
@@ -98,7 +98,7 @@ INLINE void stage(PARAMETERS, local NUMBER *tile, uint radix, uint span, uint ta
     }
 }
 
-KERNEL NAME(PARAMETERS) {
+KERNEL NAME(PASS_PARAMETERS) {
     local NUMBER tile[LANES * PITCH];
 #define STAGE(radix, span, table)                                                                                 \
     stage(in, in_offset, out, tables, coarse, shift, step, in_sign, out_sign, scale, lanes, columns, inner, done, \

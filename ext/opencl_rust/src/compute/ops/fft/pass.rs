@@ -6,7 +6,7 @@ use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, dtype, fourier};
 use crate::compute::ops::matrix;
-use crate::compute::programs::{Arg, Args, grid::FULL_GROUP, int_arg, long_arg};
+use crate::compute::programs::{Arg, Args, grid::FULL_GROUP, uint_arg, ulong_arg};
 use std::f64::consts::TAU;
 
 template!(FFT = "../matrix/number.cl", "butterflies.cl", "fft.cl");
@@ -107,13 +107,13 @@ impl Pass {
         let sign = if self.is_inverse { -1.0 } else { 1.0 };
         let ends_inverse = self.is_inverse && period == whole_length;
         let [out_sign, scale] = if ends_inverse { [sign, 1.0 / period as f64] } else { [1.0; 2] };
-        let mut args = Args::from_iter([input.arg(), long_arg(input.offset()), out.arg()]);
-        args.extend([stage_tables.arg(), coarse.arg(), int_arg(shift as usize)]);
+        let mut args = Args::from_iter([input.arg(), ulong_arg(input.offset()), out.arg()]);
+        args.extend([stage_tables.arg(), coarse.arg(), uint_arg(shift as usize)]);
         for number in [TAU / period as f64, sign, out_sign, scale] {
             args.push(part_arg(complex.part(), number)?);
         }
         let [given, kept] = [input, out].map(|dense| dense.size() / outer);
-        args.extend([outer * columns, columns, inner, self.done, given, kept].map(long_arg));
+        args.extend([outer * columns, columns, inner, self.done, given, kept].map(ulong_arg));
         engine.run(&compiled, "", (outer * columns).div_ceil(lanes), &args)
     }
 

@@ -12,16 +12,17 @@ INLINE void note(int bin, local uint *tally, global uint *counts) {
 #endif
 }
 
-KERNEL NAME(global uint *counts, uint bins, ulong count INPUTS) {
+KERNEL NAME(global uint *counts, uint bins, ulong count, PARAMETERS(Inputs, in)) {
+    RECEIVE(Inputs, in);
     local uint tally[LOCAL_BINS];
     uint id = get_local_id(0), near = min(bins, (uint)LOCAL_BINS);
     for (uint bin = id; bin < near; bin += GROUP) tally[bin] = 0;
     SYNC;
     EACH(i, count / 4) {
-        int4 four = four_from(4 * i PASS);
+        int4 four = four_from(&in, 4 * i);
         note(four.x, tally, counts), note(four.y, tally, counts), note(four.z, tally, counts), note(four.w, tally, counts);
     }
-    EACH(i, count % 4) note(element(count - 1 - i PASS), tally, counts);
+    EACH(i, count % 4) note(element(&in, count - 1 - i), tally, counts);
     SYNC;
     for (uint bin = id; bin < near; bin += GROUP)
         if (tally[bin]) atomic_add(&counts[bin], tally[bin]);

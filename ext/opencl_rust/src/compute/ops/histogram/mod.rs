@@ -8,7 +8,7 @@ use crate::compute::graph::Types;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::{BinEdges, DType, Operation, dtype, shape};
 use crate::compute::ops::operand::{convert, converted};
-use crate::compute::programs::{Args, int_arg, long_arg};
+use crate::compute::programs::{Args, uint_arg, ulong_arg};
 
 template!(HISTOGRAM = "histogram.cl");
 
@@ -133,7 +133,7 @@ fn count(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Resul
     let lowered = flush::reading(engine, &found)?;
     let counts = map::evaluate(engine, &Term::integer(DType::Int, 0)?, &[bins], "fill")?;
     let size = shape::size(found.shape());
-    let mut args = Args::from_iter([counts.arg(), int_arg(bins), long_arg(size)]);
+    let mut args = Args::from_iter([counts.arg(), uint_arg(bins), ulong_arg(size)]);
     lowered.bind(&mut args);
     engine.retrying(|| {
         let compiled = engine.compiler.compile(KernelKey::new(

@@ -3,7 +3,7 @@
 use crate::compute::arrays::array::Loan;
 use crate::compute::arrays::mirror::footprint;
 use crate::compute::arrays::writes::write_later;
-use crate::compute::arrays::{Array, Elements, Engine, Term, apply, checks, map};
+use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, checks, map};
 use crate::compute::error::Result;
 use crate::compute::model::operations::CHOOSE;
 use crate::compute::model::{DType, Operation, shape};
@@ -128,6 +128,15 @@ impl<'a> Target<'a> {
         let stores = apply(self.engine, store, dtype, [self.table(), addresses, value])?;
         map::scatter(self.engine, &stores, "scatter")
     }
+}
+
+/// A new array with each of the `values`, which are no halves, at its own flat address. Those name each element once.
+pub fn placed(values: &Array, addresses: &Array) -> Result<Array> {
+    let engine = &values.engine;
+    let out = Dense::new(engine, values.shape(), values.dtype())?;
+    let operands = [Term::Table(out.elements.clone()), addresses.term()?, values.term()?];
+    map::scatter(engine, &apply(engine, &STORE, values.dtype(), operands)?, "scatter")?;
+    Ok(Array::new(engine, out))
 }
 
 /// Without the leading axes of length 1 that `target` has no room for, as NumPy assigns it.

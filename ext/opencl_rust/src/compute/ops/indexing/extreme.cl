@@ -5,7 +5,7 @@
 #endif
 
 /* Most offers lose, and a plain read tells that far sooner than an atomic one. The standard leaves its result open. */
-#ifdef OPENCL_RUST_PTX
+#if defined(OPENCL_RUST_PTX) || defined(OPENCL_RUST_CPU)
 #define OPENCL_RUST_LOOK(place, swap) (*(place))
 #else
 #define OPENCL_RUST_LOOK(place, swap) swap(place, 0, 0)

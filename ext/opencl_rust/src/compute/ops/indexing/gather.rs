@@ -133,6 +133,7 @@ fn checked_now(array: &Array, mut values: Term, unchecked: &[Indices]) -> Result
     if is_set {
         unchecked.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
     }
+    unchecked.iter().for_each(Indices::note_inside);
     Ok(Array::new(engine, out))
 }
 

@@ -54,7 +54,7 @@ impl Indices {
             }
             List::OnDevice(indices) => {
                 let elements = indices.elements()?;
-                let is_checked = elements.value.lies_below(length);
+                let is_checked = elements.value.indexes(length);
                 Ok(Self { elements, length, is_checked })
             }
             List::Mask(mask) if mask.shape() != [length] => fault!(
@@ -72,12 +72,19 @@ impl Indices {
         apply(engine, &IS_OUTSIDE, DType::UChar, operands)
     }
 
+    /// Notes that a check has found none outside.
+    pub fn note_inside(&self) {
+        let Elements { value, layout, dtype } = &self.elements;
+        value.note_checked(layout, *dtype, self.length);
+    }
+
     /// Raises for the first that lies outside. It waits, unless they have been checked.
     pub fn must_lie_inside(&self, engine: &Engine) -> Result<()> {
         if self.is_checked {
             return Ok(());
         }
         let Some(first) = reduce::whole::first_true(engine, self.outside(engine)?)? else {
+            self.note_inside();
             return Ok(());
         };
         let culprit = map::densify(engine, self.elements.clone())?.part(first, &[1]);

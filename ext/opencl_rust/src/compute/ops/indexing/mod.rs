@@ -24,6 +24,7 @@ pub enum Index {
 }
 
 /// Indices along one axis, whose own axes replace it.
+#[derive(Clone)]
 pub enum List {
     OnHost {
         shape: Shape,

@@ -2,15 +2,18 @@
 
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
-use crate::compute::ops::matmul::launch::{LANE_TERMS, Matmul};
+use crate::compute::ops::matmul::launch::{LANE_TERMS, MATMUL, Matmul};
 use crate::compute::ops::matrix;
-use crate::compute::programs::{Launcher, int_arg, long_arg};
+use crate::compute::programs::{Launcher, uint_arg, ulong_arg};
 
-template!(SERIAL = "../matrix/number.cl", "matmul.cl", "direct.cl", "direct_cpu.cl");
-template!(IN_LANES = "../matrix/number.cl", "matmul.cl", "direct.cl", "direct_gpu.cl");
+template!(DIRECT = "direct.cl"; includes: &[&MATMUL]);
+template!(SERIAL = "direct_cpu.cl"; includes: &[&DIRECT]);
+template!(IN_LANES = "direct_gpu.cl"; includes: &[&DIRECT]);
 
 /// A matrix of so few elements would leave most of any tile empty.
 const FEW_ELEMENTS: usize = 64;
+/// On a GPU, so would a matrix of no more than this along any axis.
+const SMALL_SIDE: usize = 20;
 /// The rows in a unit of work, in the CPU shape and in the GPU shape.
 const CPU_ROWS: usize = 1024;
 const GPU_ROWS: usize = 4;
@@ -20,11 +23,19 @@ const LANES: usize = 16;
 const READ_WORK: usize = 16;
 /// What a lane takes of K, if there is so much.
 const LANE_K: usize = 16;
+/// The indices of K that a lane of a GPU takes at a time.
+const BLOCK_K: usize = 4;
+/// So many work-items for each compute unit have enough loads on their way.
+const BUSY_ITEMS: usize = 1024;
+/// A lane takes so much of K in less time than the launch that would add up splits.
+const K_FOR_A_LAUNCH: usize = 128;
 
 pub fn suits(launcher: &Launcher, matmul: &Matmul) -> bool {
     let [_, _, rows, columns] = matmul.out.lengths();
     let narrow_side = rows.min(columns);
-    let is_thin_for_gpu = narrow_side <= 2 || narrow_side * matmul.k() <= FEW_ELEMENTS / 2;
+    let is_small = rows.max(columns).max(matmul.k()) <= SMALL_SIDE;
+    let is_thin_for_gpu =
+        is_small || narrow_side <= 2 || narrow_side * matmul.k() <= FEW_ELEMENTS / 2;
     narrow_side == 1 || rows * columns <= FEW_ELEMENTS || (is_thin_for_gpu && !launcher.is_serial())
 }
 
@@ -47,7 +58,7 @@ fn run_serial(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         let compiled = launcher.compiler.compile(key)?;
         let units = units * launch.splits();
         let mut args = launch.args();
-        args.extend([long_arg(units), int_arg(lanes)]);
+        args.extend([ulong_arg(units), uint_arg(lanes)]);
         launcher.run(&compiled, "", groups.min(units), &args)
     })
 }
@@ -55,21 +66,27 @@ fn run_serial(launcher: &Launcher, matmul: Matmul) -> Result<()> {
 fn run_in_lanes(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let grid = launcher.compiler.grid;
     let units = matmul.tiles(GPU_ROWS, 1);
-    let most_lanes = (grid.group / units).max(LANES);
-    let lanes: usize = 1 << (matmul.k() / LANE_K).clamp(1, most_lanes).ilog2();
-    let splits = (grid.groups_to_fill(usize::MAX) * grid.group / (units * lanes))
-        .min(matmul.k() / (2 * lanes * LANE_K));
+    // Where the units are too few to keep the device busy, each gets more lanes, with less of K.
+    let filling = grid.units * BUSY_ITEMS / units;
+    let wanted = (matmul.k() / LANE_K).min(LANES).max(filling.min(matmul.k() / BLOCK_K));
+    let lanes: usize = 1 << wanted.clamp(1, grid.group).ilog2();
+    let splits = (2 * filling / lanes).min(matmul.k() / (lanes * LANE_K));
+    let splits = if matmul.k() / lanes <= K_FOR_A_LAUNCH { 1 } else { splits };
     matmul.in_splits(launcher, splits, lanes * LANE_TERMS, |launch| {
-        let left = launch.matmul.left;
+        let Matmul { left, right, .. } = launch.matmul;
         let mut key = launch.key(&IN_LANES, "array_product_direct");
         key.define_number("UNIT_ROWS", GPU_ROWS);
-        key.define_number("RUN", if left.is_in_fours() { 4 } else { 1 });
+        key.define_number("LEFT_RUN", if left.is_in_fours() { 4 } else { 1 });
+        key.define_number(
+            "RIGHT_RUN",
+            if right.is_in_fours() && !right.is_row_major() { 4 } else { 1 },
+        );
         key.define_flag("LEFT_IS_K_CONTIGUOUS", left.is_row_major());
         let compiled = launcher.compiler.compile(key)?;
         let lanes = lanes.min(compiled.grid.group);
         let units = units * launch.splits();
         let mut args = launch.args();
-        args.extend([long_arg(units), int_arg(lanes)]);
+        args.extend([ulong_arg(units), uint_arg(lanes)]);
         let slots = compiled.grid.group / lanes;
         let work = slots * GPU_ROWS * launch.split.min(matmul.k()) * READ_WORK;
         launcher.run_in_slices(

@@ -1,68 +1,75 @@
+
 /* The CPU shape of `direct.cl`. It walks along rows or down columns, whichever are contiguous. */
 
-/* A compiler may fuse a multiplication with an addition in one walk and not in the other. */
-#pragma OPENCL FP_CONTRACT OFF
+#define MAX_LANES 16
 
-#define MOST_LANES 16
-
-/* Deals the first `dealt` products out to the MOST_LANES `sums`. */
-INLINE void add_runs(NUMBER *sums, global const STORED *a, long a_step, global const STORED *b, long b_step, long dealt) {
+/* Deals the first `dealt` products of a row out to the MAX_LANES `sums`. */
+INLINE void add_runs(NUMBER *sums, global const STORED *row, long step, Lines right, long dealt) {
 #if !IS_COMPLEX
 #if IS_HALF
 #define READ_LANES(from) vload_half16(0, from)
 #else
 #define READ_LANES(from) PASTE(convert_, PASTE(NUMBER, 16))(vload16(0, from))
 #endif
-    if (a_step == 1 && b_step == 1) {
+    if (step == 1 && right.along == 1) {
         PASTE(NUMBER, 16) wide = 0;
-        for (long k = 0; k < dealt; k += MOST_LANES) wide = multiply_add(READ_LANES(a + k), READ_LANES(b + k), wide);
+        for (long k = 0; k < dealt; k += MAX_LANES) wide = multiply_add(READ_LANES(row + k), READ_LANES(right.first + k), wide);
         vstore16(wide, 0, sums);
         return;
     }
 #endif
-    for (int lane = 0; lane < MOST_LANES; lane++) sums[lane] = ZERO;
-    for (long k = 0; k < dealt; k += MOST_LANES)
-        for (int lane = 0; lane < MOST_LANES; lane++)
-            ADD(sums[lane], READ(a, (k + lane) * a_step), READ(b, (k + lane) * b_step));
+    for (int lane = 0; lane < MAX_LANES; lane++) sums[lane] = ZERO;
+    for (long k = 0; k < dealt; k += MAX_LANES)
+        for (int lane = 0; lane < MAX_LANES; lane++)
+            ADD(sums[lane], READ(row, (k + lane) * step), READ(right.first, (k + lane) * right.along));
 }
 
 /* The first `dealt` products go to the lanes, and the others are added last. */
-INLINE NUMBER sum_of_row(global const STORED *a, long a_step, global const STORED *b, long b_step, long dealt,
-                         long length) {
-    NUMBER sums[MOST_LANES], total = ZERO;
+INLINE NUMBER sum_of_row(const Tile *unit, int i, long dealt) {
+    global const STORED *row = unit->left.first + i * unit->left.across;
+    NUMBER sums[MAX_LANES], total = ZERO;
     if (dealt) {
-        add_runs(sums, a, a_step, b, b_step, dealt);
-        for (int lane = 0; lane < MOST_LANES; lane++) total += sums[lane];
+        add_runs(sums, row, unit->left.along, unit->right, dealt);
+        for (int lane = 0; lane < MAX_LANES; lane++) total += sums[lane];
     }
-    for (long k = dealt; k < length; k++) ADD(total, READ(a, k * a_step), READ(b, k * b_step));
+    for (long k = dealt; k < unit->depth; k++)
+        ADD(total, READ(row, k * unit->left.along), READ(unit->right.first, k * unit->right.along));
     return total;
 }
 
-INLINE void add_column(NUMBER *restrict sums, global const STORED *restrict a, NUMBER factor, int height) {
-    for (long i = 0; i < height; i++) ADD(sums[i], READ(a, i), factor);
+/* Adds so many columns of the left side, from `k` on and `apart`, each times its factor. They come from memory at once. */
+INLINE void add_columns(NUMBER *restrict sums, const Tile *unit, long k, int count, long apart) {
+    global const STORED *restrict column = unit->left.first + k * unit->left.along;
+    NUMBER factors[4];
+    for (int j = 0; j < count; j++) factors[j] = READ(unit->right.first, (k + j * apart) * unit->right.along);
+    for (long i = 0; i < unit->left.count; i++)
+        for (int j = 0; j < count; j++) ADD(sums[i], READ(column, j * apart * unit->left.along + i), factors[j]);
 }
 
-/* `lanes` is 1 or MOST_LANES. */
-KERNEL NAME(PRODUCT, ulong units, uint lanes) {
-    NUMBER sums[UNIT_ROWS], totals[UNIT_ROWS];
-    EACH(unit, units) {
-        FIND_UNIT(unit);
-        long dealt = lanes > 1 ? length / MOST_LANES * MOST_LANES : 0;
-        if (left_across != 1 || height < MOST_LANES) {
-            for (int i = 0; i < height; i++)
-                totals[i] = sum_of_row(a + i * left_across, left_along, b, right_along, dealt, length);
-        } else {
-            for (int i = 0; i < height; i++) totals[i] = ZERO;
-            for (int lane = 0; lane < LEAST(dealt, MOST_LANES); lane++) {
-                for (int i = 0; i < height; i++) sums[i] = ZERO;
-                for (long k = lane; k < dealt; k += MOST_LANES)
-                    add_column(sums, a + k * left_along, READ(b, k * right_along), height);
-                for (int i = 0; i < height; i++) totals[i] += sums[i];
-            }
-            for (long k = dealt; k < length; k++)
-                add_column(totals, a + k * left_along, READ(b, k * right_along), height);
-        }
-        for (int i = 0; i < height; i++) DELIVER(c, i * out_down, totals[i]);
-        for (int i = 0, run = out_down == 1 ? height : 1; i < height; i += run) EPILOGUE(c + i * out_down, run);
+/* The same sums as `sum_of_row` gives, for all rows at once. */
+INLINE void sum_by_columns(NUMBER *restrict totals, const Tile *unit, long dealt) {
+    NUMBER sums[UNIT_ROWS];
+    int height = unit->left.count;
+    for (int i = 0; i < height; i++) totals[i] = ZERO;
+    for (int lane = 0; lane < LEAST(dealt, MAX_LANES); lane++) {
+        for (int i = 0; i < height; i++) sums[i] = ZERO;
+        long k = lane;
+        for (; k + 3 * MAX_LANES < dealt; k += 4 * MAX_LANES) add_columns(sums, unit, k, 4, MAX_LANES);
+        for (; k < dealt; k += MAX_LANES) add_columns(sums, unit, k, 1, 0);
+        for (int i = 0; i < height; i++) totals[i] += sums[i];
+    }
+    for (long k = dealt; k < unit->depth; k++) add_columns(totals, unit, k, 1, 0);
+}
+
+/* `lanes` is 1 or MAX_LANES. */
+KERNEL NAME(PARAMETERS(Product, product), ulong units, uint lanes) {
+    RECEIVE(Product, product);
+    NUMBER totals[UNIT_ROWS];
+    EACH(number, units) {
+        Tile unit = find_tile(&product, number, UNIT_ROWS, 1);
+        long dealt = lanes > 1 ? unit.depth / MAX_LANES * MAX_LANES : 0;
+        if (unit.left.across == 1 && unit.left.count >= MAX_LANES) sum_by_columns(totals, &unit, dealt);
+        else for (int i = 0; i < unit.left.count; i++) totals[i] = sum_of_row(&unit, i, dealt);
+        store_unit(&product.target, &unit, totals);
     }
 }

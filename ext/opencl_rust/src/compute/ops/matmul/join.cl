@@ -1,10 +1,13 @@
+
 /* Adds up the products of the splits of K, which lie one after the other in `partials`. */
 
 /* So many are added up apart from the total. */
 #define BLOCK 128u
 
-KERNEL NAME(TARGET, global const NUMBER *restrict partials, uint splits) {
-    ulong size = batches * rows * columns;
+KERNEL NAME(TARGET_PARAMETERS, global const NUMBER *restrict partials, uint splits) {
+    const Target target = TARGET_ARGUMENTS;
+    Shape shape = target.shape;
+    ulong size = shape.batches * shape.rows * shape.columns;
     EACH(i, size) {
         NUMBER sum = ZERO;
         for (uint first = 0; first < splits; first += BLOCK) {
@@ -13,10 +16,10 @@ KERNEL NAME(TARGET, global const NUMBER *restrict partials, uint splits) {
             for (uint part = first; part < min(first + BLOCK, splits); part++) block += partials[part * size + i];
             sum += block;
         }
-        ulong line = quotient(i, columns), batch = quotient(line, rows), outer = quotient(batch, inners);
-        long index = out_offset + outer * out_outer + (batch - outer * inners) * out_inner +
-                     (line - batch * rows) * out_down + (i - line * columns) * out_across;
-        DELIVER(out, index, sum);
-        EPILOGUE(out + index, 1);
+        ulong line = quotient(i, shape.columns), batch = quotient(line, shape.rows), outer = quotient(batch, shape.inners);
+        global RESULT *to = target.buffer + target.offset + batch_start(target.strides, outer, batch - outer * shape.inners);
+        to += (long)(line - batch * shape.rows) * target.strides.down + (long)(i - line * shape.columns) * target.strides.across;
+        store_sum(&target, to, sum);
+        run_epilogue(&target, to, 1);
     }
 }

@@ -1,17 +1,31 @@
 //! A product, and what the launches of its kernels share: `matmul.cl`.
 
-use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::codegen::{KernelKey, Template, parameters, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::ops::matrix::{self, Matrix};
-use crate::compute::programs::{Args, Launcher, int_arg, long_arg, stage::Stage};
+use crate::compute::ops::matrix::{self, Matrix, NUMBER, STRIDES};
+use crate::compute::programs::{Args, Launcher, stage::Stage, uint_arg, ulong_arg};
 
-template!(JOIN = "../matrix/number.cl", "matmul.cl", "join.cl");
+parameters!(
+    /// The results of a product.
+    SHAPE: struct Shape {
+        rows: ulong,
+        columns: ulong,
+        /// The length of the inner batch, and that of both.
+        inners: ulong,
+        batches: ulong,
+        /// Whether they are taken from what the target holds.
+        subtracts: uint,
+    }
+);
+
+template!(pub MATMUL = "matmul.cl"; includes: &[&NUMBER, &STRIDES, &SHAPE]);
+template!(JOIN = "join.cl"; includes: &[&MATMUL]);
 
 /// Each split of K begins at a multiple of this, which keeps vectors aligned.
 const SPLIT_STEP: usize = 32;
 /// One work-item adds up the splits of an element, so more would gain no speed.
-const MOST_SPLITS: usize = 512;
+const MAX_SPLITS: usize = 512;
 /// No tile is so long that an index in it passes 32 bits with a stride below this.
 const SHORT_STRIDE: usize = 1 << 21;
 
@@ -67,7 +81,7 @@ impl Matmul<'_> {
         longest: usize,
         launch: impl FnOnce(SplitK) -> Result<()>,
     ) -> Result<()> {
-        let split = self.k().div_ceil(wanted.clamp(1, MOST_SPLITS));
+        let split = self.k().div_ceil(wanted.clamp(1, MAX_SPLITS));
         // The splits' products take no more memory than the operands do.
         let [.., rows, columns] = self.out.lengths();
         let split = split.min(longest.max(rows.min(columns)));
@@ -87,7 +101,7 @@ impl Matmul<'_> {
         self.define_target(&mut key);
         let compiled = launcher.compiler.compile(key)?;
         let mut args = self.target_args();
-        args.extend([partials.arg(), int_arg(splits)]);
+        args.extend([partials.arg(), uint_arg(splits)]);
         launcher.run(&compiled, "", compiled.grid.groups_to_cover(size), &args)
     }
 
@@ -96,12 +110,13 @@ impl Matmul<'_> {
         key.stages.extend(self.epilogue.map(|stage| stage.key.clone()));
     }
 
-    /// The arguments for `TARGET`.
+    /// The arguments for a `Target`.
     fn target_args(&self) -> Args {
         let [_, inners, rows, columns] = self.out.lengths();
-        let mut args = Args::from_iter(self.out.args());
-        args.push(int_arg(self.subtracts.into()));
-        args.extend([rows, columns, inners, self.out.batches()].map(long_arg));
+        let (batches, subtracts) = (self.out.batches(), self.subtracts.into());
+        let mut args = Args::new();
+        self.out.bind(&mut args);
+        Shape { rows, columns, inners, batches, subtracts }.bind(&mut args);
         args.extend(self.epilogue.iter().flat_map(|stage| stage.args.iter().cloned()));
         args
     }
@@ -121,8 +136,8 @@ impl SplitK<'_> {
         key
     }
 
-    /// [`Self::key`] for a kernel that copies slabs of both sides to local memory.
-    pub fn key_for_slabs(&self, template: &'static Template, name: &'static str) -> KernelKey {
+    /// [`Self::key`] for a kernel that copies K-tiles of both sides to local memory.
+    pub fn key_for_k_tiles(&self, template: &'static Template, name: &'static str) -> KernelKey {
         let Matmul { left, right, .. } = self.matmul;
         let axes = [left.rows, left.columns, right.rows, right.columns];
         let are_short = axes.iter().all(|axis| axis.stride.unsigned_abs() < SHORT_STRIDE);
@@ -133,12 +148,12 @@ impl SplitK<'_> {
         key
     }
 
-    /// The arguments for `PRODUCT`.
+    /// The arguments for a `Product`.
     pub fn args(&self) -> Args {
         let mut args = self.matmul.target_args();
-        args.extend(self.matmul.left.args());
-        args.extend(self.matmul.right.transposed().args());
-        args.extend([self.matmul.k(), self.split].map(long_arg));
+        self.matmul.left.bind(&mut args);
+        self.matmul.right.transposed().bind(&mut args);
+        args.extend([self.matmul.k(), self.split].map(ulong_arg));
         args
     }
 }

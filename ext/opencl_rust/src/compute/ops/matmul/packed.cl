@@ -1,4 +1,5 @@
-/* The product for CPUs, after Goto and van de Geijn, 2008. A work-item computes whole tiles. It packs a slab of the
+
+/* The product for CPUs, after Goto and van de Geijn, 2008. A work-item computes whole tiles. It packs a K-tile of the
  * left operand into strips of STRIP_ROWS, and one strip of the right at a time, which stays in the nearest cache. The
  * product of two strips is summed in vector registers of LANES parts.
  *
@@ -9,14 +10,14 @@
 #define STRIP_ROWS 6
 #define STRIP_PARTS (STRIP_VECTORS * LANES)
 #define STRIP_COLUMNS (STRIP_PARTS / PARTS)
-#define SLAB_LINES (TILE_K * PARTS)
+#define PACKED_STEPS (TILE_K * PARTS)
 #define TILE_VECTORS (TILE_COLUMNS * PARTS / LANES)
 
 /* A work-item's scratch memory. `ops/matmul/packed.rs` knows its size. */
 typedef struct {
     VECTOR sums[TILE_ROWS][TILE_VECTORS];
-    VECTOR right[SLAB_LINES][STRIP_VECTORS];
-    PART left[TILE_ROWS / STRIP_ROWS][SLAB_LINES][STRIP_ROWS];
+    VECTOR right[PACKED_STEPS][STRIP_VECTORS];
+    PART left[TILE_ROWS / STRIP_ROWS][PACKED_STEPS][STRIP_ROWS];
 } Scratch;
 
 /* Past the edge, the last row is packed again. Nothing is kept of what comes of that. */
@@ -59,32 +60,35 @@ INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global
         UNROLL for (int j = 0; j < STRIP_VECTORS; j++) tile[j] = is_first ? sums[i][j] : tile[j] + sums[i][j];
 }
 
-KERNEL NAME(PRODUCT, global Scratch *scratch, ulong tiles) {
+KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) {
+    RECEIVE(Product, product);
     global Scratch *own = scratch + get_global_id(0);
     global NUMBER *strip = (global NUMBER *)own->right;
-    for (ulong tile = get_global_id(0); tile < tiles; tile += get_global_size(0)) {
-        FIND_TILE(tile);
-        for (long done = 0; done < length; done += TILE_K) {
-            int slab = LEAST(length - done, TILE_K);
-            for (int i = 0; i < height; i += STRIP_ROWS)
-                pack_left(own->left[i / STRIP_ROWS][0], a + i * left_across + done * left_along, left_across,
-                          left_along, height - i, slab);
-            for (int j = 0; j < width; j += STRIP_COLUMNS) {
-                global const STORED *from = b + j * right_across + done * right_along;
+    for (ulong number = get_global_id(0); number < tiles; number += get_global_size(0)) {
+        Tile tile = find_tile(&product, number, TILE_ROWS, TILE_COLUMNS);
+        Lines left = tile.left, right = tile.right;
+        for (long k = 0; k < tile.depth; k += TILE_K) {
+            int depth = LEAST(tile.depth - k, TILE_K);
+            for (int i = 0; i < left.count; i += STRIP_ROWS)
+                pack_left(own->left[i / STRIP_ROWS][0], left.first + i * left.across + k * left.along, left.across,
+                          left.along, left.count - i, depth);
+            for (int j = 0; j < right.count; j += STRIP_COLUMNS) {
+                global const STORED *from = right.first + j * right.across + k * right.along;
                 /* With constants, the usual case compiles to moves of whole vectors. */
-                if (right_across == 1 && width - j >= STRIP_COLUMNS)
-                    pack_right(strip, from, 1, right_along, STRIP_COLUMNS, slab);
+                if (right.across == 1 && right.count - j >= STRIP_COLUMNS)
+                    pack_right(strip, from, 1, right.along, STRIP_COLUMNS, depth);
                 else
-                    pack_right(strip, from, right_across, right_along, width - j, slab);
-                for (int i = 0; i < height; i += STRIP_ROWS)
+                    pack_right(strip, from, right.across, right.along, right.count - j, depth);
+                for (int i = 0; i < left.count; i += STRIP_ROWS)
                     multiply_strips(own->sums[i] + j * PARTS / LANES, own->left[i / STRIP_ROWS][0], own->right[0],
-                                    slab * PARTS, done == 0);
+                                    depth * PARTS, k == 0);
             }
         }
-        for (int i = 0; i < height; i++, c += out_down) {
+        for (int i = 0; i < left.count; i++) {
             global const NUMBER *sums = (global const NUMBER *)own->sums[i];
-            for (long j = 0; j < width; j++) DELIVER(c, j, sums[j]);
-            EPILOGUE(c, width);
+            global RESULT *row = tile.out + i * product.target.strides.down;
+            for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
+            run_epilogue(&product.target, row, right.count);
         }
     }
 }

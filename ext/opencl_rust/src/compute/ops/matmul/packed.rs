@@ -3,18 +3,18 @@
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::ops::matmul::launch::{LANE_TERMS, Matmul};
+use crate::compute::ops::matmul::launch::{LANE_TERMS, MATMUL, Matmul};
 use crate::compute::ops::matrix;
-use crate::compute::programs::{Launcher, long_arg};
+use crate::compute::programs::{Launcher, ulong_arg};
 use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
 
-template!(PACKED = "../matrix/number.cl", "matmul.cl", "packed.cl");
+template!(PACKED = "packed.cl"; includes: &[&MATMUL]);
 
 /// A multiple of the kernel's `STRIP_ROWS`.
 const TILE_ROWS: usize = 132;
-/// The bytes in a row of a tile's sums, and in one of a slab. Both fit a core's second cache together.
+/// The bytes in a row of a tile's sums, and in one of a K-tile. Both fit a core's second cache together.
 const ROW_BYTES: usize = 2048;
-const SLAB_BYTES: usize = 1024;
+const K_TILE_BYTES: usize = 1024;
 /// The vectors in a line of the right operand's strip.
 const STRIP_VECTORS: usize = 2;
 /// Each work-group has scratch memory, so there are only enough to even out their ends.
@@ -29,21 +29,21 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let floats = launcher.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
     let vector_bytes = 4 * floats.clamp(4, 16).next_power_of_two();
     let columns = ROW_BYTES / number.size();
-    let strip_bytes = SLAB_BYTES / number.part().size() * STRIP_VECTORS * vector_bytes;
-    let scratch_bytes = TILE_ROWS * (ROW_BYTES + SLAB_BYTES) + strip_bytes;
+    let strip_bytes = K_TILE_BYTES / number.part().size() * STRIP_VECTORS * vector_bytes;
+    let scratch_bytes = TILE_ROWS * (ROW_BYTES + K_TILE_BYTES) + strip_bytes;
 
     let tiles = matmul.tiles(TILE_ROWS, columns);
     let work = matmul.tiles(1, 1).saturating_mul(matmul.k());
     let cores = launcher.compiler.grid.units;
     let for_each_core = if tiles < MANY_TILES * cores { 1 } else { GROUPS_FOR_EACH_CORE };
     let groups = (work / LEAST_WORK).clamp(1, for_each_core * cores);
-    let slab_k = SLAB_BYTES / number.size();
-    let splits = (groups / tiles).min(matmul.k() / slab_k);
-    matmul.in_splits(launcher, splits, slab_k * LANE_TERMS, |launch| {
+    let tile_k = K_TILE_BYTES / number.size();
+    let splits = (groups / tiles).min(matmul.k() / tile_k);
+    matmul.in_splits(launcher, splits, tile_k * LANE_TERMS, |launch| {
         let mut key = launch.key(&PACKED, "array_product");
         key.define_number("TILE_ROWS", TILE_ROWS);
         key.define_number("TILE_COLUMNS", columns);
-        key.define_number("TILE_K", slab_k);
+        key.define_number("TILE_K", tile_k);
         key.define_number("STRIP_VECTORS", STRIP_VECTORS);
         key.define_number("LANES", vector_bytes / number.part().size());
         let compiled = launcher.compiler.compile(key)?;
@@ -51,7 +51,7 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         let groups = groups.min(tiles);
         let scratch = launcher.scratch(&[groups, scratch_bytes], DType::UChar)?;
         let mut args = launch.args();
-        args.extend([scratch.arg(), long_arg(tiles)]);
+        args.extend([scratch.arg(), ulong_arg(tiles)]);
         launcher.run(&compiled, "", groups, &args)
     })
 }

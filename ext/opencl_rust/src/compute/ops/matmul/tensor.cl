@@ -1,128 +1,210 @@
-/* The product of halves on NVIDIA's tensor cores, from Ampere on. It sums in floats.
+
+/* The product of halves or doubles on NVIDIA's tensor cores, from Ampere on. It sums halves in floats.
  *
- * A work-group computes a tile, and each warp WARP_ROWS by WARP_COLUMNS of it. Slabs of TILE_K are copied to local
- * memory in the background, STAGES - 1 ahead, in pieces of eight halves. An operand is K-contiguous if its neighbours in
- * memory lie along K. Its lines begin at multiples of eight halves. The PTX manual describes the fragments
- * under "mma.m16n8k16" and "ldmatrix". */
+ * A work-group computes a tile, and each warp WARP_ROWS by WARP_COLUMNS of it. K-tiles, which are TILE_K deep, are copied
+ * to local memory in the background, STAGES - 1 ahead, in pieces of 16 bytes. A side is K-contiguous if its neighbours in
+ * memory lie along K. Its strips, the runs of such neighbours, begin at whole pieces. The PTX manual describes the
+ * fragments under "mma.m16n8k16", "mma.m8n8k4" and "ldmatrix". */
 
 #if GROUP != 32 * (TILE_ROWS / WARP_ROWS) * (TILE_COLUMNS / WARP_COLUMNS)
 #error Each warp has a part of the tile of its own.
 #endif
 
-#define PIECE 8
-#define PIECES(side) ((side) * TILE_K / PIECE)
+#define ELEMENT_BYTES (IS_HALF ? 2 : 8)
+#define PIECE (16 / ELEMENT_BYTES)
+#define PIECES(lines) ((lines) * TILE_K / PIECE)
+#define STAGE_PIECES (PIECES(TILE_ROWS) + PIECES(TILE_COLUMNS))
 
-/* Where a piece of a line lies in its slab. Pieces change places, so that eight lines' lie in different banks. */
-INLINE uint piece_place(uint line, uint piece, uint pieces) {
-    uint mixed = LEAST(pieces, 8);
-    return line * pieces + (piece ^ (line * mixed / 8 % mixed));
+/* One side's part of a stage. Its last two members are constants. */
+typedef struct {
+    local uint4 *pieces;
+    uint lines;
+    bool is_k_contiguous;
+} KTile;
+
+INLINE KTile left_k_tile(local uint4 *room, uint stage) {
+    return (KTile){room + stage * STAGE_PIECES, TILE_ROWS, LEFT_IS_K_CONTIGUOUS};
 }
 
-/* Starts to copy a slab. Beyond `inside` across and `remaining` along, it gets zeros and nothing is read. */
-INLINE void copy_slab(local uint4 *slab, global const half *from, PLACE pitch, uint side, bool is_k_contiguous, int inside,
-                      int remaining) {
-    uint pieces = (is_k_contiguous ? TILE_K : side) / PIECE;
-    UNROLL for (uint round = 0; round < PIECES(side) / GROUP; round++) {
-        int line = get_local_id(0) / pieces + round * (GROUP / pieces), piece = get_local_id(0) % pieces;
-        int halves = clamp((is_k_contiguous ? remaining : inside) - piece * PIECE, 0, PIECE);
-        int bytes = line < (is_k_contiguous ? inside : remaining) ? 2 * halves : 0;
+INLINE KTile right_k_tile(local uint4 *room, uint stage) {
+    return (KTile){room + stage * STAGE_PIECES + PIECES(TILE_ROWS), TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS};
+}
+
+INLINE uint pieces_in_a_strip(KTile k_tile) { return (k_tile.is_k_contiguous ? TILE_K : k_tile.lines) / PIECE; }
+
+/* Pieces change places in their strip, so that those which a warp reads at once lie in different banks. */
+INLINE local uint4 *find_piece(KTile k_tile, uint strip, uint piece) {
+    uint pieces = pieces_in_a_strip(k_tile), mixed = LEAST(pieces, 8);
+    return k_tile.pieces + strip * pieces + (piece ^ (IS_HALF ? strip * mixed / 8 % mixed : 2 * strip % mixed));
+}
+
+/* Starts to copy the K-tile that begins at step `k`. Beyond the lines and the `depth`, it gets zeros and reads nothing. */
+INLINE void start_copy(KTile k_tile, Lines source, int k, int depth) {
+    global const STORED *from = source.first + k * source.along;
+    PLACE pitch = k_tile.is_k_contiguous ? source.across : source.along;
+    int strips = k_tile.is_k_contiguous ? source.count : depth - k, length = k_tile.is_k_contiguous ? depth - k : source.count;
+    uint pieces = pieces_in_a_strip(k_tile);
+    UNROLL for (uint round = 0; round < PIECES(MOST(TILE_ROWS, TILE_COLUMNS)) / GROUP; round++) {
+        if (round >= PIECES(k_tile.lines) / GROUP) continue;
+        int strip = get_local_id(0) / pieces + round * (GROUP / pieces), piece = get_local_id(0) % pieces;
+        int bytes = strip < strips ? ELEMENT_BYTES * clamp(length - piece * PIECE, 0, PIECE) : 0;
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                      :
-                     : "r"((uint)(size_t)(slab + piece_place(line, piece, pieces))),
-                       "l"(from + (line * pitch + piece * PIECE)), "r"(bytes)
+                     : "r"((uint)(size_t)find_piece(k_tile, strip, piece)), "l"(from + (strip * pitch + piece * PIECE)), "r"(bytes)
                      : "memory");
     }
 }
 
-/* The warp's fragment of the 16 by 16 halves that begin at `across` and `along`. The right operand's is two of 8
- * columns, one in each half. */
-INLINE uint4 fragment(local const uint4 *slab, uint side, bool is_k_contiguous, bool is_right, uint across, uint along) {
+INLINE void start_copies(local uint4 *room, uint stage, const Tile *tile, int k) {
+    start_copy(left_k_tile(room, stage), tile->left, k, tile->depth);
+    start_copy(right_k_tile(room, stage), tile->right, k, tile->depth);
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/* A warp's part of the tile, in blocks of 8 by 8. Of each, a work-item has two neighbours in the row `lane / 4`. */
+typedef struct {
+    uint top, left;
+    NUMBER sums[WARP_ROWS / 8][WARP_COLUMNS / 8][2];
+} Warp;
+
+#if IS_HALF
+
+/* The warp's fragment of the 16 by 16 halves that begin at `line` and `k`. The right side's is two of 8 columns. */
+INLINE uint4 read_fragment(KTile k_tile, bool is_right, uint line, uint k) {
     uint lane = get_local_id(0) % 32, x, y, z, w;
-    across += (is_right ? lane / 16 : lane / 8 % 2) * 8;
-    along += (is_right ? lane / 8 % 2 : lane / 16) * 8;
-    if (is_k_contiguous) {
-        uint address = (size_t)(slab + piece_place(across + lane % 8, along / PIECE, TILE_K / PIECE));
+    line += (is_right ? lane / 16 : lane / 8 % 2) * 8;
+    k += (is_right ? lane / 8 % 2 : lane / 16) * 8;
+    if (k_tile.is_k_contiguous) {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"(address) : "memory");
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "r"((uint)(size_t)find_piece(k_tile, line + lane % 8, k / PIECE))
+                     : "memory");
     } else {
-        uint address = (size_t)(slab + piece_place(along + lane % 8, across / PIECE, side / PIECE));
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"(address) : "memory");
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "r"((uint)(size_t)find_piece(k_tile, k + lane % 8, line / PIECE))
+                     : "memory");
     }
     return (uint4)(x, y, z, w);
 }
 
-/* Adds a product of 16 rows, 8 columns and K of 16 to `sums`. */
-INLINE void multiply_fragments(float *sums, uint4 a, uint2 b) {
+/* Adds a product of 16 rows, 8 columns and K of 16 to two blocks, one above the other. */
+INLINE void multiply_fragments(float *upper, float *lower, uint4 a, uint2 b) {
     asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
                  "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+                 : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
-#define COPY_NEXT_SLABS                                                                                              \
-    copy_slab(left_slabs[filled], a, LEFT_IS_K_CONTIGUOUS ? left_across : left_along, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, height,       \
-              remaining);                                                                                            \
-    copy_slab(right_slabs[filled], b, RIGHT_IS_K_CONTIGUOUS ? right_across : right_along, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, width, \
-              remaining);                                                                                            \
-    asm volatile("cp.async.commit_group;" ::: "memory");                                                             \
-    a += TILE_K * left_along;                                                                                    \
-    b += TILE_K * right_along;                                                                                   \
-    remaining -= TILE_K;                                                                                         \
-    filled = filled + 1 == STAGES ? 0 : filled + 1
-
-KERNEL NAME(PRODUCT) {
-    /* A copy is quick only into lines of 128 bytes that are aligned. */
-    local uint4 left_slabs[STAGES][PIECES(TILE_ROWS)] __attribute__((aligned(128)));
-    local uint4 right_slabs[STAGES][PIECES(TILE_COLUMNS)] __attribute__((aligned(128)));
-    FIND_TILE(GROUP_ID);
-    uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32, filled = 0, stage = 0;
-    uint warp_top = warp / (TILE_COLUMNS / WARP_COLUMNS) * WARP_ROWS;
-    uint warp_first = warp % (TILE_COLUMNS / WARP_COLUMNS) * WARP_COLUMNS;
-    int remaining = length;
-    float sums[WARP_ROWS / 16][WARP_COLUMNS / 8][4] = {0};
-
-    UNROLL for (uint ahead = 1; ahead < STAGES; ahead++) { COPY_NEXT_SLABS; }
-    for (uint slabs = (length + TILE_K - 1) / TILE_K; slabs; slabs--) {
-        asm volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
-        SYNC;
-        COPY_NEXT_SLABS;
-        UNROLL for (uint k = 0; k < TILE_K; k += 16) {
-            uint4 lefts[WARP_ROWS / 16];
-            UNROLL for (uint i = 0; i < WARP_ROWS / 16; i++)
-                lefts[i] = fragment(left_slabs[stage], TILE_ROWS, LEFT_IS_K_CONTIGUOUS, false, warp_top + 16 * i, k);
-            UNROLL for (uint j = 0; j < WARP_COLUMNS / 16; j++) {
-                uint4 rights = fragment(right_slabs[stage], TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, true, warp_first + 16 * j, k);
-                UNROLL for (uint i = 0; i < WARP_ROWS / 16; i++) {
-                    multiply_fragments(sums[i][2 * j], lefts[i], rights.lo);
-                    multiply_fragments(sums[i][2 * j + 1], lefts[i], rights.hi);
-                }
+INLINE void accumulate(Warp *warp, KTile left, KTile right) {
+    UNROLL for (uint k = 0; k < TILE_K; k += 16) {
+        uint4 lefts[WARP_ROWS / 16];
+        UNROLL for (uint i = 0; i < WARP_ROWS / 16; i++) lefts[i] = read_fragment(left, false, warp->top + 16 * i, k);
+        UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j += 2) {
+            uint4 rights = read_fragment(right, true, warp->left + 8 * j, k);
+            UNROLL for (uint i = 0; i < WARP_ROWS / 8; i += 2) {
+                multiply_fragments(warp->sums[i][j], warp->sums[i + 1][j], lefts[i / 2], rights.lo);
+                multiply_fragments(warp->sums[i][j + 1], warp->sums[i + 1][j + 1], lefts[i / 2], rights.hi);
             }
         }
+    }
+}
+
+#else
+
+/* The work-item's element of the 8 lines and 4 steps that begin at `line` and `k`. */
+INLINE double read_fragment(KTile k_tile, uint line, uint k) {
+    line += get_local_id(0) % 32 / 4, k += get_local_id(0) % 4;
+    uint strip = k_tile.is_k_contiguous ? line : k, index = k_tile.is_k_contiguous ? k : line;
+    return ((local const double *)find_piece(k_tile, strip, index / PIECE))[index % PIECE];
+}
+
+INLINE void accumulate(Warp *warp, KTile left, KTile right) {
+    UNROLL for (uint k = 0; k < TILE_K; k += 4) {
+        double lefts[WARP_ROWS / 8], rights[WARP_COLUMNS / 8];
+        UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++) lefts[i] = read_fragment(left, warp->top + 8 * i, k);
+        UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++) rights[j] = read_fragment(right, warp->left + 8 * j, k);
+        UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++)
+            UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++)
+                asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                             : "+d"(warp->sums[i][j][0]), "+d"(warp->sums[i][j][1])
+                             : "d"(lefts[i]), "d"(rights[j]));
+    }
+}
+
+#endif
+
+#if GIVES_HALF
+
+/* A work-item's two halves are too few for a sector of memory. So the tile goes through the `room` of the stages, which
+ * holds it, and neighbouring work-items write neighbouring pieces. The target is dense. */
+INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *room) {
+    uint lane = get_local_id(0) % 32, pieces = TILE_COLUMNS / PIECE, mixed = LEAST(pieces, 8);
+    SYNC;
+    UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++) {
+        UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++) {
+            uint row = warp->top + 8 * i + lane / 4, piece = warp->left / PIECE + j, halves;
+            asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(warp->sums[i][j][1]), "f"(warp->sums[i][j][0]));
+            ((local uint *)(room + row * pieces + (piece ^ row % mixed)))[lane % 4] = halves;
+        }
+    }
+    SYNC;
+    global ushort *out = (global ushort *)tile->out;
+    if (target->shape.columns % PIECE == 0) {
+#pragma unroll 4
+        SHARE(index, tile->left.count * pieces) {
+            uint row = index / pieces, piece = index % pieces;
+            if (piece * PIECE < tile->right.count)
+                ((global uint4 *)(out + row * target->strides.down))[piece] = room[row * pieces + (piece ^ row % mixed)];
+        }
+        return;
+    }
+#pragma unroll 4
+    SHARE(index, tile->left.count * TILE_COLUMNS) {
+        uint row = index / TILE_COLUMNS, column = index % TILE_COLUMNS;
+        local const ushort *piece = (local const ushort *)(room + row * pieces + (column / PIECE ^ row % mixed));
+        if (column < tile->right.count) out[row * target->strides.down + column] = piece[column % PIECE];
+    }
+}
+
+#else
+
+/* All the reads of the target come before its writes, so that they are on their way at once. */
+INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *room) {
+    int top = warp->top + get_local_id(0) % 32 / 4, left = warp->left + get_local_id(0) % 4 * 2;
+#define EACH_SUM(work)                                                                         \
+    UNROLL for (int i = 0; i < WARP_ROWS / 8; i++)                                             \
+        UNROLL for (int j = 0; j < WARP_COLUMNS / 4; j++) {                                    \
+            int row = top + 8 * i, column = left + j / 2 * 8 + j % 2;                          \
+            global RESULT *place = tile->out + row * target->strides.down + column;            \
+            NUMBER *sum = &warp->sums[i][j / 2][j % 2];                                        \
+            if (row < tile->left.count && column < tile->right.count) work;                    \
+        }
+    if (target->shape.subtracts) EACH_SUM(*sum = *place - *sum)
+    EACH_SUM(*place = *sum)
+}
+
+#endif
+
+KERNEL NAME(PARAMETERS(Product, product)) {
+    /* A copy is quick only into lines of 128 bytes that are aligned. */
+    local uint4 room[STAGES * STAGE_PIECES] __attribute__((aligned(128)));
+    RECEIVE(Product, product);
+    Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
+    uint number = get_local_id(0) / 32, across = TILE_COLUMNS / WARP_COLUMNS;
+    Warp warp = {number / across * WARP_ROWS, number % across * WARP_COLUMNS, {0}};
+
+    UNROLL for (uint ahead = 0; ahead + 1 < STAGES; ahead++) start_copies(room, ahead, &tile, ahead * TILE_K);
+    uint stage = 0, free_stage = STAGES - 1;
+    for (int k = 0; k < (int)tile.depth; k += TILE_K) {
+        asm volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
+        SYNC;
+        start_copies(room, free_stage, &tile, k + (STAGES - 1) * TILE_K);
+        accumulate(&warp, left_k_tile(room, stage), right_k_tile(room, stage));
+        free_stage = stage;
         stage = stage + 1 == STAGES ? 0 : stage + 1;
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
-
-    /* A work-item has two neighbours in each of the rows `lane / 4` and eight further down. The target is dense. */
-    UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++) {
-        UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++) {
-            int row = warp_top + 8 * i + lane / 4, column = warp_first + 8 * j + lane % 4 * 2;
-            float2 pair = (float2)(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
-            global RESULT *to = c + row * out_down + column;
-            if (row >= height || column >= width) continue;
-            if (columns % 2) {
-                WRITE(to, 0, pair.x);
-                if (column + 1 < width) WRITE(to, 1, pair.y);
-            } else {
-#if GIVES_HALF
-                uint halves;
-                asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(pair.y), "f"(pair.x));
-                *(global uint *)to = halves;
-#else
-                *(global float2 *)to = pair;
-#endif
-            }
-        }
-    }
-    TILE_EPILOGUE
+    store_sums(&product.target, &tile, &warp, room);
+    run_tile_epilogue(&product.target, &tile, TILE_COLUMNS);
 }

@@ -1,31 +1,71 @@
-//! The product of halves on NVIDIA's tensor cores: `tensor.cl`.
+//! The product of halves or doubles on NVIDIA's tensor cores: `tensor.cl`.
 
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::ops::matmul::launch::{Matmul, TILE_TERMS};
-use crate::compute::ops::matrix::padded::{ALIGNMENT, Pitched};
+use crate::compute::ops::matmul::launch::{MATMUL, Matmul, TILE_TERMS};
+use crate::compute::ops::matrix::padded::Pitched;
 use crate::compute::ops::matrix::{Axis, Matrix};
 use crate::compute::programs::{Buffer, Launcher, Lowered, map};
 
-template!(TENSOR = "../matrix/number.cl", "matmul.cl", "tensor.cl"; is_shaped_by_ptx: true);
+template!(TENSOR = "tensor.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
 
 /// The work-items of a warp.
 const WARP: usize = 32;
-/// The rows and columns of a work-group's tile, and of a warp's.
-const TILE_SIDE: usize = 128;
-const WARP_SIDE: usize = 64;
-/// The slabs in local memory take 32 KiB. The driver allows less than 48.
-const TILE_K: usize = 32;
-const STAGES: usize = 2;
-/// Tensor cores are at least so many times as quick as the lanes beside them.
-const SPEED: usize = 4;
+/// The bytes that one copy moves.
+const PIECE_BYTES: usize = 16;
+/// On halves, tensor cores are at least so many times as quick as the lanes beside them.
+const HALF_SPEED: usize = 4;
 /// K that is worth a split of its own.
-const LEAST_SPLIT: usize = 1024;
+const MIN_SPLIT: usize = 1024;
+
+/// Its stages take less than the 48 KiB of local memory that the driver allows, and hold its results as halves.
+#[derive(Clone, Copy)]
+struct Tile {
+    /// The rows and columns of a work-group, and of a warp.
+    size: [usize; 2],
+    warp: [usize; 2],
+    /// The depth of a K-tile, and how many of those local memory holds.
+    k: usize,
+    stages: usize,
+}
+
+const LARGE_HALF: Tile = Tile { size: [128, 128], warp: [64, 64], k: 32, stages: 2 };
+const SMALL_HALF: Tile = Tile { size: [64, 64], warp: [32, 32], k: 32, stages: 4 };
+/// For a few rows or columns, where all the time goes to reading the other side.
+const FLAT_HALF: Tile = Tile { size: [16, 32], warp: [16, 16], k: 128, stages: 3 };
+const TALL_HALF: Tile = Tile { size: [32, 16], ..FLAT_HALF };
+const DOUBLE: Tile = Tile { size: [64, 64], warp: [32, 32], k: 16, stages: 2 };
+
+impl Tile {
+    fn of(matmul: &Matmul, units: usize) -> Self {
+        if let Ok(text) = std::env::var("TILE") {
+            let n: Vec<usize> = text.split(',').filter_map(|n| n.parse().ok()).collect();
+            return Tile { size: [n[0], n[1]], warp: [n[2], n[3]], k: n[4], stages: n[5] };
+        }
+        let [.., rows, columns] = matmul.out.lengths();
+        match matmul.left.dtype {
+            DType::Double => DOUBLE,
+            _ if rows <= FLAT_HALF.size[0] => FLAT_HALF,
+            _ if columns <= TALL_HALF.size[1] => TALL_HALF,
+            _ if rows.min(columns) <= SMALL_HALF.size[0] || LARGE_HALF.count(matmul) < units => {
+                SMALL_HALF
+            }
+            _ => LARGE_HALF,
+        }
+    }
+
+    fn count(self, matmul: &Matmul) -> usize {
+        matmul.tiles(self.size[0], self.size[1])
+    }
+}
 
 pub fn suits(launcher: &Launcher, matmul: &Matmul) -> bool {
+    let [.., rows, columns] = matmul.out.lengths();
+    let fills_a_tile = 2 * rows.min(columns) >= DOUBLE.size[0];
     launcher.compiler.has_tensor_cores
-        && matmul.left.dtype == DType::Half
+        && (matmul.left.dtype == DType::Half
+            || (matmul.left.dtype == DType::Double && fills_a_tile))
         && launcher.compiler.has_ptx_for(&TENSOR)
 }
 
@@ -37,32 +77,32 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         right: in_place_of(matmul.right, right_copy.as_ref()),
         ..matmul
     };
-    let tiles = matmul.tiles(TILE_SIDE, TILE_SIDE);
-    let splits = (launcher.compiler.grid.units / tiles).min(matmul.k() / LEAST_SPLIT);
+    let units = launcher.compiler.grid.units;
+    let tile = Tile::of(&matmul, units);
+    let tiles = tile.count(&matmul);
+    let splits = (units / tiles).min(matmul.k() / MIN_SPLIT);
     matmul.in_splits(launcher, splits, TILE_TERMS, |launch| {
-        let mut key = launch.key_for_slabs(&TENSOR, "array_product_tensor");
-        key.group = Some(WARP * (TILE_SIDE / WARP_SIDE).pow(2));
-        key.define_number("TILE_ROWS", TILE_SIDE);
-        key.define_number("TILE_COLUMNS", TILE_SIDE);
-        key.define_number("TILE_K", TILE_K);
-        key.define_number("WARP_ROWS", WARP_SIDE);
-        key.define_number("WARP_COLUMNS", WARP_SIDE);
-        key.define_number("STAGES", STAGES);
+        let Tile { size: [rows, columns], warp, k, stages } = tile;
+        let mut key = launch.key_for_k_tiles(&TENSOR, "array_product_tensor");
+        key.group = Some(WARP * (rows / warp[0]) * (columns / warp[1]));
+        key.define_number("TILE_ROWS", rows);
+        key.define_number("TILE_COLUMNS", columns);
+        key.define_number("TILE_K", k);
+        key.define_number("WARP_ROWS", warp[0]);
+        key.define_number("WARP_COLUMNS", warp[1]);
+        key.define_number("STAGES", stages);
         let compiled = launcher.compiler.compile(key)?;
-        let work = TILE_SIDE * TILE_SIDE * launch.split / SPEED;
-        launcher.run_in_slices(
-            &compiled,
-            tiles * launch.splits(),
-            (work, DType::Half),
-            &launch.args(),
-        )
+        let dtype = matmul.left.dtype;
+        let work =
+            rows * columns * launch.split / if dtype == DType::Half { HALF_SPEED } else { 1 };
+        launcher.run_in_slices(&compiled, tiles * launch.splits(), (work, dtype), &launch.args())
     })
 }
 
-/// A copy whose lines begin at whole pieces of eight, unless those of `side` do. It takes far less time than the tensor cores
+/// A copy whose lines begin at whole pieces, unless those of `side` do. It takes far less time than the tensor cores
 /// save.
 fn aligned_copy(launcher: &Launcher, side: Matrix) -> Result<Option<(Buffer, Pitched)>> {
-    if side.has_aligned_lines(ALIGNMENT) {
+    if side.has_aligned_lines(PIECE_BYTES / side.dtype.size()) {
         return Ok(None);
     }
     // A matrix that serves a whole batch is copied once.

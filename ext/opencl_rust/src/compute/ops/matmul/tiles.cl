@@ -1,21 +1,21 @@
-/* The product for GPUs. A work-group computes a tile, and each work-item keeps blocks of four by four of it in
- * registers. The operands pass through local memory in slabs of TILE_K; the next slab is fetched while the last is
- * multiplied.
- *
- * An operand is K-contiguous if its neighbours in memory lie along K. Elements are fetched in runs of RUN, which is
- * 4 only if every run is aligned and whole. The target's rows are contiguous.
- *
- * A small tile has several TEAMS of work-items. Each takes DEPTH lines of every slab, and their sums are added last. */
 
-#define TEAMS LEAST(WANTED_TEAMS, GROUP)
-#define TEAM (GROUP / TEAMS)
-#define DEPTH (TILE_K / TEAMS)
-#define ITEMS_ACROSS LEAST(TILE_COLUMNS / WANTED_COLUMNS, TEAM)
-#define ITEMS_DOWN (TEAM / ITEMS_ACROSS)
+/* The product for GPUs. A work-group computes a tile, and each work-item keeps blocks of four by four of it in
+ * registers. Both sides pass through local memory in K-tiles, which are TILE_K deep. The next K-tile is fetched while the
+ * last is multiplied.
+ *
+ * A side is K-contiguous if its neighbours in memory lie along K. Elements are fetched in runs of RUN, which is 4 only
+ * if every run is aligned and whole. The target's rows are contiguous.
+ *
+ * A small tile has several split-K SLICES of work-items. Each takes SLICE_K steps of every K-tile, and their sums are
+ * added last. */
+
+#define SLICES LEAST(WANTED_SLICES, GROUP)
+#define SLICE_ITEMS (GROUP / SLICES)
+#define SLICE_K (TILE_K / SLICES)
+#define ITEMS_ACROSS LEAST(TILE_COLUMNS / WANTED_COLUMNS, SLICE_ITEMS)
+#define ITEMS_DOWN (SLICE_ITEMS / ITEMS_ACROSS)
 #define OWN_ROWS (TILE_ROWS / ITEMS_DOWN)
 #define OWN_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
-/* Neighbouring work-items take turns between two rows. Then pairs of them read the same address of either slab. */
-#define PAIR LEAST(ITEMS_DOWN, 2)
 
 /* Four numbers as one vector. */
 #if IS_COMPLEX
@@ -24,88 +24,148 @@
 #define FOUR PASTE(PART, 4)
 #endif
 
-/* The fours in a line of a slab. One is padding, so that such an operand is stored without conflicts between banks. */
-#define PITCH(side) ((side) / 4 + 1)
-#define SLAB(side) (TILE_K * PITCH(side))
-#define RUNS(side) ((side) * TILE_K / RUN)
-#define ROUNDS(side) ((RUNS(side) + GROUP - 1) / GROUP)
+/* The fours in one step of a K-tile of so many lines. One is padding, so that a K-contiguous side is stored without
+ * conflicts between banks. */
+#define PITCH(lines) ((lines) / 4 + 1)
+#define K_TILE(lines) (TILE_K * PITCH(lines))
+#define RUNS(lines) ((lines) * TILE_K / RUN)
+#define MAX_ROUNDS ((RUNS(MOST(TILE_ROWS, TILE_COLUMNS)) + GROUP - 1) / GROUP)
 
-/* Loops over the work-item's runs of a slab, with the index of each in `across` and `along`. */
-#define EACH_RUN(side, is_k_contiguous, work)                                                        \
-    UNROLL for (uint round = 0; round < ROUNDS(side); round++) {                             \
-        uint run = id + round * GROUP;                                                       \
-        int across = is_k_contiguous ? run / (TILE_K / RUN) : run % (side / RUN) * RUN;          \
-        int along = is_k_contiguous ? run % (TILE_K / RUN) * RUN : run / (side / RUN);           \
-        if (RUNS(side) % GROUP == 0 || run < RUNS(side)) { work; }                           \
-    }
+/* Moves one side's K-tiles from global to local memory, by way of registers. The first three members are constants. */
+typedef struct {
+    uint lines;
+    bool is_k_contiguous, is_conjugate;
+    /* The next K-tile, the way from it to the one after, and where the work-item's run of each round lies in it. */
+    global const STORED *from;
+    long advance;
+    PLACE places[MAX_ROUNDS];
+    NUMBER held[MAX_ROUNDS][RUN];
+} Loader;
 
-/* Past the operand's edge, the last run inside it is read again. Nothing is kept of what comes of that. */
-#define AIM(indices, side, is_k_contiguous, inside, name)                                             \
-    EACH_RUN(side, is_k_contiguous, indices[round] = min(across, inside - (is_k_contiguous ? 1 : RUN)) * (PLACE)name##_across + \
-                                            along * (PLACE)name##_along)
+/* The run that a work-item moves in one round. */
+typedef struct {
+    bool exists;
+    int line, k;
+} Run;
 
-/* The slab's first `skipped` lines are zeros. */
-#define FETCH(held, from, indices, side, is_k_contiguous, skipped)                                    \
-    EACH_RUN(side, is_k_contiguous,                                                                  \
-             if (along >= skipped) read_run(held[round], from + indices[round], RUN);         \
-             else UNROLL for (uint i = 0; i < RUN; i++) held[round][i] = ZERO)
-
-#define STASH(slab, held, side, is_k_contiguous, is_conjugate)                                       \
-    EACH_RUN(side, is_k_contiguous,                                                                  \
-             stash_run((local NUMBER *)(slab + along * PITCH(side)) + across, held[round],   \
-                       is_k_contiguous ? 4 * PITCH(side) : 1, is_conjugate))
-
-#define FETCH_BOTH(skipped)                                                                  \
-    FETCH(left_held, a, left_places, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, skipped);                      \
-    FETCH(right_held, b, right_places, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, skipped)
-
-#define STASH_BOTH                                                                           \
-    STASH(left_slabs + stage * SLAB(TILE_ROWS), left_held, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, LEFT_IS_CONJUGATE);         \
-    STASH(right_slabs + stage * SLAB(TILE_COLUMNS), right_held, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, RIGHT_IS_CONJUGATE);  \
-    SYNC
-
-#define ROW(i) ((i) / 4 * 4 * ITEMS_DOWN + 4 * y + (i) % 4)
-#define COLUMN(j) ((j) / 4 * 4 * ITEMS_ACROSS + 4 * x + (j) % 4)
-
-/* Takes the work-item's factors from its team's line `k` of the slabs, into one of two sets. */
-#define TAKE(set, k)                                                                                          \
-    take(lefts[set], left_slabs + (stage * SLAB(TILE_ROWS) + left_start) + (k) * PITCH(TILE_ROWS), OWN_ROWS, ITEMS_DOWN); \
-    take(rights[set], right_slabs + (stage * SLAB(TILE_COLUMNS) + right_start) + (k) * PITCH(TILE_COLUMNS), OWN_COLUMNS, \
-         ITEMS_ACROSS)
-
-/* The rows are walked up and down in turn, so that each step has a factor in common with the last. */
-#define MULTIPLY(set)                                                                        \
-    UNROLL for (uint j = 0; j < OWN_COLUMNS; j++) {                                          \
-        UNROLL for (uint step = 0; step < OWN_ROWS; step++) {                                \
-            uint i = j % 2 ? OWN_ROWS - 1 - step : step;                                     \
-            sums[i][j] = multiply_add(lefts[set][i], rights[set][j], sums[i][j]);            \
-        }                                                                                    \
-    }
-
-INLINE void stash_run(local NUMBER *to, NUMBER *run, int step, bool is_conjugate) {
-#if RUN == 4
-    if (step == 1) {
-        *(local FOUR *)to = (FOUR)(run[0], run[1], run[2], run[3]);
-        return;
-    }
-#endif
-    UNROLL for (int i = 0; i < RUN; i++) to[i * step] = conjugate_if(is_conjugate, run[i]);
+INLINE Run find_run(const Loader *loader, uint round) {
+    uint number = get_local_id(0) % GROUP + round * GROUP, runs = RUNS(loader->lines);
+    bool exists = (round + 1) * GROUP <= runs || (round * GROUP < runs && number < runs);
+    if (loader->is_k_contiguous) return (Run){exists, number / (TILE_K / RUN), number % (TILE_K / RUN) * RUN};
+    return (Run){exists, number % (loader->lines / RUN) * RUN, number / (loader->lines / RUN)};
 }
 
-INLINE void take(NUMBER *factors, local const FOUR *from, int count, int step) {
+/* Aims at the K-tile that begins `skipped` steps before the `source`. Past its last line, the last run inside it is read
+ * again. Nothing is kept of what comes of that. */
+INLINE void start_loader(Loader *loader, Lines source, int skipped, uint lines, bool is_k_contiguous, bool is_conjugate) {
+    loader->lines = lines, loader->is_k_contiguous = is_k_contiguous, loader->is_conjugate = is_conjugate;
+    loader->from = source.first - skipped * source.along, loader->advance = TILE_K * source.along;
+    UNROLL for (uint round = 0; round < MAX_ROUNDS; round++) {
+        Run run = find_run(loader, round);
+        int line = min(run.line, source.count - (is_k_contiguous ? 1 : RUN));
+        loader->places[round] = line * (PLACE)source.across + run.k * (PLACE)source.along;
+    }
+}
+
+/* Reads the next K-tile into registers. Its first `skipped` steps are zeros. */
+INLINE void fetch(Loader *loader, int skipped) {
+    UNROLL for (uint round = 0; round < MAX_ROUNDS; round++) {
+        Run run = find_run(loader, round);
+        if (!run.exists) continue;
+        if (run.k >= skipped) read_run(loader->held[round], loader->from + loader->places[round], RUN);
+        else UNROLL for (uint i = 0; i < RUN; i++) loader->held[round][i] = ZERO;
+    }
+    loader->from += loader->advance;
+}
+
+/* Writes what has been fetched to local memory, where the lines of each step lie side by side. */
+INLINE void deposit(const Loader *loader, local FOUR *k_tile) {
+    UNROLL for (uint round = 0; round < MAX_ROUNDS; round++) {
+        Run run = find_run(loader, round);
+        if (!run.exists) continue;
+        const NUMBER *held = loader->held[round];
+        local NUMBER *to = (local NUMBER *)(k_tile + run.k * PITCH(loader->lines)) + run.line;
+#if RUN == 4
+        if (!loader->is_k_contiguous) {
+            *(local FOUR *)to = (FOUR)(held[0], held[1], held[2], held[3]);
+            continue;
+        }
+#endif
+        UNROLL for (int i = 0; i < RUN; i++) to[i * 4 * PITCH(loader->lines)] = conjugate_if(loader->is_conjugate, held[i]);
+    }
+}
+
+/* A work-item's place among those of its slice. Its rows and its columns are fours that take turns with theirs. */
+typedef struct {
+    uint slice, x, y;
+} Seat;
+
+/* Neighbouring work-items take turns between two rows. Then pairs of them read the same address of either K-tile. */
+INLINE Seat find_seat(void) {
+    uint id = get_local_id(0) % GROUP, member = id % SLICE_ITEMS, pair = LEAST(ITEMS_DOWN, 2);
+    return (Seat){id / SLICE_ITEMS, member / pair % ITEMS_ACROSS, member / (pair * ITEMS_ACROSS) * pair + member % pair};
+}
+
+INLINE int own_row(Seat seat, uint i) { return i / 4 * 4 * ITEMS_DOWN + 4 * seat.y + i % 4; }
+INLINE int own_column(Seat seat, uint j) { return j / 4 * 4 * ITEMS_ACROSS + 4 * seat.x + j % 4; }
+
+/* What a work-item multiplies in one step of K, and what it has added up. */
+typedef struct {
+    NUMBER left[OWN_ROWS], right[OWN_COLUMNS];
+} Factors;
+
+typedef struct {
+    NUMBER at[OWN_ROWS][OWN_COLUMNS];
+} Sums;
+
+INLINE void read_fours(NUMBER *factors, local const FOUR *from, int count, int apart) {
     UNROLL for (int i = 0; i < MOST(OWN_ROWS, OWN_COLUMNS); i += 4) {
         if (i >= count) continue;
-        FOUR four = from[i / 4 * step];
-        factors[i] = four.lo.lo;
-        factors[i + 1] = four.lo.hi;
-        factors[i + 2] = four.hi.lo;
-        factors[i + 3] = four.hi.hi;
+        FOUR four = from[i / 4 * apart];
+        factors[i] = four.lo.lo, factors[i + 1] = four.lo.hi, factors[i + 2] = four.hi.lo, factors[i + 3] = four.hi.hi;
     }
 }
 
-INLINE void write_run(global RESULT *to, NUMBER *run) {
+/* Local memory has two K-tiles of each side: one `buffer` that is being read, and the other that is being filled. */
+INLINE local FOUR *left_k_tile(local FOUR *room, uint buffer) { return room + buffer * K_TILE(TILE_ROWS); }
+INLINE local FOUR *right_k_tile(local FOUR *room, uint buffer) { return left_k_tile(room, 2) + buffer * K_TILE(TILE_COLUMNS); }
+
+/* The factors of step `k` of the work-item's slice. */
+INLINE void read_factors(Factors *factors, local FOUR *room, uint buffer, Seat seat, uint k) {
+    uint left = seat.slice * SLICE_K * PITCH(TILE_ROWS) + seat.y, right = seat.slice * SLICE_K * PITCH(TILE_COLUMNS) + seat.x;
+    read_fours(factors->left, left_k_tile(room, buffer) + left + k * PITCH(TILE_ROWS), OWN_ROWS, ITEMS_DOWN);
+    read_fours(factors->right, right_k_tile(room, buffer) + right + k * PITCH(TILE_COLUMNS), OWN_COLUMNS, ITEMS_ACROSS);
+}
+
+/* The rows are walked up and down in turn, so that each multiplication has a factor in common with the last. */
+INLINE void accumulate(Sums *sums, const Factors *factors) {
+    UNROLL for (uint j = 0; j < OWN_COLUMNS; j++) {
+        UNROLL for (uint step = 0; step < OWN_ROWS; step++) {
+            uint i = j % 2 ? OWN_ROWS - 1 - step : step;
+            sums->at[i][j] = multiply_add(factors->left[i], factors->right[j], sums->at[i][j]);
+        }
+    }
+}
+
+/* Adds up the sums of all slices, for which the K-tiles' memory has room, and stores them. */
+INLINE void store_slices(const Target *target, const Tile *tile, Seat seat, const Sums *sums, local NUMBER *room) {
+    SYNC;
+    UNROLL for (uint i = 0; i < OWN_ROWS; i++)
+        UNROLL for (uint j = 0; j < OWN_COLUMNS; j++)
+            room[(seat.slice * TILE_ROWS + own_row(seat, i)) * TILE_COLUMNS + own_column(seat, j)] = sums->at[i][j];
+    SYNC;
+    SHARE(index, TILE_ROWS * TILE_COLUMNS) {
+        NUMBER sum = room[index];
+        UNROLL for (uint slice = 1; slice < SLICES; slice++) sum += room[slice * TILE_ROWS * TILE_COLUMNS + index];
+        int row = index / TILE_COLUMNS, column = index % TILE_COLUMNS;
+        if (row < tile->left.count && column < tile->right.count)
+            store_sum(target, tile->out + row * target->strides.down + column, sum);
+    }
+}
+
+INLINE void write_run(global RESULT *to, const NUMBER *run) {
 #if RUN == 1
-    WRITE(to, 0, run[0]);
+    write_result(to, run[0]);
 #elif GIVES_HALF
     vstorea_half4_rte((float4)(run[0], run[1], run[2], run[3]), 0, to);
 #else
@@ -113,75 +173,61 @@ INLINE void write_run(global RESULT *to, NUMBER *run) {
 #endif
 }
 
-KERNEL NAME(PRODUCT) {
-    local FOUR slab_room[2 * (SLAB(TILE_ROWS) + SLAB(TILE_COLUMNS))];
-    local FOUR *left_slabs = slab_room, *right_slabs = slab_room + 2 * SLAB(TILE_ROWS);
-    FIND_TILE(GROUP_ID);
-    uint id = get_local_id(0) % GROUP, stage = 0;
-    uint team = id / TEAM, member = id % TEAM;
-    uint x = member / PAIR % ITEMS_ACROSS, y = member / (PAIR * ITEMS_ACROSS) * PAIR + member % PAIR;
-    uint left_start = team * DEPTH * PITCH(TILE_ROWS) + y, right_start = team * DEPTH * PITCH(TILE_COLUMNS) + x;
-
-    PLACE left_places[ROUNDS(TILE_ROWS)], right_places[ROUNDS(TILE_COLUMNS)];
-    NUMBER left_held[ROUNDS(TILE_ROWS)][RUN], right_held[ROUNDS(TILE_COLUMNS)][RUN];
-    NUMBER lefts[2][OWN_ROWS], rights[2][OWN_COLUMNS], sums[OWN_ROWS][OWN_COLUMNS];
-    UNROLL for (uint i = 0; i < OWN_ROWS; i++)
-        UNROLL for (uint j = 0; j < OWN_COLUMNS; j++) sums[i][j] = ZERO;
-    AIM(left_places, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, height, left);
-    AIM(right_places, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, width, right);
-
-    /* The first slab is the short one, so the loop needs no checks. */
-    uint slabs = (length + TILE_K - 1) / TILE_K;
-    int skipped = (ulong)slabs * TILE_K - length;
-    a -= skipped * left_along;
-    b -= skipped * right_along;
-    FETCH_BOTH(skipped);
-    STASH_BOTH;
-    TAKE(0, 0);
-    for (; slabs > 1; slabs--) {
-        a += TILE_K * left_along;
-        b += TILE_K * right_along;
-        FETCH_BOTH(0);
-        UNROLL for (uint k = 1; k < DEPTH; k++) {
-            TAKE(k % 2, k);
-            MULTIPLY((k - 1) % 2);
-        }
-        stage ^= 1;
-        STASH_BOTH;
-        TAKE(0, 0);
-        MULTIPLY(1);
-    }
-#pragma unroll 1
-    for (uint k = 0; k < DEPTH; k++) {
-        TAKE(0, k);
-        MULTIPLY(0);
-    }
-
-#if WANTED_TEAMS > 1
-    /* The slabs have room for the tiles of all teams. */
-    local NUMBER *shares = (local NUMBER *)slab_room;
-    SYNC;
-    UNROLL for (uint i = 0; i < OWN_ROWS; i++)
-        UNROLL for (uint j = 0; j < OWN_COLUMNS; j++)
-            shares[(team * TILE_ROWS + ROW(i)) * TILE_COLUMNS + COLUMN(j)] = sums[i][j];
-    SYNC;
-    SHARE(index, TILE_ROWS * TILE_COLUMNS) {
-        NUMBER sum = shares[index];
-        UNROLL for (uint each = 1; each < TEAMS; each++) sum += shares[each * TILE_ROWS * TILE_COLUMNS + index];
-        int row = index / TILE_COLUMNS, column = index % TILE_COLUMNS;
-        if (row < height && column < width) DELIVER(c, row * out_down + column, sum);
-    }
-#else
-    /* All the reads of the target come before its writes, so that they are on their way at once. */
-    if (subtracts) {
+/* All the reads of the target come before its writes, so that they are on their way at once. */
+INLINE void store_sums(const Target *target, const Tile *tile, Seat seat, Sums *sums) {
+#define IS_INSIDE(i, j) (own_row(seat, i) < tile->left.count && own_column(seat, j) < tile->right.count)
+#define PLACE_OF(i, j) (tile->out + own_row(seat, i) * target->strides.down + own_column(seat, j))
+    if (target->shape.subtracts) {
         UNROLL for (uint i = 0; i < OWN_ROWS; i++)
             UNROLL for (uint j = 0; j < OWN_COLUMNS; j++)
-                if (ROW(i) < height && COLUMN(j) < width)
-                    sums[i][j] = OUTCOME(c, ROW(i) * out_down + COLUMN(j), sums[i][j]);
+                if (IS_INSIDE(i, j)) sums->at[i][j] = outcome(target, PLACE_OF(i, j), sums->at[i][j]);
     }
     UNROLL for (uint i = 0; i < OWN_ROWS; i++)
         UNROLL for (uint j = 0; j < OWN_COLUMNS; j += RUN)
-            if (ROW(i) < height && COLUMN(j) < width) write_run(c + ROW(i) * out_down + COLUMN(j), &sums[i][j]);
-#endif
-    TILE_EPILOGUE
+            if (IS_INSIDE(i, j)) write_run(PLACE_OF(i, j), &sums->at[i][j]);
+}
+
+KERNEL NAME(PARAMETERS(Product, product)) {
+    local FOUR room[2 * (K_TILE(TILE_ROWS) + K_TILE(TILE_COLUMNS))];
+    RECEIVE(Product, product);
+    Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
+    Seat seat = find_seat();
+    Sums sums;
+    UNROLL for (uint i = 0; i < OWN_ROWS; i++)
+        UNROLL for (uint j = 0; j < OWN_COLUMNS; j++) sums.at[i][j] = ZERO;
+
+    /* The first K-tile is the short one, so the loop needs no checks. */
+    uint k_tiles = (tile.depth + TILE_K - 1) / TILE_K, buffer = 0;
+    int skipped = (ulong)k_tiles * TILE_K - tile.depth;
+    Loader left_loader, right_loader;
+    start_loader(&left_loader, tile.left, skipped, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, LEFT_IS_CONJUGATE);
+    start_loader(&right_loader, tile.right, skipped, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, RIGHT_IS_CONJUGATE);
+    fetch(&left_loader, skipped), fetch(&right_loader, skipped);
+    deposit(&left_loader, left_k_tile(room, buffer)), deposit(&right_loader, right_k_tile(room, buffer));
+    SYNC;
+
+    /* The factors of the next step are read while those of the last are multiplied. */
+    Factors factors[2];
+    read_factors(&factors[0], room, buffer, seat, 0);
+    for (; k_tiles > 1; k_tiles--) {
+        fetch(&left_loader, 0), fetch(&right_loader, 0);
+        UNROLL for (uint k = 1; k < SLICE_K; k++) {
+            read_factors(&factors[k % 2], room, buffer, seat, k);
+            accumulate(&sums, &factors[(k - 1) % 2]);
+        }
+        buffer ^= 1;
+        deposit(&left_loader, left_k_tile(room, buffer)), deposit(&right_loader, right_k_tile(room, buffer));
+        SYNC;
+        read_factors(&factors[0], room, buffer, seat, 0);
+        accumulate(&sums, &factors[1]);
+    }
+#pragma unroll 1
+    for (uint k = 0; k < SLICE_K; k++) {
+        read_factors(&factors[0], room, buffer, seat, k);
+        accumulate(&sums, &factors[0]);
+    }
+
+    if (WANTED_SLICES > 1) store_slices(&product.target, &tile, seat, &sums, (local NUMBER *)room);
+    else store_sums(&product.target, &tile, seat, &sums);
+    run_tile_epilogue(&product.target, &tile, TILE_COLUMNS);
 }

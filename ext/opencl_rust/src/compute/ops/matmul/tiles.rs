@@ -3,11 +3,11 @@
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::ops::matmul::launch::{Matmul, TILE_TERMS};
+use crate::compute::ops::matmul::launch::{MATMUL, Matmul, TILE_TERMS};
 use crate::compute::ops::matrix;
 use crate::compute::programs::Launcher;
 
-template!(TILES = "../matrix/number.cl", "matmul.cl", "tiles.cl"; is_shaped_by_ptx: true);
+template!(TILES = "tiles.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
 
 #[derive(Clone, Copy)]
 struct Tile {
@@ -15,16 +15,16 @@ struct Tile {
     size: [usize; 2],
     /// The rows and columns of a work-item, in multiples of 4.
     own: [usize; 2],
-    /// The bytes of a slab along K.
-    slab_bytes: usize,
+    /// The bytes of one line of a K-tile.
+    k_bytes: usize,
     /// Its speed on a large product, against the others of its table.
     speed: usize,
-    /// The teams of work-items that share each slab, each with a whole tile of sums.
-    teams: usize,
+    /// The split-K slices of work-items that share each K-tile, each with a whole tile of sums.
+    slices: usize,
 }
 
-const fn tile(size: [usize; 2], own: [usize; 2], slab_bytes: usize, speed: usize) -> Tile {
-    Tile { size, own, slab_bytes, speed, teams: 1 }
+const fn tile(size: [usize; 2], own: [usize; 2], k_bytes: usize, speed: usize) -> Tile {
+    Tile { size, own, k_bytes, speed, slices: 1 }
 }
 
 /// Any device runs these: none takes more than 20 KiB of local memory.
@@ -36,7 +36,7 @@ const PORTABLE: &[Tile] = &[
 ];
 
 /// For floats, where other tiles would be too few. It spares most small products the launch that joins splits.
-const IN_TEAMS: Tile = Tile { teams: 16, ..tile([16, 16], [4, 4], 256, 25) };
+const SLICED: Tile = Tile { slices: 16, ..tile([16, 16], [4, 4], 256, 25) };
 
 /// What NVIDIA's GPUs have besides, for floats. Their work-items are held to `FLOAT_REGISTERS`.
 const NVIDIA_FLOAT: &[Tile] = &[tile([128, 128], [8, 8], 32, 100), tile([64, 64], [8, 8], 32, 80)];
@@ -49,7 +49,7 @@ const FLOAT_REGISTERS: usize = 128;
 /// The work-items that keep a compute unit busy.
 const BUSY_ITEMS: usize = 512;
 /// K that is worth a split of its own.
-const LEAST_SPLIT: usize = 128;
+const MIN_SPLIT: usize = 128;
 /// Costs, in multiplications of one compute unit: of starting and storing an element, of adding up one split of it,
 /// and of one more launch.
 const ELEMENT_COST: f64 = 32.0;
@@ -58,7 +58,7 @@ const LAUNCH_COST: f64 = 1_000_000.0;
 
 impl Tile {
     fn group(self) -> usize {
-        (self.size[0] / self.own[0]) * (self.size[1] / self.own[1]) * self.teams
+        (self.size[0] / self.own[0]) * (self.size[1] / self.own[1]) * self.slices
     }
 
     fn count(self, matmul: &Matmul) -> usize {
@@ -68,7 +68,7 @@ impl Tile {
     /// The splits that would keep all compute units busy.
     fn splits_to_fill(self, matmul: &Matmul, units: usize) -> usize {
         let wanted = units * BUSY_ITEMS / (self.group() * self.count(matmul));
-        wanted.min(matmul.k() / LEAST_SPLIT).max(1)
+        wanted.min(matmul.k() / MIN_SPLIT).max(1)
     }
 
     /// How long the busiest compute unit takes.
@@ -95,7 +95,7 @@ fn choose(launcher: &Launcher, matmul: &Matmul) -> (Tile, usize) {
         DType::Double if is_tuned => NVIDIA_DOUBLE,
         _ => &[],
     };
-    let small = (matrix::sum_type(matmul.left.dtype) == DType::Float).then_some(&IN_TEAMS);
+    let small = (matrix::sum_type(matmul.left.dtype) == DType::Float).then_some(&SLICED);
     let choices = own.iter().chain(PORTABLE).chain(small);
     choices
         .flat_map(|tile| [(*tile, 1), (*tile, tile.splits_to_fill(matmul, units))])
@@ -109,14 +109,14 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         let Matmul { left, right, out, .. } = launch.matmul;
         let is_in_fours = [left, right, out].iter().all(|matrix| matrix.is_in_fours());
         let sums = matrix::sum_type(left.dtype);
-        let mut key = launch.key_for_slabs(&TILES, "array_product");
+        let mut key = launch.key_for_k_tiles(&TILES, "array_product");
         key.group = Some(tile.group());
         key.registers = (sums == DType::Float && tile.own == [8, 8]).then_some(FLOAT_REGISTERS);
         key.define_number("TILE_ROWS", tile.size[0]);
         key.define_number("TILE_COLUMNS", tile.size[1]);
-        key.define_number("TILE_K", tile.slab_bytes / sums.size());
+        key.define_number("TILE_K", tile.k_bytes / sums.size());
         key.define_number("WANTED_COLUMNS", tile.own[1]);
-        key.define_number("WANTED_TEAMS", tile.teams);
+        key.define_number("WANTED_SLICES", tile.slices);
         key.define_number("RUN", if is_in_fours { 4 } else { 1 });
         let compiled = launcher.compiler.compile(key)?;
         let work = tile.size[0] * tile.size[1] * launch.split;

@@ -2,12 +2,19 @@
 
 pub mod padded;
 
-use crate::compute::codegen::{KernelKey, Template};
+use crate::compute::codegen::{KernelKey, Template, parameters, template};
 use crate::compute::memory::Block;
 use crate::compute::model::{DType, Layout, dtype};
-use crate::compute::programs::{Arg, Buffer, signed_arg};
+use crate::compute::programs::{Arg, Args, Buffer, long_arg};
 use std::ops::Range;
 use std::rc::Rc;
+
+template!(pub NUMBER = "number.cl");
+
+parameters!(
+    /// Those of the outer and the inner batch, from row to row, and from column to column.
+    pub STRIDES: struct Strides { outer: long, inner: long, down: long, across: long }
+);
 
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -25,7 +32,7 @@ impl Axis {
 
     /// Its stride as a `long`.
     pub fn arg(self) -> Arg {
-        signed_arg(self.stride)
+        long_arg(self.stride)
     }
 }
 
@@ -149,16 +156,12 @@ impl<'a> Matrix<'a> {
         layout
     }
 
-    /// Its buffer, its offset and its four strides.
-    pub fn args(&self) -> [Arg; 6] {
-        [
-            self.buffer.arg(),
-            self.buffer.offset_arg(self.offset),
-            self.outer.arg(),
-            self.inner.arg(),
-            self.rows.arg(),
-            self.columns.arg(),
-        ]
+    /// Adds its buffer, its offset and its [`Strides`].
+    pub fn bind(&self, args: &mut Args) {
+        args.extend([self.buffer.arg(), self.buffer.offset_arg(self.offset)]);
+        let [outer, inner, down, across] =
+            [self.outer, self.inner, self.rows, self.columns].map(|axis| axis.stride);
+        Strides { outer, inner, down, across }.bind(args);
     }
 }
 

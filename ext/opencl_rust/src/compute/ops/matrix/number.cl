@@ -3,24 +3,23 @@
  * An element lies in memory as STORED, and is computed as NUMBER, which is made of one PART, or with IS_COMPLEX of
  * two. Halves are computed as floats, and integers in 64 bits, where they wrap. */
 
-#define UNROLL _Pragma("unroll")
 /* Lets a CPU's compiler add up the terms of the next loop in the lanes of a vector. */
 #if SERIAL && defined(OPENCL_RUST_CPU)
 #define IN_ANY_ORDER _Pragma("clang loop vectorize(enable) interleave_count(2)")
 #else
 #define IN_ANY_ORDER _Pragma("unroll 4")
 #endif
-#define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
 #define OVER PASTE(opencl_rust_over_, PART)
+#define SCALED PASTE(opencl_rust_scaled_, PART)
 #define ZERO ((NUMBER)(0))
 
 /* The work-items of a group share `count` indices. */
 #define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP)
 
 #if IS_HALF
-#define READ(pointer, index) vload_half(0, (pointer) + (index))
+#define READ(pointer, index) opencl_rust_load_half((pointer) + (index))
 #else
 #define READ(pointer, index) ((NUMBER)((pointer)[index]))
 #endif
@@ -31,8 +30,8 @@
 INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
 INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
 INLINE PART real_part(NUMBER a) { return a.x; }
-/* Oclgrind's `ldexp` of a vector needs a vector of exponents. */
-#define times_power(a, exponent) ldexp(a, (int2)(exponent))
+#define times_power(a, exponent) ((NUMBER)(SCALED((a).x, exponent), SCALED((a).y, exponent)))
+#define larger_part(a) fmax(fabs((a).x), fabs((a).y))
 INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
 INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
@@ -57,7 +56,8 @@ INLINE NUMBER over(NUMBER a, NUMBER b) {
 #define conjugate(a) (a)
 #define from_real(a) ((NUMBER)(a))
 #define real_part(a) (a)
-#define times_power ldexp
+#define times_power SCALED
+#define larger_part fabs
 #define magnitude(a) fabs(a)
 #define times(a, b) ((a) * (b))
 #if IS_FLOAT && defined(OPENCL_RUST_PTX)

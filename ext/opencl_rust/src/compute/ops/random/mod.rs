@@ -1,6 +1,8 @@
 //! Streams of random numbers. Most draws are maps, which fuse: `draws.cl` and `integers.cl`. Those by rejection have
 //! kernels of their own.
 
+pub mod permutation;
+
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, Engine, Term, apply, defer};
 use crate::compute::codegen::{KernelKey, template};
@@ -8,7 +10,8 @@ use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Generator, Layout, Operation, dtype, shape};
-use crate::compute::programs::{Arg, long_arg, wide_arg};
+use crate::compute::ops::operand::converted;
+use crate::compute::programs::{Arg, bits_arg, ulong_arg};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -34,7 +37,7 @@ static INTEGER: Operation =
 /// One stream of Philox blocks.
 #[derive(Clone)]
 pub struct Stream {
-    engine: Rc<Engine>,
+    pub engine: Rc<Engine>,
     pub seed: u64,
     /// The first block that no call has used.
     next: Cell<u64>,
@@ -81,17 +84,14 @@ pub static NORMAL: Distribution = Distribution {
 /// A distribution that has parameters.
 #[derive(Clone, Copy)]
 pub struct Rejection {
-    pub name: &'static str,
     /// In OpenCL C.
     function: &'static str,
     kernel: &'static str,
 }
 
-pub const BY_REJECTION: [Rejection; 3] = [
-    Rejection { name: "gamma", function: "draw_gamma", kernel: "random_gamma" },
-    Rejection { name: "poisson", function: "draw_poisson", kernel: "random_poisson" },
-    Rejection { name: "binomial", function: "draw_binomial", kernel: "random_binomial" },
-];
+pub const GAMMA: Rejection = Rejection { function: "draw_gamma", kernel: "random_gamma" };
+pub const POISSON: Rejection = Rejection { function: "draw_poisson", kernel: "random_poisson" };
+pub const BINOMIAL: Rejection = Rejection { function: "draw_binomial", kernel: "random_binomial" };
 
 impl Stream {
     pub fn new(engine: Rc<Engine>, seed: u64) -> Self {
@@ -144,35 +144,38 @@ impl Stream {
         key.define("REAL", dtype.name());
         key.define("FOUR_DRAWS", format!("{}4", generator.name));
         let out = Dense::new(engine, shape, dtype)?;
-        self.fill(key, size.div_ceil(4), &[Arg::of_bytes(&stream), out.arg(), long_arg(size)])?;
+        self.fill(key, size.div_ceil(4), &[Arg::of_bytes(&stream), out.arg(), ulong_arg(size)])?;
         Ok(Array::new(engine, out))
     }
 
-    /// One of [`BY_REJECTION`]. Its `parameter` is of floats or doubles, and its `trials` of `:long`. Each has one
-    /// element, or one for each draw.
+    /// Draws in floats or doubles, the type `work`. The `parameter` is real, and the `trials` are `:long`. Each has
+    /// one element, or one for each draw.
     pub fn reject(
         &self,
         distribution: Rejection,
-        parameter: &Array,
+        (parameter, work): (&Array, DType),
         trials: Option<&Array>,
         shape: &[usize],
         dtype: DType,
     ) -> Result<Array> {
         let mut key = KernelKey::new(&REJECTION, distribution.kernel, None);
         key.define("DRAW", distribution.function);
-        key.define("REAL", parameter.dtype().name());
+        key.define("REAL", work.name());
+        let given = if parameter.dtype() == DType::Float { DType::Float } else { work };
+        key.define("GIVEN", given.name());
         key.define("OUT", dtype.name());
         key.define_flag("HAS_TRIALS", trials.is_some());
-        let lists = [parameter.dense()?, trials.unwrap_or(parameter).dense()?];
+        let reals = converted(&self.engine, parameter.dense()?, given)?;
+        let lists = [reals.clone(), trials.map_or(Ok(reals), Array::dense)?];
         let args: Vec<_> = lists
             .iter()
             .flat_map(|list| {
-                [list.arg(), long_arg(list.offset()), long_arg((list.size() > 1).into())]
+                [list.arg(), ulong_arg(list.offset()), ulong_arg((list.size() > 1).into())]
             })
             .collect();
         let out = Dense::new(&self.engine, shape, dtype)?;
         let first = self.take_blocks(out.size());
-        let own = [wide_arg(first), out.arg(), long_arg(out.size()), wide_arg(self.seed)];
+        let own = [bits_arg(first), out.arg(), ulong_arg(out.size()), bits_arg(self.seed)];
         self.fill(key, out.size(), &[&own[..], &args].concat())?;
         Ok(Array::new(&self.engine, out))
     }

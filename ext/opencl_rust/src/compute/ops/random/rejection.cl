@@ -11,15 +11,19 @@ INLINE PASTE(REAL, 2) two_uniform(ulong block, uint attempt, ulong seed) {
     return fmin(scaled, 1 - (REAL)(sizeof(REAL) == 8 ? 0x1p-53f : 0x1p-24f));
 }
 
-/* `log1p(x)` less its first `terms` terms, with no digits lost to their cancelling. */
+/* A division takes as long as a dozen multiplications, so these are `1 / (k + 1)`. */
+#define FOUR_FROM(k) (REAL)1 / (k), (REAL)1 / (k + 1), (REAL)1 / (k + 2), (REAL)1 / (k + 3)
+#define SIXTEEN_FROM(k) FOUR_FROM(k), FOUR_FROM(k + 4), FOUR_FROM(k + 8), FOUR_FROM(k + 12)
+constant REAL RECIPROCALS[] = {SIXTEEN_FROM(1), SIXTEEN_FROM(17), SIXTEEN_FROM(33), SIXTEEN_FROM(49), FOUR_FROM(65)};
+
+/* `log1p(x)` less its first `terms` terms, at most 3, with no digits lost to their cancelling. */
 INLINE REAL log_beyond(REAL x, int terms) {
-    REAL series = 0, power = 1;
-    bool is_small = fabs(x) < 0.125f;
-    for (int k = 1; k <= (is_small ? terms + 3 * (int)sizeof(REAL) : terms); k++) {
-        power *= -x;
-        if ((k > terms) == is_small) series -= power / k;
-    }
-    return is_small ? series : log1p(x) - series;
+    REAL first = 0, power = 1, rest = 0;
+    UNROLL for (int k = 0; k < 3; k++)
+        if (k < terms) power *= -x, first -= power * RECIPROCALS[k];
+    if (!(fabs(x) < 0.125f)) return log1p(x) - first;
+    UNROLL for (int k = 3 * sizeof(REAL) - 1; k >= 0; k--) rest = RECIPROCALS[terms + k] - x * rest;
+    return power * x * rest;
 }
 
 /* Marsaglia and Tsang, 2000. */
@@ -37,13 +41,17 @@ INLINE REAL draw_gamma(REAL k, long unused, ulong block, ulong seed) {
     return k;
 }
 
+constant long FACTORIALS[16] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880, 3628800, 39916800, 479001600, 6227020800,
+                                87178291200, 1307674368000};
+
 /* The logarithm of the chance of `count` in Poisson's distribution, where `excess` is the count less the mean. This is
  * Loader's form, 2000, in which no large terms cancel. */
 INLINE REAL log_poisson(long count, REAL mean, REAL excess) {
     REAL k = count;
-    if (count < 16) return k * log(mean) - mean - lgamma(k + 1);
-    REAL squared = 1 / (k * k), stirling = (1 - squared * (1 - squared * 2 / 7) / 30) / (12 * k);
-    return k * log_beyond(-excess / k, 1) - stirling - log(2 * M_PI_F * k) / 2;
+    if (count < 16) return k * log(mean) - mean - log((REAL)FACTORIALS[count & 15]);
+    REAL inverse = 1 / k, squared = inverse * inverse;
+    REAL stirling = (1 - squared * (1 - squared * ((REAL)2 / 7)) * RECIPROCALS[29]) * inverse * RECIPROCALS[11];
+    return k * log_beyond(-excess * inverse, 1) - stirling - log(2 * M_PI_F * k) / 2;
 }
 
 /* With a mean below 10, a larger count has a chance below 1e-30. */
@@ -55,7 +63,7 @@ INLINE long by_inversion(REAL chance_of_zero, REAL top, REAL fall, int most, ulo
         REAL rest = two_uniform(block, attempt, seed).x, chance = chance_of_zero;
         for (int k = 0; k <= most; k++) {
             if (rest <= chance) return k;
-            rest -= chance, chance *= (top - fall * k) / (k + 1);
+            rest -= chance, chance *= (top - fall * k) * RECIPROCALS[k];
         }
     }
     return 0;
@@ -101,6 +109,6 @@ INLINE long draw_binomial(REAL p, long n, ulong block, ulong seed) {
 #define PARAMETER(type, name) global const type *name, ulong name##_offset, ulong name##_step
 #define OWN(name) name[name##_offset + i * name##_step]
 
-KERNEL NAME(ulong first, global OUT *out, ulong count, ulong seed, PARAMETER(REAL, reals), PARAMETER(long, wholes)) {
+KERNEL NAME(ulong first, global OUT *out, ulong count, ulong seed, PARAMETER(GIVEN, reals), PARAMETER(long, wholes)) {
     EACH(i, count) out[i] = DRAW(OWN(reals), HAS_TRIALS ? OWN(wholes) : 0, first + i, seed);
 }

@@ -1,8 +1,8 @@
 //! Sums, extremes and counts: of a whole array, or along axes.
 
 mod geometry;
-pub mod kind;
 mod pass;
+pub mod reducer;
 pub mod whole;
 
 use crate::cl::base::Number;
@@ -14,7 +14,7 @@ use crate::compute::model::reduction::COUNT;
 use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, Shape, dtype, shape};
 use crate::compute::ops::operand;
 use geometry::Geometry;
-use pass::Reducer;
+use pass::AlongAxes;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -78,9 +78,9 @@ pub fn reduce_to(
     // Neighbouring axes are reduced in one pass, and the last ones first.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
-    // An index cannot be found in several passes, and a part of a product can overflow where the whole does not. So
+    // An index or a spread cannot be found in several passes, and a part of a product can overflow where the whole does not. So
     // their axes are made neighbours.
-    if runs.len() > 1 && matches!(reduction.kind, Kind::Arg(_) | Kind::Product) {
+    if runs.len() > 1 && matches!(reduction.kind, Kind::Arg(_) | Kind::Product | Kind::Spread) {
         if let Term::Elements(elements) = &mut values {
             elements.layout = elements.layout.permuted(&shape::order_ending_in(&listed, rank));
         }
@@ -119,9 +119,9 @@ fn along(
     } else {
         dtype::computed(reduction.kind.result_type(engine, own, extent.length))
     };
-    let is_by_rows = !own.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent);
+    let is_by_rows = !own.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent, own);
     let op = Op::Reduce { reduction, extent, is_by_rows };
-    entries::add(engine, (op, &Reducer), dtype, shape, &[values]).map(Term::Elements)
+    entries::add(engine, (op, &AlongAxes), dtype, shape, &[values]).map(Term::Elements)
 }
 
 /// Counts the values that are not zero. Along axes that gives `:long`.

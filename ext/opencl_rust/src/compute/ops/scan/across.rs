@@ -1,56 +1,65 @@
-//! The launches of `scan_across.cl`.
+//! Scans in which neighbouring work-items take neighbouring lanes: `across.cl`.
 
-use crate::compute::arrays::{Dense, Engine};
+use crate::compute::arrays::Engine;
+use crate::compute::codegen::{parameters, template};
 use crate::compute::error::Result;
-use crate::compute::model::Extent;
-use crate::compute::programs::{Args, Compiled, Lowered, long_arg};
+use crate::compute::model::{DType, Extent};
+use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
+
+parameters!(
+    /// A scan's [`Extent`], whose axis is cut into `parts` of `share` steps.
+    WALK: struct Walk {
+        outer: ulong,
+        length: ulong,
+        inner: ulong,
+        parts: ulong,
+        share: ulong,
+        is_of_totals: uint,
+    }
+);
+
+template!(pub ACROSS = "across.cl"; includes: &[&WALK], suffixes: &["", "_totals"]);
 
 /// The lanes that a work-item of the CPU shape walks side by side.
 const CPU_WIDTH: usize = 64;
 /// The bounds of one work-item's steps. The upper one keeps a float sum close, and Rusticl's loops short.
-const FEWEST_STEPS: usize = 32;
-const MOST_STEPS: usize = 1 << 10;
+const MIN_STEPS: usize = 32;
+const MAX_STEPS: usize = 1 << 10;
 
-pub struct Walk<'a> {
-    engine: &'a Engine,
-    lowered: &'a Lowered,
-    compiled: &'a Rc<Compiled>,
-    extent: Extent,
-    /// The steps of one part.
-    share: usize,
-    parts: usize,
-    groups: usize,
+pub struct AcrossScan<'a> {
+    pub engine: &'a Engine,
+    pub lowered: Lowered,
+    pub compiled: Rc<Compiled>,
+    /// Those of the reducer's `Partial`.
+    pub partial_bytes: usize,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(
-        engine: &'a Engine,
-        lowered: &'a Lowered,
-        compiled: &'a Rc<Compiled>,
-        extent: Extent,
-    ) -> Self {
-        let grid = compiled.grid;
+impl AcrossScan<'_> {
+    /// Scans the values into `out`, or else the partials of `source`.
+    pub fn run(&self, extent: Extent, source: Option<Arg>, out: Arg) -> Result<()> {
+        let grid = self.compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
         let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
         let wanted_parts = (grid.groups_to_fill(size) * grid.group / walkers).max(1);
-        let share = length.div_ceil(wanted_parts).clamp(FEWEST_STEPS, MOST_STEPS);
+        let share = length.div_ceil(wanted_parts).clamp(MIN_STEPS, MAX_STEPS);
         let parts = length.div_ceil(share);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
-        Self { engine, lowered, compiled, extent, share, parts, groups }
-    }
+        let walk =
+            Walk { outer, length, inner, parts, share, is_of_totals: source.is_some().into() };
 
-    /// How the totals of the parts lie, if a lane has more than one.
-    pub fn extent_of_parts(&self) -> Option<Extent> {
-        (self.parts > 1).then_some(Extent { length: self.parts, ..self.extent })
-    }
-
-    pub fn run(&self, suffix: &str, out: &Dense, totals: &Dense, ends: &Dense) -> Result<()> {
-        let Extent { outer, length, inner } = self.extent;
-        let mut args = Args::from_iter([out.arg(), totals.arg(), ends.arg()]);
-        args.extend([outer, length, inner, self.parts, self.share].map(long_arg));
+        let count = if parts > 1 { extent.lanes() * parts } else { 1 };
+        let partials = || self.engine.scratch(&[count, self.partial_bytes], DType::UChar);
+        let (totals, ends) = (partials()?, partials()?);
+        let mut args =
+            Args::from_iter([source.unwrap_or(ends.arg()), out, totals.arg(), ends.arg()]);
+        walk.bind(&mut args);
         self.lowered.bind(&mut args);
-        self.engine.run(self.compiled, suffix, self.groups, &args)
+        if parts > 1 {
+            self.engine.run(&self.compiled, "_totals", groups, &args)?;
+            self.run(Extent { length: parts, ..extent }, Some(totals.arg()), ends.arg())?;
+        }
+        self.engine.run(&self.compiled, "", groups, &args)
     }
 }

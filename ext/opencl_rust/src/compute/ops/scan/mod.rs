@@ -1,33 +1,23 @@
-//! Running sums, products and extremes, and the selections that running sums index.
+//! Running sums, products and extremes, and the selections that running sums index. They take the reducers of
+//! `ops/reduce`.
 
 mod across;
 mod rows;
 pub mod select;
 
-use crate::compute::arrays::{Array, Dense, Engine, Term, apply, flush, map};
-use crate::compute::codegen::{KernelKey, Template, template};
+use crate::compute::arrays::{Array, Dense, Engine, Term, flush};
+use crate::compute::codegen::KernelKey;
 use crate::compute::error::Result;
-use crate::compute::graph::Types;
-use crate::compute::model::{DType, Extent, Operation, dtype};
-use crate::compute::ops::elementwise::exponent;
+use crate::compute::model::{DType, End, Extent, dtype};
 use crate::compute::ops::operand::{convert, converted};
-use crate::compute::programs::Lowered;
-use rows::RowScan;
+use crate::compute::ops::reduce::reducer::{Operator, Reducer};
+use across::{ACROSS, AcrossScan};
+use rows::{ITEMS, ROWS, RowScan};
 
-template!(SCAN = "larger.cl", "scan_rows.cl", "scan.cl"; suffixes: &["", "_totals"]);
-template!(FLOATS = "scan_rows.cl", "scan_floats.cl"; suffixes: &["", "_totals"]);
-template!(ACROSS = "larger.cl", "scan_across.cl"; suffixes: &["", "_totals"]);
-
-/// A shorter row would leave most of a work-group idle, so one work-item takes it.
-const SHORTEST_ROW: usize = 256;
-
-/// The binary logarithm of a value's size, with 22 bits after the point. It is 0 where there is no finite one.
-static LOGARITHM: Operation =
-    Operation::new("", "isfinite($a) && $a != 0 ? rint(log2(fabs($a)) * 0x1p22f) : 0")
-        .complex("all(isfinite($a)) && any($a != 0) ? rint($W_log2($a).x * 0x1p22f) : 0");
-static WHOLE_PART: Operation = Operation::new("", "$0 >> 22");
-/// How the whole part of the sum `$0` changes without its last term `$1`.
-static STEP_BACK: Operation = Operation::new("", "(($0 - $1) >> 22) - ($0 >> 22)");
+/// NaN is larger than any number here, and smaller, so that it stays in a running extreme.
+const FLOAT_MAX: Operator =
+    Operator { join: "((a > b) | (a != a) ? a : b)", identity: "-INFINITY" };
+const FLOAT_MIN: Operator = Operator { join: "((a < b) | (a != a) ? a : b)", identity: "INFINITY" };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Running {
@@ -54,44 +44,23 @@ impl Running {
         matches!(self, Self::Max | Self::Min)
     }
 
-    /// A key that reads `lowered`, and lacks only the type of its output.
-    fn key(
-        self,
-        template: &'static Template,
-        purpose: &'static str,
-        lowered: &Lowered,
-        own: DType,
-    ) -> KernelKey {
-        let mut key = KernelKey::new(template, purpose, Some(lowered.body()));
-        let (identity, join) = match self {
-            Self::Sum => ("0", "PLUS(a, b)"),
-            Self::Product if own.is_complex() => ("((R)(1.0f, 0.0f))", "PASTE(R, _multiply)(a, b)"),
-            Self::Product => ("1", "((a) * (b))"),
-            Self::Max if own.is_float() => ("-INFINITY", "opencl_rust_larger((R)(a), (R)(b))"),
-            Self::Min if own.is_float() => ("INFINITY", "-opencl_rust_larger(-(R)(a), -(R)(b))"),
-            Self::Max if own == DType::Long => ("LONG_MIN", "max((R)(a), (R)(b))"),
-            Self::Min if own == DType::Long => ("LONG_MAX", "min((R)(a), (R)(b))"),
-            Self::Max => ("0", "max((R)(a), (R)(b))"),
-            Self::Min => ("ULONG_MAX", "min((R)(a), (R)(b))"),
-        };
-        key.define("IDENTITY", identity);
-        key.define("JOIN(a, b)", join);
-        if self.is_extreme() && own.is_float() {
-            key.define("PASSES_NAN_ON", "");
-        }
-        key.define_flag("KEEPS_RISING", self.keeps_rising(own));
-        key
-    }
-
-    /// Whether the order of the additions must see to it that the totals of values from 0 up never fall.
-    fn keeps_rising(self, own: DType) -> bool {
-        self == Self::Sum && own.is_float() && !own.is_complex()
+    fn reducer(self, work: DType) -> Reducer {
+        Reducer::Plain(match self {
+            // A run of factors can overflow where no running product does.
+            Self::Product if work.is_float() => return Reducer::Product { is_widened: false },
+            Self::Product => Operator::PRODUCT,
+            Self::Sum => Operator::SUM,
+            Self::Max if work.is_float() => FLOAT_MAX,
+            Self::Min if work.is_float() => FLOAT_MIN,
+            Self::Max => Operator::extreme(End::Most, work),
+            Self::Min => Operator::extreme(End::Least, work),
+        })
     }
 
     fn working_type(self, engine: &Engine, own: DType) -> DType {
         match self {
-            _ if self.is_extreme() && own.is_float() => dtype::computed(own),
-            _ if self.is_extreme() && dtype::is_signed(own) => DType::Long,
+            // Rusticl loses bytes in structs.
+            Self::Max | Self::Min => dtype::computed(own).max(DType::Int),
             _ if !own.is_float() => DType::ULong,
             // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing.
             Self::Sum if !engine.is_serial() => dtype::computed(own),
@@ -113,31 +82,11 @@ pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Resul
         return Ok(Array::new(engine, Dense::new(engine, shape, result)?));
     }
     let extent = Extent::along(shape, axis.map_or(0..shape.len(), |axis| axis..axis + 1));
-    if running == Running::Product && work.is_float() {
-        let values = convert(engine, Term::Elements(array.computed()?), work)?;
-        let products = convert(engine, float_products(engine, values, extent)?, result)?;
-        return Ok(Array::new(engine, map::evaluate(engine, &products, shape, "cumprod")?));
-    }
     let out =
         Dense::new(engine, shape, if work.is_complex() { work } else { dtype::computed(result) })?;
-    scan(engine, running, &convert(engine, array.term()?, work)?, extent, &out)?;
+    let values = convert(engine, array.term()?, work)?;
+    engine.retrying(|| scan(engine, running, &values, extent, &out))?;
     Ok(Array::new(engine, converted(engine, out, result)?))
-}
-
-/// A run of factors can overflow where no running product does. So running sums of logarithms tell each product's
-/// exponent, and each factor is scaled to keep the products near 1.
-fn float_products(engine: &Engine, values: Term, extent: Extent) -> Result<Term> {
-    let work = values.dtype();
-    let types = Types { work, result: DType::Long };
-    let logarithms = apply(engine, &LOGARITHM, types, [values.clone()])?;
-    let logarithms = map::evaluate(engine, &logarithms, values.shape(), "cumprod")?;
-    let sums = Dense::new(engine, values.shape(), DType::Long)?;
-    scan(engine, Running::Sum, &logarithms.term(), extent, &sums)?;
-    let steps = apply(engine, &STEP_BACK, DType::Long, [sums.term(), logarithms.term()])?;
-    let near_one = Dense::new(engine, values.shape(), work)?;
-    scan(engine, Running::Product, &exponent::scaled(engine, values, steps)?, extent, &near_one)?;
-    let exponents = apply(engine, &WHOLE_PART, DType::Long, [sums.term()])?;
-    exponent::scaled(engine, near_one.term(), exponents)
 }
 
 /// Writes the running totals of `values`, which are not empty, into `out`.
@@ -148,43 +97,31 @@ fn scan(
     extent: Extent,
     out: &Dense,
 ) -> Result<()> {
-    engine.retrying(|| launch_scan(engine, running, values, extent, out))
-}
-
-fn launch_scan(
-    engine: &Engine,
-    running: Running,
-    values: &Term,
-    extent: Extent,
-    out: &Dense,
-) -> Result<()> {
+    let work = values.dtype();
+    let reducer = running.reducer(work);
+    let partial_bytes = reducer.partial_bytes(work);
     let lowered = flush::reading(engine, values)?;
-    let has_rows = !extent.is_across() && (extent.length >= SHORTEST_ROW || extent.outer == 1);
-    let template = match has_rows {
-        false => &ACROSS,
-        true if running.keeps_rising(values.dtype()) => &FLOATS,
-        true => &SCAN,
-    };
-    let mut key = running.key(template, running.name(), &lowered, values.dtype());
-    key.define("OUT", dtype::in_c(out.dtype()));
-    key.define_flag("IS_STAGED", !engine.is_serial() && !out.dtype().is_float());
+    // A row that one work-item takes whole lies in a cache line or two, and so needs no help from others.
+    let has_rows = !extent.is_across() && (extent.length > ITEMS || extent.outer == 1);
+    let template = if has_rows { &ROWS } else { &ACROSS };
+    let mut key = KernelKey::new(template, running.name(), Some(lowered.body()));
+    reducer.plug_into(&mut key, engine, work, out.dtype());
+    key.define_flag(
+        "KEEPS_RISING",
+        running == Running::Sum && work.is_float() && !work.is_complex(),
+    );
+    key.define_flag("IS_STAGED", !engine.is_serial() && out.dtype().size() == 8);
     let compiled = engine.compiler.compile(key)?;
-    if has_rows {
-        let rows = RowScan::new(engine, lowered, compiled, extent, values.dtype())?;
-        if rows.has_several_chunks() {
-            rows.total_chunks()?;
-        }
-        return rows.finish(out, out);
+    if !has_rows {
+        return AcrossScan { engine, lowered, compiled, partial_bytes }.run(
+            extent,
+            None,
+            out.arg(),
+        );
     }
-    let lanes = across::Walk::new(engine, &lowered, &compiled, extent);
-    let Some(of_parts) = lanes.extent_of_parts() else {
-        let unused = Dense::new(engine, &[1], values.dtype())?;
-        return lanes.run("", out, &unused, &unused);
-    };
-    let shape = [of_parts.lanes() * of_parts.length];
-    let totals = Dense::new(engine, &shape, values.dtype())?;
-    lanes.run("_totals", out, &totals, &totals)?;
-    let ends = Dense::new(engine, &shape, values.dtype())?;
-    scan(engine, running, &totals.term(), of_parts, &ends)?;
-    lanes.run("", out, &totals, &ends)
+    let rows = RowScan::new(engine, lowered, compiled, extent, (partial_bytes, DType::UChar))?;
+    if rows.has_several_chunks() {
+        rows.total_chunks()?;
+    }
+    rows.finish([out.arg()])
 }

@@ -1,40 +1,66 @@
-//! The launches of `scan.cl`.
+//! Scans in which neighbouring work-items go along one row: `chunks.cl`.
 
 use crate::compute::arrays::{Dense, Engine};
+use crate::compute::codegen::{parameters, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent};
-use crate::compute::programs::{Arg, Args, Chunks, Compiled, Lowered, long_arg};
+use crate::compute::ops::reduce::reducer::WARP;
+use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
 
+parameters!(
+    /// How rows are dealt out among work-groups.
+    ROWS_STRUCT: struct Rows {
+        count: ulong,
+        length: ulong,
+        /// The chunks of one row, and the elements of each but the last.
+        chunks: ulong,
+        chunk_size: ulong,
+        /// The work-items that share a chunk: a power of two.
+        lanes: uint,
+    }
+);
+
+template!(pub CHUNKS = "chunks.cl"; includes: &[&WARP, &ROWS_STRUCT]);
+template!(pub ROWS = "rows.cl"; includes: &[&CHUNKS], suffixes: &["", "_totals"]);
+
 /// The elements that a work-item takes at a time.
-const ITEMS: usize = 8;
+pub const ITEMS: usize = 8;
 
 pub struct RowScan<'a> {
     engine: &'a Engine,
     lowered: Lowered,
     compiled: Rc<Compiled>,
-    extent: Extent,
-    chunks: Chunks,
-    /// The total of each chunk.
+    rows: Rows,
+    groups: usize,
+    /// The total of each chunk, if a row has several or is the only one.
     totals: Dense,
 }
 
 impl<'a> RowScan<'a> {
-    /// `lowered` gives values of type `work`, and is not empty.
+    /// `lowered` is not empty. A total takes the room of so many elements of a type.
     pub fn new(
         engine: &'a Engine,
         lowered: Lowered,
         compiled: Rc<Compiled>,
-        extent: Extent,
-        work: DType,
+        Extent { outer, length, .. }: Extent,
+        (members, dtype): (usize, DType),
     ) -> Result<Self> {
-        let chunks = compiled.grid.chunks(extent.outer, extent.length, compiled.grid.group * ITEMS);
-        let totals = Dense::new(engine, &[extent.outer * chunks.count], work)?;
-        Ok(Self { engine, lowered, compiled, extent, chunks, totals })
+        let grid = compiled.grid;
+        let chunks = grid.chunks(outer, length, grid.group * ITEMS);
+        let wanted =
+            if outer == 1 { grid.group } else { length.div_ceil(ITEMS).next_power_of_two() };
+        let lanes = wanted.max(2).min(grid.group);
+        let rows =
+            Rows { count: outer, length, chunks: chunks.count, chunk_size: chunks.size, lanes };
+        let groups = outer.div_ceil(grid.group / lanes) * chunks.count;
+        let totals =
+            Dense::new(engine, &[if chunks.count > 1 { groups } else { 1 } * members], dtype)?;
+        Ok(Self { engine, lowered, compiled, rows, groups, totals })
     }
 
     pub fn has_several_chunks(&self) -> bool {
-        self.chunks.count > 1
+        self.rows.chunks > 1
     }
 
     /// The first pass.
@@ -43,16 +69,16 @@ impl<'a> RowScan<'a> {
         Ok(&self.totals)
     }
 
-    /// The second pass. Only a selection reads `source`.
-    pub fn finish(&self, out: &Dense, source: &Dense) -> Result<()> {
-        self.run("", [out.arg(), source.arg(), long_arg(source.offset()), long_arg(out.size())])
+    /// The second pass, with the arguments that come before the totals.
+    pub fn finish(&self, first_args: impl IntoIterator<Item = Arg>) -> Result<()> {
+        self.run("", first_args)
     }
 
     fn run(&self, suffix: &str, first_args: impl IntoIterator<Item = Arg>) -> Result<()> {
         let mut args = Args::from_iter(first_args);
         args.push(self.totals.arg());
-        args.extend([self.extent.length, self.chunks.count, self.chunks.size].map(long_arg));
+        self.rows.bind(&mut args);
         self.lowered.bind(&mut args);
-        self.engine.run(&self.compiled, suffix, self.totals.size(), &args)
+        self.engine.run(&self.compiled, suffix, self.groups, &args)
     }
 }

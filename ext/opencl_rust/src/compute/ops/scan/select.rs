@@ -2,12 +2,17 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, flush, transfer};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Extent, dtype};
 use crate::compute::ops::operand::nonzero;
-use crate::compute::ops::scan::Running;
-use crate::compute::ops::scan::rows::RowScan;
+use crate::compute::ops::reduce::reducer::{Operator, Reducer};
+use crate::compute::ops::scan::rows::{CHUNKS, RowScan};
+use crate::compute::programs::ulong_arg;
+
+template!(SELECT; includes: &[&CHUNKS], suffixes: &["", "_totals"],
+    cpu: include_str!("select_cpu.cl"), gpu: include_str!("select_gpu.cl"));
 
 /// The elements where `mask` is not zero, flat.
 pub fn select(array: &Array, mask: &Array) -> Result<Array> {
@@ -38,14 +43,16 @@ fn keep(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
     let flags = nonzero(engine, mask.term()?, counter)?;
     let lowered = flush::reading(engine, &flags)?;
     let purpose = if source.is_some() { "select" } else { "where" };
-    let mut key = Running::Sum.key(&super::SCAN, purpose, &lowered, counter);
-    key.define("OUT", dtype::bits_in_c(dtype));
+    let mut key = KernelKey::new(&SELECT, purpose, Some(lowered.body()));
+    Reducer::Plain(Operator::SUM).plug_into(&mut key, engine, counter, counter);
+    key.define("BITS", dtype::bits_in_c(dtype));
     key.define("SELECT(place)", if source.is_some() { "source[offset + place]" } else { "place" });
     let extent = Extent { outer: 1, length: mask.size(), inner: 1 };
-    let scan = RowScan::new(engine, lowered, engine.compiler.compile(key)?, extent, counter)?;
+    let scan = RowScan::new(engine, lowered, engine.compiler.compile(key)?, extent, (1, counter))?;
     let counts = transfer::numbers(engine, scan.total_chunks()?)?;
     let kept: i128 = counts.into_iter().filter_map(Number::whole).sum();
     let out = Dense::new(engine, &[kept as usize], dtype)?;
-    scan.finish(&out, source.unwrap_or(&out))?;
+    let source = source.unwrap_or(&out);
+    scan.finish([out.arg(), ulong_arg(out.size()), source.arg(), ulong_arg(source.offset())])?;
     Ok(Array::new(engine, out))
 }

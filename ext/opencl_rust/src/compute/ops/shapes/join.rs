@@ -1,11 +1,13 @@
-//! `concatenate`. A few small pieces become a map that chooses among them, and fuses. Others are copied into place.
+//! `concatenate`. A few small pieces become a map that chooses among them, and fuses. Others are copied into place,
+//! the small and the narrow ones together.
 
 use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, entries, map};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
-use crate::compute::model::{DType, Layout, Operation, Shape, shape};
+use crate::compute::model::{DType, Extent, Layout, Operation, Shape, shape};
 use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::operand::{self, Operand, convert};
+use crate::compute::ops::shapes::copy_pieces;
 use crate::compute::programs::launcher::lost;
 
 /// Element `$1` of table `$0` if index `$2` lies inside a piece of length `$3`, and else 0.
@@ -20,6 +22,32 @@ static JOIN: Operation = Operation::new("concatenate", "$0 < 0 ? $b : $c");
 const MOST_FUSED_PIECES: usize = 4;
 const MOST_FUSED_ON_A_GPU: usize = 1 << 18;
 const MOST_FUSED_ON_A_CPU: usize = 1 << 13;
+
+/// A piece of more elements takes longer than a launch of its own, and is then quicker as vectors.
+const MAX_COPIED_TOGETHER: usize = 1 << 17;
+/// That is, unless its part of each row has fewer bytes than a line of a cache.
+const CACHE_LINE: usize = 64;
+
+/// The arrays along a new `axis`, which may come after their last.
+pub fn stack(arrays: &[Array], axis: usize) -> Result<Array> {
+    let with_new_axis = |array: &Array| {
+        if array.shape() != arrays[0].shape() {
+            fault!(
+                Argument,
+                "the shapes {:?} and {:?} do not match: stack takes one",
+                arrays[0].shape(),
+                array.shape()
+            );
+        }
+        let mut layout = array.layout.clone();
+        layout.shape.insert(axis, 1);
+        layout.strides.insert(axis, 0);
+        shape::check(&layout.shape)?;
+        Ok(array.view(layout))
+    };
+    let pieces = arrays.iter().map(with_new_axis).collect::<Result<Vec<_>>>()?;
+    pieces.split_first().map_or_else(lost, |(first, others)| concatenate(first, others, axis))
+}
 
 /// The arrays one after the other along `axis`, which `first` has.
 pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array> {
@@ -46,7 +74,13 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
         return guard.defer(joined.map_or_else(lost, Ok)?);
     }
     let out = Dense::new(engine, &shape, dtype)?;
-    for Piece { array, start, .. } in placed {
+    let extent = Extent::along(&shape, axis..axis + 1);
+    let (mut together, mut alone): (Vec<_>, Vec<_>) =
+        placed.partition(|piece| piece.is_quicker_with_others(extent, dtype));
+    if together.len() < 2 {
+        alone.append(&mut together);
+    }
+    for Piece { array, start, .. } in alone {
         let part = out.elements.layout.narrowed(axis, start, array.shape()[axis]);
         map::write(
             engine,
@@ -56,6 +90,11 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
             "concatenate",
         )?;
     }
+    let dense = together.into_iter().map(|Piece { array, start, .. }| {
+        let (column, width) = (start * extent.inner, array.shape()[axis] * extent.inner);
+        Ok(copy_pieces::Piece { source: array.dense()?, column, width })
+    });
+    copy_pieces::copy(engine, &dense.collect::<Result<Vec<_>>>()?, &out, extent)?;
     guard.pass(Array::new(engine, out))
 }
 
@@ -95,6 +134,17 @@ struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    /// Whether it should share a launch with other pieces of a result of this `extent` and `dtype`. Pending work is better
+    /// done by a map that writes in place, unless that would write a few bytes of each row.
+    fn is_quicker_with_others(&self, extent: Extent, dtype: DType) -> bool {
+        let array = self.array;
+        let is_narrow =
+            extent.outer > 1 && array.shape()[self.axis] * extent.inner * dtype.size() < CACHE_LINE;
+        let is_small = array.size() <= MAX_COPIED_TOGETHER;
+        let pays = if is_small { !array.is_pending() } else { is_narrow };
+        pays && array.dtype() == dtype && array.size() > 0 && array.layout.is_dense()
+    }
+
     /// Gives each element of the result its index in the piece. One below 0 wraps, as layouts allow.
     fn index(&self) -> Term {
         Term::Iota(Layout {

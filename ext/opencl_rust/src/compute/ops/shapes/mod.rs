@@ -1,5 +1,6 @@
 //! Other shapes and orders of the same elements.
 
+mod copy_pieces;
 pub mod join;
 pub mod pad;
 

@@ -1,13 +1,15 @@
 //! What the solvers share: the sizes of blocks and panels, their kernels' keys, and the update by a product.
 
 use crate::compute::arrays::Engine;
-use crate::compute::codegen::{KernelKey, Template};
+use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
-use crate::compute::ops::matrix::{self, Matrix};
+use crate::compute::ops::matrix::{self, Matrix, NUMBER};
 use crate::compute::programs::Arg;
+
+template!(pub FACTOR = "factor.cl"; includes: &[&NUMBER]);
 
 /// The columns of a panel.
 pub const PANEL: usize = 16;
@@ -28,8 +30,18 @@ pub fn cut(length: usize) -> usize {
 
 /// A key with what `factor.cl` needs.
 pub fn key(template: &'static Template, name: &'static str, dtype: DType) -> KernelKey {
+    key_for_side(template, name, dtype, block_side(dtype))
+}
+
+/// [`key`] for blocks of at most this `side`.
+pub fn key_for_side(
+    template: &'static Template,
+    name: &'static str,
+    dtype: DType,
+    side: usize,
+) -> KernelKey {
     let mut key = matrix::key(template, name, dtype);
-    key.define_number("SIDE", block_side(dtype));
+    key.define_number("SIDE", side);
     key.define_number("PANEL", PANEL);
     key
 }
@@ -76,8 +88,8 @@ pub fn launch(
 
 /// The arguments for `MATRIX`. A workspace has no outer batch.
 pub fn matrix_args(matrix: Matrix) -> [Arg; 5] {
-    let [buffer, offset, _, batch, down, across] = matrix.args();
-    [buffer, offset, batch, down, across]
+    let Matrix { buffer, offset, inner, rows, columns, .. } = matrix;
+    [buffer.arg(), buffer.offset_arg(offset), inner.arg(), rows.arg(), columns.arg()]
 }
 
 /// `out -= left * right`

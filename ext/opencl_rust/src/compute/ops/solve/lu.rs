@@ -5,30 +5,30 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    ELEMENT_WORK, PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
+    ELEMENT_WORK, FACTOR, PANEL, cut, key, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, Compiled, int_arg, long_arg};
+use crate::compute::programs::{Args, Compiled, uint_arg, ulong_arg};
 use std::ops::Range;
 use std::rc::Rc;
 
-template!(LU = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu.cl");
-template!(LU_BY_ROWS = "../matrix/number.cl", "factor.cl", "pivot.cl", "lu_rows.cl");
-template!(SWAP_ROWS = "../matrix/number.cl", "factor.cl", "swap_rows.cl");
+template!(LU = "pivot.cl", "lu.cl"; includes: &[&FACTOR]);
+template!(LU_BY_ROWS = "pivot.cl", "lu_rows.cl"; includes: &[&FACTOR]);
+template!(SWAP_ROWS = "swap_rows.cl"; includes: &[&FACTOR]);
 
 /// For so few matrices of at most this side, a GPU takes two launches for each panel. Products would take more.
-const MOST_STEPPED: usize = 512;
+const MAX_STEPPED: usize = 1024;
 const FEW_MATRICES: usize = 32;
 /// The work-groups that `lu_rows.cl` is built for.
-const ROW_GROUPS: [usize; 3] = [64, 256, MOST_STEPPED];
+const ROW_GROUPS: [usize; 3] = [256, 512, MAX_STEPPED];
 /// The columns whose rows a work-group swaps, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 48;
 const GPU_COLUMNS: usize = 8;
 
 /// Factors the matrix, and turns the columns after its own into the x for which `L * x` is their swapped rows.
-pub fn eliminate(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<()> {
+pub fn factor_and_forward(engine: &Engine, whole: Matrix, pivots: &Dense) -> Result<()> {
     let size = whole.rows.length;
-    if size <= MOST_STEPPED && is_bound_by_launches(engine, whole) {
+    if size <= MAX_STEPPED && is_bound_by_launches(engine, whole) {
         let mut panels = (0..size).step_by(PANEL).map(|first| first..size.min(first + PANEL));
         return panels.try_for_each(|panel| factor_panel(engine, whole, pivots, panel, true));
     }
@@ -66,7 +66,7 @@ fn factor_panel(
 ) -> Result<()> {
     let mut args = Args::from_iter(matrix_args(whole));
     args.push(pivots.arg());
-    args.extend([whole.rows.length, columns.start, columns.len()].map(int_arg));
+    args.extend([whole.rows.length, columns.start, columns.len()].map(uint_arg));
     let rows = whole.rows.length - columns.start;
     engine.retrying(|| {
         let compiled = panel_kernel(engine, whole, rows)?;
@@ -82,16 +82,16 @@ fn factor_panel(
     let mut key = key(&SWAP_ROWS, "array_swap_rows", whole.dtype);
     key.define_number("COLUMNS", share);
     key.define_flag("UPDATES", updates);
-    args.push(long_arg(others));
+    args.push(ulong_arg(others));
     let elements = share * if updates { rows.div_ceil(PANEL) } else { 1 };
     launch(engine, key, whole.batches() * others.div_ceil(share), (elements, whole.dtype), &args)
 }
 
 /// One that keeps the `rows` of a panel in registers, if its work-groups have a work-item for each.
 fn panel_kernel(engine: &Engine, whole: Matrix, rows: usize) -> Result<Rc<Compiled>> {
-    if rows <= MOST_STEPPED && is_bound_by_launches(engine, whole) {
+    if rows <= MAX_STEPPED && is_bound_by_launches(engine, whole) {
         let mut by_rows = key(&LU_BY_ROWS, "array_lu_rows", whole.dtype);
-        let tallest = whole.rows.length.min(MOST_STEPPED);
+        let tallest = whole.rows.length.min(MAX_STEPPED);
         by_rows.group = ROW_GROUPS.into_iter().find(|group| *group >= tallest);
         let compiled = engine.compiler.compile(by_rows)?;
         if compiled.grid.group >= rows {

@@ -1,50 +1,27 @@
 //! Factors of matrices, and the solutions that they give.
 //!
 //! Each method halves its problem until a block or a panel is small enough for one work-group, so nearly all the work
-//! is in products. All work on a copy whose columns are contiguous.
+//! is in products. All work on a copy whose columns are contiguous. Small matrices stay in local memory from start to end.
 
+mod batched;
 mod blocks;
 mod cholesky;
 pub mod eigen;
 mod lu;
 mod qr;
-pub mod small;
+pub mod system;
+mod teams;
 mod triangular;
 mod workspace;
 
-use crate::compute::arrays::{Array, Dense};
+use crate::compute::arrays::Array;
 use crate::compute::error::Result;
-use crate::compute::model::DType;
 use crate::compute::model::fault::fault;
 use triangular::Triangle;
 use workspace::Workspace;
 
-/// What [`eliminate`] gives.
-pub struct Eliminated {
-    /// U, and below its diagonal L, whose diagonal is ones.
-    pub factors: Array,
-    /// The row that was swapped with each row, in turn.
-    pub pivots: Array,
-    pub solution: Array,
-}
-
-/// Solves `square * x = sides` by LU, for the columns of all `sides`. Where the matrix is singular, a pivot is zero or nearly so.
-pub fn eliminate(square: &Array, sides: &[Array]) -> Result<Eliminated> {
-    let engine = &square.engine;
-    let size = side_of(square)?;
-    let workspace = Workspace::of(square, sides)?;
-    let pivots = Dense::new(engine, &[workspace.batch(), &[size]].concat(), DType::Int)?;
-    let [factors, solution] = workspace.matrix().split_columns(size);
-    if !factors.is_empty() && !small::solve(engine, workspace.matrix(), &pivots)? {
-        lu::eliminate(engine, workspace.matrix(), &pivots)?;
-        triangular::solve(engine, factors, Triangle::Upper, solution)?;
-    }
-    let [factors, solution] = workspace.split_columns(engine, size);
-    Ok(Eliminated { factors, pivots: Array::new(engine, pivots), solution })
-}
-
 /// Solves `triangle * x = sides`, where only the upper triangle counts.
-pub fn substitute(triangle: &Array, sides: &[Array]) -> Result<Array> {
+pub fn solve_triangular(triangle: &Array, sides: &[Array]) -> Result<Array> {
     let engine = &triangle.engine;
     let size = side_of(triangle)?;
     let workspace = Workspace::of(triangle, sides)?;
@@ -65,7 +42,7 @@ pub fn cholesky(square: &Array) -> Result<Array> {
 
 /// The matrix after the reflections that make its first `count` columns upper triangular. What lies below the diagonal
 /// of those means nothing. No element may be much larger than 1.
-pub fn reflect(tall: &Array, count: usize) -> Result<Array> {
+pub fn householder_r(tall: &Array, count: usize) -> Result<Array> {
     let engine = &tall.engine;
     let workspace = Workspace::of(tall, &[])?;
     let [_, _, rows, columns] = workspace.matrix().lengths();
@@ -76,8 +53,8 @@ pub fn reflect(tall: &Array, count: usize) -> Result<Array> {
     Ok(workspace.into_array(engine))
 }
 
-/// Q with as many columns as the matrix has rows or columns, whichever are fewer. Then what [`reflect`] gives.
-pub fn orthogonalize(matrix: &Array) -> Result<(Array, Array)> {
+/// Q with as many columns as the matrix has rows or columns, whichever are fewer. Then what [`householder_r`] gives.
+pub fn householder_q(matrix: &Array) -> Result<(Array, Array)> {
     let engine = &matrix.engine;
     let workspace = Workspace::of(matrix, &[])?;
     let [_, _, rows, columns] = workspace.matrix().lengths();

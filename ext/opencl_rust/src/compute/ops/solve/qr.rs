@@ -8,13 +8,13 @@ use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::solve::blocks::{
-    PANEL, cut, launch, matrix_args, panel_key, subtract_product,
+    FACTOR, PANEL, cut, launch, matrix_args, panel_key, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, int_arg};
+use crate::compute::programs::{Args, uint_arg};
 use std::ops::Range;
 
-template!(HOUSEHOLDER = "../matrix/number.cl", "factor.cl", "householder.cl");
+template!(HOUSEHOLDER = "householder.cl"; includes: &[&FACTOR]);
 
 /// So many reflections are made at once. More would spend their time on the zeros above the reflectors.
 const CPU_BLOCK: usize = 64;
@@ -72,7 +72,7 @@ fn factor(engine: &Engine, tall: Matrix, reflectors: Matrix) -> Result<()> {
         let key = panel_key(&HOUSEHOLDER, "array_reflect", tall);
         let mut args = Args::from_iter(matrix_args(tall));
         args.extend(matrix_args(reflectors));
-        args.extend([rows, columns].map(int_arg));
+        args.extend([rows, columns].map(uint_arg));
         return launch(engine, key, tall.batches(), (rows * columns, tall.dtype), &args);
     }
     let half = cut(columns);

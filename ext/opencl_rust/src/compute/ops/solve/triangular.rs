@@ -5,11 +5,11 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    block_side, cut, key, launch, matrix_args, subtract_product,
+    FACTOR, block_side, cut, key, launch, matrix_args, subtract_product,
 };
-use crate::compute::programs::{Args, int_arg, long_arg};
+use crate::compute::programs::{Args, uint_arg, ulong_arg};
 
-template!(SUBSTITUTE = "../matrix/number.cl", "factor.cl", "substitute.cl");
+template!(SUBSTITUTE = "substitute.cl"; includes: &[&FACTOR]);
 
 /// The columns that a work-group solves, in the CPU shape and in the GPU shape.
 const CPU_COLUMNS: usize = 24;
@@ -66,10 +66,10 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matri
     let mut args = Args::from_iter(matrix_args(square));
     args.extend(matrix_args(sides));
     args.extend([
-        int_arg(square.rows.length),
-        long_arg(sides.columns.length),
-        int_arg((triangle == Triangle::UnitLower).into()),
-        int_arg(square.is_conjugate.into()),
+        uint_arg(square.rows.length),
+        ulong_arg(sides.columns.length),
+        uint_arg((triangle == Triangle::UnitLower).into()),
+        uint_arg(square.is_conjugate.into()),
     ]);
     let groups = sides.batches() * sides.columns.length.div_ceil(columns);
     launch(engine, key, groups, (columns * square.rows.length, square.dtype), &args)

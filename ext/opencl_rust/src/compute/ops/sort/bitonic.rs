@@ -5,9 +5,10 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::sort::keys::Rows;
 use crate::compute::ops::sort::radix;
-use crate::compute::programs::{int_arg, long_arg};
+use crate::compute::programs::{uint_arg, ulong_arg};
 
-template!(BITONIC = "order.cl", "bitonic.cl");
+template!(pub NETWORK = "order.cl", "network.cl");
+template!(BITONIC = "bitonic.cl"; includes: &[&NETWORK]);
 
 /// The indices of a tile. On a CPU, the radix sort is quicker for longer rows.
 pub fn longest_row(engine: &Engine) -> usize {
@@ -31,10 +32,10 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
     let bits = length.next_power_of_two().ilog2() as usize;
     let args = [
         keys.arg(),
-        long_arg(keys.offset()),
-        long_arg(rows.count()),
-        int_arg(*length),
-        int_arg(bits),
+        ulong_arg(keys.offset()),
+        ulong_arg(rows.count()),
+        uint_arg(*length),
+        uint_arg(bits),
         out.arg(),
     ];
     engine.run(&compiled, "", rows.count().div_ceil(tile >> bits), &args)?;

@@ -4,6 +4,7 @@ mod bitonic;
 mod keys;
 mod radix;
 pub mod search;
+pub mod tournament;
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, Engine, transfer};

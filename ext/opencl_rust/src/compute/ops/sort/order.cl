@@ -6,16 +6,16 @@
 
 #if defined(INFINITY_BITS)
 /* Every NaN is last, and the two zeros are equal. */
-KEY order(KEY bits) {
+INLINE KEY order(KEY bits) {
     KEY size = bits & ~TOP;
     return size > INFINITY_BITS ? ONES : bits & TOP ? TOP - size : TOP + size;
 }
-KEY unorder(KEY key) { return key >= TOP ? key - TOP : (TOP - key) | TOP; }
+INLINE KEY unorder(KEY key) { return key >= TOP ? key - TOP : (TOP - key) | TOP; }
 /* A `flip` of all ones reverses the order, but for NaN. */
-KEY flipped(KEY key, ulong flip) { return key == ONES ? key : key ^ flip; }
+INLINE KEY flipped(KEY key, ulong flip) { return key == ONES ? key : key ^ flip; }
 #else
-KEY order(KEY bits) { return SIGNED ? bits ^ TOP : bits; }
+INLINE KEY order(KEY bits) { return SIGNED ? bits ^ TOP : bits; }
 #define unorder order
-KEY flipped(KEY key, ulong flip) { return key ^ flip; }
+INLINE KEY flipped(KEY key, ulong flip) { return key ^ flip; }
 #endif
 

@@ -5,7 +5,7 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::sort::keys::Rows;
-use crate::compute::programs::{Arg, Args, Chunks, Compiled, int_arg, long_arg, wide_arg};
+use crate::compute::programs::{Arg, Args, Chunks, Compiled, bits_arg, uint_arg, ulong_arg};
 use std::rc::Rc;
 
 /// The local memory that `scatter_tiles.cl` takes with its smallest tiles.
@@ -84,11 +84,11 @@ impl<'a> Radix<'a> {
     ) -> Result<()> {
         let mut args = Args::from_iter([
             keys.arg(),
-            long_arg(keys.offset()),
-            long_arg(self.length),
-            int_arg(self.chunks.count),
-            long_arg(self.chunks.size),
-            int_arg(8 * byte),
+            ulong_arg(keys.offset()),
+            ulong_arg(self.length),
+            uint_arg(self.chunks.count),
+            ulong_arg(self.chunks.size),
+            uint_arg(8 * byte),
             self.counts.arg(),
         ]);
         args.extend(more);
@@ -97,7 +97,7 @@ impl<'a> Radix<'a> {
 
     /// Turns the counts into running sums.
     fn add_up(&self) -> Result<()> {
-        let args = [self.counts.arg(), int_arg(self.chunks.count)];
+        let args = [self.counts.arg(), uint_arg(self.chunks.count)];
         self.run("sort_offsets", self.rows * DIGITS, &args)
     }
 }
@@ -128,7 +128,7 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
             "sort_count",
             &from.keys,
             byte,
-            [radix.counts.arg(), long_arg(0), long_arg(0)],
+            [radix.counts.arg(), ulong_arg(0), ulong_arg(0)],
         )?;
         if radix.chunks.count > FEW_CHUNKS {
             radix.add_up()?;
@@ -155,17 +155,17 @@ impl<'a> Selection<'a> {
         let radix =
             Radix::new(engine, &Rows { keys: keys.clone(), length: keys.size(), index: None })?;
         let search = Dense::new(engine, &[SEARCH], DType::UChar)?;
-        let flip = wide_arg(if largest { u64::MAX } else { 0 });
+        let flip = bits_arg(if largest { u64::MAX } else { 0 });
         let mut mask = 0;
         for byte in (0..keys.dtype().size()).rev() {
-            radix.pass("sort_count", &keys, byte, [search.arg(), wide_arg(mask), flip.clone()])?;
+            radix.pass("sort_count", &keys, byte, [search.arg(), bits_arg(mask), flip.clone()])?;
             radix.add_up()?;
             let args = [
                 radix.counts.arg(),
-                int_arg(radix.chunks.count),
-                int_arg(8 * byte),
+                uint_arg(radix.chunks.count),
+                uint_arg(8 * byte),
                 search.arg(),
-                long_arg(wanted),
+                ulong_arg(wanted),
                 flip.clone(),
             ];
             radix.run("select_digit", 1, &args)?;
@@ -180,12 +180,12 @@ impl<'a> Selection<'a> {
         let out = Dense::new(radix.engine, &[wanted], keys.dtype())?;
         let args = [
             keys.arg(),
-            long_arg(keys.offset()),
-            long_arg(keys.size()),
+            ulong_arg(keys.offset()),
+            ulong_arg(keys.size()),
             search.arg(),
             flip,
             out.arg(),
-            long_arg(wanted),
+            ulong_arg(wanted),
         ];
         radix.run("select_gather", radix.compiled.grid.groups_to_fill(keys.size()), &args)?;
         Ok(out)

@@ -1,13 +1,18 @@
-/* How many of `count` sorted elements come before `value`, or with `is_after_equals`, not after it. NaN is last. */
-ulong opencl_rust_search_$W(global const $W *sorted, ulong count, $W value, bool is_after_equals) {
-    ulong low = 0, high = count;
-    while (low < high) {
-        ulong middle = low + (high - low) / 2;
-        $W known = sorted[middle];
-        bool is_less = known < value || (known == known && value != value);
-        bool is_equal = known == value || (known != known && value != value);
-        if (is_less || (is_equal && is_after_equals)) low = middle + 1;
-        else high = middle;
+/* How many of `count` sorted elements come before `value`, or with `is_after_equals`, not after it. NaN is last. Each
+ * step halves what is left with no branch. Counting in 32 bits makes a step shorter. */
+#define OPENCL_RUST_DEFINE_SEARCH_$W(T, PLACE)                                                                    \
+    static T opencl_rust_search_$W_##T(global const $W *sorted, PLACE count, $W value, bool is_after_equals) {    \
+        if (count == 0 || (value != value && is_after_equals)) return count;                                      \
+        bool takes_equals = is_after_equals || value != value;                                                    \
+        $W bound = value != value ? ($W)OPENCL_RUST_LAST_$W : value;                                              \
+        PLACE low = 0;                                                                                            \
+        for (; count > 1; count -= count / 2) {                                                                   \
+            $W known = sorted[low + count / 2 - 1];                                                               \
+            low += (known < bound) | (takes_equals & (known == bound)) ? count / 2 : 0;                           \
+        }                                                                                                         \
+        return low + ((sorted[low] < bound) | (takes_equals & (sorted[low] == bound)));                           \
     }
-    return low;
-}
+/* What NaN comes after. No integer is NaN. */
+#define OPENCL_RUST_LAST_$W (($W)0.5f != 0 ? INFINITY : 0)
+OPENCL_RUST_DEFINE_SEARCH_$W(int, uint)
+OPENCL_RUST_DEFINE_SEARCH_$W(long, ulong)

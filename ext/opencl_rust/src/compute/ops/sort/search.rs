@@ -3,7 +3,7 @@
 //! A value is searched for as the nearest element of the sorted array's type. Where that is smaller than the value, the
 //! place is after its equals, and where it is larger, before them. So 2.5 among integers goes after the 2s.
 
-use crate::compute::arrays::{Array, Term, apply, defer, map};
+use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
@@ -14,8 +14,9 @@ use crate::compute::ops::operand::{self, Operand};
 
 /// The index of `$d` among the `$2` sorted elements from `$1` on in table `$0`. With `$4`, it is after its equals.
 static SEARCH: Operation =
-    Operation::new("search_sorted", "opencl_rust_search_$W($0 + $1, $2, $d, $4)")
-        .helper(include_str!("search.cl"));
+    Operation::new("search_sorted", "opencl_rust_search_$W_$T($0 + $1, $2, $d, $4)")
+        .helper(include_str!("search.cl"))
+        .costly();
 /// Index `$a`, or the count `$c` if the value `$1` is NaN, which comes after every integer.
 static LAST_IF_NAN: Operation = Operation::new("", "$1 != $1 ? $c : $a");
 /// `$0`, or `$2` if the value `$1` is NaN, which compares with nothing.
@@ -56,5 +57,5 @@ pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<A
     if values.dtype().is_float() && !work.is_float() {
         places = apply(engine, &LAST_IF_NAN, index, [places, values.term()?, count])?;
     }
-    Ok(Array::new(engine, map::evaluate(engine, &places, values.shape(), "")?))
+    defer(engine, places)
 }

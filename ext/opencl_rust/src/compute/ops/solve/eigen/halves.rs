@@ -8,11 +8,11 @@ use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::compute::ops::solve::blocks::{key, launch_each, matrix_args};
+use crate::compute::ops::solve::blocks::{FACTOR, key, launch_each, matrix_args};
 use crate::compute::ops::solve::eigen::tridiagonal::Tridiagonal;
-use crate::compute::programs::{Args, int_arg, long_arg};
+use crate::compute::programs::{Args, uint_arg, ulong_arg};
 
-template!(HALVES = "../../matrix/number.cl", "../factor.cl", "halves.cl");
+template!(HALVES = "halves.cl"; includes: &[&FACTOR]);
 
 /// The steps of a merge as `halves.cl` numbers them, and the multiplications that each is worth for two rows.
 const STEPS: [(usize, usize); 4] = [(0, 1), (1, 256), (2, 32), (3, 64)];
@@ -43,7 +43,7 @@ pub fn decompose(engine: &Engine, tridiagonal: &Tridiagonal, values: &Dense) -> 
                 [&tridiagonal.diagonal, &tridiagonal.below, values, &lists, &places]
                     .map(Dense::arg),
             );
-            args.extend([long_arg(rows), int_arg(size), int_arg(width), int_arg(step)]);
+            args.extend([ulong_arg(rows), uint_arg(size), uint_arg(width), uint_arg(step)]);
             launch_each(engine, key.clone(), (rows, work * width), dtype, &args)?;
         }
         if width == 1 {

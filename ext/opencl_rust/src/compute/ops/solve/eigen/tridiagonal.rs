@@ -5,11 +5,11 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::matrix::padded::Padded;
 use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::compute::ops::solve::blocks::{key, matrix_args, panel_key};
-use crate::compute::programs::{Args, int_arg};
+use crate::compute::ops::solve::blocks::{FACTOR, key, matrix_args, panel_key};
+use crate::compute::programs::{Args, uint_arg};
 
-template!(REFLECTOR = "../../matrix/number.cl", "../factor.cl", "tridiagonal.cl", "reflector.cl");
-template!(BOTH_SIDES = "../../matrix/number.cl", "../factor.cl", "tridiagonal.cl", "both_sides.cl");
+template!(REFLECTOR = "tridiagonal.cl", "reflector.cl"; includes: &[&FACTOR]);
+template!(BOTH_SIDES = "tridiagonal.cl", "both_sides.cl"; includes: &[&FACTOR]);
 
 /// The columns of the notes, as `tridiagonal.cl` has them.
 const PHASES: usize = 2;
@@ -43,7 +43,7 @@ impl Tridiagonal {
         for column in 0..size {
             let mut args = Args::from_iter(matrix_args(hermitian));
             args.extend(matrix_args(notes.matrix()));
-            args.extend([diagonal.arg(), below.arg(), int_arg(size), int_arg(column)]);
+            args.extend([diagonal.arg(), below.arg(), uint_arg(size), uint_arg(column)]);
             let rest = size - column - 1;
             for (key, groups) in [(&reflector, 1), (&both_sides, rest.div_ceil(share))] {
                 let work = (size * share * ELEMENT_WORK, dtype);

@@ -1,0 +1,77 @@
+//! Reductions. Those along axes keep them, with length 1.
+
+use crate::cl::base::Number;
+use crate::compute::arrays::{Array, transfer};
+use crate::compute::error::Result;
+use crate::compute::model::reduction::{COUNT, MAX, MEAN, MIN, SUM};
+use crate::compute::model::{DType, Reduction};
+use crate::compute::ops::operand;
+use crate::compute::ops::reduce::{self, Axes, Reduced};
+use crate::compute::programs::launcher::lost;
+
+/// The axes of a reduction that gives one value for each matrix.
+pub const MATRIX: &[isize] = &[-2, -1];
+
+macro_rules! reductions {
+    ($($name:ident: $reduction:ident),+) => {$(
+        pub fn $name(&self, axes: &[isize]) -> Result<Self> {
+            self.reduce(&$reduction, axes)
+        }
+    )+};
+}
+
+impl Array {
+    reductions!(sum: SUM, mean: MEAN, min: MIN, max: MAX);
+
+    /// No `axes` stand for all.
+    pub fn reduce(&self, reduction: &'static Reduction, axes: &[isize]) -> Result<Self> {
+        let rank = self.shape().len() as isize;
+        let listed = axes.iter().map(|axis| axis.rem_euclid(rank) as usize).collect();
+        let mut values = self.term()?;
+        if std::ptr::eq(reduction, &COUNT) {
+            values = operand::nonzero(&self.engine, values, DType::Char)?;
+        }
+        match reduce::reduce(&self.engine, reduction, values, Axes { listed, are_kept: true })? {
+            Reduced::Array(results) => Ok(results),
+            Reduced::Number(_) => lost(),
+        }
+    }
+
+    /// How many elements are not zero, as `:long`.
+    pub fn count(&self, axes: &[isize]) -> Result<Self> {
+        self.reduce(&COUNT, axes)
+    }
+
+    /// The mask of where no element along `axes` is zero.
+    pub fn all_along(&self, axes: &[isize]) -> Result<Self> {
+        self.equals(0)?.count(axes)?.equals(0)
+    }
+
+    /// A reduction of all elements. It waits. An extreme of none is NaN.
+    pub fn total(&self, reduction: &'static Reduction) -> Result<Number> {
+        let total = reduce::whole::reduce(&self.engine, reduction, self.term()?)?;
+        Ok(total.unwrap_or(Number::Float(f64::NAN)))
+    }
+
+    /// How many elements of a mask are set. It waits.
+    pub fn count_all(&self) -> Result<usize> {
+        match reduce::count(&self.engine, self.term()?, Axes::default())? {
+            Reduced::Number(Some(Number::Int(count))) => Ok(count as usize),
+            _ => lost(),
+        }
+    }
+
+    /// Whether any element of a mask is set. It waits.
+    pub fn any(&self) -> Result<bool> {
+        Ok(self.count_all()? > 0)
+    }
+
+    pub fn all(&self) -> Result<bool> {
+        Ok(self.count_all()? == self.size())
+    }
+
+    /// Its only element. It waits.
+    pub fn item(&self) -> Result<Number> {
+        transfer::numbers(&self.engine, &self.dense()?)?.pop().map_or_else(lost, Ok)
+    }
+}

@@ -1,0 +1,56 @@
+//! `interp`: straight lines between known points, and level ones beyond their ends.
+
+use crate::compute::arrays::Array;
+use crate::compute::error::Result;
+use crate::compute::model::dtype;
+use crate::compute::model::fault::fault;
+use crate::compute::ops::elementwise::{difference, guard};
+use crate::compute::ops::matmul;
+use crate::compute::ops::sort::search::search;
+
+pub fn interpolate(array: &Array, xs: &Array, ys: &Array) -> Result<Array> {
+    dtype::must_be_real("interp", array.dtype())?;
+    if xs.rank() != 1 || xs.shape() != ys.shape() || xs.size() == 0 {
+        fault!(
+            Argument,
+            "interp takes two lists of one length that are not empty, not {:?} and {:?}",
+            xs.shape(),
+            ys.shape()
+        );
+    }
+    dtype::must_be_real("interp", xs.dtype())?;
+    let last = xs.size() - 1;
+    let successors = xs.slice(0, 1..last + 1).followed_by(&xs.slice(0, last..last + 1), 0)?;
+    let is_rising = xs.is_finite()?.and(successors.at_least(xs)?)?;
+    let xs =
+        guard::require(xs, &is_rising, "the xs of interp must be finite, and in rising order")?;
+    let ys = ys.as_floats()?;
+
+    // An index past the last point is held at that.
+    let after = search(&xs, array, true)?;
+    let before = after.minus(1)?.maximum(0)?;
+    let (x0, x1) = (xs.pick(&before, 0)?, xs.pick(&after, 0)?);
+    let is_beyond = x0.equals(&x1)?.and(array.equals(array)?)?;
+    let share = is_beyond.choose(0, share_of([&x0, array], [&x0, &x1])?)?;
+    let found = ys.pick(&before, 0)?.towards(
+        &ys.pick(&after, 0)?,
+        &share,
+        &share_of([array, &x1], [&x0, &x1])?,
+    )?;
+    found.cast(matmul::types_for(&array.as_floats()?, &ys.into()).work)
+}
+
+/// The length of the `part` over that of the `whole`, each a start and an end. The ends are subtracted before they are
+/// rounded.
+fn share_of(part: [&Array; 2], whole: [&Array; 2]) -> Result<Array> {
+    let length = |[from, to]: [&Array; 2]| difference(to.clone(), from.clone());
+    let whole_length = length(whole)?;
+    let share = length(part)?.over(&whole_length)?;
+    if whole[0].dtype() != whole_length.dtype() {
+        return Ok(share);
+    }
+    // Only the widest floats can span more than their type holds, and halves of them cannot.
+    let half_length =
+        |[from, to]: [&Array; 2]| to.widened()?.over(2)?.minus(from.widened()?.over(2)?);
+    whole_length.is_infinite()?.choose(half_length(part)?.over(half_length(whole)?)?, share)
+}

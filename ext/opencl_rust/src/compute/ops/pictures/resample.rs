@@ -1,0 +1,66 @@
+//! Gives one axis of a picture another length: `resample.cl`.
+
+use crate::compute::arrays::{Array, Dense};
+use crate::compute::codegen::{parameters, template};
+use crate::compute::error::Result;
+use crate::compute::model::{DType, Extent, Shape, dtype};
+use crate::compute::ops::matrix::{self, NUMBER};
+use crate::compute::programs::{Args, ulong_arg};
+
+parameters!(
+    /// The shape (outer, old, inner) becomes (outer, length, parts, inner).
+    RESAMPLING: struct Resampling {
+        outer: ulong,
+        old: ulong,
+        length: ulong,
+        parts: ulong,
+        inner: ulong,
+        /// The work-items that share the `inner` elements of a new pixel.
+        runs: ulong,
+    }
+);
+
+template!(RESAMPLE = "resample.cl"; includes: &[&NUMBER, &RESAMPLING]);
+
+/// A work-item adds up so many old pixels. A longer window is cut into parts, which a reduction adds up.
+const MAX_TAPS: usize = 64;
+/// The inner elements of a work-item, in the CPU shape and in the GPU shape.
+const CPU_RUN: usize = 256;
+const GPU_RUN: usize = 4;
+
+/// The result is of floats that hold the pixels well.
+pub fn along(pixels: &Array, axis: usize, length: usize) -> Result<Array> {
+    let engine = &pixels.engine;
+    let Extent { outer, length: old, inner } = Extent::along(pixels.shape(), axis..axis + 1);
+    let parts = (old.div_ceil(length) + 1).div_ceil(MAX_TAPS);
+    let mut shape = Shape::from_slice(pixels.shape());
+    shape[axis] = length;
+    shape.insert(axis + 1, parts);
+    let out = Dense::new(engine, &shape, pixels.float_type())?;
+    if out.size() > 0 {
+        let source = pixels.dense()?;
+        let run = if engine.is_serial() && inner > GPU_RUN { CPU_RUN } else { GPU_RUN };
+        let runs = inner.div_ceil(run);
+        let mut key = matrix::key(&RESAMPLE, "array_resample", out.dtype());
+        key.define(
+            "PIXEL",
+            if source.dtype().is_complex() { "NUMBER" } else { dtype::stored_in_c(source.dtype()) },
+        );
+        key.define_flag("READS_HALVES", source.dtype() == DType::Half);
+        key.define_number("MAX_TAPS", MAX_TAPS);
+        key.define_number("RUN", run);
+        let mut args = Args::from_iter([source.arg(), ulong_arg(source.offset()), out.arg()]);
+        Resampling { outer, old, length, parts, inner, runs }.bind(&mut args);
+        let items = if engine.is_serial() {
+            source.size().max(out.size())
+        } else {
+            out.size() / inner * runs
+        };
+        engine.retrying(|| {
+            let compiled = engine.compiler.compile(key.clone())?;
+            engine.run(&compiled, "", compiled.grid.groups_to_cover(items), &args)
+        })?;
+    }
+    let (partials, of_parts) = (Array::new(engine, out), axis as isize + 1);
+    Ok(if parts > 1 { partials.sum(&[of_parts])? } else { partials }.squeeze(of_parts))
+}

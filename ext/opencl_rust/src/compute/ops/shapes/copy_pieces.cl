@@ -1,0 +1,59 @@
+
+/* Copies up to SLOTS dense pieces side by side into the rows of `out`. Elements are moved as BITS.
+ *
+ * A work-group takes one chunk of one piece, and its neighbours the same chunk of the other pieces. So narrow pieces
+ * fill each line of a cache before it is written back. */
+
+/* Each calls DO with the number of every slot, in octal. */
+#define EIGHT(DO, n) DO(n##0) DO(n##1) DO(n##2) DO(n##3) DO(n##4) DO(n##5) DO(n##6) DO(n##7)
+#define EACH_OF_8(DO) EIGHT(DO, 0)
+#define EACH_OF_32(DO) EACH_OF_8(DO) EIGHT(DO, 01) EIGHT(DO, 02) EIGHT(DO, 03)
+#define EACH_OF_128(DO)                                                                                  \
+    EACH_OF_32(DO) EIGHT(DO, 04) EIGHT(DO, 05) EIGHT(DO, 06) EIGHT(DO, 07) EIGHT(DO, 010) EIGHT(DO, 011) \
+    EIGHT(DO, 012) EIGHT(DO, 013) EIGHT(DO, 014) EIGHT(DO, 015) EIGHT(DO, 016) EIGHT(DO, 017)
+#define EACH_SLOT PASTE(EACH_OF_, SLOTS)
+
+/* A slot has a buffer and its `place`: the offset in that, and then the first column and the width, of 32 bits each. */
+#define DECLARE_PLACE(n) , ulong2 place##n
+#define DECLARE_BUFFER(n) , global const BITS *buffer##n
+#define CHOOSE(n) case n: source = buffer##n, place = place##n; break;
+
+/* Copies the elements from `first` to `end` of a piece whose rows have this `width`. */
+INLINE void copy_elements(global BITS *restrict out, ulong pitch, global const BITS *restrict source, ulong width,
+                          ulong first, ulong end) {
+#if SERIAL
+    if (width == 1) {
+        for (ulong index = first; index < end; index++) out[index * pitch] = source[index];
+        return;
+    }
+    for (ulong row = first / width, column = first % width; first < end; row++, column = 0) {
+        ulong count = min(end - first, width - column);
+        for (ulong k = 0; k < count; k++) out[row * pitch + column + k] = source[first + k];
+        first += count;
+    }
+#else
+#pragma unroll 4
+    for (ulong index = first + get_local_id(0); index < end; index += GROUP) {
+        ulong row = quotient(index, width);
+        out[row * pitch + (index - row * width)] = source[index];
+    }
+#endif
+}
+
+KERNEL NAME(global BITS *out, PARAMETERS(Joining, joining) EACH_SLOT(DECLARE_PLACE) EACH_SLOT(DECLARE_BUFFER)) {
+    RECEIVE(Joining, joining);
+#if SERIAL
+    EACH(tile, joining.chunks * joining.pieces)
+#else
+    for (ulong tile = get_group_id(0); tile < joining.chunks * joining.pieces; tile += get_num_groups(0))
+#endif
+    {
+        ulong chunk = quotient(tile, joining.pieces);
+        global const BITS *source = buffer00;
+        ulong2 place = place00;
+        switch ((uint)(tile - chunk * joining.pieces)) { EACH_SLOT(CHOOSE) }
+        ulong width = (uint)place.y, size = joining.rows * width, share = quotient_up(size, joining.chunks);
+        copy_elements(out + joining.first_column + (place.y >> 32), joining.pitch, source + place.x, width,
+                      min(chunk * share, size), min((chunk + 1) * share, size));
+    }
+}

@@ -1,0 +1,44 @@
+//! The part of a convolution that is wanted.
+
+use crate::compute::model::Checked;
+use crate::compute::model::fault::fault;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Same,
+    Full,
+    Valid,
+}
+
+/// For each axis of the `weights`, the indices of the full result that `mode` keeps.
+pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Range<usize>>> {
+    let lengths = &shape[shape.len().saturating_sub(weights.len())..];
+    if weights.len() > shape.len().min(2) || lengths.contains(&0) || weights.contains(&0) {
+        fault!(
+            Argument,
+            "the shapes {shape:?} and {weights:?} do not match: convolve takes weights of one or two axes, for as many \
+             last axes of the array, and none of those may be empty"
+        );
+    }
+    let pairs = || lengths.iter().copied().zip(weights.iter().copied());
+    let is_one_inside = pairs().all(|(length, taps)| length >= taps)
+        || pairs().all(|(length, taps)| length <= taps);
+    if mode == Mode::Valid && !is_one_inside {
+        fault!(
+            Argument,
+            "mode: :valid needs one of {lengths:?} and {weights:?} to fit inside the other"
+        );
+    }
+    // Along one axis, the longer of the two counts as the array.
+    let ordered = |(length, taps): (usize, usize)| match weights.len() {
+        1 => (length.max(taps), length.min(taps)),
+        _ => (length, taps),
+    };
+    let window = |(length, taps): (usize, usize)| match mode {
+        Mode::Full => 0..length + taps - 1,
+        Mode::Same => (taps - 1) / 2..(taps - 1) / 2 + length,
+        Mode::Valid => length.min(taps) - 1..length.max(taps),
+    };
+    Ok(pairs().map(ordered).map(window).collect())
+}

@@ -1,0 +1,46 @@
+//! The option `nan:` of the reductions. Their kernels leave NaN out of extremes, and take it into all else.
+
+use crate::compute::arrays::Array;
+use crate::compute::error::Result;
+use crate::compute::model::reduction::ARGMAX;
+use crate::compute::model::{Kind, Reduction};
+use crate::compute::ops::reduce::{self, Axes, Reduced};
+use crate::compute::ops::statistics::Along;
+use crate::compute::ops::statistics::moments::Statistic;
+
+/// With `skips_nan`, those elements do not count. Without it, one makes its result NaN, or is the extreme.
+pub fn reduce(
+    array: &Array,
+    reduction: &'static Reduction,
+    axes: Axes,
+    skips_nan: bool,
+) -> Result<Reduced> {
+    let plain =
+        |values: &Array, axes| reduce::reduce(&array.engine, reduction, values.term()?, axes);
+    match (reduction.kind, skips_nan) {
+        _ if !array.dtype().is_float() => plain(array, axes),
+        (Kind::Sum, true) => plain(&array.is_nan()?.choose(0, array)?, axes),
+        (Kind::Product, true) => plain(&array.is_nan()?.choose(1, array)?, axes),
+        (Kind::Mean, true) => {
+            Statistic { array, along: Along::new(array, &axes), skips_nan }.mean()
+        }
+        (Kind::Extreme(_) | Kind::Arg(_), false) if array.size() > 0 => {
+            extreme_with_nan(array, reduction, &Along::new(array, &axes))
+        }
+        _ => plain(array, axes),
+    }
+}
+
+fn extreme_with_nan(
+    array: &Array,
+    reduction: &'static Reduction,
+    along: &Along,
+) -> Result<Reduced> {
+    let usual = array.reduce(reduction, &along.axes)?;
+    let has_nan = array.is_nan()?.count(&along.axes)?.greater(0)?;
+    let found = match reduction.kind {
+        Kind::Arg(_) => has_nan.choose(array.is_nan()?.reduce(&ARGMAX, &along.axes)?, &usual)?,
+        _ => has_nan.choose(f64::NAN, &usual)?,
+    };
+    along.finish(&found, usual.dtype())
+}

@@ -1,0 +1,51 @@
+# frozen_string_literal: true
+
+module OpenCL
+  module Arrays
+    # The methods whose arguments can take several forms. These tell which, and the work is native.
+    module Options
+      include Basics
+      extend self
+
+      def all?(x, axis, keepdims) = x.count(axis:, keepdims:) >= length_of(x, axis)
+
+      # `min`, `max`, `argmin` or `argmax` of `count` elements.
+      def several(x, name, count, axis, keepdims)
+        refuse_count_like_an_axis(x, name, count) unless axis
+        natural(count, "the number of elements")
+        raise ArgumentError, "#{name}(#{count}) keeps every axis, so it takes no keepdims:" if keepdims
+
+        Native.best(x, count, axis, name.end_with?("max"), name.start_with?("arg"))
+      end
+
+      def search_sorted(x, values, side) = Native.search(x, values, side).then { values.is_a?(Numeric) ? _1[0] : _1 }
+
+      def isin(x, values)
+        values = values.to_a if values.is_a?(Enumerable) && !(values in Range | Hash)
+        Native.isin(x, values.is_a?(Range) ? Native.upload(x, values, nil) : values)
+      end
+
+      def choice(stream, count, shape, weights)
+        raise ArgumentError, "choice needs a count from 1 up, not #{count}" if integer(count, "the count") < 1
+
+        weights ? Native.choice(stream, count, shape, weights) : stream.integers(0...count, shape)
+      end
+
+      def sparse_shape(shape)
+        return shape.dup.freeze if (shape in [Integer, Integer]) && shape.all?(0...(2**31))
+
+        raise ArgumentError, "shape: is [rows, columns], each from 0 to below 2**31, not #{shape.inspect}"
+      end
+
+      private
+
+      def refuse_count_like_an_axis(x, name, count)
+        return unless count.is_a?(Integer) && count.between?(-x.ndim, x.ndim - 1)
+
+        raise ArgumentError, "#{name}(#{count}) could mean an axis or a count. Along an axis it is " \
+                             "x.#{name}(axis: #{count}), and so many of all elements are " \
+                             "x.flatten.#{name}(#{count.abs}, axis: 0)"
+      end
+    end
+  end
+end
