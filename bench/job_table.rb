@@ -67,17 +67,13 @@ class JobTable
     end
   end
 
-  # Each is a new process. The drivers keep their caches where these variables say.
+  # Each is a new process.
   def print_first_calls
     Table.start("MiniLM's first call", "with empty caches", "in a second process")
     Dir.mktmpdir do |folder|
-      caches = %w[XDG_CACHE_HOME POCL_CACHE_DIR CUDA_CACHE_PATH].to_h { [_1, folder] }
       times = Array.new(2) do
-        Peer.ours(caches, "jobs.rb").then do |peer|
-          peer.run("bert_1x16", 1, 1).tap do
-            peer.close
-          end
-        end
+        peer = Peer.ours(Peer.caches_in(folder), "jobs.rb")
+        peer.run("bert_1x16", 1, 1).tap { peer.close }
       end
       Table.row(*times.map { Table.time(_1) })
     end

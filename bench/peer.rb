@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "fileutils"
+require "json"
 require "rbconfig"
 
 # One implementation under test, in a process of its own that lives for the whole run.
@@ -11,7 +12,7 @@ class Peer
   ROOT = File.expand_path("..", __dir__)
   PYTHON = ENV.fetch("PYTHON", "python3")
   PYTHON_MODULES = {
-    "PyOpenCL" => %w[pyopencl mako], "CuPy" => %w[cupy], "NumPy" => %w[numpy scipy], "PyTorch" => %w[torch],
+    "PyOpenCL" => %w[pyopencl], "CuPy" => %w[cupy], "NumPy" => %w[numpy scipy], "PyTorch" => %w[torch],
     "JAX" => %w[jax]
   }.freeze
 
@@ -19,15 +20,8 @@ class Peer
     # The platform and device indices that every peer is given.
     attr_accessor :place
 
-    def ours(env = {}, script = "worker.rb", name: "ours")
-      new(name, env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
-    end
-
-    def numo(script)
-      return if unwanted?("Numo")
-      return absent("Numo", "gem install numo-narray") unless quietly(RbConfig.ruby, "-rnumo/narray", "-e", "")
-
-      new("Numo", { "BENCH_LIBRARY" => "Numo" }, RbConfig.ruby, "#{__dir__}/#{script}")
+    def ours(env = {}, script = "worker.rb")
+      new("ours", env, RbConfig.ruby, "-I", "#{ROOT}/lib", "#{__dir__}/#{script}")
     end
 
     def c(env = {}, library = nil, events: true)
@@ -50,12 +44,8 @@ class Peer
       new(name, { "PYTHONWARNINGS" => "ignore", "BENCH_LIBRARY" => name }, PYTHON, "-B", "#{__dir__}/#{script}")
     end
 
-    def clblast(script)
-      return if unwanted?("CLBlast")
-
-      is_installed = quietly(RbConfig.ruby, "-rffi", "#{__dir__}/clblast.rb")
-      is_installed ? ours({ "BENCH_LIBRARY" => "CLBlast" }, script, name: "CLBlast") : absent("CLBlast", "install it")
-    end
+    # The variables that have the drivers keep their built programs in `folder`.
+    def caches_in(folder) = %w[XDG_CACHE_HOME POCL_CACHE_DIR CUDA_CACHE_PATH].to_h { [_1, folder] }
 
     def predecessor
       command = [RbConfig.ruby, *(["-I", ENV["PREDECESSOR_LIB"]] if ENV["PREDECESSOR_LIB"])]
@@ -99,6 +89,12 @@ class Peer
 
     seconds = Float(answer)
     seconds.negative? ? abort("#{name} gave a wrong result in #{row}") : seconds
+  end
+
+  # The peers of wide.txt are told each row, in JSON, before they run it.
+  def ask(request)
+    @pipe.puts JSON.generate(request)
+    JSON.parse(@pipe.gets || abort("#{name} died in #{request[:code]}"), allow_nan: true)
   end
 
   def close = @pipe.close

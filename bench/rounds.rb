@@ -2,7 +2,7 @@
 
 require_relative "peer"
 
-# Races of the array and algebra benchmarks, in which each peer repeats a row as often as fills a round.
+# Races of the jobs and of single operations, in which each peer repeats a row as often as fills a round.
 module Rounds
   COUNT = Integer(ENV.fetch("ROUNDS", 5))
   SECONDS = Float(ENV.fetch("ROUND_SECONDS", 0.4))

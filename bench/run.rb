@@ -1,13 +1,12 @@
 # frozen_string_literal: true
 
 # Runs the benchmarks named on the command line, or all but those of arrays. docs/performance.md explains them.
-require_relative "algebra_table"
-require_relative "array_table"
 require_relative "chart"
 require_relative "job_table"
 require_relative "peer"
 require_relative "table"
 require_relative "transfer_table"
+require_relative "wide_table"
 require_relative "../spec/support/c_library"
 
 # Each public method is one benchmark.
@@ -88,8 +87,7 @@ class Benchmarks
     Table.row(Table.time(ffi_time), Table.time(time - ffi_time), "#{Table.figure((memory - ffi_memory) / 1024)} MiB")
   end
 
-  def arrays = with(*ArrayTable.peers) { |peers| ArrayTable.new(peers, @room).print }
-  def algebra = with(*AlgebraTable.peers) { |peers| AlgebraTable.new(peers, small: @is_unified).print }
+  def wide = with(*WideTable.peers(small: @is_unified)) { |peers| WideTable.new(peers, small: @is_unified).print }
   def jobs = with(*JobTable.peers) { |peers| JobTable.new(peers, small: @is_unified).print }
 
   private

@@ -1,4 +1,4 @@
-"""What the Python peers of the array and algebra benchmarks share. See peer.rb for the protocol."""
+"""What the Python peers of the jobs share. See peer.rb for the protocol."""
 import sys
 import time
 

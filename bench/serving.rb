@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# What the Ruby peers of the array and algebra benchmarks share. See peer.rb for the protocol.
+# What our sides of the jobs and of single operations share. See peer.rb for the protocol.
 module Serving
   module_function
 

@@ -7,9 +7,6 @@ namespace :bench do
   desc "Time whole jobs beside CuPy, PyTorch, JAX and NumPy"
   task(jobs: :compile) { ruby "bench/run.rb", "jobs" }
 
-  desc "Time array operations beside CuPy, PyOpenCL, NumPy and Numo"
-  task(arrays: :compile) { ruby "bench/run.rb", "arrays" }
-
-  desc "Time products, solvers, transforms and filters beside CuPy, CLBlast and NumPy"
-  task(algebra: :compile) { ruby "bench/run.rb", "algebra" }
+  desc "Time single operations beside PyTorch and CuPy, or NumPy, and check each result"
+  task(wide: :compile) { ruby "bench/run.rb", "wide" }
 end

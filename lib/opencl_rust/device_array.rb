@@ -56,7 +56,9 @@ module OpenCL
       Native.reduce(only(:count, stray, block), :count, axis, keepdims, false)
     end
 
-    def any?(*stray, axis: nil, keepdims: false, &block) = only(:any?, stray, block).count(axis:, keepdims:) >= 1
+    def any?(*stray, axis: nil, keepdims: false, &block)
+      Arrays::Options.any?(only(:any?, stray, block), axis, keepdims)
+    end
 
     def all?(*stray, axis: nil, keepdims: false, &block)
       Arrays::Options.all?(only(:all?, stray, block), axis, keepdims)

@@ -117,7 +117,7 @@ RSpec.describe "matrix products", :algebra, :compute do
 
   it "make no copy of a transposed or sliced operand" do
     timed = OpenCL::Compute.new(ComputeSpecs.profiling_queue)
-    matrix = timed.ones([20, 20])
+    matrix = timed.ones([40, 40])
     names = timed.profile { matrix.transpose.dot(matrix[true, 1..]) }.rows.map { _1[:name] }
     expect(names).to eq(["array_product"])
   end

@@ -7,7 +7,13 @@ module OpenCL
       include Basics
       extend self
 
-      def all?(x, axis, keepdims) = x.count(axis:, keepdims:) >= length_of(x, axis)
+      def any?(x, axis, keepdims) = whole?(axis, keepdims) ? Native.any(x) : x.count(axis:, keepdims:) >= 1
+
+      def all?(x, axis, keepdims)
+        whole?(axis, keepdims) ? Native.all(x) : x.count(axis:, keepdims:) >= length_of(x, axis)
+      end
+
+      def whole?(axis, keepdims) = axis.nil? && keepdims == false
 
       # `min`, `max`, `argmin` or `argmax` of `count` elements.
       def several(x, name, count, axis, keepdims)

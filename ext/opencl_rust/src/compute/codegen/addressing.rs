@@ -235,6 +235,10 @@ impl Operand {
             _ if self.dtype == DType::Half => {
                 format!("opencl_rust_load_half({data} + ({address}))")
             }
+            _ if self.dtype.is_complex() => {
+                let (pair, part) = (in_c(self.dtype), in_c(self.dtype.part()));
+                format!("OPENCL_RUST_LOAD_COMPLEX({pair}, {part}, {data} + ({address}))")
+            }
             _ => format!("{data}[{address}]"),
         }
     }
@@ -243,7 +247,7 @@ impl Operand {
         let (data, address) = (&self.data, self.address("column"));
         match self.role {
             Role::Draws(generator, _) => format!("{}4({data}, {address})", generator.name),
-            _ if self.dtype == DType::Half => format!("vloada_half4(0, {data} + ({address}))"),
+            _ if self.dtype == DType::Half => format!("opencl_rust_load_halves({data} + ({address}))"),
             _ => format!("*(global {}4 *)&{data}[{address}]", in_c(self.dtype)),
         }
     }
@@ -260,7 +264,7 @@ impl Operand {
         let (data, address, kind) = (&self.data, self.address("column"), in_c(self.dtype));
         match self.dtype {
             DType::Half => {
-                format!("    vstorea_half4_rte((float4)({values}), 0, {data} + ({address}));\n")
+                format!("    opencl_rust_store_halves((float4)({values}), {data} + ({address}));\n")
             }
             // Four complex numbers are a struct.
             dtype if dtype.is_complex() => {

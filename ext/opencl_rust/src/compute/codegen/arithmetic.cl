@@ -14,6 +14,25 @@
 #define opencl_rust_store_half(value, to) vstore_half_rte(value, 0, to)
 #endif
 
+/* A CPU's compiler makes no vectors of a loop that has vectors already, so there the parts are loaded apart. */
+#ifdef OPENCL_RUST_CPU
+#define OPENCL_RUST_LOAD_COMPLEX(pair, part, from) (pair)(((global const part *)(from))[0], ((global const part *)(from))[1])
+#else
+#define OPENCL_RUST_LOAD_COMPLEX(pair, part, from) *(from)
+#endif
+
+/* Four halves, from an index that is a multiple of four. NVIDIA's `vloada_half4` would move them one by one. */
+static float4 opencl_rust_load_halves(global const half *from) {
+    ushort4 bits = *(global const ushort4 *)from;
+    return vload_half4(0, (private const half *)&bits);
+}
+
+static void opencl_rust_store_halves(float4 values, global half *to) {
+    ushort4 bits;
+    vstore_half4_rte(values, 0, (private half *)&bits);
+    *(global ushort4 *)to = bits;
+}
+
 /* OpenCL allows a quotient or a root of floats to be off by three roundings, so that 41 / 41 may be 0.99999994. On a
  * device that promises no better, one step of Newton's method makes it exact wherever a float holds it. */
 static float opencl_rust_refined(float rough, float rest, float slope) {

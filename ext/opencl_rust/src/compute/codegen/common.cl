@@ -31,6 +31,13 @@
 #define UNROLL _Pragma("unroll")
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+/* It stands before a loop of some tens of rounds. A CPU then takes it in masked vectors, and leaves no scalar rest. */
+#if defined(OPENCL_RUST_CPU) && SERIAL && defined(__AVX512F__)
+#define SHORT_LOOP _Pragma("clang loop vectorize_width(16) interleave_count(1) vectorize_predicate(enable)")
+#else
+#define SHORT_LOOP
+#endif
+
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 

@@ -59,13 +59,22 @@ impl<D> Operand<D> {
         }
     }
 
-    /// Whether each of its rows begins on a vector's boundary, if it is moved as vectors.
+    /// Whether each of its rows begins on a vector's boundary, if it is moved as vectors. An output with gaps is written
+    /// far sooner where neighbouring work-items take neighbouring elements, and so counts as not aligned.
     fn is_aligned(&self) -> bool {
+        if self.source == Source::Output && self.role().spacing() == Some(Spacing::Strided) {
+            return false;
+        }
         let is_moved_as_vectors =
             self.source != Source::Iota && self.role().spacing() == Some(Spacing::Dense);
         let mut row_strides = self.strides.iter().rev().skip(1);
         !is_moved_as_vectors
             || (self.offset.is_multiple_of(4) && row_strides.all(|stride| stride % 4 == 0))
+    }
+
+    /// Whether each column has an element of its own in memory.
+    pub fn is_moved_along_rows(&self) -> bool {
+        self.source != Source::Iota && self.strides.last().is_some_and(|stride| *stride != 0)
     }
 
     /// The axis along which its elements lie closer together than along a row, as after a transpose.

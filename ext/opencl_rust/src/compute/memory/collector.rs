@@ -20,10 +20,16 @@ const WORK_FOR_A_PAUSE: f64 = 8.0;
 const USUAL_BYTES: usize = 384 << 20;
 const USUAL_BUFFERS: usize = 64;
 const USUAL_PAUSE: f64 = 0.005;
+/// With each later buffer, a large one counts for one part in so many less.
+const FADING: usize = 8;
 /// A host that is ahead of its device takes bytes faster than that can use them. So at most these count for each second
 /// of a pause. A GPU works through its queue meanwhile, while a CPU must be given several times as long.
 const GPU_BYTES_PER_SECOND: f64 = 1.5e12;
 const CPU_BYTES_PER_SECOND: f64 = 1e11;
+/// How quickly the system gives a CPU new memory, at its first use.
+const NEW_BYTES_PER_SECOND: f64 = 1e9;
+/// A smaller buffer is never worth a collection of its own.
+const LEAST_REUSED: usize = 2 << 20;
 /// So much growth, beyond half of what was alive, starts a major collection.
 const MOST_OLD_BYTES: usize = 2 << 30;
 /// So does this, once the program has run so many times as long as the last one took. A program whose living arrays
@@ -48,7 +54,9 @@ static HISTORY: Mutex<History> = Mutex::new(History {
     points: 0,
     bytes_after_major: 0,
     largest: 0,
+    recent: 0,
     pauses: [0.0; 2],
+    spent_for_reuse: 0.0,
     ended: None,
     next_major: None,
 });
@@ -61,11 +69,28 @@ struct History {
     bytes_after_major: usize,
     /// The largest buffer that has been wanted.
     largest: usize,
+    /// The same, but it fades with each new buffer. A loop's small results must not wait as long as its large input could.
+    recent: usize,
     /// The seconds of the last two minor collections. One that was long by chance must not count.
     pauses: [f64; 2],
+    /// The seconds of the collections that were made to spare one new buffer.
+    spent_for_reuse: f64,
     ended: Option<Instant>,
     /// From when on a little growth is worth a major collection.
     next_major: Option<Instant>,
+}
+
+impl History {
+    /// Whether a CPU should collect, in the hope of a dead buffer. It does so until that has cost as much as a new one,
+    /// so a short loop takes little memory, and a long one few collections.
+    fn is_reuse_cheaper(&mut self, wanted: usize, taken: usize, pause: f64) -> bool {
+        if wanted < LEAST_REUSED || taken < wanted {
+            return false;
+        }
+        let is_cheaper = self.spent_for_reuse + pause < wanted as f64 / NEW_BYTES_PER_SECOND;
+        self.spent_for_reuse = if is_cheaper { self.spent_for_reuse + pause } else { 0.0 };
+        is_cheaper
+    }
 }
 
 /// The bytes that the last collection has left.
@@ -137,7 +162,10 @@ impl Allowance {
         history.points = history.points.min(points);
         history.bytes_after_major = history.bytes_after_major.min(bytes);
         history.largest = history.largest.max(wanted);
-        let History { largest, pauses, ended, .. } = *history;
+        if wanted > 0 {
+            history.recent = wanted.max(history.recent - history.recent / FADING);
+        }
+        let History { largest, recent, pauses, ended, .. } = *history;
         // While the pool serves every buffer, a collection for their bytes would save nothing.
         let taken = if wanted == 0 { 0 } else { bytes - history.bytes };
         // All that is freed must fit the pool, or the next arrays would need new buffers.
@@ -147,12 +175,15 @@ impl Allowance {
             return true;
         }
         let pause = pauses[0].min(pauses[1]);
+        if self.is_cpu && history.is_reuse_cheaper(wanted, taken, pause) {
+            return true;
+        }
         let has_worked =
             || ended.is_none_or(|ended| ended.elapsed().as_secs_f64() >= WORK_FOR_A_PAUSE * pause);
-        if taken < LEAST_ALLOWANCE.max(largest.saturating_mul(4)) {
+        if taken < LEAST_ALLOWANCE.max(recent.saturating_mul(4)) {
             return points >= LEAST_POINTS && has_worked();
         }
-        let usual = USUAL_BYTES.max(largest.saturating_mul(USUAL_BUFFERS)) as f64
+        let usual = USUAL_BYTES.max(recent.saturating_mul(USUAL_BUFFERS)) as f64
             * (pause / USUAL_PAUSE).max(1.0);
         let rate = if self.is_cpu { CPU_BYTES_PER_SECOND } else { GPU_BYTES_PER_SECOND };
         taken as f64 >= usual.min(pause * rate) || has_worked()
@@ -180,7 +211,9 @@ impl Allowance {
             points: POINTS.load(Relaxed),
             bytes_after_major: if is_major { bytes } else { settled },
             largest: 0,
+            recent: 0,
             pauses: [history.pauses[1], pause],
+            spent_for_reuse: history.spent_for_reuse,
             ended: Some(Instant::now()),
             next_major: Some(next_major),
         };

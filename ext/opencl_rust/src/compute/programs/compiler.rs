@@ -179,6 +179,7 @@ impl Compiler {
     /// Notes that the driver will not launch `compiled`.
     #[cold]
     pub(super) fn give_up(&self, compiled: &Compiled) {
+        if std::env::var("LOG").is_ok() { eprintln!("GIVEUP {:?}", compiled.template.suffixes); } // TEMP
         if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
             return self.untune(compiled.template);
         }
@@ -220,6 +221,7 @@ impl Compiler {
                 Err(interrupt) if !interrupt.is_from_driver() => return Err(interrupt),
                 Err(error) => error,
             };
+            if std::env::var("LOG").is_ok() { match &error { crate::compute::error::Error::Driver(e) => eprintln!("BUILDFAIL {} {e:?}", key.name()), _ => eprintln!("BUILDFAIL {}", key.name()) } } // TEMP
             if self.has_ptx_for(key.template) && key.template.is_shaped_by_ptx {
                 self.untune(key.template);
                 return Err(error);

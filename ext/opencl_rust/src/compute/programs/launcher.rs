@@ -254,18 +254,30 @@ impl Launcher {
         &self,
         compiled: &Rc<Compiled>,
         groups: usize,
+        work: (usize, DType),
+        args: &[Arg],
+    ) -> Result<()> {
+        self.run_named_in_slices(compiled, "", groups, work, args)
+    }
+
+    /// [`Self::run_in_slices`] for the kernel whose name ends in `suffix`.
+    pub fn run_named_in_slices(
+        &self,
+        compiled: &Rc<Compiled>,
+        suffix: &str,
+        groups: usize,
         (work, dtype): (usize, DType),
         args: &[Arg],
     ) -> Result<()> {
         let slice = self.groups_in_a_slice(work, dtype);
         // In the CPU shape, a work-item finds its share from the size of the launch.
         if groups <= slice || compiled.grid.is_serial() {
-            return self.run(compiled, "", groups, args);
+            return self.run(compiled, suffix, groups, args);
         }
         for first in (0..groups).step_by(slice) {
             let offset = Some([first * compiled.grid.group, 0, 0]);
             let range = Range { offset, ..range(compiled, slice.min(groups - first)) };
-            self.run_over(compiled, Call { kernel: compiled.kernel_named("")?, range }, args)?;
+            self.run_over(compiled, Call { kernel: compiled.kernel_named(suffix)?, range }, args)?;
         }
         Ok(())
     }

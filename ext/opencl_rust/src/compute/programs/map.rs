@@ -4,7 +4,7 @@ use crate::cl::program::ReadyLaunch;
 use crate::compute::codegen::{KernelKey, parameters, template};
 use crate::compute::error::Result;
 use crate::compute::model::shape;
-use crate::compute::programs::grid::CPU_SHARE;
+use crate::compute::programs::grid::{CPU_SHARE, FULL_GROUP};
 use crate::compute::programs::{Args, Compiled, Grid, Launcher, Lowered, ulong_arg};
 use std::rc::Rc;
 
@@ -31,10 +31,15 @@ pub const WORTH_TRANSPOSING: usize = 1 << 18;
 
 /// On a GPU, a work-item should move so many bytes. With fewer, starting it takes longer than they do.
 const ITEM_BYTES: usize = 48;
-/// That pays in long rows of a large array, for a body that is short enough to be built several times over.
-const MIN_ROW_FOR_ROUNDS: usize = 1 << 14;
+/// It takes twice as long to start if it must find its row.
+const ITEM_BYTES_IN_ROWS: usize = 2 * ITEM_BYTES;
+/// That pays in a large array, for a body that is short enough to be built several times over.
 const MIN_SIZE_FOR_ROUNDS: usize = 1 << 22;
 const MAX_INSTRUCTIONS_FOR_ROUNDS: usize = 8;
+/// So many work-items side by side still move whole lines of a cache.
+const MIN_LANES_FOR_ROUNDS: usize = 16;
+/// What is left of a row after its whole tiles is slow, and so must be at most one part in so many.
+const ROW_PER_REST: usize = 16;
 
 impl Tiling {
     fn new(grid: Grid, lowered: &Lowered, is_transposed: bool) -> Self {
@@ -47,25 +52,31 @@ impl Tiling {
             let width = columns.min(area / min_height);
             (area / width, width)
         } else {
-            let lanes =
-                columns.div_ceil(4).next_power_of_two().min((grid.group / min_height).max(1));
-            (grid.group / lanes, 4 * lanes * rounds(grid, lowered))
+            let (rounds, most_lanes) = rounds(grid, lowered);
+            let lanes = most_lanes.min(grid.group / min_height).max(1);
+            (grid.group / lanes, 4 * lanes * rounds)
         };
         let across = columns.div_ceil(width);
         Self { rows, count: rows.div_ceil(height) * across, across, height, width }
     }
 }
 
-/// The vectors of four that a work-item of the GPU shape takes.
-fn rounds(grid: Grid, lowered: &Lowered) -> usize {
-    let is_large = lowered.columns() >= MIN_ROW_FOR_ROUNDS
-        && shape::size(&lowered.shape) >= MIN_SIZE_FOR_ROUNDS;
+/// The vectors of four that a work-item of the GPU shape takes, and the most work-items that share a row.
+fn rounds(grid: Grid, lowered: &Lowered) -> (usize, usize) {
+    let columns = lowered.columns();
+    let once = (1, columns.div_ceil(4).next_power_of_two());
+    let is_large = shape::size(&lowered.shape) >= MIN_SIZE_FOR_ROUNDS;
     if grid.is_serial() || !is_large || lowered.instruction_count() > MAX_INSTRUCTIONS_FOR_ROUNDS {
-        return 1;
+        return once;
     }
-    let arrays = lowered.operands.iter().filter(|operand| !operand.strides.is_empty());
-    let bytes: usize = arrays.map(|operand| 4 * operand.dtype.size()).sum();
-    ITEM_BYTES.div_ceil(bytes.max(1)).next_power_of_two().min(4)
+    let rows = lowered.operands.iter().filter(|operand| operand.is_moved_along_rows());
+    let bytes: usize = rows.map(|operand| 4 * operand.dtype.size()).sum();
+    let wanted = if lowered.shape.len() > 1 { ITEM_BYTES_IN_ROWS } else { ITEM_BYTES };
+    let rounds = wanted.div_ceil(bytes.max(1)).next_power_of_two().min(4);
+    let halvings = std::iter::successors(Some(FULL_GROUP), |lanes| Some(lanes / 2));
+    let mut widths = halvings.take_while(|lanes| *lanes >= MIN_LANES_FOR_ROUNDS);
+    let lanes = widths.find(|lanes| columns % (4 * rounds * lanes) <= columns / ROW_PER_REST);
+    lanes.map_or(once, |lanes| (rounds, lanes))
 }
 
 /// It puts the axes of `lowered` in the order that the kernel walks, and says whether an operand lies transposed.
@@ -77,7 +88,7 @@ fn compile(
     lowered.merge_axes();
     let is_transposed = lowered.pair_transposed_axes();
     let mut key = KernelKey::new(&MAP, purpose, Some(lowered.body()));
-    key.define_number("ROUNDS", rounds(launcher.compiler.grid, lowered));
+    key.define_number("ROUNDS", rounds(launcher.compiler.grid, lowered).0);
     Ok((launcher.compiler.compile(key)?, is_transposed))
 }
 

@@ -32,6 +32,17 @@ INLINE void stage(ulong first, ulong end, local ulong *scratch, const Inputs *in
         for (ulong index = first + 4 * id; index + 4 <= end; index += 4 * GROUP) map_four(in, index);
         first = end / 4 * 4;
     }
+#if GROUP > 256
+    /* A wide work-group has its compute unit to itself, so each work-item needs several loads on their way. */
+#pragma unroll 1
+    for (; first + 4 * GROUP <= end; first += 4 * GROUP) {
+        Position places[4];
+        Results results[4];
+        UNROLL for (uint k = 0; k < 4; k++) places[k] = locate(in, first + k * GROUP + id);
+        UNROLL for (uint k = 0; k < 4; k++) results[k] = compute(in, find_row(in, places[k].row), places[k].column);
+        UNROLL for (uint k = 0; k < 4; k++) store(in, find_row(in, places[k].row), places[k].column, results[k]);
+    }
+#endif
     if (first + id >= end) return;
     /* Without vectors, neighbouring work-items take neighbouring elements. A step to the next needs no division. */
     Position at = locate(in, first + id), step = locate(in, GROUP);

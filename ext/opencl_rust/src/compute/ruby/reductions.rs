@@ -19,10 +19,20 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "histogram" => count_bins / 2);
     natives!(
         "reduce" => reduce_by_name / 5,
+        "any" => any / 1,
+        "all" => all / 1,
         "accumulate" => accumulate / 3,
         "bincount" => bincount / 3,
     );
     Ok(())
+}
+
+fn any(array: Array) -> Result<bool> {
+    Ok(array.any()?)
+}
+
+fn all(array: Array) -> Result<bool> {
+    Ok(array.all()?)
 }
 
 /// `sum(axis:, keepdims:, nan:)` and its kin.

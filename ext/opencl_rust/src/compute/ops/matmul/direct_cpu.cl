@@ -42,8 +42,13 @@ INLINE void add_columns(NUMBER *restrict sums, const Tile *unit, long k, int cou
     global const STORED *restrict column = unit->left.first + k * unit->left.along;
     NUMBER factors[4];
     for (int j = 0; j < count; j++) factors[j] = READ(unit->right.first, (k + j * apart) * unit->right.along);
-    for (long i = 0; i < unit->left.count; i++)
-        for (int j = 0; j < count; j++) ADD(sums[i], READ(column, j * apart * unit->left.along + i), factors[j]);
+    long height = unit->left.count, gap = apart * unit->left.along;
+    for (long i = 0; i < height; i++) {
+        NUMBER sum = sums[i];
+        UNROLL for (int j = 0; j < 4; j++)
+            if (j < count) ADD(sum, READ(column, j * gap + i), factors[j]);
+        sums[i] = sum;
+    }
 }
 
 /* The same sums as `sum_of_row` gives, for all rows at once. */

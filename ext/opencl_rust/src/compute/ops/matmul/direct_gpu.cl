@@ -22,7 +22,11 @@ INLINE void add_block(NUMBER *sums, const Tile *unit, long k) {
 INLINE void add_share(NUMBER *sums, const Tile *unit, uint lane, uint lanes) {
     Lines left = unit->left, right = unit->right;
     long k = 4 * lane;
-#pragma unroll 4
+    /* With no branch between them, the loads of BLOCKS blocks are on their way at once. */
+#pragma unroll 1
+    for (; BLOCKS > 1 && k + (BLOCKS - 1) * 4 * lanes + 4 <= unit->depth; k += BLOCKS * 4 * lanes)
+        UNROLL for (int block = 0; block < BLOCKS; block++) add_block(sums, unit, k + block * 4 * lanes);
+#pragma unroll 1
     for (; k + 4 <= unit->depth; k += 4 * lanes) add_block(sums, unit, k);
 #pragma unroll 1
     for (; k < unit->depth; k++)
@@ -38,6 +42,9 @@ KERNEL NAME(PARAMETERS(Product, product), ulong units, uint lanes) {
     uint lane = LEFT_IS_K_CONTIGUOUS ? id % lanes : id / slots, slot = LEFT_IS_K_CONTIGUOUS ? id / lanes : id % slots;
     ulong number = GROUP_ID * slots + slot;
     Tile unit = find_tile(&product, min(number, units - 1), UNIT_ROWS, 1);
+    /* Strides that the compiler knows save registers. */
+    if (LEFT_RUN == 4 && LEFT_IS_K_CONTIGUOUS) unit.left.along = 1;
+    if (RIGHT_RUN == 4) unit.right.along = 1;
     NUMBER sums[4] = {ZERO, ZERO, ZERO, ZERO};
     add_share(sums, &unit, lane, lanes);
     for (uint apart = lanes / 2; apart; apart /= 2) {

@@ -135,7 +135,7 @@ INLINE void read_run(NUMBER *run, global const STORED *from, uint count) {
 #if !IS_COMPLEX
     if (count == 4) {
 #if IS_HALF
-        float4 four = vloada_half4(0, from);
+        float4 four = opencl_rust_load_halves(from);
 #else
         PASTE(STORED, 4) four = *(global const PASTE(STORED, 4) *)from;
 #endif

@@ -5,6 +5,7 @@ pub mod choice;
 mod direct;
 pub mod launch;
 mod packed;
+mod short;
 mod tensor;
 mod tiles;
 
@@ -74,6 +75,10 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
         columns.layout.push_axis(1, 0);
     }
     let mut sides = [rows, columns];
+    if short::suits(&sides, &shape) {
+        let sums = convert(engine, short::sums(engine, &sides, work)?, result)?;
+        return defer(engine, sums)?.reshape(&shape).map(Reduced::Array);
+    }
     if !batch::fits([&sides[0].layout, &sides[1].layout])? {
         let batch = batch::batch_of([&sides[0].layout, &sides[1].layout])?;
         for side in &mut sides {

@@ -47,6 +47,14 @@ INLINE void pack_right(global NUMBER *restrict strip, global const STORED *restr
     }
 }
 
+/* The same for a real strip that is narrower, and whose columns are neighbours. The rest of each line is 0. */
+INLINE void pack_narrow(global NUMBER *restrict strip, global const STORED *restrict from, long along, long width, int length) {
+    for (long k = 0; k < length; k++, strip += STRIP_COLUMNS) {
+        UNROLL for (int j = 0; j < STRIP_COLUMNS; j++) strip[j] = ZERO;
+        SHORT_LOOP for (long j = 0; j < width; j++) strip[j] = READ(from, j + k * along);
+    }
+}
+
 INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global const VECTOR *right, int lines,
                             bool is_first) {
     VECTOR sums[STRIP_ROWS][STRIP_VECTORS];
@@ -77,6 +85,8 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
                 /* With constants, the usual case compiles to moves of whole vectors. */
                 if (right.across == 1 && right.count - j >= STRIP_COLUMNS)
                     pack_right(strip, from, 1, right.along, STRIP_COLUMNS, depth);
+                else if (right.across == 1 && !IS_COMPLEX)
+                    pack_narrow(strip, from, right.along, right.count - j, depth);
                 else
                     pack_right(strip, from, right.across, right.along, right.count - j, depth);
                 for (int i = 0; i < left.count; i += STRIP_ROWS)
@@ -87,7 +97,7 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
         for (int i = 0; i < left.count; i++) {
             global const NUMBER *sums = (global const NUMBER *)own->sums[i];
             global RESULT *row = tile.out + i * product.target.strides.down;
-            for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
+            SHORT_LOOP for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
             run_epilogue(&product.target, row, right.count);
         }
     }

@@ -31,6 +31,8 @@ struct Tile {
 }
 
 const LARGE_HALF: Tile = Tile { size: [128, 128], warp: [64, 64], k: 32, stages: 2 };
+/// For a short K, where much of the time goes to writing results. More of these fit a compute unit.
+const SHALLOW_HALF: Tile = Tile { size: [128, 64], warp: [64, 32], k: 32, stages: 3 };
 const SMALL_HALF: Tile = Tile { size: [64, 64], warp: [32, 32], k: 32, stages: 4 };
 /// For a few rows or columns, where all the time goes to reading the other side.
 const FLAT_HALF: Tile = Tile { size: [16, 32], warp: [16, 16], k: 128, stages: 3 };
@@ -39,10 +41,6 @@ const DOUBLE: Tile = Tile { size: [64, 64], warp: [32, 32], k: 16, stages: 2 };
 
 impl Tile {
     fn of(matmul: &Matmul, units: usize) -> Self {
-        if let Ok(text) = std::env::var("TILE") {
-            let n: Vec<usize> = text.split(',').filter_map(|n| n.parse().ok()).collect();
-            return Tile { size: [n[0], n[1]], warp: [n[2], n[3]], k: n[4], stages: n[5] };
-        }
         let [.., rows, columns] = matmul.out.lengths();
         match matmul.left.dtype {
             DType::Double => DOUBLE,
@@ -51,6 +49,7 @@ impl Tile {
             _ if rows.min(columns) <= SMALL_HALF.size[0] || LARGE_HALF.count(matmul) < units => {
                 SMALL_HALF
             }
+            _ if matmul.k() < MIN_SPLIT => SHALLOW_HALF,
             _ => LARGE_HALF,
         }
     }

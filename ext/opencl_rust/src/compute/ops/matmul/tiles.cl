@@ -167,7 +167,7 @@ INLINE void write_run(global RESULT *to, const NUMBER *run) {
 #if RUN == 1
     write_result(to, run[0]);
 #elif GIVES_HALF
-    vstorea_half4_rte((float4)(run[0], run[1], run[2], run[3]), 0, to);
+    opencl_rust_store_halves((float4)(run[0], run[1], run[2], run[3]), to);
 #else
     *(global FOUR *)to = (FOUR)(run[0], run[1], run[2], run[3]);
 #endif

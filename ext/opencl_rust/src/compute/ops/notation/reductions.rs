@@ -20,6 +20,11 @@ macro_rules! reductions {
     )+};
 }
 
+/// From so many elements on, counting them takes several times as long as a launch and a wait.
+const HEAD_PAYS_ON_A_CPU: usize = 1 << 22;
+const HEAD_PAYS_ON_A_GPU: usize = 1 << 26;
+const ARRAY_PER_HEAD: usize = 256;
+
 impl Array {
     reductions!(sum: SUM, mean: MEAN, min: MIN, max: MAX);
 
@@ -61,13 +66,20 @@ impl Array {
         }
     }
 
-    /// Whether any element of a mask is set. It waits.
+    /// Whether any element is not zero. It waits.
     pub fn any(&self) -> Result<bool> {
-        Ok(self.count_all()? > 0)
+        Ok(self.head().map_or(Ok(false), |head| head.any())? || self.count_all()? > 0)
     }
 
     pub fn all(&self) -> Result<bool> {
-        Ok(self.count_all()? == self.size())
+        Ok(self.head().map_or(Ok(true), |head| head.all())? && self.count_all()? == self.size())
+    }
+
+    /// The start of a large stored array, which may settle `any` or `all` in a small share of their time.
+    fn head(&self) -> Option<Self> {
+        let least = if self.engine.is_serial() { HEAD_PAYS_ON_A_CPU } else { HEAD_PAYS_ON_A_GPU };
+        let rows = self.shape().first()? / ARRAY_PER_HEAD;
+        (self.size() >= least && rows > 0 && !self.is_pending()).then(|| self.slice(0, 0..rows))
     }
 
     /// Its only element. It waits.

@@ -16,7 +16,8 @@ INLINE Partial reduce_steps(const Inputs *in, ulong length, ulong result, ulong 
 
 /* Writes the results from `first` to `end`. A block holds the axes of `lanes` of them, unless that is 1. */
 INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end, uint lanes, ulong part, ulong parts) {
-    ulong length = target.length, share = quotient_up(length, parts * BLOCK) * BLOCK;
+    /* A length that the compiler knows lets it make vectors of neighbouring results. */
+    ulong length = TINY_LENGTH ? TINY_LENGTH : target.length, share = quotient_up(length, parts * BLOCK) * BLOCK;
     if (lanes == 1) {
         for (ulong result = first; result < end; result++) {
             Partial own = reduce_steps(in, length, result, part * share, min((part + 1) * share, length));

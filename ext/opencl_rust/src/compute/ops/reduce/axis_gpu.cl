@@ -82,9 +82,26 @@ INLINE Partial reduce_share(const Inputs *in, ulong length, ulong result, ulong 
     return own;
 }
 
+/* Axes of four elements at most. A work-item takes four of those at a time, so that enough loads are on their way. */
+INLINE void reduce_tiny_rows(const Inputs *in, Target target, ulong first, ulong end) {
+#pragma unroll 1
+    for (first += get_local_id(0); first < end; first += 4 * GROUP) {
+        R4 fours[4];
+        UNROLL for (uint k = 0; k < 4; k++) {
+            Axis axis = find_axis(in, min(first + k * GROUP, end - 1) * TINY_LENGTH);
+            fours[k] = load_padded(in, &axis, 0, TINY_LENGTH);
+        }
+        UNROLL for (uint k = 0; k < 4; k++)
+            if (first + k * GROUP < end) write_result(target, first + k * GROUP, combine(init(), lift_four(fours[k], 0, 1)));
+    }
+}
+
 /* The work-group writes one part of the results from `first` to `end`. Each has `lanes` neighbouring work-items. */
 INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end, uint lanes, ulong part, ulong parts,
                         local Partial *partials) {
+#if TINY_LENGTH
+    reduce_tiny_rows(in, target, first, end);
+#else
     uint bits = 31 - clz(lanes), lane = get_local_id(0) & (lanes - 1);
     do {
         ulong result = first + (get_local_id(0) >> bits);
@@ -94,4 +111,5 @@ INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end,
         if (lane == 0 && result < end) write_result(target, result * parts + part, own);
         if (!HAS_WARPS || lanes > 32) SYNC;
     } while ((first += GROUP >> bits) < end);
+#endif
 }

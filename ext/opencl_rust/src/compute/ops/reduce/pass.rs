@@ -28,7 +28,7 @@ parameters!(
 
 template!(AXIS = "axis.cl"; includes: &[&WARP], cpu: include_str!("axis_cpu.cl"), gpu: include_str!("axis_gpu.cl"), names: &[
     "Target", "write_result", "reduce_steps", "reduce_rows", "combine_halves", "combine_lanes", "Axis",
-    "find_axis", "load_one", "load_aligned", "load_padded", "reduce_share",
+    "find_axis", "load_one", "load_aligned", "load_padded", "reduce_share", "reduce_tiny_rows",
 ]);
 template!(REDUCE; includes: &[&SIZES, &AXIS], suffixes: &["", "_finish"],
     cpu: include_str!("reduce_cpu.cl"), gpu: include_str!("reduce_gpu.cl"));
@@ -73,7 +73,11 @@ impl Task {
         let is_gpu = !launcher.is_serial();
         let columns = lowered.columns();
         let has_rows = is_gpu && lowered.shape.len() > 1;
-        let is_brief = template == &STAGE && extent.lanes() * extent.length < WORTH_UNROLLING;
+        let is_wide = Geometry::grid_for(launcher.compiler.grid, extent).is_wide();
+        let is_large = is_wide || extent.lanes() * extent.length >= WORTH_UNROLLING;
+        let is_brief = template == &STAGE && !is_large;
+        let is_tiny = is_large && (1..=4).contains(&extent.length) && !extent.is_across();
+        key.define_number("TINY_LENGTH", if is_tiny { extent.length } else { 0 });
         key.define_flag(
             "IS_WITHIN_ROWS",
             has_rows && columns.is_multiple_of(extent.length) && !extent.is_across(),

@@ -21,8 +21,8 @@ const fn repeating(name: &'static str, code: &'static str) -> Padding {
 pub static PADDINGS: [Padding; 4] = [
     Padding { name: "zero", inside: None },
     repeating("edge", "clamp($0, 0L, $1 - 1)"),
-    repeating("wrap", "($0 % $1 + $1) % $1"),
-    repeating("reflect", "$1 - 1 - (long)abs($1 - 1 - (long)abs($0) % max(2 * $1 - 2, 1L))"),
+    repeating("wrap", "(ulong)$0 < $1 ? $0 : ($0 % $1 + $1) % $1"),
+    repeating("reflect", "(ulong)$0 < $1 ? $0 : $1 - 1 - (long)abs($1 - 1 - (long)abs($0) % max(2 * $1 - 2, 1L))"),
 ];
 
 /// Moves address `$0` by `$1` steps of `$2`.

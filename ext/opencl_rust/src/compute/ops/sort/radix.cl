@@ -5,8 +5,6 @@
 
 #define DIGITS 256
 #define DIGIT(bits) ((uint)(order(bits) >> shift) & (DIGITS - 1))
-/* So few chunks' counts are added up where they are needed, with no `sort_offsets`. As in `ops/sort/radix.rs`. */
-#define FEW_CHUNKS 8
 
 /* The parameters that begin every kernel which reads the keys. */
 #define KEYS global const KEY *restrict keys, ulong offset, ulong length, uint chunks, ulong chunk, uint shift, global PLACE *counts
@@ -90,7 +88,8 @@ KERNEL sort_offsets(global PLACE *counts, uint chunks) {
     if (get_local_id(0) == 0) counts[DIGITS * chunks + digit] = carry;
 }
 
-/* The keys with this digit in the row's earlier chunks, and in `total`, those of the whole row. */
+/* The keys with this digit in the row's earlier chunks, and in `total`, those of the whole row. The counts of
+ * FEW_CHUNKS or fewer are added up here, with no `sort_offsets`. */
 INLINE PLACE count_before(global const PLACE *counts, uint chunks, uint part, uint digit, PLACE *total) {
     bool are_added_up = chunks > FEW_CHUNKS;
     PLACE before = are_added_up ? counts[digit * chunks + part] : 0;

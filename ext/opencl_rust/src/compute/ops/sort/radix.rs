@@ -17,8 +17,9 @@ template!(RADIX = "order.cl", "radix.cl", "scatter_serial.cl", "scatter_tiles.cl
     local_memory: LOCAL_MEMORY);
 
 const DIGITS: usize = 256;
-/// Up to so many chunks of a row need no `sort_offsets` before they are scattered.
+/// Up to so many chunks of a row need no `sort_offsets` before they are scattered. NVIDIA's launches are worth more.
 const FEW_CHUNKS: usize = 8;
+const FEW_CHUNKS_WITH_PTX: usize = 32;
 /// With chunks of a tile or two, neighbouring work-groups write neighbouring keys at about the same time.
 const FINER_CHUNKS: usize = 8;
 /// The bytes of a `Search`.
@@ -31,6 +32,7 @@ struct Radix<'a> {
     rows: usize,
     length: usize,
     chunks: Chunks,
+    needs_offsets: bool,
     counts: Dense,
 }
 
@@ -60,6 +62,8 @@ impl<'a> Radix<'a> {
         let mut key = rows.key(&RADIX, "");
         key.define("PLACE", place.name());
         key.define_number("ITEMS", items);
+        let few = if engine.compiler.has_ptx_for(&RADIX) { FEW_CHUNKS_WITH_PTX } else { FEW_CHUNKS };
+        key.define_number("FEW_CHUNKS", few);
         let compiled = engine.compiler.compile(key)?;
         let chunks = compiled.grid.finer(FINER_CHUNKS).chunks(
             rows.count(),
@@ -67,7 +71,7 @@ impl<'a> Radix<'a> {
             compiled.grid.group * items,
         );
         let counts = Dense::new(engine, &[rows.count() * DIGITS * (chunks.count + 1)], place)?;
-        Ok(Self { engine, compiled, rows: rows.count(), length: rows.length, chunks, counts })
+        Ok(Self { engine, compiled, rows: rows.count(), length: rows.length, chunks, needs_offsets: chunks.count > few, counts })
     }
 
     fn run(&self, name: &str, groups: usize, args: &[Arg]) -> Result<()> {
@@ -130,7 +134,7 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
             byte,
             [radix.counts.arg(), ulong_arg(0), ulong_arg(0)],
         )?;
-        if radix.chunks.count > FEW_CHUNKS {
+        if radix.needs_offsets {
             radix.add_up()?;
         }
         let moved = std::iter::once(&to.keys).chain(&from.places).chain(&to.places);

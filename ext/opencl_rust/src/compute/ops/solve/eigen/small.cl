@@ -93,12 +93,17 @@ INLINE void multiply_out(const Team *team, const Work *work, int j) {
     TEAM_SYNC;
 }
 
-/* `1 / sqrt(x * x + y * y)`, or 0 for no length. One step of Newton's method keeps the rotations orthogonal. */
-INLINE PART inverse_length(PART x, PART y) {
-    bool is_tiny = x * x + y * y < TINY;
-    PART scale = is_tiny ? 1 / sqrt(TINY) : 1, squares = (x * scale) * (x * scale) + (y * scale) * (y * scale);
+/* One step of Newton's method keeps the rotations orthogonal. */
+INLINE PART inverse_root(PART squares) {
     PART rough = rsqrt(squares);
-    return squares < TINY ? 0 : (rough + rough * (0.5f - 0.5f * squares * rough * rough)) * scale;
+    return rough + rough * (0.5f - 0.5f * squares * rough * rough);
+}
+
+/* `1 / sqrt(x * x + y * y)`, or 0 for no length. */
+INLINE PART inverse_length(PART x, PART y) {
+    if (x * x + y * y >= TINY) return inverse_root(x * x + y * y);
+    PART scale = 1 / sqrt(TINY), squares = (x * scale) * (x * scale) + (y * scale) * (y * scale);
+    return squares < TINY ? 0 : inverse_root(squares) * scale;
 }
 
 /* One implicit QL step with Wilkinson's shift on rows `first` to `last`, as in EISPACK's `imtql2`. Each work-item has
@@ -106,12 +111,15 @@ INLINE PART inverse_length(PART x, PART y) {
 INLINE void ql_step(const Team *team, const Work *work, PART *diagonal, PART *below, int first, int last) {
     PART gap = (diagonal[first + 1] - diagonal[first]) / (2 * below[first]), root = sqrt(gap * gap + 1);
     PART kept = diagonal[last] - diagonal[first] + below[first] / (gap + (gap < 0 ? -root : root));
-    PART sine = 1, cosine = 1, taken = 0;
+    /* Each rotation waits for the last, so its elements are loaded a round ahead. */
+    PART sine = 1, cosine = 1, taken = 0, upper = diagonal[last], next_diagonal = diagonal[last - 1], next_below = below[last - 1];
     for (int i = last - 1; i >= first; i--) {
-        PART bulge = sine * below[i], rest = cosine * below[i], inverse = inverse_length(bulge, kept);
+        PART bulge = sine * next_below, rest = cosine * next_below, lower = upper - taken;
+        upper = next_diagonal, next_diagonal = diagonal[MOST(i - 1, 0)], next_below = below[MOST(i - 1, 0)];
+        PART inverse = inverse_length(bulge, kept);
         sine = bulge * inverse, cosine = inverse == 0 ? 1 : kept * inverse;
         below[i + 1] = bulge * sine + kept * cosine;
-        PART lower = diagonal[i + 1] - taken, mixed = (diagonal[i] - lower) * sine + 2 * cosine * rest;
+        PART mixed = (upper - lower) * sine + 2 * cosine * rest;
         taken = sine * mixed, kept = cosine * mixed - rest;
         diagonal[i + 1] = lower + taken;
         local NUMBER *restrict left = column_of(work, i), *restrict right = column_of(work, i + 1);
@@ -123,16 +131,23 @@ INLINE void ql_step(const Team *team, const Work *work, PART *diagonal, PART *be
     diagonal[first] -= taken, below[first] = kept, below[last] = 0;
 }
 
+INLINE bool is_negligible(const PART *diagonal, const PART *below, int k) {
+    return !(fabs(below[k]) > PART_EPSILON / 2 * (fabs(diagonal[k]) + fabs(diagonal[k + 1]) + 0x1p-10f));
+}
+
 INLINE void diagonalize(const Team *team, const Work *work, PART *diagonal) {
     int size = work->size, first = 0;
     PART below[SIDE];
     for (int k = 0; k < size; k++) diagonal[k] = work->diagonal[k], below[k] = k + 1 < size ? work->below[k] : 0;
     for (int steps = 0; steps < MAX_STEPS * size && first + 1 < size; steps++) {
-        int last = first;
-        while (last + 1 < size && fabs(below[last]) > PART_EPSILON / 2 * (fabs(diagonal[last]) + fabs(diagonal[last + 1]) + 0x1p-10f))
-            last++;
-        if (last == first) first++;
-        else ql_step(team, work, diagonal, below, first, last);
+        if (is_negligible(diagonal, below, first)) {
+            first++;
+            continue;
+        }
+        /* With no way out of this loop, its loads need not wait for each other. */
+        int last = size - 1;
+        for (int k = size - 2; k > first; k--) last = is_negligible(diagonal, below, k) ? k : last;
+        ql_step(team, work, diagonal, below, first, last);
     }
 }
 

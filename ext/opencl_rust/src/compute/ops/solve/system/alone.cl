@@ -3,7 +3,7 @@
 
 #define SPACE local
 #define INDEX int
-#define EACH_ALONG(i, count) for (int i = 0; i < (count); i++)
+#define EACH_ALONG(i, count) SHORT_LOOP for (int i = 0; i < (count); i++)
 #define LEADS_LINE true
 #define line_max(value, scratch) (value)
 #define line_sum(value, scratch) (value)

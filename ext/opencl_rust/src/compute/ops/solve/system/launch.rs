@@ -10,7 +10,7 @@ use crate::compute::ops::solve::blocks::{self, FACTOR, matrix_args};
 use crate::compute::ops::solve::lu;
 use crate::compute::ops::solve::teams::{self, Load, TEAMS};
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, uint_arg, ulong_arg};
+use crate::compute::programs::{Args, ulong_arg};
 
 parameters!(
     /// The columns of each system's working copy, and what is to come of it.
@@ -25,18 +25,11 @@ parameters!(
 
 template!(SHARED; includes: &[&FACTOR, &STRIDES, &COUNTS]);
 template!(SMALL = "alone.cl", "steps.cl", "small.cl"; includes: &[&SHARED, &TEAMS]);
-template!(LARGE = "together.cl", "steps.cl", "large.cl"; includes: &[&SHARED]);
+template!(LARGE = "together.cl", "steps.cl", "large.cl"; includes: &[&SHARED],
+    suffixes: &["_scale_rows", "_load", "_add_squares", "_judge", "_store"]);
 
 /// With its loads and its tests, one element of a step takes as long as so many multiplications in a product.
 const ELEMENT_WORK: usize = 32;
-
-#[derive(Clone, Copy)]
-enum Step {
-    FindRowScales,
-    LoadColumns,
-    AddSquares,
-    Finish,
-}
 
 impl Counts {
     fn columns(self) -> usize {
@@ -93,10 +86,10 @@ fn run_large(
     let squares = Dense::new(engine, &[matrices, size + probes], dtype.part())?;
     args.extend(matrix_args(copy.matrix()));
     args.extend([scales.arg(), pivots.arg(), squares.arg(), ulong_arg(matrices)]);
-    let mut key = key(engine, &LARGE, "array_solve_steps", dtype);
+    let mut key = key(engine, &LARGE, "array_solve", dtype);
     key.group = Some(teams::GROUP);
-    let run_step = |step: Step, lines: usize| {
-        let args = [&args[..], &[ulong_arg(lines), uint_arg(step as usize)]].concat();
+    let run_step = |step: &str, lines: usize| {
+        let args = [&args[..], &[ulong_arg(lines)]].concat();
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;
             let grid = compiled.grid;
@@ -105,17 +98,18 @@ fn run_large(
             } else {
                 matrices * lines
             };
-            engine.run_in_slices(&compiled, groups, (size * ELEMENT_WORK, dtype), &args)
+            engine.run_named_in_slices(&compiled, step, groups, (size * ELEMENT_WORK, dtype), &args)
         })
     };
-    run_step(Step::FindRowScales, size)?;
-    run_step(Step::LoadColumns, counts.columns())?;
+    run_step("_scale_rows", size)?;
+    run_step("_load", counts.columns())?;
     lu::factor_and_forward(engine, copy.matrix(), &pivots)?;
     if probes == 0 {
-        return run_step(Step::Finish, 1);
+        return run_step("_store", 1);
     }
     let [factors, solutions] = copy.matrix().split_columns(size);
     triangular::solve(engine, factors, Triangle::Upper, solutions)?;
-    run_step(Step::AddSquares, size + probes)?;
-    run_step(Step::Finish, 1 + size)
+    run_step("_add_squares", size + probes)?;
+    run_step("_judge", 1)?;
+    run_step("_store", size)
 }

@@ -19,7 +19,7 @@ INLINE void eliminate_column(const Team *team, const Work *work, local NUMBER *m
         NUMBER factor = other[pivot];
         other[pivot] = other[j], other[j] = factor;
         if (column < j) continue;
-        for (int row = j + 1; row < size; row++)
+        SHORT_LOOP for (int row = j + 1; row < size; row++)
             other[row] = column == j ? multipliers[row] : multiply_add(-multipliers[row], factor, other[row]);
     }
     TEAM_SYNC;
@@ -30,7 +30,7 @@ INLINE void back_substitute(const Work *work, local NUMBER *restrict x, int size
     for (int j = size - 1; j >= 0; j--) {
         local const NUMBER *upper = column_of(work, j);
         NUMBER known = x[j] = over(x[j], upper[j]);
-        for (int row = 0; row < j; row++) x[row] = multiply_add(-upper[row], known, x[row]);
+        SHORT_LOOP for (int row = 0; row < j; row++) x[row] = multiply_add(-upper[row], known, x[row]);
     }
 }
 

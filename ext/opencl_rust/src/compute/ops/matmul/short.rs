@@ -1,0 +1,33 @@
+//! A product whose K is a few, such as of points and a 3 by 3 matrix, as a map. No element is read often enough for
+//! tiles to pay, and the map fuses with what follows.
+
+use crate::compute::arrays::{Elements, Engine, Term, apply};
+use crate::compute::error::Result;
+use crate::compute::model::{DType, Operation, dtype, shape};
+
+static PRODUCT: Operation = Operation::new("product", "$a * $b").complex("$W_multiply($a, $b)");
+static ADD_PRODUCT: Operation =
+    Operation::new("", "$a * $b + $c").complex("$W_multiply($a, $b) + $c");
+
+const MAX_K: usize = 4;
+/// Fewer results are not worth a program of their own.
+const MIN_RESULTS: usize = 1 << 18;
+
+/// `shape` is that of the result.
+pub fn suits([left, _]: &[Elements; 2], shape: &[usize]) -> bool {
+    let is_short = left.layout.shape.last().is_some_and(|k| *k <= MAX_K);
+    is_short && left.dtype.is_float() && shape::size(shape) >= MIN_RESULTS
+}
+
+/// Both sides have the type `work`, and at least two axes.
+pub fn sums(engine: &Engine, [left, right]: &[Elements; 2], work: DType) -> Result<Term> {
+    let (along_left, along_right) = (left.layout.shape.len() - 1, right.layout.shape.len() - 2);
+    let line = |side: &Elements, axis, k| {
+        Term::Elements(Elements { layout: side.layout.narrowed(axis, k, 1), ..side.clone() })
+    };
+    let work = dtype::computed(work);
+    let first = apply(engine, &PRODUCT, work, [line(left, along_left, 0), line(right, along_right, 0)])?;
+    (1..left.layout.shape[along_left]).try_fold(first, |sum, k| {
+        apply(engine, &ADD_PRODUCT, work, [line(left, along_left, k), line(right, along_right, k), sum])
+    })
+}
