@@ -9,9 +9,10 @@
 #endif
 
 /* It stands before a CPU's loop along a row. A long formula waits for each of its own steps, unless a round has many
- * elements. With only one vector in a round, a short one's speed depends on where the loop lies in the code. */
+ * elements. With only one vector in a round, a short one's speed depends on where the loop lies in the code. No column
+ * reads what another writes, which a compiler cannot see of a lookup in a table. */
 #if defined(OPENCL_RUST_CPU) && SERIAL && IS_COSTLY
-#define ALONG_A_ROW _Pragma("clang loop vectorize_width(16) interleave_count(1)")
+#define ALONG_A_ROW _Pragma("clang loop vectorize(assume_safety) vectorize_width(16) interleave_count(1)")
 #elif defined(OPENCL_RUST_CPU) && SERIAL && RANK == 1
 #define ALONG_A_ROW _Pragma("clang loop interleave_count(2)")
 #elif SERIAL

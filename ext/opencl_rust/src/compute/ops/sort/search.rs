@@ -12,11 +12,21 @@ use crate::compute::model::{DType, Operation, dtype};
 use crate::compute::ops::elementwise::compare::comparison;
 use crate::compute::ops::operand::{self, Operand};
 
-/// The index of `$d` among the `$2` sorted elements from `$1` on in table `$0`. With `$4`, it is after its equals.
-static SEARCH: Operation =
-    Operation::new("search_sorted", "opencl_rust_search_$W_$T($0 + $1, $2, $d, $4)")
-        .helper(include_str!("search.cl"))
-        .costly();
+/// The search in so many steps, or with 0 in as many as it needs. It gives the index of `$d` among the `$2` sorted
+/// elements from `$1` on in table `$0`. With `$4`, it is after its equals.
+macro_rules! search_in {
+    ($steps:literal) => {
+        Operation::new("search_sorted", concat!("opencl_rust_search_$W_$T($0 + $1, $2, $d, $4, ", $steps, ")"))
+            .helper(include_str!("search.cl"))
+            .costly()
+    };
+}
+
+static SEARCH: Operation = search_in!(0);
+/// For many values on a CPU: the same in a fixed number of steps.
+static UNROLLED: [(u32, Operation); 4] =
+    [(8, search_in!(8)), (12, search_in!(12)), (18, search_in!(18)), (24, search_in!(24))];
+const MIN_VALUES_TO_UNROLL: usize = 1 << 16;
 /// Index `$a`, or the count `$c` if the value `$1` is NaN, which comes after every integer.
 static LAST_IF_NAN: Operation = Operation::new("", "$1 != $1 ? $c : $a");
 /// `$0`, or `$2` if the value `$1` is NaN, which compares with nothing.
@@ -53,7 +63,11 @@ pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<A
         side,
     ];
     let index = dtype::index(sorted.size());
-    let mut places = apply(engine, &SEARCH, Types { work, result: index }, operands)?;
+    let is_unrolled = engine.is_serial() && values.size() >= MIN_VALUES_TO_UNROLL;
+    let mut unrolled = UNROLLED.iter().filter(|_| is_unrolled);
+    let unrolled = unrolled.find(|(steps, _)| (1..=1 << steps).contains(&sorted.size()));
+    let operation = unrolled.map_or(&SEARCH, |(_, operation)| operation);
+    let mut places = apply(engine, operation, Types { work, result: index }, operands)?;
     if values.dtype().is_float() && !work.is_float() {
         places = apply(engine, &LAST_IF_NAN, index, [places, values.term()?, count])?;
     }
