@@ -110,5 +110,6 @@ for line in sys.stdin:
     try:
         work = job(**json.loads(line))
         print(json.dumps(first_call(work)), flush=True)
-    except (AttributeError, NotImplementedError):
+    except Exception as error:
+        print(f"{LIBRARY} is left out of the next row: {error!r:.100}", file=sys.stderr)
         print("null", flush=True)

@@ -78,6 +78,8 @@ quirks! {
     takes_any_host_address: INTEL | OCLGRIND | RUSTICL,
     /// On a CPU its kernels work in the very memory that `USE_HOST_PTR` gives it.
     computes_in_host_memory: INTEL | POCL,
+    /// It makes a kernel's machine code only when that is first launched, which takes as long as the build.
+    generates_code_at_launch: POCL,
     /// It does not check the local memory that a kernel declares against the device's.
     overruns_local_memory: POCL,
     /// A parameter that has had an SVM pointer never takes a buffer again.

@@ -9,7 +9,7 @@ use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::programs::grid::FULL_GROUP;
 use crate::compute::programs::{Cache, Grid};
-use crate::runtime::{builds, memory};
+use crate::runtime::{builds, memory, recorder, wait};
 use crate::tables::constants::{
     CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_PROFILE,
     CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
@@ -144,6 +144,12 @@ impl Compiler {
     }
 
     fn timed<T>(&self, name: String, build: impl FnOnce() -> Result<T>) -> Result<T> {
+        // Code that is being made for earlier launches would hold up this build, and so be counted twice.
+        let is_profiled = !self.listeners.borrow().is_empty();
+        let queue = &self.queue;
+        if is_profiled && queue.device.platform.quirks.generates_code_at_launch && !queue.user_events().may_hold_back() {
+            recorder::set_aside(queue, || wait::finish(queue))?;
+        }
         let started = Instant::now();
         let built = build()?;
         for (_, builds) in self.listeners.borrow_mut().iter_mut() {

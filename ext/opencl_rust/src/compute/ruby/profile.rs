@@ -4,7 +4,7 @@ use crate::cl::base::{library, refuse};
 use crate::cl::queue::Sample;
 use crate::compute::arrays::{Engine, fusion};
 use crate::runtime::{Releasable, This, wait};
-use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
+use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use crate::tables::errors::CL_PROFILING_INFO_NOT_AVAILABLE;
 use crate::vm::local::confined;
 use crate::vm::object::{self, shared};
@@ -15,10 +15,14 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// In nanoseconds. A shorter wait is that for a thread to wake.
+const SHORTEST_CODE_GENERATION: u64 = 5_000_000;
+
 /// One command, in nanoseconds of the device's clock.
 struct Timed {
     name: String,
     bytes: Option<usize>,
+    queued: u64,
     start: u64,
     length: u64,
 }
@@ -93,20 +97,41 @@ fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
     wait::finish(&engine.queue)?;
     // A command that failed has no times.
     let time = |sample: &Arc<Sample>| {
-        let start = sample
-            .first
-            .as_ref()
-            .unwrap_or(&sample.last)
-            .timestamp(CL_PROFILING_COMMAND_START)
-            .ok()?;
+        let first = sample.first.as_ref().unwrap_or(&sample.last);
+        let queued = first.timestamp(CL_PROFILING_COMMAND_QUEUED).ok()?;
+        let start = first.timestamp(CL_PROFILING_COMMAND_START).ok()?;
         let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
-        Some(Timed { name: sample.name.clone(), bytes: sample.bytes, start, length })
+        Some(Timed { name: sample.name.clone(), bytes: sample.bytes, queued, start, length })
     };
-    let builds = engine.compiler.listeners.borrow()[profiler.listener].clone();
-    Ok(object::wrap(Arc::new(Report {
-        commands: samples.iter().filter_map(time).collect(),
-        builds,
-    })))
+    let commands: Vec<_> = samples.iter().filter_map(time).collect();
+    let mut builds = engine.compiler.listeners.borrow()[profiler.listener].clone();
+    if engine.queue.device.platform.quirks.generates_code_at_launch {
+        add_code_generation(&mut builds, &commands);
+    }
+    Ok(object::wrap(Arc::new(Report { commands, builds })))
+}
+
+/// Adds to each build the time that its kernels waited to start while the device was idle. A kernel's name begins with
+/// its program's. Programs of one name are first launched in the order in which they were built.
+fn add_code_generation(builds: &mut [(String, f64)], commands: &[Timed]) {
+    let mut waits = BTreeMap::<&str, usize>::new();
+    let mut idle_from = 0;
+    for Timed { name, queued, start, length, .. } in commands {
+        let wait = start.saturating_sub(idle_from.max(*queued));
+        idle_from = start + length;
+        if wait < SHORTEST_CODE_GENERATION {
+            continue;
+        }
+        let begins_name = |(program, _): &&(String, f64)| name.starts_with(program.as_str());
+        let longest = builds.iter().filter(begins_name).map(|(program, _)| program.len()).max();
+        let earlier = waits.entry(name).and_modify(|count| *count += 1).or_default();
+        let namesakes = builds.iter_mut().filter(|(program, _)| {
+            Some(program.len()) == longest && name.starts_with(program.as_str())
+        });
+        if let Some((_, seconds)) = namesakes.take(*earlier + 1).last() {
+            *seconds += wait as f64 / 1e9;
+        }
+    }
 }
 
 impl Report {

@@ -12,12 +12,12 @@ use std::rc::Rc;
 pub const LOCAL_MEMORY: u64 = 24 << 10;
 
 template!(RADIX = "order.cl", "radix.cl", "scatter_serial.cl", "scatter_tiles.cl", "scatter_warps.cl";
-    suffixes: &["sort_count", "sort_offsets", "sort_scatter", "select_digit", "select_gather"],
+    suffixes: &["_count", "_offsets", "_scatter", "_select_digit", "_select_gather"],
     is_shaped_by_ptx: true,
     local_memory: LOCAL_MEMORY);
 
 const DIGITS: usize = 256;
-/// Up to so many chunks of a row need no `sort_offsets` before they are scattered. NVIDIA's launches are worth more.
+/// Up to so many chunks of a row need no `radix_offsets` before they are scattered. NVIDIA's launches are worth more.
 const FEW_CHUNKS: usize = 8;
 const FEW_CHUNKS_WITH_PTX: usize = 32;
 /// With chunks of a tile or two, neighbouring work-groups write neighbouring keys at about the same time.
@@ -59,7 +59,7 @@ impl<'a> Radix<'a> {
     fn new(engine: &'a Engine, rows: &Rows) -> Result<Self> {
         let place = dtype::wrapping(dtype::index(rows.length));
         let items = items(engine, rows, place);
-        let mut key = rows.key(&RADIX, "");
+        let mut key = rows.key(&RADIX, "radix");
         key.define("PLACE", place.name());
         key.define_number("ITEMS", items);
         let few = if engine.compiler.has_ptx_for(&RADIX) { FEW_CHUNKS_WITH_PTX } else { FEW_CHUNKS };
@@ -102,7 +102,7 @@ impl<'a> Radix<'a> {
     /// Turns the counts into running sums.
     fn add_up(&self) -> Result<()> {
         let args = [self.counts.arg(), uint_arg(self.chunks.count)];
-        self.run("sort_offsets", self.rows * DIGITS, &args)
+        self.run("_offsets", self.rows * DIGITS, &args)
     }
 }
 
@@ -129,7 +129,7 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
             _ => std::mem::swap(&mut from, &mut to),
         }
         radix.pass(
-            "sort_count",
+            "_count",
             &from.keys,
             byte,
             [radix.counts.arg(), ulong_arg(0), ulong_arg(0)],
@@ -138,7 +138,7 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
             radix.add_up()?;
         }
         let moved = std::iter::once(&to.keys).chain(&from.places).chain(&to.places);
-        radix.pass("sort_scatter", &from.keys, byte, moved.map(Dense::arg))?;
+        radix.pass("_scatter", &from.keys, byte, moved.map(Dense::arg))?;
     }
     Ok(to.places.unwrap_or(to.keys))
 }
@@ -162,7 +162,7 @@ impl<'a> Selection<'a> {
         let flip = bits_arg(if largest { u64::MAX } else { 0 });
         let mut mask = 0;
         for byte in (0..keys.dtype().size()).rev() {
-            radix.pass("sort_count", &keys, byte, [search.arg(), bits_arg(mask), flip.clone()])?;
+            radix.pass("_count", &keys, byte, [search.arg(), bits_arg(mask), flip.clone()])?;
             radix.add_up()?;
             let args = [
                 radix.counts.arg(),
@@ -172,7 +172,7 @@ impl<'a> Selection<'a> {
                 ulong_arg(wanted),
                 flip.clone(),
             ];
-            radix.run("select_digit", 1, &args)?;
+            radix.run("_select_digit", 1, &args)?;
             mask |= 0xff << (8 * byte);
         }
         Ok(Self { radix, keys, wanted, flip, search })
@@ -191,7 +191,7 @@ impl<'a> Selection<'a> {
             out.arg(),
             ulong_arg(wanted),
         ];
-        radix.run("select_gather", radix.compiled.grid.groups_to_fill(keys.size()), &args)?;
+        radix.run("_select_gather", radix.compiled.grid.groups_to_fill(keys.size()), &args)?;
         Ok(out)
     }
 }
