@@ -36,8 +36,8 @@ const ITEM_BYTES_IN_ROWS: usize = 2 * ITEM_BYTES;
 /// That pays in a large array, for a body that is short enough to be built several times over.
 const MIN_SIZE_FOR_ROUNDS: usize = 1 << 22;
 const MAX_INSTRUCTIONS_FOR_ROUNDS: usize = 8;
-/// So many work-items side by side still move whole lines of a cache.
-const MIN_LANES_FOR_ROUNDS: usize = 16;
+/// So many work-items side by side still move whole sectors of a cache.
+const MIN_LANES_FOR_ROUNDS: usize = 4;
 /// What is left of a row after its whole tiles is slow, and so must be at most one part in so many.
 const ROW_PER_REST: usize = 16;
 

@@ -17,4 +17,3 @@ pub use grid::{Chunks, Grid};
 pub use launcher::Launcher;
 pub use primitive::{Job, Primitive};
 pub use stage::Stage;
-pub fn tune(name: &str, usual: usize) -> usize { std::env::var(name).ok().and_then(|t| t.parse().ok()).unwrap_or(usual) } // TEMP

@@ -2,6 +2,7 @@
 
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
+use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{LANE_TERMS, MATMUL, Matmul};
 use crate::compute::ops::matrix;
 use crate::compute::programs::{Launcher, uint_arg, ulong_arg};
@@ -67,12 +68,11 @@ fn run_in_lanes(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let grid = launcher.compiler.grid;
     let units = matmul.tiles(GPU_ROWS, 1);
     // Where the units are too few to keep the device busy, each gets more lanes, with less of K.
-    let filling = grid.units * crate::compute::programs::tune("BUSY", BUSY_ITEMS) / units; // TEMP
+    let filling = grid.units * BUSY_ITEMS / units;
     let wanted = (matmul.k() / LANE_K).min(LANES).max(filling.min(matmul.k() / BLOCK_K));
     let lanes: usize = 1 << wanted.clamp(1, grid.group).ilog2();
     let splits = (2 * filling / lanes).min(matmul.k() / (lanes * LANE_K));
     let splits = if matmul.k() / lanes <= K_FOR_A_LAUNCH { 1 } else { splits };
-    let (lanes, splits) = (crate::compute::programs::tune("LANES", lanes), crate::compute::programs::tune("SPLITS", splits)); // TEMP
     matmul.in_splits(launcher, splits, lanes * LANE_TERMS, |launch| {
         let Matmul { left, right, .. } = launch.matmul;
         let mut key = launch.key(&IN_LANES, "array_product_direct");
@@ -82,8 +82,9 @@ fn run_in_lanes(launcher: &Launcher, matmul: Matmul) -> Result<()> {
             "RIGHT_RUN",
             if right.is_in_fours() && !right.is_row_major() { 4 } else { 1 },
         );
-        key.define_number("BLOCKS", crate::compute::programs::tune("BLOCKS", 2)); // TEMP
-        key.registers = Some(crate::compute::programs::tune("REGS", 0) as _).filter(|r| *r > 0); // TEMP
+        // A second block of wide elements, or of halves in rows, takes so many registers that fewer work-groups run.
+        let is_heavy = left.dtype.size() > 4 || (left.dtype == DType::Half && left.is_row_major());
+        key.define_number("BLOCKS", if is_heavy { 1 } else { 2 });
         key.define_flag("LEFT_IS_K_CONTIGUOUS", left.is_row_major());
         let compiled = launcher.compiler.compile(key)?;
         let lanes = lanes.min(compiled.grid.group);

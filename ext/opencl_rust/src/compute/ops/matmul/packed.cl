@@ -55,6 +55,18 @@ INLINE void pack_narrow(global NUMBER *restrict strip, global const STORED *rest
     }
 }
 
+/* `multiply_strips` for real rows where they lie, and one vector of the right strip. Packing those would take longer. */
+INLINE void multiply_rows(global VECTOR *tile, Lines left, global const VECTOR *right, int lines, bool is_first) {
+#if !IS_COMPLEX
+    VECTOR sums[STRIP_ROWS];
+    UNROLL for (int i = 0; i < STRIP_ROWS; i++) sums[i] = 0;
+    for (long k = 0; k < lines; k++, right += STRIP_VECTORS)
+        UNROLL for (int i = 0; i < STRIP_ROWS; i++)
+            sums[i] = (NUMBER)READ(left.first, min(i, left.count - 1) * left.across + k * left.along) * *right + sums[i];
+    UNROLL for (int i = 0; i < STRIP_ROWS; i++) tile[i] = is_first ? sums[i] : tile[i] + sums[i];
+#endif
+}
+
 INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global const VECTOR *right, int lines,
                             bool is_first) {
     VECTOR sums[STRIP_ROWS][STRIP_VECTORS];
@@ -72,12 +84,15 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
     RECEIVE(Product, product);
     global Scratch *own = scratch + get_global_id(0);
     global NUMBER *strip = (global NUMBER *)own->right;
+    /* Rows of one vector lie side by side, or they would all want the same lines of a cache. */
+    global VECTOR *narrow_sums = (global VECTOR *)own->sums;
     for (ulong number = get_global_id(0); number < tiles; number += get_global_size(0)) {
         Tile tile = find_tile(&product, number, TILE_ROWS, TILE_COLUMNS);
         Lines left = tile.left, right = tile.right;
+        bool is_narrow = !IS_COMPLEX && right.count <= LANES;
         for (long k = 0; k < tile.depth; k += TILE_K) {
             int depth = LEAST(tile.depth - k, TILE_K);
-            for (int i = 0; i < left.count; i += STRIP_ROWS)
+            for (int i = 0; i < left.count && !is_narrow; i += STRIP_ROWS)
                 pack_left(own->left[i / STRIP_ROWS][0], left.first + i * left.across + k * left.along, left.across,
                           left.along, left.count - i, depth);
             for (int j = 0; j < right.count; j += STRIP_COLUMNS) {
@@ -89,13 +104,16 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
                     pack_narrow(strip, from, right.along, right.count - j, depth);
                 else
                     pack_right(strip, from, right.across, right.along, right.count - j, depth);
-                for (int i = 0; i < left.count; i += STRIP_ROWS)
-                    multiply_strips(own->sums[i] + j * PARTS / LANES, own->left[i / STRIP_ROWS][0], own->right[0],
-                                    depth * PARTS, k == 0);
+                for (int i = 0; i < left.count; i += STRIP_ROWS) {
+                    Lines rows = {left.first + i * left.across + k * left.along, left.across, left.along, left.count - i};
+                    if (is_narrow) multiply_rows(narrow_sums + i, rows, own->right[0], depth, k == 0);
+                    else multiply_strips(own->sums[i] + j * PARTS / LANES, own->left[i / STRIP_ROWS][0], own->right[0],
+                                         depth * PARTS, k == 0);
+                }
             }
         }
         for (int i = 0; i < left.count; i++) {
-            global const NUMBER *sums = (global const NUMBER *)own->sums[i];
+            global const NUMBER *sums = (global const NUMBER *)(is_narrow ? narrow_sums + i : own->sums[i]);
             global RESULT *row = tile.out + i * product.target.strides.down;
             SHORT_LOOP for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
             run_epilogue(&product.target, row, right.count);

@@ -23,8 +23,8 @@ const MOST_FUSED_PIECES: usize = 4;
 const MOST_FUSED_ON_A_GPU: usize = 1 << 18;
 const MOST_FUSED_ON_A_CPU: usize = 1 << 13;
 
-/// A piece of more elements takes longer than a launch of its own, and is then quicker as vectors.
-const MAX_COPIED_TOGETHER: usize = 1 << 17;
+/// A piece of more elements takes longer than a launch of its own.
+const MAX_COPIED_TOGETHER: usize = 1 << 21;
 /// That is, unless its part of each row has fewer bytes than a line of a cache.
 const CACHE_LINE: usize = 64;
 

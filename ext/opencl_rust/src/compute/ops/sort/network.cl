@@ -1,20 +1,22 @@
 #if SERIAL
 #define MAX_RANKED 128
 
-/* A CPU counts the keys that come before each one sooner than it swaps them, since it compares a vector at a time. */
+/* A CPU counts the keys that come before each one sooner than it swaps them, since it compares 16 at a time. An equal
+ * key comes before one if it lies before it. */
 INLINE void sort_by_ranks(local KEY *keys, local ushort *indices, long count) {
-    KEY own_keys[MAX_RANKED];
-    uint own_indices[MAX_RANKED], ranks[MAX_RANKED];
-    SHORT_LOOP for (long i = 0; i < count; i++) own_keys[i] = keys[i], own_indices[i] = indices[i];
-    for (long first = 0; first < count; first += 8) {
-        PASTE(KEY, 8) eight = vload8(0, own_keys + first);
-        uint8 places = vload8(0, own_indices + first);
-        int8 before = 0;
-        for (long j = 0; j < count; j++)
-            before -= convert_int8(eight > own_keys[j]) | (convert_int8(eight == own_keys[j]) & (places > own_indices[j]));
-        vstore8(as_uint8(before), 0, ranks + first);
+    KEY given[MAX_RANKED];
+    ushort given_indices[MAX_RANKED];
+    int ranks[MAX_RANKED];
+    SHORT_LOOP for (long i = 0; i < count; i++) given[i] = keys[i], given_indices[i] = indices[i];
+    for (long first = 0; first < count; first += 16) {
+        PASTE(KEY, 16) own = vload16(0, given + first);
+        int16 before = 0, lanes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        for (long j = 0; j < first; j++) before -= convert_int16(own >= given[j]);
+        for (int j = 0; j < 16; j++) before -= convert_int16(own == given[first + j]) & (lanes > j);
+        for (long j = first; j < count; j++) before -= convert_int16(own > given[j]);
+        vstore16(before, 0, ranks + first);
     }
-    for (long i = 0; i < count; i++) keys[ranks[i]] = own_keys[i], indices[ranks[i]] = own_indices[i];
+    for (long i = 0; i < count; i++) keys[ranks[i]] = given[i], indices[ranks[i]] = given_indices[i];
 }
 #endif
 
@@ -22,7 +24,7 @@ INLINE void sort_by_ranks(local KEY *keys, local ushort *indices, long count) {
  * Their `indices` move with them, and tell equal keys apart, which makes it stable. */
 INLINE void sort_runs(local KEY *keys, local ushort *indices, uint size, uint width) {
 #if SERIAL
-    if (width >= 8 && width <= MAX_RANKED) {
+    if (width >= 16 && width <= MAX_RANKED) {
         for (uint first = 0; first < size; first += width) sort_by_ranks(keys + first, indices + first, width);
         return;
     }

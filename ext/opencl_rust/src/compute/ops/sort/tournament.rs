@@ -1,6 +1,6 @@
-//! The indices of the best few of each row, on a GPU: `tournament.cl`.
+//! The indices of the best few of each row: `tournament.cl`.
 //!
-//! Each round sorts tiles of the candidates and keeps the best of each, until one tile holds them all.
+//! Each round keeps the best of each tile of the candidates, until one tile holds them all.
 
 use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::{parameters, template};
@@ -30,14 +30,20 @@ const MIN_THINNING: usize = 8;
 const MAX_SIZE: usize = 1 << 20;
 /// Shorter rows would leave most of a work-group idle.
 const MIN_LENGTH: usize = 256;
+/// A CPU goes through a tile once, and inserts into a list. That takes as many steps as it is long, for sorted elements.
+const CPU_TILE: usize = 1 << 16;
+const MAX_COUNT_ON_A_CPU: usize = 64;
 
 /// Whether it serves the best `count` of each row of this `length`.
 pub fn suits(array: &Array, length: usize, count: usize) -> bool {
-    !array.engine.is_serial()
-        && !array.dtype().is_complex()
-        && (1..=longest_row(&array.engine) / MIN_THINNING).contains(&count)
-        && length >= MIN_LENGTH
-        && (1..=MAX_SIZE).contains(&array.size())
+    let pays = if array.engine.is_serial() {
+        count <= MAX_COUNT_ON_A_CPU.min(length / MIN_THINNING)
+    } else {
+        count <= longest_row(&array.engine) / MIN_THINNING
+            && length >= MIN_LENGTH
+            && array.size() <= MAX_SIZE
+    };
+    pays && count > 0 && array.size() > 0 && !array.dtype().is_complex()
 }
 
 /// Along the last axis, the best first. It [`suits`] the array.
@@ -47,10 +53,12 @@ pub fn best_indices(array: &Array, count: usize, end: End) -> Result<Array> {
     let length = shape.pop().unwrap_or(1);
     let index = dtype::index(length);
     let rows = Rows { keys: array.dense()?, length, index: Some(index) };
-    let tile = longest_row(engine);
+    let room = longest_row(engine);
+    let tile = if engine.is_serial() { CPU_TILE } else { room };
     let mut key = rows.key(&TOURNAMENT, "sort_best");
     key.define_number("TILE", tile);
-    key.group = Some((tile / 2).min(engine.compiler.grid.widest_group));
+    key.define_number("ROOM", room);
+    key.group = Some((room / 2).min(engine.compiler.grid.widest_group));
 
     let mut earlier: Option<Dense> = None;
     loop {
