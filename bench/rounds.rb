@@ -18,8 +18,14 @@ module Rounds
     counts.keys.zip(Peer.race(counts.keys.product([row]), count: counts, bytes: size, rounds: COUNT)).to_h
   end
 
-  # Enough to fill a round. The first call builds the kernels. The time of one small call is mostly the wait for it.
+  # Enough to fill a round. The first call builds the kernels, and any one call may meet a collection of garbage.
   def repeats(peer, row, size)
-    (SECONDS / peer.run(row, 1, size)).ceil * (row.start_with?("small") ? 4 : 1) if peer.run(row, 1, size)
+    return unless peer.run(row, 1, size)
+
+    count = 1
+    until (seconds = peer.run(row, count, size)) >= SECONDS / 4 && (count > 1 || seconds >= SECONDS)
+      count *= 4
+    end
+    (count * SECONDS / seconds).ceil
   end
 end

@@ -9,7 +9,7 @@ require_relative "wide_row"
 # The benchmark of single operations: the rows of wide.txt, each as a user of each library types it.
 class WideTable
   # A peer's time under which a row on a CPU counts in no mean, since it measures only the cost of a launch.
-  SHORTEST_ON_A_CPU = 100e-6
+  SHORTEST_ON_A_CPU = 1e-4
   # What divides the long axes on a device that shares the host's memory.
   SMALL = 8
 

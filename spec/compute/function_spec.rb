@@ -34,6 +34,25 @@ RSpec.describe "functions of elements", :compute do
     end
   end
 
+  # A CPU has forms of ours, which its compiler makes vectors of.
+  describe "on a CPU" do
+    let(:spread) { Array.new(3000) { ((2 * random.rand) - 1) * (2.0**random.rand(-20..6)) } }
+
+    before { skip "a GPU has its maker's functions" unless cpu? && !simulated? }
+
+    ComputeSpecs::FLOATS.each do |name|
+      it "are within a few roundings, for #{name}", :thorough, needs: (:doubles if name == :double) do
+        type = ElementType[name]
+        xs = type.cast(spread)
+        %i[sin cos tan atan sinh cosh tanh asinh cbrt].each do |function|
+          expect(upload(xs, type).public_send(function)).to hold(xs.map { Math.send(function, _1) }, type, ulps: 4)
+        end
+        expect(upload(xs, type).abs.log).to hold(xs.map { Math.log(_1.abs) }, type, ulps: 4)
+        expect(upload(xs, type).abs**2.5).to hold(xs.map { _1.abs**2.5 }, type, ulps: 4)
+      end
+    end
+  end
+
   it "take integers, and fuse" do
     x = gpu.array([1])
     names = functions.keys - [:atanh]

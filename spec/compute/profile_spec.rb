@@ -33,6 +33,27 @@ RSpec.describe "a profile", :compute do
     expect([first.to_s, second.builds]).to match([include("1 build took"), []])
   end
 
+  describe "of a first call" do
+    let(:first_call) { <<~RUBY }
+      gpu = OpenCL.compute
+      matrix = gpu.array([[2.0, 1.0], [1.0, 3.0]]).tap(&:to_a)
+      started = Time.now
+      report = gpu.profile { (matrix.dot(matrix) + 1).sort.to_a }
+      p report.builds.sum { _1[:seconds] } / (Time.now - started)
+    RUBY
+
+    before { skip "only PoCL's cache is known here" unless platform.name.include?("Portable") }
+
+    it "has builds that account for its time, and a second process makes no more code", :thorough do
+      with_files do |cache|
+        code = -> { Dir["#{cache}/**/*.{bc,so}"].to_h { [_1, File.mtime(_1)] } }
+        expect(Float(in_child(first_call, env: { "POCL_CACHE_DIR" => cache }).out)).to be_between(0.85, 1)
+        expect(code.call).not_to be_empty
+        expect { in_child(first_call, env: { "POCL_CACHE_DIR" => cache }) }.not_to(change { code.call })
+      end
+    end
+  end
+
   it "has a row for each kernel and transfer, from either API" do
     expect(calls(report)).to eq("add" => 3, "store" => 1, "read_buffer" => 2)
     expect(report.rows.to_h { _1.values_at(:name, :bytes) }).to include("read_buffer" => 8000, "add" => nil)
