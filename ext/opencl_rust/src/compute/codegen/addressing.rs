@@ -247,7 +247,9 @@ impl Operand {
         let (data, address) = (&self.data, self.address("column"));
         match self.role {
             Role::Draws(generator, _) => format!("{}4({data}, {address})", generator.name),
-            _ if self.dtype == DType::Half => format!("opencl_rust_load_halves({data} + ({address}))"),
+            _ if self.dtype == DType::Half => {
+                format!("opencl_rust_load_halves({data} + ({address}))")
+            }
             _ => format!("*(global {}4 *)&{data}[{address}]", in_c(self.dtype)),
         }
     }

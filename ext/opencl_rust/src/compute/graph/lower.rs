@@ -62,7 +62,6 @@ impl<D> Operand<D> {
     /// Whether each of its rows begins on a vector's boundary, if it is moved as vectors. An output with gaps is written
     /// far sooner where neighbouring work-items take neighbouring elements, and so counts as not aligned.
     fn is_aligned(&self) -> bool {
-        if self.source == Source::Output && self.dtype.size() >= 8 && std::env::var("WIDE").is_ok() { return false; } // TEMP
         if self.source == Source::Output && self.role().spacing() == Some(Spacing::Strided) {
             return false;
         }

@@ -147,7 +147,10 @@ impl Compiler {
         // Code that is being made for earlier launches would hold up this build, and so be counted twice.
         let is_profiled = !self.listeners.borrow().is_empty();
         let queue = &self.queue;
-        if is_profiled && queue.device.platform.quirks.generates_code_at_launch && !queue.user_events().may_hold_back() {
+        if is_profiled
+            && queue.device.platform.quirks.generates_code_at_launch
+            && !queue.user_events().may_hold_back()
+        {
             recorder::set_aside(queue, || wait::finish(queue))?;
         }
         let started = Instant::now();
@@ -185,7 +188,6 @@ impl Compiler {
     /// Notes that the driver will not launch `compiled`.
     #[cold]
     pub(super) fn give_up(&self, compiled: &Compiled) {
-        if std::env::var("LOG").is_ok() { eprintln!("GIVEUP {:?}", compiled.template.suffixes); } // TEMP
         if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
             return self.untune(compiled.template);
         }
@@ -227,7 +229,6 @@ impl Compiler {
                 Err(interrupt) if !interrupt.is_from_driver() => return Err(interrupt),
                 Err(error) => error,
             };
-            if std::env::var("LOG").is_ok() { match &error { crate::compute::error::Error::Driver(e) => eprintln!("BUILDFAIL {} {e:?}", key.name()), _ => eprintln!("BUILDFAIL {}", key.name()) } } // TEMP
             if self.has_ptx_for(key.template) && key.template.is_shaped_by_ptx {
                 self.untune(key.template);
                 return Err(error);

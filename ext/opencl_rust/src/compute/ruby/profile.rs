@@ -4,7 +4,9 @@ use crate::cl::base::{library, refuse};
 use crate::cl::queue::Sample;
 use crate::compute::arrays::{Engine, fusion};
 use crate::runtime::{Releasable, This, wait};
-use crate::tables::constants::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
+use crate::tables::constants::{
+    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+};
 use crate::tables::errors::CL_PROFILING_INFO_NOT_AVAILABLE;
 use crate::vm::local::confined;
 use crate::vm::object::{self, shared};

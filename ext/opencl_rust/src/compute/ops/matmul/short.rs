@@ -26,8 +26,14 @@ pub fn sums(engine: &Engine, [left, right]: &[Elements; 2], work: DType) -> Resu
         Term::Elements(Elements { layout: side.layout.narrowed(axis, k, 1), ..side.clone() })
     };
     let work = dtype::computed(work);
-    let first = apply(engine, &PRODUCT, work, [line(left, along_left, 0), line(right, along_right, 0)])?;
+    let first =
+        apply(engine, &PRODUCT, work, [line(left, along_left, 0), line(right, along_right, 0)])?;
     (1..left.layout.shape[along_left]).try_fold(first, |sum, k| {
-        apply(engine, &ADD_PRODUCT, work, [line(left, along_left, k), line(right, along_right, k), sum])
+        apply(
+            engine,
+            &ADD_PRODUCT,
+            work,
+            [line(left, along_left, k), line(right, along_right, k), sum],
+        )
     })
 }

@@ -64,13 +64,12 @@ pub fn copy(engine: &Engine, mut pieces: &[Piece], out: &Dense, extent: Extent) 
         let (rows, chunks) = (extent.outer, largest.div_ceil(chunk));
         let [pitch, first_column] = [pitch, first.column].map(|count| count / in_a_word);
         let mut args = Args::from_iter([out.arg()]);
-        Joining { rows, pitch, first_column, pieces: now.len(), chunks }
-            .bind(&mut args);
+        Joining { rows, pitch, first_column, pieces: now.len(), chunks }.bind(&mut args);
         // The slots that are left over get the first piece again, and are never read.
         let in_slots = || now.iter().chain(std::iter::repeat(first)).take(slots);
         args.extend(in_slots().map(|Piece { source, column, width }| {
-            let [offset, column, width] =
-                [source.offset(), column - first.column, *width].map(|count| (count / in_a_word) as u64);
+            let [offset, column, width] = [source.offset(), column - first.column, *width]
+                .map(|count| (count / in_a_word) as u64);
             let place = [offset, column << 32 | width];
             Arg::Bytes { bytes: zerocopy::transmute!(place), size: 16 }
         }));

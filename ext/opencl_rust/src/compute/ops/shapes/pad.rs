@@ -22,7 +22,10 @@ pub static PADDINGS: [Padding; 4] = [
     Padding { name: "zero", inside: None },
     repeating("edge", "clamp($0, 0L, $1 - 1)"),
     repeating("wrap", "(ulong)$0 < $1 ? $0 : ($0 % $1 + $1) % $1"),
-    repeating("reflect", "(ulong)$0 < $1 ? $0 : $1 - 1 - (long)abs($1 - 1 - (long)abs($0) % max(2 * $1 - 2, 1L))"),
+    repeating(
+        "reflect",
+        "(ulong)$0 < $1 ? $0 : $1 - 1 - (long)abs($1 - 1 - (long)abs($0) % max(2 * $1 - 2, 1L))",
+    ),
 ];
 
 /// Moves address `$0` by `$1` steps of `$2`.

@@ -62,7 +62,8 @@ impl<'a> Radix<'a> {
         let mut key = rows.key(&RADIX, "radix");
         key.define("PLACE", place.name());
         key.define_number("ITEMS", items);
-        let few = if engine.compiler.has_ptx_for(&RADIX) { FEW_CHUNKS_WITH_PTX } else { FEW_CHUNKS };
+        let few =
+            if engine.compiler.has_ptx_for(&RADIX) { FEW_CHUNKS_WITH_PTX } else { FEW_CHUNKS };
         key.define_number("FEW_CHUNKS", few);
         let compiled = engine.compiler.compile(key)?;
         let chunks = compiled.grid.finer(FINER_CHUNKS).chunks(
@@ -71,7 +72,15 @@ impl<'a> Radix<'a> {
             compiled.grid.group * items,
         );
         let counts = Dense::new(engine, &[rows.count() * DIGITS * (chunks.count + 1)], place)?;
-        Ok(Self { engine, compiled, rows: rows.count(), length: rows.length, chunks, needs_offsets: chunks.count > few, counts })
+        Ok(Self {
+            engine,
+            compiled,
+            rows: rows.count(),
+            length: rows.length,
+            chunks,
+            needs_offsets: chunks.count > few,
+            counts,
+        })
     }
 
     fn run(&self, name: &str, groups: usize, args: &[Arg]) -> Result<()> {
@@ -128,12 +137,7 @@ pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
             1 => from = std::mem::replace(&mut to, fresh()?),
             _ => std::mem::swap(&mut from, &mut to),
         }
-        radix.pass(
-            "_count",
-            &from.keys,
-            byte,
-            [radix.counts.arg(), ulong_arg(0), ulong_arg(0)],
-        )?;
+        radix.pass("_count", &from.keys, byte, [radix.counts.arg(), ulong_arg(0), ulong_arg(0)])?;
         if radix.needs_offsets {
             radix.add_up()?;
         }

@@ -16,9 +16,12 @@ use crate::compute::ops::operand::{self, Operand};
 /// elements from `$1` on in table `$0`. With `$4`, it is after its equals.
 macro_rules! search_in {
     ($steps:literal) => {
-        Operation::new("search_sorted", concat!("opencl_rust_search_$W_$T($0 + $1, $2, $d, $4, ", $steps, ")"))
-            .helper(include_str!("search.cl"))
-            .costly()
+        Operation::new(
+            "search_sorted",
+            concat!("opencl_rust_search_$W_$T($0 + $1, $2, $d, $4, ", $steps, ")"),
+        )
+        .helper(include_str!("search.cl"))
+        .costly()
     };
 }
 
