@@ -84,7 +84,8 @@ impl History {
     /// Whether a CPU should collect, in the hope of a dead buffer. It does so until that has cost as much as a new one,
     /// so a short loop takes little memory, and a long one few collections.
     fn is_reuse_cheaper(&mut self, wanted: usize, taken: usize, pause: f64) -> bool {
-        if wanted < LEAST_REUSED || taken < wanted {
+        // With a collection for each result, the last would live through enough of them to grow old.
+        if wanted < LEAST_REUSED || taken / 2 < wanted {
             return false;
         }
         let is_cheaper = self.spent_for_reuse + pause < wanted as f64 / NEW_BYTES_PER_SECOND;

@@ -38,7 +38,7 @@ typedef struct {
 
 /* Counts each chunk's digits. With `mask`, it counts only keys that begin with the search's prefix. `flip` reverses
  * the order. */
-KERNEL radix_count(KEYS, global const Search *search, ulong mask, ulong flip) {
+KERNEL sort_count(KEYS, global const Search *search, ulong mask, ulong flip) {
     local uint tally[DIGITS];
     FIND_CHUNK;
     uint id = get_local_id(0), size = end - first, i = id;
@@ -73,7 +73,7 @@ KERNEL radix_count(KEYS, global const Search *search, ulong mask, ulong flip) {
 }
 
 /* One work-group for each row and digit turns its counts into running sums, and writes their total. */
-KERNEL radix_offsets(global PLACE *counts, uint chunks) {
+KERNEL sort_offsets(global PLACE *counts, uint chunks) {
     local PLACE scratch[2 * GROUP];
     uint digit = get_group_id(0) % DIGITS;
     counts += (ulong)(get_group_id(0) / DIGITS) * DIGITS * (chunks + 1);
@@ -89,7 +89,7 @@ KERNEL radix_offsets(global PLACE *counts, uint chunks) {
 }
 
 /* The keys with this digit in the row's earlier chunks, and in `total`, those of the whole row. The counts of
- * FEW_CHUNKS or fewer are added up here, with no `radix_offsets`. */
+ * FEW_CHUNKS or fewer are added up here, with no `sort_offsets`. */
 INLINE PLACE count_before(global const PLACE *counts, uint chunks, uint part, uint digit, PLACE *total) {
     bool are_added_up = chunks > FEW_CHUNKS;
     PLACE before = are_added_up ? counts[digit * chunks + part] : 0;
@@ -106,7 +106,7 @@ INLINE PLACE count_before(global const PLACE *counts, uint chunks, uint part, ui
 }
 
 /* Adds to the search's prefix the digit that the last wanted key has. */
-KERNEL radix_select_digit(global const PLACE *counts, uint chunks, uint shift, global Search *search, ulong wanted,
+KERNEL sort_select_digit(global const PLACE *counts, uint chunks, uint shift, global Search *search, ulong wanted,
                     ulong flip) {
     if (get_global_id(0)) return;
     bool first = shift == 8 * (sizeof(KEY) - 1);
@@ -119,7 +119,7 @@ KERNEL radix_select_digit(global const PLACE *counts, uint chunks, uint shift, g
 }
 
 /* Writes the keys that beat the last wanted one, in no order, and then enough copies of that one. */
-KERNEL radix_select_gather(global const KEY *keys, ulong offset, ulong count, global Search *search, ulong flip,
+KERNEL sort_select_gather(global const KEY *keys, ulong offset, ulong count, global Search *search, ulong flip,
                      global KEY *out, ulong wanted) {
     KEY last = search->prefix;
     ulong ties = search->wanted;

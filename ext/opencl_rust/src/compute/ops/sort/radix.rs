@@ -17,7 +17,7 @@ template!(RADIX = "order.cl", "radix.cl", "scatter_serial.cl", "scatter_tiles.cl
     local_memory: LOCAL_MEMORY);
 
 const DIGITS: usize = 256;
-/// Up to so many chunks of a row need no `radix_offsets` before they are scattered. NVIDIA's launches are worth more.
+/// Up to so many chunks of a row need no `sort_offsets` before they are scattered. NVIDIA's launches are worth more.
 const FEW_CHUNKS: usize = 8;
 const FEW_CHUNKS_WITH_PTX: usize = 32;
 /// With chunks of a tile or two, neighbouring work-groups write neighbouring keys at about the same time.
@@ -59,7 +59,7 @@ impl<'a> Radix<'a> {
     fn new(engine: &'a Engine, rows: &Rows) -> Result<Self> {
         let place = dtype::wrapping(dtype::index(rows.length));
         let items = items(engine, rows, place);
-        let mut key = rows.key(&RADIX, "radix");
+        let mut key = rows.key(&RADIX, "sort");
         key.define("PLACE", place.name());
         key.define_number("ITEMS", items);
         let few =

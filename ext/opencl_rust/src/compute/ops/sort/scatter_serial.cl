@@ -1,7 +1,7 @@
 #if SERIAL
 
 /* Moves each key to the index that its digit gives it. One work-item walks the chunk. */
-KERNEL radix_scatter(KEYS, SORTED) {
+KERNEL sort_scatter(KEYS, SORTED) {
     FIND_CHUNK;
     FIND_SORTED;
     PLACE next[DIGITS], lower = 0, total;

@@ -54,7 +54,7 @@ void sort_tile(local KEY *tile, local ushort *origins, local ushort *counters, l
 }
 
 /* Each tile is sorted by the digit first, so that keys with one digit are written side by side. */
-KERNEL radix_scatter(KEYS, SORTED) {
+KERNEL sort_scatter(KEYS, SORTED) {
     local KEY tile[TILE];
 #ifdef INDEX
     local ushort origins[TILE];

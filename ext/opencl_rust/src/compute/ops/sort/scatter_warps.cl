@@ -43,7 +43,7 @@ INLINE uint sum_before(uint value, local uint *of_warps) {
     return sum - value;
 }
 
-KERNEL radix_scatter(KEYS, SORTED) {
+KERNEL sort_scatter(KEYS, SORTED) {
     local KEY tile[TILE];
 #ifdef INDEX
     local INDEX tile_indices[TILE];
