@@ -41,6 +41,10 @@ const MIN_LANES_FOR_ROUNDS: usize = 4;
 /// What is left of a row after its whole tiles is slow, and so must be at most one part in so many.
 const ROW_PER_REST: usize = 16;
 
+/// On a CPU, a large array of short rows is worth a kernel for its number of columns.
+const MAX_SHORT_ROW: usize = 4;
+const MIN_SIZE_FOR_SHORT_ROWS: usize = 1 << 18;
+
 impl Tiling {
     fn new(grid: Grid, lowered: &Lowered, is_transposed: bool) -> Self {
         let columns = lowered.columns();
@@ -89,6 +93,12 @@ fn compile(
     let is_transposed = lowered.pair_transposed_axes();
     let mut key = KernelKey::new(&MAP, purpose, Some(lowered.body()));
     key.define_number("ROUNDS", rounds(launcher.compiler.grid, lowered).0);
+    let is_short = lowered.columns() <= MAX_SHORT_ROW
+        && shape::size(&lowered.shape) >= MIN_SIZE_FOR_SHORT_ROWS;
+    key.define_number(
+        "SHORT_ROW",
+        if is_short && launcher.is_serial() { lowered.columns() } else { 0 },
+    );
     Ok((launcher.compiler.compile(key)?, is_transposed))
 }
 
