@@ -3,9 +3,9 @@
  * is a kernel, since PoCL compiles barriers wrongly that lie behind a choice among them. */
 
 #if SERIAL
-#define EACH_ITEM(item, count) EACH(item, count)
+#define EACH_LINE(item, count) EACH(item, count)
 #else
-#define EACH_ITEM(item, count) ulong item = GROUP_ID;
+#define EACH_LINE(item, count) ulong item = GROUP_ID;
 #endif
 
 /* Defines a kernel that does `step` with `systems`, `work` and `line`. */
@@ -15,7 +15,7 @@
         local PART scratch[GROUP];                                                                                 \
         RECEIVE(Systems, systems);                                                                                 \
         long size = systems.counts.size, columns = size + systems.counts.probes + systems.counts.sides;            \
-        EACH_ITEM(item, count * lines) {                                                                           \
+        EACH_LINE(item, count * lines) {                                                                           \
             ulong number = quotient(item, lines), line = item - number * lines;                                    \
             global int *own = scales + number * (size + columns);                                                  \
             const Work work = {number, copy + copy_offset + (long)number * copy_batch, copy_across, own,           \
