@@ -23,6 +23,10 @@ Metrics/MethodLength:
 Metrics/ModuleLength:
   CountAsOne: [array, hash]
 
+# Ruby 3.3.0 refuses a nameless `&` inside another block.
+Naming/BlockForwarding:
+  Enabled: false
+
 Naming/MethodParameterName:
   MinNameLength: 1
 

@@ -24,12 +24,22 @@ class JobTable
     "small_sort" => "`sort` of 1,024", "small_upload" => "three Floats to the device",
     "small_index" => "three elements by index", "element" => "one element to the host"
   }.freeze
+  LEARNING = {
+    "adam_scoped" => "Adam on two layers by hand, 100 steps", "adam_tracked" => "the same by `value_and_grad`",
+    "resnet1" => "ResNet-18, one picture", "resnet32" => "ResNet-18, 32 pictures",
+    "convnet" => "a step of training a convolutional network", "transformer" => "the same for a transformer block",
+    "own_map" => "`gpu.map` with a loop", "own_reduce" => "`gpu.reduce`", "own_scan" => "`gpu.scan`"
+  }.freeze
   # What divides the large sizes on a device that shares the host's memory.
   SMALL = 16
 
   def self.peers
     [*%w[CuPy PyTorch NumPy].map { Peer.python("jobs.py", name: _1) }, Peer.python("jobs_jax.py", name: "JAX"),
      Peer.ours({}, "jobs.rb")]
+  end
+
+  def self.learning_peers
+    [*%w[PyTorch CuPy PyOpenCL].map { Peer.python("learning.py", name: _1) }, Peer.ours({}, "jobs.rb")]
   end
 
   def initialize(peers, small:)
@@ -40,8 +50,17 @@ class JobTable
 
   def print
     print_loops
-    print_others
+    print_jobs(ROWS)
     print_first_calls if Rounds.chosen({ "first_call" => true }).any?
+  end
+
+  def print_jobs(rows)
+    peers = @peers.reject { _1.name == "JAX" }
+    Table.start("Time for each job", "", *peers.map(&:name), "ours / the quickest")
+    Rounds.chosen(rows).each do |row, title|
+      times = Rounds.race(peers, row, @scale)
+      Table.row(title, *cells(times, peers), ratio(times))
+    end
   end
 
   private
@@ -55,15 +74,6 @@ class JobTable
       scoped = Rounds.race([@ours], "#{row}_scoped", @scale).fetch(@ours)
       compiled = times.find { |peer, _| peer.name == "JAX" }&.last
       Table.row(title, *cells(times), Table.time(scoped), ratio(times), Table.ratio(scoped, compiled))
-    end
-  end
-
-  def print_others
-    peers = @peers.reject { _1.name == "JAX" }
-    Table.start("Time for each job", "", *peers.map(&:name), "ours / the quickest")
-    Rounds.chosen(ROWS).each do |row, title|
-      times = Rounds.race(peers, row, @scale)
-      Table.row(title, *cells(times, peers), ratio(times))
     end
   end
 

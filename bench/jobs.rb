@@ -1,12 +1,14 @@
 # frozen_string_literal: true
 
 # Our side of the benchmark of whole jobs.
+require_relative "learning"
 require_relative "loops"
 require_relative "serving"
 require_relative "../examples/support/mini_lm"
 
 # Each row gives the work to time and a check of its result. `scale` divides the large sizes.
 class JobRows
+  include LearningRows
   include LoopRows
 
   def initialize(gpu, scale)

@@ -47,11 +47,12 @@ module LoopRows
   # What is left over stands at a right angle to the solution.
   def solves?(x, field) = ((x * laplace(x)).sum / (x * field).sum).between?(0.99, 1.01)
 
-  def training
+  # `slopes` names the method that finds those.
+  def training(slopes = :slopes)
     inputs = @random.normal([256, 784])
     targets = @gpu.eye(10)[@random.integers(0..9, 256)]
     start = [[784, 256], [256], [256, 10], [10]].map { (@random.normal(_1) * 0.05).compute }
-    step = ->(*state) { next_state(slopes(inputs, targets, state), state) }
+    step = ->(*state) { next_state(send(slopes, inputs, targets, state), state) }
     [-> { yield(start + (start * 2).map { @gpu.zeros_like(_1) }, step).first(4).each(&:compute) },
      ->(weights) { layers(inputs, weights).last.argmax(axis: 1) == targets.argmax(axis: 1) }]
   end

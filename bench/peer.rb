@@ -12,7 +12,7 @@ class Peer
   ROOT = File.expand_path("..", __dir__)
   PYTHON = ENV.fetch("PYTHON", "python3")
   PYTHON_MODULES = {
-    "PyOpenCL" => %w[pyopencl], "CuPy" => %w[cupy], "NumPy" => %w[numpy scipy], "PyTorch" => %w[torch],
+    "PyOpenCL" => %w[pyopencl mako], "CuPy" => %w[cupy], "NumPy" => %w[numpy scipy], "PyTorch" => %w[torch],
     "JAX" => %w[jax]
   }.freeze
 

@@ -90,6 +90,10 @@ class Benchmarks
   def wide = with(*WideTable.peers(small: @is_unified)) { |peers| WideTable.new(peers, small: @is_unified).print }
   def jobs = with(*JobTable.peers) { |peers| JobTable.new(peers, small: @is_unified).print }
 
+  def learning
+    with(*JobTable.learning_peers) { |peers| JobTable.new(peers, small: @is_unified).print_jobs(JobTable::LEARNING) }
+  end
+
   private
 
   def ruby(*args) = IO.popen([RbConfig.ruby, "-I", "#{Peer::ROOT}/lib", *args], &:read)

@@ -15,25 +15,25 @@ spirals = lambda do
   [gpu.stack([radii * angles.cos, radii * angles.sin], axis: 1), labels]
 end
 points, labels = spirals.call
-wanted = labels[true, :new].eq(gpu.arange(3))
 
-first = random.normal([2, 64])
-bias = random.normal(64) / 2
-second = random.normal([64, 3]) / 8
-hidden_layer = ->(inputs) { (inputs.dot(first) + bias).maximum(0) }
+weights = { first: random.normal([2, 64]), bias: random.normal(64) / 2, second: random.normal([64, 3]) / 8 }
+scores = ->(own, inputs) { (inputs.dot(own[:first]) + own[:bias]).maximum(0).dot(own[:second]) }
+cross_entropy = ->(own) { -scores[own, points].log_softmax.take_along(labels[true, :new], axis: 1).mean }
 
-steps.times do
-  hidden = hidden_layer.call(points)
-  scores = hidden.dot(second)
-  odds = (scores - scores.max(axis: 1, keepdims: true)).exp
-  # The slopes of the mean cross-entropy, back through each layer.
-  slopes = ((odds / odds.sum(axis: 1, keepdims: true)) - wanted) / count
-  hidden_slopes = slopes.dot(second.transpose) * (hidden > 0)
-  second -= hidden.transpose.dot(slopes) / 2
-  first -= points.transpose.dot(hidden_slopes) / 2
-  bias -= hidden_slopes.sum(axis: 0) / 2
+# Adam keeps a running mean of each slope and of its square.
+means, squares = Array.new(2) { weights.transform_values { gpu.zeros_like(_1) } }
+1.upto(steps) do |step|
+  gpu.scope do
+    _loss, slopes = gpu.value_and_grad(weights, &cross_entropy)
+    slopes.each do |name, slope|
+      means[name] = (0.9 * means[name]) + (0.1 * slope)
+      squares[name] = (0.999 * squares[name]) + (0.001 * slope * slope)
+      weights[name] -= 0.01 / (1 - (0.9**step)) * means[name] / ((squares[name] / (1 - (0.999**step))).sqrt + 1e-8)
+    end
+    [weights, means, squares]
+  end
 end
 
 points, labels = spirals.call
-right = hidden_layer.call(points).dot(second).argmax(axis: 1).eq(labels).count
+right = scores[weights, points].argmax(axis: 1).eq(labels).count
 puts "#{(100.0 * right / count).round(1)}% of new points are put on the right spiral"

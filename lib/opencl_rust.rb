@@ -17,7 +17,9 @@ require File.directory?(precompiled) ? File.join(precompiled, "opencl_rust") : "
   command_queue memory program kernel event module_functions raw_functions features check_journal
 ].each { |name| require_relative "opencl_rust/classic/#{name}" }
 
-%w[compute compute/kernels device_array struct/device_struct].each { |name| require_relative "opencl_rust/#{name}" }
+%w[compute compute/gradients compute/kernels compute/source_lines device_array struct/device_struct].each do |name|
+  require_relative "opencl_rust/#{name}"
+end
 
 # An alias captures a method as it is, so they come last.
 module OpenCL

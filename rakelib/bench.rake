@@ -7,6 +7,9 @@ namespace :bench do
   desc "Time whole jobs beside CuPy, PyTorch, JAX and NumPy"
   task(jobs: :compile) { ruby "bench/run.rb", "jobs" }
 
+  desc "Time gradients, layers and your own C beside PyTorch, CuPy and PyOpenCL"
+  task(learning: :compile) { ruby "bench/run.rb", "learning" }
+
   desc "Time single operations beside PyTorch and CuPy, or NumPy, and check each result"
   task(wide: :compile) { ruby "bench/run.rb", "wide" }
 end

@@ -73,12 +73,6 @@ module OpenCL
       layout ? Native.local(self, :uchar, [count, layout.size]) : Native.local(self, element, count)
     end
 
-    def compile(source, defines: nil, options: nil, types: nil) = kernels_of(source, nil, types, defines, options)
-
-    def load(path, defines: nil, options: nil, types: nil)
-      kernels_of(File.binread(path), File.absolute_path(path), types, defines, options)
-    end
-
     def image(bytes = nil, shape:, format: :rgba8) = Native.image(self, bytes, shape, format)
 
     def sampler(address: :clamp_to_edge, filter: :nearest,
@@ -91,6 +85,14 @@ module OpenCL
     def map(expression, into: nil, type: nil, **inputs) = Native.map(self, expression, inputs, into, type)
     def sum(expression, type: nil, **inputs) = Native.sum(self, expression, without_results(inputs), type)
     def count(expression, **inputs) = Native.count(self, expression, without_results(inputs))
+
+    def reduce(operator, array, identity:, axis: nil, keepdims: false, preamble: nil) # rubocop:disable Metrics/ParameterLists
+      Native.reduce_by(operator, Native.own_together(self, [array]).first, identity, preamble, axis, keepdims)
+    end
+
+    def scan(operator, array, identity:, axis: nil, preamble: nil)
+      Native.scan_by(operator, Native.own_together(self, [array]).first, identity, preamble, axis)
+    end
 
     def profile
       raise ArgumentError, "profile needs a block that does the work" unless block_given?
@@ -132,12 +134,6 @@ module OpenCL
     end
 
     def respond_to_missing?(_name, _private) = false
-
-    def kernels_of(source, file, types, defines, options)
-      layouts = Fields::Making.layouts(types)
-      program = Native.compile(self, source, file, Fields::Making.declarations(layouts), defines, options)
-      Kernels.send(:new, self, program, types && Fields::Parameters.new(program, layouts))
-    end
 
     def without_results(inputs)
       reserved = inputs.slice(:into, :type).keys

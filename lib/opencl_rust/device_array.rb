@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 %w[
-  basics advice archives excerpt files manners options shapes shards survivors vips_images
+  basics advice archives excerpt files manners options shapes shards survivors trees vips_images
 ].each { |name| require_relative "array/#{name}" }
 require_relative "sparse_matrix"
 
@@ -43,7 +43,8 @@ module OpenCL
     def diagonal(offset = 0) = Native.diagonal(self, offset)
     def tril(offset = 0) = Native.triangle(self, offset, true)
     def triu(offset = 0) = Native.triangle(self, offset, false)
-    def pad(widths, mode: :zero) = Native.pad(self, widths, mode)
+    def pad(widths, mode: :zero, value: nil) = Native.pad(self, widths, mode, value)
+    def swapaxes(one, other) = Arrays::Shapes.swapaxes(self, one, other)
     def squeeze(*stray, axis: nil) = Arrays::Shapes.squeeze(only(:squeeze, stray), axis)
     def expand_dims(axis) = Arrays::Shapes.expand_dims(self, axis)
     def reverse(*stray, axis: nil) = Arrays::Shapes.reverse(only(:reverse, stray), axis)
@@ -106,6 +107,7 @@ module OpenCL
     def cov(*stray, axis: required_axis(stray), ddof: 1) = Native.cov(only(:cov, stray), axis, ddof)
     def corrcoef(*stray, axis: required_axis(stray)) = Native.corrcoef(only(:corrcoef, stray), axis)
     def softmax(*stray, axis: -1) = Native.softmax(only(:softmax, stray), axis)
+    def log_softmax(*stray, axis: -1) = Native.log_softmax(only(:log_softmax, stray), axis)
 
     def logsumexp(*stray, axis: nil, keepdims: false)
       Native.logsumexp(only(:logsumexp, stray), axis, keepdims)
@@ -143,6 +145,12 @@ module OpenCL
       Native.convolve(self, weights, axis, mode, method).then { axis ? like_picture(_1) : _1 }
     end
 
+    def conv2d(weights, stride: 1, padding: 0, dilation: 1, groups: 1)
+      Native.conv2d(self, weights, stride, padding, dilation, groups)
+    end
+
+    def max_pool2d(size, stride: size, padding: 0) = Native.max_pool2d(self, size, stride, padding)
+    def avg_pool2d(size, stride: size, padding: 0) = Native.avg_pool2d(self, size, stride, padding)
     def resize(size) = like_picture(Native.resize(self, size))
     def sample(rows, columns) = like_picture(Native.sample(self, rows, columns))
     def to_vips = Arrays::VipsImages.from_array(self)

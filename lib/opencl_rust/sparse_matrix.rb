@@ -15,7 +15,7 @@ module OpenCL
     def type = @values.type
     def inspect = "#<#{self.class.name}: :#{type} #{shape}, #{count} entries>"
     def transpose = @compute.sparse(@columns, rows, @values, shape: shape.reverse)
-    def dot(other) = Native.sparse_dot(shape, @levels, @columns, @values, other)
+    def dot(other) = Native.sparse_dot(shape, @levels, [@starts, @columns, @values], other)
 
     def to_dense
       @compute.zeros(shape, type).tap { _1.reshape(_1.size)[(rows.astype(:long) * shape[1]) + @columns] = @values }

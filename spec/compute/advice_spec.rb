@@ -44,13 +44,13 @@ RSpec.describe "a call in another library's manner", :compute do
 
   it "gets no hint that is not among those" do
     advice = OpenCL.const_get(:Advice)
-    expect([*advice::WAYS.keys, :swapaxes]).to match_array(ForeignAnswers::METHODS.map(&:first))
+    expect(advice::WAYS.keys).to match_array(ForeignAnswers::METHODS.map(&:first))
     expect(advice::FUNCTIONS.keys).to match_array(ForeignAnswers::FUNCTIONS.map(&:first))
   end
 
   it "gets none where ours would give another answer" do
     cube = gpu.array(ForeignAnswers::CUBE)
-    calls = [-> { x.conv2d(x) }, -> { x.nonzero }, -> { x.inner(cube) }, -> { gpu.trace(cube) }, -> { gpu.round(x) }]
+    calls = [-> { x.conv3d(x) }, -> { x.nonzero }, -> { x.inner(cube) }, -> { gpu.trace(cube) }, -> { gpu.round(x) }]
     expect(calls.map { message_of(NoMethodError, &_1) }).to all(satisfy { !_1.include?("; use") })
     calls = [-> { x.norm(1) }, -> { x.sum(7) }, -> { x.cov(x) }, -> { x.sort_index(1) }, -> { x.sum(0.0) }]
     expect(calls.map { message_of(ArgumentError, &_1) }).to all(satisfy { !_1.match?(/x\.\w+\(/) })

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "support/plain_bert"
+require_relative "support/plain_layers"
 require_relative "support/setup"
+require_relative "../../examples/support/res_net"
 require_relative "../../examples/support/mini_lm"
 
 RSpec.describe "the examples", :compute do
@@ -85,6 +87,58 @@ RSpec.describe "the examples", :compute do
   it "teach a network to tell spirals apart", :thorough do
     before, after = [0, 1000].map { |steps| run(:network, folder, 900, steps).to_f }
     expect([before, after]).to match([be < 60, be > 97])
+  end
+
+  it "find the delta and the gamma that the formulas give", :thorough do
+    score = (Math.log(1.1) + 0.025) / Math.sqrt(0.02)
+    formulas = [Math.erfc(-score / Math.sqrt(2)) / 2, Math.exp(-score * score / 2) / (110 * Math.sqrt(0.04 * Math::PI))]
+    delta_and_gamma = run(:greeks, folder, 110).scan(/[\d.]+/).last(2).map(&:to_f)
+    expect(delta_and_gamma).to match(formulas.map { be_within(1e-5).of(_1) })
+  end
+
+  describe "of a ResNet", :thorough do
+    let(:weights) { ResNet.random_weights(gpu, width: 2, classes: 7) }
+
+    def plain(name) = weights.fetch(name).to_a
+    def each_value(planes, &change) = planes.map { |rows| rows.map { _1.map(&change) } }
+    def rectified(planes) = each_value(planes) { [_1, 0].max }
+
+    def plain_layer(planes, convolution, norm, stride)
+      filters = plain("#{convolution}.weight")
+      sums = PlainLayers.conv2d([planes], filters, stride:, padding: filters[0][0].size / 2).first
+      sums.zip(*%w[weight bias running_mean running_var].map { plain("#{norm}.#{_1}") }).map do |rows, *learnt|
+        rows.map { |row| row.map { normalised(_1, *learnt) } }
+      end
+    end
+
+    def normalised(value, gain, bias, mean, variance) = ((value - mean) / Math.sqrt(variance + 1e-5) * gain) + bias
+
+    def plain_block(planes, name, stride)
+      hidden = rectified(plain_layer(planes, "#{name}.conv1", "#{name}.bn1", stride))
+      planes = plain_layer(planes, "#{name}.downsample.0", "#{name}.downsample.1", 2) if stride == 2
+      values = planes.flatten.each
+      rectified(each_value(plain_layer(hidden, "#{name}.conv2", "#{name}.bn2", 1)) { _1 + values.next })
+    end
+
+    it "score a picture as plain Ruby does" do
+      needs_speed
+      picture = gpu.random(seed: 2).normal([1, 3, 40, 36])
+      first = rectified(plain_layer(picture.to_a.first, "conv1", "bn1", 2))
+      planes = PlainLayers.pool([first], 3, stride: 2, padding: 1) { _1.compact.max }.first
+      means = ResNet::BLOCKS.reduce(planes) { |own, (name, _, stride)| plain_block(own, name, stride) }
+                            .map { _1.flatten.sum / _1.flatten.size }
+      scores = plain("fc.weight").zip(plain("fc.bias")).map { |row, bias| bias + row.zip(means).sum { |w, x| w * x } }
+      expect(ResNet.new(weights).scores(picture)[0].to_a).to match(scores.map { be_within(1e-4).of(_1) })
+    end
+
+    it "classify a PNG by the weights in a file" do
+      needs_library "chunky_png"
+      gpu.save_arrays("#{folder}/model.safetensors", weights)
+      ChunkyPNG::Image.new(50, 40, "red").save("#{folder}/red.png")
+      red = ((gpu.array([1.0, 0, 0]) - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225])[true, :new, :new]
+      best = ResNet.new(weights).scores(red.broadcast_to(1, 3, 224, 224))[0].argmax(5).to_a
+      expect(run(:classify, folder, "model.safetensors", "red.png").scan(/class (\d)/).flatten.map(&:to_i)).to eq(best)
+    end
   end
 
   it "find the lines that a BERT in plain Ruby finds nearest", :thorough do

@@ -19,7 +19,10 @@ const LAYERS: [(&str, &[&str]); 6] = [
 /// The folders of two layers. Each may use those before it.
 const FOLDERS: [(&str, &[&str]); 2] = [
     ("cl", &["base", "objects", "queue", "memory", "program", "commands", "transfer"]),
-    ("compute", &["model", "graph", "codegen", "memory", "programs", "arrays", "ops", "ruby"]),
+    (
+        "compute",
+        &["model", "graph", "codegen", "memory", "programs", "arrays", "ops", "gradients", "ruby"],
+    ),
 ];
 
 /// The text of each file of a layer, by the path of its module, such as `cl::queue`.

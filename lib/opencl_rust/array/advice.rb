@@ -22,6 +22,7 @@ module OpenCL
       "x.convolve(y, mode: :full)" => %i[convolve2d fftconvolve],
       "x.convolve(y.reverse.conj, mode: :valid)" => %i[correlate],
       "x.count" => %i[count_nonzero count_true],
+      "x.diagonal" => %i[diag_indices],
       "x.dot(y)" => %i[matmul mm],
       "x.dot(y.transpose)" => %i[inner],
       "x.dup" => %i[copy],
@@ -29,6 +30,7 @@ module OpenCL
       "x.expand_dims(axis)" => %i[unsqueeze],
       "x.fft(axis: [-2, -1])" => %i[fft2],
       "x.fft(axis: [*0...x.ndim])" => %i[fftn],
+      "x.fill(y)" => %i[store],
       "x.flatten" => %i[ravel],
       "x.ifft(axis: [-2, -1])" => %i[ifft2],
       "x.ifft(axis: [*0...x.ndim])" => %i[ifftn],
@@ -81,7 +83,8 @@ module OpenCL
       **%i[argmax argmin max min].to_h { [_1, "x.#{_1}(nan: false)"] },
       **%i[cumprod cumsum].to_h { [_1, "x.flatten.#{_1}"] },
       clip: "x.clamp(least, most)", convolve: "x.convolve(y, mode: :full)", diagonal: "x.diagonal",
-      reshape: "x.reshape(shape)", sort: "x.sort(axis: -1)", trace: "x.trace", var: "x.var(ddof: 0)"
+      reshape: "x.reshape(shape)", sort: "x.sort(axis: -1)", swapaxes: "x.swapaxes(one, other)",
+      trace: "x.trace", var: "x.var(ddof: 0)"
     }.freeze
 
     # With more than two axes, NumPy's take other axes than ours do.
@@ -99,9 +102,7 @@ module OpenCL
 
     class << self
       # The hint for a method that arrays lack, or nil. The first of the `arguments` is the array.
-      def for_method(name, arguments)
-        name == :swapaxes ? exchange(*arguments.first(3)) : fitting(WAYS, name, arguments)
-      end
+      def for_method(name, arguments) = fitting(WAYS, name, arguments)
 
       # The same for a method that a Compute lacks.
       def for_function(name, arguments) = for_method(name, arguments) || fitting(FUNCTIONS, name, arguments)
@@ -134,14 +135,6 @@ module OpenCL
 
       def fitting(ways, name, arguments)
         ways[name] unless OF_MATRICES.include?(name) && arguments.grep(DeviceArray).any? { _1.ndim > 2 }
-      end
-
-      def exchange(x = nil, one = nil, other = nil)
-        return unless x.is_a?(DeviceArray) && axes?(x, [one, other])
-
-        order = [*0...x.ndim]
-        order[one], order[other] = order.values_at(other, one)
-        "x.transpose(#{order.join(", ")})"
       end
     end
   end

@@ -19,7 +19,7 @@ module OpenCL
         head = "#{array.type} #{array.shape.join("x")}"
         return "#{head} []" if array.size.zero?
 
-        [head, new(array)].join(array.ndim == 1 ? " " : "\n")
+        [head, new(array.detach)].join(array.ndim == 1 ? " " : "\n")
       end
 
       def initialize(array)

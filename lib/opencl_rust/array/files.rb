@@ -13,13 +13,13 @@ module OpenCL
 
       # Yields the IO to write. A file is written whole or not at all. A pipe, a device and an empty file have nothing
       # to lose, and someone may have them open, so they are written in place.
-      def write(target, &)
-        return write_to(target, &) if io?(target)
+      def write(target, &writing)
+        return write_to(target, &writing) if io?(target)
 
         path = File.path(target)
-        return File.open(path, "wb") { |stream| write_to(stream, &) } if File.exist?(path) && !File.file?(path)
+        return File.open(path, "wb") { |stream| write_to(stream, &writing) } if File.exist?(path) && !File.file?(path)
 
-        (File.empty?(path) && fill(path, &)) || replace(File.realdirpath(path), &)
+        (File.empty?(path) && fill(path, &writing)) || replace(File.realdirpath(path), &writing)
       end
 
       private

@@ -19,7 +19,7 @@ module OpenCL
       def last(x, count) = count ? x[(x.shape[0] - at_most(x, count))...x.shape[0]] : (x[-1] if x.shape[0].positive?)
 
       def number(x, method)
-        return x.reshape(1)[0] if x.size == 1
+        return x.reshape(1).to_a.first if x.size == 1
 
         raise ArgumentError, "#{method} takes an array of one element, not the shape #{x.shape}; see astype and to_a"
       end

@@ -20,6 +20,12 @@ module OpenCL
         raise ArgumentError, "axis #{axis} is out of range for a new axis of the shape #{x.shape}"
       end
 
+      def swapaxes(x, one, other)
+        one, other = [one, other].map { Native.axis(x, _1) }
+        swapped = { one => other, other => one }
+        x.transpose(Array.new(x.ndim) { swapped.fetch(_1, _1) })
+      end
+
       def reverse(x, axis)
         reversed = Native.axes(x, axis)
         x[*x.shape.map.with_index { |length, each| reversed.include?(each) && length > 1 ? (-1..0).step(-1) : true }]

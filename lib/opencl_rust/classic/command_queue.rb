@@ -103,7 +103,11 @@ module OpenCL
     private_class_method :new
     operation :enqueue, [], :event_wait_list
 
-    def inspect = "#<#{self.class.name}: #{size} commands>"
+    def inspect
+      "#<#{self.class.name}: #{size} commands>"
+    rescue Error
+      "#<#{self.class.name}: released>"
+    end
 
     private
 

@@ -10,10 +10,9 @@ module OpenCL
                  Devices::CHOICE].freeze
 
       def run(path, options: nil)
-        gpu = OpenCL.compute
-        program = gpu.load(path, options:).program
-        logs = program.build_log.map { |_device, log| Native.relocated(gpu, log, program.source).strip }
-        logs.each { |log| $stderr.write(log, "\n") unless log.empty? }
+        kernels = OpenCL.compute.load(path, options:)
+        program = kernels.program
+        $stderr.write(kernels.warnings, "\n") unless kernels.warnings.empty?
         $stderr.write(path, " compiles, and has no kernel\n") if program.kernel_names.empty?
         program.kernel_names.each { |name| puts signature(program.create_kernel(name)) }
         true

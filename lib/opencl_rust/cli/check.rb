@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "tmpdir"
-%w[source finding reader].each { |name| require_relative "check/#{name}" }
+%w[finding reader].each { |name| require_relative "check/#{name}" }
 
 module OpenCL
   module CLI

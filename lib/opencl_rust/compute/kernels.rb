@@ -1,7 +1,33 @@
 # frozen_string_literal: true
 
 module OpenCL
+  # Building a user's kernels, and launching them.
   class Compute
+    def compile(source, defines: nil, options: nil, types: nil) = kernels_of(source, nil, types, defines, options)
+
+    def load(path, defines: nil, options: nil, types: nil)
+      kernels_of(File.binread(path), File.absolute_path(path), types, defines, options)
+    end
+
+    private
+
+    def kernels_of(source, file, types, defines, options)
+      layouts = Fields::Making.layouts(types)
+      program = Native.compile(self, source, file, Fields::Making.declarations(layouts), defines, options)
+      Kernels.send(:new, self, program, types && Fields::Parameters.new(program, layouts))
+    rescue Error::BUILD_PROGRAM_FAILURE => e
+      raise e.exception(with_lines(e.message, source, file)), cause: nil
+    end
+
+    # A compiler's `log`, with the line of the `source` after each message about one.
+    def with_lines(log, source, file)
+      ruby_files = caller_locations.filter_map(&:absolute_path).uniq.reject { _1.start_with?(File.dirname(__dir__)) }
+      lines = SourceLines.new(source: source.to_s.b, options: "", folder: Dir.pwd, ruby_files:, path: file)
+      log.b.gsub(/^.*?#{Regexp.escape((file || "source").b)}:(\d+):\d+:.*$/n) do |message|
+        [message, *lines.of_main(Regexp.last_match(1).to_i).map { "  #{_1}".b }].join("\n")
+      end.force_encoding(log.encoding).scrub
+    end
+
     # The kernels of one source, each as a method.
     class Kernels
       private_class_method :new
@@ -18,9 +44,12 @@ module OpenCL
       def inspect = "#<#{self.class.name}: #{names.join(", ")}>"
       def ==(other) = other.is_a?(Kernels) && program == other.program
 
+      def warnings = program.build_log.map { |_device, log| Native.relocated(@compute, log, program.source) }.join.strip
+
       # Reaches any kernel, even one named like a method of Object.
       def [](name)
-        return Launcher.send(:new, method(:method_missing), name.to_s.to_sym) if names.include?(name.to_s.to_sym)
+        own = name.to_s.to_sym
+        return Launcher.send(:new, method(:method_missing), own, program, @compute.device) if names.include?(own)
 
         raise KeyError.new("there is no kernel #{name.inspect}; the kernels are #{names}", receiver: self, key: name)
       end
@@ -39,9 +68,17 @@ module OpenCL
     class Launcher
       private_class_method :new
 
-      def initialize(launch, name)
+      def initialize(launch, name, program, device)
         @launch = launch
         @name = name
+        @program = program
+        @device = device
+      end
+
+      %i[
+        work_group_size preferred_work_group_size_multiple compile_work_group_size local_mem_size private_mem_size
+      ].each do |query|
+        define_method(query) { @program.create_kernel(@name.to_s).public_send(query, @device) }
       end
 
       def call(*args, global:, local: nil, offset: nil, wait_for: nil)

@@ -63,7 +63,8 @@ module ForeignAnswers
     row(%i[take_along_axis gather], [[2], [6]], x: WIDE, indices: [[2], [0]], axis: 1),
     row(%i[T t], WIDE.transpose, x: WIDE),
     row(:permute, CUBE.map(&:transpose), x: CUBE, axes: [0, 2, 1].freeze),
-    row(:swapaxes, CUBE.map(&:transpose), x: CUBE, one: 1, other: -1),
+    row(:store, OTHER, x: SQUARE, y: OTHER),
+    row(:diag_indices, [1, 4], x: SQUARE),
     row(:dtype, :int, x: SQUARE),
     row(:unique, [1, 2, 3], x: [[3, 1], [1, 2]]),
     row(:topk, [[[3, 2], [6, 5]], [[0, 2], [0, 1]]], x: WIDE, k: 2),
@@ -76,6 +77,7 @@ module ForeignAnswers
 
   # NumPy's functions whose names are methods of an array here.
   FUNCTIONS = [
+    row(:swapaxes, CUBE.map(&:transpose), x: CUBE, one: 1, other: -1),
     *%i[acos asin asinh atan atanh cbrt cos cosh exp log log10 log2 sin sinh sqrt tan tanh].map do |name|
       function(name) { Math.public_send(name, _1) }
     end,

@@ -18,6 +18,7 @@ pub fn init() -> Result<()> {
     methods!(object::define::<Arc<Recording>>("Recording")?;
         "_enqueue" => enqueue / 1,
         "_copy" => copy / 1,
+        "release" => release / 0,
         "size" => size / 0,
         "command_buffer?" => is_command_buffer / 0,
     );
@@ -47,6 +48,11 @@ fn stop(this: Value) {
 /// `enqueue(event_wait_list:)`
 fn enqueue(This(recording): This<Recording>, event_wait_list: Value) -> Result<Enqueued> {
     submission::replay(&recording, submission::read_waits(&recording.queue, event_wait_list)?)
+}
+
+/// Replays that are under way keep what they need.
+fn release(this: Value) {
+    object::replace::<Arc<Recording>>(this, None);
 }
 
 fn size(This(recording): This<Recording>) -> usize {

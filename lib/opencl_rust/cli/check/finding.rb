@@ -21,7 +21,7 @@ module OpenCL
         # Equal for the reports of one mistake.
         def identity = [kind, kernel, @positions.map(&:first).sort.uniq]
 
-        # Itself, with the Source of its kernel and the Ruby line that launched that. Either may be unknown.
+        # Itself, with the SourceLines of its kernel and the Ruby line that launched that. Either may be unknown.
         def traced(source, launched_at)
           @source = source
           @launched_at = launched_at

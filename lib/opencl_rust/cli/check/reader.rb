@@ -44,7 +44,7 @@ module OpenCL
         def note(line)
           # The bytes are our own child's, through a pipe in a private folder.
           launch = Marshal.load(line.delete_prefix(CheckJournal::MARK).unpack1("m")) # rubocop:disable Security/MarshalLoad
-          @sources[launch[:number]] = Source.new(launch) if launch.key?(:source)
+          @sources[launch[:number]] = SourceLines.new(launch) if launch.key?(:source)
           @launches[launch[:kernel]] = launch
         end
       end

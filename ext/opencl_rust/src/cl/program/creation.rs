@@ -18,10 +18,14 @@ pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
     let length = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
     let text = &piece[..length];
     if let Some(place) = text.iter().position(|byte| *byte == 0) {
-        refuse!(
-            CL_INVALID_VALUE,
-            "the source has a NUL at byte {place}. If the file is UTF-16, save it as UTF-8"
-        );
+        // In UTF-16, the first letter has a NUL, even after a byte order mark.
+        let advice = match place {
+            ..=3 => "If the file is UTF-16, save it as UTF-8",
+            _ => {
+                "It is no text. For a program's binary use create_program_with_binary, and for SPIR-V create_program_with_il"
+            }
+        };
+        refuse!(CL_INVALID_VALUE, "the source has a NUL at byte {place}. {advice}");
     }
     Ok(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text))
 }

@@ -39,6 +39,7 @@ struct HandleSlot {
     place: u32,
     /// Whether the block of its scope returns it.
     is_kept: bool,
+    was_released_by_its_scope: bool,
 }
 
 pub struct Arena<B: Backend> {
@@ -132,7 +133,13 @@ impl<B: Backend> Arena<B> {
     pub fn add_handle(&mut self, view: View, scope: ScopeId) -> HandleId {
         self.hold_storage(view.storage);
         let view = Some(self.views.insert(view) as u32);
-        let slot = HandleSlot { view, scope: OUTSIDE, place: 0, is_kept: false };
+        let slot = HandleSlot {
+            view,
+            scope: OUTSIDE,
+            place: 0,
+            is_kept: false,
+            was_released_by_its_scope: false,
+        };
         let id = HandleId(self.handles.insert(slot) as u32);
         self.join_scope(id, scope);
         id
@@ -153,6 +160,10 @@ impl<B: Backend> Arena<B> {
     #[inline]
     pub fn view(&self, id: HandleId) -> Option<&View> {
         self.handles[id.0 as usize].view.map(|place| &self.views[place as usize])
+    }
+
+    pub fn was_released_by_its_scope(&self, id: HandleId) -> bool {
+        self.handles[id.0 as usize].was_released_by_its_scope
     }
 
     #[inline]
@@ -198,6 +209,8 @@ impl<B: Backend> Arena<B> {
                 self.join_scope(handle, around);
             } else {
                 self.join_scope(handle, OUTSIDE);
+                self.handles[handle.0 as usize].was_released_by_its_scope =
+                    self.view(handle).is_some();
                 self.release(handle);
             }
         }

@@ -227,6 +227,26 @@ impl Array {
         Ok(Self::of(engine, elements))
     }
 
+    /// Its elements as they are now, whatever is written later. Unlike a copy, it keeps its strides.
+    pub fn snapshot(&self) -> Result<Self> {
+        let elements = self.elements()?;
+        if !self.engine.may_defer() || self.engine.arena.borrow().values[elements.value.id].is_lent
+        {
+            return self.duplicate();
+        }
+        Ok(Self::of(&self.engine, elements))
+    }
+
+    /// Itself, noted as a map that the waiting product may fuse with. A DeviceArray is noted when it is made.
+    pub fn following_a_product(self) -> Self {
+        let scope = self.engine.current_scope();
+        let mut arena = self.engine.arena.borrow_mut();
+        let value = arena[self.storage.id].value;
+        arena.follow_product(value, scope);
+        drop(arena);
+        self
+    }
+
     /// Its elements, for commands that may write them in place.
     ///
     /// If anything else wants the old ones, that keeps them, and the storage moves to a copy.

@@ -8,6 +8,7 @@ use crate::compute::arrays::held::HeldStorage;
 use crate::compute::arrays::scopes::HandleId;
 use crate::vm::Guarded;
 use slab::Slab;
+use std::any::Any;
 use std::rc::Rc;
 
 static HANDLES: Guarded<Slab<Record>> = Guarded::new(Slab::new());
@@ -17,6 +18,8 @@ struct Record {
     id: HandleId,
     /// Made when the array is first lent to be written.
     frozen: Option<FrozenFlag>,
+    /// Its place on the tapes of `gradients`, which this layer does not know.
+    track: Option<Rc<dyn Any>>,
 }
 
 /// It owns its record, and takes that out of the table when it is dropped.
@@ -41,7 +44,12 @@ impl Handle {
 
     #[inline]
     pub(super) fn of(engine: Rc<Engine>, id: HandleId) -> Self {
-        Self(HANDLES.with(|all| all.insert(Record { engine, id, frozen: None })))
+        Self(HANDLES.with(|all| all.insert(Record { engine, id, frozen: None, track: None })))
+    }
+
+    pub fn with_track(self, track: Option<Rc<dyn Any>>) -> Self {
+        HANDLES.with(|all| all[self.0].track = track);
+        self
     }
 
     /// The number under which a Ruby object keeps it.
@@ -98,6 +106,16 @@ impl HandleKey {
             dtype,
             refuses_writes,
         })
+    }
+
+    #[inline]
+    pub fn track(self) -> Option<Rc<dyn Any>> {
+        HANDLES.with(|all| all[self.0].track.clone())
+    }
+
+    pub fn was_released_by_its_scope(self) -> bool {
+        let (engine, id) = self.owner();
+        engine.arena.borrow().was_released_by_its_scope(id)
     }
 
     /// Views, pending results and commands keep the memory that they need.

@@ -40,6 +40,12 @@ impl<B: Backend> Arena<B> {
     #[inline]
     pub fn put_off(&mut self, id: ValueId, scope: ScopeId) {
         self.values.enlist(id, self.scopes[scope].pending);
+        self.follow_product(id, scope);
+    }
+
+    /// Has the product that waits in `scope` wait for this value too, if that is its next map.
+    #[inline]
+    pub fn follow_product(&mut self, id: ValueId, scope: ScopeId) {
         if let Some(WaitingProduct { itself, last }) = self.scopes[scope].product
             && self.values.get(last.0, last.1).is_some()
             && self.follows(id, last.0)

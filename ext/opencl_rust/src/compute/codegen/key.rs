@@ -1,6 +1,7 @@
 //! What identifies one of our programs.
 
-use crate::compute::codegen::{Template, addressing, template};
+use crate::compute::codegen::addressing;
+use crate::compute::codegen::templates::{Template, template};
 use crate::compute::graph::{Body, Formula};
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -25,6 +26,8 @@ pub struct KernelKey {
     pub stages: Vec<KernelKey>,
     /// What the template is built on and does not choose itself, such as a reducer.
     pub plugin: Option<&'static Template>,
+    /// A user's C, which comes before all macros of ours.
+    pub users_text: String,
     /// The template's own macros: a name, and its meaning.
     definitions: SmallVec<[(&'static str, Meaning); 4]>,
 }
@@ -45,6 +48,7 @@ impl KernelKey {
             registers: None,
             stages: Vec::new(),
             plugin: None,
+            users_text: String::new(),
             definitions: SmallVec::new(),
         }
     }
@@ -68,7 +72,9 @@ impl KernelKey {
 
     pub fn has_users_text(&self) -> bool {
         let mut instructions = self.bodies().flat_map(|body| &body.instructions);
-        instructions.any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
+        !self.users_text.is_empty()
+            || instructions
+                .any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
     }
 
     /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.

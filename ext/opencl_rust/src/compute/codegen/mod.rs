@@ -7,9 +7,9 @@ pub mod source;
 mod stages;
 pub mod templates;
 pub mod tokens;
+pub mod user_code;
 mod value;
 
 pub use key::KernelKey;
 pub use templates::Template;
-pub(in crate::compute) use templates::{parameters, template};
-pub use tokens::Tokens;
+pub(in crate::compute) use templates::template;

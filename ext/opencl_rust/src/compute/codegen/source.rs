@@ -13,6 +13,7 @@ impl KernelKey {
         if self.bodies().next().is_some() {
             source += &value::functions(self.bodies());
         }
+        source += &self.users_text;
         source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
         source
             + include_str!("common.cl")

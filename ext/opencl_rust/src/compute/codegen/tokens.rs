@@ -1,4 +1,5 @@
-//! A user's expression on its way into OpenCL C. It is checked, so that it stays one expression.
+//! A user's text on its way into OpenCL C. It is checked, so that it stays what it was: one expression, the body of one
+//! function, or whole definitions.
 
 use crate::cl::base::Numeric;
 use crate::cl::program::{Kind, source};
@@ -45,7 +46,32 @@ pub fn helpers(code: &str) -> &'static str {
     if MIXED_FUNCTIONS.iter().any(is_called) { include_str!("mixed.cl") } else { "" }
 }
 
-/// A user's expression, cut into tokens. Each comment has become a space.
+/// What a text is to be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Expression,
+    /// The statements of a function.
+    Body,
+    /// Functions, constants, types and `#define`s.
+    Preamble,
+}
+
+impl Form {
+    /// That of a text which gives a value.
+    pub fn of(text: &str) -> Self {
+        if source::mentions(text.as_bytes(), "return") { Self::Body } else { Self::Expression }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::Expression => "one OpenCL C expression",
+            Self::Body => "the body of one OpenCL C function",
+            Self::Preamble => "whole definitions in OpenCL C",
+        }
+    }
+}
+
+/// A user's text, cut into tokens. Each comment has become a space.
 pub struct Tokens(Vec<Token>);
 
 enum Token {
@@ -58,11 +84,22 @@ enum Token {
     Other(String),
 }
 
+impl Token {
+    fn text(&self) -> &str {
+        let (Self::Input(text)
+        | Self::Word(text)
+        | Self::Integer(text)
+        | Self::Float(text)
+        | Self::Other(text)) = self;
+        text
+    }
+}
+
 impl Tokens {
-    /// Refuses text that is not one expression. `inputs` are the names of its inputs.
-    pub fn read(text: &str, inputs: &[&str]) -> Checked<Self> {
+    /// Refuses text that does not have this `form`. `inputs` are the names of its inputs.
+    pub fn read(text: &str, form: Form, inputs: &[&str]) -> Checked<Self> {
         let mut tokens = Vec::new();
-        let mut depth = 0usize;
+        let (mut depth, mut braces) = (0usize, 0usize);
         let mut follows_dot = false;
         let mut count = 0;
         for source::Token { kind, start, text: bytes } in source::tokens(text.as_bytes()) {
@@ -70,13 +107,19 @@ impl Tokens {
             let is_open_comment = token.starts_with("/*") && !token[2..].ends_with("*/");
             let is_stray = match (kind, bytes) {
                 (Kind::Literal, [b'\'', _, .., b'\'']) => false,
-                (Kind::Literal, _) | (_, [b';' | b'{' | b'}' | b'#' | b'\\' | 0, ..]) => true,
+                (Kind::Literal, _) | (_, [b'\\' | 0, ..]) => true,
+                (_, [b';' | b'{']) => form == Form::Expression,
+                (_, [b'}']) => braces == 0,
+                (_, [b'#', ..]) => {
+                    form != Form::Preamble || !text[start + 1..].trim_start().starts_with("define")
+                }
                 _ => is_open_comment || (token == ")" && depth == 0),
             };
             if is_stray {
                 fault!(
                     Argument,
-                    "{text:?} is not one OpenCL C expression: it has a stray {:?}",
+                    "{text:?} is not {}: it has a stray {:?}",
+                    form.description(),
                     char::from(bytes[0])
                 );
             }
@@ -93,6 +136,7 @@ impl Tokens {
                 );
             }
             depth = depth + usize::from(token == "(") - usize::from(token == ")");
+            braces = braces + usize::from(token == "{") - usize::from(token == "}");
             let is_called =
                 text.as_bytes()[start + bytes.len()..].trim_ascii_start().starts_with(b"(");
             if is_called && WORK_ITEM_FUNCTIONS.iter().any(|start| token.starts_with(start)) {
@@ -113,8 +157,11 @@ impl Tokens {
                 _ => Token::Other(token),
             });
         }
+        if braces > 0 {
+            fault!(Argument, "{text:?} is not {}: a brace is not closed", form.description());
+        }
         let tokens = Self(tokens);
-        if tokens.to_c(false).trim().is_empty() {
+        if form != Form::Preamble && tokens.to_c(false).trim().is_empty() {
             fault!(Argument, "the expression is empty");
         }
         Ok(tokens)
@@ -137,6 +184,54 @@ impl Tokens {
             }
         };
         self.0.iter().map(spell).collect()
+    }
+
+    /// The names that a preamble defines: those of macros, and outside all brackets those that a declarator ends with.
+    pub fn defined_names(&self) -> Vec<String> {
+        let is_blank = |token: &&Token| matches!(token, Token::Other(text) if text.trim_matches([' ', '\t']).is_empty());
+        let tokens =
+            Vec::from_iter(self.0.iter().filter(|token| !is_blank(token)).map(Token::text));
+        let (mut names, mut depth, mut is_in_a_value, mut is_in_a_macro) =
+            (Vec::new(), 0, false, false);
+        for (index, (token, own)) in
+            tokens.iter().zip(self.0.iter().filter(|token| !is_blank(token))).enumerate()
+        {
+            match *token {
+                "#" => {
+                    names.extend(tokens.get(index + 2).map(|name| name.to_string()));
+                    is_in_a_macro = true;
+                }
+                "\n" | "\r" => is_in_a_macro = false,
+                _ if is_in_a_macro => {}
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth -= 1,
+                _ if depth > 0 => {}
+                "=" | "," | ";" => is_in_a_value = *token == "=",
+                _ if is_in_a_value || !matches!(own, Token::Word(_)) || token.starts_with("__") => {
+                }
+                "struct" | "union" | "enum" => {}
+                _ => {
+                    let next = tokens[index + 1..].iter().find(|next| !next.trim().is_empty());
+                    let ends_a_declarator = next.is_some_and(|next| "([{=,;".contains(next));
+                    names.extend(ends_a_declarator.then(|| token.to_string()));
+                }
+            }
+        }
+        names
+    }
+
+    /// Puts `prefix` before each word that is one of `names`, unless it names a member.
+    pub fn add_prefix(&mut self, prefix: &str, names: &[String]) {
+        let mut follows_dot = false;
+        for token in &mut self.0 {
+            let is_member = std::mem::replace(&mut follows_dot, token.text() == ".");
+            if let Token::Word(word) = token
+                && !is_member
+                && names.contains(word)
+            {
+                word.insert_str(0, prefix);
+            }
+        }
     }
 
     /// Whether it uses the input of this name.

@@ -1,7 +1,6 @@
 //! Writes `opencl_rust_value`, the function that computes one element from one value of each parameter. It returns
 //! the first result, and writes the others through pointers.
 
-use crate::compute::codegen::tokens;
 use crate::compute::graph::{
     Body, Formula, Instruction, Parameter, Role, Slot, Types, UserExpression,
 };
@@ -51,7 +50,7 @@ fn function(
             }
             Formula::UserExpression(expression) => {
                 let name = format!("opencl_rust_expression{number}_{index}");
-                expressions.add(tokens::helpers(&expression.text).into());
+                expression.definitions.iter().for_each(|text| expressions.add(text.clone()));
                 expressions.add(expression_function(&name, expression, instruction, body));
                 let operands: Vec<_> =
                     instruction.operands.iter().map(|slot| variable(*slot)).collect();

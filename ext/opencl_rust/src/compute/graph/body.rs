@@ -112,6 +112,8 @@ pub struct UserExpression {
     /// What it calls each operand.
     pub names: Vec<String>,
     pub text: String,
+    /// What it calls, each of which a program has once.
+    pub definitions: Vec<String>,
 }
 
 impl From<&'static Operation> for Formula {

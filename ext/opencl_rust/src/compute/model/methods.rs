@@ -47,9 +47,15 @@ pub struct Method {
     pub ruby: &'static str,
     pub rule: Rule,
     pub operation: Operation,
+    /// The gradient of each operand, `a` and `b`, given the gradient `g` of the result `y`: see `gradients/slopes.rs`.
+    pub slopes: &'static [&'static str],
 }
 
 impl Method {
+    const fn slopes(self, slopes: &'static [&'static str]) -> Self {
+        Self { slopes, ..self }
+    }
+
     pub fn must_take(&self, dtype: DType) -> Checked<()> {
         let name = self.ruby;
         if dtype.is_float() && self.operation.code(DType::Float).is_empty() {
@@ -63,7 +69,7 @@ impl Method {
 }
 
 const fn method(ruby: &'static str, rule: Rule, operation: Operation) -> Method {
-    Method { ruby, rule, operation }
+    Method { ruby, rule, operation, slopes: &[] }
 }
 
 /// A method that has its operation's name.
@@ -91,6 +97,7 @@ const fn real_function(name: &'static str, code: &'static str) -> Method {
 /// It leaves integers as they are, and takes each part of a complex number.
 const fn rounding(ruby: &'static str, name: &'static str) -> Method {
     method(ruby, Rule::Common, Operation::new(name, "$a").floats("$F($a)").complex("$F($a)"))
+        .slopes(&["0"])
 }
 
 const fn of_integers(name: &'static str, code: &'static str) -> Operation {
@@ -101,14 +108,17 @@ const fn test(name: &'static str, integers: &'static str, complex: &'static str)
     named(Rule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
 }
 
-pub static ADD: Method = method("+", Rule::Modular, Operation::new("add", "($U)$a + ($U)$b"));
+pub static ADD: Method =
+    method("+", Rule::Modular, Operation::new("add", "($U)$a + ($U)$b")).slopes(&["g", "g"]);
 pub static SUBTRACT: Method =
-    method("-", Rule::Modular, Operation::new("subtract", "($U)$a - ($U)$b"));
+    method("-", Rule::Modular, Operation::new("subtract", "($U)$a - ($U)$b"))
+        .slopes(&["g", "negate(g)"]);
 pub static MULTIPLY: Method = method(
     "*",
     Rule::Modular,
     Operation::new("multiply", "($U)$a * ($U)$b").complex("$W_multiply($a, $b)"),
-);
+)
+.slopes(&["g * b", "g * a"]);
 pub static POWER: Method = method(
     "**",
     Rule::Common,
@@ -118,7 +128,11 @@ pub static POWER: Method = method(
         .helper(CPU_MATH)
         .complex("$W_power($a, $b)")
         .costly(),
-);
+)
+.slopes(&[
+    "where(equal(b, 0), 0, g * (b * power(a, b - 1)))",
+    "g * where(equal(y, 0), 0, y * log(where(equal(a, 0), 1, a)))",
+]);
 // `guard.rs` refuses an integer divisor of 0. A kernel may still meet one, and must not trap.
 pub static DIVIDE: Method = method(
     "/",
@@ -128,7 +142,8 @@ pub static DIVIDE: Method = method(
         .floats("opencl_rust_over_$P($a, $b)")
         .complex("$W_divide($a, $b)")
         .costly(),
-);
+)
+.slopes(&["g / b", "negate(g) * (y / b)"]);
 pub static MODULO: Method = method(
     "%",
     Rule::Common,
@@ -136,7 +151,8 @@ pub static MODULO: Method = method(
         .signed("$b == 0 || $b == -1 ? 0 : $a - $b * opencl_rust_quotient($W, $a, $b)")
         .floats("fmod($a, $b)")
         .costly(),
-);
+)
+.slopes(&["g", "negate(g) * trunc(a / b)"]);
 pub static AND: Method = method("&", Rule::Logical, of_integers("and", "$a & $b"));
 pub static OR: Method = method("|", Rule::Logical, of_integers("or", "$a | $b"));
 // C takes the count modulo the width. Here a count past it, or below 0, shifts every bit out.
@@ -151,9 +167,11 @@ pub static SHIFT_RIGHT: Method = method(
     of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
 );
 pub static MAXIMUM: Method =
-    named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b"));
+    named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b"))
+        .slopes(&["g * wins(a, b)", "g * wins(b, a)"]);
 pub static MINIMUM: Method =
-    named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"));
+    named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"))
+        .slopes(&["g * wins(b, a)", "g * wins(a, b)"]);
 
 pub static BINARY: &[&Method] = &[
     &ADD,
@@ -169,13 +187,18 @@ pub static BINARY: &[&Method] = &[
     &SHIFT_RIGHT,
     &MAXIMUM,
     &MINIMUM,
-    &named(Rule::Floating, by_math("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")),
-    &named(Rule::Floating, by_math("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)")),
+    &named(Rule::Floating, by_math("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")).slopes(&[
+        "g * (b / hypot(a, b)) / hypot(a, b)",
+        "negate(g) * (a / hypot(a, b)) / hypot(a, b)",
+    ]),
+    &named(Rule::Floating, by_math("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)"))
+        .slopes(&["g * (a / y)", "g * (b / y)"]),
 ];
 
 pub static ROUND: Method = rounding("round", "round");
 pub static FLOOR: Method = rounding("floor", "floor");
-pub static NEGATE: Method = method("-@", Rule::Common, Operation::new("negate", "-($U)$a"));
+pub static NEGATE: Method =
+    method("-@", Rule::Common, Operation::new("negate", "-($U)$a")).slopes(&["negate(g)"]);
 pub static INVERT: Method = method("~", Rule::Logical, of_integers("invert", "~$a"));
 pub static ABS: Method = named(
     Rule::Part,
@@ -184,28 +207,34 @@ pub static ABS: Method = named(
         .floats("fabs($a)")
         .complex("OPENCL_RUST_BINARY(hypot, $P, $a.x, $a.y)")
         .helper(CPU_MATH),
-);
+)
+.slopes(&["g * sign(a)"]);
 pub static SIGN: Method = named(
     Rule::Common,
     Operation::new("sign", "($a > 0) - ($a < 0)")
         .floats("$a != $a ? $a : ($a > 0) - ($a < 0)")
         .complex("$W_sign($a)"),
-);
+)
+.slopes(&["0"]);
 pub static SQRT: Method = named(
     Rule::Floating,
     Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
-);
+)
+.slopes(&["g / (2 * y)"]);
 pub static EXP: Method =
-    named(Rule::Floating, Operation::new("exp", "exp($a)").complex("$W_exp($a)").costly());
-pub static LOG: Method = function("log");
-pub static LOG1P: Method = function("log1p");
+    named(Rule::Floating, Operation::new("exp", "exp($a)").complex("$W_exp($a)").costly())
+        .slopes(&["g * y"]);
+pub static LOG: Method = function("log").slopes(&["g / a"]);
+pub static LOG1P: Method = function("log1p").slopes(&["g / (1 + a)"]);
 pub static IS_NAN: Method = test("isnan", "0", "isnan($a.x) || isnan($a.y)");
 pub static IS_INFINITE: Method = test("isinf", "0", "isinf($a.x) || isinf($a.y)");
 pub static IS_FINITE: Method = test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)");
-pub static REAL: Method = named(Rule::Part, Operation::new("real", "$a").complex("$a.x"));
-pub static IMAG: Method = named(Rule::Part, Operation::new("imag", "0").complex("$a.y"));
+pub static REAL: Method =
+    named(Rule::Part, Operation::new("real", "$a").complex("$a.x")).slopes(&["g"]);
+pub static IMAG: Method =
+    named(Rule::Part, Operation::new("imag", "0").complex("$a.y")).slopes(&["0"]);
 pub static CONJ: Method =
-    named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)"));
+    named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")).slopes(&["g"]);
 
 pub static UNARY: &[&Method] = &[
     &NEGATE,
@@ -217,33 +246,37 @@ pub static UNARY: &[&Method] = &[
     &rounding("trunc", "trunc"),
     &SQRT,
     &EXP,
-    &function("expm1"),
+    &function("expm1").slopes(&["g * exp(a)"]),
     &LOG,
-    &function("log2"),
-    &function("log10"),
+    &function("log2").slopes(&["g / (a * 0.6931471805599453)"]),
+    &function("log10").slopes(&["g / (a * 2.302585092994046)"]),
     &LOG1P,
-    &function("sin"),
-    &function("cos"),
-    &function("tan"),
-    &function("asin"),
-    &function("acos"),
-    &function("atan"),
-    &function("sinh"),
-    &function("cosh"),
-    &function("tanh"),
-    &function("asinh"),
-    &function("acosh"),
-    &function("atanh"),
-    &named(Rule::Floating, by_math("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)")),
+    &function("sin").slopes(&["g * cos(a)"]),
+    &function("cos").slopes(&["negate(g) * sin(a)"]),
+    &function("tan").slopes(&["g * (1 + y * y)"]),
+    &function("asin").slopes(&["g / sqrt((1 - a) * (1 + a))"]),
+    &function("acos").slopes(&["negate(g) / sqrt((1 - a) * (1 + a))"]),
+    &function("atan").slopes(&["g / (1 + a * a)"]),
+    &function("sinh").slopes(&["g * cosh(a)"]),
+    &function("cosh").slopes(&["g * sinh(a)"]),
+    &function("tanh").slopes(&["g * (1 - y * y)"]),
+    &function("asinh").slopes(&["g / hypot(a, 1)"]),
+    &function("acosh").slopes(&["g / (sqrt(a - 1) * sqrt(a + 1))"]),
+    &function("atanh").slopes(&["g / ((1 - a) * (1 + a))"]),
+    &named(Rule::Floating, by_math("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)"))
+        .slopes(&["g / (3 * y * y)"]),
     &named(
         Rule::Floating,
         Operation::real("erf", "opencl_rust_erf_$P($a)").helper(include_str!("erf.cl")).costly(),
-    ),
-    &real_function("erfc", "erfc($a)"),
+    )
+    .slopes(&["g * 1.1283791670955126 * exp(negate(a * a))"]),
+    &real_function("erfc", "erfc($a)")
+        .slopes(&["negate(g) * 1.1283791670955126 * exp(negate(a * a))"]),
     &real_function(
         "sigmoid",
         "opencl_rust_over_$P($a < 0 ? exp(-fabs($a)) : 1, 1 + exp(-fabs($a)))",
-    ),
+    )
+    .slopes(&["g * (y * (1 - y))"]),
     &IS_NAN,
     &IS_INFINITE,
     &IS_FINITE,
@@ -256,8 +289,14 @@ pub static UNARY: &[&Method] = &[
             .complex("OPENCL_RUST_ANGLE($P, $a.y, $a.x)")
             .helper(CPU_MATH)
             .costly(),
-    ),
+    )
+    .slopes(&["0"]),
 ];
+
+/// What only slopes call. `wins` is the share that `a` has in a maximum, and equals have a half each.
+pub static FOR_SLOPES: &[&Method] =
+    &[&named(Rule::Floating, Operation::real("wins", "$a < $b ? 0 : $a == $b ? 0.5f : 1"))
+        .slopes(&["0", "0"])];
 
 /// A method that gives a mask.
 pub struct Comparison {

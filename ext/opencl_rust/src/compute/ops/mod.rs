@@ -20,6 +20,7 @@ pub mod sort;
 pub mod notation;
 
 pub mod distributions;
+pub mod layers;
 pub mod linalg;
 pub mod order;
 pub mod pictures;

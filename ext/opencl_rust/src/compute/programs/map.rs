@@ -1,10 +1,11 @@
 //! Computes one value for each element: `map_cpu.cl` and `map_gpu.cl`.
 
 use crate::cl::program::ReadyLaunch;
-use crate::compute::codegen::{KernelKey, parameters, template};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::shape;
 use crate::compute::programs::grid::{CPU_SHARE, FULL_GROUP};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, Compiled, Grid, Launcher, Lowered, ulong_arg};
 use std::rc::Rc;
 

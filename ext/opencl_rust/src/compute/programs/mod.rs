@@ -6,6 +6,7 @@ pub mod compiler;
 pub mod grid;
 pub mod launcher;
 pub mod map;
+pub mod parameters;
 pub mod primitive;
 pub mod stage;
 mod types;

@@ -2,11 +2,13 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
+use crate::compute::gradients::Variable;
 use crate::compute::ops::linalg::{decompositions, determinants, pseudo_inverse, systems};
 use crate::compute::ops::matmul;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
+use crate::vm::values::to_ruby;
 use crate::vm::{self, Result, methods, natives, values};
 use magnus::Value;
 use magnus::prelude::*;
@@ -39,29 +41,56 @@ macro_rules! of_one_array {
 }
 
 of_one_array! {
-    inverse -> Array = systems::inverse;
-    cholesky -> Array = systems::cholesky;
-    determinant -> Reduced = determinants::determinant;
-    log_determinant -> (Reduced, Reduced) = determinants::log_determinant;
     qr -> (Array, Array) = decompositions::qr;
     eigh -> (Array, Array) = decompositions::eigh;
     svd -> (Array, Array, Array) = decompositions::svd;
 }
 
-fn dot(left: Array, right: Value) -> Result<Reduced> {
-    let (right, types) = upload::factor_beside(&left, right, "dot")?;
-    Ok(matmul::dot_in_pieces(&left, &right, types)?)
+fn inverse(matrix: Variable) -> Result<Variable> {
+    Ok(matrix.inverse()?)
 }
 
-fn outer(left: Array, right: Value) -> Result<Array> {
-    let (right, types) = upload::factor_beside(&left, right, "outer")?;
-    let products = left.flat()?.expand_dims(1).times(right.flat()?)?;
+fn cholesky(matrix: Variable) -> Result<Variable> {
+    Ok(matrix.cholesky()?)
+}
+
+/// A tracked matrix is taken as a batch of one, so that its determinant stays on the device.
+fn batch_of(matrix: &Variable) -> Array {
+    let array = &matrix.array;
+    if matrix.is_tracked() && array.rank() == 2 { array.expand_dims(0) } else { array.clone() }
+}
+
+fn determinant(matrix: Variable) -> Result<Value> {
+    Ok(match determinants::determinant(&batch_of(&matrix))? {
+        Reduced::Array(exact) => to_ruby(matrix.determinant(exact)?),
+        number => to_ruby(number),
+    })
+}
+
+fn log_determinant(matrix: Variable) -> Result<(Reduced, Value)> {
+    Ok(match determinants::log_determinant(&batch_of(&matrix))? {
+        (sign, Reduced::Array(exact)) => (sign, to_ruby(matrix.log_determinant(exact)?)),
+        (sign, number) => (sign, to_ruby(number)),
+    })
+}
+
+fn dot(left: Variable, right: Value) -> Result<Value> {
+    let (right, types) = upload::variable_beside(&left.array, right, "dot")?;
+    if left.is_tracked() || right.is_tracked() {
+        return Ok(to_ruby(left.dot_as(&right, types)?));
+    }
+    Ok(to_ruby(matmul::dot_in_pieces(&left.array, &right.array, types)?))
+}
+
+fn outer(left: Variable, right: Value) -> Result<Variable> {
+    let (right, types) = upload::variable_beside(&left.array, right, "outer")?;
+    let products = left.flat()?.expand_dims(1)?.times(right.flat()?)?;
     Ok(if types.result.is_float() { products.cast(types.result)? } else { products })
 }
 
-fn solve(matrix: Array, sides: Value) -> Result<Array> {
-    let (sides, types) = upload::factor_beside(&matrix, sides, "solve")?;
-    Ok(systems::solve(&matrix, &sides, types.result)?)
+fn solve(matrix: Variable, sides: Value) -> Result<Variable> {
+    let (sides, types) = upload::variable_beside(&matrix.array, sides, "solve")?;
+    Ok(matrix.solve(&sides, types.result)?)
 }
 
 fn lstsq(matrix: Array, sides: Value) -> Result<Array> {

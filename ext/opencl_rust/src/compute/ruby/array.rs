@@ -5,10 +5,11 @@ use crate::cl::base::refuse;
 use crate::cl::memory::Span;
 use crate::cl::program::launch::WIDEST_ALIGNMENT;
 use crate::compute::arrays::{Array, Handle, HandleKey, mirror};
+use crate::compute::gradients::Variable;
 use crate::compute::model::{Shape, shape};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
-use crate::compute::ruby::wrapper::handle_of;
+use crate::compute::ruby::wrapper::{Constant, handle_of};
 use crate::compute::ruby::writable::view_of;
 use crate::runtime::{Usage, memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
@@ -26,6 +27,7 @@ pub fn init() -> Result<()> {
         "bytesize" => bytesize / 0,
         "mask?" => is_mask / 0,
         "compute" => compute / 0,
+        "detach" => detach / 0,
         "buffer" => buffer / 0,
         "reshape" => reshape / any,
         "transpose" => transpose / any,
@@ -39,23 +41,23 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn element_type(array: Array) -> Value {
+fn element_type(Constant(array): Constant) -> Value {
     ruby().to_symbol(array.dtype().name()).as_value()
 }
 
-fn lengths(array: Array) -> Result<Value> {
+fn lengths(Constant(array): Constant) -> Result<Value> {
     values::array(array.shape().iter().copied(), Ok)
 }
 
-fn size(array: Array) -> usize {
+fn size(Constant(array): Constant) -> usize {
     array.size()
 }
 
-fn bytesize(array: Array) -> usize {
+fn bytesize(Constant(array): Constant) -> usize {
     array.size() * array.dtype().size()
 }
 
-fn is_mask(array: Array) -> bool {
+fn is_mask(Constant(array): Constant) -> bool {
     array.is_mask()
 }
 
@@ -63,8 +65,12 @@ fn version(array: Array) -> u64 {
     array.version()
 }
 
+fn detach(Constant(array): Constant) -> Result<Array> {
+    Ok(array.snapshot()?)
+}
+
 fn compute(this: Value) -> Result<Value> {
-    let array = Array::try_convert(this)?;
+    let Constant(array) = Constant::try_convert(this)?;
     array.compute()?;
     array.engine.start()?;
     Ok(this)
@@ -98,7 +104,8 @@ fn buffer(this: Value) -> Result<Value> {
 
 /// `reshape(*lengths)`. One length may be -1, nil or true, and is then worked out.
 fn reshape(this: Value, args: &[Value]) -> Result<Value> {
-    let array = Array::try_convert(this)?;
+    let own = Variable::try_convert(this)?;
+    let array = &own.array;
     let read_length = |length: Value| {
         let is_open = length.is_nil()
             || values::is_true(length)
@@ -121,16 +128,16 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
             array.shape()
         );
     }
-    let reshaped = shapes::reshape(&array, &shape)?;
-    let is_copy = !reshaped.shares_storage_with(&array);
-    view_of(this, if is_copy { reshaped.refusing_writes() } else { reshaped })
+    let reshaped = shapes::reshape(array, &shape)?;
+    let is_copy = !reshaped.shares_storage_with(array);
+    view_of(this, own.reshaped_as(if is_copy { reshaped.refusing_writes() } else { reshaped })?)
 }
 
 /// `transpose(*axes)`
 fn transpose(this: Value, args: &[Value]) -> Result<Value> {
-    let array = Array::try_convert(this)?;
-    let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), array.shape())?;
-    view_of(this, shapes::transpose(&array, order)?)
+    let own = Variable::try_convert(this)?;
+    let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), own.shape())?;
+    view_of(this, own.permute(&shapes::order_of_axes(&own.array, order)?)?)
 }
 
 /// Views and pending results keep the memory that they need.
@@ -142,8 +149,8 @@ fn is_released(this: Value) -> bool {
     handle_of(this).and_then(HandleKey::array).is_none()
 }
 
-fn copy(this: Value, original: Array) -> Result<()> {
+fn copy(this: Value, original: Variable) -> Result<()> {
     handles::must_be_empty::<Handle>(this)?;
-    object::replace(this, Some(Handle::new(original.duplicate()?)));
+    object::replace(this, Some(Handle::from(original.duplicate()?)));
     Ok(())
 }

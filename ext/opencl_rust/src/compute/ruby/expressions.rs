@@ -1,10 +1,14 @@
-//! `Compute#map`, `#sum` and `#count`.
+//! `Compute#map`, `#sum`, `#count`, `#reduce` and `#scan`.
 
+use crate::cl::base::Number;
+use crate::compute::arrays::Array;
 use crate::compute::arrays::Engine;
-use crate::compute::codegen::Tokens;
+use crate::compute::codegen::tokens::Form;
+use crate::compute::codegen::user_code::UserCode;
 use crate::compute::model::{DType, reduction};
 use crate::compute::ops::elementwise::expression::Expression;
 use crate::compute::ops::reduce::{self, Reduced};
+use crate::compute::ops::scan::custom::UserOperator;
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{read, source, upload, writable};
 use crate::runtime::host_types;
@@ -20,6 +24,8 @@ pub fn init() -> Result<()> {
         "map" => map / 5,
         "sum" => sum / 4,
         "count" => count / 3,
+        "reduce_by" => reduce_by / 6,
+        "scan_by" => scan_by / 5,
     );
     Ok(())
 }
@@ -27,7 +33,7 @@ pub fn init() -> Result<()> {
 /// An expression and its keywords, as they were given.
 struct Call {
     written: String,
-    tokens: Tokens,
+    code: UserCode,
     /// The name of each input, and its index in `values`.
     inputs: Vec<(String, usize)>,
     values: RArray,
@@ -42,14 +48,17 @@ impl Call {
             .map(|name| source::identifier(name, "an input's name"))
             .collect::<Result<Vec<_>>>()?;
         let written = String::from_utf8_lossy(&values::bytes(text, "the expression")?).into_owned();
-        let tokens = Tokens::read(&written, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
-        Ok(Self { written, tokens, inputs: names.into_iter().zip(0..).collect(), values })
+        let code = UserCode::read(&written, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let mut call = Self { written, code, inputs: names.into_iter().zip(0..).collect(), values };
+        let preamble = call.take_option("preamble");
+        read_preamble(&mut call.code, preamble)?;
+        Ok(call)
     }
 
     /// Takes a keyword as an option, unless the expression names it. It is nil if there is none.
     fn take_option(&mut self, option: &str) -> Value {
         let found = self.inputs.iter().position(|(name, _)| name == option);
-        match found.filter(|_| !self.tokens.names(option)) {
+        match found.filter(|_| !self.code.tokens.names(option)) {
             Some(index) => values::element(self.values, self.inputs.remove(index).1),
             None => nil(),
         }
@@ -57,7 +66,7 @@ impl Call {
 
     /// An input that a reduction does not use is most likely a misspelt option.
     fn warn_of_unused_inputs(&self, engine: &Engine) -> Result<()> {
-        for (name, _) in self.inputs.iter().filter(|(name, _)| !self.tokens.names(name)) {
+        for (name, _) in self.inputs.iter().filter(|(name, _)| !self.code.tokens.names(name)) {
             let warning =
                 format!("the expression {:?} does not use the input {name}:", self.written);
             if engine.is_first_warning(&warning) {
@@ -81,8 +90,15 @@ impl Call {
                 upload::operand(engine, values::element(self.values, place), floats)?,
             ));
         }
-        Ok(Expression::new(engine, &self.tokens, operands, wanted))
+        Ok(Expression::new(engine, self.code, operands, wanted)?)
     }
+}
+
+fn read_preamble(code: &mut UserCode, preamble: Value) -> Result<()> {
+    if !preamble.is_nil() {
+        code.set_preamble(&String::from_utf8_lossy(&values::bytes(preamble, "preamble:")?))?;
+    }
+    Ok(())
 }
 
 fn is_double_array(given: Value) -> Result<bool> {
@@ -133,11 +149,13 @@ impl Reducing {
         text: Value,
         keywords: RHash,
         wanted: Option<DType>,
+        of_a_body: Option<DType>,
     ) -> Result<Self> {
         let mut call = Call::read(text, keywords)?;
         let axis = call.take_option("axis");
         let keepdims = call.take_option("keepdims");
         call.warn_of_unused_inputs(engine)?;
+        let wanted = wanted.or(of_a_body.filter(|_| call.code.form == Form::Body));
         Ok(Self { expression: call.into_expression(engine, wanted)?, axis, keepdims })
     }
 }
@@ -151,7 +169,8 @@ fn sum(
     wanted: Value,
 ) -> Result<Reduced> {
     let wanted = optional(wanted, read::element_type)?;
-    let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, wanted)?;
+    let Reducing { expression, axis, keepdims } =
+        Reducing::read(&engine, text, keywords, wanted, None)?;
     let dtype = wanted.map_or_else(|| expression.summed_type(), Ok)?;
     let values = expression.values(dtype)?;
     let axes = read::axes(axis, keepdims, values.shape())?;
@@ -160,8 +179,50 @@ fn sum(
 
 /// `count(expression, axis:, keepdims:, **inputs)`
 fn count(Local(engine): Local<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
-    let Reducing { expression, axis, keepdims } = Reducing::read(&engine, text, keywords, None)?;
+    let Reducing { expression, axis, keepdims } =
+        Reducing::read(&engine, text, keywords, None, Some(DType::Bool))?;
     let values = expression.truths()?;
     let axes = read::axes(axis, keepdims, values.shape())?;
     Ok(reduce::count(&engine, values, axes)?)
+}
+
+fn read_operator(
+    array: &Array,
+    text: Value,
+    identity: Value,
+    preamble: Value,
+) -> Result<UserOperator> {
+    let text = String::from_utf8_lossy(&values::bytes(text, "the operator")?).into_owned();
+    let mut code = UserCode::read(&text, &["a", "b"])?;
+    read_preamble(&mut code, preamble)?;
+    let identity = match read::truth(identity).filter(|_| array.is_mask()) {
+        Some(truth) => Number::Int(truth.into()),
+        None => read::number(identity, "identity:")?,
+    };
+    Ok(UserOperator::new(code, identity, array.dtype())?)
+}
+
+/// `reduce(operator, x, identity:, preamble:, axis:, keepdims:)`
+fn reduce_by(
+    text: Value,
+    array: Array,
+    identity: Value,
+    preamble: Value,
+    axis: Value,
+    keepdims: Value,
+) -> Result<Reduced> {
+    let axes = read::axes(axis, keepdims, array.shape())?;
+    Ok(read_operator(&array, text, identity, preamble)?.reduce(&array, &axes)?)
+}
+
+/// `scan(operator, x, identity:, preamble:, axis:)`
+fn scan_by(
+    text: Value,
+    array: Array,
+    identity: Value,
+    preamble: Value,
+    axis: Value,
+) -> Result<Array> {
+    let axis = read::optional_axis(axis, array.shape())?;
+    Ok(read_operator(&array, text, identity, preamble)?.scan(&array, axis)?)
 }

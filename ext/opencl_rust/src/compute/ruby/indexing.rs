@@ -2,8 +2,11 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
+use crate::compute::gradients::Variable;
+use crate::compute::model::Layout;
 use crate::compute::model::{Bounds, DType};
 use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::indexing::Listed;
 use crate::compute::ops::indexing::gather::Trust;
 use crate::compute::ops::indexing::{
     self, Index, List, Selection, assign, gather, scatter_add, scatter_extreme,
@@ -12,7 +15,7 @@ use crate::compute::ops::operand::Operand;
 use crate::compute::ops::order::scatter;
 use crate::compute::ops::scan::select;
 use crate::compute::ruby::lists::Nested;
-use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::wrapper::{Constant, try_array};
 use crate::compute::ruby::writable::{self, view_of};
 use crate::compute::ruby::{download, read, upload};
 use crate::vm::base::{id, raise};
@@ -40,9 +43,12 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+fn read_indices_of(array: &Array, indices: &[Value]) -> Result<Vec<Index>> {
+    indices.iter().map(|index| read_index(array, *index)).collect()
+}
+
 fn read_selection(array: &Array, indices: &[Value]) -> Result<Selection> {
-    let indices = indices.iter().map(|index| read_index(array, *index)).collect::<Result<_>>()?;
-    Ok(indexing::select(&array.layout, indices)?)
+    Ok(indexing::select(&array.layout, read_indices_of(array, indices)?)?)
 }
 
 fn read_index(array: &Array, index: Value) -> Result<Index> {
@@ -128,7 +134,11 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
 
 /// `[](*indices)`
 fn get(this: Value, indices: &[Value]) -> Result<Value> {
-    let array = Array::try_convert(this)?;
+    let own = Variable::try_convert(this)?;
+    if own.is_tracked() {
+        return get_tracked(&own, indices).map(to_ruby);
+    }
+    let array = own.array;
     match read_selection(&array, indices)? {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => view_of(this, array.view(layout)),
@@ -139,6 +149,21 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
             .map(Array::refusing_writes)
             .map(to_ruby)?),
     }
+}
+
+/// A single element stays on the device, as an array of one.
+fn get_tracked(own: &Variable, indices: &[Value]) -> Result<Variable> {
+    Ok(
+        match indexing::select(&Layout::dense(own.shape()), read_indices_of(&own.array, indices)?)?
+        {
+            Selection::View(Layout { offset, shape, .. }) if shape.is_empty() => {
+                own.view(Layout { offset, ..Layout::dense(&[1]) })?
+            }
+            Selection::View(layout) => own.view(layout)?,
+            Selection::Masked(mask) => own.select(&mask)?,
+            Selection::Listed(listed) => own.gather(listed, Trust::None)?,
+        },
+    )
 }
 
 /// `[]=(*indices, value)`
@@ -197,37 +222,42 @@ fn read_indices(array: &Array, indices: Value) -> Result<Array> {
 }
 
 /// `take(indices, axis:)`
-fn take(array: Array, indices: Value, axis: Value) -> Result<Array> {
-    Ok(gather::take(
-        &array,
-        read_indices(&array, indices)?,
-        read::optional_axis(axis, array.shape())?,
-        Trust::None,
-    )?)
-}
-
-/// `take_along(indices, axis:)`
-fn take_along(array: Array, indices: Value, axis: Value) -> Result<Array> {
-    Ok(gather::take_along(
-        &array,
-        read_indices(&array, indices)?,
-        read::axis(axis, array.shape())?,
-        Trust::None,
-    )?)
+fn take(own: Variable, indices: Value, axis: Value) -> Result<Variable> {
+    take_trusting(&own, read_indices(&own.array, indices)?, axis, Trust::None)
 }
 
 /// [`take`] for indices of our own, which are not checked.
-fn pick(array: Array, indices: Array, axis: Value) -> Result<Array> {
-    Ok(gather::take(&array, indices, read::optional_axis(axis, array.shape())?, Trust::Full)?)
+fn pick(own: Variable, indices: Array, axis: Value) -> Result<Variable> {
+    take_trusting(&own, indices, axis, Trust::Full)
 }
 
-/// The same for [`take_along`].
-fn pick_along(array: Array, indices: Array, axis: Value) -> Result<Array> {
-    Ok(gather::take_along(&array, indices, read::axis(axis, array.shape())?, Trust::Full)?)
+fn take_trusting(own: &Variable, indices: Array, axis: Value, trust: Trust) -> Result<Variable> {
+    let axis = read::optional_axis(axis, own.shape())?;
+    if !own.is_tracked() {
+        return Ok(gather::take(&own.array, indices, axis, trust)?.into());
+    }
+    let source = if axis.is_some() { own.clone() } else { own.flat()? };
+    let listed =
+        Listed::along(&Layout::dense(source.shape()), axis.unwrap_or(0), List::OnDevice(indices));
+    Ok(source.gather(listed, trust)?)
+}
+
+/// `take_along(indices, axis:)`
+fn take_along(own: Variable, indices: Value, axis: Value) -> Result<Variable> {
+    Ok(own.take_along(
+        read_indices(&own.array, indices)?,
+        read::axis(axis, own.shape())?,
+        Trust::None,
+    )?)
+}
+
+/// [`take_along`] for indices of our own.
+fn pick_along(own: Variable, indices: Array, axis: Value) -> Result<Variable> {
+    Ok(own.take_along(indices, read::axis(axis, own.shape())?, Trust::Full)?)
 }
 
 /// `where`
-fn places(mask: Array) -> Result<Array> {
+fn places(Constant(mask): Constant) -> Result<Array> {
     if mask.shape().len() > 1 {
         raise!(
             exception_arg_error,
@@ -239,7 +269,7 @@ fn places(mask: Array) -> Result<Array> {
     Ok(select::places(&mask)?)
 }
 
-fn select_by_mask(array: Array, mask: Value) -> Result<Array> {
+fn select_by_mask(own: Variable, mask: Value) -> Result<Variable> {
     let complaint = "select takes a mask, such as x > 0, not a number";
-    Ok(select::select(&array, &upload::array_operand(&array.engine, mask, complaint)?)?)
+    Ok(own.select(&upload::array_operand(&own.array.engine, mask, complaint)?)?)
 }

@@ -3,15 +3,16 @@
 use crate::api::argument::numbers;
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
+use crate::compute::gradients::{Argument, Variable};
 use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
 use crate::compute::model::{Comparison, DType, Method};
 use crate::compute::ops::elementwise::compare::{self, Tolerance};
 use crate::compute::ops::elementwise::plain::{self, Other};
-use crate::compute::ops::elementwise::{self, Side, choose, makers};
+use crate::compute::ops::elementwise::{Side, makers};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use crate::compute::ops::rounding;
-use crate::compute::ruby::wrapper::{handle_of, try_array};
+use crate::compute::ruby::wrapper::{Constant, plain_handle_of, try_variable};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{to_ruby, tuple};
@@ -80,11 +81,11 @@ fn number_first<const ROW: usize>(left: Value, array: Value) -> Result<Value> {
     apply_binary(BINARY[ROW], array, Side::Right, number_of(left))
 }
 
-fn compare_array<const ROW: usize>(array: Array, other: Value) -> Result<Array> {
+fn compare_array<const ROW: usize>(Constant(array): Constant, other: Value) -> Result<Array> {
     compare(COMPARISONS[ROW], &array, other)
 }
 
-fn compare_number<const ROW: usize>(left: Value, array: Array) -> Result<Array> {
+fn compare_number<const ROW: usize>(left: Value, Constant(array): Constant) -> Result<Array> {
     compare(COMPARISONS[ROW], &array, number_of(left))
 }
 
@@ -95,9 +96,9 @@ fn number_of(left: Value) -> Value {
 
 #[inline(never)]
 fn apply_unary(method: &'static Method, this: Value) -> Result<Value> {
-    match handle_of(this).and_then(|handle| plain::unary(method, handle)) {
+    match plain_handle_of(this).and_then(|handle| plain::unary(method, handle)) {
         Some(result) => Ok(object::wrap(result?)),
-        None => Ok(to_ruby(elementwise::unary(method, &Array::try_convert(this)?)?)),
+        None => Ok(to_ruby(Variable::try_convert(this)?.unary(method)?)),
     }
 }
 
@@ -106,36 +107,35 @@ fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) 
     let plain_other = match (numbers::immediate(other), side) {
         (Some(number), Side::Left) => Some(Other::NumberAfter(number)),
         (Some(number), Side::Right) => Some(Other::NumberBefore(number)),
-        (None, Side::Left) => handle_of(other).map(Other::Array),
+        (None, Side::Left) => plain_handle_of(other).map(Other::Array),
         (None, Side::Right) => None,
     };
-    match handle_of(this)
+    match plain_handle_of(this)
         .zip(plain_other)
         .and_then(|(handle, other)| plain::binary(method, handle, other))
     {
         Some(result) => Ok(object::wrap(result?)),
-        None => apply_any_binary(method, Array::try_convert(this)?, side, other),
+        None => apply_any_binary(method, Variable::try_convert(this)?, side, other),
     }
 }
 
 #[inline(never)]
 fn apply_any_binary(
     method: &'static Method,
-    array: Array,
+    own: Variable,
     side: Side,
     other: Value,
 ) -> Result<Value> {
-    let other = upload::partner(&array, other)?;
-    Ok(to_ruby(elementwise::binary(method, array, side, &other)?))
+    Ok(to_ruby(own.binary(method, side, &upload::argument(&own.array, other)?)?))
 }
 
 #[inline(never)]
 fn compare(comparison: &'static Comparison, array: &Array, other: Value) -> Result<Array> {
-    Ok(compare::compare(comparison, array, &upload::partner(array, other)?)?)
+    Ok(compare::compare(comparison, array, &upload::argument(array, other)?.operand)?)
 }
 
 /// `clamp(least, most)` or `clamp(range)`. A bound of nil is open.
-fn clamp(array: Array, args: &[Value]) -> Result<Array> {
+fn clamp(own: Variable, args: &[Value]) -> Result<Variable> {
     let range = args.first().and_then(|range| Range::from_value(*range));
     let [low, high] = match (args, range) {
         ([_], Some(range)) if !range.excl() || range.end::<Value>()?.is_nil() => {
@@ -146,10 +146,12 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "clamp takes two bounds, or a Range that includes its end")
         }
     };
-    let read = |bound: Value| (!bound.is_nil()).then(|| upload::partner(&array, bound)).transpose();
+    let read =
+        |bound: Value| (!bound.is_nil()).then(|| upload::argument(&own.array, bound)).transpose();
     let least = read(low)?;
     let most = read(high)?;
-    if let (Some(Operand::Number(least)), Some(Operand::Number(most))) = (&least, &most) {
+    let number = |bound: &Option<Argument>| bound.as_ref()?.operand.number();
+    if let (Some(least), Some(most)) = (number(&least), number(&most)) {
         let are_crossed = match (least.whole(), most.whole()) {
             (Some(least), Some(most)) => least > most,
             _ => least.to_f64() > most.to_f64(),
@@ -158,42 +160,47 @@ fn clamp(array: Array, args: &[Value]) -> Result<Array> {
             raise!(exception_arg_error, "the lower bound {low} is above the upper bound {high}");
         }
     }
-    Ok(choose::clamp(&array, least, most)?)
+    Ok(own.clamp(least, most)?)
 }
 
-fn astype(array: Array, name: Value) -> Result<Array> {
-    Ok(elementwise::astype(&array, read::element_type(name)?)?)
+fn astype(own: Variable, name: Value) -> Result<Variable> {
+    Ok(own.astype(read::element_type(name)?)?)
 }
 
 /// `gpu.where(self, chosen, other)`
-fn choose(mask: Array, chosen: Value, other: Value) -> Result<Array> {
+fn choose(Constant(mask): Constant, chosen: Value, other: Value) -> Result<Variable> {
     let as_mask = |given: Value| match read::truth(given) {
         Some(truth) => {
             makers::full(&mask.engine, &[1], Number::Int(truth.into()), DType::Bool).map(to_ruby)
         }
         None => Ok(given),
     };
-    let both = upload::partners(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
-    Ok(choose::choose(&mask, &both[0], &both[1])?)
+    let both = upload::arguments(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
+    Ok(Variable::choose(&mask, both[0].clone(), both[1].clone())?)
 }
 
-/// `round(digits)`
-fn round(array: Array, digits: Value) -> Result<Array> {
+/// `round(digits)`. Its slope is 0.
+fn round(Constant(array): Constant, digits: Value) -> Result<Array> {
     Ok(rounding::round(&array, read::integer(digits, "the number of digits")?)?)
 }
 
 /// The mask behind `allclose?(other, rtol:, atol:)`.
-fn close_to(array: Array, other: Value, relative: Value, absolute: Value) -> Result<Array> {
+fn close_to(
+    Constant(array): Constant,
+    other: Value,
+    relative: Value,
+    absolute: Value,
+) -> Result<Array> {
     let tolerance = Tolerance {
         relative: read::real_number(relative, "rtol:")?,
         absolute: read::real_number(absolute, "atol:")?,
     };
-    Ok(compare::are_close(&array, &upload::partner(&array, other)?, tolerance)?)
+    Ok(compare::are_close(&array, &upload::argument(&array, other)?.operand, tolerance)?)
 }
 
 fn equals(this: Value, other: Value) -> Result<bool> {
-    let array = Array::try_convert(this)?;
-    match try_array(other)? {
+    let Constant(array) = Constant::try_convert(this)?;
+    match try_variable(other)?.map(|twin| twin.array) {
         Some(twin) if twin.shape() != array.shape() => Ok(false),
         Some(twin) if Rc::ptr_eq(&twin.engine, &array.engine) => {
             let differences = compare::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
@@ -213,7 +220,7 @@ fn equals(this: Value, other: Value) -> Result<bool> {
 
 /// Of two arrays it would be true, which as an index takes everything.
 fn differs(this: Value, other: Value) -> Result<bool> {
-    if try_array(other)?.is_some() || upload::is_host_array(other)? {
+    if try_variable(other)?.is_some() || upload::is_host_array(other)? {
         raise!(
             exception_type_error,
             "!= of two arrays could mean a mask, or true or false. For the mask of the elements that differ, use \

@@ -2,12 +2,14 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
+use crate::compute::gradients::Variable;
 use crate::compute::model::{DType, End, dtype};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::order::best::Best;
 use crate::compute::ops::order::{groups, interpolation};
 use crate::compute::ops::sort::{self, Wanted};
+use crate::compute::ruby::wrapper::{Constant, without_track};
 use crate::compute::ruby::{read, upload};
 use crate::vm::values::to_ruby;
 use crate::vm::{self, Result, methods, natives};
@@ -28,30 +30,39 @@ pub fn init() -> Result<()> {
 }
 
 /// `sort(axis:)`
-fn sorted(array: Array, axis: Value) -> Result<Array> {
-    Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Elements)?)
+fn sorted(own: Variable, axis: Value) -> Result<Variable> {
+    let axis = read::optional_axis(axis, own.shape())?;
+    if own.is_tracked() {
+        return Ok(own.in_order_of(sort::sort(&own.array, axis, Wanted::Indices)?, axis)?);
+    }
+    Ok(sort::sort(&own.array, axis, Wanted::Elements)?.into())
 }
 
 /// `sort_index(axis:)`
-fn sort_index(array: Array, axis: Value) -> Result<Array> {
+fn sort_index(Constant(array): Constant, axis: Value) -> Result<Array> {
     Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)?)
 }
 
 /// `max(count, axis:)` or `min`, and `argmax` or `argmin` if it `gives_indices`.
 fn best(
-    array: Array,
+    own: Variable,
     count: Value,
     axis: Value,
     is_largest: bool,
     gives_indices: bool,
-) -> Result<Array> {
+) -> Result<Variable> {
     let count = read::count(count, "the number of elements")?;
     let end = if is_largest { End::Most } else { End::Least };
-    let best =
-        Best { count, end, wanted: if gives_indices { Wanted::Indices } else { Wanted::Elements } };
-    Ok(match read::optional_axis(axis, array.shape())? {
-        Some(axis) => best.along(&array, axis as isize)?,
-        None => best.of_all(&array)?,
+    let wanted = if gives_indices || own.is_tracked() { Wanted::Indices } else { Wanted::Elements };
+    let (best, axis) = (Best { count, end, wanted }, read::optional_axis(axis, own.shape())?);
+    let found = match axis {
+        Some(axis) => best.along(&own.array, axis as isize)?,
+        None => best.of_all(&own.array)?,
+    };
+    Ok(if wanted == Wanted::Indices && !gives_indices {
+        own.in_order_of(found, axis)?
+    } else {
+        found.into()
     })
 }
 
@@ -72,7 +83,7 @@ fn uniq(array: Array, axis: Value, inverse: Value) -> Result<Value> {
 }
 
 /// `isin(values)`, for a list or an array.
-fn is_in(array: Array, values: Value) -> Result<Array> {
+fn is_in(Constant(array): Constant, values: Value) -> Result<Array> {
     Ok(groups::is_in(&array, &upload::array_beside(&array, values, "isin")?)?)
 }
 
@@ -84,25 +95,26 @@ fn interpolate(array: Array, xs: Value, ys: Value) -> Result<Array> {
 }
 
 /// `search_sorted(values, side:)`. A number is taken as an array of one.
-fn search(sorted: Array, values: Value, side: Value) -> Result<Array> {
+fn search(Constant(sorted): Constant, values: Value, side: Value) -> Result<Array> {
     let mut is_after_equals = read::choice(side, "side", &[("left", false), ("right", true)])?;
     let engine = &sorted.engine;
     let own = sorted.dtype();
     // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.
     let floats = if own.is_float() { own } else { engine.widest_float() };
-    let values = match upload::operand(engine, values, dtype::computed(floats.part()))? {
-        Operand::Array(values) | Operand::Floats(values) => values,
-        Operand::Number(number) => {
-            let (element, dtype) = nearest_element(engine, own, number);
-            // No element lies between an Integer and the float that it has been rounded to.
-            if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
-                && rounded != exact
-            {
-                is_after_equals = rounded < exact;
+    let values =
+        match upload::operand(engine, without_track(values)?.0, dtype::computed(floats.part()))? {
+            Operand::Array(values) | Operand::Floats(values) => values,
+            Operand::Number(number) => {
+                let (element, dtype) = nearest_element(engine, own, number);
+                // No element lies between an Integer and the float that it has been rounded to.
+                if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
+                    && rounded != exact
+                {
+                    is_after_equals = rounded < exact;
+                }
+                makers::full(engine, &[1], element, dtype)?
             }
-            makers::full(engine, &[1], element, dtype)?
-        }
-    };
+        };
     Ok(sort::search::search(&sorted, &values, is_after_equals)?)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::DType;
+use crate::compute::model::Shape;
 use crate::compute::ops::distributions;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::random::{NORMAL, Stream, UNIFORM, permutation};
@@ -47,16 +48,29 @@ fn copy(this: Value, Local(original): Local<Stream>) {
     object::replace(this, Some(Local(Rc::new(Stream::clone(&original)))));
 }
 
+fn shape_and_type(args: &[Value]) -> Result<(Shape, DType)> {
+    if let [first, second, ..] = args
+        && values::is_integer(*second)
+    {
+        raise!(
+            exception_arg_error,
+            "a shape of several axes is one Array, as in [{first}, {second}]"
+        );
+    }
+    let ([shape, _], dtype) = read::typed(args)?;
+    Ok((read::shape(shape)?, dtype.unwrap_or(DType::Float)))
+}
+
 /// `uniform(shape, type = :float)`
 fn uniform(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
-    let ([shape, _], dtype) = read::typed(args)?;
-    Ok(stream.draw(&UNIFORM, &read::shape(shape)?, dtype.unwrap_or(DType::Float))?)
+    let (shape, dtype) = shape_and_type(args)?;
+    Ok(stream.draw(&UNIFORM, &shape, dtype)?)
 }
 
 /// `normal(shape, type = :float)`
 fn normal(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
-    let ([shape, _], dtype) = read::typed(args)?;
-    Ok(stream.draw(&NORMAL, &read::shape(shape)?, dtype.unwrap_or(DType::Float))?)
+    let (shape, dtype) = shape_and_type(args)?;
+    Ok(stream.draw(&NORMAL, &shape, dtype)?)
 }
 
 /// `permutation(count)`

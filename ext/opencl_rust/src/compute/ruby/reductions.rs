@@ -3,14 +3,19 @@
 use crate::api::argument::numbers::plain_number;
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
+use crate::compute::gradients::Variable;
+use crate::compute::model::Kind;
 use crate::compute::model::reduction;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::scatter_add;
-use crate::compute::ops::reduce::{self, Reduced};
-use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::reduce;
+use crate::compute::ops::scan::Running;
+use crate::compute::ops::statistics::Along;
 use crate::compute::ops::statistics::nan;
+use crate::compute::ruby::wrapper::Constant;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
+use crate::vm::values::to_ruby;
 use crate::vm::{self, Result, methods, natives, values};
 use magnus::prelude::*;
 use magnus::{Range, Symbol, Value};
@@ -27,41 +32,48 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn any(array: Array) -> Result<bool> {
+fn any(Constant(array): Constant) -> Result<bool> {
     Ok(array.any()?)
 }
 
-fn all(array: Array) -> Result<bool> {
+fn all(Constant(array): Constant) -> Result<bool> {
     Ok(array.all()?)
 }
 
 /// `sum(axis:, keepdims:, nan:)` and its kin.
 fn reduce_by_name(
-    array: Array,
+    own: Variable,
     name: Symbol,
     axis: Value,
     keepdims: Value,
     skips_nan: Value,
-) -> Result<Reduced> {
-    let name = name.name()?;
+) -> Result<Value> {
+    let (array, name) = (&own.array, name.name()?);
     let axes = read::axes(axis, keepdims, array.shape())?;
     if name == "count" {
-        return Ok(reduce::count(&array.engine, array.term()?, axes)?);
+        return Ok(to_ruby(reduce::count(&array.engine, array.term()?, axes)?));
     }
     let Some(reduction) = reduction::METHODS.into_iter().find(|reduction| reduction.name == name)
     else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    Ok(nan::reduce(&array, reduction, axes, skips_nan.to_bool())?)
+    if !own.is_tracked() || matches!(reduction.kind, Kind::Arg(_)) {
+        return Ok(to_ruby(nan::reduce(array, reduction, axes, skips_nan.to_bool())?));
+    }
+    let along = Along::new(array, &axes);
+    Ok(to_ruby(
+        own.reduce(reduction, &along.axes, skips_nan.to_bool())?
+            .reshape(along.shape_as_an_array())?,
+    ))
 }
 
 /// `cumsum(axis:)` and its kin.
-fn accumulate(array: Array, name: Symbol, axis: Value) -> Result<Array> {
+fn accumulate(own: Variable, name: Symbol, axis: Value) -> Result<Variable> {
     let name = name.name()?;
     let Some(running) = Running::ALL.into_iter().find(|running| running.name() == name) else {
         raise!(exception_arg_error, "no running total is called {name}");
     };
-    Ok(scan::accumulate(&array, running, read::optional_axis(axis, array.shape())?)?)
+    Ok(own.accumulate(running, read::optional_axis(axis, own.shape())?)?)
 }
 
 /// `bincount(weights:, size:)`
@@ -74,7 +86,7 @@ fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
 }
 
 /// `histogram(bins, range)`
-fn count_bins(array: Array, bins: Value, range: Value) -> Result<Array> {
+fn count_bins(Constant(array): Constant, bins: Value, range: Value) -> Result<Array> {
     let count = read::count(bins, "the number of bins")?;
     if !(1..=histogram::MOST).contains(&count) {
         raise!(

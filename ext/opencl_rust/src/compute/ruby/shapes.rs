@@ -1,12 +1,11 @@
 //! The native half of the methods that rearrange an array, or put several together.
 
+use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::ops::shapes::{
-    join,
-    pad::{self, PADDINGS},
-};
+use crate::compute::gradients::{Argument, Variable};
+use crate::compute::ops::shapes::pad::PADDINGS;
 use crate::compute::ops::{notation, shapes};
-use crate::compute::programs::launcher::lost;
+use crate::compute::ruby::wrapper::{Constant, without_track};
 use crate::compute::ruby::writable::view_of;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
@@ -23,7 +22,7 @@ pub fn init() -> Result<()> {
         "stretch" => stretch / 2,
         "diagonal" => diagonal / 2,
         "triangle" => triangle / 3,
-        "pad" => pad / 3,
+        "pad" => pad / 4,
         "concatenate" => concatenate / 3,
         "roll" => roll / 3,
         "stack" => stack / 3,
@@ -36,17 +35,17 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn flatten(array: Array) -> Result<Array> {
-    Ok(shapes::flatten(&array).map(Array::refusing_writes)?)
+fn flatten(own: Variable) -> Result<Variable> {
+    Ok(own.reshaped_as(shapes::flatten(&own.array)?.refusing_writes())?)
 }
 
-fn broadcast_to(array: Array, shape: Value) -> Result<Array> {
-    stretch(array, shape).map(Array::refusing_writes)
+fn broadcast_to(own: Variable, shape: Value) -> Result<Variable> {
+    Ok(own.valued(shapes::broadcast(&own.array, &read::shape(shape)?)?.refusing_writes())?)
 }
 
 /// `broadcast_to` for a result that every library gives as a copy, such as that of `tile`.
-fn stretch(array: Array, shape: Value) -> Result<Array> {
-    Ok(shapes::broadcast(&array, &read::shape(shape)?)?)
+fn stretch(own: Variable, shape: Value) -> Result<Variable> {
+    Ok(own.broadcast(&read::shape(shape)?)?)
 }
 
 fn read_offset(offset: Value) -> Result<i64> {
@@ -54,16 +53,25 @@ fn read_offset(offset: Value) -> Result<i64> {
 }
 
 fn diagonal(this: Value, offset: Value) -> Result<Value> {
-    view_of(this, shapes::diagonal(&Array::try_convert(this)?, read_offset(offset)?)?)
+    let (own, offset) = (Variable::try_convert(this)?, read_offset(offset)?);
+    view_of(
+        this,
+        if own.is_tracked() {
+            own.diagonal(offset)?
+        } else {
+            shapes::diagonal(&own.array, offset)?.into()
+        },
+    )
 }
 
 /// `tril(offset)` and `triu(offset)`
-fn triangle(array: Array, offset: Value, is_lower: bool) -> Result<Array> {
-    Ok(shapes::triangle(&array, read_offset(offset)?, is_lower)?)
+fn triangle(own: Variable, offset: Value, is_lower: bool) -> Result<Variable> {
+    Ok(own.triangle(read_offset(offset)?, is_lower)?)
 }
 
-/// `pad(widths, mode:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
-fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
+/// `pad(widths, mode:, value:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
+fn pad(own: Variable, widths: Value, mode: Value, value: Value) -> Result<Variable> {
+    let array = &own.array;
     let name = values::name(mode, "mode:")?;
     let Some(padding) = PADDINGS.iter().find(|padding| padding.name.as_bytes() == name) else {
         let known: Vec<_> = PADDINGS.iter().map(|padding| format!(":{}", padding.name)).collect();
@@ -88,27 +96,40 @@ fn pad(array: Array, widths: Value, mode: Value) -> Result<Array> {
             array.shape()
         ),
     };
-    Ok(pad::pad(&array, &pairs, padding)?)
+    if padding.repeats_elements() && !value.is_nil() {
+        raise!(
+            exception_arg_error,
+            "mode: :{} repeats elements, so it takes no value:",
+            padding.name
+        );
+    }
+    let value = match read::truth(value).filter(|_| array.is_mask()) {
+        Some(truth) => Number::Int(truth.into()),
+        None => values::optional(value, |value| read::number(value, "value:"))?
+            .unwrap_or(Number::Int(0)),
+    };
+    Ok(own.pad(pairs, padding, value)?)
 }
 
 /// `gpu.concatenate(arrays, axis:)`, for at least one.
-fn concatenate(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Array> {
-    let arrays = together(engine, given)?;
-    let Some((first, others)) = arrays.split_first() else { return Ok(lost()?) };
-    Ok(join::concatenate(first, others, read::axis(axis, first.shape())?)?)
+fn concatenate(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Variable> {
+    let pieces = together(engine, given)?;
+    Ok(Variable::concatenate(
+        &pieces,
+        read::axis(axis, pieces.first().map_or(&[], Variable::shape))?,
+    )?)
 }
 
 /// The indices of one axis from `cut` on, and then those before.
-fn roll(array: Array, cut: usize, axis: Value) -> Result<Array> {
-    let axis = read::axis(axis, array.shape())? as isize;
-    let [before, after] = array.split(axis, cut.min(array.length(axis)));
-    Ok(after.followed_by(&before, axis)?)
+fn roll(own: Variable, cut: usize, axis: Value) -> Result<Variable> {
+    let axis = read::axis(axis, own.shape())? as isize;
+    Ok(own.roll(cut.min(own.array.length(axis)), axis)?)
 }
 
 /// `gpu.stack(arrays, axis:)`, for at least one.
-fn stack(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Array> {
+fn stack(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Variable> {
     let arrays = together(engine, given)?;
-    let shape = arrays.first().map_or(&[][..], Array::shape);
+    let shape = arrays.first().map_or(&[][..], Variable::shape);
     let (axis, places) = (read::integer(axis, "the axis")?, shape.len() as i128 + 1);
     if !(-places..places).contains(&axis) {
         raise!(
@@ -116,33 +137,36 @@ fn stack(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Array> {
             "axis {axis} is out of range for a new axis of the shape {shape:?}"
         );
     }
-    Ok(join::stack(&arrays, axis.rem_euclid(places) as usize)?)
+    Ok(Variable::stack(&arrays, axis.rem_euclid(places) as usize)?)
 }
 
 /// `gpu.arange(count)` on the Compute of `neighbour`.
-fn arange(neighbour: Array, count: usize) -> Result<Array> {
+fn arange(Constant(neighbour): Constant, count: usize) -> Result<Array> {
     Ok(notation::arange(&neighbour.engine, count)?)
 }
 
 /// One axis, counted from the first.
-fn axis(array: Array, axis: Value) -> Result<usize> {
+fn axis(Constant(array): Constant, axis: Value) -> Result<usize> {
     read::axis(axis, array.shape())
 }
 
 /// The axes that `axis:` names, each once and in order.
-fn axes(array: Array, axis: Value) -> Result<Vec<usize>> {
+fn axes(Constant(array): Constant, axis: Value) -> Result<Vec<usize>> {
     Ok(read::axes(axis, vm::base::nil(), array.shape())?.of(array.shape().len()))
 }
 
-/// An array of this Compute, which is uploaded if it is the host's.
+/// An array of this Compute, which is uploaded if it is the host's. It is for a mask, a shape or a type, and so is plain.
 fn own(Local(engine): Local<Engine>, given: Value) -> Result<Array> {
-    upload::array_operand(&engine, given, NOT_AN_ARRAY)
+    upload::array_operand(&engine, without_track(given)?.0, NOT_AN_ARRAY)
 }
 
-/// [`own`] for arrays that are to be joined.
-fn together(Local(engine): Local<Engine>, given: RArray) -> Result<Vec<Array>> {
-    let operands = upload::partners(&engine, given)?;
-    operands.iter().map(|operand| upload::must_be_array(operand, NOT_AN_ARRAY).cloned()).collect()
+/// The arrays that are to be joined.
+fn together(Local(engine): Local<Engine>, given: RArray) -> Result<Vec<Variable>> {
+    let variable = |each: Argument| {
+        upload::must_be_array(&each.operand, NOT_AN_ARRAY)
+            .map(|array| Variable { array: array.clone(), track: each.track })
+    };
+    upload::arguments(&engine, given)?.into_iter().map(variable).collect()
 }
 
 fn own_together(engine: Local<Engine>, given: RArray) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! The native half of transforms, filters and pictures.
 
 use crate::compute::arrays::Array;
+use crate::compute::gradients::Variable;
 use crate::compute::ops::pictures::{self, LONGEST_SIDE};
 use crate::compute::ops::signals::filters::{Filter, Method};
 use crate::compute::ops::signals::spectra;
@@ -74,20 +75,18 @@ fn irfft(array: Array, length: Value, axis: Value) -> Result<Array> {
 
 /// `convolve(weights, axis:, mode:, method:)`
 fn convolve(
-    array: Array,
+    own: Variable,
     weights: Value,
     axis: Value,
     mode: Value,
     method: Value,
-) -> Result<Array> {
-    let (weights, types) = upload::factor_beside(&array, weights, "convolve")?;
+) -> Result<Variable> {
+    let (weights, types) = upload::variable_beside(&own.array, weights, "convolve")?;
     let (mode, method) =
         (read::choice(mode, "mode", &MODES)?, read::choice(method, "method", &METHODS)?);
-    let filter = Filter { weights: &weights, types, mode, method };
-    Ok(match values::optional(axis, |axis| axes(&array, axis))? {
-        Some(axes) => filter.along(&array, &axes)?,
-        None => filter.by_default(&array)?,
-    })
+    let filter = Filter { weights: &weights.array, types, mode, method };
+    let axes = values::optional(axis, |axis| axes(&own.array, axis))?;
+    Ok(own.convolve(&weights, filter, axes.as_deref())?)
 }
 
 /// The rows and columns of a picture that `method` was given.

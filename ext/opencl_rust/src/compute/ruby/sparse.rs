@@ -1,13 +1,14 @@
 //! The native half of `OpenCL::SparseMatrix`, which keeps its parts as DeviceArrays.
 
 use crate::compute::arrays::{Array, Engine};
+use crate::compute::gradients::Variable;
 use crate::compute::ops::sparse::{self, Compressed, Entries};
 use crate::compute::ruby::upload;
 use crate::vm::{Local, Result, natives, values};
 use magnus::{Range, TryConvert, Value};
 
 pub fn init() -> Result<()> {
-    natives!("compress" => compress / 3, "sparse_dot" => dot / 5);
+    natives!("compress" => compress / 3, "sparse_dot" => dot / 4);
     Ok(())
 }
 
@@ -29,11 +30,12 @@ fn compress(
 fn dot(
     shape: (usize, usize),
     levels: Value,
-    columns: Array,
-    values: Array,
+    (starts, columns, values): (Array, Array, Array),
     other: Value,
-) -> Result<Array> {
-    let (other, types) = upload::factor_beside(&values, other, "dot")?;
+) -> Result<Variable> {
+    let (other, types) = upload::variable_beside(&values, other, "dot")?;
     let levels = values::leaves(levels, Array::try_convert)?;
-    Ok(sparse::dot(shape.into(), &levels, Entries { columns, values }, &other, types)?)
+    let entries = Entries { columns: columns.clone(), values: values.clone() };
+    let exact = sparse::dot(shape.into(), &levels, entries, &other.array, types)?;
+    Ok(other.after_sparse(exact, [starts, columns, values])?)
 }

@@ -2,11 +2,15 @@
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
+use crate::compute::error;
+use crate::compute::gradients::Variable;
+use crate::compute::ops::reduce::Axes;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::statistics::moments::Statistic;
 use crate::compute::ops::statistics::{Along, covariance, exponentials, percentiles};
 use crate::compute::ruby::read;
 use crate::vm::base::{nil, raise};
+use crate::vm::values::to_ruby;
 use crate::vm::{Result, natives};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
@@ -20,6 +24,7 @@ pub fn init() -> Result<()> {
         "cov" => cov / 3,
         "corrcoef" => corrcoef / 2,
         "softmax" => softmax / 2,
+        "log_softmax" => log_softmax / 2,
         "logsumexp" => logsumexp / 3,
     );
     Ok(())
@@ -30,8 +35,21 @@ fn along(array: &Array, axis: Value, keepdims: Value) -> Result<Along> {
     Ok(Along::new(array, &read::axes(axis, keepdims, array.shape())?))
 }
 
-fn statistic(array: &Array, axis: Value, keepdims: Value, nan: Value) -> Result<Statistic<'_>> {
-    Ok(Statistic { array, along: along(array, axis, keepdims)?, skips_nan: nan.to_bool() })
+/// A statistic in the form that `axis:` and `keepdims:` ask for. For a tracked array, the `rule` gets the result of
+/// `compute` with its axes kept, and those axes.
+fn statistic(
+    own: &Variable,
+    [axis, keepdims]: [Value; 2],
+    compute: impl FnOnce(Along) -> error::Result<Reduced>,
+    rule: impl FnOnce(Array, Vec<isize>) -> error::Result<Variable>,
+) -> Result<Value> {
+    let along = along(&own.array, axis, keepdims)?;
+    if !own.is_tracked() {
+        return Ok(to_ruby(compute(along)?));
+    }
+    let exact =
+        compute(Along::new(&own.array, &Axes::kept(&own.array, &along.axes)))?.into_array()?;
+    Ok(to_ruby(rule(exact, along.axes.clone())?.reshape(along.shape_as_an_array())?))
 }
 
 fn read_ddof(ddof: Value) -> Result<Number> {
@@ -41,22 +59,26 @@ fn read_ddof(ddof: Value) -> Result<Number> {
     }
 }
 
-fn variance(
-    array: Array,
-    axis: Value,
-    keepdims: Value,
-    nan: Value,
-    ddof: Value,
-) -> Result<Reduced> {
-    Ok(statistic(&array, axis, keepdims, nan)?.variance(read_ddof(ddof)?)?)
+fn variance(own: Variable, axis: Value, keepdims: Value, nan: Value, ddof: Value) -> Result<Value> {
+    let (array, skips_nan, ddof) = (&own.array, nan.to_bool(), read_ddof(ddof)?);
+    let compute = |along| Statistic { array, along, skips_nan }.variance(ddof);
+    statistic(&own, [axis, keepdims], compute, |exact, axes| {
+        own.variance(exact, axes, skips_nan, ddof.to_f64())
+    })
 }
 
-fn stddev(array: Array, axis: Value, keepdims: Value, nan: Value, ddof: Value) -> Result<Reduced> {
-    Ok(statistic(&array, axis, keepdims, nan)?.stddev(read_ddof(ddof)?)?)
+fn stddev(own: Variable, axis: Value, keepdims: Value, nan: Value, ddof: Value) -> Result<Value> {
+    let (array, skips_nan, ddof) = (&own.array, nan.to_bool(), read_ddof(ddof)?);
+    let compute = |along| Statistic { array, along, skips_nan }.stddev(ddof);
+    statistic(&own, [axis, keepdims], compute, |exact, axes| {
+        own.stddev(exact, axes, skips_nan, ddof.to_f64())
+    })
 }
 
-fn norm(array: Array, axis: Value, keepdims: Value, nan: Value) -> Result<Reduced> {
-    Ok(statistic(&array, axis, keepdims, nan)?.norm()?)
+fn norm(own: Variable, axis: Value, keepdims: Value, nan: Value) -> Result<Value> {
+    let (array, skips_nan) = (&own.array, nan.to_bool());
+    let compute = |along| Statistic { array, along, skips_nan }.norm();
+    statistic(&own, [axis, keepdims], compute, |exact, _| own.norm(exact, skips_nan))
 }
 
 fn read_percent(percent: Value) -> Result<f64> {
@@ -75,12 +97,13 @@ fn read_percent(percent: Value) -> Result<f64> {
 
 /// For one percent, or for an Array of them.
 fn percentile(
-    array: Array,
+    own: Variable,
     percent: Value,
     axis: Value,
     keepdims: Value,
     nan: Value,
-) -> Result<Reduced> {
+) -> Result<Value> {
+    let (array, skips_nan) = (&own.array, nan.to_bool());
     if array.dtype().is_complex() {
         raise!(
             exception_type_error,
@@ -88,34 +111,49 @@ fn percentile(
             array.dtype().name()
         );
     }
-    let along = along(&array, axis, keepdims)?;
     let Some(list) = RArray::from_value(percent) else {
-        return Ok(percentiles::percentile(&array, read_percent(percent)?, &along, nan.to_bool())?);
+        let percent = read_percent(percent)?;
+        let compute = |along| percentiles::percentile(array, percent, &along, skips_nan);
+        let rule = |exact, axes: Vec<_>| own.percentiles(exact, &[percent], &axes, skips_nan);
+        return statistic(&own, [axis, keepdims], compute, rule);
     };
+    let along = along(array, axis, keepdims)?;
     let percents = list.into_iter().map(read_percent).collect::<Result<Vec<_>>>()?;
-    Ok(Reduced::Array(percentiles::percentiles(&array, &percents, &along, nan.to_bool())?))
+    let exact = percentiles::percentiles(array, &percents, &along, skips_nan)?;
+    Ok(if own.is_tracked() {
+        to_ruby(own.percentiles(exact, &percents, &along.axes, skips_nan)?)
+    } else {
+        to_ruby(exact)
+    })
 }
 
 /// That of a vector is its variance.
-fn cov(array: Array, axis: Value, ddof: Value) -> Result<Reduced> {
-    if array.rank() == 1 {
-        return variance(array, axis, nil(), nil(), ddof);
+fn cov(own: Variable, axis: Value, ddof: Value) -> Result<Value> {
+    if own.array.rank() == 1 {
+        return variance(own, axis, nil(), nil(), ddof);
     }
-    Ok(Reduced::Array(covariance::covariance(
-        &array,
-        read::axis(axis, array.shape())?,
-        read_ddof(ddof)?,
+    let (axis, ddof) = (read::axis(axis, own.shape())?, read_ddof(ddof)?);
+    Ok(to_ruby(own.covariance(
+        covariance::covariance(&own.array, axis, ddof)?,
+        axis,
+        ddof.to_f64(),
     )?))
 }
 
-fn corrcoef(array: Array, axis: Value) -> Result<Array> {
-    Ok(covariance::correlation(&array, read::axis(axis, array.shape())?)?)
+fn corrcoef(own: Variable, axis: Value) -> Result<Variable> {
+    let axis = read::axis(axis, own.shape())?;
+    Ok(own.correlation(covariance::correlation(&own.array, axis)?, axis)?)
 }
 
-fn softmax(array: Array, axis: Value) -> Result<Array> {
-    Ok(exponentials::softmax(&array, &along(&array, axis, nil())?)?)
+fn softmax(own: Variable, axis: Value) -> Result<Variable> {
+    Ok(own.softmax(along(&own.array, axis, nil())?.axes)?)
 }
 
-fn logsumexp(array: Array, axis: Value, keepdims: Value) -> Result<Reduced> {
-    Ok(exponentials::logsumexp(&array, &along(&array, axis, keepdims)?)?)
+fn log_softmax(own: Variable, axis: Value) -> Result<Variable> {
+    Ok(own.log_softmax(along(&own.array, axis, nil())?.axes)?)
+}
+
+fn logsumexp(own: Variable, axis: Value, keepdims: Value) -> Result<Value> {
+    let compute = |along| exponentials::logsumexp(&own.array, &along);
+    statistic(&own, [axis, keepdims], compute, |exact, axes| own.logsumexp(exact, axes))
 }

@@ -3,18 +3,20 @@
 use crate::api::argument::numbers;
 use crate::cl::base::info;
 use crate::compute::arrays::{Array, Dense, Engine, transfer};
+use crate::compute::gradients::{Argument, Variable};
 use crate::compute::graph::Types;
 use crate::compute::model::{DType, Shape, dtype};
 use crate::compute::ops::elementwise;
 use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ruby::lists::{Nested, Survey};
-use crate::compute::ruby::wrapper::try_array;
+use crate::compute::ruby::wrapper::{Constant, try_array, try_variable, without_track};
 use crate::compute::ruby::{download, read};
 use crate::runtime::{Host, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::host_memory::narray::{is_narray, is_numo};
+use crate::vm::ruby;
 use crate::vm::values::{self, optional};
 use crate::vm::{Local, Result, natives};
 use magnus::prelude::*;
@@ -27,13 +29,18 @@ pub fn init() -> Result<()> {
 }
 
 /// `array(data, type = nil)`
-fn from_host(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
+fn from_host(Local(engine): Local<Engine>, args: &[Value]) -> Result<Variable> {
     let ([data, _], dtype) = read::typed(args)?;
-    array(&engine, data, dtype)
+    match try_variable(data)?
+        .filter(|own| own.is_tracked() && Rc::ptr_eq(&own.array.engine, &engine))
+    {
+        Some(own) => Ok(own.astype(dtype.unwrap_or(own.array.dtype()))?),
+        None => array(&engine, data, dtype).map(Variable::from),
+    }
 }
 
 /// `Compute#array` on the Compute of `neighbour`.
-fn beside(neighbour: Array, data: Value, wanted: Value) -> Result<Array> {
+fn beside(Constant(neighbour): Constant, data: Value, wanted: Value) -> Result<Array> {
     array(&neighbour.engine, data, optional(wanted, read::element_type)?)
 }
 
@@ -74,8 +81,41 @@ pub fn partner(own: &Array, given: Value) -> Result<Operand> {
     }
 }
 
+/// A [`partner`] that may be tracked.
+pub fn argument(own: &Array, given: Value) -> Result<Argument> {
+    if let Some(variable) = try_variable(given)? {
+        variable.array.must_be_on(&own.engine)?;
+        return Ok(variable.into());
+    }
+    partner(own, given).map(Argument::from)
+}
+
+/// [`partners`] that may be tracked.
+pub fn arguments(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Argument>> {
+    let (plain, mut tracks) = (ruby().ary_new(), Vec::new());
+    for each in given {
+        let (value, track) = without_track(each)?;
+        plain.push(value)?;
+        tracks.push(track);
+    }
+    Ok(partners(engine, plain)?
+        .into_iter()
+        .zip(tracks)
+        .map(|(operand, track)| Argument { operand, track })
+        .collect())
+}
+
+/// A [`factor_beside`] that may be tracked.
+pub fn variable_beside(own: &Array, given: Value, method: &str) -> Result<(Variable, Types)> {
+    let other = argument(own, given)?;
+    match other.variable() {
+        Some(variable) => Ok((variable, matmul::types_for(own, &other.operand))),
+        None => raise!(exception_type_error, "{method} takes an array, not a number"),
+    }
+}
+
 /// Operands that are to meet each other.
-pub fn partners(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Operand>> {
+fn partners(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Operand>> {
     let mut operands = Vec::new();
     let mut neighbours = Vec::new();
     for each in given {

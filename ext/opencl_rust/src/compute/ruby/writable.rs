@@ -2,6 +2,7 @@
 
 use crate::cl::program::FrozenFlag;
 use crate::compute::arrays::Array;
+use crate::compute::gradients::Variable;
 use crate::compute::ruby::wrapper::handle_of;
 use crate::runtime::{frozen, objects, recorder};
 use crate::vm::base::raise;
@@ -49,8 +50,9 @@ pub fn target(this: Value) -> Result<Array> {
 }
 
 /// Wraps a view, which is frozen if its array is.
-pub fn view_of(this: Value, view: Array) -> Result<Value> {
-    let is_recorded = recorder::is_recording(&view.engine.queue);
+pub fn view_of(this: Value, view: impl Into<Variable>) -> Result<Value> {
+    let view: Variable = view.into();
+    let is_recorded = recorder::is_recording(&view.array.engine.queue);
     let view = to_ruby(view);
     if this.is_frozen() {
         view.freeze();

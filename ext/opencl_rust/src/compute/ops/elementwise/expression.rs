@@ -4,7 +4,9 @@ use crate::cl::base::Number;
 use crate::cl::program::{Type, typedef};
 use crate::compute::arrays::{Array, Dense, Engine, Term, apply, defer, map};
 use crate::compute::codegen::source::ARITHMETIC;
-use crate::compute::codegen::{Tokens, tokens};
+use crate::compute::codegen::tokens;
+use crate::compute::codegen::tokens::Form;
+use crate::compute::codegen::user_code::{UserCode, Written};
 use crate::compute::error::Result;
 use crate::compute::graph::{Formula, UserExpression};
 use crate::compute::model::fault::fault;
@@ -21,6 +23,7 @@ pub struct Expression {
     engine: Rc<Engine>,
     /// As the compiler gets it.
     text: String,
+    definitions: Vec<String>,
     inputs: Vec<Input>,
     /// The inputs' common type, or a float type if the expression holds a float.
     own_type: DType,
@@ -37,20 +40,27 @@ struct Input {
 }
 
 impl Expression {
-    /// `wanted` is the type that the caller has asked for.
+    /// `wanted` is the type that the caller has asked for. A body gives that, and so must have one.
     pub fn new(
         engine: &Rc<Engine>,
-        tokens: &Tokens,
+        code: UserCode,
         operands: Vec<(String, Operand)>,
         wanted: Option<DType>,
-    ) -> Self {
+    ) -> Result<Self> {
+        let (is_body, has_a_preamble) = (code.form == Form::Body, code.has_a_preamble());
+        if is_body && wanted.is_none() {
+            fault!(
+                Argument,
+                "a text with return is the body of a function, and needs the type: that it gives"
+            );
+        }
         let array_type = |(_, operand): &(String, Operand)| operand.array().map(Array::dtype);
         let common = operands.iter().filter_map(array_type).reduce(dtype::upcast);
-        let mut named_types = tokens.named_types();
+        let mut named_types = code.named_types();
         let uses_doubles =
             [common, wanted].contains(&Some(DType::Double)) || named_types.contains(&DType::Double);
         let mut own_type = common.or(wanted).unwrap_or(DType::Int);
-        if tokens.has_floats() {
+        if code.tokens.has_floats() {
             own_type = dtype::floating(own_type);
         }
         let mut inputs = Vec::new();
@@ -67,8 +77,33 @@ impl Expression {
             }
             inputs.push(Input { name, operand, dtype });
         }
-        let text = format!("({}\n)", tokens.to_c(uses_doubles));
-        Self { engine: engine.clone(), text, inputs, own_type, named_types, uses_doubles }
+        let typed = Vec::from_iter(
+            inputs.iter().map(|input| (input.name.as_str(), dtype::in_c(input.dtype))),
+        );
+        let given = match wanted {
+            Some(DType::Bool) => "bool",
+            _ => dtype::in_c(wanted.unwrap_or(own_type)),
+        };
+        let Written { definitions, expression: text } = code.write(&typed, given, uses_doubles);
+        let mut expression = Self {
+            engine: engine.clone(),
+            text,
+            definitions,
+            inputs,
+            own_type,
+            named_types,
+            uses_doubles,
+        };
+        // The inputs tell nothing of the type that a function gives.
+        let found = if is_body {
+            wanted
+        } else if has_a_preamble {
+            expression.type_in_c()?
+        } else {
+            None
+        };
+        expression.own_type = found.unwrap_or(own_type);
+        Ok(expression)
     }
 
     /// `text` over the inputs, of which `read` gives the arrays. `name` is its part of a kernel's.
@@ -88,7 +123,12 @@ impl Expression {
             });
         }
         let names = self.inputs.iter().map(|input| tokens::renamed(&input.name)).collect();
-        let formula = Formula::UserExpression(Arc::new(UserExpression { name, names, text }));
+        let formula = Formula::UserExpression(Arc::new(UserExpression {
+            name,
+            names,
+            text,
+            definitions: self.definitions.clone(),
+        }));
         // A double is rounded to a half in one step.
         let given = if result == DType::Half && self.uses_doubles { DType::Double } else { result };
         convert(&self.engine, apply(&self.engine, formula, given, operands)?, result)
@@ -149,7 +189,7 @@ impl Expression {
         let engine = &self.engine;
         let text = self.text_giving(result);
         let inputs = self.inputs.iter().map(|input| (input.name.clone(), input.dtype));
-        let key = (text.clone(), result, inputs.collect());
+        let key = (self.definitions.concat() + &text, result, inputs.collect());
         if engine.compiler.sound_expressions.get(&key).is_some() {
             return Ok(());
         }
@@ -195,7 +235,7 @@ impl Expression {
 
     /// The type that the expression has in C, if that is a number. Finding it takes a build, the first time.
     fn type_in_c(&self) -> Result<Option<DType>> {
-        let mut source = format!("{ARITHMETIC}{}", tokens::helpers(&self.text));
+        let mut source = format!("{ARITHMETIC}{}", self.definitions.concat());
         for Input { name, dtype, .. } in &self.inputs {
             let dtype = dtype::in_c(*dtype);
             source += &format!("#define {} (*(__private {dtype} *)0)\n", tokens::renamed(name));

@@ -57,7 +57,7 @@ pub enum Side {
 }
 
 impl Side {
-    fn arrange<T>(self, own: T, other: T) -> [T; 2] {
+    pub fn arrange<T>(self, own: T, other: T) -> [T; 2] {
         match self {
             Self::Left => [own, other],
             Self::Right => [other, own],

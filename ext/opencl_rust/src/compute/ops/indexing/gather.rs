@@ -4,9 +4,10 @@ use crate::compute::arrays::{Array, Engine, Term, apply, checks, defer, map};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::COPY;
-use crate::compute::model::{DType, Operation, operations, shape};
+use crate::compute::model::{DType, Layout, Operation, operations, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
 use crate::compute::ops::indexing::{List, Listed, Lookup};
+use std::rc::Rc;
 
 /// Moves address `$0` to index `$1` of an axis with length `$2` and stride `$3`. It holds the index inside the
 /// axis, since that may not have been checked yet, and another queue may have changed it.
@@ -53,6 +54,19 @@ pub(super) fn addresses(
     steps.into_iter().try_fold(Term::Iota(layout), |address, (indices, length, stride)| {
         advance(engine, address, indices, length, stride)
     })
+}
+
+/// [`addresses`] as an array. The lists are checked by the gather that has them too.
+pub fn listed_addresses(engine: &Rc<Engine>, listed: Listed) -> Result<Array> {
+    defer(engine, addresses(engine, listed, |indices| Ok(Term::Elements(indices.elements)))?)
+}
+
+/// The same for [`take_along`] of an array that has this `layout`.
+pub fn addresses_along(layout: &Layout, indices: Array, axis: usize) -> Result<Array> {
+    let engine = &indices.engine.clone();
+    let (starts, length) = (Term::Iota(layout.narrowed(axis, 0, 1)), layout.shape[axis]);
+    let indices = Term::Elements(Indices::new(engine, List::OnDevice(indices), length)?.elements);
+    defer(engine, advance(engine, starts, indices, length, layout.strides[axis])?)
 }
 
 fn advance(

@@ -54,6 +54,7 @@ pub enum Selection {
 }
 
 /// Elements that no strides can reach.
+#[derive(Clone)]
 pub struct Listed {
     /// The result's axes, but for those of the lists.
     pub layout: Layout,
@@ -71,6 +72,7 @@ impl Listed {
 }
 
 /// A list, and the axis that it indexes.
+#[derive(Clone)]
 pub struct Lookup {
     pub list: List,
     pub length: usize,

@@ -97,6 +97,16 @@ fn tally(
     Ok(Array::new(engine, sums.part(0, &[size])))
 }
 
+/// For each of `size` addresses, the sum of the floats that have it. The addresses are our own, and are not checked.
+pub fn sums_at(addresses: &Array, values: &Array, size: usize) -> Result<Array> {
+    let (engine, dtype) = (&values.engine, values.dtype());
+    // One work-item adds millions of values in the CPU shape, and a float would soon stop growing.
+    let is_long = engine.is_serial() && values.size() / size.max(1) >= VALUES_FOR_EACH;
+    let work = if is_long { engine.widest(dtype) } else { dtype::computed(dtype) };
+    let addresses = apply(engine, &LABEL, DType::Long, [addresses.term()?, Term::count(size)?])?;
+    tally(engine, size, addresses, values.term()?, work)?.cast(dtype)
+}
+
 /// Adds `values` to the rows of `array` that `indices` name. It may wait, to check those.
 pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()> {
     let engine = &array.engine;

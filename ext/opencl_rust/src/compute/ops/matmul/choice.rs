@@ -14,11 +14,11 @@ pub fn multiply(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         if direct::suits(launcher, &matmul) {
             direct::run(launcher, matmul)
         } else if launcher.is_serial() {
-            packed::run(launcher, matmul)
+            packed::run(launcher, matmul, None)
         } else if tensor::suits(launcher, &matmul) {
             tensor::run(launcher, matmul)
         } else {
-            tiles::run(launcher, matmul)
+            tiles::run(launcher, matmul, None)
         }
     })
 }

@@ -1,9 +1,10 @@
 //! A product, and what the launches of its kernels share: `matmul.cl`.
 
-use crate::compute::codegen::{KernelKey, Template, parameters, template};
+use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matrix::{self, Matrix, NUMBER, STRIDES};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, Launcher, stage::Stage, uint_arg, ulong_arg};
 
 parameters!(

@@ -20,6 +20,12 @@
 typedef int Inputs_0;
 #endif
 
+/* `windows.cl` adds parameters, if the right side is made of windows. */
+#ifndef HAS_WINDOWS
+#define HAS_WINDOWS 0
+#define WINDOW_PARAMETERS
+#endif
+
 /* The matrices that are written. */
 typedef struct {
     global RESULT *buffer;
@@ -57,6 +63,8 @@ typedef struct {
     /* The strides from line to line, and along K. */
     long across, along;
     int count;
+    /* The index of the first line in its side, and that of the first step of K. */
+    long first_line, first_k;
 } Lines;
 
 /* A block of one job's results, and the lines that they come from. */
@@ -70,7 +78,7 @@ INLINE long batch_start(Strides strides, long outer, long inner) { return outer 
 
 INLINE Lines find_lines(Side side, long outer, long inner, long first, long k, int count) {
     long start = batch_start(side.strides, outer, inner) + first * side.strides.down + k * side.strides.across;
-    return (Lines){side.first + start, side.strides.down, side.strides.across, count};
+    return (Lines){side.first + start, side.strides.down, side.strides.across, count, first, k};
 }
 
 /* Tiles of at most `height` by `width` are counted row by row, and then job by job. */

@@ -5,9 +5,11 @@ pub mod choice;
 mod direct;
 pub mod launch;
 mod packed;
-mod short;
+pub mod short;
 mod tensor;
 mod tiles;
+pub mod windowed;
+mod windows;
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Elements, Engine, Term, apply, defer, fusion, map};
@@ -102,7 +104,7 @@ pub fn types_for(own: &Array, other: &Operand) -> Types {
     Types { work: dtype::numeric(work), result: dtype::total(common) }
 }
 
-fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
+pub fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
     let (left_batch, left_matrix) = left.split_at(left.len().saturating_sub(2));
     let (right_batch, right_matrix) = right.split_at(right.len().saturating_sub(2));
     let mismatch = || format!("the shapes {left:?} and {right:?} do not match for dot");

@@ -55,6 +55,19 @@ INLINE void pack_narrow(global NUMBER *restrict strip, global const STORED *rest
     }
 }
 
+#if HAS_WINDOWS
+/* The same for the windows from `first` on, and the taps from `first_k` on. */
+INLINE void pack_windows(global NUMBER *restrict strip, const Windows *windows, Lines right, int first, long first_k, int length) {
+    global const STORED *restrict from = right.first;
+    WINDOW_PLACE places[STRIP_COLUMNS];
+    for (int j = 0; j < STRIP_COLUMNS; j++) places[j] = place_of_pixel(windows, right, first + j);
+    for (long k = 0; k < length; k++, strip += STRIP_COLUMNS) {
+        global const STORED *restrict tap = from + place_of_tap(windows, right.first_k + first_k + k);
+        UNROLL for (int j = 0; j < STRIP_COLUMNS; j++) strip[j] = READ(tap, places[j]);
+    }
+}
+#endif
+
 /* `multiply_strips` for real rows where they lie, and one vector of the right strip. Packing those would take longer. */
 INLINE void multiply_rows(global VECTOR *tile, Lines left, global const VECTOR *right, int lines, bool is_first) {
 #if !IS_COMPLEX
@@ -80,8 +93,11 @@ INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global
         UNROLL for (int j = 0; j < STRIP_VECTORS; j++) tile[j] = is_first ? sums[i][j] : tile[j] + sums[i][j];
 }
 
-KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) {
+KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles WINDOW_PARAMETERS) {
     RECEIVE(Product, product);
+#if HAS_WINDOWS
+    const Windows windows = WINDOW_ARGUMENTS;
+#endif
     global Scratch *own = scratch + get_global_id(0);
     global NUMBER *strip = (global NUMBER *)own->right;
     /* Rows of one vector lie side by side, or they would all want the same lines of a cache. */
@@ -96,6 +112,9 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
                 pack_left(own->left[i / STRIP_ROWS][0], left.first + i * left.across + k * left.along, left.across,
                           left.along, left.count - i, depth);
             for (int j = 0; j < right.count; j += STRIP_COLUMNS) {
+#if HAS_WINDOWS
+                pack_windows(strip, &windows, right, j, k, depth);
+#else
                 global const STORED *from = right.first + j * right.across + k * right.along;
                 /* With constants, the usual case compiles to moves of whole vectors. */
                 if (right.across == 1 && right.count - j >= STRIP_COLUMNS)
@@ -104,6 +123,7 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles) 
                     pack_narrow(strip, from, right.along, right.count - j, depth);
                 else
                     pack_right(strip, from, right.across, right.along, right.count - j, depth);
+#endif
                 for (int i = 0; i < left.count; i += STRIP_ROWS) {
                     Lines rows = {left.first + i * left.across + k * left.along, left.across, left.along, left.count - i};
                     if (is_narrow) multiply_rows(narrow_sums + i, rows, own->right[0], depth, k == 0);

@@ -4,11 +4,13 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{LANE_TERMS, MATMUL, Matmul};
+use crate::compute::ops::matmul::windows::{WINDOWS, Windows};
 use crate::compute::ops::matrix;
 use crate::compute::programs::{Launcher, ulong_arg};
 use crate::tables::constants::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT;
 
 template!(PACKED = "packed.cl"; includes: &[&MATMUL]);
+template!(OF_WINDOWS = "packed.cl"; includes: &[&WINDOWS]);
 
 /// A multiple of the kernel's `STRIP_ROWS`.
 const TILE_ROWS: usize = 132;
@@ -24,7 +26,9 @@ const MANY_TILES: usize = 4;
 /// So many multiplications are worth another thread's start.
 const LEAST_WORK: usize = 1 << 20;
 
-pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
+pub fn run(launcher: &Launcher, matmul: Matmul, windows: Option<Windows>) -> Result<()> {
+    let (template, name) =
+        if windows.is_some() { (&OF_WINDOWS, "array_conv2d") } else { (&PACKED, "array_product") };
     let number = matrix::sum_type(matmul.left.dtype);
     let floats = launcher.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
     let vector_bytes = 4 * floats.clamp(4, 16).next_power_of_two();
@@ -40,7 +44,8 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let tile_k = K_TILE_BYTES / number.size();
     let splits = (groups / tiles).min(matmul.k() / tile_k);
     matmul.in_splits(launcher, splits, tile_k * LANE_TERMS, |launch| {
-        let mut key = launch.key(&PACKED, "array_product");
+        let mut key = launch.key(template, name);
+        windows.inspect(|windows| windows.define(&mut key));
         key.define_number("TILE_ROWS", TILE_ROWS);
         key.define_number("TILE_COLUMNS", columns);
         key.define_number("TILE_K", tile_k);
@@ -52,6 +57,7 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         let scratch = launcher.scratch(&[groups, scratch_bytes], DType::UChar)?;
         let mut args = launch.args();
         args.extend([scratch.arg(), ulong_arg(tiles)]);
+        windows.inspect(|windows| windows.bind(&mut args));
         launcher.run(&compiled, "", groups, &args)
     })
 }

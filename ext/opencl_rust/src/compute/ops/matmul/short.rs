@@ -4,6 +4,7 @@
 use crate::compute::arrays::{Elements, Engine, Term, apply};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Operation, dtype, shape};
+use crate::compute::programs::launcher::lost;
 
 static PRODUCT: Operation = Operation::new("product", "$a * $b").complex("$W_multiply($a, $b)");
 static ADD_PRODUCT: Operation =
@@ -25,15 +26,19 @@ pub fn sums(engine: &Engine, [left, right]: &[Elements; 2], work: DType) -> Resu
     let line = |side: &Elements, axis, k| {
         Term::Elements(Elements { layout: side.layout.narrowed(axis, k, 1), ..side.clone() })
     };
+    let pair = |k| [line(left, along_left, k), line(right, along_right, k)];
+    sum_of_products(engine, (0..left.layout.shape[along_left]).map(pair), work)
+}
+
+/// Of at least one pair of floats of the type `work`. Halves give floats.
+pub fn sum_of_products(
+    engine: &Engine,
+    pairs: impl IntoIterator<Item = [Term; 2]>,
+    work: DType,
+) -> Result<Term> {
     let work = dtype::computed(work);
-    let first =
-        apply(engine, &PRODUCT, work, [line(left, along_left, 0), line(right, along_right, 0)])?;
-    (1..left.layout.shape[along_left]).try_fold(first, |sum, k| {
-        apply(
-            engine,
-            &ADD_PRODUCT,
-            work,
-            [line(left, along_left, k), line(right, along_right, k), sum],
-        )
-    })
+    let mut pairs = pairs.into_iter();
+    let first = apply(engine, &PRODUCT, work, pairs.next().map_or_else(lost, Ok)?)?;
+    pairs
+        .try_fold(first, |sum, [left, right]| apply(engine, &ADD_PRODUCT, work, [left, right, sum]))
 }

@@ -95,6 +95,62 @@ INLINE void deposit(const Loader *loader, local FOUR *k_tile) {
     }
 }
 
+#if HAS_WINDOWS
+
+/* The right side's loader takes single elements. Neighbouring work-items take neighbouring pixels of small windows, and
+ * neighbouring taps of large ones, so that they read neighbours in memory. */
+#define WINDOW_ELEMENTS (TILE_COLUMNS * TILE_K)
+#define WINDOW_ROUNDS ((WINDOW_ELEMENTS + GROUP - 1) / GROUP)
+
+typedef struct {
+    const Windows *windows;
+    global const STORED *from;
+    /* The first step of the next K-tile, and the place of the work-item's pixel in each round. */
+    WINDOW_INDEX k;
+    WINDOW_PLACE places[WINDOW_ROUNDS];
+    NUMBER held[WINDOW_ROUNDS];
+} RightLoader;
+
+INLINE Run find_element(uint round) {
+    uint number = get_local_id(0) % GROUP + round * GROUP;
+    bool exists = (round + 1) * GROUP <= WINDOW_ELEMENTS || number < WINDOW_ELEMENTS;
+    if (TAP_ROWS) return (Run){exists, number % TILE_COLUMNS, number / TILE_COLUMNS};
+    return (Run){exists, number / TILE_K, number % TILE_K};
+}
+
+INLINE void start_right(RightLoader *loader, Lines source, int skipped) {
+    loader->from = source.first, loader->k = source.first_k - skipped;
+    UNROLL for (uint round = 0; round < WINDOW_ROUNDS; round++)
+        loader->places[round] = place_of_pixel(loader->windows, source, find_element(round).line);
+}
+
+INLINE void fetch_right(RightLoader *loader, int skipped) {
+    UNROLL for (uint round = 0; round < WINDOW_ROUNDS; round++) {
+        Run element = find_element(round);
+        loader->held[round] = ZERO;
+        if (element.exists && element.k >= skipped)
+            loader->held[round] = READ(loader->from, loader->places[round] + place_of_tap(loader->windows, loader->k + element.k));
+    }
+    loader->k += TILE_K;
+}
+
+INLINE void deposit_right(const RightLoader *loader, local FOUR *k_tile) {
+    UNROLL for (uint round = 0; round < WINDOW_ROUNDS; round++) {
+        Run element = find_element(round);
+        if (element.exists) ((local NUMBER *)(k_tile + element.k * PITCH(TILE_COLUMNS)))[element.line] = loader->held[round];
+    }
+}
+
+#else
+
+typedef Loader RightLoader;
+#define start_right(loader, source, skipped) \
+    start_loader(loader, source, skipped, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, RIGHT_IS_CONJUGATE)
+#define fetch_right fetch
+#define deposit_right deposit
+
+#endif
+
 /* A work-item's place among those of its slice. Its rows and its columns are fours that take turns with theirs. */
 typedef struct {
     uint slice, x, y;
@@ -187,7 +243,7 @@ INLINE void store_sums(const Target *target, const Tile *tile, Seat seat, Sums *
             if (IS_INSIDE(i, j)) write_run(PLACE_OF(i, j), &sums->at[i][j]);
 }
 
-KERNEL NAME(PARAMETERS(Product, product)) {
+KERNEL NAME(PARAMETERS(Product, product) WINDOW_PARAMETERS) {
     local FOUR room[2 * (K_TILE(TILE_ROWS) + K_TILE(TILE_COLUMNS))];
     RECEIVE(Product, product);
     Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
@@ -199,24 +255,29 @@ KERNEL NAME(PARAMETERS(Product, product)) {
     /* The first K-tile is the short one, so the loop needs no checks. */
     uint k_tiles = (tile.depth + TILE_K - 1) / TILE_K, buffer = 0;
     int skipped = (ulong)k_tiles * TILE_K - tile.depth;
-    Loader left_loader, right_loader;
+    Loader left_loader;
+    RightLoader right_loader;
+#if HAS_WINDOWS
+    const Windows windows = WINDOW_ARGUMENTS;
+    right_loader.windows = &windows;
+#endif
     start_loader(&left_loader, tile.left, skipped, TILE_ROWS, LEFT_IS_K_CONTIGUOUS, LEFT_IS_CONJUGATE);
-    start_loader(&right_loader, tile.right, skipped, TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS, RIGHT_IS_CONJUGATE);
-    fetch(&left_loader, skipped), fetch(&right_loader, skipped);
-    deposit(&left_loader, left_k_tile(room, buffer)), deposit(&right_loader, right_k_tile(room, buffer));
+    start_right(&right_loader, tile.right, skipped);
+    fetch(&left_loader, skipped), fetch_right(&right_loader, skipped);
+    deposit(&left_loader, left_k_tile(room, buffer)), deposit_right(&right_loader, right_k_tile(room, buffer));
     SYNC;
 
     /* The factors of the next step are read while those of the last are multiplied. */
     Factors factors[2];
     read_factors(&factors[0], room, buffer, seat, 0);
     for (; k_tiles > 1; k_tiles--) {
-        fetch(&left_loader, 0), fetch(&right_loader, 0);
+        fetch(&left_loader, 0), fetch_right(&right_loader, 0);
         UNROLL for (uint k = 1; k < SLICE_K; k++) {
             read_factors(&factors[k % 2], room, buffer, seat, k);
             accumulate(&sums, &factors[(k - 1) % 2]);
         }
         buffer ^= 1;
-        deposit(&left_loader, left_k_tile(room, buffer)), deposit(&right_loader, right_k_tile(room, buffer));
+        deposit(&left_loader, left_k_tile(room, buffer)), deposit_right(&right_loader, right_k_tile(room, buffer));
         SYNC;
         read_factors(&factors[0], room, buffer, seat, 0);
         accumulate(&sums, &factors[1]);

@@ -1,13 +1,15 @@
 //! The product for GPUs, and the sizes of its tiles: `tiles.cl`.
 
-use crate::compute::codegen::template;
+use crate::compute::codegen::{Template, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{MATMUL, Matmul, TILE_TERMS};
+use crate::compute::ops::matmul::windows::{WINDOWS, Windows};
 use crate::compute::ops::matrix;
 use crate::compute::programs::Launcher;
 
 template!(TILES = "tiles.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
+template!(OF_WINDOWS = "tiles.cl"; includes: &[&WINDOWS], is_shaped_by_ptx: true);
 
 #[derive(Clone, Copy)]
 struct Tile {
@@ -87,9 +89,9 @@ impl Tile {
 }
 
 /// The tile and the number of splits that should be quickest.
-fn choose(launcher: &Launcher, matmul: &Matmul) -> (Tile, usize) {
+fn choose(launcher: &Launcher, template: &'static Template, matmul: &Matmul) -> (Tile, usize) {
     let units = launcher.compiler.grid.units;
-    let is_tuned = launcher.compiler.has_ptx_for(&TILES);
+    let is_tuned = launcher.compiler.has_ptx_for(template);
     let own = match matrix::sum_type(matmul.left.dtype) {
         DType::Float if is_tuned => NVIDIA_FLOAT,
         DType::Double if is_tuned => NVIDIA_DOUBLE,
@@ -103,13 +105,17 @@ fn choose(launcher: &Launcher, matmul: &Matmul) -> (Tile, usize) {
         .unwrap_or((PORTABLE[0], 1))
 }
 
-pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
-    let (tile, splits) = choose(launcher, &matmul);
+pub fn run(launcher: &Launcher, matmul: Matmul, windows: Option<Windows>) -> Result<()> {
+    let (template, name) =
+        if windows.is_some() { (&OF_WINDOWS, "array_conv2d") } else { (&TILES, "array_product") };
+    let (tile, splits) = choose(launcher, template, &matmul);
     matmul.in_splits(launcher, splits, TILE_TERMS, |launch| {
         let Matmul { left, right, out, .. } = launch.matmul;
-        let is_in_fours = [left, right, out].iter().all(|matrix| matrix.is_in_fours());
+        let is_in_fours =
+            left.is_in_fours() && out.is_in_fours() && (windows.is_some() || right.is_in_fours());
         let sums = matrix::sum_type(left.dtype);
-        let mut key = launch.key_for_k_tiles(&TILES, "array_product");
+        let mut key = launch.key_for_k_tiles(template, name);
+        windows.inspect(|windows| windows.define(&mut key));
         key.group = Some(tile.group());
         key.registers = (sums == DType::Float && tile.own == [8, 8]).then_some(FLOAT_REGISTERS);
         key.define_number("TILE_ROWS", tile.size[0]);
@@ -119,12 +125,14 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
         key.define_number("WANTED_SLICES", tile.slices);
         key.define_number("RUN", if is_in_fours { 4 } else { 1 });
         let compiled = launcher.compiler.compile(key)?;
+        let mut args = launch.args();
+        windows.inspect(|windows| windows.bind(&mut args));
         let work = tile.size[0] * tile.size[1] * launch.split;
         launcher.run_in_slices(
             &compiled,
             tile.count(&matmul) * launch.splits(),
             (work, sums),
-            &launch.args(),
+            &args,
         )
     })
 }

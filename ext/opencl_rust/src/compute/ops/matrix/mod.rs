@@ -2,9 +2,10 @@
 
 pub mod padded;
 
-use crate::compute::codegen::{KernelKey, Template, parameters, template};
+use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::memory::Block;
 use crate::compute::model::{DType, Layout, dtype};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Arg, Args, Buffer, long_arg};
 use std::ops::Range;
 use std::rc::Rc;

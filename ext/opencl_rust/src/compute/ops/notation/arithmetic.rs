@@ -7,8 +7,6 @@ use crate::compute::model::{DType, Operation, dtype};
 use crate::compute::ops::elementwise::{self, Side, binary, choose, compare, unary};
 use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::reduce::Reduced;
-use crate::compute::programs::launcher::lost;
 
 /// So far from `$a` towards `$b`: the share `$2`, with the share `$3` to go. At a share of 0 it is `$a`, whatever `$b` is.
 static BETWEEN: Operation =
@@ -91,10 +89,7 @@ impl Array {
 
     /// The product of matrices.
     pub fn dot(&self, other: &Self) -> Result<Self> {
-        match matmul::dot_in_pieces(self, other, matmul::types_for(self, &other.into()))? {
-            Reduced::Array(product) => Ok(product),
-            Reduced::Number(_) => lost(),
-        }
+        matmul::dot_in_pieces(self, other, matmul::types_for(self, &other.into()))?.into_array()
     }
 
     /// Itself if it has that type, and else a copy.

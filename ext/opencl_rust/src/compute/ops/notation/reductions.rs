@@ -30,16 +30,11 @@ impl Array {
 
     /// No `axes` stand for all.
     pub fn reduce(&self, reduction: &'static Reduction, axes: &[isize]) -> Result<Self> {
-        let rank = self.shape().len() as isize;
-        let listed = axes.iter().map(|axis| axis.rem_euclid(rank) as usize).collect();
         let mut values = self.term()?;
         if std::ptr::eq(reduction, &COUNT) {
             values = operand::nonzero(&self.engine, values, DType::Char)?;
         }
-        match reduce::reduce(&self.engine, reduction, values, Axes { listed, are_kept: true })? {
-            Reduced::Array(results) => Ok(results),
-            Reduced::Number(_) => lost(),
-        }
+        reduce::reduce(&self.engine, reduction, values, Axes::kept(self, axes))?.into_array()
     }
 
     /// How many elements are not zero, as `:long`.

@@ -1,10 +1,12 @@
 //! Other shapes and orders of the same elements, and those that indices of our own pick.
 
-use crate::compute::arrays::Array;
+use crate::cl::base::Number;
+use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
-use crate::compute::model::{Layout, Shape};
+use crate::compute::model::operations::COPY;
+use crate::compute::model::{DType, Layout, Shape};
 use crate::compute::ops::indexing::gather::{self, Trust};
-use crate::compute::ops::shapes::pad::{self, PADDINGS};
+use crate::compute::ops::shapes::pad;
 use crate::compute::ops::shapes::{self, join};
 use crate::compute::ops::sort::{self, Wanted};
 use std::ops::Range;
@@ -34,6 +36,20 @@ impl Array {
 
     pub fn flat(&self) -> Result<Self> {
         self.reshape(&[self.size()])
+    }
+
+    /// The elements that `layout` gives of a row-major array of its shape: a view of itself, or of a dense copy.
+    pub fn view_as_row_major(&self, layout: &Layout) -> Result<Self> {
+        let dense = if self.layout.is_dense() { self.clone() } else { shapes::flatten(self)? };
+        Ok(dense.view(Layout {
+            offset: layout.offset.wrapping_add(dense.layout.offset),
+            ..layout.clone()
+        }))
+    }
+
+    /// The index that `layout` gives each element, as an array on the same device.
+    pub fn addresses_in(&self, layout: Layout) -> Result<Self> {
+        defer(&self.engine, apply(&self.engine, &COPY, DType::Long, [Term::Iota(layout)])?)
     }
 
     /// A view of these indices along one axis, which has them.
@@ -110,7 +126,7 @@ impl Array {
     pub fn pad(&self, axis: isize, widths: [usize; 2]) -> Result<Self> {
         let mut all = vec![[0; 2]; self.rank()];
         all[self.axis(axis)] = widths;
-        pad::pad(self, &all, &PADDINGS[0])
+        pad::pad(self, &all, pad::CONSTANT, Number::Int(0))
     }
 
     pub fn followed_by(&self, other: &Self, axis: isize) -> Result<Self> {

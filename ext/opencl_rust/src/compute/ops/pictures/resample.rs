@@ -1,10 +1,11 @@
 //! Gives one axis of a picture another length: `resample.cl`.
 
 use crate::compute::arrays::{Array, Dense};
-use crate::compute::codegen::{parameters, template};
+use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, Shape, dtype};
 use crate::compute::ops::matrix::{self, NUMBER};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, ulong_arg};
 
 parameters!(

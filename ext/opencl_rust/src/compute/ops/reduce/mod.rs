@@ -13,6 +13,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::COUNT;
 use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, Shape, dtype, shape};
 use crate::compute::ops::operand;
+use crate::compute::programs::launcher::lost;
 use geometry::Geometry;
 use pass::AlongAxes;
 use std::ops::Range;
@@ -28,6 +29,11 @@ pub struct Axes {
 }
 
 impl Axes {
+    /// These axes of `array`, which may count from the end. They stay in the result.
+    pub fn kept(array: &Array, axes: &[isize]) -> Self {
+        Self { listed: axes.iter().map(|axis| array.axis(*axis)).collect(), are_kept: true }
+    }
+
     /// The axes to reduce, each once and in order.
     pub fn of(&self, rank: usize) -> Vec<usize> {
         (0..rank).filter(|axis| self.listed.is_empty() || self.listed.contains(axis)).collect()
@@ -38,6 +44,16 @@ pub enum Reduced {
     /// No axis is left. An extreme of no elements is `None`.
     Number(Option<Number>),
     Array(Array),
+}
+
+impl Reduced {
+    /// For a result that is known to have an axis.
+    pub fn into_array(self) -> Result<Array> {
+        match self {
+            Self::Array(array) => Ok(array),
+            Self::Number(_) => lost(),
+        }
+    }
 }
 
 pub fn reduce(

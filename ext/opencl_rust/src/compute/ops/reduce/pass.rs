@@ -1,12 +1,13 @@
 //! The launches that reduce one axis.
 
-use crate::compute::codegen::{KernelKey, Template, parameters, template};
+use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::graph::{Node, Op};
 use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, shape};
 use crate::compute::ops::reduce::geometry::Geometry;
 use crate::compute::ops::reduce::reducer::WARP;
 use crate::compute::programs::launcher::lost;
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::stage::VALUE_WORK;
 use crate::compute::programs::{
     Arg, Args, Compiled, Grid, Job, Launcher, Lowered, Primitive, Stage, map, uint_arg, ulong_arg,

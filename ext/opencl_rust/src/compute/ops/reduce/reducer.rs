@@ -13,6 +13,7 @@ template!(COMPENSATED_SUM = "reducers/compensated_sum.cl"; includes: &[&SHARED],
 template!(INTEGER_MEAN = "reducers/integer_mean.cl"; includes: &[&SHARED]);
 template!(PRODUCT = "reducers/product.cl"; includes: &[&SHARED], names: &["normalized"]);
 template!(INDEX = "reducers/index.cl"; includes: &[&SHARED]);
+template!(ORDERED = "reducers/ordered.cl");
 template!(SPREAD = "reducers/spread.cl"; includes: &[&SHARED]);
 
 /// The C of an operator on `a` and `b`, which takes vectors too, and of the value that changes nothing.
@@ -50,13 +51,14 @@ pub enum Reducer {
     Product { is_widened: bool },
     Index(End),
     Spread,
+    Ordered,
 }
 
 impl Reducer {
     /// The types of the members of its `Partial`, for values of type `work`. Each lies at a multiple of the widest.
     pub fn members(self, work: DType) -> Vec<DType> {
         match self {
-            Self::Plain(_) => vec![work],
+            Self::Plain(_) | Self::Ordered => vec![work],
             Self::CompensatedSum => vec![work; 3],
             Self::IntegerMean => vec![DType::ULong; 2],
             Self::Product { .. } => vec![work, DType::ULong],
@@ -99,6 +101,7 @@ impl Reducer {
                 &INDEX
             }
             Self::Spread => &SPREAD,
+            Self::Ordered => &ORDERED,
         };
         key.plugin = Some(template);
     }

@@ -1,9 +1,10 @@
 //! Scans in which neighbouring work-items take neighbouring lanes: `across.cl`.
 
-use crate::compute::arrays::Engine;
-use crate::compute::codegen::{parameters, template};
+use crate::compute::arrays::{Dense, Engine};
+use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
 
@@ -36,8 +37,8 @@ pub struct AcrossScan<'a> {
 }
 
 impl AcrossScan<'_> {
-    /// Scans the values into `out`, or else the partials of `source`.
-    pub fn run(&self, extent: Extent, source: Option<Arg>, out: Arg) -> Result<()> {
+    /// How the axis is cut into parts, and the work-groups for those.
+    fn walk(&self, extent: Extent, is_of_totals: bool) -> (Walk, usize) {
         let grid = self.compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
@@ -46,9 +47,24 @@ impl AcrossScan<'_> {
         let share = length.div_ceil(wanted_parts).clamp(MIN_STEPS, MAX_STEPS);
         let parts = length.div_ceil(share);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
-        let walk =
-            Walk { outer, length, inner, parts, share, is_of_totals: source.is_some().into() };
+        (Walk { outer, length, inner, parts, share, is_of_totals: is_of_totals.into() }, groups)
+    }
 
+    /// The first pass alone, for partials that are values of this `dtype`.
+    pub fn total_parts(&self, extent: Extent, dtype: DType) -> Result<Dense> {
+        let (walk, groups) = self.walk(extent, false);
+        let totals = Dense::new(self.engine, &[extent.lanes() * walk.parts], dtype)?;
+        // That pass uses only the third of its buffers.
+        let mut args = Args::from_elem(totals.arg(), 4);
+        walk.bind(&mut args);
+        self.lowered.bind(&mut args);
+        self.engine.run(&self.compiled, "_totals", groups, &args)?;
+        Ok(totals)
+    }
+
+    /// Scans the values into `out`, or else the partials of `source`.
+    pub fn run(&self, extent: Extent, source: Option<Arg>, out: Arg) -> Result<()> {
+        let (walk @ Walk { parts, .. }, groups) = self.walk(extent, source.is_some());
         let count = if parts > 1 { extent.lanes() * parts } else { 1 };
         let partials = || self.engine.scratch(&[count, self.partial_bytes], DType::UChar);
         let (totals, ends) = (partials()?, partials()?);

@@ -2,17 +2,17 @@
 //! `ops/reduce`.
 
 mod across;
+pub mod custom;
 mod rows;
+mod scanner;
 pub mod select;
 
-use crate::compute::arrays::{Array, Dense, Engine, Term, flush};
-use crate::compute::codegen::KernelKey;
+use crate::compute::arrays::{Array, Dense, Engine};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, End, Extent, dtype};
 use crate::compute::ops::operand::{convert, converted};
 use crate::compute::ops::reduce::reducer::{Operator, Reducer};
-use across::{ACROSS, AcrossScan};
-use rows::{ITEMS, ROWS, RowScan};
+use scanner::Scanner;
 
 /// NaN is larger than any number here, and smaller, so that it stays in a running extreme.
 const FLOAT_MAX: Operator =
@@ -85,43 +85,14 @@ pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Resul
     let out =
         Dense::new(engine, shape, if work.is_complex() { work } else { dtype::computed(result) })?;
     let values = convert(engine, array.term()?, work)?;
-    engine.retrying(|| scan(engine, running, &values, extent, &out))?;
+    let keeps_rising = running == Running::Sum && work.is_float() && !work.is_complex();
+    let scanner = Scanner {
+        engine,
+        name: running.name(),
+        reducer: running.reducer(work),
+        keeps_rising,
+        users_text: "",
+    };
+    engine.retrying(|| scanner.scan(&values, extent, &out))?;
     Ok(Array::new(engine, converted(engine, out, result)?))
-}
-
-/// Writes the running totals of `values`, which are not empty, into `out`.
-fn scan(
-    engine: &Engine,
-    running: Running,
-    values: &Term,
-    extent: Extent,
-    out: &Dense,
-) -> Result<()> {
-    let work = values.dtype();
-    let reducer = running.reducer(work);
-    let partial_bytes = reducer.partial_bytes(work);
-    let lowered = flush::reading(engine, values)?;
-    // A row that one work-item takes whole lies in a cache line or two, and so needs no help from others.
-    let has_rows = !extent.is_across() && (extent.length > ITEMS || extent.outer == 1);
-    let template = if has_rows { &ROWS } else { &ACROSS };
-    let mut key = KernelKey::new(template, running.name(), Some(lowered.body()));
-    reducer.plug_into(&mut key, engine, work, out.dtype());
-    key.define_flag(
-        "KEEPS_RISING",
-        running == Running::Sum && work.is_float() && !work.is_complex(),
-    );
-    key.define_flag("IS_STAGED", !engine.is_serial() && out.dtype().size() == 8);
-    let compiled = engine.compiler.compile(key)?;
-    if !has_rows {
-        return AcrossScan { engine, lowered, compiled, partial_bytes }.run(
-            extent,
-            None,
-            out.arg(),
-        );
-    }
-    let rows = RowScan::new(engine, lowered, compiled, extent, (partial_bytes, DType::UChar))?;
-    if rows.has_several_chunks() {
-        rows.total_chunks()?;
-    }
-    rows.finish([out.arg()])
 }

@@ -16,7 +16,7 @@ INLINE void join_blocks(Tile *tile, Partial partner, bool is_second) {
     Partial earlier = is_second ? partner : init();
     if (KEEPS_RISING) UNROLL for (uint k = 0; k < ITEMS; k++) tile->items[k] = combine(earlier, tile->items[k]);
     else tile->before = combine(earlier, tile->before);
-    tile->total = combine(tile->total, partner);
+    tile->total = combine(is_second ? partner : tile->total, is_second ? tile->total : partner);
 }
 
 /* Scans the tile that begins after `done` elements of the chunk. Blocks of work-items are joined in pairs, as Sklansky

@@ -1,10 +1,11 @@
 //! Scans in which neighbouring work-items go along one row: `chunks.cl`.
 
 use crate::compute::arrays::{Dense, Engine};
-use crate::compute::codegen::{parameters, template};
+use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent};
 use crate::compute::ops::reduce::reducer::WARP;
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
 
@@ -33,7 +34,7 @@ pub struct RowScan<'a> {
     compiled: Rc<Compiled>,
     rows: Rows,
     groups: usize,
-    /// The total of each chunk, if a row has several or is the only one.
+    /// The total of each chunk, if a work-group takes one.
     totals: Dense,
 }
 
@@ -55,7 +56,7 @@ impl<'a> RowScan<'a> {
             Rows { count: outer, length, chunks: chunks.count, chunk_size: chunks.size, lanes };
         let groups = outer.div_ceil(grid.group / lanes) * chunks.count;
         let totals =
-            Dense::new(engine, &[if chunks.count > 1 { groups } else { 1 } * members], dtype)?;
+            Dense::new(engine, &[if lanes == grid.group { groups } else { 1 } * members], dtype)?;
         Ok(Self { engine, lowered, compiled, rows, groups, totals })
     }
 

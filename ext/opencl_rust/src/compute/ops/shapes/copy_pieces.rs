@@ -1,9 +1,10 @@
 //! Copies many small or narrow pieces into a joined array with one launch: `copy_pieces.cl`.
 
 use crate::compute::arrays::{Dense, Engine};
-use crate::compute::codegen::{KernelKey, parameters, template};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, dtype};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Arg, Args};
 use crate::tables::constants::CL_DEVICE_MAX_PARAMETER_SIZE;
 

@@ -23,8 +23,8 @@ pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
     }
 }
 
-/// A view with its axes in `order`, or reversed if that is empty.
-pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
+/// `order`, once it is known to name each axis once, or the reversed axes if it is empty.
+pub fn order_of_axes(array: &Array, mut order: Vec<usize>) -> Result<Vec<usize>> {
     let rank = array.shape().len();
     if order.is_empty() {
         order.extend((0..rank).rev());
@@ -32,12 +32,12 @@ pub fn transpose(array: &Array, mut order: Vec<usize>) -> Result<Array> {
     if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
         fault!(Argument, "{order:?} is not an order of the axes of the shape {:?}", array.shape());
     }
-    Ok(array.view(array.layout.permuted(&order)))
+    Ok(order)
 }
 
-/// [`transpose`] as a row-major copy, for a result.
+/// A row-major copy with its axes in `order`, which names each once.
 pub fn transposed_copy(array: &Array, order: Vec<usize>) -> Result<Array> {
-    copy_as(array, transpose(array, order)?.layout, &TRANSPOSE)
+    copy_as(array, array.layout.permuted(&order), &TRANSPOSE)
 }
 
 /// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.

@@ -10,7 +10,7 @@ use crate::compute::ops::elementwise::makers;
 /// A way to fill the indices beyond an axis's ends.
 pub struct Padding {
     pub name: &'static str,
-    /// The index inside an axis of length `$1` that index `$0` repeats. It is `None` for zeros.
+    /// The index inside an axis of length `$1` that index `$0` repeats. It is `None` for a constant.
     inside: Option<Operation>,
 }
 
@@ -28,17 +28,30 @@ pub static PADDINGS: [Padding; 4] = [
     ),
 ];
 
+pub static CONSTANT: &Padding = &PADDINGS[0];
+
+impl Padding {
+    pub fn repeats_elements(&self) -> bool {
+        self.inside.is_some()
+    }
+}
+
 /// Moves address `$0` by `$1` steps of `$2`.
 static STEP: Operation = Operation::new("", "$0 + $1 * $2");
 
 /// Whether `$0` holds, and index `$1` lies inside an axis of length `$2`.
 static IS_INSIDE: Operation = Operation::new("", "$0 && (ulong)$1 < $2");
-/// Element `$2` of table `$1` where `$0` holds, and 0 elsewhere.
-static PAD: Operation = Operation::new("pad", "$0 ? $1[$2] : ($W)0");
-static PAD_HALF: Operation = Operation::new("pad", "$0 ? vload_half($2, $1) : 0");
+/// Element `$2` of table `$1` where `$0` holds, and `$3` elsewhere.
+static PAD: Operation = Operation::new("pad", "$0 ? $1[$2] : $d");
+static PAD_HALF: Operation = Operation::new("pad", "$0 ? vload_half($2, $1) : $d");
 
-/// The array with `widths`, one pair for each axis, added before and after it.
-pub fn pad(array: &Array, widths: &[[usize; 2]], padding: &'static Padding) -> Result<Array> {
+/// The array with `widths`, one pair for each axis, added before and after it. `value` is the constant, if it takes one.
+pub fn pad(
+    array: &Array,
+    widths: &[[usize; 2]],
+    padding: &'static Padding,
+    value: Number,
+) -> Result<Array> {
     let engine = &array.engine;
     let mut shape = Shape::new();
     for (axis, (length, [before, after])) in array.shape().iter().zip(widths).enumerate() {
@@ -53,7 +66,7 @@ pub fn pad(array: &Array, widths: &[[usize; 2]], padding: &'static Padding) -> R
     }
     let dtype = array.dtype();
     if array.size() == 0 {
-        return makers::full(engine, &shape, Number::Int(0), dtype);
+        return makers::full(engine, &shape, value, dtype);
     }
     let long = |number: i128| Term::integer(DType::Long, number);
     let mut start = Layout { shape: shape.clone(), ..array.layout.clone() };
@@ -84,6 +97,11 @@ pub fn pad(array: &Array, widths: &[[usize; 2]], padding: &'static Padding) -> R
     let operation = if dtype == DType::Half { &PAD_HALF } else { &PAD };
     defer(
         engine,
-        apply(engine, operation, dtype, [is_inside, Term::Table(array.elements()?), address])?,
+        apply(
+            engine,
+            operation,
+            dtype,
+            [is_inside, Term::Table(array.elements()?), address, Term::number(dtype, value)?],
+        )?,
     )
 }

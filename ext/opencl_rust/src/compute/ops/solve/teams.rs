@@ -1,10 +1,11 @@
 //! Launches kernels that keep each small matrix of a batch in local memory: `teams.cl`.
 
 use crate::compute::arrays::Engine;
-use crate::compute::codegen::{KernelKey, parameters, template};
+use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::programs::Args;
+use crate::compute::programs::parameters::parameters;
 
 parameters!(
     TEAMS_STRUCT: struct Teams {

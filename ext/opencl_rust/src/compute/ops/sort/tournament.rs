@@ -3,11 +3,12 @@
 //! Each round keeps the best of each tile of the candidates, until one tile holds them all.
 
 use crate::compute::arrays::{Array, Dense};
-use crate::compute::codegen::{parameters, template};
+use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{End, Shape, dtype};
 use crate::compute::ops::sort::bitonic::{NETWORK, longest_row};
 use crate::compute::ops::sort::keys::Rows;
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, bits_arg, ulong_arg};
 
 parameters!(

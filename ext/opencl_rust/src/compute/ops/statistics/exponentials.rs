@@ -14,6 +14,12 @@ pub fn softmax(array: &Array, along: &Along) -> Result<Array> {
     powers.over(powers.sum(&along.axes)?)?.as_precise_as(array)
 }
 
+pub fn log_softmax(array: &Array, along: &Along) -> Result<Array> {
+    dtype::must_be_real("log_softmax", array.dtype())?;
+    let (lowered, _) = below_peak(array, &along.axes, Ok)?;
+    lowered.minus(lowered.exp()?.sum(&along.axes)?.log()?)?.as_precise_as(array)
+}
+
 pub fn logsumexp(array: &Array, along: &Along) -> Result<Reduced> {
     dtype::must_be_real("logsumexp", array.dtype())?;
     let axes = &along.axes;

@@ -15,7 +15,7 @@ use crate::compute::ops::reduce::{Axes, Reduced};
 /// The axes that a statistic of one array goes along.
 pub struct Along {
     /// Each once, in order.
-    axes: Vec<isize>,
+    pub axes: Vec<isize>,
     /// The elements that go into each result, and the shape of the results as the caller wants them.
     length: usize,
     shape: Shape,
@@ -32,6 +32,11 @@ impl Along {
             length: shape::size(&Shape::from_iter(listed.iter().map(|axis| array.shape()[*axis]))),
             shape: array.shape().iter().enumerate().filter_map(length_left).collect(),
         }
+    }
+
+    /// The shape that the caller has asked for, with one element in the place of a Ruby number.
+    pub fn shape_as_an_array(&self) -> &[usize] {
+        if self.gives_a_number() { &[1] } else { &self.shape }
     }
 
     /// Whether the result is a Ruby number.

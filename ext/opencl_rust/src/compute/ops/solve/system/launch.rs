@@ -1,7 +1,7 @@
 //! The launches for a batch of systems: `small.cl` if each fits local memory, and else `large.cl` around the blocked LU.
 
 use crate::compute::arrays::{Dense, Engine};
-use crate::compute::codegen::{KernelKey, Template, parameters, template};
+use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matrix::STRIDES;
@@ -10,6 +10,7 @@ use crate::compute::ops::solve::blocks::{self, FACTOR, matrix_args};
 use crate::compute::ops::solve::lu;
 use crate::compute::ops::solve::teams::{self, Load, TEAMS};
 use crate::compute::ops::solve::triangular::{self, Triangle};
+use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, ulong_arg};
 
 parameters!(

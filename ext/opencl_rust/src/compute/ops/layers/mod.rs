@@ -1,0 +1,64 @@
+//! The layers of networks: `conv2d` and pooling, over pictures of `[batch, channels, height, width]`.
+
+pub mod correlation;
+pub mod pooling;
+
+use crate::compute::arrays::Array;
+use crate::compute::error::Result;
+use crate::compute::model::fault::fault;
+use crate::compute::model::{Shape, dtype};
+use correlation::Steps;
+pub use pooling::Pool;
+
+/// The options of `conv2d`. Each pair is for the rows and the columns.
+#[derive(Clone, Copy)]
+pub struct Convolution {
+    pub steps: Steps,
+    pub padding: [usize; 2],
+    pub groups: usize,
+}
+
+impl Convolution {
+    /// The shapes `[batch, groups, channels, height, width]` and `[groups, outputs, channels, height, width]` of both
+    /// sides, with the channels and the outputs of one group. It refuses sides that do not fit.
+    pub fn grouped_shapes(self, pictures: &Array, weights: &Array) -> Result<[Shape; 2]> {
+        dtype::must_be_real("conv2d", dtype::upcast(pictures.dtype(), weights.dtype()))?;
+        let Self { steps, padding, groups } = self;
+        let mismatch = format_args!(
+            "the shapes {:?} and {:?} do not match",
+            pictures.shape(),
+            weights.shape()
+        );
+        let (&[batch, channels, height, width], &[outputs, own_channels, rows, columns]) =
+            (pictures.shape(), weights.shape())
+        else {
+            fault!(
+                Argument,
+                "{mismatch}: conv2d takes [batch, channels, height, width] and [outputs, channels / groups, height, width]"
+            );
+        };
+        if own_channels.checked_mul(groups) != Some(channels) || !outputs.is_multiple_of(groups) {
+            fault!(
+                Argument,
+                "{mismatch}: with groups: {groups}, the weights have the pictures' channels / {groups}, and a multiple \
+                 of {groups} outputs"
+            );
+        }
+        let fits = |side: usize, length: usize, taps: usize| {
+            taps > 0
+                && (taps - 1).saturating_mul(steps.dilation[side])
+                    < length.saturating_add(2 * padding[side])
+        };
+        if !fits(0, height, rows) || !fits(1, width, columns) {
+            fault!(
+                Argument,
+                "{mismatch}: a window with dilation: {:?} does not fit a picture with padding: {padding:?}",
+                steps.dilation
+            );
+        }
+        Ok([
+            Shape::from_slice(&[batch, groups, own_channels, height, width]),
+            Shape::from_slice(&[groups, outputs / groups, own_channels, rows, columns]),
+        ])
+    }
+}

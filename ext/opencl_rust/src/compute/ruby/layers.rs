@@ -1,0 +1,73 @@
+//! The native half of `conv2d` and pooling.
+
+use crate::compute::gradients::Variable;
+use crate::compute::ops::layers::correlation::Steps;
+use crate::compute::ops::layers::{Convolution, Pool};
+use crate::compute::ruby::{read, upload};
+use crate::vm::base::raise;
+use crate::vm::{Result, natives, values};
+use magnus::Value;
+use magnus::prelude::*;
+
+/// The largest size, step or padding. Products of two of them fit an index.
+const LARGEST: usize = 1 << 30;
+
+pub fn init() -> Result<()> {
+    natives!("conv2d" => conv2d / 6, "max_pool2d" => max_pool2d / 4, "avg_pool2d" => avg_pool2d / 4);
+    Ok(())
+}
+
+/// One number for the rows and the columns, or one for each.
+fn read_pair(given: Value, name: &str, least: usize) -> Result<[usize; 2]> {
+    let numbers = values::leaves(given, |each| read::count(each, name))?;
+    let are_allowed = numbers.iter().all(|number| (least..=LARGEST).contains(number));
+    match numbers[..] {
+        [both] if are_allowed => Ok([both; 2]),
+        [rows, columns] if are_allowed => Ok([rows, columns]),
+        _ => raise!(
+            exception_arg_error,
+            "{name} is a number from {least} to 2**30, or a pair, not {}",
+            given.inspect()
+        ),
+    }
+}
+
+/// `conv2d(weights, stride:, padding:, dilation:, groups:)`
+fn conv2d(
+    own: Variable,
+    weights: Value,
+    stride: Value,
+    padding: Value,
+    dilation: Value,
+    groups: Value,
+) -> Result<Variable> {
+    let (weights, _) = upload::variable_beside(&own.array, weights, "conv2d")?;
+    let steps = Steps {
+        stride: read_pair(stride, "stride:", 1)?,
+        dilation: read_pair(dilation, "dilation:", 1)?,
+    };
+    let groups = read::count(groups, "groups:")?;
+    if groups == 0 {
+        raise!(exception_arg_error, "groups: is 1 or more, not 0");
+    }
+    Ok(own.conv2d(
+        &weights,
+        Convolution { steps, padding: read_pair(padding, "padding:", 0)?, groups },
+    )?)
+}
+
+fn read_pool(size: Value, stride: Value, padding: Value) -> Result<Pool> {
+    Ok(Pool {
+        size: read_pair(size, "the size", 1)?,
+        stride: read_pair(stride, "stride:", 1)?,
+        padding: read_pair(padding, "padding:", 0)?,
+    })
+}
+
+fn max_pool2d(own: Variable, size: Value, stride: Value, padding: Value) -> Result<Variable> {
+    Ok(own.max_pool2d(read_pool(size, stride, padding)?)?)
+}
+
+fn avg_pool2d(own: Variable, size: Value, stride: Value, padding: Value) -> Result<Variable> {
+    Ok(own.avg_pool2d(read_pool(size, stride, padding)?)?)
+}
