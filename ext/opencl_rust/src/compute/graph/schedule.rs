@@ -151,8 +151,8 @@ impl<'a> Schedule<'a> {
             |used: &Use| size > 1 && used.view.as_ref().is_some_and(|view| view.size() > size);
         let is_repeated = uses.len() > 1 || uses.iter().any(is_broadcast);
         let is_pinned = node.op.operation().is_some_and(|operation| operation.is_pinned);
-        let is_stored = node.survives
-            || (!is_pinned && (is_wanted_again || (is_repeated && !may_be_done_later)));
+        let is_stored =
+            node.survives || (!is_pinned && (is_wanted_again || (is_repeated && !is_cheap)));
         let may_join = |used: &Use| self.may_join(node, used, uses.len(), is_serial);
         if !is_stored && uses.iter().all(may_join) {
             // Joining adds only to the uses of its operands.

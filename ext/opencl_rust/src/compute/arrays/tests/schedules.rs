@@ -133,12 +133,10 @@ fn a_product_takes_in_a_map_that_reads_it_in_step() {
 }
 
 #[test]
-fn a_scaled_product_that_rows_read_twice_is_stored_by_the_launch_of_the_product() {
+fn rows_that_read_a_scaled_product_twice_do_not_store_it() {
     let scaled =
         apply(&DIVIDE.operation, read(&product(&ready(&[8, 8]), &ready(&[8, 8]))), number(2));
-    let result = add(&scaled, &sums(&scaled, 1));
-    assert_eq!(sharing(&result), Sharing::Epilogue);
-    assert_eq!(kernels(result), [[1, 1, 1], [1, 1, 1], [1, 1, 2], [1, 1, 1]]);
+    assert_eq!(kernels(add(&scaled, &sums(&scaled, 1))), [[1, 1, 1], [2, 1, 2], [2, 1, 1]]);
 }
 
 #[test]
