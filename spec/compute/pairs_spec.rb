@@ -233,6 +233,13 @@ RSpec.describe "answers of two arrays, beside Integer and Rational", :compute, :
       expect_sums_of_products(x.outer(y), xs.product(ys).map { [_1] })
     end
 
+    for_pairs "correlates pictures", %i[conv2d], quick: false do |one, other|
+      x, xs = moderate(one, 24, other)
+      y, ys = moderate(other, 4, one)
+      correlate = -> { x.reshape(1, 1, 1, 24).conv2d(y.reshape(1, 1, 1, 4)) }
+      expect_sums_of_products(correlate.call, xs.each_cons(4).map { _1.zip(ys) })
+    end
+
     for_pairs "solves equations", %i[solve lstsq], quick: false do |one, other|
       diagonal, factors = nearest(one, moderate(one, 24, other).last.select { _1.abs >= 1 }.cycle.first(3))
       sides, values = moderate(other, 3, one)
