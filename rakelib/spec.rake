@@ -2,6 +2,7 @@
 
 require "tmpdir"
 require_relative "parallel/parallel_specs"
+require_relative "../spec/support/method_coverage"
 
 def rspec(*arguments, env: {}, &on_exit)
   arguments = ["spec"] if arguments.empty?
@@ -36,8 +37,13 @@ desc "Run the quick and the thorough specs on the first device, in one process"
 task(spec: :compile) { rspec }
 
 namespace :spec do
-  desc "Run the specs that are not tagged :thorough, on every core"
-  task(quick: :compile) { parallel_rspec("spec", options: %w[--tag ~thorough]) }
+  desc "Run the specs that are not tagged :thorough, on every core; METHOD_COVERAGE=1 also traces the public methods"
+  task quick: "compile:debug" do
+    Dir.mktmpdir do |reports|
+      parallel_rspec("spec", options: %w[--tag ~thorough], env: { "METHOD_COVERAGE_REPORTS" => reports })
+      MethodCoverage.verify_reports(reports) if ENV["METHOD_COVERAGE"]
+    end
+  end
 
   desc "Run the specs that are tagged :thorough, on every core"
   task(thorough: :compile) { parallel_rspec("spec", options: %w[--tag thorough]) }
@@ -47,18 +53,6 @@ namespace :spec do
     arrays = Dir["spec/compute/**/*_spec.rb"].grep_v(/examples_spec/).select { File.read(_1).match?(/queue\b/) }
     env = { "SECOND_DEVICE" => "1", "POCL_DEVICES" => ENV.fetch("POCL_DEVICES", "pthread pthread") }
     parallel_rspec("spec/classic", "spec/speed_paths", *arrays, options: %w[--tag ~thorough --tag ~alone], env:)
-  end
-
-  desc "Trace the quick specs of the API, and fail if a public method is never called"
-  task coverage: :compile do
-    require_relative "../spec/support/method_coverage"
-    # The other specs only start programs, whose calls are not traced.
-    files = Dir["spec/{classic,compute,safety,speed_paths}/**/*_spec.rb"].grep_v(/examples_spec/)
-    Dir.mktmpdir do |reports|
-      env = { "METHOD_COVERAGE" => "1", "METHOD_COVERAGE_REPORTS" => reports }
-      parallel_rspec(*files, options: %w[--tag ~thorough], env:)
-      MethodCoverage.verify_reports(reports)
-    end
   end
 
   desc "Run the specs on each installed driver; OPENCL_VENDORS lists more folders of .icd files"

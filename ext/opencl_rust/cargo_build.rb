@@ -46,10 +46,10 @@ module CargoBuild
         **dynamic_linking(platform) }
     end
 
-    # Builds in the folder `target`, and puts the library into the folder `destination`.
-    def run(target, destination)
+    # Builds in the folder `target` with a `profile` of Cargo.toml, and puts the library into the folder `destination`.
+    def run(target, destination, profile: "release")
       check_rust
-      messages, log = build(environment(target))
+      messages, log = build(environment(target), profile)
       abort log.include?("Unable to find libclang") ? NO_LIBCLANG : "opencl_rust failed to build; see above." if log
       install(library_in(messages), destination)
     end
@@ -78,8 +78,8 @@ module CargoBuild
     end
 
     # Shows Cargo's log as it comes. Gives its messages, and the log if it fails.
-    def build(env)
-      options = ["--release", "--locked", "--message-format", "json-render-diagnostics", *target_option]
+    def build(env, profile)
+      options = ["--profile", profile, "--locked", "--message-format", "json-render-diagnostics", *target_option]
       Open3.popen3(env, cargo, "build", "--manifest-path", MANIFEST, *options) do |_input, output, errors, child|
         messages = Thread.new { output.read }
         log = errors.each_line.map { |line| line.tap { $stderr.write(line) } }.join.scrub

@@ -11,7 +11,7 @@ RSpec.describe "arrays of :half", :compute do
     bits[15].zero? ? size : -size
   end
 
-  let(:patterns) { (0...65_536).step(simulated? || MethodCoverage.tracing? ? 257 : 1).to_a }
+  let(:patterns) { (0...65_536).step(simulated? ? 257 : 1).to_a }
   let(:every) { gpu.array(patterns.pack("S*"), :half) }
   let(:finite) { patterns.map { decode(_1) }.select(&:finite?) }
 

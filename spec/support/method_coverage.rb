@@ -16,8 +16,6 @@ module MethodCoverage
       @trace = TracePoint.new(:call, :c_call) { |call| note(call) if @uncalled.key?(call.callee_id) }.tap(&:enable)
     end
 
-    def tracing? = !@trace.nil?
-
     # Tracing allocates objects of its own, so a spec that counts them does it in here.
     def paused(&) = @trace ? @trace.disable(&) : yield
 

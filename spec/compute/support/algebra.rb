@@ -42,7 +42,7 @@ module AlgebraSpecs
   end
 
   # The cases that Oclgrind and the method trace have time for, by the number of steps that the block gives.
-  def within_reach(cases) = simulated? || MethodCoverage.tracing? ? cases.select { yield(_1) <= 300_000 } : cases
+  def within_reach(cases) = simulated? ? cases.select { yield(_1) <= 300_000 } : cases
 
   def product_of(left, right)
     columns = right.transpose

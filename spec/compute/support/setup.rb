@@ -14,7 +14,7 @@ module ComputeSpecs
   SHAPES = %w[cpu gpu].freeze
   PRIME = 100_003
   SIZES = [0, 1, *(5..13).flat_map { |power| [-1, 0, 1].map { (1 << power) + _1 } }, PRIME].freeze
-  # For Oclgrind, and for the method trace, which slows every call that the plain Ruby references make.
+  # For Oclgrind, which is slow.
   SMALL_SIZES = [0, 1, 33, 257, 4099].freeze
 
   # Shapes whose axes end around the edges of warps, work-groups and tiles.
@@ -100,8 +100,8 @@ module ComputeSpecs
 
   def cpu? = device.type.include?(OpenCL::DEVICE_TYPE_CPU)
   def simulated? = platform.name == "Oclgrind"
-  def needs_speed = simulated? && skip("Oclgrind would take too long")
-  def sizes = simulated? || MethodCoverage.tracing? ? SMALL_SIZES : SIZES
+  def needs_speed = (skip "Oclgrind would take too long" if simulated?)
+  def sizes = simulated? ? SMALL_SIZES : SIZES
   def affordable(*shapes) = shapes.reject { |shape| simulated? && shape.reduce(:*) > sizes.last }
   def random = @random ||= Random.new(SEED)
 
@@ -126,8 +126,7 @@ module ComputeSpecs
 
   # Yields values, their DeviceArray and each of its axes: in several shapes, and last as a strided view.
   def each_axis(type, kind = :wild)
-    small = simulated? || MethodCoverage.tracing?
-    (small ? GRIDS.select { _1.reduce(:*) < 600 } : GRIDS).each do |shape|
+    (simulated? ? GRIDS.select { _1.reduce(:*) < 600 } : GRIDS).each do |shape|
       values = values_of(type, shape.reduce(:*), kind)
       shape.each_index { |axis| yield values, upload(values, type, shape), axis }
     end
