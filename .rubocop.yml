@@ -13,9 +13,9 @@ Metrics/AbcSize:
 Metrics/BlockLength:
   Exclude: [spec/**/*, rakelib/*]
 
-# They list each public method, and each family of kernels.
+# They list each public method, each family of kernels, and each step of a random program.
 Metrics/ClassLength:
-  Exclude: [lib/opencl_rust/device_array.rb, lib/opencl_rust/cli/doctor/families.rb]
+  Exclude: [lib/opencl_rust/device_array.rb, lib/opencl_rust/cli/doctor/families.rb, spec/support/modelled_arrays.rb]
 
 Metrics/MethodLength:
   Max: 20

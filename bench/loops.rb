@@ -11,7 +11,7 @@ module LoopRows
   def gradients = solving(keepdims: false) { |start, step| 100.times.reduce(start) { |state, _| step[*state] } }
   def gradients_scoped = solving(keepdims: true) { |start, step| scoped(100, start) { step[*_1] } }
   def heat = heating { |plate, step| plate.dup.tap { |u| 200.times { step[u] } } }
-  def heat_scoped = heating { |plate, step| plate.dup.tap { |u| 200.times { @gpu.scope { step[u] && nil } } } }
+  def heat_scoped = heating { |plate, step| plate.dup.tap { |u| 200.times { @gpu.scope { step[u] } } } }
 
   private
 
@@ -86,7 +86,10 @@ module LoopRows
   # Noise of deviation 0.289 that has spread for 200 steps has one of about 0.0115.
   def heating
     plate = @random.uniform([1024, 1024])
-    step = ->(u) { u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..]) }
+    step = lambda do |u|
+      u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..])
+      nil # A scope keeps what its block returns.
+    end
     [-> { yield plate, step }, ->(u) { u[100..-100, 100..-100].stddev.between?(0.008, 0.016) }]
   end
 end

@@ -77,7 +77,10 @@ RSpec.describe "OpenGL sharing on a real driver" do
       GL.public_send(define, target, 0, rgba8, *size, 0, *pixel_format, before)
       image = shared.public_send("create_from_GL_texture_#{rank}", target, name)
       seen = zeros(before.size)
-      holding(image) { own.enqueue_read_image(image, seen) && own.enqueue_write_image(image, after) }
+      holding(image) do
+        own.enqueue_read_image(image, seen)
+        own.enqueue_write_image(image, after)
+      end
       expect([seen, read_from_gl(after.size) { GL.glGetTexImage(target, 0, *pixel_format, _1) }]).to eq([before, after])
       expect(image).to have_attributes(width: 4, height: 2, gl_texture_target: target, gl_mipmap_level: 0,
                                        gl_object_type: OpenCL.const_get("GL_OBJECT_TEXTURE#{rank}"))

@@ -5,8 +5,8 @@ RSpec.describe "handles" do
     OpenCL::Platform => -> { platform }, OpenCL::Device => -> { device },
     OpenCL::Context => -> { OpenCL.create_context(device) }, OpenCL::CommandQueue => -> { new_queue },
     OpenCL::Buffer => -> { context.create_buffer(4) }, OpenCL::Event => -> { queue.enqueue_marker.wait },
-    OpenCL::Image => -> { needs(:images) || context.create_image_2d(rgba, 1, 1) },
-    OpenCL::Sampler => -> { needs(:images) || context.create_sampler },
+    OpenCL::Image => -> { context_with(:images).create_image_2d(rgba, 1, 1) },
+    OpenCL::Sampler => -> { context_with(:images).create_sampler },
     OpenCL::Program => -> { context.create_program_with_source("// nothing") },
     OpenCL::Kernel => -> { samples.create_kernel("store") }
   }.each do |handle_class, make|

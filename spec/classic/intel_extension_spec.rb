@@ -21,7 +21,8 @@ RSpec.describe "Intel's extensions" do
     end
 
     it_recorded("wraps a handle, and releases each reference once", extensions:) do
-      live = context && Recorder.live
+      context
+      live = Recorder.live
       dropping do
         made = OpenCL.create_accelerator_intel(context, 0, descriptor)
         expect(described_class.new(made.to_ptr, context)).to eq(made).and have_attributes(reference_count_intel: 2)

@@ -64,7 +64,11 @@ RSpec.describe "an older platform" do
   end
 
   it_recorded "drops a device quietly on 1.1, which does not count them", version: "1.1" do
-    expect(stderr_of { dropping { OpenCL.platforms.first.devices.first.dup } && churn }).to be_empty
+    warnings = stderr_of do
+      dropping { OpenCL.platforms.first.devices.first.dup }
+      churn
+    end
+    expect(warnings).to be_empty
   end
 
   it_recorded "raises when a listed extension has no function", extensions: %w[cl_khr_terminate_context] do

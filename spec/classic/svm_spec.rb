@@ -19,14 +19,15 @@ RSpec.describe "shared virtual memory" do
     end
 
     {
-      "a call by name" => ->(_, pointer) { samples.add(queue, [2], pointer, 10) && nil },
-      "set_arg" => ->(kernel, pointer) { kernel.set_arg(0, pointer) || kernel },
-      "set_args" => ->(kernel, pointer) { kernel.set_args(pointer, 10) && kernel },
-      "Arg#set" => ->(kernel, pointer) { kernel.args[0].set(pointer) || kernel }
+      "a call by name" => ->(_, pointer) { samples.add(queue, [2], pointer, 10) },
+      "set_arg" => ->(kernel, pointer) { kernel.set_arg(0, pointer) },
+      "set_args" => ->(kernel, pointer) { kernel.set_args(pointer, 10) },
+      "Arg#set" => ->(kernel, pointer) { kernel.args[0].set(pointer) }
     }.each do |way, pass|
       it "is a kernel's argument through #{way}" do
         kernel = samples.create_kernel("add").tap { _1.set_arg(1, 10) }
-        queue.enqueue_ndrange_kernel(kernel, [2]) if instance_exec(kernel, memory + 8, &pass)
+        instance_exec(kernel, memory + 8, &pass)
+        queue.enqueue_ndrange_kernel(kernel, [2]) unless way == "a call by name"
         expect(ints_at(memory)).to eq([0, 1, 12, 13, *4..7])
       end
     end

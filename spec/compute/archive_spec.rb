@@ -176,7 +176,8 @@ RSpec.describe "files of several arrays", :compute do
       random.rand(1..3).times do
         bytes[random.rand(bytes.size), random.rand(0..2)] = ["\xff".b, "\0", "9", random.bytes(2)].sample(random:)
       end
-      load_bytes(round % 7 == 0 ? bytes[0, random.rand(bytes.size)] : bytes).each_value(&:to_binary) && nil
+      load_bytes(round % 7 == 0 ? bytes[0, random.rand(bytes.size)] : bytes).each_value(&:to_binary)
+      nil
     rescue ArgumentError => e
       e.message
     end

@@ -77,7 +77,11 @@ RSpec.describe "distributions", :compute do
     draw = ->(from) { from.poisson(30, 50) + from.choice(3, 50, weights:) }
     twin = stream.dup
     drawn = gpu.zeros(50, :long)
-    expect(Array.new(2) { gpu.scope { drawn[] = draw[stream] } && drawn.to_a }).to eq(Array.new(2) { draw[twin].to_a })
+    in_scopes = Array.new(2) do
+      gpu.scope { drawn[] = draw[stream] }
+      drawn.to_a
+    end
+    expect(in_scopes).to eq(Array.new(2) { draw[twin].to_a })
   end
 
   it_refuses(

@@ -67,7 +67,10 @@ RSpec.describe "arrays among commands that wait", :compute do
     x = unordered.zeros(1000, :int)
     kernels = unordered.compile("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }")
     step = unordered.queue.record { kernels.twice(x, global: 1000) }
-    25.times { unordered.scope { unordered.map("x + 1", x:, into: x) } && step.enqueue }
+    25.times do
+      unordered.scope { unordered.map("x + 1", x:, into: x) }
+      step.enqueue
+    end
     expect(x.to_a.uniq).to eq([(2**26) - 2])
   end
 end

@@ -7,7 +7,11 @@ RSpec.describe "your own kernels", :compute do
   let(:kernels) { gpu.compile(source) }
   let(:out) { gpu.zeros(10, :int) }
 
-  def answer(compiled) = compiled.answer(out, global: 1) && out[0]
+  def answer(compiled)
+    compiled.answer(out, global: 1)
+    out[0]
+  end
+
   def answering(expression) = "kernel void answer(global int *out) { *out = #{expression}; }\n"
 
   describe "launching" do

@@ -22,7 +22,10 @@ RSpec.describe "the memory of arrays", :compute do
     end
 
     it "lets pending work finish" do
-      sum = gated { |gate| queue.enqueue_marker(gate) && (x + x).tap { x.release } }
+      sum = gated do |gate|
+        queue.enqueue_marker(gate)
+        (x + x).tap { x.release }
+      end
       reuse_pool
       expect(sum.to_a).to eq([2, 4, 6, 8])
     end
@@ -38,11 +41,17 @@ RSpec.describe "the memory of arrays", :compute do
     end,
     "a recording" => lambda do |array|
       recording = queue.record { queue.enqueue_copy_buffer(array, x) }
-      -> { recording.enqueue && x.to_a }
+      lambda do
+        recording.enqueue
+        x.to_a
+      end
     end,
     "a kernel's argument" => lambda do |array|
       kernel = samples.create_kernel("saxpy").put_args(1.0, array, sums = gpu.zeros(4))
-      -> { queue.enqueue_ndrange_kernel(kernel, [4]) && sums.to_a }
+      lambda do
+        queue.enqueue_ndrange_kernel(kernel, [4])
+        sums.to_a
+      end
     end,
     "a mapping" => lambda do |array|
       skip_on(/Oclgrind/, "bars the address of a buffer that was freed while mapped")
@@ -78,7 +87,8 @@ RSpec.describe "the memory of arrays", :compute do
       reuse_pool
       gpu.finish
     end
-    expect(other.finish && host).to eq(ints(1..4))
+    other.finish
+    expect(host).to eq(ints(1..4))
   end
 
   it "stays for a recording, which follows its input" do
@@ -98,8 +108,13 @@ RSpec.describe "the memory of arrays", :compute do
       Ractor.new { loop { Array.new(1000) { Object.new } } }
       gpu = OpenCL.compute
       one = gpu.ones(1, :int).compute
-      p((1..200_000).reduce(0) { |sum, _| (one * 2) && (one + sum) }.to_a)
-      $stdout.flush && exit!
+      total = (1..200_000).reduce(0) do |sum, _|
+        _unread = one * 2
+        one + sum
+      end
+      p total.to_a
+      $stdout.flush
+      exit!
     RUBY
   end
 
@@ -174,7 +189,8 @@ RSpec.describe "the memory of arrays", :compute do
     it_recorded "builds a handful of kernels for them" do
       compute = OpenCL::Compute.new(queue)
       x, a, b = Array.new(3) { compute.zeros(256) }
-      expect(Recorder.calls(/clBuildProgram/) { 20_000.times { x = (x * a) + b } && x.compute }.size).to be <= 4
+      builds = Recorder.calls(/clBuildProgram/) { 20_000.times.reduce(x) { |value, _| (value * a) + b }.compute }
+      expect(builds.size).to be <= 4
     end
 
     it "starts no major collection beside a million live objects", :thorough do

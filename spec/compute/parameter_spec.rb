@@ -17,7 +17,10 @@ RSpec.describe "a kernel's parameters", :compute do
   let(:kernels) { gpu.compile(source) }
   let(:out) { gpu.zeros(1) }
 
-  def result(name, *arguments) = kernels[name].call(*arguments, out, global: 1) && out[0]
+  def result(name, *arguments)
+    kernels[name].call(*arguments, out, global: 1)
+    out[0]
+  end
 
   it "take rows of their own type, rows of four for a float3, and a buffer for bytes" do
     matrix = gpu.arange(8, :float).reshape(2, 4)
@@ -51,7 +54,8 @@ RSpec.describe "a kernel's parameters", :compute do
     if platform.name.match?(/Portable|Oclgrind/)
       expect { reader.k(image, gpu.sampler, out, global: 1) }.to raise_naming(TypeError, "typedef", "sampler_t")
     else
-      expect(reader.k(image, gpu.sampler, out, global: 1) && out[0]).to eq(1)
+      reader.k(image, gpu.sampler, out, global: 1)
+      expect(out[0]).to eq(1)
     end
   end
 end

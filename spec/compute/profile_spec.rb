@@ -79,7 +79,7 @@ RSpec.describe "a profile", :compute do
 
   it "names array operations as the caller knows them" do
     x
-    expect(calls(gpu.profile { x.sum && x.sort && x.cumsum }).keys).to include(/sum/, /sort/, /cumsum|scan/)
+    expect(calls(gpu.profile { [x.sum, x.sort, x.cumsum] }).keys).to include(/sum/, /sort/, /cumsum|scan/)
   end
 
   it "saves a Chrome trace, in microseconds" do
@@ -105,7 +105,12 @@ RSpec.describe "a profile", :compute do
 
   it "covers its own block alone, inside another or after one that raised" do
     x
-    expect { gpu.profile { kernels.add(x, 1, global: 1) && raise(KeyError) } }.to raise_error(KeyError)
+    expect do
+      gpu.profile do
+        kernels.add(x, 1, global: 1)
+        raise KeyError
+      end
+    end.to raise_error(KeyError)
     inner = nil
     outer = gpu.profile do
       kernels.add(x, 1, global: 1)

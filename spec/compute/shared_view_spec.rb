@@ -107,7 +107,12 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
       adder = instance_exec(&program)
       sums = gpu.zeros(4, :int)
       [sums, sums[1..], sums[2..]].map do |view|
-        Thread.new { 300.times { adder.add(queue, [2], view, int(1)) && Thread.pass } }
+        Thread.new do
+          300.times do
+            adder.add(queue, [2], view, int(1))
+            Thread.pass
+          end
+        end
       end.each(&:join)
       expect(sums.to_a).to eq([300, 600, 600, 300])
     end
@@ -119,8 +124,11 @@ RSpec.describe "a view that no sub-buffer can start at, as a kernel's argument",
       sums = gpu.zeros(2, :int).tap { adder.add(queue, [1], _1[1..], int(0)) }
       gated do |gate|
         queue.enqueue_marker(gate)
-        expect { Timeout.timeout(0.05) { loop { adder.add(queue, [1], sums[1..], int(1)) && launched += 1 } } }
-          .to raise_error(Timeout::Error)
+        launch = lambda do
+          adder.add(queue, [1], sums[1..], int(1))
+          launched += 1
+        end
+        expect { Timeout.timeout(0.05) { loop(&launch) } }.to raise_error(Timeout::Error)
       end
       expect(sums[1]).to be_between(launched, launched + 1)
     end

@@ -79,7 +79,10 @@ RSpec.describe "callbacks" do
 
   it_alone "let the queue go on after a native kernel raises" do
     needs :native_kernels
-    reported = stderr_of { queue.enqueue_native_kernel { raise "from the block" } && queue.finish }
+    reported = stderr_of do
+      queue.enqueue_native_kernel { raise "from the block" }
+      queue.finish
+    end
     expect([reported, ints_in(buffer)]).to match([/from the block/, [1]])
   end
 
@@ -88,7 +91,8 @@ RSpec.describe "callbacks" do
       dropping { queue.enqueue_native_kernel(event_wait_list: gate) { seen << :ran } }
       churn
     end
-    expect(queue.finish && seen.size).to eq(1)
+    queue.finish
+    expect(seen.size).to eq(1)
   end
 
   it "call a failed build's block too" do

@@ -72,7 +72,8 @@ RSpec.describe "a mistake that some driver dies of" do
       if platform.name.include?("Portable")
         expect { program.twice(queue, [4], buffer) }.to raise_cl(:INVALID_ARG_VALUE, "aligned to 32 bytes")
       else
-        expect(program.twice(queue, [4], buffer) && bytes_in(buffer).unpack1("f")).to eq(10)
+        program.twice(queue, [4], buffer)
+        expect(bytes_in(buffer).unpack1("f")).to eq(10)
       end
     end
 

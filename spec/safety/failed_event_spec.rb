@@ -12,7 +12,10 @@ RSpec.describe "a failed event" do
 
   it_alone "ends a wait for a command behind it" do
     held = own.enqueue_fill_buffer(buffer, ints(2), event_wait_list: gate)
-    Thread.new { sleep(0.02) && gate.set_status(-5) }
+    Thread.new do
+      sleep(0.02)
+      gate.set_status(-5)
+    end
     expect { held.wait }.to raise_cl(:EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     expect(held.command_execution_status.to_i).to be_negative
   end

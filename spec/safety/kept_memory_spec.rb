@@ -18,7 +18,10 @@ RSpec.describe "memory that outlives its call" do
     it_alone "is still there when a callback keeps a slice of its user data, from #{kind}" do
       dropping { call_back(instance_exec(&make)) { |_, _, pointer| kept << (pointer + 4) } }
       slice = kept.pop
-      3.times { sleep(0.03) && churn }
+      3.times do
+        sleep(0.03)
+        churn
+      end
       expect(slice.get_bytes(0, 4)).to eq("AAAA")
     end
   end
@@ -52,7 +55,8 @@ RSpec.describe "memory that outlives its call" do
         expect { with_buffer_for(string, &read) }.to raise_error(IO::Buffer::LockedError)
         expect { string.clear }.to raise_error(RuntimeError, /lock/)
       end
-      expect(queue.finish && string[8, 64]).to eq(noise(64))
+      queue.finish
+      expect(string[8, 64]).to eq(noise(64))
     end
   end
 

@@ -55,7 +55,10 @@ RSpec.describe "lifetimes" do
   end
 
   it "keep a short String, whose bytes lie inside the object, from moving" do
-    hosts = Array.new(20) { Array.new(500) { Object.new } && zeros(8) }
+    hosts = Array.new(20) do
+      500.times { Object.new }
+      zeros(8)
+    end
     gated do |gate|
       hosts.each { |host| queue.enqueue_read_buffer(buffer_of("12345678"), host, event_wait_list: gate) }
       churn
@@ -101,7 +104,11 @@ RSpec.describe "lifetimes" do
       destroyed = Queue.new
       dropping { samples.store(queue, [1], context.create_buffer(4).set_destructor_callback { destroyed << true }, 1) }
       queue.finish
-      expect(eventually { queue.enqueue_marker.wait && !destroyed.empty? }).to be(true)
+      is_destroyed = eventually do
+        queue.enqueue_marker.wait
+        !destroyed.empty?
+      end
+      expect(is_destroyed).to be(true)
     end
   end
 
@@ -116,7 +123,8 @@ RSpec.describe "lifetimes" do
       end
       churn
     end
-    expect(event.wait && bytes_in(out).unpack1("f")).to eq(7)
+    event.wait
+    expect(bytes_in(out).unpack1("f")).to eq(7)
   end
 
   it "let objects outlive the wrapper of their context" do
@@ -134,7 +142,10 @@ RSpec.describe "lifetimes" do
   it_alone "let an event name its queue after the caller has dropped that, or raise" do
     event = nil
     dropping { event = new_queue.enqueue_marker.wait }
-    3.times { sleep(0.02) && churn }
+    3.times do
+      sleep(0.02)
+      churn
+    end
     expect(event.command_queue.device).to eq(device)
   rescue OpenCL::Error => e
     expect(e).to be_a(OpenCL::Error::INVALID_COMMAND_QUEUE) # Not every driver's events keep their queue.
@@ -219,7 +230,8 @@ RSpec.describe "lifetimes" do
         memory.free
         churn
       end
-      expect(queue.finish && host).to eq(contents)
+      queue.finish
+      expect(host).to eq(contents)
     end
 
     it "last for a kernel's argument that the caller has dropped" do

@@ -14,13 +14,23 @@ RSpec.describe "memory" do
     resident_megabytes - before
   end
 
+  # The most objects that the recording library holds during `count` runs of the block. The pause lets releases on other
+  # threads catch up.
+  def most_live_during(count)
+    Array.new(count) do
+      yield
+      sleep(0.0001)
+      Recorder.live
+    end.max
+  end
+
   {
     "buffers" => -> { context.create_buffer(8 << 20) },
     "images" => -> { context.create_image_2d(rgba, 2048, 1024) }
   }.each do |kind, make|
     it_recorded "of dropped #{kind} is reclaimed with nobody asking" do
       Recorder.answer(OpenCL::MEM_SIZE, [8 << 20].pack("Q"))
-      most = Array.new(400) { instance_exec(&make) && sleep(0.0001) && Recorder.live }.max
+      most = most_live_during(400) { instance_exec(&make) }
       expect(most).to be < 100
     end
   end
@@ -69,22 +79,31 @@ RSpec.describe "memory" do
     it_alone "is bounded in the bytes of large writes" do
       skip_on(/Oclgrind/, "would take too long")
       buffer = context.create_buffer(8 << 20)
-      expect(growth(120) { queue.enqueue_write_buffer(buffer, "A" * (8 << 20)) && slow_step }).to be < 300
+      megabytes = growth(120) do
+        queue.enqueue_write_buffer(buffer, "A" * (8 << 20))
+        slow_step
+      end
+      expect(megabytes).to be < 300
     end
 
     it_alone "is bounded in the bytes of dropped buffers" do
       skip_on(/Oclgrind/, "would take too long")
-      expect(growth(120) { buffer_of(zeros(8 << 20)).then { samples.add(queue, [1], _1, 1) } && slow_step }).to be < 400
+      megabytes = growth(120) do
+        samples.add(queue, [1], buffer_of(zeros(8 << 20)), 1)
+        slow_step
+      end
+      expect(megabytes).to be < 400
     end
   end
 
   it_recorded "of dropped contexts is reclaimed with nobody asking" do
-    expect(Array.new(400) { OpenCL.create_context(device) && sleep(0.0001) && Recorder.live }.max).to be < 100
+    expect(most_live_during(400) { OpenCL.create_context(device) }).to be < 100
   end
 
   it_recorded "of a profile or a recording ends with its fiber" do
     gpu = OpenCL::Compute.new(new_queue(properties: OpenCL::QUEUE_PROFILING_ENABLE))
-    idle = gpu.finish && Recorder.live
+    gpu.finish
+    idle = Recorder.live
     dropping do
       Enumerator.new { |out| gpu.profile { out << 1 } }.next
       Enumerator.new { |out| gpu.queue.record { out << _1.enqueue_fill_buffer(context.create_buffer(4), "1") } }.next

@@ -70,7 +70,10 @@ RSpec.describe "the process" do
       caught = Queue.new
       names = %w[HUP INT TERM USR1 USR2].each { |name| trap(name) { caught << name } }
       build("kernel void k(global int *x) { *x = #{rand(1 << 30)}; }").k(queue, [1], buffer_of(ints(0))).wait
-      names.each { |name| Process.kill(name, Process.pid) && puts(caught.pop) }
+      names.each do |name|
+        Process.kill(name, Process.pid)
+        puts caught.pop
+      end
     RUBY
   end
 

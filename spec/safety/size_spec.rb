@@ -6,7 +6,10 @@ RSpec.describe "sizes" do
   # A String of `size` bytes suffices, and one byte fewer is refused.
   def expect_to_need(size, error = :INVALID_VALUE)
     expect { yield zeros(size - 1) }.to raise_cl(error, /\b#{size}\b/, /\b#{size - 1}\b/)
-    expect { yield(zeros(size)) && queue.finish }.not_to raise_error
+    expect do
+      yield zeros(size)
+      queue.finish
+    end.not_to raise_error
   end
 
   %w[read write].each do |verb|
@@ -88,7 +91,11 @@ RSpec.describe "sizes" do
 
   it "are read once, so a conversion that shrinks the host changes nothing unchecked" do
     host = zeros(256)
-    shrinking = Object.new.tap { |size| size.define_singleton_method(:to_int) { host.clear && 256 } }
+    shrinking = Object.new
+    shrinking.define_singleton_method(:to_int) do
+      host.clear
+      256
+    end
     expect { queue.enqueue_read_buffer(buffer, host, size: shrinking, blocking: true) }
       .to raise_error(be_a(OpenCL::Error::INVALID_VALUE) | having_attributes(message: /locked/))
   end

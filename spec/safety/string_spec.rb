@@ -9,8 +9,8 @@ RSpec.describe "a String as host memory" do
     "a read" => ->(frozen) { queue.enqueue_read_buffer(buffer, frozen) },
     "a rectangular read" => ->(frozen) { queue.enqueue_read_buffer_rect(buffer, frozen, [4]) },
     "an image read" =>
-      ->(frozen) { needs(:images) || queue.enqueue_read_image(context.create_image_2d(rgba, 1, 1), frozen) },
-    "an SVM copy" => ->(frozen) { needs(:svm) || queue.enqueue_svm_memcpy(frozen, context.svm_alloc(4)) },
+      ->(frozen) { queue.enqueue_read_image(context_with(:images).create_image_2d(rgba, 1, 1), frozen) },
+    "an SVM copy" => ->(frozen) { queue.enqueue_svm_memcpy(frozen, context_with(:svm).svm_alloc(4)) },
     "a buffer that lives in it" =>
       ->(frozen) { context.create_buffer(4, flags: OpenCL::MEM_USE_HOST_PTR, host_ptr: frozen) }
   }.each do |use, call|

@@ -9,9 +9,12 @@ RSpec.describe "threads" do
 
   # Starts a thread, and returns once it has given up the GVL.
   def waiting(&block)
-    Thread.new { (Thread.current.report_on_exception = false) || block.call }.tap do |thread|
-      Thread.pass until thread.stop?
+    thread = Thread.new do
+      Thread.current.report_on_exception = false
+      block.call
     end
+    Thread.pass until thread.stop?
+    thread
   end
 
   {
@@ -57,7 +60,10 @@ RSpec.describe "threads" do
           Fiber.set_scheduler(SleepScheduler.new)
           gate = context.create_user_event
           Fiber.schedule { wait_behind(gate).then { order << :waited } }
-          Fiber.schedule { (order << :opened) && gate.set_status(OpenCL::COMPLETE) }
+          Fiber.schedule do
+            order << :opened
+            gate.set_status(OpenCL::COMPLETE)
+          end
         end
         expect(order).to eq(%i[opened waited])
       end
@@ -70,8 +76,10 @@ RSpec.describe "threads" do
     trap("INT", "DEFAULT")
     gated do |gate|
       held = own.enqueue_marker(gate)
-      expect { Thread.new { Process.kill(:INT, Process.pid) if eventually { main.stop? } } && held.wait }
-        .to raise_error(Interrupt)
+      expect do
+        Thread.new { Process.kill(:INT, Process.pid) if eventually { main.stop? } }
+        held.wait
+      end.to raise_error(Interrupt)
     end
     expect(bytes_in(buffer, through: own)).to eq(contents)
   end
@@ -92,7 +100,8 @@ RSpec.describe "threads" do
       3.times { GC.start }
       held
     end
-    expect(event.wait && bytes_in(buffer)).to eq(zeros(4096))
+    event.wait
+    expect(bytes_in(buffer)).to eq(zeros(4096))
   end
 
   {
@@ -122,7 +131,10 @@ RSpec.describe "threads" do
     skip_on(/Oclgrind/, "runs commands inside clFlush")
     reader = gated do |gate|
       own.enqueue_marker(gate)
-      waiting { bytes_in(buffer, through: own) }.tap { buffer.release && churn }
+      waiting { bytes_in(buffer, through: own) }.tap do
+        buffer.release
+        churn
+      end
     end
     expect(reader.value).to eq(contents)
   end

@@ -23,7 +23,14 @@ RSpec.describe "the Sidekiq example", :thorough, hang_limit: 600 do
   def stalling_worker
     File.write(program = File.join(folder, "stalling.rb"), <<~RUBY)
       require #{example("closest_job.rb").dump}
-      ClosestJob.singleton_class.prepend(Module.new { def closest(*) = super.tap { _1.to_a && warn("halfway").then { sleep } } })
+      stalling = Module.new do
+        def closest(*)
+          super.to_a
+          warn "halfway"
+          sleep
+        end
+      end
+      ClosestJob.singleton_class.prepend(stalling)
     RUBY
     start_worker("stalling", 0, program)
   end

@@ -20,7 +20,11 @@ RSpec.describe "an Event that is a place in its queue" do
 
     it_recorded "with no event and no marker, for blocking transfers" do
       expect(events_asked { 3.times { bytes_in(buffer, through: own) } }).to eq(0)
-      expect(Recorder.calls(/Marker/) { 3.times { bytes_in(buffer, through: own) } && own.finish }).to be_empty
+      markers = Recorder.calls(/Marker/) do
+        3.times { bytes_in(buffer, through: own) }
+        own.finish
+      end
+      expect(markers).to be_empty
     end
 
     it_recorded "with an event while the program uses them, and not for long after" do
@@ -105,7 +109,12 @@ RSpec.describe "an Event that is a place in its queue" do
     OpenCL.staging = :always
     large = buffer_of(zeros(4 << 20))
     through = own
-    filler = Thread.new { 200.times { |value| through.enqueue_fill_buffer(large, [value].pack("C")) && sleep(0.001) } }
+    filler = Thread.new do
+      200.times do |value|
+        through.enqueue_fill_buffer(large, [value].pack("C"))
+        sleep(0.001)
+      end
+    end
     reads = Array.new(40) { bytes_in(large, through:) }
     filler.join
     expect(reads.map { _1.squeeze.size }).to all(eq(1))

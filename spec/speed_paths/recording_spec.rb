@@ -6,7 +6,10 @@ RSpec.describe OpenCL::Recording do
   let(:copy) { buffer_of(zeros(16)) }
   let(:increment) { own.record { samples.add(own, [4], values, 1) } }
 
-  def replayed(recording, buffer = values) = recording.enqueue.wait && ints_in(buffer)
+  def replayed(recording, buffer = values)
+    recording.enqueue.wait
+    ints_in(buffer)
+  end
 
   # Each step needs the one before it. It leaves `copy` at 7 + 2 * rounds, and adds 1 to `values`.
   def chain(on, rounds = 10)
@@ -74,8 +77,14 @@ RSpec.describe OpenCL::Recording do
     end
 
     it "ends when its block raises or throws" do
-      expect { own.record { samples.add(own, [4], values, 10) || raise(KeyError) } }.to raise_error(KeyError)
-      catch(:out) { own.record { samples.add(own, [4], values, 10) || throw(:out) } }
+      record_and = lambda do |&leave|
+        own.record do
+          samples.add(own, [4], values, 10)
+          leave.call
+        end
+      end
+      expect { record_and.call { raise KeyError } }.to raise_error(KeyError)
+      catch(:out) { record_and.call { throw :out } }
       samples.add(own, [4], values, 1).wait
       expect(replayed(increment)).to eq([3, 4, 5, 6])
     end
@@ -177,7 +186,8 @@ RSpec.describe OpenCL::Recording do
         expect([ints_in(values), ints_in(copy)]).to eq([[1, 2, 3, 4], [0] * 4])
       end
     end
-    expect(events.last.wait && ints_in(values)).to eq([4, 5, 6, 7])
+    events.last.wait
+    expect(ints_in(values)).to eq([4, 5, 6, 7])
   end
 
   it "waits for a command of another queue" do
@@ -186,7 +196,8 @@ RSpec.describe OpenCL::Recording do
     samples.spin(queue, [1], state, 100_000)
     stored = samples.store(queue, [4], values, 50)
     queue.flush
-    expect(increment.enqueue(event_wait_list: stored).wait && ints_in(values)).to eq([51] * 4)
+    increment.enqueue(event_wait_list: stored).wait
+    expect(ints_in(values)).to eq([51] * 4)
   end
 
   it_alone "leaves the queue working when its wait list fails" do
@@ -217,7 +228,10 @@ RSpec.describe OpenCL::Recording do
       dropping do
         source = buffer_of(ints(5..8))
         program = build("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }")
-        recording = new_queue.record { |on| program.twice(on, [4], source) || on.enqueue_copy_buffer(source, copy) }
+        recording = new_queue.record do |on|
+          program.twice(on, [4], source)
+          on.enqueue_copy_buffer(source, copy)
+        end
         source.public_send(ending)
       end
       churn

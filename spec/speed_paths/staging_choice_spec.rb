@@ -3,7 +3,10 @@
 RSpec.describe "the choice of staging" do
   describe "OpenCL.staging" do
     it_alone "takes each mode" do
-      expect(%i[always off auto].map { |mode| (OpenCL.staging = mode) && OpenCL.staging }).to eq(%i[always off auto])
+      %i[always off auto].each do |mode|
+        OpenCL.staging = mode
+        expect(OpenCL.staging).to eq(mode)
+      end
     end
 
     it "refuses anything else, and keeps its mode" do

@@ -143,7 +143,8 @@ RSpec.describe "a staged transfer" do
       end
       churn
     end
-    expect(event.wait && host).to hold(contents)
+    event.wait
+    expect(host).to hold(contents)
   end
 
   it "serves several threads at once, on one queue or on their own" do

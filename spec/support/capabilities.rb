@@ -40,6 +40,12 @@ module Capabilities
     skip "#{platform.name} lacks #{"OpenCL " if missing.is_a?(Float)}#{missing}" if missing
   end
 
+  # The shared context, where its device has this capability.
+  def context_with(capability)
+    needs(capability)
+    context
+  end
+
   # Loads a library that the gem works with and does not depend on.
   def needs_library(feature)
     require feature

@@ -53,7 +53,10 @@ class ModelledArrays
   def write_in_a_scope
     part = view
     part.add_to_all(number = amount)
-    @gpu.scope { (part.array[true] = part.array + number) && pick([true, false]) && raise(IOError) }
+    @gpu.scope do
+      part.array[true] = part.array + number
+      raise IOError if pick([true, false])
+    end
   rescue IOError
     nil
   end
@@ -61,7 +64,10 @@ class ModelledArrays
   def replay
     steps = Array.new(@random.rand(1..3)) { [view, amount] }
     recording = @gpu.queue.record { steps.each { |part, number| enqueue_bump(part, number) } }
-    @random.rand(0..3).times { recording.enqueue && steps.each { |part, number| part.add_to_all(number) } }
+    @random.rand(0..3).times do
+      recording.enqueue
+      steps.each { |part, number| part.add_to_all(number) }
+    end
   end
 
   # The launch behind the failed event does nothing. The result behind that is right, or raises.
@@ -92,7 +98,15 @@ class ModelledArrays
   def race
     model = pick(@models)
     jobs = Array.new(3) { [view(model), amount, pick(ModelledArrays.programs)] }
-    jobs.map { |job| Thread.new { 3.times { enqueue_bump(*job) && Thread.pass } } }.each(&:join)
+    threads = jobs.map do |job|
+      Thread.new do
+        3.times do
+          enqueue_bump(*job)
+          Thread.pass
+        end
+      end
+    end
+    threads.each(&:join)
     jobs.each { |part, number| part.add_to_all(3 * number) }
   end
 

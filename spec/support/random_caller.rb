@@ -44,7 +44,13 @@ class RandomCaller
   def pick(list) = list.sample(random: @random)
   def use_buffers = @buffers.public_send(pick(BUFFER_STEPS))
   def use_arrays = @arrays.public_send(pick(@array_steps))
-  def gate = gated { |event| @buffers.write(event_wait_list: event) && Thread.pass }
+
+  def gate
+    gated do |event|
+      @buffers.write(event_wait_list: event)
+      Thread.pass
+    end
+  end
 
   def call_back
     @awaited += 1
@@ -77,5 +83,5 @@ class RandomCaller
   end
 
   def collect = GC.start(full_mark: false)
-  def compact = GC.respond_to?(:compact) && GC.compact
+  def compact = (GC.compact if GC.respond_to?(:compact))
 end

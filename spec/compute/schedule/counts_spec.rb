@@ -4,14 +4,28 @@ require_relative "../support/setup"
 
 RSpec.describe "the launches and copies that a job takes", :compute do
   let(:gpu) { OpenCL::Compute.new(ComputeSpecs.profiling_queue) }
-  let!(:x) { gpu.array(Array.new(24) { _1 + 1.0 }) }
-  let!(:y) { gpu.array(Array.new(24) { 2.0 * _1 }) }
-  let!(:m) { gpu.array(Array.new(4) { |row| Array.new(6) { row - (0.5 * _1) } }) }
-  let!(:rows) { gpu.array([3, 0]) }
+  let(:x) { gpu.array(Array.new(24) { _1 + 1.0 }) }
+  let(:y) { gpu.array(Array.new(24) { 2.0 * _1 }) }
+  let(:m) { gpu.array(Array.new(4) { |row| Array.new(6) { row - (0.5 * _1) } }) }
+  let(:rows) { gpu.array([3, 0]) }
 
+  def upload_inputs = [x, y, m, rows]
+
+  # The launches and the copies of the block, on the real driver.
   def commands(&)
+    upload_inputs
     rows = gpu.profile(&).rows
     %w[array copy].map { |start| rows.select { _1[:name].start_with?(start) }.sum { _1[:calls] } }
+  end
+
+  # The same on the recording library, which has no compiler to wait for.
+  def recorded_commands(&job)
+    upload_inputs
+    names = Recorder.calls do
+      job.call
+      gpu.finish
+    end.map(&:first)
+    %w[clEnqueueNDRangeKernel clEnqueueCopyBuffer].map { names.count(_1) }
   end
 
   # Each job, its launches, and its copies.
@@ -44,7 +58,9 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     "a chain on a join of chains, in a scope" => [-> { gpu.scope { gpu.concatenate([-x[12..], x[...12]]) * y } }, 1, 0],
     "a chain on a draw, in a scope" => [-> { gpu.scope { x + (0.1 * gpu.random.normal(24)) } }, 1, 0]
   }.each do |description, (job, *counts)|
-    it("are #{counts.join(" and ")} for #{description}") { expect(commands { instance_exec(&job) }).to eq(counts) }
+    it_recorded "are #{counts.join(" and ")} for #{description}" do
+      expect(recorded_commands { instance_exec(&job) }).to eq(counts)
+    end
   end
 
   it "are those of the work that survives, in a scope" do
@@ -65,6 +81,7 @@ RSpec.describe "the launches and copies that a job takes", :compute do
   end
 
   it "are the same, and build nothing more, whenever the collector runs", :thorough do
+    upload_inputs
     reports = [-> {}, -> { GC.start(full_mark: false) }, -> { GC.start }].map do |pause|
       part = ->(number) { ((m * number) + 1).tanh.tap { pause.call } }
       gpu.profile { gpu.scope { (0..2).sum { (part[_1] * part[3]).dot(part[4].transpose).softmax } } }
@@ -73,9 +90,9 @@ RSpec.describe "the launches and copies that a job takes", :compute do
     expect(reports.drop(1).flat_map(&:builds)).to be_empty
   end
 
-  it "are as few beside a user event of another context" do
+  it_recorded "are as few beside a user event of another context" do
     event = OpenCL.create_context(device).create_user_event
-    expect(commands { ((2 * x) + y).compute }).to eq([1, 0])
+    expect(recorded_commands { ((2 * x) + y).compute }).to eq([1, 0])
   ensure
     event&.set_status(OpenCL::COMPLETE)
   end

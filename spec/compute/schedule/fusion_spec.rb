@@ -12,8 +12,13 @@ RSpec.describe "operators that fuse", :compute do
     compute.profile(&).rows.reject { _1[:bytes] }.to_h { _1.values_at(:name, :calls) }
   end
 
+  def store_through_another_queue
+    gpu.queue.finish
+    samples.store(new_queue, [4], x, 0).wait
+  end
+
   describe "in a profile" do
-    before { x && y }
+    before { [x, y].each(&:compute) }
 
     it "are one kernel, named by what it computes" do
       expect(launches { ((2 * x) + (y * y) - 1).compute }).to eq("array_multiply_add_subtract" => 1)
@@ -41,7 +46,7 @@ RSpec.describe "operators that fuse", :compute do
       earlier = x * y
       inside = nil
       expect(launches { inside = x + y }).to eq("array_add" => 1)
-      expect(launches { earlier.to_a && inside.to_a }).to be_empty
+      expect(launches { [earlier, inside].each(&:to_a) }).to be_empty
     end
 
     it "are kernels of their own with OPENCL_FUSION=off" do
@@ -102,9 +107,12 @@ RSpec.describe "operators that fuse", :compute do
       kernel = samples.create_kernel("store").put_args(x, 0)
       -> { gpu.queue.enqueue_ndrange_kernel(kernel, [4]) }
     end,
-    "a recording" => -> { x && gpu.queue.record { gpu.queue.enqueue_fill_buffer(x, ints(0)) }.method(:enqueue) },
+    "a recording" => lambda do
+      target = x
+      gpu.queue.record { gpu.queue.enqueue_fill_buffer(target, ints(0)) }.method(:enqueue)
+    end,
     "a scope" => -> { -> { gpu.scope { x[..1] = x[2..] = 0 } } },
-    "another queue" => -> { -> { gpu.queue.finish && samples.store(new_queue, [4], x, 0).wait } }
+    "another queue" => -> { method(:store_through_another_queue) }
   }.each do |route, prepare|
     it "keep the values of an input that #{route} writes later" do
       write = instance_exec(&prepare)
@@ -153,11 +161,12 @@ RSpec.describe "operators that fuse", :compute do
     expect([x, *copies].map(&:to_a)).to eq([[9, 2, 3, 4], [1, 9, 3, 4], [0, 2, 3, 4], [1, 2, 3, 4]])
   end
 
-  it "settle on a few kernels in a loop" do
+  it "settle on a few kernels in a loop, of 32 operations each" do
     z = x
-    kernels = launches { 5000.times { z = (z * -1) + 1 } }
+    report = gpu.profile { 5000.times { z = (z * -1) + 1 } }
     expect(z.to_a).to eq([1, 2, 3, 4])
-    expect(kernels.values.sum).to be < 500
+    expect(report.builds.size).to be_between(1, 3)
+    expect(report.rows.sum { _1[:calls] }).to be_between(10_000 / 32, 10_000 / 30)
   end
 
   it "stop building kernels in a loop with a branch", :thorough do

@@ -9,6 +9,14 @@ RSpec.describe "an error that a scope finds late", :compute do
   # What the block gives, from a scope that is still open in a fiber of its own.
   def escaped = (@scopes = Enumerator.new { |out| gpu.scope { out << yield } }).next
 
+  # Runs the block in a scope, which is then left by calling `ending`.
+  def scope_ending_in(ending)
+    gpu.scope do
+      yield
+      ending.call
+    end
+  end
+
   {
     "an index" => [-> { x[bad] }, IndexError],
     "a divisor" => [-> { x[1..] / bad }, ZeroDivisionError],
@@ -18,11 +26,12 @@ RSpec.describe "an error that a scope finds late", :compute do
       result, unrelated = escaped { [instance_exec(&work) + 1, x + 1] }
       2.times { expect { result.to_a }.to raise_error(error) }
       Thread.new { expect { result.sum }.to raise_error(error) }.join
-      expect([gpu.finish && unrelated.to_a, x.to_a, bad.to_a]).to eq([[11, 21, 31], [10, 20, 30], [0, 7]])
+      gpu.finish
+      expect([unrelated.to_a, x.to_a, bad.to_a]).to eq([[11, 21, 31], [10, 20, 30], [0, 7]])
     end
 
     it "is raised for #{name} by the end of the scope, even if nothing reads the result" do
-      expect { gpu.scope { instance_exec(&work) && nil } }.to raise_naming(error, "in this scope")
+      expect { scope_ending_in(-> {}) { instance_exec(&work) } }.to raise_naming(error, "in this scope")
     end
   end
 
@@ -56,10 +65,10 @@ RSpec.describe "an error that a scope finds late", :compute do
   end
 
   it "is raised however the scope ends" do
-    expect { loop { gpu.scope { x[bad] && raise(StopIteration) } } }
+    expect { loop { scope_ending_in(-> { raise StopIteration }) { x[bad] } } }
       .to raise_error(an_instance_of(IndexError) & having_attributes(cause: be_a(StopIteration)))
     expect { gpu.scope { break x[bad] } }.to raise_error(IndexError)
-    expect { catch { |tag| gpu.scope { x[bad] && throw(tag) } } }.to raise_error(IndexError)
+    expect { catch { |tag| scope_ending_in(-> { throw tag }) { x[bad] } } }.to raise_error(IndexError)
   end
 
   it "is not raised again by the end of a scope that has rescued it" do

@@ -16,21 +16,30 @@ RSpec.describe "the memory of a Compute", :compute do
   def peak_in_plates = gpu.finish.memory[:peak].fdiv(plate.bytesize)
 
   it "is told as in use, pooled and at its peak" do
-    first, = Array.new(2) { gpu.array("\0" * 1000, :uchar) }.tap { gpu.finish && _1.last.release }
+    first, second = Array.new(2) { gpu.array("\0" * 1000, :uchar) }
+    gpu.finish
+    second.release
     expect(gpu.memory).to eq(in_use: first.bytesize, pooled: 1000, peak: 2000)
   end
 
   it "holds four arrays for a loop of scopes" do
-    plate && 40.times { gpu.scope { heat && nil } }
+    plate.compute
+    40.times do
+      gpu.scope do
+        heat
+        nil
+      end
+    end
     expect(peak_in_plates).to be <= 4
     expect(plate.sum).to eq(plate.size)
   end
 
-  # The bound grows with the time that a collection takes, so this needs a process with few objects.
-  it "is bounded for a loop as it is typed", :thorough do
-    expect(in_child(<<~RUBY).out.to_i).to be_between(2, 128)
+  # New memory is slow on a CPU, so there dead arrays are collected after a few. A GPU may take 64 between two
+  # collections. Both bounds grow with the time that a collection takes, so the process must have few objects.
+  it "holds a dozen arrays on a CPU, and 80 on a GPU, for 300 steps as they are typed", :thorough do
+    expect(in_child(<<~RUBY).out.to_i).to be_between(2, cpu? ? 12 : 80)
       gpu = OpenCL.compute
-      u = gpu.ones([1024, 1024])
+      u = gpu.ones([2048, 2048])
       300.times { u[1..-2, 1..-2] = 0.25 * (u[..-3, 1..-2] + u[2.., 1..-2] + u[1..-2, ..-3] + u[1..-2, 2..]) }
       puts gpu.finish.memory[:peak] / u.bytesize
     RUBY
@@ -59,7 +68,10 @@ RSpec.describe "the memory of a Compute", :compute do
       Array.new(16) { (x + 1).compute }.each(&:release)
       GC.start
       before = GC.count
-      16.times { (x + 1).compute && gpu.finish }
+      16.times do
+        (x + 1).compute
+        gpu.finish
+      end
       puts GC.count - before
     RUBY
   end

@@ -39,7 +39,12 @@ RSpec.describe "Compute#scope", :compute do
 
   it "releases everything when the block raises, and nothing when it is left by break" do
     inside = nil
-    expect { gpu.scope { (inside = x + 1) && raise(IOError) } }.to raise_error(IOError)
+    expect do
+      gpu.scope do
+        inside = x + 1
+        raise IOError
+      end
+    end.to raise_error(IOError)
     expect([released?(inside), gpu.scope { break x + 1 }.to_a]).to eq([true, [2, 3]])
   end
 

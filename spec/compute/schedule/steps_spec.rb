@@ -10,7 +10,10 @@ RSpec.describe "a loop of scopes", :compute do
     runs = [true, false].map do |is_scoped|
       random = gpu.random(seed: 1)
       step = proc { noise[true] = random.uniform(7) - random.normal(7)[-1.step(0, -1)] + random.integers(0..9, 7) }
-      Array.new(3) { [(is_scoped ? gpu.scope(&step) : step.call) && noise.to_a, random.uniform(3).to_a] }
+      Array.new(3) do
+        is_scoped ? gpu.scope(&step) : step.call
+        [noise.to_a, random.uniform(3).to_a]
+      end
     end
     expect(runs.first).to eq(runs.last)
   end
@@ -67,7 +70,10 @@ RSpec.describe "a loop of scopes", :compute do
   it "reads and writes other rows and lengths at each step" do
     table = gpu.zeros([21, 3], :int)
     sums = (1..20).map do |row|
-      gpu.scope { (table[row] = table[row - 1] + row) && table[0..row].sum(axis: 0)[1..] }
+      gpu.scope do
+        table[row] = table[row - 1] + row
+        table[0..row].sum(axis: 0)[1..]
+      end
     end
     expect(sums.map(&:to_a)).to eq((1..20).map { [_1 * (_1 + 1) * (_1 + 2) / 6] * 2 })
   end
@@ -110,7 +116,11 @@ RSpec.describe "a loop of scopes", :compute do
     pair = gpu.struct(:Pair, a: :float, b: :float)
     pairs, others = [1, 10].map { gpu.array([{ a: _1, b: 0 }, { a: _1 + 2, b: 0 }], pair) }
     field = pairs[:a]
-    expect(gpu.scope { (pairs[0..0] = others[0..0]) && field.sum }).to eq(13)
+    sum = gpu.scope do
+      pairs[0..0] = others[0..0]
+      field.sum
+    end
+    expect(sum).to eq(13)
   end
 
   it "is right whatever another thread finishes while its kernels are being built" do
@@ -120,7 +130,12 @@ RSpec.describe "a loop of scopes", :compute do
     _, sum = compute.scope do
       doubled = values * 2
       values[0..1] = 100
-      [doubled, doubled.reverse + values].tap { bystander = Thread.new { compute.finish && values.to_a } }
+      results = [doubled, doubled.reverse + values]
+      bystander = Thread.new do
+        compute.finish
+        values.to_a
+      end
+      results
     end
     expect([sum.to_a, bystander.value]).to eq([[108, 106, 7, 6], [100, 100, 3, 4]])
   end
@@ -133,7 +148,8 @@ RSpec.describe "a loop of scopes", :compute do
       "an expression" => -> { gpu.map("x + 1", x:, into: x) }
     }.each do |name, work|
       it "refuses #{name}, and shows the loop" do
-        expect { x && gpu.queue.record { instance_exec(&work) } }.to raise_cl(:INVALID_OPERATION, "gpu.scope {")
+        x.compute
+        expect { gpu.queue.record { instance_exec(&work) } }.to raise_cl(:INVALID_OPERATION, "gpu.scope {")
         expect(x.to_a).to eq([1, 2])
       end
     end

@@ -18,7 +18,14 @@ module RandomInterruptions
     source = operand
     result = Twin.of(source.array * 3, source.values.map { _1 * 3 })
     readers = Array.new(2) { Thread.new { result.verify } }
-    writers = Array.new(2) { Thread.new { 2.times { enqueue_add(source, 1) && Thread.pass } } }
+    writers = Array.new(2) do
+      Thread.new do
+        2.times do
+          enqueue_add(source, 1)
+          Thread.pass
+        end
+      end
+    end
     (readers + writers).each(&:join)
     source.add(4)
     keep(result)
@@ -34,7 +41,12 @@ module RandomInterruptions
     result = @gpu.scope do
       doubled = array * 2
       array[true] = array + 1
-      doubled.public_send(operator, array).tap { bystander = Thread.new { @gpu.finish && array.to_a } }
+      doubled.public_send(operator, array).tap do
+        bystander = Thread.new do
+          @gpu.finish
+          array.to_a
+        end
+      end
     end
     target.add(1)
     raise "the other thread has read #{bystander.value}" unless bystander.value.flatten == target.values

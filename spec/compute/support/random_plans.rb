@@ -42,13 +42,20 @@ module RandomPlans
     pairs, fresh = Array.new(2) { @gpu.zeros(*source.shape, pair) }
     fresh[:second] = source.array
     field = pairs[:second]
-    keep(Twin.of(@gpu.scope { (pairs[true] = fresh) && (field + 1) }, source.values.map { _1 + 1 }))
+    result = @gpu.scope do
+      pairs[true] = fresh
+      field + 1
+    end
+    keep(Twin.of(result, source.values.map { _1 + 1 }))
   end
 
   # The write before the exception is made, and the arrays of the scope are released.
   def end_a_scope_by_an_exception
     target = operand
-    @gpu.scope { (target.array[true] = target.array + 2) && raise(IOError) }
+    @gpu.scope do
+      target.array[true] = target.array + 2
+      raise IOError
+    end
   rescue IOError
     target.add(2)
   end
@@ -58,7 +65,12 @@ module RandomPlans
     target = operand
     spoilt = operand.array + 0
     rows = @gpu.array([0, spoilt.shape.first])
-    must_raise { @gpu.scope { (target.array[true] = target.array + 1) && (spoilt[0..1] = spoilt[rows]) } }
+    must_raise do
+      @gpu.scope do
+        target.array[true] = target.array + 1
+        spoilt[0..1] = spoilt[rows]
+      end
+    end
     must_raise { (spoilt * 2).to_a }
     target.add(1)
   end

@@ -36,7 +36,11 @@ module RandomWrites
     target.values = target.values.zip(source.stretched(target.shape)).map { |x, y| x ^ y }
   end
 
-  def launch = operand.then { |target| enqueue_add(target, 3) && target.add(3) }
+  def launch
+    target = operand
+    enqueue_add(target, 3)
+    target.add(3)
+  end
 
   def write_buffer
     target = operand
@@ -65,13 +69,19 @@ module RandomWrites
   def keep_a_recording
     target = operand
     recording = @gpu.queue.record { enqueue_add(target, 7) }
-    @routes << -> { recording.enqueue && target.add(7) }
+    @routes << lambda do
+      recording.enqueue
+      target.add(7)
+    end
   end
 
   def keep_a_kernel
     target = operand
     kernel = samples.create_kernel("add").put_args(target.array, 9)
-    @routes << -> { @gpu.queue.enqueue_ndrange_kernel(kernel, [target.size]) && target.add(9) }
+    @routes << lambda do
+      @gpu.queue.enqueue_ndrange_kernel(kernel, [target.size])
+      target.add(9)
+    end
   end
 
   def keep_a_handle
