@@ -1,9 +1,10 @@
 //! OpenCL without Ruby: the library, owned handles, and one typed function for each call.
 //!
-//! Only this layer calls the driver or holds a raw handle. Nothing in it may touch Ruby, since it is the
-//! code that runs without the GVL and on threads of our own: see [`base::blocking`].
+//! Only this layer calls the driver or holds a raw handle. Nothing in this layer may touch Ruby, since it runs without
+//! Ruby's global VM lock (GVL) and on native threads: see [`base::blocking`].
 //!
-//! A folder uses only those before it: `base`, `objects`, `queue`, `memory`, `program`, `commands`, `transfer`.
+//! Each folder imports only from the folders before it: `base`, `objects`, `queue`, `memory`, `program`, `commands`,
+//! `transfer`.
 
 pub mod base;
 pub mod commands;

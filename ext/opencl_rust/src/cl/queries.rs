@@ -1,4 +1,5 @@
-//! Reads the answers that are addresses, for the rows of the query tables.
+//! Reads the results of `clGet*Info` queries that are handles or pointers. The rows of `tables/queries.rs` state each
+//! query's result type, which is what makes following those addresses safe.
 
 use crate::cl::base::{Ask, Info, Result, handle};
 use crate::cl::memory::Mem;
@@ -9,7 +10,7 @@ use crate::tables::queries::{Owner, Query, Shape};
 use std::ffi::CStr;
 use std::sync::Arc;
 
-/// An object that a query has named.
+/// An object that a query has returned.
 pub enum Named {
     Platform(Arc<Platform>),
     Device(Arc<Device>),
@@ -19,20 +20,20 @@ pub enum Named {
     Mem(Arc<Mem>),
 }
 
-/// The shape that the tables give the answer of `info`. Only they can make a row, so this is what the
-/// standard says of that query.
-fn shape_of(info: &Info<impl Ask>, row: &Query) -> Option<Shape> {
+/// The result type of `info`, if `row` describes that query. Only `tables/queries.rs` can construct a row, so the type
+/// is the one that the standard specifies.
+fn result_type_of(info: &Info<impl Ask>, row: &Query) -> Option<Shape> {
     (info.param == row.param()).then(|| row.shape())
 }
 
-/// The answer of a row whose shape is a handle. `None` for NULL.
+/// Reads a query whose result is a handle. Returns `None` for NULL.
 pub fn object(info: &Info<impl Ask>, row: &Query) -> Result<Option<Named>> {
-    let Some(Shape::Handle(owner)) = shape_of(info, row) else { return Ok(None) };
+    let Some(Shape::Handle(owner)) = result_type_of(info, row) else { return Ok(None) };
     let address: usize = info.one()?;
     if address == 0 {
         return Ok(None);
     }
-    // SAFETY: the row says which kind of handle this is, and the object that was asked keeps it alive.
+    // SAFETY: the row says which kind of handle this is, and the queried object keeps it alive.
     let named = unsafe {
         match owner {
             Owner::Platform => Named::Platform(handle::find(address)?),
@@ -46,20 +47,20 @@ pub fn object(info: &Info<impl Ask>, row: &Query) -> Result<Option<Named>> {
     Ok(Some(named))
 }
 
-/// The answer of a row whose shape is a list of devices.
+/// Reads a query whose result is a list of devices.
 pub fn devices(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Arc<Device>>> {
-    match shape_of(info, row) {
+    match result_type_of(info, row) {
         // SAFETY: the row says that these are devices.
         Some(Shape::Devices) => unsafe { info.objects() },
         _ => Ok(Vec::new()),
     }
 }
 
-/// The answer of a row whose shape is a list of C strings.
+/// Reads a query whose result is a list of pointers to C strings.
 pub fn texts(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Vec<u8>>> {
-    let Some(Shape::Texts) = shape_of(info, row) else { return Ok(Vec::new()) };
+    let Some(Shape::Texts) = result_type_of(info, row) else { return Ok(Vec::new()) };
     let addresses = info.many::<usize>()?.into_iter().filter(|address| *address != 0);
-    // SAFETY: the row says that each is a C string, which lives as long as the object that was asked.
+    // SAFETY: the row says that each is a C string, which lives as long as the queried object.
     Ok(addresses
         .map(|address| unsafe { CStr::from_ptr(address as _) }.to_bytes().to_vec())
         .collect())

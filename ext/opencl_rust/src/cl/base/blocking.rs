@@ -1,7 +1,7 @@
-//! Work that can block, as a value.
+//! Calls that may block, such as waits and builds, wrapped as values that can run without Ruby's global VM lock (GVL).
 //!
-//! The layers above give up the GVL, or start a thread, only for a [`Blocking`]. Only this layer can make
-//! one, and this layer knows nothing of Ruby. So code that touches Ruby without the GVL does not compile.
+//! The layers above release the GVL, or start a thread, only to run a [`Blocking`]. Only the `cl` layer can construct a
+//! `Blocking`, and `cl` knows nothing of Ruby. So code that touches Ruby without the GVL does not compile.
 
 use crate::cl::base::lock;
 use std::sync::{Mutex, mpsc};
@@ -12,7 +12,7 @@ pub(in crate::cl) mod sealed {
     pub trait Sealed {}
 }
 
-/// Work that may take long, and gives a `T`. It can be run again after it has failed.
+/// Work that may block for a long time, and returns a `T`. The work can be run again after a failure.
 pub trait Blocking<T>: sealed::Sealed + Sync {
     /// Does the work on this thread.
     fn run(&self) -> T;
@@ -29,6 +29,7 @@ impl<T, F: Fn() -> T + Sync> Blocking<T> for Work<F> {
     }
 }
 
+/// Wraps a closure as a [`Blocking`].
 #[inline]
 pub(in crate::cl) fn blocking<T>(work: impl Fn() -> T + Sync) -> impl Blocking<T> {
     Work(work)
@@ -38,7 +39,7 @@ pub fn sleep(time: Duration) -> impl Blocking<()> {
     blocking(move || std::thread::sleep(time))
 }
 
-/// The outcome of work on another thread.
+/// The receiving end for the result of work that runs on another thread.
 pub struct Promise<T>(Mutex<mpsc::Receiver<T>>);
 
 impl<T: Send> Promise<T> {

@@ -1,4 +1,4 @@
-//! Profiling times as nanoseconds. On Apple silicon, Apple's driver is reported to count the system's ticks instead.
+//! Converts profiling times to nanoseconds. On Apple silicon, Apple's driver is reported to count Mach ticks instead.
 
 /// A tick lasts `numerator / denominator` nanoseconds.
 #[cfg(any(test, target_os = "macos"))]
@@ -9,7 +9,8 @@ struct Timebase {
     denominator: u32,
 }
 
-/// A time in nanoseconds since the system began is far past the present count of ticks, so one that is not is in ticks.
+/// Converts `time` to nanoseconds if it is in ticks. A time in nanoseconds since boot is far larger than the current
+/// tick count, so a time that does not exceed `ticks_now` must be in ticks.
 #[cfg(any(test, target_os = "macos"))]
 fn from_ticks(time: u64, ticks_now: u64, timebase: Timebase) -> u64 {
     if time > ticks_now || timebase.denominator == 0 {
@@ -24,7 +25,7 @@ pub(in crate::cl) fn nanoseconds(time: u64) -> u64 {
         safe fn mach_absolute_time() -> u64;
         safe fn mach_timebase_info(timebase: &mut Timebase) -> i32;
     }
-    if !crate::cl::base::library::is_apples() {
+    if !crate::cl::base::library::is_apple_framework() {
         return time;
     }
     let mut timebase = Timebase::default();

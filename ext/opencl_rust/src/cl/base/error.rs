@@ -1,11 +1,11 @@
-//! A failed call, and the words that explain it.
+//! The error of a failed OpenCL call: its status code, the C function's name, and an explanation.
 
 use crate::tables::errors::{
     self, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
 };
 use std::fmt;
 
-/// Returns early with one of our own refusals: `refuse!(CL_INVALID_VALUE, "size {size} is odd")`.
+/// Returns early with an error that the binding itself has detected: `refuse!(CL_INVALID_VALUE, "size {size} is odd")`.
 macro_rules! refuse {
     ($code:expr, $($text:tt)+) => {
         return Err($crate::cl::base::error::Error::new($code, format!($($text)+)).into())
@@ -15,37 +15,37 @@ pub(crate) use refuse;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Boxed, so that the `Result` of a call that works stays small.
+/// An OpenCL error. The details are boxed, so that the `Result` of a successful call stays small.
 #[derive(Debug, Clone)]
-pub struct Error(Box<Failure>);
+pub struct Error(Box<ErrorDetails>);
 
 #[derive(Debug, Clone)]
-struct Failure {
+struct ErrorDetails {
     code: i32,
-    /// The C function that failed. It is empty for a refusal of our own.
+    /// The C function that failed. Empty for an error that the binding itself has detected.
     function: &'static str,
     detail: String,
     may_retry: bool,
 }
 
 impl Error {
-    /// A refusal of our own, under the code that a careful driver would give.
+    /// An error that the binding itself has detected, with the code that a strict driver would return.
     #[cold]
     pub fn new(code: i32, detail: impl Into<String>) -> Self {
-        Self(Box::new(Failure { code, function: "", detail: detail.into(), may_retry: true }))
+        Self(Box::new(ErrorDetails { code, function: "", detail: detail.into(), may_retry: true }))
     }
 
     /// The failure of one of the driver's functions.
     #[cold]
     pub fn driver(code: i32, function: &'static str) -> Self {
-        Self(Box::new(Failure { code, function, detail: String::new(), may_retry: true }))
+        Self(Box::new(ErrorDetails { code, function, detail: String::new(), may_retry: true }))
     }
 
     pub fn code(&self) -> i32 {
         self.0.code
     }
 
-    /// Puts the values that matter before the explanation.
+    /// Prefixes the explanation with `values`, the arguments that are relevant to the error.
     pub fn with_prefix(mut self, values: &str) -> Self {
         self.0.detail = format!("{values}: {}", self.0.detail);
         self
@@ -61,7 +61,8 @@ impl Error {
         self
     }
 
-    /// Marks a failure that came after other work was done, which a second try would repeat.
+    /// Replaces the explanation, and forbids a retry. For a failure that came after other work was done, which a second
+    /// attempt would repeat.
     pub fn without_retry(mut self, detail: String) -> Self {
         self.0.detail = detail;
         self.0.may_retry = false;
@@ -74,9 +75,10 @@ impl Error {
         self.0.may_retry && codes.contains(&self.0.code)
     }
 
-    /// The message. `method` stands in for the C function when none was reached.
+    /// Formats the message, as `INVALID_VALUE (-30) in clFoo: explanation`. The Ruby `method` is named instead if no C
+    /// function was called.
     pub fn message(&self, method: &str) -> String {
-        let Failure { code, function, detail, .. } = &*self.0;
+        let ErrorDetails { code, function, detail, .. } = &*self.0;
         let place = if function.is_empty() { method } else { function };
         let mut text = status_label(*code);
         if !place.is_empty() {
@@ -101,7 +103,7 @@ pub fn status_name(code: i32) -> Option<&'static str> {
     Some(row.constant.name)
 }
 
-/// A status as people read it: `INVALID_VALUE (-30)`.
+/// Formats a status code for a message: `INVALID_VALUE (-30)`.
 pub fn status_label(code: i32) -> String {
     format!("{} ({code})", status_name(code).unwrap_or("OpenCL error"))
 }
@@ -113,7 +115,7 @@ pub fn check(status: i32, function: &'static str) -> Result<()> {
 }
 
 pub trait Explain {
-    /// Adds the values that matter to a failure that has no explanation yet.
+    /// Attaches `detail`, usually the call's arguments, to an error that has no explanation yet.
     fn explain(self, detail: impl FnOnce() -> String) -> Self;
 }
 

@@ -15,11 +15,11 @@ use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, Weak};
 
-/// How one kind of object is counted.
+/// A kind of OpenCL object (context, event, ...), with its `clRetain*` and `clRelease*` functions.
 pub trait Kind: 'static {
-    /// The code for a bad handle of this kind.
+    /// The error code for an invalid handle of this kind.
     const INVALID: i32;
-    /// Where to release it, if that can block.
+    /// The background thread that releases objects of this kind, if releasing can block.
     const REAPER: Option<&'static Reaper> = None;
 
     /// # Safety
@@ -31,6 +31,7 @@ pub trait Kind: 'static {
     unsafe fn release(raw: *mut c_void) -> Result<()>;
 }
 
+/// Declares a marker type and its [`HandleKind`] implementation for each kind of object.
 macro_rules! kinds {
     ($($kind:ident {
         invalid: $invalid:expr,
@@ -104,13 +105,13 @@ kinds! {
     }
 }
 
-/// The address of something that other code has made, such as a handle for `Buffer.new`.
+/// The address of an object that other code has created, such as a `cl_mem` passed to `Buffer.new`.
 #[derive(Clone, Copy)]
 pub struct ForeignAddress(usize);
 
 impl ForeignAddress {
     /// # Safety
-    /// `address` is 0, or what the function that it will be given to takes it for.
+    /// `address` is 0, or a valid object of the type that the function receiving this value expects.
     pub unsafe fn new(address: usize) -> Self {
         Self(address)
     }
@@ -124,7 +125,8 @@ impl ForeignAddress {
     }
 }
 
-/// One reference to a driver object. A slice of handles is the array that C expects.
+/// One owned reference to an OpenCL object, released on drop. A slice of handles has the layout of a C array of
+/// handles.
 #[repr(transparent)]
 pub struct Handle<K: Kind>(NonZeroUsize, PhantomData<fn() -> K>);
 
@@ -158,13 +160,13 @@ impl<K: Kind> Handle<K> {
         }
     }
 
-    /// Wraps another library's handle, with a new reference or with the caller's.
+    /// Wraps another library's handle. With `retain` this adds a reference; otherwise it takes over the caller's.
     pub fn foreign(address: ForeignAddress, retain: bool) -> Result<Self> {
-        // SAFETY: whoever made the address has vouched for it.
+        // SAFETY: the caller of `ForeignAddress::new` has vouched for the address.
         unsafe { if retain { Self::retain(address.raw()) } else { Self::adopt(address.raw()) } }
     }
 
-    /// Another reference to the same object.
+    /// Retains the object, and returns the new reference.
     #[inline]
     pub fn share(&self) -> Result<Self> {
         // SAFETY: our own reference keeps the object alive.
@@ -176,13 +178,13 @@ impl<K: Kind> Handle<K> {
         self.0.get() as Raw
     }
 
-    /// What tells this object from every other living one.
+    /// The handle's address, which identifies the object among all live objects.
     #[inline]
     pub fn address(&self) -> usize {
         self.0.get()
     }
 
-    /// Gives the reference to the caller.
+    /// Returns the address without releasing the object: the caller now owns the reference.
     #[inline]
     pub fn into_address(self) -> NonZeroUsize {
         ManuallyDrop::new(self).0
@@ -197,7 +199,8 @@ impl<K: Kind> Handle<K> {
 }
 
 impl<K: Kind> Drop for Handle<K> {
-    /// The status is ignored: this runs inside the collector, where nobody could act on it.
+    /// Releases the reference. The status is ignored: this may run inside Ruby's garbage collector, where nobody could
+    /// act on an error.
     #[inline]
     fn drop(&mut self) {
         if library::is_abandoned() {
@@ -207,9 +210,9 @@ impl<K: Kind> Drop for Handle<K> {
         // SAFETY: this handle owns one reference, and the closure is called once.
         let release = move || drop(unsafe { K::release(address as Raw) });
         match K::REAPER {
-            Some(reaper) => reaper.add(move || release::when_defined(release)),
+            Some(reaper) => reaper.add(move || release::run_or_defer(release)),
             None if K::INVALID == EventKind::INVALID => release(),
-            None => release::when_defined(release),
+            None => release::run_or_defer(release),
         }
     }
 }
@@ -220,24 +223,25 @@ pub trait Object: Sized + Send + Sync + 'static {
 
     fn handle(&self) -> &Handle<Self::Kind>;
 
-    /// Learns about a handle by asking the driver.
+    /// Builds the object for a handle by querying the driver.
     fn describe(handle: Handle<Self::Kind>) -> Result<Arc<Self>>;
 
-    /// The living description of the object at `address`, for kinds whose wrappers must all share one.
+    /// Looks up the live object at `address`, for kinds where all Ruby wrappers of a handle must share one object.
     fn known(_address: usize) -> Option<Arc<Self>> {
         None
     }
 
-    /// Notes that code which we cannot see has the handle.
+    /// Records that the raw handle has been given to foreign code, whose use of it the binding cannot track.
     fn expose(&self) {}
 
-    /// What tells this object from every other living one.
+    /// The handle's address, which identifies the object among all live objects.
     #[inline]
     fn address(&self) -> usize {
         self.handle().address()
     }
 }
 
+/// Access to an object's raw handle, for the `cl` layer only.
 pub(in crate::cl) trait HasRaw {
     fn raw(&self) -> Raw;
 }
@@ -249,7 +253,7 @@ impl<T: Object> HasRaw for T {
     }
 }
 
-/// The object behind a handle that the driver has named.
+/// Returns the object for a handle that the driver has reported: the known object, or else a newly described one.
 ///
 /// # Safety
 /// `address` is 0, or a live object of this kind.
@@ -266,7 +270,7 @@ pub(in crate::cl) fn raw_handles<T: Object>(objects: &[Arc<T>]) -> Vec<Raw> {
     objects.iter().map(|object| object.raw()).collect()
 }
 
-/// The living objects of one kind, by address. It keeps none alive.
+/// Weak references to the live objects of one kind, by handle address.
 pub(in crate::cl) struct Registry<T>(Mutex<FxHashMap<usize, Weak<T>>>);
 
 impl<T: Object> Registry<T> {
@@ -280,19 +284,20 @@ impl<T: Object> Registry<T> {
         lock(&self.0).get(&address)?.upgrade()
     }
 
+    /// Registers `object`. Entries of dropped objects are purged whenever the table is full.
     pub(in crate::cl) fn add(&self, object: T) -> Arc<T> {
         let object = Arc::new(object);
-        let mut living = lock(&self.0);
-        if living.len() == living.capacity() {
-            living.retain(|_, entry| entry.strong_count() > 0);
-            let room = living.len();
-            living.reserve(room);
+        let mut live = lock(&self.0);
+        if live.len() == live.capacity() {
+            live.retain(|_, entry| entry.strong_count() > 0);
+            let additional = live.len();
+            live.reserve(additional);
         }
-        living.insert(object.address(), Arc::downgrade(&object));
+        live.insert(object.address(), Arc::downgrade(&object));
         object
     }
 
-    pub(in crate::cl) fn living(&self) -> Vec<Arc<T>> {
+    pub(in crate::cl) fn live(&self) -> Vec<Arc<T>> {
         lock(&self.0).values().filter_map(Weak::upgrade).collect()
     }
 }

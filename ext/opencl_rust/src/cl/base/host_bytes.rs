@@ -1,4 +1,4 @@
-//! Host memory on its way to the driver, with what may be done to it.
+//! A borrowed range of host memory to pass to the driver, with its length and whether it may be written.
 
 use crate::cl::base::{Raw, Result, refuse};
 use crate::tables::constants::CL_MEM_USE_HOST_PTR;
@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 #[derive(Clone, Copy)]
 pub struct HostBytes<'a> {
     address: usize,
-    /// `None` for a bare pointer, whose length the user vouches for.
+    /// `None` for a raw pointer, whose length the user vouches for.
     length: Option<usize>,
     is_writable: bool,
     owner: PhantomData<&'a ()>,
@@ -41,7 +41,7 @@ impl<'a> HostBytes<'a> {
         self.length
     }
 
-    /// Refuses memory that has fewer than `needed` bytes.
+    /// Fails if the memory is NULL or has fewer than `needed` bytes.
     #[inline]
     pub fn must_hold(self, needed: usize) -> Result<()> {
         let length = self.length.unwrap_or(isize::MAX as usize);
@@ -82,7 +82,8 @@ impl<'a> HostBytes<'a> {
         }
     }
 
-    /// The pointer for a new memory object of `size` bytes, which its `flags` may let the driver write.
+    /// The `host_ptr` for a new memory object of `size` bytes. With `USE_HOST_PTR` in `flags`, the memory must be
+    /// writable.
     pub(in crate::cl) fn for_new_object(
         memory: Option<Self>,
         flags: u64,
@@ -97,6 +98,7 @@ impl<'a> HostBytes<'a> {
     }
 }
 
+/// The direction of a transfer.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
     ToDevice,

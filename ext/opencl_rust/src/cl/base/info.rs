@@ -1,4 +1,4 @@
-//! The `clGet*Info` protocol, for every function that follows it.
+//! The calling convention that all `clGet*Info` functions share: query the size, then fetch the value.
 
 use crate::cl::base::{Handle, Kind, Object, Raw, Result, handle, refuse};
 use crate::tables::errors::CL_OUT_OF_HOST_MEMORY;
@@ -7,18 +7,19 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use zerocopy::FromBytes;
 
-/// Asks the driver one question: `(capacity, destination, length out)`.
+/// A `clGet*Info` call with its object and `param_name` bound. The remaining arguments are
+/// `(param_value_size, param_value, param_value_size_ret)`.
 pub trait Ask: Fn(usize, *mut c_void, *mut usize) -> Result<()> {}
 impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()> + ?Sized> Ask for F {}
 
-/// One query of one object, ready to be read as whichever type its answer has.
+/// One query of one object. The methods run the query and read its result as a particular type.
 pub struct Info<F> {
     pub(in crate::cl) param: u32,
     ask: F,
 }
 
-/// The [`Info`] for a function, its leading arguments and the query: `ask!(clGetDeviceInfo(raw); param)`.
-/// It must stand in an `unsafe` block, which vouches for those arguments for as long as it lives.
+/// Builds an [`Info`] from a function, its leading arguments and the query: `ask!(clGetDeviceInfo(raw); param)`. The
+/// macro must be used in an `unsafe` block, which vouches for the leading arguments for as long as the `Info` lives.
 macro_rules! ask {
     ($name:ident($($arg:expr),*); $param:expr) => {
         $crate::cl::base::info::Info::new($param, move |capacity, into, length| {
@@ -34,11 +35,12 @@ impl<F: Ask> Info<F> {
         Self { param, ask }
     }
 
-    /// The same query under one type, so that the code which reads it exists once.
+    /// Erases the closure's type, so that code which reads the result is compiled only once.
     pub fn erased(&self) -> Info<&dyn Ask> {
         Info { param: self.param, ask: &self.ask }
     }
 
+    /// Reads the result as a single value.
     #[inline]
     pub fn one<T: FromBytes>(&self) -> Result<T> {
         let mut value = T::new_zeroed();
@@ -46,6 +48,7 @@ impl<F: Ask> Info<F> {
         Ok(value)
     }
 
+    /// Reads the result as an array of whatever length the driver reports.
     pub fn many<T: FromBytes>(&self) -> Result<Vec<T>> {
         let mut length = 0;
         (self.ask)(0, null_mut(), &raw mut length)?;
@@ -56,14 +59,14 @@ impl<F: Ask> Info<F> {
         Ok(values)
     }
 
-    /// An answer of a known size, such as a struct.
+    /// Reads a result of known size, such as a struct, as bytes.
     pub fn sized(&self, size: usize) -> Result<Vec<u8>> {
         let mut bytes = zeroed::<u8>(size)?;
         (self.ask)(size, bytes.as_mut_ptr().cast(), null_mut())?;
         Ok(bytes)
     }
 
-    /// A C string's bytes, without the NUL.
+    /// Reads the result as a C string, and returns its bytes without the NUL.
     pub fn c_string(&self) -> Result<Vec<u8>> {
         let mut bytes = self.many::<u8>()?;
         bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
@@ -74,21 +77,25 @@ impl<F: Ask> Info<F> {
         Ok(String::from_utf8_lossy(&self.c_string()?).into_owned())
     }
 
+    /// Reads the result as a handle, and returns its object.
+    ///
     /// # Safety
     /// The query's answer is a handle of this kind.
     pub(in crate::cl) unsafe fn object<T: Object>(&self) -> Result<Arc<T>> {
-        // SAFETY: the object that was asked keeps the one that it names alive.
+        // SAFETY: the queried object keeps the object that it reports alive.
         unsafe { handle::find(self.one()?) }
     }
 
+    /// Reads the result as an array of handles, and returns their objects.
+    ///
     /// # Safety
     /// The query's answer is a list of handles of this kind.
     pub(in crate::cl) unsafe fn objects<T: Object>(&self) -> Result<Vec<Arc<T>>> {
-        // SAFETY: the object that was asked keeps those that it names alive.
+        // SAFETY: the queried object keeps the objects that it reports alive.
         self.many()?.into_iter().map(|address| unsafe { handle::find(address) }).collect()
     }
 
-    /// The answer of a query that fills several buffers, given an array of their addresses.
+    /// Reads a query such as `CL_PROGRAM_BINARIES`, which takes an array of pointers and fills the buffer behind each.
     ///
     /// # Safety
     /// `sizes` are those that the driver has reported for this query.
@@ -102,7 +109,7 @@ impl<F: Ask> Info<F> {
     }
 }
 
-/// A vector of a length that a driver or a caller chose, without the abort of a failed `vec!`.
+/// Allocates a zeroed vector whose length a driver or a caller chose. It returns an error where `vec!` would abort.
 pub fn zeroed<T: FromBytes>(length: usize) -> Result<Vec<T>> {
     match T::new_vec_zeroed(length) {
         Ok(values) => Ok(values),
@@ -110,8 +117,9 @@ pub fn zeroed<T: FromBytes>(length: usize) -> Result<Vec<T>> {
     }
 }
 
-/// The answer of a function that takes `(entries, list, count out)`, as `clGetDeviceIDs` does.
-pub(in crate::cl) fn counted<T: FromBytes>(
+/// Returns the list from a function that takes `(num_entries, list, num_entries_ret)`, as `clGetDeviceIDs` does. The
+/// function is called once for the count, and once for the items.
+pub(in crate::cl) fn query_list<T: FromBytes>(
     ask: impl Fn(u32, *mut T, *mut u32) -> Result<()>,
 ) -> Result<Vec<T>> {
     let mut count = 0;
@@ -123,14 +131,15 @@ pub(in crate::cl) fn counted<T: FromBytes>(
     Ok(items)
 }
 
-/// [`counted`] for a function that creates objects.
+/// [`query_list`] for a function that creates objects, such as `clCreateSubDevices`.
 ///
 /// # Safety
-/// The function gives the caller a reference to each, and they are of this kind.
-pub(in crate::cl) unsafe fn created<K: Kind>(
+/// `create` gives the caller a reference to each object, and the objects are of kind `K`.
+pub(in crate::cl) unsafe fn create_list<K: Kind>(
     create: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>,
 ) -> Result<Vec<Handle<K>>> {
-    let addresses = counted(|room, into: *mut usize, count| create(room, into.cast(), count))?;
+    let addresses =
+        query_list(|capacity, into: *mut usize, count| create(capacity, into.cast(), count))?;
     // SAFETY: by the caller's contract. All are adopted before any error is returned, so none leaks.
     let handles: Vec<_> =
         addresses.into_iter().map(|address| unsafe { Handle::adopt(address as Raw) }).collect();

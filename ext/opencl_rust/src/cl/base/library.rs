@@ -1,7 +1,7 @@
-//! The OpenCL library: opened on first use, and closed to a process forked after that.
+//! Loads the OpenCL library on first use. A process forked after that is refused all access to the library.
 //!
-//! The macros here are the only way to the driver, and each must stand in an `unsafe` block. opencl3 and
-//! cl3 declare many entries safe, yet those follow the handles and pointers that they are given.
+//! The macros here are the only way to call the driver, and each must be used in an `unsafe` block. The opencl3 and cl3
+//! crates declare many functions safe that do dereference the handles and pointers passed to them.
 
 use crate::cl::base::{Error, Result, refuse, signals};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_PLATFORM_NOT_FOUND_KHR};
@@ -13,10 +13,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A handle, or another pointer, as C has it.
+/// A raw OpenCL handle, or another C pointer.
 pub(in crate::cl) type Raw = *mut c_void;
 
-/// Calls one of opencl3's functions, and names the C function behind it for an error.
+/// Calls one of opencl3's wrapper functions. `$name` is the underlying C function, for the error message.
 macro_rules! checked {
     ($name:ident, $call:expr) => {
         $crate::cl::base::library::table().and_then(|_| {
@@ -25,16 +25,16 @@ macro_rules! checked {
     };
 }
 
-/// Calls an entry of cl3's function table, and gives what it returns.
+/// Calls an entry of cl3's function table, and returns its result unchecked. Fails if the library lacks the function.
 macro_rules! invoke {
     ($name:ident($($arg:expr),* $(,)?)) => {
         $crate::cl::base::library::table().and_then(|table| {
-            table.$name($($arg),*).ok_or_else(|| $crate::cl::base::library::lacks(stringify!($name)))
+            table.$name($($arg),*).ok_or_else(|| $crate::cl::base::library::missing_function(stringify!($name)))
         })
     };
 }
 
-/// Calls an entry that returns a status.
+/// Calls a function that returns a status code, and checks the status.
 macro_rules! call {
     ($name:ident($($arg:expr),* $(,)?)) => {
         $crate::cl::base::library::invoke!($name($($arg),*))
@@ -42,7 +42,7 @@ macro_rules! call {
     };
 }
 
-/// Calls an entry that returns a pointer, and its status through a last parameter.
+/// Calls a function that returns a pointer and has a final `errcode_ret` parameter, and checks the status.
 macro_rules! create {
     ($name:ident($($arg:expr),* $(,)?)) => {{
         let mut status = 0;
@@ -51,8 +51,8 @@ macro_rules! create {
     }};
 }
 
-/// Calls a platform's extension function. Each argument carries its C type, as `cl.xml` declares it.
-/// With `creates`, the function returns a pointer, and its status through a last parameter.
+/// Calls a platform's extension function. Each argument carries its C type, as `cl.xml` declares it. With `creates`,
+/// the function returns a pointer and has a final `errcode_ret` parameter.
 macro_rules! extension {
     ($platform:expr, $name:ident($($arg:expr => $type:ty),* $(,)?)) => {
         $crate::cl::base::library::extension!($platform, $name($($arg => $type),*) -> i32)
@@ -75,19 +75,19 @@ macro_rules! extension {
 
 pub(in crate::cl) use {call, checked, create, extension, invoke};
 
-const APPLES: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+const APPLE_FRAMEWORK: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 
 /// The libraries to try, in order, when the user has chosen none.
 const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
     &["OpenCL.dll"]
 } else if cfg!(target_os = "macos") {
     // A loader that a package manager has brought in may have no driver, and never has Apple's.
-    &[APPLES, "libOpenCL.dylib"]
+    &[APPLE_FRAMEWORK, "libOpenCL.dylib"]
 } else {
     &["libOpenCL.so.1", "libOpenCL.so"]
 };
 
-/// The variable from which cl3 learns which library to open. It reads it once, as UTF-8 names between
+/// The environment variable that tells cl3 which library to open. cl3 reads it once, as UTF-8 names separated by
 /// semicolons.
 const CL3_VARIABLE: &str = "OPENCL_DYLIB_PATH";
 
@@ -96,9 +96,9 @@ pub const DRIVER_ADVICE: &str = "Install your GPU vendor's OpenCL driver, or PoC
 
 pub struct Library {
     table: &'static OpenClRuntime,
-    /// The name that opened it.
+    /// The name or path that the library was opened by.
     pub name: OsString,
-    /// Why `LIBOPENCL_SO` was passed over, if it was.
+    /// Why the library named by `LIBOPENCL_SO` could not be opened, if a system library was used instead.
     pub complaint: Option<String>,
 }
 
@@ -106,7 +106,7 @@ static LIBRARY: OnceLock<Library> = OnceLock::new();
 static FORKED: AtomicBool = AtomicBool::new(false);
 static EXITING: AtomicBool = AtomicBool::new(false);
 
-/// The library. It fails in a forked child, so it also serves to refuse work there.
+/// Returns the library, loading it on first use. This fails in a forked child, so callers also use it as a fork check.
 #[inline]
 pub fn open() -> Result<&'static Library> {
     match LIBRARY.get() {
@@ -116,8 +116,8 @@ pub fn open() -> Result<&'static Library> {
 }
 
 #[cfg(target_os = "macos")]
-pub(super) fn is_apples() -> bool {
-    LIBRARY.get().is_some_and(|library| library.name == APPLES)
+pub(super) fn is_apple_framework() -> bool {
+    LIBRARY.get().is_some_and(|library| library.name == APPLE_FRAMEWORK)
 }
 
 /// cl3's function table.
@@ -163,7 +163,7 @@ fn load() -> Result<&'static Library> {
 
 /// Makes `name` the library that opencl3's functions call.
 fn load_through_cl3(name: &OsString) -> std::result::Result<&'static OpenClRuntime, String> {
-    // cl3 passes over a library that fails in silence, and never tries again. So it is tried here first.
+    // cl3 silently skips a library that fails to open, and never tries again. So check that it opens first.
     let _opened = dlopen2::raw::Library::open(name).map_err(|error| error.to_string())?;
     if name.to_str().is_none_or(|name| name.contains(';')) {
         return Err("its path must be UTF-8, with no semicolon".into());
@@ -185,7 +185,7 @@ fn load_through_cl3(name: &OsString) -> std::result::Result<&'static OpenClRunti
     table.as_ref().map_err(|error| error.to_string())
 }
 
-/// The library of a tool, such as `oclgrind`, that stands in for OpenCL by being preloaded.
+/// The path of a library that replaces OpenCL through `LD_PRELOAD`, as the `oclgrind` tool's does.
 fn preloaded() -> Option<OsString> {
     std::env::var_os("LD_PRELOAD")?;
     let process = dlopen2::raw::Library::open_self().ok()?;
@@ -196,6 +196,7 @@ fn preloaded() -> Option<OsString> {
     }
 }
 
+/// Registers a handler that sets [`FORKED`] in the child of any later fork.
 fn watch_forks() {
     #[cfg(unix)]
     {
@@ -207,22 +208,22 @@ fn watch_forks() {
     }
 }
 
-/// The error for a status that one of opencl3's functions has given.
+/// Converts a status from one of opencl3's wrapper functions to an error.
 #[cold]
 pub(in crate::cl) fn failure(status: i32, function: &'static str) -> Error {
     if status == DLOPEN_FUNCTION_NOT_AVAILABLE {
-        lacks(function)
+        missing_function(function)
     } else {
         Error::driver(status, function)
     }
 }
 
 #[cold]
-pub(in crate::cl) fn lacks(function: &str) -> Error {
+pub(in crate::cl) fn missing_function(function: &str) -> Error {
     Error::new(CL_INVALID_OPERATION, format!("the OpenCL library has no {function}"))
 }
 
-/// The address of a list for C, which wants NULL for an empty one.
+/// The address of `items` for C. OpenCL requires NULL for an empty list.
 #[inline]
 pub(in crate::cl) fn c_list<T>(items: &[T]) -> *const T {
     if items.is_empty() { null() } else { items.as_ptr() }
@@ -234,6 +235,7 @@ pub fn is_abandoned() -> bool {
     FORKED.load(Relaxed) || EXITING.load(Relaxed)
 }
 
+/// Marks the process as exiting: from here on no handle is released.
 pub fn abandon() {
     EXITING.store(true, Relaxed);
 }

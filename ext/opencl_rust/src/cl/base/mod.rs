@@ -1,4 +1,4 @@
-//! The library, owned handles, errors, and what else every call needs.
+//! What every OpenCL call needs: the loaded library, owned handles, errors, queries and driver workarounds.
 
 pub mod blocking;
 pub mod device_clock;

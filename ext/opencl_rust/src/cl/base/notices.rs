@@ -1,4 +1,5 @@
-//! What drivers call back with. A driver's thread never runs Ruby: it only posts a notice here.
+//! The queue of notices from driver callbacks. A driver's thread must never run Ruby, so each C callback only posts a
+//! [`Notice`] here. A Ruby thread takes the notices and calls the user's blocks: see `runtime/callbacks.rs`.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Raw, library, lock};
@@ -7,7 +8,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Condvar, Mutex, mpsc};
 use std::time::Duration;
 
-/// Names one registered callback.
+/// The id of one registered callback.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub usize);
 
@@ -18,6 +19,7 @@ impl Ticket {
     }
 }
 
+/// One invocation of a C callback. Fields that the callback does not supply are empty.
 #[derive(Default)]
 pub struct Notice {
     pub ticket: Ticket,
@@ -25,9 +27,9 @@ pub struct Notice {
     pub address: usize,
     /// A context's error message.
     pub message: Vec<u8>,
-    /// The details of that error, or a native kernel's arguments.
+    /// The `private_info` of a context's error, or a native kernel's arguments.
     pub bytes: Vec<u8>,
-    /// Dropped with the notice, for a driver's thread that waits for that.
+    /// Dropping this sender with the notice wakes the driver's thread in [`post_and_wait`].
     _handled: Option<mpsc::Sender<()>>,
 }
 
@@ -41,17 +43,17 @@ fn post(notice: Notice) {
     }
 }
 
-/// Posts a notice that says nothing but that the ticket's callback may be due.
+/// Posts a notice without data, which tells the dispatcher to check whether the ticket's callback is due.
 pub fn remind(ticket: Ticket) {
     post(Notice { ticket, ..Notice::default() });
 }
 
 /// Posts a native kernel's arguments, and blocks the driver's thread until the notice has been handled.
 pub(in crate::cl) fn post_and_wait(ticket: Ticket, bytes: Vec<u8>) {
-    const PATIENCE: Duration = Duration::from_millis(20);
+    const EXIT_CHECK_INTERVAL: Duration = Duration::from_millis(20);
     let (handled, receiver) = mpsc::channel();
     post(Notice { ticket, bytes, _handled: Some(handled), ..Notice::default() });
-    while receiver.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout)
+    while receiver.recv_timeout(EXIT_CHECK_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
         && !library::is_abandoned()
     {}
 }
@@ -71,17 +73,17 @@ pub fn wait_for_one(limit: Duration) -> impl Blocking<()> {
     })
 }
 
-/// The callback for a destroyed object.
+/// The C callback for the destruction of a context or a memory object.
 pub(in crate::cl) extern "C" fn on_destruction(object: Raw, ticket: Raw) {
     post(Notice { ticket: Ticket(ticket as usize), address: object as usize, ..Notice::default() });
 }
 
-/// The callback for an event's status, which is not passed on: drivers misreport it.
+/// The C callback for an event's status change. The status is not passed on, because drivers misreport it.
 pub(in crate::cl) extern "C" fn on_status(_event: Raw, _status: i32, ticket: Raw) {
     remind(Ticket(ticket as usize));
 }
 
-/// The callback for a context's errors.
+/// The C callback for a context's error reports.
 ///
 /// # Safety
 /// `message` is a C string, and `details` has `size` bytes. Either may be null.

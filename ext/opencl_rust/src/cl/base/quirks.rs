@@ -1,4 +1,4 @@
-//! What each driver does in a way of its own. No other code asks which driver it has.
+//! Flags for the bugs and peculiarities of particular drivers. All other code tests these flags, never a driver's name.
 
 /// Declares the flags, each with the drivers that have it.
 macro_rules! quirks {
@@ -9,7 +9,7 @@ macro_rules! quirks {
         }
 
         impl Quirks {
-            /// From the platform's name and version, as it gives them.
+            /// Looks up the flags by `CL_PLATFORM_NAME` and `CL_PLATFORM_VERSION`.
             pub fn of_platform(name: &str, version: &str) -> Self {
                 Self { $($flag: $($driver.covers(name, version))||+,)+ }
             }
@@ -19,9 +19,9 @@ macro_rules! quirks {
 
 /// Some or all releases of one driver.
 struct Driver {
-    /// How its platform's name begins.
+    /// The prefix of the driver's platform name.
     name: &'static str,
-    /// The last major version that is meant.
+    /// The last major version of the driver that is included.
     last_major: u32,
 }
 
@@ -38,7 +38,8 @@ const POCL_UP_TO_6: Driver = Driver { last_major: 6, ..POCL };
 const RUSTICL: Driver = driver("rusticl");
 
 impl Driver {
-    /// `version` reads like `OpenCL 3.0 PoCL 7.1 Linux`. One that cannot be read counts as the newest.
+    /// Whether a platform is one of these releases. `version` reads like `OpenCL 3.0 PoCL 7.1 Linux`, where the fourth
+    /// word is the driver's version. A version that cannot be parsed counts as the newest.
     fn covers(&self, name: &str, version: &str) -> bool {
         let major =
             version.split_whitespace().nth(3).and_then(|own| own.split('.').next()?.parse().ok());
@@ -47,72 +48,73 @@ impl Driver {
 }
 
 quirks! {
-    /// It runs commands inside a flush, on the caller's thread, and cannot be called by two threads at once.
+    /// The driver runs commands inside `clFlush`, on the caller's thread, and cannot be called by two threads at once.
     is_simulator: OCLGRIND,
-    /// Once a command has failed, so does every later call of its context.
+    /// Once a command has failed, every later call in the same context fails too.
     fails_its_context: NVIDIA,
-    /// On a CPU it refuses at once what it cannot run. A later PoCL links a kernel only when its turn comes, and
-    /// Rusticl does all its work then, so both may fail a command that they have accepted.
+    /// On a CPU, a command that cannot run is rejected by its enqueue call. Later PoCL versions link a kernel only when
+    /// it is about to run, and Rusticl does all its work then, so both may fail a command that they have accepted.
     refuses_at_once_on_cpus: INTEL | OCLGRIND | POCL_UP_TO_3,
-    /// Each build of a program drops the executables of the last. It reports success for every device all the same,
-    /// and a launch on one that was left out ends the process.
+    /// Each build of a program discards the executables of the previous build. The driver still reports success for
+    /// every device, and a launch on a device that the last build omitted kills the process.
     keeps_only_last_build: POCL,
-    /// A link takes each input's code for its first device, its second and so on, whichever devices those are. It
-    /// ends the process where they differ.
-    links_devices_by_place: POCL,
-    /// It takes the images of a 1D array to be a row pitch apart, and ignores the slice pitch.
+    /// `clLinkProgram` matches its devices with each input's devices by position, not by identity, and kills the
+    /// process where they differ.
+    links_devices_by_position: POCL,
+    /// The driver spaces the images of a 1D array by the row pitch, and ignores the slice pitch.
     spaces_1d_arrays_by_rows: POCL,
-    /// A kernel that writes an `image1d_buffer_t` ends the process.
+    /// A kernel that writes an `image1d_buffer_t` kills the process.
     crashes_writing_buffer_images: POCL_UP_TO_6,
     /// On a GPU, work starts with no flush.
     starts_at_once_on_gpus: NVIDIA,
-    /// A launch takes the host 5 to 15 µs, which is more than all else that a step of a loop does.
+    /// A launch costs the host 5 to 15 µs, which is more than everything else in one iteration of an array loop.
     launches_slowly: NVIDIA,
     /// On a CPU, work starts with no flush.
     starts_at_once_on_cpus: INTEL | POCL,
-    /// It runs no command of a flush until all of them can run.
+    /// The driver runs none of the commands of a flush until all of them can run.
     holds_back_whole_flushes: RUSTICL,
-    /// It shares with OpenGL only in a context that was made with an OpenGL one.
+    /// OpenGL sharing works only in a context that was created with an OpenGL context.
     shares_only_with_gl_contexts: NVIDIA,
-    /// Its kernels cope with a `USE_HOST_PTR` address of any alignment.
+    /// Kernels accept a `USE_HOST_PTR` address of any alignment.
     takes_any_host_address: INTEL | OCLGRIND | RUSTICL,
-    /// On a CPU its kernels work in the very memory that `USE_HOST_PTR` gives it.
+    /// On a CPU, kernels work directly in `USE_HOST_PTR` memory, with no copy.
     computes_in_host_memory: INTEL | POCL,
-    /// It makes a kernel's machine code only when that is first launched, which takes as long as the build.
+    /// A kernel's machine code is generated at its first launch, which takes as long as the build.
     generates_code_at_launch: POCL,
-    /// It does not check the local memory that a kernel declares against the device's.
+    /// The driver does not check the local memory that a kernel declares against the device's limit.
     overruns_local_memory: POCL,
-    /// A parameter that has had an SVM pointer never takes a buffer again.
-    svm_spoils_kernels: NVIDIA,
-    /// It takes a typedef of `sampler_t` for a plain value, and crashes or reads wrong pixels.
+    /// A kernel parameter that has been given an SVM pointer never accepts a buffer again.
+    svm_args_are_sticky: NVIDIA,
+    /// The driver treats a typedef of `sampler_t` as a plain value, and crashes or reads wrong pixels.
     mistakes_sampler_typedefs: OCLGRIND | POCL,
-    /// It puts a prefix before a kernel that is named like a built-in function.
+    /// The driver adds a prefix to the name of a kernel that is named like a built-in function.
     renames_kernels: POCL,
-    /// A quote that is not closed in the options ends the process.
+    /// An unclosed quote in the build options kills the process.
     crashes_on_open_quotes: RUSTICL,
-    /// Its cache of programs disregards their headers.
+    /// The driver's program cache ignores changes to included headers.
     caches_stale_headers: RUSTICL,
-    /// Asked for argument info on a kernel with no parameters, its compiler writes what its own assembler refuses.
-    chokes_on_arg_info: NVIDIA,
-    /// It keeps argument info through a link only when the options are NULL or ask for it.
+    /// With `-cl-kernel-arg-info` and a kernel without parameters, the compiler emits PTX that `ptxas` rejects.
+    arg_info_breaks_ptxas: NVIDIA,
+    /// Argument info survives a link only when the link options are NULL or ask for it.
     loses_arg_info_in_links: POCL,
-    /// On a CPU it silently ends a work-item's loops after 65,535 rounds. It also reports work-groups of 32 and twice
-    /// a kernel's local memory, but runs what the device allows.
+    /// On a CPU, the driver silently ends a work-item's loops after 65,535 iterations. It also reports a work-group
+    /// size of 32 and twice a kernel's real local memory, but runs whatever the device allows.
     cuts_loops_on_cpus: RUSTICL,
-    /// It makes a kernel fit the work-group size that it states, but never reports more than 256.
+    /// The driver compiles a kernel to fit its required work-group size, but never reports a size above 256.
     understates_work_groups: NVIDIA,
-    /// It tells a compute capability, takes inline PTX, and its compute units have 128 lanes.
+    /// Devices report a compute capability, accept inline PTX, and have 128 ALUs in each compute unit.
     has_ptx: NVIDIA,
-    /// It obeys `-cl-fp32-correctly-rounded-divide-sqrt` on devices that do not offer it.
+    /// The driver obeys `-cl-fp32-correctly-rounded-divide-sqrt` even on devices that do not advertise it.
     refines_division_unasked: INTEL,
 }
 
 impl Quirks {
-    /// Whether a command that has no event cannot fail unseen.
+    /// Whether the driver reports a command's failure even if the command has no event.
     pub fn reports_failures(self, is_cpu: bool) -> bool {
         self.fails_its_context || (is_cpu && self.refuses_at_once_on_cpus)
     }
 
+    /// Whether enqueued work starts without a flush.
     pub fn starts_at_once(self, is_cpu: bool) -> bool {
         if is_cpu { self.starts_at_once_on_cpus } else { self.starts_at_once_on_gpus }
     }

@@ -13,10 +13,10 @@ pub enum Number {
 }
 
 impl Number {
-    /// Of a complex number, the real part.
+    /// Converts to `f64`. A complex number gives its real part.
     #[inline(always)]
     pub fn to_f64(self) -> f64 {
-        /// Apart, or the compiler does this slow conversion ahead of every test.
+        /// Kept out of line, or the compiler hoists this slow conversion above the range test.
         #[cold]
         #[inline(never)]
         fn huge(value: i128) -> f64 {
@@ -38,7 +38,7 @@ impl Number {
         }
     }
 
-    /// The number as an integer, if it is one.
+    /// Returns the value as an integer, unless it has a fractional part or is complex.
     #[inline]
     pub fn whole(self) -> Option<i128> {
         match self {
@@ -49,6 +49,7 @@ impl Number {
     }
 }
 
+/// Declares [`Scalar`], the element types, with the name, size and byte encoding of each.
 macro_rules! scalars {
     (
         integers { $($int:ident $int_name:literal $int_type:ty;)* }
@@ -58,10 +59,10 @@ macro_rules! scalars {
         pub enum Scalar { Bool, $($int,)* $($float,)* Complex, DoubleComplex }
 
         impl Scalar {
-            /// The numbers of OpenCL C. Masks and the complex types are the arrays' own.
+            /// The numeric types of OpenCL C. `Bool` and the complex types exist only for arrays, and are not listed.
             pub const ALL: &[Self] = &[$(Self::$int,)* $(Self::$float,)*];
 
-            /// Its name in Ruby, and in OpenCL C if that has it.
+            /// The type's name in Ruby, which is also its name in OpenCL C for the types in [`Self::ALL`].
             pub fn name(self) -> &'static str {
                 match self {
                     Self::Bool => "bool",
@@ -83,7 +84,7 @@ macro_rules! scalars {
                 }
             }
 
-            /// The least and greatest value of an integer type, or of a mask.
+            /// The minimum and maximum of an integer type or `Bool`. `None` for the other types.
             pub fn limits(self) -> Option<(i128, i128)> {
                 match self {
                     Self::Bool => Some((0, 1)),
@@ -92,8 +93,8 @@ macro_rules! scalars {
                 }
             }
 
-            /// Writes a real `number` at the start of `into`, unless it does not fit or the type is complex.
-            /// Floats may round.
+            /// Writes a real `number` at the start of `into`. Floats may be rounded. Returns `None` if the number does
+            /// not fit the type, or the type is complex.
             #[inline(always)]
             pub fn encode(self, number: Number, into: &mut [u8]) -> Option<()> {
                 match self {
@@ -146,7 +147,8 @@ scalars! {
     }
 }
 
-/// Rounds once. The float on the way is rounded to odd, so that it is a tie between two halves only if `wide` is.
+/// Converts a double to the nearest half, without double rounding. The intermediate float is rounded to odd, so that it
+/// is a tie between two halves only if `wide` is.
 fn nearest_half(wide: f64) -> f16 {
     let float = wide as f32;
     let towards_zero = float.to_bits() - u32::from(f64::from(float).abs() > wide.abs());
@@ -154,7 +156,7 @@ fn nearest_half(wide: f64) -> f16 {
 }
 
 impl Scalar {
-    /// Whether it is made of floats, as the complex types are too.
+    /// Whether this is a floating-point type, real or complex.
     #[inline]
     pub fn is_float(self) -> bool {
         self >= Self::Half
@@ -165,7 +167,7 @@ impl Scalar {
         self >= Self::Complex
     }
 
-    /// The type of a complex type's two parts. Any other is its own.
+    /// The type of a complex type's real and imaginary parts. A real type returns itself.
     #[inline]
     pub fn part(self) -> Self {
         match self {
@@ -202,7 +204,7 @@ impl Numeric {
             .flat_map(|&scalar| [1, 2, 3, 4, 8, 16].map(|width| Self { scalar, width }))
     }
 
-    /// Reads a type's name as drivers report it.
+    /// Parses a type name as drivers report it, such as `unsigned int` or `float4`.
     pub fn parse(name: &str) -> Option<Self> {
         let name = name.trim().replace("unsigned ", "u").replace("signed ", "");
         let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
@@ -210,7 +212,7 @@ impl Numeric {
         Self::all().find(|each| each.scalar == scalar && each.to_string() == name)
     }
 
-    /// Three components take the room of four.
+    /// The size in bytes. A vector of three components is as large as a vector of four.
     #[inline]
     pub fn size(self) -> usize {
         self.scalar.size() * self.width.next_power_of_two()
@@ -237,11 +239,11 @@ mod tests {
     #[test]
     fn integers_take_exactly_their_range() {
         for scalar in Scalar::ALL {
-            let Some((least, most)) = scalar.limits() else { continue };
-            assert_eq!(round_trip(*scalar, Number::Int(least)), Some(Number::Int(least)));
-            assert_eq!(round_trip(*scalar, Number::Int(most)), Some(Number::Int(most)));
-            assert_eq!(round_trip(*scalar, Number::Int(least - 1)), None);
-            assert_eq!(round_trip(*scalar, Number::Int(most + 1)), None);
+            let Some((min, max)) = scalar.limits() else { continue };
+            assert_eq!(round_trip(*scalar, Number::Int(min)), Some(Number::Int(min)));
+            assert_eq!(round_trip(*scalar, Number::Int(max)), Some(Number::Int(max)));
+            assert_eq!(round_trip(*scalar, Number::Int(min - 1)), None);
+            assert_eq!(round_trip(*scalar, Number::Int(max + 1)), None);
         }
     }
 

@@ -1,8 +1,8 @@
-//! Keeps the process's signal handlers. Drivers built on LLVM replace them as they start or compile.
+//! Preserves the process's signal handlers, which drivers built on LLVM replace when they start or compile.
 
 /// Runs `work`, then puts back each handler that it replaced.
 ///
-/// SIGFPE stays the driver's: that handler is how a CPU kernel survives an integer division by zero.
+/// SIGFPE is not restored: the driver's handler is what lets a CPU kernel survive an integer division by zero.
 #[cfg(unix)]
 pub fn preserved<T>(work: impl FnOnce() -> T) -> T {
     let signals = (1..32).filter(|signal| *signal != libc::SIGFPE);
@@ -23,12 +23,13 @@ pub fn preserved<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-static HOST: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+/// The address of a function in the Ruby interpreter: see [`trust`].
+static INTERPRETER: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
 
-/// Names, by the address of any of its functions, the program whose handlers are never undone:
-/// another thread may call `trap` during a build.
+/// Registers the interpreter by the address of any of its functions. Handlers that lie in the interpreter are never
+/// reverted, since another Ruby thread may call `trap` during a build.
 pub fn trust(function: usize) {
-    HOST.get_or_init(|| function);
+    INTERPRETER.get_or_init(|| function);
 }
 
 #[cfg(unix)]
@@ -42,12 +43,16 @@ mod unix {
         }
     }
 
+    /// Whether `handler` is a function outside the interpreter.
     pub fn is_foreign(handler: usize) -> bool {
         ![libc::SIG_DFL, libc::SIG_IGN].contains(&handler)
-            && super::HOST.get().is_none_or(|host| image(*host) != image(handler))
+            && super::INTERPRETER
+                .get()
+                .is_none_or(|interpreter| library_base(*interpreter) != library_base(handler))
     }
 
-    fn image(address: usize) -> usize {
+    /// The base address of the executable or shared library that contains `address`.
+    fn library_base(address: usize) -> usize {
         // SAFETY: dladdr only looks the address up, and all zeros is a valid Dl_info.
         unsafe {
             let mut found: libc::Dl_info = std::mem::zeroed();

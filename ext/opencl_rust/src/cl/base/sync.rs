@@ -1,4 +1,4 @@
-//! Locking a mutex.
+//! Mutex locking that ignores poisoning.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

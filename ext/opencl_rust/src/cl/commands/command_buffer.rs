@@ -1,10 +1,10 @@
-//! Recorded steps as a `cl_khr_command_buffer`, at the revisions that have been run.
+//! Replays recorded steps through `cl_khr_command_buffer`, at the revisions of that extension that have been tested.
 
 use crate::cl::base::library::{c_list, extension};
 use crate::cl::base::{HasRaw, Object, Raw, Result, reaper, refuse, release};
 use crate::cl::commands::Step;
 use crate::cl::program::range;
-use crate::cl::queue::{Enqueued, Placement, Queue};
+use crate::cl::queue::{EnqueueTarget, Enqueued, Queue};
 use crate::tables::constants::CL_DEVICE_EXTENSIONS_WITH_VERSION;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use std::ptr::{null, null_mut};
@@ -30,7 +30,8 @@ pub(super) struct CommandBuffer {
 }
 
 impl CommandBuffer {
-    /// `None` where the driver cannot hold these steps. They must outlive the buffer.
+    /// Records and finalizes `steps`, which must outlive the command buffer. Returns `None` if the driver cannot record
+    /// them.
     pub(in crate::cl) fn new(queue: &Arc<Queue>, steps: &[Step]) -> Option<Self> {
         if !REVISIONS.contains(&revision(queue)?) {
             return None;
@@ -51,7 +52,7 @@ impl CommandBuffer {
         Some(buffer)
     }
 
-    /// Records `step` to follow the sync point `after`, and returns its own.
+    /// Records `step` to follow the sync point `after`, and returns the step's sync point.
     fn add(&self, step: &Step, after: Option<u32>) -> Result<u32> {
         let after = after.as_slice();
         let mut sync_point = 0;
@@ -88,11 +89,11 @@ impl CommandBuffer {
         Ok(sync_point)
     }
 
-    pub(in crate::cl) fn enqueue(&self, at: &Placement) -> Result<Enqueued> {
-        // SAFETY: the command buffer is live and final. With no queues given, it runs on its own.
+    pub(in crate::cl) fn enqueue(&self, target: &EnqueueTarget) -> Result<Enqueued> {
+        // SAFETY: the command buffer is live and finalized. With no queues given, it runs on the queue it was made for.
         unsafe {
-            at.call(|_queue, count, waits, event| {
-                extension!(at.platform, clEnqueueCommandBufferKHR(
+            target.call(|_queue, count, waits, event| {
+                extension!(target.platform, clEnqueueCommandBufferKHR(
                     0 => u32, null() => *const Raw, self.address => usize, count => u32, waits => *const Raw,
                     event => *mut Raw,
                 ))
@@ -111,7 +112,7 @@ impl Drop for CommandBuffer {
                 extension!(queue.context.platform, clReleaseCommandBufferKHR(address => usize))
             })
         };
-        reaper::QUEUES.add(|| release::when_defined(release));
+        reaper::QUEUES.add(|| release::run_or_defer(release));
     }
 }
 

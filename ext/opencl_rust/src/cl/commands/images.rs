@@ -18,29 +18,29 @@ pub struct Pitches {
 /// Moves the pixels of `window` to or from the command's host memory.
 pub fn transfer(window: &Window, pitches: Pitches, direction: Direction) -> impl Command {
     let name = if direction == Direction::ToDevice { "write_image" } else { "read_image" };
-    command(Label::carrying(name, window.bytes()), move |at| {
+    command(Label::with_host_bytes(name, window.bytes()), move |target| {
         let Pitches { row, slice } = pitches;
         let detail = || format!("{window}, row pitch {row}, slice pitch {slice}");
-        let extent = window.picture.extent(window.region, row, slice)?;
-        let host = at
+        let extent = window.geometry.extent(window.region, row, slice)?;
+        let host = target
             .host(0)?
             .for_transfer(direction, extent)
             .map_err(|error| error.with_prefix(&detail()))?;
         let is_spaced_by_rows =
-            image::is_spaced_by_rows(&window.image.context, window.picture.kind);
+            image::is_spaced_by_rows(&window.image.context, window.geometry.kind);
         let [row, slice] = if is_spaced_by_rows { [row.max(slice), 0] } else { [row, slice] };
         let image = window.image.raw();
         let origin = window.origin.as_ptr();
         let region = window.region.as_ptr();
-        // SAFETY: the window lies inside its live image, and the placement's host memory has its extent.
+        // SAFETY: the window lies inside its live image, and the target's host memory has its extent.
         let outcome = unsafe {
             match direction {
                 Direction::ToDevice => enqueue!(
-                    at,
+                    target,
                     clEnqueueWriteImage(image, CL_FALSE, origin, region, row, slice, host)
                 ),
                 Direction::ToHost => enqueue!(
-                    at,
+                    target,
                     clEnqueueReadImage(image, CL_FALSE, origin, region, row, slice, host)
                 ),
             }
@@ -55,12 +55,12 @@ pub fn fill(window: Window, color: &[u8]) -> Result<Step> {
     // Drivers read the colour as a vector, so it must be aligned as one.
     let color =
         u128::from_ne_bytes(std::array::from_fn(|index| color.get(index).copied().unwrap_or(0)));
-    Ok(Step::other(command(Label::moving("fill_image", window.bytes()), move |at| {
+    Ok(Step::other(command(Label::with_bytes("fill_image", window.bytes()), move |target| {
         let Window { image, origin, region, .. } = &window;
         // SAFETY: the window lies inside its live image, and the driver copies the colour's 16 bytes.
         unsafe {
             enqueue!(
-                at,
+                target,
                 clEnqueueFillImage(
                     image.raw(),
                     (&raw const color).cast(),
@@ -76,19 +76,19 @@ pub fn fill(window: Window, color: &[u8]) -> Result<Step> {
 /// Copies as much as both windows hold.
 pub fn copy(mut from: Window, to: Window) -> Result<Step> {
     from.region = std::array::from_fn(|axis| from.region[axis].min(to.region[axis]));
-    if from.picture.pixel != to.picture.pixel {
+    if from.geometry.pixel_bytes != to.geometry.pixel_bytes {
         refuse!(
             CL_IMAGE_FORMAT_MISMATCH,
             "the images have pixels of {} and {} bytes",
-            from.picture.pixel,
-            to.picture.pixel
+            from.geometry.pixel_bytes,
+            to.geometry.pixel_bytes
         );
     }
-    Ok(Step::other(command(Label::moving("copy_image", from.bytes()), move |at| {
+    Ok(Step::other(command(Label::with_bytes("copy_image", from.bytes()), move |target| {
         // SAFETY: both images are live, and the region lies inside each from its origin.
         let outcome = unsafe {
             enqueue!(
-                at,
+                target,
                 clEnqueueCopyImage(
                     from.image.raw(),
                     to.image.raw(),
@@ -105,12 +105,12 @@ pub fn copy(mut from: Window, to: Window) -> Result<Step> {
 /// Copies `window` into `buffer`, from `offset` on.
 pub fn copy_to_buffer(window: Window, buffer: Span, offset: usize) -> Result<Step> {
     let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
-    Ok(Step::other(command(Label::moving("copy_image_to_buffer", span.size), move |at| {
+    Ok(Step::other(command(Label::with_bytes("copy_image_to_buffer", span.size), move |target| {
         let Window { image, origin, region, .. } = &window;
-        // SAFETY: both objects are live, and the window and the span each lie inside their own.
+        // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
         let outcome = unsafe {
             enqueue!(
-                at,
+                target,
                 clEnqueueCopyImageToBuffer(
                     image.raw(),
                     span.mem.raw(),
@@ -127,12 +127,12 @@ pub fn copy_to_buffer(window: Window, buffer: Span, offset: usize) -> Result<Ste
 /// Copies the bytes of `buffer` from `offset` on into `window`.
 pub fn copy_from_buffer(buffer: Span, offset: usize, window: Window) -> Result<Step> {
     let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
-    Ok(Step::other(command(Label::moving("copy_buffer_to_image", span.size), move |at| {
+    Ok(Step::other(command(Label::with_bytes("copy_buffer_to_image", span.size), move |target| {
         let Window { image, origin, region, .. } = &window;
-        // SAFETY: both objects are live, and the window and the span each lie inside their own.
+        // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
         let outcome = unsafe {
             enqueue!(
-                at,
+                target,
                 clEnqueueCopyBufferToImage(
                     span.mem.raw(),
                     image.raw(),

@@ -11,16 +11,16 @@ use crate::tables::errors::CL_INVALID_VALUE;
 use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
-/// What a map command gives. Its bytes are there once the command has ended.
+/// The result of a map command. The mapped bytes are valid once the command has ended.
 pub struct Mapped {
-    /// It keeps the memory object alive.
+    /// The mapped memory, which keeps the memory object alive.
     pub region: Arc<Region>,
     pub pitches: Pitches,
 }
 
 /// Maps `span`, and puts the mapping into `result`.
 pub fn map_buffer(span: &Span, flags: u64, result: &OnceLock<Mapped>) -> impl Command {
-    command(Label::carrying("map_buffer", span.size), move |at| {
+    command(Label::with_host_bytes("map_buffer", span.size), move |target| {
         let Span { mem, offset, size, .. } = span;
         if *size == 0 {
             refuse!(CL_INVALID_VALUE, "the mapping has a size of 0");
@@ -28,7 +28,7 @@ pub fn map_buffer(span: &Span, flags: u64, result: &OnceLock<Mapped>) -> impl Co
         let mut address = null_mut();
         // SAFETY: the buffer is live, and the span lies inside it.
         let enqueued = unsafe {
-            at.call(|queue, count, waits, event| {
+            target.call(|queue, count, waits, event| {
                 address = create!(clEnqueueMapBuffer(
                     queue,
                     mem.raw(),
@@ -55,13 +55,13 @@ pub fn map_buffer(span: &Span, flags: u64, result: &OnceLock<Mapped>) -> impl Co
 
 /// Maps `window`, and puts the mapping into `result`.
 pub fn map_image(window: &Window, flags: u64, result: &OnceLock<Mapped>) -> impl Command {
-    command(Label::carrying("map_image", window.bytes()), move |at| {
-        let Window { image, origin, region, picture } = window;
+    command(Label::with_host_bytes("map_image", window.bytes()), move |target| {
+        let Window { image, origin, region, geometry } = window;
         let mut address = null_mut();
         let mut pitches = Pitches::default();
-        // SAFETY: the window lies inside its live image, and both pitches have a place.
+        // SAFETY: the window lies inside its live image, and both pitch pointers are valid.
         let enqueued = unsafe {
-            at.call(|queue, count, waits, event| {
+            target.call(|queue, count, waits, event| {
                 address = create!(clEnqueueMapImage(
                     queue,
                     image.raw(),
@@ -79,7 +79,7 @@ pub fn map_image(window: &Window, flags: u64, result: &OnceLock<Mapped>) -> impl
             })
         };
         let enqueued = enqueued.explain(|| window.to_string())?;
-        let size = picture.extent(*region, pitches.row, pitches.slice)?;
+        let size = geometry.extent(*region, pitches.row, pitches.slice)?;
         // SAFETY: the driver has just mapped the window there, with these pitches.
         let region =
             unsafe { Region::new(&image.context, address, size, Backing::Mapping(image.clone())) };
@@ -90,10 +90,10 @@ pub fn map_image(window: &Window, flags: u64, result: &OnceLock<Mapped>) -> impl
 
 /// Ends the mapping of `mem` that begins at `pointer`.
 pub fn unmap(mem: &Mem, pointer: HostBytes) -> impl Command {
-    command(Label::named("unmap_mem_object"), move |at| {
+    command(Label::named("unmap_mem_object"), move |target| {
         let address = pointer.source(0)?;
         // SAFETY: the object is live, and the driver looks the address up among its mappings.
-        unsafe { enqueue!(at, clEnqueueUnmapMemObject(mem.raw(), address)) }
+        unsafe { enqueue!(target, clEnqueueUnmapMemObject(mem.raw(), address)) }
             .explain(|| "the pointer must come from mapping this object".into())
     })
 }

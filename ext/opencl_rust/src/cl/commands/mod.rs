@@ -1,7 +1,8 @@
-//! One function for each of the driver's commands. Each gives a `Command`, or a `Step` if it can be recorded.
+//! One function for each `clEnqueue*` command. Each returns a `Command`, or a `RecordableStep` if the command can be
+//! recorded.
 //!
-//! A command that uses host memory takes it from its `Placement`, whose maker keeps it in place until the
-//! command has ended. The command checks its length there.
+//! A command that uses host memory takes it from its `EnqueueTarget`, and checks its length. Whoever creates the target
+//! keeps that memory in place until the command has ended.
 
 pub mod buffers;
 pub mod command_buffer;
@@ -17,5 +18,5 @@ pub mod step;
 pub use images::Pitches;
 pub use mappings::Mapped;
 pub use native_kernel::BufferSlot;
-pub use recording::{Recording, Script};
+pub use recording::{RecordedSteps, Recording};
 pub use step::Step;

@@ -1,4 +1,5 @@
-//! Native kernels: a command that posts a notice, and lasts until that has been handled.
+//! `clEnqueueNativeKernel`. The native function posts a notice for Ruby's callback thread, and blocks until the user's
+//! block has run.
 
 use crate::cl::base::library::c_list;
 use crate::cl::base::{HasRaw, Object, Raw, Ticket, notices, refuse};
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 const WORD: usize = size_of::<usize>();
 
-/// The driver copies one block of bytes. The ticket and the size of the arguments travel in front of
-/// them, in room that keeps them aligned.
+/// The driver copies one block of bytes for the native function. The block starts with a header of this size, which
+/// holds the ticket (the callback's id) and the size of the arguments, and keeps the arguments aligned.
 const HEADER: usize = 16;
 
 /// A buffer whose address the driver writes into the arguments.
@@ -22,6 +23,8 @@ pub struct BufferSlot {
     pub offset: usize,
 }
 
+/// The native function that the driver calls.
+///
 /// # Safety
 /// `block` is the driver's copy of a block that [`native_kernel`] has made.
 unsafe extern "C" fn run(block: Raw) {
@@ -33,14 +36,14 @@ unsafe extern "C" fn run(block: Raw) {
     notices::post_and_wait(ticket, arguments);
 }
 
-/// Posts a notice for `ticket` with a copy of `arguments`, when its turn comes on `device`.
+/// The command that, when it runs on `device`, posts a notice for `ticket` with a copy of `arguments`.
 pub fn native_kernel(
     device: &Device,
     ticket: Ticket,
     arguments: &[u8],
     slots: &[BufferSlot],
 ) -> impl Command {
-    command(Label::named("native_kernel"), move |at| {
+    command(Label::named("native_kernel"), move |target| {
         device.require(Feature::NativeKernels)?;
         let mut block = [ticket.0, arguments.len()].map(usize::to_ne_bytes).concat();
         block.resize(HEADER, 0);
@@ -59,19 +62,19 @@ pub fn native_kernel(
         }
         let start = block.as_mut_ptr();
         let buffers: Vec<_> = slots.iter().map(|slot| slot.buffer.raw()).collect();
-        let places: Vec<_> =
+        let slot_addresses: Vec<_> =
             slots.iter().map(|slot| start.wrapping_add(HEADER + slot.offset)).collect();
-        // SAFETY: the driver copies the block, each place in it holds its live buffer, and `run` reads its copy.
+        // SAFETY: the driver copies the block, each slot in it holds a live buffer, and `run` reads the driver's copy.
         unsafe {
             enqueue!(
-                at,
+                target,
                 clEnqueueNativeKernel(
                     Some(run),
                     start.cast(),
                     block.len(),
                     buffers.len() as u32,
                     c_list(&buffers),
-                    c_list(&places).cast()
+                    c_list(&slot_addresses).cast()
                 )
             )
         }

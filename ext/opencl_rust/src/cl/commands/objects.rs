@@ -1,4 +1,4 @@
-//! Commands on lists of objects: migration, hand-overs with OpenGL, and semaphores.
+//! Commands on lists of objects: migration, acquiring and releasing OpenGL objects, and semaphores.
 
 use crate::cl::base::Explain;
 use crate::cl::base::handle::raw_handles;
@@ -11,12 +11,15 @@ use std::ptr::null;
 use std::sync::Arc;
 
 pub fn migrate(mems: &[Arc<Mem>], flags: u64) -> impl Command {
-    command(Label::named("migrate_mem_objects"), move |at| {
-        at.platform.require((1, 2), "clEnqueueMigrateMemObjects")?;
+    command(Label::named("migrate_mem_objects"), move |target| {
+        target.platform.require((1, 2), "clEnqueueMigrateMemObjects")?;
         let handles = raw_handles(mems);
         // SAFETY: the objects are live, and their list goes with its length.
         unsafe {
-            enqueue!(at, clEnqueueMigrateMemObjects(handles.len() as u32, c_list(&handles), flags))
+            enqueue!(
+                target,
+                clEnqueueMigrateMemObjects(handles.len() as u32, c_list(&handles), flags)
+            )
         }
         .explain(|| format!("{} objects, flags {flags:#x}", handles.len()))
     })
@@ -24,30 +27,34 @@ pub fn migrate(mems: &[Arc<Mem>], flags: u64) -> impl Command {
 
 /// Takes shared objects of `context` over from OpenGL.
 pub fn acquire_from_gl(context: &Context, mems: &[Arc<Mem>]) -> impl Command {
-    command(Label::named("acquire_gl_objects"), |at| {
+    command(Label::named("acquire_gl_objects"), |target| {
         gl::require_sharing(context)?;
         let handles = raw_handles(mems);
         // SAFETY: the context can share, the objects are live, and their list goes with its length.
-        unsafe { enqueue!(at, clEnqueueAcquireGLObjects(handles.len() as u32, c_list(&handles))) }
+        unsafe {
+            enqueue!(target, clEnqueueAcquireGLObjects(handles.len() as u32, c_list(&handles)))
+        }
     })
 }
 
 /// Hands shared objects of `context` back to OpenGL.
 pub fn release_to_gl(context: &Context, mems: &[Arc<Mem>]) -> impl Command {
-    command(Label::named("release_gl_objects"), |at| {
+    command(Label::named("release_gl_objects"), |target| {
         gl::require_sharing(context)?;
         let handles = raw_handles(mems);
         // SAFETY: the context can share, the objects are live, and their list goes with its length.
-        unsafe { enqueue!(at, clEnqueueReleaseGLObjects(handles.len() as u32, c_list(&handles))) }
+        unsafe {
+            enqueue!(target, clEnqueueReleaseGLObjects(handles.len() as u32, c_list(&handles)))
+        }
     })
 }
 
 pub fn signal_semaphores(semaphores: &[Arc<Semaphore>]) -> impl Command {
-    command(Label::named("signal_semaphores"), |at| {
+    command(Label::named("signal_semaphores"), |target| {
         let handles: Vec<_> = semaphores.iter().map(|semaphore| semaphore.address()).collect();
         // SAFETY: the semaphores are live, their list goes with its length, and binary ones have no payload.
         unsafe {
-            enqueue!(at, extension clEnqueueSignalSemaphoresKHR(
+            enqueue!(target, extension clEnqueueSignalSemaphoresKHR(
                 handles.len() as u32 => u32, c_list(&handles) => *const usize, null() => *const u64,
             ))
         }
@@ -55,11 +62,11 @@ pub fn signal_semaphores(semaphores: &[Arc<Semaphore>]) -> impl Command {
 }
 
 pub fn wait_for_semaphores(semaphores: &[Arc<Semaphore>]) -> impl Command {
-    command(Label::named("wait_semaphores"), |at| {
+    command(Label::named("wait_semaphores"), |target| {
         let handles: Vec<_> = semaphores.iter().map(|semaphore| semaphore.address()).collect();
         // SAFETY: the semaphores are live, their list goes with its length, and binary ones have no payload.
         unsafe {
-            enqueue!(at, extension clEnqueueWaitSemaphoresKHR(
+            enqueue!(target, extension clEnqueueWaitSemaphoresKHR(
                 handles.len() as u32 => u32, c_list(&handles) => *const usize, null() => *const u64,
             ))
         }

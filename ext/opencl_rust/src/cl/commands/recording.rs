@@ -1,4 +1,5 @@
-//! Steps that were captured by `queue.record`, to be run again.
+//! Recordings: sequences of launches, copies and fills that `queue.record` has captured, to be replayed. A replay uses
+//! a `cl_khr_command_buffer` where it can, and otherwise enqueues the steps one by one.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Event, Result, lock};
@@ -7,18 +8,18 @@ use crate::cl::commands::{Step, step};
 use crate::cl::memory::Region;
 use crate::cl::program::FrozenFlag;
 use crate::cl::queue::command::command;
-use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, Use};
+use crate::cl::queue::{Command, EnqueueTarget, Enqueued, Label, MemoryAccess, Queue};
 use std::sync::{Arc, Mutex};
 
-/// What a recording is made from.
+/// The captured steps of a recording, and what a replay must check or record for them.
 #[derive(Default)]
-pub struct Script {
+pub struct RecordedSteps {
     pub steps: Vec<Step>,
     /// Whether a step relies on following every earlier command, even on an out-of-order queue.
     pub follows_queue: bool,
-    /// On a watched queue, the memory of its steps.
-    pub uses: Vec<Use>,
-    /// One for each array that its steps write.
+    /// The steps' memory accesses, on a queue whose commands are watched for failures.
+    pub uses: Vec<MemoryAccess>,
+    /// The frozen flag of each array that the steps write.
     pub written_arrays: Vec<FrozenFlag>,
 }
 
@@ -26,27 +27,27 @@ pub struct Recording {
     /// Released before the steps, whose objects it uses.
     buffer: Option<CommandBuffer>,
     pub queue: Arc<Queue>,
-    pub script: Script,
-    /// The places of the steps that use shared memory, which may be freed between replays.
-    sharing_steps: Vec<usize>,
+    pub script: RecordedSteps,
+    /// The indices of the steps that use SVM or USM, which may be freed between replays.
+    shared_memory_steps: Vec<usize>,
     /// On an out-of-order queue, the event of the command buffer's last run.
     last_run: Mutex<Option<Event>>,
 }
 
 impl Recording {
-    pub fn new(queue: Arc<Queue>, script: Script) -> Self {
+    pub fn new(queue: Arc<Queue>, script: RecordedSteps) -> Self {
         let steps = &script.steps;
         let shares = |step: &Step| !step.regions(&queue).is_ok_and(|regions| regions.is_empty());
-        let sharing_steps = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
-        Self { buffer: None, queue, script, sharing_steps, last_run: Mutex::default() }
+        let shared_memory_steps = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
+        Self { buffer: None, queue, script, shared_memory_steps, last_run: Mutex::default() }
     }
 
-    /// Makes a command buffer of the steps, where one can serve.
+    /// Creates a command buffer from the steps, if they and the queue allow it.
     pub fn prepare_buffer(&self) -> impl Blocking<PreparedBuffer> {
         blocking(|| {
             // Drivers give a command buffer a profiling span that leaves out its work.
             let suits = !self.script.steps.is_empty()
-                && self.sharing_steps.is_empty()
+                && self.shared_memory_steps.is_empty()
                 && !self.queue.profiling;
             PreparedBuffer(if suits {
                 CommandBuffer::new(&self.queue, &self.script.steps)
@@ -67,21 +68,22 @@ impl Recording {
     /// The shared memory that a replay uses. It fails if any has been freed.
     pub fn regions(&self) -> Result<Vec<Arc<Region>>> {
         let mut regions = Vec::new();
-        for index in &self.sharing_steps {
+        for index in &self.shared_memory_steps {
             regions.extend(self.script.steps[*index].regions(&self.queue)?);
         }
         Ok(regions)
     }
 
-    /// The command that runs all the steps. A long one is enqueued while other threads run, so replays take turns.
+    /// The command that runs all the steps. A long recording is enqueued without the GVL, so a lock serializes the
+    /// queue's replays.
     pub fn replay(&self) -> impl Command {
         let steps = &self.script.steps;
         let parts = steps.len().max(1) as u64;
-        command(Label { parts, is_timed: false, ..Label::named("recording") }, |at| {
+        command(Label { parts, is_timed: false, ..Label::named("recording") }, |target| {
             let _turn = lock(&self.queue.replaying);
-            match self.enqueue_buffer(at) {
+            match self.enqueue_buffer(target) {
                 Some(enqueued) => Ok(enqueued),
-                None => step::enqueue_all(&self.queue, steps, at, |index| {
+                None => step::enqueue_all(&self.queue, steps, target, |index| {
                     format!("step {index} of the recording")
                 }),
             }
@@ -90,18 +92,18 @@ impl Recording {
 
     /// Enqueues the command buffer, if there is one and it can run now.
     ///
-    /// Up to revision 0.9.7 a driver refuses one that is still pending. Since then, two runs that no
-    /// dependency orders are undefined, so on an out-of-order queue the second is never tried.
-    fn enqueue_buffer(&self, at: &Placement) -> Option<Enqueued> {
+    /// Up to revision 0.9.7, a driver rejects a command buffer that is still pending. In later revisions, two runs with
+    /// no dependency between them are undefined, so on an out-of-order queue an overlapping run is never attempted.
+    fn enqueue_buffer(&self, target: &EnqueueTarget) -> Option<Enqueued> {
         let buffer = self.buffer.as_ref().filter(|_| !self.queue.user_events().may_hold_back())?;
         if self.queue.in_order {
-            return buffer.enqueue(at).ok();
+            return buffer.enqueue(target).ok();
         }
         let mut last_run = lock(&self.last_run);
         if last_run.as_ref().is_some_and(|event| !event.is_over()) {
             return None;
         }
-        let enqueued = buffer.enqueue(&Placement { wants_event: true, ..*at }).ok()?;
+        let enqueued = buffer.enqueue(&EnqueueTarget { wants_event: true, ..*target }).ok()?;
         *last_run = enqueued.event.as_ref().and_then(|event| event.share().ok());
         Some(enqueued)
     }

@@ -9,17 +9,17 @@ use crate::tables::constants::CL_FALSE;
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::fmt;
 
-/// One box in two memories, as C takes it: the buffer or the source first.
+/// A box and its position in two memories, in the order of the C arguments: the buffer or the source comes first.
 #[derive(Clone, Copy)]
 struct Boxes {
     region: Triple,
-    first: Side,
-    second: Side,
+    first: BoxSide,
+    second: BoxSide,
 }
 
-/// Where the box lies in one memory, and what that is called in a message.
+/// The box's position in one memory, and that memory's name for error messages.
 #[derive(Clone, Copy)]
-struct Side {
+struct BoxSide {
     name: &'static str,
     layout: Layout,
 }
@@ -36,8 +36,8 @@ impl fmt::Display for Boxes {
 }
 
 impl Boxes {
-    /// Checks one side against the `length` of its memory, and returns the bytes that it reaches.
-    fn extent(&self, side: Side, length: Option<usize>) -> Result<usize> {
+    /// Checks one side against the `length` of its memory, and returns the offset just past the box's last byte.
+    fn extent(&self, side: BoxSide, length: Option<usize>) -> Result<usize> {
         let name = side.name;
         let extent = match side.layout.extent(self.region) {
             Ok(extent) => extent,
@@ -53,7 +53,7 @@ impl Boxes {
     }
 
     /// Checks one side against `span`, and gives its layout from the start of the span's buffer.
-    fn layout_in(&self, side: Side, span: &Span) -> Result<Layout> {
+    fn layout_in(&self, side: BoxSide, span: &Span) -> Result<Layout> {
         self.extent(side, Some(span.size))?;
         let mut layout = side.layout;
         layout.origin[0] += span.offset;
@@ -65,11 +65,11 @@ impl Boxes {
     }
 }
 
-/// Calls one of the three functions. Between their own arguments, all take two origins, the region and
-/// four pitches.
+/// Calls `clEnqueueReadBufferRect`, `clEnqueueWriteBufferRect` or `clEnqueueCopyBufferRect`. All three take two
+/// origins, the region and four pitches, between the arguments `$before` and `$after`.
 macro_rules! enqueue_boxes {
-    ($at:expr, $name:ident($($before:expr),*; $one:expr, $other:expr, $region:expr $(; $after:expr)?)) => {
-        enqueue!($at, $name(
+    ($target:expr, $name:ident($($before:expr),*; $one:expr, $other:expr, $region:expr $(; $after:expr)?)) => {
+        enqueue!($target, $name(
             $($before,)* $one.origin.as_ptr(), $other.origin.as_ptr(), $region.as_ptr(),
             $one.row_pitch, $one.slice_pitch, $other.row_pitch, $other.slice_pitch $(, $after)?
         ))
@@ -87,24 +87,24 @@ pub fn transfer(
     span.mem.context.platform.require((1, 1), "a rectangular transfer")?;
     let boxes = Boxes {
         region,
-        first: Side { name: "buffer", layout: in_buffer },
-        second: Side { name: "host memory", layout: in_host },
+        first: BoxSide { name: "buffer", layout: in_buffer },
+        second: BoxSide { name: "host memory", layout: in_host },
     };
     let in_buffer = boxes.layout_in(boxes.first, &span)?;
     let name =
         if direction == Direction::ToDevice { "write_buffer_rect" } else { "read_buffer_rect" };
-    Ok(command(Label::carrying(name, boxes.bytes()), move |at| {
-        let memory = at.host(0)?;
+    Ok(command(Label::with_host_bytes(name, boxes.bytes()), move |target| {
+        let memory = target.host(0)?;
         let host = memory.for_transfer(direction, boxes.extent(boxes.second, memory.length())?)?;
         let buffer = span.mem.raw();
-        // SAFETY: the buffer is live, and the box lies inside both it and the placement's host memory.
+        // SAFETY: the buffer is live, and the box lies inside both it and the target's host memory.
         let outcome = unsafe {
             match direction {
                 Direction::ToDevice => {
-                    enqueue_boxes!(at, clEnqueueWriteBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
+                    enqueue_boxes!(target, clEnqueueWriteBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
                 }
                 Direction::ToHost => {
-                    enqueue_boxes!(at, clEnqueueReadBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
+                    enqueue_boxes!(target, clEnqueueReadBufferRect(buffer, CL_FALSE; in_buffer, in_host, region; host))
                 }
             }
         };
@@ -123,14 +123,14 @@ pub fn copy(
     from.mem.context.platform.require((1, 1), "a rectangular transfer")?;
     let boxes = Boxes {
         region,
-        first: Side { name: "source", layout: in_source },
-        second: Side { name: "destination", layout: in_destination },
+        first: BoxSide { name: "source", layout: in_source },
+        second: BoxSide { name: "destination", layout: in_destination },
     };
     let source = boxes.layout_in(boxes.first, &from)?;
     let destination = boxes.layout_in(boxes.second, &to)?;
-    Ok(Step::other(command(Label::moving("copy_buffer_rect", boxes.bytes()), move |at| {
+    Ok(Step::other(command(Label::with_bytes("copy_buffer_rect", boxes.bytes()), move |target| {
         // SAFETY: both buffers are live, and the box lies inside each.
-        unsafe { enqueue_boxes!(at, clEnqueueCopyBufferRect(from.mem.raw(), to.mem.raw(); source, destination, region)) }
+        unsafe { enqueue_boxes!(target, clEnqueueCopyBufferRect(from.mem.raw(), to.mem.raw(); source, destination, region)) }
             .explain(|| boxes.to_string())
     })))
 }

@@ -5,19 +5,20 @@ use crate::cl::base::{Error, Explain, HasRaw, Result};
 use crate::cl::memory::{Region, Span};
 use crate::cl::program::{Bytes, Callee, Kernel, Mirror, Range, Route};
 use crate::cl::queue::command::{command, enqueue};
-use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue, ordering};
+use crate::cl::queue::{Command, EnqueueTarget, Enqueued, Label, Queue, ordering};
 use crate::tables::constants::{
     CL_COMMAND_COPY_BUFFER, CL_COMMAND_FILL_BUFFER, CL_COMMAND_NDRANGE_KERNEL,
 };
 use std::sync::Arc;
 
+/// A command that can be recorded.
 pub enum Step {
-    /// The kernel object is the step's own, with its arguments set once.
+    /// The kernel object belongs to this step, and its arguments are set once.
     Launch {
         kernel: Arc<Kernel>,
         range: Range,
     },
-    /// The spans have one size.
+    /// Both spans have the same size.
     Copy {
         from: Span,
         to: Span,
@@ -39,7 +40,7 @@ impl Step {
     pub(in crate::cl) fn regions(&self, queue: &Queue) -> Result<Vec<Arc<Region>>> {
         match self {
             Self::Launch { kernel, .. } => {
-                Ok(Callee::Own { kernel, new_args: None }.survey(queue)?.regions)
+                Ok(Callee::Own { kernel, new_args: None }.check_args(queue)?.regions)
             }
             _ => Ok(Vec::new()),
         }
@@ -78,89 +79,94 @@ impl Command for Step {
     fn label(&self) -> Label<'_> {
         match self {
             Self::Launch { kernel, .. } => {
-                Label::named(&kernel.bare.name).plain(CL_COMMAND_NDRANGE_KERNEL)
+                Label::named(&kernel.bare.name).allow_eventless(CL_COMMAND_NDRANGE_KERNEL)
             }
             Self::Copy { from, .. } => {
-                Label::moving("copy_buffer", from.size).plain(CL_COMMAND_COPY_BUFFER)
+                Label::with_bytes("copy_buffer", from.size).allow_eventless(CL_COMMAND_COPY_BUFFER)
             }
             Self::Fill { span, .. } => {
-                Label::moving("fill_buffer", span.size).plain(CL_COMMAND_FILL_BUFFER)
+                Label::with_bytes("fill_buffer", span.size).allow_eventless(CL_COMMAND_FILL_BUFFER)
             }
             Self::Other(command) => command.label(),
         }
     }
 
     #[inline]
-    fn enqueue(&self, at: &Placement) -> Result<Enqueued> {
+    fn enqueue(&self, target: &EnqueueTarget) -> Result<Enqueued> {
         match self {
-            Self::Launch { kernel, range } => kernel.bare.enqueue(range, at),
-            Self::Copy { from, to } => copy(from, to, at),
-            Self::Fill { span, pattern } => fill(span, pattern, at),
-            Self::Other(command) => command.enqueue(at),
+            Self::Launch { kernel, range } => kernel.bare.enqueue(range, target),
+            Self::Copy { from, to } => copy(from, to, target),
+            Self::Fill { span, pattern } => fill(span, pattern, target),
+            Self::Other(command) => command.enqueue(target),
         }
     }
 }
 
-fn copy(from: &Span, to: &Span, at: &Placement) -> Result<Enqueued> {
+fn copy(from: &Span, to: &Span, target: &EnqueueTarget) -> Result<Enqueued> {
     let size = from.size.min(to.size);
-    // SAFETY: both buffers are live, and each span lies inside its own.
+    // SAFETY: both buffers are live, and each span lies inside its buffer.
     unsafe {
         enqueue!(
-            at,
+            target,
             clEnqueueCopyBuffer(from.mem.raw(), to.mem.raw(), from.offset, to.offset, size)
         )
     }
     .explain(|| format!("src_offset {}, dst_offset {}, size {size}", from.offset, to.offset))
 }
 
-fn fill(span: &Span, pattern: &[u8], at: &Placement) -> Result<Enqueued> {
+fn fill(span: &Span, pattern: &[u8], target: &EnqueueTarget) -> Result<Enqueued> {
     let Span { mem, offset, size, .. } = span;
-    at.platform.require((1, 2), "clEnqueueFillBuffer")?;
+    target.platform.require((1, 2), "clEnqueueFillBuffer")?;
     // SAFETY: the buffer is live, the span lies inside it, and the driver copies the pattern.
     unsafe {
         enqueue!(
-            at,
+            target,
             clEnqueueFillBuffer(mem.raw(), pattern.as_ptr().cast(), pattern.len(), *offset, *size)
         )
     }
     .explain(|| format!("offset {offset}, size {size}, pattern size {}", pattern.len()))
 }
 
-/// `steps` as one command, called `name`, which no other thread's command comes between.
+/// Combines `steps` into one command called `name`. No other thread's command is enqueued between the steps.
 pub fn as_one(queue: &Queue, name: &str, steps: &[Step]) -> impl Command {
-    command(Label::named(name), move |at| {
-        let _alone = queue.enqueueing.write();
-        enqueue_all(queue, steps, at, |index| match &steps[index] {
+    command(Label::named(name), move |target| {
+        let _write_lock = queue.enqueueing.write();
+        enqueue_all(queue, steps, target, |index| match &steps[index] {
             Step::Launch { range, .. } => format!("kernel {name}, {range}"),
             _ => format!("a copy for kernel {name}"),
         })
     })
 }
 
-/// Enqueues `steps` in order, as the one command that `at` is for. `describe` names a step that fails.
+/// Enqueues `steps` in order, as one command: the first step takes the wait list of `target`, and the last gives the
+/// event. `describe` names a step that fails.
 pub(super) fn enqueue_all(
     queue: &Queue,
     steps: &[Step],
-    at: &Placement,
+    target: &EnqueueTarget,
     describe: impl Fn(usize) -> String,
 ) -> Result<Enqueued> {
-    let Some((last, others)) = steps.split_last() else { return ordering::marker().enqueue(at) };
+    let Some((last, others)) = steps.split_last() else {
+        return ordering::marker().enqueue(target);
+    };
     // PoCL aborts when a user event fails a command whose event nobody holds.
     let wants_every_event = queue.user_events().may_hold_back() || queue.is_watched;
     let mut earlier_parts = Vec::new();
-    let mut waits = at.waits;
+    let mut waits = target.waits;
     for (index, step) in others.iter().enumerate() {
         let explain = |error: Error| error.without_retry(describe(index));
-        let wants_event = wants_every_event || (index == 0 && queue.profiling && at.wants_event);
-        let enqueued = step.enqueue(&Placement { waits, wants_event, ..*at }).map_err(explain)?;
+        let wants_event =
+            wants_every_event || (index == 0 && queue.profiling && target.wants_event);
+        let enqueued =
+            step.enqueue(&EnqueueTarget { waits, wants_event, ..*target }).map_err(explain)?;
         earlier_parts.extend(enqueued.event);
         waits = &[];
         if !queue.in_order {
-            let at = Placement { waits, wants_event: wants_every_event, ..*at };
-            earlier_parts.extend(ordering::barrier().enqueue(&at).map_err(explain)?.event);
+            let target = EnqueueTarget { waits, wants_event: wants_every_event, ..*target };
+            earlier_parts.extend(ordering::barrier().enqueue(&target).map_err(explain)?.event);
         }
     }
-    let enqueued = last.enqueue(&Placement { waits, ..*at });
+    let enqueued = last.enqueue(&EnqueueTarget { waits, ..*target });
     let event = enqueued.map_err(|error| error.without_retry(describe(others.len())))?.event;
-    Ok(Enqueued { event, earlier_parts, place: None })
+    Ok(Enqueued { event, earlier_parts, lazy_event: None })
 }

@@ -8,11 +8,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// The numbers of the objects that the driver has destroyed, on whichever thread.
+/// The numbers (see [`watch`]) of the objects that the driver has destroyed. Any driver thread may add to the list.
 static DESTROYED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static ANY_DESTROYED: AtomicBool = AtomicBool::new(false);
 
-/// Has [`take_destroyed`] give `number` once `mem` is gone. OpenCL 1.0 never tells.
+/// Arranges for [`take_destroyed`] to return `number` once the driver has destroyed `mem`. OpenCL 1.0 has no destructor
+/// callback, so there the number is never returned.
 pub fn watch(mem: &Mem, number: usize) -> Result<()> {
     extern "C" fn destroyed(_mem: Raw, number: Raw) {
         lock(&DESTROYED).push(number as usize);
@@ -35,8 +36,8 @@ pub fn take_destroyed() -> Vec<usize> {
     std::mem::take(&mut lock(&DESTROYED))
 }
 
-/// Waits for a watched object to be destroyed, for at most `limit`. Some drivers do that on a thread of
-/// their own.
+/// Waits for a watched object to be destroyed, for at most `limit`. Some drivers destroy objects on a background
+/// thread.
 pub fn wait_for_one(limit: Duration) -> impl Blocking<()> {
     blocking(move || {
         let started = Instant::now();

@@ -1,4 +1,12 @@
-//! The bytes of a buffer that a strided view covers, and whether two views can share any.
+//! The bytes of a buffer that a strided view covers, and a conservative test of whether two views overlap.
+//!
+//! Two views are disjoint if their address ranges are, or if their ranges are disjoint modulo one of the strides:
+//!
+//! ```text
+//! a matrix of bytes with 8 columns
+//! column 0: bytes 0, 8, 16, ...    modulo 8: 0..1
+//! column 1: bytes 1, 9, 17, ...    modulo 8: 1..2, so the columns are disjoint
+//! ```
 
 use smallvec::SmallVec;
 
@@ -6,7 +14,7 @@ use smallvec::SmallVec;
 pub struct Footprint {
     /// Identifies the buffer that owns the bytes.
     pub storage: usize,
-    /// Where the first element begins.
+    /// The byte offset of the first element.
     pub start: usize,
     pub element_size: usize,
     pub axes: SmallVec<[Axis; 4]>,
@@ -20,7 +28,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// The distance from its first element to its last.
+    /// The signed distance in bytes from the axis's first element to its last.
     fn reach(&self) -> i128 {
         (self.length as i128 - 1) * self.stride as i128
     }
@@ -31,7 +39,7 @@ impl Footprint {
         self.element_size == 0 || self.axes.iter().any(|axis| axis.length == 0)
     }
 
-    /// The bytes from its lowest to its highest, when only the axes that `counts` are walked.
+    /// The range from the view's lowest byte to its highest, taking only the axes for which `counts` is true.
     fn bounds(&self, counts: impl Fn(&Axis) -> bool) -> std::ops::Range<i128> {
         let reaches = || self.axes.iter().filter(|axis| counts(axis)).map(Axis::reach);
         let below: i128 = reaches().filter(|reach| *reach < 0).sum();
@@ -40,7 +48,7 @@ impl Footprint {
         start + below..start + above + self.element_size as i128
     }
 
-    /// Whether the two lie apart once every address is taken modulo `period`, as two columns do.
+    /// Whether the two views are disjoint when every address is taken modulo `period`, as two columns of a matrix are.
     fn is_apart_modulo(&self, other: &Self, period: i128) -> bool {
         let shifts = |axis: &Axis| axis.stride as i128 % period != 0;
         let own = self.bounds(shifts);
@@ -49,7 +57,7 @@ impl Footprint {
         own.end - own.start <= gap && gap + (others.end - others.start) <= period
     }
 
-    /// False only if no byte is in both. Views that interleave in an irregular way count as overlapping.
+    /// Returns `false` only if no byte is in both views. Views that interleave irregularly count as overlapping.
     pub fn may_overlap(&self, other: &Self) -> bool {
         if self.storage != other.storage || self.is_empty() || other.is_empty() {
             return false;

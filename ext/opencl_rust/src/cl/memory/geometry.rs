@@ -1,4 +1,4 @@
-//! How many bytes rectangles and images reach, in arithmetic that cannot overflow.
+//! Computes the byte extents of rectangular regions and images, in arithmetic that cannot overflow.
 
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Result, refuse};
@@ -35,7 +35,7 @@ impl fmt::Display for Layout {
 }
 
 impl Layout {
-    /// One past the last byte that `region` (bytes, rows, slices) touches. Fails with the reason.
+    /// The offset just past the last byte that `region` (bytes, rows, slices) touches. The error is the reason as text.
     pub fn extent(&self, region: Triple) -> std::result::Result<usize, &'static str> {
         const HUGE: &str = "it is too large to address";
         let [width, height, depth] = region;
@@ -58,15 +58,22 @@ impl Layout {
     }
 }
 
-/// An image's size along the three axes of its commands, where an array's layers are the last used.
-pub struct Picture {
+/// An image's type and its size along the three axes that commands use. An image array's layers are its last used axis.
+pub struct ImageGeometry {
+    /// A `CL_MEM_OBJECT_IMAGE*` constant.
     pub kind: u32,
     pub size: Triple,
-    pub pixel: usize,
+    /// The bytes in one pixel.
+    pub pixel_bytes: usize,
 }
 
-impl Picture {
-    pub fn new(kind: u32, [width, height, depth]: Triple, layers: usize, pixel: usize) -> Self {
+impl ImageGeometry {
+    pub fn new(
+        kind: u32,
+        [width, height, depth]: Triple,
+        layers: usize,
+        pixel_bytes: usize,
+    ) -> Self {
         let size = match kind {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, layers, 1],
             CL_MEM_OBJECT_IMAGE2D => [width, height, 1],
@@ -74,7 +81,7 @@ impl Picture {
             CL_MEM_OBJECT_IMAGE3D => [width, height, depth],
             _ => [width, 1, 1],
         };
-        Self { kind, size, pixel }
+        Self { kind, size, pixel_bytes }
     }
 
     /// The region from `origin` to the far corner.
@@ -82,7 +89,7 @@ impl Picture {
         std::array::from_fn(|axis| self.size[axis].saturating_sub(origin[axis]))
     }
 
-    /// `region`, or the rest of the image, once it is seen to lie inside.
+    /// Checks that `region` at `origin` lies inside the image, and returns it. The default is the rest of the image.
     pub fn window(&self, origin: Triple, region: Option<Triple>) -> Result<Triple> {
         let rest = self.rest(origin);
         let region = region.unwrap_or(rest);
@@ -99,7 +106,7 @@ impl Picture {
     /// The bytes that `region` reaches in linear memory with these pitches.
     pub fn extent(&self, region: Triple, row_pitch: usize, slice_pitch: usize) -> Result<usize> {
         let [width, height, depth] = region;
-        let width = width.saturating_mul(self.pixel);
+        let width = width.saturating_mul(self.pixel_bytes);
         // The layers of a 1D array are a slice pitch apart.
         let bytes = if self.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY {
             [width, 1, height]
@@ -111,15 +118,16 @@ impl Picture {
             Err(reason) => refuse!(
                 CL_INVALID_VALUE,
                 "region {region:?} of {}-byte pixels, row pitch {row_pitch}, slice pitch {slice_pitch}: {reason}",
-                self.pixel
+                self.pixel_bytes
             ),
         }
     }
 
-    /// The bytes that a driver may take from the memory behind a new image: whole rows and slices.
+    /// The bytes that a driver may access in the memory behind a new image, which include the padding of the last row
+    /// and slice.
     pub fn storage(&self, row_pitch: usize, slice_pitch: usize) -> usize {
         let [width, height, depth] = self.size;
-        let row = row_pitch.max(width.saturating_mul(self.pixel));
+        let row = row_pitch.max(width.saturating_mul(self.pixel_bytes));
         match self.kind {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => slice_pitch.max(row).saturating_mul(height),
             CL_MEM_OBJECT_IMAGE2D_ARRAY | CL_MEM_OBJECT_IMAGE3D => {
@@ -201,17 +209,17 @@ mod tests {
 
     #[test]
     fn a_window_is_the_rest_of_the_image_or_lies_inside_it() {
-        let picture = Picture::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, [8, 4, 0], 3, 4);
-        assert_eq!(picture.window([2, 1, 1], None).ok(), Some([6, 3, 2]));
-        assert!(picture.window([2, 1, 1], Some([7, 1, 1])).is_err());
-        assert!(picture.window([8, 0, 0], None).is_err());
+        let geometry = ImageGeometry::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, [8, 4, 0], 3, 4);
+        assert_eq!(geometry.window([2, 1, 1], None).ok(), Some([6, 3, 2]));
+        assert!(geometry.window([2, 1, 1], Some([7, 1, 1])).is_err());
+        assert!(geometry.window([8, 0, 0], None).is_err());
     }
 
     #[test]
     fn the_layers_of_a_line_array_are_a_slice_pitch_apart() {
-        let picture = Picture::new(CL_MEM_OBJECT_IMAGE1D_ARRAY, [8, 0, 0], 3, 4);
-        assert_eq!(picture.extent(picture.size, 0, 100).ok(), Some(232));
-        assert_eq!(picture.storage(0, 100), 300);
+        let geometry = ImageGeometry::new(CL_MEM_OBJECT_IMAGE1D_ARRAY, [8, 0, 0], 3, 4);
+        assert_eq!(geometry.extent(geometry.size, 0, 100).ok(), Some(232));
+        assert_eq!(geometry.storage(0, 100), 300);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Sharing with OpenGL.
 //!
-//! The extension list does not say whether that is safe to try. NVIDIA shares through GLX on devices that
-//! do not list `cl_khr_gl_sharing`, and crashes in a context that was not made for OpenGL. PoCL accepts
+//! The extension list does not show whether the sharing functions are safe to call. NVIDIA shares through GLX on
+//! devices that do not list `cl_khr_gl_sharing`, and crashes in a context that was not made for OpenGL. PoCL accepts
 //! the properties of such a context, and has no sharing at all.
 
 use crate::cl::base::info::ask;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub const SHARING: &str = "cl_khr_gl_sharing";
 const APPLE_SHARING: &str = "cl_APPLE_gl_sharing";
-/// The standard makes sharing a condition of this extension.
+/// The standard requires OpenGL sharing for this extension, so its presence implies sharing.
 const EVENTS: &str = "cl_khr_gl_event";
 
 /// Whether the sharing functions of `device` may be called, given whether there is an OpenGL context.
@@ -50,7 +50,7 @@ pub(in crate::cl) fn require_sharing(context: &Context) -> Result<()> {
 pub enum GlKind {
     Buffer,
     Renderbuffer,
-    /// `rank` picks the function of OpenCL 1.1, on a platform that has no other.
+    /// On OpenCL 1.1, `rank` chooses between `clCreateFromGLTexture2D` and `clCreateFromGLTexture3D`.
     Texture {
         target: u32,
         level: i32,
@@ -141,8 +141,8 @@ pub fn event_from_sync(context: &Context, sync: ForeignAddress) -> Result<Event>
     }
 }
 
-/// The devices that `param` asks for, of the OpenGL context that `properties` name. `device` is any of the
-/// platform's that [`may_share`].
+/// Queries `clGetGLContextInfoKHR` for the devices of the OpenGL context in `properties`. `device` is any device of the
+/// platform for which [`may_share`] holds.
 pub fn devices_for(
     device: &Device,
     properties: &ContextProperties,

@@ -1,7 +1,7 @@
 //! Large buffers for a CPU's driver, in memory for which Linux is asked to use huge pages.
 //!
-//! The first write to each new page stops its thread. With pages of 4 KiB, filling a new array takes several times as
-//! long as computing it, and a walk down the columns of a matrix misses the TLB at each step.
+//! The first write to each new page causes a page fault. With pages of 4 KiB, filling a new array takes several times
+//! as long as computing it, and a walk down the columns of a matrix misses the TLB at each step.
 
 use crate::cl::base::{Blocking, HostBytes, Raw, Result};
 use crate::cl::memory::{BufferRequest, Mem};
@@ -13,14 +13,14 @@ use std::sync::Arc;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Memory that is freed when this is dropped.
+/// An allocation aligned to a huge page, freed on drop.
 struct Pages {
     start: NonNull<u8>,
     layout: Layout,
 }
 
 impl Pages {
-    /// `size` is not 0.
+    /// Allocates `size` bytes, which must not be 0, and advises Linux to back them with huge pages.
     fn new(size: usize) -> Option<Self> {
         let layout = Layout::from_size_align(size, HUGE_PAGE).ok()?;
         // SAFETY: the size is not 0.
@@ -46,7 +46,7 @@ extern "C" fn free_pages(_: Raw, pages: Raw) {
     drop(unsafe { Box::from_raw(pages.cast::<Pages>()) });
 }
 
-/// [`Mem::buffer`], in huge pages where those serve.
+/// Creates a buffer as [`Mem::buffer`] does, but in huge pages if it is large and the driver computes in host memory.
 pub fn buffer(context: &Arc<Context>, size: usize) -> Result<Mem> {
     let is_served = cfg!(target_os = "linux")
         && size >= HUGE_PAGE
@@ -64,7 +64,7 @@ pub fn buffer(context: &Arc<Context>, size: usize) -> Result<Mem> {
     .run()?;
     // If the driver takes no callback, the pages are never freed, since it may still use them.
     buffer.set_destructor(free_pages, Box::into_raw(Box::new(pages)) as usize)?;
-    // No caller has lent this memory, so none of the rules for that hold.
+    // The pages are not the user's memory, so hide `USE_HOST_PTR`: its special handling does not apply.
     (buffer.flags, buffer.host_address) = (CL_MEM_READ_WRITE, 0);
     Ok(buffer)
 }

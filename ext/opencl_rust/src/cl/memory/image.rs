@@ -6,7 +6,7 @@ use crate::cl::base::library::{call, checked, create};
 use crate::cl::base::{
     Blocking, Explain, Handle, HasRaw, HostBytes, Object, Raw, Result, info, refuse,
 };
-use crate::cl::memory::{Mem, MemClass, Picture, Triple, geometry};
+use crate::cl::memory::{ImageGeometry, Mem, MemClass, Triple, geometry};
 use crate::cl::objects::{Context, Feature, Properties};
 use crate::cl::queue::Queue;
 use crate::tables::constants::{
@@ -24,7 +24,7 @@ use std::fmt;
 use std::sync::Arc;
 use zerocopy::FromBytes;
 
-/// Vendors' channel orders and types begin here. Their pixels have sizes that we do not know.
+/// Vendors' channel orders and types begin at this value. Their pixel sizes are unknown to the binding.
 const FIRST_VENDOR_VALUE: u32 = 0x4000;
 
 /// A `cl_image_format`.
@@ -46,7 +46,7 @@ pub struct ImageShape {
     pub slice_pitch: usize,
     pub mip_levels: u32,
     pub samples: u32,
-    /// The address of the buffer or image that it lies over, or 0.
+    /// The handle of the buffer or image whose storage the image uses, or 0.
     pub source_address: usize,
 }
 
@@ -69,7 +69,7 @@ fn is_image_type(kind: u32) -> bool {
     (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&kind)
 }
 
-/// How the name of each kind's type begins in OpenCL C, as in `image2d_array_depth_t`.
+/// The prefix of each image kind's type name in OpenCL C, as in `image2d_array_depth_t`.
 const TYPES_IN_C: [(&str, u32); 6] = [
     ("image1d_array", CL_MEM_OBJECT_IMAGE1D_ARRAY),
     ("image1d_buffer", CL_MEM_OBJECT_IMAGE1D_BUFFER),
@@ -101,24 +101,24 @@ impl Mem {
     }
 }
 
-/// Whether the driver takes the row pitch of this kind of image for the distance between its layers.
+/// Whether the driver spaces the layers of this kind of image by the row pitch instead of the slice pitch.
 pub(in crate::cl) fn is_spaced_by_rows(context: &Context, kind: u32) -> bool {
     kind == CL_MEM_OBJECT_IMAGE1D_ARRAY && context.platform.quirks.spaces_1d_arrays_by_rows
 }
 
-/// What a new image is to be.
+/// The arguments for creating an image.
 pub struct ImageRequest<'a> {
     pub context: &'a Arc<Context>,
     pub format: ImageFormat,
     pub shape: ImageShape,
-    /// The buffer or image that it lies over.
+    /// The buffer or image whose storage the new image uses.
     pub source: Option<Arc<Mem>>,
     pub flags: u64,
     pub properties: &'a Properties,
 }
 
 impl ImageRequest<'_> {
-    /// Refuses what drivers crash on, and gives the bytes that the image takes.
+    /// Rejects arguments that drivers crash on, and returns the image's size in bytes.
     pub fn check(&self, has_host_memory: bool) -> Result<usize> {
         let Self { context, shape, .. } = *self;
         context.require(Feature::Images)?;
@@ -131,12 +131,12 @@ impl ImageRequest<'_> {
         if shape.mip_levels > 0 {
             context.require(Feature::Extension("cl_khr_mipmap_image"))?;
         }
-        let picture = self.picture(has_host_memory)?;
-        let size = picture.storage(shape.row_pitch, shape.slice_pitch);
-        if picture.size.contains(&0) || size > isize::MAX as usize {
-            refuse!(CL_INVALID_IMAGE_SIZE, "an image cannot have the size {:?}", picture.size);
+        let geometry = self.geometry(has_host_memory)?;
+        let size = geometry.storage(shape.row_pitch, shape.slice_pitch);
+        if geometry.size.contains(&0) || size > isize::MAX as usize {
+            refuse!(CL_INVALID_IMAGE_SIZE, "an image cannot have the size {:?}", geometry.size);
         }
-        let extent = picture.extent(picture.size, shape.row_pitch, shape.slice_pitch);
+        let extent = geometry.extent(geometry.size, shape.row_pitch, shape.slice_pitch);
         extent.map_err(|error| error.with_code(CL_INVALID_IMAGE_DESCRIPTOR))?;
         match &self.source {
             Some(source) if source.class == MemClass::Buffer && source.size < size => {
@@ -155,20 +155,28 @@ impl ImageRequest<'_> {
         Ok(size)
     }
 
-    /// A vendor's format is left to the driver, unless the size of host memory would depend on it.
-    fn picture(&self, has_host_memory: bool) -> Result<Picture> {
+    /// The image's geometry. A vendor's format is accepted with a pixel size of 1, unless there is host memory, whose
+    /// length could then not be checked.
+    fn geometry(&self, has_host_memory: bool) -> Result<ImageGeometry> {
         let ImageFormat { order, channel_type } = self.format;
-        let pixel = geometry::pixel_size(order, channel_type);
-        if pixel.is_none() && (has_host_memory || order.max(channel_type) < FIRST_VENDOR_VALUE) {
+        let pixel_bytes = geometry::pixel_size(order, channel_type);
+        if pixel_bytes.is_none()
+            && (has_host_memory || order.max(channel_type) < FIRST_VENDOR_VALUE)
+        {
             refuse!(
                 CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                 "channel order {order:#x} and type {channel_type:#x} are no format of known size"
             );
         }
-        Ok(Picture::new(self.shape.kind, self.shape.size, self.shape.layers, pixel.unwrap_or(1)))
+        Ok(ImageGeometry::new(
+            self.shape.kind,
+            self.shape.size,
+            self.shape.layers,
+            pixel_bytes.unwrap_or(1),
+        ))
     }
 
-    /// Makes the image, with `memory` as its flags say.
+    /// Creates the image, with `memory` as its `host_ptr`.
     ///
     /// # Safety
     /// With `USE_HOST_PTR`, `memory` stays in place until the driver has destroyed the image.
@@ -246,7 +254,7 @@ impl fmt::Display for ImageRequest<'_> {
             f,
             "size {:?}, row pitch {row_pitch}, slice pitch {slice_pitch}, channel order {order:#x}, \
              channel type {channel_type:#x}, flags {:#x}",
-            Picture::new(kind, size, layers, 1).size,
+            ImageGeometry::new(kind, size, layers, 1).size,
             self.flags
         )
     }
@@ -256,16 +264,16 @@ pub fn supported_formats(context: &Context, kind: u32, flags: u64) -> Result<Vec
     if !is_image_type(kind) {
         refuse!(CL_INVALID_VALUE, "{kind:#x} is not a type of image");
     }
-    // SAFETY: the context is live, and `counted` passes the length of the list that it gives.
-    info::counted(|room, into: *mut ImageFormat, count| unsafe {
-        call!(clGetSupportedImageFormats(context.raw(), flags, kind, room, into.cast(), count))
+    // SAFETY: the context is live, and `query_list` passes the length of the list that it gives.
+    info::query_list(|capacity, into: *mut ImageFormat, count| unsafe {
+        call!(clGetSupportedImageFormats(context.raw(), flags, kind, capacity, into.cast(), count))
     })
 }
 
 /// A box of pixels that lies inside its image.
 pub struct Window {
     pub(in crate::cl) image: Arc<Mem>,
-    pub(in crate::cl) picture: Picture,
+    pub(in crate::cl) geometry: ImageGeometry,
     pub(in crate::cl) origin: Triple,
     pub(in crate::cl) region: Triple,
 }
@@ -279,14 +287,14 @@ impl Window {
         region: Option<Triple>,
     ) -> Result<Self> {
         image.use_on(queue)?;
-        let picture = picture_of(&image)?;
-        let region = picture.window(origin, region)?;
-        Ok(Self { image, picture, origin, region })
+        let geometry = geometry_of(&image)?;
+        let region = geometry.window(origin, region)?;
+        Ok(Self { image, geometry, origin, region })
     }
 
-    /// Its size when tightly packed.
+    /// The window's size in bytes when tightly packed.
     pub fn bytes(&self) -> usize {
-        self.region.iter().product::<usize>() * self.picture.pixel
+        self.region.iter().product::<usize>() * self.geometry.pixel_bytes
     }
 
     pub fn format(&self) -> Result<ImageFormat> {
@@ -299,16 +307,16 @@ impl fmt::Display for Window {
         write!(
             f,
             "origin {:?}, region {:?}, image size {:?}",
-            self.origin, self.region, self.picture.size
+            self.origin, self.region, self.geometry.size
         )
     }
 }
 
-fn picture_of(image: &Mem) -> Result<Picture> {
+fn geometry_of(image: &Mem) -> Result<ImageGeometry> {
     let length = |param| image.image_info(param).one::<usize>();
     let kind = image.image_kind()?;
     let is_layered = [CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D_ARRAY].contains(&kind);
     let layers = if is_layered { length(CL_IMAGE_ARRAY_SIZE)? } else { 1 };
     let size = [length(CL_IMAGE_WIDTH)?, length(CL_IMAGE_HEIGHT)?, length(CL_IMAGE_DEPTH)?];
-    Ok(Picture::new(kind, size, layers, length(CL_IMAGE_ELEMENT_SIZE)?))
+    Ok(ImageGeometry::new(kind, size, layers, length(CL_IMAGE_ELEMENT_SIZE)?))
 }

@@ -1,4 +1,4 @@
-//! Memory objects, and stretches of buffers.
+//! `cl_mem` objects ([`Mem`]), and byte ranges of buffers ([`Span`]).
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::MemKind;
@@ -11,7 +11,7 @@ use crate::cl::base::{
 };
 use crate::cl::memory::Footprint;
 use crate::cl::objects::{Context, Device, Feature, Properties};
-use crate::cl::queue::{FirstWrite, LateWork, Queue, Soundness};
+use crate::cl::queue::{ContentValidity, DeferredWork, FirstWrite, Queue};
 use crate::tables::constants::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_DEVICE_MEM_BASE_ADDR_ALIGN, CL_MEM_ALLOC_HOST_PTR,
     CL_MEM_CONTEXT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE,
@@ -23,17 +23,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-/// Freeing this much takes long enough to be left to the reaper.
-const LARGE: usize = 1 << 20;
+/// Freeing this many bytes takes long enough to be left to a background thread.
+const SLOW_RELEASE_BYTES: usize = 1 << 20;
 
 const HOST_FLAGS: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-/// Bytes of released memory that the collector has not been told about.
+/// Bytes of released memory that have not yet been reported to Ruby's garbage collector.
 pub static RETURNED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 static SERIALS: AtomicU64 = AtomicU64::new(0);
 
-/// A word wide, since a `Result<Mem>` keeps its tag here, and a byte would make every move unaligned.
+/// The kind of a memory object. It is a word wide, since a `Result<Mem>` keeps its tag here, and a byte would make
+/// every move unaligned.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(usize)]
 pub enum MemClass {
@@ -42,36 +43,37 @@ pub enum MemClass {
     Pipe,
 }
 
+/// A buffer, image or pipe, and what the binding tracks about its use.
 pub struct Mem {
     handle: ManuallyDrop<Handle<MemKind>>,
     pub context: Arc<Context>,
     pub class: MemClass,
     pub size: usize,
-    /// The flags that it was asked for with.
+    /// The `CL_MEM_*` flags that the caller asked for.
     pub flags: u64,
-    /// The object whose storage this one uses. Not every driver keeps that alive.
+    /// The object whose storage this object uses. Not every driver keeps the parent alive.
     pub parent: Option<Arc<Mem>>,
     /// Where a sub-buffer begins in its parent.
     origin: usize,
     /// The address of the host memory that a `USE_HOST_PTR` buffer lives in, or 0.
     pub(in crate::cl) host_address: usize,
-    /// The bytes that it counts for with the collector.
+    /// The bytes that the object counts for, towards garbage collection and a queue's backlog.
     pub weight: usize,
-    /// The address of the first queue that used it, or 0.
+    /// The address of the first queue that used the object, or 0.
     first_queue: AtomicUsize,
-    /// Whether another queue, or code that we cannot see, may have used it.
+    /// Whether a second queue, or foreign code, may have used the object.
     is_shared: AtomicBool,
-    /// A count of bytes that its size is taken from when it is released.
+    /// A counter of allocated bytes, from which `size` is subtracted when the object is released.
     pub tally: Option<Arc<AtomicUsize>>,
     pub first_write: FirstWrite,
-    pub soundness: Soundness,
-    late_work: LateWork,
-    /// A number that no other memory object has had. An address may come back.
+    pub soundness: ContentValidity,
+    late_work: DeferredWork,
+    /// A number that no other memory object has had, unlike the handle's address, which the driver may reuse.
     pub(in crate::cl) serial: u64,
-    /// The object that this is a loan of. The handle is then that one's.
+    /// If this object is an export (see [`Self::export`]), the exported buffer, which owns the handle.
     owner: Option<Arc<Mem>>,
-    /// How many loans of it exist.
-    loans: AtomicUsize,
+    /// How many exports of this buffer exist.
+    exports: AtomicUsize,
 }
 
 impl Handle<MemKind> {
@@ -99,7 +101,7 @@ impl Object for Mem {
     }
 }
 
-/// What a new buffer is to be.
+/// The arguments for creating a buffer.
 #[derive(Clone, Copy)]
 pub struct BufferRequest<'a> {
     pub context: &'a Arc<Context>,
@@ -109,7 +111,7 @@ pub struct BufferRequest<'a> {
 }
 
 impl BufferRequest<'_> {
-    /// Makes the buffer, with `memory` as its flags say.
+    /// Creates the buffer, with `memory` as its `host_ptr`.
     ///
     /// # Safety
     /// With `USE_HOST_PTR`, `memory` stays in place until the driver has destroyed the buffer.
@@ -156,7 +158,8 @@ impl BufferRequest<'_> {
     }
 }
 
-/// NVIDIA takes any size, and fails only when the buffer is first used.
+/// Fails if `size` exceeds every device's global memory. NVIDIA accepts any size, and fails only when the buffer is
+/// first used.
 #[inline]
 pub(super) fn must_fit_a_device(context: &Context, size: usize) -> Result<()> {
     if context.devices.iter().all(|device| size as u64 > device.global_memory) {
@@ -192,36 +195,37 @@ impl Mem {
             first_queue: AtomicUsize::new(0),
             is_shared: AtomicBool::new(false),
             first_write: FirstWrite::default(),
-            soundness: Soundness::default(),
-            late_work: LateWork::default(),
+            soundness: ContentValidity::default(),
+            late_work: DeferredWork::default(),
             serial: SERIALS.fetch_add(1, Relaxed),
             owner: None,
-            loans: AtomicUsize::new(0),
+            exports: AtomicUsize::new(0),
         }
     }
 
-    /// The first `size` bytes of a buffer, for a holder that its owner cannot see: a Buffer, a Kernel or a recording.
-    /// The buffer [is lent](Self::is_lent) until the last such holder lets go.
+    /// Exports the first `size` bytes of an array's buffer to a holder that the array cannot track: a Buffer, a Kernel
+    /// or a recording. The export shares the buffer's handle, and [`Self::is_exported`] holds until the last export is
+    /// dropped.
     pub fn lend(self: &Arc<Self>, size: usize) -> Arc<Self> {
         // SAFETY: the copy is never dropped, and is used only while `owner` keeps the original alive.
         let handle = unsafe { std::ptr::read(&raw const *self.handle) };
-        let mut loan = Self::new(handle, self.context.clone(), self.class, size, self.flags);
-        loan.owner = Some(self.clone());
-        self.loans.fetch_add(1, Relaxed);
-        Arc::new(loan)
+        let mut export = Self::new(handle, self.context.clone(), self.class, size, self.flags);
+        export.owner = Some(self.clone());
+        self.exports.fetch_add(1, Relaxed);
+        Arc::new(export)
     }
 
     #[inline]
     pub fn is_lent(&self) -> bool {
-        self.loans.load(Acquire) > 0
+        self.exports.load(Acquire) > 0
     }
 
-    /// Whether it is a loan, whose `size` may be less than the driver's.
+    /// Whether this object is an export of another buffer. Its `size` may then be less than the driver reports.
     pub fn is_loan(&self) -> bool {
         self.owner.is_some()
     }
 
-    /// Learns about a handle by asking the driver.
+    /// Builds the object for a handle by querying the driver.
     pub(super) fn inspect(handle: Handle<MemKind>) -> Result<Self> {
         let class = match handle.info(CL_MEM_TYPE).one()? {
             CL_MEM_OBJECT_BUFFER => MemClass::Buffer,
@@ -328,7 +332,7 @@ impl Mem {
         self.set_destructor(notices::on_destruction, ticket.0)
     }
 
-    /// What the origin of a sub-buffer must be a multiple of, on every device.
+    /// The alignment in bytes that a sub-buffer's origin needs on every device of the context.
     pub fn alignment(&self) -> usize {
         let bits = self
             .context
@@ -338,7 +342,7 @@ impl Mem {
         (bits.max().unwrap_or(0) as usize / 8).max(1)
     }
 
-    /// The object that owns the bytes: this one or its parent, or what that is a loan of.
+    /// The object that owns the bytes, found by following `parent` and then `owner`.
     #[inline]
     fn storage(&self) -> &Self {
         let whole = self.parent.as_deref().unwrap_or(self);
@@ -349,11 +353,12 @@ impl Mem {
         self.class == MemClass::Buffer && self.parent.is_some()
     }
 
-    pub fn late_work(&self) -> &LateWork {
+    pub fn late_work(&self) -> &DeferredWork {
         &self.storage().late_work
     }
 
-    /// Checks that `queue` may use the object, and notes that it does.
+    /// Checks that `queue` may use the object, and records the use. A queue other than the first is made to wait for
+    /// any deferred array operations on the object.
     #[inline]
     pub fn use_on(&self, queue: &Queue) -> Result<()> {
         queue.context.must_own(&self.context, "the memory object")?;
@@ -373,7 +378,7 @@ impl Mem {
         Ok(())
     }
 
-    /// Notes that the command which is being prepared on `queue` may write it.
+    /// Records that the command being prepared on `queue` may write the object.
     #[inline]
     pub fn note_write(&self, queue: &Queue) {
         if queue.is_watched {
@@ -381,20 +386,20 @@ impl Mem {
         }
     }
 
-    /// Refuses memory that a command which is known to have failed was to write.
+    /// Fails if the object's contents depend on a command that is known to have failed.
     #[inline]
     pub fn must_be_sound(&self) -> Result<()> {
         let storage = self.storage();
-        storage.soundness.must_not_be_spoilt()?;
+        storage.soundness.must_be_valid()?;
         storage.first_write.must_not_have_failed()
     }
 
-    /// Whether any command has used it. A driver may give it its memory only then.
+    /// Whether any command has used the object. A driver may delay allocating the memory until then.
     pub(in crate::cl) fn was_used(&self) -> bool {
         self.storage().first_queue.load(Relaxed) != 0
     }
 
-    /// Whether only `queue` has used it, so that queue order alone makes it safe to reuse.
+    /// Whether no queue but `queue` has used the object, so that queue order alone makes it safe to reuse.
     pub fn stayed_on(&self, queue: &Queue) -> bool {
         !self.is_shared.load(Relaxed)
             && [0, queue.address()].contains(&self.first_queue.load(Relaxed))
@@ -405,7 +410,7 @@ impl Drop for Mem {
     #[inline]
     fn drop(&mut self) {
         if let Some(owner) = &self.owner {
-            owner.loans.fetch_sub(1, Release);
+            owner.exports.fetch_sub(1, Release);
             return;
         }
         RETURNED_BYTES.fetch_add(self.weight, Relaxed);
@@ -417,7 +422,9 @@ impl Drop for Mem {
         let is_on_device =
             (was_used || self.flags & HOST_FLAGS != 0) && !self.context.device.is_cpu();
         // A simulator dies if another thread frees memory while it runs a kernel.
-        if (self.size >= LARGE || is_on_device) && !self.context.platform.quirks.is_simulator {
+        if (self.size >= SLOW_RELEASE_BYTES || is_on_device)
+            && !self.context.platform.quirks.is_simulator
+        {
             let parent = self.parent.take();
             reaper::MEMORY.add(|| drop((handle, parent)));
         }
@@ -433,7 +440,7 @@ pub struct Span {
     pub elements: Option<ElementType>,
 }
 
-/// What the bytes of an array stand for.
+/// How an array interprets the bytes of a span.
 #[derive(Clone, Copy)]
 pub struct ElementType {
     pub scalar: Scalar,
@@ -449,7 +456,7 @@ impl Span {
         Self { offset: 0, size: mem.size, elements: None, mem }
     }
 
-    /// The type of its numbers, unless it is plain bytes.
+    /// The element type of the span's array. `None` for a plain Buffer or an array of structs.
     pub fn scalar(&self) -> Option<Scalar> {
         self.elements.filter(|elements| !elements.are_structs).map(|elements| elements.scalar)
     }
@@ -463,7 +470,7 @@ impl Span {
         }
     }
 
-    /// The `size` bytes from `offset`, or all that follow it. `what` names them in an error.
+    /// Narrows the span to `size` bytes from `offset`, or to all bytes from there. `what` names the range in an error.
     #[inline]
     pub fn part(mut self, offset: usize, size: Option<usize>, what: &str) -> Result<Self> {
         let total = self.size;

@@ -11,7 +11,7 @@ pub mod region;
 pub mod shared_memory;
 
 pub use footprint::{Axis, Footprint};
-pub use geometry::{Layout, Picture, Triple};
+pub use geometry::{ImageGeometry, Layout, Triple};
 pub use gl::GlKind;
 pub use image::{ImageFormat, ImageRequest, ImageShape, Window};
 pub use mem::{BufferRequest, ElementType, Mem, MemClass, Span};

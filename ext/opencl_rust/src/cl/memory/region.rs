@@ -1,4 +1,5 @@
-//! Driver memory that Ruby sees through a pointer. It lasts until its last command has ended.
+//! Regions: memory that the driver allocates and Ruby accesses through a pointer, such as SVM, USM, mappings and pinned
+//! memory. Pending commands hold a region, so it lasts until its last command has ended.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::{checked, extension};
@@ -10,13 +11,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-/// What a region is, and so how it ends.
+/// The kind of memory behind a region, which decides how it is freed.
 pub(in crate::cl) enum Backing {
     Svm,
     Usm,
-    /// Device memory that this program owns.
+    /// A program-scope variable, with the program that owns it.
     Variable(#[allow(dead_code, reason = "held, not read")] Arc<dyn Any + Send + Sync>),
-    /// A mapping of this object, which the user made and will end.
+    /// A mapping of this memory object. The user mapped it, and must unmap it.
     Mapping(Arc<Mem>),
     Pinned(#[allow(dead_code, reason = "held, not read")] Pinned),
 }
@@ -24,13 +25,13 @@ pub(in crate::cl) enum Backing {
 pub struct Region {
     pub context: Arc<Context>,
     pub address: usize,
-    /// In bytes. It is 0 for memory that other code has allocated.
+    /// In bytes, or 0 for memory that foreign code has allocated.
     pub size: usize,
     backing: Backing,
     is_revoked: AtomicBool,
     /// The addresses at which SVM is mapped, once for each mapping.
     pub(in crate::cl) svm_mappings: Mutex<Vec<usize>>,
-    /// What the maker of a mapping needs again to end it.
+    /// State that the code which created a mapping needs again to unmap it.
     pub attachment: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -64,7 +65,7 @@ impl Region {
         })
     }
 
-    /// Whether kernels can be given addresses in it: it is SVM or USM.
+    /// Whether the region is SVM or USM, so that its addresses can be kernel arguments.
     pub fn is_shared_memory(&self) -> bool {
         matches!(self.backing, Backing::Svm | Backing::Usm | Backing::Variable(_))
     }
@@ -77,7 +78,7 @@ impl Region {
         matches!(&self.backing, Backing::Mapping(mapped) if mapped.address() == mem.address())
     }
 
-    /// Ends its use for new commands.
+    /// Marks the region as freed or unmapped, so that new commands reject it. Pending commands keep it alive.
     pub fn revoke(&self) {
         self.is_revoked.store(true, Relaxed);
     }

@@ -19,7 +19,7 @@ const OPTIONAL_SVM: [(u64, u64, &str); 2] = [
     (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS, "SVM atomics"),
 ];
 
-/// The two families of shared memory, whose commands do the same under other names.
+/// SVM or Intel's USM. The two have equivalent commands under different names.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sharing {
     Svm,
@@ -114,7 +114,7 @@ pub fn allocate_usm(
     })
 }
 
-/// Takes charge of shared memory that other code has allocated.
+/// Takes ownership of shared memory that foreign code has allocated, so that dropping the region frees it.
 pub fn adopt(
     context: &Arc<Context>,
     address: ForeignAddress,
@@ -122,7 +122,7 @@ pub fn adopt(
 ) -> Result<Arc<Region>> {
     context.require(sharing.feature())?;
     let backing = if sharing == Sharing::Svm { Backing::Svm } else { Backing::Usm };
-    // SAFETY: whoever made the address has vouched for it.
+    // SAFETY: the caller of `ForeignAddress::new` has vouched for the address.
     Ok(unsafe { Region::new(context, address.raw(), 0, backing) })
 }
 

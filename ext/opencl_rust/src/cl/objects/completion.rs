@@ -1,4 +1,5 @@
-//! Waiting for an event in slices of time, so that the caller can answer interrupts between them.
+//! Waits for an event in short time slices, so that the caller can handle Ruby's interrupts between them. A wait first
+//! polls the event's status, and then sleeps until a completion callback or a timeout wakes it.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Event, Raw, Result, lock};
@@ -9,28 +10,28 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
-/// The longest sleep. Some drivers never call back for a failed command, so its end is polled too.
+/// The longest sleep. Some drivers never call back for a failed command, so the status is polled at this interval too.
 pub const SLICE: Duration = Duration::from_millis(20);
 
-/// How long to poll before sleeping. A CPU device needs the core. On a GPU, a sleep's own lateness
-/// shows unless the command is long.
+/// How long to poll before sleeping. Polling is brief for a CPU device, which needs the core. On a GPU, the wake-up
+/// latency of a sleep is noticeable unless the command is long.
 const CPU_POLLING: Duration = Duration::from_micros(50);
 const GPU_POLLING: Duration = Duration::from_millis(3);
 /// For this long, polling a GPU does not even yield the core.
 const GPU_SPINNING: Duration = Duration::from_micros(375);
-/// NVIDIA's completion callback comes milliseconds late, so on a GPU each sleep lasts no more than the
-/// wait so far, divided by this.
+/// NVIDIA's completion callback comes milliseconds late, so a GPU is polled between sleeps. Each sleep lasts at most
+/// the time waited so far, divided by this.
 const GPU_SLEEP_DIVISOR: u32 = 64;
 
-/// From here on, any wait sets a callback. Intel's driver notices that its GPU has been reset only in a blocking call
-/// or for a callback, and until then the status stays as it was.
+/// After this long, a wait on a GPU sets a callback too. Intel's driver notices that its GPU has been reset only in a
+/// blocking call or for a callback, and until then the event's status does not change.
 const LONG_WAIT: Duration = Duration::from_millis(500);
 
-/// Counts completions. One signal for all events means that a lost callback leaks nothing.
+/// Counts completion callbacks. All events share one counter and condition variable, so a lost callback leaks nothing.
 static COMPLETIONS: Mutex<u64> = Mutex::new(0);
 static COMPLETED: Condvar = Condvar::new();
 
-/// Wakes every sleeping wait, to look at its event again.
+/// Wakes every sleeping wait, so that each rechecks its event.
 pub(super) fn wake_all() {
     *lock(&COMPLETIONS) += 1;
     COMPLETED.notify_all();
@@ -40,7 +41,7 @@ extern "C" fn on_completion(_event: Raw, _status: i32, _data: Raw) {
     wake_all();
 }
 
-/// One wait for one event. Each step blocks briefly and gives the event's status.
+/// A wait for one event. [`Self::poll`] and [`Self::sleep`] each block briefly, and return the event's status.
 pub struct Wait<'a> {
     event: &'a Event,
     started: Instant,
@@ -59,7 +60,7 @@ impl<'a> Wait<'a> {
         }
     }
 
-    /// Flushes, then polls for a moment.
+    /// Flushes the event's queue, then polls until the event ends or the polling time is over.
     pub fn poll(&self) -> impl Blocking<Result<i32>> {
         blocking(|| {
             self.event.flush().run()?;
@@ -79,8 +80,8 @@ impl<'a> Wait<'a> {
         })
     }
 
-    /// The event's status, for a caller that sleeps in its own way.
-    pub fn look(&self) -> Result<i32> {
+    /// Returns the event's status without blocking, for a caller that sleeps through a Fiber scheduler.
+    pub fn status(&self) -> Result<i32> {
         if self.has_grown_long() {
             self.set_callback();
         }
@@ -91,7 +92,7 @@ impl<'a> Wait<'a> {
         self.started.elapsed() >= LONG_WAIT
     }
 
-    /// Without the callback a wait is only slower, so a refusal does not matter.
+    /// Registers the completion callback, once. An error is ignored: without the callback the wait is only slower.
     fn set_callback(&self) {
         if !self.has_callback.swap(true, Relaxed) {
             drop(self.event.set_callback(CL_COMPLETE, on_completion, 0));
@@ -108,19 +109,22 @@ impl<'a> Wait<'a> {
             loop {
                 let seen = *lock(&COMPLETIONS);
                 let status = self.event.status()?;
-                let mut nap = deadline.saturating_duration_since(Instant::now());
-                if status <= CL_COMPLETE || nap.is_zero() {
+                let mut sleep_time = deadline.saturating_duration_since(Instant::now());
+                if status <= CL_COMPLETE || sleep_time.is_zero() {
                     return Ok(status);
                 }
                 if self.is_gpu {
-                    nap = nap.min(self.started.elapsed() / GPU_SLEEP_DIVISOR);
+                    sleep_time = sleep_time.min(self.started.elapsed() / GPU_SLEEP_DIVISOR);
                 }
                 // On Windows a timed wait lasts until the next tick of 15.6 ms, but a plain sleep has a fine timer.
                 if self.is_gpu && cfg!(windows) {
-                    std::thread::sleep(nap);
+                    std::thread::sleep(sleep_time);
                     continue;
                 }
-                drop(COMPLETED.wait_timeout_while(lock(&COMPLETIONS), nap, |count| *count == seen));
+                drop(
+                    COMPLETED
+                        .wait_timeout_while(lock(&COMPLETIONS), sleep_time, |count| *count == seen),
+                );
             }
         })
     }
@@ -128,10 +132,10 @@ impl<'a> Wait<'a> {
 
 /// Blocks a native thread until `event` has ended. Fails if the command did.
 pub(in crate::cl) fn block_on(event: &Event) -> Result<()> {
-    let watch = Wait::new(event);
-    let mut status = watch.poll().run()?;
+    let wait = Wait::new(event);
+    let mut status = wait.poll().run()?;
     while status > CL_COMPLETE {
-        status = watch.sleep().run()?;
+        status = wait.sleep().run()?;
     }
     event::must_not_have_failed(status)?;
     event.synchronize()

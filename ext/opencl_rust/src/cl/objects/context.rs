@@ -1,4 +1,4 @@
-//! A context and its devices.
+//! `cl_context`: its creation, its property lists, and the resources that the binding keeps for each context.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::{ContextKind, QueueKind, raw_handles};
@@ -22,9 +22,9 @@ use std::sync::{Arc, Mutex};
 type ErrorCallback = unsafe extern "C" fn(*const c_char, *const c_void, usize, Raw);
 
 pub struct Context {
-    /// The memory that large transfers are staged through, taken on first need.
+    /// The pinned memory that large transfers are staged through, allocated on first use.
     pub(in crate::cl) staging_memory: Mutex<Option<Pinned>>,
-    /// The same for small reads.
+    /// The pinned memory for small reads, allocated on first use.
     pub(in crate::cl) readback_memory: Mutex<Option<Arc<Pinned>>>,
     pub user_events: UserEvents,
     private_queues: PrivateQueues,
@@ -76,12 +76,12 @@ impl Object for Context {
     }
 }
 
-/// A context's property list. It is closed, and any platform in it is one that the loader has.
+/// A `cl_context_properties` list. The list is zero-terminated, and any platform in it is known to the loader.
 pub struct ContextProperties(Vec<isize>);
 
 impl ContextProperties {
-    /// Loaders follow the platform in the list without looking, so it must be among `platforms`. Any other
-    /// address in it, such as that of an OpenGL context, is the user's to vouch for.
+    /// Terminates and checks a list. Loaders dereference the platform without validating it, so it must be among
+    /// `platforms`. The user vouches for any other address in the list, such as that of an OpenGL context.
     pub fn new(mut words: Vec<isize>, platforms: &[Arc<Platform>]) -> Result<Self> {
         if !words.is_empty() {
             words.extend([0, 0]);
@@ -114,7 +114,7 @@ impl ContextProperties {
         c_list(&self.0)
     }
 
-    /// The end of the message for a call that the driver has refused.
+    /// A hint to append to the error message when the driver rejects these properties.
     pub(in crate::cl) fn advice(&self) -> &'static str {
         if !self.names_gl_context() {
             return "";
@@ -124,7 +124,7 @@ impl ContextProperties {
     }
 }
 
-/// What a new context is for.
+/// The devices that a new context is created for.
 #[derive(Clone, Copy)]
 pub enum DeviceChoice<'a> {
     These(&'a [Arc<Device>]),
@@ -133,13 +133,15 @@ pub enum DeviceChoice<'a> {
 }
 
 impl Context {
-    /// A new context. With a `ticket`, its error reports are posted as notices.
+    /// Creates a context. With a `ticket` (a callback's id), the driver's error reports are posted as notices for it.
     pub fn create(
         choice: DeviceChoice,
         properties: &ContextProperties,
         ticket: Option<Ticket>,
     ) -> impl Blocking<Result<Arc<Self>>> {
-        blocking(move || platform::starting(|| Self::create_now(choice, properties, ticket)))
+        blocking(move || {
+            platform::with_startup_lock(|| Self::create_now(choice, properties, ticket))
+        })
     }
 
     fn create_now(
@@ -159,10 +161,10 @@ impl Context {
                         cl_context::create_context(&raw_handles(devices), list, callback, data)
                     )
                 }
-                DeviceChoice::OfType(class) => {
+                DeviceChoice::OfType(device_type) => {
                     checked!(
                         clCreateContextFromType,
-                        cl_context::create_context_from_type(class, list, callback, data)
+                        cl_context::create_context_from_type(device_type, list, callback, data)
                     )
                 }
             }
@@ -172,24 +174,26 @@ impl Context {
                 let names: Vec<_> = devices.iter().map(|device| &device.name).collect();
                 format!("devices {names:?}{}", properties.advice())
             }
-            DeviceChoice::OfType(class) => format!("device type {class:#x}{}", properties.advice()),
+            DeviceChoice::OfType(device_type) => {
+                format!("device type {device_type:#x}{}", properties.advice())
+            }
         })?;
         // SAFETY: the new context is ours.
         Self::describe(unsafe { Handle::adopt(made) }?)
     }
 
-    /// The properties that it was made with.
+    /// The properties that the context was created with.
     pub(in crate::cl) fn properties(&self) -> Result<ContextProperties> {
         Ok(ContextProperties(self.handle.info(CL_CONTEXT_PROPERTIES).many()?))
     }
 
-    /// Refuses `feature` unless one of the devices has it.
+    /// Fails unless at least one of the context's devices has `feature`.
     pub fn require(&self, feature: Feature) -> Result<()> {
         let able = self.devices.iter().find(|device| device.has(feature));
         able.unwrap_or(&self.device).require(feature)
     }
 
-    /// Refuses an object of another context, which not every driver notices.
+    /// Fails unless `owner`, the context of the object called `what`, is this context. Not every driver checks that.
     #[inline]
     pub fn must_own(&self, owner: &Self, what: &str) -> Result<()> {
         if owner.address() != self.address() {
@@ -198,7 +202,7 @@ impl Context {
         Ok(())
     }
 
-    /// Refuses an event of another context. PoCL does not check this, and may crash.
+    /// Fails for an event of another context. PoCL does not check this, and may crash.
     pub(in crate::cl) fn must_own_event(&self, event: &Event) -> Result<()> {
         if self.platform.version >= (1, 1)
             && event.info(CL_EVENT_CONTEXT).one::<usize>()? != self.address()
@@ -213,12 +217,12 @@ impl Context {
         event.info(CL_EVENT_CONTEXT).one().ok().and_then(Self::known)
     }
 
-    /// The context's own queue on `device`. Only commands that wait for nothing go on it.
+    /// The binding's internal queue on `device`. Only commands without dependencies may go on it, so it never stalls.
     pub(in crate::cl) fn private_queue(&self, device: &Device) -> Result<Arc<Handle<QueueKind>>> {
         self.private_queues.get(&self.handle, device)
     }
 
-    /// New pinned memory, mapped through `device`. It can block.
+    /// Allocates `size` bytes of pinned host memory, mapped through `device`. This can block.
     pub(in crate::cl) fn pin(&self, device: &Device, size: usize) -> Result<Pinned> {
         Pinned::new(&self.handle, self.private_queue(device)?, size)
     }
@@ -245,7 +249,7 @@ impl Context {
     }
 }
 
-/// A list of 64-bit properties, closed so that a driver stops at its end even after a key with no value.
+/// A list of 64-bit properties. It ends in two zeros, so that a driver stops there even after a key with no value.
 #[derive(Default)]
 pub struct Properties(Vec<u64>);
 

@@ -1,4 +1,4 @@
-//! A device, and the facts about it that are consulted before a call.
+//! `cl_device_id`: cached properties, checks for optional features, sub-devices and timers.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::info::{self, ask};
@@ -24,8 +24,8 @@ use zerocopy::FromBytes;
 
 const FISSION: &str = "cl_ext_device_fission";
 
-/// Extensions that a driver may have without listing them, each with a function that shows it. The
-/// loader has stubs of its own for the functions of older extensions, so those would show nothing.
+/// Extensions that a driver may have without listing them, each with a function whose presence proves support. Older
+/// extensions cannot be detected this way, because the loader has its own stubs for their functions.
 const PROVEN_BY_FUNCTION: [(&str, &str); 4] = [
     ("cl_intel_accelerator", "clCreateAcceleratorINTEL"),
     ("cl_intel_unified_shared_memory", "clHostMemAllocINTEL"),
@@ -37,20 +37,20 @@ pub struct Device {
     handle: Handle<Device>,
     pub platform: Arc<Platform>,
     pub name: String,
-    /// Its `CL_DEVICE_TYPE_*` bits.
+    /// The `CL_DEVICE_TYPE_*` bits.
     pub class: u64,
     pub global_memory: u64,
     pub local_memory: u64,
     pub max_allocation: u64,
-    /// Whether the device works in the host's own memory.
+    /// Whether the device shares the host's memory, as CPUs and integrated GPUs do.
     pub unified: bool,
     extensions: String,
 }
 
 static DEVICES: Registry<Device> = Registry::new();
 
-/// What a device may lack even though its platform's version has the entry points. Drivers leave
-/// those NULL, or make them exit.
+/// An optional feature, which a device may lack even though its platform's version has the entry points. Drivers leave
+/// such entry points NULL, or make them exit the process.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
     DeviceQueues,
@@ -82,7 +82,7 @@ impl Feature {
     }
 }
 
-/// Which form of a call to make, where both the core and an older extension have one.
+/// Which function to call where both core OpenCL and an older extension have one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Core,
@@ -119,12 +119,12 @@ impl Kind for Device {
     }
 }
 
-/// The device's platform, if that counts references to devices at all.
+/// Returns the device's platform if it reference-counts devices, which takes OpenCL 1.2 or the fission extension.
 ///
 /// # Safety
 /// `device` is live.
 unsafe fn counting_platform(device: Raw) -> Result<Option<Arc<Platform>>> {
-    // SAFETY: the handle is only lent, and never dropped.
+    // SAFETY: the handle is only borrowed, and never dropped.
     let device = ManuallyDrop::new(unsafe { Handle::<Device>::adopt(device) }?);
     let platform = device.platform()?;
     let counts =
@@ -154,7 +154,7 @@ impl Object for Device {
 
     fn describe(handle: Handle<Self>) -> Result<Arc<Self>> {
         let unified = handle.info(CL_DEVICE_HOST_UNIFIED_MEMORY).one::<u32>();
-        let class: u64 = handle.info(CL_DEVICE_TYPE).one()?;
+        let device_type: u64 = handle.info(CL_DEVICE_TYPE).one()?;
         let name = handle.info(CL_DEVICE_NAME).text()?;
         let global_memory = handle.info(CL_DEVICE_GLOBAL_MEM_SIZE).one()?;
         let local_memory = handle.info(CL_DEVICE_LOCAL_MEM_SIZE).one()?;
@@ -163,11 +163,11 @@ impl Object for Device {
         Ok(DEVICES.add(Self {
             platform: handle.platform()?,
             name,
-            class,
+            class: device_type,
             global_memory,
             local_memory,
             max_allocation,
-            unified: class & CL_DEVICE_TYPE_CPU != 0 || unified.is_ok_and(|flag| flag != 0),
+            unified: device_type & CL_DEVICE_TYPE_CPU != 0 || unified.is_ok_and(|flag| flag != 0),
             extensions,
             handle,
         }))
@@ -179,19 +179,19 @@ impl Object for Device {
 }
 
 impl Device {
-    /// The platform's devices of the types in `class`.
-    pub fn of(platform: &Platform, class: u64) -> impl Blocking<Result<Vec<Arc<Self>>>> {
-        blocking(move || platform::starting(|| Self::list(platform, class)))
+    /// Lists the platform's devices whose type is among the bits of `device_type`.
+    pub fn of(platform: &Platform, device_type: u64) -> impl Blocking<Result<Vec<Arc<Self>>>> {
+        blocking(move || platform::with_startup_lock(|| Self::list(platform, device_type)))
     }
 
-    fn list(platform: &Platform, class: u64) -> Result<Vec<Arc<Self>>> {
-        // SAFETY: the platform is live, and `counted` passes the length of the list that it gives.
-        let ask = |room, into: *mut usize, count| unsafe {
-            call!(clGetDeviceIDs(platform.raw(), class, room, into.cast(), count))
+    fn list(platform: &Platform, device_type: u64) -> Result<Vec<Arc<Self>>> {
+        // SAFETY: the platform is live, and `query_list` passes the length of the list that it gives.
+        let ask = |capacity, into: *mut usize, count| unsafe {
+            call!(clGetDeviceIDs(platform.raw(), device_type, capacity, into.cast(), count))
         };
-        let found = info::counted(ask).explain(|| {
+        let found = info::query_list(ask).explain(|| {
             format!(
-                "{} has no usable device of type {class:#x}. A missing kernel driver, or no \
+                "{} has no usable device of type {device_type:#x}. A missing kernel driver, or no \
                  permission for its device node, looks like this: run `opencl-rust doctor`",
                 platform.name
             )
@@ -200,12 +200,12 @@ impl Device {
         found.into_iter().map(|address| unsafe { handle::find(address) }).collect()
     }
 
-    /// A query's answer, or zero where the driver does not know the query.
+    /// Runs a `clGetDeviceInfo` query. Returns zero if the driver does not know the query.
     pub fn fact<T: FromBytes>(&self, param: u32) -> T {
         self.handle.info(param).one().unwrap_or_else(|_| T::new_zeroed())
     }
 
-    /// Whether this is `other`, or was split from it.
+    /// Whether this device is `other`, or a sub-device of it at any depth.
     pub fn is_part_of(&self, other: &Self) -> bool {
         if self.address() == other.address() {
             return true;
@@ -276,7 +276,7 @@ impl Device {
         Ok(())
     }
 
-    /// Splits the device into sub-devices, by a property list that has been closed.
+    /// Splits the device into sub-devices. `properties` must be zero-terminated.
     pub fn partition(&self, properties: &[isize], dialect: Dialect) -> Result<Vec<Arc<Self>>> {
         if dialect == Dialect::Extension {
             self.require(Feature::Extension(FISSION))?;
@@ -292,12 +292,18 @@ impl Device {
         let wide: Vec<i64> = properties.iter().map(|word| *word as i64).collect();
         // SAFETY: the device is live and has the function, the list is closed, and new devices are ours.
         let made = unsafe {
-            info::created(|room, into, count| match dialect {
+            info::create_list(|capacity, into, count| match dialect {
                 Dialect::Core => {
-                    call!(clCreateSubDevices(self.raw(), properties.as_ptr(), room, into, count))
+                    call!(clCreateSubDevices(
+                        self.raw(),
+                        properties.as_ptr(),
+                        capacity,
+                        into,
+                        count
+                    ))
                 }
                 Dialect::Extension => extension!(self.platform, clCreateSubDevicesEXT(
-                    self.raw() => Raw, wide.as_ptr() => *const i64, room => u32, into => *mut Raw,
+                    self.raw() => Raw, wide.as_ptr() => *const i64, capacity => u32, into => *mut Raw,
                     count => *mut u32,
                 )),
             })

@@ -1,4 +1,4 @@
-//! An event's status and times.
+//! `cl_event`: its status, profiling times, flushing and callbacks.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::info::ask;
@@ -21,7 +21,7 @@ impl Event {
         unsafe { ask!(clGetEventInfo(self.raw()); param) }
     }
 
-    /// One of its profiling times, in nanoseconds.
+    /// The profiling time `param` (a `CL_PROFILING_COMMAND_*` constant), in nanoseconds.
     pub fn timestamp(&self, param: u32) -> Result<u64> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetEventProfilingInfo(self.raw()); param) }
@@ -29,13 +29,13 @@ impl Event {
             .map(device_clock::nanoseconds)
     }
 
-    /// Positive while the command is pending, 0 when it is complete, negative when it has failed.
+    /// The execution status: positive while the command is pending, 0 when complete, negative when it has failed.
     #[inline]
     pub fn status(&self) -> Result<i32> {
         self.info(CL_EVENT_COMMAND_EXECUTION_STATUS).one()
     }
 
-    /// Whether the command is known to have ended, well or not.
+    /// Whether the command is known to have completed or failed.
     pub fn is_over(&self) -> bool {
         self.status().is_ok_and(|status| status <= CL_COMPLETE)
     }
@@ -44,7 +44,7 @@ impl Event {
         Ok(self.info(CL_EVENT_COMMAND_TYPE).one::<u32>()? == CL_COMMAND_USER)
     }
 
-    /// Sends the command to its device. Some drivers run it here and now.
+    /// Flushes the event's queue, if it has one. Some drivers run the commands inside this call.
     pub fn flush(&self) -> impl Blocking<Result<()>> {
         blocking(|| {
             let queue: usize = self.info(CL_EVENT_COMMAND_QUEUE).one()?;
@@ -67,8 +67,8 @@ impl Event {
         unsafe { checked!(clWaitForEvents, opencl3::event::wait_for_events(&[self.raw()])) }
     }
 
-    /// Checks a `status` that was read from the event, and gives the true one. Intel reports a command
-    /// that failed behind another as complete, until it is waited for.
+    /// Returns the true status, given a `status` that was read from the event. Intel's driver reports a command that
+    /// failed because of an earlier failure as complete, until the command is waited for.
     #[inline]
     pub fn confirm(&self, status: i32) -> Result<i32> {
         if status != CL_COMPLETE {
@@ -110,7 +110,7 @@ impl Event {
     }
 }
 
-/// Refuses the status of a command that has failed.
+/// Returns an error if `status` is that of a failed command.
 #[inline]
 pub fn must_not_have_failed(status: i32) -> Result<()> {
     if status < CL_COMPLETE {
@@ -123,7 +123,7 @@ pub fn must_not_have_failed(status: i32) -> Result<()> {
     Ok(())
 }
 
-/// Flushes the events' queues on a thread of its own. On some drivers that blocks for as long as the work does.
+/// Flushes the events' queues on a new thread, since on some drivers a flush blocks for as long as the work takes.
 pub fn flush_in_background(events: Vec<Event>) {
     if !events.is_empty() {
         drop(

@@ -1,4 +1,5 @@
-//! Objects of extensions, whose functions come from their context's platform.
+//! Objects that extensions define: Intel's accelerators and `cl_khr_semaphore`'s semaphores. Their functions are looked
+//! up through the context's platform.
 
 use crate::cl::base::library::{self, extension};
 use crate::cl::base::{Ask, ForeignAddress, HasRaw, Info, Raw, Result, error, refuse};
@@ -7,7 +8,7 @@ use crate::tables::errors::CL_INVALID_VALUE;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-/// The extension that defines a kind of object, and the names of its three functions.
+/// A kind of extension object: the extension that defines it, and the names of its retain, release and info functions.
 pub trait Family: Send + Sync + 'static {
     const EXTENSION: Feature;
     const RETAIN: &'static str;
@@ -35,21 +36,22 @@ impl Family for Semaphores {
     const INFO: &'static str = "clGetSemaphoreInfoKHR";
 }
 
+/// One owned reference to an extension object, released on drop.
 pub struct ExtensionObject<F: Family> {
     pub context: Arc<Context>,
     address: usize,
-    family: PhantomData<F>,
+    kind: PhantomData<F>,
 }
 
 impl<F: Family> ExtensionObject<F> {
-    /// Wraps another library's handle, with a new reference or with the caller's.
+    /// Wraps another library's handle. With `retain` this adds a reference; otherwise it takes over the caller's.
     pub fn foreign(
         context: &Arc<Context>,
         address: ForeignAddress,
         retain: bool,
     ) -> Result<Arc<Self>> {
         context.require(F::EXTENSION)?;
-        // SAFETY: whoever made the address has vouched for it.
+        // SAFETY: the caller of `ForeignAddress::new` has vouched for the address.
         unsafe {
             if retain && !address.is_null() {
                 change_count(context, F::RETAIN, address.raw())?;
@@ -59,12 +61,12 @@ impl<F: Family> ExtensionObject<F> {
     }
 
     /// # Safety
-    /// `raw` is null, or an object of this family to which the caller owns a reference.
+    /// `raw` is null, or an object of this kind to which the caller owns a reference.
     unsafe fn adopt(context: &Arc<Context>, raw: Raw) -> Result<Arc<Self>> {
         if raw.is_null() {
             refuse!(CL_INVALID_VALUE, "the handle is NULL");
         }
-        Ok(Arc::new(Self { context: context.clone(), address: raw as usize, family: PhantomData }))
+        Ok(Arc::new(Self { context: context.clone(), address: raw as usize, kind: PhantomData }))
     }
 
     pub fn address(&self) -> usize {
@@ -75,7 +77,7 @@ impl<F: Family> ExtensionObject<F> {
         type Function = unsafe extern "system" fn(usize, u32, usize, Raw, *mut usize) -> i32;
         Info::new(param, move |capacity, into, length| {
             let address = self.context.platform.function(F::INFO)?;
-            // SAFETY: every family's info function has this type, and `Info` passes the size of its memory.
+            // SAFETY: every kind's info function has this type, and `Info` passes the size of its memory.
             let status = unsafe {
                 std::mem::transmute::<usize, Function>(address)(
                     self.address,
@@ -116,10 +118,10 @@ impl Semaphore {
     }
 }
 
-/// Calls a family's retain or release `function`.
+/// Calls the retain or release function called `function` on `raw`.
 ///
 /// # Safety
-/// `raw` is a live object of that family.
+/// `raw` is a live object of the kind that `function` takes.
 unsafe fn change_count(context: &Context, function: &'static str, raw: Raw) -> Result<()> {
     let address = context.platform.function(function)?;
     // SAFETY: every retain and release function has this type.

@@ -1,4 +1,5 @@
-//! Pinned host memory: a buffer that stays mapped, through a queue that nothing else holds up.
+//! Pinned (page-locked) host memory: an `ALLOC_HOST_PTR` buffer that stays mapped for its whole life. It is mapped
+//! through the context's internal queue, which no user command can stall.
 
 use crate::cl::base::handle::{ContextKind, MemKind, QueueKind};
 use crate::cl::base::library::{call, checked, create};
@@ -7,10 +8,10 @@ use crate::tables::constants::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR,
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-/// It does not hold its context, so that a context can own one.
+/// A block of pinned memory. It holds no `Context`, so that a context can own a block without a reference cycle.
 pub struct Pinned {
     pub(in crate::cl) address: usize,
-    /// Empty only while it is being dropped.
+    /// `None` only during `drop`.
     mapping: Option<Mapping>,
 }
 
@@ -20,7 +21,7 @@ struct Mapping {
 }
 
 impl Pinned {
-    /// New pinned memory. It can block.
+    /// Allocates and maps `size` bytes. This can block.
     pub(in crate::cl) fn new(
         context: &Handle<ContextKind>,
         queue: Arc<Handle<QueueKind>>,

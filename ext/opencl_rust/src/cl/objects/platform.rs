@@ -1,4 +1,4 @@
-//! A platform: its version, and the functions of its extensions.
+//! `cl_platform_id`: listing platforms, checking their version, and looking up extension functions.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::info::{self, ask};
@@ -23,12 +23,13 @@ pub struct Platform {
     pub quirks: Quirks,
     pub version: Version,
     extensions: String,
+    /// The addresses of the extension functions that have been looked up.
     functions: Mutex<FxHashMap<&'static str, usize>>,
 }
 
 static PLATFORMS: Mutex<Vec<Arc<Platform>>> = Mutex::new(Vec::new());
 
-/// Platforms are not counted.
+/// Platforms have no reference count.
 impl Kind for Platform {
     const INVALID: i32 = CL_INVALID_PLATFORM;
 
@@ -73,26 +74,26 @@ impl Object for Platform {
     }
 }
 
-/// Runs a call that may start a driver. Not every driver can do that twice at once, and some replace the
-/// process's signal handlers.
-pub(super) fn starting<T>(call: impl FnOnce() -> T) -> T {
+/// Runs a call that may initialize a driver, under a global lock and with the signal handlers preserved. Not every
+/// driver can initialize on two threads at once, and some replace the process's signal handlers.
+pub(super) fn with_startup_lock<T>(call: impl FnOnce() -> T) -> T {
     static STARTING: Mutex<()> = Mutex::new(());
-    let _alone = lock(&STARTING);
+    let _lock = lock(&STARTING);
     signals::preserved(call)
 }
 
 impl Platform {
     /// Every platform. The first call starts the drivers.
     pub fn all() -> impl Blocking<Result<Vec<Arc<Self>>>> {
-        blocking(|| starting(Self::list_all))
+        blocking(|| with_startup_lock(Self::list_all))
     }
 
     fn list_all() -> Result<Vec<Arc<Self>>> {
-        // SAFETY: `counted` passes the length of the list that it gives.
-        let ask = |room, into: *mut usize, count| unsafe {
-            call!(clGetPlatformIDs(room, into.cast(), count))
+        // SAFETY: `query_list` passes the length of the list that it gives.
+        let ask = |capacity, into: *mut usize, count| unsafe {
+            call!(clGetPlatformIDs(capacity, into.cast(), count))
         };
-        let mut found = info::counted(ask);
+        let mut found = info::query_list(ask);
         if found.as_ref().is_ok_and(Vec::is_empty) {
             found = Err(Error::driver(CL_PLATFORM_NOT_FOUND_KHR, "clGetPlatformIDs"));
         }
@@ -104,7 +105,8 @@ impl Platform {
             .collect()
     }
 
-    /// Refuses `feature` on a platform older than `version`, whose entry for it may be NULL.
+    /// Fails, naming `feature`, if the platform is older than `version`. The entry point may be NULL on such a
+    /// platform.
     #[inline]
     pub fn require(&self, version: Version, feature: &str) -> Result<()> {
         if self.version < version {
@@ -119,6 +121,7 @@ impl Platform {
         Ok(())
     }
 
+    /// Whether `extension` is in `CL_PLATFORM_EXTENSIONS`.
     pub fn lists(&self, extension: &str) -> bool {
         self.extensions.split(' ').any(|name| name == extension)
     }
@@ -134,7 +137,7 @@ impl Platform {
         Ok(address? as usize)
     }
 
-    /// The address of an extension function that must be there.
+    /// The address of an extension function, cached. Fails if the platform lacks the function.
     pub(in crate::cl) fn function(&self, name: &'static str) -> Result<usize> {
         library::open()?;
         if let Some(address) = lock(&self.functions).get(name) {
@@ -162,7 +165,8 @@ impl Platform {
     }
 }
 
-/// It is only a hint, and loaders know no platform to pass it to, so their refusal is not an error.
+/// Calls `clUnloadCompiler`, and ignores its status: the call is only a hint, and loaders have no platform to forward
+/// it to.
 pub fn unload_every_compiler() -> Result<()> {
     // SAFETY: the function takes nothing.
     unsafe { invoke!(clUnloadCompiler()) }.map(drop)
@@ -174,15 +178,17 @@ pub fn any_function_address(name: &CStr) -> Result<usize> {
     const LOOKUP: &str = "clGetExtensionFunctionAddress";
     type Lookup = unsafe extern "system" fn(*const c_char) -> usize;
 
-    let library =
-        dlopen2::raw::Library::open(&library::open()?.name).map_err(|_| library::lacks(LOOKUP))?;
+    let library = dlopen2::raw::Library::open(&library::open()?.name)
+        .map_err(|_| library::missing_function(LOOKUP))?;
     // SAFETY: `Lookup` is the function's C type, and the name is a C string.
     unsafe {
-        let lookup = library.symbol::<Lookup>(LOOKUP).map_err(|_| library::lacks(LOOKUP))?;
+        let lookup =
+            library.symbol::<Lookup>(LOOKUP).map_err(|_| library::missing_function(LOOKUP))?;
         Ok(lookup(name.as_ptr()))
     }
 }
 
+/// The explanation for a loader that reports no platform.
 fn no_driver() -> String {
     let place = match std::env::var("OCL_ICD_VENDORS") {
         Ok(folder) => format!(" in {folder} (OCL_ICD_VENDORS)"),
@@ -192,7 +198,7 @@ fn no_driver() -> String {
     format!("the OpenCL loader found no working driver{place}. {}", library::DRIVER_ADVICE)
 }
 
-/// Reads `OpenCL <major>.<minor> <anything>`. What cannot be read counts as 1.0.
+/// Parses `OpenCL <major>.<minor> <anything>`. Text that cannot be parsed counts as 1.0.
 fn parse_version(text: &str) -> Version {
     let read = || {
         let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;

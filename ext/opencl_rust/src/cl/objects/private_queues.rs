@@ -1,4 +1,4 @@
-//! The driver's queues, and those that a context keeps for the binding's own commands.
+//! Creates `cl_command_queue`s, and keeps each context's internal queues for the binding's own commands.
 
 use crate::cl::base::handle::{ContextKind, QueueKind};
 use crate::cl::base::library::{c_list, checked};
@@ -8,7 +8,7 @@ use crate::tables::constants::{CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
-/// Makes a driver queue. `size` is that of an on-device queue.
+/// Creates a command queue. `size` is the `CL_QUEUE_SIZE` of an on-device queue.
 pub(in crate::cl) fn create(
     context: &Handle<ContextKind>,
     device: &Device,
@@ -45,11 +45,12 @@ pub(in crate::cl) fn create(
     }
 }
 
-/// A context's queues of our own, one for each device. Only commands that wait for nothing go on them.
+/// A context's internal queues, by device address. Only commands without dependencies go on them, so they never stall.
 #[derive(Default)]
 pub(super) struct PrivateQueues(Mutex<FxHashMap<usize, Arc<Handle<QueueKind>>>>);
 
 impl PrivateQueues {
+    /// Returns the internal queue on `device`, creating it on first use.
     pub(in crate::cl) fn get(
         &self,
         context: &Handle<ContextKind>,

@@ -1,4 +1,4 @@
-//! Samplers.
+//! `cl_sampler`: its settings and creation.
 
 use crate::cl::base::handle::SamplerKind;
 use crate::cl::base::info::ask;
@@ -46,7 +46,7 @@ pub struct SamplerSettings {
 }
 
 impl SamplerSettings {
-    /// NVIDIA crashes on a mode that it does not know.
+    /// Validates the modes, because NVIDIA's driver crashes on an unknown mode.
     fn check(&self) -> Result<()> {
         for mode in self.mip_filter.into_iter().chain([self.filter]) {
             if ![CL_FILTER_NEAREST, CL_FILTER_LINEAR].contains(&mode) {

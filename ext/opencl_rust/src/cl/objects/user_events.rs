@@ -1,6 +1,6 @@
-//! The user events of a context.
+//! Tracks the user events of a context whose status has not been set.
 //!
-//! While one is unset, a command can fail or never run, and the binding takes slower, more careful ways.
+//! While a user event is unset, a command can fail or never run, so the binding avoids its fast paths.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::{self, checked};
@@ -14,18 +14,20 @@ use std::sync::{Arc, Mutex};
 #[derive(Default)]
 pub struct UserEvents {
     unset: Mutex<Unset>,
+    /// Whether `unset.unused` has entries, readable without the lock.
     has_unused: AtomicBool,
+    /// Whether `unset.awaited` has entries, readable without the lock.
     has_awaited: AtomicBool,
-    /// How many have been given a negative status.
+    /// How many user events have been given a negative status.
     failures: AtomicU64,
 }
 
 /// The program's user events whose status has not been set, by address.
 #[derive(Default)]
 struct Unset {
-    /// Those that no command can be waiting for yet.
+    /// The events that no command can be waiting for yet.
     unused: BTreeMap<usize, Event>,
-    /// Those that are in a wait list, or that C code has.
+    /// The events that are in a wait list, or whose handle C code has.
     awaited: BTreeMap<usize, Event>,
 }
 
@@ -35,6 +37,7 @@ impl UserEvents {
         self.failures.load(Relaxed)
     }
 
+    /// Applies `change`, then updates the flags and the global count that mirror the two maps.
     fn update(&self, change: impl FnOnce(&mut Unset)) {
         let mut unset = lock(&self.unset);
         change(&mut unset);
@@ -47,19 +50,20 @@ impl UserEvents {
         }
     }
 
-    /// Whether a command enqueued now could be waiting for one: the program's, or a staged transfer's.
+    /// Whether a command enqueued now could be blocked by an unset user event: the program's, or the hidden event of a
+    /// staged transfer.
     #[inline]
     pub fn may_hold_back(&self) -> bool {
         self.is_any_awaited() || release::has_hidden_event()
     }
 
-    /// Whether any of the program's is unset, even one that nothing waits for yet.
+    /// Whether any of the program's user events is unset, even if no command waits for it yet.
     #[inline]
     pub fn is_any_unset(&self) -> bool {
         self.is_any_awaited() || self.has_unused.load(Relaxed)
     }
 
-    /// Whether a command enqueued now could be waiting for one that only the program can set.
+    /// Whether a command enqueued now could be blocked by a user event that only the program can set.
     #[inline]
     pub fn is_any_awaited(&self) -> bool {
         self.has_awaited.load(Relaxed)
@@ -75,7 +79,7 @@ impl UserEvents {
         }
     }
 
-    /// Forgets one that has been set, or that the program can no longer set.
+    /// Stops tracking an event that has been set, or that the program can no longer set.
     fn forget(&self, event: &Event) {
         self.update(|unset| {
             unset.unused.remove(&event.address());
@@ -83,8 +87,9 @@ impl UserEvents {
         });
     }
 
-    /// Forgets those that C code has set. One unset event is as costly as many, so it stops at the first.
-    pub fn forget_those_set_elsewhere(&self) {
+    /// Stops tracking the events that C code has set. It stops at the first event that is still unset, since a single
+    /// such event disables the fast paths anyway.
+    pub fn forget_externally_set(&self) {
         if self.is_any_awaited() {
             self.update(|unset| {
                 while unset.awaited.first_key_value().is_some_and(|(_, event)| event.is_over()) {
@@ -95,7 +100,7 @@ impl UserEvents {
     }
 }
 
-/// Counts a user event of the program's as unset, until it is set or this is dropped.
+/// A guard that tracks one of the program's user events as unset, until the event is set or the guard is dropped.
 pub struct Settable(Arc<Context>, Event);
 
 impl Settable {
@@ -123,7 +128,7 @@ pub fn create(context: &Context) -> Result<Event> {
     }
 }
 
-/// Sets a user event's status. Some drivers run the commands that waited for it here and now.
+/// Sets a user event's status. Some drivers run the commands that waited for the event inside this call.
 pub fn set_status(event: &Event, status: i32) -> impl Blocking<Result<()>> {
     blocking(move || {
         // SAFETY: the event is live.

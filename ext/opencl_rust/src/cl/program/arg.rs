@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
-/// Up to a `double4` needs no heap. More room would slow every call, which moves these about.
+/// An argument's bytes, inline up to the size of a `double4`. A larger inline size would slow every call, since
+/// arguments are moved by value.
 pub type Bytes = SmallVec<[u8; 32]>;
 
 pub type Args = SmallVec<[Arg; 12]>;
 
-/// Set once an array is frozen, for those who hold the array's buffer to write it later.
+/// Set once an array is frozen. A Kernel or a recording that keeps the array's buffer checks the flag before writing.
 pub type FrozenFlag = Arc<AtomicBool>;
 
 #[inline]
@@ -21,7 +22,7 @@ pub fn zeroed_bytes(size: usize) -> Bytes {
     if size <= 32 { Bytes::from_buf_and_len([0; 32], size) } else { smallvec::smallvec![0; size] }
 }
 
-/// One argument. It keeps alive whatever it names, which `clSetKernelArg` does not.
+/// One kernel argument. It keeps the object that it refers to alive, which `clSetKernelArg` does not.
 #[derive(Clone)]
 pub enum Arg {
     /// Not set through this binding.
@@ -35,7 +36,8 @@ pub enum Arg {
     Sampler(Arc<Sampler>),
     Queue(Arc<Queue>),
     Accelerator(Arc<Accelerator>),
-    /// An address in SVM or USM. Freeing the region must work, and stops the next launch.
+    /// An address in SVM or USM. The reference is weak so that the user can free the region, which makes the next
+    /// launch fail.
     Shared {
         address: usize,
         region: Weak<Region>,
@@ -48,12 +50,12 @@ pub enum Arg {
 }
 
 impl Arg {
-    /// Whether the driver is given it as an address, and not as a memory object.
+    /// Whether the driver receives this argument as a pointer rather than as a memory object.
     pub(super) fn is_address(&self) -> bool {
         matches!(self, Self::Shared { .. } | Self::Foreign { .. })
     }
 
-    /// The view, if it is one with no buffer of its own.
+    /// Returns the view, if this argument is a view that no buffer or sub-buffer starts at.
     pub fn unaligned_view(&self) -> Option<&View> {
         match self {
             Self::View(view) if view.buffer.is_none() => Some(view),
@@ -62,19 +64,19 @@ impl Arg {
     }
 }
 
-/// Part of a buffer.
+/// The part of a buffer that an array covers, as a kernel argument.
 pub struct View {
     pub span: Span,
     /// A buffer that begins where the span does. `None` if no sub-buffer can begin there.
     pub buffer: Option<Arc<Mem>>,
-    /// For a strided view, whose `span` is then the mirror's dense buffer.
+    /// The dense copy of a strided view. `span` then covers the copy's buffer.
     pub mirror: Option<Arc<Mirror>>,
-    /// That of its array, if a Kernel keeps it for a parameter that is written.
+    /// The array's frozen flag, if a Kernel keeps this view for a parameter that it writes.
     pub frozen: Option<FrozenFlag>,
 }
 
 impl View {
-    /// The bytes that it covers in its array.
+    /// The bytes that the view covers in its array's buffer.
     pub fn footprint(&self) -> Footprint {
         match &self.mirror {
             Some(mirror) => mirror.footprint.clone(),
@@ -88,7 +90,7 @@ impl View {
 pub struct Setting {
     pub param: u32,
     pub value: Vec<u8>,
-    /// The shared memory that it lets the kernel reach through other pointers.
+    /// The SVM or USM regions that this setting lets the kernel access indirectly.
     pub regions: Vec<Weak<Region>>,
 }
 
@@ -100,7 +102,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Whether every argument was set through this binding. Only the driver knows one that C code has set.
+    /// Whether every argument was set through this binding. An argument that C code has set is known only to the
+    /// driver.
     pub fn is_complete(&self) -> bool {
         !self.args.iter().any(|arg| matches!(arg, Arg::Unset))
     }

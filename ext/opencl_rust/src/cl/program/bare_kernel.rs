@@ -1,4 +1,4 @@
-//! A driver's kernel object and its signature. It remembers no arguments.
+//! A `cl_kernel` and its signature. Unlike `Kernel`, a `BareKernel` keeps no record of its arguments.
 
 use crate::cl::base::handle::KernelKind;
 use crate::cl::base::info::ask;
@@ -8,7 +8,7 @@ use crate::cl::memory::{Region, Triple};
 use crate::cl::objects::{Context, Device};
 use crate::cl::program::{Arg, Param, Range, Setting, range};
 use crate::cl::queue::command::enqueue;
-use crate::cl::queue::{Enqueued, Placement};
+use crate::cl::queue::{EnqueueTarget, Enqueued};
 use crate::tables::constants::{
     CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
     CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,
@@ -25,15 +25,16 @@ pub struct BareKernel {
     pub context: Arc<Context>,
     pub name: String,
     pub params: Vec<Param>,
-    /// The devices that it has been built for, if its context has several.
+    /// The devices that the kernel has been built for. `None` if its context has only one device.
     pub(super) targets: Option<Vec<Arc<Device>>>,
-    /// The bytes of the kernel's own `local` variables. It is 0 except on PoCL, which leaves the check to us.
+    /// The bytes of the kernel's `local` variables. Queried only on PoCL, which does not check the limit itself; 0
+    /// elsewhere.
     pub(super) declared_local_memory: u64,
-    /// Whether this is NVIDIA's, and has been given an SVM pointer. That parameter then never takes a
-    /// buffer again, not even in a clone, so launches go through `stand_ins`.
-    is_spoilt_by_svm: AtomicBool,
-    /// Other kernel objects for the same function, by which of their parameters take addresses.
-    pub(super) stand_ins: Mutex<BTreeMap<Vec<bool>, Arc<BareKernel>>>,
+    /// Whether the kernel has been given an SVM pointer on NVIDIA's driver. That parameter then never accepts a buffer
+    /// again, not even in a clone, so launches go through `svm_variants`.
+    has_had_svm_arg: AtomicBool,
+    /// Other kernel objects for the same function, keyed by which of their parameters take SVM or USM pointers.
+    pub(super) svm_variants: Mutex<BTreeMap<Vec<bool>, Arc<BareKernel>>>,
 }
 
 impl Handle<KernelKind> {
@@ -64,8 +65,8 @@ impl BareKernel {
             name,
             targets,
             declared_local_memory: 0,
-            is_spoilt_by_svm: AtomicBool::new(false),
-            stand_ins: Mutex::default(),
+            has_had_svm_arg: AtomicBool::new(false),
+            svm_variants: Mutex::default(),
         };
         if context.platform.quirks.overruns_local_memory {
             let device = kernel.targets.iter().flatten().next().unwrap_or(&context.device);
@@ -74,32 +75,33 @@ impl BareKernel {
         Ok(kernel)
     }
 
-    /// The bytes of local memory that it needs, with the arguments that it has now.
+    /// The bytes of local memory that the kernel needs with its current arguments.
     pub fn local_memory(&self, device: &Device) -> Result<u64> {
         self.handle.work_group_info(device, CL_KERNEL_LOCAL_MEM_SIZE).one()
     }
 
+    /// The kernel's maximum work-group size on `device`, or the device's maximum if that query fails.
     pub fn largest_group(&self, device: &Device) -> usize {
         let own = self.handle.work_group_info(device, CL_KERNEL_WORK_GROUP_SIZE).one();
         own.unwrap_or_else(|_| device.fact(CL_DEVICE_MAX_WORK_GROUP_SIZE))
     }
 
-    /// The size in its `reqd_work_group_size` attribute, or zeros.
+    /// The size in the kernel's `reqd_work_group_size` attribute, or zeros if it has none.
     pub(super) fn required_group_size(&self, device: &Device) -> Result<Triple> {
         self.handle.work_group_info(device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE).one()
     }
 
     #[inline]
-    pub fn is_spoilt_by_svm(&self) -> bool {
-        self.is_spoilt_by_svm.load(Relaxed)
+    pub fn has_had_svm_arg(&self) -> bool {
+        self.has_had_svm_arg.load(Relaxed)
     }
 
-    /// Names a parameter in a message.
+    /// Names a parameter for an error message: `kernel add, argument 0 (float* x)`.
     pub fn place(&self, param: &Param) -> String {
         format!("kernel {}, {param}", self.name)
     }
 
-    /// Gives the driver one argument. The caller keeps `arg` until the kernel has been enqueued.
+    /// Sets one argument in the driver. The caller keeps `arg` alive until the kernel has been enqueued.
     #[inline(always)]
     pub(in crate::cl) fn set(&self, param: &Param, arg: &Arg) -> Result<()> {
         let index = param.index;
@@ -109,7 +111,7 @@ impl BareKernel {
             Arg::Local(size) => self.set_nothing(index, *size),
             Arg::Null => self.set_nothing(index, size_of::<Raw>()),
             Arg::Mem(mem) => self.set_handle(index, mem.address()),
-            // A launch finds another way to a view that has no buffer of its own.
+            // A view without a sub-buffer gets the whole buffer here. Its launch uses an offset kernel or a copy.
             Arg::View(view) => {
                 self.set_handle(index, view.buffer.as_ref().unwrap_or(&view.span.mem).address())
             }
@@ -146,7 +148,7 @@ impl BareKernel {
         self.set_bytes(index, &address.to_ne_bytes())
     }
 
-    /// Sets local memory of `size` bytes, or a NULL pointer.
+    /// Calls `clSetKernelArg` with a NULL value, which sets `size` bytes of local memory, or a NULL pointer.
     fn set_nothing(&self, index: u32, size: usize) -> Result<()> {
         // SAFETY: the kernel is live, and a null value is never read.
         unsafe {
@@ -157,10 +159,11 @@ impl BareKernel {
         }
     }
 
+    /// Sets an SVM or USM pointer.
     fn set_address(&self, index: u32, address: usize, is_svm: bool) -> Result<()> {
         let platform = &self.context.platform;
-        if platform.quirks.svm_spoils_kernels {
-            self.is_spoilt_by_svm.store(true, Relaxed);
+        if platform.quirks.svm_args_are_sticky {
+            self.has_had_svm_arg.store(true, Relaxed);
         }
         let kernel = self.handle.raw();
         // SAFETY: the kernel is live. The driver passes the address on to the kernel, and does not follow it.
@@ -174,6 +177,7 @@ impl BareKernel {
         }
     }
 
+    /// Calls `clSetKernelExecInfo`.
     pub fn apply(&self, setting: &Setting) -> Result<()> {
         let Setting { param, value, .. } = setting;
         let set = opencl3::kernel::set_kernel_exec_info;
@@ -187,7 +191,7 @@ impl BareKernel {
         .explain(|| format!("kernel {}, setting {param:#x}", self.name))
     }
 
-    /// Shared memory that a launch will use, unless it has been freed.
+    /// Returns a strong reference to shared memory that a launch will use. Fails if the memory has been freed.
     pub(in crate::cl) fn hold(&self, region: &Weak<Region>) -> Result<Arc<Region>> {
         match region.upgrade().filter(|region| !region.is_revoked()) {
             Some(region) => Ok(region),
@@ -199,19 +203,19 @@ impl BareKernel {
         }
     }
 
-    /// Enqueues it with the arguments that the driver has for it.
+    /// Enqueues the kernel with the arguments that are currently set in the driver.
     #[inline(always)]
-    pub(in crate::cl) fn enqueue(&self, range: &Range, at: &Placement) -> Result<Enqueued> {
+    pub(in crate::cl) fn enqueue(&self, range: &Range, target: &EnqueueTarget) -> Result<Enqueued> {
         let kernel = self.handle.raw();
         let offset = range::c_sizes(&range.offset);
         let local = range::c_sizes(&range.local);
         // SAFETY: the kernel is live, and each list of sizes is null or as long as the rank.
         unsafe {
             if range.is_task {
-                return enqueue!(at, clEnqueueTask(kernel));
+                return enqueue!(target, clEnqueueTask(kernel));
             }
             enqueue!(
-                at,
+                target,
                 clEnqueueNDRangeKernel(
                     kernel,
                     range.c_rank(),

@@ -1,11 +1,11 @@
-//! Reads a compiler's option string.
+//! Parses the option string of `clBuildProgram`, as far as the binding needs to.
 
 use std::path::PathBuf;
 
 /// Options whose value may follow as a word of its own.
 const TAKE_A_VALUE: [&str; 5] = ["-D", "-I", "-U", "-include", "-x"];
 
-/// The options' words. White space inside double quotes does not end a word.
+/// Splits the options into words. White space inside double quotes does not end a word.
 fn words(options: &str) -> Vec<String> {
     let mut is_quoted = false;
     let ends_word = |letter: char| {

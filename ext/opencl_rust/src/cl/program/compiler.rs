@@ -1,4 +1,4 @@
-//! Building and compiling. Each blocks for as long as the compiler runs.
+//! `clBuildProgram` and `clCompileProgram`, with workarounds for drivers. Each call blocks while the compiler runs.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::raw_handles;
@@ -18,17 +18,17 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-/// Added to every build, since plain arguments need the types of parameters.
+/// Added to every build, since converting Ruby numbers to arguments needs the types of the parameters.
 const ARG_INFO: &[u8] = b"-cl-kernel-arg-info ";
 
-/// What the user asked of the compiler. No devices means all.
+/// The user's devices and options for a build. An empty device list means all devices.
 pub struct BuildRequest {
     pub devices: Vec<Arc<Device>>,
     pub options: CString,
 }
 
 impl BuildRequest {
-    /// Refuses, under `code`, the options that drivers crash on.
+    /// Fails with `code` for malformed options that drivers crash on.
     pub(super) fn check(&self, context: &Context, code: i32) -> Result<()> {
         let options = self.options.to_string_lossy();
         if let Some(option) = build_options::lacking_its_value(&options) {
@@ -94,7 +94,7 @@ fn build_now(
     }
     match run_compiler(program, request, headers, &options) {
         Err(error)
-            if context.platform.quirks.chokes_on_arg_info
+            if context.platform.quirks.arg_info_breaks_ptxas
                 && error.to_string().contains("ptxas") =>
         {
             run_compiler(program, request, headers, &request.options)
@@ -103,8 +103,8 @@ fn build_now(
     }
 }
 
-/// Rusticl's cache looks at the source and the options alone, and so misses a change to a header file.
-/// This adds an option that changes with those files.
+/// Appends a `-D` option with a hash of the included headers. Rusticl's cache is keyed by the source and the options
+/// alone, and would otherwise miss a change to a header file.
 fn with_header_digest(program: &Program, options: CString) -> CString {
     let folders = build_options::paths(&options.to_string_lossy(), "-I");
     let mut digest = DefaultHasher::new();
@@ -117,7 +117,7 @@ fn with_header_digest(program: &Program, options: CString) -> CString {
     CString::new([options.as_bytes(), define.as_bytes()].concat()).unwrap_or(options)
 }
 
-/// Runs the compiler once. `options` are those of the request, and any that we add.
+/// Runs the compiler once, and records the recipe. `options` are the request's options plus any that the binding adds.
 pub(super) fn run_compiler(
     program: &Program,
     request: &BuildRequest,
@@ -152,7 +152,7 @@ pub(super) fn run_compiler(
             source: source.as_compiled.clone(),
             options: request.options.clone(),
             headers: headers.map(<[_]>::to_vec),
-            partners: Vec::new(),
+            linked_with: Vec::new(),
             device: device.clone(),
             digest,
         });
@@ -186,7 +186,7 @@ fn call_compile(
     }
 }
 
-/// The options and each device's log.
+/// Formats a failed build's options and each device's log, for the error message.
 pub(super) fn report(program: &Program, devices: &[Arc<Device>], request: &BuildRequest) -> String {
     let mut text = String::new();
     if !request.options.is_empty() {
@@ -201,7 +201,8 @@ pub(super) fn report(program: &Program, devices: &[Arc<Device>], request: &Build
     text
 }
 
-/// A new program of the source of `recipe` with `suffix` after it, built or compiled for `devices` as that was.
+/// Creates a program from the source of `recipe` with `suffix` appended, and builds or compiles it for `devices` with
+/// the recipe's options and headers.
 pub(super) fn from_recipe(
     context: &Arc<Context>,
     recipe: &Recipe,
@@ -214,7 +215,7 @@ pub(super) fn from_recipe(
     Ok(program)
 }
 
-/// The same, linked if it was only compiled.
+/// [`from_recipe`], followed by a link with the recipe's other inputs if the source was only compiled.
 pub(super) fn rebuild(
     context: &Arc<Context>,
     recipe: &Recipe,
@@ -225,7 +226,7 @@ pub(super) fn rebuild(
     if recipe.headers.is_none() {
         return Ok(program);
     }
-    let inputs = [&[program], &recipe.partners[..]].concat();
+    let inputs = [&[program], &recipe.linked_with[..]].concat();
     linker::link_now(
         context,
         &inputs,

@@ -1,19 +1,21 @@
 //! Whether a kernel may write through a pointer that it declares `const`, as C allows after a cast.
 //!
-//! That takes two things, which show in the source's tokens. The pointer itself must go somewhere, and not only the
-//! elements that it points to. And the source must have a way to write through a pointer that came from elsewhere. In
+//! A write needs two things, both visible in the source's tokens. The pointer must escape: be used other than to read
+//! an element. And the source must contain a way to write through a derived pointer, such as a non-const cast. In
 //!
 //! ```c
 //! kernel void mark(global const int *v, global const int *w) { ((global int *)v)[0] = w[0]; }
 //! ```
 //!
-//! `v` has both, and `w` only the second. Wherever the tokens leave a doubt, the pointer counts as written.
+//! `v` escapes and `w` does not, so only `v` counts as written. The analysis is conservative: wherever the tokens are
+//! inconclusive, the pointer counts as written.
 
 use crate::cl::base::lock;
 use crate::cl::program::{Kind, Param, Program, Type, source};
 use crate::tables::constants::CL_KERNEL_ARG_ADDRESS_CONSTANT;
 
-/// How the names of the built-in functions begin that write through a pointer. They take a `const` one with a warning.
+/// Name prefixes of the built-in functions that write through a pointer. They accept a `const` pointer with only a
+/// warning.
 const WRITING_FUNCTIONS: [&str; 10] = [
     "atomic_",
     "atom_",
@@ -27,12 +29,12 @@ const WRITING_FUNCTIONS: [&str; 10] = [
     "sincos",
 ];
 
-/// The words that keep a pointer's type from writing global memory.
-const HARMLESS: [&str; 7] =
+/// The qualifiers with which a pointer type cannot write global memory.
+const NON_WRITING_QUALIFIERS: [&str; 7] =
     ["const", "constant", "__constant", "local", "__local", "private", "__private"];
 
 impl Program {
-    /// Whether its kernels only read through `param`, which is declared so.
+    /// Whether the program's kernels really only read through `param`, which is declared `const` or `constant`.
     #[inline]
     pub fn keeps_const(&self, param: &Param) -> bool {
         *param.keeps_const.get_or_init(|| {
@@ -41,7 +43,7 @@ impl Program {
         })
     }
 
-    /// Its sources, their headers and the macros in their options. `None` if some of that is not at hand.
+    /// The program's sources, headers and options (for their macros), concatenated. `None` if any part is unavailable.
     #[cold]
     fn all_text(&self) -> Option<Vec<u8>> {
         let recipes = lock(&self.state).recipes.clone();
@@ -58,24 +60,25 @@ impl Program {
     }
 }
 
+/// Whether the source `text` may write through the `const` pointer `param`.
 fn may_write(text: &[u8], param: &Param) -> bool {
-    let words = Words::of(text);
-    // An element that is a row, or a struct with one, is itself a pointer.
+    let words = TokenList::of(text);
+    // Indexing a pointer to arrays, or to structs that contain arrays, can yield another pointer.
     let has_plain_elements =
         matches!(param.resolved.get(), Some(Type::Numeric(_))) && !param.type_name.contains('[');
-    words.has_way_to_write() && (!has_plain_elements || words.lets_out(&param.name))
+    words.has_way_to_write() && (!has_plain_elements || words.escapes(&param.name))
 }
 
-/// A source's tokens.
-struct Words<'a> {
+/// A source's tokens, without blanks and literals, and the context of each.
+struct TokenList<'a> {
     texts: Vec<&'a str>,
-    /// For each token, the word before the innermost parenthesis around it.
+    /// For each token, the token before the innermost enclosing parenthesis: the function's name, in a call.
     callers: Vec<&'a str>,
-    /// For each token, whether it stands in the parameters of a kernel.
+    /// For each token, whether it is in a kernel's parameter list.
     in_signature: Vec<bool>,
 }
 
-impl<'a> Words<'a> {
+impl<'a> TokenList<'a> {
     fn of(text: &'a [u8]) -> Self {
         let mut words = Self { texts: Vec::new(), callers: Vec::new(), in_signature: Vec::new() };
         let mut open = Vec::new();
@@ -102,34 +105,35 @@ impl<'a> Words<'a> {
         (0..self.texts.len()).filter(|index| !self.in_signature[*index])
     }
 
+    /// Whether the source has a writable pointer type or a writing built-in outside the kernels' parameter lists.
     fn has_way_to_write(&self) -> bool {
         self.in_bodies().any(|index| match self.texts[index..] {
             // Since OpenCL C 2.0, a cast need not name its address space.
-            ["global" | "__global", ..] | ["*", ")", ..] => !self.is_in_harmless_type(index),
+            ["global" | "__global", ..] | ["*", ")", ..] => !self.is_in_non_writing_type(index),
             [word, "(", ..] => WRITING_FUNCTIONS.iter().any(|start| word.starts_with(start)),
             _ => false,
         })
     }
 
-    /// Whether the words next to `index`, up to the nearest signs, name what a pointer cannot write.
-    fn is_in_harmless_type(&self, index: usize) -> bool {
+    /// Whether the run of identifiers around token `index` has a qualifier that rules out writes to global memory.
+    fn is_in_non_writing_type(&self, index: usize) -> bool {
         let is_word =
             |word: &&&str| word.starts_with(|first: char| first.is_alphabetic() || first == '_');
         let before = self.texts[..index].iter().rev().take_while(is_word);
         let after = self.texts[index..].iter().take_while(is_word);
-        before.chain(after).any(|word| HARMLESS.contains(word))
+        before.chain(after).any(|word| NON_WRITING_QUALIFIERS.contains(word))
     }
 
-    /// Whether the pointer called `name` is used in any way but to read an element.
-    fn lets_out(&self, name: &str) -> bool {
-        let is_let_out = |index: usize| {
+    /// Whether the pointer called `name` is used in any way other than to read an element.
+    fn escapes(&self, name: &str) -> bool {
+        let is_escape = |index: usize| {
             let before = self.texts[..index].iter().rev().find(|word| **word != "(");
             let is_element = self.texts.get(index + 1) == Some(&"[") && before != Some(&"&");
             !is_element && !self.callers[index].starts_with("vload")
         };
-        // A macro may have put the name together.
+        // A name that never appears may have been formed by token pasting.
         !self.texts.contains(&name)
-            || self.in_bodies().filter(|index| self.texts[*index] == name).any(is_let_out)
+            || self.in_bodies().filter(|index| self.texts[*index] == name).any(is_escape)
     }
 }
 
@@ -140,8 +144,8 @@ mod tests {
     fn may_write_v(before: &str, body: &str) -> bool {
         let text =
             format!("{before}\nkernel void k(global const int *v, global int *out) {{ {body} }}");
-        let words = Words::of(text.as_bytes());
-        words.has_way_to_write() && words.lets_out("v")
+        let words = TokenList::of(text.as_bytes());
+        words.has_way_to_write() && words.escapes("v")
     }
 
     #[test]

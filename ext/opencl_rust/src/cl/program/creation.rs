@@ -5,7 +5,7 @@ use crate::cl::base::handle::raw_handles;
 use crate::cl::base::library::{c_list, create, extension};
 use crate::cl::base::{Blocking, Explain, Handle, HasRaw, Object, Raw, Result, refuse};
 use crate::cl::objects::{Context, Device, Feature};
-use crate::cl::program::{Program, Source};
+use crate::cl::program::{Program, ProgramSource};
 use crate::tables::constants::CL_DEVICE_BUILT_IN_KERNELS;
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::ffi::CStr;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// A piece of source without the byte order mark of a file, or the NULs that end a C string.
+/// Strips a leading byte order mark and trailing NULs from a piece of source. Fails if a NUL remains inside.
 pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
     let length = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
     let text = &piece[..length];
@@ -35,7 +35,7 @@ pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Pro
     for piece in pieces {
         text.extend_from_slice(without_marks(piece)?);
     }
-    let source = Source { as_given: pieces.concat(), as_compiled: text[..].into() };
+    let source = ProgramSource { as_given: pieces.concat(), as_compiled: text[..].into() };
     let length = text.len();
     // A length of 0 tells the driver to look for a NUL.
     text.push(0);
@@ -48,7 +48,7 @@ pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Pro
     Ok(Program::new(handle, context, Some(source)))
 }
 
-/// A program of binaries, and the status of each.
+/// A program created from binaries, and the load status of each binary.
 pub struct Loaded {
     pub program: Arc<Program>,
     pub statuses: Vec<i32>,
@@ -96,7 +96,7 @@ pub fn from_binaries(
     })
 }
 
-/// A program of the built-in kernels whose `names` stand between semicolons.
+/// Creates a program from built-in kernels. `names` are separated by semicolons.
 pub fn from_built_in_kernels(
     context: &Arc<Context>,
     devices: &[Arc<Device>],
@@ -139,7 +139,7 @@ fn must_have_built_in(device: &Device, names: &str) -> Result<()> {
     Ok(())
 }
 
-/// A program of a SPIR-V module.
+/// Creates a program from a SPIR-V module.
 pub fn from_il(context: &Arc<Context>, il: &[u8]) -> impl Blocking<Result<Arc<Program>>> {
     blocking(move || {
         let core = context.require(Feature::Il);

@@ -34,7 +34,7 @@ pub fn find(text: &[u8]) -> Vec<Include> {
     tokens.split(|token| token.kind == source::Kind::LineEnd).filter_map(include).collect()
 }
 
-/// The path in the name of an [`Include::Named`].
+/// Extracts the path from the range of an [`Include::Named`], without its quotes or angle brackets.
 pub fn path_in(source: &[u8], name: &Range<usize>) -> PathBuf {
     String::from_utf8_lossy(&source[name.start + 1..name.end - 1]).into_owned().into()
 }
@@ -44,8 +44,8 @@ pub struct Header {
     pub text: Vec<u8>,
 }
 
-/// Every file that `source` may include, at any depth, looking beside each header and in `folders`.
-/// `None` if a macro names one.
+/// Reads every file that `source` may include, at any depth, searching the including header's folder and `folders`.
+/// Returns `None` if a macro names a header, or a header cannot be read.
 pub fn headers(source: &[u8], folders: &[PathBuf]) -> Option<Vec<Header>> {
     let mut found = vec![Header { path: PathBuf::new(), text: source.to_vec() }];
     let mut seen = BTreeSet::new();

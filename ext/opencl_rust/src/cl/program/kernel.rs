@@ -47,7 +47,7 @@ impl Object for Kernel {
 #[inline]
 fn remember(kept: &mut Arg, arg: &Arg) {
     match (kept, arg) {
-        // Most calls repeat the buffers of the last, and counting references is a good part of a call.
+        // Most calls repeat the previous call's buffers, and reference counting is a large part of a call's cost.
         (Arg::Mem(old), Arg::Mem(new)) if Arc::ptr_eq(old, new) => {}
         (Arg::Bytes(old), Arg::Bytes(new)) if old.len() == new.len() => old.copy_from_slice(new),
         (kept, arg) => *kept = arg.clone(),
@@ -75,7 +75,7 @@ impl Kernel {
         Ok(())
     }
 
-    /// [`Self::set`] for a memory object. It counts no reference when the kernel has that one already.
+    /// [`Self::set`] for a memory object. It leaves the reference count alone if the kernel already holds `mem`.
     #[inline]
     pub fn set_mem(&self, param: &Param, mem: &Arc<Mem>) -> Result<()> {
         self.bare.set_handle(param.index, mem.address())?;
@@ -97,6 +97,7 @@ impl Kernel {
         Ok(())
     }
 
+    /// Calls `clSetKernelExecInfo`, and keeps the setting in place of any earlier one for the same parameter.
     pub fn apply(&self, setting: Setting) -> Result<()> {
         let is_core = [CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM]
             .contains(&setting.param);
@@ -108,7 +109,7 @@ impl Kernel {
         Ok(())
     }
 
-    /// The parameters that have no argument, as the end of a message.
+    /// Lists the parameters that have no argument, as a suffix for an error message.
     pub(super) fn describe_unset(&self) -> String {
         let arguments = lock(&self.arguments);
         let unset = self
@@ -120,18 +121,18 @@ impl Kernel {
         unset.map(|(param, _)| format!("; {param} is not set")).collect()
     }
 
-    /// Another kernel object with the same arguments.
+    /// Creates another kernel object with the same arguments and settings.
     pub fn duplicate(&self) -> Result<Arc<Self>> {
         let arguments = lock(&self.arguments).clone();
         let can_clone =
-            self.bare.context.platform.version >= (2, 1) && !self.bare.is_spoilt_by_svm();
+            self.bare.context.platform.version >= (2, 1) && !self.bare.has_had_svm_arg();
         let bare = if can_clone {
             // SAFETY: the kernel is live, the platform has the function, and the clone is ours.
             let handle = unsafe {
                 Handle::adopt(checked!(clCloneKernel, opencl3::kernel::clone_kernel(self.raw()))?)
             }?;
             let mut bare = self.program.describe_kernel(handle)?;
-            // The driver's figure for the clone includes its arguments.
+            // The driver's local memory size for the clone includes its `local` arguments.
             bare.declared_local_memory = self.bare.declared_local_memory;
             bare
         } else {
@@ -140,9 +141,9 @@ impl Kernel {
             arguments.settings.iter().try_for_each(|setting| bare.apply(setting))?;
             bare
         };
-        let twin = Self::new(bare, &self.program);
-        *lock(&twin.arguments) = arguments;
-        Ok(twin)
+        let copy = Self::new(bare, &self.program);
+        *lock(&copy.arguments) = arguments;
+        Ok(copy)
     }
 
     /// Intel's binary of the kernel for each of its program's devices.

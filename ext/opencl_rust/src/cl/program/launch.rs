@@ -1,4 +1,4 @@
-//! What a launch checks of its arguments, and the command that sets them and enqueues the kernel.
+//! Checks a launch's arguments, and builds the command that sets them and enqueues the kernel.
 
 use crate::cl::base::{Explain, Result, lock, refuse};
 use crate::cl::memory::Region;
@@ -19,25 +19,25 @@ pub const WIDEST_ALIGNMENT: usize = 128;
 /// A kernel, and the arguments to launch it with.
 #[derive(Clone, Copy)]
 pub enum Callee<'a> {
-    /// A kernel object that calls by name share. It keeps no argument past the call.
+    /// A kernel object that all calls by name (`program.my_kernel(...)`) share. It keeps no argument after the call.
     Shared { program: &'a Arc<Program>, kernel: &'a BareKernel, args: &'a [Arg] },
-    /// A Kernel, with new arguments or the ones that it holds.
+    /// A user's Kernel object, with new arguments or with the arguments that it already holds.
     Own { kernel: &'a Kernel, new_args: Option<&'a [Arg]> },
 }
 
-/// What a launch's arguments need besides being set. Usually nothing.
+/// What a launch's arguments require besides being set. Usually every field is empty.
 #[derive(Default)]
-pub struct Needs {
+pub struct LaunchRequirements {
     /// Shared memory, to be held until the kernel has ended.
     pub regions: Vec<Arc<Region>>,
-    pub doubtful_addresses: Vec<DoubtfulAddress>,
+    pub maybe_misaligned: Vec<MaybeMisaligned>,
     pub has_unaligned_view: bool,
-    /// One for each array that a Kernel has kept, and writes.
+    /// The frozen flag of each array that a Kernel holds as an argument and writes.
     pub written_arrays: Vec<FrozenFlag>,
 }
 
-/// An argument whose address may be too little aligned for its parameter.
-pub struct DoubtfulAddress {
+/// An argument whose address may not be sufficiently aligned for its parameter's type.
+pub struct MaybeMisaligned {
     pub index: usize,
     pub address: usize,
 }
@@ -58,14 +58,14 @@ impl<'a> Callee<'a> {
         }
     }
 
-    /// Checks the arguments against `queue`, and finds what they need.
+    /// Checks the arguments against `queue`, records their use on it, and returns what else they require.
     #[inline(always)]
-    pub fn survey(self, queue: &Queue) -> Result<Needs> {
+    pub fn check_args(self, queue: &Queue) -> Result<LaunchRequirements> {
         match self {
-            Self::Shared { kernel, args, .. } => survey(queue, kernel, args),
+            Self::Shared { kernel, args, .. } => check_args(queue, kernel, args),
             Self::Own { kernel, new_args } => {
                 let held = lock(&kernel.arguments);
-                let mut needs = survey(queue, &kernel.bare, new_args.unwrap_or(&held.args))?;
+                let mut needs = check_args(queue, &kernel.bare, new_args.unwrap_or(&held.args))?;
                 for region in held.settings.iter().flat_map(|setting| &setting.regions) {
                     needs.regions.push(kernel.bare.hold(region)?);
                 }
@@ -96,7 +96,7 @@ impl<'a> Callee<'a> {
         }
     }
 
-    /// A kernel object of its own, with these arguments for good.
+    /// Creates a separate kernel object with these arguments set, which later calls do not affect.
     pub fn snapshot(self) -> Result<Arc<Kernel>> {
         match self {
             Self::Shared { program, kernel, args } => {
@@ -119,17 +119,18 @@ impl<'a> Callee<'a> {
     #[inline]
     pub fn launch(self, name: &str, range: &Range, device: &Device) -> impl Command {
         let label = Label::named(name);
-        let label = if range.is_task { label } else { label.plain(CL_COMMAND_NDRANGE_KERNEL) };
-        command(label, move |at| {
+        let label =
+            if range.is_task { label } else { label.allow_eventless(CL_COMMAND_NDRANGE_KERNEL) };
+        command(label, move |target| {
             self.set_arguments()?;
-            self.bare().enqueue(range, at).or_else(|error| {
+            self.bare().enqueue(range, target).or_else(|error| {
                 let advice = self.advice(device, error.code());
                 Err(error).explain(|| format!("kernel {name}, {range}{advice}"))
             })
         })
     }
 
-    /// The end of the message for a launch that the driver has refused with `code`.
+    /// A hint to append to the error message of a launch that the driver has rejected with `code`.
     #[cold]
     fn advice(self, device: &Device, code: i32) -> String {
         match (code, self) {
@@ -153,6 +154,7 @@ impl<'a> Callee<'a> {
     }
 }
 
+/// Records that the launch being prepared on `queue` may write the memory behind `arg`.
 fn note_write(queue: &Queue, arg: &Arg) {
     match arg {
         Arg::Mem(mem) => mem.note_write(queue),
@@ -163,10 +165,11 @@ fn note_write(queue: &Queue, arg: &Arg) {
     }
 }
 
+/// [`Callee::check_args`] for a kernel object and a list of arguments.
 #[inline(always)]
-fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
+fn check_args(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<LaunchRequirements> {
     kernel.must_run_on(&queue.device)?;
-    let mut needs = Needs::default();
+    let mut needs = LaunchRequirements::default();
     let mut local_memory = kernel.declared_local_memory;
     for (index, arg) in args.iter().enumerate() {
         let mut address = 0;
@@ -197,7 +200,7 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
             note_write(queue, arg);
         }
         if !address.is_multiple_of(WIDEST_ALIGNMENT) {
-            needs.doubtful_addresses.push(DoubtfulAddress { index, address });
+            needs.maybe_misaligned.push(MaybeMisaligned { index, address });
         }
     }
     // PoCL does not check this, and overruns its own memory.
@@ -212,7 +215,7 @@ fn survey(queue: &Queue, kernel: &BareKernel, args: &[Arg]) -> Result<Needs> {
     Ok(needs)
 }
 
-/// Whether kernels may be handed a `USE_HOST_PTR` address as it is.
+/// Whether the driver may pass a `USE_HOST_PTR` address straight to kernels that then require it to be aligned.
 fn may_pass_host_addresses(queue: &Queue) -> bool {
     queue.device.is_cpu() && !queue.context.platform.quirks.takes_any_host_address
 }

@@ -1,4 +1,4 @@
-//! Linking compiled programs. It blocks for as long as the linker runs.
+//! `clLinkProgram`, with workarounds for drivers. Each call blocks while the linker runs.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::raw_handles;
@@ -22,18 +22,20 @@ pub fn link(
     blocking(move || link_now(&context, &inputs, &request))
 }
 
+/// Links on this thread. If argument info may have broken NVIDIA's link, the inputs are recompiled without it and
+/// linked again.
 pub(super) fn link_now(
     context: &Arc<Context>,
     inputs: &[Arc<Program>],
     request: &BuildRequest,
 ) -> Result<Arc<Program>> {
     request.check(context, CL_INVALID_LINKER_OPTIONS)?;
-    let lined_up = lined_up(context, inputs, request)?;
+    let matched = with_matching_devices(context, inputs, request)?;
     let (inputs, request) =
-        lined_up.as_ref().map_or((inputs, request), |(inputs, request)| (inputs, request));
+        matched.as_ref().map_or((inputs, request), |(inputs, request)| (inputs, request));
     match run_linker(context, inputs, request) {
         Err(error)
-            if context.platform.quirks.chokes_on_arg_info
+            if context.platform.quirks.arg_info_breaks_ptxas
                 && error.code() == CL_LINK_PROGRAM_FAILURE => {}
         outcome => return outcome,
     }
@@ -45,18 +47,19 @@ pub(super) fn link_now(
     run_linker(context, inputs, request)
 }
 
-/// For a driver that pairs the devices of a link with those of each input by their places: inputs that have just the
-/// devices of the request. `None` where the link is safe as it is.
-fn lined_up(
+/// For a driver that matches a link's devices with each input's devices by position: returns inputs whose device lists
+/// begin with the link's devices, recompiled where necessary, and the matching request. Returns `None` if the link is
+/// safe as it is.
+fn with_matching_devices(
     context: &Arc<Context>,
     inputs: &[Arc<Program>],
     request: &BuildRequest,
 ) -> Result<Option<(Vec<Arc<Program>>, BuildRequest)>> {
-    if !context.platform.quirks.links_devices_by_place || context.devices.len() < 2 {
+    if !context.platform.quirks.links_devices_by_position || context.devices.len() < 2 {
         return Ok(None);
     }
     let devices = targets::of_link(&context.devices, inputs, &request.devices)?;
-    let line_up = |input: &Arc<Program>| {
+    let match_devices = |input: &Arc<Program>| {
         if input.has_first(&devices)? {
             return Ok(input.clone());
         }
@@ -69,7 +72,7 @@ fn lined_up(
         };
         from_recipe(context, &recipe, &devices, "")
     };
-    let inputs = inputs.iter().map(line_up).collect::<Result<_>>()?;
+    let inputs = inputs.iter().map(match_devices).collect::<Result<_>>()?;
     Ok(Some((inputs, BuildRequest { devices, options: request.options.clone() })))
 }
 
@@ -120,13 +123,13 @@ fn run_linker(
     Ok(program)
 }
 
-/// The recipes of all `inputs`, each with the other inputs as its partners.
+/// The recipes of all `inputs`, each with the other inputs added to its `linked_with`.
 fn linked_recipes(inputs: &[Arc<Program>]) -> Vec<Recipe> {
     let mut recipes = Vec::new();
-    for (place, input) in inputs.iter().enumerate() {
+    for (index, input) in inputs.iter().enumerate() {
         for mut recipe in lock(&input.state).recipes.clone() {
-            recipe.partners.extend_from_slice(&inputs[..place]);
-            recipe.partners.extend_from_slice(&inputs[place + 1..]);
+            recipe.linked_with.extend_from_slice(&inputs[..index]);
+            recipe.linked_with.extend_from_slice(&inputs[index + 1..]);
             recipes.push(recipe);
         }
     }

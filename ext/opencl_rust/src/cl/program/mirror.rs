@@ -1,4 +1,5 @@
-//! A dense buffer that stands for a view, in commands that cannot reach that where it lies.
+//! A mirror: a dense temporary copy of an array view, for commands that cannot address the view in place. The view is
+//! gathered into the mirror before the command, and scattered back afterwards if the command writes.
 
 use crate::cl::base::Result;
 use crate::cl::memory::{Footprint, Mem, Span};
@@ -7,24 +8,24 @@ use crate::cl::queue::Queue;
 use std::sync::Arc;
 
 pub struct Mirror {
+    /// The buffer that holds the copy.
     pub dense: Arc<Mem>,
     /// The buffer that the view lies in.
     pub original: Arc<Mem>,
+    /// The bytes that the view covers in `original`.
     pub footprint: Footprint,
     pub route: Route,
 }
 
 /// How the elements move between a view and its mirror.
 pub enum Route {
-    /// They are the bytes of this span.
+    /// The view is this contiguous span, so a buffer copy is enough.
     Copy(Span),
-    Launches {
-        gather: ReadyLaunch,
-        scatter: ReadyLaunch,
-    },
+    /// The view is strided, so kernels copy the elements.
+    Launches { gather: ReadyLaunch, scatter: ReadyLaunch },
 }
 
-/// A kernel that has its arguments, and the work-items to run it on.
+/// A kernel whose arguments are set, and the NDRange to launch it with.
 pub struct ReadyLaunch {
     pub kernel: Arc<Kernel>,
     pub range: Range,

@@ -1,4 +1,4 @@
-//! A program, and the kernels that are called by name through it.
+//! `cl_program`: its state, its queries, and the creation and caching of its kernels.
 
 pub mod arg;
 pub mod bare_kernel;
@@ -27,7 +27,7 @@ pub use compiler::BuildRequest;
 pub use creation::Loaded;
 pub use includes::Include;
 pub use kernel::Kernel;
-pub use launch::{Callee, DoubtfulAddress, Needs};
+pub use launch::{Callee, LaunchRequirements, MaybeMisaligned};
 pub use mirror::{Mirror, ReadyLaunch, Route};
 pub use range::Range;
 pub use resident::{PlainArg, ResidentKernel};
@@ -52,7 +52,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
-/// PoCL puts this before the name of a kernel that is called like a built-in function, such as `step`.
+/// PoCL prepends this to the name of a kernel that is named like a built-in function, such as `step`.
 const POCL_PREFIX: &str = "_cl_";
 
 const UNBUILT: &str = "the program has not been built; call build first";
@@ -61,12 +61,12 @@ pub struct Program {
     state: Mutex<ProgramState>,
     handle: Handle<ProgramKind>,
     pub context: Arc<Context>,
-    source: Option<Source>,
+    source: Option<ProgramSource>,
 }
 
-struct Source {
+struct ProgramSource {
     as_given: Vec<u8>,
-    /// What the compiler got: the same, without byte order marks and closing NULs.
+    /// The text passed to the compiler: `as_given` without byte order marks and trailing NULs.
     as_compiled: Arc<[u8]>,
 }
 
@@ -75,40 +75,40 @@ struct ProgramState {
     is_building: bool,
     /// Whether the caller of the running build has stopped waiting for it.
     is_build_abandoned: bool,
-    /// The kernel objects that calls by name share.
+    /// The kernel objects that all calls by name (`program.my_kernel(...)`) share.
     kernels: FxHashMap<Box<[u8]>, Arc<BareKernel>>,
-    /// What the typedefs and structs that have been asked about stand for.
+    /// The typedefs and structs that have been resolved, by name.
     pub(in crate::cl) types: FxHashMap<String, Type>,
-    /// By the name of the user's kernel. `None` for one that cannot have an offset kernel.
+    /// Offset kernels, by the name of the user's kernel. `None` for a kernel that cannot have an offset kernel.
     offset_kernels: FxHashMap<String, Option<Arc<OffsetKernel>>>,
     /// The user's own build options, by the device's address.
     pub(in crate::cl) options: FxHashMap<usize, CString>,
-    /// One for each source in the executable.
+    /// How each source in the executable was compiled.
     recipes: Vec<Recipe>,
-    /// The devices that the last build named. None stands for all.
+    /// The devices that the last build named. An empty list means all devices.
     last_device_list: Vec<Arc<Device>>,
-    /// The same source, by the address of a device that this program was not built for.
+    /// Separate builds of the same source, by the address of a device that this program was not built for.
     for_other_devices: FxHashMap<usize, Arc<Program>>,
 }
 
-/// A program that another is compiled with, under the name that `#include` gives it.
+/// An input header of `clCompileProgram`, with the name that `#include` refers to it by.
 #[derive(Clone)]
 pub struct NamedHeader {
     pub name: CString,
     pub program: Arc<Program>,
 }
 
-/// How a source was compiled, so that it can be done again with more text after it.
+/// How a source was compiled, so that it can be compiled again with generated kernels appended.
 #[derive(Clone)]
 struct Recipe {
     pub(in crate::cl) source: Arc<[u8]>,
     pub(in crate::cl) options: CString,
-    /// Present if it was compiled and not built.
+    /// `Some` if the source went through `clCompileProgram`, and `None` for `clBuildProgram`.
     pub(in crate::cl) headers: Option<Vec<NamedHeader>>,
-    /// The programs that it was then linked with.
-    partners: Vec<Arc<Program>>,
+    /// The programs that the compiled source was then linked with.
+    linked_with: Vec<Arc<Program>>,
     pub(in crate::cl) device: Arc<Device>,
-    /// Of the source and its headers as the compiler began: see `whole_source.rs`.
+    /// The hash of the source and its headers when the build began, to detect header files that have changed since.
     digest: Option<u64>,
 }
 
@@ -116,11 +116,11 @@ struct Recipe {
 pub struct OffsetKernel {
     pub program: Arc<Program>,
     pub kernel: Arc<BareKernel>,
-    /// The most that a pointer cast anywhere in the source needs of an address.
+    /// The largest alignment that any pointer cast in the source requires.
     pub cast_alignment: usize,
 }
 
-/// Marks a program as being built, until it is dropped.
+/// A guard that marks a program as being built.
 struct Building<'a>(&'a Program);
 
 impl Drop for Building<'_> {
@@ -168,7 +168,7 @@ impl Program {
     fn new(
         handle: Handle<ProgramKind>,
         context: &Arc<Context>,
-        source: Option<Source>,
+        source: Option<ProgramSource>,
     ) -> Arc<Self> {
         PROGRAMS.add(Self { state: Mutex::default(), handle, context: context.clone(), source })
     }
@@ -185,7 +185,7 @@ impl Program {
         Ok(self.source.is_some() || !self.source_text()?.is_empty())
     }
 
-    /// What the compiler got. It is empty for a program that was not made from source here.
+    /// The text passed to the compiler. Empty unless this binding created the program from source.
     fn compiled_text(&self) -> &[u8] {
         self.source.as_ref().map_or(&[], |source| &source.as_compiled)
     }
@@ -200,7 +200,8 @@ impl Program {
         lock(&self.state).options.get(&device.address()).cloned()
     }
 
-    /// Forgets the kernels called by name, since the driver builds no program that has any.
+    /// Marks the program as being built, and clears its caches. The cached kernel objects must go, because the driver
+    /// refuses to build a program that has any.
     fn begin_build(&self) -> Result<Building<'_>> {
         let mut state = lock(&self.state);
         if state.is_building {
@@ -223,7 +224,7 @@ impl Program {
         !library::is_abandoned() && lock(&self.state).is_build_abandoned
     }
 
-    /// Refuses a program whose lock in the driver is held by a build.
+    /// Fails while a build is running, since the build holds the driver's lock on the program.
     pub fn must_be_idle(&self) -> Result<()> {
         if lock(&self.state).is_building { refuse_as_busy() } else { Ok(()) }
     }
@@ -232,7 +233,7 @@ impl Program {
         self.must_be_idle().is_ok() && !self.built_devices().is_empty()
     }
 
-    /// A kernel object of its own.
+    /// Creates a new kernel object, which is not shared with calls by name.
     pub fn create_kernel(&self, name: &[u8]) -> Result<BareKernel> {
         self.must_be_idle()?;
         let mut made = self.create_kernel_handle(name);
@@ -256,13 +257,13 @@ impl Program {
         }
     }
 
-    /// A kernel object of its own for each of the program's kernels.
+    /// Creates a new kernel object for each of the program's kernels.
     pub fn create_kernels(&self) -> Result<Vec<BareKernel>> {
         self.must_be_idle()?;
-        // SAFETY: the program is live, `created` passes the length of its list, and the kernels are ours.
+        // SAFETY: the program is live, `create_list` passes the length of its list, and the kernels are ours.
         let made = unsafe {
-            info::created(|room, into, count| {
-                call!(clCreateKernelsInProgram(self.raw(), room, into, count))
+            info::create_list(|capacity, into, count| {
+                call!(clCreateKernelsInProgram(self.raw(), capacity, into, count))
             })
         };
         made.explain(|| UNBUILT.into())?
@@ -302,16 +303,18 @@ impl Program {
         Ok(kernel)
     }
 
-    /// Another object for the function of `kernel`, which has had addresses only where `args` has them.
-    pub fn stand_in(&self, kernel: &BareKernel, args: &[Arg]) -> Result<Arc<BareKernel>> {
+    /// Returns a cached kernel object for the same function as `kernel`, which has only ever had SVM or USM pointers in
+    /// the positions where `args` has them. On NVIDIA's driver, a parameter that has had an SVM pointer rejects
+    /// buffers.
+    pub fn svm_variant(&self, kernel: &BareKernel, args: &[Arg]) -> Result<Arc<BareKernel>> {
         let takes_addresses: Vec<_> = args.iter().map(Arg::is_address).collect();
-        let mut stand_ins = lock(&kernel.stand_ins);
-        if let Some(stand_in) = stand_ins.get(&takes_addresses) {
-            return Ok(stand_in.clone());
+        let mut svm_variants = lock(&kernel.svm_variants);
+        if let Some(svm_variant) = svm_variants.get(&takes_addresses) {
+            return Ok(svm_variant.clone());
         }
-        let stand_in = Arc::new(self.create_kernel(kernel.name.as_bytes())?);
-        stand_ins.insert(takes_addresses, stand_in.clone());
-        Ok(stand_in)
+        let svm_variant = Arc::new(self.create_kernel(kernel.name.as_bytes())?);
+        svm_variants.insert(takes_addresses, svm_variant.clone());
+        Ok(svm_variant)
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
@@ -331,6 +334,7 @@ impl Program {
         Ok(names.map(|name| self.name_in_source(name).into()).collect())
     }
 
+    /// Explains why the kernel called `name` could not be created, for an error message.
     pub fn why_no_kernel(&self, name: &str) -> String {
         if !self.is_built() {
             return format!("kernel {name:?} is not there yet: {UNBUILT}");
@@ -342,14 +346,14 @@ impl Program {
         format!("the program has no kernel {name:?}; its kernels are {names:?}")
     }
 
-    /// The recipes of the program's sources, the likeliest to define `kernel` first.
+    /// The recipes of the program's sources. Sources that mention `kernel` come first.
     fn recipes_for(&self, kernel: &str) -> Vec<Recipe> {
         let mut recipes = lock(&self.state).recipes.clone();
         recipes.sort_by_key(|recipe| !source::mentions(&recipe.source, kernel));
         recipes
     }
 
-    /// The binary for each device. Some drivers only now compile for it.
+    /// The binary for each device. Some drivers generate the code only during this query.
     pub fn binaries(self: Arc<Self>) -> impl Blocking<Result<Vec<Vec<u8>>>> {
         blocking(move || self.blobs(CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BINARIES))
     }

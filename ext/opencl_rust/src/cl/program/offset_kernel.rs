@@ -1,7 +1,14 @@
 //! Passes a kernel a pointer into the middle of a buffer, which OpenCL has no call for.
 //!
-//! The user's source is built again with one more kernel after it. That one takes the user's
-//! parameters and then an offset for each pointer, and calls the user's kernel with the sums.
+//! The user's source is built again with a wrapper appended, the "offset kernel". The wrapper takes the user's
+//! parameters and then a byte offset for each pointer, and calls the user's kernel. With the names shortened:
+//!
+//! ```text
+//! kernel void scale(global float *x, float a)        // the user's kernel
+//! kernel void with_offsets(global char *arg0, float arg1, ulong offset0) {
+//!     scale((global void *)(arg0 + offset0), arg1);
+//! }
+//! ```
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Numeric, Object, Result, lock};
@@ -18,16 +25,16 @@ use std::sync::Arc;
 
 const NAME: &str = "opencl_rust_with_offsets";
 
-/// What a cast to a pointer of a type that is not known here is taken to need.
+/// The alignment assumed for a cast to a pointer of an unrecognized type, such as a struct.
 const UNKNOWN_ALIGNMENT: usize = 16;
 
-/// What [`build`] has found for the kernel called `name`, if it has been run.
+/// The cached result of [`build`] for the kernel called `name`. The outer `None` means that `build` has not run.
 pub fn built(program: &Program, name: &str) -> Option<Option<Arc<OffsetKernel>>> {
     lock(&program.state).offset_kernels.get(name).cloned()
 }
 
-/// Builds the offset kernel for the kernel called `name`. There is none where it might not behave as the
-/// user's kernel does.
+/// Builds and caches the offset kernel for the kernel called `name`. Returns `None` if the wrapper might behave
+/// differently from the user's kernel.
 pub fn build(
     program: Arc<Program>,
     name: String,
@@ -63,13 +70,13 @@ fn try_to_build(program: &Program, name: &str) -> Option<OffsetKernel> {
     program.recipes_for(name).iter().find_map(try_recipe)
 }
 
-/// A second program would have variables of its own, and not see the first one's.
+/// Whether the program has program-scope variables. A second program would get separate copies of them.
 fn has_global_variables(program: &Program, device: &Device) -> bool {
     let size = program.handle().build_info(device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
     program.context.platform.version >= (2, 0) && size.one::<usize>().is_ok_and(|size| size > 0)
 }
 
-/// The offset kernel in OpenCL C. `None` if a parameter cannot be declared from what the driver tells.
+/// The offset kernel's source. `None` if the driver's argument info is not enough to declare some parameter.
 fn kernel_source(original: &BareKernel, required_group: Triple) -> Option<String> {
     let mut declared = Vec::new();
     let mut offsets = Vec::new();
@@ -103,6 +110,7 @@ fn address_space(pointer: &Param) -> &'static str {
     if pointer.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT { "__constant" } else { "__global" }
 }
 
+/// The type with which the offset kernel declares `param`.
 fn declared_type(param: &Param) -> Option<String> {
     let base = &param.base_type;
     Some(match param.takes {

@@ -1,4 +1,4 @@
-//! The index space of a launch.
+//! The NDRange of a launch: its global size, local size and offset.
 
 use crate::cl::base::{Result, refuse};
 use crate::cl::memory::Triple;
@@ -37,7 +37,7 @@ impl Range {
         }
     }
 
-    /// Refuses what drivers would divide by or wrap round.
+    /// Rejects sizes that would make a driver divide by zero or overflow.
     #[inline]
     pub fn check(&self) -> Result<()> {
         let product = |sizes: Triple| sizes.into_iter().try_fold(1usize, usize::checked_mul);
@@ -56,7 +56,7 @@ impl Range {
         Ok(())
     }
 
-    /// The rank for C. It is never more than the three sizes that the range has.
+    /// The `work_dim` argument, capped at 3 so that the driver never reads past the size arrays.
     #[inline]
     pub(in crate::cl) fn c_rank(&self) -> u32 {
         self.rank.min(3) as u32

@@ -1,17 +1,18 @@
-//! A kernel of our own, which remembers its arguments so that a launch sets only those that have changed.
+//! The array library's kernels. A [`ResidentKernel`] caches the arguments that are set in the driver, so that a launch
+//! calls `clSetKernelArg` only for the arguments that have changed.
 
 use crate::cl::base::{Explain, Object, Result, lock};
 use crate::cl::memory::Mem;
 use crate::cl::program::{Arg, BareKernel, Bytes, Param, Range};
 use crate::cl::queue::command::command;
-use crate::cl::queue::{Command, Enqueued, Label, Placement, Queue};
+use crate::cl::queue::{Command, EnqueueTarget, Enqueued, Label, Queue};
 use crate::tables::constants::CL_COMMAND_NDRANGE_KERNEL;
 use smallvec::SmallVec;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-/// An argument of such a kernel.
+/// An argument of a [`ResidentKernel`].
 #[derive(Clone, Copy)]
 pub enum PlainArg<'a> {
     /// The first `size` of these bytes.
@@ -23,7 +24,7 @@ pub enum PlainArg<'a> {
 }
 
 impl PlainArg<'_> {
-    /// What tells it from any other argument of the same parameter.
+    /// A value that differs between any two different arguments of one parameter.
     #[inline]
     fn identity(self) -> u128 {
         match self {
@@ -41,19 +42,20 @@ impl PlainArg<'_> {
 }
 
 pub struct ResidentKernel {
-    /// Nothing else may set its arguments.
+    /// No other code may set this kernel's arguments.
     pub bare: Arc<BareKernel>,
-    /// For each parameter, the identity of what the driver has, or will have once all relayed launches have been made.
+    /// For each parameter, the identity of the argument that is set in the driver, or will be once the launches queued
+    /// for the background thread have been made.
     known: Mutex<Vec<Option<u128>>>,
-    /// The most work-items in a group that the driver has taken it with, or 0 before its first launch.
-    largest_group: AtomicUsize,
+    /// The largest work-group size that the driver has accepted for this kernel, or 0 before its first launch.
+    max_accepted_group_size: AtomicUsize,
 }
 
 impl ResidentKernel {
     pub fn new(bare: Arc<BareKernel>) -> Self {
         Self {
             known: Mutex::new(vec![None; bare.params.len()]),
-            largest_group: AtomicUsize::new(0),
+            max_accepted_group_size: AtomicUsize::new(0),
             bare,
         }
     }
@@ -73,29 +75,29 @@ impl ResidentKernel {
         Ok(())
     }
 
-    /// Whether the driver has no reason to refuse a launch: it has taken the kernel with groups as large, and each buffer
-    /// has its memory.
+    /// Whether the driver has no reason to reject a launch: it has accepted the kernel with work-groups at least as
+    /// large, and every buffer has been used before, and so is allocated.
     #[inline]
     pub fn is_proven_with(&self, args: &[PlainArg], range: &Range) -> bool {
-        group_size(range) <= self.largest_group.load(Relaxed)
+        group_size(range) <= self.max_accepted_group_size.load(Relaxed)
             && args.iter().all(|arg| !matches!(arg, PlainArg::Buffer(mem) if !mem.was_used()))
     }
 
     pub fn label(&self) -> Label<'_> {
-        Label::named(&self.bare.name).plain(CL_COMMAND_NDRANGE_KERNEL)
+        Label::named(&self.bare.name).allow_eventless(CL_COMMAND_NDRANGE_KERNEL)
     }
 
-    /// Gives `set` each argument that the driver does not have.
+    /// Calls `set` for each argument that differs from the cached one, and updates the cache.
     #[inline]
     fn each_change(
         &self,
         args: &[PlainArg],
-        mut set: impl FnMut(Change) -> Result<()>,
+        mut set: impl FnMut(ArgChange) -> Result<()>,
     ) -> Result<()> {
         for (index, (arg, known)) in args.iter().zip(lock(&self.known).iter_mut()).enumerate() {
             if *known != Some(arg.identity()) {
                 *known = None;
-                set(Change::new(index, *arg))?;
+                set(ArgChange::new(index, *arg))?;
                 *known = Some(arg.identity());
             }
         }
@@ -105,19 +107,19 @@ impl ResidentKernel {
     /// The command that sets the arguments and enqueues the kernel.
     #[inline]
     pub fn launch(&self, args: &[PlainArg], range: &Range) -> impl Command {
-        command(self.label(), move |at| {
+        command(self.label(), move |target| {
             self.each_change(args, |change| change.apply(&self.bare))?;
-            let enqueued = enqueue(&self.bare, range, at)?;
-            if group_size(range) > self.largest_group.load(Relaxed) {
-                self.largest_group.store(group_size(range), Relaxed);
+            let enqueued = enqueue(&self.bare, range, target)?;
+            if group_size(range) > self.max_accepted_group_size.load(Relaxed) {
+                self.max_accepted_group_size.store(group_size(range), Relaxed);
             }
             Ok(enqueued)
         })
     }
 
-    /// Has another thread do what [`Self::launch`] does.
+    /// As [`Self::launch`], but the queue's background thread sets the arguments and enqueues the kernel.
     pub fn relay(&self, args: &[PlainArg], range: Range, queue: &Queue) -> Result<()> {
-        let mut changes = SmallVec::<[Change; 12]>::new();
+        let mut changes = SmallVec::<[ArgChange; 12]>::new();
         self.each_change(args, |change| {
             changes.push(change);
             Ok(())
@@ -127,33 +129,33 @@ impl ResidentKernel {
         };
         let buffers: SmallVec<[_; 8]> = args.iter().filter_map(buffer).collect();
         let kernel = self.bare.clone();
-        queue.relay(Box::new(move |at| {
-            // The driver keeps no buffer alive before the launch.
+        queue.relay(Box::new(move |target| {
+            // `clSetKernelArg` does not retain buffers, so the closure keeps them alive until the launch.
             let _kept = &buffers;
             changes.iter().try_for_each(|change| change.apply(&kernel))?;
-            enqueue(&kernel, &range, at).map(drop)
+            enqueue(&kernel, &range, target).map(drop)
         }))
     }
 }
 
-/// It is 1 if the driver is to choose.
+/// The number of work-items in a work-group, or 1 if the driver is to choose.
 #[inline]
 fn group_size(range: &Range) -> usize {
     range.local.map_or(1, |local| local.iter().product())
 }
 
-fn enqueue(kernel: &BareKernel, range: &Range, at: &Placement) -> Result<Enqueued> {
-    kernel.enqueue(range, at).explain(|| format!("kernel {}, {range}", kernel.name))
+fn enqueue(kernel: &BareKernel, range: &Range, target: &EnqueueTarget) -> Result<Enqueued> {
+    kernel.enqueue(range, target).explain(|| format!("kernel {}, {range}", kernel.name))
 }
 
 /// One call of `clSetKernelArg`.
-struct Change {
+struct ArgChange {
     index: u32,
     size: u8,
     bytes: [u8; 16],
 }
 
-impl Change {
+impl ArgChange {
     #[inline]
     fn new(index: usize, arg: PlainArg) -> Self {
         let index = index as u32;

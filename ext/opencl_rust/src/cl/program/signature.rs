@@ -1,4 +1,4 @@
-//! A kernel's parameters, as far as the driver tells.
+//! A kernel's parameters, as reported by `clGetKernelArgInfo`.
 
 use crate::cl::base::handle::KernelKind;
 use crate::cl::base::info::ask;
@@ -15,7 +15,7 @@ use crate::tables::constants::{
 use std::fmt;
 use std::sync::OnceLock;
 
-/// What a parameter takes.
+/// The kind of argument that a parameter takes.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Takes {
     /// A `global` or `constant` pointer.
@@ -31,7 +31,7 @@ pub enum Takes {
     Unknown,
 }
 
-/// The type of a value, or of what a pointer points to. For a pointer to rows, that of their elements.
+/// The type of a value, or of what a pointer points to. For a pointer to arrays ("rows"), the type of their elements.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Type {
     Numeric(Numeric),
@@ -46,7 +46,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// What the address of such a value must be a multiple of.
+    /// The type's alignment in bytes.
     pub fn alignment(self) -> usize {
         match self {
             Self::Numeric(numeric) => numeric.size(),
@@ -56,7 +56,7 @@ impl Type {
     }
 }
 
-/// Words that drivers put into the type name of a pointer to rows.
+/// Qualifiers that drivers include in the type name of a pointer to arrays.
 const QUALIFIERS: [&str; 10] = [
     "const",
     "volatile",
@@ -73,9 +73,9 @@ const QUALIFIERS: [&str; 10] = [
 /// A type name as drivers report it, such as `const __global float[2]*`, taken apart.
 #[derive(Debug, PartialEq)]
 struct TypeName {
-    /// `float`.
+    /// The element type: `float` in the example.
     base: String,
-    /// `[2]`, or nothing.
+    /// The array dimensions: `[2]` in the example. Empty for other types.
     row_lengths: String,
     is_pointer: bool,
     is_const: bool,
@@ -104,7 +104,7 @@ pub struct Param {
     pub index: u32,
     pub name: String,
     pub type_name: String,
-    /// The name of its type, of the type that it points to, or of the elements of its rows.
+    /// The type's name without qualifiers, `*` or array dimensions.
     pub base_type: String,
     pub takes: Takes,
     /// A `KERNEL_ARG_ADDRESS_*` constant.
@@ -113,9 +113,10 @@ pub struct Param {
     pub access: u32,
     /// Whether the pointer is declared `const` or `constant`.
     pub read_only: bool,
-    /// Whether the source has no way round that. Unset until the parameter has been given anything but a Buffer.
+    /// Whether the source never casts that `const` away. Unset until the parameter is given something other than a
+    /// Buffer.
     pub(super) keeps_const: OnceLock<bool>,
-    /// Unset for a typedef or struct until a probe has been built.
+    /// The meaning of `base_type`. For a typedef or struct it is unset until `typedef.rs` has asked the compiler.
     pub resolved: OnceLock<Type>,
 }
 
@@ -129,12 +130,12 @@ impl Handle<KernelKind> {
 }
 
 impl Param {
-    /// Whether the kernel may write through the pointer, for all that has been found.
+    /// Whether the kernel may write through the pointer, according to its declaration and any analysis done so far.
     pub fn may_be_written(&self) -> bool {
         !self.read_only || self.keeps_const.get() == Some(&false)
     }
 
-    /// The kernel's `count` parameters. Any that the driver will not describe is [`Takes::Unknown`].
+    /// Reads the kernel's `count` parameters. A parameter that the driver does not describe is [`ParamKind::Unknown`].
     pub(super) fn read_all(
         kernel: &Handle<KernelKind>,
         count: u32,

@@ -1,4 +1,4 @@
-//! Cuts OpenCL C into the tokens of its preprocessor.
+//! A lexer that splits OpenCL C into preprocessor tokens.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -7,20 +7,21 @@ pub enum Kind {
     LineEnd,
     Word,
     Number,
-    /// A string or a character. One that is not closed ends with its line.
+    /// A string or character literal. An unterminated literal ends with its line.
     Literal,
-    Sign,
+    /// Any other single byte.
+    Punctuation,
 }
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     pub kind: Kind,
-    /// In bytes.
+    /// The token's byte offset in the source.
     pub start: usize,
     pub text: &'a [u8],
 }
 
-/// Every byte of `source` is in one of them.
+/// Splits `source` into tokens. Every byte belongs to exactly one token.
 pub fn tokens(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
     let token_at = |start: usize| {
         let (kind, length) = first_token(source.get(start..)?)?;
@@ -29,21 +30,22 @@ pub fn tokens(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
     std::iter::successors(token_at(0), move |last| token_at(last.start + last.text.len()))
 }
 
-/// The tokens but for spaces, comments and line ends.
+/// The tokens of `source`, without spaces, comments and line ends.
 pub fn without_blanks(source: &[u8]) -> Vec<Token<'_>> {
     tokens(source).filter(|token| !matches!(token.kind, Kind::Space | Kind::LineEnd)).collect()
 }
 
-/// Whether `word` is one of the source's, outside comments and literals.
+/// Whether `word` is a token of `source`, outside comments and literals.
 pub fn mentions(source: &[u8], word: &str) -> bool {
     tokens(source).any(|token| token.text == word.as_bytes())
 }
 
-/// The bytes of a letter that is not ASCII count as letters.
+/// Whether `byte` can be part of an identifier. All non-ASCII bytes can.
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
+/// The kind and length of the token that `text` starts with. The length may exceed the text for an unterminated token.
 fn first_token(text: &[u8]) -> Option<(Kind, usize)> {
     // The length up to the first byte for which `ends` holds, given the byte before it.
     let until = |ends: fn(u8, u8) -> bool| {
@@ -71,7 +73,7 @@ fn first_token(text: &[u8]) -> Option<(Kind, usize)> {
             (Kind::Number, until(ends))
         }
         [first, ..] if is_word(*first) => (Kind::Word, until(|_, byte| !is_word(byte))),
-        _ => (Kind::Sign, 1),
+        _ => (Kind::Punctuation, 1),
     })
 }
 

@@ -22,7 +22,8 @@ fn is_part_of(device: &Device, target: &Device) -> bool {
             && parent().is_some_and(|parent| is_part_of(&parent, target)))
 }
 
-/// The devices among `all` of a context that a link of `inputs` gives code for. With none `listed`, it may be any.
+/// The devices among `all`, a context's devices, for which linking `inputs` produces code. An empty `listed` allows any
+/// device.
 pub(super) fn of_link(
     all: &[Arc<Device>],
     inputs: &[Arc<Program>],
@@ -50,18 +51,18 @@ pub(super) fn of_link(
 }
 
 impl Program {
-    /// Its devices, but for those that the last build has left out.
+    /// The program's devices, except for devices that the last build omitted.
     fn kept_devices(&self) -> Result<Vec<Arc<Device>>> {
         Ok(self.devices()?.into_iter().filter(|device| !self.has_left_out(device)).collect())
     }
 
-    /// Whether those begin with `devices`, in that order.
+    /// Whether [`Self::kept_devices`] begins with `devices`, in that order.
     pub(super) fn has_first(&self, devices: &[Arc<Device>]) -> Result<bool> {
         let own = self.kept_devices()?;
         Ok(own.len() >= devices.len() && own.iter().zip(devices).all(|(a, b)| is_part_of(a, b)))
     }
 
-    /// `devices` in the order of the program's own, which is that of its binaries.
+    /// Sorts `devices` into the order of the program's device list, which is also the order of its binaries.
     pub(super) fn in_own_order(&self, devices: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
         let mut ordered = devices.to_vec();
         if ordered.len() > 1 {
@@ -96,7 +97,8 @@ impl Program {
         self.devices().unwrap_or_default().into_iter().filter(is_built).collect()
     }
 
-    /// One of the `answers` for each of its devices. PoCL 3 gives none for those that the last build left out.
+    /// Pads the `answers` of a per-device query to one for each of the program's devices. PoCL 3 returns no answer for
+    /// devices that the last build omitted.
     pub fn for_each_device<T: Default>(&self, answers: Vec<T>) -> Result<Vec<T>> {
         let devices = self.devices()?;
         if answers.len() >= devices.len() {
@@ -108,7 +110,7 @@ impl Program {
         Ok(devices.iter().map(answer).map(Option::unwrap_or_default).collect())
     }
 
-    /// The same source, built for another device of the context. It is kept.
+    /// Builds the same source for another device of the context, and caches the new program.
     pub fn rebuilt_for(self: Arc<Self>, device: Arc<Device>) -> impl Blocking<Result<Arc<Self>>> {
         blocking(move || {
             let Some(recipe) = lock(&self.state).recipes.first().cloned() else {
@@ -125,7 +127,7 @@ impl Program {
         })
     }
 
-    /// What [`Self::rebuilt_for`] has given.
+    /// The program that [`Self::rebuilt_for`] has cached for `device`.
     pub fn known_rebuild_for(&self, device: &Device) -> Option<Arc<Self>> {
         lock(&self.state).for_other_devices.get(&device.address()).cloned()
     }
@@ -139,7 +141,7 @@ impl BareKernel {
             .is_none_or(|targets| targets.iter().any(|target| is_part_of(device, target)))
     }
 
-    /// PoCL ends the process for a launch on a device that has no executable.
+    /// Fails if the kernel has no executable for `device`. PoCL would kill the process on such a launch.
     #[inline]
     pub(super) fn must_run_on(&self, device: &Device) -> Result<()> {
         if !self.runs_on(device) {
@@ -156,7 +158,7 @@ impl BareKernel {
 }
 
 impl Kernel {
-    /// The kernel of this name in another `program`, with these arguments.
+    /// Creates the kernel of the same name in another `program`, with this kernel's arguments.
     pub fn counterpart_in(&self, program: &Arc<Program>) -> Result<Arc<Self>> {
         let args = lock(&self.arguments).args.clone();
         Callee::Shared { program, kernel: &self.bare, args: &args }.snapshot()

@@ -1,7 +1,15 @@
-//! Finds what a typedef stands for. Drivers report only its name, and some take any bytes for it.
+//! Resolves a parameter's typedef or struct. Drivers report only the type's name, and some accept any bytes for it.
 //!
-//! The program's source is built again with probe kernels after it. None is run: the compiler puts
-//! each answer into a required work-group size, which a query reads back.
+//! The program's source is built again with probe kernels appended. No probe is run: the compiler evaluates each
+//! answer, plus 1, as a required work-group size, which a query reads back. For a struct of 200 bytes:
+//!
+//! ```text
+//! probe       reqd_work_group_size     answer
+//! type        1 + 0                    not a numeric type
+//! high        1 + sizeof(T) / 128      1
+//! low         1 + sizeof(T) % 128      72, so the size is 1 * 128 + 72
+//! alignment   1 + __alignof__(T)       4, for example
+//! ```
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::scalar::Scalar;
@@ -13,15 +21,16 @@ use std::sync::Arc;
 /// Sizes are reported in two digits of this base, since compilers bound a work-group's size.
 const BASE: usize = 128;
 
-/// The answer to the question "type" for a sampler. It is past those of the number types.
+/// The "type" probe's answer for a sampler. It is larger than the code of any numeric type.
 const SAMPLER: usize = 100;
 
-/// What a typedef or struct stands for, once [`find`] has been given its name.
+/// The cached type called `name`, if [`find`] has resolved it.
 pub fn found(program: &Program, name: &str) -> Option<Type> {
     lock(&program.state).types.get(name).copied()
 }
 
-/// Finds the types called `names` in the source of `kernel`. One that cannot be found is unknown.
+/// Resolves and caches the types called `names` in the source of `kernel`. If the probes fail to build, the types are
+/// [`Type::Unknown`].
 pub fn find(
     program: Arc<Program>,
     kernel: String,
@@ -42,7 +51,7 @@ fn ask_compiler(program: &Program, recipe: &Recipe, names: &[String]) -> Result<
     (0..names.len()).map(|index| read(&built, &recipe.device, index)).collect()
 }
 
-/// OpenCL C to put after a source that defines the types called `names`.
+/// The source of the probe kernels, to append to a source that defines the types called `names`.
 pub fn probes(names: &[String]) -> String {
     let kernels: String =
         names.iter().enumerate().map(|(index, name)| probe(index, name)).collect();
@@ -51,7 +60,7 @@ pub fn probes(names: &[String]) -> String {
     format!("{PREAMBLE}{plain}{rows}{kernels}")
 }
 
-/// The type at `index` among those that `built` has [`probes`] for.
+/// Reads the type at `index` among the names that the program `built` has [`probes`] for.
 pub fn read(built: &Program, device: &Device, index: usize) -> Result<Type> {
     let answer = |question: &str| -> Result<usize> {
         let kernel =
@@ -63,7 +72,7 @@ pub fn read(built: &Program, device: &Device, index: usize) -> Result<Type> {
     if code == SAMPLER {
         return Ok(Type::Sampler);
     }
-    if let Some(numeric) = code.checked_sub(1).and_then(|place| Numeric::all().nth(place)) {
+    if let Some(numeric) = code.checked_sub(1).and_then(|index| Numeric::all().nth(index)) {
         return Ok(Type::Numeric(numeric));
     }
     match answer("high")? * BASE + answer("low")? {
@@ -88,11 +97,11 @@ const PREAMBLE: &str = "
 #endif
 ";
 
-/// A macro that gives a type's place in [`Numeric::all`], from 1, or 0 for any other type. With the
-/// `suffix` `[]` it recognises arrays of those types.
+/// Defines the C macro `name`, which gives a type's 1-based index in [`Numeric::all`], or 0 for any other type. With
+/// the `suffix` `[]`, the macro recognizes arrays of those types.
 fn classifier(name: &str, suffix: &str) -> String {
-    let test = |(place, numeric): (usize, Numeric)| {
-        let test = format!("{} * __builtin_types_compatible_p(T, {numeric}{suffix})", place + 1);
+    let test = |(index, numeric): (usize, Numeric)| {
+        let test = format!("{} * __builtin_types_compatible_p(T, {numeric}{suffix})", index + 1);
         match numeric.scalar {
             Scalar::Half | Scalar::Double => {
                 format!("OPENCL_RUST_IF_{}({test})", numeric.scalar.name())
@@ -104,6 +113,7 @@ fn classifier(name: &str, suffix: &str) -> String {
     format!("#define {name}(T) ({})\n", tests.join(" + "))
 }
 
+/// The four probe kernels for the type called `name`.
 fn probe(index: usize, name: &str) -> String {
     let sampler = format!("{SAMPLER} * __builtin_types_compatible_p({name}, sampler_t)");
     let questions = [

@@ -1,4 +1,4 @@
-//! A program's global variables.
+//! Looks up a program-scope variable's address, through Intel's USM extension.
 
 use crate::cl::base::{Explain, HasRaw, Raw, Result};
 use crate::cl::memory::{Backing, Region};

@@ -1,12 +1,13 @@
 //! A source together with its headers, to tell whether building it again would give the same code.
 //!
-//! The texts are compared, since a file's time is coarser than a quick build, and a copy can keep it.
+//! The texts are compared rather than the files' modification times, since a timestamp is coarser than a quick build,
+//! and copying a file can preserve it.
 
 use crate::cl::program::{NamedHeader, Recipe, build_options, includes};
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// The source and all that it may include, joined. `None` if there is no telling what that is.
+/// The source and every header that it may include, concatenated. `None` if the headers cannot be determined.
 pub fn text(source: &[u8], headers: Option<&[NamedHeader]>, options: &CStr) -> Option<Vec<u8>> {
     let options = options.to_string_lossy();
     if !build_options::paths(&options, "-include").is_empty() {
@@ -25,8 +26,8 @@ pub fn text(source: &[u8], headers: Option<&[NamedHeader]>, options: &CStr) -> O
 }
 
 impl Recipe {
-    /// Its source and headers, joined. `None` if building it again might give other code: a header file has changed
-    /// since, or there is no telling.
+    /// The recipe's source and headers, concatenated. `None` if building it again might give different code: a header
+    /// file has changed since the build, or the headers cannot be determined.
     pub(super) fn unchanged_text(&self) -> Option<Vec<u8>> {
         let text = text(&self.source, self.headers.as_deref(), &self.options)?;
         (self.digest? == digest(&text)).then_some(text)

@@ -10,25 +10,25 @@ use crate::tables::errors::{CL_INVALID_EVENT, CL_INVALID_VALUE};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-/// Something to enqueue. Like a `Blocking`, only this layer can make one, so it may run without the GVL.
+/// Something to enqueue. Only the `cl` layer can implement this trait, so a command can safely run without the GVL.
 pub trait Command: Sealed + Sync {
     fn label(&self) -> Label<'_>;
-    fn enqueue(&self, at: &Placement) -> Result<Enqueued>;
+    fn enqueue(&self, target: &EnqueueTarget) -> Result<Enqueued>;
 }
 
-/// What a command is called, and what it costs.
+/// A command's name and costs, from which the caller decides how to enqueue it.
 #[derive(Clone, Copy)]
 pub struct Label<'a> {
-    /// Its name in a profile.
+    /// The command's name in a profile.
     pub name: &'a str,
-    /// The bytes that it moves, if it is a transfer, a copy or a fill.
+    /// The bytes that the command moves, if it is a transfer, a copy or a fill.
     pub bytes: Option<usize>,
-    /// How many of the driver's commands it stands for.
+    /// How many driver commands the command consists of.
     pub parts: u64,
     pub call: CallCost,
-    /// Its `CL_COMMAND_*` type, if it waits for nothing but its turn, and so can do without an event.
-    pub plain_type: Option<u32>,
-    /// Whether it has an event of its own on a profiling queue, even if that is unlikely to be used.
+    /// The `CL_COMMAND_*` type, if the command depends only on queue order and so may be enqueued without an event.
+    pub eventless_type: Option<u32>,
+    /// Whether the command always gets a real event on a profiling queue, even if the event is unlikely to be used.
     pub is_timed: bool,
 }
 
@@ -36,11 +36,11 @@ pub struct Label<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum CallCost {
     Nothing,
-    /// It may copy the command's bytes.
+    /// The driver may copy the command's bytes.
     Copies,
-    /// The same, and it can be told to block until the command has ended.
+    /// As `Copies`, and the call has a `blocking` flag that makes it wait until the command has ended.
     CopiesOrBlocks,
-    /// The same, and on an idle queue blocking is the quicker way even if nobody asked for it.
+    /// As `CopiesOrBlocks`, and on an idle queue blocking is faster even if the caller did not ask for it.
     BlocksBriefly,
 }
 
@@ -52,31 +52,32 @@ impl<'a> Label<'a> {
             bytes: None,
             parts: 1,
             call: CallCost::Nothing,
-            plain_type: None,
+            eventless_type: None,
             is_timed: true,
         }
     }
 
+    /// Allows the command to be enqueued without an event. Its Event then reports `command_type`.
     #[inline]
-    pub(in crate::cl) fn plain(self, command_type: u32) -> Self {
-        Self { plain_type: Some(command_type), ..self }
+    pub(in crate::cl) fn allow_eventless(self, command_type: u32) -> Self {
+        Self { eventless_type: Some(command_type), ..self }
     }
 
-    /// For a command that moves bytes on the device.
-    pub(in crate::cl) fn moving(name: &'a str, bytes: usize) -> Self {
+    /// The label of a command that moves `bytes` on the device.
+    pub(in crate::cl) fn with_bytes(name: &'a str, bytes: usize) -> Self {
         Self { bytes: Some(bytes), ..Self::named(name) }
     }
 
-    /// For a command that hands the driver that much host memory.
-    pub(in crate::cl) fn carrying(name: &'a str, bytes: usize) -> Self {
-        Self { call: CallCost::Copies, ..Self::moving(name, bytes) }
+    /// The label of a command that hands the driver `bytes` of host memory.
+    pub(in crate::cl) fn with_host_bytes(name: &'a str, bytes: usize) -> Self {
+        Self { call: CallCost::Copies, ..Self::with_bytes(name, bytes) }
     }
 }
 
-/// Where and how a command is enqueued. Whoever makes one keeps its host memory in place until the
-/// command has ended.
+/// Where and how a command is enqueued: the arguments that all `clEnqueue*` calls share, and the command's host memory.
+/// Whoever creates a target keeps that host memory in place until the command has ended.
 #[derive(Clone, Copy)]
-pub struct Placement<'a> {
+pub struct EnqueueTarget<'a> {
     pub(in crate::cl) queue: &'a Handle<QueueKind>,
     pub(in crate::cl) platform: &'a Platform,
     pub(in crate::cl) waits: &'a [Event],
@@ -86,8 +87,8 @@ pub struct Placement<'a> {
     pub(in crate::cl) blocks: bool,
 }
 
-impl<'a> Placement<'a> {
-    /// For a command that waits for nothing, uses no host memory, and gives an event.
+impl<'a> EnqueueTarget<'a> {
+    /// A non-blocking target on `queue` with no wait list and no host memory, which asks for an event.
     #[inline]
     pub(in crate::cl) fn on(queue: &'a Handle<QueueKind>, platform: &'a Platform) -> Self {
         Self { queue, platform, waits: &[], host_memory: &[], wants_event: true, blocks: false }
@@ -102,36 +103,36 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Makes an enqueue call, which is given the queue, the wait list's length and address, and the place
-    /// for the event.
+    /// Makes an enqueue call, passing `call` the arguments
+    /// `(command_queue, num_events_in_wait_list, event_wait_list, event)`.
     ///
     /// # Safety
-    /// If `call` succeeds, it has stored a new event in a place that is not null.
+    /// If `call` succeeds and its `event` pointer is not null, it has stored a new event there.
     #[inline(always)]
     pub(in crate::cl) unsafe fn call(
         &self,
         call: impl FnOnce(Raw, u32, *const Raw, *mut Raw) -> Result<()>,
     ) -> Result<Enqueued> {
         let mut event = null_mut();
-        let place = if self.wants_event { &raw mut event } else { null_mut() };
-        call(self.queue.raw(), self.waits.len() as u32, c_list(self.waits).cast(), place)?;
+        let event_out = if self.wants_event { &raw mut event } else { null_mut() };
+        call(self.queue.raw(), self.waits.len() as u32, c_list(self.waits).cast(), event_out)?;
         // SAFETY: by the caller's contract.
         let event = if self.wants_event { Some(unsafe { Event::adopt(event) }?) } else { None };
         Ok(Enqueued { event, ..Enqueued::default() })
     }
 }
 
-/// Calls a `clEnqueue*` function, with its own arguments between those of the [`Placement`]. An
-/// extension's arguments carry their types. It must stand in an `unsafe` block.
+/// Calls a `clEnqueue*` function. The [`EnqueueTarget`] supplies the queue before the given arguments, and the wait
+/// list and event after them. An extension's arguments carry their C types. Must be used in an `unsafe` block.
 macro_rules! enqueue {
-    ($at:expr, $name:ident($($arg:expr),* $(,)?)) => {
-        $at.call(|queue, count, waits, event| {
+    ($target:expr, $name:ident($($arg:expr),* $(,)?)) => {
+        $target.call(|queue, count, waits, event| {
             $crate::cl::base::library::call!($name(queue, $($arg,)* count, waits, event))
         })
     };
-    ($at:expr, extension $name:ident($($arg:expr => $type:ty),* $(,)?)) => {
-        $at.call(|queue, count, waits, event| {
-            $crate::cl::base::library::extension!($at.platform, $name(
+    ($target:expr, extension $name:ident($($arg:expr => $type:ty),* $(,)?)) => {
+        $target.call(|queue, count, waits, event| {
+            $crate::cl::base::library::extension!($target.platform, $name(
                 queue => $crate::cl::base::library::Raw, $($arg => $type,)* count => u32,
                 waits => *const $crate::cl::base::library::Raw, event => *mut $crate::cl::base::library::Raw,
             ))
@@ -145,11 +146,11 @@ pub(in crate::cl) use enqueue;
 pub struct Enqueued {
     /// The event that ends with the command, if one was asked for.
     pub event: Option<Event>,
-    /// For a command of several parts, the events of the others that have one. The first begins its
-    /// profiling span.
+    /// For a command of several driver commands, the events of all but the last, where they have events. The first of
+    /// these begins the command's profiling span.
     pub earlier_parts: Vec<Event>,
-    /// What stands in for an event that was not asked for.
-    pub place: Option<Arc<LazyEvent>>,
+    /// The substitute for `event`, if the command was enqueued without one.
+    pub lazy_event: Option<Arc<LazyEvent>>,
 }
 
 impl Enqueued {
@@ -159,29 +160,30 @@ impl Enqueued {
     }
 }
 
-struct Labelled<'a, F> {
+struct LabelledCommand<'a, F> {
     label: Label<'a>,
     enqueue: F,
 }
 
-impl<F> Sealed for Labelled<'_, F> {}
+impl<F> Sealed for LabelledCommand<'_, F> {}
 
-impl<F: Fn(&Placement) -> Result<Enqueued> + Sync> Command for Labelled<'_, F> {
+impl<F: Fn(&EnqueueTarget) -> Result<Enqueued> + Sync> Command for LabelledCommand<'_, F> {
     #[inline]
     fn label(&self) -> Label<'_> {
         self.label
     }
 
     #[inline]
-    fn enqueue(&self, at: &Placement) -> Result<Enqueued> {
-        (self.enqueue)(at)
+    fn enqueue(&self, target: &EnqueueTarget) -> Result<Enqueued> {
+        (self.enqueue)(target)
     }
 }
 
+/// Makes a [`Command`] from a label and the closure that enqueues it.
 #[inline]
 pub(in crate::cl) fn command(
     label: Label<'_>,
-    enqueue: impl Fn(&Placement) -> Result<Enqueued> + Sync,
+    enqueue: impl Fn(&EnqueueTarget) -> Result<Enqueued> + Sync,
 ) -> impl Command {
-    Labelled { label, enqueue }
+    LabelledCommand { label, enqueue }
 }

@@ -1,60 +1,63 @@
-//! Whether the command that gives a new array its elements has run.
+//! Two hazards for a buffer that backs an array: a first write that never runs ([`FirstWrite`]), and deferred work that
+//! the program does not know to wait for ([`DeferredWork`]).
 //!
-//! A command behind a failed user event never runs, and the buffer then holds whatever it held before.
+//! A command behind a failed user event never runs, and its buffer then holds stale data.
 
 use crate::cl::base::{Blocking, Event, Object, Result, error, lock, refuse};
-use crate::cl::queue::{Command, Placement, Queue, ordering};
+use crate::cl::queue::{Command, EnqueueTarget, Queue, ordering};
 use crate::tables::constants::CL_COMPLETE;
 use crate::tables::errors::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+/// Tracks whether the command that gives a new array its elements has run.
 #[derive(Default)]
 pub struct FirstWrite {
     /// Whether the command is yet to be enqueued.
     is_expected: AtomicBool,
-    /// Whether there is a `doubtful` command.
-    is_doubtful: AtomicBool,
-    /// The command, if it was enqueued while it could fail, until it is seen to have completed.
-    doubtful: Mutex<Option<Event>>,
+    /// Whether `unconfirmed` is set, readable without the lock.
+    is_unconfirmed: AtomicBool,
+    /// The command's event, if the command could fail when it was enqueued. Kept until it is seen to have completed.
+    unconfirmed: Mutex<Option<Event>>,
 }
 
 impl FirstWrite {
     /// Notes that the buffer has been given to a new array.
     pub fn expect(&self) {
         self.is_expected.store(true, Relaxed);
-        if self.is_doubtful.load(Relaxed) {
-            self.set_doubtful(None);
+        if self.is_unconfirmed.load(Relaxed) {
+            self.set_unconfirmed(None);
         }
     }
 
-    /// Notes a command that uses the buffer. The first one after [`Self::expect`] is the write. One that
-    /// has no event was enqueued while it could not fail.
+    /// Records a command that uses the buffer. The first command after [`Self::expect`] is the first write. A command
+    /// without an event was enqueued at a time when it could not fail.
     #[inline]
     pub fn note(&self, command: Option<&Event>, queue: &Queue) -> Result<()> {
         if self.is_expected.load(Relaxed) {
             self.is_expected.store(false, Relaxed);
             if queue.user_events().may_hold_back() || queue.may_pass_on_a_failure() {
-                self.set_doubtful(command.map(Event::share).transpose()?);
+                self.set_unconfirmed(command.map(Event::share).transpose()?);
             }
         }
         Ok(())
     }
 
-    fn set_doubtful(&self, command: Option<Event>) {
-        self.is_doubtful.store(command.is_some(), Relaxed);
-        *lock(&self.doubtful) = command;
+    fn set_unconfirmed(&self, command: Option<Event>) {
+        self.is_unconfirmed.store(command.is_some(), Relaxed);
+        *lock(&self.unconfirmed) = command;
     }
 
+    /// Returns an error if the first write is known to have failed.
     #[inline]
     pub fn must_not_have_failed(&self) -> Result<()> {
-        if self.is_doubtful.load(Relaxed) { self.check() } else { Ok(()) }
+        if self.is_unconfirmed.load(Relaxed) { self.check() } else { Ok(()) }
     }
 
     #[cold]
     fn check(&self) -> Result<()> {
-        let Some(command) = lock(&self.doubtful).as_ref().map(Event::share).transpose()? else {
+        let Some(command) = lock(&self.unconfirmed).as_ref().map(Event::share).transpose()? else {
             return Ok(());
         };
         let status = command.confirmed_status()?;
@@ -66,35 +69,42 @@ impl FirstWrite {
             );
         }
         if status == CL_COMPLETE {
-            self.set_doubtful(None);
+            self.set_unconfirmed(None);
         }
         Ok(())
     }
 }
 
+/// Tracks the deferred array operations that use a buffer. They are enqueued later than the program issued them,
+/// possibly after a wait that the program took to cover them. So another queue, or C code, must wait for them before
+/// using the buffer.
 #[derive(Default)]
-pub struct LateWork {
-    /// Whether `place` is anything but `Nowhere`.
+pub struct DeferredWork {
+    /// Whether `position` is anything but `Nowhere`, readable without the lock.
     is_noted: AtomicBool,
-    place: Mutex<Place>,
+    position: Mutex<DeferredPosition>,
 }
 
+/// Where the deferred commands are.
 #[derive(Default)]
-enum Place {
+enum DeferredPosition {
+    /// No deferred command is pending.
     #[default]
     Nowhere,
+    /// Somewhere on this queue.
     On(Arc<Queue>),
+    /// The commands end no later than this event.
     Before(Event),
 }
 
-impl LateWork {
-    /// Notes that such commands may still be pending on `queue`.
+impl DeferredWork {
+    /// Records that deferred commands may still be pending on `queue`.
     pub fn note(&self, queue: &Arc<Queue>) {
-        *lock(&self.place) = Place::On(queue.clone());
+        *lock(&self.position) = DeferredPosition::On(queue.clone());
         self.is_noted.store(true, Relaxed);
     }
 
-    /// An event that ends no sooner than the work, unless the work is known to have ended.
+    /// Returns an event that ends no sooner than the deferred work, or `None` if the work is known to have ended.
     #[inline]
     pub fn end(&self) -> Result<Option<Event>> {
         if self.is_noted.load(Relaxed) { self.find_end() } else { Ok(None) }
@@ -102,28 +112,33 @@ impl LateWork {
 
     #[cold]
     fn find_end(&self) -> Result<Option<Event>> {
-        let mut place = lock(&self.place);
-        let end = match &*place {
-            Place::Nowhere => None,
-            // All late work is waited for before a user event is made, and the tail may lie behind that.
-            Place::On(queue) if queue.is_drained() || queue.user_events().is_any_unset() => None,
-            Place::On(queue) => {
+        let mut position = lock(&self.position);
+        let end = match &*position {
+            DeferredPosition::Nowhere => None,
+            // All deferred work is waited for before a user event is created, and the queue's last command may be
+            // blocked by that event.
+            DeferredPosition::On(queue)
+                if queue.is_drained() || queue.user_events().is_any_unset() =>
+            {
+                None
+            }
+            DeferredPosition::On(queue) => {
                 let tail = queue.tail()?;
                 queue.handle().flush().run()?;
                 Some(tail)
             }
-            Place::Before(event) => Some(event.share()?),
+            DeferredPosition::Before(event) => Some(event.share()?),
         };
         let end = end.filter(|event| !event.is_over());
-        *place = match &end {
-            Some(event) => Place::Before(event.share()?),
-            None => Place::Nowhere,
+        *position = match &end {
+            Some(event) => DeferredPosition::Before(event.share()?),
+            None => DeferredPosition::Nowhere,
         };
         self.is_noted.store(end.is_some(), Relaxed);
         Ok(end)
     }
 
-    /// Makes the commands that `queue` gets from now on wait for the work.
+    /// Makes all later commands on `queue` wait for the deferred work.
     #[inline]
     pub(in crate::cl) fn put_before(&self, queue: &Queue) -> Result<()> {
         let Some(end) = self.end()? else { return Ok(()) };
@@ -132,6 +147,6 @@ impl LateWork {
         if queue.context.platform.version < (1, 2) {
             return ordering::wait_without_event(queue.handle(), &waits);
         }
-        ordering::barrier().enqueue(&Placement { waits: &waits, ..queue.placement()? }).map(drop)
+        ordering::barrier().enqueue(&EnqueueTarget { waits: &waits, ..queue.target()? }).map(drop)
     }
 }

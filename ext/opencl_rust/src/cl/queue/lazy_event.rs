@@ -1,6 +1,15 @@
-//! What an `OpenCL::Event` holds: a driver's event, or a place in a queue that gets one when it is used.
+//! Lazy events: an `OpenCL::Event` holds either a real `cl_event`, or a position in a queue that gets an event on first
+//! use.
 //!
-//! An event makes a launch half as slow again, and most are never looked at.
+//! Asking for an event makes a launch about 50% slower, and most events are never used. So consecutive commands without
+//! events form a [`Batch`], and one marker after the batch serves for them all:
+//!
+//! ```text
+//! a = launch; b = launch       no events: a and b refer to the same open batch
+//! a.wait                       a marker ends the batch, and the wait is for that marker
+//! a.to_ptr                     a needs a distinct handle, and takes the marker
+//! b.to_ptr                     the marker is taken, so b gets a user event that completes with the marker
+//! ```
 
 use crate::cl::base::handle::QueueKind;
 use crate::cl::base::{Blocking, Error, Event, Handle, Object, Raw, Result, library};
@@ -12,86 +21,89 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, OnceLock, Weak};
 
-/// After a program has used an Event, this many commands get events of their own.
+/// After the program has used an Event, this many commands get real events.
 const EVENTS_AFTER_USE: u32 = 32;
 
-static EVENTS_DUE: AtomicU32 = AtomicU32::new(0);
+/// How many more commands are to get real events.
+static EVENTS_LEFT: AtomicU32 = AtomicU32::new(0);
 
-/// Whether the next command's Event is likely to be used. It counts that command.
+/// Whether the next command's Event is likely to be used. Each call counts one command against [`EVENTS_AFTER_USE`].
 #[inline]
 pub fn is_use_likely() -> bool {
-    let due = EVENTS_DUE.load(Relaxed);
+    let due = EVENTS_LEFT.load(Relaxed);
     if due > 0 {
-        EVENTS_DUE.store(due - 1, Relaxed);
+        EVENTS_LEFT.store(due - 1, Relaxed);
     }
     due > 0
 }
 
 fn note_use() {
-    EVENTS_DUE.store(EVENTS_AFTER_USE, Relaxed);
+    EVENTS_LEFT.store(EVENTS_AFTER_USE, Relaxed);
 }
 
 impl LazyEvent {
-    /// What an Event must hold in place of this before it is used, if this is shared with others.
+    /// Returns a private copy if this value is shared among several Events, which an Event needs before it is used.
     #[inline]
     pub fn unshared(&self) -> Option<Self> {
-        let Self::Place { place, is_shared: true, .. } = self else { return None };
-        Some(Self::Place { place: place.clone(), own: OnceLock::new(), is_shared: false })
+        let Self::Batched { position, is_shared: true, .. } = self else { return None };
+        Some(Self::Batched { position: position.clone(), own: OnceLock::new(), is_shared: false })
     }
 
-    /// The command's type, unless its event tells that.
+    /// The command's `CL_COMMAND_*` type. `None` for a real event, which can be queried for it.
     pub fn command_type(&self) -> Option<u32> {
         match self {
             Self::Event(_) => None,
-            Self::Place { place, .. } => Some(place.command_type),
+            Self::Batched { position, .. } => Some(position.command_type),
         }
     }
 
-    /// An event that ends no sooner than the command. Other commands may have the same.
+    /// Returns an event that ends no sooner than the command. Other commands may share that event.
     #[inline]
     pub fn event(&self) -> Result<&Event> {
         note_use();
-        if let Self::Place { place, own, .. } = self
+        if let Self::Batched { position, own, .. } = self
             && own.get().is_none()
-            && let Some(marker) = marker_after(place)?
+            && let Some(marker) = marker_after(position)?
         {
             return Ok(marker);
         }
         self.own_event()
     }
 
-    /// Such an event that stands for this command alone.
+    /// As [`Self::event`], but the event's handle is unique to this command.
     #[inline]
     pub fn own_event(&self) -> Result<&Event> {
         note_use();
         match self {
             Self::Event(event) => Ok(event),
-            Self::Place { place, own, .. } => match own.get() {
+            Self::Batched { position, own, .. } => match own.get() {
                 Some(event) => Ok(event),
-                None => make_own_event(place).map(|event| own.get_or_init(|| event)),
+                None => make_own_event(position).map(|event| own.get_or_init(|| event)),
             },
         }
     }
 
-    /// The same command, with one more reference to its own event.
+    /// Returns a new value for the same command, with one more reference to its [`Self::own_event`].
     pub fn duplicate(&self) -> Result<Self> {
         let event = self.own_event()?.share()?;
         Ok(match self {
             Self::Event(_) => Self::Event(event),
-            Self::Place { place, .. } => {
-                Self::Place { place: place.clone(), own: event.into(), is_shared: false }
+            Self::Batched { position, .. } => {
+                Self::Batched { position: position.clone(), own: event.into(), is_shared: false }
             }
         })
     }
 
-    /// What can tell the command's queue.
+    /// Returns the command's queue, or an event that can be queried for it.
     pub fn queue_source(&self) -> Result<QueueSource<'_>> {
-        let Self::Place { place, .. } = self else { return self.event().map(QueueSource::Event) };
+        let Self::Batched { position, .. } = self else {
+            return self.event().map(QueueSource::Event);
+        };
         library::open()?;
-        match end_of(place) {
-            End::Marker(marker) => Ok(QueueSource::Event(marker)),
-            End::Refused(error) => Err(error.clone()),
-            End::Reached(queue) => match Queue::known(queue.address()) {
+        match end_of(position) {
+            BatchEnd::Marker(marker) => Ok(QueueSource::Event(marker)),
+            BatchEnd::MarkerFailed(error) => Err(error.clone()),
+            BatchEnd::Completed(queue) => match Queue::known(queue.address()) {
                 Some(known) => Ok(QueueSource::Queue(known)),
                 None => Queue::describe(queue.share()?).map(QueueSource::Queue),
             },
@@ -99,14 +111,15 @@ impl LazyEvent {
     }
 }
 
+/// A way to find a command's queue.
 pub enum QueueSource<'a> {
     Event(&'a Event),
     Queue(Arc<Queue>),
 }
 
-/// Ends the batch of `place`, if it is still open.
-fn end_of(place: &Place) -> &End {
-    let batch = &place.batch;
+/// Returns how the batch of `position` ended, ending it first if it is still open.
+fn end_of(position: &BatchPosition) -> &BatchEnd {
+    let batch = &position.batch;
     if batch.end.get().is_none()
         && let Some(queue) = Queue::known(batch.queue_address)
     {
@@ -116,68 +129,72 @@ fn end_of(place: &Place) -> &End {
     batch.end.wait()
 }
 
-/// The marker after `place`, or `None` if its command is known to have ended.
-fn marker_after(place: &Place) -> Result<Option<&Event>> {
+/// Returns the marker after `position`, or `None` if the command is known to have ended.
+fn marker_after(position: &BatchPosition) -> Result<Option<&Event>> {
     library::open()?;
-    match end_of(place) {
-        End::Marker(marker) => {
+    match end_of(position) {
+        BatchEnd::Marker(marker) => {
             // The program may have flushed the command before its marker was there.
             if !marker.is_over() {
                 marker.flush().run()?;
             }
             Ok(Some(marker))
         }
-        End::Refused(error) => Err(error.clone()),
-        End::Reached(_) => Ok(None),
+        BatchEnd::MarkerFailed(error) => Err(error.clone()),
+        BatchEnd::Completed(_) => Ok(None),
     }
 }
 
-/// The first command of a batch to ask gets the marker. The others get a user event that follows it.
+/// Creates a command's unique event. The first command of a batch to ask gets the batch's marker. Each other command
+/// gets a user event that takes on the marker's final status.
 #[cold]
-fn make_own_event(place: &Place) -> Result<Event> {
-    let marker = marker_after(place)?;
+fn make_own_event(position: &BatchPosition) -> Result<Event> {
+    let marker = marker_after(position)?;
     if let Some(marker) = marker
-        && !place.batch.is_marker_taken.swap(true, Relaxed)
+        && !position.batch.is_marker_taken.swap(true, Relaxed)
     {
         return marker.share();
     }
     let status = marker.map_or(Ok(CL_COMPLETE), Event::confirmed_status)?;
-    let follower = user_events::create(&place.batch.context)?;
+    let follower = user_events::create(&position.batch.context)?;
     match marker {
-        Some(marker) if status > CL_COMPLETE => {
-            marker.set_callback(CL_COMPLETE, pass_on, follower.share()?.into_address().get())?
-        }
+        Some(marker) if status > CL_COMPLETE => marker.set_callback(
+            CL_COMPLETE,
+            forward_status,
+            follower.share()?.into_address().get(),
+        )?,
         _ => user_events::set_status(&follower, status).run()?,
     }
     Ok(follower)
 }
 
-/// Gives a marker's last status to the user event that follows it.
-extern "C" fn pass_on(_marker: Raw, status: i32, follower: Raw) {
+/// The callback that passes a marker's final status to the user event that follows it.
+extern "C" fn forward_status(_marker: Raw, status: i32, follower: Raw) {
     let Some(address) = NonZeroUsize::new(follower as usize) else { return };
     // SAFETY: `make_own_event` gave this callback a reference, and a driver calls it once.
     let follower = unsafe { Event::from_address(address) };
     drop(user_events::set_status(&follower, status.min(CL_COMPLETE)).run());
 }
 
-/// Neighbouring commands of an in-order queue, none of which has a wait list.
+/// Consecutive commands on an in-order queue that have neither events nor wait lists.
 pub struct Batch {
     pub(in crate::cl) context: Arc<Context>,
-    /// It does not keep its queue, which ends the batch as it is dropped.
+    /// Only the address is kept, so the batch does not keep its queue alive. A queue ends its batch when dropped.
     pub(super) queue_address: usize,
     /// Empty while commands may still join.
-    end: OnceLock<End>,
+    end: OnceLock<BatchEnd>,
     /// Whether one of the commands has taken the marker as its own event.
     pub(super) is_marker_taken: AtomicBool,
 }
 
-pub(super) enum End {
+/// How a batch ended.
+pub(super) enum BatchEnd {
     /// The marker that follows the commands.
     Marker(Event),
-    /// The driver refused that marker.
-    Refused(Error),
-    /// The commands were blocking, and so have ended. Like a driver's event, this keeps their queue.
-    Reached(Handle<QueueKind>),
+    /// The driver rejected the marker with this error.
+    MarkerFailed(Error),
+    /// The commands were blocking, and so have ended. Like a real event, this keeps their queue alive.
+    Completed(Handle<QueueKind>),
 }
 
 impl Batch {
@@ -190,15 +207,15 @@ impl Batch {
         })
     }
 
-    /// Only the first end counts.
-    pub(super) fn end_with(&self, end: End) {
+    /// Ends the batch. Later calls have no effect.
+    pub(super) fn end_with(&self, end: BatchEnd) {
         drop(self.end.set(end));
     }
 }
 
-/// Where a command that has no event stands in its queue.
+/// The batch and the `CL_COMMAND_*` type of a command that has no event.
 #[derive(Clone)]
-pub struct Place {
+pub struct BatchPosition {
     pub(super) batch: Arc<Batch>,
     pub(in crate::cl) command_type: u32,
 }
@@ -206,16 +223,16 @@ pub struct Place {
 /// What an `OpenCL::Event` holds.
 pub enum LazyEvent {
     Event(Event),
-    Place {
-        place: Place,
-        /// Made once the command needs a handle that no other has.
+    Batched {
+        position: BatchPosition,
+        /// The command's unique event, created on first need.
         own: OnceLock<Event>,
-        /// Events that have not been used share one `LazyEvent`, so that a command allocates nothing.
+        /// Unused Events of one batch and command type share one `LazyEvent`, so that a command allocates nothing.
         is_shared: bool,
     },
 }
 
-/// Hands out the shared [`LazyEvent`] of commands that have no event.
+/// Caches the last shared [`LazyEvent`], for the next command of the same batch and type.
 #[derive(Default)]
 pub(super) struct SharedLazyEvent(Weak<LazyEvent>);
 
@@ -223,14 +240,14 @@ impl SharedLazyEvent {
     #[inline]
     pub(in crate::cl) fn get(&mut self, batch: &Arc<Batch>, command_type: u32) -> Arc<LazyEvent> {
         if let Some(latest) = self.0.upgrade()
-            && let LazyEvent::Place { place, .. } = &*latest
-            && Arc::ptr_eq(&place.batch, batch)
-            && place.command_type == command_type
+            && let LazyEvent::Batched { position, .. } = &*latest
+            && Arc::ptr_eq(&position.batch, batch)
+            && position.command_type == command_type
         {
             return latest;
         }
-        let place = Place { batch: batch.clone(), command_type };
-        let lazy = Arc::new(LazyEvent::Place { place, own: OnceLock::new(), is_shared: true });
+        let position = BatchPosition { batch: batch.clone(), command_type };
+        let lazy = Arc::new(LazyEvent::Batched { position, own: OnceLock::new(), is_shared: true });
         self.0 = Arc::downgrade(&lazy);
         lazy
     }

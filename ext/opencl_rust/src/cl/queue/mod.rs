@@ -1,4 +1,5 @@
-//! A command queue. `timeline.rs` has what it remembers of its commands.
+//! `cl_command_queue`, and the state that the binding keeps for each queue. `timeline.rs` has the methods that record
+//! enqueued commands.
 
 pub mod backlog;
 pub mod command;
@@ -11,12 +12,12 @@ pub mod submit;
 pub mod timeline;
 
 pub use backlog::Backlog;
-pub use command::{CallCost, Command, Enqueued, Label, Placement};
-pub use failures::{Soundness, Use};
-pub use hazards::{FirstWrite, LateWork};
+pub use command::{CallCost, Command, EnqueueTarget, Enqueued, Label};
+pub use failures::{ContentValidity, MemoryAccess};
+pub use hazards::{DeferredWork, FirstWrite};
 pub use lazy_event::{Batch, LazyEvent, QueueSource};
-pub use submit::{Manner, Submitted};
-pub use timeline::{Enqueueing, Note, Noted, Sample};
+pub use submit::{EnqueueMode, Submitted};
+pub use timeline::{EnqueueGuard, EnqueuedCommand, EventlessOutcome, Sample};
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::QueueKind;
@@ -27,7 +28,7 @@ use crate::cl::base::{
 };
 use crate::cl::objects::{Context, Device, Feature, UserEvents, private_queues};
 use crate::cl::queue::failures::Watchlist;
-use crate::cl::queue::relay::{Launch, Relay};
+use crate::cl::queue::relay::{Relay, RelayedLaunch};
 use crate::cl::queue::timeline::Timeline;
 use crate::tables::constants::{
     CL_COMPLETE, CL_EVENT_COMMAND_QUEUE, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE,
@@ -45,33 +46,35 @@ pub struct Queue {
     pub device: Arc<Device>,
     pub in_order: bool,
     pub profiling: bool,
-    /// Whether other code has the handle, and so may enqueue commands that the timeline lacks.
+    /// Whether foreign code has the handle, and so may enqueue commands that the timeline lacks.
     is_exposed: AtomicBool,
     /// The bytes of the buffers that the command being prepared is the first to use.
     new_bytes: AtomicUsize,
-    /// How many [`Enqueueing`]s there are.
+    /// How many [`EnqueueGuard`]s exist.
     commands_under_way: AtomicUsize,
-    /// Whether a transfer is under way that stands in for a command: see `Enqueueing::alone`.
+    /// Whether a transfer that bypasses the queue is keeping other commands out: see [`EnqueueGuard::run_exclusively`].
     is_reserved: AtomicBool,
     /// Whether the queue and its driver are such that a later marker can stand for a command's event.
     has_reliable_markers: bool,
-    /// Whether every command's event must be looked at: see `failures.rs`.
+    /// Whether every command's event must be checked for failure, since the driver reports it in no other way.
     pub is_watched: bool,
     watchlist: Mutex<Watchlist>,
-    /// The count of failed user events when a later command was last seen to complete.
+    /// The count of failed user events when a later command was last seen to complete. Those failures can no longer
+    /// affect new commands.
     failures_passed: AtomicU64,
-    /// Commands that are enqueued without the GVL share this, and steps that nothing may come between
-    /// take it alone.
+    /// Locked for reading by an enqueue that runs without the GVL, and for writing by a sequence of commands that no
+    /// other command may interleave with.
     pub(in crate::cl) enqueueing: RwLock<()>,
-    /// Made for the first launch that is relayed.
+    /// The background launch thread, created for the first launch that is relayed to it.
     relay: OnceLock<Arc<Relay>>,
     /// Held while the steps of a recording are enqueued.
     pub(in crate::cl) replaying: Mutex<()>,
 }
 
-/// So many launches in a row are made by the calling thread, before another takes over.
-const SHORTEST_RELAYED_RUN: u64 = 8;
+/// The calling thread makes this many consecutive launches itself before the relay thread takes over.
+const MIN_RELAYED_RUN: u64 = 8;
 
+/// Whether any queue has ever had [`Queue::is_watched`] set.
 pub static HAS_WATCHED_QUEUE: AtomicBool = AtomicBool::new(false);
 static QUEUES: Registry<Queue> = Registry::new();
 /// The last commands of queues that were dropped while busy.
@@ -84,7 +87,7 @@ impl Handle<QueueKind> {
         unsafe { ask!(clGetCommandQueueInfo(self.raw()); param) }
     }
 
-    /// Sends the queue's commands to the device. Some drivers run them here and now.
+    /// Calls `clFlush`. Some drivers run the commands inside this call.
     pub fn flush(&self) -> impl Blocking<Result<()>> {
         // SAFETY: the handle is live.
         blocking(|| unsafe { checked!(clFlush, opencl3::command_queue::flush(self.raw())) })
@@ -117,15 +120,15 @@ impl Object for Queue {
     fn expose(&self) {
         self.is_exposed.store(true, Relaxed);
         if library::open().is_ok() {
-            // The commands of other code must come after ours. A launch that fails raises at our next command.
-            drop(self.placement());
+            // Foreign commands must come after the relayed launches. If one of those fails, our next command raises.
+            drop(self.target());
             self.end_batch();
         }
     }
 }
 
 impl Queue {
-    /// A new queue. `size` is that of an on-device queue.
+    /// Creates a queue. `size` is the `CL_QUEUE_SIZE` of an on-device queue.
     pub fn create(
         context: &Arc<Context>,
         device: &Arc<Device>,
@@ -190,29 +193,28 @@ impl Queue {
         }
     }
 
-    /// For a command that waits for nothing, uses no host memory, and gives an event. It comes after every launch that has
-    /// been relayed.
+    /// Returns the default [`EnqueueTarget`] on this queue, once every relayed launch has been enqueued.
     #[inline]
-    pub(in crate::cl) fn placement(&self) -> Result<Placement<'_>> {
+    pub(in crate::cl) fn target(&self) -> Result<EnqueueTarget<'_>> {
         self.relay.get().map_or(Ok(()), |relay| relay.catch_up())?;
-        Ok(Placement::on(&self.handle, &self.context.platform))
+        Ok(EnqueueTarget::on(&self.handle, &self.context.platform))
     }
 
-    /// Whether the next launch, which could do without an event, is better made by another thread. It is in a run of launches
-    /// that the host does not wait for. A launch that is waited for at once would only be later.
+    /// Counts a launch that needs no event, and returns whether the relay thread should make it. That pays only in a
+    /// run of launches that the host does not wait for: a launch that is waited for at once would only be delayed.
     #[inline]
     pub fn is_worth_relaying(&self) -> bool {
-        static HAS_A_SPARE_CORE: LazyLock<bool> = LazyLock::new(|| {
+        static HAS_SECOND_CORE: LazyLock<bool> = LazyLock::new(|| {
             std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
         });
         self.context.platform.quirks.launches_slowly
-            && self.continue_run() >= SHORTEST_RELAYED_RUN
-            && *HAS_A_SPARE_CORE
+            && self.continue_run() >= MIN_RELAYED_RUN
+            && *HAS_SECOND_CORE
             && self.relay.get().is_none_or(|relay| !relay.is_stuck())
     }
 
-    /// Has another thread make a launch, which the caller then notes as one without an event.
-    pub(in crate::cl) fn relay(&self, launch: Launch) -> Result<()> {
+    /// Hands a launch to the relay thread. The caller then records it as a command without an event.
+    pub(in crate::cl) fn relay(&self, launch: RelayedLaunch) -> Result<()> {
         if let Some(relay) = self.relay.get() {
             return relay.push(launch);
         }
@@ -220,28 +222,28 @@ impl Queue {
         self.relay.get_or_init(|| relay).push(launch)
     }
 
-    /// Takes the last known command, unless it can never be at work unasked: a simulator runs its
-    /// commands only inside a flush.
+    /// Takes the event of the last known command. Returns `None` on a simulator, which runs commands only inside a
+    /// flush, and so never has work running in the background.
     fn take_running(&self) -> Option<Event> {
         self.end_batch();
         let mut timeline = lock(&self.timeline);
         if timeline.is_unmarked {
             // Without the marker, exit does not wait for these commands.
-            drop(self.mark(&mut timeline));
+            drop(self.enqueue_marker(&mut timeline));
         }
         timeline.last.take().filter(|_| !self.context.platform.quirks.is_simulator)
     }
 
-    /// The last known command of every queue, dropped ones too, where it may still be at work.
+    /// The last known command of every queue, including dropped queues, if that command has not ended.
     pub fn unfinished() -> Vec<Event> {
         let mut events = std::mem::take(&mut *lock(&ORPHANS));
-        events.extend(QUEUES.living().iter().filter_map(|queue| queue.take_running()));
+        events.extend(QUEUES.live().iter().filter_map(|queue| queue.take_running()));
         events.retain(|event| !event.is_over());
         events
     }
 }
 
-/// Refuses an event whose queue is gone, on Oclgrind, where it would go on naming the freed queue.
+/// Fails on Oclgrind for an event whose queue has been released, since the event would report the freed queue.
 pub fn must_still_have_queue(event: &Event) -> Result<()> {
     let queue: usize = event.info(CL_EVENT_COMMAND_QUEUE).one()?;
     if queue == 0 || Queue::known(queue).is_some() {
@@ -258,7 +260,8 @@ impl Drop for Queue {
         if library::is_abandoned() {
             return;
         }
-        // Releasing it would run its commands on the reaper's thread, beside the user's.
+        // Leak a simulator's busy queue: releasing it would run its commands on the release thread, concurrently with
+        // the user's calls.
         if self.context.platform.quirks.is_simulator
             && lock(&self.timeline).last.as_ref().is_some_and(|last| !last.is_over())
         {

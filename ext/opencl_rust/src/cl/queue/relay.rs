@@ -1,13 +1,18 @@
-//! A second thread that makes a queue's launches, while Ruby goes on to the next step of its loop.
+//! The relay: a background thread that enqueues a queue's kernel launches, while Ruby goes on to its next operation.
 //!
-//! Only a launch that can hardly fail is relayed: its kernel has run before, and its buffers have their memory. Every other
-//! command first waits for those launches to be enqueued, so the queue's order is the program's. One that does fail stays
-//! first in line, and the next command tries it again and raises in its place.
+//! Only launches that are very unlikely to fail are relayed: the kernel has run before, and the buffers are allocated.
+//! Every other command first waits until the relayed launches have been enqueued, which preserves program order. A
+//! launch that does fail stays at the head of the FIFO, and the next command retries it and raises its error.
+//!
+//! ```text
+//! Ruby thread:    push A | push B | push C | read: waits in catch_up | enqueues the read
+//! relay thread:          | enqueue A    | enqueue B    | enqueue C   |
+//! ```
 
 use crate::cl::base::handle::QueueKind;
 use crate::cl::base::{Handle, Result, lock};
 use crate::cl::objects::Context;
-use crate::cl::queue::Placement;
+use crate::cl::queue::EnqueueTarget;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -15,35 +20,35 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
-/// The thread looks for the next launch for so long before it sleeps. Waking it takes as long as several launches.
+/// How long the thread spins for the next launch before it sleeps. Waking it costs as much as several launches.
 const SPIN_TIME: Duration = Duration::from_micros(200);
-/// It ends when it has slept for so long.
+/// The thread exits after sleeping for this long.
 const IDLE_TIME: Duration = Duration::from_secs(2);
-/// A command that waits for the thread gives up its processor after so many looks, since the two may share one.
-const SPINS: u32 = 1 << 12;
+/// A command that waits for the relay thread yields after this many spins, since the two threads may share a core.
+const MAX_SPINS: u32 = 1 << 12;
 
-/// It sets the arguments of a kernel, and enqueues that.
-pub(in crate::cl) type Launch = Box<dyn Fn(&Placement) -> Result<()> + Send>;
+/// A closure that sets a kernel's arguments and enqueues the kernel.
+pub(in crate::cl) type RelayedLaunch = Box<dyn Fn(&EnqueueTarget) -> Result<()> + Send>;
 
 #[derive(Default)]
-struct Line {
-    waiting: VecDeque<Launch>,
-    /// Those that have been enqueued. The thread that pushes launches frees them, since their memory and the counts of
-    /// their buffers would else move between two processors' caches at each one.
-    spent: Vec<Launch>,
+struct LaunchFifo {
+    waiting: VecDeque<RelayedLaunch>,
+    /// Launches that have been enqueued. The pushing thread frees them, since otherwise their memory and their buffers'
+    /// reference counts would move between two cores' caches on every launch.
+    finished: Vec<RelayedLaunch>,
 }
 
 pub(super) struct Relay {
     queue: Handle<QueueKind>,
     context: Arc<Context>,
-    line: Mutex<Line>,
-    /// Whether a launch has joined the line since a command last let the spent ones go.
+    fifo: Mutex<LaunchFifo>,
+    /// Whether a launch has been pushed since [`Self::catch_up`] last dropped the finished launches.
     was_used: AtomicBool,
-    /// The launches that have not been enqueued, with one that is under way.
+    /// The number of launches that have not been enqueued, including one in progress.
     pending: AtomicUsize,
-    /// Held by whoever is making them.
-    turn: Mutex<()>,
-    /// Whether the first has failed. Only a command tries it again.
+    /// Held by whichever thread is enqueueing the launches.
+    launch_lock: Mutex<()>,
+    /// Whether the launch at the head has failed. Only [`Self::catch_up`] retries it, never the relay thread.
     is_stuck: AtomicBool,
     /// Whether the thread will see another launch without being woken.
     is_awake: AtomicBool,
@@ -55,10 +60,10 @@ impl Relay {
         Arc::new(Self {
             queue,
             context,
-            line: Mutex::default(),
+            fifo: Mutex::default(),
             was_used: AtomicBool::new(false),
             pending: AtomicUsize::new(0),
-            turn: Mutex::default(),
+            launch_lock: Mutex::default(),
             is_stuck: AtomicBool::new(false),
             is_awake: AtomicBool::new(false),
             thread: Mutex::default(),
@@ -69,19 +74,20 @@ impl Relay {
         self.is_stuck.load(Relaxed)
     }
 
-    pub fn push(self: &Arc<Self>, launch: Launch) -> Result<()> {
+    /// Adds a launch, and wakes the relay thread. If no thread can be started, the caller enqueues the launch.
+    pub fn push(self: &Arc<Self>, launch: RelayedLaunch) -> Result<()> {
         self.pending.fetch_add(1, SeqCst);
-        let spent = {
-            let mut line = lock(&self.line);
-            line.waiting.push_back(launch);
-            line.spent.pop()
+        let finished = {
+            let mut fifo = lock(&self.fifo);
+            fifo.waiting.push_back(launch);
+            fifo.finished.pop()
         };
         self.was_used.store(true, Relaxed);
-        drop(spent);
+        drop(finished);
         if self.is_awake.load(SeqCst) || self.wake() { Ok(()) } else { self.catch_up() }
     }
 
-    /// It says whether there is a thread.
+    /// Starts or unparks the relay thread. Returns `false` if it could not be started.
     #[cold]
     fn wake(self: &Arc<Self>) -> bool {
         let mut thread = lock(&self.thread);
@@ -96,54 +102,57 @@ impl Relay {
         thread.as_ref().inspect(|thread| thread.unpark()).is_some()
     }
 
-    /// Returns once every launch has been enqueued, and has let its buffers go. It makes them itself if the thread is not
-    /// at it.
+    /// Returns once every launch has been enqueued and has dropped its buffers. The caller enqueues the launches itself
+    /// if the relay thread is not doing so.
     #[inline]
     pub fn catch_up(&self) -> Result<()> {
         let mut spins = 0;
         while self.pending.load(SeqCst) > 0 {
-            if let Some(turn) = self.try_turn() {
-                self.launch_all(turn)?;
+            if let Some(launch_lock) = self.try_launch_lock() {
+                self.launch_all(launch_lock)?;
                 break;
             }
             spins += 1;
-            if spins < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
+            if spins < MAX_SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
         if self.was_used.load(Relaxed) {
             self.was_used.store(false, Relaxed);
-            self.let_spent_go();
+            self.drop_finished();
         }
         Ok(())
     }
 
-    fn let_spent_go(&self) {
+    fn drop_finished(&self) {
         // Releasing a buffer can take long, so it is done outside the lock.
-        let spent = std::mem::take(&mut lock(&self.line).spent);
-        drop(spent);
+        let finished = std::mem::take(&mut lock(&self.fifo).finished);
+        drop(finished);
     }
 
-    fn try_turn(&self) -> Option<MutexGuard<'_, ()>> {
-        match self.turn.try_lock() {
-            Ok(turn) => Some(turn),
+    fn try_launch_lock(&self) -> Option<MutexGuard<'_, ()>> {
+        match self.launch_lock.try_lock() {
+            Ok(launch_lock) => Some(launch_lock),
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => None,
         }
     }
 
-    fn launch_all(&self, _turn: MutexGuard<()>) -> Result<()> {
-        let at =
-            Placement { wants_event: false, ..Placement::on(&self.queue, &self.context.platform) };
-        let mut next = lock(&self.line).waiting.pop_front();
+    /// Enqueues the waiting launches in order, and stops at the first failure.
+    fn launch_all(&self, _launch_lock: MutexGuard<()>) -> Result<()> {
+        let target = EnqueueTarget {
+            wants_event: false,
+            ..EnqueueTarget::on(&self.queue, &self.context.platform)
+        };
+        let mut next = lock(&self.fifo).waiting.pop_front();
         while let Some(launch) = next {
-            let outcome = launch(&at);
+            let outcome = launch(&target);
             self.is_stuck.store(outcome.is_err(), Relaxed);
-            let mut line = lock(&self.line);
+            let mut fifo = lock(&self.fifo);
             if outcome.is_err() {
-                line.waiting.push_front(launch);
+                fifo.waiting.push_front(launch);
                 return outcome;
             }
-            line.spent.push(launch);
-            next = line.waiting.pop_front();
+            fifo.finished.push(launch);
+            next = fifo.waiting.pop_front();
             self.pending.fetch_sub(1, SeqCst);
         }
         Ok(())
@@ -153,11 +162,12 @@ impl Relay {
         self.pending.load(SeqCst) > 0 && !self.is_stuck()
     }
 
+    /// The relay thread's loop: enqueue, spin, sleep, and exit when idle.
     fn serve(&self) {
         let mut last_work = Instant::now();
         loop {
             if self.has_work() {
-                drop(self.try_turn().map(|turn| self.launch_all(turn)));
+                drop(self.try_launch_lock().map(|launch_lock| self.launch_all(launch_lock)));
                 last_work = Instant::now();
             } else if last_work.elapsed() < SPIN_TIME {
                 (0..16).for_each(|_| std::hint::spin_loop());
@@ -169,11 +179,11 @@ impl Relay {
         }
     }
 
-    /// It says whether the thread is to go on.
+    /// Parks the relay thread for up to [`IDLE_TIME`]. Returns `false` if the thread is to exit.
     fn sleep(&self) -> bool {
         // Whoever pushes from here on wakes the thread, and what was pushed before is seen below.
         self.is_awake.store(false, SeqCst);
-        self.let_spent_go();
+        self.drop_finished();
         let deadline = Instant::now() + IDLE_TIME;
         while !self.has_work()
             && !self.is_awake.load(SeqCst)

@@ -1,25 +1,25 @@
-//! Hands a command to the driver, after the checks that drivers leave out.
+//! Enqueues a command, after checking its wait list for errors that drivers miss.
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::call;
 use crate::cl::base::{Blocking, Event, HasRaw, HostBytes, Object, Result};
 use crate::cl::objects::event;
-use crate::cl::queue::{Command, Enqueued, Placement, Queue, ordering};
+use crate::cl::queue::{Command, EnqueueTarget, Enqueued, Queue, ordering};
 
-/// How the enqueue call is made.
+/// How the enqueue call is made. `count_before` is the queue's command count before the call.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Manner {
-    /// It is quick, and no other thread enqueues meanwhile.
+pub enum EnqueueMode {
+    /// The call is quick, so it keeps the GVL, and no other thread enqueues meanwhile.
     Quick,
     /// As `Quick`, though the driver blocks until the command has ended: the queue is idle.
     BlockBriefly { count_before: u64 },
-    /// It may be slow, so other threads run. The queue had noted this many commands before.
+    /// The call may be slow, so it releases the GVL.
     Slow { count_before: u64 },
     /// As `Slow`, and if nothing else is pending, the driver blocks until the command has ended.
     BlockIfIdle { count_before: u64 },
 }
 
-impl Manner {
+impl EnqueueMode {
     pub fn count_before(self) -> Option<u64> {
         match self {
             Self::Quick => None,
@@ -35,6 +35,7 @@ impl Manner {
     }
 }
 
+/// The result of [`submit`].
 pub struct Submitted {
     pub enqueued: Enqueued,
     /// Whether the driver blocked, so that this command and all before it have ended.
@@ -44,10 +45,10 @@ pub struct Submitted {
 /// Enqueues a command that waits for nothing, uses no host memory, and gives no event.
 #[inline(always)]
 pub fn submit_without_event(queue: &Queue, command: &impl Command) -> Result<()> {
-    command.enqueue(&Placement { wants_event: false, ..queue.placement()? }).map(drop)
+    command.enqueue(&EnqueueTarget { wants_event: false, ..queue.target()? }).map(drop)
 }
 
-/// Enqueues `command` on `queue`, after `waits`. If the driver blocks and it `may_omit_event`, there is none.
+/// Enqueues `command` on `queue`, after `waits`. No event is created if the call blocks and `may_omit_event` is set.
 ///
 /// # Safety
 /// `host_memory` stays in place, past its borrow, until the command has ended.
@@ -57,7 +58,7 @@ pub unsafe fn submit(
     command: &impl Command,
     waits: &[Event],
     host_memory: &[HostBytes],
-    manner: Manner,
+    mode: EnqueueMode,
     may_omit_event: bool,
 ) -> impl Blocking<Result<Submitted>> {
     blocking(move || {
@@ -66,19 +67,19 @@ pub unsafe fn submit(
             event::must_not_have_failed(event.status()?)?;
             queue.context.must_own_event(event)?;
         }
-        let blocks = match manner {
-            Manner::BlockIfIdle { count_before } => queue.becomes_idle(count_before)?,
-            Manner::BlockBriefly { .. } => true,
+        let blocks = match mode {
+            EnqueueMode::BlockIfIdle { count_before } => queue.becomes_idle(count_before)?,
+            EnqueueMode::BlockBriefly { .. } => true,
             _ => false,
         };
-        let _beside_others = (!manner.keeps_gvl()).then(|| queue.enqueueing.read());
+        let _read_lock = (!mode.keeps_gvl()).then(|| queue.enqueueing.read());
         let wants_event = !(blocks && may_omit_event);
-        let enqueued = command.enqueue(&Placement {
+        let enqueued = command.enqueue(&EnqueueTarget {
             waits,
             host_memory,
             wants_event,
             blocks,
-            ..queue.placement()?
+            ..queue.target()?
         })?;
         Ok(Submitted { enqueued, has_ended: blocks })
     })

@@ -1,52 +1,67 @@
-//! Keeps a queue's timeline, and answers from it: what is pending, and which event comes last.
+//! A queue's timeline: its record of the commands enqueued so far. The timeline answers whether the queue is idle and
+//! which event comes last, mostly without calling the driver, and feeds throttling, failure detection and profiles.
+//!
+//! ```text
+//!                               count  last     is_unmarked
+//! launch with event e             1    e        false
+//! launch without an event         2    none     true
+//! tail() enqueues marker m        2    m        false
+//! ```
 
 use crate::cl::base::{Blocking, Event, Object, Result, library, lock};
 use crate::cl::objects::Wait;
-use crate::cl::queue::lazy_event::{End, SharedLazyEvent};
-use crate::cl::queue::{Backlog, Batch, Command, Enqueued, Label, LazyEvent, Queue, Use, ordering};
+use crate::cl::queue::lazy_event::{BatchEnd, SharedLazyEvent};
+use crate::cl::queue::{
+    Backlog, Batch, Command, Enqueued, Label, LazyEvent, MemoryAccess, Queue, ordering,
+};
 use crate::tables::constants::CL_COMPLETE;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Weak};
 
-/// A command that has just been enqueued, for the timeline.
-pub struct Note<'a> {
+/// A command that has just been enqueued with an event, as [`Queue::note`] records it.
+pub struct EnqueuedCommand<'a> {
     pub label: Label<'a>,
     pub event: &'a Event,
-    /// The events of its other parts, if it has several.
+    /// The events of the command's earlier driver commands, if it consists of several.
     pub earlier_parts: &'a [Event],
-    /// The bytes of host memory that it keeps alive while it is pending.
+    /// The bytes of host memory that the command keeps alive while it is pending.
     pub held_bytes: usize,
     /// The [`Queue::count`] from before an enqueue during which other threads ran.
     pub count_before: Option<u64>,
 }
 
-/// What came of noting a command that has no event.
-pub struct Noted {
-    pub place: Option<Arc<LazyEvent>>,
+/// The result of [`Queue::note_without_event`].
+pub struct EventlessOutcome {
+    pub lazy_event: Option<Arc<LazyEvent>>,
     /// Whether it is time to ask [`Queue::overdue`].
     pub is_due: bool,
 }
 
-/// Stands for a command with an event, from before its enqueue until it has been noted. No other does
-/// without an event meanwhile, since its marker might come behind this one.
-pub struct Enqueueing<'a>(&'a Queue);
+/// Held from before a command with an event is enqueued until it has been recorded. Meanwhile no other command may omit
+/// its event, since the marker that replaces that event might land behind the guarded command.
+pub struct EnqueueGuard<'a>(&'a Queue);
 
-impl Drop for Enqueueing<'_> {
+impl Drop for EnqueueGuard<'_> {
     fn drop(&mut self) {
         self.0.commands_under_way.fetch_sub(1, SeqCst);
     }
 }
 
-impl Enqueueing<'_> {
+impl EnqueueGuard<'_> {
     pub(in crate::cl) fn queue(&self) -> &Queue {
         self.0
     }
 
-    /// Runs `work` while no command can be enqueued, unless one has been since the queue's count was
-    /// `count_before`. Other threads wait with the GVL held, so `work` takes milliseconds and never unwinds.
-    pub(in crate::cl) fn alone<T>(&self, count_before: u64, work: impl FnOnce() -> T) -> Option<T> {
+    /// Runs `work` while no command can be enqueued. Returns `None` without running it if another command is being
+    /// enqueued, or the queue's count is no longer `count_before`. Other threads wait with the GVL held, so `work` must
+    /// take only milliseconds, and must not unwind.
+    pub(in crate::cl) fn run_exclusively<T>(
+        &self,
+        count_before: u64,
+        work: impl FnOnce() -> T,
+    ) -> Option<T> {
         let queue = self.0;
         queue.is_reserved.store(true, SeqCst);
         let is_alone = queue.commands_under_way.load(SeqCst) == 1 && queue.count() == count_before;
@@ -57,13 +72,13 @@ impl Enqueueing<'_> {
 }
 
 impl Queue {
-    /// How many commands have been noted.
+    /// How many commands have been recorded.
     pub fn count(&self) -> u64 {
         lock(&self.timeline).count
     }
 
-    /// How many launches that could be relayed have come just before the next, which is one too, with no other command and no
-    /// wait among them.
+    /// Adds the next command to the current run of relayable launches, and returns how many came before it in that run.
+    /// Any other command, or a wait, starts a new run.
     pub(super) fn continue_run(&self) -> u64 {
         let timeline = &mut *lock(&self.timeline);
         let is_unbroken = timeline.run.end == timeline.count;
@@ -72,7 +87,8 @@ impl Queue {
         timeline.count - start
     }
 
-    /// Counts a buffer's bytes with the next command, which keeps them even if the program drops it.
+    /// Adds a buffer's bytes to the backlog of the next command, which keeps the buffer alive even if the program drops
+    /// it.
     pub(in crate::cl) fn note_new_buffer(&self, bytes: usize) {
         self.new_bytes.fetch_add(bytes, Relaxed);
     }
@@ -82,7 +98,7 @@ impl Queue {
         if self.new_bytes.load(Relaxed) == 0 { 0 } else { self.new_bytes.swap(0, Relaxed) }
     }
 
-    /// Whether a command that waits for nothing can do without an event now.
+    /// Whether a command with no wait list can be enqueued without an event now.
     #[inline]
     pub fn can_omit_event(&self) -> bool {
         self.has_reliable_markers
@@ -94,45 +110,51 @@ impl Queue {
             && (!self.profiling || lock(&self.timeline).profiles.is_empty())
     }
 
-    /// Whether the next command could fail for a user event that has failed already. NVIDIA passes a failure down the
-    /// queue from another thread, and so also to a command that is enqueued just after the failure was seen.
+    /// Whether the next command could fail because of a user event that has already failed. NVIDIA propagates a failure
+    /// down the queue from another thread, and so also to a command that is enqueued just after the failure was seen.
     #[inline]
     pub fn may_pass_on_a_failure(&self) -> bool {
         self.failures_passed.load(Relaxed) != self.user_events().failures()
     }
 
-    /// Notes that the last command has completed, after so many user events had failed.
+    /// Records that the last command has completed, so that the first `failures` failed user events cannot affect new
+    /// commands.
     pub fn note_failures_passed(&self, failures: u64) {
         self.failures_passed.store(failures, Relaxed);
     }
 
-    /// A new last command, which does nothing.
+    /// Enqueues a new marker as the last command, and returns its event.
     pub fn new_tail(&self) -> Result<Event> {
-        self.mark(&mut lock(&self.timeline))
+        self.enqueue_marker(&mut lock(&self.timeline))
     }
 
-    /// Notes a command that has no event. Given its type, it gets a place.
+    /// Records a command that has no event. Given its `command_type`, the command joins the open batch and gets a lazy
+    /// event.
     #[inline(always)]
-    pub fn note_without_event(&self, command_type: Option<u32>, parts: u64) -> Result<Noted> {
+    pub fn note_without_event(
+        &self,
+        command_type: Option<u32>,
+        parts: u64,
+    ) -> Result<EventlessOutcome> {
         let timeline = &mut *lock(&self.timeline);
         timeline.count += 1;
         timeline.last = None;
         timeline.is_unmarked = true;
-        let place = command_type.map(|command_type| {
+        let lazy_event = command_type.map(|command_type| {
             let batch =
                 timeline.batch.get_or_insert_with(|| Batch::new(&self.context, self.address()));
             timeline.shared_lazy_event.get(batch, command_type)
         });
         let is_due = timeline.backlog.add(parts, self.take_new_bytes());
         if is_due {
-            let marker = self.mark(timeline)?;
+            let marker = self.enqueue_marker(timeline)?;
             timeline.backlog.keep(&marker)?;
         }
-        Ok(Noted { place, is_due })
+        Ok(EventlessOutcome { lazy_event, is_due })
     }
 
-    /// Notes a command that has no event because the driver blocked until its end. `count_before` is the
-    /// [`Self::count`] from before its enqueue.
+    /// Records a command that has no event because the driver blocked until it ended. `count_before` is the
+    /// [`Self::count`] from before the enqueue. Given a `command_type`, this returns a lazy event.
     pub fn note_ended(
         &self,
         count_before: u64,
@@ -147,7 +169,7 @@ impl Queue {
             Some(batch) => batch,
             None => {
                 let batch = Batch::new(&self.context, self.address());
-                batch.end_with(End::Reached(self.handle.share()?));
+                batch.end_with(BatchEnd::Completed(self.handle.share()?));
                 timeline.ended = Arc::downgrade(&batch);
                 batch
             }
@@ -156,11 +178,10 @@ impl Queue {
     }
 
     /// Enqueues a marker as the timeline's last command, which ends its batch.
-    pub(super) fn mark(&self, timeline: &mut Timeline) -> Result<Event> {
-        let marker =
-            ordering::marker().enqueue(&self.placement()?).and_then(Enqueued::into_event)?;
+    pub(super) fn enqueue_marker(&self, timeline: &mut Timeline) -> Result<Event> {
+        let marker = ordering::marker().enqueue(&self.target()?).and_then(Enqueued::into_event)?;
         if let Some(batch) = &timeline.batch {
-            batch.end_with(End::Marker(marker.share()?));
+            batch.end_with(BatchEnd::Marker(marker.share()?));
         }
         timeline.batch = None;
         timeline.last = Some(marker.share()?);
@@ -168,37 +189,38 @@ impl Queue {
         Ok(marker)
     }
 
-    /// Ends the batch, if there is one. Its Events report a failure to do so when they are used.
+    /// Ends the open batch, if any. If the marker fails, the batch's Events report that error when they are used.
     pub(super) fn end_batch(&self) {
         let mut timeline = lock(&self.timeline);
         if timeline.batch.is_some()
-            && let Err(error) = self.mark(&mut timeline)
+            && let Err(error) = self.enqueue_marker(&mut timeline)
             && let Some(batch) = timeline.batch.take()
         {
-            batch.end_with(End::Refused(error));
+            batch.end_with(BatchEnd::MarkerFailed(error));
         }
     }
 
-    /// Prepares for a command that has an event, and so may wait for the host or for another queue.
-    /// Earlier commands get their marker first, so that no wait for them waits for this one.
+    /// Prepares for a command that has an event, and so may wait for the host or for another queue. The open batch gets
+    /// its marker first, so that a wait for the batch never waits for the new command. With `asks_if_idle`, any earlier
+    /// commands without events get a marker, whose status shows whether the queue is idle.
     #[inline]
-    pub fn begin_command(&self, asks_if_idle: bool) -> Result<Enqueueing<'_>> {
+    pub fn begin_command(&self, asks_if_idle: bool) -> Result<EnqueueGuard<'_>> {
         self.commands_under_way.fetch_add(1, SeqCst);
-        let enqueueing = Enqueueing(self);
+        let guard = EnqueueGuard(self);
         while self.is_reserved.load(SeqCst) {
             std::thread::yield_now();
         }
         let mut timeline = lock(&self.timeline);
         if timeline.batch.is_some() || (asks_if_idle && timeline.is_unmarked) {
-            self.mark(&mut timeline)?;
+            self.enqueue_marker(&mut timeline)?;
         }
-        Ok(enqueueing)
+        Ok(guard)
     }
 
-    /// Notes a command. Returns whether it is time to ask [`Self::overdue`].
+    /// Records a command that has an event. Returns whether it is time to ask [`Self::overdue`].
     #[inline]
-    pub fn note(&self, note: Note) -> Result<bool> {
-        let Note { label, event, earlier_parts, held_bytes, count_before } = note;
+    pub fn note(&self, note: EnqueuedCommand) -> Result<bool> {
+        let EnqueuedCommand { label, event, earlier_parts, held_bytes, count_before } = note;
         if self.is_watched {
             self.watch(label.name, earlier_parts.iter().chain([event]))?;
         }
@@ -228,6 +250,7 @@ impl Queue {
         Ok(is_due)
     }
 
+    /// Adds a command's events to the list that is checked for failures.
     fn watch<'a>(&self, name: &str, events: impl Iterator<Item = &'a Event>) -> Result<()> {
         let may_be_cancelled = self.user_events().may_hold_back() || self.may_pass_on_a_failure();
         let harmless = may_be_cancelled.then(|| self.failures_passed.load(Relaxed));
@@ -236,21 +259,21 @@ impl Queue {
         Ok(())
     }
 
-    /// Adds to the memory of the command that is being prepared.
-    pub fn add_uses(&self, uses: impl IntoIterator<Item = Use>) {
+    /// Records memory accesses for the command that is being prepared.
+    pub fn add_uses(&self, uses: impl IntoIterator<Item = MemoryAccess>) {
         lock(&self.watchlist).next_uses.extend(uses);
     }
 
-    /// The memory of the command that is being prepared, for a recording to keep.
-    pub fn take_uses(&self) -> Vec<Use> {
+    /// Takes the memory accesses of the command that is being prepared, for a recording to keep.
+    pub fn take_uses(&self) -> Vec<MemoryAccess> {
         std::mem::take(&mut lock(&self.watchlist).next_uses)
     }
 
-    /// Marks the memory that failed commands have spoilt.
+    /// Checks the watched commands that have ended, and invalidates the memory that depends on a failed one.
     #[inline]
     pub fn look_for_failures(&self) {
         if self.is_watched {
-            lock(&self.watchlist).judge_all();
+            lock(&self.watchlist).retire_ended();
         }
     }
 
@@ -258,10 +281,10 @@ impl Queue {
     #[inline]
     pub fn must_have_no_failure(&self) -> Result<()> {
         self.look_for_failures();
-        if self.is_watched { lock(&self.watchlist).must_have_no_news() } else { Ok(()) }
+        if self.is_watched { lock(&self.watchlist).report_failure() } else { Ok(()) }
     }
 
-    /// Notes that the first `count` commands have ended.
+    /// Records that the first `count` commands have ended.
     pub fn note_drained(&self, count: u64) {
         lock(&self.timeline).drained = count;
     }
@@ -271,12 +294,13 @@ impl Queue {
         lock(&self.timeline).backlog.overdue(self.device.is_cpu())
     }
 
-    /// Notes that an overdue command was waited for in vain.
+    /// Records that the wait for an overdue command timed out.
     pub fn stall(&self, event: Event) {
         lock(&self.timeline).backlog.stall(event);
     }
 
-    /// Whether the timeline's last command is the last to end.
+    /// Whether the timeline has every command and the queue runs them in order, so that the last recorded command ends
+    /// last.
     fn has_whole_timeline(&self) -> bool {
         self.in_order && !self.is_exposed.load(Relaxed)
     }
@@ -285,13 +309,13 @@ impl Queue {
     pub fn tail(&self) -> Result<Event> {
         library::open()?;
         if !self.has_whole_timeline() {
-            return ordering::marker().enqueue(&self.placement()?)?.into_event();
+            return ordering::marker().enqueue(&self.target()?)?.into_event();
         }
         let mut timeline = lock(&self.timeline);
         timeline.run.start = timeline.run.end;
         match &timeline.last {
             Some(last) => last.share(),
-            None => self.mark(&mut timeline),
+            None => self.enqueue_marker(&mut timeline),
         }
     }
 
@@ -313,8 +337,8 @@ impl Queue {
         is_idle.then_some(timeline.count)
     }
 
-    /// Whether nothing is pending, or on a GPU ceases to be within a moment, and still no more than
-    /// `count` commands have been noted. It may block for that moment.
+    /// Whether the queue is idle and its command count is still `count`. On a GPU this polls the last command briefly,
+    /// and so may block.
     pub(super) fn becomes_idle(&self, count: u64) -> Result<bool> {
         if !self.has_whole_timeline() {
             return Ok(false);
@@ -348,15 +372,15 @@ impl Queue {
 
 #[derive(Default)]
 pub(super) struct Timeline {
-    /// The last run of launches that could be relayed, by their counts.
+    /// The latest run of relayable launches, as a range of command counts.
     run: Range<u64>,
-    /// How many commands have been noted.
+    /// How many commands have been recorded.
     pub(in crate::cl) count: u64,
-    /// The event of the last of them, unless it is not known which that was.
+    /// The last command's event. `None` if it has no event, or if concurrent enqueues left the order unknown.
     pub(in crate::cl) last: Option<Event>,
-    /// Whether the last of them has no event, and no marker follows it yet.
+    /// Whether the last command has no event, and no marker follows it yet.
     pub(super) is_unmarked: bool,
-    /// The commands since the last event, if any of them has been given a [`Place`].
+    /// The open batch: the commands since the last event, if any of them has been given a lazy event.
     pub(super) batch: Option<Arc<Batch>>,
     /// The batch of all blocking commands that have no event.
     pub(in crate::cl) ended: Weak<Batch>,
@@ -369,7 +393,8 @@ pub(super) struct Timeline {
     pub(super) profiles: BTreeMap<u64, Vec<Arc<Sample>>>,
 }
 
-/// A command seen while profiling. It lasts from `first`, if it has several parts, to `last`.
+/// A command that a profile has recorded. Its time span runs from the event `first`, if it has several parts, to
+/// `last`.
 pub struct Sample {
     pub name: String,
     pub bytes: Option<usize>,

@@ -1,15 +1,21 @@
 //! Large transfers through pinned memory.
 //!
-//! From ordinary memory a discrete device's driver reaches a fraction of the link's speed, because one
-//! thread copies everything through its own pinned buffer. Here several threads each copy pieces
-//! through two pinned slots, so that copying on the host overlaps the link's work.
+//! From pageable memory, a discrete device's driver reaches a fraction of the bus's speed, because one thread copies
+//! everything through the driver's pinned buffer. Here the transfer is cut into pieces, and several threads each copy
+//! pieces through two pinned slots (double buffering), so that copying on the host overlaps the DMA.
+//!
+//! ```text
+//! one thread's part of a write
+//! host:    copy piece 0 to slot A | copy piece 1 to slot B | copy piece 2 to slot A | ...
+//! device:                         | write from slot A      | write from slot B      | ...
+//! ```
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Direction, Event, Explain, HostBytes, Raw, Result, lock, refuse};
 use crate::cl::commands::buffers;
 use crate::cl::memory::{Mem, Span};
 use crate::cl::objects::Device;
-use crate::cl::queue::{Enqueueing, Placement};
+use crate::cl::queue::{EnqueueGuard, EnqueueTarget};
 use crate::tables::constants::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY,
     CL_MEM_USE_HOST_PTR,
@@ -22,32 +28,34 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
-const SLOT: usize = 2 << 20;
+const SLOT_BYTES: usize = 2 << 20;
 const SLOTS_PER_THREAD: usize = 2;
-/// With the two above, this bounds a context's pinned memory at 64 MiB.
-const MOST_THREADS: usize = 16;
-pub const SMALLEST_PIECE: usize = 1 << 20;
+/// With the two constants above, this bounds a context's pinned memory at 64 MiB.
+const MAX_THREADS: usize = 16;
+pub const MIN_PIECE_BYTES: usize = 1 << 20;
 
 /// Below these sizes the driver's own path is as fast.
-const SMALLEST_WRITE: usize = 16 << 20;
-const SMALLEST_NON_BLOCKING_WRITE: usize = 4 << 20;
-const SMALLEST_READ: usize = 16 << 20;
+const MIN_WRITE_BYTES: usize = 16 << 20;
+const MIN_NON_BLOCKING_WRITE_BYTES: usize = 4 << 20;
+const MIN_READ_BYTES: usize = 16 << 20;
 
-/// A quarter of the cores is left to the driver's threads and the user's.
+/// The number of copying threads. A quarter of the cores is left to the driver's threads and the user's.
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    (cores - cores / 4).min(MOST_THREADS)
+    (cores - cores / 4).min(MAX_THREADS)
 });
 
-/// The threads that copy beside a transfer's own. Starting them each time would cost as much as
-/// moving 16 MiB.
+/// The pool of threads that help the calling thread. Starting them for each transfer would cost as much as moving 16
+/// MiB.
 static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let pool = ThreadPoolBuilder::new().num_threads((*THREADS - 1).max(1));
     pool.thread_name(|_| "opencl-staging".into()).build().ok()
 });
 
+/// When transfers are staged.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
+    /// Where staging is expected to be faster.
     Auto,
     Off,
     /// On every device and at every size.
@@ -76,19 +84,19 @@ pub fn set_mode(mode: Mode) {
     MODE.store(mode as u8, Relaxed);
 }
 
-/// Whether staging a transfer of `size` bytes on `device`, for a buffer with `flags`, is worth it.
+/// Whether to stage a transfer of `size` bytes on `device`, for a buffer with `flags`.
 #[inline]
-pub fn pays(
+pub fn should_stage(
     device: &Device,
     flags: u64,
     size: usize,
     direction: Direction,
     is_blocking: bool,
 ) -> bool {
-    let (forbidding_flag, smallest) = match direction {
-        Direction::ToDevice if is_blocking => (CL_MEM_HOST_READ_ONLY, SMALLEST_WRITE),
-        Direction::ToDevice => (CL_MEM_HOST_READ_ONLY, SMALLEST_NON_BLOCKING_WRITE),
-        Direction::ToHost => (CL_MEM_HOST_WRITE_ONLY, SMALLEST_READ),
+    let (forbidding_flag, min_bytes) = match direction {
+        Direction::ToDevice if is_blocking => (CL_MEM_HOST_READ_ONLY, MIN_WRITE_BYTES),
+        Direction::ToDevice => (CL_MEM_HOST_READ_ONLY, MIN_NON_BLOCKING_WRITE_BYTES),
+        Direction::ToHost => (CL_MEM_HOST_WRITE_ONLY, MIN_READ_BYTES),
     };
     if flags
         & (forbidding_flag | CL_MEM_HOST_NO_ACCESS | CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)
@@ -99,7 +107,7 @@ pub fn pays(
     match mode() {
         Mode::Off => false,
         Mode::Always => size > 1,
-        Mode::Auto => size >= smallest && !device.unified && *THREADS >= 3,
+        Mode::Auto => size >= min_bytes && !device.unified && *THREADS >= 3,
     }
 }
 
@@ -113,10 +121,10 @@ pub fn fill_new_buffer(mem: &Arc<Mem>, memory: HostBytes) -> impl Blocking<Resul
     })
 }
 
-/// Does a whole transfer in place of a command, on a queue that was idle at the count `count_before`.
-/// It gives `false`, and does nothing, if another command has come first.
+/// Does a whole blocking transfer without enqueueing a command, on a queue that was idle when its command count was
+/// `count_before`. Returns `false`, and does nothing, if another command has been enqueued since.
 pub fn transfer_at_once(
-    turn: &Enqueueing,
+    guard: &EnqueueGuard,
     count_before: u64,
     span: &Span,
     memory: HostBytes,
@@ -125,15 +133,15 @@ pub fn transfer_at_once(
     blocking(move || {
         let host = memory.for_transfer(direction, span.size)? as usize;
         // SAFETY: `memory` has the span's bytes, and is borrowed until the transfer has ended.
-        let copy = || unsafe { transfer(span, host, direction, &turn.queue().device) };
-        let outcome = turn.alone(count_before, || {
+        let copy = || unsafe { transfer(span, host, direction, &guard.queue().device) };
+        let outcome = guard.run_exclusively(count_before, || {
             catch_unwind(AssertUnwindSafe(copy)).unwrap_or_else(|_| panicked())
         });
         Ok(outcome.transpose().explain(|| buffers::describe(span))?.is_some())
     })
 }
 
-/// Does a whole transfer on the context's private queue, and blocks until it is done.
+/// Does a whole transfer on the context's internal queue, and blocks until it is done.
 ///
 /// # Safety
 /// `host` has as many bytes as `span`, which stay in place, and can be written if they are the destination.
@@ -145,25 +153,26 @@ pub(in crate::cl) unsafe fn transfer(
 ) -> Result<()> {
     let context = &span.mem.context;
     let queue = context.private_queue(device)?;
-    let at = Placement::on(&queue, &context.platform);
+    let target = EnqueueTarget::on(&queue, &context.platform);
     let mut staging_memory = lock(&context.staging_memory);
     if staging_memory.is_none() {
-        *staging_memory = context.pin(device, *THREADS * SLOTS_PER_THREAD * SLOT).ok();
+        *staging_memory = context.pin(device, *THREADS * SLOTS_PER_THREAD * SLOT_BYTES).ok();
     }
     let Some(pinned) = &*staging_memory else {
         // Pinned memory is scarce. Without it the transfer is only slower.
         // SAFETY: by the caller's contract, which holds until this has waited.
-        let enqueued = unsafe { buffers::enqueue_transfer(&at, span, host as Raw, direction) }?;
+        let enqueued = unsafe { buffers::enqueue_transfer(&target, span, host as Raw, direction) }?;
         return enqueued.into_event()?.synchronize();
     };
     let piece_size =
-        (span.size / (*THREADS * 4)).next_multiple_of(4096).clamp(SMALLEST_PIECE, SLOT);
-    let pieces = Pieces { span, host, direction, at, piece_size, next_start: AtomicUsize::new(0) };
-    let slots_of = |thread: usize| pinned.address + thread * SLOTS_PER_THREAD * SLOT;
+        (span.size / (*THREADS * 4)).next_multiple_of(4096).clamp(MIN_PIECE_BYTES, SLOT_BYTES);
+    let pieces =
+        Pieces { span, host, direction, target, piece_size, next_start: AtomicUsize::new(0) };
+    let slots_of = |thread: usize| pinned.address + thread * SLOTS_PER_THREAD * SLOT_BYTES;
     let Some(pool) = &*HELPERS else { return pieces.work(slots_of(0)) };
     let mut outcomes = vec![Ok(()); span.size.div_ceil(piece_size).clamp(1, *THREADS)];
     pool.in_place_scope(|scope| {
-        // The last to be started is the first, which is this thread's own.
+        // Thread 0 is the calling thread, so it starts last, after the helpers have been spawned.
         for (thread, outcome) in outcomes.iter_mut().enumerate().rev() {
             let pieces = &pieces;
             let slots = slots_of(thread);
@@ -177,18 +186,18 @@ pub(in crate::cl) unsafe fn transfer(
     outcomes.into_iter().collect()
 }
 
-/// The outcome of a copying thread that has panicked, and so left its bytes unmoved.
+/// The error for a copying thread that has panicked, and so left its bytes unmoved.
 pub(super) fn panicked() -> Result<()> {
     refuse!(CL_OUT_OF_RESOURCES, "a thread of a staged transfer ended before its work did")
 }
 
-/// One transfer, as its threads share it. Each takes the next piece until none is left.
+/// The state that the threads of one transfer share. Each thread claims the next piece until none is left.
 struct Pieces<'a> {
     span: &'a Span,
     /// The address of the host memory, which [`transfer`]'s caller vouches for.
     host: usize,
     direction: Direction,
-    at: Placement<'a>,
+    target: EnqueueTarget<'a>,
     piece_size: usize,
     next_start: AtomicUsize,
 }
@@ -202,7 +211,7 @@ struct PendingPiece {
 }
 
 impl Pieces<'_> {
-    /// Moves pieces through the slots at the address `slots`, which are this thread's alone.
+    /// Moves pieces through the slots at the address `slots`, which no other thread uses.
     fn work(&self, slots: usize) -> Result<()> {
         let mut pending = VecDeque::with_capacity(SLOTS_PER_THREAD);
         let outcome = self.start_pieces(slots, &mut pending);
@@ -210,8 +219,9 @@ impl Pieces<'_> {
         pending.into_iter().map(|piece| self.finish(piece)).fold(outcome, Result::and)
     }
 
+    /// Claims and enqueues pieces until none is left, waiting for a slot's previous piece before reusing the slot.
     fn start_pieces(&self, slots: usize, pending: &mut VecDeque<PendingPiece>) -> Result<()> {
-        for slot in (0..SLOTS_PER_THREAD).map(|index| slots + index * SLOT).cycle() {
+        for slot in (0..SLOTS_PER_THREAD).map(|index| slots + index * SLOT_BYTES).cycle() {
             if pending.len() == SLOTS_PER_THREAD
                 && let Some(oldest) = pending.pop_front()
             {
@@ -232,10 +242,10 @@ impl Pieces<'_> {
                         size,
                     );
                 }
-                buffers::enqueue_transfer(&self.at, &piece, slot as Raw, self.direction)
+                buffers::enqueue_transfer(&self.target, &piece, slot as Raw, self.direction)
             }?;
             pending.push_back(PendingPiece { event: enqueued.into_event()?, slot, start, size });
-            self.at.queue.flush().run()?;
+            self.target.queue.flush().run()?;
         }
         Ok(())
     }
@@ -245,17 +255,18 @@ impl Pieces<'_> {
         event.synchronize()?;
         if self.direction == Direction::ToHost {
             // SAFETY: the device has filled the slot, and only this thread writes this piece of the host memory.
-            unsafe { copy_past_caches(slot as *const u8, (self.host + start) as *mut u8, size) };
+            unsafe { copy_non_temporal(slot as *const u8, (self.host + start) as *mut u8, size) };
         }
         Ok(())
     }
 }
 
-/// Copies without first reading the destination into the cache, as memcpy does for a piece this small.
+/// Copies with non-temporal stores on x86-64. For a piece this small, memcpy would first read the destination into the
+/// cache.
 ///
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].
-unsafe fn copy_past_caches(from: *const u8, to: *mut u8, size: usize) {
+unsafe fn copy_non_temporal(from: *const u8, to: *mut u8, size: usize) {
     let head = to.align_offset(64).min(size);
     let end = if cfg!(target_arch = "x86_64") { head + (size - head) / 64 * 64 } else { head };
     // SAFETY: the three parts cover `size` bytes, and the middle one is aligned as its stores require.
@@ -264,8 +275,8 @@ unsafe fn copy_past_caches(from: *const u8, to: *mut u8, size: usize) {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-            for at in (head..end).step_by(16) {
-                _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+            for offset in (head..end).step_by(16) {
+                _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from.add(offset).cast()));
             }
             _mm_sfence();
         }
