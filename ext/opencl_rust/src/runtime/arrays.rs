@@ -1,4 +1,5 @@
-//! What the classic API needs of arrays, which lie in a higher layer.
+//! The interface through which the classic API (the plain OpenCL binding) uses device arrays. Arrays are in a higher
+//! layer, `compute`, which implements [`Arrays`] and registers it in [`ARRAYS`].
 
 use crate::cl::memory::Span;
 use crate::cl::objects::Context;
@@ -8,21 +9,23 @@ use magnus::Value;
 use std::sync::{Arc, OnceLock};
 
 pub trait Arrays: Sync {
-    /// The bytes of a value that stands in for a Buffer, or `None` for any other. It may run Ruby code.
+    /// Exports the buffer of an array that is passed in place of a Buffer. Returns `None` for any other value. May run
+    /// Ruby code.
     fn lend(&self, _: Value, _: Usage) -> Result<Option<BufferLike>> {
         Ok(None)
     }
 
-    /// Does the work that has been put off, and waits for it. A user event is about to be made, which could hold it back.
+    /// Runs all deferred array operations, and waits for them. Called before a user event is created, which could block
+    /// them.
     fn finish_pending(&self, _: &Arc<Context>) -> Result<()> {
         Ok(())
     }
 
-    /// Gives back the memory that is kept for reuse.
+    /// Frees the buffers that the arrays' pools keep for reuse.
     fn empty_pools(&self) {}
 }
 
-/// There are none until their classes have been defined.
+/// The no-op implementation, used until the array classes have been defined.
 impl Arrays for () {}
 
 pub static ARRAYS: OnceLock<&dyn Arrays> = OnceLock::new();
@@ -32,24 +35,25 @@ pub fn get() -> &'static dyn Arrays {
     ARRAYS.get().copied().unwrap_or(&())
 }
 
-/// A Buffer, or what stands in for one, as a command sees it.
+/// A Buffer, or an array passed in place of one, as a command sees it.
 pub struct BufferLike {
     pub span: Span,
-    /// For a strided view. `span` is then the mirror's dense buffer.
+    /// The dense copy of a strided view. `span` then covers the copy's buffer.
     pub mirror: Option<Arc<Mirror>>,
-    /// That of an array which is lent to be written.
+    /// The frozen flag of an array that is exported for writing.
     pub frozen: Option<FrozenFlag>,
 }
 
 /// What a command does with a buffer.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Usage {
-    /// It is enqueued at once, and only reads.
+    /// The command is enqueued at once, and only reads.
     Reads,
-    /// It only reads, but keeps the buffer and must see later writes.
+    /// The command only reads, but keeps the buffer and must see later writes.
     Keeps,
-    /// A frozen array is refused.
+    /// The command writes, so a frozen array is rejected.
     Writes,
-    /// It may write: the driver does not tell, or the source may cast `const` away. A frozen array gives a copy.
+    /// The command may write: the driver gives no argument info, or the source may cast `const` away. A frozen array is
+    /// exported as a copy.
     Unknown,
 }

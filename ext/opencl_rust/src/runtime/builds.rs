@@ -1,4 +1,4 @@
-//! Runs the driver's compiler on a thread of its own.
+//! Runs the driver's compiler on a separate native thread.
 //!
 //! Compilers recurse deeply, and a Fiber's stack is small. The caller only waits, so Ctrl-C and
 //! `Timeout` end the wait, while the compiler goes on to its end.
@@ -18,26 +18,26 @@ use std::time::Duration;
 /// Eight times a main thread's usual stack. Only the pages that are used take memory.
 const STACK_BYTES: usize = 64 << 20;
 
-/// What a built program is taken to weigh in the driver.
+/// The driver memory that a built program is assumed to use, as reported to the garbage collector.
 const PROGRAM_BYTES: usize = 256 << 10;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
 /// Work for the compiler that gives a `T`.
-pub trait Job<T>: Blocking<cl::Result<T>> + Send + 'static {}
-impl<T, J: Blocking<cl::Result<T>> + Send + 'static> Job<T> for J {}
+pub trait BuildJob<T>: Blocking<cl::Result<T>> + Send + 'static {}
+impl<T, J: Blocking<cl::Result<T>> + Send + 'static> BuildJob<T> for J {}
 
-/// Counts one job as running, until it is dropped.
-struct Running;
+/// A guard that counts one job in [`RUNNING`].
+struct RunningBuild;
 
-impl Running {
+impl RunningBuild {
     fn begin() -> Self {
         RUNNING.fetch_add(1, SeqCst);
         Self
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningBuild {
     fn drop(&mut self) {
         RUNNING.fetch_sub(1, SeqCst);
     }
@@ -48,16 +48,16 @@ pub fn is_any_running() -> bool {
 }
 
 /// Runs `job` and waits for it. The outer error is an interrupt, and the inner one the driver's.
-pub fn run<T: Send + 'static>(job: impl Job<T>) -> Result<cl::Result<T>> {
+pub fn run<T: Send + 'static>(job: impl BuildJob<T>) -> Result<cl::Result<T>> {
     library::open()?;
     memory::account(PROGRAM_BYTES);
     let job = Arc::new(job);
     memory::twice_if_needed(|| run_once(job.clone()))
 }
 
-fn run_once<T: Send + 'static>(job: Arc<impl Job<T>>) -> Result<cl::Result<T>> {
+fn run_once<T: Send + 'static>(job: Arc<impl BuildJob<T>>) -> Result<cl::Result<T>> {
     let (sender, receiver) = mpsc::channel();
-    let running = Running::begin();
+    let running = RunningBuild::begin();
     let thread = std::thread::Builder::new().name("opencl-build".into()).stack_size(STACK_BYTES);
     let spawned = thread.spawn(move || {
         let outcome = job.run();
@@ -86,9 +86,12 @@ fn run_once<T: Send + 'static>(job: Arc<impl Job<T>>) -> Result<cl::Result<T>> {
     }
 }
 
-/// [`run`] for a job on `program`. An earlier build whose wait was interrupted may still be running, so
-/// it first waits for that.
-pub fn run_on<T: Send + 'static>(program: &Program, job: impl Job<T>) -> Result<cl::Result<T>> {
+/// [`run`] for a job on `program`. An earlier build whose wait was interrupted may still be running, and is waited for
+/// first.
+pub fn run_on<T: Send + 'static>(
+    program: &Program,
+    job: impl BuildJob<T>,
+) -> Result<cl::Result<T>> {
     await_abandoned(program)?;
     run(job).inspect_err(|_| program.abandon_build())
 }

@@ -1,8 +1,8 @@
-//! Blocks that run when the driver says so.
+//! Runs users' Ruby blocks for OpenCL's callbacks.
 //!
-//! One Ruby thread, the dispatcher, lives while any block is registered. It reads the drivers' notices and
-//! calls the blocks. It also polls the events that it watches, since some drivers never call back for a
-//! failure, or call back with the wrong status.
+//! One Ruby thread, the dispatcher, lives while any block is registered. A driver's C callback only posts a notice with
+//! the block's ticket (its id); the dispatcher reads the notices and calls the blocks. The dispatcher also polls the
+//! watched events, since some drivers never call back for a failure, or call back with the wrong status.
 
 use crate::cl::base::{Event, Notice, Ticket, library, notices};
 use crate::cl::objects::completion::SLICE;
@@ -16,34 +16,34 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// What one look at one registered callback is taken to cost. Polling slows down to match.
+/// The assumed cost of polling one registered callback. The polling interval grows with their number to match.
 const POLL_COST: Duration = Duration::from_micros(10);
 
 /// When a block is called.
 pub enum When {
     /// On the first notice.
     Notified,
-    /// On every notice, until the test says that no more can come.
+    /// On every notice, until the predicate says that no more can come.
     NotifiedUntil(Box<dyn Fn() -> bool>),
-    /// Once the test holds.
+    /// Once the predicate is true.
     True(Box<dyn Fn() -> bool>),
     /// Once the event has reached this status, or failed.
     Reached(Event, i32),
 }
 
 /// Calls a block with arguments made from the notice and, for an event, its status.
-type Call = dyn Fn(Proc, &Notice, i32) -> Result<()>;
+type BlockCaller = dyn Fn(Proc, &Notice, i32) -> Result<()>;
 
 struct Callback {
     when: When,
     block: Pin,
-    call: Box<Call>,
+    call: Box<BlockCaller>,
 }
 
-struct State {
+struct DispatcherState {
     callbacks: BTreeMap<Ticket, Rc<Callback>>,
     last_ticket: usize,
-    /// Numbers the dispatchers. One that has been replaced leaves after its current block.
+    /// The current dispatcher's number. A dispatcher that has been replaced exits after its current block.
     generation: usize,
     has_dispatcher: bool,
     /// The dispatcher's fiber, while it is inside a block.
@@ -51,7 +51,7 @@ struct State {
     next_poll: Option<Instant>,
 }
 
-static STATE: Guarded<State> = Guarded::new(State {
+static STATE: Guarded<DispatcherState> = Guarded::new(DispatcherState {
     callbacks: BTreeMap::new(),
     last_ticket: 0,
     generation: 0,
@@ -66,7 +66,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// A registered callback, which is withdrawn when this is dropped, unless it is kept.
+/// A registered callback. Dropping this unregisters the callback, unless [`Self::keep`] is called.
 pub struct Registration(Ticket);
 
 impl Registration {
@@ -89,6 +89,7 @@ fn withdraw(ticket: Ticket) {
     drop(STATE.with(|state| state.callbacks.remove(&ticket)));
 }
 
+/// Registers `block`, and starts the dispatcher if necessary. `call` builds the block's arguments and calls it.
 pub fn register(
     block: Proc,
     when: When,
@@ -115,7 +116,8 @@ pub fn watch(
 ) -> Result<()> {
     let when = When::Reached(event.share()?, status);
     let registration = register(block, when, move |block, _, status| call(block, status))?;
-    // Polling covers a driver that refuses, and the reminder one that ignores an event already there.
+    // An error is ignored, since polling finds the event anyway. The reminder covers drivers that do not call back for
+    // an event which has already reached the status.
     drop(event.notify_at(status, registration.ticket()));
     notices::remind(registration.ticket());
     registration.keep();
@@ -155,7 +157,7 @@ pub fn replace_waiting_dispatcher() -> Result<()> {
     start_dispatcher()
 }
 
-/// A dispatcher has ended, perhaps because a block killed it.
+/// Called when a dispatcher has ended, perhaps because a block killed it. Starts another if callbacks remain.
 fn leave(_: Value, generation: usize) -> Result<()> {
     STATE.with(|state| {
         if state.generation == generation {
@@ -203,7 +205,8 @@ fn dispatch(notice: &Notice) -> Result<()> {
     outcome
 }
 
-/// Looks at everything registered, less often the more there is.
+/// Checks every registered callback, and posts a notice for each that is due. It runs less often the more callbacks
+/// there are.
 fn poll() {
     let now = Instant::now();
     let mut expired = Vec::new();

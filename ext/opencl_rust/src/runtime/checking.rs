@@ -1,4 +1,5 @@
-//! What a program does differently under `opencl-rust check`, so that Oclgrind's findings are whole and can be traced.
+//! Changes to launches under `opencl-rust check`, which let Oclgrind find accesses outside array views, and let each
+//! finding be traced to a launch.
 
 use crate::cl::memory::Span;
 use crate::cl::objects::Device;
@@ -22,7 +23,7 @@ pub(super) fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
-/// Tells the command which kernel is about to run, and from where.
+/// Writes the kernel that is about to run to the journal that `opencl-rust check` reads.
 pub(super) fn announce(callee: Callee, device: &Device) -> Result<()> {
     let program = callee.program();
     let source = values::binary(&program.source_text().unwrap_or_default());
@@ -32,9 +33,9 @@ pub(super) fn announce(callee: Callee, device: &Device) -> Result<()> {
     Ok(())
 }
 
-/// The argument as a view that needs a copy, if it is only part of a buffer. Oclgrind knows the ends of whole buffers
-/// alone.
-pub(super) fn set_apart(arg: &Arg) -> Arg {
+/// Turns an argument that is only part of a buffer into a view without a sub-buffer, which forces a copy. Oclgrind
+/// checks bounds only against whole buffers.
+pub(super) fn force_copy(arg: &Arg) -> Arg {
     let (span, mirror) = match arg {
         Arg::View(view) => (view.span.clone(), view.mirror.clone()),
         Arg::Mem(mem) if mem.is_sub_buffer() => (Span::whole(mem.clone()), None),

@@ -1,4 +1,4 @@
-//! `OpenCL::Error` and its subclasses, and the raising of them.
+//! Defines `OpenCL::Error` and its subclasses, and converts the `cl` layer's errors to those exceptions.
 
 use crate::cl::base::error;
 use crate::tables::constants::Constant;
@@ -33,7 +33,8 @@ pub fn has_code(error: &magnus::Error, code: i32) -> bool {
     matches!(class, Some(Ok(class)) if error.is_kind_of(class))
 }
 
-/// The exception for `failure`. A native method bears the name of the public one, so a message can name it.
+/// Builds the exception for `failure`. A private native method `_name` is named after the public method `name`, so the
+/// message can name the public method.
 fn exception_for(failure: &cl::Error) -> Result<magnus::Exception> {
     let message = failure.message(vm::current_method_name().trim_start_matches('_'));
     match error::status_name(failure.code()) {

@@ -1,4 +1,4 @@
-//! The end of the process: pending work gets a moment to finish, and then the driver is left alone.
+//! Process exit: pending work gets a short time to finish, and then the driver is never called again.
 
 use crate::cl::base::{Blocking, Event, library, reaper};
 use crate::cl::objects::event;
@@ -9,12 +9,13 @@ use magnus::Value;
 use magnus::prelude::*;
 use std::time::{Duration, Instant};
 
-/// How long to wait with nothing finishing, and how long at most.
-const PATIENCE: Duration = Duration::from_millis(500);
-const LIMIT: Duration = Duration::from_secs(3);
+/// Exit stops waiting after this long without progress.
+const STALL_TIMEOUT: Duration = Duration::from_millis(500);
+/// The limit on the whole wait for pending commands.
+const TOTAL_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// A finalizer runs after every `at_exit` block, whenever that was registered, and before Ruby frees
-/// the memory that a transfer may still be using.
+/// Registers [`close`] as a finalizer. A finalizer runs after every `at_exit` block, whenever the block was registered,
+/// and before Ruby frees the memory that a transfer may still be using.
 pub fn init() -> Result<()> {
     let sentinel = ruby().class_object().new_instance(())?;
     ruby().gc_register_mark_object(sentinel);
@@ -25,6 +26,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// Waits briefly for the driver to become idle, and then stops all releases.
 fn close(_: Value, _id: Value) {
     let quiet =
         library::is_abandoned() || (drain() && reapers_are_idle() && !builds::is_any_running());
@@ -34,7 +36,7 @@ fn close(_: Value, _id: Value) {
     library::abandon();
 }
 
-/// Whether every queue's work has ended in time.
+/// Waits for the work of every queue. Returns whether it all ended in time.
 fn drain() -> bool {
     let mut busy = Queue::unfinished();
     event::flush_in_background(busy.iter().filter_map(|event| event.share().ok()).collect());
@@ -50,25 +52,26 @@ fn drain() -> bool {
                 left = count;
                 progressed = Instant::now();
             }
-            _ if progressed.elapsed() > PATIENCE => return false,
+            _ if progressed.elapsed() > STALL_TIMEOUT => return false,
             _ => {}
         }
-        if started.elapsed() > LIMIT {
+        if started.elapsed() > TOTAL_TIMEOUT {
             return false;
         }
         std::thread::sleep(Duration::from_millis(1));
     }
 }
 
+/// Waits for the background release threads. Returns whether both finished in time.
 fn reapers_are_idle() -> bool {
     [&reaper::MEMORY, &reaper::QUEUES].into_iter().all(|reaper| {
-        reaper.wait_until_idle(PATIENCE).run();
+        reaper.wait_until_idle(STALL_TIMEOUT).run();
         reaper.is_idle()
     })
 }
 
-/// A driver that is still at work crashes when its static destructors run. So once Ruby has finished,
-/// the process ends without them.
+/// Makes the process exit without running static destructors, once Ruby has finished. A driver that is still working
+/// crashes when its destructors run. Only glibc supports this.
 fn skip_destructors() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {

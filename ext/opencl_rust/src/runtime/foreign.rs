@@ -10,7 +10,8 @@ impl TryConvert for ForeignAddress {
     }
 }
 
-/// Takes the user's word for what lies at `address`. `docs/safety.md` names each place where we do.
+/// Accepts `address` on the user's word, without any check. `docs/safety.md` lists each place where the binding does
+/// so.
 pub fn trusted(address: usize) -> ForeignAddress {
     // SAFETY: as with any use of FFI from Ruby, the program that passes an address vouches for it.
     unsafe { ForeignAddress::new(address) }

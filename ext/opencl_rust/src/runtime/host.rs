@@ -1,4 +1,5 @@
-//! Host memory as commands use it: leased, and tied to the region that it may lie in.
+//! Host memory for commands: a lease that keeps a Ruby object's bytes in place, plus the driver allocation (`Region`)
+//! that the bytes may lie in.
 
 use crate::cl;
 use crate::cl::base::{Direction, HostBytes, refuse};
@@ -21,7 +22,8 @@ pub struct Host {
     pub region: Option<Arc<Region>>,
 }
 
-/// The region that one of our pointers lies in.
+/// Returns the region behind a pointer that this binding created, or `None` for another pointer. Fails if the region
+/// has been freed or unmapped.
 pub fn region_of(pointer: Value) -> Result<Option<Arc<Region>>> {
     match object::peek(object::attribute(pointer, id!("@region")), Arc::<Region>::clone) {
         Found::Other => Ok(None),
@@ -30,23 +32,24 @@ pub fn region_of(pointer: Value) -> Result<Option<Arc<Region>>> {
     }
 }
 
-/// The Region object and the bare pointer from which the Ruby layer makes one of our pointers.
+/// Returns `[region, pointer]`, from which the Ruby layer builds a pointer that keeps its region alive.
 pub fn region_and_pointer(region: Arc<Region>) -> Result<RArray> {
     let pointer = ffi::sized_pointer(region.address, region.size)?;
     Ok(tuple([object::wrap(region), pointer]))
 }
 
 impl Host {
+    /// Leases the bytes of `value`. Raises TypeError for an OpenCL object.
     pub fn take(value: Value, access: Access) -> Result<Self> {
         let host = Self::take_any(value, access)?;
-        // A handle has `to_ptr` too, but what lies there is the driver's own.
+        // An OpenCL object has `to_ptr` too, but that points to the driver's private data.
         if let Some(handle) = given(object::attribute(host.lease.source(), id!("@opencl_handle"))) {
             raise!(exception_type_error, "expected host memory, got an {}", handle.class());
         }
         Ok(host)
     }
 
-    /// Takes the memory at the other end of a transfer.
+    /// Leases the host side of a transfer.
     #[inline]
     pub fn for_transfer(value: Value, direction: Direction, is_blocking: bool) -> Result<Self> {
         let access = match direction {
@@ -57,7 +60,7 @@ impl Host {
         Self::take(value, access)
     }
 
-    /// For an address that is passed along and never followed, and so may be a handle's.
+    /// As [`Self::take`], but accepts OpenCL objects too. For an address that is passed along and never dereferenced.
     pub fn take_any(value: Value, access: Access) -> Result<Self> {
         let lease = take::lease(value, access)?;
         Ok(Self { region: region_of(lease.source())?, lease })
@@ -71,10 +74,10 @@ impl Host {
         self.lease.length()
     }
 
-    /// The memory, for the driver.
+    /// The memory in the form that the `cl` layer takes.
     #[inline]
     pub fn bytes(&self) -> HostBytes<'_> {
-        // SAFETY: the lease keeps these bytes in place, and the region any that are the driver's.
+        // SAFETY: the lease keeps these bytes in place, and the region keeps memory that the driver allocated.
         unsafe { HostBytes::new(self.address(), self.length(), self.lease.is_writable()) }
     }
 
@@ -92,7 +95,7 @@ impl Host {
     }
 }
 
-/// A copy of a small value's bytes: `size` of them, or else all that it has, up to `limit`.
+/// Copies the bytes of a small value: `size` bytes if given, or else the whole value. Fails above `limit` bytes.
 pub fn small_value(value: Value, size: Option<usize>, limit: usize, what: &str) -> Result<Bytes> {
     let host = Host::take(value, Access::Read)?;
     let own_size =

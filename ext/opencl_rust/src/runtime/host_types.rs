@@ -1,4 +1,4 @@
-//! The types of Numo and NArray that go with those of our arrays.
+//! Maps the element types of device arrays to those of Numo and NArray.
 
 use crate::cl::base::scalar::Scalar;
 use crate::vm::base::id;
@@ -37,7 +37,7 @@ fn find(is_wanted: impl Fn(&HostType) -> bool) -> Option<&'static HostType> {
     HOST_TYPES.iter().find(|row| is_wanted(row))
 }
 
-/// The type of the elements, if `given` is an array of either library and we have that type.
+/// The element type of `given`, if it is a Numo or NArray array of a type that device arrays also have.
 pub fn element_type(given: Value) -> Result<Option<Scalar>> {
     let mut found = None;
     if is_numo(given)? {
@@ -54,7 +54,7 @@ pub fn narray_code(scalar: Scalar) -> Option<u8> {
     find(|row| row.scalar == scalar)?.narray_code
 }
 
-/// A class, whose library is loaded if it has not been.
+/// Returns the class called `name`, requiring `feature` first if the class is not defined.
 pub fn library_class(feature: &str, name: &str) -> Result<Value> {
     let object = ruby().class_object();
     if !object.funcall::<_, _, bool>(id!("const_defined?"), (name,))? {

@@ -1,5 +1,5 @@
-//! What pending commands and living buffers hold on to. Callers usually drop a command's Event, so
-//! nothing here depends on it.
+//! Keeps host memory and other resources alive for pending commands, and for buffers that live in host memory. Callers
+//! usually drop a command's Event, so these resources cannot be tied to the Event.
 
 use crate::cl;
 use crate::cl::base::{Event, Object};
@@ -26,7 +26,7 @@ impl Holds {
     }
 }
 
-struct Pending {
+struct PendingCommand {
     event: Event,
     holds: Holds,
 }
@@ -34,24 +34,24 @@ struct Pending {
 /// One queue's pending commands, oldest first.
 #[derive(Default)]
 struct PendingList {
-    commands: VecDeque<Pending>,
+    commands: VecDeque<PendingCommand>,
     in_order: bool,
-    /// An enqueue looks past the oldest command only when there are this many.
+    /// An enqueue scans the whole list only once it has this many commands, which amortizes the scan.
     next_scan: usize,
 }
 
-/// The host memory that `USE_HOST_PTR` objects live in, each under a number of its own.
+/// The host memory that `USE_HOST_PTR` objects live in, keyed by a unique number that the destructor callback reports.
 struct Backings {
     by_number: BTreeMap<usize, Host>,
     last_number: usize,
 }
 
-/// By the queue's address.
+/// Each queue's pending commands, by the queue's address.
 static PENDING: Guarded<BTreeMap<usize, PendingList>> = Guarded::new(BTreeMap::new());
 static BACKINGS: Guarded<Backings> =
     Guarded::new(Backings { by_number: BTreeMap::new(), last_number: 0 });
 
-impl Pending {
+impl PendingCommand {
     fn has_ended(&self) -> bool {
         match self.event.status() {
             Ok(CL_COMPLETE) => self.holds.is_empty() || self.event.confirm(CL_COMPLETE).is_ok(),
@@ -62,15 +62,15 @@ impl Pending {
 }
 
 impl PendingList {
-    /// Moves commands that have ended to `ended`. The caller drops them, since that calls Ruby.
-    fn take_ended(&mut self, must_find_all: bool, ended: &mut Vec<Pending>) {
-        while self.commands.front().is_some_and(Pending::has_ended) {
+    /// Moves commands that have ended to `ended`. The caller drops them outside the borrow, since dropping calls Ruby.
+    fn take_ended(&mut self, must_find_all: bool, ended: &mut Vec<PendingCommand>) {
+        while self.commands.front().is_some_and(PendingCommand::has_ended) {
             ended.extend(self.commands.pop_front());
         }
         // A command can fail, or on an out-of-order queue end, while an earlier one is pending.
         if (must_find_all && !self.in_order) || self.commands.len() >= self.next_scan {
             let (over, waiting): (VecDeque<_>, _) =
-                self.commands.drain(..).partition(Pending::has_ended);
+                self.commands.drain(..).partition(PendingCommand::has_ended);
             ended.extend(over);
             self.commands = waiting;
             self.next_scan = (2 * self.commands.len()).max(64);
@@ -85,11 +85,11 @@ pub fn track(queue: &Queue, event: Event, holds: Holds) {
         let list = lists.entry(queue.address()).or_default();
         list.in_order = queue.in_order;
         list.take_ended(false, &mut ended);
-        list.commands.push_back(Pending { event, holds });
+        list.commands.push_back(PendingCommand { event, holds });
     });
 }
 
-/// Lets go of everything that the driver has finished with.
+/// Releases the resources of all commands that have ended, and the host memory of all destroyed memory objects.
 #[inline]
 pub fn sweep() {
     if PENDING.with(|lists| !lists.is_empty()) {

@@ -1,4 +1,4 @@
-//! Making buffers and images with the `host_ptr:` that they begin with, or live in.
+//! Creates buffers and images from a `host_ptr:`, which they are initialized from or live in.
 
 use crate::cl;
 use crate::cl::base::{Blocking, Direction, HostBytes, refuse};
@@ -16,7 +16,7 @@ use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
 
-/// From this size on, a driver that touches host memory takes long enough for other threads to run.
+/// From this size on, a create call that touches host memory is slow enough to release the GVL.
 const SLOW_BYTES: usize = 1 << 20;
 
 /// The `host_ptr:` of a new buffer or image, held as its flags require.
@@ -44,7 +44,7 @@ impl InitialMemory {
         if flags & CL_MEM_USE_HOST_PTR == 0 {
             return Host::take(memory, Access::ReadNow);
         }
-        // Even what kernels only read can be written by a command, so frozen memory gets a stand-in.
+        // A command can write even a buffer that kernels only read, so frozen memory is replaced by a copy.
         if flags & CL_MEM_READ_ONLY != 0 && memory.is_frozen() {
             let frozen = Host::take(memory, Access::ReadNow)?;
             if let Some(length) = frozen.length() {
@@ -67,7 +67,7 @@ impl InitialMemory {
         memory::retrying(|| create.run())
     }
 
-    /// Keeps the memory that `new` lives in until the driver has destroyed that.
+    /// Returns the finished object. With `USE_HOST_PTR`, the host memory is kept until the driver has destroyed `new`.
     #[inline(always)]
     fn hand_to(self, new: Mem) -> Result<Arc<Mem>> {
         if let Some(host) = self.host.filter(|_| self.flags & CL_MEM_USE_HOST_PTR != 0) {
@@ -93,7 +93,7 @@ fn create_with_host_memory(request: BufferRequest, memory: Value) -> Result<Arc<
     if let Some(host) = &initial.host
         && host.region.is_none()
         && context.devices.len() == 1
-        && staging::pays(&context.device, flags, size, Direction::ToDevice, true)
+        && staging::should_stage(&context.device, flags, size, Direction::ToDevice, true)
     {
         return create_staged(request, host);
     }
@@ -102,7 +102,7 @@ fn create_with_host_memory(request: BufferRequest, memory: Value) -> Result<Arc<
     initial.hand_to(buffer)
 }
 
-/// Makes an empty buffer and stages its bytes into it, which is quicker than the driver's own copy.
+/// Creates an empty buffer and fills it through pinned staging memory, which is faster than the driver's own copy.
 fn create_staged(request: BufferRequest, host: &Host) -> Result<Arc<Mem>> {
     host.bytes().must_hold(request.size).map_err(|error| error.with_code(CL_INVALID_HOST_PTR))?;
     let empty = BufferRequest { flags: request.flags & !CL_MEM_COPY_HOST_PTR, ..request };

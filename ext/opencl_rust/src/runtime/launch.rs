@@ -1,19 +1,22 @@
-//! Launches: the checks, the arguments and the command, as one step that no other thread can split.
+//! Launches kernels. Checking, setting the arguments and enqueueing form one step that no other thread can interleave
+//! with.
 
 use crate::cl;
 use crate::cl::base::refuse;
 use crate::cl::commands::Step;
 use crate::cl::program::{
-    Arg, Arguments, Callee, DoubtfulAddress, Kernel, Needs, PlainArg, Program, Range,
+    Arg, Arguments, Callee, Kernel, LaunchRequirements, MaybeMisaligned, PlainArg, Program, Range,
     ResidentKernel,
 };
 use crate::cl::queue::Enqueued;
-use crate::runtime::{Mirrors, Route, Submission, checking, frozen, recorder, types, views, wait};
+use crate::runtime::{
+    Mirrors, Submission, ViewRoute, checking, frozen, recorder, types, views, wait,
+};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
 use crate::vm::Result;
 use std::sync::Arc;
 
-/// Processors insist on alignment only for vectors of this size or more.
+/// Processors require aligned addresses only for vectors of at least this many bytes.
 const STRICT_ALIGNMENT: usize = 16;
 
 /// Enqueues a kernel. Inside `queue.record` there is no event.
@@ -22,23 +25,23 @@ pub fn launch(submission: Submission, callee: Callee, range: &Range) -> Result<E
     let kernel = callee.bare();
     submission.queue.context.must_own(&kernel.context, "the kernel")?;
     range.check()?;
-    let Needs { regions, doubtful_addresses, has_unaligned_view, written_arrays } =
-        callee.survey(submission.queue)?;
+    let LaunchRequirements { regions, maybe_misaligned, has_unaligned_view, written_arrays } =
+        callee.check_args(submission.queue)?;
     frozen::must_not_be_set(&written_arrays, &kernel.name)?;
     written_arrays.iter().for_each(frozen::watch_in_replays);
     let submission = if regions.is_empty() { submission } else { submission.holding(regions) };
-    let launch = Launch { submission, name: &kernel.name, range };
+    let launch = CheckedLaunch { submission, name: &kernel.name, range };
     if checking::is_on() {
-        return launch.enqueue_for_check(callee, &doubtful_addresses);
+        return launch.enqueue_for_check(callee, &maybe_misaligned);
     }
-    if doubtful_addresses.is_empty() && !has_unaligned_view && !kernel.is_spoilt_by_svm() {
+    if maybe_misaligned.is_empty() && !has_unaligned_view && !kernel.has_had_svm_arg() {
         return launch.enqueue(callee);
     }
-    launch.enqueue_with_care(callee, &doubtful_addresses)
+    launch.enqueue_slow_path(callee, &maybe_misaligned)
 }
 
-/// Enqueues a kernel of our own, whose arguments need none of the care that a user's may. One that `is_planned`
-/// is a step of a loop, and may be relayed.
+/// Enqueues one of the array library's kernels, whose arguments need none of the checks that a user's may. A launch
+/// that `is_planned` is likely part of a loop, and may be handed to the queue's background launch thread.
 #[inline]
 pub fn launch_resident(
     submission: Submission,
@@ -47,7 +50,7 @@ pub fn launch_resident(
     range: &Range,
     is_planned: bool,
 ) -> Result<Enqueued> {
-    // The setting holds for the whole process, so no kernel is launched in both ways.
+    // Check mode holds for the whole process, so this path never makes a kernel's argument cache stale.
     if checking::is_on() {
         let args: Vec<_> = args.iter().map(|arg| arg.to_arg()).collect();
         return launch(
@@ -69,15 +72,15 @@ pub fn launch_resident(
     submission.submit(&kernel.launch(args, range))
 }
 
-/// A launch whose arguments have been surveyed.
-struct Launch<'a> {
+/// A launch whose arguments have been checked.
+struct CheckedLaunch<'a> {
     submission: Submission<'a>,
     /// The name of the user's kernel, even when another is launched in its place.
     name: &'a str,
     range: &'a Range,
 }
 
-impl Launch<'_> {
+impl CheckedLaunch<'_> {
     #[inline(always)]
     fn enqueue(self, callee: Callee) -> Result<Enqueued> {
         let Self { submission, name, range } = self;
@@ -88,18 +91,19 @@ impl Launch<'_> {
         submission.submit(&callee.launch(name, range, &queue.device))
     }
 
-    /// Deals with what [`launch`] found unusual. That may run the compiler, and so other threads.
+    /// The slow path, for possibly misaligned addresses, views without a sub-buffer, and kernels that have had SVM
+    /// arguments. It may run the compiler, which lets other threads run.
     #[cold]
-    fn enqueue_with_care(self, callee: Callee, addresses: &[DoubtfulAddress]) -> Result<Enqueued> {
+    fn enqueue_slow_path(self, callee: Callee, addresses: &[MaybeMisaligned]) -> Result<Enqueued> {
         let arguments = callee.capture()?;
-        for doubtful in addresses {
-            must_be_aligned(callee, doubtful)?;
+        for suspect in addresses {
+            must_be_aligned(callee, suspect)?;
         }
         if arguments.args.iter().all(|arg| arg.unaligned_view().is_none()) {
             return self.enqueue_captured(callee, arguments);
         }
         match views::route(callee.program(), callee.bare(), &arguments)? {
-            Route::Offsets(with_offsets, args) => {
+            ViewRoute::Offsets(with_offsets, args) => {
                 let callee = Callee::Shared {
                     program: &with_offsets.program,
                     kernel: &with_offsets.kernel,
@@ -107,25 +111,25 @@ impl Launch<'_> {
                 };
                 self.enqueue_captured(callee, callee.capture()?)
             }
-            Route::Copies(copies, args) => {
+            ViewRoute::Copies(copies, args) => {
                 self.enqueue_between(copies, snapshot_with(callee, &args)?)
             }
         }
     }
 
-    /// Gives the kernel a copy of each view where it can, and runs it at once, so that what Oclgrind finds follows its
-    /// announcement.
+    /// The path for `opencl-rust check`. It passes a copy of each view where possible, and waits for the kernel, so
+    /// that Oclgrind's findings directly follow the launch's journal entry.
     #[cold]
-    fn enqueue_for_check(self, callee: Callee, addresses: &[DoubtfulAddress]) -> Result<Enqueued> {
+    fn enqueue_for_check(self, callee: Callee, addresses: &[MaybeMisaligned]) -> Result<Enqueued> {
         let queue = self.submission.queue;
         let arguments = callee.capture()?;
         checking::announce(callee, &queue.device)?;
-        let apart: Vec<_> = arguments.args.iter().map(checking::set_apart).collect();
-        let enqueued = match views::copies_if_possible(callee.bare(), &apart)? {
-            Some(Route::Copies(copies, args)) if arguments.is_complete() => {
+        let copied_args: Vec<_> = arguments.args.iter().map(checking::force_copy).collect();
+        let enqueued = match views::copies_if_possible(callee.bare(), &copied_args)? {
+            Some(ViewRoute::Copies(copies, args)) if arguments.is_complete() => {
                 self.enqueue_between(copies, snapshot_with(callee, &args)?)?
             }
-            _ => self.enqueue_with_care(callee, addresses)?,
+            _ => self.enqueue_slow_path(callee, addresses)?,
         };
         if !recorder::is_recording(queue) && !queue.user_events().may_hold_back() {
             wait::finish(queue)?;
@@ -140,10 +144,10 @@ impl Launch<'_> {
         }
         let program = callee.program();
         let args = &arguments.args;
-        if callee.bare().is_spoilt_by_svm() && !recorder::is_recording(self.submission.queue) {
-            let stand_in = program.stand_in(callee.bare(), args)?;
-            arguments.settings.iter().try_for_each(|setting| stand_in.apply(setting))?;
-            return self.enqueue(Callee::Shared { program, kernel: &stand_in, args });
+        if callee.bare().has_had_svm_arg() && !recorder::is_recording(self.submission.queue) {
+            let svm_variant = program.svm_variant(callee.bare(), args)?;
+            arguments.settings.iter().try_for_each(|setting| svm_variant.apply(setting))?;
+            return self.enqueue(Callee::Shared { program, kernel: &svm_variant, args });
         }
         match callee {
             Callee::Own { kernel, .. } => {
@@ -153,7 +157,7 @@ impl Launch<'_> {
         }
     }
 
-    /// Enqueues `kernel` between the copies of its views, as one command.
+    /// Enqueues `kernel` as one command with the copies of its views: into the mirrors before it, and back afterwards.
     fn enqueue_between(self, mirrors: Mirrors, kernel: Arc<Kernel>) -> Result<Enqueued> {
         mirrors.0.iter().try_for_each(|(mirror, _)| mirror.dense.use_on(self.submission.queue))?;
         let [mut steps, scatters] = mirrors.steps_on(self.submission.queue)?;
@@ -163,7 +167,7 @@ impl Launch<'_> {
     }
 }
 
-/// A kernel object of its own for the kernel of `callee`, with `args` in place of its arguments.
+/// Creates a separate kernel object for the kernel of `callee`, with `args` in place of its arguments.
 fn snapshot_with(callee: Callee, args: &[Arg]) -> cl::Result<Arc<Kernel>> {
     match callee {
         Callee::Shared { program, kernel, .. } => {
@@ -178,7 +182,7 @@ fn snapshot_with(callee: Callee, args: &[Arg]) -> cl::Result<Arc<Kernel>> {
 /// Refuses an address that the kernel's vector instructions would fault on.
 fn must_be_aligned(
     callee: Callee,
-    &DoubtfulAddress { index, address }: &DoubtfulAddress,
+    &MaybeMisaligned { index, address }: &MaybeMisaligned,
 ) -> Result<()> {
     let kernel = callee.bare();
     let Some(param) = kernel.params.get(index) else { return Ok(()) };

@@ -1,4 +1,5 @@
-//! Device memory and the collector.
+//! Ties device memory to Ruby's garbage collector: reports allocations to it, and collects and retries when the driver
+//! runs out of memory.
 
 use crate::cl;
 use crate::cl::base::{Blocking, reaper};
@@ -11,10 +12,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// The longest wait for released memory to be back with the driver.
-const SETTLING: Duration = Duration::from_secs(2);
+/// The longest wait for the background thread to return released memory to the driver.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Tells the collector that an object it owns now holds `bytes` outside Ruby's heap.
+/// Tells the garbage collector that a Ruby object holds `bytes` more outside Ruby's heap.
 #[inline]
 pub fn account(bytes: usize) {
     pressure::grow(bytes, || mem::RETURNED_BYTES.swap(0, Relaxed));
@@ -28,7 +29,8 @@ pub fn weigh(mut new: Mem) -> Arc<Mem> {
     Arc::new(new)
 }
 
-/// A buffer with no host memory behind it. It counts towards the backlog and `tally`, and the collector is not told.
+/// Allocates a buffer with no `host_ptr`. Its size counts towards a queue's backlog and is added to `tally`, but is not
+/// reported to the garbage collector.
 pub fn allocate(
     context: &Arc<Context>,
     size: usize,
@@ -41,7 +43,7 @@ pub fn allocate(
     Ok(Arc::new(buffer))
 }
 
-/// Makes an attempt. If the driver is out of memory, frees what can be freed and makes one more.
+/// Runs `attempt`. If the driver is out of memory, frees what can be freed and runs it once more.
 ///
 /// The outer error is an interrupt, and the inner one the driver's.
 #[inline(always)]
@@ -66,6 +68,7 @@ pub fn retrying_without_gvl<T: Send>(call: &impl Blocking<cl::Result<T>>) -> Res
     Ok(twice_if_needed(|| without_gvl(call))??)
 }
 
+/// Frees all memory that can be freed: that of ended commands, garbage objects and the arrays' pools.
 #[cold]
 fn reclaim() -> Result<()> {
     in_flight::sweep();
@@ -74,10 +77,10 @@ fn reclaim() -> Result<()> {
     settle()
 }
 
-/// Waits for memory that has been let go to be back with the driver, and ends the leases behind it.
+/// Waits until released memory is back with the driver, then releases the host memory that backed it.
 pub fn settle() -> Result<()> {
     if !reaper::MEMORY.is_idle() {
-        without_gvl(&reaper::MEMORY.wait_until_idle(SETTLING))?;
+        without_gvl(&reaper::MEMORY.wait_until_idle(RELEASE_TIMEOUT))?;
     }
     in_flight::sweep();
     Ok(())

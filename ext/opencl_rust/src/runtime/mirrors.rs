@@ -1,4 +1,11 @@
-//! Classic commands on strided views, which reach them through a [`Mirror`].
+//! Runs the classic API's commands on strided array views. Each view is replaced by a [`Mirror`], a dense copy:
+//!
+//! ```text
+//! enqueue_write_buffer(column, data)
+//!   gather    column -> mirror
+//!   command   data   -> mirror
+//!   scatter   mirror -> column
+//! ```
 
 use crate::cl::commands::Step;
 use crate::cl::program::Mirror;
@@ -7,24 +14,24 @@ use crate::runtime::{Submission, builds, memory};
 use crate::vm::Result;
 use std::sync::Arc;
 
-/// The mirrors of a command's buffers, and whether it may write each.
+/// The mirrors of a command's buffers, each with whether the command may write it.
 #[derive(Default)]
 pub struct Mirrors(pub Vec<(Arc<Mirror>, bool)>);
 
 impl Mirrors {
-    /// For a command on one buffer. A plain one has no mirror.
+    /// The mirrors of a command on one buffer. A contiguous buffer has no mirror.
     #[inline]
     pub fn of(mirror: Option<Arc<Mirror>>, is_written: bool) -> Self {
         Self(Vec::from_iter(mirror.map(|mirror| (mirror, is_written))))
     }
 
-    /// For a copy.
+    /// The mirrors of a copy's source and destination.
     pub fn between(read: Option<Arc<Mirror>>, written: Option<Arc<Mirror>>) -> Self {
         Self([Self::of(read, false).0, Self::of(written, true).0].concat())
     }
 
-    /// The steps that fill the mirrors on `queue`, and those that write them back. A command may write only a part,
-    /// so what it writes is gathered too.
+    /// Returns `[gathers, scatters]`: the steps that fill the mirrors on `queue`, and the steps that write them back. A
+    /// command may write only part of a mirror, so written mirrors are gathered too.
     pub fn steps_on(&self, queue: &Queue) -> Result<[Vec<Step>; 2]> {
         let gathers = self.0.iter().map(|(mirror, _)| on_device_of(queue, mirror.gather()));
         let written = self.0.iter().filter(|(_, is_written)| *is_written);
@@ -60,7 +67,8 @@ impl Mirrors {
     }
 }
 
-/// A mirror's kernels were built for its array's device. For another of the context, this builds them again.
+/// Adapts a gather or scatter step to the device of `queue`. A mirror's kernels were built for its array's device, so
+/// they are built again for any other device of the context.
 fn on_device_of(queue: &Queue, step: Step) -> Result<Step> {
     let device = &queue.device;
     match step {
@@ -78,7 +86,7 @@ fn on_device_of(queue: &Queue, step: Step) -> Result<Step> {
     }
 }
 
-/// For a command that waits for `earlier`, even on an out-of-order queue.
+/// A submission that waits for `earlier`, even on an out-of-order queue.
 pub fn following(queue: &Queue, earlier: Enqueued) -> Submission<'_> {
     Submission::new(queue, earlier.event.into_iter().collect())
 }

@@ -38,7 +38,7 @@ pub use submission::{Submission, Waits};
 pub use unlocked::without_gvl;
 pub use user_data::UserData;
 pub use vectors::Vector;
-pub use views::Route;
+pub use views::ViewRoute;
 pub use wait::Pause;
 
 pub fn init() -> crate::vm::Result<()> {

@@ -1,4 +1,4 @@
-//! The driver's objects as Ruby objects, and back.
+//! Converts between OpenCL objects and the Ruby objects that wrap them.
 
 use crate::cl;
 use crate::cl::base::handle::EventKind;
@@ -37,7 +37,7 @@ shared!(
 
 /// A type whose Ruby objects can be emptied by `release`.
 pub trait Releasable: Shared {
-    /// The code for the use of an object that is no longer there.
+    /// The error code for using an object that has been released.
     const INVALID: i32 = CL_INVALID_VALUE;
 }
 
@@ -52,7 +52,8 @@ releasable!(Context, Device, Kernel, Mem, Platform, Program, Queue, Sampler);
 impl Releasable for Accelerator {}
 impl Releasable for Semaphore {}
 
-/// What `take` makes of the payload of `value`, or `None` if the object is of another class.
+/// Applies `take` to the payload of `value`. Returns `None` for an object of another class, and fails with the code
+/// `invalid` for a released object.
 #[inline]
 fn find<P: Payload, T>(
     value: Value,
@@ -66,11 +67,13 @@ fn find<P: Payload, T>(
     }
 }
 
+/// The error for using `value` after `release`.
 #[cold]
 pub fn released(value: Value, code: i32) -> magnus::Error {
     cl::Error::new(code, format!("this {} has been released", value.class())).into()
 }
 
+/// The TypeError for a `value` that is not of the `expected` class.
 #[cold]
 pub fn mismatch(expected: impl fmt::Display, value: Value) -> magnus::Error {
     magnus::Error::new(
@@ -91,18 +94,18 @@ pub fn get<T: Releasable>(value: Value) -> Result<Arc<T>> {
     with(value, Arc::clone)
 }
 
-/// Shows the object to `look`. It saves counting a reference.
+/// Calls `look` with the object that `value` wraps. Unlike [`get`], this does not change the reference count.
 #[inline]
 pub fn with<T: Releasable, R>(value: Value, look: impl FnOnce(&Arc<T>) -> R + Send) -> Result<R> {
     find(value, T::INVALID, look)?.ok_or_else(|| mismatch(T::class().get(), value))
 }
 
-/// One object, or nested Arrays of them.
+/// Unwraps one object, or nested Arrays of objects.
 pub fn all<T: Releasable>(value: Value) -> Result<Vec<Arc<T>>> {
     values::leaves(value, get)
 }
 
-/// An Array of wrappers.
+/// Wraps each object, and returns an Array of the wrappers.
 pub fn wrap_all<T: Shared>(objects: Vec<Arc<T>>) -> Result<Value> {
     values::array(objects, |each| Ok(object::wrap(each)))
 }
@@ -126,7 +129,7 @@ impl<T: Confined> TryConvert for Local<T> {
     }
 }
 
-/// What an Event object holds.
+/// The lazy event that an Event object holds, unshared so that it can be used.
 #[inline]
 pub fn lazy_event(value: Value) -> Result<Arc<LazyEvent>> {
     unshare_lazy_event(value);
@@ -134,7 +137,7 @@ pub fn lazy_event(value: Value) -> Result<Arc<LazyEvent>> {
         .ok_or_else(|| mismatch("OpenCL::Event", value))
 }
 
-/// Gives an Event object that is about to be used a `LazyEvent` of its own.
+/// Unused Event objects share one `LazyEvent`. This gives `value`, which is about to be used, a private copy.
 #[inline]
 pub fn unshare_lazy_event(value: Value) {
     if let Found::Holding(Some(own)) = object::peek(value, |held: &Arc<LazyEvent>| held.unshared())
@@ -147,7 +150,7 @@ pub fn wrap_event(event: Event) -> Value {
     object::wrap(Arc::new(LazyEvent::Event(event)))
 }
 
-/// Shows `look` an event that ends no sooner than the command of an Event object.
+/// Calls `look` with an event that ends no sooner than the command of the Event object `value`.
 #[inline]
 pub fn with_event<R>(value: Value, look: impl FnOnce(&Event) -> cl::Result<R> + Send) -> Result<R> {
     Ok(look(lazy_event(value)?.event()?)?)
@@ -162,8 +165,8 @@ pub fn event(value: Value) -> Result<Event> {
 impl IntoValue for Enqueued {
     #[inline]
     fn into_value_with(self, _: &Ruby) -> Value {
-        if let Some(place) = self.place {
-            return object::wrap(place);
+        if let Some(lazy_event) = self.lazy_event {
+            return object::wrap(lazy_event);
         }
         let Some(event) = self.event.map(wrap_event) else { return nil() };
         if let Some(first) = self.earlier_parts.into_iter().next() {
@@ -174,7 +177,7 @@ impl IntoValue for Enqueued {
     }
 }
 
-/// The Event object that a command's profiling span begins with: that of its first part, or its own.
+/// The Event object that starts a command's profiling span: that of its first driver command, or else `event` itself.
 pub fn first_part(event: Value) -> Value {
     given(object::attribute(event, id!("first"))).unwrap_or(event)
 }
@@ -209,13 +212,13 @@ fn ruby_class(class: MemClass) -> RClass {
     })
 }
 
-/// A Buffer, an Image or a Pipe, as `mem` is.
+/// Wraps `mem` as a Buffer, an Image or a Pipe, according to its class.
 #[inline]
 pub fn wrap_mem(mem: Arc<Mem>) -> Value {
     object::wrap_as(ruby_class(mem.class), mem)
 }
 
-/// A memory object of one class, whichever Ruby class wraps it.
+/// Unwraps a memory object that must be of `class`, whichever Ruby class wraps it.
 #[inline]
 pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
     try_get::<Mem>(value)?
@@ -223,7 +226,7 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
         .ok_or_else(|| mismatch(ruby_class(class), value))
 }
 
-/// A Buffer or its stand-in, for a command on `queue`.
+/// Reads a Buffer, or an array in place of one, and records its use by a command on `queue`.
 #[inline]
 pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
     let found = match arrays::get().lend(value, usage)? {
@@ -244,7 +247,7 @@ pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
     Ok(found)
 }
 
-/// Any memory object, or the buffer that a stand-in lies in, for a command on `queue`.
+/// Reads any memory object, or the buffer behind an array, and records its use by a command on `queue`.
 pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
     let found = match arrays::get().lend(value, Usage::Keeps)? {
         Some(BufferLike { mirror: Some(mirror), .. }) => mirror.original.clone(),

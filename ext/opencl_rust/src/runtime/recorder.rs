@@ -1,7 +1,7 @@
-//! The recordings that are being made, each by one fiber on one queue.
+//! Tracks the open `queue.record` blocks. Each captures the commands of one fiber on one queue.
 
 use crate::cl::base::{Object, library, lock, refuse};
-use crate::cl::commands::{Recording, Script};
+use crate::cl::commands::{RecordedSteps, Recording};
 use crate::cl::queue::Queue;
 use crate::runtime::without_gvl;
 use crate::tables::errors::CL_INVALID_OPERATION;
@@ -13,23 +13,25 @@ use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 pub struct OpenRecording {
-    pub script: Script,
-    is_set_aside: bool,
+    pub script: RecordedSteps,
+    /// Whether commands run normally for now: see [`suspend`].
+    is_suspended: bool,
 }
 
+/// Identifies an open recording by its queue's address and its fiber.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Author {
+struct RecordingKey {
     queue: usize,
     fiber: usize,
 }
 
-impl Author {
+impl RecordingKey {
     fn current(queue: &Queue) -> Self {
         Self { queue: queue.address(), fiber: vm::current_fiber() }
     }
 }
 
-static OPEN: Mutex<BTreeMap<Author, OpenRecording>> = Mutex::new(BTreeMap::new());
+static OPEN: Mutex<BTreeMap<RecordingKey, OpenRecording>> = Mutex::new(BTreeMap::new());
 static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Whether the running fiber is inside `queue.record`.
@@ -38,11 +40,11 @@ pub fn is_recording(queue: &Queue) -> bool {
     if !is_any_open() {
         return false;
     }
-    let author = Author::current(queue);
-    lock(&OPEN).get(&author).is_some_and(|open| !open.is_set_aside)
+    let key = RecordingKey::current(queue);
+    lock(&OPEN).get(&key).is_some_and(|open| !open.is_suspended)
 }
 
-/// Refuses `what` inside `queue.record`.
+/// Raises inside `queue.record`, saying that `what` cannot be recorded.
 #[inline]
 pub fn must_not_be_recording(queue: &Queue, what: &str) -> Result<()> {
     if is_recording(queue) {
@@ -56,8 +58,8 @@ pub fn must_not_be_recording(queue: &Queue, what: &str) -> Result<()> {
 
 /// Changes the running fiber's open recording on `queue`, if it has one.
 pub fn edit(queue: &Queue, change: impl FnOnce(&mut OpenRecording) + Send) {
-    let author = Author::current(queue);
-    if let Some(open) = lock(&OPEN).get_mut(&author) {
+    let key = RecordingKey::current(queue);
+    if let Some(open) = lock(&OPEN).get_mut(&key) {
         change(open);
     }
 }
@@ -68,16 +70,13 @@ pub fn is_any_open() -> bool {
     IS_ANY_OPEN.load(Relaxed)
 }
 
-/// [`edit`] on every queue.
+/// As [`edit`], for the running fiber's open recordings on all queues.
 #[inline]
 pub fn edit_all(change: impl FnMut(&mut OpenRecording) + Send) {
     if is_any_open() {
         let fiber = vm::current_fiber();
         let mut all = lock(&OPEN);
-        all.iter_mut()
-            .filter(|(author, _)| author.fiber == fiber)
-            .map(|(_, open)| open)
-            .for_each(change);
+        all.iter_mut().filter(|(key, _)| key.fiber == fiber).map(|(_, open)| open).for_each(change);
     }
 }
 
@@ -86,31 +85,33 @@ pub fn set_aside<T>(queue: &Queue, work: impl FnOnce() -> T) -> T {
     if !is_recording(queue) {
         return work();
     }
-    edit(queue, |open| open.is_set_aside = true);
+    edit(queue, |open| open.is_suspended = true);
     let outcome = work();
-    edit(queue, |open| open.is_set_aside = false);
+    edit(queue, |open| open.is_suspended = false);
     outcome
 }
 
 /// Captures what one fiber enqueues on a queue, until it is finished or dropped.
 ///
-/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+/// A Ruby object owns the recorder, because an abandoned fiber never unwinds: only the garbage collector can end its
+/// recording.
 pub struct Recorder {
     queue: Arc<Queue>,
-    author: Author,
+    key: RecordingKey,
     is_running: AtomicBool,
 }
 
 impl Recorder {
-    /// It is started in a second step, so that no interrupt can come between its start and its owner.
+    /// Creates a recorder that has not started. [`Self::start`] is separate, so that no interrupt can arrive while a
+    /// running recorder has no owner.
     pub fn new(queue: Arc<Queue>) -> Self {
-        Self { author: Author::current(&queue), queue, is_running: AtomicBool::new(false) }
+        Self { key: RecordingKey::current(&queue), queue, is_running: AtomicBool::new(false) }
     }
 
     pub fn start(&self) -> Result<()> {
         library::open()?;
         must_not_be_recording(&self.queue, "another recording")?;
-        lock(&OPEN).insert(self.author, OpenRecording::default());
+        lock(&OPEN).insert(self.key, OpenRecording::default());
         IS_ANY_OPEN.store(true, Relaxed);
         self.is_running.store(true, Relaxed);
         Ok(())
@@ -128,7 +129,7 @@ impl Recorder {
             return None;
         }
         let mut all = lock(&OPEN);
-        let open = all.remove(&self.author);
+        let open = all.remove(&self.key);
         IS_ANY_OPEN.store(!all.is_empty(), Relaxed);
         open
     }

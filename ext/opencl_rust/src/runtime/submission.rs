@@ -1,11 +1,18 @@
-//! The way of a user's command onto a queue: it keeps what the command needs, and waits if asked to.
+//! Submits a command to a queue: decides whether it needs an event and whether to release the GVL, keeps its resources
+//! alive while it is pending, and waits if the call is blocking.
+//!
+//! ```text
+//! launch, Event unlikely to be used    no event; the Event object refers to a later marker
+//! small blocking read, idle queue      the driver blocks
+//! large non-blocking write             enqueued without the GVL; the host memory is held until the event ends
+//! ```
 
 use crate::cl::base::{Blocking, Direction, Event, HostBytes, refuse};
 use crate::cl::commands::{Recording, Step, buffers, step};
 use crate::cl::memory::Span;
 use crate::cl::queue::{
-    CallCost, Command, Enqueued, Label, Manner, Note, Noted, Queue, Submitted, backlog, lazy_event,
-    submit,
+    CallCost, Command, EnqueueMode, Enqueued, EnqueuedCommand, EventlessOutcome, Label, Queue,
+    Submitted, backlog, lazy_event, submit,
 };
 use crate::cl::transfer::staging;
 use crate::runtime::{Holds, Host, frozen, in_flight, memory, objects, recorder, wait};
@@ -22,11 +29,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub type Waits = SmallVec<[Event; 4]>;
 
-/// A driver may copy this much host memory inside the call, so other threads run meanwhile.
+/// A driver may copy host memory inside the enqueue call. From this size on, the call releases the GVL.
 const SLOW_BYTES: usize = 256 << 10;
-/// So many parts of one command can fill the driver's queue, and then it blocks.
+/// A command with more parts than this can fill the driver's queue, which makes the enqueue call block.
 const SLOW_PARTS: u64 = 2 * backlog::STRIDE;
-/// A transfer of up to this much ends too soon for an interrupt to matter.
+/// A transfer of up to this size may block in the driver: it ends too soon for a missed interrupt to matter.
 const BRIEF_BYTES: usize = 64 << 20;
 
 static COMMANDS: AtomicU64 = AtomicU64::new(0);
@@ -36,7 +43,7 @@ pub fn count() -> u64 {
     COMMANDS.load(Relaxed)
 }
 
-/// Only a thread that holds the GVL counts, so this needs no locked instruction.
+/// Increments [`COMMANDS`]. Only the thread that holds the GVL does so, so no atomic read-modify-write is needed.
 #[inline(always)]
 fn count_command() {
     COMMANDS.store(count() + 1, Relaxed);
@@ -58,7 +65,7 @@ pub fn read_waits(queue: &Queue, list: Value) -> Result<Waits> {
     Ok(events)
 }
 
-/// Everything about a command but what it does.
+/// How a command is to be submitted: its queue, its wait list, the resources it holds, and whether the call blocks.
 pub struct Submission<'a> {
     pub queue: &'a Queue,
     waits: Waits,
@@ -75,7 +82,7 @@ impl<'a> Submission<'a> {
         Self { queue, waits, holds: Holds::default(), is_blocking: false, has_receiver: true }
     }
 
-    /// For a command that waits for the Ruby `list`.
+    /// A submission whose wait list is read from the Ruby value `list`.
     #[inline]
     pub fn after(queue: &'a Queue, list: Value) -> Result<Self> {
         Ok(Self::new(queue, read_waits(queue, list)?))
@@ -99,7 +106,7 @@ impl<'a> Submission<'a> {
         self
     }
 
-    /// For a command whose Event nobody will receive.
+    /// Marks an internal command, whose Event the program never receives.
     pub fn without_receiver(mut self) -> Self {
         self.has_receiver = false;
         self
@@ -143,7 +150,8 @@ impl<'a> Submission<'a> {
         Ok(Enqueued::default())
     }
 
-    /// Enqueues a command. Unless its [`Manner`] is slow, no other Ruby thread runs before it is enqueued.
+    /// Enqueues a command. No other Ruby thread runs before it is enqueued, unless its [`EnqueueMode`] releases the
+    /// GVL.
     #[inline(always)]
     pub fn submit(self, command: &impl Command) -> Result<Enqueued> {
         let label = command.label();
@@ -152,7 +160,7 @@ impl<'a> Submission<'a> {
         if !may_omit_event || label.parts > SLOW_PARTS || self.is_blocking || !self.holds.is_empty()
         {
             count_command();
-            return self.submit_with_care(command, &label, may_omit_event);
+            return self.submit_slow_path(command, &label, may_omit_event);
         }
         let queue = self.queue;
         self.submit_without_event(&label, || {
@@ -160,7 +168,8 @@ impl<'a> Submission<'a> {
         })
     }
 
-    /// Has `enqueue` enqueue a command that [may do without an event](Self::may_omit_event), and notes that.
+    /// Calls `enqueue` for a command that [may omit its event](Self::may_omit_event), records the command on the queue,
+    /// and throttles the host if it is too far ahead.
     #[inline(always)]
     pub(super) fn submit_without_event(
         self,
@@ -169,15 +178,16 @@ impl<'a> Submission<'a> {
     ) -> Result<Enqueued> {
         count_command();
         enqueue()?;
-        let Noted { place, is_due } =
-            self.queue.note_without_event(self.type_to_tell(label), label.parts)?;
+        let EventlessOutcome { lazy_event, is_due } =
+            self.queue.note_without_event(self.lazy_event_type(label), label.parts)?;
         if is_due {
             wait::throttle(self.queue)?;
         }
-        Ok(Enqueued { place, ..Enqueued::default() })
+        Ok(Enqueued { lazy_event, ..Enqueued::default() })
     }
 
-    /// Stages a blocking transfer here and now, with no command on the queue, if nothing is in its way.
+    /// Does a blocking staged transfer directly, with no command on the queue. Returns `None`, having done nothing,
+    /// unless the queue is idle and the transfer qualifies.
     pub fn transfer_at_once(
         &self,
         span: &Span,
@@ -185,67 +195,66 @@ impl<'a> Submission<'a> {
         direction: Direction,
     ) -> Result<Option<Enqueued>> {
         let label = buffers::transfer_label(span, direction);
-        let is_free = self.is_blocking
-            && span.size > staging::SMALLEST_PIECE
+        let qualifies = self.is_blocking
+            && span.size > staging::MIN_PIECE_BYTES
             && self.may_block(&label)
             && !recorder::is_recording(self.queue)
             && self.may_omit_event(&label);
-        let Some(count_before) = self.queue.count_if_idle().filter(|_| is_free) else {
+        let Some(count_before) = self.queue.count_if_idle().filter(|_| qualifies) else {
             return Ok(None);
         };
         count_command();
-        let turn = self.queue.begin_command(false)?;
+        let guard = self.queue.begin_command(false)?;
         let transfer =
-            staging::transfer_at_once(&turn, count_before, span, host.bytes(), direction);
+            staging::transfer_at_once(&guard, count_before, span, host.bytes(), direction);
         let is_done = memory::retrying_without_gvl(&transfer)?;
         is_done.then(|| self.note_ended(&label, count_before)).transpose()
     }
 
-    /// Notes a command that has ended, and has no event.
+    /// Records a command that has ended, and has no event.
     fn note_ended(&self, label: &Label, count_before: u64) -> Result<Enqueued> {
-        let place = self.queue.note_ended(count_before, self.type_to_tell(label))?;
+        let lazy_event = self.queue.note_ended(count_before, self.lazy_event_type(label))?;
         in_flight::sweep();
-        Ok(Enqueued { place, ..Enqueued::default() })
+        Ok(Enqueued { lazy_event, ..Enqueued::default() })
     }
 
-    /// Whether a place in the queue can stand in for the command's event, and is likely to be quicker.
+    /// Whether a lazy event can replace the command's real event, and is likely to be faster.
     #[inline(always)]
     pub(super) fn may_omit_event(&self, label: &Label) -> bool {
         let needs_own_event =
             || (self.queue.profiling && label.is_timed) || lazy_event::is_use_likely();
-        label.plain_type.is_some()
+        label.eventless_type.is_some()
             && self.waits.is_empty()
             && self.queue.can_omit_event()
             && !(self.has_receiver && needs_own_event())
     }
 
-    /// The command's type, if the program gets an Event that may be asked for it.
+    /// The command type for a lazy event. `None` if the program receives no Event, so that none is needed.
     #[inline(always)]
-    fn type_to_tell(&self, label: &Label) -> Option<u32> {
-        label.plain_type.filter(|_| self.has_receiver)
+    fn lazy_event_type(&self, label: &Label) -> Option<u32> {
+        label.eventless_type.filter(|_| self.has_receiver)
     }
 
-    /// Enqueues a command that needs an event, unless the driver blocks until its end.
-    fn submit_with_care(
+    /// The slow path of [`Self::submit`]: the command gets an event, unless the driver blocks until it has ended.
+    fn submit_slow_path(
         mut self,
         command: &impl Command,
         label: &Label,
         may_omit_event: bool,
     ) -> Result<Enqueued> {
-        let manner = self.manner(label);
-        let enqueueing = self.queue.begin_command(matches!(manner, Manner::BlockIfIdle { .. }))?;
-        let Submitted { enqueued, has_ended } =
-            self.call_driver(command, manner, may_omit_event)?;
+        let mode = self.mode(label);
+        let guard = self.queue.begin_command(matches!(mode, EnqueueMode::BlockIfIdle { .. }))?;
+        let Submitted { enqueued, has_ended } = self.call_driver(command, mode, may_omit_event)?;
         let Some(event) = &enqueued.event else {
-            return match manner.count_before() {
+            return match mode.count_before() {
                 Some(count) if has_ended => self.note_ended(label, count),
                 _ => Ok(enqueued),
             };
         };
-        let is_due = self.note(label, &enqueued, manner);
-        drop(enqueueing);
+        let is_due = self.note(label, &enqueued, mode);
+        drop(guard);
         let is_due = is_due.and_then(|is_due| {
-            match manner.count_before() {
+            match mode.count_before() {
                 Some(count) if has_ended => {
                     self.queue.note_drained(count + 1);
                     in_flight::sweep();
@@ -260,7 +269,8 @@ impl<'a> Submission<'a> {
             Ok(false) => {}
             Err(error) => return Err(self.leave_running(enqueued, error)),
         }
-        // Our own reads ask the memory that they read, and so raise only for a failure that it depends on.
+        // Internal reads check the validity of the memory that they read, and so raise only for a failure that this
+        // memory depends on.
         if self.is_blocking && self.has_receiver {
             self.queue.must_have_no_failure()?;
         } else if self.is_blocking {
@@ -269,7 +279,7 @@ impl<'a> Submission<'a> {
         Ok(enqueued)
     }
 
-    /// Whether the driver may be left to block. That is quicker, NVIDIA's by half, but cannot be interrupted.
+    /// Whether the driver may block inside the call. That is faster, on NVIDIA by half, but cannot be interrupted.
     #[inline(always)]
     fn may_block(&self, label: &Label) -> bool {
         matches!(label.call, CallCost::CopiesOrBlocks | CallCost::BlocksBriefly)
@@ -281,25 +291,25 @@ impl<'a> Submission<'a> {
 
     /// Decides how the enqueue call is made.
     #[inline(always)]
-    fn manner(&self, label: &Label) -> Manner {
+    fn mode(&self, label: &Label) -> EnqueueMode {
         let bytes = label.bytes.unwrap_or(0);
         let may_block = self.may_block(label);
         if may_block
             && label.call == CallCost::BlocksBriefly
             && let Some(count_before) = self.queue.count_if_idle()
         {
-            return Manner::BlockBriefly { count_before };
+            return EnqueueMode::BlockBriefly { count_before };
         }
         if may_block && self.is_blocking {
-            return Manner::BlockIfIdle { count_before: self.queue.count() };
+            return EnqueueMode::BlockIfIdle { count_before: self.queue.count() };
         }
         let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
         // Behind a user event the GVL is kept, so that no thread can fail it halfway through the parts.
         let has_many_parts = label.parts > SLOW_PARTS && !self.queue.user_events().may_hold_back();
         if copies_much || has_many_parts {
-            Manner::Slow { count_before: self.queue.count() }
+            EnqueueMode::Slow { count_before: self.queue.count() }
         } else {
-            Manner::Quick
+            EnqueueMode::Quick
         }
     }
 
@@ -307,7 +317,7 @@ impl<'a> Submission<'a> {
     fn call_driver(
         &self,
         command: &impl Command,
-        manner: Manner,
+        mode: EnqueueMode,
         may_omit_event: bool,
     ) -> Result<Submitted> {
         let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
@@ -316,30 +326,30 @@ impl<'a> Submission<'a> {
         }
         // SAFETY: the memory is in `holds`, which `submit` keeps until the command has ended, on every path.
         let call = unsafe {
-            submit::submit(self.queue, command, &self.waits, &host_memory, manner, may_omit_event)
+            submit::submit(self.queue, command, &self.waits, &host_memory, mode, may_omit_event)
         };
-        if manner.keeps_gvl() {
+        if mode.keeps_gvl() {
             memory::retrying(|| call.run())
         } else {
             memory::retrying_without_gvl(&call)
         }
     }
 
-    /// Tells the queue's journal. Returns whether it is time to look at the backlog.
+    /// Records the command on the queue's timeline. Returns whether it is time to check the backlog.
     #[inline(always)]
-    fn note(&self, label: &Label, enqueued: &Enqueued, manner: Manner) -> Result<bool> {
+    fn note(&self, label: &Label, enqueued: &Enqueued, mode: EnqueueMode) -> Result<bool> {
         let Some(event) = &enqueued.event else { return Ok(false) };
         let holds_its_bytes = !self.is_blocking && !self.holds.hosts.is_empty();
-        Ok(self.queue.note(Note {
+        Ok(self.queue.note(EnqueuedCommand {
             label: *label,
             event,
             earlier_parts: &enqueued.earlier_parts,
             held_bytes: if holds_its_bytes { label.bytes.unwrap_or(0) } else { 0 },
-            count_before: manner.count_before(),
+            count_before: mode.count_before(),
         })?)
     }
 
-    /// Hands what the command needs to `in_flight`.
+    /// Hands the command's resources to `in_flight`, which keeps them until the command has ended.
     #[inline(always)]
     fn keep_until_ended(&mut self, enqueued: &Enqueued) -> Result<()> {
         // PoCL aborts when a user event fails a command whose event nobody holds.
@@ -355,7 +365,8 @@ impl<'a> Submission<'a> {
         Ok(())
     }
 
-    /// Keeps what a command needs after `error`, such as an interrupt, has ended the call early.
+    /// Keeps the resources of a command that is still running after `error`, such as an interrupt, has ended the call
+    /// early. Returns `error`.
     #[cold]
     fn leave_running(self, enqueued: Enqueued, error: magnus::Error) -> magnus::Error {
         let queue = self.queue;

@@ -18,9 +18,9 @@ pub fn transfer(
     direction: Direction,
 ) -> Result<Enqueued> {
     let queue = submission.queue;
-    // Memory of the driver's own is as quick as staging memory.
+    // Pinned, mapped and shared memory is already as fast as staging memory.
     let should_stage = host.region.is_none()
-        && staging::pays(
+        && staging::should_stage(
             &queue.device,
             span.mem.flags,
             span.size,
@@ -42,7 +42,8 @@ pub fn transfer(
     submission.submit(&buffers::transfer(span, direction))
 }
 
-/// The read of a small span, such as the partials of a sum, with no wait between its kernel and itself.
+/// A read of a small span, such as a sum's partial results, into pinned memory. The read is enqueued right after its
+/// kernel, with no wait between the two.
 pub struct SmallRead<'a> {
     queue: &'a Queue,
     span: Span,
@@ -51,7 +52,7 @@ pub struct SmallRead<'a> {
 }
 
 impl<'a> SmallRead<'a> {
-    /// `None` if `span` is to be read in the ordinary way.
+    /// Enqueues the read. Returns `None` if `span` must be read in the ordinary way.
     pub fn begin(submission: Submission<'a>, span: Span) -> Result<Option<Self>> {
         let queue = submission.queue;
         if !Readback::suits(queue, &span) {
@@ -68,7 +69,7 @@ impl<'a> SmallRead<'a> {
         Ok(Some(Self { queue, span, memory, event: enqueued.into_event()? }))
     }
 
-    /// It waits for the read, and not for what has been enqueued since.
+    /// Waits for the read, but not for commands enqueued since, and returns the bytes.
     pub fn bytes(self) -> Result<Vec<u8>> {
         wait::complete(&self.event)?;
         self.queue.look_for_failures();

@@ -1,6 +1,6 @@
-//! Keeps a command from taking the bits of numbers as numbers of another type.
+//! Type checks that keep a transfer, copy or fill from reinterpreting numbers as another type.
 //!
-//! Arrays and vectors know their type. Strings, pointers and Buffers are plain bytes, and go with anything.
+//! Arrays and vectors know their element type. Strings, pointers and Buffers are plain bytes, compatible with any type.
 
 use crate::cl::base::scalar::Scalar;
 use crate::cl::memory::{ImageFormat, Span, geometry};
@@ -9,7 +9,7 @@ use crate::vm::Result;
 use crate::vm::base::raise;
 use magnus::Value;
 
-/// The type of the numbers in host memory, or of their parts. `None` for plain bytes.
+/// The type of the numbers in host memory; for complex numbers, the type of their parts. `None` for plain bytes.
 pub fn scalar_of(memory: Value) -> Result<Option<Scalar>> {
     match Vector::by_ancestry(memory) {
         Some(vector) => Ok(Some(vector.numeric().scalar)),
@@ -17,7 +17,8 @@ pub fn scalar_of(memory: Value) -> Result<Option<Scalar>> {
     }
 }
 
-/// Integers of one size go together, as for a kernel's pointer, since NArray has few unsigned types.
+/// Whether two types are compatible. Integers of the same size are, as for a kernel's pointer argument, since NArray
+/// has few unsigned types.
 fn are_alike(one: Scalar, other: Scalar) -> bool {
     one == other || (one.size() == other.size() && !one.is_float() && !other.is_float())
 }
@@ -36,7 +37,8 @@ fn must_be_alike(array: Option<Scalar>, other: Option<Scalar>, what: &str) -> Re
     }
 }
 
-/// For a transfer between `span` and host `memory`, or a fill with that as its pattern.
+/// Raises unless `span` and host `memory` have compatible types, for a transfer or for a fill with `memory` as its
+/// pattern.
 #[inline]
 pub fn must_suit_host(span: &Span, memory: Value) -> Result<()> {
     match span.scalar() {
@@ -45,13 +47,14 @@ pub fn must_suit_host(span: &Span, memory: Value) -> Result<()> {
     }
 }
 
-/// For a copy.
+/// Raises unless the source and destination of a copy have compatible types.
 #[inline]
 pub fn must_suit_each_other(source: &Span, destination: &Span) -> Result<()> {
     must_be_alike(source.scalar(), destination.scalar(), "the destination")
 }
 
-/// For pixels that come from an array of `given`, or go to one. One integer may stand for a whole pixel of integers.
+/// Raises unless an array of type `given` can hold pixels of `format`. One integer may hold a whole pixel of integer
+/// channels.
 pub fn must_suit_pixels(given: Option<Scalar>, format: ImageFormat) -> Result<()> {
     let Some((given, channel)) = given.zip(geometry::channel_scalar(format.channel_type)) else {
         return Ok(());
@@ -71,8 +74,8 @@ pub fn must_suit_pixels(given: Option<Scalar>, format: ImageFormat) -> Result<()
     Ok(())
 }
 
-/// [`must_suit_pixels`] for host memory in the classic API. There an NArray of bytes is the usual plain memory, and one
-/// of shorts the only way to hold halves.
+/// [`must_suit_pixels`] for host memory in the classic API, with two exceptions: an NArray of bytes is commonly used as
+/// plain memory, and an NArray of shorts is the only way to hold halves.
 pub fn must_suit_host_pixels(memory: Value, format: ImageFormat) -> Result<()> {
     let has_halves = geometry::channel_scalar(format.channel_type) == Some(Scalar::Half);
     let is_plain = |given: &Scalar| given.size() == 1 || (has_halves && given.size() == 2);

@@ -6,7 +6,7 @@ use crate::vm::Result;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// The type of `param`. The first time, that of a typedef or struct takes a build to find.
+/// The type of `param`. Resolving a typedef or struct takes a build, the first time.
 #[inline]
 pub fn declared(program: &Arc<Program>, kernel: &BareKernel, param: &Param) -> Result<Type> {
     match param.resolved.get() {

@@ -34,12 +34,12 @@ impl UserData {
         })
     }
 
-    /// Gives the pointer to `borrower`.
-    pub fn lend(&self, borrower: impl FnOnce(Value) -> Result<()>) -> Result<()> {
+    /// Calls `use_pointer` with the pointer, which is NULL if there is no user data.
+    pub fn lend(&self, use_pointer: impl FnOnce(Value) -> Result<()>) -> Result<()> {
         match self.0.as_ref().filter(|given| given.host.address() != 0) {
-            Some(given) if given.host.lease.can_move_later => given.lend_copy(borrower),
-            Some(given) => borrower(given.pointer()?),
-            None => borrower(ffi::pointer(0)?),
+            Some(given) if given.host.lease.can_move_later => given.with_copy(use_pointer),
+            Some(given) => use_pointer(given.pointer()?),
+            None => use_pointer(ffi::pointer(0)?),
         }
     }
 }
@@ -56,15 +56,15 @@ impl Given {
         Ok(pointer)
     }
 
-    /// Lends a copy of memory that Ruby may move or free afterwards, and carries the borrower's changes
-    /// back to the original.
-    fn lend_copy(&self, borrower: impl FnOnce(Value) -> Result<()>) -> Result<()> {
+    /// Calls `use_pointer` with a pointer to a copy, since Ruby may later move or free the original. Bytes that
+    /// `use_pointer` changes are written back to the original.
+    fn with_copy(&self, use_pointer: impl FnOnce(Value) -> Result<()>) -> Result<()> {
         let length = self.host.length().unwrap_or(0);
         let before = self.host.copy(length)?;
         let pointer = ffi::copy_of(&before)?;
         let copy = Host::take(pointer, Access::Read)?;
-        // The borrower gets a slice, whose `free` cannot free the bytes that are compared below.
-        let outcome = borrower(pointer.funcall(id!("slice"), (0, length))?);
+        // `use_pointer` gets a slice, whose `free` cannot free the bytes that are compared below.
+        let outcome = use_pointer(pointer.funcall(id!("slice"), (0, length))?);
         self.host.lease.write_changes(&before, &copy.copy(length)?);
         outcome
     }

@@ -42,13 +42,13 @@ pub struct Vector {
 }
 
 impl Vector {
-    /// `value`, if its own class is a vector class.
+    /// Returns `value` as a vector, if its class is a vector class and not a subclass of one.
     #[inline]
     pub fn exactly(value: Value) -> Option<Self> {
         Self::as_instance_of(value.class(), value)
     }
 
-    /// `value`, if its class or any above that is a vector class.
+    /// Returns `value` as a vector, if its class or any superclass is a vector class.
     pub fn by_ancestry(value: Value) -> Option<Self> {
         let superclass = |class: &RClass| RClass::from_value(class.superclass().ok()?.as_value());
         std::iter::successors(Some(value.class()), superclass)
@@ -66,7 +66,8 @@ impl Vector {
         self.numeric
     }
 
-    /// Copies its bytes to the start of `into`. False if there is no room, or it views NULL.
+    /// Copies the vector's bytes to the start of `into`. Returns `false` if `into` is too short or the vector's pointer
+    /// is NULL.
     #[inline]
     pub fn read(self, into: &mut [u8]) -> Result<bool> {
         let Some(into) = into.get_mut(..self.numeric.size()) else { return Ok(false) };

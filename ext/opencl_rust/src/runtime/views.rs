@@ -1,5 +1,6 @@
-//! How a kernel reaches a view that no sub-buffer can begin at: through an offset kernel, which shares
-//! the array's memory, or else through a copy. A strided view is always copied, by its mirror.
+//! Passes a kernel an array view whose offset is not aligned for a sub-buffer. There are two routes. An offset kernel,
+//! a generated wrapper that adds the offset to the pointer, works in the array's own memory. Otherwise the view is
+//! copied to a dense buffer, its mirror, and back. A strided view is always copied.
 
 use crate::cl::base::refuse;
 use crate::cl::memory::Span;
@@ -12,7 +13,7 @@ use crate::tables::errors::CL_MEM_COPY_OVERLAP;
 use crate::vm::Result;
 use std::sync::Arc;
 
-pub enum Route {
+pub enum ViewRoute {
     /// Launch this kernel with these arguments in place of the user's.
     Offsets(Arc<OffsetKernel>, Vec<Arg>),
     /// Launch the user's kernel with these arguments, between the copies to and from the mirrors.
@@ -34,15 +35,19 @@ fn mirror_of(view: &View) -> Result<Arc<Mirror>> {
     }))
 }
 
-/// A view and another argument that overlaps it, where the kernel may write either. Copies would lose
-/// those writes.
+/// A view and another argument that overlaps it, where the kernel may write either. Passing a copy would lose those
+/// writes.
 struct Conflict<'a> {
     view: &'a Param,
     other: &'a Param,
 }
 
 /// Chooses the route for a launch with at least one unaligned view. It may run the compiler.
-pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments) -> Result<Route> {
+pub fn route(
+    program: &Arc<Program>,
+    kernel: &BareKernel,
+    arguments: &Arguments,
+) -> Result<ViewRoute> {
     let args = &arguments.args;
     let conflict = find_conflict(kernel, args);
     if suits_offsets(program, kernel, arguments)?
@@ -52,7 +57,7 @@ pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments)
         let suits_casts =
             |view: &View| view.span.offset.is_multiple_of(with_offsets.cast_alignment);
         if conflict.is_some() || args.iter().filter_map(Arg::unaligned_view).all(suits_casts) {
-            return Ok(Route::Offsets(with_offsets, args_with_offsets(kernel, args)));
+            return Ok(ViewRoute::Offsets(with_offsets, args_with_offsets(kernel, args)));
         }
     }
     if let Some(Conflict { view, other }) = conflict {
@@ -67,7 +72,7 @@ pub fn route(program: &Arc<Program>, kernel: &BareKernel, arguments: &Arguments)
 }
 
 /// The route through copies, unless there is no view to copy, or one overlaps another argument.
-pub fn copies_if_possible(kernel: &BareKernel, args: &[Arg]) -> Result<Option<Route>> {
+pub fn copies_if_possible(kernel: &BareKernel, args: &[Arg]) -> Result<Option<ViewRoute>> {
     let has_view = args.iter().any(|arg| arg.unaligned_view().is_some());
     if !has_view || find_conflict(kernel, args).is_some() {
         return Ok(None);
@@ -125,7 +130,7 @@ fn args_with_offsets(kernel: &BareKernel, args: &[Arg]) -> Vec<Arg> {
     passed
 }
 
-/// The same view given twice is no conflict, since it has one copy.
+/// Finds a [`Conflict`] among the arguments. The same view passed twice is no conflict, since both share one copy.
 fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a>> {
     for (param, arg) in kernel.params.iter().zip(args) {
         let Some(view) = arg.unaligned_view().map(View::footprint) else { continue };
@@ -145,7 +150,8 @@ fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a
     None
 }
 
-fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<Route> {
+/// Replaces each unaligned view by its mirror. Identical views share a mirror.
+fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<ViewRoute> {
     let mut mirrors = Mirrors::default();
     let mut passed = args.to_vec();
     for (param, arg) in kernel.params.iter().zip(&mut passed) {
@@ -159,5 +165,5 @@ fn route_through_copies(kernel: &BareKernel, args: &[Arg]) -> Result<Route> {
         *is_written |= param.may_be_written();
         *arg = Arg::Mem(mirror.dense.clone());
     }
-    Ok(Route::Copies(mirrors, passed))
+    Ok(ViewRoute::Copies(mirrors, passed))
 }

@@ -1,4 +1,4 @@
-//! The one routine behind every wait. It lets other threads and fibers run, and answers interrupts.
+//! Waiting for events and queues. Every wait lets other threads and fibers run, and handles interrupts such as Ctrl-C.
 
 use crate::cl::base::{Event, Object, library};
 use crate::cl::objects::completion::SLICE;
@@ -13,16 +13,16 @@ use magnus::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// What an event that awaits collection is taken to weigh in the driver.
+/// The driver memory assumed for an event that awaits garbage collection.
 const EVENT_BYTES: usize = 512;
 
-/// How long the host is held back for a device that makes no progress. The backlog may be waiting for
-/// something that this very thread has yet to do, all the more so while a user event is unset.
-const PATIENCE: Duration = Duration::from_secs(10);
-const PATIENCE_BEHIND_USER_EVENT: Duration = Duration::from_millis(100);
+/// How long [`throttle`] waits for a device that makes no progress. The wait is bounded because the pending commands
+/// may depend on something that this thread has yet to do, especially while a user event is unset.
+const THROTTLE_TIMEOUT: Duration = Duration::from_secs(10);
+const THROTTLE_TIMEOUT_BEHIND_USER_EVENT: Duration = Duration::from_millis(100);
 
-/// On a device that is lost, every marker fails.
-const MOST_MARKERS: usize = 100;
+/// Bounds the retries in [`wait_past_failures`], since on a lost device every marker fails.
+const MAX_MARKERS: usize = 100;
 
 /// Waits for a command to end, and raises if it failed.
 #[inline]
@@ -32,13 +32,13 @@ pub fn complete(event: &Event) -> Result<()> {
     Ok(event::must_not_have_failed(status)?)
 }
 
-/// Waits for everything on the queue. It raises for a command that the driver has failed, but like `clFinish`, not for
-/// one that a user event has cancelled.
+/// Waits for everything on the queue. Raises for a command that the driver has failed, but like `clFinish`, not for a
+/// command that a user event has cancelled.
 pub fn finish(queue: &Queue) -> Result<()> {
     recorder::must_not_be_recording(queue, "a wait")?;
     library::open()?;
     let failures = queue.user_events().failures();
-    if queue.is_drained() || outlasts_failures(queue)? {
+    if queue.is_drained() || wait_past_failures(queue)? {
         queue.note_failures_passed(failures);
     }
     in_flight::sweep();
@@ -55,12 +55,13 @@ pub fn must_follow_no_failure(event: &Event) -> Result<()> {
     Ok(queue.map_or(Ok(()), |queue| queue.must_have_no_failure())?)
 }
 
-/// Waits for the last command. If that fails, it waits for markers until one completes, and says whether one did.
-fn outlasts_failures(queue: &Queue) -> Result<bool> {
+/// Waits for the queue's last command. If that fails, enqueues and waits for markers until one completes. Returns
+/// whether a command or marker completed.
+fn wait_past_failures(queue: &Queue) -> Result<bool> {
     let count = queue.count();
     let mut status = end(&memory::retrying(|| queue.tail())?)?;
-    for _ in 0..MOST_MARKERS {
-        // What another thread has enqueued since may be waiting for this one.
+    for _ in 0..MAX_MARKERS {
+        // Stop if another thread has enqueued since: its commands may be waiting for this thread.
         if status == CL_COMPLETE || queue.count() != count {
             return Ok(status == CL_COMPLETE);
         }
@@ -77,29 +78,29 @@ pub fn end(event: &Event) -> Result<i32> {
     Ok(event.confirm(status)?)
 }
 
-/// Sends the command to its device, and gives its status once it has ended or `deadline` has passed.
+/// Flushes the event's queue, and returns the event's status once it has ended or `deadline` has passed.
 fn flush_and_wait(event: &Event, deadline: Option<Instant>) -> Result<i32> {
-    // Beside a busy thread, giving up the GVL costs a whole time slice, so a finished event keeps it.
+    // Releasing the GVL can cost a whole time slice if another thread is busy, so a finished event returns first.
     let status = event.status()?;
     if status <= CL_COMPLETE {
         return Ok(status);
     }
-    let watch = Wait::new(event);
+    let wait = Wait::new(event);
     if gvl::scheduler().is_some() {
         without_gvl(&event.flush())??;
-    } else if let status @ ..=CL_COMPLETE = without_gvl(&watch.poll())?? {
+    } else if let status @ ..=CL_COMPLETE = without_gvl(&wait.poll())?? {
         return Ok(status);
     }
-    sleep_until_over(&watch, deadline)
+    sleep_until_over(&wait, deadline)
 }
 
 /// The event's status once it has ended, or once `deadline` has passed.
-fn sleep_until_over(watch: &Wait, deadline: Option<Instant>) -> Result<i32> {
+fn sleep_until_over(wait: &Wait, deadline: Option<Instant>) -> Result<i32> {
     let mut pause = Pause::new();
     loop {
         pause.let_others_run()?;
         let status =
-            if gvl::scheduler().is_some() { watch.look()? } else { without_gvl(&watch.sleep())?? };
+            if gvl::scheduler().is_some() { wait.status()? } else { without_gvl(&wait.sleep())?? };
         if status <= CL_COMPLETE || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Ok(status);
         }
@@ -107,22 +108,23 @@ fn sleep_until_over(watch: &Wait, deadline: Option<Instant>) -> Result<i32> {
     }
 }
 
-/// The gap between two looks at something that is being waited for.
+/// The pause between two polls of a wait, with exponential backoff under a Fiber scheduler.
 pub struct Pause {
-    nap: Duration,
+    sleep_time: Duration,
 }
 
 impl Pause {
     pub fn new() -> Self {
-        Self { nap: Duration::from_micros(50) }
+        Self { sleep_time: Duration::from_micros(50) }
     }
 
-    /// Answers interrupts. Under a Fiber scheduler it also sleeps, a little longer each time.
+    /// Handles pending interrupts. Under a Fiber scheduler it also sleeps, twice as long each time, up to a limit.
     pub fn let_others_run(&mut self) -> Result<()> {
         gvl::check_interrupts()?;
         if let Some(scheduler) = gvl::scheduler() {
-            let _: Value = scheduler.funcall(id!("kernel_sleep"), (self.nap.as_secs_f64(),))?;
-            self.nap = (self.nap * 2).min(SLICE / 4);
+            let _: Value =
+                scheduler.funcall(id!("kernel_sleep"), (self.sleep_time.as_secs_f64(),))?;
+            self.sleep_time = (self.sleep_time * 2).min(SLICE / 4);
         }
         Ok(())
     }
@@ -132,17 +134,17 @@ impl Pause {
 #[cold]
 pub fn throttle(queue: &Queue) -> Result<()> {
     memory::account(backlog::STRIDE as usize * EVENT_BYTES);
-    queue.user_events().forget_those_set_elsewhere();
+    queue.user_events().forget_externally_set();
     for overdue in queue.overdue() {
         let status = if !queue.user_events().is_any_awaited() {
-            flush_and_wait(&overdue, Some(Instant::now() + PATIENCE))?
+            flush_and_wait(&overdue, Some(Instant::now() + THROTTLE_TIMEOUT))?
         } else if overdue.is_over() {
             CL_COMPLETE
         } else {
             // Some drivers block in a flush of work that waits for a user event.
             sleep_until_over(
                 &Wait::new(&overdue),
-                Some(Instant::now() + PATIENCE_BEHIND_USER_EVENT),
+                Some(Instant::now() + THROTTLE_TIMEOUT_BEHIND_USER_EVENT),
             )?
         };
         if status > CL_COMPLETE {
