@@ -1,4 +1,4 @@
-//! The handle to Ruby, its exceptions, and calls of its C functions.
+//! Basic access to the Ruby VM: its handle, raising exceptions, and calling C functions that may raise.
 
 use magnus::prelude::*;
 use magnus::rb_sys::FromRawValue;
@@ -8,7 +8,7 @@ use rb_sys::VALUE;
 pub type Error = magnus::Error;
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The interned form of a name, looked up once.
+/// The interned `ID` of a name, looked up once.
 macro_rules! id {
     ($name:literal) => {{
         static ID: magnus::value::LazyId = magnus::value::LazyId::new($name);
@@ -25,6 +25,7 @@ macro_rules! raise {
 
 pub(crate) use {id, raise};
 
+/// The handle to the Ruby VM. The caller holds the global VM lock (GVL).
 #[inline]
 pub fn ruby() -> Ruby {
     debug_assert!(Ruby::get().is_ok());
@@ -45,7 +46,7 @@ pub(super) unsafe fn from_raw(raw: VALUE) -> Value {
     unsafe { Value::from_raw(raw) }
 }
 
-/// Runs C functions of Ruby that may raise.
+/// Runs `call` under `rb_protect`, and returns any exception that it raises as an error.
 ///
 /// # Safety
 /// `call` returns a live Ruby value, and holds nothing that must be dropped while Ruby can raise.

@@ -6,8 +6,8 @@ use magnus::prelude::*;
 use magnus::rb_sys::{AsRawId, AsRawValue};
 use magnus::{RClass, RModule, Value};
 
-/// Defines methods: `methods!(class; "name" => function / arity, ...)`. A name `_like_this` is private,
-/// and a function of arity `any` gets a slice.
+/// Defines methods: `methods!(class; "name" => function / arity, ...)`. A name `_like_this` is private. A function of
+/// arity `any` receives its arguments as a slice.
 macro_rules! methods {
     (@wrap $function:expr, any) => { magnus::method!($function, -1) };
     (@wrap $function:expr, $arity:tt) => { magnus::method!($function, $arity) };

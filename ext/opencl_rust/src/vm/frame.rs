@@ -30,8 +30,8 @@ pub fn current_method_symbol() -> Value {
     current_method_id().into_value_with(&ruby())
 }
 
-/// Identifies the running fiber, and so the thread too.
+/// A number that identifies the running fiber, and so also its thread.
 pub fn current_fiber() -> usize {
-    // SAFETY: it needs only the GVL. A fiber's object id survives compaction, unlike its address.
+    // SAFETY: both functions need only the GVL. A fiber's object id survives compaction, unlike its address.
     unsafe { rb_sys::rb_obj_id(rb_sys::rb_fiber_current()) as usize }
 }

@@ -1,4 +1,4 @@
-//! The global VM lock: giving it up, and state that it guards.
+//! Ruby's global VM lock (GVL): releasing it, handling interrupts, and global state that it guards.
 
 use crate::vm::Result;
 use crate::vm::base::{from_raw, protect};
@@ -8,23 +8,23 @@ use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-/// Runs `work` while other threads run.
+/// Runs `work` with the GVL released, so that other Ruby threads can run.
 ///
-/// It fails only with an interrupt that was pending beforehand, and then `work` has not run.
+/// The call fails only with an interrupt that was pending beforehand, and then `work` has not run.
 ///
 /// # Safety
 /// `work` does not touch Ruby. `runtime::unlocked::without_gvl` is the safe form.
 pub unsafe fn without<T: Send, F: FnOnce() -> T + Send>(work: F) -> Result<T> {
-    struct Call<T, F>(Option<F>, Option<std::thread::Result<T>>);
+    struct NoGvlCall<T, F>(Option<F>, Option<std::thread::Result<T>>);
 
     unsafe extern "C" fn trampoline<T, F: FnOnce() -> T>(data: *mut c_void) -> *mut c_void {
-        // SAFETY: `data` is the `Call` below, which nothing else touches until this returns.
-        let Call(work, result) = unsafe { &mut *data.cast::<Call<T, F>>() };
+        // SAFETY: `data` is the `NoGvlCall` below, which nothing else touches until this returns.
+        let NoGvlCall(work, result) = unsafe { &mut *data.cast::<NoGvlCall<T, F>>() };
         *result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
         std::ptr::null_mut()
     }
 
-    let mut call = Call(Some(work), None);
+    let mut call = NoGvlCall(Some(work), None);
     loop {
         // SAFETY: the trampoline matches `call`. This variant never raises across our frames: when an
         // interrupt is pending, it returns without calling.
@@ -75,7 +75,8 @@ impl<T> Guarded<T> {
         Self(RefCell::new(value))
     }
 
-    /// `change` must not run Ruby code, allocate Ruby objects or give up the GVL.
+    /// Gives `change` mutable access to the value. `change` must not run Ruby code, allocate Ruby objects or release
+    /// the GVL.
     #[inline]
     pub fn with<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
         change(&mut self.0.borrow_mut())

@@ -1,5 +1,5 @@
-//! Payloads that only the main Ractor ever touches. Its GVL is their lock, so they count with `Rc` and change in a
-//! `RefCell`, at a fraction of the cost of `Arc` and `Mutex`.
+//! Rust values held by Ruby objects ("payloads") that only the main Ractor ever touches. The main Ractor's GVL is their
+//! lock, so they use `Rc` and `RefCell`, at a fraction of the cost of `Arc` and `Mutex`.
 
 use crate::vm::object::{Payload, PayloadClass};
 use std::ffi::c_void;
@@ -30,15 +30,17 @@ pub(crate) use confined;
 
 pub struct Local<T>(pub Rc<T>);
 
-// SAFETY: our methods run only in the main Ractor, under its GVL, and what runs without the GVL is in `cl`, which cannot
-// name this type. The one other way to a payload is the collector's, and `free` hands that back unread.
+// SAFETY: our methods run only in the main Ractor, under its GVL, and what runs without the GVL is in `cl`, which
+// cannot name this type. Only the garbage collector reaches a payload otherwise, and `free` hands it to the main Ractor
+// unread.
 unsafe impl<T> Send for Local<T> {}
 
-/// The key of a Ractor's storage that only the main one has filled.
+/// A key of Ractor-local storage that only the main Ractor has set.
 static MAIN_RACTOR: AtomicPtr<rb_sys::rb_ractor_local_key_struct> =
     AtomicPtr::new(std::ptr::null_mut());
 
-/// Payloads that another Ractor has swept. It sweeps beside the main one, so that one drops them at its next object.
+/// Payloads that another Ractor's garbage collection has swept. That Ractor runs in parallel with the main Ractor, so
+/// the main Ractor drops them when it next creates an object.
 static STRAYS: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
 static HAS_STRAYS: AtomicBool = AtomicBool::new(false);
 
@@ -57,7 +59,7 @@ fn is_main_ractor() -> bool {
     unsafe { !rb_sys::rb_ractor_local_storage_ptr(MAIN_RACTOR.load(Relaxed)).is_null() }
 }
 
-/// [`Payload::free`] for a payload that only the main Ractor may drop.
+/// Drops `payload` at once in the main Ractor, and otherwise queues it for [`drop_strays`].
 #[inline]
 pub fn free_in_main_ractor(payload: impl Send + 'static) {
     if !is_main_ractor() {
@@ -66,7 +68,7 @@ pub fn free_in_main_ractor(payload: impl Send + 'static) {
     }
 }
 
-/// Drops what [`free_in_main_ractor`] has handed back.
+/// Drops the payloads that [`free_in_main_ractor`] has queued.
 #[inline]
 pub fn drop_strays() {
     if HAS_STRAYS.load(Relaxed) {

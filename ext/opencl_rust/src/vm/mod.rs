@@ -1,7 +1,7 @@
 //! Ruby without OpenCL: the hazards of the VM, each behind a small interface.
 //!
-//! Everything here, and everything built on it, runs on a Ruby thread that holds the GVL. Only code of the
-//! `cl` layer runs without it, or on another thread.
+//! Everything here, and everything built on it, runs on a Ruby thread that holds the global VM lock (GVL). Only code of
+//! the `cl` layer runs without the GVL, or on a native thread.
 
 pub mod base;
 pub mod define;

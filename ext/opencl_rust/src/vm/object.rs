@@ -1,4 +1,5 @@
-//! Ruby objects that own one Rust value, held in the object's data pointer with nothing between.
+//! Typed-data Ruby objects that own one Rust value, the "payload". The payload is stored directly in the object's data
+//! pointer, with no extra box. An object can also be empty, as it is after `release`.
 
 use crate::vm::base::{from_raw, protect};
 use crate::vm::{Result, define, ruby};
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-/// A value that fits in a non-null pointer. Dropping it must not touch Ruby: the collector does that.
+/// A value that fits in a non-null pointer. Its `Drop` must not touch Ruby, since the garbage collector runs it.
 pub trait Payload: Sized + Send + 'static {
     fn class() -> &'static PayloadClass;
     fn into_pointer(self) -> NonNull<c_void>;
@@ -22,12 +23,13 @@ pub trait Payload: Sized + Send + 'static {
     /// `pointer` came from [`Self::into_pointer`], and at most one value made from it is dropped.
     unsafe fn from_pointer(pointer: NonNull<c_void>) -> Self;
 
-    /// Lets go of it for the collector, which may run on a thread of any Ractor.
+    /// Drops the payload for the garbage collector, which may run on a thread of any Ractor.
     #[inline]
     fn free(self) {}
 }
 
-/// A type that Ruby objects share through an `Arc`, so that a call keeps it even if it is released.
+/// A type that Ruby objects hold through an `Arc`, so that a running call keeps the value even if the object is
+/// released.
 pub trait Shared: Send + Sync + 'static {
     fn class() -> &'static PayloadClass;
 }
@@ -84,6 +86,7 @@ impl PayloadClass {
     }
 }
 
+/// An `rb_data_type_t` called `name`, with no functions or flags.
 pub(super) fn data_type(name: &'static CStr) -> rb_data_type_t {
     // SAFETY: all zeros is a data type with no functions, parent or flags.
     let mut data_type: rb_data_type_t = unsafe { std::mem::zeroed() };
@@ -116,6 +119,8 @@ pub fn define<P: Payload>(path: &str) -> Result<RClass> {
     Ok(class)
 }
 
+/// Allocates an instance of `class` that holds `payload`, or is empty.
+///
 /// # Safety
 /// `class` is a class.
 #[inline]
@@ -137,6 +142,7 @@ pub fn empty<P: Payload>() -> Value {
     unsafe { make::<P>(P::class().get().as_raw(), None) }
 }
 
+/// Creates an object of the payload's class that holds `payload`.
 #[inline]
 pub fn wrap<P: Payload>(payload: P) -> Value {
     // SAFETY: this is the payload's own class.
@@ -174,18 +180,19 @@ fn slot<P: Payload>(value: Value) -> Option<*mut *mut c_void> {
     }
 }
 
-/// What an object turned out to be.
+/// The result of looking for a payload in a Ruby object.
 pub enum Found<T> {
     Holding(T),
+    /// The object is of the payload's class, but has been released or never initialized.
     Empty,
-    /// It is of another class.
+    /// The object is of another class.
     Other,
 }
 
 /// A copy of the payload that is never dropped, since the object still owns it.
 ///
 /// # Safety
-/// It is used only until Ruby code next runs, which could release the object.
+/// The copy is used only until Ruby code next runs, which could release the object.
 #[inline]
 unsafe fn borrow<P: Payload>(value: Value) -> Found<ManuallyDrop<P>> {
     let Some(slot) = slot::<P>(value) else { return Found::Other };
@@ -197,7 +204,7 @@ unsafe fn borrow<P: Payload>(value: Value) -> Found<ManuallyDrop<P>> {
     }
 }
 
-/// Shows the payload to `look`, without counting a reference.
+/// Calls `look` with the payload of `value`, without changing its reference count.
 #[inline]
 pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T + Send) -> Found<T> {
     // SAFETY: `look` is `Send`, so it holds no Ruby value through which it could release the object.
@@ -230,7 +237,7 @@ pub fn replace<P: Payload>(value: Value, payload: Option<P>) -> Option<P> {
     unsafe { NonNull::new(slot.replace(pointer)).map(|old| P::from_pointer(old)) }
 }
 
-/// Reads an instance variable. One whose name has no `@` is invisible to Ruby code.
+/// Reads an instance variable. A variable whose name has no `@` is invisible to Ruby code.
 #[inline]
 pub fn attribute(object: Value, name: Id) -> Value {
     // SAFETY: this accepts any value, and gives nil for a variable that is not set.

@@ -11,7 +11,8 @@ use std::marker::PhantomData;
 
 static PINNED: Guarded<Slab<rb_sys::VALUE>> = Guarded::new(Slab::new());
 
-/// It cannot be sent to another thread, nor stored in an object that the collector frees.
+/// Keeps one object alive and unmoved until dropped. A pin cannot be sent to another thread, nor stored in an object
+/// that the garbage collector frees.
 pub struct Pin(usize, PhantomData<*const ()>);
 
 impl Pin {
@@ -43,7 +44,8 @@ unsafe extern "C" fn mark(_: *mut c_void) {
         .with(|pinned| pinned.iter().for_each(|(_, value)| unsafe { rb_sys::rb_gc_mark(*value) }));
 }
 
-/// Roots the pins in a hidden object. It has no write barrier, so every collection marks it anew.
+/// Creates the hidden GC root that marks all pins. The root is not write-barrier protected, so every collection marks
+/// it anew.
 pub fn init() {
     let mut data_type = object::data_type(c"opencl_rust/pins");
     data_type.function.dmark = Some(mark);

@@ -1,4 +1,4 @@
-//! Tells the collector about memory that it cannot see, or starts it.
+//! Memory pressure: reports memory outside Ruby's heap to the garbage collector, and starts collections.
 
 use crate::vm::base::id;
 use crate::vm::{Result, ruby};
@@ -12,7 +12,8 @@ const STEP: usize = 1 << 20;
 
 static UNREPORTED: AtomicUsize = AtomicUsize::new(0);
 
-/// Reports `bytes` more, which may start a collection. `returned` takes the bytes freed meanwhile.
+/// Reports `bytes` of new external memory, which may start a collection. `returned` gives the bytes freed since its
+/// last call.
 #[inline]
 pub fn grow(bytes: usize, returned: impl FnOnce() -> usize) {
     let pending = UNREPORTED.load(Relaxed).saturating_add(bytes);
@@ -35,7 +36,7 @@ pub fn collect_young_objects() -> Result<()> {
 
 /// Whether the program has called `GC.disable`.
 pub fn is_collector_disabled() -> bool {
-    // Ruby tells only to those who change the setting.
+    // Ruby has no getter for this setting: only `GC.enable` and `GC.disable` return it.
     let was_disabled = ruby().gc_enable();
     if was_disabled {
         ruby().gc_disable();

@@ -9,10 +9,10 @@ use magnus::{Fixnum, Integer, IntoValue, RArray, RString, Symbol, Value};
 use std::ffi::c_long;
 use std::ptr::null;
 
-/// Deeper than any list that a person nests, and the end of one that contains itself.
-const DEEPEST: usize = 32;
+/// The limit on the nesting of Arrays, which also stops the walk of an Array that contains itself.
+const MAX_DEPTH: usize = 32;
 
-/// nil and false both mean that an option was not given.
+/// Returns `None` for nil and false, which both mean that an option was not given.
 #[inline]
 pub fn given(value: Value) -> Option<Value> {
     value.to_bool().then_some(value)
@@ -24,7 +24,7 @@ pub fn optional<T>(value: Value, read: impl FnOnce(Value) -> Result<T>) -> Resul
     given(value).map(read).transpose()
 }
 
-/// Whether it lies in its reference, as nil, a Symbol and most numbers do.
+/// Whether `value` is an immediate, with no heap object, as nil, a static Symbol and most numbers are.
 #[inline]
 pub fn is_immediate(value: Value) -> bool {
     rb_sys::SPECIAL_CONST_P(value.as_raw())
@@ -39,7 +39,7 @@ pub fn is_integer(value: Value) -> bool {
     Integer::from_value(value).is_some()
 }
 
-/// A value for a message: short ones in full, others by class.
+/// Describes a value for an error message: short numbers and lists in full, anything else by its class.
 pub fn describe(value: Value) -> String {
     let is_simple = |value: Value| {
         rb_sys::SPECIAL_CONST_P(value.as_raw()) || value.is_kind_of(ruby().class_numeric())
@@ -55,7 +55,7 @@ pub fn describe(value: Value) -> String {
     format!("an instance of {}", value.class())
 }
 
-/// An Integer of up to 64 bits, signed or not, through `to_int`. `name` is what an error calls it.
+/// Converts `value` through `to_int` to an integer of up to 64 bits, signed or not. `name` names the value in an error.
 #[inline]
 pub fn integer(value: Value, name: &str) -> Result<i128> {
     match Fixnum::from_value(value) {
@@ -87,10 +87,10 @@ pub fn element(list: RArray, index: usize) -> Value {
 pub fn each_leaf(value: Value, visit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
     fn walk(value: Value, depth: usize, visit: &mut impl FnMut(Value) -> Result<()>) -> Result<()> {
         let Some(list) = RArray::from_value(value) else { return visit(value) };
-        if depth == DEEPEST {
+        if depth == MAX_DEPTH {
             raise!(
                 exception_arg_error,
-                "a list is nested more than {DEEPEST} deep, or contains itself"
+                "a list is nested more than {MAX_DEPTH} deep, or contains itself"
             );
         }
         (0..list.len()).try_for_each(|index| walk(element(list, index), depth + 1, visit))
@@ -98,14 +98,14 @@ pub fn each_leaf(value: Value, visit: &mut impl FnMut(Value) -> Result<()>) -> R
     walk(value, 0, visit)
 }
 
-/// What `read` gives for one item, or for every item of nested Arrays.
+/// Maps `read` over a single item, or over every item of nested Arrays.
 pub fn leaves<T>(value: Value, mut read: impl FnMut(Value) -> Result<T>) -> Result<Vec<T>> {
     let mut items = Vec::new();
     each_leaf(value, &mut |leaf| read(leaf).map(|item| items.push(item)))?;
     Ok(items)
 }
 
-/// [`leaves`] of an option. There are none if it was not given.
+/// [`leaves`] for an option. Returns an empty list if the option was not given.
 pub fn optional_leaves<T>(value: Value, read: impl FnMut(Value) -> Result<T>) -> Result<Vec<T>> {
     given(value).map_or(Ok(Vec::new()), |value| leaves(value, read))
 }
@@ -119,7 +119,7 @@ pub fn each_pair(pairs: Value, mut visit: impl FnMut(Value, Value) -> Result<()>
     Ok(())
 }
 
-/// A copy of a String's bytes. `name` is what an error calls it.
+/// Copies a String's bytes. `name` names the value in an error.
 pub fn bytes(value: Value, name: &str) -> Result<Vec<u8>> {
     // SAFETY: this accepts any value, and returns a String or nil.
     let converted = unsafe { protect(|| rb_sys::rb_check_string_type(value.as_raw())) }?;
@@ -130,7 +130,7 @@ pub fn bytes(value: Value, name: &str) -> Result<Vec<u8>> {
     }
 }
 
-/// Shows the bytes of a Symbol's name to `look`.
+/// Calls `look` with the bytes of a Symbol's name, without copying them.
 #[inline]
 pub fn with_name<T>(symbol: Symbol, look: impl FnOnce(&[u8]) -> T + Send) -> T {
     // SAFETY: a Symbol's name is a frozen String, which the Symbol keeps alive. `look` is `Send`, so it
@@ -183,7 +183,8 @@ pub fn array_with_room(capacity: usize) -> Result<RArray> {
     RArray::try_convert(unsafe { protect(|| rb_sys::rb_ary_new_capa(capacity)) }?)
 }
 
-/// An Array of what `make` gives for each item. The Array keeps earlier results from the collector.
+/// Builds an Array of `make(item)` for each item. Each result is pushed at once, which protects it from garbage
+/// collection.
 pub fn array<T, V: IntoValue>(
     items: impl IntoIterator<Item = T>,
     mut make: impl FnMut(T) -> Result<V>,

@@ -11,10 +11,12 @@ use std::ffi::c_long;
 use std::ptr::null;
 use std::sync::OnceLock;
 
-/// ffi gives a pointer of unknown size a size of `LONG_MAX`, less whatever has been added to it. Where a `long` has 32
-/// bits, as on Windows, real memory comes close to that, so every smaller size is believed.
+/// Sizes from this value up mean "unknown". ffi gives a pointer of unknown size a size of `LONG_MAX`, less any offset
+/// added to the pointer. Where a `long` has 32 bits, as on Windows, real allocations come close to `LONG_MAX`, so every
+/// smaller size is taken as real.
 const UNBOUNDED: usize = c_long::MAX as usize / if size_of::<c_long>() > 4 { 2 } else { 1 };
 
+/// Looks up the class `FFI::<name>`, once.
 fn class(cache: &OnceLock<Opaque<RClass>>, name: &str) -> Result<RClass> {
     if let Some(class) = cache.get() {
         return Ok(ruby().get_inner(*class));
@@ -61,7 +63,7 @@ pub fn address(pointer: Value) -> Result<usize> {
     pointer.funcall(id!("address"), ())
 }
 
-/// Copies the first bytes of a struct. False if it views NULL.
+/// Copies the first bytes of a struct into `into`. Returns `false` if the struct's pointer is NULL.
 ///
 /// # Safety
 /// `record` is an `FFI::Struct` whose layout has at least as many bytes as `into`.
@@ -69,7 +71,7 @@ pub fn address(pointer: Value) -> Result<usize> {
 pub unsafe fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
     let pointer_method = id!("pointer").as_raw();
     let address_method = id!("address").as_raw();
-    // SAFETY: two calls without arguments. One `protect` for both is a good part of a launch quicker.
+    // SAFETY: two calls without arguments. Sharing one `protect` saves a noticeable part of a launch's time.
     let address = unsafe {
         protect(|| {
             let memory = rb_sys::rb_funcallv(record.as_raw(), pointer_method, 0, null());
@@ -87,6 +89,7 @@ pub unsafe fn read_struct(record: Value, into: &mut [u8]) -> Result<bool> {
     Ok(address != 0)
 }
 
+/// Leases the memory of an `FFI::Pointer` or `FFI::Struct`. Returns `None` for any other object.
 pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let pointer = if is_struct(value)? { value.funcall(id!("pointer"), ())? } else { value };
     if !is_pointer(pointer)? {
@@ -95,7 +98,7 @@ pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let size = usize::try_from(pointer.funcall::<_, _, i64>(id!("size"), ())?).unwrap_or(0);
     let length = (size < UNBOUNDED).then_some(size);
     let address = address(pointer)?;
-    // ffi freezes its own NULL, which has an error of its own.
+    // `FFI::Pointer::NULL` is frozen, but should raise the error for NULL, not a FrozenError.
     if address != 0 {
         lease::must_allow(value, access)?;
         lease::must_allow(pointer, access)?;

@@ -20,6 +20,7 @@ fn is_buffer(value: Value) -> bool {
     RClass::from_value(buffer_class()).is_some_and(|class| value.is_kind_of(class))
 }
 
+/// Locks an `IO::Buffer` and leases its bytes. Returns `None` for any other object.
 pub(super) fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
     if !is_buffer(buffer) {
         return Ok(None);
@@ -53,9 +54,9 @@ pub(super) fn lease(buffer: Value, access: Access) -> Result<Option<Lease>> {
     lease.locks = locks;
     lease.can_move_later = true;
     if let Some(string) = source.and_then(RString::from_value) {
-        // In Ruby 3.1, freeing any slice unlocks the String. The twin keeps its bytes even then.
+        // In Ruby 3.1, freeing any slice unlocks the String. A frozen copy that shares the bytes keeps them even then.
         lease.pins.push(Pin::new(string));
-        lease.pins.push(Pin::new(string::frozen_twin(string)?));
+        lease.pins.push(Pin::new(string::frozen_copy(string)?));
     }
     Ok(Some(lease))
 }
@@ -64,13 +65,12 @@ fn object_space() -> Result<Value> {
     ruby().class_object().const_get(id!("ObjectSpace"))
 }
 
-/// The buffer or String whose bytes `buffer` shows. The buffer's own lock does not protect that.
+/// The buffer or String whose bytes `buffer` is a view of, if any. Locking `buffer` does not protect that source.
 fn source(buffer: Value) -> Result<Option<Value>> {
     if buffer.funcall(id!("internal?"), ())? || buffer.funcall(id!("mapped?"), ())? {
         return Ok(None);
     }
-    // Ruby offers no reader for it, but does list the objects that another one refers to. The list has
-    // the instance variables first, and the source after them.
+    // Ruby has no accessor for the source, but `reachable_objects_from` lists it, after the instance variables.
     ruby().require("objspace")?;
     let referred: RArray = object_space()?.funcall("reachable_objects_from", (buffer,))?;
     let has_bytes = |each: &Value| is_buffer(*each) || RString::from_value(*each).is_some();
@@ -84,7 +84,7 @@ fn lock_source(buffer: Value, source: Value) -> Result<Option<Lock>> {
     if source.is_frozen() || is_made_for(buffer, source)? {
         return Ok(None);
     }
-    match string::hold_still(string, true) {
+    match string::lock_string(string, true) {
         Ok(lock) => Ok(Some(lock)),
         Err(error) => lock_buffer(buffer_made_for(source)?.ok_or(error)?).map(Some),
     }
@@ -96,8 +96,8 @@ fn is_made_for(buffer: Value, string: Value) -> Result<bool> {
         && source(buffer)?.is_some_and(|source| source.as_raw() == string.as_raw()))
 }
 
-/// The buffer that `IO::Buffer.for(string)` made. Its slices do not refer to it, so the heap is searched,
-/// and the answer is remembered.
+/// Finds the buffer that `IO::Buffer.for(string)` made. Slices do not refer to that buffer, so the heap is searched,
+/// and the result is cached in a WeakMap.
 fn buffer_made_for(string: Value) -> Result<Option<Value>> {
     let module = define::opencl()?.as_value();
     let mut known = object::attribute(module, id!("string_buffers"));

@@ -1,4 +1,4 @@
-//! A hold on the bytes of a Ruby object.
+//! A lease: the address and length of a Ruby object's bytes, with the pins and locks that keep them in place.
 
 use crate::vm::base::raise;
 use crate::vm::host_memory::locks::Lock;
@@ -11,32 +11,32 @@ use std::any::Any;
 /// What the device will do with host memory.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
-    /// It reads, and the caller goes on meanwhile.
+    /// The device reads asynchronously, while the caller continues.
     Read,
-    /// It reads while the caller waits.
+    /// The device reads while the caller waits.
     ReadNow,
     Write,
 }
 
 pub struct Lease {
     address: usize,
-    /// In bytes. A bare pointer has none.
+    /// In bytes. `None` for a pointer of unknown size.
     length: Option<usize>,
     access: Access,
     /// Whether Ruby may move or free the bytes after the lease, even while their object lives.
     pub can_move_later: bool,
-    /// Dropped before the pins, since each needs its object.
+    /// Declared before `pins` so that the locks are dropped first, since unlocking needs the object.
     pub(super) locks: SmallVec<[Lock; 1]>,
     /// Whatever else keeps the bytes: a MemoryView, or a copy of them.
     pub(super) keeper: Option<Box<dyn Any>>,
-    /// First the object that the address came from, then those that led to it.
+    /// First the object that the address came from, then the objects through which that object was reached.
     pub(super) pins: SmallVec<[Pin; 2]>,
 }
 
 impl Lease {
     /// # Safety
-    /// `address` is 0, or has `length` bytes that allow `access`. They stay in place for as long as the
-    /// lease lasts, with whatever the caller goes on to put into it.
+    /// `address` is 0, or has `length` bytes that allow `access`. The bytes stay in place for as long as the lease
+    /// lasts, given the locks, pins and keeper that the caller then adds to the lease.
     pub(super) unsafe fn new(
         owner: Value,
         address: usize,
@@ -72,7 +72,7 @@ impl Lease {
         self.pins.first().map_or(nil(), Pin::get)
     }
 
-    /// Fills `into` from the start of the memory. It does nothing if there are fewer bytes.
+    /// Fills `into` from the start of the memory. Does nothing if the memory is NULL or shorter than `into`.
     pub fn copy_to(&self, into: &mut [u8]) {
         if self.address != 0 && self.length.is_none_or(|length| into.len() <= length) {
             // SAFETY: the lease keeps that many bytes in place. Where the length is unknown, the user vouches.
@@ -95,6 +95,7 @@ impl Lease {
     }
 }
 
+/// Raises FrozenError if `access` would write a frozen object.
 pub fn must_allow(value: Value, access: Access) -> Result<()> {
     if access == Access::Write && value.is_frozen() {
         raise!(exception_frozen_error, "the device cannot write into a frozen {}", value.class());

@@ -5,29 +5,30 @@ use magnus::Value;
 use magnus::rb_sys::AsRawValue;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-struct Entry {
+struct LockCount {
     count: usize,
-    /// Whether the object's bytes were made its own before it was locked.
+    /// Whether the object was locked for writing, in which case it shares its bytes with no other object.
     writable: bool,
 }
 
 /// Keyed by address, which each lock's pin keeps from changing.
-static LOCKED: Guarded<FxHashMap<rb_sys::VALUE, Entry>> =
+static LOCKED: Guarded<FxHashMap<rb_sys::VALUE, LockCount>> =
     Guarded::new(FxHashMap::with_hasher(FxBuildHasher));
 
+/// One counted lock on an object, released on drop.
 pub struct Lock {
     object: Pin,
-    /// Told whether this is the last lock on the object. It must not raise.
+    /// Called on drop with the object, and with whether this was its last lock. Must not raise.
     end: fn(Value, bool),
 }
 
-/// Whether `object` is locked by us, and if so whether for writing.
+/// `None` if the binding holds no lock on `object`, and otherwise whether it is locked for writing.
 pub fn state(object: Value) -> Option<bool> {
     LOCKED.with(|locked| locked.get(&object.as_raw()).map(|entry| entry.writable))
 }
 
 impl Lock {
-    /// Calls `begin` unless we hold a lock on `object` already.
+    /// Adds a lock on `object`. `begin` takes Ruby's lock, and is called only for the first.
     pub fn new(
         object: Value,
         writable: bool,
@@ -39,7 +40,7 @@ impl Lock {
             begin()?;
         }
         LOCKED.with(|locked| {
-            locked.entry(object.as_raw()).or_insert(Entry { count: 0, writable }).count += 1
+            locked.entry(object.as_raw()).or_insert(LockCount { count: 0, writable }).count += 1
         });
         Ok(Self { object: pin, end })
     }

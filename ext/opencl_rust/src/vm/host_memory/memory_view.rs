@@ -1,4 +1,4 @@
-//! Objects that export a MemoryView.
+//! Objects that export Ruby's MemoryView (its buffer protocol) as host memory.
 
 use crate::vm::Result;
 use crate::vm::base::{protect, raise};
@@ -47,6 +47,7 @@ impl Drop for MemoryView {
     }
 }
 
+/// Leases the bytes of a contiguous MemoryView. Returns `None` if `value` exports no view.
 pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let Some(view) = MemoryView::of(value)? else { return Ok(None) };
     if !view.is_contiguous() {

@@ -1,4 +1,5 @@
-//! The bytes behind a Ruby object, without a copy, held in place for as long as a lease lasts.
+//! Zero-copy access to the bytes of Ruby objects. A `Lease` keeps the bytes in place while the driver uses them.
+//! `take.rs` is the entry point, and each supported kind of object has a file.
 
 pub mod ffi;
 mod io_buffer;

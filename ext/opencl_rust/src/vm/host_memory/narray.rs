@@ -32,12 +32,12 @@ fn is_data(value: Value) -> bool {
 }
 
 pub fn is_narray(value: Value) -> Result<bool> {
-    Ok(is_data(value) && loaded::is_instance(value, &["NArray"])? && has_narrays_version(value))
+    Ok(is_data(value) && loaded::is_instance(value, &["NArray"])? && is_from_narray_gem(value))
 }
 
-/// Another library's class may be called NArray too, and has another struct. Whether the data is typed does not tell
-/// them apart, since newer Rubies type all data.
-fn has_narrays_version(value: Value) -> bool {
+/// Whether the class is from the narray gem. Another library's class may be called NArray too, and have a different
+/// struct. `RTYPEDDATA_P` cannot tell them apart, since newer Rubies make all data typed.
+fn is_from_narray_gem(value: Value) -> bool {
     value.class().const_get::<_, Value>(id!("NARRAY_VERSION")).is_ok()
 }
 
@@ -45,6 +45,7 @@ pub fn is_numo(value: Value) -> Result<bool> {
     Ok(is_data(value) && loaded::is_instance(value, &["Numo", "NArray"])?)
 }
 
+/// Leases the elements of an NArray. Returns `None` for any other object.
 pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     if !is_narray(value)? {
         return Ok(None);
@@ -61,6 +62,7 @@ pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     Ok(Some(unsafe { Lease::new(value, array.data, Some(array.total as usize * element), access) }))
 }
 
+/// Leases the elements of a Numo::NArray. A non-contiguous view is copied for a read, and rejected for a write.
 pub(super) fn lease_numo(mut value: Value, access: Access) -> Result<Option<Lease>> {
     if !is_numo(value)? {
         return Ok(None);
@@ -92,12 +94,13 @@ pub(super) fn lease_numo(mut value: Value, access: Access) -> Result<Option<Leas
     } else {
         "nary_get_pointer_for_read"
     };
-    let address = ask_numo(data, value)? + ask_numo("nary_get_offset", value)?;
+    let address = call_numo(data, value)? + call_numo("nary_get_offset", value)?;
     // SAFETY: the array has these bytes unless the user frees it, and the lease pins it.
     Ok(Some(unsafe { Lease::new(value, address, Some(length), access) }))
 }
 
-/// Numo's own library, or the process if Numo was linked into it. On Windows a process has only the names of `ruby.exe`.
+/// Opens Numo's shared library, or the process if Numo is linked statically. The process alone is not enough: on
+/// Windows it exports only the symbols of `ruby.exe`.
 fn numo_library() -> Result<Option<&'static Library>> {
     static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
     if let Some(library) = LIBRARY.get() {
@@ -109,7 +112,7 @@ fn numo_library() -> Result<Option<&'static Library>> {
 }
 
 /// Calls one of the functions that Numo exports for C extensions.
-fn ask_numo(function: &str, array: Value) -> Result<usize> {
+fn call_numo(function: &str, array: Value) -> Result<usize> {
     // SAFETY: each takes an array and returns a pointer or a size, and the library stays open.
     let found = numo_library()?
         .and_then(|it| unsafe { it.symbol::<unsafe extern "C" fn(VALUE) -> usize>(function) }.ok());

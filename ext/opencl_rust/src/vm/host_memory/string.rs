@@ -9,10 +9,12 @@ use magnus::rb_sys::AsRawValue;
 use magnus::{RString, Value};
 use rb_sys::{VALUE, ruby_coderange_type};
 
-/// Ruby keeps bytes up to this many inside a String's own slot, and a slice may share them. Compaction
-/// then moves them with that other String, which no pin of the slice prevents.
-const LONGEST_EMBEDDED: usize = 1024;
+/// Strings up to this length may be embedded in their object slot, and a substring may share such bytes. Compaction
+/// then moves the bytes with the owning String, which pinning the substring does not prevent. So short Strings are
+/// copied.
+const MAX_EMBEDDED_BYTES: usize = 1024;
 
+/// Leases the bytes of a String. Returns `None` for any other object.
 pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
     let Some(string) = RString::from_value(value) else { return Ok(None) };
     lease::must_allow(value, access)?;
@@ -23,17 +25,17 @@ pub(super) fn lease(value: Value, access: Access) -> Result<Option<Lease>> {
 
 fn lease_string(string: RString, access: Access) -> Result<Lease> {
     let locked = locks::state(string.as_value());
-    // Bytes that the device is yet to write must be read where they will arrive.
+    // If a pending command writes the String, later reads must use the bytes in place, not a copy.
     let awaits_write = locked == Some(true);
-    if access != Access::Write && !awaits_write && string.len() <= LONGEST_EMBEDDED {
+    if access != Access::Write && !awaits_write && string.len() <= MAX_EMBEDDED_BYTES {
         return Ok(lease_copy(string));
     }
-    // A frozen twin shares the bytes, and leaves the caller free to change the original.
+    // A frozen copy shares the bytes (copy on write), and leaves the caller free to change the original.
     if locked.is_none() && (access == Access::Read || string.is_frozen()) {
-        return Ok(lease_in_place(frozen_twin(string)?, access));
+        return Ok(lease_in_place(frozen_copy(string)?, access));
     }
     if access == Access::Write && !awaits_write {
-        // SAFETY: this is a String. It gets bytes of its own, so that its sharers keep theirs.
+        // SAFETY: this is a String. `rb_str_modify` unshares its bytes, so that the write changes no other String.
         unsafe {
             protect(|| {
                 rb_sys::rb_str_modify(string.as_raw());
@@ -41,21 +43,21 @@ fn lease_string(string: RString, access: Access) -> Result<Lease> {
             })
         }?;
     }
-    let lock = hold_still(string, access == Access::Write)?;
+    let lock = lock_string(string, access == Access::Write)?;
     let mut lease = lease_in_place(string, access);
     lease.locks.push(lock);
     Ok(lease)
 }
 
-/// Stops Ruby code from changing a String. It fails if other code has locked it.
-pub(super) fn hold_still(string: RString, is_written: bool) -> Result<Lock> {
+/// Locks a String against changes by Ruby code. Fails if other code has locked it.
+pub(super) fn lock_string(string: RString, is_written: bool) -> Result<Lock> {
     // SAFETY: this is a String, which the function returns.
     let begin = || unsafe { protect(|| rb_sys::rb_str_locktmp(string.as_raw())) };
     Lock::new(string.as_value(), is_written, begin, unlock)
 }
 
-/// A frozen String that owns the bytes of `string`, and keeps them whatever becomes of that.
-pub(super) fn frozen_twin(string: RString) -> Result<RString> {
+/// Returns a frozen String that shares the bytes of `string`, and keeps them even if `string` is changed or freed.
+pub(super) fn frozen_copy(string: RString) -> Result<RString> {
     // SAFETY: this is a String, and the function returns another.
     RString::try_convert(unsafe { protect(|| rb_sys::rb_str_new_frozen(string.as_raw())) }?)
 }
@@ -71,7 +73,7 @@ fn lease_copy(string: RString) -> Lease {
     lease
 }
 
-/// `string` is frozen or locked.
+/// Leases the String's own bytes. `string` must be frozen or locked.
 fn lease_in_place(string: RString, access: Access) -> Lease {
     // SAFETY: Ruby code cannot change the String, and the lease pins it, which keeps embedded bytes in place.
     unsafe {
@@ -84,7 +86,7 @@ fn lease_in_place(string: RString, access: Access) -> Lease {
     }
 }
 
-/// Makes Ruby forget whether the String's bytes were ASCII or valid, since they may have changed.
+/// Clears the String's cached code range (whether its bytes are ASCII or valid), since the bytes may have changed.
 pub(in crate::vm) fn forget_code_range(string: RString) {
     // SAFETY: this is Ruby's own RB_ENC_CODERANGE_CLEAR, as `layout.rs` checks.
     unsafe {
