@@ -1,24 +1,24 @@
-//! A mistake that must not compile: a call of Ruby without the GVL. `rake lint:misuse` sees to that.
+//! Three ways to call Ruby without the GVL, none of which may compile. `rake lint:misuse` checks that each is rejected.
 
 use crate::cl::base::Blocking;
 use crate::runtime::without_gvl;
 use crate::vm::{Result, ruby};
 
-/// A closure is no `Blocking`.
+/// Rejected because a closure does not implement `Blocking`.
 pub fn call_ruby_in_a_closure() -> Result<()> {
     without_gvl(&|| ruby().gc_start())
 }
 
 struct Collect;
 
-/// Nor can a layer that knows Ruby make one of its own.
+/// Rejected because `Blocking` is sealed: only the `cl` layer can implement it.
 impl Blocking<()> for Collect {
     fn run(&self) {
         ruby().gc_start();
     }
 }
 
-/// The function beneath `without_gvl` takes any closure, and so is `unsafe`.
+/// Rejected because `gvl::without`, which does take any closure, is `unsafe`.
 pub fn call_ruby_beneath() -> Result<()> {
     crate::vm::gvl::without(|| ruby().gc_start())
 }

@@ -1,5 +1,6 @@
-//! Other spellings of methods.
+//! Alternative names of Ruby methods.
 
+/// The aliases `names` of one `method`.
 pub struct Aliases {
     /// A class under `OpenCL`, or `""` for the module itself.
     pub owner: &'static str,
@@ -7,7 +8,7 @@ pub struct Aliases {
     pub names: &'static [&'static str],
 }
 
-/// Aliases that a module function and its method on the named class share.
+/// Aliases that are defined twice: for the method of `owner`, and for the `OpenCL` module function of the same name.
 pub static SHARED: &[Aliases] = &[
     Aliases {
         owner: "CommandQueue",
@@ -68,7 +69,7 @@ pub static SHARED: &[Aliases] = &[
     Aliases { owner: "Context", method: "create_image_3d", names: &["create_image_3D"] },
 ];
 
-/// Aliases of one owner only.
+/// Aliases that are defined on `owner` only.
 pub static SINGLE: &[Aliases] = &[
     Aliases { owner: "", method: "get_platforms", names: &["platforms"] },
     Aliases { owner: "Device", method: "name", names: &["to_s"] },

@@ -18,7 +18,7 @@ macro_rules! constant {
 }
 pub(super) use constant;
 
-/// Declares the constants: first those of each module of the crates, then those that the crates lack.
+/// Declares the constants: first the re-exports from each module of the OpenCL crates, then the constants they lack.
 macro_rules! constants {
     ($($($module:ident)::+ { $($name:ident)* })* ; $($own:ident: $type:ty = $value:expr;)*) => {
         $(pub use $($module)::+::{$($name),*};)*

@@ -4,11 +4,11 @@ use crate::tables::constants::{Constant, constant};
 
 pub struct ErrorCode {
     pub constant: Constant,
-    /// The class's names under `OpenCL::Error`, besides that of the constant.
+    /// The exception class's other names under `OpenCL::Error`, besides the constant's name.
     pub class_names: &'static [&'static str],
 }
 
-/// Declares the codes of each module of the crates.
+/// Re-exports the error codes of each listed module, and collects them in `ALL`.
 macro_rules! errors {
     ($($($module:ident)::+ { $($name:ident => $($class:ident)+;)* })*) => {
         $(pub use $($module)::+::{$($name),*};)*
@@ -19,7 +19,7 @@ macro_rules! errors {
     };
 }
 
-/// The Khronos registry (`cl.xml`) has these, and the crates do not.
+/// The Khronos registry (`cl.xml`) has these codes, and the opencl3 and cl3 crates do not.
 mod registry {
     pub const CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL: i32 = -1098;
     pub const CL_INVALID_VA_API_MEDIA_SURFACE_INTEL: i32 = -1099;

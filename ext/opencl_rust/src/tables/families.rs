@@ -1,4 +1,4 @@
-//! Which constants each class holds, and under what name.
+//! The constants that Ruby classes hold, and their names there. A family is the set of values of an enum or bitfield.
 
 use crate::tables::constants::*;
 
@@ -8,7 +8,7 @@ pub struct Scope {
     pub prefix: &'static str,
 }
 
-/// A class's constant that belongs to no family and no scope.
+/// A class's constant that is in no family, and that no prefix covers.
 pub struct Stray {
     pub class: &'static str,
     pub name: &'static str,
@@ -19,9 +19,9 @@ pub struct Stray {
 pub struct Family {
     pub path: &'static str,
     pub superclass: &'static str,
-    /// A member's name in the class is its own, less the first of these that it starts with.
+    /// Prefixes to strip from a member's name in the class. The first that matches is used.
     pub prefixes: &'static [&'static str],
-    /// In print order. Of two members with one value, the later names that value.
+    /// In print order. If two members have the same value, the later member's name is printed.
     pub members: &'static [Constant],
 }
 

@@ -1,4 +1,4 @@
-//! Data only: whatever comes in rows is declared here, once.
+//! The data tables from which the Ruby API is defined: constants, error codes, enums, queries and aliases.
 
 pub mod aliases;
 pub mod constants;

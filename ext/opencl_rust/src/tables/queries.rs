@@ -1,10 +1,10 @@
-//! The `clGet*Info` queries. A row defines a method; one named `_like_this` is private, for the Ruby
-//! layer to finish.
+//! The `clGet*Info` queries. Each row defines a Ruby method. A method named `_like_this` is private, and the Ruby
+//! layer wraps it in the public method.
 
 use crate::tables::constants::*;
 use Shape::*;
 
-/// What a query's bytes hold, and so what Ruby gets.
+/// The C type of a query's result, which decides the Ruby value that it becomes. A plural name is an array.
 #[derive(Clone, Copy)]
 pub enum Shape {
     I32,
@@ -55,7 +55,8 @@ pub enum Owner {
     Program,
 }
 
-/// One row. Only this file can make one, so the `cl` layer can trust its shape.
+/// One row: a method's name, its `param_name` and its result type. Only this file can construct a row, so the `cl`
+/// layer can trust the type.
 pub struct Query {
     name: &'static str,
     param: u32,
