@@ -1,4 +1,4 @@
-//! What can go wrong in an operation on arrays. `ruby/errors.rs` makes an exception of it.
+//! The error type of operations on arrays. `ruby/errors.rs` turns an `Error` into a Ruby exception.
 
 use crate::compute::model::Fault;
 use crate::runtime::errors;
@@ -7,16 +7,17 @@ use crate::{cl, vm};
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub enum Error {
-    /// The caller's mistake.
+    /// The caller's mistake, such as shapes that do not match.
     Fault(Fault),
     /// A failure of the driver, or a limit of the device.
     Driver(cl::Error),
-    /// What a build, a launch or a wait has raised already: an interrupt, or a failure of the driver.
+    /// A Ruby exception that a build, a launch or a wait has already made: an interrupt, or a failure of the driver.
     Raised(vm::Error),
 }
 
 impl Error {
-    /// Whether it is to be an `OpenCL::Error`. Another form of a kernel may then succeed.
+    /// Whether the error becomes an `OpenCL::Error` in Ruby. After such an error, a fallback form of the kernel
+    /// (portable, or with smaller work-groups) may still succeed.
     pub fn is_from_driver(&self) -> bool {
         match self {
             Self::Fault(_) => false,
@@ -25,7 +26,7 @@ impl Error {
         }
     }
 
-    /// Whether it is the driver's failure with this status code.
+    /// Whether the error is a failure of the driver with the OpenCL status `code`.
     pub fn has_code(&self, code: i32) -> bool {
         match self {
             Self::Fault(_) => false,

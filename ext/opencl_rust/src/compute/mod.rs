@@ -1,6 +1,10 @@
-//! `OpenCL.compute` and `DeviceArray`, on the same commands, arguments, transfers and waits as the classic API.
+//! The array library: `OpenCL.compute` and `DeviceArray`. It is built on the same commands, arguments, transfers and
+//! waits as the classic API, the direct binding of OpenCL.
 //!
-//! Imports go one way: `ruby`, `gradients`, `ops`, `arrays`, `programs`, `memory`, `codegen`, `graph`, `model`.
+//! Arrays are lazy: an operation only records itself, and pending operations are later fused into few kernels.
+//!
+//! Each module imports only those after it: `ruby`, `gradients`, `ops`, `arrays`, `programs`, `memory`, `codegen`,
+//! `graph`, `model`.
 
 mod arrays;
 mod codegen;

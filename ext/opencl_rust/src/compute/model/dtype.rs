@@ -1,4 +1,5 @@
-//! The element types of arrays, and which type an operation on two gives.
+//! The element types of arrays: their names in OpenCL C and NumPy, their promotion rules, and the encoding of Ruby
+//! numbers as elements. A mask is an array of `Bool`.
 
 use crate::cl::base::Number;
 pub use crate::cl::base::scalar::Scalar as DType;
@@ -8,32 +9,33 @@ use crate::cl::base::scalar::Scalar::{
 use crate::compute::model::Checked;
 use crate::compute::model::fault::fault;
 
-struct Row {
+/// One row of the table of types.
+struct TypeInfo {
     dtype: DType,
     /// The type that holds a value in OpenCL C.
-    in_c: &'static str,
-    /// NumPy's code for it.
+    c_type: &'static str,
+    /// NumPy's type code, such as `f4`.
     npy: &'static str,
-    /// The type of a sum.
-    total: DType,
-    /// The type of an operation with each of the types, in the order of the rows.
-    with: [DType; COUNT],
+    /// The result type of a sum over this type.
+    sum_type: DType,
+    /// The promoted type of an operation between this type and each other, in the order of the rows.
+    promoted: [DType; TYPE_COUNT],
 }
 
-const COUNT: usize = 14;
+const TYPE_COUNT: usize = 14;
 
-/// The types, in the order of [`DType`]. Two types give the smallest that holds both, with two limits: integers stop
-/// at `:long`, and no integer widens a `:float`. `complex.cl` defines the complex types of C.
+/// The table of types, in the order of [`DType`]. Two types promote to the smallest that holds both, with two limits:
+/// integers stop at `:long`, and no integer widens a `:float`. `codegen/complex.cl` defines the complex types in C.
 #[rustfmt::skip]
-static TYPES: [Row; COUNT] = {
+static TYPES: [TypeInfo; TYPE_COUNT] = {
     use DType::{
         Bool as B, Char as I8, UChar as U8, Short as I16, UShort as U16, Int as I32, UInt as U32, Long as I64,
         ULong as U64, Half as F16, Float as F32, Double as F64, Complex as C32, DoubleComplex as C64,
     };
     const COMPLEX: &str = "opencl_rust_complex";
     const COMPLEX64: &str = "opencl_rust_double_complex";
-    const fn row(dtype: DType, in_c: &'static str, npy: &'static str, total: DType, with: [DType; COUNT]) -> Row {
-        Row { dtype, in_c, npy, total, with }
+    const fn row(dtype: DType, c_type: &'static str, npy: &'static str, sum_type: DType, promoted: [DType; TYPE_COUNT]) -> TypeInfo {
+        TypeInfo { dtype, c_type, npy, sum_type, promoted }
     }
     [
         //       in C       npy    sum   B    I8   U8   I16  U16  I32  U32  I64  U64  F16  F32  F64  C32  C64
@@ -54,35 +56,35 @@ static TYPES: [Row; COUNT] = {
     ]
 };
 
-fn row(dtype: DType) -> &'static Row {
+fn info(dtype: DType) -> &'static TypeInfo {
     &TYPES[dtype as usize]
 }
 
 pub fn all() -> impl Iterator<Item = DType> {
-    TYPES.iter().map(|row| row.dtype)
+    TYPES.iter().map(|info| info.dtype)
 }
 
-/// The type that holds a value in OpenCL C.
+/// The OpenCL C type of a variable that holds a value of `dtype`. For a half that is `float`.
 pub fn in_c(dtype: DType) -> &'static str {
-    row(dtype).in_c
+    info(dtype).c_type
 }
 
 /// NumPy's code for a type, such as `f4`.
-pub fn in_npy(dtype: DType) -> &'static str {
-    row(dtype).npy
+pub fn npy_code(dtype: DType) -> &'static str {
+    info(dtype).npy
 }
 
-/// The type that pointers to elements have in OpenCL C.
+/// The OpenCL C type of an element in memory, for declaring pointers.
 pub fn stored_in_c(dtype: DType) -> &'static str {
     if dtype == Half { "half" } else { in_c(dtype) }
 }
 
-/// A type of OpenCL C that moves an element without looking at it.
+/// An unsigned OpenCL C type of the same size as `dtype`, for copying an element's bits unchanged.
 pub fn bits_in_c(dtype: DType) -> &'static str {
     if dtype == DoubleComplex { "ulong2" } else { unsigned(dtype.size()).name() }
 }
 
-/// Refuses complex numbers for `method`, which needs an order.
+/// Fails if `dtype` is complex, since `method` needs ordered numbers.
 pub fn must_be_real(method: &str, dtype: DType) -> Checked<()> {
     if dtype.is_complex() {
         fault!(Type, "{method} takes real numbers, not :{}; use abs, real or imag", dtype.name());
@@ -90,13 +92,14 @@ pub fn must_be_real(method: &str, dtype: DType) -> Checked<()> {
     Ok(())
 }
 
-/// The type that a half is computed in. Any other is its own.
+/// The type that arithmetic on `dtype` is done in: `Float` for `Half`, and otherwise `dtype` itself.
 pub fn computed(dtype: DType) -> DType {
     if dtype == Half { Float } else { dtype }
 }
 
+/// Whether `dtype` has negative values, as all floating-point types do.
 pub fn is_signed(dtype: DType) -> bool {
-    dtype.limits().is_none_or(|(least, _)| least < 0)
+    dtype.limits().is_none_or(|(min, _)| min < 0)
 }
 
 /// The unsigned type of `size` bytes.
@@ -104,17 +107,19 @@ pub fn unsigned(size: usize) -> DType {
     [UChar, UShort, UInt].into_iter().find(|dtype| dtype.size() == size).unwrap_or(ULong)
 }
 
-/// The type that integer arithmetic is done in, so that it wraps: overflow of a signed type is undefined.
+/// The type that integer arithmetic is done in so that it wraps: unsigned, and of at least 32 bits, since overflow of a
+/// signed type is undefined in C. Floating-point types are returned unchanged.
 pub fn wrapping(dtype: DType) -> DType {
     if dtype.is_float() { dtype } else { unsigned(dtype.size().max(4)) }
 }
 
-/// The type of an operation on two arrays.
+/// The promoted type of an operation on two arrays, as NumPy's `promote_types`.
 pub fn upcast(one: DType, other: DType) -> DType {
-    row(one).with[other as usize]
+    info(one).promoted[other as usize]
 }
 
-/// The type that an array takes on beside a Ruby number.
+/// The promoted type of an operation between an array of `dtype` and a Ruby number. Only the number's kind (integer,
+/// float or complex) counts, unless the array is a mask.
 pub fn beside(dtype: DType, number: Number) -> DType {
     match number {
         Number::Int(_) if dtype == Bool => natural(number),
@@ -129,32 +134,34 @@ pub fn numeric(dtype: DType) -> DType {
     if dtype == Bool { Int } else { dtype }
 }
 
+/// `dtype` if it is a floating-point type, real or complex, and otherwise `Float`.
 pub fn floating(dtype: DType) -> DType {
     if dtype.is_float() { dtype } else { Float }
 }
 
-/// Whether it is an integer type that has more digits than a `:float`.
+/// Whether `dtype` is an integer type with more digits than a `:float` has.
 pub fn is_wide_integer(dtype: DType) -> bool {
     matches!(dtype, Int | UInt | Long | ULong)
 }
 
-/// Whether every value of `other` is one of `dtype`.
+/// Whether `dtype` represents every value of `other` exactly, as NumPy's safe `can_cast`.
 pub fn holds(dtype: DType, other: DType) -> bool {
     match (dtype.limits(), other.limits()) {
-        (Some((least, most)), Some((lowest, highest))) => least <= lowest && highest <= most,
+        (Some((min, max)), Some((other_min, other_max))) => min <= other_min && other_max <= max,
         (Some(_), None) => false,
-        // A float has more digits than the integers of half its size.
+        // A floating-point type has more digits than an integer of half its size.
         (None, Some(_)) => other.size() < dtype.part().size(),
         (None, None) => upcast(dtype, other) == dtype,
     }
 }
 
-/// Whether converting to `to` cuts floats to integers, which C leaves undefined past their limits.
+/// Whether a conversion must saturate: it truncates floats to integers, which C leaves undefined out of range.
 pub fn saturates(from: DType, to: DType) -> bool {
     from.is_float() && !to.is_float() && to != Bool
 }
 
-/// Whether a `:float` stands for the number: an Integer exactly, and a Float with all the digits that it has.
+/// Whether a `:float` can stand for `number`: an Integer must be exact, and a Float must neither overflow nor
+/// underflow.
 #[inline]
 pub fn suits_a_float(number: Number) -> bool {
     let keeps_digits = |part: f64| part == 0.0 || !part.is_finite() || (part as f32).is_normal();
@@ -166,7 +173,7 @@ pub fn suits_a_float(number: Number) -> bool {
     }
 }
 
-/// The largest finite number of a type that is made of floats.
+/// The largest finite value of a floating-point type, or of each part of a complex type.
 pub fn largest(dtype: DType) -> f64 {
     match dtype.part() {
         Half => half::f16::MAX.into(),
@@ -175,7 +182,7 @@ pub fn largest(dtype: DType) -> f64 {
     }
 }
 
-/// The distance from 1 to the next number, in a type that is made of floats.
+/// The machine epsilon of a floating-point type, real or complex: the distance from 1 to the next number.
 pub fn epsilon(dtype: DType) -> f64 {
     match dtype.part() {
         Half => half::f16::EPSILON.into(),
@@ -184,33 +191,34 @@ pub fn epsilon(dtype: DType) -> f64 {
     }
 }
 
-/// The element that a real number is stored as, if it fits.
+/// A real `number` rounded as `dtype` stores it. `None` if it does not fit.
 pub fn nearest(dtype: DType, number: Number) -> Option<Number> {
     let mut bytes = [0; 8];
     dtype.encode(number, &mut bytes)?;
     dtype.decode(&bytes)
 }
 
-/// Writes what `astype` makes of a number that is made of floats.
+/// Encodes a float or complex `number` as `astype` converts it: integers saturate, and floats overflow to infinity.
 pub fn cast(dtype: DType, number: Number, into: &mut [u8]) -> Checked<()> {
-    let held = |part: f64| match nearest(dtype.part(), Number::Float(part)) {
+    let or_infinity = |part: f64| match nearest(dtype.part(), Number::Float(part)) {
         Some(_) => part,
         None => f64::INFINITY.copysign(part),
     };
     let converted = match (dtype.limits(), number.parts()) {
         (_, parts) if dtype == Bool => Number::Int((parts != [0.0; 2]).into()),
-        (Some((least, most)), [real, _]) => Number::Int((real as i128).clamp(least, most)),
-        (None, [real, imaginary]) => Number::Complex(held(real), held(imaginary)),
+        (Some((min, max)), [real, _]) => Number::Int((real as i128).clamp(min, max)),
+        (None, [real, imaginary]) => Number::Complex(or_infinity(real), or_infinity(imaginary)),
     };
     encode(dtype, converted, into)
 }
 
-/// The type of a sum.
+/// The result type of a sum over `dtype`.
 pub fn total(dtype: DType) -> DType {
-    row(dtype).total
+    info(dtype).sum_type
 }
 
-/// The type that a Ruby number has on its own.
+/// The type of a Ruby number when no array gives it one: the first of `Int`, `Long` and `ULong` that holds an Integer,
+/// and single precision for other numbers.
 pub fn natural(number: Number) -> DType {
     match number {
         Number::Float(_) => Float,
@@ -221,12 +229,12 @@ pub fn natural(number: Number) -> DType {
     }
 }
 
-/// The type of indices in `size` elements.
+/// The integer type for indices into `size` elements.
 pub fn index(size: usize) -> DType {
     natural(Number::Int(size as i128))
 }
 
-/// Writes a number as an element, unless it does not fit. Floats may round.
+/// Writes `number` as the bytes of one element, or fails with a RangeError if it does not fit. Floats may round.
 #[inline]
 pub fn encode(dtype: DType, number: Number, into: &mut [u8]) -> Checked<()> {
     if dtype.is_complex() || matches!(number, Number::Complex(..)) {
@@ -238,6 +246,7 @@ pub fn encode(dtype: DType, number: Number, into: &mut [u8]) -> Checked<()> {
     Ok(())
 }
 
+/// [`encode`] where the type or the number is complex.
 #[inline(never)]
 fn encode_parts(dtype: DType, number: Number, into: &mut [u8]) -> Checked<()> {
     let [real, imaginary] = number.parts();
@@ -268,6 +277,7 @@ pub fn shortest(dtype: DType, number: Number) -> Number {
     }
 }
 
+/// Formats a number for an error message.
 fn show(number: Number) -> String {
     match number {
         Number::Int(whole) => whole.to_string(),
@@ -282,8 +292,8 @@ mod tests {
 
     #[test]
     fn the_table_has_the_order_of_the_types_and_is_symmetric() {
-        for (place, one) in all().enumerate() {
-            assert_eq!(one as usize, place);
+        for (index, one) in all().enumerate() {
+            assert_eq!(one as usize, index);
             all().for_each(|other| assert_eq!(upcast(one, other), upcast(other, one)));
         }
     }
@@ -291,10 +301,11 @@ mod tests {
     #[test]
     fn two_integer_types_give_the_smallest_that_holds_both_or_else_long() {
         let integers = || all().filter_map(|dtype| Some((dtype, dtype.limits()?)));
-        for (one, (least, most)) in integers() {
-            for (other, (lowest, highest)) in integers() {
-                let holding = integers()
-                    .find(|(_, (from, to))| *from <= least.min(lowest) && most.max(highest) <= *to);
+        for (one, (min, max)) in integers() {
+            for (other, (other_min, other_max)) in integers() {
+                let holding = integers().find(|(_, (from, to))| {
+                    *from <= min.min(other_min) && max.max(other_max) <= *to
+                });
                 assert_eq!(upcast(one, other), holding.map_or(Long, |(dtype, _)| dtype));
             }
         }

@@ -1,12 +1,13 @@
-//! A caller's mistake, found without Ruby or a driver.
+//! Errors in a caller's arguments, as plain values that need neither Ruby nor a driver.
 
+/// A caller's mistake. It is raised in Ruby as the exception class that `kind` names.
 #[derive(Debug, PartialEq)]
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
 }
 
-/// Which of Ruby's exceptions it becomes.
+/// The Ruby exception class of a [`Fault`]: `ArgumentError`, `IndexError` and so on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FaultKind {
     Argument,
@@ -16,7 +17,7 @@ pub enum FaultKind {
     ZeroDivision,
 }
 
-/// A fault that lies in the values of an array, which only a kernel can find.
+/// A fault in the data of an array, such as a bad index or a divisor of 0, which only a kernel can find.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Refusal {
     pub kind: FaultKind,
@@ -24,12 +25,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// Its fault, with `remark` after the message.
+    /// The [`Fault`] to raise, with `remark` appended to the message.
     pub fn fault(self, remark: &str) -> Fault {
         Fault { kind: self.kind, message: format!("{}{remark}", self.message) }
     }
 }
 
+/// The result of a function that can fail only by a caller's mistake.
 pub type Checked<T> = Result<T, Fault>;
 
 /// Returns early with a [`Fault`]: `fault!(Argument, "not {this}")`.

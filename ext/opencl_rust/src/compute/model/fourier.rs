@@ -1,13 +1,16 @@
-//! How the length of a Fourier transform is factored, and its roots of unity.
+//! The arithmetic of planning a mixed-radix FFT: factoring a length into passes and butterflies, and twiddle factors.
+//!
+//! A pass is a shorter FFT that fits local memory. A length of 2 ** 20 is two passes of 1,024, and each of those has
+//! butterflies of radix 16, 8 and 8.
 
 use std::f64::consts::FRAC_PI_2;
 
-/// The odd factors that have butterflies, the largest first.
+/// The odd radices that have a butterfly, the largest first.
 const ODD_PRIMES: [usize; 5] = [13, 11, 7, 5, 3];
-/// The largest butterfly has `2 ** MOST_RADIX_BITS` values.
-const MOST_RADIX_BITS: u32 = 4;
+/// The largest butterfly has radix `2 ** MAX_RADIX_BITS`.
+const MAX_RADIX_BITS: u32 = 4;
 
-/// The odd prime factors of a positive length, the largest first. `None` if one has no butterfly.
+/// The odd prime factors of a positive length, the largest first. `None` if any factor has no butterfly.
 fn odd_factors(length: usize) -> Option<Vec<usize>> {
     let mut rest = length >> length.trailing_zeros();
     let mut factors = Vec::new();
@@ -20,14 +23,14 @@ fn odd_factors(length: usize) -> Option<Vec<usize>> {
     (rest == 1).then_some(factors)
 }
 
-/// Whether each prime factor of a positive length has a butterfly.
+/// Whether a positive length is 13-smooth, so that each of its prime factors has a butterfly.
 pub fn is_smooth(length: usize) -> bool {
     odd_factors(length).is_some()
 }
 
-/// As few lengths of at most `longest` as multiply to `length`, evenly sized. `None` if it has a large prime factor.
-/// `longest` is at least 16.
-pub fn passes(length: usize, longest: usize) -> Option<Vec<usize>> {
+/// Factors `length` into as few passes as possible, of similar lengths of at most `max_length`, which is at least 16.
+/// `None` if `length` has a prime factor with no butterfly.
+pub fn passes(length: usize, max_length: usize) -> Option<Vec<usize>> {
     let mut factors = odd_factors(length)?;
     factors.extend((0..length.trailing_zeros()).map(|_| 2));
     (1..).find_map(|count| {
@@ -35,27 +38,30 @@ pub fn passes(length: usize, longest: usize) -> Option<Vec<usize>> {
         for factor in &factors {
             *passes.iter_mut().min()? *= factor;
         }
-        passes.iter().all(|pass| *pass <= longest).then_some(passes)
+        passes.iter().all(|pass| *pass <= max_length).then_some(passes)
     })
 }
 
-/// The butterflies of one pass, in their order. A length of 1 has one, which does nothing.
+/// The radices of the butterflies of one pass, in order. A length of 1 gets one butterfly, which does nothing.
 pub fn radices(length: usize) -> Vec<usize> {
     let bits = length.trailing_zeros();
-    // A work-item with all of a longer lane would read far from its neighbours.
-    let count = if matches!(length, 8 | 16) { 2 } else { bits.div_ceil(MOST_RADIX_BITS) };
+    // Lengths 8 and 16 take two butterflies: a work-item that held the whole sequence would read far from its
+    // neighbours.
+    let count = if matches!(length, 8 | 16) { 2 } else { bits.div_ceil(MAX_RADIX_BITS) };
     let mut radices: Vec<_> = (0..count).rev().map(|index| 1 << ((bits + index) / count)).collect();
     radices.extend(odd_factors(length).unwrap_or_default());
     if radices.is_empty() { vec![1] } else { radices }
 }
 
-/// A length of at least `least` that is quick to transform. There are few, so that their kernels serve again.
-pub fn quick_length(least: usize) -> usize {
-    let power = least.next_power_of_two();
-    if power / 4 * 3 >= least { power / 4 * 3 } else { power }
+/// The smallest length of the form `2 ** k` or `3 * 2 ** k` that is at least `min_length`. Such lengths are quick to
+/// transform, and few, so their kernels are reused.
+pub fn quick_length(min_length: usize) -> usize {
+    let power = min_length.next_power_of_two();
+    if power / 4 * 3 >= min_length { power / 4 * 3 } else { power }
 }
 
-/// The point `steps` of `count` clockwise round the unit circle. Only the angle to the nearest axis is rounded.
+/// The twiddle factor `exp(-2 pi i * steps / count)`, as its real and imaginary parts. The angle is first reduced
+/// exactly to the nearest axis, so only the small remainder is rounded.
 pub fn root(steps: u128, count: u128) -> [f64; 2] {
     let quarters = (4 * steps + count / 2) / count;
     let rest = (4 * steps) as i128 - (quarters * count) as i128;
@@ -91,7 +97,7 @@ mod tests {
     }
 
     #[test]
-    fn roots_on_the_axes_are_exact() {
+    fn twiddle_factors_on_the_axes_are_exact() {
         assert_eq!(
             [0, 3, 6, 9].map(|steps| root(steps, 12)),
             [[1., 0.], [0., -1.], [-1., 0.], [0., 1.]]

@@ -1,10 +1,18 @@
-//! Where an array's elements lie in their buffer.
+//! Where an array's elements lie in their buffer: an offset, a shape and strides, as in NumPy, but counted in elements.
+//!
+//! ```text
+//! x, of shape [3, 4]    offset 0   shape [3, 4]   strides [4, 1]
+//! x.transpose           offset 0   shape [4, 3]   strides [1, 4]
+//! x[1, 1..2]            offset 5   shape [2]      strides [1]
+//! ```
 
 use crate::compute::model::{Run, Shape, shape};
 
-/// The elements between neighbours along each axis.
+/// For each axis, the distance in elements between neighbours along it.
 pub type Strides = smallvec::SmallVec<[isize; 4]>;
 
+/// Maps an index `[i, j, ...]` to element `offset + i * strides[0] + j * strides[1] + ...` of a buffer.
+///
 /// An empty layout addresses nothing, so its offset and strides may be anything, and their sums may wrap.
 #[derive(Debug, PartialEq)]
 pub struct Layout {
@@ -26,7 +34,7 @@ impl Clone for Layout {
 }
 
 impl Layout {
-    /// Row-major, from the start of the buffer.
+    /// The contiguous row-major layout of `shape`, from the start of the buffer.
     #[inline]
     pub fn dense(shape: &[usize]) -> Self {
         let mut strides = match shape.len() {
@@ -41,13 +49,14 @@ impl Layout {
         Self { offset: 0, shape: shape::copy(shape), strides }
     }
 
-    /// [`Self::dense`] in the one form that [`Self::seen_through`] gives: an axis of length 1 has no stride.
+    /// [`Self::dense`] in the canonical form that [`Self::compose_view`] returns, so that the two can be compared: an
+    /// axis of length 1 has stride 0.
     pub fn row_major(shape: &[usize]) -> Self {
         let dense = Self::dense(shape);
         Self { strides: dense.stretched(shape.len()), ..dense }
     }
 
-    /// One element at `offset`, to which axes can be added.
+    /// The layout of the single element at `offset`. It has no axes until some are pushed.
     pub fn point(offset: usize) -> Self {
         Self { offset, shape: Shape::new(), strides: Strides::new() }
     }
@@ -61,7 +70,7 @@ impl Layout {
         self.shape.iter().copied().zip(self.strides.iter().copied())
     }
 
-    /// Whether the elements lie side by side, in row-major order.
+    /// Whether the elements are contiguous and in row-major order. The offset may be anything.
     pub fn is_dense(&self) -> bool {
         let mut expected = 1isize;
         for (length, stride) in self.axes().rev() {
@@ -83,13 +92,13 @@ impl Layout {
         self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(steps as isize));
     }
 
-    /// Adds an axis that takes `run` from an axis of this `stride`.
+    /// Appends an axis that takes the indices `run` from a source axis of this `stride`.
     pub fn push_run(&mut self, run: Run, stride: isize) {
         self.advance(run.first, stride);
         self.push_axis(run.count, stride.wrapping_mul(run.step));
     }
 
-    /// With its axes in `order`, which names each once.
+    /// The layout with its axes in `order`, which names each axis once.
     pub fn permuted(&self, order: &[usize]) -> Self {
         Self {
             offset: self.offset,
@@ -98,7 +107,7 @@ impl Layout {
         }
     }
 
-    /// Only `count` indices of one axis, from `first` on.
+    /// The layout restricted to `count` indices of `axis`, from `first` on.
     pub fn narrowed(&self, axis: usize, first: usize, count: usize) -> Self {
         let mut layout = self.clone();
         layout.advance(first, self.strides[axis]);
@@ -106,13 +115,13 @@ impl Layout {
         layout
     }
 
-    /// Gives each element of `shape` its index along `axis`.
+    /// The layout that maps each element of `shape` to its index along `axis`, as NumPy's `indices` does.
     pub fn coordinate(shape: &[usize], axis: usize) -> Self {
         let strides = (0..shape.len()).map(|each| isize::from(each == axis)).collect();
         Self { offset: 0, shape: Shape::from_slice(shape), strides }
     }
 
-    /// The strides that walk it as if it had a broadcast shape of `rank` axes.
+    /// The strides after broadcasting to `rank` axes: 0 for each axis that is added or has length 1.
     pub fn stretched(&self, rank: usize) -> Strides {
         let mut strides = Strides::from_elem(0, rank);
         for (slot, (length, stride)) in strides.iter_mut().rev().zip(self.axes().rev()) {
@@ -123,12 +132,12 @@ impl Layout {
         strides
     }
 
-    /// Whether it takes each element of `shape`, row by row.
-    pub fn is_all_of(&self, shape: &[usize]) -> bool {
+    /// Whether this is the identity view of an array of `shape`: every element, in row-major order.
+    pub fn is_identity_of(&self, shape: &[usize]) -> bool {
         self.offset == 0 && self.shape.iter().eq(shape) && self.is_dense()
     }
 
-    /// Whether it takes each of the first `size` elements at least once, in any order.
+    /// Whether the layout addresses exactly the first `size` elements, each at least once, in any order.
     pub fn covers(&self, size: usize) -> bool {
         let moves = |(length, stride): &(usize, isize)| *length != 1 && *stride != 0;
         let mut axes: Vec<_> = self.axes().filter(moves).collect();
@@ -139,13 +148,13 @@ impl Layout {
         self.offset == 0 && self.size() > 0 && reach == Some(size)
     }
 
-    /// The elements below `size` that it does not take: those before it, between its lines, and after it. `None` unless
-    /// it goes forwards through them, in lines that are contiguous.
+    /// The complement of this layout in a buffer of `size` elements, as layouts: the elements before it, between its
+    /// rows, and after it. `None` unless the layout moves forwards through the buffer, in contiguous rows.
     pub fn gaps(&self, size: usize) -> Option<Vec<Self>> {
         let axes: Vec<_> = self.axes().filter(|(length, _)| *length != 1).collect();
         let line = |offset: usize, length: usize| Self { offset, ..Self::dense(&[length]) };
         let mut gaps = vec![line(0, self.offset)];
-        // From the first element of a part to just after its last, where the part has the axes so far.
+        // The distance from the first element to just after the last, over the inner axes seen so far.
         let mut span = 1;
         for (axis, &(length, stride)) in axes.iter().enumerate().rev() {
             let width = usize::try_from(stride).ok()?.checked_sub(span)?;
@@ -164,21 +173,30 @@ impl Layout {
         Some(gaps)
     }
 
-    /// What `view` takes of its elements, when those are broadcast to `shape` and counted row by row. `None` if no
-    /// strides give that.
-    pub fn seen_through(&self, shape: &[usize], view: &Self) -> Option<Self> {
-        let own = self.stretched(shape.len());
-        if view.is_all_of(shape) {
+    /// Composes two layouts. `self` is broadcast to `shape`, `view` selects from the row-major elements of `shape`, and
+    /// the result selects the same elements directly from the buffer of `self`. `None` if no strides can express that.
+    ///
+    /// Fusion uses this to push a view of a pending result down to the operands of that result:
+    ///
+    /// ```text
+    /// z = x + y                shape [3, 4]; y has shape [4], so its broadcast strides are [0, 1]
+    /// view = z.transpose       shape [4, 3], strides [1, 4]
+    /// y composed with view     shape [4, 3], strides [1, 0]
+    /// ```
+    pub fn compose_view(&self, shape: &[usize], view: &Self) -> Option<Self> {
+        let broadcast = self.stretched(shape.len());
+        if view.is_identity_of(shape) {
             return Some(Self {
                 offset: self.offset,
                 shape: Shape::from_slice(shape),
-                strides: own,
+                strides: broadcast,
             });
         }
-        // The runs of axes that one stride walks, from the last. They are the digits of a row-major index.
+        // Merge neighbouring axes that one stride walks into runs, innermost first. A row-major index into `shape` is
+        // then a mixed-radix number with one digit for each run.
         let mut runs = smallvec::SmallVec::<[(usize, isize); 4]>::new();
         for (&length, &stride) in
-            shape.iter().zip(&own).rev().filter(|(length, _)| **length > 1 && view.size() > 0)
+            shape.iter().zip(&broadcast).rev().filter(|(length, _)| **length > 1 && view.size() > 0)
         {
             match runs.last_mut() {
                 Some((inner, step)) if stride == step.wrapping_mul(*inner as isize) => {
@@ -201,10 +219,10 @@ impl Layout {
         };
         let mut lowest = digits(view.offset);
         let mut highest = lowest.clone();
-        let mut seen = Self::point(self.offset.wrapping_add_signed(distance(&lowest)));
+        let mut composed = Self::point(self.offset.wrapping_add_signed(distance(&lowest)));
         for (length, stride) in view.axes() {
             let steps = digits(if length > 1 { stride.unsigned_abs() } else { 0 });
-            // No digit may carry into the next.
+            // The result is linear in the view's indices only if no digit carries into the next.
             for (run, reach) in steps.iter().map(|step| step * length.saturating_sub(1)).enumerate()
             {
                 if stride < 0 {
@@ -214,19 +232,20 @@ impl Layout {
                         Some(highest[run] + reach).filter(|digit| *digit < runs[run].0)?;
                 }
             }
-            seen.push_axis(length, distance(&steps).wrapping_mul(stride.signum()));
+            composed.push_axis(length, distance(&steps).wrapping_mul(stride.signum()));
         }
-        Some(seen)
+        Some(composed)
     }
 
-    /// The same elements in the same order, with another shape of the same size. `None` if no strides give that.
+    /// The layout of the same elements in the same order under another shape of the same size: a reshape without a
+    /// copy. `None` if no strides can express that.
     pub fn reshaped(&self, shape: &[usize]) -> Option<Self> {
         let mut layout = Self { offset: self.offset, ..Self::dense(shape) };
         if self.is_dense() {
             return Some(layout);
         }
         let mut old_axes = self.axes().rev().filter(|(length, _)| *length != 1);
-        // What is left of the old axes that have been taken so far, as one evenly spaced run.
+        // The old axes consumed so far form one evenly spaced run, of which a length of `left` is still unused.
         let mut left = 1;
         let mut stride = 1;
         for (slot, length) in layout.strides.iter_mut().zip(shape).rev() {
@@ -257,10 +276,11 @@ mod tests {
         layout
     }
 
-    fn places(layout: &Layout) -> Vec<isize> {
-        layout.axes().fold(vec![layout.offset as isize], |places, (length, stride)| {
-            let along = |place: isize| (0..length as isize).map(move |step| place + step * stride);
-            places.into_iter().flat_map(along).collect()
+    fn addresses(layout: &Layout) -> Vec<isize> {
+        layout.axes().fold(vec![layout.offset as isize], |addresses, (length, stride)| {
+            let along =
+                |address: isize| (0..length as isize).map(move |step| address + step * stride);
+            addresses.into_iter().flat_map(along).collect()
         })
     }
 
@@ -288,7 +308,7 @@ mod tests {
         {
             let taken = layout(offset, axes);
             let mut all: Vec<_> =
-                taken.gaps(60).iter().flatten().chain([&taken]).flat_map(places).collect();
+                taken.gaps(60).iter().flatten().chain([&taken]).flat_map(addresses).collect();
             all.sort_unstable();
             assert_eq!(all, Vec::from_iter(0..60));
         }
@@ -298,7 +318,7 @@ mod tests {
     }
 
     #[test]
-    fn a_reshape_keeps_the_places_in_order() {
+    fn a_reshape_keeps_the_addresses_in_order() {
         let every_other = layout(1, &[(4, 12), (6, 2)]);
         let block = layout(1, &[(4, 10), (6, 1)]);
         let cases: [(&Layout, &[usize]); 4] = [
@@ -308,7 +328,7 @@ mod tests {
             (&block, &[1, 4, 6]),
         ];
         for (layout, shape) in cases {
-            assert_eq!(layout.reshaped(shape).as_ref().map(places), Some(places(layout)));
+            assert_eq!(layout.reshaped(shape).as_ref().map(addresses), Some(addresses(layout)));
         }
         assert_eq!(block.reshaped(&[24]), None);
         assert_eq!(block.reshaped(&[6, 4]), None);

@@ -1,31 +1,35 @@
-//! The methods of DeviceArray that are one operation on each element. A row defines its method.
+//! The table of DeviceArray's elementwise methods, like NumPy's ufuncs. Each entry defines a Ruby method: its name, its
+//! type rule, its OpenCL C and its derivatives.
+//!
+//! In the C, `$a`, `$b` and `$c` are the operands and `$F` is the operation's name. `$W` is the working type, `$U` its
+//! unsigned, wrapping counterpart, and `$P` the type of its real part. `operations.rs` has the full list.
 
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Checked, DType, Operation, dtype};
 
-/// How the type of a method's result follows from its operands'.
+/// How the type of a method's result follows from the types of its operands. A mask is an array of booleans.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {
-    /// Their common type, and masks give `:int`.
+    /// The operands' common type, except that masks give `:int`.
     Common,
-    /// As `Common`, for an operation whose result is the same if an operand has wrapped.
+    /// As `Common`, for modular arithmetic: the result is the same if an operand has wrapped.
     Modular,
-    /// Their common type, and masks give a mask.
+    /// The operands' common type, and masks give a mask.
     Logical,
     /// The result is one of the operands, and has a type that holds both.
     Choice,
-    /// Integers give `:float`.
+    /// The operands' common type, except that integers give `:float`.
     Floating,
-    /// Complex numbers give the type of their parts.
+    /// As `Common`, but complex numbers give their real type.
     Part,
     /// Both `Floating` and `Part`.
     FloatingPart,
-    /// A mask.
+    /// The result is a mask.
     Test,
 }
 
 impl Rule {
-    /// The type that the operation works in, for operands of a common type.
+    /// The type that the operands are converted to, given their `common` type.
     pub fn working_type(self, common: DType) -> DType {
         match self {
             Self::Floating | Self::FloatingPart => dtype::floating(common),
@@ -34,6 +38,7 @@ impl Rule {
         }
     }
 
+    /// The type of the result, given the working type.
     pub fn result_type(self, work: DType) -> DType {
         match self {
             Self::Part | Self::FloatingPart => work.part(),
@@ -43,19 +48,23 @@ impl Rule {
     }
 }
 
+/// One elementwise method of DeviceArray.
 pub struct Method {
+    /// The method's name in Ruby.
     pub ruby: &'static str,
     pub rule: Rule,
     pub operation: Operation,
-    /// The gradient of each operand, `a` and `b`, given the gradient `g` of the result `y`: see `gradients/slopes.rs`.
+    /// For each operand, `a` and then `b`, a formula for its gradient, given the gradient `g` of the result `y`. The
+    /// `gradients` module parses these. The list is empty if the method is not differentiable.
     pub slopes: &'static [&'static str],
 }
 
 impl Method {
-    const fn slopes(self, slopes: &'static [&'static str]) -> Self {
-        Self { slopes, ..self }
+    const fn slopes(self, derivatives: &'static [&'static str]) -> Self {
+        Self { slopes: derivatives, ..self }
     }
 
+    /// Fails with a TypeError if the operation has no code for `dtype`.
     pub fn must_take(&self, dtype: DType) -> Checked<()> {
         let name = self.ruby;
         if dtype.is_float() && self.operation.code(DType::Float).is_empty() {
@@ -72,39 +81,49 @@ const fn method(ruby: &'static str, rule: Rule, operation: Operation) -> Method 
     Method { ruby, rule, operation, slopes: &[] }
 }
 
-/// A method that has its operation's name.
+/// A method whose Ruby name is the name of its operation.
 const fn named(rule: Rule, operation: Operation) -> Method {
     method(operation.name, rule, operation)
 }
 
-/// What stands for OpenCL C's functions on a CPU. Elsewhere it only calls those.
+/// Vectorizable replacements for OpenCL C's math functions on a CPU. On other devices they call the built-ins.
 const CPU_MATH: &str = include_str!("cpu_math.cl");
 
-/// An operation that calls a function by `OPENCL_RUST_UNARY` or `OPENCL_RUST_BINARY`.
-const fn by_math(name: &'static str, code: &'static str) -> Operation {
+/// A costly operation on real numbers, whose `code` uses the macros of [`CPU_MATH`].
+const fn math_operation(name: &'static str, code: &'static str) -> Operation {
     Operation::real(name, code).helper(CPU_MATH).costly()
 }
 
-/// A function of OpenCL C, which `complex.cl` has for complex numbers.
+/// The method for a math function of OpenCL C, which `codegen/complex.cl` also defines for complex numbers.
 const fn function(name: &'static str) -> Method {
-    named(Rule::Floating, by_math(name, "OPENCL_RUST_UNARY($F, $P, $a)").complex("$W_$F($a)"))
+    named(
+        Rule::Floating,
+        math_operation(name, "OPENCL_RUST_UNARY($F, $P, $a)").complex("$W_$F($a)"),
+    )
 }
 
+/// The method for a costly math function that takes only real numbers.
 const fn real_function(name: &'static str, code: &'static str) -> Method {
     named(Rule::Floating, Operation::real(name, code).costly())
 }
 
-/// It leaves integers as they are, and takes each part of a complex number.
+/// A rounding method. It leaves integers as they are, and rounds each part of a complex number.
 const fn rounding(ruby: &'static str, name: &'static str) -> Method {
     method(ruby, Rule::Common, Operation::new(name, "$a").floats("$F($a)").complex("$F($a)"))
         .slopes(&["0"])
 }
 
+/// An operation that takes only integers and masks.
 const fn of_integers(name: &'static str, code: &'static str) -> Operation {
     Operation::real(name, code).floats("")
 }
 
-const fn test(name: &'static str, integers: &'static str, complex: &'static str) -> Method {
+/// A classification such as `isnan`: OpenCL C's function for floats, and the given code for the other types.
+const fn classification(
+    name: &'static str,
+    integers: &'static str,
+    complex: &'static str,
+) -> Method {
     named(Rule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
 }
 
@@ -133,7 +152,7 @@ pub static POWER: Method = method(
     "where(equal(b, 0), 0, g * (b * power(a, b - 1)))",
     "g * where(equal(y, 0), 0, y * log(where(equal(a, 0), 1, a)))",
 ]);
-// `guard.rs` refuses an integer divisor of 0. A kernel may still meet one, and must not trap.
+// An integer divisor of 0 is reported by a separate check. A kernel may still meet such a divisor, and must not trap.
 pub static DIVIDE: Method = method(
     "/",
     Rule::Common,
@@ -155,7 +174,8 @@ pub static MODULO: Method = method(
 .slopes(&["g", "negate(g) * trunc(a / b)"]);
 pub static AND: Method = method("&", Rule::Logical, of_integers("and", "$a & $b"));
 pub static OR: Method = method("|", Rule::Logical, of_integers("or", "$a | $b"));
-// C takes the count modulo the width. Here a count past it, or below 0, shifts every bit out.
+// OpenCL C takes a shift count modulo the type's width. Here a count that is too large, or negative, shifts every bit
+// out.
 pub static SHIFT_LEFT: Method = method(
     "<<",
     Rule::Common,
@@ -173,6 +193,7 @@ pub static MINIMUM: Method =
     named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"))
         .slopes(&["g * wins(b, a)", "g * wins(a, b)"]);
 
+/// The methods that take one argument besides the receiver.
 pub static BINARY: &[&Method] = &[
     &ADD,
     &SUBTRACT,
@@ -187,11 +208,11 @@ pub static BINARY: &[&Method] = &[
     &SHIFT_RIGHT,
     &MAXIMUM,
     &MINIMUM,
-    &named(Rule::Floating, by_math("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")).slopes(&[
+    &named(Rule::Floating, math_operation("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")).slopes(&[
         "g * (b / hypot(a, b)) / hypot(a, b)",
         "negate(g) * (a / hypot(a, b)) / hypot(a, b)",
     ]),
-    &named(Rule::Floating, by_math("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)"))
+    &named(Rule::Floating, math_operation("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)"))
         .slopes(&["g * (a / y)", "g * (b / y)"]),
 ];
 
@@ -226,9 +247,9 @@ pub static EXP: Method =
         .slopes(&["g * y"]);
 pub static LOG: Method = function("log").slopes(&["g / a"]);
 pub static LOG1P: Method = function("log1p").slopes(&["g / (1 + a)"]);
-pub static IS_NAN: Method = test("isnan", "0", "isnan($a.x) || isnan($a.y)");
-pub static IS_INFINITE: Method = test("isinf", "0", "isinf($a.x) || isinf($a.y)");
-pub static IS_FINITE: Method = test("isfinite", "1", "isfinite($a.x) && isfinite($a.y)");
+pub static IS_NAN: Method = classification("isnan", "0", "isnan($a.x) || isnan($a.y)");
+pub static IS_INFINITE: Method = classification("isinf", "0", "isinf($a.x) || isinf($a.y)");
+pub static IS_FINITE: Method = classification("isfinite", "1", "isfinite($a.x) && isfinite($a.y)");
 pub static REAL: Method =
     named(Rule::Part, Operation::new("real", "$a").complex("$a.x")).slopes(&["g"]);
 pub static IMAG: Method =
@@ -236,6 +257,7 @@ pub static IMAG: Method =
 pub static CONJ: Method =
     named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")).slopes(&["g"]);
 
+/// The methods that take only the receiver.
 pub static UNARY: &[&Method] = &[
     &NEGATE,
     &INVERT,
@@ -263,7 +285,7 @@ pub static UNARY: &[&Method] = &[
     &function("asinh").slopes(&["g / hypot(a, 1)"]),
     &function("acosh").slopes(&["g / (sqrt(a - 1) * sqrt(a + 1))"]),
     &function("atanh").slopes(&["g / ((1 - a) * (1 + a))"]),
-    &named(Rule::Floating, by_math("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)"))
+    &named(Rule::Floating, math_operation("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)"))
         .slopes(&["g / (3 * y * y)"]),
     &named(
         Rule::Floating,
@@ -293,18 +315,20 @@ pub static UNARY: &[&Method] = &[
     .slopes(&["0"]),
 ];
 
-/// What only slopes call. `wins` is the share that `a` has in a maximum, and equals have a half each.
+/// Methods that only the formulas of derivatives call. `wins(a, b)` is the derivative of `maximum(a, b)` by `a`: 1 or
+/// 0, and one half for a tie.
 pub static FOR_SLOPES: &[&Method] =
     &[&named(Rule::Floating, Operation::real("wins", "$a < $b ? 0 : $a == $b ? 0.5f : 1"))
         .slopes(&["0", "0"])];
 
-/// A method that gives a mask.
+/// A comparison method, which gives a mask.
 pub struct Comparison {
     pub ruby: &'static str,
-    /// The method that gives the same with the sides swapped.
+    /// The Ruby name of the comparison that gives the same result with the operands swapped.
     pub swapped: &'static str,
     pub operation: Operation,
-    /// For integers and a number, which becomes the least and the most integer that compare so.
+    /// The form for comparing an integer array with a Ruby number. The number is replaced by a range of integers, from
+    /// `$b` to `$c`, and the element is tested against that range.
     pub with_bounds: Operation,
 }
 

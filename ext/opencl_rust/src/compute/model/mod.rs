@@ -1,4 +1,5 @@
-//! Plain values and pure functions: types, shapes, layouts and the table of operations.
+//! Plain values and pure functions, which need neither Ruby nor a driver: element types, shapes, layouts, and the
+//! tables of operations.
 
 pub mod bin_edges;
 pub mod dtype;

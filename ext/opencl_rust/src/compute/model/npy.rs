@@ -1,19 +1,20 @@
-//! The header of NumPy's `.npy` files.
+//! Reads and writes the header of NumPy's `.npy` files: a magic string, a version, a length, and a Python dict such as
+//! `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Checked, DType, Literals, Shape, dtype, shape};
 
-/// The first bytes of a file, from which the header's length follows. Every header is longer.
+/// How many bytes of a file are needed to find the header's length. Every header is longer.
 pub const PREAMBLE: usize = 12;
 const MAGIC: &[u8] = b"\x93NUMPY";
-/// NumPy's own limit.
-const LONGEST_HEADER: usize = 10_000;
-/// The elements begin at a multiple of this.
+/// NumPy's own limit on the length of a header.
+const MAX_HEADER_BYTES: usize = 10_000;
+/// The elements begin at a multiple of this many bytes.
 const ALIGNMENT: usize = 64;
-/// The sign of this machine's byte order.
-const OWN_ORDER: char = if cfg!(target_endian = "little") { '<' } else { '>' };
+/// NumPy's character for this machine's byte order.
+const NATIVE_ORDER: char = if cfg!(target_endian = "little") { '<' } else { '>' };
 
-/// NumPy's other ways to write a type, beside the code that it writes itself.
+/// For each canonical type code, the other spellings that NumPy accepts.
 const SPELLINGS: [(&str, &[&str]); 14] = [
     ("b1", &["?", "bool"]),
     ("i1", &["b", "int8", "byte"]),
@@ -31,8 +32,8 @@ const SPELLINGS: [(&str, &[&str]); 14] = [
     ("c16", &["D", "complex128", "complex", "cdouble"]),
 ];
 
-/// The kinds of type that no array has: how the code of each begins, and what it holds.
-const LACKING: [(&str, &str); 8] = [
+/// NumPy's types that no DeviceArray has: the prefix of the type code, and a description for the error message.
+const UNSUPPORTED: [(&str, &str); 8] = [
     ("M8", "dates (datetime64); save them as integers, with astype('int64')"),
     ("m8", "spans of time (timedelta64); save them as integers, with astype('int64')"),
     ("U", "text (str), not numbers"),
@@ -43,12 +44,13 @@ const LACKING: [(&str, &str); 8] = [
     ("c3", "complex numbers longer than doubles (clongdouble); save them as complex128"),
 ];
 
+/// The parsed header of a file of numbers.
 pub struct Header {
     pub shape: Shape,
     pub dtype: DType,
-    /// Whether the first axis is the fastest.
+    /// Whether the elements are in column-major order.
     pub is_fortran: bool,
-    /// Whether its byte order is not this machine's.
+    /// Whether the file's byte order differs from this machine's.
     pub is_swapped: bool,
 }
 
@@ -73,17 +75,18 @@ pub fn header_length(preamble: &[u8]) -> Checked<usize> {
         }
         _ => fault!(Argument, "the .npy file is cut short inside its header"),
     };
-    if !(PREAMBLE..=LONGEST_HEADER).contains(&length) {
+    if !(PREAMBLE..=MAX_HEADER_BYTES).contains(&length) {
         fault!(
             Argument,
-            "the .npy header claims {length} bytes, and the limit is {LONGEST_HEADER}"
+            "the .npy header claims {length} bytes, and the limit is {MAX_HEADER_BYTES}"
         );
     }
     Ok(length)
 }
 
-/// What a header says, whatever its type.
+/// The three fields of a header's dict, before the type is interpreted.
 struct Fields<'a> {
+    /// NumPy's `descr`, such as `<f4`.
     description: &'a [u8],
     is_fortran: bool,
     lengths: Vec<usize>,
@@ -94,18 +97,18 @@ impl<'a> Fields<'a> {
         let start = if bytes.get(MAGIC.len()) == Some(&1) { PREAMBLE - 2 } else { PREAMBLE };
         let mut literals = Literals(bytes.get(start..).unwrap_or_default());
         let (mut description, mut is_fortran, mut lengths) = (None, None, None);
-        literals.must_take("{")?;
+        literals.require("{")?;
         literals.each_item("}", |field| {
-            let key = field.text()?;
-            field.must_take(":")?;
+            let key = field.string()?;
+            field.require(":")?;
             match key {
-                b"descr" if field.takes("[") || field.takes("(") => fault!(
+                b"descr" if field.accept("[") || field.accept("(") => fault!(
                     Argument,
                     "the .npy file holds records with fields; save each field as a plain array"
                 ),
-                b"descr" => description = Some(field.text()?),
-                b"fortran_order" => is_fortran = Some(field.truth()?),
-                b"shape" => lengths = Some(field.counts()?),
+                b"descr" => description = Some(field.string()?),
+                b"fortran_order" => is_fortran = Some(field.boolean()?),
+                b"shape" => lengths = Some(field.integer_tuple()?),
                 _ => fault!(Argument, "the .npy header has the unknown field {}", excerpt(key)),
             }
             Ok(())
@@ -121,7 +124,7 @@ impl<'a> Fields<'a> {
 }
 
 impl Header {
-    /// `bytes` are the whole header, of the length that [`header_length`] gave. A single number gets the shape `[1]`.
+    /// Parses a whole header, of the length that [`header_length`] gave. A scalar gets the shape `[1]`.
     pub fn read(bytes: &[u8]) -> Checked<Self> {
         let Fields { description, is_fortran, lengths } = Fields::read(bytes)?;
         let shape = if lengths.is_empty() { Shape::from_slice(&[1]) } else { lengths.into() };
@@ -131,20 +134,20 @@ impl Header {
     }
 }
 
-/// The header of an array of text, whose items all take the same room.
+/// The parsed header of a file of fixed-width strings.
 pub struct TextHeader {
-    /// It may have no axes.
+    /// The shape, which is empty for a single string.
     pub shape: Vec<usize>,
     pub is_fortran: bool,
-    /// In bytes.
+    /// The bytes of each string.
     pub item_size: usize,
-    /// Whether it is NumPy's `str`, in UTF-32, and not its `bytes`.
+    /// Whether the type is NumPy's `str`, in UTF-32, rather than its `bytes`.
     pub is_unicode: bool,
     pub is_big_endian: bool,
 }
 
 impl TextHeader {
-    /// `None` if the header is of another type than `<U5`, `|S3` and their kin.
+    /// Parses a whole header. `None` if its type is not a string type such as `<U5` or `|S3`.
     pub fn read(bytes: &[u8]) -> Checked<Option<Self>> {
         let Fields { description, is_fortran, lengths: shape } = Fields::read(bytes)?;
         let [kind @ (b'U' | b'S'), digits @ ..] = without_order(description) else {
@@ -160,20 +163,22 @@ impl TextHeader {
         }
         let is_unicode = *kind == b'U';
         let item_size = count.saturating_mul(if is_unicode { size_of::<char>() } else { 1 });
-        let is_big_endian = is_swapped(description) == (OWN_ORDER == '<');
+        let is_big_endian = is_swapped(description) == (NATIVE_ORDER == '<');
         Ok(Some(Self { shape, is_fortran, item_size, is_unicode, is_big_endian }))
     }
 }
 
 fn is_swapped(description: &[u8]) -> bool {
-    description.starts_with(if OWN_ORDER == '<' { b">" } else { b"<" })
+    description.starts_with(if NATIVE_ORDER == '<' { b">" } else { b"<" })
 }
 
+/// A type description without its leading byte-order character.
 fn without_order(description: &[u8]) -> &[u8] {
     let ([b'<' | b'>' | b'=' | b'|', code @ ..] | code) = description;
     code
 }
 
+/// The start of `text`, escaped for an error message.
 fn excerpt(text: &[u8]) -> String {
     text[..text.len().min(20)].escape_ascii().to_string()
 }
@@ -184,13 +189,15 @@ fn element_type(description: &[u8]) -> Checked<DType> {
     if code.starts_with(b"O") || code == b"object" {
         fault!(Argument, "the .npy file holds pickled Python objects, not numbers");
     }
-    if let Some((_, words)) = LACKING.iter().find(|(start, _)| code.starts_with(start.as_bytes())) {
+    if let Some((_, words)) =
+        UNSUPPORTED.iter().find(|(start, _)| code.starts_with(start.as_bytes()))
+    {
         fault!(Argument, "the .npy file's type {} holds {words}", excerpt(description));
     }
     let spelling =
         SPELLINGS.iter().find(|(_, others)| others.iter().any(|other| other.as_bytes() == code));
     let code = spelling.map_or(code, |(usual, _)| usual.as_bytes());
-    match dtype::all().find(|dtype| dtype::in_npy(*dtype).as_bytes() == code) {
+    match dtype::all().find(|dtype| dtype::npy_code(*dtype).as_bytes() == code) {
         Some(dtype) => Ok(dtype),
         None => {
             fault!(Argument, "no array type holds the .npy file's type {}", excerpt(description))
@@ -198,13 +205,14 @@ fn element_type(description: &[u8]) -> Checked<DType> {
     }
 }
 
-/// The header for row-major elements in this machine's byte order. Version 1 has room for any shape of ours.
+/// The header for row-major elements in this machine's byte order. Format version 1 has room for any shape that a
+/// DeviceArray can have.
 pub fn write_header(shape: &[usize], dtype: DType) -> Vec<u8> {
-    let order = if dtype.size() == 1 { '|' } else { OWN_ORDER };
+    let order = if dtype.size() == 1 { '|' } else { NATIVE_ORDER };
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let fields = format!(
         "{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-        dtype::in_npy(dtype),
+        dtype::npy_code(dtype),
         lengths.join(", "),
         if lengths.len() == 1 { "," } else { "" }
     );
@@ -229,10 +237,10 @@ mod tests {
         Ok(())
     }
 
-    /// Edits a good header at random, with the signs that mean something in one.
+    /// Fuzzes a good header with the characters that have a meaning in headers.
     #[test]
     fn a_damaged_header_is_refused_by_name_or_means_an_array() {
-        let signs = b"{}()[],:'\"uL-+0129 \n\0\xff<>=|fTrue";
+        let characters = b"{}()[],:'\"uL-+0129 \n\0\xff<>=|fTrue";
         let mut state = 1u64;
         let mut below = |limit: usize| {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -244,8 +252,8 @@ mod tests {
             for _ in 0..=below(4) {
                 let index = below(bytes.len().min(80));
                 match below(4) {
-                    0 => bytes.insert(index, signs[below(signs.len())]),
-                    1 => bytes[index] = signs[below(signs.len())],
+                    0 => bytes.insert(index, characters[below(characters.len())]),
+                    1 => bytes[index] = characters[below(characters.len())],
                     2 if bytes.len() > 1 => _ = bytes.remove(index),
                     _ => bytes.truncate(index + 1 + below(100)),
                 }

@@ -1,37 +1,46 @@
-//! Operations on single elements, as OpenCL C.
+//! Operations on single elements, as snippets of OpenCL C. `codegen/value.rs` fills in these placeholders:
 //!
-//! | In the C | Stands for |
+//! | Placeholder | Stands for |
 //! |---|---|
-//! | `$a`, `$b`, `$c` and so on | The operands, converted to the type that the operation works in |
-//! | `$0` to `$9` | The operands as they are |
-//! | `$W`, `$U`, `$P` | The type that it works in, the type in which that wraps, and the type of its parts |
+//! | `$a`, `$b`, `$c` and so on | The operands, converted to the operation's working type |
+//! | `$0` to `$9` | The operands in their own types |
+//! | `$W` | The working type |
+//! | `$U` | The unsigned type in which integer arithmetic in `$W` wraps; for floats, `$W` |
+//! | `$P` | The type of the real and imaginary parts of `$W`; for real numbers, `$W` |
 //! | `$T` | The result's type |
 //! | `$F` | The operation's name |
+//!
+//! An operand that is a table is a pointer to a whole buffer, which the snippet indexes itself.
 
 use crate::compute::model::{DType, dtype};
 use std::hash::{Hash, Hasher};
 
-/// Its C for each kind of type is empty where it does not take that kind.
+/// An elementwise operation, with one C expression for each kind of working type. The expression is empty for a kind
+/// that the operation does not take.
 pub struct Operation {
-    /// Its part of a kernel's name. A step that means nothing to the user has none.
+    /// What the operation contributes to a kernel's name. Empty for an internal step that means nothing to the user.
     pub name: &'static str,
     complex: &'static str,
     floats: &'static str,
     signed: &'static str,
     unsigned: &'static str,
-    /// Functions that its C calls.
+    /// C definitions of the functions that the expressions call.
     pub helper: &'static str,
-    /// Whether computing it again takes longer than reading its result.
+    /// Whether recomputing the operation takes longer than loading a stored result.
     pub is_costly: bool,
-    /// Whether it depends on the work-item, and so must be computed in the kernel that reads it.
+    /// Whether the result depends on which work-item computes it, so that it must be fused into the kernel that reads
+    /// it.
     pub is_pinned: bool,
-    /// Whether it looks for a bad value, and sets a flag. A plan tells if it has seen every element.
+    /// Whether the operation looks for a bad value and sets an error flag. Plans record when a kernel has run such a
+    /// check over every element.
     pub is_check: bool,
 }
 
-/// A function that gives the random number at any place of a stream, so that a kernel reads draws as it reads an array.
+/// A counter-based random number generator. It gives the number at any index of a stream, so a kernel reads random
+/// draws as it reads an array.
 pub struct Generator {
-    /// Of its C function, which takes the stream and a place. With `4` after it, it gives four from a multiple of 4 on.
+    /// The name of the C function, which takes the stream and an index. The function with `4` after that name gives
+    /// four numbers, from an index that is a multiple of 4.
     pub name: &'static str,
     pub dtype: DType,
     /// The C that defines both functions.
@@ -53,6 +62,7 @@ impl Hash for Generator {
 }
 
 impl Operation {
+    /// An operation with the same `code` for every type. The methods below override the code for one kind of type.
     pub const fn new(name: &'static str, code: &'static str) -> Self {
         Self {
             name,
@@ -67,7 +77,7 @@ impl Operation {
         }
     }
 
-    /// One that takes no complex numbers, unless [`Self::complex`] follows.
+    /// An operation that takes no complex numbers, unless [`Self::complex`] adds code for them.
     pub const fn real(name: &'static str, code: &'static str) -> Self {
         Self::new(name, code).complex("")
     }
@@ -100,7 +110,7 @@ impl Operation {
         Self { is_check: true, ..self }
     }
 
-    /// Its OpenCL C when it works in `dtype`.
+    /// The operation's C expression for the working type `dtype`.
     pub fn code(&self, dtype: DType) -> &'static str {
         if dtype.is_complex() {
             self.complex
@@ -114,23 +124,23 @@ impl Operation {
     }
 }
 
-/// C's own conversion. A real number becomes the real part of a complex one.
+/// Converts as a cast in C does. A real number becomes the real part of a complex number.
 pub static CAST: Operation = Operation::new("", "$a");
 pub static COPY: Operation = Operation::new("", "$0");
 pub static FILL: Operation = Operation::new("fill", "$a");
 
-/// A float is cut towards 0 and saturates, and NaN gives 0.
+/// Converts a float to an integer: it truncates towards 0 and saturates, and NaN gives 0.
 pub const FLOAT_TO_INTEGER: &str = "$0 != $0 ? 0 : convert_$T_sat($0)";
 pub static SATURATE: Operation = Operation::new("", FLOAT_TO_INTEGER);
-/// `$b` where `$0` is set, and `$c` elsewhere.
+/// NumPy's `where`: `$b` where `$0` is true, and `$c` elsewhere.
 pub static CHOOSE: Operation = Operation::new("", "$0 ? $b : $c");
 pub static IS_ZERO: Operation = Operation::new("", "$0 == 0");
 pub static NONZERO: Operation = Operation::new("", "$a != 0").complex("$a.x != 0 || $a.y != 0");
-/// Element `$1` of table `$0`.
+/// Loads element `$1` of the table `$0`.
 static LOOK_UP: Operation = Operation::new("", "$0[$1]");
 static LOOK_UP_HALF: Operation = Operation::new("", "vload_half($1, $0)");
 
-/// Reads element `$1` of table `$0`, which holds `dtype`.
+/// The operation that loads element `$1` of the table `$0`, whose elements have type `dtype`.
 pub fn look_up(dtype: DType) -> &'static Operation {
     if dtype == DType::Half { &LOOK_UP_HALF } else { &LOOK_UP }
 }

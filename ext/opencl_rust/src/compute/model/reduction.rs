@@ -1,7 +1,7 @@
-//! The kinds of reduction.
+//! The table of reductions: sum, mean, min, argmax and so on.
 
 pub struct Reduction {
-    /// Its name in messages and profiles.
+    /// The reduction's name in messages and profiles.
     pub name: &'static str,
     pub kind: Kind,
 }
@@ -11,12 +11,14 @@ pub enum Kind {
     Sum,
     Mean,
     Product,
+    /// The minimum or the maximum.
     Extreme(End),
-    /// The first index of an extreme.
+    /// The first index of the minimum or the maximum.
     Arg(End),
-    /// A sum of doubles that have come from floats, and so have digits and range to spare.
+    /// A sum of doubles that were widened from floats, and so have precision and range to spare.
     WidenedSum,
-    /// The sum of the squared distances from the mean, of such doubles less one of their own.
+    /// The sum of squared deviations from the mean, for a variance. The input is doubles widened from floats, and
+    /// shifted by one of the values so that they lie near 0.
     Spread,
 }
 
@@ -37,6 +39,6 @@ pub static ARGMAX: Reduction = Reduction { name: "argmax", kind: Kind::Arg(End::
 pub static WIDENED_SUM: Reduction = Reduction { name: "sum", kind: Kind::WidenedSum };
 pub static SPREAD: Reduction = Reduction { name: "spread", kind: Kind::Spread };
 
-/// Those that are methods of the same name.
+/// The reductions that are DeviceArray methods of the same name.
 pub static METHODS: [&Reduction; 7] =
     [&SUM, &Reduction { name: "prod", kind: Kind::Product }, &MEAN, &MIN, &MAX, &ARGMIN, &ARGMAX];

@@ -1,8 +1,8 @@
-//! The indices along one axis that an Integer, a Range or a Range with a step names.
+//! Slices of one axis: resolves a Ruby Integer, Range or stepped Range to indices.
 
 use std::fmt;
 
-/// Evenly spaced indices, all inside their axis.
+/// A resolved slice: `count` indices from `first` on, `step` apart, all inside their axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
     pub first: usize,
@@ -10,12 +10,12 @@ pub struct Run {
     pub step: isize,
 }
 
-/// A Range as it was written. An end that is `None` is open, and a negative one counts from the axis's end.
+/// A Range as the user wrote it. An end that is `None` is open, and a negative end counts back from the axis's length.
 pub struct Bounds {
     pub first: Option<i128>,
     pub last: Option<i128>,
     pub excludes_last: bool,
-    /// It is not 0.
+    /// Never 0.
     pub step: i128,
 }
 
@@ -32,9 +32,9 @@ impl fmt::Display for Bounds {
     }
 }
 
-/// The index that `index` names along an axis of `length`, if it is inside.
+/// Resolves an `index` that may be negative, along an axis of `length`. `None` if it is out of range.
 pub fn place(index: i128, length: usize) -> Option<usize> {
-    usize::try_from(from_start(index, length)).ok().filter(|place| *place < length)
+    usize::try_from(from_start(index, length)).ok().filter(|index| *index < length)
 }
 
 fn from_start(index: i128, length: usize) -> i128 {
@@ -42,13 +42,13 @@ fn from_start(index: i128, length: usize) -> i128 {
 }
 
 impl Run {
-    /// `None` if a bound lies outside the axis.
+    /// Resolves `bounds` along an axis of `length`. `None` if a bound lies outside the axis.
     pub fn within(bounds: &Bounds, length: usize) -> Option<Self> {
         let first = bounds.first.map(|first| from_start(first, length));
         let last = bounds.last.map(|last| from_start(last, length));
         let included = i128::from(!bounds.excludes_last);
         let length = length as i128;
-        // Both are fences between elements: fence 0 stands before the first.
+        // The slice lies in the half-open interval `low..high`, whichever way it steps.
         let low;
         let high;
         if bounds.step > 0 {
@@ -72,7 +72,7 @@ impl Run {
 mod tests {
     use super::*;
 
-    fn places(
+    fn indices(
         first: Option<i128>,
         last: Option<i128>,
         step: i128,
@@ -84,17 +84,17 @@ mod tests {
 
     #[test]
     fn a_run_goes_either_way() {
-        assert_eq!(places(Some(1), None, 2, 6), Some(vec![1, 3, 5]));
-        assert_eq!(places(Some(-1), Some(0), -2, 6), Some(vec![5, 3, 1]));
-        assert_eq!(places(Some(1), Some(3), -1, 6), Some(vec![]));
-        assert_eq!(places(Some(-1), Some(0), -1, 0), Some(vec![]));
-        assert_eq!(places(Some(0), None, i64::MAX.into(), 6), Some(vec![0]));
+        assert_eq!(indices(Some(1), None, 2, 6), Some(vec![1, 3, 5]));
+        assert_eq!(indices(Some(-1), Some(0), -2, 6), Some(vec![5, 3, 1]));
+        assert_eq!(indices(Some(1), Some(3), -1, 6), Some(vec![]));
+        assert_eq!(indices(Some(-1), Some(0), -1, 0), Some(vec![]));
+        assert_eq!(indices(Some(0), None, i64::MAX.into(), 6), Some(vec![0]));
     }
 
     #[test]
     fn a_bound_outside_is_refused() {
-        assert_eq!(places(Some(0), Some(6), 2, 6), None);
-        assert_eq!(places(Some(6), Some(0), -1, 6), None);
+        assert_eq!(indices(Some(0), Some(6), 2, 6), None);
+        assert_eq!(indices(Some(6), Some(0), -1, 6), None);
         assert_eq!(place(-7, 6), None);
     }
 }

@@ -9,7 +9,7 @@ pub type Shape = SmallVec<[usize; 4]>;
 
 pub const MOST_AXES: usize = 32;
 
-/// A shape or strides with these items. `SmallVec` would call `memcpy` for them, and each operation makes several copies.
+/// Copies a shape or strides. `SmallVec`'s own copy calls `memcpy`, and each operation on arrays makes several copies.
 #[inline]
 pub fn copy<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
     if items.len() > 4 {
@@ -25,7 +25,7 @@ pub fn size(shape: &[usize]) -> usize {
     shape.iter().fold(1, |size, length| size.saturating_mul(*length))
 }
 
-/// Refuses a shape that no array can have.
+/// Fails for a shape that no array can have: no axes, too many, or an empty shape whose other lengths overflow.
 pub fn check(shape: &[usize]) -> Checked<()> {
     if !(1..=MOST_AXES).contains(&shape.len()) {
         fault!(Argument, "a shape has 1 to {MOST_AXES} axes, not {}", shape.len());
@@ -38,7 +38,8 @@ pub fn check(shape: &[usize]) -> Checked<()> {
     Ok(())
 }
 
-/// Aligns two shapes at their last axes, where each pair must be equal or hold a 1.
+/// The shape that two shapes broadcast to, by NumPy's rule: they are aligned at their last axes, and each pair of
+/// lengths must be equal or include a 1.
 pub fn broadcast(one: &[usize], other: &[usize]) -> Checked<Shape> {
     let (longer, shorter) = if one.len() < other.len() { (other, one) } else { (one, other) };
     let mut joined = copy(longer);
@@ -52,7 +53,7 @@ pub fn broadcast(one: &[usize], other: &[usize]) -> Checked<Shape> {
     Ok(joined)
 }
 
-/// Refuses a shape that does not broadcast to `target`.
+/// Fails unless `shape` broadcasts to exactly `target`.
 pub fn must_stretch(shape: &[usize], target: &[usize]) -> Checked<()> {
     if broadcast(shape, target)?[..] != *target {
         fault!(Argument, "the shapes {shape:?} and {target:?} do not match");
@@ -60,7 +61,7 @@ pub fn must_stretch(shape: &[usize], target: &[usize]) -> Checked<()> {
     Ok(())
 }
 
-/// An axis that counts from the end if it is negative.
+/// Resolves the number of an axis of `shape`, where a negative number counts from the last axis.
 pub fn axis(axis: i128, shape: &[usize]) -> Checked<usize> {
     let rank = shape.len() as i128;
     if !(-rank..rank).contains(&axis) {
@@ -69,12 +70,14 @@ pub fn axis(axis: i128, shape: &[usize]) -> Checked<usize> {
     Ok(axis.rem_euclid(rank) as usize)
 }
 
-/// The order of `rank` axes that puts those `listed` last.
+/// The permutation of `rank` axes that moves the `listed` axes to the end.
 pub fn order_ending_in(listed: &[usize], rank: usize) -> Vec<usize> {
     (0..rank).filter(|axis| !listed.contains(axis)).chain(listed.iter().copied()).collect()
 }
 
-/// A shape as `(outer, length, inner)`, for work along the middle one.
+/// A shape collapsed to three axes, `[outer, length, inner]`, for a reduction, scan or sort along the middle axis.
+///
+/// A lane is the `length` elements with the same outer and inner index. They lie `inner` apart.
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub outer: usize,
@@ -83,7 +86,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// For work along neighbouring `axes`.
+    /// Collapses `shape` for work along the consecutive `axes`.
     pub fn along(shape: &[usize], axes: Range<usize>) -> Self {
         Self {
             outer: size(&shape[..axes.start]),
@@ -92,12 +95,12 @@ impl Extent {
         }
     }
 
-    /// How many times the middle axis is walked.
+    /// The number of lanes.
     pub fn lanes(self) -> usize {
         self.outer * self.inner
     }
 
-    /// Whether neighbouring elements lie in different lanes.
+    /// Whether lanes are strided, so that neighbours in memory belong to different lanes.
     pub fn is_across(self) -> bool {
         self.inner > 1
     }
