@@ -1,6 +1,15 @@
-//! The structure of a fused computation: its parameters and its instructions, but no lengths or numbers.
+//! The body of a fused kernel: its parameters and a list of instructions in SSA form, but no lengths, buffers or scalar
+//! values. Equal bodies share one compiled program.
 //!
-//! A kernel sees its elements as rows and columns. The columns are the last axis, and the rows are all others.
+//! A kernel sees its elements as rows and columns. The columns are the last axis, and the rows are all other axes.
+//!
+//! ```text
+//! (x + y) * 2, for a matrix x and a column y:
+//!
+//! parameters     0: Input(Dense)   1: Input(Single)   2: Number   3: Output(Dense)
+//! instructions   0: add(Parameter(0), Parameter(1))   1: multiply(Instruction(0), Parameter(2))
+//! results        Instruction(1)
+//! ```
 
 use crate::compute::model::{DType, Generator, Operation};
 use smallvec::SmallVec;
@@ -11,39 +20,43 @@ use std::sync::Arc;
 pub struct Body {
     /// The number of axes, at least 1.
     pub rank: usize,
-    pub parameters: SmallVec<[Parameter; 8]>,
+    pub parameters: SmallVec<[BodyParameter; 8]>,
     pub instructions: SmallVec<[Instruction; 4]>,
-    /// They go to its outputs in turn, if it has any.
-    pub results: SmallVec<[Slot; 2]>,
+    /// The values that the body yields. If there are output parameters, the nth result is stored to the nth output.
+    pub results: SmallVec<[BodyValue; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Parameter {
+pub struct BodyParameter {
     pub role: Role,
     pub dtype: DType,
 }
 
+/// What a parameter is to the kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// An array that gives each element one value.
+    /// An array, from which one value is loaded for each element.
     Input(Spacing),
-    /// An array that a map writes.
+    /// An array that an elementwise kernel stores a result to.
     Output(Spacing),
-    /// The index that strides give each element, with no memory behind it.
+    /// An index computed from an offset and strides, with no memory behind it, as for `arange`.
     Iota(Spacing),
-    /// A stream of random numbers, which is read as if it were an array.
+    /// A stream of random numbers, which is indexed as if it were an array.
     Draws(&'static Generator, Spacing),
+    /// A scalar, passed by value.
     Number,
-    /// A pointer to a whole buffer, which an operation indexes.
+    /// A pointer to a whole buffer, which an operation indexes itself, as a gather does.
     Table,
 }
 
-/// How an array's elements lie along a row.
+/// The class of an array's stride along a row. Kernels are specialized for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Spacing {
+    /// Stride 1.
     Dense,
-    /// One element serves the whole row.
+    /// Stride 0: one element is broadcast along the row.
     Single,
+    /// Any other stride, which the kernel takes as an argument.
     Strided,
 }
 
@@ -58,7 +71,7 @@ impl Spacing {
 }
 
 impl Role {
-    /// `None` for a parameter that is the same for every element.
+    /// The class of the parameter's last stride. `None` for a scalar or a table, which has no strides.
     pub fn spacing(self) -> Option<Spacing> {
         match self {
             Self::Input(spacing)
@@ -70,17 +83,18 @@ impl Role {
     }
 }
 
-/// One operation, whose result is rounded to its type.
+/// One elementwise operation of a body. Its result is rounded to the result type.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Instruction {
     pub formula: Formula,
     pub types: Types,
-    pub operands: SmallVec<[Slot; 4]>,
+    pub operands: SmallVec<[BodyValue; 4]>,
 }
 
+/// The types of an elementwise operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Types {
-    /// The type that the operands are converted to.
+    /// The working type, which the operands are converted to.
     pub work: DType,
     pub result: DType,
 }
@@ -91,28 +105,29 @@ impl From<DType> for Types {
     }
 }
 
-/// Where a value comes from.
+/// A value inside a body: a parameter or the result of an instruction, by its index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Slot {
+pub enum BodyValue {
     Parameter(u32),
     Instruction(u32),
 }
 
+/// What an elementwise operation computes. Built-in operations are compared by address.
 #[derive(Clone)]
 pub enum Formula {
     Builtin(&'static Operation),
     UserExpression(Arc<UserExpression>),
 }
 
-/// A user's expression.
+/// An elementwise expression that a user has written in OpenCL C.
 #[derive(PartialEq, Eq, Hash)]
 pub struct UserExpression {
-    /// Its part of a kernel's name.
+    /// What the expression contributes to a kernel's name.
     pub name: &'static str,
-    /// What it calls each operand.
+    /// The C name of each operand in `text`.
     pub names: Vec<String>,
     pub text: String,
-    /// What it calls, each of which a program has once.
+    /// C definitions that `text` needs. A program includes each distinct definition once.
     pub definitions: Vec<String>,
 }
 
@@ -144,20 +159,20 @@ impl Hash for Formula {
 }
 
 impl Body {
-    pub fn type_of(&self, slot: Slot) -> DType {
+    pub fn type_of(&self, slot: BodyValue) -> DType {
         match slot {
-            Slot::Parameter(index) => self.parameters[index as usize].dtype,
-            Slot::Instruction(index) => self.instructions[index as usize].types.result,
+            BodyValue::Parameter(index) => self.parameters[index as usize].dtype,
+            BodyValue::Instruction(index) => self.instructions[index as usize].types.result,
         }
     }
 
-    /// Whether it has an operation of ours that takes longer than reading its result.
+    /// Whether any built-in operation of the body takes longer than loading its result would.
     pub fn is_costly(&self) -> bool {
         let is_costly = |formula: &Formula| matches!(formula, Formula::Builtin(operation) if operation.is_costly);
         self.instructions.iter().any(|instruction| is_costly(&instruction.formula))
     }
 
-    /// Every type that it holds or works in, some more than once.
+    /// Every type that the body loads, stores or works in, with duplicates.
     pub fn types(&self) -> impl Iterator<Item = DType> {
         let of_instructions = self
             .instructions
@@ -166,7 +181,7 @@ impl Body {
         self.parameters.iter().map(|parameter| parameter.dtype).chain(of_instructions)
     }
 
-    /// The names of its operations, each once, in the order in which they are done.
+    /// The distinct names of the body's operations, in the order of execution.
     pub fn operation_names(&self) -> Vec<&'static str> {
         let mut names = Vec::new();
         for instruction in &self.instructions {
@@ -182,35 +197,41 @@ impl Body {
     }
 }
 
-/// One argument of a kernel that reads a body. The numbers are those of a parameter and an axis.
+/// One of the kernel arguments through which a body gets its data. Each field is the index of a parameter or an axis.
 #[derive(Clone, Copy)]
-pub enum Argument {
+pub enum BodyArgument {
+    /// The length of the last axis.
     Columns,
+    /// Whether every row can be loaded and stored as vectors of four.
     IsAligned,
+    /// The length of an axis between the first and the last.
     Length(usize),
-    /// A number, or a pointer.
+    /// A parameter's pointer, scalar or random stream.
     Data(usize),
+    /// The offset of a parameter's first element.
     First(usize),
+    /// A parameter's stride along an axis.
     Stride(usize, usize),
 }
 
-/// The one list by which a kernel's parameters are both declared and bound.
+/// Calls `take` for each kernel argument of a body, in order. The C declarations and the host's bindings are both made
+/// from this list, so they cannot disagree.
 pub fn each_argument(
     rank: usize,
     roles: impl Iterator<Item = Role>,
-    mut take: impl FnMut(Argument),
+    mut take: impl FnMut(BodyArgument),
 ) {
-    take(Argument::Columns);
-    take(Argument::IsAligned);
-    (1..rank - 1).for_each(|axis| take(Argument::Length(axis)));
+    take(BodyArgument::Columns);
+    take(BodyArgument::IsAligned);
+    (1..rank - 1).for_each(|axis| take(BodyArgument::Length(axis)));
     for (index, role) in roles.enumerate() {
         if !matches!(role, Role::Iota(_)) {
-            take(Argument::Data(index));
+            take(BodyArgument::Data(index));
         }
         if let Some(spacing) = role.spacing() {
-            take(Argument::First(index));
+            take(BodyArgument::First(index));
             (0..rank - usize::from(spacing != Spacing::Strided))
-                .for_each(|axis| take(Argument::Stride(index, axis)));
+                .for_each(|axis| take(BodyArgument::Stride(index, axis)));
         }
     }
 }

@@ -1,8 +1,23 @@
-//! Lowers a kernel of a schedule to the structure of its code, and its arguments.
+//! Lowering: turns one kernel of a schedule, which is a set of graph nodes, into a flat list of instructions and the
+//! operands to bind.
+//!
+//! It recurses from the kernel's outputs, and composes each view with the layouts of the operands below. A node that
+//! has no buffer becomes an instruction. A value that has a buffer becomes an input, read through the composed layout.
+//!
+//! ```text
+//! (x + y).transpose * 2, for x of shape [3, 4] and y of shape [4]:
+//!
+//! shape          [4, 3]
+//! operands       0: Input x, strides [1, 4]   1: Input y, strides [1, 0]   2: Number
+//! instructions   0: add(operand 0, operand 1)   1: multiply(instruction 0, operand 2)
+//! ```
+//!
+//! The transpose has left only strides. [`LoweredOf::body`] then drops the shape, strides and data, which leaves what
+//! the generated code depends on.
 
 use crate::compute::graph::{
-    Body, Formula, Instruction, Kernel, Node, Op, Parameter, Role, Schedule, Slot, Spacing, Term,
-    Types,
+    Body, BodyParameter, BodyValue, Formula, Instruction, Node, Op, Role, Schedule,
+    ScheduledKernel, Spacing, Term, Types,
 };
 use crate::compute::model::operations::CAST;
 use crate::compute::model::{DType, Generator, Layout, Shape, Strides};
@@ -10,31 +25,34 @@ use smallvec::SmallVec;
 use std::any::Any;
 use std::rc::Rc;
 
-/// The fused operations of one kernel. `D` is what stands for an operand's buffer or number: at first, its place among
-/// those of the graph.
+/// The fused operations of one kernel, with its shape and operands. `D` identifies an operand's buffer or scalar: first
+/// an index into the graph's values or scalars, and later a kernel argument.
 #[derive(Clone)]
-pub struct Lowered<D> {
-    /// Once they have been merged, as few axes as the operands allow, and at least one.
+pub struct LoweredOf<D> {
+    /// The shape that the kernel iterates over. After [`Self::merge_axes`] it has as few axes as the operands allow,
+    /// and at least one.
     pub shape: Shape,
-    pub operands: SmallVec<[Operand<D>; 4]>,
+    pub operands: SmallVec<[KernelOperand<D>; 4]>,
     instructions: SmallVec<[Instruction; 4]>,
-    results: SmallVec<[Slot; 2]>,
-    /// Whatever keeps writers away from its inputs until the kernel has been enqueued.
+    results: SmallVec<[BodyValue; 2]>,
+    /// A guard that holds the input values, so that nothing writes them in place before the kernel has been enqueued.
     pub inputs_held: Option<Rc<dyn Any>>,
 }
 
+/// An array, scalar or other source of data that a lowered kernel reads or writes.
 #[derive(Clone)]
-pub struct Operand<D> {
-    pub source: Source,
+pub struct KernelOperand<D> {
+    pub kind: OperandKind,
     pub data: D,
     pub dtype: DType,
     pub offset: usize,
-    /// One for each axis of the shape, or none for a number or a table.
+    /// One stride for each axis of the kernel's shape. Empty for a scalar or a table.
     pub strides: Strides,
 }
 
+/// The kinds of operand. Each corresponds to the [`Role`] of the same name, without the spacing.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum OperandKind {
     Input,
     Table,
     Output,
@@ -43,107 +61,106 @@ pub enum Source {
     Draws(&'static Generator),
 }
 
-impl<D> Operand<D> {
+impl<D> KernelOperand<D> {
     fn spacing(&self) -> Spacing {
         Spacing::of(self.strides.last().copied().unwrap_or(0))
     }
 
     pub fn role(&self) -> Role {
-        match self.source {
-            Source::Input => Role::Input(self.spacing()),
-            Source::Output => Role::Output(self.spacing()),
-            Source::Table => Role::Table,
-            Source::Iota => Role::Iota(self.spacing()),
-            Source::Number => Role::Number,
-            Source::Draws(generator) => Role::Draws(generator, self.spacing()),
+        match self.kind {
+            OperandKind::Input => Role::Input(self.spacing()),
+            OperandKind::Output => Role::Output(self.spacing()),
+            OperandKind::Table => Role::Table,
+            OperandKind::Iota => Role::Iota(self.spacing()),
+            OperandKind::Number => Role::Number,
+            OperandKind::Draws(generator) => Role::Draws(generator, self.spacing()),
         }
     }
 
-    /// Whether each of its rows begins on a vector's boundary, if it is moved as vectors. An output with gaps is written
-    /// far sooner where neighbouring work-items take neighbouring elements, and so counts as not aligned.
+    /// Whether the operand allows vectors of four: if it is dense along rows, each row must begin at a multiple of 4.
+    ///
+    /// A strided output counts as not aligned, because it is written far faster when neighbouring work-items take
+    /// neighbouring elements.
     fn is_aligned(&self) -> bool {
-        if self.source == Source::Output && self.role().spacing() == Some(Spacing::Strided) {
+        if self.kind == OperandKind::Output && self.role().spacing() == Some(Spacing::Strided) {
             return false;
         }
         let is_moved_as_vectors =
-            self.source != Source::Iota && self.role().spacing() == Some(Spacing::Dense);
+            self.kind != OperandKind::Iota && self.role().spacing() == Some(Spacing::Dense);
         let mut row_strides = self.strides.iter().rev().skip(1);
         !is_moved_as_vectors
             || (self.offset.is_multiple_of(4) && row_strides.all(|stride| stride % 4 == 0))
     }
 
-    /// Whether each column has an element of its own in memory.
-    pub fn is_moved_along_rows(&self) -> bool {
-        self.source != Source::Iota && self.strides.last().is_some_and(|stride| *stride != 0)
+    /// Whether the operand gives each column a different element, so that its traffic grows with the row's length.
+    pub fn varies_along_rows(&self) -> bool {
+        self.kind != OperandKind::Iota && self.strides.last().is_some_and(|stride| *stride != 0)
     }
 
-    /// The axis along which its elements lie closer together than along a row, as after a transpose.
-    fn closer_axis(&self) -> Option<usize> {
+    /// The axis with the smallest stride, if that stride is smaller than the last axis's, as after a transpose.
+    fn transposed_axis(&self) -> Option<usize> {
         let (along_row, others) = self
             .strides
             .split_last()
-            .filter(|_| matches!(self.source, Source::Input | Source::Output))?;
+            .filter(|_| matches!(self.kind, OperandKind::Input | OperandKind::Output))?;
         let distance = |axis: &usize| others[*axis].unsigned_abs();
         let closest = (0..others.len()).filter(|axis| distance(axis) > 0).min_by_key(distance)?;
         (distance(&closest) < along_row.unsigned_abs()).then_some(closest)
     }
 }
 
+/// The state of lowering one kernel.
 struct Lowering<'a> {
     schedule: &'a Schedule<'a>,
-    lowered: Lowered<usize>,
-    /// The values that have an instruction, each as a view sees it.
-    known: Vec<(usize, Layout, Slot)>,
+    lowered: LoweredOf<usize>,
+    /// The nodes lowered so far, each with the view that it was read through, so that none is computed twice.
+    known: Vec<(usize, Layout, BodyValue)>,
 }
 
 impl Lowering<'_> {
-    /// The operand of `node` at `position`, of which the kernel reads `view`.
-    fn operand(&mut self, node: &Node, position: usize, view: &Layout) -> Option<Slot> {
+    /// Lowers the operand of `node` at `position`, where the kernel reads `node` through `view`.
+    fn operand(&mut self, node: &Node, position: usize, view: &Layout) -> Option<BodyValue> {
         let term = node.operands.get(position)?;
         let Layout { offset, strides, shape } = match term.layout() {
-            Some(own) => own.seen_through(node.domain(), view)?,
+            Some(layout) => layout.compose_view(node.domain(), view)?,
             None => Layout::point(0),
         };
         let earlier_numbers = node.operands[..position].iter().filter_map(Term::number_bytes);
         let number = node.first_number + earlier_numbers.count();
-        let (source, data) = match term {
+        let (kind, data) = match term {
             Term::Elements(elements) if self.schedule.node(elements.value).is_some() => {
                 return self.node(elements.value, Layout { offset, strides, shape });
             }
-            Term::Elements(elements) => (Source::Input, elements.value),
-            Term::Table(elements) => (Source::Table, elements.value),
-            Term::Number(..) => (Source::Number, number),
-            Term::Draws(generator, ..) => (Source::Draws(generator), number),
-            Term::Iota(_) => (Source::Iota, 0),
+            Term::Elements(elements) => (OperandKind::Input, elements.value),
+            Term::Table(elements) => (OperandKind::Table, elements.value),
+            Term::Number(..) => (OperandKind::Number, number),
+            Term::Draws(generator, ..) => (OperandKind::Draws(generator), number),
+            Term::Iota(_) => (OperandKind::Iota, 0),
         };
-        Some(self.parameter(Operand { source, data, dtype: term.dtype(), offset, strides }))
+        Some(self.parameter(KernelOperand { kind, data, dtype: term.dtype(), offset, strides }))
     }
 
-    /// The same elements are loaded once, however often they are named.
-    fn parameter(&mut self, operand: Operand<usize>) -> Slot {
-        let is_same = |known: &Operand<usize>| {
-            matches!(known.source, Source::Input | Source::Table)
-                && (known.source, known.data, known.dtype, known.offset, &known.strides)
-                    == (
-                        operand.source,
-                        operand.data,
-                        operand.dtype,
-                        operand.offset,
-                        &operand.strides,
-                    )
+    /// Adds a parameter for `operand`. An input or table equal to an earlier one reuses that parameter, and is loaded
+    /// once.
+    fn parameter(&mut self, operand: KernelOperand<usize>) -> BodyValue {
+        let is_same = |known: &KernelOperand<usize>| {
+            matches!(known.kind, OperandKind::Input | OperandKind::Table)
+                && (known.kind, known.data, known.dtype, known.offset, &known.strides)
+                    == (operand.kind, operand.data, operand.dtype, operand.offset, &operand.strides)
         };
         let operands = &mut self.lowered.operands;
         let index = operands.iter().position(is_same).unwrap_or(operands.len());
         if index == operands.len() {
             operands.push(operand);
         }
-        Slot::Parameter(index as u32)
+        BodyValue::Parameter(index as u32)
     }
 
-    /// The schedule keeps a kernel small enough for recursion.
-    fn node(&mut self, index: usize, view: Layout) -> Option<Slot> {
+    /// Lowers node `index`, read through `view`, to an instruction. The scheduler limits the size of a kernel, and so
+    /// the depth of this recursion.
+    fn node(&mut self, index: usize, view: Layout) -> Option<BodyValue> {
         if let Some((.., slot)) =
-            self.known.iter().find(|(known, seen, _)| *known == index && *seen == view)
+            self.known.iter().find(|(known, known_view, _)| *known == index && *known_view == view)
         {
             return Some(*slot);
         }
@@ -160,9 +177,11 @@ impl Lowering<'_> {
     }
 }
 
-impl Lowered<usize> {
-    /// For the kernel that is about to run. Its results are a map's outputs, or else the operand of its last node.
-    pub fn new(schedule: &Schedule, kernel: &Kernel) -> Option<Self> {
+impl LoweredOf<usize> {
+    /// Lowers `kernel`, which must be the next of `schedule` to run. The results are the outputs of an elementwise
+    /// kernel. A matrix product has none, and any other kernel has the first operand of its root, such as the values to
+    /// reduce.
+    pub fn new(schedule: &Schedule, kernel: &ScheduledKernel) -> Option<Self> {
         let whole = Layout::row_major(&kernel.shape);
         let mut lowering =
             Lowering { schedule, lowered: Self::empty(&kernel.shape), known: Vec::new() };
@@ -180,7 +199,7 @@ impl Lowered<usize> {
     }
 }
 
-impl<D> Lowered<D> {
+impl<D> LoweredOf<D> {
     fn empty(shape: &[usize]) -> Self {
         Self {
             shape: shape.into(),
@@ -191,35 +210,35 @@ impl<D> Lowered<D> {
         }
     }
 
-    /// One whose result is the elements that `layout` gives in `buffer`.
+    /// A kernel with no instructions, whose result is the elements of `buffer` that `layout` selects.
     pub fn reading(buffer: D, layout: &Layout, dtype: DType) -> Self {
         let mut lowered = Self::empty(&layout.shape);
-        lowered.add_array(Source::Input, buffer, layout, dtype);
-        lowered.results.push(Slot::Parameter(0));
+        lowered.add_array(OperandKind::Input, buffer, layout, dtype);
+        lowered.results.push(BodyValue::Parameter(0));
         lowered
     }
 
-    /// Has its next result written to the elements that `layout` gives in `buffer`.
+    /// Adds an output, so that the next result is stored to the elements of `buffer` that `layout` selects.
     pub fn write_to(&mut self, buffer: D, layout: &Layout, dtype: DType) {
-        self.add_array(Source::Output, buffer, layout, dtype);
+        self.add_array(OperandKind::Output, buffer, layout, dtype);
     }
 
-    fn add_array(&mut self, source: Source, data: D, layout: &Layout, dtype: DType) {
+    fn add_array(&mut self, kind: OperandKind, data: D, layout: &Layout, dtype: DType) {
         let strides = layout.stretched(self.shape.len());
-        self.operands.push(Operand { source, data, dtype, offset: layout.offset, strides });
+        self.operands.push(KernelOperand { kind, data, dtype, offset: layout.offset, strides });
     }
 
-    /// The same with the data and the offset that `bind` gives each operand. `None` if it gives one of them nothing.
-    pub fn rebound<E>(
+    /// A copy in which `bind` has replaced each operand's data and offset. `None` if `bind` fails for any operand.
+    pub fn rebind<E>(
         &self,
-        bind: impl Fn(&Operand<D>) -> Option<(E, usize)>,
-    ) -> Option<Lowered<E>> {
-        let operand = |own: &Operand<D>| {
-            let (data, offset) = bind(own)?;
-            let strides = Strides::from_slice(&own.strides);
-            Some(Operand { source: own.source, data, dtype: own.dtype, offset, strides })
+        bind: impl Fn(&KernelOperand<D>) -> Option<(E, usize)>,
+    ) -> Option<LoweredOf<E>> {
+        let operand = |old: &KernelOperand<D>| {
+            let (data, offset) = bind(old)?;
+            let strides = Strides::from_slice(&old.strides);
+            Some(KernelOperand { kind: old.kind, data, dtype: old.dtype, offset, strides })
         };
-        Some(Lowered {
+        Some(LoweredOf {
             shape: Shape::from_slice(&self.shape),
             operands: self.operands.iter().map(operand).collect::<Option<_>>()?,
             instructions: self.instructions.clone(),
@@ -228,25 +247,31 @@ impl<D> Lowered<D> {
         })
     }
 
-    fn push(&mut self, formula: Formula, types: Types, operands: SmallVec<[Slot; 4]>) -> Slot {
+    fn push(
+        &mut self,
+        formula: Formula,
+        types: Types,
+        operands: SmallVec<[BodyValue; 4]>,
+    ) -> BodyValue {
         self.instructions.push(Instruction { formula, types, operands });
-        Slot::Instruction(self.instructions.len() as u32 - 1)
+        BodyValue::Instruction(self.instructions.len() as u32 - 1)
     }
 
-    /// Converts its one result as C does.
+    /// Appends a C cast of the kernel's single result to `dtype`.
     pub fn cast(&mut self, dtype: DType) {
         let result =
             self.push((&CAST).into(), dtype.into(), self.results.iter().copied().collect());
         self.results = smallvec::smallvec![result];
     }
 
-    /// The strides of each operand that has any.
+    /// The strides of every operand that has strides.
     fn all_strides(&mut self) -> impl Iterator<Item = &mut Strides> {
         let walks = self.operands.iter_mut().filter(|operand| operand.role().spacing().is_some());
         walks.map(|operand| &mut operand.strides)
     }
 
-    /// Drops axes of length 1, and joins neighbours that every operand walks as one. The order of the elements stays.
+    /// Coalesces axes: drops those of length 1, and joins neighbouring axes that every operand walks with one stride.
+    /// The order of the elements is unchanged.
     pub fn merge_axes(&mut self) {
         for axis in (0..self.shape.len()).rev() {
             let length = self.shape[axis];
@@ -274,17 +299,19 @@ impl<D> Lowered<D> {
         }
     }
 
-    /// Whether an operand that is not broadcast lies transposed.
+    /// Whether some operand is transposed and is not broadcast along any axis.
     pub fn has_whole_transposed_operand(&self) -> bool {
         self.operands
             .iter()
-            .any(|operand| !operand.strides.contains(&0) && operand.closer_axis().is_some())
+            .any(|operand| !operand.strides.contains(&0) && operand.transposed_axis().is_some())
     }
 
-    /// If an operand lies transposed, makes the axis that it lies along the last but one, and says so. That
-    /// changes the order of the elements.
+    /// If an operand is transposed, moves its fastest axis to the last position but one, so that a two-dimensional tile
+    /// covers both fast axes. Returns whether there was such an operand. This changes the order of the elements.
     pub fn pair_transposed_axes(&mut self) -> bool {
-        let Some(axis) = self.operands.iter().find_map(Operand::closer_axis) else { return false };
+        let Some(axis) = self.operands.iter().find_map(KernelOperand::transposed_axis) else {
+            return false;
+        };
         let last_but_one = self.shape.len() - 2;
         self.shape.swap(axis, last_but_one);
         self.all_strides().for_each(|strides| strides.swap(axis, last_but_one));
@@ -299,15 +326,18 @@ impl<D> Lowered<D> {
         self.shape.last().copied().unwrap_or(1)
     }
 
-    /// Whether every row can be moved as vectors of four.
+    /// Whether every row can be loaded and stored as vectors of four.
     pub fn is_aligned(&self) -> bool {
         (self.shape.len() == 1 || self.columns().is_multiple_of(4))
-            && self.operands.iter().all(Operand::is_aligned)
+            && self.operands.iter().all(KernelOperand::is_aligned)
     }
 
+    /// The structure of the kernel without its lengths, strides and data, which is all that its code depends on.
     pub fn body(&self) -> Body {
-        let parameter =
-            |operand: &Operand<D>| Parameter { role: operand.role(), dtype: operand.dtype };
+        let parameter = |operand: &KernelOperand<D>| BodyParameter {
+            role: operand.role(),
+            dtype: operand.dtype,
+        };
         Body {
             rank: self.shape.len(),
             parameters: self.operands.iter().map(parameter).collect(),

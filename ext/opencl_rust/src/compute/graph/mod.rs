@@ -1,5 +1,13 @@
-//! Which kernels will do a piece of pending work. These are pure functions of a [`Graph`], which has neither buffers nor
-//! numbers, so one answer serves every later piece of the same structure.
+//! Kernel fusion: decides which kernels compute a [`Graph`] of pending operations, and what each kernel contains.
+//!
+//! Everything here is a pure function of the graph, which has no buffers and no scalar values. So one result serves
+//! every later graph of the same structure.
+//!
+//! - `node`: the graph.
+//! - `schedule`: groups nodes into kernels.
+//! - `rows`: groups kernels into launches.
+//! - `lower`: turns a kernel into instructions and operands.
+//! - `body`: the part of a lowered kernel that its generated code depends on.
 
 pub mod body;
 pub mod lower;
@@ -10,9 +18,10 @@ pub mod schedule;
 mod tests;
 
 pub use body::{
-    Argument, Body, Formula, Instruction, Parameter, Role, Slot, Spacing, Types, UserExpression,
+    Body, BodyArgument, BodyParameter, BodyValue, Formula, Instruction, Role, Spacing, Types,
+    UserExpression,
 };
-pub use lower::{Lowered, Source};
+pub use lower::{LoweredOf, OperandKind};
 pub use node::{Graph, Node, Op, Term};
-pub use rows::Sharing;
-pub use schedule::{Kernel, Schedule};
+pub use rows::LaunchSharing;
+pub use schedule::{Schedule, ScheduledKernel};

@@ -1,4 +1,7 @@
-//! Operations and their operands. `V` is how an operand names a value: by its number in a [`Graph`], or in the arena.
+//! The graph of pending operations: nodes, and their operands, which are called terms.
+//!
+//! The type parameter `V` is how an operand refers to a value: by its index in a [`Graph`], by its id in the arena that
+//! owns all arrays, or by a counted reference.
 
 use crate::cl::base::Number;
 use crate::compute::graph::Formula;
@@ -6,10 +9,11 @@ use crate::compute::model::{
     Checked, DType, Extent, Generator, Layout, Operation, Reduction, Shape, dtype,
 };
 
-/// The bytes of a number in the type that it is computed in. The widest, a complex number of doubles, takes them all.
+/// The bytes of a scalar, in the type that it is computed in. The widest, a complex double, takes all 16.
 pub type NumberBytes = [u8; 16];
 
-/// A view of a value. A pending value counts as row-major in the shape of its operation.
+/// A view of a value: which value, and which of its elements. A value that is still pending is addressed as if it were
+/// stored row-major in the shape of its operation.
 #[derive(Clone)]
 pub struct Elements<V> {
     pub value: V,
@@ -25,27 +29,31 @@ impl<V> Elements<V> {
         Self { value: self.value.clone(), layout, dtype: self.dtype }
     }
 
-    /// The same view of a value that is named in another way.
+    /// The same view, with the reference to its value mapped by `rename`.
     #[inline]
     pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Elements<W> {
         Elements { value: rename(&self.value), layout: self.layout.clone(), dtype: self.dtype }
     }
 }
 
-/// What gives each element of a shape a value.
+/// An operand of an operation.
 #[derive(Clone)]
 pub enum Term<V> {
+    /// A view of an array.
     Elements(Elements<V>),
+    /// A scalar.
     Number(DType, NumberBytes),
-    /// The index that a layout gives each element, as a `long`.
+    /// The index that the layout gives each element, as a `long`. No memory is read.
     Iota(Layout),
-    /// A pointer to the start of the buffer that these elements lie in, once they have been computed.
+    /// A pointer to the start of the buffer of these elements, for the operation to index. The value must be stored
+    /// before the operation runs, and so is never fused into it.
     Table(Elements<V>),
-    /// The random numbers at the places that a layout gives, in the stream that these bytes stand for.
+    /// Random numbers: the bytes identify a stream, and the layout gives each element's index in that stream.
     Draws(&'static Generator, NumberBytes, Layout),
 }
 
 impl<V> Term<V> {
+    /// A scalar of `dtype`. A half is rounded to half precision and then passed as a float.
     pub fn number(dtype: DType, number: Number) -> Checked<Self> {
         let mut bytes = [0; 16];
         dtype::encode(dtype, number, &mut bytes)?;
@@ -64,7 +72,7 @@ impl<V> Term<V> {
         Self::integer(DType::ULong, count as i128)
     }
 
-    /// `None` if it is the same for every element.
+    /// The operand's layout. `None` for a scalar or a table, which is the same for every element.
     #[inline]
     pub fn layout(&self) -> Option<&Layout> {
         match self {
@@ -80,6 +88,7 @@ impl<V> Term<V> {
         self.layout().map_or(&[], |layout| &layout.shape)
     }
 
+    /// The view of the value that the operand reads, if it reads one.
     #[inline]
     pub fn elements(&self) -> Option<&Elements<V>> {
         match self {
@@ -88,7 +97,7 @@ impl<V> Term<V> {
         }
     }
 
-    /// What a kernel gets for it by value.
+    /// The bytes that a kernel takes by value for this operand: a scalar, or the identity of a random stream.
     #[inline]
     pub fn number_bytes(&self) -> Option<&NumberBytes> {
         match self {
@@ -108,7 +117,7 @@ impl<V> Term<V> {
         }
     }
 
-    /// The same operand, with its value named in another way.
+    /// The same operand, with the reference to its value mapped by `rename`.
     #[inline]
     pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Term<W> {
         match self {
@@ -121,23 +130,30 @@ impl<V> Term<V> {
     }
 }
 
+/// The kinds of operation that can be pending.
 #[derive(Clone)]
 pub enum Op {
-    /// A formula on operands that broadcast. Makers, copies of views, gathers, joins and draws are such too.
+    /// A map: a formula applied to broadcast operands. Constructors, copies of views, gathers, concatenations and
+    /// random draws are maps too.
     Elementwise { formula: Formula, work: DType },
-    /// Reduces neighbouring axes of its operand, which stay with length 1. One that `is_by_rows` can share a launch.
+    /// Reduces consecutive axes of its operand, which are kept with length 1. With `is_by_rows`, the reduction can
+    /// share a launch with other kernels over the same rows.
     Reduce { reduction: &'static Reduction, extent: Extent, is_by_rows: bool },
-    /// The product of two tables of matrices.
+    /// A matrix product, possibly batched. Both operands are tables.
     Matmul,
-    /// The value of its second operand, a table, with the first written to the elements that the table's layout gives.
-    /// One that `is_fresh` goes to a new buffer, with copies of the other elements, and so may read the old ones as it likes.
-    Write { is_fresh: bool },
-    /// Its operand, for a kernel that is no part of the graph, such as a scan's.
+    /// An assignment to a view. The result is the whole value of the second operand, a table, in which the elements of
+    /// that table's layout are replaced by the first operand.
+    ///
+    /// With `is_out_of_place` the result goes to a new buffer, and the other elements are copied, so the first operand
+    /// may read any of the old elements.
+    Write { is_out_of_place: bool },
+    /// A placeholder root that asks for its operand to be lowered and not stored, so that a kernel outside the graph,
+    /// such as a scan, can fuse it.
     Read,
 }
 
 impl Op {
-    /// Its operation, if it is an elementwise one of ours.
+    /// The built-in operation, if this is a map that is not a user's expression.
     pub fn operation(&self) -> Option<&'static Operation> {
         match self {
             Self::Elementwise { formula: Formula::Builtin(operation), .. } => Some(operation),
@@ -146,40 +162,44 @@ impl Op {
     }
 }
 
-/// The pending work of one flush. Its values are numbered: first the inputs, which have buffers, and then the nodes.
+/// The pending work of one flush. Values are numbered: first the inputs, which have buffers, and then the nodes.
 pub struct Graph {
+    /// The number of inputs.
     pub inputs: usize,
-    /// In the order of the program, so each comes after its operands.
+    /// In program order, so each node comes after its operands.
     pub nodes: Vec<Node>,
 }
 
 impl Graph {
-    /// How many values it has.
+    /// The number of values: inputs and nodes.
     pub fn size(&self) -> usize {
         self.inputs + self.nodes.len()
     }
 
-    /// `None` for an input.
+    /// The node that computes `value`. `None` for an input.
     pub fn node(&self, value: usize) -> Option<&Node> {
         self.nodes.get(value.checked_sub(self.inputs)?)
     }
 }
 
+/// One pending operation of a [`Graph`].
 pub struct Node {
     pub op: Op,
     pub dtype: DType,
     pub shape: Shape,
     pub operands: Vec<Term<usize>>,
-    /// The numbers of a graph are arguments, counted in the order of its operands. So many come before this node's.
+    /// The index of this node's first scalar. Scalars are passed as arguments, numbered through the graph in the order
+    /// of nodes and operands.
     pub first_number: usize,
-    /// Whether it must have a buffer at the end.
-    pub survives: bool,
-    /// How many operations outside the graph have read it, if it may be wanted again. More than 2 count as 2.
+    /// Whether the value is a result of the flush, and so must end up in a buffer.
+    pub escapes: bool,
+    /// How many operations outside the graph have read the value, capped at 2. It is 0 if the value cannot be wanted
+    /// again. The scheduler stores a value that keeps being read.
     pub other_readers: u32,
 }
 
 impl Node {
-    /// The values that it reads, each once.
+    /// The distinct values that the node reads.
     pub fn inputs(&self) -> Vec<usize> {
         let mut inputs = Vec::new();
         for elements in self.operands.iter().filter_map(Term::elements) {
@@ -190,7 +210,7 @@ impl Node {
         inputs
     }
 
-    /// The elements that it writes, if it is a write.
+    /// The view that the node assigns to, if it is a write.
     pub fn target(&self) -> Option<&Elements<usize>> {
         match (&self.op, &self.operands[..]) {
             (Op::Write { .. }, [_, Term::Table(target)]) => Some(target),
@@ -198,7 +218,8 @@ impl Node {
         }
     }
 
-    /// The shape over which its operands are read.
+    /// The shape that the node iterates over: the operand's for a reduction, the target's for a write, and otherwise
+    /// the result's.
     pub fn domain(&self) -> &[usize] {
         match (&self.op, self.target()) {
             (Op::Reduce { .. }, _) => self.operands[0].shape(),
@@ -207,7 +228,7 @@ impl Node {
         }
     }
 
-    /// Whether computing it again takes longer than reading its result. A user's expression may.
+    /// Whether recomputing the node takes longer than loading its result. A user's expression is assumed to.
     pub fn is_costly(&self) -> bool {
         self.op.operation().is_none_or(|operation| operation.is_costly)
     }

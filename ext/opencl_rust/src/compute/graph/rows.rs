@@ -1,32 +1,49 @@
-//! Finds the kernels of a schedule that can share a launch, since one work-group can go through them all with no
-//! result of another: those of a softmax or a layer norm, a product with the map after it, and maps that need nothing of
-//! each other.
+//! Finds the kernels of a schedule that can share one launch. That is possible when no work-group needs a result of
+//! another work-group, which holds in three cases:
+//!
+//! - Row-wise kernels, as in a softmax or a layer norm.
+//! - A matrix product and the map (elementwise kernel) after it, its epilogue.
+//! - Maps that are independent of each other.
+//!
+//! ```text
+//! m = x.max(axis: 1, keepdims: true)    a reduction with one result for each row
+//! e = (x - m).exp                       a map whose row r reads only row r of m
+//! e / e.sum(axis: 1, keepdims: true)    a reduction and a map of the same kind
+//! ```
+//!
+//! Here one work-group can take a row through all the kernels, with only barriers between them.
+//!
+//! `Schedule::kernels` is in reverse order of execution, so a kernel with a higher index runs earlier.
 
-use crate::compute::graph::{Kernel, Op, Schedule};
+use crate::compute::graph::{Op, Schedule, ScheduledKernel};
 use crate::compute::model::{Layout, shape};
 
-/// The most values of a row in any of them. One work-group must not take long over it.
+/// The most values that a row may have in any kernel of a shared launch. One work-group takes a whole row, and must not
+/// run for long.
 pub const LONGEST_ROW: usize = 1 << 16;
-const MOST_KERNELS: usize = 8;
+/// The most kernels that share a launch.
+const MAX_KERNELS: usize = 8;
 
-/// What the next kernel shares its launch with.
+/// How the next kernel to run shares its launch with the kernels after it.
 #[derive(Debug, PartialEq)]
-pub enum Sharing {
+pub enum LaunchSharing {
     Nothing,
-    /// So many `kernels`, with itself, go through the same `rows`.
+    /// The next `kernels` kernels all work row by row, on the same number of `rows`.
     Rows {
         kernels: usize,
         rows: usize,
     },
-    /// It is a product, and the next is a map that reads each of its elements in step.
+    /// The next kernel is a matrix product, and the one after is a map that reads each product element at the same
+    /// index.
     Epilogue,
-    /// So many `kernels`, with itself, are maps of which none reads another.
+    /// The next `kernels` kernels are maps, none of which reads another's output.
     SideBySide {
         kernels: usize,
     },
 }
 
-impl Sharing {
+impl LaunchSharing {
+    /// The number of kernels in the launch.
     pub fn kernels(&self) -> usize {
         match self {
             Self::Nothing => 1,
@@ -37,47 +54,54 @@ impl Sharing {
 }
 
 impl Schedule<'_> {
-    pub fn next_sharing(&self) -> Sharing {
+    /// How the next kernel to run can share its launch.
+    pub fn next_sharing(&self) -> LaunchSharing {
         match &self.kernels[..] {
-            _ if !self.fuses => Sharing::Nothing,
+            _ if !self.fuses => LaunchSharing::Nothing,
             [.., map, product] if matches!(self.op(product), Some(Op::Matmul)) => {
-                let in_step = Some(Layout::row_major(&map.shape));
+                let same_index = Some(Layout::row_major(&map.shape));
                 let mut views = self.views(product.root, self.kernels.len() - 2).peekable();
-                let is_read_in_step = views.peek().is_some() && views.all(|view| *view == in_step);
+                let is_read_at_same_index =
+                    views.peek().is_some() && views.all(|view| *view == same_index);
                 let is_as_large = shape::size(&map.shape) == shape::size(&product.shape);
-                let follows = map.is_map && is_as_large && is_read_in_step;
-                let has_no_rows = || self.by_rows(self.kernels.len() - 1) == Sharing::Nothing;
-                if follows && has_no_rows() { Sharing::Epilogue } else { Sharing::Nothing }
+                let follows = map.is_map && is_as_large && is_read_at_same_index;
+                let has_no_rows = || self.by_rows(self.kernels.len() - 1) == LaunchSharing::Nothing;
+                if follows && has_no_rows() {
+                    LaunchSharing::Epilogue
+                } else {
+                    LaunchSharing::Nothing
+                }
             }
             _ => match self.by_rows(self.kernels.len()) {
-                Sharing::Nothing => self.side_by_side(),
+                LaunchSharing::Nothing => self.side_by_side(),
                 rows => rows,
             },
         }
     }
 
-    /// It leaves out a map that shares a launch with the rows after it.
-    fn side_by_side(&self) -> Sharing {
+    /// The run of independent maps that begins with the next kernel. The run stops before a map that can share a
+    /// row-wise launch with later kernels.
+    fn side_by_side(&self) -> LaunchSharing {
         let end = self.kernels.len();
-        let is_apart = |number: &usize| {
+        let is_independent = |number: &usize| {
             let mut earlier_outputs =
                 self.kernels[number + 1..].iter().flat_map(|kernel| &kernel.outputs);
             self.kernels[*number].is_map
                 && earlier_outputs.all(|output| self.views(*output, *number).next().is_none())
-                && self.by_rows(number + 1) == Sharing::Nothing
+                && self.by_rows(number + 1) == LaunchSharing::Nothing
         };
-        match (0..end).rev().take(MOST_KERNELS).take_while(is_apart).count() {
-            kernels @ 2.. => Sharing::SideBySide { kernels },
-            _ => Sharing::Nothing,
+        match (0..end).rev().take(MAX_KERNELS).take_while(is_independent).count() {
+            kernels @ 2.. => LaunchSharing::SideBySide { kernels },
+            _ => LaunchSharing::Nothing,
         }
     }
 
-    fn op(&self, kernel: &Kernel) -> Option<&Op> {
+    fn op(&self, kernel: &ScheduledKernel) -> Option<&Op> {
         self.node(kernel.root).map(|node| &node.op)
     }
 
-    /// How many results a map or a reduction by rows has.
-    fn results(&self, kernel: &Kernel) -> Option<usize> {
+    /// The number of results of a map or a row-wise reduction. `None` for any other kernel.
+    fn results(&self, kernel: &ScheduledKernel) -> Option<usize> {
         match self.op(kernel)? {
             Op::Elementwise { .. } => Some(shape::size(&kernel.shape)),
             Op::Reduce { extent, is_by_rows: true, .. } => Some(extent.lanes()),
@@ -85,17 +109,18 @@ impl Schedule<'_> {
         }
     }
 
-    /// The longest run that begins just before kernel `end`.
-    fn by_rows(&self, end: usize) -> Sharing {
-        let candidates = self.kernels[..end].iter().rev().take(MOST_KERNELS);
-        let most = candidates.take_while(|kernel| self.results(kernel).is_some()).count();
-        let mut runs = (2..=most)
-            .rev()
-            .map(|kernels| Some(Sharing::Rows { kernels, rows: self.rows(end - kernels, end)? }));
-        runs.find_map(|run| run).unwrap_or(Sharing::Nothing)
+    /// The longest run of row-wise kernels whose first to run is kernel `end - 1`.
+    fn by_rows(&self, end: usize) -> LaunchSharing {
+        let candidates = self.kernels[..end].iter().rev().take(MAX_KERNELS);
+        let max_kernels = candidates.take_while(|kernel| self.results(kernel).is_some()).count();
+        let mut runs = (2..=max_kernels).rev().map(|kernels| {
+            Some(LaunchSharing::Rows { kernels, rows: self.rows(end - kernels, end)? })
+        });
+        runs.find_map(|run| run).unwrap_or(LaunchSharing::Nothing)
     }
 
-    /// The rows of the kernels from `first` to `end`, if each feeds a later one, and only ever its own row.
+    /// The number of rows that the kernels `first..end` have in common. `None` unless each of them but the last to run
+    /// feeds a later one, and every row reads only the same row of those outputs.
     fn rows(&self, first: usize, end: usize) -> Option<usize> {
         let reductions = self.kernels[first..end].iter().filter(|kernel| !kernel.is_map);
         let rows = reductions.filter_map(|kernel| self.results(kernel)).min()?;
@@ -123,13 +148,14 @@ impl Schedule<'_> {
     }
 }
 
-/// Whether each of the `rows` of `view` takes only elements of that row of its source, whose rows have this `length`.
+/// Whether row r of `view`, cut into `rows` equal rows, reads only row r of its source, whose rows have `length`
+/// elements.
 pub(super) fn stays_in_its_row(view: &Layout, rows: usize, length: usize) -> bool {
     let [mut lowest, mut highest] = [view.offset as isize; 2];
     let mut left = view.size() / rows;
     let mut expected = length as isize;
     for (mut count, mut stride) in view.axes().rev().filter(|(count, _)| *count > 1) {
-        // All of the axis, or its last part, lies inside a row.
+        // The whole axis, or its innermost part, lies inside a row. The rest of the axis must step from row to row.
         let inside = count.min(left);
         if !left.is_multiple_of(inside) || !count.is_multiple_of(inside) {
             return false;

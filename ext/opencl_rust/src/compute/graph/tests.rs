@@ -1,4 +1,4 @@
-//! Views, against the indices that they name. Schedules are tested from the arena, in `arrays/tests/`.
+//! Tests the algebra of views against brute-force lists of indices. Schedules are tested in `arrays/tests/`.
 
 use crate::compute::model::Layout;
 
@@ -44,7 +44,7 @@ fn indices(layout: &Layout) -> Vec<usize> {
 }
 
 #[test]
-fn a_layout_seen_through_a_view_gives_the_elements_that_the_view_names() {
+fn a_layout_composed_with_a_view_gives_the_elements_that_the_view_names() {
     let shape = [4, 3, 6];
     let dense = Layout::dense(&shape);
     let operands = [
@@ -54,26 +54,25 @@ fn a_layout_seen_through_a_view_gives_the_elements_that_the_view_names() {
         Layout::dense(&[6]),
     ];
     let mut found = 0;
-    for (own, [first, outer, inner]) in operands
-        .iter()
-        .flat_map(|own| (0..72 * 45 * 9).map(move |n| (own, [n % 72, n / 72 % 45, n / 72 / 45])))
-    {
+    for (operand, [first, outer, inner]) in operands.iter().flat_map(|operand| {
+        (0..72 * 45 * 9).map(move |n| (operand, [n % 72, n / 72 % 45, n / 72 / 45]))
+    }) {
         let strides = [outer as isize - 22, inner as isize - 4].into_iter().collect();
         let view = Layout { offset: first, shape: [2, 3].into_iter().collect(), strides };
         if indices(&view).iter().all(|index| *index < 72)
-            && let Some(seen) = own.seen_through(&shape, &view)
+            && let Some(composed) = operand.compose_view(&shape, &view)
         {
             let all = indices(&Layout {
                 offset: 0,
                 shape: dense.shape.clone(),
-                strides: own.stretched(3),
+                strides: operand.stretched(3),
             });
             assert_eq!(
-                indices(&seen),
+                indices(&composed),
                 indices(&view).iter().map(|index| all[*index]).collect::<Vec<_>>()
             );
             found += 1;
         }
     }
-    assert!(found > 20_000, "only {found} views could be seen through");
+    assert!(found > 20_000, "only {found} views could be composed");
 }
