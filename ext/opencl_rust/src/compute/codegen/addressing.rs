@@ -1,10 +1,12 @@
-//! Writes the types and functions by which a template reaches the elements of a [`Body`].
+//! Generates the C types and functions through which a kernel template loads, computes and stores the elements of a
+//! [`Body`], the fused elementwise part of a kernel. The elements are seen as rows and columns, where the columns are
+//! the last axis.
 //!
-//! For `x + y`, where `x` is a matrix and `y` a column, they are:
+//! For `x + y`, where `x` is a matrix and `y` a column, the generated code declares:
 //!
 //! ```c
 //! typedef struct { ulong columns; uint is_aligned; global const float *data0; long first0, stride0_0; ... } Inputs;
-//! typedef struct { long start0, start1, start2; } Row;  /* Where one row begins in x, y and the output. */
+//! typedef struct { long number, start0, start1, start2; } Row;  /* Where one row begins in x, y and the output. */
 //! typedef struct { float result0; } Results;
 //!
 //! Row find_row(const Inputs *in, ulong number);
@@ -12,11 +14,18 @@
 //! void store(const Inputs *in, Row row, long column, Results results);
 //! ```
 //!
-//! `compute_four` and `store_four` move vectors, if `is_aligned` and 4 divides the column. The macro `R` is the type of
-//! `result0`, `RANK` is the number of axes, and `IS_COSTLY` says whether computing takes longer than loading.
+//! `compute_four` and `store_four` do the same for four columns with vector loads and stores. They require
+//! `is_aligned`, and a column that is a multiple of 4.
+//!
+//! | Macro | Is |
+//! |---|---|
+//! | `R` | The type of `result0` |
+//! | `IS_COMPLEX` | Whether `R` is complex |
+//! | `RANK` | The number of axes |
+//! | `IS_COSTLY` | Whether computing an element takes longer than loading one |
 
 use crate::compute::graph::body::each_argument;
-use crate::compute::graph::{Argument, Body, Parameter, Role, Spacing};
+use crate::compute::graph::{Body, BodyArgument, BodyParameter, Role, Spacing};
 use crate::compute::model::DType;
 use crate::compute::model::dtype::{in_c, stored_in_c};
 
@@ -35,7 +44,7 @@ pub const NAMES: &[&str] = &[
 
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
-/// The type and the name of each member of `Inputs`.
+/// The C type and the name of each member of `Inputs`.
 pub fn members(body: &Body) -> Vec<(String, String)> {
     let mut members = Vec::new();
     let roles = body.parameters.iter().map(|parameter| parameter.role);
@@ -43,10 +52,11 @@ pub fn members(body: &Body) -> Vec<(String, String)> {
     members
 }
 
-/// `number` is that of the body's function, from `value.rs`.
+/// The C for `body`. `number` is the suffix of the body's function `opencl_rust_value`, which `value.rs` writes.
 pub fn source(body: &Body, number: usize) -> String {
     let operands = body.parameters.iter().enumerate();
-    let operands = operands.map(|(index, parameter)| Operand::new(index, parameter, body.rank));
+    let operands =
+        operands.map(|(index, parameter)| ParameterAccess::new(index, parameter, body.rank));
     let (outputs, inputs): (Vec<_>, Vec<_>) =
         operands.partition(|operand| matches!(operand.role, Role::Output(_)));
     [
@@ -60,23 +70,23 @@ pub fn source(body: &Body, number: usize) -> String {
     .concat()
 }
 
-/// An argument's type and name.
-fn declaration(argument: Argument, body: &Body) -> (String, String) {
+/// The C type and the name of one kernel argument.
+fn declaration(argument: BodyArgument, body: &Body) -> (String, String) {
     match argument {
-        Argument::Columns => ("ulong".into(), "columns".into()),
-        Argument::IsAligned => ("uint".into(), "is_aligned".into()),
-        Argument::Length(axis) => ("ulong".into(), format!("length{axis}")),
-        Argument::First(index) => ("long".into(), format!("first{index}")),
-        Argument::Stride(index, axis) => ("long".into(), format!("stride{index}_{axis}")),
-        Argument::Data(index) => {
-            let Parameter { role, dtype } = body.parameters[index];
-            let kind = match role {
+        BodyArgument::Columns => ("ulong".into(), "columns".into()),
+        BodyArgument::IsAligned => ("uint".into(), "is_aligned".into()),
+        BodyArgument::Length(axis) => ("ulong".into(), format!("length{axis}")),
+        BodyArgument::First(index) => ("long".into(), format!("first{index}")),
+        BodyArgument::Stride(index, axis) => ("long".into(), format!("stride{index}_{axis}")),
+        BodyArgument::Data(index) => {
+            let BodyParameter { role, dtype } = body.parameters[index];
+            let c_type = match role {
                 Role::Number => in_c(dtype).into(),
                 Role::Draws(..) => "ulong2".into(),
                 Role::Input(_) => format!("global const {} *", stored_in_c(dtype)),
                 _ => format!("global {} *", stored_in_c(dtype)),
             };
-            (kind, format!("data{index}"))
+            (c_type, format!("data{index}"))
         }
     }
 }
@@ -86,13 +96,14 @@ fn strided(body: &Body) -> impl Iterator<Item = usize> {
     (0..body.parameters.len()).filter(|index| body.parameters[*index].role.spacing().is_some())
 }
 
+/// The macros and structs: `Inputs`, `Row`, `Results` and `FourResults`.
 fn types(body: &Body) -> String {
     let members = members(body);
     let listed = |item: fn(&(String, String)) -> String, separator| {
         Vec::from_iter(members.iter().map(item)).join(separator)
     };
-    let fields = listed(|(kind, name)| format!("{kind} {name};"), " ");
-    let parameters = listed(|(kind, name)| format!("{kind} name##_{name}"), ", ");
+    let fields = listed(|(c_type, name)| format!("{c_type} {name};"), " ");
+    let parameters = listed(|(c_type, name)| format!("{c_type} name##_{name}"), ", ");
     let arguments = listed(|(_, name)| format!("name##_{name}"), ", ");
     let starts: String = strided(body).map(|index| format!(", start{index}")).collect();
     let results: String = (body.results.iter().enumerate())
@@ -114,7 +125,8 @@ fn types(body: &Body) -> String {
     )
 }
 
-/// A row's number becomes `index0`, `index1` and so on, one for each axis but the last.
+/// The C function `find_row`. It splits a row's number into `index0`, `index1` and so on, one for each axis but the
+/// last, and from those finds where the row starts in each array.
 fn find_row(body: &Body) -> String {
     let mut text = "    Row row;\n    ulong index0 = row.number = number;\n".to_string();
     for axis in (1..body.rank - 1).rev() {
@@ -132,14 +144,14 @@ fn find_row(body: &Body) -> String {
     format!("INLINE Row find_row(const Inputs *in, ulong number) {{\n{text}    return row;\n}}\n")
 }
 
-/// The statement that fills `results` from `arguments`.
+/// The C statement that calls the body's function with `arguments`, and fills the struct called `results`.
 fn call(body: &Body, number: usize, results: &str, arguments: Vec<String>) -> String {
     let others = (1..body.results.len()).map(|index| format!("&{results}.result{index}"));
     let arguments = Vec::from_iter(arguments.into_iter().chain(others)).join(", ");
     format!("    {results}.result0 = opencl_rust_value{number}({arguments});\n")
 }
 
-fn compute(body: &Body, number: usize, inputs: &[Operand]) -> String {
+fn compute(body: &Body, number: usize, inputs: &[ParameterAccess]) -> String {
     let arguments = inputs.iter().map(|input| input.load("column")).collect();
     format!(
         "INLINE Results compute(const Inputs *in, Row row, long column) {{\n    \
@@ -148,14 +160,14 @@ fn compute(body: &Body, number: usize, inputs: &[Operand]) -> String {
     )
 }
 
-fn compute_four(body: &Body, number: usize, inputs: &[Operand]) -> String {
+fn compute_four(body: &Body, number: usize, inputs: &[ParameterAccess]) -> String {
     let mut text = String::new();
     for input in inputs.iter().filter(|input| input.is_moved_as_vectors()) {
         text +=
             &format!("    {}4 four{} = {};\n", in_c(input.dtype), input.index, input.load_four());
     }
     for (step, component) in COMPONENTS.into_iter().enumerate() {
-        let argument = |input: &Operand| match input.is_moved_as_vectors() {
+        let argument = |input: &ParameterAccess| match input.is_moved_as_vectors() {
             true => format!("four{}.{component}", input.index),
             false => input.load(&format!("(column + {step})")),
         };
@@ -168,7 +180,7 @@ fn compute_four(body: &Body, number: usize, inputs: &[Operand]) -> String {
     )
 }
 
-fn store(outputs: &[Operand]) -> String {
+fn store(outputs: &[ParameterAccess]) -> String {
     let text: String = (outputs.iter().enumerate())
         .map(|(result, output)| output.store("column", &format!("results.result{result}")))
         .collect();
@@ -177,7 +189,7 @@ fn store(outputs: &[Operand]) -> String {
     )
 }
 
-fn store_four(outputs: &[Operand]) -> String {
+fn store_four(outputs: &[ParameterAccess]) -> String {
     let mut text = String::new();
     for (result, output) in outputs.iter().enumerate() {
         let values = COMPONENTS.map(|component| format!("results.{component}.result{result}"));
@@ -195,18 +207,18 @@ fn store_four(outputs: &[Operand]) -> String {
     )
 }
 
-/// One parameter of a body, and the C that reads or writes it.
-struct Operand {
+/// Generates the C that loads or stores one parameter of a body.
+struct ParameterAccess {
     index: usize,
     role: Role,
     dtype: DType,
-    /// Its pointer or its number.
+    /// The C expression for the parameter's pointer or scalar.
     data: String,
     last_axis: usize,
 }
 
-impl Operand {
-    fn new(index: usize, &Parameter { role, dtype }: &Parameter, rank: usize) -> Self {
+impl ParameterAccess {
+    fn new(index: usize, &BodyParameter { role, dtype }: &BodyParameter, rank: usize) -> Self {
         Self { index, role, dtype, data: format!("in->data{index}"), last_axis: rank - 1 }
     }
 
@@ -214,7 +226,7 @@ impl Operand {
         !matches!(self.role, Role::Iota(_)) && self.role.spacing() == Some(Spacing::Dense)
     }
 
-    /// The index in its buffer of a column of `row`.
+    /// The C expression for the index in the buffer of `column` in the current row.
     fn address(&self, column: &str) -> String {
         let Self { index, last_axis, .. } = self;
         match self.role.spacing() {
@@ -263,16 +275,16 @@ impl Operand {
     }
 
     fn store_four(&self, values: &str) -> String {
-        let (data, address, kind) = (&self.data, self.address("column"), in_c(self.dtype));
+        let (data, address, c_type) = (&self.data, self.address("column"), in_c(self.dtype));
         match self.dtype {
             DType::Half => {
                 format!("    opencl_rust_store_halves((float4)({values}), {data} + ({address}));\n")
             }
-            // Four complex numbers are a struct.
+            // Four complex numbers are a struct, not a vector, and so are initialized with braces.
             dtype if dtype.is_complex() => {
-                format!("    {} = ({kind}4){{{values}}};\n", self.load_four())
+                format!("    {} = ({c_type}4){{{values}}};\n", self.load_four())
             }
-            _ => format!("    {} = ({kind}4)({values});\n", self.load_four()),
+            _ => format!("    {} = ({c_type}4)({values});\n", self.load_four()),
         }
     }
 }

@@ -1,10 +1,17 @@
-/* Shared by every template. GROUP is the size of a work-group, a power of two. In the CPU shape that is one
- * work-item, which walks a contiguous share. In the GPU shape, neighbours take neighbouring elements. */
+/* The prelude of every kernel template. The generator defines two macros before it: NAME, the kernel's name, and
+ * GROUP, the work-group size, which is a power of two.
+ *
+ * Templates have two variants. In the CPU variant a work-group is one work-item, which walks a contiguous share of
+ * the elements. In the GPU variant, neighbouring work-items take neighbouring elements, so that accesses coalesce. */
 
+/* Whether this is the CPU variant. */
 #define SERIAL (GROUP == 1)
-/* The number of the work-group among those of all slices of a launch. */
+/* The work-group's index in the whole range. `get_group_id` alone restarts at 0 in each slice, when a long launch is
+ * cut into slices with global offsets. */
 #define GROUP_ID (get_group_id(0) + get_global_offset(0) / GROUP)
 
+/* `EACH(i, count) statement` runs the statement for each `ulong i` below `count`, spread over all work-items: a
+ * contiguous share for each in the CPU variant, and a grid-stride loop in the GPU variant. */
 #if SERIAL
 #define EACH(i, count)                                                                        \
     for (ulong share_ = ((count) + get_global_size(0) - 1) / get_global_size(0),              \
@@ -14,8 +21,10 @@
 #define EACH(i, count) for (ulong i = get_global_id(0); i < (count); i += get_global_size(0))
 #endif
 
-/* Unless it is asked, LLVM uses only half of each of AVX-512's registers. NVIDIA's compiler disregards a limit of registers
- * for a kernel that states its work-group size. */
+/* Begins a kernel's declaration: `kernel void`, with the required work-group size.
+ *
+ * LLVM uses only half of each AVX-512 register unless it is asked for more. NVIDIA's compiler ignores a limit on
+ * registers for a kernel that states its work-group size, so a kernel with such a limit states none. */
 #if SERIAL && defined(OPENCL_RUST_CPU) && defined(__AVX512F__)
 #define KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), min_vector_width(512))) void
 #elif defined(OPENCL_RUST_FEW_REGISTERS)
@@ -23,43 +32,57 @@
 #else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #endif
+/* Begins the declaration of a helper function that is always inlined, except under Oclgrind, which cannot load some
+ * inlined functions. */
 #ifdef OPENCL_RUST_NO_INLINE
 #define INLINE static
 #else
 #define INLINE static inline __attribute__((always_inline))
 #endif
+/* Put before a loop, to unroll it fully. */
 #define UNROLL _Pragma("unroll")
+/* A work-group barrier that orders accesses to local memory. */
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+/* A work-group barrier that orders accesses to both local and global memory. */
 #define SYNC_GLOBAL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-/* It stands before a loop of some tens of rounds. A CPU then takes it in masked vectors, and leaves no scalar rest. */
+/* Put before a loop of some tens of iterations. A CPU with AVX-512 then runs it in masked vectors, with no scalar
+ * remainder loop. */
 #if defined(OPENCL_RUST_CPU) && SERIAL && defined(__AVX512F__)
 #define SHORT_LOOP _Pragma("clang loop vectorize_width(16) interleave_count(1) vectorize_predicate(enable)")
 #else
 #define SHORT_LOOP
 #endif
 
+/* Joins two tokens after expanding them: with T defined as float, PASTE(T, 4) is float4. */
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
-/* A struct that Rust has declared comes as one parameter for each of its members, since it may hold pointers. */
+/* Passes a struct that the Rust side has declared. A struct argument cannot hold pointers, so each member is a
+ * kernel parameter: `PARAMETERS(Type, name)` declares those in the kernel's parameter list, and
+ * `RECEIVE(Type, name)` in the kernel's body gathers them into a `const Type name`. */
 #define PARAMETERS(Type, name) Type##_PARAMETERS(name)
 #define RECEIVE(Type, name) const Type name = {Type##_ARGUMENTS(name)}
 
-/* An element among the rows and columns of a body. */
+/* The row and column of an element. Columns are the last axis, and rows are all other axes together. */
 typedef struct {
     ulong row, column;
 } Position;
 
-/* A division of 32 bits is several times as quick, and nearly always enough. */
+/* `a / b`, in 32 bits if both fit. That division is several times as fast, and nearly always enough. */
 INLINE ulong quotient(ulong a, ulong b) { return (a | b) >> 32 ? a / b : (uint)a / (uint)b; }
 
+/* `a / b`, rounded up. */
 INLINE ulong quotient_up(ulong a, ulong b) { return quotient(a + b - 1, b); }
 
+/* Addition as a function-like macro, to pass as the `join` of a scan. */
 #define PLUS(a, b) ((a) + (b))
 
-/* Defines `T name(T value, local T *scratch, T *total)`: the values of the work-items before this one, joined by
- * `join`. All work-items of a group call it, with room for 2 * GROUP values. Intel's compiler for CPUs may load
- * ahead of a test, so each index stays inside that room. */
+/* Defines `T name(T value, local T *scratch, T *total)`, an exclusive scan over a work-group (Hillis-Steele,
+ * double-buffered). It returns the values of all earlier work-items combined by `join`, or `identity` for the first,
+ * and sets `*total` to the combination of all.
+ *
+ * Every work-item of the group must call it, with `scratch` of 2 * GROUP values. Intel's CPU compiler may hoist a
+ * load above its test, so `% GROUP` keeps each index inside `scratch`. */
 #define DEFINE_GROUP_SCAN(name, T, join, identity)                                            \
     INLINE T name(T value, local T *scratch, T *total) {                                      \
         uint id = get_local_id(0), side = 0;                                                  \

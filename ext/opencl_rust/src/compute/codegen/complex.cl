@@ -1,7 +1,10 @@
-/* Complex numbers of type $W, whose parts are $P. Branch cuts are C's, after Kahan, 1987. */
+/* Complex arithmetic and elementary functions. The generator fills in the complex type ($W) and the type of its real
+ * and imaginary parts ($P), which are `.x` and `.y`. Branch cuts are those of C99, after Kahan, "Branch Cuts for
+ * Complex Elementary Functions", 1987. */
 
 typedef $P2 $W;
-/* Four of them, with the names of a vector's components. */
+/* Four complex numbers, with the component names of a vector, so that templates can treat the struct as a vector of
+ * four. */
 typedef struct __attribute__((aligned(16))) {
     $W x, y, z, w;
 } $W4;
@@ -12,13 +15,13 @@ static $W $W_over_i($W a) { return ($W)(a.y, -a.x); }
 
 static $P $W_larger_part($W a) { return fmax(fabs(a.x), fabs(a.y)); }
 
-/* A power of four that brings `a` away from both ends of its type's range. */
-static $P $W_taming($W a) {
+/* A power of four that scales `a` away from overflow and underflow. Its square root is exact. */
+static $P $W_safe_scale($W a) {
     $P size = $W_larger_part(a);
     return size > 0x1p100f ? 0x1p-4f : size < 0x1p-100f ? 0x1p60f : 1;
 }
 
-/* Smith's method, which squares nothing and so does not overflow early. */
+/* Division by Smith's method, which squares nothing and so does not overflow early. */
 static $W $W_divide($W a, $W b) {
     if (b.x == 0 && b.y == 0) return a / ($P)0;
     if (isinf(4 * fmax($W_larger_part(a), $W_larger_part(b)))) a /= 4, b /= 4;
@@ -27,28 +30,29 @@ static $W $W_divide($W a, $W b) {
     return ($W)(opencl_rust_over_$P(a.x + a.y * ratio, size), opencl_rust_over_$P(a.y - a.x * ratio, size));
 }
 
+/* `a / |a|`, and 0 for 0. */
 static $W $W_sign($W a) {
-    a *= $W_taming(a);
+    a *= $W_safe_scale(a);
     return a.x == 0 && a.y == 0 ? a : a / hypot(a.x, a.y);
 }
 
 static $W $W_sqrt($W a) {
     if (isinf(a.y)) return ($W)(fabs(a.y), a.y);
-    $P scale = $W_taming(a);
+    $P scale = $W_safe_scale(a);
     $P root = sqrt((fabs(a.x * scale) + hypot(a.x * scale, a.y * scale)) / 2) / sqrt(scale);
     if (root == 0) return ($W)(root, a.y);
     $P other = fabs(a.y) / (2 * root);
     return a.x < 0 ? ($W)(other, copysign(root, a.y)) : ($W)(root, copysign(other, a.y));
 }
 
-/* `exp(power) * turn`, where the first factor may overflow by itself. */
-static $W $W_grown($P power, $W turn) {
-    if (!(power > 80)) return exp(power) * turn;
+/* `exp(power) * factor`, also where `exp(power)` alone would overflow. */
+static $W $W_exp_times($P power, $W factor) {
+    if (!(power > 80)) return exp(power) * factor;
     $P root = exp(power / 4);
-    return turn * root * root * root * root;
+    return factor * root * root * root * root;
 }
 
-static $W $W_exp($W a) { return a.y == 0 ? ($W)(exp(a.x), a.y) : $W_grown(a.x, ($W)(cos(a.y), sin(a.y))); }
+static $W $W_exp($W a) { return a.y == 0 ? ($W)(exp(a.x), a.y) : $W_exp_times(a.x, ($W)(cos(a.y), sin(a.y))); }
 
 static $W $W_expm1($W a) {
     if (a.x > 80) return $W_exp(a);
@@ -57,7 +61,7 @@ static $W $W_expm1($W a) {
 }
 
 static $W $W_log($W a) {
-    $P scale = $W_taming(a);
+    $P scale = $W_safe_scale(a);
     return ($W)(log(hypot(a.x * scale, a.y * scale)) - log(scale), opencl_rust_angle_$P(a.y, a.x));
 }
 
@@ -69,7 +73,7 @@ static $W $W_log1p($W a) {
     return ($W)(log1p(a.x * (2 + a.x) + a.y * a.y) / 2, opencl_rust_angle_$P(a.y, 1 + a.x));
 }
 
-/* Small whole powers are products, so that i ** 2 is exactly -1. */
+/* `a ** b`. Small whole powers use repeated squaring, so that i ** 2 is exactly -1. */
 static $W $W_power($W a, $W b) {
     $W one = ($W)(($P)1, ($P)0), result = one;
     if (b.y == 0 && b.x == trunc(b.x) && fabs(b.x) < 100) {
@@ -84,12 +88,12 @@ static $W $W_power($W a, $W b) {
 }
 
 static $W $W_sinh($W a) {
-    if (fabs(a.x) > 80 && a.y != 0) return $W_grown(fabs(a.x), ($W)(sign(a.x) * cos(a.y), sin(a.y)) / 2);
+    if (fabs(a.x) > 80 && a.y != 0) return $W_exp_times(fabs(a.x), ($W)(sign(a.x) * cos(a.y), sin(a.y)) / 2);
     return ($W)(sinh(a.x) * cos(a.y), a.y == 0 ? a.y : cosh(a.x) * sin(a.y));
 }
 
 static $W $W_cosh($W a) {
-    if (fabs(a.x) > 80 && a.y != 0) return $W_grown(fabs(a.x), ($W)(cos(a.y), sign(a.x) * sin(a.y)) / 2);
+    if (fabs(a.x) > 80 && a.y != 0) return $W_exp_times(fabs(a.x), ($W)(cos(a.y), sign(a.x) * sin(a.y)) / 2);
     return ($W)(cosh(a.x) * cos(a.y), a.y == 0 ? a.y : sinh(a.x) * sin(a.y));
 }
 
@@ -99,41 +103,43 @@ static $W $W_tanh($W a) {
     return ($W)(scale * sqrt(1 + sine * sine) * sine, tangent) / (1 + scale * sine * sine);
 }
 
-/* Whether 1 is lost beside it. The inverse functions are then the logarithm of twice the number. */
-static bool $W_is_far($W a) { return $W_larger_part(a) > 0x1p40f; }
+/* Whether 1 is negligible beside `a`. The inverse functions then reduce to the logarithm of `2 * a`. */
+static bool $W_is_huge($W a) { return $W_larger_part(a) > 0x1p40f; }
+/* `log(|2 * a|)`, without overflow. */
 static $P $W_log_of_twice($W a) { return $W_log(a).x + log(($P)2); }
 
 static $W $W_asin($W a) {
-    if ($W_is_far(a)) return ($W)(opencl_rust_angle_$P(a.x, fabs(a.y)), copysign($W_log_of_twice(a), a.y));
+    if ($W_is_huge(a)) return ($W)(opencl_rust_angle_$P(a.x, fabs(a.y)), copysign($W_log_of_twice(a), a.y));
     $W low = $W_sqrt(($W)(1 - a.x, -a.y)), high = $W_sqrt(($W)(1 + a.x, a.y));
     return ($W)(opencl_rust_angle_$P(a.x, low.x * high.x - low.y * high.y), asinh(low.x * high.y - low.y * high.x));
 }
 
 static $W $W_acos($W a) {
-    if ($W_is_far(a)) return ($W)(opencl_rust_angle_$P(fabs(a.y), a.x), copysign($W_log_of_twice(a), -a.y));
+    if ($W_is_huge(a)) return ($W)(opencl_rust_angle_$P(fabs(a.y), a.x), copysign($W_log_of_twice(a), -a.y));
     $W low = $W_sqrt(($W)(1 - a.x, -a.y)), high = $W_sqrt(($W)(1 + a.x, a.y));
     return ($W)(2 * opencl_rust_angle_$P(low.x, high.x), asinh(high.x * low.y - high.y * low.x));
 }
 
 static $W $W_acosh($W a) {
-    if ($W_is_far(a)) return ($W)($W_log_of_twice(a), opencl_rust_angle_$P(a.y, a.x));
+    if ($W_is_huge(a)) return ($W)($W_log_of_twice(a), opencl_rust_angle_$P(a.y, a.x));
     $W low = $W_sqrt(($W)(a.x - 1, a.y)), high = $W_sqrt(($W)(a.x + 1, a.y));
     return ($W)(asinh(low.x * high.x + low.y * high.y), 2 * opencl_rust_angle_$P(low.y, high.x));
 }
 
 static $W $W_atanh($W a) {
-    $P x = fabs(a.x), y = fabs(a.y), distance = hypot(1 - x, y), real, turn;
-    if ($W_is_far(a)) {
+    $P x = fabs(a.x), y = fabs(a.y), distance = hypot(1 - x, y), real, angle;
+    if ($W_is_huge(a)) {
         $P half_size = hypot(x / 2, y / 2);
         real = isinf(half_size) ? 0 : x / 4 / half_size / half_size;
-        turn = 2 * acos(($P)0);
+        angle = 2 * acos(($P)0);
     } else {
         real = distance < 0x1p-40f ? (log(($P)2) - log(distance)) / 2 : log1p(4 * x / distance / distance) / 4;
-        turn = opencl_rust_angle_$P(2 * y, (1 - x) * (1 + x) - y * y);
+        angle = opencl_rust_angle_$P(2 * y, (1 - x) * (1 + x) - y * y);
     }
-    return ($W)(copysign(real, a.x), copysign(turn / 2, a.y));
+    return ($W)(copysign(real, a.x), copysign(angle / 2, a.y));
 }
 
+/* The remaining functions follow from those above by a rotation, such as sin(a) = sinh(i a) / i. */
 static $W $W_sin($W a) { return $W_over_i($W_sinh($W_times_i(a))); }
 static $W $W_cos($W a) { return $W_cosh($W_times_i(a)); }
 static $W $W_tan($W a) { return $W_over_i($W_tanh($W_times_i(a))); }

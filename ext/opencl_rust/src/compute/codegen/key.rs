@@ -1,4 +1,5 @@
-//! What identifies one of our programs.
+//! The key of a generated program: everything that its source depends on. Programs are cached by key, so source is
+//! written only for a new key.
 
 use crate::compute::codegen::addressing;
 use crate::compute::codegen::templates::{Template, template};
@@ -6,34 +7,36 @@ use crate::compute::graph::{Body, Formula};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 
-/// A kernel is named after this many of its operations at most.
-const MOST_NAMES: usize = 6;
+/// A kernel's name lists at most this many of its operations.
+const MAX_NAMES: usize = 6;
 
 template!(ELEMENTS = "elements.cl";
     names: &["locate", "element", "four_in_row", "aligned_four", "four_from", "load_run"]);
 
+/// A kernel template, with the fused operations and the macros that specialize it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct KernelKey {
     pub template: &'static Template,
-    /// What the kernel does with its body's values, such as `sum`. It may be empty.
+    /// What the kernel does with its body's values, such as `sum`. It goes into the kernel's name, and may be empty.
     pub purpose: &'static str,
+    /// The elementwise operations that are fused into the kernel, if the template takes any.
     pub body: Option<Body>,
-    /// The work-items that a work-group of the GPU shape should have, where that is not the usual number.
+    /// The work-group size that the GPU variant should have, if not the default.
     pub group: Option<usize>,
-    /// The most registers that a work-item may have on NVIDIA's GPUs. With fewer, more work-groups run at once.
+    /// The most registers that a work-item may use on NVIDIA's GPUs. With fewer, more work-groups run at once.
     pub registers: Option<usize>,
-    /// Parts with bodies of their own, which the template calls in place of having one: see `stages.rs`.
+    /// Further templates, each with its own body, that this template calls as functions: see `stages.rs`.
     pub stages: Vec<KernelKey>,
-    /// What the template is built on and does not choose itself, such as a reducer.
+    /// A template that is put before the main one, and is chosen for each key, such as the reducer of a reduction.
     pub plugin: Option<&'static Template>,
-    /// A user's C, which comes before all macros of ours.
+    /// C that a user has written. It is put before the prelude, so that the prelude's macros cannot affect it.
     pub users_text: String,
-    /// The template's own macros: a name, and its meaning.
-    definitions: SmallVec<[(&'static str, Meaning); 4]>,
+    /// The macros that are defined for the template: each name, and its value.
+    definitions: SmallVec<[(&'static str, MacroValue); 4]>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Meaning {
+enum MacroValue {
     Text(Cow<'static, str>),
     Number(usize),
 }
@@ -53,12 +56,13 @@ impl KernelKey {
         }
     }
 
-    pub fn define(&mut self, name: &'static str, meaning: impl Into<Cow<'static, str>>) {
-        self.definitions.push((name, Meaning::Text(meaning.into())));
+    /// Defines the macro `name` as `text`.
+    pub fn define(&mut self, name: &'static str, text: impl Into<Cow<'static, str>>) {
+        self.definitions.push((name, MacroValue::Text(text.into())));
     }
 
     pub fn define_number(&mut self, name: &'static str, number: usize) {
-        self.definitions.push((name, Meaning::Number(number)));
+        self.definitions.push((name, MacroValue::Number(number)));
     }
 
     /// Defines `name` as 1 or 0.
@@ -66,18 +70,20 @@ impl KernelKey {
         self.define_number(name, is_set.into());
     }
 
+    /// The key's own body, and the bodies of its stages.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.body.iter().chain(self.stages.iter().flat_map(|stage| &stage.body))
     }
 
-    pub fn has_users_text(&self) -> bool {
+    /// Whether any C in the program comes from a user.
+    pub fn has_user_code(&self) -> bool {
         let mut instructions = self.bodies().flat_map(|body| &body.instructions);
         !self.users_text.is_empty()
             || instructions
                 .any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
     }
 
-    /// What the names of its kernels begin with, such as `array_sum_of_subtract_square`.
+    /// The common prefix of the names of the program's kernels, such as `array_sum_of_subtract_square`.
     pub fn name(&self) -> String {
         let of_stages = self
             .stages
@@ -89,8 +95,8 @@ impl KernelKey {
                 operations.push(name);
             }
         }
-        if operations.len() > MOST_NAMES {
-            operations.truncate(MOST_NAMES);
+        if operations.len() > MAX_NAMES {
+            operations.truncate(MAX_NAMES);
             operations.push("etc");
         }
         let operations = operations.join("_");
@@ -107,25 +113,26 @@ impl KernelKey {
         self.body.as_ref().map(Body::operation_names).unwrap_or_default()
     }
 
-    /// Its templates, in their order.
+    /// The templates that make up the program, in order.
     fn templates(&self) -> impl Iterator<Item = &'static Template> {
         let elements = self.body.as_ref().map(|_| &ELEMENTS);
         elements.into_iter().chain(self.plugin).chain([self.template])
     }
 
-    /// The types and functions that it defines, if it is a stage.
+    /// The C types and functions that the key's code defines. As a stage, it gets a suffix on each.
     pub(super) fn names(&self) -> Vec<&'static str> {
         let of_templates = self.templates().flat_map(Template::all_names);
         addressing::NAMES.iter().copied().chain(of_templates).collect()
     }
 
-    /// Its templates after its definitions. `number` is that of its body's function.
+    /// The key's macros, the generated access to its body, and its templates, as C. `number` is the suffix of the
+    /// body's function.
     pub(super) fn completed_template(&self, number: usize, group: usize) -> String {
         let mut text = String::new();
-        for (name, meaning) in &self.definitions {
-            text += &match meaning {
-                Meaning::Text(text) => format!("#define {name} {text}\n"),
-                Meaning::Number(number) => format!("#define {name} {number}\n"),
+        for (name, value) in &self.definitions {
+            text += &match value {
+                MacroValue::Text(text) => format!("#define {name} {text}\n"),
+                MacroValue::Number(number) => format!("#define {name} {number}\n"),
             };
         }
         text.extend(self.body.iter().map(|body| addressing::source(body, number)));
@@ -138,23 +145,23 @@ impl KernelKey {
 mod tests {
     use super::*;
     use crate::compute::codegen::templates::PLAIN;
-    use crate::compute::graph::body::{Instruction, Parameter, Role, Slot, Spacing};
+    use crate::compute::graph::body::{BodyParameter, BodyValue, Instruction, Role, Spacing};
     use crate::compute::model::dtype::DType;
     use crate::compute::model::methods::{ADD, MULTIPLY};
     use crate::compute::model::operations::{CAST, Operation};
 
-    /// Applies each operation to the last result and the one array.
+    /// A body that applies each operation in turn to the previous result and the single input array.
     fn chain(operations: &[&'static Operation]) -> Option<Body> {
-        let array = Parameter { role: Role::Input(Spacing::Dense), dtype: DType::Char };
+        let array = BodyParameter { role: Role::Input(Spacing::Dense), dtype: DType::Char };
         let mut body = Body {
             rank: 1,
             parameters: smallvec::smallvec![array],
             instructions: SmallVec::new(),
-            results: smallvec::smallvec![Slot::Parameter(0)],
+            results: smallvec::smallvec![BodyValue::Parameter(0)],
         };
         for operation in operations {
-            let operands = smallvec::smallvec![body.results[0], Slot::Parameter(0)];
-            body.results[0] = Slot::Instruction(body.instructions.len() as u32);
+            let operands = smallvec::smallvec![body.results[0], BodyValue::Parameter(0)];
+            body.results[0] = BodyValue::Instruction(body.instructions.len() as u32);
             body.instructions.push(Instruction {
                 formula: (*operation).into(),
                 types: DType::Char.into(),

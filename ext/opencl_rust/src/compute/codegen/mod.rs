@@ -1,4 +1,5 @@
-//! OpenCL C as text: what identifies a kernel, and its source. The templates lie beside their operations.
+//! Generates OpenCL C: the key that identifies a program, and the source for a key. Each kernel template lies beside
+//! the operation that uses it.
 
 mod addressing;
 pub mod key;

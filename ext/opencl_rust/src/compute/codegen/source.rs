@@ -1,15 +1,22 @@
-//! Writes the source of a program that has not been built yet.
+//! Assembles the source of a program from its key, in this order:
+//!
+//! 1. `arithmetic.cl`, the helpers that any code may call.
+//! 2. The function of each fused body, with any user's expressions: `value.rs`.
+//! 3. Any other C of the user's.
+//! 4. `NAME`, `GROUP` and the prelude, `common.cl`.
+//! 5. The stages, if several kernels share a launch: `stages.rs`.
+//! 6. The key's macros, the access to its body's elements (`addressing.rs`), and its templates.
 
 use crate::compute::codegen::{KernelKey, stages, value};
 
-/// What expressions may call.
+/// The helpers that built-in operations and users' expressions may call.
 pub const ARITHMETIC: &str = include_str!("arithmetic.cl");
 
 impl KernelKey {
-    /// The program, for work-groups of `group` work-items.
+    /// The program's source, for work-groups of `group` work-items.
     pub fn source(&self, group: usize) -> String {
         let mut source = ARITHMETIC.to_string();
-        // A user's expression comes before every macro of ours.
+        // A user's expression comes before the prelude, so that the prelude's macros cannot affect it.
         if self.bodies().next().is_some() {
             source += &value::functions(self.bodies());
         }

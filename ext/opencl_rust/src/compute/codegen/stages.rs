@@ -1,23 +1,32 @@
-//! Puts several templates into one program, each with a body of its own.
+//! Puts several templates into one program as stages, each with its own body, so that they can share a launch.
 //!
-//! Each name that stage 2 defines gets the suffix `_2`, and its macros end with it. A kernel ends its parameters with
-//! `STAGE_PARAMETERS`, initializes an `Inputs_2` by `STAGE_INPUTS_2`, and calls `stage_2(..., STAGE_ARGUMENTS_2(&inputs))`.
+//! Every type and function that stage 2 defines gets the suffix `_2`, and its macros are undefined after it. The kernel
+//! that runs the stages uses generated macros:
+//!
+//! ```text
+//! KERNEL NAME(ulong rows STAGE_PARAMETERS) {          the parameters of all stages, each after a comma
+//!     const Inputs_2 inputs = STAGE_INPUTS_2;         gathers the operands of stage 2
+//!     stage_2(..., STAGE_ARGUMENTS_2(&inputs));       the stage's own parameters, and then its inputs
+//! }
+//! ```
 
 use crate::compute::codegen::{KernelKey, addressing};
 
-/// Products may fuse a multiplication with an addition. NVIDIA's are told to by `fma`.
+/// Allows a matrix product after the stages to contract a multiplication and an addition, which the stages' bodies have
+/// turned off. The PTX forms for NVIDIA call `fma` explicitly.
 const CONTRACTION: &str = "#ifndef OPENCL_RUST_PTX\n#pragma OPENCL FP_CONTRACT ON\n#endif\n";
 
+/// The C of all `stages`, for work-groups of `group` work-items, with the macros for calling them.
 pub fn source(stages: &[KernelKey], group: usize) -> String {
     let mut source = String::new();
     let mut parameters = String::new();
     for (number, stage) in stages.iter().enumerate() {
         source += &with_suffix(&stage.completed_template(number, group), &stage.names(), number);
         let own = stage.template.parameters.iter();
-        let own = Vec::from_iter(own.map(|(kind, name)| (kind.to_string(), name.to_string())));
+        let own = Vec::from_iter(own.map(|(c_type, name)| (c_type.to_string(), name.to_string())));
         let members = Vec::from_iter(stage.body.iter().flat_map(addressing::members));
-        for (kind, name) in own.iter().chain(&members) {
-            parameters += &format!(", {kind} stage{number}_{name}");
+        for (c_type, name) in own.iter().chain(&members) {
+            parameters += &format!(", {c_type} stage{number}_{name}");
         }
         let [own, members] = [own, members].map(|list| {
             String::from_iter(list.iter().map(|(_, name)| format!("stage{number}_{name}, ")))
@@ -30,7 +39,8 @@ pub fn source(stages: &[KernelKey], group: usize) -> String {
         + if stages.is_empty() { "" } else { CONTRACTION }
 }
 
-/// `text` with `number` after each of `names`, and with no macro left behind.
+/// Wraps `text` in macros that append `_number` to each of `names`. After the text, those macros and the text's own are
+/// undefined.
 fn with_suffix(text: &str, names: &[&str], number: usize) -> String {
     let definitions = text.lines().filter_map(|line| line.strip_prefix("#define "));
     let macros = definitions.filter_map(|definition| definition.split([' ', '(']).next());

@@ -1,26 +1,29 @@
-//! The OpenCL C that lies beside each operation.
+//! Kernel templates: the OpenCL C files that lie beside each operation's Rust code.
 
 use std::hash::{Hash, Hasher};
 
-/// OpenCL C that is completed by definitions put before it.
+/// OpenCL C that becomes a program once macros and generated code are put before it. Templates are compared by address.
 pub struct Template {
-    /// Its parts, in their order: other templates, its own text, and then that of the CPU shape or of the GPU shape.
+    /// The source is these included templates, then `text`, and then either `cpu` or `gpu`, by the kernel's variant.
     pub includes: &'static [&'static Template],
     pub text: &'static str,
     pub cpu: &'static str,
     pub gpu: &'static str,
-    /// What follows the key's name in the name of each kernel.
+    /// One entry for each kernel that the template defines: what follows the key's name in that kernel's name.
     pub suffixes: &'static [&'static str],
-    /// Whether a key for inline PTX has sizes that no portable form can take.
+    /// Whether a key made for inline PTX has sizes that the portable form cannot take. Falling back then needs a new
+    /// key.
     pub is_shaped_by_ptx: bool,
-    /// If it is not 0, the GPU shape needs full work-groups and so many bytes of local memory.
+    /// If not 0, the GPU variant needs work-groups of the full default size, and this many bytes of local memory. On a
+    /// device that lacks either, the CPU variant is used.
     pub local_memory: u64,
-    /// If it is a stage, the types and names of the parameters that come before its `Inputs`.
+    /// For a stage of a shared launch: the C types and names of the parameters that come before its `Inputs`.
     pub parameters: &'static [(&'static str, &'static str)],
-    /// If it is a stage or a part of one, the types and functions that it defines.
+    /// For a stage, or a template that a stage includes: the C types and functions that it defines, which get a suffix.
     pub names: &'static [&'static str],
 }
 
+/// The defaults for a template's fields: no text, and one kernel.
 pub const PLAIN: Template = Template {
     includes: &[],
     text: "",
@@ -34,13 +37,13 @@ pub const PLAIN: Template = Template {
 };
 
 impl Template {
-    /// For work-groups of `group` work-items.
+    /// The template's C, in the variant for work-groups of `group` work-items.
     pub(super) fn source(&self, group: usize) -> String {
         let included = String::from_iter(self.includes.iter().map(|part| part.source(group)));
         included + self.text + if group == 1 { self.cpu } else { self.gpu }
     }
 
-    /// Its `names`, with those of its parts.
+    /// The template's `names`, and those of the templates that it includes.
     pub(super) fn all_names(&self) -> Vec<&'static str> {
         let included = self.includes.iter().flat_map(|part| part.all_names());
         included.chain(self.names.iter().copied()).collect()
@@ -61,7 +64,8 @@ impl Hash for Template {
     }
 }
 
-/// Declares a [`Template`] of files beside the caller: `template!(NAME = "one.cl", "other.cl"; field: value)`.
+/// Declares a static [`Template`] whose text is files beside the caller:
+/// `template!(NAME = "one.cl", "other.cl"; field: value)`.
 macro_rules! template {
     ($visibility:vis $name:ident $(= $($file:literal),+)? $(; $($field:ident: $value:expr),+)?) => {
         #[allow(clippy::needless_update, reason = "most callers leave some fields out")]

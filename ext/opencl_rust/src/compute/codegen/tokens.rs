@@ -1,13 +1,17 @@
-//! A user's text on its way into OpenCL C. It is checked, so that it stays what it was: one expression, the body of one
-//! function, or whole definitions.
+//! Tokenizes and checks C that a user has written, before it is pasted into a generated program. The checks keep the
+//! text from escaping its place: it must be one expression, the body of one function, or whole definitions.
+//!
+//! ```text
+//! max(x * 0.5, 0)   becomes   opencl_rust_max(in_x * 0.5f, 0)
+//! ```
 
 use crate::cl::base::Numeric;
 use crate::cl::program::{Kind, source};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Checked, DType};
 
-/// Compilers recurse once for each operator, and some do so on threads of their own, whose stacks are small.
-const MOST_TOKENS: usize = 4096;
+/// The most tokens in one text. Compilers recurse once for each operator, some on their own threads with small stacks.
+const MAX_TOKENS: usize = 4096;
 
 fn is_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
@@ -17,12 +21,12 @@ pub fn is_identifier(text: &str) -> bool {
     text.chars().all(is_word) && text.starts_with(|first: char| !first.is_ascii_digit())
 }
 
-/// An input's name in generated code, where `min` or `half` would mean something else.
+/// The name of a user's input in generated code. The prefix avoids a clash with a name such as `min` or `half`.
 pub fn renamed(name: &str) -> String {
     format!("in_{name}")
 }
 
-/// How the names begin of the functions that ask which work-item is running, or that work-items call together.
+/// Prefixes of the OpenCL C functions that ask which work-item is running, or that work-items must call together.
 const WORK_ITEM_FUNCTIONS: [&str; 11] = [
     "barrier",
     "get_enqueued_",
@@ -37,16 +41,16 @@ const WORK_ITEM_FUNCTIONS: [&str; 11] = [
     "work_group_",
 ];
 
-/// The functions that `mixed.cl` has for scalars of any types.
+/// The functions that `mixed.cl` overloads for scalars of mixed types.
 const MIXED_FUNCTIONS: [&str; 4] = ["abs", "clamp", "max", "min"];
 
-/// The functions of ours that an expression calls, once it is C.
+/// The helper definitions that `code`, the C made from a user's text, needs: `mixed.cl` or nothing.
 pub fn helpers(code: &str) -> &'static str {
     let is_called = |name: &&str| code.contains(&format!("opencl_rust_{name}"));
     if MIXED_FUNCTIONS.iter().any(is_called) { include_str!("mixed.cl") } else { "" }
 }
 
-/// What a text is to be.
+/// The syntactic form that a user's text must have.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Expression,
@@ -57,7 +61,7 @@ pub enum Form {
 }
 
 impl Form {
-    /// That of a text which gives a value.
+    /// The form of a text that yields a value: a function body if it has a `return`, and otherwise an expression.
     pub fn of(text: &str) -> Self {
         if source::mentions(text.as_bytes(), "return") { Self::Body } else { Self::Expression }
     }
@@ -72,9 +76,9 @@ impl Form {
 }
 
 /// A user's text, cut into tokens. Each comment has become a space.
-pub struct Tokens(Vec<Token>);
+pub struct Tokens(Vec<UserToken>);
 
-enum Token {
+enum UserToken {
     /// The name of one of the inputs.
     Input(String),
     /// Any other identifier or keyword.
@@ -84,7 +88,7 @@ enum Token {
     Other(String),
 }
 
-impl Token {
+impl UserToken {
     fn text(&self) -> &str {
         let (Self::Input(text)
         | Self::Word(text)
@@ -96,7 +100,7 @@ impl Token {
 }
 
 impl Tokens {
-    /// Refuses text that does not have this `form`. `inputs` are the names of its inputs.
+    /// Tokenizes `text`, and fails unless it has this `form`. `inputs` are the names of the user's inputs.
     pub fn read(text: &str, form: Form, inputs: &[&str]) -> Checked<Self> {
         let mut tokens = Vec::new();
         let (mut depth, mut braces) = (0usize, 0usize);
@@ -124,14 +128,18 @@ impl Tokens {
                 );
             }
             if matches!(kind, Kind::Space | Kind::LineEnd) {
-                tokens.push(Token::Other(if token.starts_with('/') { " ".into() } else { token }));
+                tokens.push(UserToken::Other(if token.starts_with('/') {
+                    " ".into()
+                } else {
+                    token
+                }));
                 continue;
             }
             count += 1;
-            if count > MOST_TOKENS {
+            if count > MAX_TOKENS {
                 fault!(
                     Argument,
-                    "an expression may have {MOST_TOKENS} names, numbers and signs, and this has more; \
+                    "an expression may have {MAX_TOKENS} names, numbers and signs, and this has more; \
                      split it, or write a kernel"
                 );
             }
@@ -148,13 +156,13 @@ impl Tokens {
             }
             let is_member = std::mem::replace(&mut follows_dot, token == ".");
             tokens.push(match kind {
-                Kind::Number if is_float_literal(&token) => Token::Float(token),
-                Kind::Number => Token::Integer(token),
+                Kind::Number if is_float_literal(&token) => UserToken::Float(token),
+                Kind::Number => UserToken::Integer(token),
                 Kind::Word if inputs.contains(&&*token) && !is_called && !is_member => {
-                    Token::Input(token)
+                    UserToken::Input(token)
                 }
-                Kind::Word => Token::Word(token),
-                _ => Token::Other(token),
+                Kind::Word => UserToken::Word(token),
+                _ => UserToken::Other(token),
             });
         }
         if braces > 0 {
@@ -167,33 +175,36 @@ impl Tokens {
         Ok(tokens)
     }
 
-    /// The expression with its inputs renamed. Unless `doubles`, each float literal is made a float: in C
-    /// it is a double, which many GPUs lack or are slow at.
+    /// The text as C, with its inputs renamed. Unless `doubles`, each floating-point literal gets the suffix `f`: in C
+    /// it would be a double, which many GPUs lack or are slow at.
     pub fn to_c(&self, doubles: bool) -> String {
         let has_no_suffix =
             |number: &str| number.ends_with(|last: char| last.is_ascii_digit() || last == '.');
         let has_only_scalars = !self.words().any(names_a_vector);
-        let spell = |token: &Token| match token {
-            Token::Input(name) => renamed(name),
-            Token::Word(name) if has_only_scalars && MIXED_FUNCTIONS.contains(&name.as_str()) => {
+        let spell = |token: &UserToken| match token {
+            UserToken::Input(name) => renamed(name),
+            UserToken::Word(name)
+                if has_only_scalars && MIXED_FUNCTIONS.contains(&name.as_str()) =>
+            {
                 format!("opencl_rust_{name}")
             }
-            Token::Float(number) if !doubles && has_no_suffix(number) => format!("{number}f"),
-            Token::Word(text) | Token::Integer(text) | Token::Float(text) | Token::Other(text) => {
-                text.clone()
-            }
+            UserToken::Float(number) if !doubles && has_no_suffix(number) => format!("{number}f"),
+            UserToken::Word(text)
+            | UserToken::Integer(text)
+            | UserToken::Float(text)
+            | UserToken::Other(text) => text.clone(),
         };
         self.0.iter().map(spell).collect()
     }
 
-    /// The names that a preamble defines: those of macros, and outside all brackets those that a declarator ends with.
+    /// The names that a preamble defines: each macro's name, and each name that ends a declarator outside all brackets.
     pub fn defined_names(&self) -> Vec<String> {
-        let is_blank = |token: &&Token| matches!(token, Token::Other(text) if text.trim_matches([' ', '\t']).is_empty());
+        let is_blank = |token: &&UserToken| matches!(token, UserToken::Other(text) if text.trim_matches([' ', '\t']).is_empty());
         let tokens =
-            Vec::from_iter(self.0.iter().filter(|token| !is_blank(token)).map(Token::text));
+            Vec::from_iter(self.0.iter().filter(|token| !is_blank(token)).map(UserToken::text));
         let (mut names, mut depth, mut is_in_a_value, mut is_in_a_macro) =
             (Vec::new(), 0, false, false);
-        for (index, (token, own)) in
+        for (index, (token, classified)) in
             tokens.iter().zip(self.0.iter().filter(|token| !is_blank(token))).enumerate()
         {
             match *token {
@@ -207,8 +218,9 @@ impl Tokens {
                 ")" | "]" | "}" => depth -= 1,
                 _ if depth > 0 => {}
                 "=" | "," | ";" => is_in_a_value = *token == "=",
-                _ if is_in_a_value || !matches!(own, Token::Word(_)) || token.starts_with("__") => {
-                }
+                _ if is_in_a_value
+                    || !matches!(classified, UserToken::Word(_))
+                    || token.starts_with("__") => {}
                 "struct" | "union" | "enum" => {}
                 _ => {
                     let next = tokens[index + 1..].iter().find(|next| !next.trim().is_empty());
@@ -220,12 +232,12 @@ impl Tokens {
         names
     }
 
-    /// Puts `prefix` before each word that is one of `names`, unless it names a member.
+    /// Puts `prefix` before each identifier that is one of `names`, unless it follows a dot as a struct's member.
     pub fn add_prefix(&mut self, prefix: &str, names: &[String]) {
         let mut follows_dot = false;
         for token in &mut self.0 {
             let is_member = std::mem::replace(&mut follows_dot, token.text() == ".");
-            if let Token::Word(word) = token
+            if let UserToken::Word(word) = token
                 && !is_member
                 && names.contains(word)
             {
@@ -234,39 +246,39 @@ impl Tokens {
         }
     }
 
-    /// Whether it uses the input of this name.
+    /// Whether the text uses the input called `input`.
     pub fn names(&self, input: &str) -> bool {
-        self.0.iter().any(|token| matches!(token, Token::Input(name) if name == input))
+        self.0.iter().any(|token| matches!(token, UserToken::Input(name) if name == input))
     }
 
     fn words(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|token| match token {
-            Token::Word(word) => Some(word.as_str()),
+            UserToken::Word(word) => Some(word.as_str()),
             _ => None,
         })
     }
 
-    /// Whether it holds a float literal, type or constant.
+    /// Whether the text has a floating-point literal, type or constant.
     pub fn has_floats(&self) -> bool {
-        self.0.iter().any(|token| matches!(token, Token::Float(_)))
+        self.0.iter().any(|token| matches!(token, UserToken::Float(_)))
             || self.words().any(|word| FLOAT_WORDS.iter().any(|start| word.starts_with(start)))
     }
 
-    /// The types that it names in casts and conversions, or gives to an integer literal.
+    /// The types that the text names in casts and conversions, or implies by an integer literal or a constant.
     pub fn named_types(&self) -> Vec<DType> {
         let in_words = self.words().flat_map(|word| word.split('_')).filter_map(DType::named);
         let in_literals = self.0.iter().filter_map(|token| match token {
-            Token::Integer(number) if is_long_literal(number) => Some(DType::Long),
-            Token::Integer(number) if is_unsigned_literal(number) => Some(DType::UInt),
-            Token::Word(word) if UNSIGNED_WORDS.contains(&word.as_str()) => Some(DType::UInt),
-            Token::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(DType::Long),
+            UserToken::Integer(number) if is_long_literal(number) => Some(DType::Long),
+            UserToken::Integer(number) if is_unsigned_literal(number) => Some(DType::UInt),
+            UserToken::Word(word) if UNSIGNED_WORDS.contains(&word.as_str()) => Some(DType::UInt),
+            UserToken::Word(word) if LONG_WORDS.contains(&word.as_str()) => Some(DType::Long),
             _ => None,
         });
         in_words.chain(in_literals).collect()
     }
 }
 
-/// Whether it is a word such as `float4` or `convert_int2_sat`, or names `half`.
+/// Whether `word` names a vector type, as `float4` and `convert_int2_sat` do, or is `half`.
 fn names_a_vector(word: &str) -> bool {
     let mut types = word.split('_').filter_map(Numeric::parse);
     word == "half" || types.any(|numeric| numeric.width > 1)
@@ -286,8 +298,8 @@ fn is_float_literal(number: &str) -> bool {
 
 /// Whether an integer literal may take 64 bits, by its suffix or its number of digits.
 fn is_long_literal(number: &str) -> bool {
-    let most_digits = if is_hexadecimal(number) { "0xffffffff".len() } else { "999999999".len() };
-    number.contains(['l', 'L']) || number.trim_end_matches(['u', 'U']).len() > most_digits
+    let max_digits = if is_hexadecimal(number) { "0xffffffff".len() } else { "999999999".len() };
+    number.contains(['l', 'L']) || number.trim_end_matches(['u', 'U']).len() > max_digits
 }
 
 /// Whether an integer literal may be unsigned, by its suffix or as eight hexadecimal digits.
@@ -301,7 +313,7 @@ const UNSIGNED_WORDS: [&str; 3] = ["UINT_MAX", "abs_diff", "unsigned"];
 /// Words that can make a value of 64 bits without naming `long`.
 const LONG_WORDS: [&str; 5] = ["LONG_MAX", "LONG_MIN", "ULONG_MAX", "size_t", "upsample"];
 
-/// How the types, conversions and constants begin that make an expression over integers a float.
+/// Prefixes of the types, conversions and constants that make an expression over integers a floating-point one.
 const FLOAT_WORDS: [&str; 10] = [
     "float",
     "double",

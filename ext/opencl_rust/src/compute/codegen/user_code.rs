@@ -1,7 +1,7 @@
-//! A user's expression or function body, with the preamble that it calls.
+//! A user's C expression or function body, with the preamble of definitions that it calls.
 //!
-//! What a preamble defines gets a prefix from the hash of its text. So its names meet neither ours, nor those of another
-//! preamble whose map shares the kernel.
+//! Each name that a preamble defines gets a prefix made from the hash of the preamble. So the name clashes neither with
+//! generated code, nor with another preamble that is fused into the same kernel.
 
 use crate::compute::codegen::tokens::{self, Form, Tokens};
 use crate::compute::model::{Checked, DType};
@@ -13,11 +13,11 @@ pub struct UserCode {
     preamble: Option<Tokens>,
 }
 
-/// C that has been made of a [`UserCode`].
+/// The C that is generated from a [`UserCode`].
 pub struct Written {
-    /// What must come first, each once in a program.
+    /// The definitions that must come before `expression`. A program includes each distinct definition once.
     pub definitions: Vec<String>,
-    /// Its value, of the renamed inputs.
+    /// The C expression for the value, in terms of the renamed inputs.
     pub expression: String,
 }
 
@@ -40,12 +40,13 @@ impl UserCode {
         self.preamble.is_some()
     }
 
-    /// The types that its text or its preamble names.
+    /// The types that the text or the preamble names.
     pub fn named_types(&self) -> Vec<DType> {
         self.preamble.iter().chain([&self.tokens]).flat_map(Tokens::named_types).collect()
     }
 
-    /// `inputs` has the name and the type of each. A body gives the type `result`. See [`Tokens::to_c`] for `doubles`.
+    /// Generates the C. `inputs` has the name and C type of each input, and `result` is the C type that a function body
+    /// returns. See [`Tokens::to_c`] for `doubles`.
     pub fn write(mut self, inputs: &[(&str, &str)], result: &str, doubles: bool) -> Written {
         let mut definitions = Vec::new();
         if let Some(mut preamble) = self.preamble {
@@ -60,7 +61,7 @@ impl UserCode {
             let name = prefix_for(&(&text, inputs, result)) + "body";
             let names = Vec::from_iter(inputs.iter().map(|(name, _)| tokens::renamed(name)));
             let declared = Vec::from_iter(
-                inputs.iter().zip(&names).map(|((_, kind), name)| format!("{kind} {name}")),
+                inputs.iter().zip(&names).map(|((_, c_type), name)| format!("{c_type} {name}")),
             );
             definitions.push(format!(
                 "static {result} {name}({}) {{\n#line 1 \"body\"\n{text}\n}}\n",

@@ -1,13 +1,23 @@
-//! Writes `opencl_rust_value`, the function that computes one element from one value of each parameter. It returns
-//! the first result, and writes the others through pointers.
+//! Generates `opencl_rust_value`, the C function that computes one element of a fused body from one value of each
+//! parameter. The function returns the first result, and writes any others through pointers.
+//!
+//! For `(x + y) * 2` on floats it is, without the casts:
+//!
+//! ```text
+//! float opencl_rust_value0(float given0, float given1, float given2) {
+//!     float step0 = given0 + given1;
+//!     float step1 = step0 * given2;
+//!     return step1;
+//! }
+//! ```
 
 use crate::compute::graph::{
-    Body, Formula, Instruction, Parameter, Role, Slot, Types, UserExpression,
+    Body, BodyParameter, BodyValue, Formula, Instruction, Role, Types, UserExpression,
 };
 use crate::compute::model::dtype::{self, in_c};
 use crate::compute::model::{DType, Operation};
 
-/// The function of each body, after all that they call. Each has its number in its name.
+/// The C function of each body, after all the helpers that they call. Each function's name ends in its body's index.
 pub fn functions<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
     let mut expressions = Definitions::default();
     let mut helpers = Definitions::default();
@@ -15,7 +25,7 @@ pub fn functions<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
         .enumerate()
         .map(|(number, body)| function(number, body, &mut expressions, &mut helpers))
         .collect();
-    // Each instruction rounds, so that a result does not depend on which instructions share a kernel.
+    // Contraction is off so that each instruction rounds, and a result does not depend on what was fused with what.
     format!(
         "{}#pragma OPENCL FP_CONTRACT OFF\n{}{functions}",
         expressions.0.concat(),
@@ -23,6 +33,7 @@ pub fn functions<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
     )
 }
 
+/// The C function of one body. The definitions that it needs are added to `expressions` (users') and `helpers`.
 fn function(
     number: usize,
     body: &Body,
@@ -37,7 +48,7 @@ fn function(
         if let Role::Draws(generator, _) = parameter.role {
             helpers.add(generator.helper.into());
         }
-        // A user's kernel may have written any byte into a mask.
+        // A user's kernel may have written any byte into a mask, so each is normalized to 0 or 1.
         if parameter.dtype == DType::Bool && matches!(parameter.role, Role::Input(_)) {
             statements += &format!("    given{index} = given{index} != 0;\n");
         }
@@ -76,7 +87,7 @@ fn function(
     )
 }
 
-/// The value of an instruction's `code` in the type of its result.
+/// The C that rounds or converts an instruction's `code` to the type of its result.
 fn rounded(code: &str, Types { work, result }: Types) -> String {
     match (work, result) {
         (_, DType::Bool) => format!("({code}) != 0"),
@@ -84,13 +95,13 @@ fn rounded(code: &str, Types { work, result }: Types) -> String {
             format!("opencl_rust_to_half(opencl_rust_to_odd({code}))")
         }
         (_, DType::Half) => format!("opencl_rust_to_half({code})"),
-        // C casts no vector to one of another size.
+        // OpenCL C has no cast between vector types.
         (DType::DoubleComplex, DType::Complex) => format!("convert_float2({code})"),
         _ => format!("({})({code})", in_c(result)),
     }
 }
 
-/// Pieces of C, each once.
+/// Pieces of C in order of first use, without duplicates.
 #[derive(Default)]
 struct Definitions(Vec<String>);
 
@@ -102,7 +113,7 @@ impl Definitions {
     }
 }
 
-/// What a type needs that OpenCL C lacks.
+/// The C that supports a type which OpenCL C cannot compute in.
 fn type_helper(dtype: DType) -> &'static str {
     match dtype {
         DType::Half => include_str!("half.cl"),
@@ -111,14 +122,16 @@ fn type_helper(dtype: DType) -> &'static str {
     }
 }
 
-fn variable(slot: Slot) -> String {
+/// The name of the C variable for a parameter or for an instruction's result.
+fn variable(slot: BodyValue) -> String {
     match slot {
-        Slot::Parameter(index) => format!("given{index}"),
-        Slot::Instruction(index) => format!("step{index}"),
+        BodyValue::Parameter(index) => format!("given{index}"),
+        BodyValue::Instruction(index) => format!("step{index}"),
     }
 }
 
-fn declare(index: usize, parameter: &Parameter) -> Option<String> {
+/// The C declaration of a parameter of the body's function. `None` for an output, which the function does not take.
+fn declare(index: usize, parameter: &BodyParameter) -> Option<String> {
     let dtype = parameter.dtype;
     match parameter.role {
         Role::Output(_) => None,
@@ -131,13 +144,13 @@ fn parameter_list(declared: &[String]) -> String {
     if declared.is_empty() { "void".into() } else { declared.join(", ") }
 }
 
-/// C with the `$` names replaced that follow from the type that it works in.
+/// Fills in the placeholders `$W`, `$P` and `$U`, which follow from the working type.
 fn with_types(code: &str, work: DType) -> String {
     let code = code.replace("$W", in_c(work)).replace("$P", in_c(work.part()));
     code.replace("$U", in_c(dtype::wrapping(work)))
 }
 
-/// An operation's C with its `$` names replaced.
+/// An operation's C with all its `$` placeholders filled in.
 fn fill_in(operation: &Operation, instruction: &Instruction, body: &Body) -> String {
     let work = instruction.types.work;
     let mut code = with_types(operation.code(work), work);
@@ -150,6 +163,7 @@ fn fill_in(operation: &Operation, instruction: &Instruction, body: &Body) -> Str
     code
 }
 
+/// The C that converts the variable `value` between two element types.
 fn converted(value: &str, from: DType, to: DType) -> String {
     let target = in_c(to);
     let part = in_c(to.part());
@@ -163,6 +177,7 @@ fn converted(value: &str, from: DType, to: DType) -> String {
     }
 }
 
+/// A C function called `name` that evaluates a user's expression.
 fn expression_function(
     name: &str,
     expression: &UserExpression,
