@@ -1,86 +1,91 @@
-//! The buffer of one value.
+//! The device buffer of one computed value.
 
 use crate::cl::base::library;
 use crate::cl::memory::Mem;
 use crate::compute::error::Result;
-use crate::compute::memory::{Doubts, Holding, Pool};
+use crate::compute::memory::{BufferPool, Doubts, MemoryCharge};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A buffer that goes back to its pool when nothing needs its contents any more.
+/// A buffer that returns to its pool when the last reference to it is dropped.
 pub struct Block {
     pub mem: Arc<Mem>,
-    /// The bytes that were asked for. The buffer may have more.
+    /// The bytes that were requested. The buffer may be larger.
     pub size: usize,
-    /// Whether deferred work has used it since it was last lent: see `cl/queue/hazards.rs`.
-    pub has_late_work: Cell<bool>,
-    /// Whether the launches that name it are writing it. It then takes on the doubts of what they read.
+    /// Whether deferred work has used the buffer since its last export. Other queues must wait for such work: see
+    /// `cl/queue/hazards.rs`.
+    pub has_deferred_work: Cell<bool>,
+    /// Whether the buffer is still an output of the launches that take it. While it is, it inherits the deferred checks
+    /// of their inputs.
     pub is_being_written: Cell<bool>,
-    doubts: RefCell<Doubts>,
-    pool: Rc<Pool>,
+    deferred_checks: RefCell<Doubts>,
+    pool: Rc<BufferPool>,
     is_pooled: bool,
-    _holding: Holding,
+    _charge: MemoryCharge,
 }
 
 impl Block {
-    /// One that is yet to be written.
-    pub fn take(pool: &Rc<Pool>, size: usize) -> Result<Rc<Self>> {
+    /// Takes a buffer of at least `size` bytes from `pool`. Its contents are undefined.
+    pub fn take(pool: &Rc<BufferPool>, size: usize) -> Result<Rc<Self>> {
         Ok(Self::new(pool, pool.take(size)?, size, true))
     }
 
-    /// A buffer that has not come from `pool`, and does not go there.
-    pub fn unpooled(pool: &Rc<Pool>, mem: Arc<Mem>) -> Rc<Self> {
+    /// Wraps a buffer that has not come from `pool`, and will not return there.
+    pub fn unpooled(pool: &Rc<BufferPool>, mem: Arc<Mem>) -> Rc<Self> {
         let size = mem.size;
         Self::new(pool, mem, size, false)
     }
 
-    fn new(pool: &Rc<Pool>, mem: Arc<Mem>, size: usize, is_pooled: bool) -> Rc<Self> {
+    fn new(pool: &Rc<BufferPool>, mem: Arc<Mem>, size: usize, is_pooled: bool) -> Rc<Self> {
         Rc::new(Self {
-            _holding: Holding::buffer(mem.size),
+            _charge: MemoryCharge::buffer(mem.size),
             mem,
             size,
-            has_late_work: Cell::new(false),
+            has_deferred_work: Cell::new(false),
             is_being_written: Cell::new(is_pooled),
-            doubts: RefCell::default(),
+            deferred_checks: RefCell::default(),
             pool: pool.clone(),
             is_pooled,
         })
     }
 
-    /// Its buffer for commands that may outlive it. It first tells them of the deferred work that has used it.
-    pub fn lend(&self) -> Arc<Mem> {
-        if self.has_late_work.replace(false) {
+    /// Exports the buffer, for commands that may outlive this block. Any deferred work that has used the buffer is
+    /// first recorded as a hazard for those commands.
+    pub fn export(&self) -> Arc<Mem> {
+        if self.has_deferred_work.replace(false) {
             self.mem.late_work().note(&self.pool.queue);
         }
         self.mem.lend(self.size)
     }
 
-    /// Whether commands that we do not see may use it: a loan is out, or another queue or C code has ever had it.
+    /// Whether commands outside the array library may use the buffer: it is exported now, or another queue or C code
+    /// has ever had it.
     pub fn is_exposed(&self) -> bool {
         self.mem.is_lent() || !self.mem.stayed_on(&self.pool.queue)
     }
 
-    /// The checks that its contents depend on.
+    /// The deferred checks that the contents depend on.
     #[inline]
-    pub fn doubts(&self) -> Doubts {
-        self.doubts.borrow().clone()
+    pub fn deferred_checks(&self) -> Doubts {
+        self.deferred_checks.borrow().clone()
     }
 
-    pub fn set_doubts(&self, doubts: Doubts) {
-        self.doubts.replace(doubts);
+    pub fn set_doubts(&self, checks: Doubts) {
+        self.deferred_checks.replace(checks);
     }
 
-    /// Takes on `doubts`, if it is being written.
-    pub fn inherit(&self, doubts: &Doubts) {
+    /// Adds `checks` to the block's deferred checks, if the block is being written.
+    pub fn inherit(&self, checks: &Doubts) {
         if self.is_being_written.get() {
-            self.doubts.borrow_mut().extend(doubts);
+            self.deferred_checks.borrow_mut().extend(checks);
         }
     }
 }
 
 impl Drop for Block {
-    /// Commands may still be using the buffer. That is safe only if its next user queues behind them.
+    /// Returns the buffer to the pool. Commands may still be using it, so that is safe only if the next user enqueues
+    /// behind them, on the same queue.
     fn drop(&mut self) {
         if self.is_pooled && !library::is_abandoned() && !self.is_exposed() {
             self.pool.put(self.mem.clone());

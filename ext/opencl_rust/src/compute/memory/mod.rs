@@ -1,12 +1,13 @@
-//! The device memory of arrays: buffers, their pool, and the collections that bring them back.
+//! The device memory of arrays: buffers, their pool, the garbage collections that refill the pool, and the deferred
+//! checks that a buffer's contents depend on.
 
 pub mod block;
 pub mod collector;
-pub mod doubts;
+pub mod deferred_checks;
+mod free_list;
 pub mod pool;
-mod stock;
 
 pub use block::Block;
-pub use collector::Holding;
-pub use doubts::{Check, Doubts, Flag};
-pub use pool::Pool;
+pub use collector::MemoryCharge;
+pub use deferred_checks::{DeferredCheck, Doubts, Flag};
+pub use pool::BufferPool;
