@@ -1,22 +1,26 @@
-//! The arguments of our kernels. In a plan, buffers, offsets and numbers are only named, and each run binds its own.
+//! The arguments of the array library's kernels.
+//!
+//! An argument is either concrete or a placeholder. A plan (the cached launches for one graph of operations) has
+//! placeholders for buffers, offsets and scalars, and each run of the plan fills them from its own [`Bindings`].
 
 use crate::cl::program::PlainArg;
 use crate::compute::graph::body::each_argument;
-use crate::compute::graph::lower::Operand;
+use crate::compute::graph::lower::KernelOperand;
 use crate::compute::graph::node::NumberBytes;
-use crate::compute::graph::{self, Argument};
+use crate::compute::graph::{self, BodyArgument};
 use crate::compute::memory::Block;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
 pub type Args = SmallVec<[Arg; 16]>;
-pub type Lowered = graph::Lowered<Arg>;
+/// The fused operations of a kernel, with a kernel argument as the data of each operand.
+pub type Lowered = graph::LoweredOf<Arg>;
 
-/// The memory behind a pointer.
+/// The buffer for a pointer argument: a real one, or a placeholder.
 #[derive(Clone, Copy)]
 pub enum Buffer<B = Rc<Block>> {
     Block(B),
-    /// The buffer that a run of a plan has in this slot.
+    /// Whichever buffer a run of a plan has in this slot.
     Planned(usize),
 }
 
@@ -41,7 +45,7 @@ impl Buffer<&Rc<Block>> {
         })
     }
 
-    /// The index of an element in it, as a `long`.
+    /// A `long` argument for the index of an element in this buffer. In a plan it is relative to the slot's origin.
     pub fn offset_arg(self, offset: usize) -> Arg {
         match self {
             Self::Block(_) => long_arg(offset as isize),
@@ -50,20 +54,21 @@ impl Buffer<&Rc<Block>> {
     }
 }
 
+/// One argument of a kernel.
 #[derive(Clone)]
 pub enum Arg {
-    /// The first `size` of these bytes.
+    /// A scalar, in the first `size` of `bytes`.
     Bytes {
         bytes: NumberBytes,
         size: u8,
     },
     Buffer(Buffer),
-    /// The number that a run of a plan has at this place.
+    /// A placeholder for the scalar that a run of a plan has at index `place`.
     Number {
         place: usize,
         size: u8,
     },
-    /// An index in the buffer of a slot, counted from that slot's origin.
+    /// A placeholder for an index into the buffer of `slot`: the slot's origin plus `offset`.
     Offset {
         slot: usize,
         offset: usize,
@@ -71,7 +76,7 @@ pub enum Arg {
 }
 
 impl Arg {
-    /// A number of at most 16 bytes.
+    /// A scalar of at most 16 bytes.
     #[inline]
     pub fn of_bytes(given: &[u8]) -> Self {
         let mut bytes = [0; 16];
@@ -79,8 +84,8 @@ impl Arg {
         Self::Bytes { bytes, size: given.len() as u8 }
     }
 
-    /// What it takes of the bytes that a device allows for arguments, with any padding.
-    pub fn room(&self) -> usize {
+    /// An upper bound on the bytes that the argument takes of the device's limit on arguments, including padding.
+    pub fn padded_bytes(&self) -> usize {
         match self {
             Self::Bytes { size, .. } | Self::Number { size, .. } if *size > 8 => {
                 2 * usize::from(*size)
@@ -96,7 +101,7 @@ pub fn ulong_arg(number: usize) -> Arg {
     bits_arg(number as u64)
 }
 
-/// A `ulong` argument of any 64 bits, even on a host of 32.
+/// A `ulong` argument with all 64 bits, even on a 32-bit host.
 #[inline]
 pub fn bits_arg(number: u64) -> Arg {
     Arg::of_bytes(&number.to_ne_bytes())
@@ -114,7 +119,8 @@ pub fn uint_arg(number: usize) -> Arg {
     Arg::of_bytes(&(number as u32).to_ne_bytes())
 }
 
-/// The types that [`parameters!`](crate::compute::codegen::parameters) takes: Rust's for each, and its argument.
+/// For each C type that the `parameters!` macro takes: the Rust type of the field, and the function of the same name
+/// that makes its argument.
 #[allow(non_camel_case_types, reason = "they are the names of OpenCL C")]
 pub mod c {
     pub use super::{long_arg as long, uint_arg as uint, ulong_arg as ulong};
@@ -124,23 +130,23 @@ pub mod c {
     pub type ulong = usize;
 }
 
-/// What one run of a plan has for a value of its graph, or for scratch memory.
+/// The buffer that one run of a plan has for a value of the graph, or for scratch memory.
 #[derive(Default)]
-pub struct Slot {
+pub struct PlanSlot {
     pub block: Option<Rc<Block>>,
-    /// The index that the plan's offsets are counted from. So one plan serves each row of a table.
+    /// The element that the plan's offsets into this buffer are relative to. So one plan serves every row of a matrix.
     pub origin: usize,
 }
 
-/// What the names in a plan's arguments stand for. Outside a plan there is nothing.
+/// The buffers and scalars that fill a plan's placeholders. Both are empty for a launch outside a plan.
 #[derive(Clone, Copy, Default)]
 pub struct Bindings<'a> {
-    pub slots: &'a [Slot],
+    pub slots: &'a [PlanSlot],
     pub numbers: &'a [NumberBytes],
 }
 
 impl<'a> Bindings<'a> {
-    /// What the driver gets for `arg`. `None` if nothing is bound to it.
+    /// The argument for the driver, with any placeholder filled. `None` if nothing is bound to the placeholder.
     #[inline]
     pub fn resolve(self, arg: &'a Arg) -> Option<PlainArg<'a>> {
         Some(match *arg {
@@ -161,11 +167,11 @@ impl<'a> Bindings<'a> {
         })
     }
 
-    /// A kernel of a plan with its buffers and numbers in place of their names, to be launched at once.
+    /// A copy of a plan's `lowered` with its placeholders filled, for a kernel that is launched outside the plan.
     pub fn apply_to(self, lowered: &Lowered) -> Option<Lowered> {
-        lowered.rebound(|Operand { data, offset, .. }| match *data {
+        lowered.rebind(|KernelOperand { data, offset, .. }| match *data {
             Arg::Buffer(Buffer::Planned(slot)) => {
-                let Slot { block, origin } = self.slots.get(slot)?;
+                let PlanSlot { block, origin } = self.slots.get(slot)?;
                 Some((Arg::Buffer(Buffer::Block(block.clone()?)), origin.wrapping_add(*offset)))
             }
             Arg::Number { place, size } => {
@@ -177,22 +183,28 @@ impl<'a> Bindings<'a> {
 }
 
 impl Lowered {
-    /// Adds the arguments for `Inputs`.
+    /// Appends the arguments that make up the kernel's `Inputs` struct.
     pub fn bind(&self, args: &mut Args) {
-        each_argument(self.shape.len(), self.operands.iter().map(Operand::role), |argument| {
-            args.push(match argument {
-                Argument::Columns => ulong_arg(self.columns()),
-                Argument::IsAligned => uint_arg(self.is_aligned().into()),
-                Argument::Length(axis) => ulong_arg(self.shape[axis]),
-                Argument::Data(index) => self.operands[index].data.clone(),
-                Argument::Stride(index, axis) => long_arg(self.operands[index].strides[axis]),
-                Argument::First(index) => match &self.operands[index] {
-                    Operand { data: Arg::Buffer(buffer), offset, .. } => {
-                        buffer.as_ref().offset_arg(*offset)
+        each_argument(
+            self.shape.len(),
+            self.operands.iter().map(KernelOperand::role),
+            |argument| {
+                args.push(match argument {
+                    BodyArgument::Columns => ulong_arg(self.columns()),
+                    BodyArgument::IsAligned => uint_arg(self.is_aligned().into()),
+                    BodyArgument::Length(axis) => ulong_arg(self.shape[axis]),
+                    BodyArgument::Data(index) => self.operands[index].data.clone(),
+                    BodyArgument::Stride(index, axis) => {
+                        long_arg(self.operands[index].strides[axis])
                     }
-                    Operand { offset, .. } => long_arg(*offset as isize),
-                },
-            });
-        });
+                    BodyArgument::First(index) => match &self.operands[index] {
+                        KernelOperand { data: Arg::Buffer(buffer), offset, .. } => {
+                            buffer.as_ref().offset_arg(*offset)
+                        }
+                        KernelOperand { offset, .. } => long_arg(*offset as isize),
+                    },
+                });
+            },
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! A map that keeps the values that were used last.
+//! A cache that evicts the least recently used entry.
 
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
@@ -10,9 +10,10 @@ use std::num::NonZeroUsize;
 pub struct Cache<K, V>(RefCell<LruCache<K, V, FxBuildHasher>>);
 
 impl<K: Hash + Eq, V: Clone> Cache<K, V> {
-    pub fn new(most: usize) -> Self {
+    /// A cache of at most `capacity` entries, which is at least 1.
+    pub fn new(capacity: usize) -> Self {
         let mut cache = LruCache::unbounded_with_hasher(FxBuildHasher);
-        cache.resize(NonZeroUsize::MIN.saturating_add(most - 1));
+        cache.resize(NonZeroUsize::MIN.saturating_add(capacity - 1));
         Self(RefCell::new(cache))
     }
 
@@ -24,6 +25,7 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         self.0.borrow_mut().get(key).cloned()
     }
 
+    /// Stores `value` under `key`, and returns it.
     pub fn keep(&self, key: K, value: V) -> V {
         self.0.borrow_mut().put(key, value.clone());
         value

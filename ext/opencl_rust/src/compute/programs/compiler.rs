@@ -1,4 +1,10 @@
-//! Builds a Compute's programs, and keeps those that were used last.
+//! Builds and caches the programs of one Compute, and falls back to simpler forms of those that a driver rejects.
+//!
+//! ```text
+//! tuned form (inline PTX, vendor options) -> portable form -> work-groups of half the size, again and again
+//! ```
+//!
+//! A fallback can follow a failed build, a kernel that does not fit the device, or a launch that the driver refuses.
 
 use crate::cl::base::{Object, library, refuse};
 use crate::cl::objects::Device;
@@ -23,61 +29,66 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// The programs that are kept, of ours and of the user's each. Generated source must not fill the memory.
-const MOST_PROGRAMS: usize = 2048;
-/// A kernel that the driver refuses is tried in smaller work-groups, down to this size.
-const SMALLEST_RETRY: usize = 16;
-/// The compute capability of Volta, which has every instruction that most of our kernels name.
+/// The capacity of each cache: of generated programs, of users' programs and of checked expressions. A program that
+/// generates source without end must not fill the memory.
+const MAX_PROGRAMS: usize = 2048;
+/// A kernel that the driver refuses is retried with smaller work-groups, down to this size.
+const MIN_RETRY_GROUP: usize = 16;
+/// The compute capability of Volta, which has every PTX instruction that the kernels use, except for tensor cores.
 const FIRST_WITH_PTX: u32 = 7;
-/// That of Ampere, which has those of `tensor.cl` too.
+/// The compute capability of Ampere, which also has the instructions of the tensor-core kernel.
 const FIRST_WITH_TENSOR_CORES: u32 = 8;
 
 pub struct Compiler {
     queue: Arc<Queue>,
-    /// What kernels are first built for.
+    /// The work-group size and device limits that kernels are first built for.
     pub grid: Grid,
-    /// Whether kernels may use the instructions of NVIDIA's recent GPUs.
+    /// Whether kernels may use inline PTX, the assembly language of NVIDIA's GPUs.
     has_ptx: bool,
     pub has_tensor_cores: bool,
-    /// The templates whose tuned form has failed.
-    untuned: RefCell<FxHashSet<&'static Template>>,
-    /// Counts the kernels that have been given up, and have another form to try.
-    pub retreats: Cell<u64>,
+    /// The templates whose PTX form has failed, and which are built in portable form from then on.
+    without_ptx: RefCell<FxHashSet<&'static Template>>,
+    /// How many kernels have been given up while another form remains to try. A change tells callers to retry, and
+    /// invalidates cached plans.
+    pub fallbacks: Cell<u64>,
+    /// The generated programs.
     keys: Cache<KernelKey, Rc<Compiled>>,
-    sources: Cache<Source, Arc<Program>>,
+    /// The users' own programs.
+    sources: Cache<UserSource, Arc<Program>>,
     /// The users' expressions that are known to compile.
     pub sound_expressions: Cache<TypedExpression, ()>,
-    /// One for each profile that is running.
+    /// A log of builds for each `profile` block that is running.
     pub listeners: RefCell<Slab<Builds>>,
 }
 
-/// A text, the type of its result, and the name and type of each input.
+/// A user's expression: its text, the type of its result, and the name and type of each input.
 pub type TypedExpression = (String, DType, Vec<(String, DType)>);
 
 /// The name of each program that has been built, and the seconds that it took.
 pub type Builds = Vec<(String, f64)>;
 
 #[derive(PartialEq, Eq, Hash)]
-struct Source {
+struct UserSource {
     text: Vec<u8>,
     options: CString,
 }
 
-/// One of our programs.
+/// A generated program that has been built, with its kernels.
 pub struct Compiled {
     pub program: Arc<Program>,
-    /// The largest work-groups that all its kernels allow.
+    /// The work-group size that the program was built for, which all its kernels allow.
     pub grid: Grid,
     template: &'static Template,
+    /// Whether the program was built with inline PTX.
     is_tuned: bool,
-    /// Whether the driver has refused to launch it.
+    /// Whether the driver has refused to launch the program.
     is_refused: Cell<bool>,
-    /// One for each of the template's suffixes.
+    /// One kernel for each of the template's suffixes.
     pub(super) kernels: Vec<ResidentKernel>,
 }
 
 impl Compiled {
-    /// The place of the kernel whose name is the key's, followed by `suffix`.
+    /// The index of the kernel whose name ends in `suffix`.
     pub(super) fn kernel_named(&self, suffix: &str) -> Result<usize> {
         match self.template.suffixes.iter().position(|each| *each == suffix) {
             Some(index) => Ok(index),
@@ -85,10 +96,11 @@ impl Compiled {
         }
     }
 
-    /// A kernel can allow less than its device does, such as when it needs many registers.
+    /// Whether the device can run every kernel at the size it was built for. A kernel may allow smaller work-groups
+    /// than its device does, for example when it needs many registers.
     fn fits(&self, device: &Device) -> bool {
         let quirks = device.platform.quirks;
-        // Smaller work-groups would have longer loops.
+        // This driver understates its limits, and cuts long loops short. Smaller work-groups would have longer loops.
         if device.is_cpu() && quirks.cuts_loops_on_cpus {
             return true;
         }
@@ -111,16 +123,16 @@ impl Compiler {
             grid: Grid::of(&queue.device)?,
             has_ptx: capability >= FIRST_WITH_PTX,
             has_tensor_cores: capability >= FIRST_WITH_TENSOR_CORES,
-            untuned: RefCell::default(),
-            retreats: Cell::new(0),
-            keys: Cache::new(MOST_PROGRAMS),
-            sources: Cache::new(MOST_PROGRAMS),
-            sound_expressions: Cache::new(MOST_PROGRAMS),
+            without_ptx: RefCell::default(),
+            fallbacks: Cell::new(0),
+            keys: Cache::new(MAX_PROGRAMS),
+            sources: Cache::new(MAX_PROGRAMS),
+            sound_expressions: Cache::new(MAX_PROGRAMS),
             listeners: RefCell::default(),
         })
     }
 
-    /// Builds a source that is not kept.
+    /// Builds `source` without caching it. Errors refer to the user's own file and lines.
     pub fn build(&self, source: &[u8], options: &CStr) -> Result<Arc<Program>> {
         let request =
             BuildRequest { devices: vec![self.queue.device.clone()], options: options.into() };
@@ -131,10 +143,10 @@ impl Compiler {
         Ok(compiled.map_err(|error| error.reworded(relocate))?)
     }
 
-    /// A user's source, built once.
+    /// The program for a user's source and options, from the cache or newly built.
     pub fn user_program(&self, text: Vec<u8>, options: CString) -> Result<Arc<Program>> {
         library::open()?;
-        let source = Source { text, options };
+        let source = UserSource { text, options };
         if let Some(program) = self.sources.get(&source) {
             return Ok(program);
         }
@@ -143,8 +155,10 @@ impl Compiler {
         Ok(self.sources.keep(source, program))
     }
 
+    /// Runs `build`, and logs its duration under `name` for each running profile.
     fn timed<T>(&self, name: String, build: impl FnOnce() -> Result<T>) -> Result<T> {
-        // Code that is being made for earlier launches would hold up this build, and so be counted twice.
+        // Some drivers generate machine code at the first launch. Doing so for earlier launches would hold up this
+        // build, and that time would be counted twice.
         let is_profiled = !self.listeners.borrow().is_empty();
         let queue = &self.queue;
         if is_profiled
@@ -161,15 +175,16 @@ impl Compiler {
         Ok(built)
     }
 
-    /// Whether kernels of this template use the instructions of NVIDIA's recent GPUs.
+    /// Whether kernels of this template use inline PTX.
     pub fn has_ptx_for(&self, template: &'static Template) -> bool {
-        self.has_ptx && !self.untuned.borrow().contains(template)
+        self.has_ptx && !self.without_ptx.borrow().contains(template)
     }
 
-    /// One of our programs, built once, and again in a smaller form if the driver refuses to launch it.
+    /// The program for `key`, from the cache or newly built. If the driver has refused to launch the cached program, it
+    /// is rebuilt in a fallback form.
     pub fn compile(&self, key: KernelKey) -> Result<Rc<Compiled>> {
         library::open()?;
-        let most = match self.keys.get(&key) {
+        let max_group = match self.keys.get(&key) {
             Some(compiled)
                 if compiled.is_tuned
                     && key.template.is_shaped_by_ptx
@@ -178,41 +193,43 @@ impl Compiler {
                 usize::MAX
             }
             Some(compiled) if !compiled.is_refused.get() => return Ok(compiled),
-            Some(refused) if refused.grid.group > SMALLEST_RETRY => refused.grid.group / 2,
+            Some(refused) if refused.grid.group > MIN_RETRY_GROUP => refused.grid.group / 2,
             _ => usize::MAX,
         };
-        let compiled = Rc::new(self.timed(key.name(), || self.build_to_fit(&key, most))?);
+        let compiled = Rc::new(self.timed(key.name(), || self.build_to_fit(&key, max_group))?);
         Ok(self.keys.keep(key, compiled))
     }
 
-    /// Notes that the driver will not launch `compiled`.
+    /// Records that the driver will not launch `compiled`, so that the next `compile` falls back.
     #[cold]
     pub(super) fn give_up(&self, compiled: &Compiled) {
         if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
-            return self.untune(compiled.template);
+            return self.disable_ptx(compiled.template);
         }
         if !compiled.grid.is_serial() {
             compiled.is_refused.set(true);
         }
-        if compiled.grid.group > SMALLEST_RETRY {
-            self.retreats.set(self.retreats.get() + 1);
+        if compiled.grid.group > MIN_RETRY_GROUP {
+            self.fallbacks.set(self.fallbacks.get() + 1);
         }
     }
 
-    fn untune(&self, template: &'static Template) {
-        self.untuned.borrow_mut().insert(template);
-        self.retreats.set(self.retreats.get() + 1);
+    /// Stops using inline PTX for `template`.
+    fn disable_ptx(&self, template: &'static Template) {
+        self.without_ptx.borrow_mut().insert(template);
+        self.fallbacks.set(self.fallbacks.get() + 1);
     }
 
-    /// Tries the portable form after the tuned one, and smaller work-groups than `most` until the kernels allow them.
+    /// Builds `key` with work-groups of at most `max_group`. It tries the tuned form and then the portable one, and
+    /// halves the work-groups until the kernels fit the device.
     #[cold]
-    fn build_to_fit(&self, key: &KernelKey, most: usize) -> Result<Compiled> {
+    fn build_to_fit(&self, key: &KernelKey, max_group: usize) -> Result<Compiled> {
         let device = &self.queue.device;
         must_have_long_integers(device)?;
         let largest = 1 << device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
         let mut group = match key.group {
-            Some(wanted) if !self.grid.is_serial() => wanted.min(largest).min(most),
-            _ => self.grid.group.min(most),
+            Some(wanted) if !self.grid.is_serial() => wanted.min(largest).min(max_group),
+            _ => self.grid.group.min(max_group),
         };
         let mut is_tuned = self.options(key, true) != self.options(key, false);
         loop {
@@ -230,11 +247,12 @@ impl Compiler {
                 Err(error) => error,
             };
             if self.has_ptx_for(key.template) && key.template.is_shaped_by_ptx {
-                self.untune(key.template);
+                self.disable_ptx(key.template);
                 return Err(error);
             }
-            // A user's expression most likely has a mistake, which no smaller form mends.
-            let has_no_smaller_form = group <= SMALLEST_RETRY || key.has_users_text();
+            // If a user's C is in the program, the likely cause is a mistake there, which smaller work-groups do not
+            // mend.
+            let has_no_smaller_form = group <= MIN_RETRY_GROUP || key.has_user_code();
             match (is_tuned, has_no_smaller_form) {
                 (true, _) => is_tuned = false,
                 (false, false) => group /= 2,
@@ -246,7 +264,7 @@ impl Compiler {
     fn build_for(&self, key: &KernelKey, grid: Grid, is_tuned: bool) -> Result<Compiled> {
         let options = CString::new(self.options(key, is_tuned)).unwrap_or_default();
         let mut source = key.source(grid.group);
-        // Oclgrind disregards `-w`, and would print a count of warnings among the user's output.
+        // Oclgrind ignores `-w`, and would print a count of warnings among the user's output.
         if self.queue.context.platform.quirks.is_simulator {
             source.insert_str(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
         }
@@ -268,10 +286,10 @@ impl Compiler {
         })
     }
 
-    /// The portable form has only the options that the standard allows on this device.
+    /// The build options for `key`. Without `is_tuned` they are only those that the standard allows on this device.
     fn options(&self, key: &KernelKey, is_tuned: bool) -> String {
         let device = &self.queue.device;
-        // Oclgrind runs the optimizer's vectors of comparisons wrongly, and cannot load an inlined function that
+        // Oclgrind miscomputes comparisons that the optimizer has vectorized, and cannot load an inlined function that
         // returns a struct or has a `restrict` parameter.
         match (device.platform.quirks.is_simulator, key.bodies().next()) {
             (true, Some(_)) => return "-w -cl-opt-disable -DOPENCL_RUST_NO_INLINE".into(),
@@ -300,7 +318,7 @@ impl Compiler {
     }
 }
 
-/// Our kernels count in 64 bits, which are optional in the embedded profile.
+/// Fails on a device without 64-bit integers, which the kernels index with and the embedded profile makes optional.
 fn must_have_long_integers(device: &Device) -> Result<()> {
     let profile = device.handle().info(CL_DEVICE_PROFILE).text()?;
     if profile == "EMBEDDED_PROFILE" && !device.has_extension("cles_khr_int64") {

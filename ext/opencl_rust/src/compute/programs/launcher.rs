@@ -1,6 +1,8 @@
-//! Launches our kernels: in slices where one launch could take too long, and again where the driver refuses one.
+//! Launches the array library's kernels. A launch that could run too long is cut into slices, and one that the driver
+//! refuses is retried in a fallback form.
 //!
-//! A launcher that is drafting launches nothing and allocates nothing. It writes both down, for a plan.
+//! A launcher can also be drafting, which is a dry run: it launches and allocates nothing, but writes both down in a
+//! [`Draft`]. Drafts make up a plan, which is cached and run many times.
 
 use crate::cl::base::{Object, refuse};
 use crate::cl::commands::Step;
@@ -9,7 +11,7 @@ use crate::cl::objects::{Device, Feature};
 use crate::cl::program::{Callee, PlainArg, Range, ReadyLaunch};
 use crate::cl::queue::Queue;
 use crate::compute::error::{Error, Result};
-use crate::compute::memory::{Block, Doubts, Pool};
+use crate::compute::memory::{Block, BufferPool, Doubts};
 use crate::compute::model::DType;
 use crate::compute::programs::args::Bindings;
 use crate::compute::programs::{Arg, Buffer, Compiled, Compiler};
@@ -25,64 +27,65 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// What a driver answers for a kernel whose work-groups take more than the device has.
+/// The error codes with which drivers refuse a kernel whose work-groups need more than the device has.
 const REFUSALS: [i32; 3] =
     [CL_OUT_OF_RESOURCES, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE];
-/// An operation has a few kernels, and each a few forms.
-const MOST_TRIES: usize = 16;
+/// The limit on retries. An operation has a few kernels, and each kernel a few fallback forms.
+const MAX_TRIES: usize = 16;
 
-/// The multiplications of floats that one launch may give each compute unit. A display resets a GPU that runs one
-/// launch for two seconds. The smallest units have 8 lanes at about 1 GHz, and need a fifth of a second for these if
-/// they reach a third of their peak.
+/// The float multiplications that one launch may give each compute unit. A display's watchdog resets a GPU that runs
+/// one launch for two seconds. The smallest units have 8 ALUs at about 1 GHz, and need a fifth of a second for this
+/// work if they reach a third of their peak.
 const UNIT_WORK: u64 = 1 << 29;
-/// For units of 128 lanes, of which at least 2 take doubles.
+/// The same limit for NVIDIA's compute units, which have 128 ALUs, of which at least 2 take doubles.
 const WIDE_UNIT_WORK: u64 = 1 << 30;
-/// A slice has a multiple of so many work-groups for each unit, so that none stands idle at its end.
+/// A slice has a multiple of this many work-groups for each compute unit, so that no unit is idle at the slice's end.
 const WAVE: usize = 8;
 
-/// One device through one queue: its memory, its programs, and the way of a kernel onto the queue.
+/// Access to one device through one queue: allocates buffers, builds programs and enqueues kernels.
 #[derive(Clone)]
 pub struct Launcher {
     pub queue: Arc<Queue>,
-    pub pool: Rc<Pool>,
+    pub pool: Rc<BufferPool>,
     pub compiler: Rc<Compiler>,
     pub has_doubles: bool,
-    /// Whether floats below the smallest normal one are kept, and not taken for 0.
+    /// Whether the device keeps denormal floats, rather than flushing them to 0.
     pub has_denormals: bool,
+    /// Present during a dry run.
     draft: Option<RefCell<Draft>>,
 }
 
-/// What one step of a plan is to allocate and launch.
+/// The allocations and launches that one step of a plan is to make.
 #[derive(Clone, Default)]
 pub struct Draft {
-    /// The bytes of each buffer of scratch memory. Their slots are counted from `first_slot`.
+    /// The bytes of each scratch buffer. Their slots are numbered from `first_slot`.
     pub scratch: Vec<usize>,
     first_slot: usize,
-    pub launches: Vec<Launch>,
+    pub launches: Vec<PlannedLaunch>,
 }
 
-/// A launch that has been written down.
+/// A launch that has been recorded in a [`Draft`].
 #[derive(Clone)]
-pub struct Launch {
+pub struct PlannedLaunch {
     compiled: Rc<Compiled>,
-    call: Call,
+    call: KernelCall,
     args: Box<[Arg]>,
 }
 
-/// Which kernel of a program runs, and over what.
+/// Which kernel of a program runs, and over what range.
 #[derive(Clone, Copy)]
-struct Call {
+struct KernelCall {
     kernel: usize,
-    /// It has an offset if it is one of several slices.
+    /// The range has a global offset if it is one slice of several.
     range: Range,
 }
 
-/// The work-items of so many work-groups.
+/// The one-dimensional range of `groups` work-groups.
 fn range(compiled: &Compiled, groups: usize) -> Range {
     Range::line(groups * compiled.grid.group, Some(compiled.grid.group))
 }
 
-/// What the driver gets for `args`.
+/// Appends to `plain` the driver's form of each of `args`, with placeholders filled from `bindings`.
 #[inline]
 fn resolve<'a>(
     args: &'a [Arg],
@@ -95,7 +98,7 @@ fn resolve<'a>(
     Ok(())
 }
 
-/// For what cannot happen, unless a plan is wrong.
+/// The error for a broken invariant: a value or a binding is missing, which only a bug in planning can cause.
 #[cold]
 pub fn lost<T>() -> Result<T> {
     refuse!(
@@ -107,7 +110,7 @@ pub fn lost<T>() -> Result<T> {
 impl Launcher {
     pub fn new(queue: Arc<Queue>) -> Result<Self> {
         Ok(Self {
-            pool: Rc::new(Pool::new(&queue)),
+            pool: Rc::new(BufferPool::new(&queue)),
             compiler: Rc::new(Compiler::new(&queue)?),
             has_doubles: queue.device.has(Feature::Doubles),
             has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
@@ -116,7 +119,8 @@ impl Launcher {
         })
     }
 
-    /// What `work` would allocate and launch. The slots from `first_slot` on are free for its scratch memory.
+    /// Runs `work` dry, and returns what it would allocate and launch. Its scratch buffers get the slots from
+    /// `first_slot` on.
     pub fn draft(
         &self,
         first_slot: usize,
@@ -128,11 +132,12 @@ impl Launcher {
         Ok(drafter.draft.unwrap_or_default().into_inner())
     }
 
-    /// Whether its kernels take the CPU shape.
+    /// Whether kernels use the CPU variant, in which a work-group is one work-item.
     pub fn is_serial(&self) -> bool {
         self.compiler.grid.is_serial()
     }
 
+    /// Fails if `dtype` is made of doubles, and the device has none.
     #[inline]
     pub fn must_support(&self, dtype: DType) -> Result<()> {
         if dtype.part() == DType::Double && !self.has_doubles {
@@ -147,7 +152,7 @@ impl Launcher {
         Ok(())
     }
 
-    /// The bytes of an array, if the device can hold one.
+    /// The bytes of an array of this shape and type. It fails if the device cannot hold such an array.
     #[inline]
     pub fn room(&self, shape: &[usize], dtype: DType) -> Result<usize> {
         self.must_support(dtype)?;
@@ -165,7 +170,7 @@ impl Launcher {
         Ok(bytes as usize)
     }
 
-    /// Refuses work on arrays inside `queue.record`.
+    /// Fails inside `queue.record`, where operations on arrays are not allowed.
     #[inline]
     pub fn must_not_be_recording(&self) -> Result<()> {
         if recorder::is_recording(&self.queue) {
@@ -179,13 +184,13 @@ impl Launcher {
         Ok(())
     }
 
-    /// A buffer for an array, with whatever it held before.
+    /// A buffer for an array, with undefined contents.
     pub fn allocate(&self, shape: &[usize], dtype: DType) -> Result<Rc<Block>> {
         self.must_not_be_recording()?;
         Block::take(&self.pool, self.room(shape, dtype)?.max(1))
     }
 
-    /// Memory that is needed only between the launches of one operation.
+    /// A buffer that is needed only between the launches of one operation. A dry run gets a placeholder.
     pub fn scratch(&self, shape: &[usize], dtype: DType) -> Result<Buffer> {
         let Some(draft) = &self.draft else {
             return self.allocate(shape, dtype).map(Buffer::Block);
@@ -196,10 +201,11 @@ impl Launcher {
         Ok(Buffer::Planned(draft.first_slot + draft.scratch.len() - 1))
     }
 
-    /// What the next command waits for. This layer keeps its order on an out-of-order queue too.
+    /// The wait list of the next command. It keeps the array library's commands in order on an out-of-order queue too.
     #[inline]
     pub fn waits(&self) -> Result<Waits> {
-        // Behind an unset user event that would not end, and there a first write is watched anyway.
+        // Finish first, so that an earlier failure cannot spread to this command. Behind an unset user event that wait
+        // would never end, and there the first write of each buffer is watched anyway.
         if self.queue.may_pass_on_a_failure() && !self.queue.user_events().is_any_awaited() {
             wait::finish(&self.queue)?;
         }
@@ -210,23 +216,23 @@ impl Launcher {
         Ok(waits)
     }
 
-    /// For the next command, whose Event nobody will receive.
+    /// The submission for the next command, whose Event no Ruby code will receive.
     #[inline]
     pub fn submission(&self) -> Result<Submission<'_>> {
         self.must_not_be_recording()?;
         Ok(Submission::new(&self.queue, self.waits()?).without_receiver())
     }
 
-    /// Runs `work` again for as long as it fails with a kernel that has another form to try. It must write nothing that
-    /// it has read, unless with its last launch.
+    /// Runs `work`, and runs it again whenever it fails in a kernel that has a fallback form. `work` must be safe to
+    /// repeat: only its last launch may overwrite what it has read.
     #[inline]
     pub fn retrying<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
         let drafted = self.draft.as_ref().map(|draft| draft.borrow().launches.len());
-        for _ in 1..MOST_TRIES {
-            let retreats = self.compiler.retreats.get();
+        for _ in 1..MAX_TRIES {
+            let fallbacks = self.compiler.fallbacks.get();
             match work() {
                 Err(error)
-                    if self.compiler.retreats.get() != retreats && error.is_from_driver() => {}
+                    if self.compiler.fallbacks.get() != fallbacks && error.is_from_driver() => {}
                 outcome => return outcome,
             }
             if let Some((draft, count)) = self.draft.as_ref().zip(drafted) {
@@ -236,7 +242,7 @@ impl Launcher {
         work()
     }
 
-    /// Launches the kernel of `compiled` whose name ends in `suffix`.
+    /// Launches the kernel of `compiled` whose name ends in `suffix`, in `groups` work-groups.
     pub fn run(
         &self,
         compiled: &Rc<Compiled>,
@@ -244,12 +250,15 @@ impl Launcher {
         groups: usize,
         args: &[Arg],
     ) -> Result<()> {
-        let call = Call { kernel: compiled.kernel_named(suffix)?, range: range(compiled, groups) };
+        let call =
+            KernelCall { kernel: compiled.kernel_named(suffix)?, range: range(compiled, groups) };
         self.run_over(compiled, call, args)
     }
 
-    /// [`Self::run`] for a kernel that finds its index by `GROUP_ID`, and whose work can grow faster than its memory.
-    /// Each work-group takes as long as `work` multiplications of `dtype` do in a matrix product.
+    /// [`Self::run`] in slices that are each short enough for a GPU's watchdog, for a kernel whose work can grow faster
+    /// than its memory. The kernel must find its work-group's index by `GROUP_ID`.
+    ///
+    /// `work` is a count and a type: one work-group takes as long as that many multiplications do in a matrix product.
     pub fn run_in_slices(
         &self,
         compiled: &Rc<Compiled>,
@@ -270,18 +279,23 @@ impl Launcher {
         args: &[Arg],
     ) -> Result<()> {
         let slice = self.groups_in_a_slice(work, dtype);
-        // In the CPU shape, a work-item finds its share from the size of the launch.
+        // The CPU variant cannot be sliced, since a work-item finds its share from the size of the launch.
         if groups <= slice || compiled.grid.is_serial() {
             return self.run(compiled, suffix, groups, args);
         }
         for first in (0..groups).step_by(slice) {
             let offset = Some([first * compiled.grid.group, 0, 0]);
             let range = Range { offset, ..range(compiled, slice.min(groups - first)) };
-            self.run_over(compiled, Call { kernel: compiled.kernel_named(suffix)?, range }, args)?;
+            self.run_over(
+                compiled,
+                KernelCall { kernel: compiled.kernel_named(suffix)?, range },
+                args,
+            )?;
         }
         Ok(())
     }
 
+    /// How many work-groups one slice may have, if each takes as long as `work` multiplications of `dtype`.
     fn groups_in_a_slice(&self, work: usize, dtype: DType) -> usize {
         let device = &self.queue.device;
         if device.is_cpu() {
@@ -299,31 +313,31 @@ impl Launcher {
         in_waves.saturating_mul(self.compiler.grid.units)
     }
 
-    fn run_over(&self, compiled: &Rc<Compiled>, call: Call, args: &[Arg]) -> Result<()> {
+    fn run_over(&self, compiled: &Rc<Compiled>, call: KernelCall, args: &[Arg]) -> Result<()> {
         call.range.check()?;
         if let Some(draft) = &self.draft {
-            let launch = Launch { compiled: compiled.clone(), call, args: args.into() };
+            let launch = PlannedLaunch { compiled: compiled.clone(), call, args: args.into() };
             draft.borrow_mut().launches.push(launch);
             return Ok(());
         }
-        pass_on_doubts(args);
+        propagate_deferred_checks(args);
         self.enqueue(compiled, &call, args, Bindings::default())
     }
 
-    /// Makes a launch of a plan.
+    /// Enqueues a launch of a plan, with its placeholders filled from `bindings`.
     #[inline]
-    pub fn run_planned(&self, launch: &Launch, bindings: Bindings) -> Result<()> {
+    pub fn run_planned(&self, launch: &PlannedLaunch, bindings: Bindings) -> Result<()> {
         self.enqueue(&launch.compiled, &launch.call, &launch.args, bindings)
     }
 
     fn enqueue(
         &self,
         compiled: &Compiled,
-        call: &Call,
+        call: &KernelCall,
         args: &[Arg],
         bindings: Bindings,
     ) -> Result<()> {
-        let Call { kernel, range } = call;
+        let KernelCall { kernel, range } = call;
         let mut plain = SmallVec::new();
         resolve(args, bindings, &mut plain)?;
         let is_planned = !bindings.slots.is_empty();
@@ -337,10 +351,11 @@ impl Launcher {
                 mem.first_write.note(event.as_ref(), &self.queue)?;
             }
         }
-        // A driver may hand the GPU all that one flush brings as one job.
+        // Flush after each slice: a driver may hand the GPU everything of one flush as a single job.
         if range.offset.is_some() { self.start() } else { Ok(()) }
     }
 
+    /// Returns `error`. If it means that the kernel is too large for the device, the next try gets a fallback form.
     #[cold]
     fn note_refusal(&self, compiled: &Compiled, range: &Range, error: Error) -> Error {
         // Once a slice has run, the work cannot begin again.
@@ -351,7 +366,7 @@ impl Launcher {
         error
     }
 
-    /// [`Self::run`] as a launch that another queue can make, or a recording.
+    /// Prepares what [`Self::run`] would launch, with its arguments set, for another queue or a recording to enqueue.
     pub fn ready_launch(
         &self,
         compiled: &Compiled,
@@ -369,21 +384,21 @@ impl Launcher {
         })
     }
 
-    /// A new buffer with the same contents.
+    /// Copies `block` into a new buffer.
     pub fn duplicate(&self, block: &Block) -> Result<Rc<Block>> {
-        let twin = Block::take(&self.pool, block.size)?;
-        twin.set_doubts(block.doubts());
+        let copy = Block::take(&self.pool, block.size)?;
+        copy.set_doubts(block.deferred_checks());
         let [from, to] =
-            [block, &twin].map(|each| Span { size: block.size, ..Span::whole(each.mem.clone()) });
+            [block, &copy].map(|each| Span { size: block.size, ..Span::whole(each.mem.clone()) });
         from.mem.use_on(&self.queue)?;
         to.mem.use_on(&self.queue)?;
         to.mem.note_write(&self.queue);
         let event = self.submission()?.submit(&Step::Copy { from, to })?.event;
-        twin.mem.first_write.note(event.as_ref(), &self.queue)?;
-        Ok(twin)
+        copy.mem.first_write.note(event.as_ref(), &self.queue)?;
+        Ok(copy)
     }
 
-    /// Sends what has been enqueued to the device, on drivers that would keep it until a wait.
+    /// Flushes the queue, on drivers that would otherwise hold back its commands until a wait.
     pub fn start(&self) -> Result<()> {
         let device = &self.queue.device;
         // Some drivers block in a flush of work that waits for a user event.
@@ -395,17 +410,18 @@ impl Launcher {
     }
 }
 
-/// Gives the buffers that a launch writes the doubts of all that it names. A plan's values have theirs already.
-fn pass_on_doubts(args: &[Arg]) {
+/// Gives each buffer that a launch writes the deferred checks of all the launch's buffers. Launches of a plan do not
+/// need this, since pending values carry their own checks.
+fn propagate_deferred_checks(args: &[Arg]) {
     let blocks = || {
         args.iter().filter_map(|arg| match arg {
             Arg::Buffer(Buffer::Block(block)) => Some(block),
             _ => None,
         })
     };
-    let mut doubts = Doubts::default();
-    blocks().for_each(|block| doubts.extend(&block.doubts()));
-    if !doubts.is_empty() {
-        blocks().for_each(|block| block.inherit(&doubts));
+    let mut checks = Doubts::default();
+    blocks().for_each(|block| checks.extend(&block.deferred_checks()));
+    if !checks.is_empty() {
+        blocks().for_each(|block| block.inherit(&checks));
     }
 }

@@ -1,4 +1,8 @@
-//! Computes one value for each element: `map_cpu.cl` and `map_gpu.cl`.
+//! Launches a map, the kernel of fused elementwise operations, and chooses its tiling. The templates are `map_cpu.cl`
+//! and `map_gpu.cl`.
+//!
+//! The elements are seen as rows and columns, where the columns are the last axis. A table is an operand that the
+//! operations index themselves.
 
 use crate::cl::program::ReadyLaunch;
 use crate::compute::codegen::{KernelKey, template};
@@ -13,8 +17,9 @@ parameters!(
     /// How the rows and columns are cut into tiles.
     TILING: struct Tiling {
         rows: ulong,
-        /// The tiles in all, and in one row of them.
+        /// The number of tiles in all.
         count: ulong,
+        /// The number of tiles side by side.
         across: ulong,
         height: uint,
         width: uint,
@@ -24,25 +29,26 @@ parameters!(
 template!(MAP; includes: &[&TILING], cpu: include_str!("map_cpu.cl"), gpu: include_str!("map_gpu.cl"));
 template!(VISIT = "visit.cl");
 
-/// The side of a tile where an operand lies transposed. Both its rows and its columns then fill cache lines.
+/// The side of a tile when an operand is transposed. Both the tile's rows and its columns then fill cache lines.
 const TRANSPOSED_SIDE: usize = 32;
 
-/// From this many elements, a transposed operand is put in order first, since reading across its rows is slow.
+/// From this many elements on, a transposed operand is worth a separate, tiled pass, since strided reads are slow.
 pub const WORTH_TRANSPOSING: usize = 1 << 18;
 
-/// On a GPU, a work-item should move so many bytes. With fewer, starting it takes longer than they do.
+/// On a GPU, a work-item should move at least this many bytes. With fewer, starting it takes longer than its work. A
+/// work-item reaches the amount by taking several vectors of four, one in each round.
 const ITEM_BYTES: usize = 48;
-/// It takes twice as long to start if it must find its row.
+/// A work-item takes twice as long to start if it must find its row.
 const ITEM_BYTES_IN_ROWS: usize = 2 * ITEM_BYTES;
-/// That pays in a large array, for a body that is short enough to be built several times over.
+/// Several rounds pay only in a large array, and for a body that is short enough to be unrolled several times.
 const MIN_SIZE_FOR_ROUNDS: usize = 1 << 22;
 const MAX_INSTRUCTIONS_FOR_ROUNDS: usize = 8;
-/// So many work-items side by side still move whole sectors of a cache.
-const MIN_LANES_FOR_ROUNDS: usize = 4;
-/// What is left of a row after its whole tiles is slow, and so must be at most one part in so many.
-const ROW_PER_REST: usize = 16;
+/// This many work-items side by side still move whole cache sectors.
+const MIN_ROW_ITEMS_FOR_ROUNDS: usize = 4;
+/// The part of a row after its last whole tile is slow, so it must be at most `1 / ROW_PER_REMAINDER` of the row.
+const ROW_PER_REMAINDER: usize = 16;
 
-/// On a CPU, a large array of short rows is worth a kernel for its number of columns.
+/// On a CPU, a large array of short rows gets a kernel that is specialized for its number of columns.
 const MAX_SHORT_ROW: usize = 4;
 const MIN_SIZE_FOR_SHORT_ROWS: usize = 1 << 18;
 
@@ -57,16 +63,16 @@ impl Tiling {
             let width = columns.min(area / min_height);
             (area / width, width)
         } else {
-            let (rounds, most_lanes) = rounds(grid, lowered);
-            let lanes = most_lanes.min(grid.group / min_height).max(1);
-            (grid.group / lanes, 4 * lanes * rounds)
+            let (rounds, max_row_items) = rounds(grid, lowered);
+            let row_items = max_row_items.min(grid.group / min_height).max(1);
+            (grid.group / row_items, 4 * row_items * rounds)
         };
         let across = columns.div_ceil(width);
         Self { rows, count: rows.div_ceil(height) * across, across, height, width }
     }
 }
 
-/// The vectors of four that a work-item of the GPU shape takes, and the most work-items that share a row.
+/// For the GPU variant: how many vectors of four each work-item takes, and the most work-items that share a row.
 fn rounds(grid: Grid, lowered: &Lowered) -> (usize, usize) {
     let columns = lowered.columns();
     let once = (1, columns.div_ceil(4).next_power_of_two());
@@ -74,17 +80,18 @@ fn rounds(grid: Grid, lowered: &Lowered) -> (usize, usize) {
     if grid.is_serial() || !is_large || lowered.instruction_count() > MAX_INSTRUCTIONS_FOR_ROUNDS {
         return once;
     }
-    let rows = lowered.operands.iter().filter(|operand| operand.is_moved_along_rows());
+    let rows = lowered.operands.iter().filter(|operand| operand.varies_along_rows());
     let bytes: usize = rows.map(|operand| 4 * operand.dtype.size()).sum();
     let wanted = if lowered.shape.len() > 1 { ITEM_BYTES_IN_ROWS } else { ITEM_BYTES };
     let rounds = wanted.div_ceil(bytes.max(1)).next_power_of_two().min(4);
-    let halvings = std::iter::successors(Some(FULL_GROUP), |lanes| Some(lanes / 2));
-    let mut widths = halvings.take_while(|lanes| *lanes >= MIN_LANES_FOR_ROUNDS);
-    let lanes = widths.find(|lanes| columns % (4 * rounds * lanes) <= columns / ROW_PER_REST);
-    lanes.map_or(once, |lanes| (rounds, lanes))
+    let halvings = std::iter::successors(Some(FULL_GROUP), |items| Some(items / 2));
+    let mut widths = halvings.take_while(|items| *items >= MIN_ROW_ITEMS_FOR_ROUNDS);
+    let items = widths.find(|items| columns % (4 * rounds * items) <= columns / ROW_PER_REMAINDER);
+    items.map_or(once, |items| (rounds, items))
 }
 
-/// It puts the axes of `lowered` in the order that the kernel walks, and says whether an operand lies transposed.
+/// Builds the map's kernel, and returns it with whether an operand is transposed. The axes of `lowered` are merged, and
+/// put in the order that the kernel walks.
 fn compile(
     launcher: &Launcher,
     lowered: &mut Lowered,
@@ -103,7 +110,8 @@ fn compile(
     Ok((launcher.compiler.compile(key)?, is_transposed))
 }
 
-/// Builds the kernel for a map that is not empty, and hands `launch` its work-groups and arguments.
+/// Builds the kernel for a map that is not empty, and calls `launch` with it, the number of work-groups and the
+/// arguments.
 fn prepare<T>(
     launcher: &Launcher,
     lowered: &mut Lowered,
@@ -122,7 +130,7 @@ fn prepare<T>(
     launch(&compiled, groups, &args)
 }
 
-/// `purpose` goes into the kernel's name.
+/// Launches the map `lowered`. `purpose` goes into the kernel's name.
 pub fn run(launcher: &Launcher, mut lowered: Lowered, purpose: &'static str) -> Result<()> {
     if lowered.shape.contains(&0) {
         return Ok(());
@@ -134,7 +142,7 @@ pub fn run(launcher: &Launcher, mut lowered: Lowered, purpose: &'static str) -> 
     })
 }
 
-/// [`run`] as a launch that another queue can make, or a recording. There is at least one element.
+/// Prepares what [`run`] would launch, for another queue or a recording to enqueue. The map must not be empty.
 pub fn ready_launch(
     launcher: &Launcher,
     mut lowered: Lowered,
@@ -145,12 +153,13 @@ pub fn ready_launch(
     })
 }
 
-/// Builds the kernel that [`run`] would launch, even for no elements.
+/// Builds the kernel that [`run`] would launch, even if the map is empty.
 pub fn build(launcher: &Launcher, mut lowered: Lowered, purpose: &'static str) -> Result<()> {
     compile(launcher, &mut lowered, purpose).map(drop)
 }
 
-/// Computes each value exactly once, in so many work-groups, for what that writes through a table.
+/// Evaluates each element exactly once and discards it, for operations with side effects, which write through a table.
+/// `groups` overrides the number of work-groups.
 pub fn visit(
     launcher: &Launcher,
     lowered: &Lowered,

@@ -1,4 +1,8 @@
-/* One value for each element. A work-item takes whole tiles, and its compiler makes vectors of each row. */
+/* The CPU variant of a map, the kernel of fused elementwise operations. A work-item takes whole tiles, and the
+ * compiler vectorizes the loop along each row.
+ *
+ * `Inputs`, `find_row`, `compute` and `store` are generated for the fused operations. SHORT_ROW is the number of
+ * columns if the kernel is specialized for a few, and otherwise 0. */
 
 KERNEL NAME(PARAMETERS(Tiling, tiles), PARAMETERS(Inputs, in)) {
     RECEIVE(Tiling, tiles);
@@ -9,7 +13,8 @@ KERNEL NAME(PARAMETERS(Tiling, tiles), PARAMETERS(Inputs, in)) {
         for (ulong number = top; number < bottom; number++) {
             Row row = find_row(&in, number);
 #if SHORT_ROW
-            /* A row of so few columns is all in its tile. With its loads first, those that it repeats are made once. */
+            /* The whole row is in this tile. With all loads before the stores, a load that the row repeats is made
+             * once. */
             Results results[SHORT_ROW];
             UNROLL for (long column = 0; column < SHORT_ROW; column++) results[column] = compute(&in, row, column);
             UNROLL for (long column = 0; column < SHORT_ROW; column++) store(&in, row, column, results[column]);

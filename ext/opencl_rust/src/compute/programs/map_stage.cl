@@ -1,13 +1,18 @@
-/* A map as a stage: of `rows.cl` or `side_by_side.cl`, or after a matrix product. */
+/* A map (fused elementwise operations) as one stage of a shared launch: in `rows.cl`, in `side_by_side.cl`, or as
+ * the epilogue of a matrix product. Elements are named by flat, row-major index.
+ *
+ * `Inputs`, `find_row`, `compute`, `store` and their `_four` forms are generated for the fused operations, and
+ * `locate` turns a flat index into a row and a column. */
 
-/* An element and the next three, if `is_aligned` and 4 divides `index`. */
+/* Computes and stores the four elements from `index` on. It requires `in->is_aligned`, and an `index` that is a
+ * multiple of 4. */
 INLINE void map_four(const Inputs *in, ulong index) {
     Position at = locate(in, index);
     Row row = find_row(in, at.row);
     store_four(in, row, at.column, compute_four(in, row, at.column));
 }
 
-/* One work-item computes the `count` elements from `index` on. In the GPU shape those are four at most. */
+/* One work-item computes and stores the `count` elements from `index` on. In the GPU variant `count` is at most 4. */
 INLINE void map_run(const Inputs *in, ulong index, ulong count) {
     if (!SERIAL && count == 4 && in->is_aligned && index % 4 == 0) {
         map_four(in, index);
@@ -21,7 +26,8 @@ INLINE void map_run(const Inputs *in, ulong index, ulong count) {
     }
 }
 
-/* The work-group computes the elements from `first` to `end`. */
+/* The whole work-group computes and stores the elements from `first` up to `end`. Every kind of stage takes
+ * `scratch`, which a map does not use. */
 INLINE void stage(ulong first, ulong end, local ulong *scratch, const Inputs *in) {
 #if SERIAL
     map_run(in, first, end - first);
@@ -33,18 +39,18 @@ INLINE void stage(ulong first, ulong end, local ulong *scratch, const Inputs *in
         first = end / 4 * 4;
     }
 #if GROUP > 256
-    /* A wide work-group has its compute unit to itself, so each work-item needs several loads on their way. */
+    /* A wide work-group has its compute unit to itself, so each work-item needs several loads in flight. */
 #pragma unroll 1
     for (; first + 4 * GROUP <= end; first += 4 * GROUP) {
-        Position places[4];
+        Position positions[4];
         Results results[4];
-        UNROLL for (uint k = 0; k < 4; k++) places[k] = locate(in, first + k * GROUP + id);
-        UNROLL for (uint k = 0; k < 4; k++) results[k] = compute(in, find_row(in, places[k].row), places[k].column);
-        UNROLL for (uint k = 0; k < 4; k++) store(in, find_row(in, places[k].row), places[k].column, results[k]);
+        UNROLL for (uint k = 0; k < 4; k++) positions[k] = locate(in, first + k * GROUP + id);
+        UNROLL for (uint k = 0; k < 4; k++) results[k] = compute(in, find_row(in, positions[k].row), positions[k].column);
+        UNROLL for (uint k = 0; k < 4; k++) store(in, find_row(in, positions[k].row), positions[k].column, results[k]);
     }
 #endif
     if (first + id >= end) return;
-    /* Without vectors, neighbouring work-items take neighbouring elements. A step to the next needs no division. */
+    /* Without vectors, neighbouring work-items take neighbouring elements. Adding `step` avoids a division for each. */
     Position at = locate(in, first + id), step = locate(in, GROUP);
 #pragma unroll 1
     for (ulong index = first + id; index < end; index += GROUP) {

@@ -1,4 +1,4 @@
-//! Our own kernels: building them, keeping them, and launching them now or in a plan.
+//! The array library's own kernels: building them, caching them, and launching them at once or as part of a plan.
 
 pub mod args;
 pub mod cache;

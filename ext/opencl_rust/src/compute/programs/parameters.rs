@@ -1,10 +1,11 @@
-//! The groups of kernel parameters that Rust and C share.
+//! Groups of scalar kernel parameters that are declared once for both Rust and C.
 
-/// Declares a struct of numbers in Rust and in C, so that one list both declares and binds a kernel's parameters.
+/// Declares a struct of integers in Rust and in C, so that one list both declares and binds a kernel's parameters.
 ///
-/// `parameters!(SIZES: struct Sizes { rows: ulong, lanes: uint })` gives the template `SIZES`, with the C of the struct,
-/// and `Sizes::bind`. A kernel takes `PARAMETERS(Sizes, sizes)`, and gets the struct by `RECEIVE(Sizes, sizes)`. The
-/// types are those of `programs::args::c`.
+/// `parameters!(SIZES: struct Sizes { rows: ulong, lanes: uint })` defines the Rust struct, `Sizes::bind`, which
+/// appends its fields to a launch's arguments, and the template `SIZES`, which has the C struct. A kernel lists
+/// `PARAMETERS(Sizes, sizes)` among its parameters, and rebuilds the struct by `RECEIVE(Sizes, sizes)`. A field's type
+/// is `long`, `ulong` or `uint`.
 macro_rules! parameters {
     (
         $(#[$meaning:meta])* $visibility:vis $template:ident: struct $name:ident {

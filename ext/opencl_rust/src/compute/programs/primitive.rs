@@ -1,4 +1,5 @@
-//! What a family of operations does for the planner: it turns one kernel of a schedule into launches.
+//! The interface between the planner and each family of operations (maps, reductions, matrix products): a [`Primitive`]
+//! turns one scheduled kernel into launches.
 
 use crate::compute::error::Result;
 use crate::compute::graph::Node;
@@ -6,27 +7,28 @@ use crate::compute::model::{Layout, shape};
 use crate::compute::programs::launcher::lost;
 use crate::compute::programs::{Arg, Buffer, Launcher, Lowered, Stage, map, stage};
 
-/// A kernel of a schedule, lowered.
+/// A scheduled kernel that has been lowered, and is ready for its [`Primitive`].
 pub struct Job<'a> {
-    /// The node that it ends with. The buffer of an operand is the planned one of its value.
+    /// The kernel's last node. An operand that reads value `v` finds its buffer in slot `v` of the plan.
     pub root: &'a Node,
-    /// The maps that it takes in. If it is a map itself, this has its outputs.
+    /// The elementwise operations that are fused into the kernel. For a map, this includes the outputs.
     pub lowered: Lowered,
     /// The buffer for the results of `root`.
     pub out: Buffer,
 }
 
+/// Launches the kernels of one family of operations.
 pub trait Primitive {
-    /// Only a product gets an `epilogue`, the map that is to follow each of its results.
+    /// Launches `job`. Only a matrix product is given an `epilogue`, a map to apply to each of its results.
     fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()>;
 
-    /// The job as one part of a launch that goes through rows.
+    /// Makes `job` a stage of a launch that several row-wise kernels share.
     fn stage(&self, _: &Launcher, job: Job) -> Result<Stage> {
         Ok(Stage::of_map(job.lowered))
     }
 }
 
-/// Maps and writes. It holds what the names of their kernels say that they do.
+/// The primitive of maps (elementwise kernels) and in-place writes. The string goes into the kernel's name.
 pub struct Map(pub &'static str);
 
 impl Primitive for Map {
@@ -35,10 +37,10 @@ impl Primitive for Map {
     }
 }
 
-/// Writes into a new buffer, and copies the elements that the write leaves as they are.
-pub struct FreshWrite;
+/// The primitive of a write into a new buffer, which also copies the elements that the write does not change.
+pub struct OutOfPlaceWrite;
 
-impl Primitive for FreshWrite {
+impl Primitive for OutOfPlaceWrite {
     fn launch(
         &self,
         launcher: &Launcher,

@@ -1,25 +1,30 @@
-/* Maps and reductions, one after the other, where each row needs only its own results of the earlier ones. A
- * work-group takes a `band` of rows through all stages, and finds those results in its cache.
+/* Runs several maps and reductions (stages) in one launch, as for a softmax, where each row needs only its own
+ * results of the earlier stages. A work-group takes `band` rows through all stages, and finds those results in its
+ * cache.
  *
- * STAGES lists the stages as STAGE(number), and SHARES declares how many results each has for a row. */
+ * The host defines STAGES as STAGE(0) STAGE(1) and so on, and RESULTS_PER_ROW as the parameters `per_row0`,
+ * `per_row1` and so on: how many results each stage has for one row. `stage_N`, `Inputs_N` and the STAGE_ macros for
+ * arguments are generated for each stage. */
 
+/* Runs one stage on its results for the rows from `first` up to `end`. */
 #define STAGE(number)                                                                                            \
     const Inputs_##number in##number = STAGE_INPUTS_##number;                                                    \
-    stage_##number(first * share##number, end * share##number, scratch, STAGE_ARGUMENTS_##number(&in##number));  \
+    stage_##number(first * per_row##number, end * per_row##number, scratch,                                      \
+        STAGE_ARGUMENTS_##number(&in##number));                                                                  \
     AFTER_STAGE;
 
-KERNEL NAME(ulong rows, ulong band SHARES STAGE_PARAMETERS) {
-    /* Each work-item has room for the largest partial result of a reduction of real numbers. */
+KERNEL NAME(ulong rows, ulong band RESULTS_PER_ROW STAGE_PARAMETERS) {
+    /* Each work-item has room for the largest partial result of any reduction of real numbers. */
     local ulong scratch[3 * GROUP];
 #if SERIAL
 #define AFTER_STAGE
-    EACH(number, quotient_up(rows, band)) {
+    EACH(band_index, quotient_up(rows, band)) {
 #else
 #define AFTER_STAGE SYNC_GLOBAL
-    ulong number = GROUP_ID;
+    ulong band_index = GROUP_ID;
     {
 #endif
-        ulong first = number * band, end = min(first + band, rows);
+        ulong first = band_index * band, end = min(first + band, rows);
         STAGES
     }
 }

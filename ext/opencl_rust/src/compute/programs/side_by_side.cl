@@ -1,8 +1,11 @@
-/* Maps that need nothing of each other, in one launch. The first work-groups take the first map, and so on.
+/* Runs independent maps (elementwise kernels) in one launch. The first work-groups take the first map, the next take
+ * the second, and so on. Each work-group takes one TILE of elements.
  *
- * STAGES lists the maps as STAGE(number), and COUNTS declares how many elements each has. */
+ * The host defines STAGES as STAGE(0) STAGE(1) and so on, and COUNTS as the parameters `count0`, `count1` and so on:
+ * how many elements each map has. `stage_N`, `Inputs_N` and STAGE_INPUTS_N are generated for each map. */
 
 #define TILE (4ul * GROUP)
+/* Runs this map and returns if the work-group's tile lies in it, and otherwise skips the map's tiles. */
 #define STAGE(number)                                                                           \
     if (first < count##number) {                                                                \
         const Inputs_##number in = STAGE_INPUTS_##number;                                       \

@@ -1,4 +1,5 @@
-//! Maps and reductions that share a launch with others: `rows.cl`, `side_by_side.cl`, and the epilogue of a matrix product.
+//! Stages: maps (elementwise kernels) and reductions that are compiled as functions, so that several share one launch.
+//! They run row by row (`rows.cl`), side by side (`side_by_side.cl`), or as the epilogue of a matrix product.
 
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
@@ -10,28 +11,30 @@ template!(SIDE_BY_SIDE = "side_by_side.cl");
 template!(ROWS = "rows.cl");
 
 /// What the stages of a launch may take of the 1,024 bytes of arguments that every device allows.
-const MOST_ARGUMENT_BYTES: usize = 1000;
-/// The work-items of a work-group of the GPU shape, unless one result takes more.
-const LEAST_GROUP: usize = 128;
-/// The values that a work-item of the CPU shape takes through all stages at a time. They fit its nearest cache.
+const MAX_ARGUMENT_BYTES: usize = 1000;
+/// The work-group size of a row-wise launch on a GPU, unless a reduction shares one result among more work-items.
+const MIN_GROUP: usize = 128;
+/// How many values a work-item of the CPU variant takes through all stages at a time. They fit its L1 cache.
 const CPU_BAND: usize = 2048;
-/// A map of more elements takes far longer than its launch, and is quicker in a kernel of its own.
-const MOST_BESIDE: usize = 1 << 21;
-/// The multiplications that computing one value is taken to cost.
+/// A map of more elements than this takes far longer than its launch, and is quicker in a kernel of its own.
+const MAX_SIDE_BY_SIDE_ELEMENTS: usize = 1 << 21;
+/// The assumed cost of computing one value, in multiplications, for cutting long launches into slices.
 pub const VALUE_WORK: usize = 32;
 
+/// One kernel of a shared launch, with its arguments.
 pub struct Stage {
     pub key: KernelKey,
     pub args: Args,
-    /// How many values it computes, and how many results come of those.
+    /// How many values the stage computes.
     pub values: usize,
+    /// How many results come of those values: fewer for a reduction, and as many for a map.
     pub results: usize,
-    /// If it is a reduction, the work-items that share each result in the GPU shape.
+    /// For a reduction, how many work-items share each result in the GPU variant.
     pub lanes: Option<usize>,
 }
 
 impl Stage {
-    /// `lowered` has its outputs.
+    /// The stage of a map. `lowered` must include the outputs.
     pub fn of_map(lowered: Lowered) -> Self {
         Self::of_named_map("", lowered)
     }
@@ -50,13 +53,13 @@ impl Stage {
         }
     }
 
-    /// With its share, and with any padding.
+    /// The bytes of the stage's arguments, including padding and the one count that the shared kernel adds for it.
     pub fn argument_bytes(&self) -> usize {
-        8 + self.args.iter().map(Arg::room).sum::<usize>()
+        8 + self.args.iter().map(Arg::padded_bytes).sum::<usize>()
     }
 }
 
-/// Has `launch` take as many of `stages` at a time as their arguments allow.
+/// Calls `launch` for consecutive batches of `stages`, each as long as the limit on arguments allows.
 fn in_batches(
     launcher: &Launcher,
     mut stages: &[Stage],
@@ -66,7 +69,7 @@ fn in_batches(
         let mut bytes = 0;
         let fits = |stage: &&Stage| {
             bytes += stage.argument_bytes();
-            bytes <= MOST_ARGUMENT_BYTES
+            bytes <= MAX_ARGUMENT_BYTES
         };
         let (now, later) = stages.split_at(stages.iter().take_while(fits).count().max(1));
         launcher.retrying(|| launch(now))?;
@@ -75,14 +78,15 @@ fn in_batches(
     Ok(())
 }
 
-/// What `item` gives for the number of each stage, as one text.
+/// Joins the text that `item` gives for the index of each stage.
 fn listed(stages: &[Stage], item: fn(usize) -> String, separator: &str) -> String {
     Vec::from_iter((0..stages.len()).map(item)).join(separator)
 }
 
-/// Runs maps that need nothing of each other, each with the purpose in its name. On a GPU, small ones share a launch.
+/// Runs independent maps, each given with the purpose for its kernel's name. On a GPU, small maps share a launch.
 pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>) -> Result<()> {
-    let is_small = |(lowered, _): &(Lowered, _)| shape::size(&lowered.shape) <= MOST_BESIDE;
+    let is_small =
+        |(lowered, _): &(Lowered, _)| shape::size(&lowered.shape) <= MAX_SIDE_BY_SIDE_ELEMENTS;
     let (mut small, mut alone): (Vec<_>, Vec<_>) = maps.into_iter().partition(is_small);
     if small.len() < 2 || launcher.is_serial() {
         alone.append(&mut small);
@@ -103,32 +107,34 @@ pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>)
     })
 }
 
-/// Runs stages that go through the same `rows`, in as few launches as their arguments allow.
+/// Runs stages that work row by row on the same `rows`, in as few launches as the limit on arguments allows.
 pub fn run_by_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()> {
     in_batches(launcher, stages, |stages| launch_rows(launcher, stages, rows))
 }
 
+/// Launches `rows.cl` once, and chooses the band: how many rows a work-group takes.
 fn launch_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()> {
     let mut key = KernelKey::new(&ROWS, "array_rows", None);
     key.stages.extend(stages.iter().map(|stage| stage.key.clone()));
     // Smaller work-groups wait less for their slowest work-item.
-    key.group = Some(stages.iter().filter_map(|stage| stage.lanes).fold(LEAST_GROUP, usize::max));
+    key.group = Some(stages.iter().filter_map(|stage| stage.lanes).fold(MIN_GROUP, usize::max));
     key.define("STAGES", listed(stages, |number| format!("STAGE({number})"), " "));
-    key.define("SHARES", listed(stages, |number| format!(", ulong share{number}"), ""));
+    key.define("RESULTS_PER_ROW", listed(stages, |number| format!(", ulong per_row{number}"), ""));
     let compiled = launcher.compiler.compile(key)?;
     let grid = compiled.grid;
-    let longest = stages.iter().map(|stage| stage.values / rows).fold(1, usize::max);
+    let longest_row = stages.iter().map(|stage| stage.values / rows).fold(1, usize::max);
     let (band, groups) = if grid.is_serial() {
-        (CPU_BAND.div_ceil(longest), grid.groups_to_fill(rows * longest))
+        (CPU_BAND.div_ceil(longest_row), grid.groups_to_fill(rows * longest_row))
     } else {
+        // The rows that give every work-item of a work-group something to do in each reduction.
         let filling = stages
             .iter()
             .filter_map(|stage| Some(grid.group.div_ceil(stage.lanes? * (stage.results / rows))))
             .fold(1, usize::max);
-        // Few rows are through soonest if they are spread over all compute units.
+        // A small number of rows finishes soonest if it is spread over all compute units.
         let spread =
-            filling.min(rows.div_ceil(2 * grid.units).max(4 * grid.group / longest).max(1));
-        let band = spread * grid.rounds(rows.div_ceil(spread), spread * longest);
+            filling.min(rows.div_ceil(2 * grid.units).max(4 * grid.group / longest_row).max(1));
+        let band = spread * grid.rounds(rows.div_ceil(spread), spread * longest_row);
         (band, rows.div_ceil(band))
     };
     let mut args = Args::from_iter([ulong_arg(rows), ulong_arg(band)]);
@@ -137,7 +143,7 @@ fn launch_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()>
     launcher.run_in_slices(
         &compiled,
         groups,
-        (band * longest * stages.len() * VALUE_WORK, DType::Float),
+        (band * longest_row * stages.len() * VALUE_WORK, DType::Float),
         &args,
     )
 }

@@ -1,4 +1,5 @@
-/* Computes each value exactly once and drops it, for operations that write through a table. */
+/* Evaluates each of `count` elements exactly once and discards the result, for fused operations that have side
+ * effects, such as a scatter. `element` evaluates one element by its flat index, and `four_from` four. */
 
 KERNEL NAME(ulong count, PARAMETERS(Inputs, in)) {
     RECEIVE(Inputs, in);
