@@ -1,5 +1,19 @@
-//! The one owner of a Compute's arrays. A DeviceArray has a handle, the handle has a view of a storage, and the storage
-//! names the value that it has now. Views share a storage, and `dup` shares a value. A write gives a storage another value.
+//! The arena, which owns all arrays of one Compute. There are four levels between a Ruby object and its data:
+//!
+//! | Level | Is |
+//! |---|---|
+//! | Handle | What one DeviceArray holds. It belongs to a scope, whose end may release it |
+//! | View | A layout and a type over a storage |
+//! | Storage | The mutable identity that an array shares with its views. It names their current value |
+//! | Value | One immutable version of all the elements: a buffer, or a pending operation |
+//!
+//! ```text
+//! x = gpu.array(...)    x -> storage A -> value 1, a buffer
+//! v = x[0..1]           v -> storage A                        a view shares the storage
+//! d = x.dup             d -> storage B -> value 1             a copy shares the value
+//! y = x + 1             y -> storage C -> value 2, pending, which reads value 1
+//! x[0] = 5              storage A -> value 3                  v sees the write; d and y keep value 1
+//! ```
 
 use crate::compute::arrays::scopes::{HandleId, OUTSIDE, ScopeId, Scopes};
 use crate::compute::arrays::values::{Backend, ValueId, Values};
@@ -10,35 +24,38 @@ use std::ops::{Index, IndexMut};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct StorageId(u32);
 
-/// What an array shares with its views.
+/// The mutable identity that an array shares with its views.
 pub struct Storage {
+    /// The current contents.
     pub value: ValueId,
-    /// The handles that name it, and the code that holds it for a while.
+    /// The reference count: handles, and Rust code that holds the storage for a while.
     holders: u32,
-    /// How often it has been written by us, or lent to be written.
+    /// How many times the storage has been written by the array library, or exported for writing.
     pub writes: u64,
-    /// Whether commands that are not ours may have written it.
+    /// Whether commands outside the array library, such as a user's kernel, may have written the storage.
     pub has_other_writers: bool,
 }
 
-/// Which elements of a storage a DeviceArray has.
-pub struct View {
+/// Which elements of a storage one DeviceArray sees.
+pub struct StorageView {
     pub storage: StorageId,
     pub layout: Layout,
-    /// That of the storage's value, unless it is a field of structs.
+    /// The element type. It is that of the storage's value, unless the view is a field of an array of structs.
     pub dtype: DType,
+    /// Whether writing through the view is an error, since it is a copy where NumPy would have given a view.
     pub refuses_writes: bool,
 }
 
-/// It lives until the collector takes its DeviceArray, long after a scope has freed the rest, and so is kept small.
+/// The arena's record of one handle. It lives until the DeviceArray is garbage collected, long after a scope has freed
+/// the view, and so is kept small.
 struct HandleSlot {
-    /// Its place among the views. `None` once it has been released.
+    /// The index of the handle's view. `None` once the handle has been released.
     view: Option<u32>,
     scope: ScopeId,
-    /// Its place among the handles of that scope.
-    place: u32,
-    /// Whether the block of its scope returns it.
-    is_kept: bool,
+    /// The handle's index in its scope's list of handles.
+    index: u32,
+    /// Whether the block of the handle's scope has returned the array.
+    is_returned: bool,
     was_released_by_its_scope: bool,
 }
 
@@ -46,7 +63,7 @@ pub struct Arena<B: Backend> {
     pub values: Values<B>,
     pub scopes: Scopes,
     storages: Slab<Storage>,
-    views: Slab<View>,
+    views: Slab<StorageView>,
     handles: Slab<HandleSlot>,
 }
 
@@ -77,7 +94,7 @@ impl<B: Backend> Arena<B> {
         }
     }
 
-    /// A new storage, which the caller holds.
+    /// Adds a storage for `value`. The caller owns its one reference.
     #[inline]
     pub fn add_storage(&mut self, value: ValueId) -> StorageId {
         self.values[value].storages += 1;
@@ -90,18 +107,19 @@ impl<B: Backend> Arena<B> {
         self[id].holders += 1;
     }
 
+    /// Drops one reference to a storage, and frees the storage with the last.
     #[inline]
-    pub fn let_storage_go(&mut self, id: StorageId) {
+    pub fn drop_storage_hold(&mut self, id: StorageId) {
         self[id].holders -= 1;
         if self[id].holders == 0 {
             let value = self.storages.remove(id.0 as usize).value;
             self.values[value].storages -= 1;
-            self.values.free_if_unwanted(value);
+            self.values.free_if_unreferenced(value);
         }
     }
 
-    /// Gives a storage another value, unless another thread has done so since it had `old`, or has lent it. Pending work
-    /// keeps the old one. It says whether it has.
+    /// Compare-and-swap of a storage's value from `old` to `new`. It returns false, and does nothing, if another thread
+    /// has replaced `old` or has exported it for writing. Pending operations that read `old` keep it.
     pub fn replace(&mut self, id: StorageId, old: ValueId, new: ValueId) -> bool {
         if self[id].value != old || self.values[old].may_change() {
             return false;
@@ -110,34 +128,35 @@ impl<B: Backend> Arena<B> {
         self[id].writes += 1;
         self.values[new].storages += 1;
         self.values[old].storages -= 1;
-        self.values.free_if_unwanted(old);
+        self.values.free_if_unreferenced(old);
         true
     }
 
-    /// Lets the caller, who holds `value`, write it in place, if the storage still has that and nothing else can see it.
-    pub fn begin_loan(&mut self, id: StorageId, value: ValueId) -> bool {
+    /// Marks `value` as exported for writing in place, and returns whether that is allowed. The storage must still have
+    /// `value`, and either nothing but the storage and the caller refers to it, or it is exported for writing already.
+    pub fn begin_export(&mut self, id: StorageId, value: ValueId) -> bool {
         let is_current = self[id].value == value;
         let value = &mut self.values[value];
         let is_alone = (value.storages, value.readers, value.holders) == (1, 0, 1);
         if !(is_current && (is_alone || value.may_change())) {
             return false;
         }
-        value.is_lent = true;
+        value.is_exported = true;
         (value.index_limit, value.checked_length) = (None, None);
         self[id].writes += 1;
         true
     }
 
-    /// A handle that holds the storage of `view` until it is released, or `scope` ends.
+    /// Adds a handle, which holds the storage of `view` until the handle is released or `scope` ends.
     #[inline]
-    pub fn add_handle(&mut self, view: View, scope: ScopeId) -> HandleId {
+    pub fn add_handle(&mut self, view: StorageView, scope: ScopeId) -> HandleId {
         self.hold_storage(view.storage);
         let view = Some(self.views.insert(view) as u32);
         let slot = HandleSlot {
             view,
             scope: OUTSIDE,
-            place: 0,
-            is_kept: false,
+            index: 0,
+            is_returned: false,
             was_released_by_its_scope: false,
         };
         let id = HandleId(self.handles.insert(slot) as u32);
@@ -151,39 +170,41 @@ impl<B: Backend> Arena<B> {
         handle.scope = scope;
         if scope != OUTSIDE {
             let handles = &mut self.scopes[scope].handles;
-            handle.place = handles.len() as u32;
+            handle.index = handles.len() as u32;
             handles.push(id);
         }
     }
 
-    /// `None` once the handle has been released.
+    /// The view of a handle. `None` once the handle has been released.
     #[inline]
-    pub fn view(&self, id: HandleId) -> Option<&View> {
-        self.handles[id.0 as usize].view.map(|place| &self.views[place as usize])
+    pub fn view(&self, id: HandleId) -> Option<&StorageView> {
+        self.handles[id.0 as usize].view.map(|index| &self.views[index as usize])
     }
 
     pub fn was_released_by_its_scope(&self, id: HandleId) -> bool {
         self.handles[id.0 as usize].was_released_by_its_scope
     }
 
+    /// Drops a handle's view and its reference to the storage. The handle itself remains, and reports that it is
+    /// released.
     #[inline]
     pub fn release(&mut self, id: HandleId) {
-        if let Some(place) = self.handles[id.0 as usize].view.take() {
-            let storage = self.views.remove(place as usize).storage;
-            self.let_storage_go(storage);
+        if let Some(index) = self.handles[id.0 as usize].view.take() {
+            let storage = self.views.remove(index as usize).storage;
+            self.drop_storage_hold(storage);
         }
     }
 
-    /// For a DeviceArray that the collector has taken.
+    /// Removes the handle of a DeviceArray that has been garbage collected.
     #[inline]
     pub fn remove_handle(&mut self, id: HandleId) {
         self.release(id);
-        let HandleSlot { scope, place, .. } = self.handles.remove(id.0 as usize);
+        let HandleSlot { scope, index, .. } = self.handles.remove(id.0 as usize);
         if scope != OUTSIDE {
             let handles = &mut self.scopes[scope].handles;
-            handles.swap_remove(place as usize);
-            if let Some(moved) = handles.get(place as usize) {
-                self.handles[moved.0 as usize].place = place;
+            handles.swap_remove(index as usize);
+            if let Some(moved) = handles.get(index as usize) {
+                self.handles[moved.0 as usize].index = index;
             }
         }
     }
@@ -193,20 +214,22 @@ impl<B: Backend> Arena<B> {
         self.scopes.open(fiber, pending)
     }
 
-    /// Notes that the block of `scope` returns a handle.
-    pub fn keep(&mut self, id: HandleId, scope: ScopeId) {
+    /// Records that the block of `scope` returns the handle `id`. A handle of another scope is not affected.
+    pub fn mark_returned(&mut self, id: HandleId, scope: ScopeId) {
         let handle = &mut self.handles[id.0 as usize];
-        handle.is_kept |= handle.scope == scope;
+        handle.is_returned |= handle.scope == scope;
     }
 
-    /// Ends a scope. `spares` is told whether its block returns a handle, and says whether that passes to the scope
-    /// around it. It gives the pending values that an array still has, oldest first.
-    pub fn close_scope(&mut self, id: ScopeId, spares: impl Fn(bool) -> bool) -> Vec<ValueId> {
-        let (scope, around) = self.scopes.close(id);
-        // From the newest, so that each value is freed with its handle, and not by a cascade.
+    /// Ends a scope. For each of the scope's handles, `escapes` is told whether the block returned it, and decides
+    /// whether the handle moves to the enclosing scope or is released.
+    ///
+    /// Returns the escaping values, oldest first: the scope's pending values that some array still has.
+    pub fn close_scope(&mut self, id: ScopeId, escapes: impl Fn(bool) -> bool) -> Vec<ValueId> {
+        let (scope, enclosing) = self.scopes.close(id);
+        // Newest first, so that each value is freed with its handle, and not in a cascade from its last reader.
         for handle in scope.handles.into_iter().rev() {
-            if spares(std::mem::take(&mut self.handles[handle.0 as usize].is_kept)) {
-                self.join_scope(handle, around);
+            if escapes(std::mem::take(&mut self.handles[handle.0 as usize].is_returned)) {
+                self.join_scope(handle, enclosing);
             } else {
                 self.join_scope(handle, OUTSIDE);
                 self.handles[handle.0 as usize].was_released_by_its_scope =
@@ -215,10 +238,10 @@ impl<B: Backend> Arena<B> {
             }
         }
         let pending = self.values.listed(scope.pending).iter().copied();
-        let mut survivors: Vec<_> =
+        let mut escaping: Vec<_> =
             pending.filter(|value| self.values[*value].storages > 0).collect();
-        survivors.sort_unstable_by_key(|value| self.values[*value].serial);
-        self.values.merge_list(scope.pending, self.scopes[around].pending);
-        survivors
+        escaping.sort_unstable_by_key(|value| self.values[*value].serial);
+        self.values.merge_list(scope.pending, self.scopes[enclosing].pending);
+        escaping
     }
 }

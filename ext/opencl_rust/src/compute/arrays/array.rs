@@ -1,4 +1,7 @@
-//! What an operation sees of an `OpenCL::DeviceArray`: a layout over a storage.
+//! [`Array`], the Rust side of an `OpenCL::DeviceArray` as operations see it: a layout over a storage.
+//!
+//! A storage is what an array shares with its views. It names their current value, one immutable version of the
+//! elements, which is either a buffer or a pending operation.
 
 use crate::cl::base::library;
 use crate::cl::memory::Mem;
@@ -20,22 +23,23 @@ pub struct Array {
     pub engine: Rc<Engine>,
     pub(super) storage: HeldStorage,
     pub layout: Layout,
-    /// That of its storage's value, unless it is a field of structs.
+    /// The element type. It is that of the storage's value, unless the array is a field of an array of structs.
     pub(super) dtype: DType,
-    /// Whether it is, or is a view of, a copy that Numo or NumPy would give as a view. A write that was meant for the
-    /// original would be lost in it.
+    /// Whether writing is an error. That is so for a copy made where Numo or NumPy would give a view, and for views of
+    /// such a copy: a write meant for the original would be lost there.
     pub refuses_writes: bool,
 }
 
-/// An array's elements, while they may be written in place.
+/// An array's buffer while it is exported to commands that read or write it directly.
 pub struct Loan {
     pub elements: Elements,
     pub block: Rc<Block>,
-    /// The buffer of `block`. The loan is out for as long as anything holds this.
+    /// The buffer of `block`. The export lasts for as long as anything holds this reference.
     pub mem: Arc<Mem>,
 }
 
-/// Makes an array of what [`entries::apply`] gave. It is computed when it is needed, or now if it must be.
+/// Makes an array of `term`, which is usually the result of [`entries::apply`]. A new pending result stays pending
+/// unless it must be computed now. Any other term is evaluated into a new buffer.
 #[inline]
 pub fn defer(engine: &Rc<Engine>, term: Term) -> Result<Array> {
     let elements = match term {
@@ -43,25 +47,25 @@ pub fn defer(engine: &Rc<Engine>, term: Term) -> Result<Array> {
         _ => return Ok(Array::new(engine, map::evaluate(engine, &term, term.shape(), "")?)),
     };
     engine.room(&elements.layout.shape, elements.dtype)?;
-    fusion::put_off(engine, &elements.value)?;
+    fusion::defer_or_force(engine, &elements.value)?;
     Ok(Array::of(engine, elements))
 }
 
-/// Whether `elements` are pending, and no array or operation has had them.
+/// Whether `elements` are a pending value that no array has and no operation has read.
 #[inline]
 fn is_new(engine: &Engine, elements: &Elements) -> bool {
     let value = &engine.arena.borrow().values[elements.value.id];
-    value.entry().is_some() && value.storages == 0 && value.reads == 0
+    value.pending_op().is_some() && value.storages == 0 && value.reads == 0
 }
 
 impl Array {
-    /// An array of elements that have just been written, and that nothing else has.
+    /// An array of `dense`, which has just been written and which no other array has.
     pub fn new(engine: &Rc<Engine>, dense: Dense) -> Self {
         dense.block.is_being_written.set(false);
         Self::of(engine, dense.elements)
     }
 
-    /// One with a storage of its own.
+    /// An array of `elements`, with a new storage.
     #[inline]
     fn of(engine: &Rc<Engine>, Elements { value, layout, dtype }: Elements) -> Self {
         let id = engine.arena.borrow_mut().add_storage(value.id);
@@ -73,7 +77,7 @@ impl Array {
         Self { refuses_writes: true, ..self }
     }
 
-    /// Notes that each of its new elements is an index from 0 to below `length`, so that none is ever checked.
+    /// Records that each element of this new array is an index in `0..length`, so that indexing with it needs no check.
     pub fn holding_indices_below(self, length: usize) -> Self {
         self.storage.value().limit_to(length);
         self
@@ -83,16 +87,18 @@ impl Array {
         self.dtype == DType::Bool
     }
 
-    /// Whether one of the two is a view of the other, or both are of a third.
+    /// Whether one array is a view of the other, or both are views of a third.
     pub fn shares_storage_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.engine, &other.engine) && self.storage.id == other.storage.id
     }
 
-    /// A number that changes whenever its elements may have. While its buffer is lent, any command may write that.
+    /// A number that changes whenever the elements may have changed. While the buffer is exported for writing, any
+    /// command may write it, so every submitted command counts.
     pub fn version(&self) -> u64 {
         let arena = self.engine.arena.borrow();
         let storage = &arena[self.storage.id];
-        let commands = if arena.values[storage.value].is_lent { submission::count() } else { 0 };
+        let commands =
+            if arena.values[storage.value].is_exported { submission::count() } else { 0 };
         (storage.writes << u32::BITS).wrapping_add(commands)
     }
 
@@ -110,12 +116,12 @@ impl Array {
         self.layout.size()
     }
 
-    /// Other elements of the same storage. The caller has seen that `layout` stays inside it.
+    /// A view of the same storage. The caller has checked that `layout` stays inside it.
     pub fn view(&self, layout: Layout) -> Self {
         self.view_as(layout, self.dtype)
     }
 
-    /// [`Self::view`] with elements of another type, in which `layout` counts.
+    /// [`Self::view`] that reinterprets the elements as `dtype`. `layout` counts in elements of that type.
     pub fn view_as(&self, layout: Layout, dtype: DType) -> Self {
         let Self { engine, storage, refuses_writes, .. } = self;
         Self {
@@ -127,6 +133,7 @@ impl Array {
         }
     }
 
+    /// Fails unless the array belongs to `engine`.
     #[inline]
     pub fn must_be_on(&self, engine: &Rc<Engine>) -> Result<()> {
         if !Rc::ptr_eq(&self.engine, engine) {
@@ -140,7 +147,7 @@ impl Array {
         Ok(())
     }
 
-    /// Its elements as they are now, for an operation to read.
+    /// The array's current elements, as an operand. They may be pending, unless too much work has piled up for them.
     #[inline]
     pub fn elements(&self) -> Result<Elements> {
         library::open()?;
@@ -149,12 +156,12 @@ impl Array {
         let pending_type = {
             let value = &engine.arena.borrow().values[value.id];
             value.buffer().map_or(Ok(()), |block| block.mem.must_be_sound())?;
-            value.entry().map(|_| value.dtype)
+            value.pending_op().map(|_| value.dtype)
         };
         match pending_type {
             None => {}
-            Some(dtype) if dtype == self.dtype => fusion::bound(engine, &value)?,
-            // A field of structs is no view that a pending operation can give.
+            Some(dtype) if dtype == self.dtype => fusion::force_if_too_heavy(engine, &value)?,
+            // A pending operation cannot be reinterpreted as another type, as a field of structs needs.
             Some(_) => drop(flush::force(engine, &value)?),
         }
         Ok(Elements { value, layout: self.layout.clone(), dtype: self.dtype })
@@ -165,39 +172,40 @@ impl Array {
         self.elements().map(Term::Elements)
     }
 
-    /// [`Self::elements`], computed if they are pending.
+    /// [`Self::elements`], after enqueueing any work that is pending for them.
     pub fn computed(&self) -> Result<Elements> {
         let elements = self.elements()?;
         flush::force(&self.engine, &elements.value)?;
         Ok(elements)
     }
 
-    /// Whether its elements have yet to be computed.
+    /// Whether the elements have yet to be computed.
     pub fn is_pending(&self) -> bool {
         let arena = self.engine.arena.borrow();
-        arena.values[arena[self.storage.id].value].entry().is_some()
+        arena.values[arena[self.storage.id].value].pending_op().is_some()
     }
 
-    /// Enqueues the work that is pending for it.
+    /// Enqueues the work that is pending for the array.
     pub fn compute(&self) -> Result<()> {
         flush::force(&self.engine, &self.storage.value()).map(drop)
     }
 
-    /// Whether it is a mask that a user's kernel may have written any byte into.
+    /// Whether the array is a mask into which a user's kernel may have written bytes other than 0 and 1.
     fn may_hold_odd_bytes(&self) -> bool {
         self.is_mask() && self.engine.arena.borrow()[self.storage.id].has_other_writers
     }
 
-    /// Its elements side by side, to be read.
+    /// The elements in contiguous row-major order, for reading. That takes a copy if the array is strided.
     pub fn dense(&self) -> Result<Dense> {
-        // Our kernels read any byte but 0 as 1, so a copy has only those two.
+        // Generated kernels read any nonzero byte as 1, so a copy has only 0 and 1.
         if self.may_hold_odd_bytes() {
             return map::evaluate(&self.engine, &self.term()?, self.shape(), "");
         }
         map::densify(&self.engine, self.elements()?)
     }
 
-    /// Whether `elements` are all of a value that nothing can change, so that another storage can have it too.
+    /// Whether `elements` are the whole of a value that nothing can change, so that a second storage can share the
+    /// value.
     pub(super) fn may_share(&self, elements: &Elements) -> bool {
         let value = &self.engine.arena.borrow().values[elements.value.id];
         let Layout { offset, .. } = elements.layout;
@@ -206,14 +214,14 @@ impl Array {
             && !value.may_change()
     }
 
-    /// A copy. It shares its value with this one until either is written.
+    /// A copy. Where possible it is copy-on-write, and shares this array's value until either is written.
     pub fn duplicate(&self) -> Result<Self> {
         let engine = &self.engine;
         engine.must_not_be_recording()?;
         let elements = self.elements()?;
         if !engine.may_defer() || self.may_hold_odd_bytes() || !self.may_share(&elements) {
-            // A copy of a part is often made so that the whole can be freed.
-            let is_a_part = self.size() < self.whole_of(&elements.value).0;
+            // A part is often copied so that the whole can be freed, and a pending copy would keep the whole alive.
+            let is_a_part = self.size() < self.size_and_type_of(&elements.value).0;
             let copy = defer(
                 engine,
                 entries::apply(engine, &COPY, self.dtype, [Term::Elements(elements)])?,
@@ -223,21 +231,23 @@ impl Array {
             }
             return Ok(copy);
         }
-        engine.arena.borrow_mut().values[elements.value.id].is_lent = false;
+        engine.arena.borrow_mut().values[elements.value.id].is_exported = false;
         Ok(Self::of(engine, elements))
     }
 
-    /// Its elements as they are now, whatever is written later. Unlike a copy, it keeps its strides.
+    /// An array of the current elements, which later writes do not affect. Unlike a copy, it usually keeps the strides.
     pub fn snapshot(&self) -> Result<Self> {
         let elements = self.elements()?;
-        if !self.engine.may_defer() || self.engine.arena.borrow().values[elements.value.id].is_lent
+        if !self.engine.may_defer()
+            || self.engine.arena.borrow().values[elements.value.id].is_exported
         {
             return self.duplicate();
         }
         Ok(Self::of(&self.engine, elements))
     }
 
-    /// Itself, noted as a map that the waiting product may fuse with. A DeviceArray is noted when it is made.
+    /// Returns the array, after recording it as a candidate for the epilogue of the pending matrix product. An array
+    /// that becomes a DeviceArray is recorded anyway; this is for intermediate results.
     pub fn following_a_product(self) -> Self {
         let scope = self.engine.current_scope();
         let mut arena = self.engine.arena.borrow_mut();
@@ -247,9 +257,10 @@ impl Array {
         self
     }
 
-    /// Its elements, for commands that may write them in place.
+    /// Exports the array's buffer to commands that may write it in place.
     ///
-    /// If anything else wants the old ones, that keeps them, and the storage moves to a copy.
+    /// If a copy or a pending operation still needs the old elements, they keep the old buffer, and the storage moves
+    /// to a duplicate.
     pub fn lend(&self) -> Result<Loan> {
         let engine = &self.engine;
         fusion::start_product(engine)?;
@@ -257,35 +268,36 @@ impl Array {
             let value = self.storage.value();
             let block = flush::force(engine, &value)?;
             fusion::start_small_readers(engine, value.id)?;
-            if engine.arena.borrow_mut().begin_loan(self.storage.id, value.id) {
+            if engine.arena.borrow_mut().begin_export(self.storage.id, value.id) {
                 let elements = Elements { value, layout: self.layout.clone(), dtype: self.dtype };
-                return Ok(Loan { elements, mem: block.lend(), block });
+                return Ok(Loan { elements, mem: block.export(), block });
             }
             self.move_to_a_copy(&value, &block)?;
         }
     }
 
-    /// It leaves the storage as it is if another thread has moved it meanwhile.
+    /// Gives the storage a duplicate of `value`, whose buffer is `block`, unless another thread has replaced the value
+    /// meanwhile.
     fn move_to_a_copy(&self, value: &HeldValue, block: &Block) -> Result<()> {
         let engine = &self.engine;
-        let twin = engine.duplicate(block)?;
-        twin.is_being_written.set(false);
-        twin.has_late_work.set(true);
-        block.has_late_work.set(true);
-        engine.has_late_work.set(true);
-        let (size, dtype) = self.whole_of(value);
-        let copy = engine.elements_in(twin, &[size], dtype);
+        let duplicate = engine.duplicate(block)?;
+        duplicate.is_being_written.set(false);
+        duplicate.has_deferred_work.set(true);
+        block.has_deferred_work.set(true);
+        engine.has_deferred_work.set(true);
+        let (size, dtype) = self.size_and_type_of(value);
+        let copy = engine.elements_in(duplicate, &[size], dtype);
         engine.arena.borrow_mut().replace(self.storage.id, value.id, copy.value.id);
         Ok(())
     }
 
-    /// The count and the type of all elements of a value.
-    pub(super) fn whole_of(&self, value: &HeldValue) -> (usize, DType) {
+    /// The number of elements and the type of a whole value.
+    pub(super) fn size_and_type_of(&self, value: &HeldValue) -> (usize, DType) {
         let value = &self.engine.arena.borrow().values[value.id];
         (value.size, value.dtype)
     }
 
-    /// Notes that commands which are not ours may write it.
+    /// Records that commands outside the array library may write the storage.
     pub(super) fn note_other_writers(&self) {
         self.engine.arena.borrow_mut()[self.storage.id].has_other_writers = true;
     }

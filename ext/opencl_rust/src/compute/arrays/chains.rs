@@ -1,37 +1,44 @@
-//! Decides which long chains on small arrays get a kernel. A loop with a branch makes new ones for ever.
+//! Decides whether a long chain of operations on small arrays gets a fused kernel.
+//!
+//! Building such a kernel takes far longer than running the chain unfused, and pays only if the chain recurs. A loop
+//! with a branch can produce new chains without end. So a chain is always fused the second time that it is seen, and
+//! the first time only within a budget.
 
 use crate::compute::programs::Cache;
 use std::cell::Cell;
 
-/// The budget of speculative builds: a new chain is fused at once until so many have never come back.
-const MOST_IN_VAIN: usize = 12;
-const MOST_REMEMBERED: usize = 1024;
+/// The budget of speculative builds: a new chain is fused at once until this many such chains have never recurred.
+const MAX_UNUSED_BUILDS: usize = 12;
+const MAX_REMEMBERED: usize = 1024;
 
 pub struct Chains {
-    /// By its signature, whether a chain counts as fused in vain.
+    /// For each chain's signature, whether the chain was fused speculatively and has not recurred.
     seen: Cache<u64, bool>,
-    in_vain: Cell<usize>,
+    /// How many speculative builds have not been reused.
+    unused_builds: Cell<usize>,
 }
 
-pub struct Sighting {
+/// The decision for one occurrence of a chain.
+pub struct ChainDecision {
     pub may_fuse: bool,
-    /// Its plan must not be kept then, or we would not hear that it has come back.
-    pub is_first_sight: bool,
+    /// Whether the chain is new. Its plan must not be cached then, or a recurrence would not be noticed here.
+    pub is_new: bool,
 }
 
 impl Chains {
     pub fn new() -> Self {
-        Self { seen: Cache::new(MOST_REMEMBERED), in_vain: Cell::new(0) }
+        Self { seen: Cache::new(MAX_REMEMBERED), unused_builds: Cell::new(0) }
     }
 
-    pub fn sight(&self, signature: u64) -> Sighting {
-        let Some(was_in_vain) = self.seen.get(&signature) else {
-            let may_fuse = self.seen.keep(signature, self.in_vain.get() < MOST_IN_VAIN);
-            self.in_vain.set(self.in_vain.get() + usize::from(may_fuse));
-            return Sighting { may_fuse, is_first_sight: true };
+    /// Records an occurrence of the chain with this `signature`, and decides whether to fuse it.
+    pub fn decide(&self, signature: u64) -> ChainDecision {
+        let Some(was_unused) = self.seen.get(&signature) else {
+            let may_fuse = self.seen.keep(signature, self.unused_builds.get() < MAX_UNUSED_BUILDS);
+            self.unused_builds.set(self.unused_builds.get() + usize::from(may_fuse));
+            return ChainDecision { may_fuse, is_new: true };
         };
         self.seen.keep(signature, false);
-        self.in_vain.set(self.in_vain.get().saturating_sub(was_in_vain.into()));
-        Sighting { may_fuse: true, is_first_sight: false }
+        self.unused_builds.set(self.unused_builds.get().saturating_sub(was_unused.into()));
+        ChainDecision { may_fuse: true, is_new: false }
     }
 }

@@ -1,7 +1,16 @@
-//! The one way in which a bad index, divisor or parameter is found late.
+//! Deferred checks: finding a bad index, divisor or parameter without waiting for the device.
 //!
-//! A check is a pending map that sets a flag. The result that it guards reads it, so it runs in that result's kernel, and
-//! everything that is computed from there on is in doubt. Reading such a value raises, and so does the end of the scope.
+//! A check is a pending elementwise operation that sets a flag on the device. The result that the check guards takes it
+//! as an operand, so both run in one kernel, and every value computed from that result carries the check. Reading such
+//! a value waits for the flag and raises the error, and so does the end of the scope.
+//!
+//! ```text
+//! gpu.scope do
+//!   q = a / b      the kernel that divides also sets a flag where b is 0
+//!   r = q + 1      r inherits the check
+//!   r.to_a         reads the flag, and raises ZeroDivisionError if it is set
+//! end
+//! ```
 
 use crate::cl::memory::{Mem, Span};
 use crate::compute::arrays::engine::Engine;
@@ -10,7 +19,7 @@ use crate::compute::arrays::held::{Elements, Term};
 use crate::compute::arrays::scopes::OUTSIDE;
 use crate::compute::arrays::{download, map};
 use crate::compute::error::Result;
-use crate::compute::memory::{Block, Check, Doubts, Flag};
+use crate::compute::memory::{Block, DeferredCheck, Doubts, Flag};
 use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Operation, Refusal, shape};
 use crate::compute::programs::launcher::lost;
@@ -21,25 +30,25 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// Sets flag `$2` of the page `$1` if `$0` is true, which it gives.
-static RAISE: Operation = Operation::new("", "$0 ? ($1[$2] = 1) : 0").check();
+/// If `$0` is true, sets flag `$2` of the page of flags `$1`. The result is `$0`.
+static SET_FLAG: Operation = Operation::new("", "$0 ? ($1[$2] = 1) : 0").check();
 
 const FLAGS_IN_A_PAGE: usize = 4096;
-/// Beyond so many, the oldest check gets a kernel of its own. While it is pending, it keeps what it looks at.
-const MOST_PENDING: usize = 64;
-/// A scope reads its flags once it has so many, so that no value gathers more doubts.
-const MOST_UNREAD: usize = 256;
+/// With more pending checks than this, the oldest is run in a kernel of its own, since each keeps its inputs alive.
+const MAX_PENDING: usize = 64;
+/// A scope reads its flags once it has this many checks, which bounds the checks that any value carries.
+const MAX_UNREAD: usize = 256;
 
-/// A check that a result is yet to depend on: see [`after`].
+/// A check that has been begun, and is yet to be attached to a result by [`guarded`].
 pub struct Verdict {
-    check: Rc<Check>,
-    /// True where it has found a bad value.
+    check: Rc<DeferredCheck>,
+    /// A pending mask, true where a bad value is found. Computing it sets the flag.
     faults: Elements,
-    /// The page of its flag, which carries the doubt.
+    /// The page of the check's flag, as an operand that carries the check.
     page: Term,
 }
 
-/// A flag that nothing else has.
+/// Allocates a flag that has never been used.
 pub fn new_flag(engine: &Engine) -> Result<Flag> {
     let next = engine.next_flag.take().filter(|flag| flag.index < FLAGS_IN_A_PAGE);
     let flag = match next {
@@ -56,28 +65,30 @@ pub fn new_flag(engine: &Engine) -> Result<Flag> {
     Ok(flag)
 }
 
-/// The page of `flag`, as a buffer that passes on `doubts`.
-pub fn page_of(engine: &Engine, flag: &Flag, doubts: Doubts) -> Rc<Block> {
+/// The page of `flag`, as a buffer that passes `checks` on to whatever is computed with it.
+pub fn page_of(engine: &Engine, flag: &Flag, checks: Doubts) -> Rc<Block> {
     let block = Block::unpooled(&engine.pool, flag.page.clone());
-    block.set_doubts(doubts);
+    block.set_doubts(checks);
     block
 }
 
-/// The values of `faults`, from a map that sets `flag` if any is true.
+/// A pending copy of the mask `faults`, whose computation sets `flag` if any element is true.
 pub fn raising(engine: &Engine, faults: Term, flag: &Flag) -> Result<Term> {
     apply(
         engine,
-        &RAISE,
+        &SET_FLAG,
         DType::Bool,
-        [faults, table(engine, flag, Doubts::default()), Term::count(flag.index)?],
+        [faults, page_operand(engine, flag, Doubts::default()), Term::count(flag.index)?],
     )
 }
 
-fn table(engine: &Engine, flag: &Flag, doubts: Doubts) -> Term {
-    Term::Table(engine.elements_in(page_of(engine, flag, doubts), &[FLAGS_IN_A_PAGE], DType::UChar))
+/// [`page_of`] as an operand.
+fn page_operand(engine: &Engine, flag: &Flag, checks: Doubts) -> Term {
+    Term::Table(engine.elements_in(page_of(engine, flag, checks), &[FLAGS_IN_A_PAGE], DType::UChar))
 }
 
-/// Waits for a flag, and gives the outcome of `work`. What that enqueues keeps the device busy meanwhile.
+/// Reads `flag`, and returns whether it is set, with the result of `work`. `work` runs before the wait, so that what it
+/// enqueues keeps the device busy meanwhile.
 pub fn is_set_before<T>(
     engine: &Engine,
     flag: &Flag,
@@ -88,52 +99,56 @@ pub fn is_set_before<T>(
     Ok((bytes != [0], outcome))
 }
 
-/// Whether a wait could be for ever, since this very thread may be yet to set a user event.
+/// Whether a wait might never end, because commands wait for a user event that this very thread may be yet to set.
 pub fn must_not_wait(engine: &Engine) -> bool {
     engine.queue.user_events().is_any_awaited()
 }
 
-/// Begins a check that fails if any of `faults` is true.
-pub fn begin(engine: &Engine, faults: Term, refusal: Refusal) -> Result<Verdict> {
-    begin_as(engine, faults, refusal, false)
+/// Begins a check that fails with `fault` if any element of the mask `faults` is true.
+pub fn begin(engine: &Engine, faults: Term, fault: Refusal) -> Result<Verdict> {
+    begin_as(engine, faults, fault, false)
 }
 
-/// [`begin`] for a write that skips each bad index. It gives `faults` again, for the kernel of that write to read.
-pub fn begin_for_write(engine: &Engine, faults: Term, refusal: Refusal) -> Result<Term> {
-    Ok(Term::Elements(begin_as(engine, faults, refusal, true)?.faults))
+/// [`begin`] for a write that skips each bad index. It returns `faults` as a term that sets the flag, for the write's
+/// kernel to read.
+pub fn begin_for_write(engine: &Engine, faults: Term, fault: Refusal) -> Result<Term> {
+    Ok(Term::Elements(begin_as(engine, faults, fault, true)?.faults))
 }
 
 fn begin_as(
     engine: &Engine,
     faults: Term,
-    refusal: Refusal,
-    is_of_a_write: bool,
+    fault: Refusal,
+    guards_a_write: bool,
 ) -> Result<Verdict> {
     let flag = new_flag(engine)?;
     let fiber = vm::current_fiber();
     let (has_failed, is_reported) = (Cell::new(None), Cell::new(false));
-    let check = Rc::new(Check { flag, refusal, fiber, is_of_a_write, has_failed, is_reported });
-    let page = table(engine, &check.flag, Doubts::of(check.clone()));
+    let check =
+        Rc::new(DeferredCheck { flag, fault, fiber, guards_a_write, has_failed, is_reported });
+    let page = page_operand(engine, &check.flag, Doubts::of(check.clone()));
     let operands = [faults, page.clone(), Term::count(check.flag.index)?];
-    let Term::Elements(faults) = apply(engine, &RAISE, DType::Bool, operands)? else {
+    let Term::Elements(faults) = apply(engine, &SET_FLAG, DType::Bool, operands)? else {
         return lost();
     };
     add_to_scope(engine, &check)?;
     Ok(Verdict { check, faults, page })
 }
 
-fn add_to_scope(engine: &Engine, check: &Rc<Check>) -> Result<()> {
+/// Adds `check` to those that the current scope raises at its end. If the scope has too many, their flags are read
+/// first, and only the first unreported failure is kept.
+fn add_to_scope(engine: &Engine, check: &Rc<DeferredCheck>) -> Result<()> {
     let scope = engine.current_scope();
     if scope == OUTSIDE {
         return Ok(());
     }
     let earlier = {
         let checks = &engine.arena.borrow().scopes[scope].checks;
-        (checks.len() >= MOST_UNREAD && !must_not_wait(engine)).then(|| checks.clone())
+        (checks.len() >= MAX_UNREAD && !must_not_wait(engine)).then(|| checks.clone())
     };
     if let Some(mut earlier) = earlier {
         read_flags(engine, &earlier)?;
-        earlier.retain(|check| is_news(check));
+        earlier.retain(|check| is_unreported_failure(check));
         earlier.truncate(1);
         engine.arena.borrow_mut().scopes[scope].checks = earlier;
     }
@@ -141,7 +156,8 @@ fn add_to_scope(engine: &Engine, check: &Rc<Check>) -> Result<()> {
     Ok(())
 }
 
-/// The values of `result`, in doubt until the check has passed.
+/// A pending copy of `result` that cannot be read until the check has passed. The check is fused into the result's
+/// kernel if its shape broadcasts to the result's and work may be deferred, and is launched now otherwise.
 pub fn after(
     engine: &Engine,
     result: Term,
@@ -154,15 +170,18 @@ pub fn after(
         return apply(engine, &COPY, dtype, [result, page]);
     }
     engine.pending_checks.borrow_mut().push((check, faults.clone()));
-    if engine.pending_checks.borrow().len() > MOST_PENDING {
+    if engine.pending_checks.borrow().len() > MAX_PENDING {
         let oldest = engine.pending_checks.borrow()[0].0.clone();
         run_pending(engine, |check| Rc::ptr_eq(check, &oldest))?;
     }
     apply(engine, &COPY, dtype, [result, Term::Elements(faults)])
 }
 
-/// Gives a kernel of its own to each wanted check that no other kernel has completed.
-pub(super) fn run_pending(engine: &Engine, is_wanted: impl Fn(&Rc<Check>) -> bool) -> Result<()> {
+/// Launches each check that `is_wanted` selects and that no other kernel has run over all its elements.
+pub(super) fn run_pending(
+    engine: &Engine,
+    is_wanted: impl Fn(&Rc<DeferredCheck>) -> bool,
+) -> Result<()> {
     loop {
         let next =
             engine.pending_checks.borrow().iter().find(|(check, _)| is_wanted(check)).cloned();
@@ -172,8 +191,8 @@ pub(super) fn run_pending(engine: &Engine, is_wanted: impl Fn(&Rc<Check>) -> boo
     }
 }
 
-/// Finds out which of `checks` have failed. It waits, once for each page.
-fn read_flags(engine: &Engine, checks: &[Rc<Check>]) -> Result<()> {
+/// Reads the flags of `checks` from the device. It waits once for each page of flags.
+fn read_flags(engine: &Engine, checks: &[Rc<DeferredCheck>]) -> Result<()> {
     let unread = || checks.iter().filter(|check| check.has_failed.get().is_none());
     run_pending(engine, |pending| unread().any(|check| Rc::ptr_eq(check, pending)))?;
     while let Some(page) = unread().next().map(|check| &check.flag.page) {
@@ -188,37 +207,37 @@ fn read_flags(engine: &Engine, checks: &[Rc<Check>]) -> Result<()> {
     Ok(())
 }
 
-/// Whether a check has failed, and its own fiber has not heard of that.
-fn is_news(check: &Check) -> bool {
+/// Whether a check has failed, and the error has not been raised in the check's own fiber.
+fn is_unreported_failure(check: &DeferredCheck) -> bool {
     check.has_failed.get() == Some(true) && !check.is_reported.get()
 }
 
-/// Raises if a value with these `doubts` depends on a bad one. It waits, unless all are known.
+/// Raises the error of any of `checks` that has failed. It waits, unless all their flags have been read.
 #[inline]
-pub fn must_be_cleared(engine: &Engine, doubts: &Doubts) -> Result<()> {
-    if doubts.is_empty() {
+pub fn must_be_cleared(engine: &Engine, checks: &Doubts) -> Result<()> {
+    if checks.is_empty() {
         return Ok(());
     }
-    read_flags(engine, &Vec::from_iter(doubts.checks().cloned()))?;
-    must_not_have_failed(doubts)
+    read_flags(engine, &Vec::from_iter(checks.uncleared().cloned()))?;
+    must_not_have_failed(checks)
 }
 
-/// [`must_be_cleared`] for the flags that have been read already.
-pub(super) fn must_not_have_failed(doubts: &Doubts) -> Result<()> {
-    let Some(check) = doubts.checks().find(|check| check.has_failed.get() == Some(true)) else {
+/// [`must_be_cleared`] without waiting: only flags that have already been read count.
+pub(super) fn must_not_have_failed(checks: &Doubts) -> Result<()> {
+    let Some(check) = checks.uncleared().find(|check| check.has_failed.get() == Some(true)) else {
         return Ok(());
     };
     check.is_reported.set(check.is_reported.get() || check.fiber == vm::current_fiber());
-    Err(check.refusal.fault(", in the work that this array was computed from").into())
+    Err(check.fault.fault(", in the work that this array was computed from").into())
 }
 
-/// Raises for the first of a scope's `checks` that has failed, unless the scope has heard of it.
-pub(super) fn must_have_passed(engine: &Engine, checks: &[Rc<Check>]) -> Result<()> {
+/// At the end of a scope, raises the first failure among its `checks` that has not been raised yet.
+pub(super) fn must_have_passed(engine: &Engine, checks: &[Rc<DeferredCheck>]) -> Result<()> {
     if checks.is_empty() || must_not_wait(engine) {
         return Ok(());
     }
     read_flags(engine, checks)?;
-    let first = checks.iter().find(|check| is_news(check)).map(|check| check.refusal);
+    let first = checks.iter().find(|check| is_unreported_failure(check)).map(|check| check.fault);
     checks.iter().for_each(|check| check.is_reported.set(true));
-    first.map_or(Ok(()), |refusal| Err(refusal.fault(", in this scope").into()))
+    first.map_or(Ok(()), |fault| Err(fault.fault(", in this scope").into()))
 }

@@ -1,4 +1,4 @@
-//! Row-major elements in a buffer: what a kernel of ours writes, and what one reads that knows nothing of strides.
+//! Contiguous row-major elements in a buffer: the output of a kernel, or the input of one that takes no strides.
 
 use crate::cl::memory::{Mem, Span, mem};
 use crate::compute::arrays::engine::Engine;
@@ -21,12 +21,13 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// Elements that have not been written yet.
+    /// New elements from the pool, with undefined contents.
     pub fn new(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
         Ok(Self::of_block(engine, engine.allocate(shape, dtype)?, shape, dtype))
     }
 
-    /// [`Self::new`] for a buffer that any queue may use. One from the pool may still be in use on ours.
+    /// [`Self::new`] with a new buffer, which any queue may use. A pooled buffer may still be in use on the engine's
+    /// queue.
     pub fn unpooled(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
         let bytes = engine.room(shape, dtype)?;
         let mem =
@@ -34,7 +35,8 @@ impl Dense {
         Ok(Self::of_block(engine, Block::unpooled(&engine.pool, mem), shape, dtype))
     }
 
-    /// A small table for a kernel, which is not empty. It needs no command.
+    /// A small read-only array of `bytes`, which are not empty. The buffer is created with its contents, so no command
+    /// is enqueued.
     pub fn table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Self> {
         engine.pool.allowance.collect_if_due(bytes.len())?;
         let mem =
@@ -43,7 +45,7 @@ impl Dense {
         Ok(Self::of_block(engine, block, &[bytes.len() / dtype.size()], dtype))
     }
 
-    /// The table that was kept under `key`, or else the one that `make` gives.
+    /// The constant table cached under `key`. If there is none, `make` computes it.
     pub fn kept(engine: &Engine, key: Key, make: impl FnOnce() -> Result<Self>) -> Result<Self> {
         if let Some(elements) = engine.tables.get(key)
             && let Some(block) = elements.value.block()
@@ -52,9 +54,9 @@ impl Dense {
         }
         let table = make()?;
         table.block.is_being_written.set(false);
-        // Behind a user event, the commands that fill it may never run.
+        // Behind an unset user event, the commands that fill the table may never run, so it is not cached.
         if !engine.queue.user_events().is_any_unset() {
-            engine.tables.keep(key, table.elements.clone());
+            engine.tables.insert(key, table.elements.clone());
         }
         Ok(table)
     }
@@ -80,12 +82,12 @@ impl Dense {
         self.elements.layout.size()
     }
 
-    /// In elements.
+    /// The index of the first element in the buffer.
     pub fn offset(&self) -> usize {
         if self.size() == 0 { 0 } else { self.elements.layout.offset }
     }
 
-    /// The elements from `start` on, which the caller has seen to fill `shape`.
+    /// The elements from `start` on, in this `shape`. The caller has checked that there are enough.
     pub fn part(&self, start: usize, shape: &[usize]) -> Self {
         let layout = Layout { offset: self.offset() + start, ..Layout::dense(shape) };
         Self { elements: self.elements.with_layout(layout), block: self.block.clone() }
@@ -95,11 +97,12 @@ impl Dense {
         Term::Elements(self.elements.clone())
     }
 
-    /// The whole buffer as an argument. Our kernels take the offset beside it.
+    /// The whole buffer as a kernel argument. The offset must be passed separately.
     pub fn arg(&self) -> Arg {
         Arg::Buffer(Buffer::Block(self.block.clone()))
     }
 
+    /// The bytes of the elements, for transfers and the classic API.
     pub fn span(&self) -> Span {
         let dtype = self.dtype();
         let row_length = self.shape().last().copied();

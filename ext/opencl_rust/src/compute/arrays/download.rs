@@ -1,4 +1,5 @@
-//! Brings the bytes of a buffer to the host, which waits for them. It looks at no doubts: see `transfer.rs`.
+//! Copies the bytes of a buffer to the host, and waits for them. Deferred errors are not raised here, but in
+//! `transfer.rs`.
 
 use crate::cl::base::{Direction, library};
 use crate::cl::memory::Span;
@@ -9,18 +10,20 @@ use crate::runtime::transfer::{SmallRead, transfer};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
 
-/// Reads `span`, which is not empty.
+/// Reads `span`, which is not empty, into the host memory `host`.
 pub fn into_host(launcher: &Launcher, span: &Span, host: Host) -> Result<()> {
     span.mem.use_on(&launcher.queue)?;
     transfer(launcher.submission()?.blocking(true), span, host, Direction::ToHost)?;
     Ok(span.mem.must_be_sound()?)
 }
 
+/// Reads `span` into a new vector.
 pub fn bytes(launcher: &Launcher, span: Span) -> Result<Vec<u8>> {
     Ok(bytes_before(launcher, span, || Ok(()))?.0)
 }
 
-/// [`bytes`], and the outcome of `work`. What that enqueues keeps the device busy while the host waits.
+/// [`bytes`], with the result of `work`. `work` runs before the wait, so that what it enqueues keeps the device busy
+/// meanwhile.
 pub fn bytes_before<T>(
     launcher: &Launcher,
     span: Span,

@@ -1,4 +1,5 @@
-//! What stands behind an `OpenCL::Compute`: a launcher, with the arena of its arrays and the plans that it has made.
+//! [`Engine`], the Rust side of an `OpenCL::Compute`: a launcher of kernels, the arena of its arrays, and its cache of
+//! plans.
 
 use crate::cl::base::library;
 use crate::cl::queue::Queue;
@@ -9,12 +10,12 @@ use crate::compute::arrays::held::{Elements, HeldValue, SharedArena};
 use crate::compute::arrays::plan::Plan;
 use crate::compute::arrays::scopes::{OUTSIDE, ScopeId};
 use crate::compute::arrays::tables::Tables;
-use crate::compute::arrays::values::State;
+use crate::compute::arrays::values::ValueState;
 use crate::compute::error::Result;
-use crate::compute::memory::{Block, Check, Flag};
+use crate::compute::memory::{Block, DeferredCheck, Flag};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Checked, DType, Layout, shape};
-use crate::compute::programs::args::Slot;
+use crate::compute::programs::args::PlanSlot;
 use crate::compute::programs::{Cache, Launcher};
 use crate::vm::{self, Guarded};
 use rustc_hash::FxHashSet;
@@ -24,40 +25,41 @@ use std::ops::Deref;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-/// Past this many subjects, no warning is given any more.
-const MOST_WARNINGS: usize = 2048;
-/// A loop whose lengths change makes new plans for ever.
-const MOST_PLANS: usize = 2048;
+/// After warnings about this many subjects, no more are given.
+const MAX_WARNINGS: usize = 2048;
+/// The capacity of the cache of plans. A loop whose lengths keep changing makes new plans without end.
+const MAX_PLANS: usize = 2048;
 
-/// Every engine, each of which takes itself out as it is dropped.
+/// Every live engine. Each removes itself when it is dropped.
 static ENGINES: Guarded<Slab<Weak<Engine>>> = Guarded::new(Slab::new());
 
 pub struct Engine {
     launcher: Launcher,
     pub(super) arena: SharedArena,
+    /// The plan for each structure of pending work that has been seen, by the key from `gather.rs`.
     pub(super) plans: Cache<Box<[u64]>, Rc<Plan>>,
     pub(super) chains: Chains,
     pub(super) tables: Tables,
-    /// The vectors of the last flush, for the next.
-    pub(super) spare_vectors: Cell<(Gathered, Vec<Slot>)>,
-    /// The next flag to give out.
+    /// The vectors of the last flush, which the next reuses to avoid allocating.
+    pub(super) reusable_vectors: Cell<(Gathered, Vec<PlanSlot>)>,
+    /// The next unused error flag, for deferred checks.
     pub(super) next_flag: RefCell<Option<Flag>>,
-    /// The checks whose kernels have not run yet, each with the pending value that sets its flag.
-    pub(super) pending_checks: RefCell<Vec<(Rc<Check>, Elements)>>,
-    /// Whether operators may be put off at all.
+    /// The deferred checks whose kernels have not run yet, each with the pending value that sets its flag.
+    pub(super) pending_checks: RefCell<Vec<(Rc<DeferredCheck>, Elements)>>,
+    /// Whether operations may be deferred and fused at all.
     pub(super) fuses: bool,
-    /// How many threads are making a user event.
+    /// How many threads are finishing deferred work in order to create a user event. Nothing is deferred meanwhile.
     pub(super) pauses: Cell<usize>,
-    /// Whether deferred work has been enqueued and not been waited for.
-    pub(super) has_late_work: Cell<bool>,
-    /// The least that a collection has left since the pending results were last weighed.
-    pub(super) least_surviving_bytes: Cell<usize>,
-    /// The serial from which on the collector is next asked whether it is due.
-    pub(super) next_look: Cell<u64>,
-    /// What the user has been warned about.
+    /// Whether deferred work has been enqueued, and has not been waited for.
+    pub(super) has_deferred_work: Cell<bool>,
+    /// The fewest bytes that any collection has left since pending results were last searched for retained memory.
+    pub(super) min_surviving_bytes: Cell<usize>,
+    /// The serial number of the value at which to ask next whether a garbage collection is due.
+    pub(super) next_collection_test: Cell<u64>,
+    /// The subjects that the user has been warned about.
     warned: RefCell<FxHashSet<String>>,
-    /// Its place in `ENGINES`.
-    place: usize,
+    /// The engine's index in `ENGINES`.
+    index: usize,
 }
 
 impl Deref for Engine {
@@ -80,25 +82,25 @@ fn is_fusion_wanted() -> Checked<bool> {
 impl Engine {
     pub fn new(queue: Arc<Queue>) -> Result<Rc<Self>> {
         library::open()?;
-        // On an out-of-order queue, the program's own commands would not wait for late work.
+        // On an out-of-order queue, the user's own commands would not wait for deferred work.
         let fuses = is_fusion_wanted()? && queue.in_order;
         let launcher = Launcher::new(queue)?;
-        Ok(Rc::new_cyclic(|itself| Self {
+        Ok(Rc::new_cyclic(|weak_self| Self {
             launcher,
             arena: Rc::new(RefCell::new(Arena::new())),
-            plans: Cache::new(MOST_PLANS),
+            plans: Cache::new(MAX_PLANS),
             chains: Chains::new(),
             tables: Tables::new(),
-            spare_vectors: Cell::default(),
+            reusable_vectors: Cell::default(),
             next_flag: RefCell::default(),
             pending_checks: RefCell::default(),
             fuses,
             pauses: Cell::new(0),
-            has_late_work: Cell::new(false),
-            least_surviving_bytes: Cell::new(0),
-            next_look: Cell::new(0),
+            has_deferred_work: Cell::new(false),
+            min_surviving_bytes: Cell::new(0),
+            next_collection_test: Cell::new(0),
             warned: RefCell::default(),
-            place: ENGINES.with(|engines| engines.insert(itself.clone())),
+            index: ENGINES.with(|engines| engines.insert(weak_self.clone())),
         }))
     }
 
@@ -120,29 +122,32 @@ impl Engine {
         self.current_scope() != OUTSIDE
     }
 
-    /// Whether work may be put off now. Behind a user event it could wait for ever or fail, where it would have run in
-    /// its turn.
+    /// Whether work may be deferred now. While a user event is unset it may not: enqueued later, behind a command that
+    /// waits for that event, the work could hang or fail where it would have run in its turn.
     #[inline]
     pub fn may_defer(&self) -> bool {
         self.fuses && !self.queue.user_events().is_any_unset() && self.pauses.get() == 0
     }
 
-    /// All of a new value, which lies in `block`.
+    /// Adds a computed value whose buffer is `block`, and returns all its elements.
     pub fn elements_in(&self, block: Rc<Block>, shape: &[usize], dtype: DType) -> Elements {
-        let id =
-            self.arena.borrow_mut().values.insert(State::Ready(block), dtype, shape::size(shape));
+        let id = self.arena.borrow_mut().values.insert(
+            ValueState::Ready(block),
+            dtype,
+            shape::size(shape),
+        );
         Elements { value: HeldValue::adopt(&self.arena, id), layout: Layout::dense(shape), dtype }
     }
 
-    /// Whether a warning about `subject` has not been given yet.
+    /// Returns true the first time that it is asked about `subject`, so that each warning is given once.
     pub fn is_first_warning(&self, subject: &str) -> bool {
         let mut warned = self.warned.borrow_mut();
-        warned.len() < MOST_WARNINGS && warned.insert(subject.into())
+        warned.len() < MAX_WARNINGS && warned.insert(subject.into())
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        ENGINES.with(|engines| engines.try_remove(self.place));
+        ENGINES.with(|engines| engines.try_remove(self.index));
     }
 }

@@ -1,4 +1,4 @@
-//! Adds operations to the arena. None of them runs here.
+//! Adds pending operations to the arena. Nothing is launched here.
 
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::{Elements, HeldValue, Term, Terms};
@@ -8,10 +8,10 @@ use crate::compute::model::{DType, Layout, Shape, shape};
 use crate::compute::programs::Primitive;
 use crate::compute::programs::primitive::Map;
 
-/// A pending map of at most so many operations is worth doing again inside another: see [`unfold`].
-const MOST_UNFOLDED: usize = 3;
+/// A pending map of at most this many operations is worth recomputing inside its reader: see [`unfold`].
+const MAX_UNFOLDED: usize = 3;
 
-/// One operation on operands that broadcast.
+/// Adds a map (an elementwise operation) of operands that broadcast, and returns its pending result.
 #[inline]
 pub fn apply(
     engine: &Engine,
@@ -22,7 +22,7 @@ pub fn apply(
     apply_over(engine, &[], formula.into(), types.into(), operands.as_ref())
 }
 
-/// [`apply`] for a result that has at least this `shape`.
+/// [`apply`] with a result that is also broadcast to `shape`.
 pub fn apply_over(
     engine: &Engine,
     shape: &[usize],
@@ -31,18 +31,18 @@ pub fn apply_over(
     operands: &[Term],
 ) -> Result<Term> {
     let mut shape = shape::copy(shape);
-    for own in operands.iter().map(Term::shape) {
+    for given in operands.iter().map(Term::shape) {
         if shape.is_empty() {
-            shape = shape::copy(own);
-        } else if !(own.is_empty() || own.iter().eq(&shape)) {
-            shape = shape::broadcast(&shape, own)?;
+            shape = shape::copy(given);
+        } else if !(given.is_empty() || given.iter().eq(&shape)) {
+            shape = shape::broadcast(&shape, given)?;
         }
     }
     add(engine, (Op::Elementwise { formula, work }, &Map("")), result, shape, operands)
         .map(Term::Elements)
 }
 
-/// Any operation, and the family that launches it.
+/// Adds any operation, with the primitive that will launch it, and returns its pending result.
 #[inline]
 pub fn add(
     engine: &Engine,
@@ -59,29 +59,35 @@ pub fn add(
     Ok(Elements { value: HeldValue::adopt(&engine.arena, id), layout, dtype })
 }
 
-/// The short map that is pending for `elements`, with its operands as those see them. An operation that reads at
-/// addresses can then read the operands, and do the map itself. It counts as a read of `elements`.
+/// If `elements` are the pending result of a short, cheap map, returns that map: its formula, its types, and its
+/// operands composed with the view of `elements`.
+///
+/// An operation that indexes its input, such as a gather, can then index those operands and apply the formula
+/// afterwards, so the input is never stored. This counts as a read of `elements`.
 pub fn unfold(engine: &Engine, elements: &Elements) -> Option<(Formula, Types, Terms)> {
     let (formula, types, operands) = {
         let values = &mut engine.arena.borrow_mut().values;
-        let entry = values[elements.value.id].entry()?;
-        let Op::Elementwise { formula, work } = &entry.op else { return None };
-        let is_cheap = entry.op.operation().is_some_and(|own| !own.is_costly && !own.is_pinned);
-        if !is_cheap || entry.weight.operations > MOST_UNFOLDED {
+        let pending = values[elements.value.id].pending_op()?;
+        let Op::Elementwise { formula, work } = &pending.op else { return None };
+        let is_cheap = pending
+            .op
+            .operation()
+            .is_some_and(|operation| !operation.is_costly && !operation.is_pinned);
+        if !is_cheap || pending.weight.operations > MAX_UNFOLDED {
             return None;
         }
         let view = Layout {
             strides: elements.layout.stretched(elements.layout.shape.len()),
             ..elements.layout.clone()
         };
-        let seen = |term: &graph::Term<_>| match term {
+        let composed = |term: &graph::Term<_>| match term {
             graph::Term::Number(..) => Some(term.clone()),
-            graph::Term::Elements(own) => Some(graph::Term::Elements(
-                own.with_layout(own.layout.seen_through(&entry.shape, &view)?),
+            graph::Term::Elements(read) => Some(graph::Term::Elements(
+                read.with_layout(read.layout.compose_view(&pending.shape, &view)?),
             )),
             _ => None,
         };
-        let operands: Vec<_> = values.terms(entry).map(seen).collect::<Option<_>>()?;
+        let operands: Vec<_> = values.terms(pending).map(composed).collect::<Option<_>>()?;
         let unfolded = (formula.clone(), Types { work: *work, result: elements.dtype }, operands);
         values.note_read(elements.value.id);
         unfolded

@@ -1,9 +1,9 @@
-//! Starts the pending work that `policy.rs` names.
+//! Decides between deferring work and starting it, by the rules of `policy.rs`, and launches what those rules name.
 
 use crate::cl::objects::Context;
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::{Elements, HeldValue, Term};
-use crate::compute::arrays::policy::MOST_HOARDED;
+use crate::compute::arrays::policy::MAX_RETAINED_BYTES;
 use crate::compute::arrays::values::ValueId;
 use crate::compute::arrays::{checks, entries, flush};
 use crate::compute::error::Result;
@@ -16,12 +16,12 @@ use crate::vm::{self, pressure};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A pending result keeps at most this share of the device's memory alive.
-const MEMORY_SHARE: usize = 4;
-/// Whether a collection is due for the sake of pending operations alone is asked once in so many values.
-const VALUES_BETWEEN_LOOKS: u64 = 64;
+/// A pending result keeps at most `1 / MEMORY_DIVISOR` of the device's memory alive.
+const MEMORY_DIVISOR: usize = 4;
+/// Pending operations alone can make a garbage collection due. That is tested once in this many new values.
+const VALUES_BETWEEN_COLLECTION_TESTS: u64 = 64;
 
-/// Computes one after another. None is held before its turn, so the collector can take the dead ones meanwhile.
+/// Computes the values `ids` one after another. None is held before its turn, so dead ones can be collected meanwhile.
 fn force_each(engine: &Engine, ids: Vec<ValueId>) -> Result<()> {
     let serials: Vec<_> = ids.iter().map(|id| engine.arena.borrow().values[*id].serial).collect();
     for (id, serial) in ids.into_iter().zip(serials) {
@@ -32,52 +32,55 @@ fn force_each(engine: &Engine, ids: Vec<ValueId>) -> Result<()> {
     Ok(())
 }
 
+/// The most bytes of input buffers that one pending result may keep alive.
 #[inline]
-pub(super) fn most_pending_bytes(engine: &Engine) -> usize {
-    engine.pool.allowance.device_bytes / MEMORY_SHARE
+pub(super) fn max_pending_bytes(engine: &Engine) -> usize {
+    engine.pool.allowance.device_bytes / MEMORY_DIVISOR
 }
 
-/// Computes a value that is about to be read, if too much is pending for it.
+/// Computes a value that is about to become an operand, if too much work or memory is pending for it.
 #[inline]
-pub(super) fn bound(engine: &Engine, value: &HeldValue) -> Result<()> {
-    let is_too_heavy = engine.arena.borrow_mut().is_too_heavy(value.id, most_pending_bytes(engine));
+pub(super) fn force_if_too_heavy(engine: &Engine, value: &HeldValue) -> Result<()> {
+    let is_too_heavy = engine.arena.borrow_mut().is_too_heavy(value.id, max_pending_bytes(engine));
     if is_too_heavy { flush::force(engine, value).map(drop) } else { Ok(()) }
 }
 
-/// Leaves the new value of an array pending, unless it must be computed now.
+/// Leaves an array's new value pending, unless it must be computed now.
 #[inline]
-pub(super) fn put_off(engine: &Engine, value: &HeldValue) -> Result<()> {
+pub(super) fn defer_or_force(engine: &Engine, value: &HeldValue) -> Result<()> {
     if !engine.may_defer() || engine.arena.borrow().is_due_at_once(value.id) {
         return flush::force(engine, value).map(drop);
     }
     let serial = {
         let value = &mut engine.arena.borrow_mut().values[value.id];
-        value.is_late = true;
+        value.is_deferred = true;
         value.serial
     };
     bound_memory(engine, serial)
 }
 
-/// Keeps dead and pending work from filling the memory, now that the value of this serial has been put off. It collects if
-/// that is due, and looks for results that hoard memory when a collection has left more than before.
+/// Keeps dead arrays and pending work from filling the memory. It is called after deferring the value whose serial
+/// number is `newest`, and collects garbage if that is due. When a collection has left much more than before, it
+/// computes the small pending results that keep large inputs alive.
 #[inline]
 pub(super) fn bound_memory(engine: &Engine, newest: u64) -> Result<()> {
-    if newest >= engine.next_look.get() {
-        engine.next_look.set(newest + VALUES_BETWEEN_LOOKS);
+    if newest >= engine.next_collection_test.get() {
+        engine.next_collection_test.set(newest + VALUES_BETWEEN_COLLECTION_TESTS);
         engine.pool.allowance.collect_if_due(0)?;
     }
     let now = collector::surviving_bytes();
-    let least = engine.least_surviving_bytes.get().min(now);
-    let has_grown = now > MOST_HOARDED.max(least + MOST_HOARDED / 4);
-    engine.least_surviving_bytes.set(if has_grown { now } else { least });
+    let lowest = engine.min_surviving_bytes.get().min(now);
+    let has_grown = now > MAX_RETAINED_BYTES.max(lowest + MAX_RETAINED_BYTES / 4);
+    engine.min_surviving_bytes.set(if has_grown { now } else { lowest });
     if !has_grown {
         return Ok(());
     }
-    let hoarders = engine.arena.borrow_mut().hoarders(newest);
-    force_each(engine, hoarders)
+    let retaining = engine.arena.borrow_mut().results_retaining_inputs(newest);
+    force_each(engine, retaining)
 }
 
-/// Adds a matrix product. It waits for the map that may follow it, but only until the next product or write.
+/// Adds a pending matrix product, after computing its operands. The product waits for maps that can be fused as its
+/// epilogue, but only until the next product or write.
 pub fn add_product(
     engine: &Engine,
     primitive: &'static dyn Primitive,
@@ -90,20 +93,20 @@ pub fn add_product(
         entries::add(engine, (Op::Matmul, primitive), dtype, shape, &sides.map(Term::Table))?;
     let scope = engine.current_scope();
     let mut arena = engine.arena.borrow_mut();
-    arena.values[product.value.id].is_late = engine.may_defer();
+    arena.values[product.value.id].is_deferred = engine.may_defer();
     arena.wait_with_product(product.value.id, scope);
     drop(arena);
     Ok(product)
 }
 
-/// Enqueues the product that was put off, if there is one, with the maps that have followed it.
+/// Enqueues the current scope's deferred matrix product, if there is one, with the maps that follow it.
 pub(super) fn start_product(engine: &Engine) -> Result<()> {
     let scope = engine.current_scope();
     let last = engine.arena.borrow_mut().take_waiting_product(scope);
     last.map_or(Ok(()), |last| flush::force(engine, &HeldValue::new(&engine.arena, last)).map(drop))
 }
 
-/// Enqueues the readers of a value that is about to be written, if that is cheaper than copying it.
+/// Enqueues the pending readers of a value that is about to be written, if that is cheaper than copying the value.
 pub(super) fn start_small_readers(engine: &Engine, value: ValueId) -> Result<()> {
     let readers = engine.arena.borrow().readers_to_run_first(value);
     force_each(engine, readers)
@@ -117,7 +120,8 @@ pub fn start_unread(engine: &Engine) -> Result<()> {
     recorder::set_aside(&engine.queue, || force_each(engine, unread))
 }
 
-/// Computes everything that is pending in a context, and waits for it, before a user event is made.
+/// Computes all pending work in `context`, and waits for it. This is called before a user event is created, since work
+/// that started later could end up behind that event.
 pub fn finish_in(context: &Arc<Context>) -> Result<()> {
     let is_due = |engine: &Rc<Engine>| {
         Arc::ptr_eq(&engine.queue.context, context) && !context.user_events.is_any_unset()
@@ -126,22 +130,23 @@ pub fn finish_in(context: &Arc<Context>) -> Result<()> {
     engines.iter().for_each(|engine| engine.pauses.set(engine.pauses.get() + 1));
     let outcome = engines
         .iter()
-        .try_for_each(|engine| recorder::set_aside(&engine.queue, || finish_late_work(engine)));
+        .try_for_each(|engine| recorder::set_aside(&engine.queue, || finish_deferred_work(engine)));
     engines.iter().for_each(|engine| engine.pauses.set(engine.pauses.get() - 1));
     outcome
 }
 
-fn finish_late_work(engine: &Engine) -> Result<()> {
+/// Computes every pending array and check of `engine`, and waits for all its deferred work.
+fn finish_deferred_work(engine: &Engine) -> Result<()> {
     if engine.arena.borrow().values.pending().next().is_some() {
-        // Most of them are dead, and each would need a kernel of its own.
+        // Most pending arrays are dead temporaries, each of which would need a kernel of its own.
         pressure::collect_young_objects()?;
         let pending = engine.arena.borrow().all_pending();
         force_each(engine, pending)?;
         checks::run_pending(engine, |_| true)?;
     }
-    if engine.has_late_work.get() {
+    if engine.has_deferred_work.get() {
         wait::finish(&engine.queue)?;
-        engine.has_late_work.set(false);
+        engine.has_deferred_work.set(false);
     }
     Ok(())
 }

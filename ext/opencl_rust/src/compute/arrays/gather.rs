@@ -1,55 +1,75 @@
-//! Collects the pending work of one flush, and writes the key under which its plan is kept.
+//! Gathers the pending work of one flush from the arena, and encodes its structure as the key of its plan.
 //!
-//! The key has the operations, types and layouts. It has no buffers and no numbers, and no offsets but their alignment,
-//! so the next step of a loop has the same one. Nor does it tell which dead arrays the collector has taken.
+//! The key has the operations, types and layouts. It has no buffers and no scalar values, and of an offset into a
+//! buffer only what is left after subtracting an aligned origin. So the next iteration of a loop has the same key, and
+//! reuses the plan. Outside the end of a scope, the key also does not depend on which dead arrays have been garbage
+//! collected.
+//!
+//! ```text
+//! t[5] * 2, where the rows of t have 16 elements:
+//!
+//! members   0: t, an input with origin 80   1: the multiplication
+//! numbers   2
+//! key       multiply(member 0 at offset 0 with shape [16], a scalar), in floats
+//! ```
+//!
+//! `t[6] * 3` has the same key, with origin 96 and the number 3. A [`Graph`] is built only if the key has no plan yet.
 
-use crate::compute::arrays::values::{Backend, Entry, ValueId, Values};
+use crate::compute::arrays::values::{Backend, PendingOp, ValueId, Values};
 use crate::compute::graph::node::NumberBytes;
 use crate::compute::graph::{Formula, Graph, Node, Op, Term};
 use crate::compute::model::Layout;
 
-/// No kernel is chosen by more than the rest of an offset by this.
+/// Origins are multiples of this many elements. No choice of kernel depends on more than an offset modulo this.
 const WIDEST_ALIGNMENT: usize = 8;
 
-/// What is known of the values that are not asked for.
+/// What a flush knows about whether the intermediate values will be needed again.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Liveness {
-    /// A temporary that is dead still looks alive, so each is taken to be.
+    /// A dead temporary looks alive until it is garbage collected, so every value is assumed to be alive.
     Unknown,
-    /// A scope has just released its temporaries, so the counts are true.
+    /// A scope has just released its temporaries, so the reference counts are accurate.
     Exact,
 }
 
-/// One value of a flush.
+/// One value of a flush: an input that has a buffer, or a pending operation.
 #[derive(Clone, Copy)]
 pub struct Member {
     pub id: ValueId,
-    /// Of an input, or of the elements that a write changes: the index that the plan's offsets are counted from.
+    /// For an input, or for the result of an in-place write: the element that the plan's offsets are relative to.
     pub origin: Option<usize>,
-    survives: bool,
-    /// Whether it may be wanted afterwards.
-    is_kept: bool,
-    /// The operands of the flush that read it, and the operations that those belong to, of which this is the last.
+    /// Whether the value is a root of the flush, and so must end up in a buffer.
+    escapes: bool,
+    /// Whether the value may be needed after the flush.
+    is_live: bool,
+    /// How many operands in the flush read the value.
     references: u32,
+    /// How many distinct operations those operands belong to.
     readers: u32,
+    /// The index of the last such operation, so that each is counted once.
     last_reader: usize,
 }
 
-/// Its vectors serve one flush after another, so that a known plan needs no memory.
+/// The gathered work of a flush. Its vectors are reused by the next flush, so running a cached plan allocates nothing
+/// here.
 #[derive(Default)]
 pub struct Gathered {
-    /// First the inputs, and then the pending values in the order of the program.
+    /// First the inputs, and then the pending values in program order.
     pub members: Vec<Member>,
+    /// The number of inputs.
     pub inputs: usize,
+    /// The scalar operands, in the order of the members and their operands.
     pub numbers: Vec<NumberBytes>,
+    /// The key of the plan.
     pub key: Vec<u64>,
-    /// Whether any of its work was put off.
-    pub is_late: bool,
+    /// Whether any of the work was deferred past the call that asked for it.
+    pub is_deferred: bool,
+    /// Scratch space for the traversal.
     found: Vec<ValueId>,
 }
 
 impl Gathered {
-    /// Collects what is pending for `roots`, each of which is pending itself.
+    /// Gathers all that is pending for `roots`, which are themselves pending, and writes the key.
     pub fn collect<B: Backend>(
         &mut self,
         values: &mut Values<B>,
@@ -58,7 +78,7 @@ impl Gathered {
     ) {
         self.number_members(values, roots);
         self.count_readers(values);
-        self.find_kept(values, liveness);
+        self.find_live(values, liveness);
         self.numbers.clear();
         self.key.clear();
         self.key.push(self.inputs as u64);
@@ -67,46 +87,51 @@ impl Gathered {
         }
     }
 
+    /// Fills `members`, and writes each member's index into its value's `mark`.
     fn number_members<B: Backend>(&mut self, values: &mut Values<B>, roots: &[ValueId]) {
         values.walk(roots, &mut self.found);
         let member = |id: &ValueId| Member {
             id: *id,
             origin: None,
-            survives: false,
-            is_kept: false,
+            escapes: false,
+            is_live: false,
             references: 0,
             readers: 0,
             last_reader: usize::MAX,
         };
         self.members.clear();
         self.members
-            .extend(self.found.iter().filter(|id| values[**id].entry().is_none()).map(member));
+            .extend(self.found.iter().filter(|id| values[**id].pending_op().is_none()).map(member));
         self.inputs = self.members.len();
-        self.found.retain(|id| values[*id].entry().is_some());
+        self.found.retain(|id| values[*id].pending_op().is_some());
         self.found.sort_unstable_by_key(|id| values[*id].serial);
         self.members.extend(self.found.iter().map(member));
-        self.is_late = self.found.iter().any(|id| values[*id].is_late);
+        self.is_deferred = self.found.iter().any(|id| values[*id].is_deferred);
         for (index, member) in self.members.iter().enumerate() {
             values[member.id].mark.1 = index;
         }
-        roots.iter().for_each(|root| self.members[values[*root].mark.1].survives = true);
+        roots.iter().for_each(|root| self.members[values[*root].mark.1].escapes = true);
     }
 
-    /// It also takes each origin from the first operand that has an offset there.
+    /// Counts the readers of each member, and takes each origin from the first operand with an offset into that member.
     fn count_readers<B: Backend>(&mut self, values: &Values<B>) {
         for index in self.inputs..self.members.len() {
-            let Some(entry) = values[self.members[index].id].entry() else { continue };
-            for term in values.terms(entry) {
+            let Some(pending) = values[self.members[index].id].pending_op() else { continue };
+            for term in values.terms(pending) {
                 let Some(elements) = term.elements() else { continue };
                 let input = &mut self.members[values[elements.value].mark.1];
                 input.references += 1;
                 input.readers +=
                     u32::from(std::mem::replace(&mut input.last_reader, index) != index);
-                // What a fresh write copies depends on where in the buffer it writes.
-                if matches!((&entry.op, term), (Op::Write { is_fresh: true }, Term::Table(_))) {
+                // What an out-of-place write copies depends on where in the buffer it writes, so its offsets stay
+                // absolute.
+                if matches!(
+                    (&pending.op, term),
+                    (Op::Write { is_out_of_place: true }, Term::Table(_))
+                ) {
                     input.origin = Some(0);
                 }
-                if let Some(owner) = self.origin_owner(values, (index, entry), term) {
+                if let Some(owner) = self.origin_owner(values, (index, pending), term) {
                     let origin = elements.layout.offset / WIDEST_ALIGNMENT * WIDEST_ALIGNMENT;
                     self.members[owner].origin.get_or_insert(origin);
                 }
@@ -114,49 +139,52 @@ impl Gathered {
         }
     }
 
-    /// The member from whose origin an operand of the entry at `index` is counted. A pending operand has none, since its
-    /// offset decides how it is fused.
+    /// The member whose origin the offset of `term`, an operand of the operation at `index`, is relative to. An operand
+    /// that reads a pending value has none, since its offset decides how it is fused.
     fn origin_owner<B: Backend>(
         &self,
         values: &Values<B>,
-        (index, entry): (usize, &Entry<B>),
+        (index, pending): (usize, &PendingOp<B>),
         term: &Term<ValueId>,
     ) -> Option<usize> {
         let input = values[term.elements()?.value].mark.1;
-        match (&entry.op, term) {
-            (Op::Write { is_fresh: false }, Term::Table(_)) => Some(index),
+        match (&pending.op, term) {
+            (Op::Write { is_out_of_place: false }, Term::Table(_)) => Some(index),
             (Op::Matmul, _) | (_, Term::Elements(_)) => (input < self.inputs).then_some(input),
             _ => None,
         }
     }
 
-    fn find_kept<B: Backend>(&mut self, values: &Values<B>, liveness: Liveness) {
+    /// Marks the members that may be needed after the flush.
+    fn find_live<B: Backend>(&mut self, values: &Values<B>, liveness: Liveness) {
         for index in (self.inputs..self.members.len()).rev() {
             let member = &mut self.members[index];
             let value = &values[member.id];
-            member.is_kept |= liveness == Liveness::Unknown
+            member.is_live |= liveness == Liveness::Unknown
                 || value.storages > 0
                 || value.holders > 0
                 || value.readers > member.references;
-            // What stays pending keeps its operands.
-            if liveness == Liveness::Exact && member.is_kept && !member.survives {
+            // A value that may stay pending keeps its operands alive.
+            if liveness == Liveness::Exact && member.is_live && !member.escapes {
                 for input in values.inputs(member.id) {
-                    self.members[values[input].mark.1].is_kept = true;
+                    self.members[values[input].mark.1].is_live = true;
                 }
             }
         }
     }
 
+    /// How many operations outside the flush have read member `index`, capped at 2. It is 0 for a root, and for a value
+    /// that cannot be needed again.
     fn other_readers<B: Backend>(&self, values: &Values<B>, index: usize) -> u32 {
-        let Member { id, survives, is_kept, readers, .. } = self.members[index];
-        if is_kept && !survives { values[id].reads.saturating_sub(readers).min(2) } else { 0 }
+        let Member { id, escapes, is_live, readers, .. } = self.members[index];
+        if is_live && !escapes { values[id].reads.saturating_sub(readers).min(2) } else { 0 }
     }
 
-    /// The offset of an operand in the plan.
+    /// The offset of an operand in the plan: relative to its origin, if it has one.
     fn planned_offset<B: Backend>(
         &self,
         values: &Values<B>,
-        reader: (usize, &Entry<B>),
+        reader: (usize, &PendingOp<B>),
         term: &Term<ValueId>,
         layout: &Layout,
     ) -> usize {
@@ -164,21 +192,21 @@ impl Gathered {
         layout.offset.wrapping_sub(owner.and_then(|owner| self.members[owner].origin).unwrap_or(0))
     }
 
-    /// Adds the operation of a member to the key, and its numbers to the arguments.
+    /// Appends the operation of member `index` to the key, and its scalars to `numbers`.
     fn describe<B: Backend>(&mut self, values: &Values<B>, index: usize) {
-        let Member { id, survives, .. } = self.members[index];
-        let Some(entry) = values[id].entry() else { return };
-        let facts = u64::from(survives) | u64::from(self.other_readers(values, index)) << 1;
-        let counts = (entry.shape.len() as u64) << 16 | (entry.operands.len() as u64) << 32;
+        let Member { id, escapes, .. } = self.members[index];
+        let Some(pending) = values[id].pending_op() else { return };
+        let facts = u64::from(escapes) | u64::from(self.other_readers(values, index)) << 1;
+        let counts = (pending.shape.len() as u64) << 16 | (pending.operands.len() as u64) << 32;
         self.key.push(facts | (values[id].dtype as u64) << 8 | counts);
-        self.key.extend(entry.shape.iter().map(|length| *length as u64));
-        describe_op(&entry.op, &mut self.key);
-        for term in values.terms(entry) {
+        self.key.extend(pending.shape.iter().map(|length| *length as u64));
+        describe_op(&pending.op, &mut self.key);
+        for term in values.terms(pending) {
             let input = term.elements().map_or(0, |elements| values[elements.value].mark.1);
             let (kind, layout) = match term {
                 Term::Elements(elements) => (0, Some(&elements.layout)),
-                // A map takes only the pointer of a table.
-                Term::Table(_) if matches!(entry.op, Op::Elementwise { .. }) => (1, None),
+                // A map takes only the pointer of a table, so the table's layout does not matter.
+                Term::Table(_) if matches!(pending.op, Op::Elementwise { .. }) => (1, None),
                 Term::Table(elements) => (1, Some(&elements.layout)),
                 Term::Number(..) => (2, None),
                 Term::Iota(layout) => (3, Some(layout)),
@@ -191,45 +219,46 @@ impl Gathered {
             self.key.push(kind | (term.dtype() as u64) << 8 | rank << 16 | (input as u64) << 32);
             self.numbers.extend(term.number_bytes());
             if let Some(layout) = layout {
-                self.key.push(self.planned_offset(values, (index, entry), term, layout) as u64);
+                self.key.push(self.planned_offset(values, (index, pending), term, layout) as u64);
                 self.key.extend(layout.shape.iter().map(|length| *length as u64));
                 self.key.extend(layout.strides.iter().map(|stride| *stride as u64));
             }
         }
     }
 
-    /// All that the key stands for, and the primitive of each node. No other walk may come before this.
+    /// The graph that the key describes, and the primitive of each node. It relies on the marks that [`Self::collect`]
+    /// has left in `values`, so no other traversal may come between the two.
     pub fn graph<B: Backend>(&self, values: &Values<B>) -> (Graph, Vec<B::Primitive>) {
         let mut nodes = Vec::new();
         let mut primitives = Vec::new();
         let mut numbers = 0;
         for (index, member) in self.members.iter().enumerate() {
-            let Some(entry) = values[member.id].entry() else { continue };
+            let Some(pending) = values[member.id].pending_op() else { continue };
             let operand = |term: &Term<ValueId>| {
                 let mut planned = term.renamed(|input| values[*input].mark.1);
                 if let Term::Elements(elements) | Term::Table(elements) = &mut planned {
                     elements.layout.offset =
-                        self.planned_offset(values, (index, entry), term, &elements.layout);
+                        self.planned_offset(values, (index, pending), term, &elements.layout);
                 }
                 planned
             };
             nodes.push(Node {
-                op: entry.op.clone(),
+                op: pending.op.clone(),
                 dtype: values[member.id].dtype,
-                shape: entry.shape.clone(),
-                operands: values.terms(entry).map(operand).collect(),
+                shape: pending.shape.clone(),
+                operands: values.terms(pending).map(operand).collect(),
                 first_number: numbers,
-                survives: member.survives,
+                escapes: member.escapes,
                 other_readers: self.other_readers(values, index),
             });
-            primitives.push(entry.primitive);
-            numbers += values.terms(entry).filter_map(Term::number_bytes).count();
+            primitives.push(pending.primitive);
+            numbers += values.terms(pending).filter_map(Term::number_bytes).count();
         }
         (Graph { inputs: self.inputs, nodes }, primitives)
     }
 }
 
-/// The first word tells how many follow.
+/// Appends `op` to `key`. The low byte of the first word is the kind of operation, which determines what follows.
 fn describe_op(op: &Op, key: &mut Vec<u64>) {
     match op {
         Op::Elementwise { formula: Formula::Builtin(operation), work } => {
@@ -250,7 +279,7 @@ fn describe_op(op: &Op, key: &mut Vec<u64>) {
             key.extend([extent.outer, extent.length, extent.inner].map(|length| length as u64));
         }
         Op::Matmul => key.push(3),
-        Op::Write { is_fresh } => key.push(4 | u64::from(*is_fresh) << 8),
+        Op::Write { is_out_of_place } => key.push(4 | u64::from(*is_out_of_place) << 8),
         Op::Read => key.push(5),
     }
 }

@@ -1,7 +1,8 @@
-//! What a DeviceArray holds: a place in one table for all Computes, so that making it allocates nothing.
+//! The handle that a DeviceArray holds. It is an index into one table for all Computes, so making a DeviceArray
+//! allocates only the Ruby object.
 
 use crate::cl::program::FrozenFlag;
-use crate::compute::arrays::arena::View;
+use crate::compute::arrays::arena::StorageView;
 use crate::compute::arrays::array::Array;
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::HeldStorage;
@@ -11,40 +12,45 @@ use slab::Slab;
 use std::any::Any;
 use std::rc::Rc;
 
-static HANDLES: Guarded<Slab<Record>> = Guarded::new(Slab::new());
+static HANDLES: Guarded<Slab<HandleEntry>> = Guarded::new(Slab::new());
 
-struct Record {
+/// One entry of the table: the engine that owns the array, and the array's id in that engine's arena.
+struct HandleEntry {
     engine: Rc<Engine>,
     id: HandleId,
-    /// Made when the array is first lent to be written.
+    /// The flag that tells kernels and recordings of a `freeze`. It is created when the array is first exported for
+    /// writing.
     frozen: Option<FrozenFlag>,
-    /// Its place on the tapes of `gradients`, which this layer does not know.
+    /// The array's position on the tapes of automatic differentiation. The type belongs to a higher layer.
     track: Option<Rc<dyn Any>>,
 }
 
-/// It owns its record, and takes that out of the table when it is dropped.
+/// Owns an entry of the table, and removes it when dropped.
 pub struct Handle(usize);
 
-/// Names a handle for as long as its DeviceArray lives.
+/// A copyable reference to a handle, which is valid for as long as its DeviceArray lives.
 #[derive(Clone, Copy)]
 pub struct HandleKey(usize);
 
 impl Handle {
-    /// It belongs to the innermost scope of the running fiber.
+    /// A handle for an array, in the innermost scope of the running fiber.
     pub fn new(Array { engine, storage, layout, dtype, refuses_writes }: Array) -> Self {
         let scope = engine.current_scope();
         let id = {
             let mut arena = engine.arena.borrow_mut();
             let value = arena[storage.id].value;
-            arena.put_off(value, scope);
-            arena.add_handle(View { storage: storage.id, layout, dtype, refuses_writes }, scope)
+            arena.note_deferred(value, scope);
+            arena.add_handle(
+                StorageView { storage: storage.id, layout, dtype, refuses_writes },
+                scope,
+            )
         };
         Self::of(engine, id)
     }
 
     #[inline]
     pub(super) fn of(engine: Rc<Engine>, id: HandleId) -> Self {
-        Self(HANDLES.with(|all| all.insert(Record { engine, id, frozen: None, track: None })))
+        Self(HANDLES.with(|all| all.insert(HandleEntry { engine, id, frozen: None, track: None })))
     }
 
     pub fn with_track(self, track: Option<Rc<dyn Any>>) -> Self {
@@ -52,13 +58,13 @@ impl Handle {
         self
     }
 
-    /// The number under which a Ruby object keeps it.
+    /// Gives up ownership, and returns the index for a Ruby object to keep.
     #[inline]
     pub fn into_number(self) -> usize {
         std::mem::ManuallyDrop::new(self).0
     }
 
-    /// The handle that gave `number`. At most one that is made from it may be dropped.
+    /// The inverse of [`Self::into_number`]. Of the handles made from one `number`, at most one may be dropped.
     #[inline]
     pub fn from_number(number: usize) -> Self {
         Self(number)
@@ -73,7 +79,7 @@ impl Handle {
 impl Drop for Handle {
     #[inline]
     fn drop(&mut self) {
-        let Record { engine, id, .. } = HANDLES.with(|all| all.remove(self.0));
+        let HandleEntry { engine, id, .. } = HANDLES.with(|all| all.remove(self.0));
         engine.arena.borrow_mut().remove_handle(id);
     }
 }
@@ -84,18 +90,18 @@ impl HandleKey {
         HANDLES.with(|all| (all[self.0].engine.clone(), all[self.0].id))
     }
 
-    /// Its id in the arena of `engine`, if that is its own.
+    /// The handle's id in the arena of `engine`. `None` if it belongs to another engine.
     #[inline]
     pub(super) fn id_in(self, engine: &Rc<Engine>) -> Option<HandleId> {
         HANDLES.with(|all| Rc::ptr_eq(&all[self.0].engine, engine).then_some(all[self.0].id))
     }
 
-    /// `None` once it has been released.
+    /// The handle's array. `None` once the handle has been released.
     #[inline]
     pub fn array(self) -> Option<Array> {
         let (engine, id) = self.owner();
         let mut arena = engine.arena.borrow_mut();
-        let &View { storage, ref layout, dtype, refuses_writes } = arena.view(id)?;
+        let &StorageView { storage, ref layout, dtype, refuses_writes } = arena.view(id)?;
         let layout = layout.clone();
         arena.hold_storage(storage);
         drop(arena);
@@ -118,13 +124,14 @@ impl HandleKey {
         engine.arena.borrow().was_released_by_its_scope(id)
     }
 
-    /// Views, pending results and commands keep the memory that they need.
+    /// Releases the array. Its memory lasts for as long as views, pending results or commands need it.
     pub fn release(self) {
         let (engine, id) = self.owner();
         engine.arena.borrow_mut().release(id);
     }
 
-    /// Shows `change` the flag that tells kernels and recordings of a `freeze`, or the room for one.
+    /// Calls `change` with the flag that tells kernels and recordings of a `freeze`, which is `None` until it is
+    /// created.
     pub fn with_frozen_flag<T>(self, change: impl FnOnce(&mut Option<FrozenFlag>) -> T) -> T {
         HANDLES.with(|all| change(&mut all[self.0].frozen))
     }

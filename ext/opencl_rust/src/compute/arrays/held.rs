@@ -1,4 +1,5 @@
-//! Values and storages as the code of an operation holds them: each counts as a holder until it is dropped.
+//! Counted references into the arena, for the code of operations. Each adds one to the `holders` of its value or
+//! storage until it is dropped.
 
 use crate::compute::arrays::arena::{Arena, StorageId};
 use crate::compute::arrays::values::{Backend, ValueId};
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+/// The arena's backend outside tests, with real buffers and kernels.
 pub struct OnDevice;
 
 impl Backend for OnDevice {
@@ -27,26 +29,30 @@ impl Backend for OnDevice {
     }
 
     #[inline]
-    fn doubts(block: &Rc<Block>) -> Doubts {
-        block.doubts()
+    fn deferred_checks(block: &Rc<Block>) -> Doubts {
+        block.deferred_checks()
     }
 }
 
-/// Nothing in this file may be cloned or dropped while it is borrowed, and Ruby may not be called then.
+/// While the arena is borrowed, no [`HeldValue`] or [`HeldStorage`] may be cloned or dropped, and Ruby may not be
+/// called.
 pub type SharedArena = Rc<RefCell<Arena<OnDevice>>>;
 
+/// A view of a held value.
 pub type Elements = node::Elements<HeldValue>;
+/// An operand that holds the value that it reads.
 pub type Term = node::Term<HeldValue>;
 pub type Terms = SmallVec<[Term; 3]>;
 
-/// Whoever has one keeps those elements as they are, since a writer that finds them held moves to a copy.
+/// A counted reference to a value. The elements do not change while it exists, since a writer that finds the value held
+/// works on a copy.
 pub struct HeldValue {
     arena: SharedArena,
     pub(super) id: ValueId,
 }
 
 impl HeldValue {
-    /// Takes over a holder that has been counted.
+    /// Takes over a reference that has already been counted.
     #[inline]
     pub(super) fn adopt(arena: &SharedArena, id: ValueId) -> Self {
         Self { arena: arena.clone(), id }
@@ -58,29 +64,30 @@ impl HeldValue {
         Self::adopt(arena, id)
     }
 
-    /// `None` while it is pending.
+    /// The value's buffer. `None` while the value is pending.
     #[inline]
     pub fn block(&self) -> Option<Rc<Block>> {
         self.arena.borrow().values[self.id].buffer().cloned()
     }
 
     pub fn doubts(&self) -> Doubts {
-        self.arena.borrow().values[self.id].doubts()
+        self.arena.borrow().values[self.id].deferred_checks()
     }
 
-    /// Whether each of its elements is known to be an index from 0 to below `length`.
+    /// Whether every element is known to be an index in `0..length`.
     pub fn lies_below(&self, length: usize) -> bool {
         self.arena.borrow().values[self.id].index_limit.is_some_and(|limit| limit <= length)
     }
 
-    /// Whether each of its elements is known to index an axis of this `length`, from either end.
+    /// Whether every element is known to be a valid index for an axis of `length`, where negative indices count from
+    /// the end.
     pub fn indexes(&self, length: usize) -> bool {
         let checked = self.arena.borrow().values[self.id].checked_length;
         self.lies_below(length) || checked.is_some_and(|checked| checked <= length)
     }
 
-    /// Notes that those of its elements that `layout` gives index an axis of this `length`. If they are all, and stay as
-    /// they are, no later call need wait for that check.
+    /// Records that the elements that `layout` selects have been checked as indices for an axis of `length`. If they
+    /// are the whole value, and it cannot change, later calls need not check them again.
     pub fn note_checked(&self, layout: &Layout, dtype: DType, length: usize) {
         let value = &mut self.arena.borrow_mut().values[self.id];
         if dtype == value.dtype && layout.covers(value.size) && !value.may_change() {
@@ -88,7 +95,7 @@ impl HeldValue {
         }
     }
 
-    /// Notes what [`Self::lies_below`] tells.
+    /// Records that every element is an index in `0..length`.
     pub fn limit_to(&self, length: usize) {
         self.arena.borrow_mut().values[self.id].index_limit = Some(length);
     }
@@ -110,23 +117,24 @@ impl Clone for HeldValue {
 impl Drop for HeldValue {
     #[inline]
     fn drop(&mut self) {
-        self.arena.borrow_mut().values.let_go(self.id);
+        self.arena.borrow_mut().values.drop_hold(self.id);
     }
 }
 
+/// A counted reference to a storage, the mutable identity that an array shares with its views.
 pub struct HeldStorage {
     arena: SharedArena,
     pub(super) id: StorageId,
 }
 
 impl HeldStorage {
-    /// Takes over a holder that has been counted.
+    /// Takes over a reference that has already been counted.
     #[inline]
     pub(super) fn adopt(arena: &SharedArena, id: StorageId) -> Self {
         Self { arena: arena.clone(), id }
     }
 
-    /// The value that it has now.
+    /// The storage's current value.
     #[inline]
     pub fn value(&self) -> HeldValue {
         let id = self.arena.borrow()[self.id].value;
@@ -145,6 +153,6 @@ impl Clone for HeldStorage {
 impl Drop for HeldStorage {
     #[inline]
     fn drop(&mut self) {
-        self.arena.borrow_mut().let_storage_go(self.id);
+        self.arena.borrow_mut().drop_storage_hold(self.id);
     }
 }

@@ -1,4 +1,5 @@
-//! Maps that run now: into new memory, into an array, or for what they write through a table.
+//! Maps (elementwise kernels) that are launched at once: into new memory, into an existing buffer, or for their side
+//! effects. Each fuses the work that is pending for its operand.
 
 use crate::compute::arrays::dense::Dense;
 use crate::compute::arrays::engine::Engine;
@@ -10,7 +11,7 @@ use crate::compute::model::{Layout, shape};
 use crate::compute::programs::{Arg, Buffer, Lowered, map};
 use std::rc::Rc;
 
-/// The map that writes the values of `term` to the elements that `layout` gives in `block`.
+/// Lowers the map that writes the values of `term` to the elements of `block` that `layout` selects.
 pub fn writing(
     engine: &Engine,
     term: &Term,
@@ -22,7 +23,7 @@ pub fn writing(
     Ok(lowered)
 }
 
-/// Launches what [`writing`] gives. `purpose` goes into the kernel's name.
+/// Launches the map that [`writing`] returns. `purpose` goes into the kernel's name.
 pub fn write(
     engine: &Engine,
     term: &Term,
@@ -33,7 +34,7 @@ pub fn write(
     map::run(engine, writing(engine, term, block, layout)?, purpose)
 }
 
-/// The values of `term` in new memory.
+/// Computes the values of `term`, broadcast to `shape`, into a new buffer.
 pub fn evaluate(
     engine: &Engine,
     term: &Term,
@@ -45,12 +46,13 @@ pub fn evaluate(
     Ok(out)
 }
 
-/// Computes the values of `term` in any order, and some perhaps twice, for what that writes through a table.
+/// Evaluates `term` for its side effects, which are writes through a pointer operand. Elements are evaluated in any
+/// order, and some may be evaluated twice.
 pub fn scatter(engine: &Engine, term: &Term, purpose: &'static str) -> Result<()> {
     map::run(engine, flush::reading(engine, term)?, purpose)
 }
 
-/// [`scatter`] where each value must be computed exactly once, in so many work-groups.
+/// [`scatter`] where each element must be evaluated exactly once. `groups` overrides the number of work-groups.
 pub fn visit(
     engine: &Engine,
     term: &Term,
@@ -63,7 +65,7 @@ pub fn visit(
     map::visit(engine, &flush::reading(engine, term)?, purpose, groups)
 }
 
-/// The same elements side by side, which takes a copy if they are strided.
+/// The same elements in contiguous row-major order, which takes a copy if they are strided.
 pub fn densify(engine: &Engine, elements: Elements) -> Result<Dense> {
     if elements.layout.is_dense() {
         return Ok(Dense { block: flush::force(engine, &elements.value)?, elements });

@@ -1,4 +1,7 @@
-//! Hands an array to the classic API, which sees a span of a buffer.
+//! Exports an array to the classic API or to a user's kernel, which see only a contiguous span of a buffer.
+//!
+//! A strided view is exported through a mirror: a contiguous buffer that is filled before each command, and copied back
+//! after a command that writes.
 
 use crate::cl::memory::{Axis, Footprint, Mem, Span};
 use crate::cl::program::{Mirror, ReadyLaunch, Route};
@@ -14,55 +17,57 @@ use crate::runtime::{BufferLike, Usage, recorder};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// The array's bytes. A strided view gets a mirror.
+/// Exports the array's bytes for `usage`. A strided view gets a mirror.
 pub fn lend(array: &Array, usage: Usage) -> Result<BufferLike> {
     let queue = &array.engine.queue;
-    // A recording reads the array at each replay, and must see what has been written since.
+    // A recording reads the array at each replay, and must see later writes, so it needs an export for writing.
     let only_reads_now = usage == Usage::Reads && !recorder::is_recording(queue);
     recorder::set_aside(queue, || {
-        let loan = if only_reads_now { lend_to_read(array)? } else { lend_to_write(array)? };
+        let export =
+            if only_reads_now { export_for_reading(array)? } else { export_for_writing(array)? };
         if array.layout.is_dense() {
-            let Loan { elements, block, mem } = loan;
+            let Loan { elements, block, mem } = export;
             let span = Span { mem, ..Dense { elements, block }.span() };
             return Ok(BufferLike { span, mirror: None, frozen: None });
         }
-        mirrored(&array.engine, loan)
+        mirrored(&array.engine, export)
     })
 }
 
-/// [`lend`] for a copy, which takes what the command may write.
+/// [`export`] of a copy of the array, so that the command's writes do not reach the original.
 pub fn lend_copy(array: &Array, usage: Usage) -> Result<BufferLike> {
     lend(&recorder::set_aside(&array.engine.queue, || array.duplicate())?, usage)
 }
 
-/// Pending work keeps its input then.
-fn lend_to_read(array: &Array) -> Result<Loan> {
+/// Exports the current buffer for reading only, so pending operations can go on sharing it.
+fn export_for_reading(array: &Array) -> Result<Loan> {
     let elements = array.elements()?;
     let block = flush::force(&array.engine, &elements.value)?;
-    must_be_sound(&array.engine, &block)?;
-    Ok(Loan { elements, mem: block.lend(), block })
+    must_pass_deferred_checks(&array.engine, &block)?;
+    Ok(Loan { elements, mem: block.export(), block })
 }
 
-fn lend_to_write(array: &Array) -> Result<Loan> {
-    let loan = array.lend()?;
-    must_be_sound(&array.engine, &loan.block)?;
+fn export_for_writing(array: &Array) -> Result<Loan> {
+    let export = array.lend()?;
+    must_pass_deferred_checks(&array.engine, &export.block)?;
     array.note_other_writers();
-    Ok(loan)
+    Ok(export)
 }
 
-/// Raises for a bad value that `block` depends on. Commands that are not ours pass on no doubts, so it waits if it may.
-fn must_be_sound(engine: &Engine, block: &Block) -> Result<()> {
-    let doubts = block.doubts();
-    if !doubts.is_empty() && checks::must_not_wait(engine) {
-        return checks::must_not_have_failed(&doubts);
+/// Raises any deferred error that `block` depends on. Commands outside the array library do not pass deferred checks
+/// on, so this waits for the flags, unless a wait might never end.
+fn must_pass_deferred_checks(engine: &Engine, block: &Block) -> Result<()> {
+    let deferred = block.deferred_checks();
+    if !deferred.is_empty() && checks::must_not_wait(engine) {
+        return checks::must_not_have_failed(&deferred);
     }
-    checks::must_be_cleared(engine, &doubts)
+    checks::must_be_cleared(engine, &deferred)
 }
 
-/// A dense buffer for a strided view, with the launches that copy each into the other.
+/// Makes the mirror of a strided view: a contiguous buffer, and the launches that copy in each direction.
 fn mirrored(engine: &Engine, Loan { elements, mem, .. }: Loan) -> Result<BufferLike> {
     let dense = Dense::unpooled(engine, &elements.layout.shape, elements.dtype)?;
-    // The launches keep the loan out.
+    // The launches hold `mem`, and so keep the export alive.
     let strided = Block::unpooled(&engine.pool, mem.clone());
     let [strided, packed] = [(&strided, &elements), (&dense.block, &dense.elements)];
     let route = Route::Launches {
@@ -74,9 +79,10 @@ fn mirrored(engine: &Engine, Loan { elements, mem, .. }: Loan) -> Result<BufferL
     Ok(BufferLike { span: dense.span(), mirror: Some(Arc::new(mirror)), frozen: None })
 }
 
-/// Elements, and the buffer that they lie in.
+/// A buffer, and a view of elements in that buffer.
 type Placed<'a> = (&'a Rc<Block>, &'a Elements);
 
+/// Prepares a launch that copies the elements `from` to the elements `to`.
 fn copying(
     engine: &Engine,
     from: Placed,
@@ -89,7 +95,7 @@ fn copying(
     map::ready_launch(engine, lowered, purpose)
 }
 
-/// The bytes that `elements` cover, when they lie in `mem`.
+/// The bytes of `mem` that `elements` cover.
 pub fn footprint(elements: &Elements, mem: &Arc<Mem>) -> Footprint {
     let element_size = elements.dtype.size();
     let in_bytes = |(length, stride): (usize, isize)| Axis {

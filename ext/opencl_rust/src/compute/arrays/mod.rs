@@ -1,7 +1,14 @@
-//! Arrays on a device: who owns their values, when their pending work starts, and its way into launches.
+//! Lazy arrays on a device: who owns their values, when pending work starts, and how it becomes launches.
 //!
-//! The files from `values` to `gather` are plain data, and need neither Ruby nor a driver. The others act on it. A build,
-//! an allocation or an enqueue may let other threads and the collector run, so the arena is never borrowed across one.
+//! ```text
+//! y = x + 1    `entries` adds a pending value to the arena, and `policy` says that it may wait
+//! y.to_a       `flush` computes y: `gather` collects the work, and `plan` gives the launches
+//!              `transfer` then reads the result
+//! ```
+//!
+//! The modules `values`, `scopes`, `arena`, `policy` and `gather` are plain data, and need neither Ruby nor a driver.
+//! The others act on that data. A build, an allocation or an enqueue may let other threads and the garbage collector
+//! run, so the arena is never borrowed across any of those.
 
 mod values;
 

@@ -1,69 +1,87 @@
-//! Turns a graph into a plan: the buffers and the launches of each step, with their kernels built. A plan names buffers and
-//! numbers only by their places, so it serves every flush with the same key.
+//! Turns a graph of pending operations into a plan: a list of steps, each with the buffers to allocate and the launches
+//! to make, whose kernels are already built.
+//!
+//! A plan refers to buffers by slot and to scalars by index, so it serves every flush whose graph has the same
+//! structure.
+//!
+//! ```text
+//! y = x + 1; y / y.sum(axis: 0)
+//!
+//! slots    0: x, 1: y, 2: the sum, 3: the quotient
+//! step 1   allocate slot 2; launch the sum of x + 1
+//! step 2   allocate slot 3; launch (x + 1) / slot 2; slots 0 and 2 are not used again
+//! fused    slot 1
+//! ```
 
 use crate::compute::arrays::chains::Chains;
 use crate::compute::error::Result;
-use crate::compute::graph::{self, Graph, Kernel, Op, Schedule, Sharing, Source};
+use crate::compute::graph::{
+    self, Graph, LaunchSharing, Op, OperandKind, Schedule, ScheduledKernel,
+};
 use crate::compute::model::{Layout, dtype, shape};
 use crate::compute::programs::launcher::{Draft, lost};
 use crate::compute::programs::{
     Arg, Buffer, Job, Launcher, Lowered, Primitive, Stage, map, stage, uint_arg,
 };
 
-/// What a product leaves of the 1,024 bytes of arguments that every device allows.
-const MOST_EPILOGUE_BYTES: usize = 760;
+/// What a matrix product leaves for its epilogue, of the 1,024 bytes of arguments that every device allows.
+const MAX_EPILOGUE_BYTES: usize = 760;
 
-/// Its slots are those of the graph's values, and then those of a step's scratch memory.
+/// The launches for one graph. There is a slot for each value of the graph, and then for each scratch buffer of a step.
 pub struct Plan {
-    pub steps: Vec<Step>,
-    /// The values that get no buffer.
+    pub steps: Vec<PlanStep>,
+    /// The values that are only computed inside kernels, and get no buffer.
     pub fused: Vec<usize>,
-    /// If the graph ends in an [`Op::Read`], what its reader is to compute once the steps have run.
+    /// If the graph ends in an [`Op::Read`], the lowered operand, for the caller's kernel to fuse once the steps have
+    /// run.
     pub read: Option<Lowered>,
-    /// The count of kernels that had been given up when it was made. One more may be its own.
-    pub retreats: u64,
-    /// Whether the next flush with the same key would get the same plan.
-    pub is_final: bool,
+    /// The compiler's count of fallbacks when the plan was made. If that count has changed, a kernel of the plan may
+    /// have been given up.
+    pub fallbacks: u64,
+    /// Whether the plan may be cached: the next flush with the same key would get the same plan.
+    pub is_cacheable: bool,
 }
 
-/// One launch, or the few that one operation takes.
-pub struct Step {
+/// One launch, or the few launches that one operation takes.
+pub struct PlanStep {
     pub outputs: Vec<Output>,
     pub draft: Draft,
     /// The values whose buffers no later step uses.
-    pub spent: Vec<usize>,
-    /// The checks that it completes.
+    pub last_used: Vec<usize>,
+    /// The deferred checks that the step runs over every element.
     pub checked: Vec<usize>,
 }
 
+/// A buffer that a step writes, and where that buffer comes from.
 pub struct Output {
     pub slot: usize,
     pub memory: Memory,
 }
 
 pub enum Memory {
-    /// So many new bytes.
+    /// A new buffer of this many bytes.
     New(usize),
-    /// That of the value in this slot, which a write changes. It is a copy, unless nothing else wants the old elements.
+    /// For an in-place write, the buffer of the value in this slot. It is copied first if anything else needs the old
+    /// elements.
     Overwritten(usize),
 }
 
-/// A job, and the family that launches it.
-type Task<'a> = (Job<'a>, &'static dyn Primitive);
+/// A lowered kernel, and the primitive that launches it.
+type PlanTask<'a> = (Job<'a>, &'static dyn Primitive);
 
 impl Plan {
-    /// There is one of the `primitives` for each node.
+    /// Schedules and lowers `graph`, and builds its kernels. `primitives` has one entry for each node.
     pub fn new(
         launcher: &Launcher,
         chains: &Chains,
         graph: &Graph,
         primitives: &[&'static dyn Primitive],
     ) -> Result<Self> {
-        let mut is_final = true;
+        let mut is_cacheable = true;
         let mut schedule = Schedule::new(graph, launcher.is_serial(), |signature| {
-            let sighting = chains.sight(signature);
-            is_final = !sighting.is_first_sight;
-            sighting.may_fuse
+            let decision = chains.decide(signature);
+            is_cacheable = !decision.is_new;
+            decision.may_fuse
         });
         let mut steps = Vec::new();
         let mut read = None;
@@ -76,7 +94,7 @@ impl Plan {
                 let job = job_for(launcher, &schedule, &kernel, &mut outputs)?;
                 tasks.push((job, primitives[kernel.root - graph.inputs]));
                 checked.extend(schedule.checks_completed_by(&kernel));
-                schedule.assign(&kernel);
+                schedule.mark_stored(&kernel);
                 kernels.push(kernel);
             }
             if let Some((job, _)) = tasks.pop_if(|(job, _)| matches!(job.root.op, Op::Read)) {
@@ -84,23 +102,28 @@ impl Plan {
             } else {
                 let draft =
                     launcher.draft(graph.size(), |drafter| launch(drafter, sharing, tasks))?;
-                steps.push(Step { outputs, draft, spent: schedule.spent_by(&kernels), checked });
+                steps.push(PlanStep {
+                    outputs,
+                    draft,
+                    last_used: schedule.last_used_by(&kernels),
+                    checked,
+                });
             }
         }
         let fused = (0..graph.size()).filter(|index| schedule.node(*index).is_some()).collect();
-        Ok(Self { steps, fused, read, retreats: launcher.compiler.retreats.get(), is_final })
+        Ok(Self { steps, fused, read, fallbacks: launcher.compiler.fallbacks.get(), is_cacheable })
     }
 }
 
-/// Lowers `kernel`, and adds the buffers that it needs to `outputs`.
+/// Lowers `kernel`, and adds the buffers that it writes to `outputs`.
 fn job_for<'a>(
     launcher: &Launcher,
     schedule: &Schedule<'a>,
-    kernel: &Kernel,
+    kernel: &ScheduledKernel,
     outputs: &mut Vec<Output>,
 ) -> Result<Job<'a>> {
     let lowered =
-        graph::Lowered::new(schedule, kernel).and_then(|lowered| with_arguments(&lowered));
+        graph::LoweredOf::new(schedule, kernel).and_then(|lowered| with_arguments(&lowered));
     let (Some(root), Some(mut lowered)) = (schedule.node(kernel.root), lowered) else {
         return lost();
     };
@@ -115,7 +138,9 @@ fn job_for<'a>(
             _ => {}
         }
         let memory = match (&node.op, node.target()) {
-            (Op::Write { is_fresh: false }, Some(target)) => Memory::Overwritten(target.value),
+            (Op::Write { is_out_of_place: false }, Some(target)) => {
+                Memory::Overwritten(target.value)
+            }
             _ => Memory::New(launcher.room(&node.shape, node.dtype)?.max(1)),
         };
         outputs.push(Output { slot, memory });
@@ -123,43 +148,43 @@ fn job_for<'a>(
     Ok(Job { root, lowered, out: Buffer::Planned(kernel.root) })
 }
 
-/// The same with an argument in place of each value and number.
-fn with_arguments(lowered: &graph::Lowered<usize>) -> Option<Lowered> {
-    lowered.rebound(|operand| {
+/// A copy of `lowered` in which each index of a value or scalar has become a placeholder argument.
+fn with_arguments(lowered: &graph::LoweredOf<usize>) -> Option<Lowered> {
+    lowered.rebind(|operand| {
         let number = |size: usize| Arg::Number { place: operand.data, size: size as u8 };
-        let arg = match operand.source {
-            Source::Input | Source::Table | Source::Output => {
+        let arg = match operand.kind {
+            OperandKind::Input | OperandKind::Table | OperandKind::Output => {
                 Arg::Buffer(Buffer::Planned(operand.data))
             }
-            Source::Number => number(dtype::computed(operand.dtype).size()),
-            Source::Draws(_) => number(size_of::<[u64; 2]>()),
-            Source::Iota => uint_arg(0),
+            OperandKind::Number => number(dtype::computed(operand.dtype).size()),
+            OperandKind::Draws(_) => number(size_of::<[u64; 2]>()),
+            OperandKind::Iota => uint_arg(0),
         };
         Some((arg, operand.offset))
     })
 }
 
-/// Has the kernels that may share a launch do so, where that is quicker.
-fn launch(launcher: &Launcher, sharing: Sharing, mut tasks: Vec<Task>) -> Result<()> {
-    let is_quicker_alone = |(job, _): &Task| {
+/// Launches `tasks` together as `sharing` allows, or one by one where that is quicker or the arguments do not fit.
+fn launch(launcher: &Launcher, sharing: LaunchSharing, mut tasks: Vec<PlanTask>) -> Result<()> {
+    let is_quicker_alone = |(job, _): &PlanTask| {
         shape::size(&job.lowered.shape) >= map::WORTH_TRANSPOSING
             && job.lowered.has_whole_transposed_operand()
     };
     match (sharing, tasks.last()) {
         _ if tasks.iter().any(is_quicker_alone) => {}
-        (Sharing::Rows { rows, .. }, _) => {
+        (LaunchSharing::Rows { rows, .. }, _) => {
             let stages = tasks.into_iter().map(|(job, primitive)| primitive.stage(launcher, job));
             return stage::run_by_rows(launcher, &stages.collect::<Result<Vec<_>>>()?, rows);
         }
-        (Sharing::SideBySide { .. }, _) => {
+        (LaunchSharing::SideBySide { .. }, _) => {
             return stage::run_side_by_side(
                 launcher,
                 tasks.into_iter().map(|(job, _)| (job.lowered, "")).collect(),
             );
         }
-        (Sharing::Epilogue, Some((map, _))) => {
+        (LaunchSharing::Epilogue, Some((map, _))) => {
             let epilogue = Stage::of_map(map.lowered.clone());
-            if epilogue.argument_bytes() <= MOST_EPILOGUE_BYTES {
+            if epilogue.argument_bytes() <= MAX_EPILOGUE_BYTES {
                 let (product, primitive) = tasks.swap_remove(0);
                 return primitive.launch(launcher, product, Some(&epilogue));
             }

@@ -1,7 +1,7 @@
-//! The scopes that are open, by the fiber that has opened each.
+//! The arena's record of the open `Compute#scope` blocks. Each fiber has its own stack of them.
 
 use crate::compute::arrays::values::{ListId, UNREAD, ValueId};
-use crate::compute::memory::Check;
+use crate::compute::memory::DeferredCheck;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
@@ -11,34 +11,36 @@ use std::rc::Rc;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ScopeId(u32);
 
-/// Stands for all code that is in no scope. It never ends, and keeps no list of handles.
+/// The pseudo-scope of all code outside any scope. It never ends, and keeps no list of handles.
 pub const OUTSIDE: ScopeId = ScopeId(0);
 
-/// Names what one DeviceArray holds.
+/// Identifies the handle of one DeviceArray in the arena.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct HandleId(pub(super) u32);
 
-/// What has been made in one scope.
+/// What has been made in one open scope.
 pub struct OpenScope {
     fiber: usize,
     pub handles: Vec<HandleId>,
-    /// The pending values of its arrays, and of its writes.
+    /// The pending values of the scope's arrays and writes.
     pub pending: ListId,
     pub product: Option<WaitingProduct>,
-    pub checks: Vec<Rc<Check>>,
+    /// The deferred checks whose errors the scope's end raises.
+    pub checks: Vec<Rc<DeferredCheck>>,
 }
 
-/// The last matrix product that was put off. Each value comes with its serial, since neither is kept alive.
+/// A deferred matrix product that waits for maps (elementwise operations) to fuse as its epilogue. Neither value is
+/// kept alive, so each id comes with its serial number, to detect that the id has been reused.
 #[derive(Clone, Copy)]
 pub struct WaitingProduct {
-    pub itself: (ValueId, u64),
-    /// The last map after it, or else itself.
+    pub product: (ValueId, u64),
+    /// The last map of the epilogue so far, or else the product itself.
     pub last: (ValueId, u64),
 }
 
 pub struct Scopes {
     open: Slab<OpenScope>,
-    /// The innermost is the last.
+    /// The stack of scopes of each fiber, with the innermost last.
     by_fiber: FxHashMap<usize, SmallVec<[ScopeId; 4]>>,
 }
 
@@ -59,7 +61,7 @@ impl Scopes {
         !self.by_fiber.is_empty()
     }
 
-    /// From the outermost on.
+    /// The open scopes of `fiber`, outermost first.
     #[inline]
     pub fn of(&self, fiber: usize) -> &[ScopeId] {
         self.by_fiber.get(&fiber).map_or(&[], |scopes| scopes)
@@ -76,16 +78,17 @@ impl Scopes {
         id
     }
 
-    /// It gives the scope, and the one around it. Those of a fiber that was dropped end in any order.
+    /// Removes a scope, and returns it with the id of the enclosing scope. The scopes of an abandoned fiber end in any
+    /// order.
     pub fn close(&mut self, id: ScopeId) -> (OpenScope, ScopeId) {
         let scope = self.open.remove(id.0 as usize);
         let others = self.by_fiber.entry(scope.fiber).or_default();
-        let around = others.iter().take_while(|each| **each != id).last().copied();
+        let enclosing = others.iter().take_while(|each| **each != id).last().copied();
         others.retain(|each| *each != id);
         if others.is_empty() {
             self.by_fiber.remove(&scope.fiber);
         }
-        (scope, around.unwrap_or(OUTSIDE))
+        (scope, enclosing.unwrap_or(OUTSIDE))
     }
 }
 

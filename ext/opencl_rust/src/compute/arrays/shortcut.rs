@@ -1,10 +1,12 @@
-//! The short way of an operator, from the handles of its operands to that of its result, in one visit to the arena.
+//! The fast path of an elementwise operator such as `x + y`: from the handles of the operands to the handle of the
+//! pending result, in one borrow of the arena.
 //!
-//! It adds the same entry as `apply` and `defer` would, and makes none of the holders that those pass around. Whenever
-//! there is more to do than that, it does nothing, and the caller takes the ordinary way.
+//! It adds the same pending operation as `apply` and `defer` would, without the counted references that those pass
+//! around. Whenever there is more to do than that, it returns `None` and changes nothing, and the caller takes the
+//! general path.
 
 use crate::cl::base::library;
-use crate::compute::arrays::arena::{Arena, View};
+use crate::compute::arrays::arena::{Arena, StorageView};
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::fusion;
 use crate::compute::arrays::handle::{Handle, HandleKey};
@@ -19,23 +21,27 @@ use crate::compute::programs::primitive::Map;
 use crate::runtime::recorder;
 use std::rc::Rc;
 
-/// The first array of an operator.
+/// The array that an operator is called on.
 pub struct Receiver {
     engine: Rc<Engine>,
     id: HandleId,
     pub dtype: DType,
 }
 
-/// What an operator has besides its receiver.
+/// The other operand of an operator.
 pub enum Partner {
+    /// A unary operator has none.
     Nothing,
-    /// It must have the receiver's type.
+    /// An array, which must have the receiver's type.
     Array(HandleKey),
+    /// A scalar on the right, as in `x - 1`.
     NumberAfter(Term<ValueId>),
+    /// A scalar on the left, as in `1 - x`.
     NumberBefore(Term<ValueId>),
 }
 
 impl Receiver {
+    /// `None` if the array has been released, or if work cannot simply be deferred now.
     #[inline]
     pub fn new(handle: HandleKey) -> Option<Self> {
         let (engine, id) = handle.owner();
@@ -44,7 +50,7 @@ impl Receiver {
         is_plain.then_some(Self { engine, id, dtype })
     }
 
-    /// The handle of the pending result.
+    /// Adds the pending operation, and returns the handle of its result. `None` if the general path must be taken.
     #[inline]
     pub fn apply(
         self,
@@ -55,12 +61,14 @@ impl Receiver {
         let engine = &self.engine;
         let scope = engine.current_scope();
         let mut arena = engine.arena.borrow_mut();
-        let own = self.operand(&mut arena, self.id)?;
+        let receiver = self.operand(&mut arena, self.id)?;
         let (first, second) = match partner {
-            Partner::Nothing => (own, None),
-            Partner::Array(other) => (own, Some(self.operand(&mut arena, other.id_in(engine)?)?)),
-            Partner::NumberAfter(number) => (own, Some(number)),
-            Partner::NumberBefore(number) => (number, Some(own)),
+            Partner::Nothing => (receiver, None),
+            Partner::Array(other) => {
+                (receiver, Some(self.operand(&mut arena, other.id_in(engine)?)?))
+            }
+            Partner::NumberAfter(number) => (receiver, Some(number)),
+            Partner::NumberBefore(number) => (number, Some(receiver)),
         };
         let layout = match (first.shape(), second.as_ref().map_or(&[][..], Term::shape)) {
             (one, []) | ([], one) => Layout::dense(one),
@@ -74,31 +82,32 @@ impl Receiver {
         let op = Op::Elementwise { formula: operation.into(), work: types.work };
         let result = (types.result, shape::copy(&layout.shape));
         let value = arena.values.add((op, &Map("")), result, std::iter::once(first).chain(second));
-        arena.values[value].is_late = true;
+        arena.values[value].is_deferred = true;
         let serial = arena.values[value].serial;
         let storage = arena.add_storage(value);
         let id = arena.add_handle(
-            View { storage, layout, dtype: types.result, refuses_writes: false },
+            StorageView { storage, layout, dtype: types.result, refuses_writes: false },
             scope,
         );
-        arena.let_storage_go(storage);
-        arena.values.let_go(value);
-        arena.put_off(value, scope);
+        arena.drop_storage_hold(storage);
+        arena.values.drop_hold(value);
+        arena.note_deferred(value, scope);
         drop(arena);
         let handle = Handle::of(engine.clone(), id);
         Some(fusion::bound_memory(engine, serial).map(|()| handle))
     }
 
-    /// The elements of a handle, if work on them may wait, and nothing must be computed for them first.
+    /// The elements of a handle as an operand. `None` unless they have the receiver's type, are not exported for
+    /// writing, and need nothing computed or raised first.
     #[inline(always)]
     fn operand(&self, arena: &mut Arena<OnDevice>, id: HandleId) -> Option<Term<ValueId>> {
         let value = arena[arena.view(id)?.storage].value;
-        if arena.is_too_heavy(value, fusion::most_pending_bytes(&self.engine)) {
+        if arena.is_too_heavy(value, fusion::max_pending_bytes(&self.engine)) {
             return None;
         }
-        let (View { layout, dtype, .. }, state) = (arena.view(id)?, &arena.values[value]);
+        let (StorageView { layout, dtype, .. }, state) = (arena.view(id)?, &arena.values[value]);
         let is_plain = (*dtype, state.dtype) == (self.dtype, self.dtype)
-            && !state.is_lent
+            && !state.is_exported
             && state.buffer().is_none_or(|block| block.mem.must_be_sound().is_ok());
         is_plain.then(|| Term::Elements(Elements { value, layout: layout.clone(), dtype: *dtype }))
     }

@@ -1,4 +1,5 @@
-//! Brings elements to the device, or to the host, which waits for them and raises for what they are in doubt of.
+//! Transfers of elements between host and device. A read waits for the elements, and first raises any deferred error
+//! that they depend on.
 
 use crate::cl::base::{Direction, Number};
 use crate::cl::memory::Span;
@@ -14,7 +15,7 @@ use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
 use std::rc::Rc;
 
-/// Gives `dense`, which is new and not empty, its elements.
+/// Uploads `host` into `dense`, which is new and not empty.
 pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> Result<()> {
     let span = dense.span();
     span.mem.use_on(&engine.queue)?;
@@ -24,7 +25,8 @@ pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> R
     Ok(span.mem.first_write.note(event.as_ref(), &engine.queue)?)
 }
 
-/// [`Dense::table`] for one use. It spares a GPU's driver the making of a buffer.
+/// [`Dense::table`] for a table that is used once. On a GPU it uploads into a pooled buffer, which is quicker than
+/// having the driver create one.
 pub fn passing_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dense> {
     if engine.queue.device.is_cpu() {
         return Dense::table(engine, bytes, dtype);
@@ -35,7 +37,7 @@ pub fn passing_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dens
     Ok(table)
 }
 
-/// [`passing_table`] of `numbers`, as an array with one axis.
+/// Uploads `numbers` as a one-dimensional array of `dtype`, by [`temporary_table`].
 pub fn list(engine: &Rc<Engine>, numbers: &[Number], dtype: DType) -> Result<Array> {
     let mut bytes = vec![0; numbers.len() * dtype.size()];
     for (number, element) in numbers.iter().zip(bytes.chunks_exact_mut(dtype.size())) {
@@ -49,19 +51,19 @@ pub fn list(engine: &Rc<Engine>, numbers: &[Number], dtype: DType) -> Result<Arr
     Ok(Array::new(engine, dense))
 }
 
-/// Reads `span`, which is not empty, and lies in a Buffer.
+/// Reads `span`, which is not empty and is part of a classic Buffer, so that it has no deferred checks.
 pub fn read_span(engine: &Engine, span: &Span, host: Host) -> Result<()> {
     download::into_host(engine, span, host)
 }
 
-/// Reads `dense`, which is not empty.
+/// Reads `dense`, which is not empty, into the host memory `host`.
 pub fn read_into(engine: &Engine, dense: &Dense, host: Host) -> Result<()> {
-    checks::must_be_cleared(engine, &dense.block.doubts())?;
+    checks::must_be_cleared(engine, &dense.block.deferred_checks())?;
     download::into_host(engine, &dense.span(), host)
 }
 
 pub fn bytes(engine: &Engine, dense: &Dense) -> Result<Vec<u8>> {
-    checks::must_be_cleared(engine, &dense.block.doubts())?;
+    checks::must_be_cleared(engine, &dense.block.deferred_checks())?;
     download::bytes(engine, dense.span())
 }
 

@@ -1,19 +1,19 @@
-//! Who keeps a value, and who may write it.
+//! Tests of reference counts: what keeps a value alive, and when it may be written in place.
 
-use crate::compute::arrays::arena::View;
+use crate::compute::arrays::arena::StorageView;
 use crate::compute::arrays::scopes::{HandleId, ScopeId};
-use crate::compute::arrays::tests::paper::*;
+use crate::compute::arrays::tests::fake::*;
 
 fn pending_count() -> usize {
     with(|arena| arena.values.pending().count())
 }
 
-/// Hands a value that the test holds to a DeviceArray.
-fn wrap(elements: &Elements, scope: ScopeId) -> HandleId {
+/// Moves the test's reference to `elements` into a handle of `scope`, as making a DeviceArray does.
+fn wrap(elements: &FakeElements, scope: ScopeId) -> HandleId {
     let handle = with(|arena| {
         let storage = arena.add_storage(elements.value);
         let handle = arena.add_handle(
-            View {
+            StorageView {
                 storage,
                 layout: elements.layout.clone(),
                 dtype: elements.dtype,
@@ -21,11 +21,11 @@ fn wrap(elements: &Elements, scope: ScopeId) -> HandleId {
             },
             scope,
         );
-        arena.let_storage_go(storage);
-        arena.put_off(elements.value, scope);
+        arena.drop_storage_hold(storage);
+        arena.note_deferred(elements.value, scope);
         handle
     });
-    let_go(elements);
+    drop_hold(elements);
     handle
 }
 
@@ -34,11 +34,11 @@ fn a_chain_of_any_length_is_freed_with_its_end() {
     let x = ready(&[8]);
     let end = (0..200_000).fold(add(&x, &x), |last, _| {
         let next = add(&last, &x);
-        let_go(&last);
+        drop_hold(&last);
         next
     });
     assert_eq!(pending_count(), 200_001);
-    let_go(&end);
+    drop_hold(&end);
     assert_eq!((pending_count(), with(|arena| arena.values[x.value].readers)), (0, 0));
 }
 
@@ -46,8 +46,10 @@ fn a_chain_of_any_length_is_freed_with_its_end() {
 fn the_readers_of_a_value_are_those_that_are_still_pending() {
     let x = ready(&[8]);
     let readers = [0; 4].map(|_| add(&x, &ready(&[8])));
-    let_go(&readers[1]);
-    with(|arena| arena.values.settle(readers[3].value, Buffer { bytes: 32, is_exposed: false }));
+    drop_hold(&readers[1]);
+    with(|arena| {
+        arena.values.set_buffer(readers[3].value, FakeBuffer { bytes: 32, is_exposed: false })
+    });
     assert_eq!(
         with(|arena| Vec::from_iter(arena.values.readers(x.value))),
         [readers[2].value, readers[0].value]
@@ -55,17 +57,17 @@ fn the_readers_of_a_value_are_those_that_are_still_pending() {
 }
 
 #[test]
-fn a_value_is_lent_only_when_nothing_else_can_see_it() {
+fn a_value_is_exported_only_when_nothing_else_can_see_it() {
     let x = ready(&[8]);
     let storage = with(|arena| arena.add_storage(x.value));
-    let is_lent = || with(|arena| arena.begin_loan(storage, x.value));
+    let may_export = || with(|arena| arena.begin_export(storage, x.value));
     let reader = add(&x, &x);
-    assert!(!is_lent());
-    let_go(&reader);
+    assert!(!may_export());
+    drop_hold(&reader);
     let copy = with(|arena| arena.add_storage(x.value));
-    assert!(!is_lent());
-    with(|arena| arena.let_storage_go(copy));
-    assert!(is_lent());
+    assert!(!may_export());
+    with(|arena| arena.drop_storage_hold(copy));
+    assert!(may_export());
 }
 
 #[test]
@@ -75,8 +77,11 @@ fn a_scope_releases_what_it_does_not_keep_whichever_handles_were_collected() {
     let results = [0; 4].map(|_| add(&x, &x));
     let handles = results.each_ref().map(|result| wrap(result, scope));
     with(|arena| arena.remove_handle(handles[0]));
-    with(|arena| arena.keep(handles[2], scope));
-    assert_eq!(with(|arena| arena.close_scope(scope, |is_kept| is_kept)), [results[2].value]);
+    with(|arena| arena.mark_returned(handles[2], scope));
+    assert_eq!(
+        with(|arena| arena.close_scope(scope, |is_returned| is_returned)),
+        [results[2].value]
+    );
     assert_eq!(
         [1, 2, 3].map(|at| with(|arena| arena.view(handles[at]).is_some())),
         [false, true, false]

@@ -1,15 +1,15 @@
-//! Which flushes share a plan.
+//! Tests of plan keys: which flushes share a plan.
 
 use crate::compute::arrays::gather::Liveness;
-use crate::compute::arrays::tests::paper::*;
+use crate::compute::arrays::tests::fake::*;
 use crate::compute::model::methods::{ADD, MULTIPLY};
 use crate::compute::programs::Cache;
 
-fn key(result: &Elements) -> Vec<u64> {
+fn key(result: &FakeElements) -> Vec<u64> {
     gather(&[result], Liveness::Unknown).0.key
 }
 
-fn scaled(x: &Elements, factor: i128) -> Elements {
+fn scaled(x: &FakeElements, factor: i128) -> FakeElements {
     apply(&MULTIPLY.operation, read(x), number(factor))
 }
 
@@ -71,7 +71,7 @@ fn a_key_does_not_tell_which_temporaries_have_been_collected() {
     let keys = [false, true].map(|are_collected| {
         let shared = chain(&ready(&[8]), 5);
         let [dead, alive] = [scaled(&shared, 2), scaled(&shared, 3)];
-        [dead, shared].iter().filter(|_| are_collected).for_each(let_go);
+        [dead, shared].iter().filter(|_| are_collected).for_each(drop_hold);
         key(&alive)
     });
     assert_eq!(keys[0], keys[1]);

@@ -1,9 +1,9 @@
-//! The arena on paper: a buffer is only its size, and nothing is launched.
+//! Tests of the arena and the scheduler on a fake backend: a buffer is only its size, and nothing is launched.
 
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 mod counts;
+mod fake;
 mod keys;
-mod paper;
 mod policy;
 mod schedules;

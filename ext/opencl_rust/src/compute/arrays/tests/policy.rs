@@ -1,18 +1,18 @@
-//! When pending work starts.
+//! Tests of the rules for when pending work starts.
 
-use crate::compute::arrays::policy::{MOST_HOARDED, MOST_PENDING};
+use crate::compute::arrays::policy::{MAX_PENDING, MAX_RETAINED_BYTES};
 use crate::compute::arrays::scopes::OUTSIDE;
-use crate::compute::arrays::tests::paper::*;
-use crate::compute::arrays::values::State;
+use crate::compute::arrays::tests::fake::*;
+use crate::compute::arrays::values::ValueState;
 
-fn is_due_at_once(elements: &Elements) -> bool {
+fn is_due_at_once(elements: &FakeElements) -> bool {
     with(|arena| arena.is_due_at_once(elements.value))
 }
 
-/// As the program gets it, outside all scopes.
-fn given(elements: Elements) -> Elements {
+/// Makes `elements` an array that the program has been given, outside all scopes.
+fn given(elements: FakeElements) -> FakeElements {
     with(|arena| arena.add_storage(elements.value));
-    with(|arena| arena.put_off(elements.value, OUTSIDE));
+    with(|arena| arena.note_deferred(elements.value, OUTSIDE));
     elements
 }
 
@@ -24,15 +24,17 @@ fn maps_and_sums_of_rows_wait_and_sums_across_rows_do_not() {
 }
 
 #[test]
-fn work_on_an_input_that_is_lent_does_not_wait() {
+fn work_on_an_exported_input_does_not_wait() {
     let x = ready(&[8]);
-    let lend = |is_exposed| {
-        with(|arena| arena.values[x.value].state = State::Ready(Buffer { bytes: 32, is_exposed }));
+    let set_exposed = |is_exposed| {
+        with(|arena| {
+            arena.values[x.value].state = ValueState::Ready(FakeBuffer { bytes: 32, is_exposed })
+        });
     };
-    with(|arena| arena.values[x.value].is_lent = true);
-    lend(true);
+    with(|arena| arena.values[x.value].is_exported = true);
+    set_exposed(true);
     assert!(is_due_at_once(&add(&add(&x, &x), &ready(&[8]))));
-    lend(false);
+    set_exposed(false);
     assert!(!is_due_at_once(&add(&x, &x)));
 }
 
@@ -40,11 +42,11 @@ fn work_on_an_input_that_is_lent_does_not_wait() {
 fn a_value_is_too_heavy_by_its_true_weight() {
     let x = ready(&[8]);
     let is_too_heavy =
-        |elements: Elements, bytes| with(|arena| arena.is_too_heavy(elements.value, bytes));
-    assert!(!is_too_heavy(chain(&x, MOST_PENDING - 1), 32));
-    assert!(is_too_heavy(chain(&x, MOST_PENDING), 32));
+        |elements: FakeElements, bytes| with(|arena| arena.is_too_heavy(elements.value, bytes));
+    assert!(!is_too_heavy(chain(&x, MAX_PENDING - 1), 32));
+    assert!(is_too_heavy(chain(&x, MAX_PENDING), 32));
     assert!(is_too_heavy(add(&x, &ready(&[8])), 32));
-    // Each step reads the last one twice, and so doubles the estimate.
+    // Each step reads the previous one twice, and so doubles the estimated weight.
     let diamonds = (0..8).fold(x.clone(), |last, _| add(&add(&last, &x), &add(&last, &x)));
     assert!(!is_too_heavy(diamonds, 32));
 }
@@ -78,20 +80,20 @@ fn finish_starts_what_nothing_has_read_but_not_in_the_scope_of_another_fiber() {
     let result = given(add(&step, &x));
     let inside = add(&x, &x);
     let scope = with(|arena| arena.open_scope(1));
-    with(|arena| arena.put_off(inside.value, scope));
+    with(|arena| arena.note_deferred(inside.value, scope));
     assert_eq!(with(|arena| arena.unread(1)), [result.value, inside.value]);
     assert_eq!(with(|arena| arena.unread(2)), [result.value]);
 }
 
 #[test]
-fn old_small_results_hoard_only_when_their_inputs_are_large_together() {
-    let result = || given(chain(&rows(&ready(&[MOST_HOARDED / 12]), 0, 1), 1)).value;
-    let hoarders = || {
-        let newest = chain(&ready(&[1]), 3 * MOST_PENDING);
-        with(|arena| arena.hoarders(arena.values[newest.value].serial))
+fn old_small_results_are_computed_only_when_their_inputs_are_large_together() {
+    let result = || given(chain(&rows(&ready(&[MAX_RETAINED_BYTES / 12]), 0, 1), 1)).value;
+    let retaining = || {
+        let newest = chain(&ready(&[1]), 3 * MAX_PENDING);
+        with(|arena| arena.results_retaining_inputs(arena.values[newest.value].serial))
     };
     let first = [result(), result()];
-    assert_eq!(hoarders(), []);
+    assert_eq!(retaining(), []);
     let all = [first, [result(), result()]].concat();
-    assert_eq!(hoarders(), all);
+    assert_eq!(retaining(), all);
 }

@@ -1,39 +1,39 @@
-//! Which kernels pending work takes.
+//! Tests of the scheduler: which kernels and launches pending work takes.
 
 use crate::compute::arrays::gather::Liveness;
-use crate::compute::arrays::tests::paper::*;
-use crate::compute::graph::{Lowered, Schedule, Sharing};
+use crate::compute::arrays::tests::fake::*;
+use crate::compute::graph::{LaunchSharing, LoweredOf, Schedule};
 use crate::compute::model::methods::DIVIDE;
 use crate::compute::model::{Layout, Operation};
 
 static CHECK: Operation = Operation::new("", "").check();
 
-/// For each kernel in turn: its nodes, its outputs, and how many buffers of the schedule are in use after it. Those of
-/// the results stay in use.
-fn run(results: &[&Elements], liveness: Liveness, may_fuse: bool) -> Vec<[usize; 3]> {
+/// Schedules `results`, and returns three counts for each kernel in order: its nodes, its outputs, and the buffers of
+/// the schedule that are in use after it. The buffers of the results stay in use.
+fn run(results: &[&FakeElements], liveness: Liveness, may_fuse: bool) -> Vec<[usize; 3]> {
     let (_, graph) = gather(results, liveness);
     let mut schedule = Schedule::new(&graph, false, |_| may_fuse);
     let mut in_use = 0;
     let mut rows = Vec::new();
     while let Some(kernel) = schedule.kernels.pop() {
-        assert!(Lowered::new(&schedule, &kernel).is_some());
-        schedule.assign(&kernel);
-        let spent = schedule.spent_by(std::slice::from_ref(&kernel));
+        assert!(LoweredOf::new(&schedule, &kernel).is_some());
+        schedule.mark_stored(&kernel);
+        let last_used = schedule.last_used_by(std::slice::from_ref(&kernel));
         in_use += kernel.outputs.len();
-        in_use -= spent
+        in_use -= last_used
             .iter()
-            .filter(|value| graph.node(**value).is_some_and(|node| !node.survives))
+            .filter(|value| graph.node(**value).is_some_and(|node| !node.escapes))
             .count();
         rows.push([kernel.nodes.len(), kernel.outputs.len(), in_use]);
     }
     rows
 }
 
-fn kernels(result: Elements) -> Vec<[usize; 3]> {
+fn kernels(result: FakeElements) -> Vec<[usize; 3]> {
     run(&[&result], Liveness::Unknown, true)
 }
 
-fn sharing(result: &Elements) -> Sharing {
+fn sharing(result: &FakeElements) -> LaunchSharing {
     Schedule::new(&gather(&[result], Liveness::Unknown).1, false, |_| true).next_sharing()
 }
 
@@ -70,21 +70,21 @@ fn a_costly_result_is_stored_before_it_is_broadcast() {
 #[test]
 fn a_little_work_is_done_twice_and_more_is_stored() {
     let centred = |length| chain(&ready(&[4, 8]), length);
-    let twice = |shared: Elements| add(&shared, &sums(&shared, 0));
+    let twice = |shared: FakeElements| add(&shared, &sums(&shared, 0));
     assert_eq!(kernels(twice(centred(2))), [[3, 1, 1], [3, 1, 1]]);
     assert_eq!(kernels(twice(centred(5))), [[5, 1, 1], [1, 1, 2], [1, 1, 1]]);
 }
 
 #[test]
 fn a_buffer_lives_until_its_last_reader() {
-    let step = |x: Elements| add(&chain(&x, 4), &sums(&x, 0));
+    let step = |x: FakeElements| add(&chain(&x, 4), &sums(&x, 0));
     let alive: Vec<_> =
         kernels((0..4).fold(ready(&[4, 8]), |x, _| step(x))).iter().map(|row| row[2]).collect();
     assert_eq!(alive, [1, 1, 2, 1, 2, 1, 2, 1]);
 }
 
 #[test]
-fn survivors_of_one_shape_share_a_kernel() {
+fn escaping_values_of_one_shape_share_a_kernel() {
     let x = ready(&[8]);
     let [first, apart] = [chain(&x, 1), chain(&x, 2)];
     let last = add(&first, &x);
@@ -112,24 +112,30 @@ fn a_kernel_keeps_within_its_limits() {
 fn reductions_of_rows_share_a_launch_with_what_follows() {
     let x = ready(&[6, 8]);
     let centred = add(&x, &sums(&x, 1));
-    assert_eq!(sharing(&add(&centred, &sums(&centred, 1))), Sharing::Rows { kernels: 3, rows: 6 });
+    assert_eq!(
+        sharing(&add(&centred, &sums(&centred, 1))),
+        LaunchSharing::Rows { kernels: 3, rows: 6 }
+    );
     let inner = sums(&ready(&[5, 6, 8]), 2).with_layout(Layout::dense(&[5, 6]));
-    assert_eq!(sharing(&sums(&inner, 1)), Sharing::Rows { kernels: 2, rows: 5 });
+    assert_eq!(sharing(&sums(&inner, 1)), LaunchSharing::Rows { kernels: 2, rows: 5 });
 }
 
 #[test]
 fn results_of_other_rows_need_a_launch_before_them() {
     let x = ready(&[8, 8]);
-    assert_eq!(sharing(&add(&x, &sums(&x, 1).with_layout(Layout::dense(&[8])))), Sharing::Nothing);
-    assert_eq!(sharing(&add(&x, &sums(&x, 0))), Sharing::Nothing);
+    assert_eq!(
+        sharing(&add(&x, &sums(&x, 1).with_layout(Layout::dense(&[8])))),
+        LaunchSharing::Nothing
+    );
+    assert_eq!(sharing(&add(&x, &sums(&x, 0))), LaunchSharing::Nothing);
 }
 
 #[test]
-fn a_product_takes_in_a_map_that_reads_it_in_step() {
+fn a_product_fuses_a_map_that_reads_it_at_the_same_index() {
     let product = product(&ready(&[8, 8]), &ready(&[8, 8]));
     let transposed = product.with_layout(product.layout.permuted(&[1, 0]));
-    assert_eq!(sharing(&add(&product, &ready(&[8]))), Sharing::Epilogue);
-    assert_eq!(sharing(&add(&product, &transposed)), Sharing::Nothing);
+    assert_eq!(sharing(&add(&product, &ready(&[8]))), LaunchSharing::Epilogue);
+    assert_eq!(sharing(&add(&product, &transposed)), LaunchSharing::Nothing);
 }
 
 #[test]
@@ -150,7 +156,7 @@ fn the_end_of_a_scope_stores_nothing_that_is_dead() {
     let shared = chain(&x, 5);
     let [dead, alive] = [add(&shared, &x), add(&shared, &x)];
     assert_eq!(run(&[&alive], Liveness::Exact, true), [[6, 2, 1]]);
-    [dead, shared].iter().for_each(let_go);
+    [dead, shared].iter().for_each(drop_hold);
     assert_eq!(run(&[&alive], Liveness::Exact, true), [[6, 1, 1]]);
 }
 
@@ -181,6 +187,6 @@ fn maps_of_other_shapes_share_a_launch_unless_one_reads_another() {
     let (_, graph) = gather(&[&first, &second, &third], Liveness::Unknown);
     assert_eq!(
         Schedule::new(&graph, false, |_| true).next_sharing(),
-        Sharing::SideBySide { kernels: 2 }
+        LaunchSharing::SideBySide { kernels: 2 }
     );
 }
