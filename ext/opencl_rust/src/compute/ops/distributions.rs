@@ -1,4 +1,5 @@
-//! Distributions with parameters, which may be arrays. These check the parameters, and `random/` draws.
+//! Random distributions with parameters, which may be arrays: `choice`, `gamma`, `poisson` and `binomial`. This file
+//! checks the parameters, and `random/` draws the samples.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -12,44 +13,48 @@ use crate::compute::ops::scan::{self, Running};
 use crate::compute::ops::shapes;
 use crate::compute::ops::sort::search::search;
 
-/// The most trials and the largest mean. A float holds such a mean to a hundredth of its deviation.
+/// The limit of a binomial's trials and of a Poisson mean. A `:float` holds such a mean to a hundredth of the standard
+/// deviation.
 const MAX_COUNT: f64 = (1u64 << 32) as f64;
-/// Weights become integers that add up to about this. The remainders of 63 random bits by that are even enough.
+/// `choice` scales its weights to integers that add up to about this total. 63 random bits modulo the total are close
+/// enough to uniform.
 const TOTAL_WEIGHT: f64 = (1u64 << 42) as f64;
 const BAD_WEIGHTS: &str =
     "weights: must be finite and not negative, and one at least must be above 0";
 
-/// A parameter, which lies from 0 to its `largest` value.
-struct Parameter {
+/// A parameter of a distribution, whose valid range is from 0 to `max`.
+struct DistributionParameter {
     name: &'static str,
-    largest: f64,
-    complaint: &'static str,
+    max: f64,
+    /// The error message for a value outside the range.
+    message: &'static str,
 }
 
-/// A float holds the draws of the largest k.
-const K: Parameter = Parameter {
+/// The shape parameter of the gamma distribution. Its limit keeps the samples within the range of a `:float`.
+const GAMMA_SHAPE: DistributionParameter = DistributionParameter {
     name: "gamma",
-    largest: (1u128 << 127) as f64,
-    complaint: "the k of gamma must be from 0 to 2**127",
+    max: (1u128 << 127) as f64,
+    message: "the k of gamma must be from 0 to 2**127",
 };
-const MEAN: Parameter = Parameter {
+const MEAN: DistributionParameter = DistributionParameter {
     name: "mean",
-    largest: MAX_COUNT,
-    complaint: "the mean of poisson must be from 0 to 2**32",
+    max: MAX_COUNT,
+    message: "the mean of poisson must be from 0 to 2**32",
 };
-const TRIALS: Parameter = Parameter {
+const TRIALS: DistributionParameter = DistributionParameter {
     name: "trials",
-    largest: MAX_COUNT,
-    complaint: "the n of binomial must be from 0 to 2**32",
+    max: MAX_COUNT,
+    message: "the n of binomial must be from 0 to 2**32",
 };
-const CHANCE: Parameter = Parameter {
+const PROBABILITY: DistributionParameter = DistributionParameter {
     name: "probability",
-    largest: 1.0,
-    complaint: "the p of binomial must be from 0 to 1",
+    max: 1.0,
+    message: "the p of binomial must be from 0 to 1",
 };
 
-impl Parameter {
-    /// One element, or one for each draw of this `shape`. A number gets the type `dtype`.
+impl DistributionParameter {
+    /// Checks the range of the `given` parameter, and returns an array with one element, or one element for each sample
+    /// of this `shape`. A plain number is converted to `dtype`.
     fn check(
         &self,
         stream: &Stream,
@@ -61,9 +66,9 @@ impl Parameter {
             Operand::Array(values) | Operand::Floats(values) => values,
             Operand::Number(number) => {
                 if matches!(number, Number::Complex(..))
-                    || !(0.0..=self.largest).contains(&number.to_f64())
+                    || !(0.0..=self.max).contains(&number.to_f64())
                 {
-                    fault!(Argument, "{}", self.complaint);
+                    fault!(Argument, "{}", self.message);
                 }
                 return makers::full(&stream.engine, &[1], *number, dtype);
             }
@@ -71,8 +76,8 @@ impl Parameter {
         dtype::must_be_real(self.name, values.dtype())?;
         let values = guard::require(
             values,
-            &values.at_least(0)?.and(values.at_most(self.largest)?)?,
-            self.complaint,
+            &values.at_least(0)?.and(values.at_most(self.max)?)?,
+            self.message,
         )?;
         match values.size() {
             1 => values.flat(),
@@ -82,28 +87,42 @@ impl Parameter {
     }
 }
 
-/// Integers below `count`, each as likely as its weight says.
+/// Draws integers below `count`, each with a probability in proportion to its weight. This is inverse transform
+/// sampling: a uniform integer is looked up in the cumulative sums of the weights.
 pub fn choice(stream: &Stream, count: usize, shape: &[usize], weights: &Array) -> Result<Array> {
     if weights.shape() != [count] {
         fault!(Argument, "{count} choices take as many weights, not {:?}", weights.shape());
     }
     dtype::must_be_real("choice", weights.dtype())?;
     let weights = weights.as_floats()?;
-    let shares = weights.over(weights.abs()?.max(&[])?)?;
-    let whole = shares.over(shares.sum(&[])?)?.times(TOTAL_WEIGHT)?.round()?.cast(DType::Long)?;
-    let whole = guard::require(&whole.stored()?, &shares.at_least(0)?, BAD_WEIGHTS)?;
-    let ends = scan::accumulate(&whole, Running::Sum, None)?;
+    let relative = weights.over(weights.abs()?.max(&[])?)?;
+    let integers =
+        relative.over(relative.sum(&[])?)?.times(TOTAL_WEIGHT)?.round()?.cast(DType::Long)?;
+    let integers = guard::require(&integers.stored()?, &relative.at_least(0)?, BAD_WEIGHTS)?;
+    let cumulative = scan::accumulate(&integers, Running::Sum, None)?;
     let draws = stream.integers([0, i64::MAX.into()], shape, None)?;
-    search(&ends, &draws.remainder_of_nonzero(&ends.slice(0, count - 1..count).maximum(1)?)?, true)
+    search(
+        &cumulative,
+        &draws.modulo_unchecked(&cumulative.slice(0, count - 1..count).maximum(1)?)?,
+        true,
+    )
 }
 
+/// Draws from the gamma distribution with the shape parameter `k` and a scale of 1.
 pub fn gamma(stream: &Stream, k: &Operand, shape: &[usize], dtype: DType) -> Result<Array> {
-    stream.reject(GAMMA, (&K.check(stream, k, shape, dtype)?, dtype), None, shape, dtype)
+    stream.draw_by_rejection(
+        GAMMA,
+        (&GAMMA_SHAPE.check(stream, k, shape, dtype)?, dtype),
+        None,
+        shape,
+        dtype,
+    )
 }
 
+/// Draws `:long` counts from the Poisson distribution.
 pub fn poisson(stream: &Stream, mean: &Operand, shape: &[usize]) -> Result<Array> {
     let work = stream.engine.widest_float();
-    stream.reject(
+    stream.draw_by_rejection(
         POISSON,
         (&MEAN.check(stream, mean, shape, work)?, work),
         None,
@@ -112,27 +131,29 @@ pub fn poisson(stream: &Stream, mean: &Operand, shape: &[usize]) -> Result<Array
     )
 }
 
-/// Of successes and failures, the rarer are drawn.
+/// Draws `:long` counts from the binomial distribution. The kernel needs a probability of at most 1/2, so it counts
+/// whichever is rarer, successes or failures.
 pub fn binomial(
     stream: &Stream,
     trials: &Operand,
-    chance: &Operand,
+    probability: &Operand,
     shape: &[usize],
 ) -> Result<Array> {
     let work = stream.engine.widest_float();
     let trials = TRIALS.check(stream, trials, shape, DType::Long)?.cast(DType::Long)?;
-    let own = CHANCE.check(stream, chance, shape, work)?.cast(work)?;
-    // Without doubles, a number's complement has digits that its float has lost.
-    let other = match chance.number() {
-        Some(number) => CHANCE.check(stream, &(1.0 - number.to_f64()).into(), shape, work)?,
-        None => own.taken_from(1)?,
+    let success = PROBABILITY.check(stream, probability, shape, work)?.cast(work)?;
+    // For a plain number, `1 - p` is computed on the host: without doubles, the device's `p` has lost digits that the
+    // complement needs.
+    let failure = match probability.number() {
+        Some(number) => PROBABILITY.check(stream, &(1.0 - number.to_f64()).into(), shape, work)?,
+        None => success.taken_from(1)?,
     };
-    let rarer = stream.reject(
+    let rarer = stream.draw_by_rejection(
         BINOMIAL,
-        (&own.minimum(&other)?, work),
+        (&success.minimum(&failure)?, work),
         Some(&trials),
         shape,
         DType::Long,
     )?;
-    own.greater(other)?.choose(trials.minus(&rarer)?, rarer)
+    success.greater(failure)?.choose(trials.minus(&rarer)?, rarer)
 }

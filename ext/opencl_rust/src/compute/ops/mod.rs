@@ -1,6 +1,8 @@
-//! The operations on arrays: a folder for each family, with its kernels. Each takes values that have been read from Ruby's.
+//! The operations on arrays: a folder for each family, with its kernels. Their arguments are Rust values, which
+//! `compute/ruby` has already read from Ruby objects.
 //!
-//! The first families have kernels. Those after `notation` are composed of them, as a user would compose them.
+//! The families before `notation` are the primitives. `notation` offers them as methods of an array, and the families
+//! after it are mostly composed of those methods, as a user would compose them.
 
 pub mod convolve;
 pub mod elementwise;

@@ -1,4 +1,4 @@
-//! One side of an operation, and conversions between types.
+//! An operand of an operation, which is an array or a plain number, and the conversions between element types.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, Engine, Term, apply, map};
@@ -8,17 +8,20 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::{CAST, NONZERO, SATURATE};
 use crate::compute::model::{DType, Operation, dtype};
 
-static BETWEEN: Operation = Operation::new("", "$a < $b ? $b : $a > $c ? $c : $a");
+/// Clamps `$a` to the range from `$b` to `$c`.
+static CLAMP: Operation = Operation::new("", "$a < $b ? $b : $a > $c ? $c : $a");
 
+/// An array or a plain number. A number is weakly typed, as in NumPy: it adapts to the array that it is combined with.
 #[derive(Clone)]
 pub enum Operand {
     Array(Array),
-    /// The Floats of a Ruby Array beside wide integers. They are held as doubles, and count as single precision.
+    /// The Floats of a Ruby Array that is combined with wide integers (32 or 64 bits). They are stored as doubles so as
+    /// to keep their digits, but count as single precision when types are promoted.
     Floats(Array),
     Number(Number),
 }
 
-/// Declares what an operand can be made from.
+/// Implements `From<$type> for Operand` for each listed type.
 macro_rules! operand_from {
     ($($type:ty: $make:expr),+ $(,)?) => {$(
         impl From<$type> for Operand {
@@ -34,13 +37,13 @@ operand_from! {
     &Array: |array: &Array| Self::Array(array.clone()),
     Number: Self::Number,
     f64: |float| Self::Number(Number::Float(float)),
-    i128: |whole| Self::Number(Number::Int(whole)),
-    i32: |whole| Self::from(i128::from(whole)),
-    usize: |whole| Self::from(whole as i128),
+    i128: |integer| Self::Number(Number::Int(integer)),
+    i32: |integer| Self::from(i128::from(integer)),
+    usize: |integer| Self::from(integer as i128),
 }
 
 impl Operand {
-    /// The type that it has on its own.
+    /// Returns the operand's type before any promotion.
     pub fn dtype(&self) -> DType {
         match self {
             Self::Array(array) => array.dtype(),
@@ -64,7 +67,7 @@ impl Operand {
         }
     }
 
-    /// The type of an operation on this and an array of `dtype`.
+    /// Returns the result type of an operation on this operand and an array of `dtype`.
     pub fn beside(&self, dtype: DType) -> DType {
         match self {
             Self::Number(number) => dtype::beside(dtype, *number),
@@ -72,7 +75,7 @@ impl Operand {
         }
     }
 
-    /// Whether it would lose digits as a `:float`.
+    /// Whether the operand may lose digits when it is converted to `:float`.
     pub fn needs_doubles(&self) -> bool {
         match self {
             Self::Number(number) => !dtype::suits_a_float(*number),
@@ -80,7 +83,7 @@ impl Operand {
         }
     }
 
-    /// A number takes the type `dtype`, and an array keeps its own.
+    /// Returns the operand as a term of an expression. A number is converted to `dtype`, and an array keeps its type.
     pub fn term(&self, dtype: DType) -> Result<Term> {
         match self {
             Self::Array(array) | Self::Floats(array) => array.term(),
@@ -89,8 +92,9 @@ impl Operand {
     }
 }
 
-/// The type that holds the values of all `operands`, for a result that is picked from them. Numbers yield to arrays.
-pub fn holding_all(engine: &Engine, operands: &[&Operand]) -> DType {
+/// Returns the type that holds the values of all `operands`, for a result whose elements are picked from them, as in
+/// `where` or `concatenate`. Numbers adapt to the arrays' type where they can.
+pub fn common_type(engine: &Engine, operands: &[&Operand]) -> DType {
     let arrays = || operands.iter().filter(|each| each.array().is_some()).map(|each| each.dtype());
     let of_numbers = || operands.iter().map(|each| each.dtype()).reduce(dtype::upcast);
     let first = arrays().reduce(dtype::upcast).or_else(of_numbers).unwrap_or(DType::Float);
@@ -98,8 +102,8 @@ pub fn holding_all(engine: &Engine, operands: &[&Operand]) -> DType {
     engine.keeping_digits(common, arrays())
 }
 
-/// The values as another type. A float is cut towards 0 and saturates, NaN gives 0, and an integer wraps.
-/// A mask is set where a value is not zero.
+/// Converts values to `dtype`. From float to integer, a value is truncated towards 0 and saturates, and NaN gives 0.
+/// Between integer types, a value wraps. A mask is set where a value is not zero.
 pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     if term.dtype() == dtype {
         return Ok(term);
@@ -109,20 +113,21 @@ pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
 }
 
-/// [`convert`] for real values, where an integer saturates too. No element of `dtype` then lies strictly between a
-/// value and what it becomes.
+/// [`convert`] for real values, except that integers saturate too. So no value of `dtype` lies strictly between an
+/// input and its result.
 pub fn saturate(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
-    let own = term.dtype();
-    let (Some((least, most)), false) = (dtype.limits(), dtype::holds(dtype, own)) else {
+    let source_type = term.dtype();
+    let (Some((min, max)), false) = (dtype.limits(), dtype::holds(dtype, source_type)) else {
         return convert(engine, term, dtype);
     };
-    let bounds = match own.limits() {
-        Some((lowest, highest)) => [least.max(lowest), most.min(highest)],
-        None if dtype == DType::Bool => [least, most],
+    let bounds = match source_type.limits() {
+        Some((lowest, highest)) => [min.max(lowest), max.min(highest)],
+        None if dtype == DType::Bool => [min, max],
         None => return convert(engine, term, dtype),
     };
-    let operands = [term, Term::integer(own, bounds[0])?, Term::integer(own, bounds[1])?];
-    convert(engine, apply(engine, &BETWEEN, own, operands)?, dtype)
+    let operands =
+        [term, Term::integer(source_type, bounds[0])?, Term::integer(source_type, bounds[1])?];
+    convert(engine, apply(engine, &CLAMP, source_type, operands)?, dtype)
 }
 
 /// Refuses a conversion that would drop imaginary parts.
@@ -138,7 +143,7 @@ pub fn must_convert(from: DType, to: DType) -> Result<()> {
     Ok(())
 }
 
-/// The elements as another type, which takes a copy unless they have it.
+/// Returns `dense` converted to `dtype`: a new copy, or `dense` itself if it already has that type.
 pub fn converted(engine: &Engine, dense: Dense, dtype: DType) -> Result<Dense> {
     if dense.dtype() == dtype {
         return Ok(dense);
@@ -146,7 +151,7 @@ pub fn converted(engine: &Engine, dense: Dense, dtype: DType) -> Result<Dense> {
     map::evaluate(engine, &convert(engine, dense.term(), dtype)?, dense.shape(), "")
 }
 
-/// 1 where a value is not zero and 0 elsewhere, as `result`.
+/// Returns 1 where a value is not zero and 0 elsewhere, as the type `result`.
 pub fn nonzero(engine: &Engine, term: Term, result: DType) -> Result<Term> {
     apply(engine, &NONZERO, Types { work: term.dtype(), result }, [term])
 }

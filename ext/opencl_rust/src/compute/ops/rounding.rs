@@ -1,16 +1,17 @@
-//! Rounding to decimal digits. Halves go away from zero.
+//! Rounding to a number of decimal places. Ties go away from zero, as in Ruby.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::elementwise::{round_floats, round_integers};
 
-/// No integer has so many digits.
+/// Ten to this power exceeds every 64-bit integer.
 const INTEGER_DIGITS: u128 = 20;
-/// The largest powers of ten that floats and doubles hold.
+/// The exponents of the largest powers of ten that floats and doubles hold.
 const FLOAT_DIGITS: u128 = 38;
 const DOUBLE_DIGITS: u128 = 308;
 
+/// Rounds each element to `digits` decimal places. Negative `digits` round to tens, hundreds and so on.
 pub fn round(array: &Array, digits: i128) -> Result<Array> {
     let (dtype, count) = (array.dtype(), digits.unsigned_abs());
     if digits == 0 || (digits > 0 && !dtype.is_float()) {
@@ -20,16 +21,19 @@ pub fn round(array: &Array, digits: i128) -> Result<Array> {
     } else if array.engine.widest(dtype) == DType::Float && count <= FLOAT_DIGITS {
         round_floats(array, digits as i32)
     } else {
-        by_scaling(array, digits)
+        round_by_scaling(array, digits)
     }
 }
 
-fn by_scaling(array: &Array, digits: i128) -> Result<Array> {
+/// Rounds floats by scaling them by a power of ten, rounding to an integer, and scaling back, in the widest float type.
+fn round_by_scaling(array: &Array, digits: i128) -> Result<Array> {
     let wide = array.widened()?;
-    let most = if wide.dtype().part() == DType::Double { DOUBLE_DIGITS } else { FLOAT_DIGITS };
-    // One or two factors, whose product has the digits, or enough to pass every element.
+    let max_exponent =
+        if wide.dtype().part() == DType::Double { DOUBLE_DIGITS } else { FLOAT_DIGITS };
+    // `10 ** digits` may overflow, so it is applied as up to two factors. Two of the largest take any element out of
+    // range.
     let count = digits.unsigned_abs();
-    let exponents = [count.min(most), count.saturating_sub(most).min(most)];
+    let exponents = [count.min(max_exponent), count.saturating_sub(max_exponent).min(max_exponent)];
     let shifted = |array: Array, goes_up: bool| {
         let factors = exponents
             .iter()
@@ -39,12 +43,12 @@ fn by_scaling(array: &Array, digits: i128) -> Result<Array> {
             if goes_up { array.times(factor) } else { array.over(factor) }
         })
     };
-    let moved = shifted(wide.clone(), digits > 0)?;
-    let size = match array.dtype().is_complex() {
-        true => moved.real()?.abs()?.minimum(moved.imag()?.abs()?)?,
-        false => moved.abs()?,
+    let scaled = shifted(wide.clone(), digits > 0)?;
+    let magnitude = match array.dtype().is_complex() {
+        true => scaled.real()?.abs()?.minimum(scaled.imag()?.abs()?)?,
+        false => scaled.abs()?,
     };
-    // From there on every float is whole, so there is no digit to lose.
-    let has_fraction = size.less(1.0 / dtype::epsilon(wide.dtype()))?;
-    has_fraction.choose(shifted(moved.round()?, digits < 0)?.cast(array.dtype())?, array)
+    // From `1 / epsilon` on every float is an integer, so such an element is already rounded.
+    let has_fraction = magnitude.less(1.0 / dtype::epsilon(wide.dtype()))?;
+    has_fraction.choose(shifted(scaled.round()?, digits < 0)?.cast(array.dtype())?, array)
 }
