@@ -12,35 +12,39 @@ use crate::compute::graph::{Formula, UserExpression};
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::FLOAT_TO_INTEGER;
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::indexing::assign::Target;
+use crate::compute::ops::indexing::assign::WriteTarget;
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::programs;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A user's expression and its inputs, before its result is given a type.
+/// A user's expression with its inputs, before the type of the result has been chosen.
 pub struct Expression {
     engine: Rc<Engine>,
-    /// As the compiler gets it.
+    /// The expression as rewritten for the OpenCL compiler.
     text: String,
+    /// The C definitions that must precede `text`.
     definitions: Vec<String>,
     inputs: Vec<Input>,
-    /// The inputs' common type, or a float type if the expression holds a float.
-    own_type: DType,
-    /// The types of its casts, and of numbers and literals that take 64 bits.
+    /// The expression's type as far as the host can infer it: the inputs' common type, or a float type if the text
+    /// holds a float. For a function body it is the declared type, and with a preamble the compiler is asked.
+    inferred_type: DType,
+    /// The types of the casts in the text, and of the numbers and literals that need 64 bits.
     named_types: Vec<DType>,
     uses_doubles: bool,
 }
 
+/// A named array or number that the expression can refer to.
 struct Input {
     name: String,
     operand: Operand,
-    /// Its type inside the expression.
+    /// The type that the input has inside the expression.
     dtype: DType,
 }
 
 impl Expression {
-    /// `wanted` is the type that the caller has asked for. A body gives that, and so must have one.
+    /// Infers the types, and rewrites the user's `code` for the compiler. `wanted` is the result type that the caller
+    /// has asked for. A function body (a text with `return`) returns that type, and so requires it.
     pub fn new(
         engine: &Rc<Engine>,
         code: UserCode,
@@ -59,9 +63,9 @@ impl Expression {
         let mut named_types = code.named_types();
         let uses_doubles =
             [common, wanted].contains(&Some(DType::Double)) || named_types.contains(&DType::Double);
-        let mut own_type = common.or(wanted).unwrap_or(DType::Int);
+        let mut inferred_type = common.or(wanted).unwrap_or(DType::Int);
         if code.tokens.has_floats() {
-            own_type = dtype::floating(own_type);
+            inferred_type = dtype::floating(inferred_type);
         }
         let mut inputs = Vec::new();
         for (name, operand) in operands {
@@ -70,7 +74,7 @@ impl Expression {
                 other => other.dtype(),
             };
             if let Operand::Number(number) = &operand {
-                own_type = dtype::beside(own_type, *number);
+                inferred_type = dtype::beside(inferred_type, *number);
                 if matches!(dtype, DType::Long | DType::ULong) {
                     named_types.push(dtype);
                 }
@@ -82,7 +86,7 @@ impl Expression {
         );
         let given = match wanted {
             Some(DType::Bool) => "bool",
-            _ => dtype::in_c(wanted.unwrap_or(own_type)),
+            _ => dtype::in_c(wanted.unwrap_or(inferred_type)),
         };
         let Written { definitions, expression: text } = code.write(&typed, given, uses_doubles);
         let mut expression = Self {
@@ -90,11 +94,11 @@ impl Expression {
             text,
             definitions,
             inputs,
-            own_type,
+            inferred_type,
             named_types,
             uses_doubles,
         };
-        // The inputs tell nothing of the type that a function gives.
+        // The inputs' types do not tell what a user's function returns.
         let found = if is_body {
             wanted
         } else if has_a_preamble {
@@ -102,11 +106,12 @@ impl Expression {
         } else {
             None
         };
-        expression.own_type = found.unwrap_or(own_type);
+        expression.inferred_type = found.unwrap_or(inferred_type);
         Ok(expression)
     }
 
-    /// `text` over the inputs, of which `read` gives the arrays. `name` is its part of a kernel's.
+    /// Returns the term that evaluates `text` over the inputs, as the type `result`. `read` makes a term of each input
+    /// array, and `name` becomes part of the kernel's name.
     fn apply(
         &self,
         (name, text): (&'static str, String),
@@ -129,41 +134,42 @@ impl Expression {
             text,
             definitions: self.definitions.clone(),
         }));
-        // A double is rounded to a half in one step.
+        // A double goes to a half directly, since going through a float would round twice.
         let given = if result == DType::Half && self.uses_doubles { DType::Double } else { result };
         convert(&self.engine, apply(&self.engine, formula, given, operands)?, result)
     }
 
-    /// Its text, with its value converted to `result`.
-    fn text_giving(&self, result: DType) -> String {
+    /// Returns the expression's text, wrapped in the conversion to `result` where C's implicit conversion would not do.
+    fn text_converted_to(&self, result: DType) -> String {
         if result == DType::Bool {
             format!("{} != 0", self.text)
-        } else if dtype::saturates(self.own_type, result) {
+        } else if dtype::saturates(self.inferred_type, result) {
             FLOAT_TO_INTEGER.replace("$T", result.name()).replace("$0", &self.text)
         } else {
             self.text.clone()
         }
     }
 
-    /// Its values as `result`.
+    /// Returns the expression's values, converted to `result`.
     pub fn values(&self, result: DType) -> Result<Term> {
         self.named_values("", result)
     }
 
-    /// 1 where its value is not zero, and 0 elsewhere.
+    /// Returns a mask that is set where the expression is not zero.
     pub fn truths(&self) -> Result<Term> {
         self.values(DType::Bool)
     }
 
+    /// [`Self::values`], with a `name` that becomes part of the kernel's name.
     fn named_values(&self, name: &'static str, result: DType) -> Result<Term> {
-        let values = self.apply((name, self.text_giving(result)), result, Array::term)?;
+        let values = self.apply((name, self.text_converted_to(result)), result, Array::term)?;
         if values.shape().is_empty() {
             fault!(Argument, "the expression has no array among its inputs, so it has no shape");
         }
         Ok(values)
     }
 
-    /// It is put off like any map, once its text is known to compile.
+    /// Returns the expression's values as a deferred array, once the text is known to compile.
     pub fn map(&self, wanted: Option<DType>) -> Result<Array> {
         let result = wanted.map_or_else(|| self.result_type(), Ok)?;
         let values = self.named_values("map", result)?;
@@ -171,30 +177,31 @@ impl Expression {
         defer(&self.engine, values)
     }
 
+    /// Writes the expression's values into the existing array `out`.
     pub fn map_into(&self, out: &Array) -> Result<()> {
         let dtype = out.dtype();
-        // No elements would need no kernel.
+        // An empty array launches no kernel, so a mistake in the text would otherwise go unreported.
         if out.size() == 0 {
             self.must_compile(dtype)?;
         }
-        let target = Target::new(out)?;
-        let values =
-            self.apply(("map", self.text_giving(dtype)), dtype, |array| target.operand(array))?;
+        let target = WriteTarget::new(out)?;
+        let values = self
+            .apply(("map", self.text_converted_to(dtype)), dtype, |array| target.operand(array))?;
         target.write(values, "")
     }
 
-    /// Raises for a mistake in the expression, so that the call that has it does. It builds the kernel that dense inputs
-    /// get, which is then most often the one that runs.
+    /// Raises if the expression does not compile, so that the error comes from the user's call and not from a later
+    /// flush. It builds the kernel for dense inputs, which is most often the kernel that later runs.
     fn must_compile(&self, result: DType) -> Result<()> {
         let engine = &self.engine;
-        let text = self.text_giving(result);
+        let text = self.text_converted_to(result);
         let inputs = self.inputs.iter().map(|input| (input.name.clone(), input.dtype));
         let key = (self.definitions.concat() + &text, result, inputs.collect());
         if engine.compiler.sound_expressions.get(&key).is_some() {
             return Ok(());
         }
-        let stand_in = |array: &Array| Ok(Dense::new(engine, &[1], array.dtype())?.term());
-        let values = self.apply(("map", text), result, stand_in)?;
+        let placeholder = |array: &Array| Ok(Dense::new(engine, &[1], array.dtype())?.term());
+        let values = self.apply(("map", text), result, placeholder)?;
         let out = Dense::new(engine, &[1], result)?;
         programs::map::build(
             engine,
@@ -205,35 +212,43 @@ impl Expression {
         Ok(())
     }
 
-    /// The type that holds every value of the expression, for a sum of them.
+    /// Returns the type in which `Compute#sum` adds up the expression, which holds every value that the expression can
+    /// have.
     pub fn summed_type(&self) -> Result<DType> {
-        let usual = dtype::computed(self.own_type.max(DType::Long));
+        let usual = dtype::computed(self.inferred_type.max(DType::Long));
         let is_wider = |named: &DType| *named == DType::ULong || named.size() > usual.size();
         let may_differ = usual == DType::ULong || self.named_types.iter().any(is_wider);
-        let real = if may_differ { self.type_in_c()? } else { None };
-        Ok(match real {
+        let actual = if may_differ { self.type_in_c()? } else { None };
+        Ok(match actual {
             Some(DType::ULong) if !usual.is_float() => DType::ULong,
-            Some(real) if real.size() > usual.size() => self.engine.widest_float(),
-            Some(real) if usual == DType::ULong && real.is_float() => self.engine.widest_float(),
-            Some(real) if usual == DType::ULong && dtype::is_signed(real) => DType::Long,
+            Some(actual) if actual.size() > usual.size() => self.engine.widest_float(),
+            Some(actual) if usual == DType::ULong && actual.is_float() => {
+                self.engine.widest_float()
+            }
+            Some(actual) if usual == DType::ULong && dtype::is_signed(actual) => DType::Long,
             _ => usual,
         })
     }
 
-    /// The type that holds its values, for an array of them.
+    /// Returns the element type for an array of the expression's values. The compiler is asked only where C's type may
+    /// differ from the inferred type.
     fn result_type(&self) -> Result<DType> {
-        let own = self.own_type;
-        let is_own = |dtype: &DType| *dtype == own;
+        let inferred = self.inferred_type;
+        let is_inferred = |dtype: &DType| *dtype == inferred;
         // C computes narrower types as `int` or `float`, and a comparison of unsigned ones gives a signed `int`.
-        let is_unsigned = matches!(own, DType::UInt | DType::ULong);
-        let is_known = own.size() >= 4 && !is_unsigned && self.named_types.iter().all(is_own);
+        let is_unsigned = matches!(inferred, DType::UInt | DType::ULong);
+        let is_known =
+            inferred.size() >= 4 && !is_unsigned && self.named_types.iter().all(is_inferred);
         Ok(match if is_known { None } else { self.type_in_c()? } {
-            Some(DType::UChar) if own == DType::Bool && self.named_types.is_empty() => own,
-            found => found.unwrap_or(own),
+            Some(DType::UChar) if inferred == DType::Bool && self.named_types.is_empty() => {
+                inferred
+            }
+            found => found.unwrap_or(inferred),
         })
     }
 
-    /// The type that the expression has in C, if that is a number. Finding it takes a build, the first time.
+    /// Returns the type that the OpenCL compiler gives the expression, if that is a scalar number. The first call for
+    /// an expression builds a probe program around `__typeof__`.
     fn type_in_c(&self) -> Result<Option<DType>> {
         let mut source = format!("{ARITHMETIC}{}", self.definitions.concat());
         for Input { name, dtype, .. } in &self.inputs {
@@ -244,7 +259,7 @@ impl Expression {
         source += &typedef::probes(&["opencl_rust_result".into()]);
         let compiled = match self.engine.compiler.user_program(source.into_bytes(), c"-w".into()) {
             Ok(compiled) => compiled,
-            // The build of the expression itself gives the message for a mistake in it.
+            // A mistake in the expression is reported later, by the build of its real kernel.
             Err(error) if error.is_from_driver() => return Ok(None),
             Err(interrupt) => return Err(interrupt),
         };

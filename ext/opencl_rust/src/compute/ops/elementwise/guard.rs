@@ -1,4 +1,8 @@
-//! Refuses the values for which an operation has no answer.
+//! Checks of operand values: raises for the values for which an operation has no result, such as an integer divisor of
+//! 0.
+//!
+//! An array's values are on the device, so a check normally waits for a kernel. Inside a scope it does not wait: the
+//! kernel sets a flag, and the result carries a deferred check of that flag.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine, Term, Verdict, apply, checks, defer};
@@ -12,7 +16,8 @@ use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use std::rc::Rc;
 
-const DIVISION: Refusal = Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
+const DIVISION_BY_ZERO: Refusal =
+    Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
 const BEYOND_LONG: Refusal = Refusal {
     kind: FaultKind::Range,
     message: "a :ulong beside a signed type gives :long, which does not hold one of its elements",
@@ -30,7 +35,7 @@ const ROUNDED_MODULUS: Refusal = Refusal {
               astype on one side first",
 };
 
-/// Whether the integer `$0` has more than `$1` binary digits, from its first that is set to its last.
+/// Whether the integer `$0` has more than `$1` significant bits, counted from its highest set bit to its lowest.
 static HAS_MORE_DIGITS: Operation = Operation::new(
     "",
     "$0 != 0 && 64 - clz((ulong)abs($0)) - popcount(~(ulong)$0 & ((ulong)$0 - 1)) > $1",
@@ -38,13 +43,15 @@ static HAS_MORE_DIGITS: Operation = Operation::new(
 static IS_INFINITE_POWER: Operation = Operation::new("", "$0 == 0 && $1 < 0");
 static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
 
-/// The checks of one operation. Those that cannot wait for their answer leave its result in doubt.
+/// Collects the checks of one operation. The checks that cannot wait for the device are attached to the operation's
+/// result, by [`Self::defer`] or [`Self::attach_to`], as deferred checks.
 pub struct Guard<'a> {
     engine: &'a Rc<Engine>,
-    verdicts: Vec<Verdict>,
+    deferred_checks: Vec<Verdict>,
 }
 
-/// Refuses an `argument` unless the mask `holds` is set everywhere. It gives the argument, which depends on that check.
+/// Raises `ArgumentError` unless the mask `holds` is set everywhere. Returns `argument`, which carries the check if
+/// that was deferred.
 pub fn require(argument: &Array, holds: &Array, message: &'static str) -> Result<Array> {
     let mut guard = Guard::new(&argument.engine);
     guard.refuse_where(
@@ -52,16 +59,17 @@ pub fn require(argument: &Array, holds: &Array, message: &'static str) -> Result
         [holds.term()?],
         Refusal { kind: FaultKind::Argument, message },
     )?;
-    guard.pass(argument.clone())
+    guard.attach_to(argument.clone())
 }
 
 impl<'a> Guard<'a> {
     #[inline]
     pub fn new(engine: &'a Rc<Engine>) -> Self {
-        Self { engine, verdicts: Vec::new() }
+        Self { engine, deferred_checks: Vec::new() }
     }
 
-    /// Raises if `test` of the `operands` is true anywhere. It waits to see that, except in a scope or behind a user event.
+    /// Raises `refusal` if `test` of the `operands` is true for any element. This waits for the device, except inside a
+    /// scope or behind a user event, where the check is deferred.
     pub fn refuse_where(
         &mut self,
         test: &'static Operation,
@@ -71,51 +79,51 @@ impl<'a> Guard<'a> {
         let engine = self.engine;
         let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
         if engine.is_in_a_scope() || checks::must_not_wait(engine) {
-            self.verdicts.push(checks::begin(engine, faults, refusal)?);
+            self.deferred_checks.push(checks::begin(engine, faults, refusal)?);
         } else if reduce::any(engine, faults)? {
             return Err(refusal.fault("").into());
         }
         Ok(())
     }
 
-    /// The array of the operation's result.
+    /// Returns `result` as a deferred array that carries the deferred checks.
     #[inline]
     pub fn defer(self, mut result: Term) -> Result<Array> {
-        for verdict in self.verdicts {
-            result = checks::after(self.engine, result, verdict)?;
+        for check in self.deferred_checks {
+            result = checks::after(self.engine, result, check)?;
         }
         defer(self.engine, result)
     }
 
-    /// [`Self::defer`] for a result that is an array already.
-    pub fn pass(self, result: Array) -> Result<Array> {
-        if self.verdicts.is_empty() { Ok(result) } else { self.defer(result.term()?) }
+    /// [`Self::defer`] for a result that is already an array.
+    pub fn attach_to(self, result: Array) -> Result<Array> {
+        if self.deferred_checks.is_empty() { Ok(result) } else { self.defer(result.term()?) }
     }
 
     /// Refuses an integer divisor of 0.
-    pub fn divisor(&mut self, divisor: &Operand) -> Result<()> {
+    pub fn check_divisor(&mut self, divisor: &Operand) -> Result<()> {
         match divisor {
-            Operand::Number(Number::Int(0)) => Err(DIVISION.fault("").into()),
+            Operand::Number(Number::Int(0)) => Err(DIVISION_BY_ZERO.fault("").into()),
             Operand::Number(_) => Ok(()),
-            array => self.refuse_where(&IS_ZERO, [array.term(DType::Long)?], DIVISION),
+            array => self.refuse_where(&IS_ZERO, [array.term(DType::Long)?], DIVISION_BY_ZERO),
         }
     }
 
     /// Refuses 0 to a negative power, where both are integers of the type `dtype`.
-    pub fn power(&mut self, base: &Operand, exponent: &Operand, dtype: DType) -> Result<()> {
+    pub fn check_power(&mut self, base: &Operand, exponent: &Operand, dtype: DType) -> Result<()> {
         match (base, exponent) {
             (Operand::Number(number), _) if *number != Number::Int(0) => Ok(()),
             (_, Operand::Number(Number::Int(0..))) => Ok(()),
             _ if !dtype::is_signed(exponent.dtype()) => Ok(()),
             _ => {
                 let operands = [base.term(dtype)?, exponent.term(dtype)?];
-                self.refuse_where(&IS_INFINITE_POWER, operands, DIVISION)
+                self.refuse_where(&IS_INFINITE_POWER, operands, DIVISION_BY_ZERO)
             }
         }
     }
 
-    /// Refuses a Float that is too small for the device to multiply or divide by.
-    pub fn factor(&self, factor: &Operand) -> Result<()> {
+    /// Refuses a Float factor or divisor that is too small for a `:float`, on a device without doubles.
+    pub fn check_factor(&self, factor: &Operand) -> Result<()> {
         match factor {
             Operand::Number(Number::Float(float))
                 if !self.engine.has_doubles && float.abs() < 1.0 && factor.needs_doubles() =>
@@ -130,8 +138,8 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Refuses integers that would change in the `common` type of their operation.
-    pub fn common_type(&mut self, operand: &Operand, common: DType) -> Result<()> {
+    /// Refuses integers whose value would change when they are promoted to the `common` type of an operation.
+    pub fn check_promotion(&mut self, operand: &Operand, common: DType) -> Result<()> {
         match operand {
             Operand::Array(array) if (array.dtype(), common) == (DType::ULong, DType::Long) => {
                 self.refuse_where(&IS_BEYOND_LONG, [array.term()?], BEYOND_LONG)
@@ -144,10 +152,11 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Refuses a divisor of floats that is an integer which no float holds. A remainder depends on its every digit.
-    pub fn modulus(&mut self, modulus: &Operand) -> Result<()> {
+    /// Refuses an integer right side of a floating-point `%` that the device's floats would round, since a remainder
+    /// depends on every digit of the divisor.
+    pub fn check_modulus(&mut self, modulus: &Operand) -> Result<()> {
         match modulus {
-            _ if !pieces::is_cut(self.engine, modulus) => Ok(()),
+            _ if !pieces::needs_splitting(self.engine, modulus) => Ok(()),
             Operand::Array(array) => self.must_fit_floats(array, ROUNDED_MODULUS),
             _ => Err(ROUNDED_MODULUS.fault("").into()),
         }

@@ -1,4 +1,5 @@
-//! Arrays that are made from nothing.
+//! Array creation, as in NumPy: `full`, `arange`, `linspace` and `eye`. Each is a deferred map over the elements'
+//! indices.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine, Term, apply, defer, entries::apply_over};
@@ -11,20 +12,22 @@ use crate::compute::ops::operand::convert;
 use crate::compute::ops::shapes;
 use std::rc::Rc;
 
-// These only name a kernel.
+// These operations copy their operand, and exist only to give the kernel a name in profiles.
 static ARANGE: Operation = Operation::new("arange", "$0");
 static LINSPACE: Operation = Operation::new("linspace", "$0");
 static EYE: Operation = Operation::new("eye", "$0");
-/// `$b` and `$0` steps of `$c`.
+/// An arithmetic progression: `first + index * step`, with the index in `$a`, `first` in `$b` and `step` in `$c`.
 static PROGRESSION: Operation = Operation::new("", "($U)$b + ($U)$a * ($U)$c");
-/// The same for floats, where `$d` and `$e` are what `$b` and `$c` lack.
-static TWOFOLD_PROGRESSION: Operation =
+/// [`PROGRESSION`] in float-float arithmetic, for devices without doubles. `$d` and `$e` are the low parts of `first`
+/// and `step`, and the last term adds what the index lost as a float.
+static FLOAT_FLOAT_PROGRESSION: Operation =
     Operation::new("", "fma($a, $c, $b) + (fma($a, $e, $d) + ($0 - (long)$a) * $c)");
-/// `$b` and `$0` steps of `$c + $d / $e`, rounded down.
-static WHOLE_SPACES: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e");
-/// `$c` where `$0` is `$1`, and `$d` elsewhere.
+/// `first + index * step`, rounded down, for the rational step `$c + $d / $e`. The index is `$a`, and `first` is `$b`.
+static RATIONAL_PROGRESSION: Operation = Operation::new("", "$b + $a * $c + $a * $d / $e");
+/// `$c` where the index `$0` equals `$1`, and `$d` elsewhere.
 static AT_ONE_INDEX: Operation = Operation::new("", "$0 == $1 ? $c : $d");
 
+/// Returns an array of this `shape` that is filled with `number`.
 pub fn full(engine: &Rc<Engine>, shape: &[usize], number: Number, dtype: DType) -> Result<Array> {
     defer(
         engine,
@@ -32,13 +35,14 @@ pub fn full(engine: &Rc<Engine>, shape: &[usize], number: Number, dtype: DType) 
     )
 }
 
+/// Returns the integers from 0 to `count - 1`.
 pub fn arange(engine: &Rc<Engine>, count: usize, dtype: DType) -> Result<Array> {
-    // The last number must fit.
+    // Raises unless the last number fits the type.
     Term::integer(dtype, count.saturating_sub(1) as i128)?;
-    made_of(engine, Term::Iota(Layout::dense(&[count])), dtype, &ARANGE)
+    defer_named(engine, Term::Iota(Layout::dense(&[count])), dtype, &ARANGE)
 }
 
-/// `count` numbers from `first` on, as `work`.
+/// Returns `first + index * step` for `count` indices, computed in the type `work`.
 fn progression(
     engine: &Engine,
     first: Number,
@@ -55,7 +59,8 @@ fn progression(
     )
 }
 
-fn made_of(
+/// Returns `values` as a deferred array of `dtype`, whose kernel is named after the operation `named`.
+fn defer_named(
     engine: &Rc<Engine>,
     values: Term,
     dtype: DType,
@@ -64,7 +69,8 @@ fn made_of(
     defer(engine, apply(engine, named, dtype, [convert(engine, values, dtype)?])?)
 }
 
-/// The numbers from `first` in steps of `step`, up to `stop` and without it.
+/// NumPy's `arange(first, stop, step)`: returns the numbers from `first` in steps of `step`, up to but excluding
+/// `stop`.
 pub fn steps(
     engine: &Rc<Engine>,
     [first, stop, step]: [Number; 3],
@@ -74,36 +80,37 @@ pub fn steps(
     if !are_finite || step.to_f64() == 0.0 {
         fault!(Argument, "arange takes finite numbers, and a step that is not 0");
     }
-    let is_whole = wanted.is_some_and(|dtype| !dtype.is_float());
-    let exact = |number: Number| number.whole().filter(|_| is_whole).map_or(number, Number::Int);
+    let wants_integers = wanted.is_some_and(|dtype| !dtype.is_float());
+    let exact =
+        |number: Number| number.whole().filter(|_| wants_integers).map_or(number, Number::Int);
     let [Number::Int(first), Number::Int(stop), Number::Int(step)] = [first, stop, step].map(exact)
     else {
         let numbers = [first, stop, step].map(Number::to_f64);
-        return float_steps(engine, numbers, wanted.unwrap_or(DType::Float));
+        return float_arange(engine, numbers, wanted.unwrap_or(DType::Float));
     };
     let distance = stop.saturating_sub(first).saturating_mul(step.signum()).max(0);
     let count = distance.unsigned_abs().div_ceil(step.unsigned_abs());
     let last = first.saturating_add(step.saturating_mul(count.saturating_sub(1) as i128));
     let natural = dtype::natural(Number::Int(first)).max(dtype::natural(Number::Int(last)));
     let dtype = wanted.unwrap_or(natural);
-    // Both ends must fit.
+    // Raises unless both ends fit the type.
     for end in [first, last].into_iter().filter(|_| count > 0) {
         Term::integer(natural, end)?;
         Term::integer(dtype, end)?;
     }
-    let bits = |whole: i128| Number::Int((whole as u64).into());
+    let bits = |integer: i128| Number::Int((integer as u64).into());
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     let values = progression(engine, bits(first), bits(step), count, DType::ULong)?;
-    made_of(engine, convert(engine, values, natural)?, dtype, &ARANGE)
+    defer_named(engine, convert(engine, values, natural)?, dtype, &ARANGE)
 }
 
-/// [`steps`] where one of the numbers is a Float.
-fn float_steps(engine: &Rc<Engine>, [first, stop, step]: [f64; 3], dtype: DType) -> Result<Array> {
-    // Halves of the ends have a difference that does not overflow.
+/// [`arange_between`] where one of the three numbers is a Float.
+fn float_arange(engine: &Rc<Engine>, [first, stop, step]: [f64; 3], dtype: DType) -> Result<Array> {
+    // The ends are halved, so that their difference cannot overflow.
     let at = |index: f64| 2.0 * (first / 2.0 + index * (step / 2.0));
     let exact = 2.0 * ((stop / 2.0 - first / 2.0) / step);
     let mut count = exact.ceil().max(0.0);
-    // A last number that misses the stop only by rounding may be the stop itself, as a double or as an element.
+    // Drop a last number that falls short of `stop` only by rounding, and reaches it as a double or as an element.
     let slack = 4.0 * f64::EPSILON * (first.abs().max(stop.abs()) / step.abs());
     let stored =
         |number| dtype::nearest(dtype.part(), Number::Float(number)).map_or(number, Number::to_f64);
@@ -115,10 +122,10 @@ fn float_steps(engine: &Rc<Engine>, [first, stop, step]: [f64; 3], dtype: DType)
         must_fit([first, at(count - 1.0)], f64::trunc, dtype)?;
     }
     let values = float_progression(engine, first, step / 2.0, count as usize)?;
-    made_of(engine, values, dtype, &ARANGE)
+    defer_named(engine, values, dtype, &ARANGE)
 }
 
-/// Refuses `ends` that the type does not hold. For integers they are first made whole by `rounding`.
+/// Raises if `dtype` does not hold both `ends`. For an integer type they are first rounded by `rounding`.
 fn must_fit(ends: [f64; 2], rounding: fn(f64) -> f64, dtype: DType) -> Result<()> {
     for end in ends {
         Term::number(dtype, Number::Float(if dtype.is_float() { end } else { rounding(end) }))?;
@@ -126,8 +133,8 @@ fn must_fit(ends: [f64; 2], rounding: fn(f64) -> f64, dtype: DType) -> Result<()
     Ok(())
 }
 
-/// A [`progression`] in the widest floats, in steps of twice `half_step`. One that spans more than their largest number
-/// is computed in halves.
+/// Returns a [`progression`] in the device's widest float type, with a step of `2 * half_step`. A progression that
+/// spans more than the largest float is computed at half scale, and then doubled.
 fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) -> Result<Term> {
     let work = engine.widest_float();
     let half_step = if count > 1 { half_step } else { 0.0 };
@@ -141,7 +148,7 @@ fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) 
         for number in numbers {
             operands.push(Term::number(work, Number::Float(number))?);
         }
-        apply(engine, &TWOFOLD_PROGRESSION, work, operands)
+        apply(engine, &FLOAT_FLOAT_PROGRESSION, work, operands)
     };
     if half_step.abs() * (count as f64) < dtype::largest(work) / 2.0 {
         return spaced(first, 2.0 * half_step);
@@ -150,7 +157,7 @@ fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) 
     apply(engine, &ADD.operation, work, [halves.clone(), halves])
 }
 
-/// `count` evenly spaced numbers, with both ends. An integer type rounds them down.
+/// NumPy's `linspace`: returns `count` evenly spaced numbers, including both ends. An integer type rounds them down.
 pub fn linspace(
     engine: &Rc<Engine>,
     [first, last]: [Number; 2],
@@ -158,14 +165,14 @@ pub fn linspace(
     dtype: DType,
 ) -> Result<Array> {
     engine.room(&[count], dtype)?;
-    let gaps = count.saturating_sub(1).max(1);
+    let intervals = count.saturating_sub(1).max(1);
     if let (Some(first), Some(last)) = (first.whole(), last.whole())
         && !dtype.is_float()
-        && u32::try_from(gaps).is_ok()
+        && u32::try_from(intervals).is_ok()
     {
-        return made_of(
+        return defer_named(
             engine,
-            whole_spaces(engine, [first, last], count, dtype)?,
+            integer_linspace(engine, [first, last], count, dtype)?,
             dtype,
             &LINSPACE,
         );
@@ -175,19 +182,19 @@ pub fn linspace(
     let work = engine.widest_float();
     let operands = [
         Term::Iota(Layout::dense(&[count])),
-        Term::integer(DType::Long, gaps as i128)?,
+        Term::integer(DType::Long, intervals as i128)?,
         Term::number(work, Number::Float(last))?,
-        float_progression(engine, first, (last / 2.0 - first / 2.0) / gaps as f64, count)?,
+        float_progression(engine, first, (last / 2.0 - first / 2.0) / intervals as f64, count)?,
     ];
     let mut values = apply(engine, &AT_ONE_INDEX, work, operands)?;
     if !dtype.is_float() {
         values = apply(engine, &FLOOR.operation, work, [values])?;
     }
-    made_of(engine, values, dtype, &LINSPACE)
+    defer_named(engine, values, dtype, &LINSPACE)
 }
 
-/// [`linspace`] between integers, exactly. There are fewer than 2\*\*32 gaps.
-fn whole_spaces(
+/// [`linspace`] between two integers, in exact integer arithmetic. There must be fewer than 2\*\*32 intervals.
+fn integer_linspace(
     engine: &Engine,
     [first, last]: [i128; 2],
     count: usize,
@@ -195,22 +202,22 @@ fn whole_spaces(
 ) -> Result<Term> {
     Term::integer(dtype, first)?;
     Term::integer(dtype, last)?;
-    let gaps = count.saturating_sub(1).max(1) as i128;
-    let bits = |whole: i128| Term::integer(DType::ULong, (whole as u64).into());
+    let intervals = count.saturating_sub(1).max(1) as i128;
+    let bits = |integer: i128| Term::integer(DType::ULong, (integer as u64).into());
     let operands = [
         Term::Iota(Layout::dense(&[count])),
         bits(first)?,
-        bits((last - first).div_euclid(gaps))?,
-        bits((last - first).rem_euclid(gaps))?,
-        bits(gaps)?,
+        bits((last - first).div_euclid(intervals))?,
+        bits((last - first).rem_euclid(intervals))?,
+        bits(intervals)?,
     ];
-    apply(engine, &WHOLE_SPACES, DType::ULong, operands)
+    apply(engine, &RATIONAL_PROGRESSION, DType::ULong, operands)
 }
 
-/// A matrix with ones on its diagonal.
+/// Returns a matrix of this shape with ones on the main diagonal, and zeros elsewhere.
 pub fn eye(engine: &Rc<Engine>, matrix: [usize; 2], dtype: DType) -> Result<Array> {
-    let int = |whole| Term::integer(DType::Int, whole);
-    let operands = [shapes::diagonals(&matrix), int(0)?, int(1)?, int(0)?];
+    let int = |integer| Term::integer(DType::Int, integer);
+    let operands = [shapes::diagonal_offsets(&matrix), int(0)?, int(1)?, int(0)?];
     let values = apply(engine, &AT_ONE_INDEX, DType::Int, operands)?;
-    made_of(engine, values, dtype, &EYE)
+    defer_named(engine, values, dtype, &EYE)
 }

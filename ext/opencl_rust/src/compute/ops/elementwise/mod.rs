@@ -1,4 +1,7 @@
-//! Arithmetic, functions and conversions.
+//! Element-wise arithmetic, functions and conversions (NumPy's ufuncs).
+//!
+//! A function here works out the types, checks the operands, and adds a deferred operation. It launches nothing, unless
+//! a check needs the device. A *wide integer* is an integer type with more digits than a `:float`: 32 or 64 bits.
 
 pub mod choose;
 pub mod compare;
@@ -25,15 +28,17 @@ static NOT: Operation = Operation::new("not", "$0 == 0");
 static ASTYPE: Operation = Operation::new("astype", "$a");
 static ASTYPE_SATURATING: Operation = Operation::new("astype", FLOAT_TO_INTEGER);
 /// The difference of two integers as a float, with no overflow.
-static GAP: Operation =
+static INTEGER_DIFFERENCE: Operation =
     Operation::new("", "$a >= $b ? ($T)(($U)$a - ($U)$b) : -($T)(($U)$b - ($U)$a)");
-/// The same for two types of integers, of which no type need hold both. Where the signs differ, nothing cancels.
-static MIXED_GAP: Operation = Operation::new(
+/// [`INTEGER_DIFFERENCE`] for two integer types, where no single type may hold both. Operands of different signs are
+/// converted to floats first, since no digits cancel between them.
+static MIXED_INTEGER_DIFFERENCE: Operation = Operation::new(
     "",
     "($0 < 0) != ($1 < 0) ? ($T)$0 - ($T)$1 : $a >= $b ? ($T)($a - $b) : -($T)($b - $a)",
 );
-/// `$0` to the nearest multiple of `$1`, which is even or else 0 for one beyond every integer.
-static ROUND_TO: Operation = Operation::new(
+/// Rounds the integer `$0` to the nearest multiple of `$1`, which is even. A `$1` of 0 stands for a step too large for
+/// 64 bits, and gives 0.
+static ROUND_TO_MULTIPLE: Operation = Operation::new(
     "round",
     "$1 == 0 ? 0 : (abs($0) / $1 + (abs($0) % $1 >= $1 / 2)) * ($0 < 0 ? -$1 : $1)",
 )
@@ -57,14 +62,16 @@ pub enum Side {
 }
 
 impl Side {
-    pub fn arrange<T>(self, own: T, other: T) -> [T; 2] {
+    /// Returns the operands as `[left, right]`.
+    pub fn arrange<T>(self, receiver: T, other: T) -> [T; 2] {
         match self {
-            Self::Left => [own, other],
-            Self::Right => [other, own],
+            Self::Left => [receiver, other],
+            Self::Right => [other, receiver],
         }
     }
 }
 
+/// Applies a unary `method`, such as `abs` or `sqrt`, to each element.
 pub fn unary(method: &'static Method, array: &Array) -> Result<Array> {
     let engine = &array.engine;
     let dtype = method.rule.working_type(array.dtype());
@@ -76,31 +83,33 @@ pub fn unary(method: &'static Method, array: &Array) -> Result<Array> {
     defer(engine, apply(engine, operation, types, [array.term()?])?)
 }
 
+/// Applies a binary `method`, such as `+`, with broadcasting. `side` tells which operand `array` is.
 pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand) -> Result<Array> {
     let engine = &array.engine.clone();
-    let own = Operand::Array(array);
+    let receiver = Operand::Array(array);
     let result = match method.rule {
-        Rule::Choice => operand::holding_all(engine, &[&own, other]),
-        rule => rule.working_type(other.beside(own.dtype())),
+        Rule::Choice => operand::common_type(engine, &[&receiver, other]),
+        rule => rule.working_type(other.beside(receiver.dtype())),
     };
     method.must_take(result)?;
-    let [left, right] = side.arrange(&own, other);
+    let [left, right] = side.arrange(&receiver, other);
     let mut guard = Guard::new(engine);
-    guard_values(&mut guard, method, [left, right], result)?;
-    // A number keeps a float's digits beside halves, unless it may itself be the result.
+    check_operands(&mut guard, method, [left, right], result)?;
+    // Beside an array of halves, a number keeps single precision, unless it may itself be the result, as in `maximum`.
     let number_type = if method.rule == Rule::Choice { result } else { dtype::computed(result) };
-    let is_widened = result.is_float() && (own.needs_doubles() || other.needs_doubles());
+    let is_widened = result.is_float() && (receiver.needs_doubles() || other.needs_doubles());
     let types = Types { work: if is_widened { engine.widest(result) } else { result }, result };
     let is_sum_or_difference = ptr::eq(method, &ADD) || ptr::eq(method, &SUBTRACT);
     if is_widened && let Some(number) = other.number() {
+        // Raises if the number does not fit the result's type.
         Term::number(number_type, number)?;
     }
     let term = match other.number() {
         _ if ptr::eq(method, &POWER) && right.number().and_then(Number::whole) == Some(2) => {
             apply(engine, &SQUARE, types, [left.term(result)?])?
         }
-        Some(Number::Float(float)) if is_sum_or_difference && own.needs_doubles() => {
-            integers_and_float(engine, method, types, own.term(result)?, side, float)?
+        Some(Number::Float(float)) if is_sum_or_difference && receiver.needs_doubles() => {
+            add_float_to_integers(engine, method, types, receiver.term(result)?, side, float)?
         }
         _ if is_sum_or_difference && pieces::are_needed(engine, [left, right], result) => {
             pieces::sum(engine, method, types, [left, right])?
@@ -120,64 +129,74 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
 }
 
 /// Refuses the values for which `method` has no result of the type `result`.
-fn guard_values(
+fn check_operands(
     guard: &mut Guard,
     method: &'static Method,
     [left, right]: [&Operand; 2],
     result: DType,
 ) -> Result<()> {
     if method.rule == Rule::Choice || (method.rule == Rule::Common && !result.is_float()) {
-        guard.common_type(left, result)?;
-        guard.common_type(right, result)?;
+        guard.check_promotion(left, result)?;
+        guard.check_promotion(right, result)?;
     }
     if result.is_float() && ptr::eq(method, &MODULO) {
-        guard.modulus(right)?;
+        guard.check_modulus(right)?;
     } else if result.is_float() {
         let is_scaling = ptr::eq(method, &MULTIPLY) || ptr::eq(method, &DIVIDE);
-        [left, right].iter().filter(|_| is_scaling).try_for_each(|each| guard.factor(each))?;
+        [left, right]
+            .iter()
+            .filter(|_| is_scaling)
+            .try_for_each(|each| guard.check_factor(each))?;
     } else if ptr::eq(method, &DIVIDE) || ptr::eq(method, &MODULO) {
-        guard.divisor(right)?;
+        guard.check_divisor(right)?;
     } else if ptr::eq(method, &POWER) {
-        guard.power(left, right, result)?;
+        guard.check_power(left, right, result)?;
     }
     Ok(())
 }
 
-/// A sum or a difference. It first takes the Float's whole part from the integers, which is exact on every device.
-fn integers_and_float(
+/// Adds or subtracts wide integers and a Float. The Float's integer part is combined with the integers first, in
+/// integer arithmetic, so that no digits are lost to cancellation even on a device without doubles.
+fn add_float_to_integers(
     engine: &Engine,
     method: &'static Method,
     types: Types,
-    own: Term,
+    receiver: Term,
     side: Side,
     float: f64,
 ) -> Result<Term> {
-    let dtype = own.dtype();
-    let (least, most) = dtype.limits().unwrap_or_default();
+    let dtype = receiver.dtype();
+    let (min, max) = dtype.limits().unwrap_or_default();
     let sign = if ptr::eq(method, &ADD) { -1.0 } else { 1.0 };
-    let whole = ((sign * float).round() as i128).clamp(least, most);
-    let rest = Term::number(types.work, Number::Float(float - sign * whole as f64))?;
-    let gap = gap(engine, own, Term::integer(dtype, whole)?)?;
-    apply(engine, &method.operation, types, side.arrange(gap, rest))
+    let integer_part = ((sign * float).round() as i128).clamp(min, max);
+    let rest = Term::number(types.work, Number::Float(float - sign * integer_part as f64))?;
+    let difference = integer_difference(engine, receiver, Term::integer(dtype, integer_part)?)?;
+    apply(engine, &method.operation, types, side.arrange(difference, rest))
 }
 
-/// The difference of integers, rounded to the widest floats.
-fn gap(engine: &Engine, from: Term, taken: Term) -> Result<Term> {
+/// Returns `left - right` for integers, computed exactly and then rounded to the device's widest float type.
+fn integer_difference(engine: &Engine, left: Term, right: Term) -> Result<Term> {
     let result = engine.widest_float();
-    if from.dtype() == taken.dtype() && dtype::is_wide_integer(from.dtype()) {
-        return apply(engine, &GAP, Types { work: from.dtype(), result }, [from, taken]);
+    if left.dtype() == right.dtype() && dtype::is_wide_integer(left.dtype()) {
+        return apply(
+            engine,
+            &INTEGER_DIFFERENCE,
+            Types { work: left.dtype(), result },
+            [left, right],
+        );
     }
-    apply(engine, &MIXED_GAP, Types { work: DType::ULong, result }, [from, taken])
+    apply(engine, &MIXED_INTEGER_DIFFERENCE, Types { work: DType::ULong, result }, [left, right])
 }
 
-/// The difference of real arrays of any two types, in the widest floats. Neither is rounded before it is taken.
-pub fn difference(from: Array, taken: Array) -> Result<Array> {
-    let engine = &from.engine.clone();
-    if !from.dtype().is_float() && !taken.dtype().is_float() {
-        return defer(engine, gap(engine, from.term()?, taken.term()?)?);
+/// Returns `left - right` for real arrays of any two types, in the device's widest float type. Neither operand is
+/// rounded before the subtraction.
+pub fn difference(left: Array, right: Array) -> Result<Array> {
+    let engine = &left.engine.clone();
+    if !left.dtype().is_float() && !right.dtype().is_float() {
+        return defer(engine, integer_difference(engine, left.term()?, right.term()?)?);
     }
     let work = engine.widest_float();
-    let operands = [&Operand::Array(from), &Operand::Array(taken)];
+    let operands = [&Operand::Array(left), &Operand::Array(right)];
     if pieces::are_needed(engine, operands, work) {
         return defer(engine, pieces::sum(engine, &SUBTRACT, work.into(), operands)?);
     }
@@ -185,27 +204,28 @@ pub fn difference(from: Array, taken: Array) -> Result<Array> {
     defer(engine, apply(engine, &SUBTRACT.operation, work, terms)?)
 }
 
-/// Integers to the nearest multiple of ten to the power `digits`, which is at least 1. Halves go away from zero.
+/// Rounds integers to the nearest multiple of `10 ** digits`, where `digits` is at least 1. Ties go away from zero.
+/// Raises if a result does not fit the type.
 pub fn round_integers(array: &Array, digits: u32) -> Result<Array> {
     let engine = &array.engine;
     let dtype = dtype::numeric(array.dtype());
-    let (least, most) = dtype.limits().unwrap_or_default();
+    let (min, max) = dtype.limits().unwrap_or_default();
     let mut guard = Guard::new(engine);
     let step = 10u64.checked_pow(digits).map_or(0, i128::from);
     if step > 0 {
-        let reach = |limit: i128| (limit / step * step + step / 2 - 1).min(limit);
-        let [lowest, highest] = [-reach(-least), reach(most)];
-        if [lowest, highest] != [least, most] {
+        let last_that_fits = |limit: i128| (limit / step * step + step / 2 - 1).min(limit);
+        let [lowest, highest] = [-last_that_fits(-min), last_that_fits(max)];
+        if [lowest, highest] != [min, max] {
             let operands =
                 [array.term()?, Term::integer(dtype, lowest)?, Term::integer(dtype, highest)?];
             guard.refuse_where(&IS_OUTSIDE, operands, ROUNDED_BEYOND)?;
         }
     }
     let operands = [array.term()?, Term::integer(DType::ULong, step)?];
-    guard.defer(apply(engine, &ROUND_TO, dtype, operands)?)
+    guard.defer(apply(engine, &ROUND_TO_MULTIPLE, dtype, operands)?)
 }
 
-/// Floats to so many decimal `digits`, from -38 to 38, exactly and with no doubles.
+/// Rounds floats to `digits` decimal places, from -38 to 38. The result is exact, and needs no doubles.
 pub fn round_floats(array: &Array, digits: i32) -> Result<Array> {
     let scale = 10f64.powi(digits.abs());
     let high = f64::from(scale as f32);
@@ -219,7 +239,7 @@ pub fn round_floats(array: &Array, digits: i32) -> Result<Array> {
     defer(&array.engine, apply(&array.engine, &ROUND_DIGITS, types, operands)?)
 }
 
-/// A copy of another type, or of the same.
+/// Returns a copy with the element type `dtype`, which may be the array's current type.
 pub fn astype(array: &Array, dtype: DType) -> Result<Array> {
     operand::must_convert(array.dtype(), dtype)?;
     let saturates = dtype::saturates(array.dtype(), dtype);

@@ -1,4 +1,11 @@
-//! Integers that have more digits than the device's widest floats, cut into pieces that those hold exactly.
+//! Arithmetic on integers that have more digits than the device's widest float type. Each integer is split into pieces
+//! that the floats hold exactly, and whose sum is the integer. For a `:long` on a device with doubles:
+//!
+//! ```text
+//! x       = 2**60 + 5               a double would round this to 2**60
+//! pieces  = 2**60 and 5             split at bit 11
+//! x - y   = (2**60 - y) + 5         exactly 5.0 for y = 2.0**60
+//! ```
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine, Term, apply, defer};
@@ -8,12 +15,14 @@ use crate::compute::model::methods::{ADD, MODULO};
 use crate::compute::model::{DType, Method, Operation, dtype};
 use crate::compute::ops::operand::{Operand, convert};
 
-/// The digits of `$0` from the index of `$1` up, and those below it. Both have its sign.
+/// Split `$0` at the power of two `$b`: `HIGH` keeps the bits from there up, and `LOW` the bits below. Both pieces have
+/// the sign of `$0`.
 static HIGH: Operation = Operation::new("", "$0 - $0 % $b");
 static LOW: Operation = Operation::new("", "$0 % $b");
 
-/// The indices at which integers of this type are cut, from the highest.
-fn cuts(engine: &Engine, dtype: DType) -> &'static [u32] {
+/// Returns the bit positions at which integers of this type are split, highest first. It is empty if the device's
+/// floats hold the type exactly.
+fn split_bits(engine: &Engine, dtype: DType) -> &'static [u32] {
     match (dtype::is_wide_integer(dtype), dtype.size(), engine.has_doubles) {
         (true, 8, true) => &[11],
         (true, 8, false) => &[40, 16],
@@ -22,30 +31,30 @@ fn cuts(engine: &Engine, dtype: DType) -> &'static [u32] {
     }
 }
 
-/// Whether the operand may have integers that the widest floats would round.
-pub fn is_cut(engine: &Engine, operand: &Operand) -> bool {
+/// Whether the operand may hold integers that the device's widest float type would round.
+pub fn needs_splitting(engine: &Engine, operand: &Operand) -> bool {
     match operand.number() {
-        Some(number @ Number::Int(whole)) => {
-            i64::try_from(whole).is_ok()
+        Some(number @ Number::Int(integer)) => {
+            i64::try_from(integer).is_ok()
                 && dtype::nearest(engine.widest_float(), number).and_then(Number::whole)
-                    != Some(whole)
+                    != Some(integer)
         }
         Some(_) => false,
-        None => !cuts(engine, operand.dtype()).is_empty(),
+        None => !split_bits(engine, operand.dtype()).is_empty(),
     }
 }
 
-/// Whether an operation that gives `result` would round the integers on one side before it begins.
+/// Whether an operation with the type `result` would round the integers of an operand by converting them to floats.
 pub fn are_needed(engine: &Engine, operands: [&Operand; 2], result: DType) -> bool {
-    result.is_float() && operands.iter().any(|each| is_cut(engine, each))
+    result.is_float() && operands.iter().any(|each| needs_splitting(engine, each))
 }
 
-/// The piece with the highest digits, and then the others.
-fn of_term(engine: &Engine, mut rest: Term) -> Result<(Term, Vec<Term>)> {
+/// Splits integers, and returns the most significant piece, and then the other pieces in falling order.
+fn split_term(engine: &Engine, mut rest: Term) -> Result<(Term, Vec<Term>)> {
     let dtype = rest.dtype();
     let mut pieces = Vec::new();
-    for index in cuts(engine, dtype) {
-        let operands = [rest, Term::integer(dtype, 1 << index)?];
+    for bit in split_bits(engine, dtype) {
+        let operands = [rest, Term::integer(dtype, 1 << bit)?];
         pieces.push(apply(engine, &HIGH, dtype, operands.clone())?);
         rest = apply(engine, &LOW, dtype, operands)?;
     }
@@ -53,42 +62,44 @@ fn of_term(engine: &Engine, mut rest: Term) -> Result<(Term, Vec<Term>)> {
     Ok((pieces.remove(0), pieces))
 }
 
-/// Arrays of floats whose sum is `array`, the smallest first. One that needs no cut is its own only piece.
+/// Returns `:float` arrays whose sum is `array`, the least significant first. On a device with doubles, or for a type
+/// that needs no splitting, the only piece is the array itself.
 pub fn of_array(array: &Array) -> Result<Vec<Array>> {
     let engine = &array.engine;
-    if engine.has_doubles || cuts(engine, array.dtype()).is_empty() {
+    if engine.has_doubles || split_bits(engine, array.dtype()).is_empty() {
         return Ok(vec![array.clone()]);
     }
-    let (highest, others) = of_term(engine, Term::Elements(array.computed()?))?;
+    let (highest, others) = split_term(engine, Term::Elements(array.computed()?))?;
     let as_floats = |piece| defer(engine, convert(engine, piece, DType::Float)?);
     others.into_iter().rev().chain([highest]).map(as_floats).collect()
 }
 
-/// A sum or a difference. The floats meet the highest digits first, where they may cancel.
+/// Adds or subtracts floats and integers that need splitting, in either order. The floats are combined with the most
+/// significant piece first, since that is where digits may cancel.
 pub fn sum(
     engine: &Engine,
     method: &'static Method,
     types: Types,
     [left, right]: [&Operand; 2],
 ) -> Result<Term> {
-    let is_left = is_cut(engine, left);
+    let is_left = needs_splitting(engine, left);
     let [integers, floats] = if is_left { [left, right] } else { [right, left] };
-    let (highest, others) = of_term(engine, integers.term(DType::Long)?)?;
+    let (highest, others) = split_term(engine, integers.term(DType::Long)?)?;
     let floats = floats.term(types.work)?;
     let operands = if is_left { [highest, floats] } else { [floats, highest] };
     let mut total = apply(engine, &method.operation, types.work, operands)?;
-    let later = if is_left { &ADD } else { method };
+    let method_for_others = if is_left { &ADD } else { method };
     for piece in others {
-        total = apply(engine, &later.operation, types.work, [total, piece])?;
+        total = apply(engine, &method_for_others.operation, types.work, [total, piece])?;
     }
     convert(engine, total, types.result)
 }
 
-/// The remainder of integers over floats, from that of each piece.
+/// Returns `integers % floats`, by adding up the remainders of the pieces modulo the divisor.
 pub fn remainder(engine: &Engine, types: Types, [integers, floats]: [&Operand; 2]) -> Result<Term> {
     let divisor = floats.term(types.work)?;
     let reduced = |term| apply(engine, &MODULO.operation, types.work, [term, divisor.clone()]);
-    let (highest, others) = of_term(engine, integers.term(DType::Long)?)?;
+    let (highest, others) = split_term(engine, integers.term(DType::Long)?)?;
     let mut total = reduced(highest)?;
     for piece in others {
         total = reduced(apply(engine, &ADD.operation, types.work, [total, reduced(piece)?])?)?;

@@ -1,5 +1,7 @@
-//! Plain arithmetic on floats, which is nearly all that a loop does. It needs no check and no wider type, so it takes the
-//! [short way](crate::compute::arrays::shortcut). Each function gives `None` for anything else.
+//! The fast path for arithmetic on `:float` and `:double` arrays, which is nearly all that a numeric loop does. Such
+//! arithmetic needs no check and no promotion, so it goes straight to [`shortcut`](crate::compute::arrays::shortcut).
+//!
+//! Each function returns `None` for any other case, and the caller then takes the general path in the parent module.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::shortcut::{Partner, Receiver};
@@ -17,6 +19,7 @@ pub enum Other {
     NumberBefore(Number),
 }
 
+/// Returns the receiver and the operation's types, if `method` on this array can take the fast path.
 #[inline]
 fn receiver(method: &Method, handle: HandleKey) -> Option<(Receiver, Types)> {
     let receiver = Receiver::new(handle)?;
@@ -26,15 +29,17 @@ fn receiver(method: &Method, handle: HandleKey) -> Option<(Receiver, Types)> {
     is_plain.then(|| (receiver, Types { work, result: method.rule.result_type(work) }))
 }
 
+/// Applies a unary `method`, or returns `None` if the fast path does not apply.
 #[inline]
 pub fn unary(method: &'static Method, handle: HandleKey) -> Option<Result<Handle>> {
     let (receiver, types) = receiver(method, handle)?;
     receiver.apply(&method.operation, types, Partner::Nothing)
 }
 
+/// Applies a binary `method`, or returns `None` if the fast path does not apply.
 #[inline]
 pub fn binary(method: &'static Method, handle: HandleKey, other: Other) -> Option<Result<Handle>> {
-    // These two have other forms for some numbers.
+    // The general path has special cases of `**` and `%` for some numbers, such as `x ** 2`.
     if ptr::eq(method, &POWER) || ptr::eq(method, &MODULO) {
         return None;
     }
