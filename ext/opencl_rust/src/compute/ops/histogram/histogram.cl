@@ -1,29 +1,31 @@
-/* Counts values, each of which is the number of a bin or negative. Up to LOCAL_BINS bins are counted in local
- * memory first, so that work-items do not all meet at the same few global counters. */
+/* Counts how often each bin number occurs among the input values. Negative values are skipped. The first LOCAL_BINS
+ * bins are privatized: each work-group counts them in local memory, and adds its counts to the global counters at
+ * the end, so that work-items do not all contend for the same few counters. */
 
 #define LOCAL_BINS 4096
 
-INLINE void note(int bin, local uint *tally, global uint *counts) {
+INLINE void count_bin(int bin, local uint *local_counts, global uint *counts) {
     if (bin >= LOCAL_BINS) atomic_inc(&counts[bin]);
 #if SERIAL
-    else if (bin >= 0) tally[bin]++;
+    else if (bin >= 0) local_counts[bin]++;
 #else
-    else if (bin >= 0) atomic_inc(&tally[bin]);
+    else if (bin >= 0) atomic_inc(&local_counts[bin]);
 #endif
 }
 
 KERNEL NAME(global uint *counts, uint bins, ulong count, PARAMETERS(Inputs, in)) {
     RECEIVE(Inputs, in);
-    local uint tally[LOCAL_BINS];
-    uint id = get_local_id(0), near = min(bins, (uint)LOCAL_BINS);
-    for (uint bin = id; bin < near; bin += GROUP) tally[bin] = 0;
+    local uint local_counts[LOCAL_BINS];
+    uint id = get_local_id(0), local_bins = min(bins, (uint)LOCAL_BINS);
+    for (uint bin = id; bin < local_bins; bin += GROUP) local_counts[bin] = 0;
     SYNC;
     EACH(i, count / 4) {
         int4 four = four_from(&in, 4 * i);
-        note(four.x, tally, counts), note(four.y, tally, counts), note(four.z, tally, counts), note(four.w, tally, counts);
+        count_bin(four.x, local_counts, counts), count_bin(four.y, local_counts, counts);
+        count_bin(four.z, local_counts, counts), count_bin(four.w, local_counts, counts);
     }
-    EACH(i, count % 4) note(element(&in, count - 1 - i), tally, counts);
+    EACH(i, count % 4) count_bin(element(&in, count - 1 - i), local_counts, counts);
     SYNC;
-    for (uint bin = id; bin < near; bin += GROUP)
-        if (tally[bin]) atomic_add(&counts[bin], tally[bin]);
+    for (uint bin = id; bin < local_bins; bin += GROUP)
+        if (local_counts[bin]) atomic_add(&counts[bin], local_counts[bin]);
 }
