@@ -1,4 +1,7 @@
-//! Writes into an array that exists. Each write is one launch, so an interrupt leaves it done or undone.
+//! Assignment to elements of an existing array (`[]=`). Each write is one launch, so an interrupt leaves it either
+//! complete or not begun.
+//!
+//! An *address* is the index of an element in its buffer. A write to a negative address is skipped.
 
 use crate::compute::arrays::array::Loan;
 use crate::compute::arrays::mirror::footprint;
@@ -12,38 +15,39 @@ use crate::compute::ops::indexing::{Listed, Selection, gather};
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::scan::select;
 
+/// Stores `$2` at address `$1` of the buffer `$0`, unless the address is negative.
 static STORE: Operation = Operation::new("", "$1 >= 0 ? ($0[$1] = $2) : $2");
 static STORE_HALF: Operation =
     Operation::new("", "$1 >= 0 ? (vstore_half_rte($2, $1, $0), $2) : $2");
-/// Address `$0`, or if `$1` is true, a negative one.
+/// The address `$0`, or -1 if `$1` is true, so that the store is skipped.
 static SKIP: Operation = Operation::new("", "$1 ? -1L : $0");
 
-/// Elements that are about to be written. It is made before its operands are read, so that an operand in the
-/// same storage is not taken for pending work, which would cost a copy of all of that.
-pub struct Target<'a> {
+/// The elements that are about to be written. Create the target before reading the operands: an operand in the same
+/// storage would otherwise count as a pending reader, and the write would have to copy the whole storage.
+pub struct WriteTarget<'a> {
     engine: &'a Engine,
-    loan: Loan,
+    export: Loan,
 }
 
-impl Drop for Target<'_> {
+impl Drop for WriteTarget<'_> {
     fn drop(&mut self) {
-        self.loan.block.is_being_written.set(false);
+        self.export.block.is_being_written.set(false);
     }
 }
 
-impl<'a> Target<'a> {
+impl<'a> WriteTarget<'a> {
     pub fn new(array: &'a Array) -> Result<Self> {
         array.engine.must_not_be_recording()?;
-        let loan = array.lend()?;
-        loan.block.is_being_written.set(true);
-        Ok(Self { engine: &array.engine, loan })
+        let export = array.lend()?;
+        export.block.is_being_written.set(true);
+        Ok(Self { engine: &array.engine, export })
     }
 
-    /// `elements`, or a copy of them if writing the target could change them.
-    fn apart(&self, elements: Elements) -> Result<Elements> {
-        let Loan { elements: own, mem, .. } = &self.loan;
-        let overlaps = elements.value == own.value
-            && footprint(&elements, mem).may_overlap(&footprint(own, mem));
+    /// Returns `elements`, or a copy of them if they may overlap the target.
+    fn unaliased(&self, elements: Elements) -> Result<Elements> {
+        let Loan { elements: target, mem, .. } = &self.export;
+        let overlaps = elements.value == target.value
+            && footprint(&elements, mem).may_overlap(&footprint(target, mem));
         if !overlaps {
             return Ok(elements);
         }
@@ -51,40 +55,46 @@ impl<'a> Target<'a> {
         Ok(map::evaluate(self.engine, &term, term.shape(), "")?.elements)
     }
 
-    /// An operand for [`Self::write`]. An element may be written over by the work-item that has just read it.
+    /// Returns `array` as an operand for [`Self::write`]. An operand with the target's layout needs no copy even if it
+    /// is the target, since each element is overwritten by the work-item that has just read it.
     pub fn operand(&self, array: &Array) -> Result<Term> {
         let elements = array.elements()?;
-        let is_in_step = elements.layout == self.loan.elements.layout
-            && elements.dtype == self.loan.elements.dtype;
-        Ok(Term::Elements(if is_in_step { elements } else { self.apart(elements)? }))
+        let is_at_same_index = elements.layout == self.export.elements.layout
+            && elements.dtype == self.export.elements.dtype;
+        Ok(Term::Elements(if is_at_same_index { elements } else { self.unaliased(elements)? }))
     }
 
-    /// `term` has the target's type.
+    /// Writes `term`, which has the target's type, broadcast to the target's shape. `purpose` names the kernel.
     pub fn write(&self, term: Term, purpose: &'static str) -> Result<()> {
-        let layout = &self.loan.elements.layout;
+        let layout = &self.export.elements.layout;
         shape::must_stretch(term.shape(), &layout.shape)?;
-        let block = &self.loan.block;
-        let doubts = term.elements().map(|elements| elements.value.doubts()).unwrap_or_default();
+        let block = &self.export.block;
+        let deferred_checks =
+            term.elements().map(|elements| elements.value.doubts()).unwrap_or_default();
         map::write(self.engine, &term, block, layout, purpose)?;
-        // Nothing is left of the old elements then, nor of their doubts.
-        if layout.size() * self.loan.elements.dtype.size() == block.size {
-            block.set_doubts(doubts);
+        // A write of the whole buffer leaves none of the old elements, so their deferred checks are replaced too.
+        if layout.size() * self.export.elements.dtype.size() == block.size {
+            block.set_doubts(deferred_checks);
         }
         Ok(())
     }
 
-    /// The target's buffer, for an operation that writes at addresses.
+    /// Returns a pointer to the target's buffer, for an operation that writes at addresses.
     pub(super) fn table(&self) -> Term {
-        Term::Table(self.loan.elements.clone())
+        Term::Table(self.export.elements.clone())
     }
 
-    /// Has `write` use the addresses of what is `listed`, once each is known to be right, which may wait. In a scope, a
-    /// wrong one is negative instead.
-    pub(super) fn at(&self, listed: Listed, write: impl FnOnce(Term) -> Result<()>) -> Result<()> {
+    /// Calls `write` with the addresses of the elements that `index` selects. Outside a scope it first checks the
+    /// indices, which may wait. Inside a scope the check is deferred, and a bad index gets a negative address.
+    pub(super) fn with_addresses(
+        &self,
+        index: Listed,
+        write: impl FnOnce(Term) -> Result<()>,
+    ) -> Result<()> {
         let engine = self.engine;
         let mut lists = Vec::new();
-        let addresses = gather::addresses(engine, listed, |mut indices| {
-            indices.elements = self.apart(indices.elements)?;
+        let addresses = gather::addresses(engine, index, |mut indices| {
+            indices.elements = self.unaliased(indices.elements)?;
             lists.extend((!indices.is_checked).then(|| indices.clone()));
             Ok(Term::Elements(indices.elements))
         })?;
@@ -93,17 +103,18 @@ impl<'a> Target<'a> {
             || checks::must_not_wait(engine)
             || addresses.shape().contains(&0)
         {
-            lists.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
+            lists.iter().try_for_each(|indices| indices.must_be_in_range(engine))?;
             return write(addresses);
         }
         let skip = |addresses, indices: &Indices| {
-            let is_outside = checks::begin_for_write(engine, indices.outside(engine)?, BAD_INDEX)?;
+            let is_outside =
+                checks::begin_for_write(engine, indices.out_of_range_mask(engine)?, BAD_INDEX)?;
             apply(engine, &SKIP, DType::Long, [addresses, is_outside])
         };
         write(lists.iter().try_fold(addresses, skip)?)
     }
 
-    /// `value` as `dtype`, for writes at `addresses`.
+    /// Returns `value` as `dtype`, checked to broadcast to `addresses`, and copied if it overlaps the target.
     pub(super) fn value_for(
         &self,
         addresses: &Term,
@@ -111,9 +122,9 @@ impl<'a> Target<'a> {
         dtype: DType,
     ) -> Result<Term> {
         let value = match value {
-            Operand::Array(array) => {
-                Term::Elements(self.apart(trimmed(array, addresses.shape()).elements()?)?)
-            }
+            Operand::Array(array) => Term::Elements(
+                self.unaliased(trim_leading_axes(array, addresses.shape()).elements()?)?,
+            ),
             number => number.term(dtype)?,
         };
         shape::must_stretch(value.shape(), addresses.shape())?;
@@ -122,7 +133,7 @@ impl<'a> Target<'a> {
 
     /// Writes `value` at `addresses` in the target's buffer.
     fn scatter(&self, addresses: Term, value: &Operand) -> Result<()> {
-        let dtype = self.loan.elements.dtype;
+        let dtype = self.export.elements.dtype;
         let value = self.value_for(&addresses, value, dtype)?;
         let store = if dtype == DType::Half { &STORE_HALF } else { &STORE };
         let stores = apply(self.engine, store, dtype, [self.table(), addresses, value])?;
@@ -130,8 +141,9 @@ impl<'a> Target<'a> {
     }
 }
 
-/// A new array with each of the `values`, which are no halves, at its own flat address. Those name each element once.
-pub fn placed(values: &Array, addresses: &Array) -> Result<Array> {
+/// Scatters `values` into a new array of their shape: `out.flat[addresses] = values`. The addresses must be a
+/// permutation, and the values must not be halves.
+pub fn scatter_into_new(values: &Array, addresses: &Array) -> Result<Array> {
     let engine = &values.engine;
     let out = Dense::new(engine, values.shape(), values.dtype())?;
     let operands = [Term::Table(out.elements.clone()), addresses.term()?, values.term()?];
@@ -139,8 +151,9 @@ pub fn placed(values: &Array, addresses: &Array) -> Result<Array> {
     Ok(Array::new(engine, out))
 }
 
-/// Without the leading axes of length 1 that `target` has no room for, as NumPy assigns it.
-fn trimmed(source: &Array, target: &[usize]) -> Array {
+/// Returns a view of `source` without the leading axes of length 1 that exceed the rank of `target`, which NumPy also
+/// allows in an assignment.
+fn trim_leading_axes(source: &Array, target: &[usize]) -> Array {
     let mut layout = source.layout.clone();
     while layout.shape.len() > target.len() && layout.shape[0] == 1 {
         layout.shape.remove(0);
@@ -149,6 +162,7 @@ fn trimmed(source: &Array, target: &[usize]) -> Array {
     source.view(layout)
 }
 
+/// `array[selection] = value`. A write to a view, or of a number under a mask, is deferred where possible.
 pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()> {
     let engine = &array.engine;
     let dtype = array.dtype();
@@ -160,17 +174,17 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             let view = array.view(layout);
             let values = || match value {
                 Operand::Array(source) => {
-                    convert(engine, trimmed(source, view.shape()).term()?, dtype)
+                    convert(engine, trim_leading_axes(source, view.shape()).term()?, dtype)
                 }
                 number => number.term(dtype),
             };
             if write_later(&view, values)? {
                 return Ok(());
             }
-            let target = Target::new(&view)?;
+            let target = WriteTarget::new(&view)?;
             match value {
                 Operand::Array(source) => {
-                    let values = target.operand(&trimmed(source, view.shape()))?;
+                    let values = target.operand(&trim_leading_axes(source, view.shape()))?;
                     target.write(convert(engine, values, dtype)?, "assign")
                 }
                 number => target.write(number.term(dtype)?, "fill"),
@@ -183,7 +197,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             })? {
                 return Ok(());
             }
-            let target = Target::new(array)?;
+            let target = WriteTarget::new(array)?;
             let operands = [target.operand(&mask)?, number, target.operand(array)?];
             target.write(apply(engine, &CHOOSE, dtype, operands)?, "fill_where")
         }
@@ -192,11 +206,11 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             let every_address =
                 Array::new(engine, map::evaluate(engine, &every_address, array.shape(), "arange")?);
             let addresses = select::select(&every_address, &mask)?;
-            Target::new(array)?.scatter(addresses.term()?, source)
+            WriteTarget::new(array)?.scatter(addresses.term()?, source)
         }
-        (Selection::Listed(listed), value) => {
-            let target = Target::new(array)?;
-            target.at(listed, |addresses| target.scatter(addresses, value))
+        (Selection::Listed(index), value) => {
+            let target = WriteTarget::new(array)?;
+            target.with_addresses(index, |addresses| target.scatter(addresses, value))
         }
     }
 }

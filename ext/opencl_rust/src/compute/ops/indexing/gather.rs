@@ -1,4 +1,13 @@
-//! Reads elements by lists of indices.
+//! Gathers: reads elements by arrays of indices, as NumPy's advanced indexing, `take` and `take_along_axis` do.
+//!
+//! A gather is an element-wise map. It computes the *address* of each result, which is an index into the source's
+//! buffer, and loads from there. For `x[[2, 0], true]`, where `x` has the shape `[3, 4]` and the strides `[4, 1]`:
+//!
+//! ```text
+//! addresses without the list    indices * stride 4    addresses
+//!      0 1 2 3               +          8          =  8 9 10 11
+//!      0 1 2 3                          0             0 1  2  3
+//! ```
 
 use crate::compute::arrays::{Array, Engine, Term, apply, checks, defer, map};
 use crate::compute::error::Result;
@@ -6,48 +15,54 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Layout, Operation, operations, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
-use crate::compute::ops::indexing::{List, Listed, Lookup};
+use crate::compute::ops::indexing::{IndexedAxis, List, Listed};
 use std::rc::Rc;
 
-/// Moves address `$0` to index `$1` of an axis with length `$2` and stride `$3`. It holds the index inside the
-/// axis, since that may not have been checked yet, and another queue may have changed it.
+/// Adds to the address `$0` the offset of index `$1` along an axis with length `$2` and stride `$3`. A negative index
+/// counts from the end. The index is clamped into the axis, since it may not have been checked yet, and another queue
+/// may have changed it.
 static ADVANCE: Operation =
     Operation::new("", "$0 + (long)min($1 < 0 ? $2 + (ulong)$1 : (ulong)$1, $2 - 1) * $3");
-/// The same for a flat index `$0` of `$1` elements, which it gives counted from the start.
-static FROM_START: Operation =
+/// Turns the flat index `$0` into one from 0 to `$1 - 1`: a negative index counts from the end, and an index out of
+/// range is clamped.
+static NORMALIZE_INDEX: Operation =
     Operation::new("", "min($0 < 0 ? $1 + (ulong)$0 : (ulong)$0, $1 - 1)");
-/// Moves address `$0` along an axis with `$2` elements in each step, length `$3` and stride `$4`, for flat index `$1`.
+/// Adds to the address `$0` the offset of the flat index `$1` along one axis. A step of that axis spans `$2` flat
+/// indices, and the axis has length `$3` and stride `$4`.
 static ADVANCE_FLAT: Operation = Operation::new("", "$0 + (long)($1 / $2 % $3) * $4");
 
-/// Only names a kernel.
+/// Copies its operand, and exists only to give the kernel a name in profiles.
 static TAKE: Operation = Operation::new("take", "$0");
 
+/// From this many source elements for each index of the axis, the indices are checked by a separate kernel.
 const LONG_ROW: usize = 64;
 
-/// What is known of the indices on the device.
+/// What a gather does about an index on the device that is out of range, like the `mode` of NumPy's `take`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {
+    /// Raises `IndexError`. This is for a user's indices.
     None,
-    /// We made them. The gather is put off like any map, and one that lies outside is held inside.
+    /// Clamps the index into its axis, with no check and so no wait. This is for indices that the library has computed.
     Full,
 }
 
-/// The index in the buffer of each selected element. `check` gets each list, and gives it for a kernel to read.
+/// Returns the address of each selected element. `check` is called with each list of indices, and returns the term by
+/// which the kernel reads that list.
 pub(super) fn addresses(
     engine: &Engine,
-    listed: Listed,
+    index: Listed,
     mut check: impl FnMut(Indices) -> Result<Term>,
 ) -> Result<Term> {
-    let mut layout = listed.layout;
+    let mut layout = index.layout;
     let mut steps = Vec::new();
-    // From the last, so that each list knows the axes that follow its own.
-    for Lookup { list, length, stride, position } in listed.lookups.into_iter().rev() {
+    // The lists are taken from the last, so that the number of result axes that follow each list is known.
+    for IndexedAxis { list, length, stride, position } in index.indexed_axes.into_iter().rev() {
         let mut indices = Indices::new(engine, list, length)?;
-        let own = &mut indices.elements.layout;
+        let list_layout = &mut indices.elements.layout;
         let following = layout.shape.len() - position;
-        layout.shape.insert_from_slice(position, &own.shape);
-        layout.strides.insert_many(position, own.shape.iter().map(|_| 0));
-        (0..following).for_each(|_| own.push_axis(1, 0));
+        layout.shape.insert_from_slice(position, &list_layout.shape);
+        layout.strides.insert_many(position, list_layout.shape.iter().map(|_| 0));
+        (0..following).for_each(|_| list_layout.push_axis(1, 0));
         steps.push((check(indices)?, length, stride));
     }
     shape::check(&layout.shape)?;
@@ -56,12 +71,13 @@ pub(super) fn addresses(
     })
 }
 
-/// [`addresses`] as an array. The lists are checked by the gather that has them too.
-pub fn listed_addresses(engine: &Rc<Engine>, listed: Listed) -> Result<Array> {
-    defer(engine, addresses(engine, listed, |indices| Ok(Term::Elements(indices.elements)))?)
+/// Returns [`addresses`] as an array. The indices are not checked here, since the gather with the same lists checks
+/// them.
+pub fn listed_addresses(engine: &Rc<Engine>, index: Listed) -> Result<Array> {
+    defer(engine, addresses(engine, index, |indices| Ok(Term::Elements(indices.elements)))?)
 }
 
-/// The same for [`take_along`] of an array that has this `layout`.
+/// Returns the addresses that [`take_along`] reads in an array with this `layout`. The indices are not checked.
 pub fn addresses_along(layout: &Layout, indices: Array, axis: usize) -> Result<Array> {
     let engine = &indices.engine.clone();
     let (starts, length) = (Term::Iota(layout.narrowed(axis, 0, 1)), layout.shape[axis]);
@@ -69,6 +85,7 @@ pub fn addresses_along(layout: &Layout, indices: Array, axis: usize) -> Result<A
     defer(engine, advance(engine, starts, indices, length, layout.strides[axis])?)
 }
 
+/// Returns `address + indices * stride`, with the indices clamped into an axis of `length`.
 fn advance(
     engine: &Engine,
     address: Term,
@@ -80,57 +97,59 @@ fn advance(
     apply(engine, &ADVANCE, DType::Long, [address, indices, Term::count(length)?, stride])
 }
 
-/// Gives each list for the kernel to read.
-type Check<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
+/// A callback that sees each list of indices, and returns the term by which the kernel reads that list.
+type IndexCheck<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
 
-/// A new array of the elements of `array` at the addresses that `find` gives. Its kernel holds each index inside its axis.
+/// Returns the elements of `array` at the addresses that `find_addresses` computes. The kernel clamps each index into
+/// its axis, so it never reads out of bounds.
 ///
-/// Unless the `trust` is full or the indices are known to be right, it raises for a bad one: as a scope does, or else at
-/// once, by waiting.
-fn looked_up(
+/// With [`IndexMode::Raise`], indices that are not already known to be valid are checked: by a deferred check inside a
+/// scope, and otherwise at once, by waiting.
+fn gather_at(
     array: &Array,
-    trust: Trust,
-    find: impl FnOnce(Check) -> Result<Term>,
+    mode: Trust,
+    find_addresses: impl FnOnce(IndexCheck) -> Result<Term>,
 ) -> Result<Array> {
     let engine = &array.engine;
     let mut unchecked = Vec::new();
-    let addresses = find(&mut |indices| {
+    let addresses = find_addresses(&mut |indices| {
         let term = Term::Elements(indices.elements.clone());
-        let is_trusted = indices.is_checked || (trust == Trust::Full && array.size() > 0);
+        let is_trusted = indices.is_checked || (mode == Trust::Full && array.size() > 0);
         unchecked.extend((!is_trusted).then_some(indices));
         Ok(term)
     })?;
-    // No kernel will run, or no index can be held inside.
+    // If the result is empty no kernel will check the indices, and if the source is empty they cannot be clamped.
     if array.size() == 0 || addresses.shape().contains(&0) {
-        unchecked.drain(..).try_for_each(|indices| indices.must_lie_inside(engine))?;
+        unchecked.drain(..).try_for_each(|indices| indices.must_be_in_range(engine))?;
     }
     let dtype = array.dtype();
     let operands = [Term::Table(array.elements()?), addresses];
     let mut values = apply(engine, operations::look_up(dtype), dtype, operands)?;
-    if trust == Trust::None {
+    if mode == Trust::None {
         values = apply(engine, &TAKE, dtype, [values])?;
     }
     if !unchecked.is_empty() && !engine.is_in_a_scope() {
-        return checked_now(array, values, &unchecked);
+        return gather_and_check(array, values, &unchecked);
     }
     for indices in unchecked {
         values = checks::after(
             engine,
             values,
-            checks::begin(engine, indices.outside(engine)?, BAD_INDEX)?,
+            checks::begin(engine, indices.out_of_range_mask(engine)?, BAD_INDEX)?,
         )?;
     }
     defer(engine, values)
 }
 
-/// Computes the `values` of a gather from `array`, and raises for the first of its indices that lies outside.
-fn checked_now(array: &Array, mut values: Term, unchecked: &[Indices]) -> Result<Array> {
+/// Computes the `values` of a gather from `array` now, and raises for the first index that is out of range.
+fn gather_and_check(array: &Array, mut values: Term, unchecked: &[Indices]) -> Result<Array> {
     let engine = &array.engine;
     let flag = checks::new_flag(engine)?;
-    // The check of a few indices of long rows is quick, and then the gather need not be waited for.
+    // When each index selects a long row, a separate check is quick, and the host then waits only for that check.
+    // Otherwise the check is fused into the gather.
     let checks_first = unchecked.iter().all(|indices| array.size() >= LONG_ROW * indices.length);
     for indices in unchecked {
-        let faults = checks::raising(engine, indices.outside(engine)?, &flag)?;
+        let faults = checks::raising(engine, indices.out_of_range_mask(engine)?, &flag)?;
         if checks_first {
             map::visit(engine, &faults, "check_indices", None)?;
         } else {
@@ -145,34 +164,35 @@ fn checked_now(array: &Array, mut values: Term, unchecked: &[Indices]) -> Result
         checks::is_set_before(engine, &flag, || Ok(out))?
     };
     if is_set {
-        unchecked.iter().try_for_each(|indices| indices.must_lie_inside(engine))?;
+        unchecked.iter().try_for_each(|indices| indices.must_be_in_range(engine))?;
     }
-    unchecked.iter().for_each(Indices::note_inside);
+    unchecked.iter().for_each(Indices::mark_checked);
     Ok(Array::new(engine, out))
 }
 
-/// A new array of the selected elements.
-pub fn gather(array: &Array, listed: Listed, trust: Trust) -> Result<Array> {
-    looked_up(array, trust, |check| addresses(&array.engine, listed, check))
+/// Returns a new array of the elements that `index` selects.
+pub fn gather(array: &Array, index: Listed, mode: Trust) -> Result<Array> {
+    gather_at(array, mode, |check| addresses(&array.engine, index, check))
 }
 
-/// The elements at these indices along `axis`, or else of the flattened array.
-pub fn take(array: &Array, indices: Array, axis: Option<usize>, trust: Trust) -> Result<Array> {
+/// NumPy's `take`: returns the elements at `indices` along `axis`, or without an axis, of the flattened array.
+pub fn take(array: &Array, indices: Array, axis: Option<usize>, mode: Trust) -> Result<Array> {
     let list = List::OnDevice(indices);
     if let Some(axis) = axis {
-        return gather(array, Listed::along(&array.layout, axis, list), trust);
+        return gather(array, Listed::along(&array.layout, axis, list), mode);
     }
     match array.layout.reshaped(&[array.size()]) {
-        Some(flat) => gather(array, Listed::along(&flat, 0, list), trust),
-        None => looked_up(array, trust, |check| flat_addresses(array, list, check)),
+        Some(flat) => gather(array, Listed::along(&flat, 0, list), mode),
+        None => gather_at(array, mode, |check| flat_addresses(array, list, check)),
     }
 }
 
-/// The index in the buffer of each flat index, for a layout that no single stride walks.
-fn flat_addresses(array: &Array, list: List, check: Check) -> Result<Term> {
+/// Returns the address of each flat index, for a layout that cannot be flattened to a single stride.
+fn flat_addresses(array: &Array, list: List, check: IndexCheck) -> Result<Term> {
     let Array { engine, layout, .. } = array;
     let indices = check(Indices::new(engine, list, layout.size())?)?;
-    let indices = apply(engine, &FROM_START, DType::ULong, [indices, Term::count(layout.size())?])?;
+    let indices =
+        apply(engine, &NORMALIZE_INDEX, DType::ULong, [indices, Term::count(layout.size())?])?;
     let mut address = Term::integer(DType::Long, layout.offset as i128)?;
     let mut inner = 1;
     for (length, stride) in layout.axes().rev().filter(|(length, _)| *length > 1) {
@@ -185,8 +205,9 @@ fn flat_addresses(array: &Array, list: List, check: Check) -> Result<Term> {
     Ok(address)
 }
 
-/// For each of `indices`, the element at that index along `axis` and at its own index along the other axes.
-pub fn take_along(array: &Array, indices: Array, axis: usize, trust: Trust) -> Result<Array> {
+/// NumPy's `take_along_axis`: each of `indices` gives the position along `axis`, and its own position gives the other
+/// axes.
+pub fn take_along(array: &Array, indices: Array, axis: usize, mode: Trust) -> Result<Array> {
     let engine = &array.engine;
     let length = array.shape()[axis];
     let stride = array.layout.strides[axis];
@@ -200,7 +221,7 @@ pub fn take_along(array: &Array, indices: Array, axis: usize, trust: Trust) -> R
             array.shape()
         );
     }
-    looked_up(array, trust, |check| {
+    gather_at(array, mode, |check| {
         let indices = check(Indices::new(engine, List::OnDevice(indices), length)?)?;
         advance(engine, Term::Iota(starts), indices, length, stride)
     })

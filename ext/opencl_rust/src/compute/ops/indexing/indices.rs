@@ -1,4 +1,4 @@
-//! Brings lists of indices to the device, and sees that they lie inside their axes.
+//! Uploads lists of indices to the device, and checks that they are in range.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Dense, Elements, Engine, Term, apply, map, transfer};
@@ -9,22 +9,24 @@ use crate::compute::ops::indexing::{List, out_of_range};
 use crate::compute::ops::reduce;
 use crate::compute::ops::scan::select;
 
-/// Whether index `$0` lies outside an axis of length `$1`.
+/// Whether the index `$0`, which may count from the end, is out of range for an axis of length `$1`.
 static IS_OUTSIDE: Operation = Operation::new("", "($0 < 0 ? $1 + (ulong)$0 : (ulong)$0) >= $1");
 
 pub const BAD_INDEX: Refusal =
     Refusal { kind: FaultKind::Index, message: "an index is out of range for its axis" };
 
-/// Indices along an axis of `length`.
+/// Indices on the device, for an axis of `length`.
 #[derive(Clone)]
 pub struct Indices {
     pub elements: Elements,
     pub length: usize,
-    /// Whether they are known to lie inside it.
+    /// Whether all the indices are known to be in range.
     pub is_checked: bool,
 }
 
 impl Indices {
+    /// Puts `list` on the device. Indices from the host are checked at once, and a mask becomes the indices where it is
+    /// set.
     pub fn new(engine: &Engine, list: List, length: usize) -> Result<Self> {
         let checked = |elements| Ok(Self { elements, length, is_checked: true });
         match list {
@@ -34,10 +36,10 @@ impl Indices {
             List::OnHost { shape, indices } => {
                 let mut bytes = Vec::with_capacity(8 * indices.len());
                 for index in indices {
-                    let Some(place) = run::place(index, length) else {
+                    let Some(position) = run::place(index, length) else {
                         return out_of_range(index, length);
                     };
-                    bytes.extend((place as i64).to_ne_bytes());
+                    bytes.extend((position as i64).to_ne_bytes());
                 }
                 checked(
                     transfer::passing_table(engine, &bytes, DType::Long)?.part(0, &shape).elements,
@@ -67,24 +69,27 @@ impl Indices {
         }
     }
 
-    pub fn outside(&self, engine: &Engine) -> Result<Term> {
+    /// Returns a term that is 1 for each index that is out of range, and 0 for the others.
+    pub fn out_of_range_mask(&self, engine: &Engine) -> Result<Term> {
         let operands = [Term::Elements(self.elements.clone()), Term::count(self.length)?];
         apply(engine, &IS_OUTSIDE, DType::UChar, operands)
     }
 
-    /// Notes that a check has found none outside.
-    pub fn note_inside(&self) {
+    /// Records that a check has found every index in range, so that the same indices are not checked again.
+    pub fn mark_checked(&self) {
         let Elements { value, layout, dtype } = &self.elements;
         value.note_checked(layout, *dtype, self.length);
     }
 
-    /// Raises for the first that lies outside. It waits, unless they have been checked.
-    pub fn must_lie_inside(&self, engine: &Engine) -> Result<()> {
+    /// Raises for the first index that is out of range. This waits for the device, unless the indices have already been
+    /// checked.
+    pub fn must_be_in_range(&self, engine: &Engine) -> Result<()> {
         if self.is_checked {
             return Ok(());
         }
-        let Some(first) = reduce::whole::first_true(engine, self.outside(engine)?)? else {
-            self.note_inside();
+        let Some(first) = reduce::whole::first_true(engine, self.out_of_range_mask(engine)?)?
+        else {
+            self.mark_checked();
             return Ok(());
         };
         let culprit = map::densify(engine, self.elements.clone())?.part(first, &[1]);

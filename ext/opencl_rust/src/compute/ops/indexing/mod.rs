@@ -1,4 +1,15 @@
-//! What the indices of `[]` and `[]=` select.
+//! Indexing: works out which elements the arguments of `[]` and `[]=` select. The submodules read and write those
+//! elements.
+//!
+//! Integers and ranges give a view, as in NumPy's basic indexing. A list of indices gives a copy. Unlike NumPy's,
+//! several lists do not broadcast together: each indexes its own axis (outer indexing). For `x` of the shape
+//! `[4, 5, 6]`:
+//!
+//! ```text
+//! x[1, 0..2]                 a view of the shape [3, 6]
+//! x[[3, 0], 1, [5, 4, 2]]    a copy of the shape [2, 3]
+//! x[x > 0]                   a copy with one axis
+//! ```
 
 pub mod assign;
 pub mod gather;
@@ -12,18 +23,21 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{Bounds, Layout, Run, Shape, run, shape};
 use std::fmt;
 
+/// One argument of `[]` or `[]=`.
 pub enum Index {
+    /// One position, which removes its axis. A negative position counts from the end.
     Single(i128),
+    /// A slice of one axis.
     Run(Bounds),
     /// One whole axis.
     Whole,
-    /// As many whole axes as the other indices leave.
+    /// As many whole axes as the other indices leave over: NumPy's `...`.
     Rest,
     NewAxis,
     List(List),
 }
 
-/// Indices along one axis, whose own axes replace it.
+/// A list of indices along one axis. In the result, the axes of the list replace that axis.
 #[derive(Clone)]
 pub enum List {
     OnHost {
@@ -31,12 +45,12 @@ pub enum List {
         indices: Vec<i128>,
     },
     OnDevice(Array),
-    /// The indices where it is set.
+    /// Stands for the indices where the mask is set.
     Mask(Array),
 }
 
 impl List {
-    /// The most indices that it can hold.
+    /// Returns an upper bound of the number of indices, which is exact except for a mask.
     pub fn size(&self) -> usize {
         match self {
             Self::OnHost { indices, .. } => indices.len(),
@@ -45,39 +59,40 @@ impl List {
     }
 }
 
+/// The elements that the arguments of `[]` or `[]=` select.
 pub enum Selection {
-    /// It has no axis if it is a single element.
+    /// A strided view. The layout has no axes if it selects a single element.
     View(Layout),
     /// The elements where a mask of the array's shape is set.
     Masked(Array),
     Listed(Listed),
 }
 
-/// Elements that no strides can reach.
+/// A selection with at least one list of indices, which no strides can express: NumPy's advanced indexing.
 #[derive(Clone)]
 pub struct Listed {
-    /// The result's axes, but for those of the lists.
+    /// The axes of the result, except for the axes that the lists contribute.
     pub layout: Layout,
-    pub lookups: Vec<Lookup>,
+    pub indexed_axes: Vec<IndexedAxis>,
 }
 
 impl Listed {
-    /// `list` along one axis of `layout`, whose other axes are whole.
+    /// Selects by `list` along one axis of `layout`, and takes the other axes whole.
     pub fn along(layout: &Layout, axis: usize, list: List) -> Self {
         let mut layout = layout.clone();
         let length = layout.shape.remove(axis);
         let stride = layout.strides.remove(axis);
-        Self { layout, lookups: vec![Lookup { list, length, stride, position: axis }] }
+        Self { layout, indexed_axes: vec![IndexedAxis { list, length, stride, position: axis }] }
     }
 }
 
-/// A list, and the axis that it indexes.
+/// A list of indices, with the length and stride of the axis that it indexes.
 #[derive(Clone)]
-pub struct Lookup {
+pub struct IndexedAxis {
     pub list: List,
     pub length: usize,
     pub stride: isize,
-    /// How many of the layout's axes come before the list's.
+    /// How many axes of [`AdvancedIndex::layout`] come before the list's axes in the result.
     pub position: usize,
 }
 
@@ -87,10 +102,12 @@ impl Index {
     }
 }
 
+/// Returns the `IndexError` for an index that is out of range.
 pub fn out_of_range<T>(index: impl fmt::Display, length: usize) -> Result<T> {
     fault!(Index, "index {index} is out of range for an axis of size {length}")
 }
 
+/// Resolves the `indices` of `[]` or `[]=` against an array's `layout`. Lists of indices are not checked here.
 pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
     if let [Index::List(List::Mask(mask))] = &indices[..]
         && mask.shape() == &layout.shape[..]
@@ -98,7 +115,7 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
         return Ok(Selection::Masked(mask.clone()));
     }
     let taken = indices.iter().filter(|index| index.takes_an_axis()).count();
-    let Some(spare_axes) = layout.shape.len().checked_sub(taken) else {
+    let Some(unindexed_axes) = layout.shape.len().checked_sub(taken) else {
         fault!(Index, "{taken} indices are too many for the shape {:?}", layout.shape);
     };
     if indices.iter().filter(|index| matches!(index, Index::Rest)).count() > 1 {
@@ -109,13 +126,13 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
     }
     let mut axes = layout.axes();
     let mut selected = Layout::point(layout.offset);
-    let mut lookups = Vec::new();
+    let mut indexed_axes = Vec::new();
     for index in indices {
         let axis = if index.takes_an_axis() { axes.next() } else { None };
         let (length, stride) = axis.unwrap_or((1, 0));
         match index {
             Index::Single(index) => match run::place(index, length) {
-                Some(place) => selected.advance(place, stride),
+                Some(position) => selected.advance(position, stride),
                 None => return out_of_range(index, length),
             },
             Index::Run(bounds) => match Run::within(&bounds, length) {
@@ -125,16 +142,19 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
             Index::Whole | Index::NewAxis => selected.push_axis(length, stride),
             Index::Rest => axes
                 .by_ref()
-                .take(spare_axes)
+                .take(unindexed_axes)
                 .for_each(|(length, stride)| selected.push_axis(length, stride)),
-            Index::List(list) => {
-                lookups.push(Lookup { list, length, stride, position: selected.shape.len() })
-            }
+            Index::List(list) => indexed_axes.push(IndexedAxis {
+                list,
+                length,
+                stride,
+                position: selected.shape.len(),
+            }),
         }
     }
     axes.for_each(|(length, stride)| selected.push_axis(length, stride));
-    if !lookups.is_empty() {
-        return Ok(Selection::Listed(Listed { layout: selected, lookups }));
+    if !indexed_axes.is_empty() {
+        return Ok(Selection::Listed(Listed { layout: selected, indexed_axes }));
     }
     if !selected.shape.is_empty() {
         shape::check(&selected.shape)?;
