@@ -1,4 +1,4 @@
-//! Operators, functions and conversions.
+//! Element-wise operators, functions and conversions, as methods of [`Array`].
 
 use crate::compute::arrays::{Array, apply, defer};
 use crate::compute::error::Result;
@@ -8,8 +8,9 @@ use crate::compute::ops::elementwise::{self, Side, binary, choose, compare, unar
 use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
 
-/// So far from `$a` towards `$b`: the share `$2`, with the share `$3` to go. At a share of 0 it is `$a`, whatever `$b` is.
-static BETWEEN: Operation =
+/// Linear interpolation from `$a` to `$b`, with the weight `$2` for `$b` and `$3` for `$a`. Where `$2` is 0 the result
+/// is `$a`, even if `$b` is not finite.
+static LERP: Operation =
     Operation::new("between", "$2 == 0 || ($a == $b && $2 == $2) ? $a : $a * ($P)$3 + $b * ($P)$2")
         .complex("$2 == 0 || (all($a == $b) && $2 == $2) ? $a : $a * ($P)$3 + $b * ($P)$2");
 
@@ -44,13 +45,14 @@ impl Array {
         round: ROUND, floor: FLOOR, is_nan: IS_NAN, is_infinite: IS_INFINITE, is_finite: IS_FINITE, real: REAL, imag: IMAG);
     comparisons!(equals: EQUAL, greater: GREATER, at_least: AT_LEAST, less: LESS, at_most: AT_MOST);
 
-    /// `number - self`
+    /// Returns `number - self`.
     pub fn taken_from(&self, number: impl Into<Operand>) -> Result<Self> {
         binary(&SUBTRACT, self.clone(), Side::Right, &number.into())
     }
 
-    /// Of integers, by a `divisor` of their type that is known to have no 0. It spares the wait for that check.
-    pub fn remainder_of_nonzero(&self, divisor: &Self) -> Result<Self> {
+    /// Returns `self % divisor` for integers of one type, where the divisor is known to hold no 0. That saves the wait
+    /// for the check.
+    pub fn modulo_unchecked(&self, divisor: &Self) -> Result<Self> {
         defer(
             &self.engine,
             apply(&self.engine, &MODULO.operation, self.dtype(), [self.term()?, divisor.term()?])?,
@@ -61,62 +63,66 @@ impl Array {
         binary(&DIVIDE, self.clone(), Side::Right, &1.into())
     }
 
-    /// The squares of the absolute values.
+    /// Returns the squares of the absolute values.
     pub fn abs_squared(&self) -> Result<Self> {
         if self.dtype().is_complex() { self.abs()?.power(2) } else { self.power(2) }
     }
 
-    /// A real array is its own conjugate.
+    /// Returns the complex conjugate, which for a real array is the array itself.
     pub fn conj(&self) -> Result<Self> {
         if self.dtype().is_complex() { unary(&CONJ, self) } else { Ok(self.clone()) }
     }
 
-    /// `chosen` where this mask is set, and `other` elsewhere.
+    /// NumPy's `where`: returns `chosen` where this mask is set, and `other` elsewhere.
     pub fn choose(&self, chosen: impl Into<Operand>, other: impl Into<Operand>) -> Result<Self> {
         choose::choose(self, &chosen.into(), &other.into())
     }
 
-    pub fn clamp(&self, least: impl Into<Operand>, most: impl Into<Operand>) -> Result<Self> {
-        choose::clamp(self, Some(least.into()), Some(most.into()))
+    pub fn clamp(&self, min: impl Into<Operand>, max: impl Into<Operand>) -> Result<Self> {
+        choose::clamp(self, Some(min.into()), Some(max.into()))
     }
 
-    /// The points at this `share` of the way to `stop`, with the `rest` of it to go. All are floats.
-    pub fn towards(&self, stop: &Self, share: &Self, rest: &Self) -> Result<Self> {
-        let operands = [self.term()?, stop.term()?, share.term()?, rest.term()?];
-        let dtype = [stop, share].into_iter().map(Self::dtype).fold(self.dtype(), dtype::upcast);
-        defer(&self.engine, apply(&self.engine, &BETWEEN, dtype, operands)?)
+    /// Interpolates linearly: `self * complement + stop * weight`. `complement` is `1 - weight`, which the caller may
+    /// know more exactly than a subtraction would give it. All four are floats.
+    pub fn lerp(&self, stop: &Self, weight: &Self, complement: &Self) -> Result<Self> {
+        let operands = [self.term()?, stop.term()?, weight.term()?, complement.term()?];
+        let dtype = [stop, weight].into_iter().map(Self::dtype).fold(self.dtype(), dtype::upcast);
+        defer(&self.engine, apply(&self.engine, &LERP, dtype, operands)?)
     }
 
-    /// The product of matrices.
+    /// Returns the matrix product.
     pub fn dot(&self, other: &Self) -> Result<Self> {
         matmul::dot_in_pieces(self, other, matmul::types_for(self, &other.into()))?.into_array()
     }
 
-    /// Itself if it has that type, and else a copy.
+    /// Returns the array itself if it has the type `dtype`, and otherwise a converted copy.
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if self.dtype() == dtype { Ok(self.clone()) } else { elementwise::astype(self, dtype) }
     }
 
-    /// In the most exact floats that the device has.
+    /// Converts to the widest float type that the device has, or the widest complex type for a complex array.
     pub fn widened(&self) -> Result<Self> {
         self.cast(self.engine.widest(self.dtype()))
     }
 
-    /// The type of floats that hold its elements well, and that can be computed in.
+    /// Returns the float type in which statistics of this array are computed. It is never `:half`.
     pub fn float_type(&self) -> DType {
         dtype::computed(self.engine.summary_type(self.dtype()))
     }
 
+    /// Converts to [`Self::float_type`].
     pub fn as_floats(&self) -> Result<Self> {
         self.cast(self.float_type())
     }
 
-    /// A result that has been worked out in floats, as halves if `original` has those.
-    pub fn as_precise_as(&self, original: &Self) -> Result<Self> {
+    /// Converts a result that was computed in floats back to `:half` if `original` has that type, and otherwise returns
+    /// it unchanged.
+    pub fn cast_half_like(&self, original: &Self) -> Result<Self> {
         if original.dtype() == DType::Half { self.cast(DType::Half) } else { Ok(self.clone()) }
     }
 
-    /// Itself, once its pending work has been enqueued.
+    /// Enqueues the array's pending work, and returns the array. Later operations then read it from its buffer instead
+    /// of fusing that work.
     pub fn stored(self) -> Result<Self> {
         self.compute().map(|()| self)
     }

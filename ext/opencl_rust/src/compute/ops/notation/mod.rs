@@ -1,5 +1,5 @@
-//! DeviceArray's methods as methods of [`Array`], so that a composed operation reads like the formula that it is:
-//! `x.minus(x.mean(&[-1])?)?.square()?`. An axis counts from the end if it is negative.
+//! DeviceArray's methods as methods of [`Array`], so that an operation which is composed in Rust reads like its
+//! formula: `x.minus(x.mean(&[-1])?)?.abs_squared()?`. A negative axis counts from the end.
 
 mod arithmetic;
 mod reductions;
@@ -16,7 +16,7 @@ use crate::compute::model::dtype;
 use crate::compute::ops::elementwise::makers;
 use std::rc::Rc;
 
-/// The integers from 0 to below `count`.
+/// Returns the integers from 0 to `count - 1`, in the type of an index.
 pub fn arange(engine: &Rc<Engine>, count: usize) -> Result<Array> {
     makers::arange(engine, count, dtype::index(count))
 }

@@ -1,4 +1,4 @@
-//! Reductions. Those along axes keep them, with length 1.
+//! Reductions, as methods of [`Array`]. A reduction along axes keeps them with length 1, like NumPy's `keepdims=True`.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, transfer};
@@ -9,7 +9,7 @@ use crate::compute::ops::operand;
 use crate::compute::ops::reduce::{self, Axes, Reduced};
 use crate::compute::programs::launcher::lost;
 
-/// The axes of a reduction that gives one value for each matrix.
+/// The last two axes, for a reduction that gives one value for each matrix of a batch.
 pub const MATRIX: &[isize] = &[-2, -1];
 
 macro_rules! reductions {
@@ -20,15 +20,17 @@ macro_rules! reductions {
     )+};
 }
 
-/// From so many elements on, counting them takes several times as long as a launch and a wait.
-const HEAD_PAYS_ON_A_CPU: usize = 1 << 22;
-const HEAD_PAYS_ON_A_GPU: usize = 1 << 26;
-const ARRAY_PER_HEAD: usize = 256;
+/// From these sizes on, counting all elements takes several times as long as a launch and a wait, so `any` and `all`
+/// first try a prefix of the array.
+const MIN_SIZE_FOR_PREFIX_ON_CPU: usize = 1 << 22;
+const MIN_SIZE_FOR_PREFIX_ON_GPU: usize = 1 << 26;
+/// The prefix is the array's first axis divided by this.
+const PREFIX_DIVISOR: usize = 256;
 
 impl Array {
     reductions!(sum: SUM, mean: MEAN, min: MIN, max: MAX);
 
-    /// No `axes` stand for all.
+    /// Applies `reduction` along `axes`. An empty list stands for all axes.
     pub fn reduce(&self, reduction: &'static Reduction, axes: &[isize]) -> Result<Self> {
         let mut values = self.term()?;
         if std::ptr::eq(reduction, &COUNT) {
@@ -37,23 +39,23 @@ impl Array {
         reduce::reduce(&self.engine, reduction, values, Axes::kept(self, axes))?.into_array()
     }
 
-    /// How many elements are not zero, as `:long`.
+    /// Counts the elements along `axes` that are not zero, as `:long`.
     pub fn count(&self, axes: &[isize]) -> Result<Self> {
         self.reduce(&COUNT, axes)
     }
 
-    /// The mask of where no element along `axes` is zero.
+    /// Returns a mask that is set where no element along `axes` is zero.
     pub fn all_along(&self, axes: &[isize]) -> Result<Self> {
         self.equals(0)?.count(axes)?.equals(0)
     }
 
-    /// A reduction of all elements. It waits. An extreme of none is NaN.
+    /// Reduces all elements to a number, and waits for it. The minimum or maximum of no elements is NaN.
     pub fn total(&self, reduction: &'static Reduction) -> Result<Number> {
         let total = reduce::whole::reduce(&self.engine, reduction, self.term()?)?;
         Ok(total.unwrap_or(Number::Float(f64::NAN)))
     }
 
-    /// How many elements of a mask are set. It waits.
+    /// Counts all the elements that are not zero, and waits for the count.
     pub fn count_all(&self) -> Result<usize> {
         match reduce::count(&self.engine, self.term()?, Axes::default())? {
             Reduced::Number(Some(Number::Int(count))) => Ok(count as usize),
@@ -63,21 +65,28 @@ impl Array {
 
     /// Whether any element is not zero. It waits.
     pub fn any(&self) -> Result<bool> {
-        Ok(self.head().map_or(Ok(false), |head| head.any())? || self.count_all()? > 0)
+        Ok(self.prefix().map_or(Ok(false), |prefix| prefix.any())? || self.count_all()? > 0)
     }
 
+    /// Whether no element is zero. It waits.
     pub fn all(&self) -> Result<bool> {
-        Ok(self.head().map_or(Ok(true), |head| head.all())? && self.count_all()? == self.size())
+        Ok(self.prefix().map_or(Ok(true), |prefix| prefix.all())?
+            && self.count_all()? == self.size())
     }
 
-    /// The start of a large stored array, which may settle `any` or `all` in a small share of their time.
-    fn head(&self) -> Option<Self> {
-        let least = if self.engine.is_serial() { HEAD_PAYS_ON_A_CPU } else { HEAD_PAYS_ON_A_GPU };
-        let rows = self.shape().first()? / ARRAY_PER_HEAD;
-        (self.size() >= least && rows > 0 && !self.is_pending()).then(|| self.slice(0, 0..rows))
+    /// Returns the first rows of a large array that has been computed, which may settle `any` or `all` in a fraction of
+    /// the time. Returns `None` where that would not pay.
+    fn prefix(&self) -> Option<Self> {
+        let min_size = if self.engine.is_serial() {
+            MIN_SIZE_FOR_PREFIX_ON_CPU
+        } else {
+            MIN_SIZE_FOR_PREFIX_ON_GPU
+        };
+        let rows = self.shape().first()? / PREFIX_DIVISOR;
+        (self.size() >= min_size && rows > 0 && !self.is_pending()).then(|| self.slice(0, 0..rows))
     }
 
-    /// Its only element. It waits.
+    /// Returns the only element of the array. It waits.
     pub fn item(&self) -> Result<Number> {
         transfer::numbers(&self.engine, &self.dense()?)?.pop().map_or_else(lost, Ok)
     }

@@ -1,4 +1,4 @@
-//! Other shapes and orders of the same elements, and those that indices of our own pick.
+//! Views, reshaping, gathers and sorts, as methods of [`Array`].
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Term, apply, defer};
@@ -16,7 +16,7 @@ impl Array {
         self.shape().len()
     }
 
-    /// An axis, counted from the first.
+    /// Turns an axis that may be negative into one that counts from the first.
     pub fn axis(&self, axis: isize) -> usize {
         axis.rem_euclid(self.rank() as isize) as usize
     }
@@ -25,7 +25,7 @@ impl Array {
         self.shape()[self.axis(axis)]
     }
 
-    /// The axes before the last two, of which it has at least two.
+    /// Returns the batch shape: the lengths of all axes but the last two. The array has at least two axes.
     pub fn batch(&self) -> &[usize] {
         &self.shape()[..self.rank() - 2]
     }
@@ -38,7 +38,8 @@ impl Array {
         self.reshape(&[self.size()])
     }
 
-    /// The elements that `layout` gives of a row-major array of its shape: a view of itself, or of a dense copy.
+    /// Applies `layout`, which is written for a row-major array of this shape. Returns a view of the array if that is
+    /// dense, and otherwise a view of a dense copy.
     pub fn view_as_row_major(&self, layout: &Layout) -> Result<Self> {
         let dense = if self.layout.is_dense() { self.clone() } else { shapes::flatten(self)? };
         Ok(dense.view(Layout {
@@ -47,22 +48,22 @@ impl Array {
         }))
     }
 
-    /// The index that `layout` gives each element, as an array on the same device.
+    /// Returns the buffer index that `layout` gives each element, as a `:long` array on the device of `self`.
     pub fn addresses_in(&self, layout: Layout) -> Result<Self> {
         defer(&self.engine, apply(&self.engine, &COPY, DType::Long, [Term::Iota(layout)])?)
     }
 
-    /// A view of these indices along one axis, which has them.
+    /// Returns a view of a range of `indices` along one axis. The range must lie inside the axis.
     pub fn slice(&self, axis: isize, indices: Range<usize>) -> Self {
         self.view(self.layout.narrowed(self.axis(axis), indices.start, indices.len()))
     }
 
-    /// Views of the first `count` indices along one axis, and of the others.
+    /// Returns two views along one axis: of the first `count` indices, and of the rest.
     pub fn split(&self, axis: isize, count: usize) -> [Self; 2] {
         [self.slice(axis, 0..count), self.slice(axis, count..self.length(axis))]
     }
 
-    /// A view with an axis of length 1, which is that `axis` of the view.
+    /// Returns a view with a new axis of length 1, at the position `axis` of the result.
     pub fn expand_dims(&self, axis: isize) -> Self {
         let axis = axis.rem_euclid(self.rank() as isize + 1) as usize;
         let mut layout = self.layout.clone();
@@ -71,7 +72,7 @@ impl Array {
         self.view(layout)
     }
 
-    /// A view without an axis of length 1, which is not its only one.
+    /// Returns a view without `axis`, which has length 1 and is not the only axis.
     pub fn squeeze(&self, axis: isize) -> Self {
         let mut layout = self.layout.clone();
         layout.shape.remove(self.axis(axis));
@@ -79,11 +80,12 @@ impl Array {
         self.view(layout)
     }
 
-    /// A view with so many more axes of length 1 at its end.
+    /// Returns a view with `count` more axes of length 1 at the end.
     pub fn with_trailing_axes(&self, count: usize) -> Self {
         (0..count).fold(self.clone(), |array, _| array.expand_dims(-1))
     }
 
+    /// Returns a view with `axis` reversed.
     pub fn reverse(&self, axis: isize) -> Self {
         let axis = self.axis(axis);
         let Layout { shape, strides, .. } = &self.layout;
@@ -93,19 +95,19 @@ impl Array {
         self.view(layout)
     }
 
-    /// A view with its axes in `order`, which names each once.
+    /// Returns a view with the axes in `order`, which lists each axis once.
     pub fn permute(&self, order: &[usize]) -> Self {
         self.view(self.layout.permuted(order))
     }
 
-    /// A view with its last two axes exchanged.
+    /// Returns a view with the last two axes exchanged.
     pub fn transposed(&self) -> Self {
         let mut order = Shape::from_iter(0..self.rank());
         order.swap(self.rank() - 2, self.rank() - 1);
         self.permute(&order)
     }
 
-    /// The conjugate transpose.
+    /// Returns the conjugate transpose.
     pub fn adjoint(&self) -> Result<Self> {
         self.transposed().conj()
     }
@@ -122,7 +124,7 @@ impl Array {
         shapes::triangle(self, offset, false)
     }
 
-    /// With so many zeros before and after one axis.
+    /// Pads one axis with zeros: `widths` gives their numbers before and after it.
     pub fn pad(&self, axis: isize, widths: [usize; 2]) -> Result<Self> {
         let mut all = vec![[0; 2]; self.rank()];
         all[self.axis(axis)] = widths;
@@ -133,12 +135,12 @@ impl Array {
         join::concatenate(self, std::slice::from_ref(other), self.axis(axis))
     }
 
-    /// The slices at these `indices` along an axis. One that lies outside is held inside.
+    /// NumPy's `take` along one axis, with no check: an index out of range is clamped into the axis.
     pub fn pick(&self, indices: &Self, axis: isize) -> Result<Self> {
         gather::take(self, indices.clone(), Some(self.axis(axis)), Trust::Full)
     }
 
-    /// [`Self::pick`] with indices of its own for each lane.
+    /// NumPy's `take_along_axis`, with no check: an index out of range is clamped into the axis.
     pub fn pick_along(&self, indices: &Self, axis: isize) -> Result<Self> {
         gather::take_along(self, indices.clone(), self.axis(axis), Trust::Full)
     }
@@ -147,11 +149,12 @@ impl Array {
         sort::sort(self, Some(self.axis(axis)), Wanted::Elements)
     }
 
+    /// NumPy's `argsort`: returns the indices that sort the array along `axis`.
     pub fn sort_index(&self, axis: isize) -> Result<Self> {
         sort::sort(self, Some(self.axis(axis)), Wanted::Indices)
     }
 
-    /// Each element less the one before it, along the last axis, which is not empty.
+    /// NumPy's `diff`: returns each element minus its predecessor along the last axis, which must not be empty.
     pub fn differences(&self) -> Result<Self> {
         let length = self.length(-1);
         self.slice(-1, 1..length).minus(self.slice(-1, 0..length - 1))
