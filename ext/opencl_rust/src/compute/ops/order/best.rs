@@ -1,4 +1,14 @@
-//! The few largest or smallest along an axis, best first. NaN is the worst of both.
+//! Top-k: the `count` largest or smallest elements along an axis, or their indices, best first. NaN ranks last in both
+//! directions.
+//!
+//! Depending on the sizes it uses the tournament kernel, a radix select, a filter by blocks, or a full sort. The
+//! filter, for the top 1 with blocks of 3:
+//!
+//! ```text
+//! elements        1 5 2 | 7 0 3 | 4 6 1 | 2
+//! block maxima      5       7       6
+//! candidates              7 0 3           2      the best block, and the remainder
+//! ```
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -7,9 +17,10 @@ use crate::compute::model::{End, Shape, dtype};
 use crate::compute::ops::notation::arange;
 use crate::compute::ops::sort::{self, Wanted, tournament};
 
-/// The best few of a long axis are looked for in blocks of so many elements.
+/// The length of the blocks by which a long axis is filtered.
 const BLOCK: usize = 128;
 
+/// A request for the `count` largest or smallest elements.
 #[derive(Clone, Copy)]
 pub struct Best {
     pub count: usize,
@@ -18,14 +29,15 @@ pub struct Best {
 }
 
 impl Best {
-    /// Among all elements.
+    /// Returns the top elements of the flattened array, or their flat indices.
     pub fn of_all(self, array: &Array) -> Result<Array> {
         if self.wanted == Wanted::Indices || tournament::suits(array, array.size(), self.count) {
             return self.along(&array.flat()?, 0);
         }
-        self.along(&sort::contenders(array, self.count, self.end == End::Most)?, 0)
+        self.along(&sort::top_k_candidates(array, self.count, self.end == End::Most)?, 0)
     }
 
+    /// Returns the top elements along `axis`, or their indices.
     pub fn along(self, array: &Array, axis: isize) -> Result<Array> {
         let length = array.length(axis);
         if array.axis(axis) + 1 == array.rank() && tournament::suits(array, length, self.count) {
@@ -39,24 +51,26 @@ impl Best {
         if (1..=length / BLOCK / 4).contains(&self.count) && array.size() > 0 {
             return self.among_blocks(array, axis);
         }
-        let keys = if self.end == End::Most { opposite(array)? } else { array.clone() };
+        let keys = if self.end == End::Most { order_reversed(array)? } else { array.clone() };
         let best = sort::sort(&keys, Some(keys.axis(axis)), self.wanted)?
             .slice(axis, 0..self.count.min(length));
         match (self.wanted, self.end) {
-            (Wanted::Elements, End::Most) => opposite(&best)?.stored(),
+            (Wanted::Elements, End::Most) => order_reversed(&best)?.stored(),
             _ => best.duplicate(),
         }
     }
 
-    /// The best lie in the `count` blocks whose own best are best, or after the last whole block.
+    /// Filters by blocks: the top elements lie in the `count` blocks with the best extremes, or after the last whole
+    /// block. Only those candidates are searched.
     fn among_blocks(self, array: &Array, axis: isize) -> Result<Array> {
         let best_blocks = Self { wanted: Wanted::Indices, ..self }
             .along(&self.block_extremes(array, axis)?, axis)?;
-        let indices = indices_in(&best_blocks.sort(axis)?, axis, array.length(axis))?;
+        let indices = candidate_indices(&best_blocks.sort(axis)?, axis, array.length(axis))?;
         let found = self.along(&array.pick_along(&indices, axis)?, axis)?;
         if self.wanted == Wanted::Indices { indices.pick_along(&found, axis) } else { Ok(found) }
     }
 
+    /// Returns the maximum or minimum of each whole block along `axis`.
     fn block_extremes(self, array: &Array, axis: isize) -> Result<Array> {
         let (blocks, within) = (array.length(axis) / BLOCK, array.axis(axis) + 1);
         let mut shape = Shape::from_slice(array.shape());
@@ -69,18 +83,25 @@ impl Best {
     }
 }
 
-/// Those of the elements of the `blocks` along an axis of this `length`, and of the elements after the last block.
-fn indices_in(blocks: &Array, axis: isize, length: usize) -> Result<Array> {
-    let listed = blocks.length(axis) * BLOCK;
+/// Returns the indices of the elements of the chosen `blocks` along an axis of this `length`, followed by the indices
+/// after the last whole block.
+fn candidate_indices(blocks: &Array, axis: isize, length: usize) -> Result<Array> {
+    let in_blocks = blocks.length(axis) * BLOCK;
     let mut shape = Shape::from_elem(1, blocks.rank());
-    shape[blocks.axis(axis)] = listed + length % BLOCK;
-    let steps = arange(&blocks.engine, listed + length % BLOCK)?.reshape(&shape)?;
-    let starts =
-        blocks.pick_along(&steps.over(BLOCK)?, axis)?.cast(dtype::index(length))?.times(BLOCK)?;
-    steps.less(listed)?.choose(starts, length / BLOCK * BLOCK)?.plus(steps.modulo(BLOCK)?)
+    shape[blocks.axis(axis)] = in_blocks + length % BLOCK;
+    let positions = arange(&blocks.engine, in_blocks + length % BLOCK)?.reshape(&shape)?;
+    let starts = blocks
+        .pick_along(&positions.over(BLOCK)?, axis)?
+        .cast(dtype::index(length))?
+        .times(BLOCK)?;
+    positions
+        .less(in_blocks)?
+        .choose(starts, length / BLOCK * BLOCK)?
+        .plus(positions.modulo(BLOCK)?)
 }
 
-/// Elements that sort the other way round, and whose opposite is the array again.
-fn opposite(array: &Array) -> Result<Array> {
+/// Maps the elements to values that sort in the opposite order: `-x` for floats, and `~x` for integers. Applying it
+/// twice restores the array.
+fn order_reversed(array: &Array) -> Result<Array> {
     if array.dtype().is_float() { array.negated() } else { array.inverted() }
 }

@@ -1,4 +1,4 @@
-//! Distinct elements and slices, and membership.
+//! NumPy's `unique` and `isin`, by sorting.
 
 use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
@@ -11,28 +11,30 @@ use crate::compute::ops::scan::select::select;
 use crate::compute::ops::scan::{self, Running};
 use crate::compute::ops::sort::search::search;
 
-/// The distinct elements, in order. NaN counts once.
+/// Returns the distinct elements in rising order. All NaNs count as one element.
 pub fn distinct(array: &Array) -> Result<Array> {
     let sorted = array.flat()?.sort(0)?;
     select(&sorted, &firsts(&sorted)?)
 }
 
-/// The distinct slices along `axis`, in order. With `wants_labels`, the index among them of each slice too.
+/// Returns the distinct slices along `axis` in lexicographic order. With `wants_labels`, it also returns for each slice
+/// of the input its index among the distinct slices (NumPy's `return_inverse`).
 pub fn distinct_slices(
     array: &Array,
     axis: usize,
     wants_labels: bool,
 ) -> Result<(Array, Option<Array>)> {
-    let groups = Groups::of(&single_keys(array, axis)?)?;
+    let groups = KeyGroups::of(&slice_keys(array, axis)?)?;
     let slices = array.pick(&select(&groups.order, &groups.is_first)?, axis as isize)?;
     Ok((slices, wants_labels.then(|| groups.labels()).transpose()?))
 }
 
-/// The mask of the elements that are among `values`.
+/// Returns the mask of the elements of `array` that occur in `values`.
 pub fn is_in(array: &Array, values: &Array) -> Result<Array> {
     dtype::must_be_real("isin", values.dtype())?;
     let sorted = values.flat()?.sort(0)?;
-    // Where no type holds both, the two searches still compare exactly.
+    // A value occurs if its right and left insertion points differ. The searches are exact even where no type holds
+    // both arrays.
     if sorted.size() == 0 || sorted.dtype() != array.dtype() {
         let is_found = search(&sorted, array, true)?.greater(search(&sorted, array, false)?)?;
         return is_found.and(array.is_nan()?.inverted()?);
@@ -40,7 +42,8 @@ pub fn is_in(array: &Array, values: &Array) -> Result<Array> {
     sorted.pick(&search(&sorted, array, false)?, 0)?.equals(array)
 }
 
-/// The mask of the `sorted` elements that differ from the one before, along the first axis. NaN counts once.
+/// Returns the mask of the `sorted` elements that begin a run of equal elements along the first axis (CUB's head
+/// flags). All NaNs form one run.
 pub fn firsts(sorted: &Array) -> Result<Array> {
     if sorted.size() == 0 {
         return sorted.is_nan();
@@ -50,20 +53,21 @@ pub fn firsts(sorted: &Array) -> Result<Array> {
     sorted.slice(0, 1..length).equals(&earlier)?.or(earlier.is_nan()?)?.pad(0, [1, 0])?.inverted()
 }
 
-/// The equal keys of each column, or of a vector.
-struct Groups {
-    /// The order that sorts the keys, and where in that each new key begins.
+/// The groups of equal keys in a vector, or in each column of a matrix.
+struct KeyGroups {
+    /// The indices that sort the keys.
     order: Array,
+    /// In that sorted order, the mask of the first key of each group.
     is_first: Array,
 }
 
-impl Groups {
+impl KeyGroups {
     fn of(keys: &Array) -> Result<Self> {
         let order = keys.sort_index(0)?;
         Ok(Self { is_first: firsts(&keys.pick_along(&order, 0)?.stored()?)?, order })
     }
 
-    /// The number of each key's group.
+    /// Returns the number of each key's group, which is the key's dense rank, in the keys' original order.
     fn labels(&self) -> Result<Array> {
         let Self { order, is_first } = self;
         let engine = &order.engine;
@@ -81,12 +85,15 @@ impl Groups {
         } else {
             apply(engine, &ADD.operation, DType::Long, [starts, within])?
         };
-        assign::placed(&sorted_labels, &defer(engine, addresses)?)
+        assign::scatter_into_new(&sorted_labels, &defer(engine, addresses)?)
     }
 }
 
-/// A number for each slice along `axis`, in the slices' order. Each round joins the labels of every two columns.
-fn single_keys(array: &Array, axis: usize) -> Result<Array> {
+/// Returns one key for each slice along `axis`, such that the keys sort as the slices do lexicographically.
+///
+/// Each slice becomes a row. A round replaces each column by its dense ranks, and merges each pair of columns into one,
+/// as `left * count + right`, until one column is left.
+fn slice_keys(array: &Array, axis: usize) -> Result<Array> {
     let count = array.shape()[axis];
     if array.size() == 0 {
         return arange(&array.engine, count)?.times(0);
@@ -95,12 +102,13 @@ fn single_keys(array: &Array, axis: usize) -> Result<Array> {
     order[..=axis].rotate_right(1);
     let mut keys = array.permute(&order).reshape(&[count, array.size() / count])?;
     while keys.length(1) > 1 {
-        let labels = Groups::of(&keys)?.labels()?.pad(1, [0, keys.length(1) % 2])?;
+        let labels = KeyGroups::of(&keys)?.labels()?.pad(1, [0, keys.length(1) % 2])?;
         keys = every_other_column(&labels, 0).times(count)?.plus(every_other_column(&labels, 1))?;
     }
     keys.flat()
 }
 
+/// Returns a view of every second column, from column `first` on.
 fn every_other_column(matrix: &Array, first: usize) -> Array {
     let Layout { offset, shape, strides } = &matrix.layout;
     let mut layout = Layout::point(*offset);

@@ -1,4 +1,4 @@
-//! `interp`: straight lines between known points, and level ones beyond their ends.
+//! NumPy's `interp`: piecewise linear interpolation between known points, constant beyond the first and the last.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -8,6 +8,8 @@ use crate::compute::ops::elementwise::{difference, guard};
 use crate::compute::ops::matmul;
 use crate::compute::ops::sort::search::search;
 
+/// Returns the function through the points `(xs, ys)`, evaluated at each element of `array`. The `xs` must be finite
+/// and must not fall.
 pub fn interpolate(array: &Array, xs: &Array, ys: &Array) -> Result<Array> {
     dtype::must_be_real("interp", array.dtype())?;
     if xs.rank() != 1 || xs.shape() != ys.shape() || xs.size() == 0 {
@@ -26,31 +28,31 @@ pub fn interpolate(array: &Array, xs: &Array, ys: &Array) -> Result<Array> {
         guard::require(xs, &is_rising, "the xs of interp must be finite, and in rising order")?;
     let ys = ys.as_floats()?;
 
-    // An index past the last point is held at that.
+    // An index past the last point is clamped to that point by the gathers.
     let after = search(&xs, array, true)?;
     let before = after.minus(1)?.maximum(0)?;
     let (x0, x1) = (xs.pick(&before, 0)?, xs.pick(&after, 0)?);
     let is_beyond = x0.equals(&x1)?.and(array.equals(array)?)?;
-    let share = is_beyond.choose(0, share_of([&x0, array], [&x0, &x1])?)?;
-    let found = ys.pick(&before, 0)?.towards(
+    let ratio = is_beyond.choose(0, length_ratio([&x0, array], [&x0, &x1])?)?;
+    let found = ys.pick(&before, 0)?.lerp(
         &ys.pick(&after, 0)?,
-        &share,
-        &share_of([array, &x1], [&x0, &x1])?,
+        &ratio,
+        &length_ratio([array, &x1], [&x0, &x1])?,
     )?;
     found.cast(matmul::types_for(&array.as_floats()?, &ys.into()).work)
 }
 
-/// The length of the `part` over that of the `whole`, each a start and an end. The ends are subtracted before they are
-/// rounded.
-fn share_of(part: [&Array; 2], whole: [&Array; 2]) -> Result<Array> {
+/// Returns the length of the interval `part` divided by the length of `whole`. Each is a start and an end, which are
+/// subtracted before they are rounded.
+fn length_ratio(part: [&Array; 2], whole: [&Array; 2]) -> Result<Array> {
     let length = |[from, to]: [&Array; 2]| difference(to.clone(), from.clone());
     let whole_length = length(whole)?;
-    let share = length(part)?.over(&whole_length)?;
+    let ratio = length(part)?.over(&whole_length)?;
     if whole[0].dtype() != whole_length.dtype() {
-        return Ok(share);
+        return Ok(ratio);
     }
-    // Only the widest floats can span more than their type holds, and halves of them cannot.
+    // Only an interval in the widest float type can have a length that overflows, and half its length cannot.
     let half_length =
         |[from, to]: [&Array; 2]| to.widened()?.over(2)?.minus(from.widened()?.over(2)?);
-    whole_length.is_infinite()?.choose(half_length(part)?.over(half_length(whole)?)?, share)
+    whole_length.is_infinite()?.choose(half_length(part)?.over(half_length(whole)?)?, ratio)
 }

@@ -1,4 +1,5 @@
-//! What follows from sorting and searching.
+//! Operations that are composed of sorts, searches and comparisons: top-k, `unique`, `isin`, `interp`, and
+//! `scatter_min` and `scatter_max`.
 
 pub mod best;
 pub mod groups;

@@ -1,4 +1,5 @@
-//! `scatter_min` and `scatter_max` for every type. Those that a device has no atomics for go by way of others.
+//! `scatter_min` and `scatter_max` for every type. A type that the device has no atomics for is emulated with 32-bit
+//! atomics.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -8,7 +9,8 @@ use crate::compute::ops::indexing::{List, Listed, Selection, assign, scatter_ext
 
 const LOWER_WORD: i128 = 0xffff_ffff;
 
-/// Offers `values`, which have the type of `array`, to the rows that `indices` name.
+/// Updates the rows of `array` that `indices` select with their maximum or minimum with `values`, which have the type
+/// of `array`.
 pub fn scatter(array: &Array, indices: &List, values: &Array, is_largest: bool) -> Result<()> {
     if scatter_extreme::scatter(array, indices.clone(), &values.into(), is_largest)? {
         return Ok(());
@@ -19,26 +21,35 @@ pub fn scatter(array: &Array, indices: &List, values: &Array, is_largest: bool) 
         scatter(&wider, indices, &values.cast(wider.dtype())?, is_largest)?;
         wider
     } else {
-        by_words(array, indices, values, is_largest)?
+        scatter_by_words(array, indices, values, is_largest)?
     };
     assign::assign(array, Selection::View(array.layout.clone()), &winners.into())
 }
 
-/// Integers of 64 bits as two words: the upper one decides, and among its winners the lower one.
-fn by_words(array: &Array, indices: &List, values: &Array, is_largest: bool) -> Result<Array> {
+/// Returns the result of the scatter for 64-bit integers, from two scatters of 32-bit words. The first finds the
+/// winning upper words. The second finds the lower words among only the values whose upper word has won.
+fn scatter_by_words(
+    array: &Array,
+    indices: &List,
+    values: &Array,
+    is_largest: bool,
+) -> Result<Array> {
     let dtype = array.dtype();
     let upper_type = if dtype == DType::Long { DType::Int } else { DType::UInt };
     let upper_word = |array: &Array| array.shift_right(32)?.cast(upper_type);
     let upper = upper_word(array)?;
     scatter(&upper, indices, &upper_word(values)?, is_largest)?;
 
-    let loser = if is_largest { 0 } else { LOWER_WORD };
+    let identity = if is_largest { 0 } else { LOWER_WORD };
     let lower_word = |array: &Array, winners: &Array| {
-        winners.equals(upper_word(array)?)?.choose(array.and(LOWER_WORD)?, loser)?.cast(DType::UInt)
+        winners
+            .equals(upper_word(array)?)?
+            .choose(array.and(LOWER_WORD)?, identity)?
+            .cast(DType::UInt)
     };
     let lower = lower_word(array, &upper)?;
-    let rivals =
+    let winning_upper_words =
         gather::gather(&upper, Listed::along(&upper.layout, 0, indices.clone()), Trust::Full)?;
-    scatter(&lower, indices, &lower_word(values, &rivals)?, is_largest)?;
+    scatter(&lower, indices, &lower_word(values, &winning_upper_words)?, is_largest)?;
     upper.cast(dtype)?.shift_left(32)?.or(lower.cast(dtype)?)
 }
