@@ -1,4 +1,5 @@
-//! Arrays whose first two axes are the rows and the columns of a picture.
+//! Resizing and bilinear sampling of pictures: arrays whose first two axes are rows and columns. Any further axes, such
+//! as channels, are carried along.
 
 mod resample;
 
@@ -7,10 +8,11 @@ use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
 
-/// Positions are counted exactly, in integers that hold the product of two lengths.
+/// The limit of a picture's height and width. Positions are computed exactly, in integers that must hold the product of
+/// two lengths.
 pub const LONGEST_SIDE: usize = 1 << 30;
 
-/// The rows and the columns of a picture.
+/// Returns a picture's height and width. `method` is the name for the error message.
 pub fn sides(array: &Array, method: &str) -> Result<[usize; 2]> {
     match array.shape() {
         [rows @ (1..), columns @ (1..), ..] => Ok([*rows, *columns]),
@@ -21,22 +23,24 @@ pub fn sides(array: &Array, method: &str) -> Result<[usize; 2]> {
     }
 }
 
-/// No side of the picture or of the `size` is longer than [`LONGEST_SIDE`].
+/// Resizes a picture to `size` (height and width), one axis at a time. No side of the picture or of `size` may exceed
+/// [`MAX_SIDE`].
 pub fn resize(picture: &Array, size: [usize; 2]) -> Result<Array> {
     let old = sides(picture, "resize")?;
     if old == size {
-        return picture.as_floats()?.as_precise_as(picture)?.duplicate();
+        return picture.as_floats()?.cast_half_like(picture)?.duplicate();
     }
-    // The axis that grows least comes first, so that nothing is larger than the picture or the result.
-    let grows_less_across = (size[1] as u64 * old[0] as u64) < size[0] as u64 * old[1] as u64;
-    let axes = if grows_less_across { [1, 0] } else { [0, 1] };
+    // The axis that grows least is resized first, so that the intermediate is no larger than the picture or the result.
+    let width_grows_less = (size[1] as u64 * old[0] as u64) < size[0] as u64 * old[1] as u64;
+    let axes = if width_grows_less { [1, 0] } else { [0, 1] };
     let mut changed = axes.into_iter().filter(|axis| old[*axis] != size[*axis]);
     changed
         .try_fold(picture.clone(), |pixels, axis| resample::along(&pixels, axis, size[axis]))?
-        .as_precise_as(picture)
+        .cast_half_like(picture)
 }
 
-/// The picture at these `rows` and `columns`, which may lie between its own.
+/// Samples the picture at fractional `rows` and `columns`, by bilinear interpolation. Coordinates outside the picture
+/// are clamped to its edge.
 pub fn sample(picture: &Array, rows: &Array, columns: &Array) -> Result<Array> {
     let [height, width] = sides(picture, "sample")?;
     let pixels = picture.reshape(&[&[height * width], &picture.shape()[2..]].concat())?;
@@ -45,31 +49,33 @@ pub fn sample(picture: &Array, rows: &Array, columns: &Array) -> Result<Array> {
     let found = down.blend(|row| {
         across.blend(|column| pixels.pick(&row.times(width)?.plus(column)?, 0)?.as_floats())
     })?;
-    found.cast(picture.float_type())?.as_precise_as(picture)
+    found.cast(picture.float_type())?.cast_half_like(picture)
 }
 
-/// The pixels before and after some places on one axis, and the share of the second.
+/// The two pixels on either side of each coordinate along one axis, and the interpolation weight of the second.
 struct Neighbours {
     before: Array,
     after: Array,
-    share: Array,
+    weight: Array,
 }
 
 impl Neighbours {
-    fn of(picture: &Array, places: &Array, length: usize) -> Result<Self> {
-        dtype::must_be_real("sample", places.dtype())?;
-        let places = if picture.float_type().part() == DType::Double {
-            places.widened()?
+    fn of(picture: &Array, coordinates: &Array, length: usize) -> Result<Self> {
+        dtype::must_be_real("sample", coordinates.dtype())?;
+        let coordinates = if picture.float_type().part() == DType::Double {
+            coordinates.widened()?
         } else {
-            places.as_floats()?
+            coordinates.as_floats()?
         };
-        let places = places.clamp(0, length - 1)?;
-        let before = places.cast(DType::Long)?.minimum(length - 1)?;
-        let share = places.minus(places.floor()?)?.with_trailing_axes(picture.rank() - 2);
-        Ok(Self { after: before.plus(1)?.minimum(length - 1)?, before, share })
+        let coordinates = coordinates.clamp(0, length - 1)?;
+        let before = coordinates.cast(DType::Long)?.minimum(length - 1)?;
+        let weight =
+            coordinates.minus(coordinates.floor()?)?.with_trailing_axes(picture.rank() - 2);
+        Ok(Self { after: before.plus(1)?.minimum(length - 1)?, before, weight })
     }
 
+    /// Interpolates linearly between the values that `at` returns for the two neighbours.
     fn blend(&self, at: impl Fn(&Array) -> Result<Array>) -> Result<Array> {
-        at(&self.before)?.towards(&at(&self.after)?, &self.share, &self.share.taken_from(1)?)
+        at(&self.before)?.lerp(&at(&self.after)?, &self.weight, &self.weight.taken_from(1)?)
     }
 }

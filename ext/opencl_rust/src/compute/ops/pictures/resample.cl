@@ -1,6 +1,13 @@
 
-/* Each new pixel is the mean over a window about its centre, as wide as a new or an old pixel, whichever is wider. An old
- * pixel is `2 * length` units wide here, so that all edges are whole. */
+/* Resizes one axis with a box filter. Each new pixel is the mean of the old pixels under a window around its centre,
+ * weighted by their overlap with the window. The window is as wide as a new or an old pixel, whichever is wider: so
+ * enlarging interpolates linearly, and shrinking averages areas.
+ *
+ * Positions are counted in units that make every edge an integer: an old pixel is `2 * length` units wide, and a new
+ * pixel `2 * old`. For `old` = 3 and `length` = 2:
+ *
+ *   old pixels   [0, 4)  [4, 8)  [8, 12)
+ *   new pixel 0  [0, 6) = 4/6 of old pixel 0 + 2/6 of old pixel 1 */
 
 #if READS_HALVES
 #define READ_PIXEL(from) opencl_rust_load_half(from)
@@ -8,33 +15,39 @@
 #define READ_PIXEL(from) ((NUMBER)*(from))
 #endif
 
-/* Writes one part of new pixel `index` of a line of `pixels`, for `count` inner elements that lie `apart`. */
-INLINE void resample(const Resampling *sizes, global const PIXEL *restrict pixels, global NUMBER *restrict out, long index,
-                     long part, uint count, ulong apart) {
-    long width = 2 * sizes->length, reach = max(sizes->old, sizes->length);
-    long start = (2 * index + 1) * sizes->old - reach, end = start + 2 * reach;
+/* Writes one part of the sum for new pixel `index` of a line of `pixels`: at most MAX_TAPS old pixels. It does so
+ * for `count` inner elements, which lie `stride` apart. */
+INLINE void resample(const Resampling *sizes, global const PIXEL *restrict pixels, global NUMBER *restrict out,
+                     long index,
+                     long part, uint count, ulong stride) {
+    long width = 2 * sizes->length, radius = max(sizes->old, sizes->length);
+    long start = (2 * index + 1) * sizes->old - radius, end = start + 2 * radius;
     long tap = quotient(start + width, width) - 1 + part * MAX_TAPS, last = tap + MAX_TAPS - 1;
     NUMBER sums[RUN];
     for (uint k = 0; k < (RUN == 4 ? 4 : count); k++) sums[k] = ZERO;
     for (long edge = tap * width; edge < end && tap <= last; tap++, edge += width) {
-        PART weight = OVER((PART)(uint)(LEAST(edge + width, end) - MOST(edge, start)), (PART)(uint)(2 * reach));
+        PART weight = OVER((PART)(uint)(LEAST(edge + width, end) - MOST(edge, start)), (PART)(uint)(2 * radius));
         /* Beyond its ends, a line repeats its first and its last pixel. */
         global const PIXEL *from = pixels + MOST(0, LEAST(tap, (long)sizes->old - 1)) * sizes->inner;
-        for (uint k = 0; k < (RUN == 4 ? 4 : count); k++) sums[k] += READ_PIXEL(from + (k < count ? k : 0) * apart) * weight;
+        for (uint k = 0; k < (RUN == 4 ? 4 : count); k++)
+            sums[k] += READ_PIXEL(from + (k < count ? k : 0) * stride) * weight;
     }
     for (uint k = 0; k < (RUN == 4 ? 4 : count); k++)
-        if (k < count) out[k * apart] = sums[k];
+        if (k < count) out[k * stride] = sums[k];
 }
 
-/* In the GPU shape, neighbouring work-items take neighbouring elements. In the CPU shape, each takes a run of them. */
-KERNEL NAME(global const PIXEL *restrict pixels, ulong offset, global NUMBER *restrict out, PARAMETERS(Resampling, sizes)) {
+/* A work-item takes up to RUN inner elements of one part of one new pixel. In the GPU variant, neighbouring
+ * work-items take neighbouring elements. In the CPU variant, each takes a contiguous run. */
+KERNEL NAME(global const PIXEL *restrict pixels, ulong offset, global NUMBER *restrict out,
+            PARAMETERS(Resampling, sizes)) {
     RECEIVE(Resampling, sizes);
     EACH(item, sizes.outer * sizes.length * sizes.parts * sizes.runs) {
         ulong slot = sizes.runs == 1 ? item : quotient(item, sizes.runs), run = item - slot * sizes.runs;
         ulong pixel = sizes.parts == 1 ? slot : quotient(slot, sizes.parts), line = quotient(pixel, sizes.length);
-        ulong first = SERIAL ? run * RUN : run, apart = SERIAL ? 1 : sizes.runs, left = sizes.inner - first;
-        uint count = SERIAL ? LEAST(left, RUN) : 1 + (left > apart) + (left > 2 * apart) + (left > 3 * apart);
+        ulong first = SERIAL ? run * RUN : run, stride = SERIAL ? 1 : sizes.runs, remaining = sizes.inner - first;
+        uint count = SERIAL ? LEAST(remaining, RUN)
+                            : 1 + (remaining > stride) + (remaining > 2 * stride) + (remaining > 3 * stride);
         resample(&sizes, pixels + offset + line * sizes.old * sizes.inner + first, out + slot * sizes.inner + first,
-                 pixel - line * sizes.length, slot - pixel * sizes.parts, count, apart);
+                 pixel - line * sizes.length, slot - pixel * sizes.parts, count, stride);
     }
 }

@@ -1,4 +1,4 @@
-//! Gives one axis of a picture another length: `resample.cl`.
+//! Resizes one axis of a picture with the box filter of `resample.cl`.
 
 use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
@@ -9,27 +9,27 @@ use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, ulong_arg};
 
 parameters!(
-    /// The shape (outer, old, inner) becomes (outer, length, parts, inner).
+    /// The input has the shape (outer, old, inner), and the output (outer, length, parts, inner).
     RESAMPLING: struct Resampling {
         outer: ulong,
         old: ulong,
         length: ulong,
         parts: ulong,
         inner: ulong,
-        /// The work-items that share the `inner` elements of a new pixel.
+        /// How many work-items share the `inner` elements of a new pixel.
         runs: ulong,
     }
 );
 
 template!(RESAMPLE = "resample.cl"; includes: &[&NUMBER, &RESAMPLING]);
 
-/// A work-item adds up so many old pixels. A longer window is cut into parts, which a reduction adds up.
+/// The most old pixels that one work-item adds up. A longer window is cut into parts, which a reduction adds up.
 const MAX_TAPS: usize = 64;
-/// The inner elements of a work-item, in the CPU shape and in the GPU shape.
+/// How many inner elements a work-item takes, in the CPU variant and in the GPU variant.
 const CPU_RUN: usize = 256;
 const GPU_RUN: usize = 4;
 
-/// The result is of floats that hold the pixels well.
+/// Returns `pixels` with `axis` resized to `length`, in the array's [float type](Array::float_type).
 pub fn along(pixels: &Array, axis: usize, length: usize) -> Result<Array> {
     let engine = &pixels.engine;
     let Extent { outer, length: old, inner } = Extent::along(pixels.shape(), axis..axis + 1);
@@ -62,6 +62,6 @@ pub fn along(pixels: &Array, axis: usize, length: usize) -> Result<Array> {
             engine.run(&compiled, "", compiled.grid.groups_to_cover(items), &args)
         })?;
     }
-    let (partials, of_parts) = (Array::new(engine, out), axis as isize + 1);
-    Ok(if parts > 1 { partials.sum(&[of_parts])? } else { partials }.squeeze(of_parts))
+    let (partials, parts_axis) = (Array::new(engine, out), axis as isize + 1);
+    Ok(if parts > 1 { partials.sum(&[parts_axis])? } else { partials }.squeeze(parts_axis))
 }
