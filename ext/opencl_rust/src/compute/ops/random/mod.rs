@@ -1,5 +1,16 @@
-//! Streams of random numbers. Most draws are maps, which fuse: `draws.cl` and `integers.cl`. Those by rejection have
-//! kernels of their own.
+//! Random numbers from the counter-based generator Philox4x32-10.
+//!
+//! A stream is a seed and a counter of 128-bit *blocks*. Each call reserves the next blocks, and each element is a
+//! function of the seed and its block alone. So the numbers do not depend on how the work is divided, or on when it
+//! runs.
+//!
+//! ```text
+//! 6 uniform floats     blocks 0 and 1      four floats to a block
+//! 3 integers           blocks 2, 3 and 4   one integer to a block
+//! ```
+//!
+//! Uniform, normal and integer draws can be element-wise maps, which fuse: `draws.cl` and `integers.cl`. The
+//! distributions that need rejection sampling have a separate kernel: `rejection.cl`.
 
 pub mod permutation;
 
@@ -19,34 +30,35 @@ template!(RANDOM = "philox.cl", "draws.cl", "random.cl");
 template!(REJECTION = "philox.cl", "rejection.cl");
 
 /// The bytes of a Philox block.
-const BLOCK: usize = 16;
-/// A map of the CPU shape draws a whole block for each element. For so few, that costs less than a launch.
-const MOST_FUSED_ON_A_CPU: usize = 1 << 11;
+const BLOCK_BYTES: usize = 16;
+/// In the CPU variant, a fused draw computes a whole block for each element. Up to this many elements, that costs less
+/// than a separate launch.
+const MAX_FUSED_ON_CPU: usize = 1 << 11;
 
 const FLOAT_DRAWS: &str =
     concat!("#define DRAWS_FLOATS\n", include_str!("philox.cl"), include_str!("draws.cl"));
 const DOUBLE_DRAWS: &str =
     concat!("#define DRAWS_DOUBLES\n", include_str!("philox.cl"), include_str!("draws.cl"));
 
-/// One of `$3` integers from `$4` on, from block `$1 + $0` of the stream with the seed `$2`.
+/// A uniform integer from `$4` to `$4 + $3 - 1`, drawn from block `$1 + $0` of the stream with the seed `$2`.
 static INTEGER: Operation =
     Operation::new("random_integers", "$4 + opencl_rust_integer($1 + $0, $2, $3)")
         .helper(concat!(include_str!("philox.cl"), include_str!("integers.cl")))
         .costly();
 
-/// One stream of Philox blocks.
+/// A stream of Philox blocks: the state of a random generator.
 #[derive(Clone)]
 pub struct Stream {
     pub engine: Rc<Engine>,
     pub seed: u64,
     /// The first block that no call has used.
-    next: Cell<u64>,
+    next_block: Cell<u64>,
 }
 
-/// One that has no parameters.
+/// A distribution without parameters, which is drawn as floats or as doubles.
 pub struct Distribution {
     name: &'static str,
-    /// It only names a kernel.
+    /// Copies its operand, and exists only to give the kernel a name in profiles.
     operation: Operation,
     floats: Generator,
     doubles: Generator,
@@ -81,40 +93,46 @@ pub static NORMAL: Distribution = Distribution {
     },
 };
 
-/// A distribution that has parameters.
+/// A distribution with parameters, which `rejection.cl` draws.
 #[derive(Clone, Copy)]
-pub struct Rejection {
-    /// In OpenCL C.
+pub struct RejectionSampler {
+    /// The name of the OpenCL C function that draws one sample.
     function: &'static str,
+    /// The kernel's name in profiles.
     kernel: &'static str,
 }
 
-pub const GAMMA: Rejection = Rejection { function: "draw_gamma", kernel: "random_gamma" };
-pub const POISSON: Rejection = Rejection { function: "draw_poisson", kernel: "random_poisson" };
-pub const BINOMIAL: Rejection = Rejection { function: "draw_binomial", kernel: "random_binomial" };
+pub const GAMMA: RejectionSampler =
+    RejectionSampler { function: "draw_gamma", kernel: "random_gamma" };
+pub const POISSON: RejectionSampler =
+    RejectionSampler { function: "draw_poisson", kernel: "random_poisson" };
+pub const BINOMIAL: RejectionSampler =
+    RejectionSampler { function: "draw_binomial", kernel: "random_binomial" };
 
 impl Stream {
     pub fn new(engine: Rc<Engine>, seed: u64) -> Self {
-        Self { engine, seed, next: Cell::new(0) }
+        Self { engine, seed, next_block: Cell::new(0) }
     }
 
-    /// The first of so many blocks, which no other call gets.
+    /// Reserves `count` blocks for one call, and returns the number of the first.
     fn take_blocks(&self, count: usize) -> u64 {
-        self.next.replace(self.next.get().wrapping_add(count as u64))
+        self.next_block.replace(self.next_block.get().wrapping_add(count as u64))
     }
 
-    /// The size of an array that can be drawn. One that is refused leaves the stream as it is.
-    fn size_of(&self, shape: &[usize], dtype: DType) -> Result<usize> {
+    /// Returns the number of elements in `shape`, or raises if such an array cannot be drawn. Call it before
+    /// [`Self::take_blocks`], so that a refused call does not advance the stream.
+    fn checked_size(&self, shape: &[usize], dtype: DType) -> Result<usize> {
         self.engine.must_not_be_recording()?;
         self.engine.room(shape, dtype).map(|_| shape::size(shape))
     }
 
-    /// A CPU builds kernels slowly and launches them quickly, so there only the loop of a scope wins the build back.
+    /// Whether a draw of `size` elements should fuse with its readers. A CPU builds kernels slowly and launches them
+    /// quickly, so there a fused kernel repays its build only in a scope, which is likely to be a loop's body.
     fn is_worth_fusing(&self, size: usize) -> bool {
-        !self.engine.is_serial() || (size <= MOST_FUSED_ON_A_CPU && self.engine.is_in_a_scope())
+        !self.engine.is_serial() || (size <= MAX_FUSED_ON_CPU && self.engine.is_in_a_scope())
     }
 
-    /// Floats or doubles.
+    /// Draws an array of this `shape` from `distribution`. `dtype` must be `:float` or `:double`.
     pub fn draw(
         &self,
         distribution: &'static Distribution,
@@ -132,8 +150,8 @@ impl Stream {
                 dtype.name()
             ),
         };
-        let size = self.size_of(shape, dtype)?;
-        let first = self.take_blocks(size.div_ceil(BLOCK / dtype.size()));
+        let size = self.checked_size(shape, dtype)?;
+        let first = self.take_blocks(size.div_ceil(BLOCK_BYTES / dtype.size()));
         let stream = zerocopy::transmute!([self.seed, first]);
         if self.is_worth_fusing(size) {
             let draws = Term::Draws(generator, stream, Layout::dense(shape));
@@ -148,11 +166,11 @@ impl Stream {
         Ok(Array::new(engine, out))
     }
 
-    /// Draws in floats or doubles, the type `work`. The `parameter` is real, and the `trials` are `:long`. Each has
-    /// one element, or one for each draw.
-    pub fn reject(
+    /// Draws an array of `dtype` by rejection sampling, computing in the float type `work`. The `parameter` is real,
+    /// and the `trials` are `:long`. Each has one element, or one element for each sample.
+    pub fn draw_by_rejection(
         &self,
-        distribution: Rejection,
+        distribution: RejectionSampler,
         (parameter, work): (&Array, DType),
         trials: Option<&Array>,
         shape: &[usize],
@@ -175,48 +193,48 @@ impl Stream {
             .collect();
         let out = Dense::new(&self.engine, shape, dtype)?;
         let first = self.take_blocks(out.size());
-        let own = [bits_arg(first), out.arg(), ulong_arg(out.size()), bits_arg(self.seed)];
-        self.fill(key, out.size(), &[&own[..], &args].concat())?;
+        let first_args = [bits_arg(first), out.arg(), ulong_arg(out.size()), bits_arg(self.seed)];
+        self.fill(key, out.size(), &[&first_args[..], &args].concat())?;
         Ok(Array::new(&self.engine, out))
     }
 
-    /// Integers from `least` to `most`, which is not below it.
+    /// Draws uniform integers from `min` to `max` inclusive, where `min <= max`.
     pub fn integers(
         &self,
-        [least, most]: [i128; 2],
+        [min, max]: [i128; 2],
         shape: &[usize],
         wanted: Option<DType>,
     ) -> Result<Array> {
-        let natural = |whole| dtype::natural(Number::Int(whole));
-        let dtype = wanted.unwrap_or(natural(least).max(natural(most)));
+        let natural = |integer| dtype::natural(Number::Int(integer));
+        let dtype = wanted.unwrap_or(natural(min).max(natural(max)));
         if dtype.is_float() {
             fault!(Argument, "integers gives an integer type, not :{}; see astype", dtype.name());
         }
-        // Both ends must fit.
-        Term::integer(dtype, least)?;
-        Term::integer(dtype, most)?;
+        // Raises unless both ends fit the type.
+        Term::integer(dtype, min)?;
+        Term::integer(dtype, max)?;
         let engine = &self.engine;
-        let size = self.size_of(shape, dtype)?;
+        let size = self.checked_size(shape, dtype)?;
         let bits = |number: u64| Term::integer(DType::ULong, number.into());
         let operands = [
             Term::Iota(Layout::dense(shape)),
             bits(self.take_blocks(size))?,
             bits(self.seed)?,
-            bits((most - least + 1) as u64)?,
-            bits(least as u64)?,
+            bits((max - min + 1) as u64)?,
+            bits(min as u64)?,
         ];
         let types = Types { work: DType::ULong, result: dtype };
         let drawn = defer(engine, apply(engine, &INTEGER, types, operands)?)?;
         if !self.is_worth_fusing(size) {
             drawn.compute()?;
         }
-        Ok(match usize::try_from(most + 1) {
-            Ok(length) if least >= 0 => drawn.holding_indices_below(length),
+        Ok(match usize::try_from(max + 1) {
+            Ok(length) if min >= 0 => drawn.holding_indices_below(length),
             _ => drawn,
         })
     }
 
-    /// Runs a kernel with a work-item for each of so many `items`.
+    /// Builds and launches the kernel of `key`, with enough work-groups for `items` pieces of work.
     fn fill(&self, key: KernelKey, items: usize, args: &[Arg]) -> Result<()> {
         let engine = &self.engine;
         engine.retrying(|| {

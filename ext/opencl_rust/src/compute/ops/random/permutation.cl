@@ -1,20 +1,20 @@
-/* The key of an index of a permutation: the first 64 bits of its block. */
+/* The sort key of an index of a permutation: the first 64 bits of the index's Philox block. */
 static ulong opencl_rust_key(ulong block, ulong seed) {
     uint4 bits = philox(block, 0, seed);
     return upsample(bits.x, bits.y);
 }
 
-/* `order` has `count` indices, sorted by the upper halves of their keys. This is where the one at `place` belongs by its
- * whole key. The neighbours that share a half are few. */
-static long opencl_rust_settled_$W(global const $W *order, long count, long place, ulong first, ulong seed) {
-    ulong own = opencl_rust_key(first + order[place], seed);
-    long settled = place;
+/* Breaks ties. `order` holds `count` indices, sorted by the upper 32 bits of their keys. Returns the position at
+ * which `order[position]` belongs by its whole key. Few neighbours share their upper bits, so the loops are short. */
+static long opencl_rust_break_ties_$W(global const $W *order, long count, long position, ulong first, ulong seed) {
+    ulong own_key = opencl_rust_key(first + order[position], seed);
+    long final_position = position;
     for (int step = -1; step <= 1; step += 2) {
-        for (long other = place + step; other >= 0 && other < count; other += step) {
+        for (long other = position + step; other >= 0 && other < count; other += step) {
             ulong key = opencl_rust_key(first + order[other], seed);
-            if (key >> 32 != own >> 32) break;
-            settled += (step < 0 ? key > own : key < own) ? step : 0;
+            if (key >> 32 != own_key >> 32) break;
+            final_position += (step < 0 ? key > own_key : key < own_key) ? step : 0;
         }
     }
-    return settled;
+    return final_position;
 }

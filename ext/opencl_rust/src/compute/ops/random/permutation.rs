@@ -1,5 +1,5 @@
-//! Permutations: the order that sorts random keys of 64 bits. Those are hardly ever equal, so every order is as likely as
-//! another.
+//! Random permutations, as the argsort of random 64-bit keys. Such keys are almost never equal, so all orders are
+//! equally likely.
 
 use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
@@ -11,27 +11,31 @@ use crate::compute::ops::sort::{Wanted, sort};
 
 const KEYS: &str = concat!(include_str!("philox.cl"), include_str!("permutation.cl"));
 
-/// The upper half of the key of index `$0`, for a stream at block `$1` with the seed `$2`.
+/// The upper 32 bits of the key of index `$0`, for a stream with the first block `$1` and the seed `$2`.
 static UPPER_HALF: Operation =
     Operation::new("random_keys", "opencl_rust_key($1 + $0, $2) >> 32").helper(KEYS).costly();
-static SETTLED: Operation =
-    Operation::new("random_order", "opencl_rust_settled_$W($0, $1, $2, $3, $4)")
+/// The final position of entry `$2` of the `$1` half-sorted indices in `$0`. `$3` and `$4` are the first block and the
+/// seed.
+static BREAK_TIES: Operation =
+    Operation::new("random_order", "opencl_rust_break_ties_$W($0, $1, $2, $3, $4)")
         .helper(KEYS)
         .costly();
 
-/// From so many indices on, sorting half of each key and settling the ties is quicker than sorting all of it.
-const WORTH_HALVING: usize = 1 << 12;
+/// From this many indices on, it is quicker to sort by half of each key and then break the ties than to sort by whole
+/// keys.
+const MIN_COUNT_FOR_HALF_KEYS: usize = 1 << 12;
 
+/// Returns the integers from 0 to `count - 1` in a random order.
 pub fn permutation(stream: &Stream, count: usize) -> Result<Array> {
     let engine = &stream.engine;
-    if count < WORTH_HALVING {
+    if count < MIN_COUNT_FOR_HALF_KEYS {
         return sort(
             &stream.integers([0, u64::MAX.into()], &[count], None)?,
             None,
             Wanted::Indices,
         );
     }
-    let size = stream.size_of(&[count], DType::ULong)?;
+    let size = stream.checked_size(&[count], DType::ULong)?;
     let [first, seed] = [stream.take_blocks(size), stream.seed]
         .map(|bits| Term::integer(DType::ULong, bits.into()));
     let (first, seed, indices) = (first?, seed?, Term::Iota(Layout::dense(&[count])));
@@ -44,6 +48,6 @@ pub fn permutation(stream: &Stream, count: usize) -> Result<Array> {
     )?;
     let order = sort(&defer(engine, halves)?, None, Wanted::Indices)?;
     let operands = [Term::Table(order.elements()?), Term::count(count)?, indices, first, seed];
-    let places = apply(engine, &SETTLED, Types { work, result: DType::Long }, operands)?;
-    Ok(assign::placed(&order, &defer(engine, places)?)?.holding_indices_below(count))
+    let positions = apply(engine, &BREAK_TIES, Types { work, result: DType::Long }, operands)?;
+    Ok(assign::scatter_into_new(&order, &defer(engine, positions)?)?.holding_indices_below(count))
 }

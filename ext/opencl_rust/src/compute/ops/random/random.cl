@@ -1,5 +1,6 @@
 
-/* Fills an array from the function FOUR_DRAWS. A map of the CPU shape would compute each block once for each element. */
+/* Fills an array with random numbers, four at a time, from the function FOUR_DRAWS. The CPU variant uses this kernel
+ * because a map would compute each Philox block again for each of the block's elements. */
 KERNEL NAME(ulong2 stream, global REAL *out, ulong count) {
     EACH(four, (count + 3) / 4) {
         ulong i = 4 * four;
