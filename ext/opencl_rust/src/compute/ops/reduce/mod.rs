@@ -1,4 +1,16 @@
-//! Sums, extremes and counts: of a whole array, or along axes.
+//! Reductions (sums, products, means, extremes and their indices, and counts) of a whole array or along axes.
+//!
+//! A reduction along axes is deferred, and the element-wise work before it is fused into its kernel. `geometry.rs`
+//! divides the work, `pass.rs` launches it, and `reducer.rs` chooses the arithmetic. `whole.rs` reduces to a Ruby
+//! number.
+//!
+//! One pass reduces a run of neighbouring axes:
+//!
+//! ```text
+//! shape [2, 3, 4, 5], axes 0, 2 and 3
+//! pass 1   (outer 6, length 20, inner 1)   ->  [2, 3, 1, 1]
+//! pass 2   (outer 1, length 2,  inner 3)   ->  [1, 3, 1, 1]
+//! ```
 
 mod geometry;
 mod pass;
@@ -15,39 +27,52 @@ use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, Shape, dtype
 use crate::compute::ops::operand;
 use crate::compute::programs::launcher::lost;
 use geometry::Geometry;
-use pass::AlongAxes;
+use pass::AxisReduction;
 use std::ops::Range;
 use std::rc::Rc;
 
 /// The options `axis:` and `keepdims:`.
 #[derive(Default)]
 pub struct Axes {
-    /// None stands for all.
+    /// The axes to reduce. An empty list stands for all axes.
     pub listed: Vec<usize>,
-    /// Whether they stay in the result, with length 1.
+    /// Whether the reduced axes stay in the result, with length 1.
     pub are_kept: bool,
 }
 
 impl Axes {
-    /// These axes of `array`, which may count from the end. They stay in the result.
+    /// Returns these `axes` of `array` with `keepdims: true`. A negative axis counts from the end.
     pub fn kept(array: &Array, axes: &[isize]) -> Self {
         Self { listed: axes.iter().map(|axis| array.axis(*axis)).collect(), are_kept: true }
     }
 
-    /// The axes to reduce, each once and in order.
+    /// Returns the axes to reduce of an array of this `rank`, each once and in rising order.
     pub fn of(&self, rank: usize) -> Vec<usize> {
-        (0..rank).filter(|axis| self.listed.is_empty() || self.listed.contains(axis)).collect()
+        (0..rank).filter(|axis| self.includes(*axis)).collect()
+    }
+
+    /// Returns the shape that reducing an array of this `shape` leaves. It is empty if the result is a number.
+    pub fn result_shape(&self, shape: &[usize]) -> Shape {
+        let length_left = |(axis, length): (usize, &usize)| {
+            if self.includes(axis) { self.are_kept.then_some(1) } else { Some(*length) }
+        };
+        shape.iter().enumerate().filter_map(length_left).collect()
+    }
+
+    fn includes(&self, axis: usize) -> bool {
+        self.listed.is_empty() || self.listed.contains(&axis)
     }
 }
 
+/// The result of a reduction.
 pub enum Reduced {
-    /// No axis is left. An extreme of no elements is `None`.
+    /// No axis is left. The minimum or maximum of no elements is `None`.
     Number(Option<Number>),
     Array(Array),
 }
 
 impl Reduced {
-    /// For a result that is known to have an axis.
+    /// Returns the array, for a result that is known to have an axis.
     pub fn into_array(self) -> Result<Array> {
         match self {
             Self::Array(array) => Ok(array),
@@ -56,6 +81,7 @@ impl Reduced {
     }
 }
 
+/// Reduces `values` along `axes`, to the usual result type. If no axis is left, it waits and returns a number.
 pub fn reduce(
     engine: &Rc<Engine>,
     reduction: &'static Reduction,
@@ -68,7 +94,7 @@ pub fn reduce(
     reduce_to(engine, reduction, values, axes, result)
 }
 
-/// [`reduce`], where an array of results has the type `result`.
+/// [`reduce`], with `result` as the type of an array of results.
 pub fn reduce_to(
     engine: &Rc<Engine>,
     reduction: &'static Reduction,
@@ -91,56 +117,53 @@ pub fn reduce_to(
         fault!(Argument, "axis {empty} is empty, so it has no {}", reduction.name);
     }
     let length = listed.iter().fold(1, |length: usize, axis| length.saturating_mul(shape[*axis]));
-    // Neighbouring axes are reduced in one pass, and the last ones first.
+    // Each run of neighbouring axes is reduced in one pass, starting with the last run.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
-    // An index or a spread cannot be found in several passes, and a part of a product can overflow where the whole does not. So
-    // their axes are made neighbours.
+    // An argmin, an argmax or a spread cannot be found in several passes, and a partial product can overflow where the
+    // whole product does not. So their axes are permuted to form one run.
     if runs.len() > 1 && matches!(reduction.kind, Kind::Arg(_) | Kind::Product | Kind::Spread) {
         if let Term::Elements(elements) = &mut values {
             elements.layout = elements.layout.permuted(&shape::order_ending_in(&listed, rank));
         }
         runs = Vec::from_iter(Some(rank - listed.len()..rank));
     }
-    let mut out = along(engine, reduction, values, runs.pop().unwrap_or_default())?;
+    let mut out = reduce_run(engine, reduction, values, runs.pop().unwrap_or_default())?;
     while let Some(run) = runs.pop() {
-        out = along(engine, reduction, out, run)?;
+        out = reduce_run(engine, reduction, out, run)?;
     }
-    let length_left = |axis: usize| {
-        if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(shape[axis]) }
-    };
-    let shape: Shape = (0..rank).filter_map(length_left).collect();
     let mut array = defer(engine, operand::convert(engine, out, result)?)?;
-    array.layout = Layout::dense(&shape);
+    array.layout = Layout::dense(&axes.result_shape(&shape));
     if matches!(reduction.kind, Kind::Arg(_)) {
         array = array.holding_indices_below(length);
     }
     Ok(Reduced::Array(array))
 }
 
-/// Reduces neighbouring axes, which stay with length 1. Halves and complex numbers keep the type that they
-/// were reduced in.
-fn along(
+/// Adds the deferred reduction of a run of neighbouring `axes`, which stay with length 1. Results for halves and
+/// complex numbers stay in the type that they were reduced in.
+fn reduce_run(
     engine: &Engine,
     reduction: &'static Reduction,
     values: Term,
     axes: Range<usize>,
 ) -> Result<Term> {
-    let own = values.dtype();
+    let input_type = values.dtype();
     let mut shape = Shape::from_slice(values.shape());
     let extent = Extent::along(&shape, axes.clone());
     shape[axes].fill(1);
-    let dtype = if own.is_complex() {
-        reduction.kind.working_type(engine, own)
+    let dtype = if input_type.is_complex() {
+        reduction.kind.working_type(engine, input_type)
     } else {
-        dtype::computed(reduction.kind.result_type(engine, own, extent.length))
+        dtype::computed(reduction.kind.result_type(engine, input_type, extent.length))
     };
-    let is_by_rows = !own.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent, own);
+    let is_by_rows =
+        !input_type.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent, input_type);
     let op = Op::Reduce { reduction, extent, is_by_rows };
-    entries::add(engine, (op, &AlongAxes), dtype, shape, &[values]).map(Term::Elements)
+    entries::add(engine, (op, &AxisReduction), dtype, shape, &[values]).map(Term::Elements)
 }
 
-/// Counts the values that are not zero. Along axes that gives `:long`.
+/// Counts the values that are not zero. An array of counts is `:long`.
 pub fn count(engine: &Rc<Engine>, values: Term, axes: Axes) -> Result<Reduced> {
     reduce(engine, &COUNT, operand::nonzero(engine, values, DType::Char)?, axes)
 }

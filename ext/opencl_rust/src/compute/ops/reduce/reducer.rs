@@ -1,25 +1,28 @@
-//! The types that each kind of reduction works in, and the file of `reducers/` that does it.
+//! Chooses, for each kind of reduction, the type that it works in and its *reducer*: the file in `reducers/` that
+//! defines the accumulator and its arithmetic. `reducers/common.cl` describes what a reducer defines.
 
 use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::model::{DType, End, Kind, dtype};
 use crate::compute::programs::Launcher;
 
-template!(SHARED = "reducers/blocks.cl"; names: &[
+template!(COMMON = "reducers/common.cl"; names: &[
     "Partial", "init", "lift", "lift_four", "lift_block", "padding", "combine", "finish", "join_block",
 ]);
 template!(pub WARP = "reducers/warp.cl"; names: &["from_work_item"]);
-template!(PLAIN = "reducers/plain.cl"; includes: &[&SHARED]);
-template!(COMPENSATED_SUM = "reducers/compensated_sum.cl"; includes: &[&SHARED], names: &["finish_part"]);
-template!(INTEGER_MEAN = "reducers/integer_mean.cl"; includes: &[&SHARED]);
-template!(PRODUCT = "reducers/product.cl"; includes: &[&SHARED], names: &["normalized"]);
-template!(INDEX = "reducers/index.cl"; includes: &[&SHARED]);
+template!(PLAIN = "reducers/plain.cl"; includes: &[&COMMON]);
+template!(COMPENSATED_SUM = "reducers/compensated_sum.cl"; includes: &[&COMMON], names: &["finish_part"]);
+template!(INTEGER_MEAN = "reducers/integer_mean.cl"; includes: &[&COMMON]);
+template!(PRODUCT = "reducers/product.cl"; includes: &[&COMMON], names: &["normalized"]);
+template!(INDEX = "reducers/index.cl"; includes: &[&COMMON]);
 template!(ORDERED = "reducers/ordered.cl");
-template!(SPREAD = "reducers/spread.cl"; includes: &[&SHARED]);
+template!(SPREAD = "reducers/spread.cl"; includes: &[&COMMON]);
 
-/// The C of an operator on `a` and `b`, which takes vectors too, and of the value that changes nothing.
+/// An associative operator, as OpenCL C.
 #[derive(Clone, Copy)]
 pub struct Operator {
+    /// The operator's expression over `a` and `b`, which may be scalars or vectors.
     pub join: &'static str,
+    /// The operator's identity element.
     pub identity: &'static str,
 }
 
@@ -27,7 +30,7 @@ impl Operator {
     pub const SUM: Self = Self { join: "((a) + (b))", identity: "0" };
     pub const PRODUCT: Self = Self { join: "((a) * (b))", identity: "1" };
 
-    /// For values of type `work`. NaN loses to any number.
+    /// Returns the minimum or maximum for values of type `work`. NaN loses to any number.
     pub fn extreme(end: End, work: DType) -> Self {
         let is_signed = dtype::is_signed(work);
         let (join, identity) = match end {
@@ -42,7 +45,7 @@ impl Operator {
     }
 }
 
-/// One for each file of `reducers/`.
+/// A reducer: each variant is one file of `reducers/`.
 #[derive(Clone, Copy)]
 pub enum Reducer {
     Plain(Operator),
@@ -55,7 +58,8 @@ pub enum Reducer {
 }
 
 impl Reducer {
-    /// The types of the members of its `Partial`, for values of type `work`. Each lies at a multiple of the widest.
+    /// Returns the types of the members of the reducer's C struct `Partial`, for values of type `work`. The members lie
+    /// [`Self::member_bytes`] apart.
     pub fn members(self, work: DType) -> Vec<DType> {
         match self {
             Self::Plain(_) | Self::Ordered => vec![work],
@@ -67,17 +71,17 @@ impl Reducer {
         }
     }
 
-    /// The bytes that each member of its `Partial` takes, with any padding.
+    /// Returns the bytes that each member of `Partial` takes, including padding: the size of the widest member.
     pub fn member_bytes(self, work: DType) -> usize {
         self.members(work).into_iter().map(DType::size).fold(1, usize::max)
     }
 
-    /// At least those of its `Partial`.
+    /// Returns the bytes to reserve for one `Partial`, which are at least its size.
     pub fn partial_bytes(self, work: DType) -> usize {
         self.members(work).len() * self.member_bytes(work)
     }
 
-    /// Makes it the reducer of `key`, for values of type `work` and results of type `out`.
+    /// Adds the reducer's template and macros to `key`, for values of type `work` and results of type `out`.
     pub fn plug_into(self, key: &mut KernelKey, launcher: &Launcher, work: DType, out: DType) {
         key.define("OUT", dtype::in_c(out));
         key.define("PART", dtype::in_c(work.part()));
@@ -108,44 +112,47 @@ impl Reducer {
 }
 
 impl Kind {
+    /// Whether the reduction compares values, and so takes neither complex numbers nor an empty axis.
     pub fn needs_an_order(self) -> bool {
         matches!(self, Self::Extreme(_) | Self::Arg(_))
     }
 
-    /// The type of an array of results, each of `length` values.
-    pub fn result_type(self, launcher: &Launcher, own: DType, length: usize) -> DType {
+    /// Returns the type of an array of results, each of which comes from `length` values.
+    pub fn result_type(self, launcher: &Launcher, input_type: DType, length: usize) -> DType {
         match self {
-            Self::Sum | Self::Product => dtype::total(own),
-            Self::Mean => launcher.summary_type(own),
-            Self::Extreme(_) | Self::WidenedSum | Self::Spread => own,
+            Self::Sum | Self::Product => dtype::total(input_type),
+            Self::Mean => launcher.summary_type(input_type),
+            Self::Extreme(_) | Self::WidenedSum | Self::Spread => input_type,
             Self::Arg(_) => dtype::index(length),
         }
     }
 
-    /// The type in which values of type `own` are reduced.
-    pub fn working_type(self, launcher: &Launcher, own: DType) -> DType {
+    /// Returns the type in which values of `input_type` are reduced.
+    pub fn working_type(self, launcher: &Launcher, input_type: DType) -> DType {
         match self {
-            Self::Sum | Self::Product if !own.is_float() => DType::ULong,
-            // The rounding of each factor stays in a product.
-            Self::Product => launcher.widest(own),
-            Self::Mean if !own.is_float() => dtype::total(own),
-            // One work-item adds millions of values in the CPU shape, too many for a float's own error term.
-            Self::Sum | Self::Mean if launcher.is_serial() => launcher.widest(own),
-            // Rusticl loses the index that lies beside a byte in a struct.
-            Self::Arg(_) => dtype::computed(own).max(DType::Int),
-            _ => dtype::computed(own),
+            Self::Sum | Self::Product if !input_type.is_float() => DType::ULong,
+            // The rounding error of every multiplication stays in a product.
+            Self::Product => launcher.widest(input_type),
+            Self::Mean if !input_type.is_float() => dtype::total(input_type),
+            // In the CPU variant one work-item adds millions of values: too many even for a compensated float sum.
+            Self::Sum | Self::Mean if launcher.is_serial() => launcher.widest(input_type),
+            // Rusticl loses the index if a byte lies beside it in a struct.
+            Self::Arg(_) => dtype::computed(input_type).max(DType::Int),
+            _ => dtype::computed(input_type),
         }
     }
 
-    /// For values of type `own`.
-    pub fn reducer(self, launcher: &Launcher, own: DType) -> Reducer {
-        let work = self.working_type(launcher, own);
-        let is_widened = work != dtype::computed(own);
+    /// Returns the reducer for values of `input_type`.
+    pub fn reducer(self, launcher: &Launcher, input_type: DType) -> Reducer {
+        let work = self.working_type(launcher, input_type);
+        let is_widened = work != dtype::computed(input_type);
         match self {
-            Self::Mean if !own.is_float() => Reducer::IntegerMean,
-            Self::Sum | Self::Mean if !is_widened && own.is_float() => Reducer::CompensatedSum,
+            Self::Mean if !input_type.is_float() => Reducer::IntegerMean,
+            Self::Sum | Self::Mean if !is_widened && input_type.is_float() => {
+                Reducer::CompensatedSum
+            }
             Self::Sum | Self::Mean | Self::WidenedSum => Reducer::Plain(Operator::SUM),
-            Self::Product if own.is_float() => Reducer::Product { is_widened },
+            Self::Product if input_type.is_float() => Reducer::Product { is_widened },
             Self::Product => Reducer::Plain(Operator::PRODUCT),
             Self::Extreme(end) => Reducer::Plain(Operator::extreme(end, work)),
             Self::Arg(end) => Reducer::Index(end),

@@ -1,5 +1,5 @@
-/* A sum of floats, with what its additions have rounded away. A part of it may overflow where the whole does not, so
- * the sum of the values times SHRINK is kept too. */
+/* The reducer for a compensated sum of floats (Kahan-Babuska), which also adds up the rounding errors. A partial sum
+ * may overflow where the whole sum does not, so the sum of the values times SHRINK is kept too, as a fallback. */
 
 #define SHRINK ((PART)0x1p-40f)
 
@@ -7,7 +7,7 @@ typedef struct {
     R sum, error, shrunk;
 } Partial;
 
-/* On some CPUs, PoCL 3.1's `isfinite` of one float takes as long as adding up a few hundred. */
+/* Not `isfinite`: on some CPUs, PoCL 3.1 takes as long for that of one float as for adding up a few hundred. */
 #define IS_FINITE(value) ((value) - (value) == 0)
 
 DEFINE_BLOCK_JOIN(join_block, PLUS)
@@ -23,7 +23,7 @@ INLINE Partial combine(Partial a, Partial b) {
     return (Partial){sum, a.error + (b.error + error), a.shrunk + b.shrunk};
 }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     R shrunk = (four.x * SHRINK + four.y * SHRINK) + (four.z * SHRINK + four.w * SHRINK);
     return (Partial){(four.x + four.y) + (four.z + four.w), (R)0, shrunk};
 }
@@ -42,6 +42,7 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
     return (Partial){sum, (R)0, shrunk};
 }
 
+/* Finishes a real sum, or one part of a complex sum. It falls back on the shrunk sum if the plain sum is not finite. */
 INLINE PART finish_part(PART sum, PART error, PART shrunk, ulong length) {
     bool is_finite = IS_FINITE(sum + error);
     PART total = is_finite ? sum + error : shrunk;

@@ -1,7 +1,7 @@
-/* The first index of an extreme. A value is better than another if it BEATS that. NaN is never chosen, and if all
- * values are NaN, the index is 0. */
+/* The reducer for argmin and argmax: the first index of the extreme. BEATS is the operator `<` or `>`. NaN is never
+ * chosen, and if all values are NaN, the index is 0. */
 
-#define NOWHERE ULONG_MAX
+#define NO_INDEX ULONG_MAX
 #define BETTER(a, b) ((b BEATS a) | (a != a) ? b : a)
 
 typedef struct {
@@ -11,23 +11,23 @@ typedef struct {
 
 DEFINE_BLOCK_JOIN(join_block, BETTER)
 
-INLINE Partial lift(R value, ulong index) { return (Partial){value, value == value ? index : NOWHERE}; }
-INLINE Partial init(void) { return (Partial){0, NOWHERE}; }
+INLINE Partial lift(R value, ulong index) { return (Partial){value, value == value ? index : NO_INDEX}; }
+INLINE Partial init(void) { return (Partial){0, NO_INDEX}; }
 INLINE R padding(R other) { return other; }
 
 INLINE Partial combine(Partial a, Partial b) {
     bool is_better = b.value BEATS a.value || (b.value == a.value && b.index < a.index);
-    bool wins = b.index != NOWHERE && (a.index == NOWHERE || is_better);
+    bool wins = b.index != NO_INDEX && (a.index == NO_INDEX || is_better);
     return (Partial){wins ? b.value : a.value, wins ? b.index : a.index};
 }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     R best = four.x;
     uint which = 0;
     if (four.y BEATS best || best != best) best = four.y, which = 1;
     if (four.z BEATS best || best != best) best = four.z, which = 2;
     if (four.w BEATS best || best != best) best = four.w, which = 3;
-    return lift(best, index + which * apart);
+    return lift(best, index + which * stride);
 }
 
 INLINE Partial lift_block(const R *values, uint count, ulong index) {
@@ -37,4 +37,4 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
     return init();
 }
 
-INLINE OUT finish(Partial all, ulong length) { return all.index == NOWHERE ? 0 : all.index; }
+INLINE OUT finish(Partial all, ulong length) { return all.index == NO_INDEX ? 0 : all.index; }

@@ -1,4 +1,5 @@
-/* The mean of integers, from their exact sum in 128 bits. It is divided in the float type WIDEST. */
+/* The reducer for the mean of integers. Their sum is kept exactly in 128 bits, and is divided in the float type
+ * WIDEST. */
 
 typedef struct {
     ulong low, high;
@@ -13,11 +14,12 @@ INLINE Partial combine(Partial a, Partial b) {
     return (Partial){low, a.high + b.high + (low < a.low)};
 }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     return combine(combine(lift(four.x, 0), lift(four.y, 0)), combine(lift(four.z, 0), lift(four.w, 0)));
 }
 
-/* The upper and the lower halves of a block's values add up with no carry. */
+/* The upper and the lower 32 bits of the values are summed separately, since within a block neither sum can
+ * overflow. */
 INLINE Partial lift_block(const R *values, uint count, ulong index) {
     R upper = 0;
     ulong lower = 0;
@@ -28,6 +30,6 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
 INLINE OUT finish(Partial all, ulong length) {
     bool is_negative = (long)all.high < 0;
     ulong low = is_negative ? -all.low : all.low, high = is_negative ? ~all.high + !low : all.high;
-    WIDEST size = (WIDEST)high * 0x1p64f + (WIDEST)low;
-    return PASTE(opencl_rust_over_, WIDEST)(is_negative ? -size : size, (WIDEST)length);
+    WIDEST abs_sum = (WIDEST)high * 0x1p64f + (WIDEST)low;
+    return PASTE(opencl_rust_over_, WIDEST)(is_negative ? -abs_sum : abs_sum, (WIDEST)length);
 }

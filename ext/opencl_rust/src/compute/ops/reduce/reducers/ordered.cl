@@ -1,5 +1,5 @@
-/* Values that a user's operator makes a value of. It need not commute, so only scans take this reducer, since they keep
- * the order. */
+/* The reducer for a user's associative operator. The operator need not be commutative, so only the scan kernels take
+ * this reducer, since they keep the values in order. They need no `lift_four`, `lift_block` or `padding`. */
 
 typedef struct {
     R value;

@@ -1,5 +1,5 @@
-/* Values that one operator, JOIN, makes a value of: extremes, sums and products of integers, and sums of floats that are
- * added as doubles. */
+/* The reducer whose partial is a single value, combined by the operator JOIN. It serves minima and maxima, sums and
+ * products of integers, and float sums without compensation, such as those of floats widened to doubles. */
 
 typedef struct {
     R value;
@@ -12,7 +12,7 @@ INLINE Partial init(void) { return lift((R)(IDENTITY), 0); }
 INLINE R padding(R other) { return (R)(IDENTITY); }
 INLINE Partial combine(Partial a, Partial b) { return lift(JOIN(a.value, b.value), 0); }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     return combine(lift(JOIN(four.x, four.y), 0), lift(JOIN(four.z, four.w), 0));
 }
 

@@ -1,17 +1,19 @@
-/* A product of floats, as a mantissa and an exponent, so that no part of it overflows. With IS_WIDENED, the values are
- * floats that have become doubles, and four of them can be multiplied as they are. */
+/* The reducer for a product of floats. It keeps a mantissa and a separate exponent, so that no partial product
+ * overflows or underflows. With IS_WIDENED the values are floats widened to doubles, and any four can be multiplied
+ * directly. */
 
 typedef struct {
-    /* Within LIMIT of 1, unless it is zero or not finite. */
+    /* Its magnitude is from 1 / LIMIT to LIMIT, unless it is zero or not finite. */
     R mantissa;
     int exponent;
-    /* For real floats, the share of the mantissa that roundings have taken from it. Doubles have digits to spare. */
-    float lost;
+    /* The relative rounding error of the mantissa, which `finish` corrects. It is kept only for real floats, since
+     * doubles have digits to spare. */
+    float error;
 } Partial;
 
 #define LIMIT (sizeof(PART) == 8 ? 0x1p100f : 0x1p20f)
 #define SCALED_PART PASTE(opencl_rust_scaled_, PART)
-#define KEEPS_LOSS (sizeof(R) == 4)
+#define KEEPS_ERROR (sizeof(R) == 4)
 
 #if IS_COMPLEX
 #define SIZE(value) fmax(fabs(value.x), fabs(value.y))
@@ -25,12 +27,13 @@ typedef struct {
 #define SCALED SCALED_PART
 #endif
 
-INLINE Partial normalized(R value, int exponent, float lost) {
-    PART size = SIZE(value);
-    bool is_far = (size > LIMIT && size < INFINITY) || (size < 1 / LIMIT && size > 0);
-    if (!is_far) return (Partial){value, exponent, lost};
-    int own = PASTE(opencl_rust_exponent_, PART)(size, 0);
-    return (Partial){SCALED(value, -own), exponent + own, lost};
+/* Returns the partial of `value * 2^exponent`, with the mantissa scaled back to about 1 if it has left the limits. */
+INLINE Partial normalized(R value, int exponent, float error) {
+    PART abs_value = SIZE(value);
+    bool needs_scaling = (abs_value > LIMIT && abs_value < INFINITY) || (abs_value < 1 / LIMIT && abs_value > 0);
+    if (!needs_scaling) return (Partial){value, exponent, error};
+    int shift = PASTE(opencl_rust_exponent_, PART)(abs_value, 0);
+    return (Partial){SCALED(value, -shift), exponent + shift, error};
 }
 
 INLINE Partial lift(R value, ulong index) { return normalized(value, 0, 0); }
@@ -39,16 +42,17 @@ INLINE R padding(R other) { return ONE; }
 
 INLINE Partial combine(Partial a, Partial b) {
     R value = TIMES(a.mantissa, b.mantissa);
-    float lost = 0;
+    float error = 0;
 #if !IS_COMPLEX
-    if (KEEPS_LOSS) lost = a.lost + b.lost + a.lost * b.lost;
-    if (KEEPS_LOSS && value != 0 && value - value == 0) lost += fma(a.mantissa, b.mantissa, -value) / value;
+    if (KEEPS_ERROR) error = a.error + b.error + a.error * b.error;
+    if (KEEPS_ERROR && value != 0 && value - value == 0) error += fma(a.mantissa, b.mantissa, -value) / value;
 #endif
-    /* So large an exponent stays far beyond the type's range, and two of them do not overflow. */
-    return normalized(value, OPENCL_RUST_CLAMP(a.exponent + b.exponent, 0x3fff0000), lost);
+    /* The clamped exponent is still far beyond the type's range, and the sum of two such exponents does not
+     * overflow. */
+    return normalized(value, OPENCL_RUST_CLAMP(a.exponent + b.exponent, 0x3fff0000), error);
 }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     if (IS_WIDENED) return lift(TIMES(TIMES(four.x, four.y), TIMES(four.z, four.w)), 0);
     return combine(combine(lift(four.x, 0), lift(four.y, 0)), combine(lift(four.z, 0), lift(four.w, 0)));
 }
@@ -63,5 +67,5 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
 }
 
 INLINE OUT finish(Partial all, ulong length) {
-    return (OUT)SCALED(KEEPS_LOSS ? all.mantissa * (PART)(1 + all.lost) : all.mantissa, all.exponent);
+    return (OUT)SCALED(KEEPS_ERROR ? all.mantissa * (PART)(1 + all.error) : all.mantissa, all.exponent);
 }

@@ -1,6 +1,6 @@
-/* The sum of the squared distances from the mean, in one pass: the sum of the squares, less the square of the sum over
- * the length. The values are floats less one of their own, as doubles. So no square overflows, and at most a factor of
- * the length cancels, which a double's further 29 digits make up for. */
+/* The reducer for the sum of squared deviations from the mean, in one pass: `sum(x * x) - sum(x)^2 / length`. The
+ * values are floats that were widened to doubles, and shifted by one of the values of the same result. So no square
+ * overflows, and cancellation loses at most a factor of `length`, which a double's 29 extra bits make up for. */
 
 typedef struct {
     R sum, squares;
@@ -11,7 +11,7 @@ INLINE Partial init(void) { return lift(0, 0); }
 INLINE R padding(R other) { return 0; }
 INLINE Partial combine(Partial a, Partial b) { return (Partial){a.sum + b.sum, a.squares + b.squares}; }
 
-INLINE Partial lift_four(R4 four, ulong index, ulong apart) {
+INLINE Partial lift_four(R4 four, ulong index, ulong stride) {
     return combine(combine(lift(four.x, 0), lift(four.y, 0)), combine(lift(four.z, 0), lift(four.w, 0)));
 }
 

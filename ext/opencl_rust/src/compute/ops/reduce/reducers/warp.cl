@@ -1,11 +1,11 @@
 
-/* On NVIDIA's GPUs, the work-items of a warp trade partials with no barrier. */
+/* On NVIDIA's GPUs, the work-items of a warp exchange partials by shuffle instructions, with no barrier. */
 #if defined(OPENCL_RUST_PTX) && GROUP >= 32
 #define HAS_WARPS 1
 
-/* The partial of the work-item whose number ends in the five bits of `other`. */
-INLINE Partial from_work_item(Partial own, uint other) {
-    union { Partial partial; uint words[(sizeof(Partial) + 3) / 4]; } held = {own};
+/* Returns the `partial` of another work-item of this warp: the one whose local id has the low five bits of `other`. */
+INLINE Partial from_work_item(Partial partial, uint other) {
+    union { Partial partial; uint words[(sizeof(Partial) + 3) / 4]; } held = {partial};
     UNROLL for (uint k = 0; 4 * k < sizeof(Partial); k++)
         asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(held.words[k]) : "r"(other));
     return held.partial;
