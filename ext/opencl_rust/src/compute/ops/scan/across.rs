@@ -1,4 +1,5 @@
-//! Scans in which neighbouring work-items take neighbouring lanes: `across.cl`.
+//! Scans along a strided axis, or along very short rows: `across.cl`. Neighbouring work-items take neighbouring lanes,
+//! where a *lane* is the elements of one scan.
 
 use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
@@ -9,52 +10,57 @@ use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
 
 parameters!(
-    /// A scan's [`Extent`], whose axis is cut into `parts` of `share` steps.
+    /// The kernels' parameters: a scan's [`Extent`], whose axis is cut into `parts` of `part_length` steps.
     WALK: struct Walk {
         outer: ulong,
         length: ulong,
         inner: ulong,
         parts: ulong,
-        share: ulong,
+        part_length: ulong,
         is_of_totals: uint,
     }
 );
 
 template!(pub ACROSS = "across.cl"; includes: &[&WALK], suffixes: &["", "_totals"]);
 
-/// The lanes that a work-item of the CPU shape walks side by side.
+/// How many lanes a work-item of the CPU variant walks side by side. It equals `WIDTH` in `across.cl`.
 const CPU_WIDTH: usize = 64;
-/// The bounds of one work-item's steps. The upper one keeps a float sum close, and Rusticl's loops short.
+/// The limits of the steps in one part. The upper limit keeps a float sum accurate, and keeps loops short for Rusticl.
 const MIN_STEPS: usize = 32;
 const MAX_STEPS: usize = 1 << 10;
 
+/// The built kernels of `across.cl`, with their input.
 pub struct AcrossScan<'a> {
     pub engine: &'a Engine,
     pub lowered: Lowered,
     pub compiled: Rc<Compiled>,
-    /// Those of the reducer's `Partial`.
+    /// The size of the reducer's `Partial`.
     pub partial_bytes: usize,
 }
 
 impl AcrossScan<'_> {
-    /// How the axis is cut into parts, and the work-groups for those.
+    /// Returns how the axis is cut into parts, and the number of work-groups to launch.
     fn walk(&self, extent: Extent, is_of_totals: bool) -> (Walk, usize) {
         let grid = self.compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
         let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
         let wanted_parts = (grid.groups_to_fill(size) * grid.group / walkers).max(1);
-        let share = length.div_ceil(wanted_parts).clamp(MIN_STEPS, MAX_STEPS);
-        let parts = length.div_ceil(share);
+        let part_length = length.div_ceil(wanted_parts).clamp(MIN_STEPS, MAX_STEPS);
+        let parts = length.div_ceil(part_length);
         let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
-        (Walk { outer, length, inner, parts, share, is_of_totals: is_of_totals.into() }, groups)
+        (
+            Walk { outer, length, inner, parts, part_length, is_of_totals: is_of_totals.into() },
+            groups,
+        )
     }
 
-    /// The first pass alone, for partials that are values of this `dtype`.
+    /// Runs only the first pass, and returns the total of each part. The reducer's partial must be one value of
+    /// `dtype`.
     pub fn total_parts(&self, extent: Extent, dtype: DType) -> Result<Dense> {
         let (walk, groups) = self.walk(extent, false);
         let totals = Dense::new(self.engine, &[extent.lanes() * walk.parts], dtype)?;
-        // That pass uses only the third of its buffers.
+        // That pass uses only the third of the four buffers.
         let mut args = Args::from_elem(totals.arg(), 4);
         walk.bind(&mut args);
         self.lowered.bind(&mut args);
@@ -62,7 +68,8 @@ impl AcrossScan<'_> {
         Ok(totals)
     }
 
-    /// Scans the values into `out`, or else the partials of `source`.
+    /// Scans the input values into `out`. With a `source`, it scans the partials in that buffer instead: this is how it
+    /// recurses on the totals of the parts.
     pub fn run(&self, extent: Extent, source: Option<Arg>, out: Arg) -> Result<()> {
         let (walk @ Walk { parts, .. }, groups) = self.walk(extent, source.is_some());
         let count = if parts > 1 { extent.lanes() * parts } else { 1 };

@@ -1,32 +1,35 @@
 
-/* What the kernels that go along rows share. A long row is cut into chunks, one for each work-group. The first pass
- * totals each chunk. The second starts from the totals before its own, so no work-group waits for another. Short rows
- * are one chunk each, and a work-group takes as many as have `lanes` work-items each. */
+/* What the kernels that scan contiguous rows share. They use reduce-then-scan. A long row is cut into chunks, one
+ * for each work-group. The first pass totals each chunk. The second starts each chunk from the totals of the chunks
+ * before it, so no work-group waits for another. A short row is a single chunk, and a work-group takes several rows,
+ * with a sub-group of `subgroup_size` work-items for each. */
 
-/* The neighbours that a work-item takes at a time, as in `rows.rs`. */
+/* How many contiguous elements a work-item takes at a time. It equals ITEMS in `rows.rs`. */
 #define ITEMS 8
 
 typedef struct {
     ulong row, part;
-    /* Its first element and its length. A row past the last has no element, but takes as many turns as the others. */
+    /* The chunk's first element and its length. A row past the last does not exist, but has a size all the same, so
+     * that its work-items reach the same barriers as the others. */
     ulong first, size;
     bool exists;
 } Chunk;
 
-/* The chunk of work-item `id`. */
-INLINE Chunk find_chunk(const Rows *rows, uint id) {
+/* Returns the chunk of the work-item with the local `id`. */
+INLINE Chunk find_chunk(const RowChunks *rows, uint id) {
     ulong band = quotient(get_group_id(0), rows->chunks), part = get_group_id(0) - band * rows->chunks;
-    uint bits = 31 - clz(rows->lanes);
+    uint bits = 31 - clz(rows->subgroup_size);
     ulong row = band * (GROUP >> bits) + (id >> bits), skipped = part * rows->chunk_size;
-    return (Chunk){row, part, row * rows->length + skipped, min(rows->chunk_size, rows->length - skipped), row < rows->count};
+    return (Chunk){row, part, row * rows->length + skipped, min(rows->chunk_size, rows->length - skipped),
+                   row < rows->count};
 }
 
-/* How many of the ITEMS elements from `done` on the chunk has. */
+/* Returns how many of the ITEMS elements from the position `done` on lie inside the chunk. */
 INLINE uint items_left(const Chunk *chunk, ulong done) {
     return chunk->exists && done < chunk->size ? min(chunk->size - done, (ulong)ITEMS) : 0;
 }
 
-/* Those after the first `count` change nothing. */
+/* Loads ITEMS elements from `start` on as partials. The items after the first `count` are the identity. */
 INLINE void load_items(const Inputs *in, ulong start, uint count, Partial *items) {
     if (count == ITEMS && in->is_aligned && start % 4 == 0) {
         UNROLL for (uint k = 0; k < ITEMS; k += 4) {

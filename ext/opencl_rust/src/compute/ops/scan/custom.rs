@@ -1,37 +1,41 @@
-//! `Compute#reduce` and `#scan`: a user's associative operator on `a` and `b`, which keeps their order.
+//! `Compute#reduce` and `#scan`, with a user's associative operator on `a` and `b`. The operator need not be
+//! commutative, so both use the scan kernels, which keep the elements in order.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, Engine, Term};
 use crate::compute::codegen::tokens::renamed;
 use crate::compute::codegen::user_code::{UserCode, Written};
 use crate::compute::error::Result;
-use crate::compute::model::{DType, Extent, Shape, dtype, shape};
+use crate::compute::model::{DType, Extent, dtype, shape};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::operand::{convert, converted};
 use crate::compute::ops::reduce::reducer::Reducer;
 use crate::compute::ops::reduce::{Axes, Reduced};
 use crate::compute::ops::scan::scanner::Scanner;
 
+/// A user's operator and its identity, as OpenCL C.
 pub struct UserOperator {
-    /// The C of `opencl_rust_join` and `opencl_rust_identity`, which `ordered.cl` calls.
+    /// The definitions of `opencl_rust_join` and `opencl_rust_identity`, which `reducers/ordered.cl` calls.
     text: String,
     identity: Number,
-    /// The type that values travel in between those calls. Rusticl loses bytes in structs.
+    /// The type that holds values between those calls. It has at least 32 bits, since Rusticl loses bytes in structs.
     work: DType,
 }
 
 impl UserOperator {
-    /// For elements of type `own`, which `a`, `b` and the result have too.
-    pub fn new(code: UserCode, identity: Number, own: DType) -> Result<Self> {
-        dtype::must_be_real("an operator", own)?;
-        let work = dtype::computed(own).max(DType::Int);
-        let kind = if own == DType::Bool { "bool" } else { dtype::in_c(own) };
-        let uses_doubles = own == DType::Double || code.named_types().contains(&DType::Double);
+    /// Writes the operator's C for elements of `element_type`, which is the type of `a`, `b` and the
+    /// result.
+    pub fn new(code: UserCode, identity: Number, element_type: DType) -> Result<Self> {
+        dtype::must_be_real("an operator", element_type)?;
+        let work = dtype::computed(element_type).max(DType::Int);
+        let kind = if element_type == DType::Bool { "bool" } else { dtype::in_c(element_type) };
+        let uses_doubles =
+            element_type == DType::Double || code.named_types().contains(&DType::Double);
         let Written { definitions, expression } =
             code.write(&[("a", kind), ("b", kind)], kind, uses_doubles);
         let mut bytes = [0; 16];
-        dtype::encode(own, identity, &mut bytes)?;
-        dtype::encode(work, own.decode(&bytes).unwrap_or(identity), &mut bytes)?;
+        dtype::encode(element_type, identity, &mut bytes)?;
+        dtype::encode(work, element_type.decode(&bytes).unwrap_or(identity), &mut bytes)?;
         let (bits, wide, [a, b]) =
             (u128::from_le_bytes(bytes) as u64, work.name(), ["a", "b"].map(renamed));
         let text = format!(
@@ -48,17 +52,18 @@ impl UserOperator {
             engine,
             name,
             reducer: Reducer::Ordered,
-            keeps_rising: false,
+            is_monotonic: false,
             users_text: &self.text,
         }
     }
 
-    /// The array's elements as the working type, in a buffer. A user's map could else bring its helpers in a second time.
+    /// Returns the array's elements as the working type. They are computed into a buffer first, since fusing a user's
+    /// pending map could define the same helper functions twice.
     fn values(&self, array: &Array) -> Result<Term> {
         convert(&array.engine, Term::Elements(array.computed()?), self.work)
     }
 
-    /// Along `axis`, or else through all elements.
+    /// Returns the inclusive scan along `axis`, or without an axis, through all elements in row-major order.
     pub fn scan(&self, array: &Array, axis: Option<usize>) -> Result<Array> {
         let (engine, shape) = (&array.engine, array.shape());
         let out = Dense::new(engine, shape, self.work)?;
@@ -70,13 +75,10 @@ impl UserOperator {
         Ok(Array::new(engine, converted(engine, out, array.dtype())?))
     }
 
-    /// Several axes are gone through in row-major order.
+    /// Reduces along `axes`. Several axes are traversed in row-major order.
     pub fn reduce(&self, array: &Array, axes: &Axes) -> Result<Reduced> {
         let listed = axes.of(array.rank());
-        let length_left = |(axis, length): (usize, &usize)| {
-            if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(*length) }
-        };
-        let shape = Shape::from_iter(array.shape().iter().enumerate().filter_map(length_left));
+        let shape = axes.result_shape(array.shape());
         let totals = match array.size() {
             0 => makers::full(&array.engine, &[shape::size(&shape)], self.identity, array.dtype())?,
             _ => self.totals(array, &listed)?.cast(array.dtype())?,
@@ -88,7 +90,8 @@ impl UserOperator {
         })
     }
 
-    /// Each pass leaves the totals of runs, until the axis has one.
+    /// Reduces the `listed` axes of an array that is not empty. Each pass replaces runs of elements by their totals,
+    /// until one total is left for each result.
     fn totals(&self, array: &Array, listed: &[usize]) -> Result<Array> {
         let (engine, rank) = (&array.engine, array.rank());
         let (array, axes) = match listed {

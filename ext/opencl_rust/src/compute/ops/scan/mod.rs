@@ -1,5 +1,14 @@
-//! Running sums, products and extremes, and the selections that running sums index. They take the reducers of
-//! `ops/reduce`.
+//! Inclusive scans (`cumsum`, `cumprod`, `cummax` and `cummin`), scans with a user's operator, and stream compaction.
+//! They share the reducers of `ops/reduce`.
+//!
+//! All use reduce-then-scan, so that no work-group waits for another:
+//!
+//! ```text
+//! values               1 2 | 3  4 |  5  6     three chunks
+//! first pass: totals     3 |    7 |    11
+//! second pass: from    0   | 3    | 10
+//! running sums         1 3 | 6 10 | 15 21
+//! ```
 
 mod across;
 pub mod custom;
@@ -14,11 +23,12 @@ use crate::compute::ops::operand::{convert, converted};
 use crate::compute::ops::reduce::reducer::{Operator, Reducer};
 use scanner::Scanner;
 
-/// NaN is larger than any number here, and smaller, so that it stays in a running extreme.
+/// The operators of a running maximum and minimum of floats. NaN wins in both, so it propagates to all later results.
 const FLOAT_MAX: Operator =
     Operator { join: "((a > b) | (a != a) ? a : b)", identity: "-INFINITY" };
 const FLOAT_MIN: Operator = Operator { join: "((a < b) | (a != a) ? a : b)", identity: "INFINITY" };
 
+/// The operator of a built-in scan.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Running {
     Sum,
@@ -30,7 +40,7 @@ pub enum Running {
 impl Running {
     pub const ALL: [Self; 4] = [Self::Sum, Self::Product, Self::Max, Self::Min];
 
-    /// That of its method.
+    /// Returns the name of the Ruby method.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sum => "cumsum",
@@ -46,7 +56,7 @@ impl Running {
 
     fn reducer(self, work: DType) -> Reducer {
         Reducer::Plain(match self {
-            // A run of factors can overflow where no running product does.
+            // A partial product of some factors can overflow where no running product does.
             Self::Product if work.is_float() => return Reducer::Product { is_widened: false },
             Self::Product => Operator::PRODUCT,
             Self::Sum => Operator::SUM,
@@ -57,27 +67,29 @@ impl Running {
         })
     }
 
-    fn working_type(self, engine: &Engine, own: DType) -> DType {
+    /// Returns the type in which values of `input_type` are scanned.
+    fn working_type(self, engine: &Engine, input_type: DType) -> DType {
         match self {
             // Rusticl loses bytes in structs.
-            Self::Max | Self::Min => dtype::computed(own).max(DType::Int),
-            _ if !own.is_float() => DType::ULong,
-            // One work-item adds a whole chunk in the CPU shape, and a float would soon stop growing.
-            Self::Sum if !engine.is_serial() => dtype::computed(own),
-            _ => engine.widest(own),
+            Self::Max | Self::Min => dtype::computed(input_type).max(DType::Int),
+            _ if !input_type.is_float() => DType::ULong,
+            // In the CPU variant one work-item adds a whole chunk, and a single-precision sum would soon stop growing.
+            Self::Sum if !engine.is_serial() => dtype::computed(input_type),
+            _ => engine.widest(input_type),
         }
     }
 }
 
-/// The running totals along `axis`, or else through all elements. Extremes keep the type, and others have that of a sum.
-pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Result<Array> {
+/// Returns the inclusive scan along `axis`, or without an axis, through all elements in row-major order. A running
+/// minimum or maximum keeps the array's type, and the others have the type of a sum.
+pub fn accumulate(array: &Array, kind: Running, axis: Option<usize>) -> Result<Array> {
     let engine = &array.engine;
-    if running.is_extreme() {
-        dtype::must_be_real(running.name(), array.dtype())?;
+    if kind.is_extreme() {
+        dtype::must_be_real(kind.name(), array.dtype())?;
     }
-    let result = if running.is_extreme() { array.dtype() } else { dtype::total(array.dtype()) };
+    let result = if kind.is_extreme() { array.dtype() } else { dtype::total(array.dtype()) };
     let shape = array.shape();
-    let work = running.working_type(engine, array.dtype());
+    let work = kind.working_type(engine, array.dtype());
     if array.size() == 0 {
         return Ok(Array::new(engine, Dense::new(engine, shape, result)?));
     }
@@ -85,12 +97,12 @@ pub fn accumulate(array: &Array, running: Running, axis: Option<usize>) -> Resul
     let out =
         Dense::new(engine, shape, if work.is_complex() { work } else { dtype::computed(result) })?;
     let values = convert(engine, array.term()?, work)?;
-    let keeps_rising = running == Running::Sum && work.is_float() && !work.is_complex();
+    let is_monotonic = kind == Running::Sum && work.is_float() && !work.is_complex();
     let scanner = Scanner {
         engine,
-        name: running.name(),
-        reducer: running.reducer(work),
-        keeps_rising,
+        name: kind.name(),
+        reducer: kind.reducer(work),
+        is_monotonic,
         users_text: "",
     };
     engine.retrying(|| scanner.scan(&values, extent, &out))?;

@@ -1,37 +1,43 @@
 
-/* Running totals along rows.
+/* Inclusive scans along contiguous rows. A work-group goes through its chunk in tiles, of ITEMS elements for each
+ * work-item.
  *
- * With KEEPS_RISING they are sums of floats, in an order in which those of values from 0 up never fall. A sum is that of
- * the earlier chunks + (the earlier tiles + (the earlier work-items + its own items)). At each level, what the next
- * block starts from is computed exactly as the last sum of this one is, and rounding is monotonic. */
+ * With IS_MONOTONIC the scan is a float sum, added in an order in which the sums of non-negative values never fall:
+ * the earlier chunks + (the earlier tiles + (the earlier work-items + the work-item's items)). At each level, the
+ * start of the next block is computed exactly as the last sum of this block is, and rounding is monotonic. */
 
-/* A work-item's view of a tile. */
+/* One work-item's part of a scanned tile. */
 typedef struct {
-    /* The running totals of its own items. With KEEPS_RISING they include those of the work-items `before` it. */
+    /* `items` are the running totals of the work-item's elements, `before` is the total of the earlier work-items,
+     * and `total` is that of the tile. With IS_MONOTONIC, the earlier work-items are added into `items` instead of
+     * `before`. */
     Partial items[ITEMS], before, total;
 } Tile;
 
-/* Joins the block of work-items that has `tile` with its `partner`, which lies before it or after it. */
+/* Merges the work-item's block of work-items with the neighbouring block, whose total is `partner`. `is_second`
+ * tells that the neighbouring block comes first. */
 INLINE void join_blocks(Tile *tile, Partial partner, bool is_second) {
     Partial earlier = is_second ? partner : init();
-    if (KEEPS_RISING) UNROLL for (uint k = 0; k < ITEMS; k++) tile->items[k] = combine(earlier, tile->items[k]);
+    if (IS_MONOTONIC) UNROLL for (uint k = 0; k < ITEMS; k++) tile->items[k] = combine(earlier, tile->items[k]);
     else tile->before = combine(earlier, tile->before);
     tile->total = combine(is_second ? partner : tile->total, is_second ? tile->total : partner);
 }
 
-/* Scans the tile that begins after `done` elements of the chunk. Blocks of work-items are joined in pairs, as Sklansky
- * does, 1960. In the GPU shape there are at least two `lanes`. */
-INLINE void scan_tile(Tile *tile, const Inputs *in, const Chunk *chunk, ulong done, uint lanes, local Partial *scratch) {
+/* Scans the tile that begins `done` elements into the chunk. Blocks of work-items are merged in pairs: Sklansky's
+ * scan, 1960. In the GPU variant, `subgroup_size` is at least 2. */
+INLINE void scan_tile(Tile *tile, const Inputs *in, const Chunk *chunk, ulong done, uint subgroup_size,
+                      local Partial *scratch) {
     uint id = get_local_id(0);
-    done += (id & (lanes - 1)) * ITEMS;
+    done += (id & (subgroup_size - 1)) * ITEMS;
     load_items(in, chunk->first + done, items_left(chunk, done), tile->items);
     UNROLL for (uint k = 1; k < ITEMS; k++) tile->items[k] = combine(tile->items[k - 1], tile->items[k]);
     tile->before = init(), tile->total = tile->items[ITEMS - 1];
 #if !SERIAL
     uint step = 1, side = 0;
 #if HAS_WARPS
-    for (; step < min(lanes, 32u); step *= 2) join_blocks(tile, from_work_item(tile->total, id ^ step), id & step);
-    if (lanes <= 32) return;
+    for (; step < min(subgroup_size, 32u); step *= 2)
+        join_blocks(tile, from_work_item(tile->total, id ^ step), id & step);
+    if (subgroup_size <= 32) return;
 #endif
     SYNC;
     do {
@@ -39,11 +45,11 @@ INLINE void scan_tile(Tile *tile, const Inputs *in, const Chunk *chunk, ulong do
         SYNC;
         join_blocks(tile, scratch[side + (id ^ step) % GROUP], id & step);
         side ^= GROUP;
-    } while ((step *= 2) < lanes);
+    } while ((step *= 2) < subgroup_size);
 #endif
 }
 
-/* The total of the row's earlier chunks, added in their order. */
+/* Returns the total of the row's first `count` chunks, added in order. */
 INLINE Partial total_before(global const Partial *totals, ulong count, local Partial *scratch) {
     uint id = get_local_id(0);
     Partial base = init();
@@ -73,24 +79,27 @@ INLINE void store_items(global OUT *restrict out, ulong start, uint count, const
 }
 
 #if IS_STAGED
-/* A work-item's own results of 8 bytes fill a whole cache line, so they are dealt out again for neighbours to write. */
-INLINE void store_staged(global OUT *restrict out, const Rows *rows, ulong done, const OUT *results, local OUT *staged) {
-    uint id = get_local_id(0), bits = 31 - clz(rows->lanes * ITEMS);
+/* Stores 8-byte results through local memory. One work-item's results fill a whole cache line, so they are
+ * transposed first, and neighbouring work-items then write neighbouring elements. */
+INLINE void store_staged(global OUT *restrict out, const RowChunks *rows, ulong done, const OUT *results,
+                         local OUT *staged) {
+    uint id = get_local_id(0), bits = 31 - clz(rows->subgroup_size * ITEMS);
     Chunk first = find_chunk(rows, 0);
     SYNC;
     UNROLL for (uint k = 0; k < ITEMS; k++) staged[id * (ITEMS + 1) + k] = results[k];
     SYNC;
-    UNROLL for (uint k = 0, place = id; k < ITEMS; k++, place += GROUP) {
-        ulong row = place >> bits, column = done + (place & ((1u << bits) - 1));
+    UNROLL for (uint k = 0, slot = id; k < ITEMS; k++, slot += GROUP) {
+        ulong row = slot >> bits, column = done + (slot & ((1u << bits) - 1));
         if (first.row + row < rows->count && column < first.size)
-            out[first.first + row * rows->length + column] = staged[place + place / ITEMS];
+            out[first.first + row * rows->length + column] = staged[slot + slot / ITEMS];
     }
 }
 #endif
 
-KERNEL PASTE(NAME, _totals)(global Partial *totals, PARAMETERS(Rows, rows), PARAMETERS(Inputs, in)) {
+/* The first pass: writes the total of each chunk. */
+KERNEL PASTE(NAME, _totals)(global Partial *totals, PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
     local Partial scratch[2 * GROUP];
-    RECEIVE(Rows, rows);
+    RECEIVE(RowChunks, rows);
     RECEIVE(Inputs, in);
     Chunk chunk = find_chunk(&rows, get_local_id(0));
     Partial carry = init();
@@ -102,28 +111,31 @@ KERNEL PASTE(NAME, _totals)(global Partial *totals, PARAMETERS(Rows, rows), PARA
     if (get_local_id(0) == 0) totals[get_group_id(0)] = carry;
 }
 
-KERNEL NAME(global OUT *restrict out, global const Partial *totals, PARAMETERS(Rows, rows), PARAMETERS(Inputs, in)) {
+/* The second pass: scans each chunk, starting from the totals of the row's earlier chunks. */
+KERNEL NAME(global OUT *restrict out, global const Partial *totals, PARAMETERS(RowChunks, rows),
+            PARAMETERS(Inputs, in)) {
     local Partial scratch[2 * GROUP];
 #if IS_STAGED
     local OUT staged[(ITEMS + 1) * GROUP];
 #endif
-    RECEIVE(Rows, rows);
+    RECEIVE(RowChunks, rows);
     RECEIVE(Inputs, in);
-    uint lanes = SERIAL ? 1 : rows.lanes;
+    uint subgroup_size = SERIAL ? 1 : rows.subgroup_size;
     Chunk chunk = find_chunk(&rows, get_local_id(0));
     Partial base = total_before(totals + (get_group_id(0) - chunk.part), chunk.part, scratch), carry = init();
-    for (ulong done = 0; done < chunk.size; done += lanes * ITEMS) {
+    for (ulong done = 0; done < chunk.size; done += subgroup_size * ITEMS) {
         Tile tile;
-        scan_tile(&tile, &in, &chunk, done, lanes, scratch);
+        scan_tile(&tile, &in, &chunk, done, subgroup_size, scratch);
         Partial start = combine(combine(base, carry), tile.before);
         OUT results[ITEMS];
         UNROLL for (uint k = 0; k < ITEMS; k++)
-            results[k] = finish(KEEPS_RISING ? combine(base, combine(carry, tile.items[k])) : combine(start, tile.items[k]), 0);
+            results[k] = finish(IS_MONOTONIC ? combine(base, combine(carry, tile.items[k]))
+                                             : combine(start, tile.items[k]), 0);
 #if IS_STAGED
         store_staged(out, &rows, done, results, staged);
 #else
-        ulong own = done + (get_local_id(0) & (lanes - 1)) * ITEMS;
-        store_items(out, chunk.first + own, items_left(&chunk, own), results);
+        ulong position = done + (get_local_id(0) & (subgroup_size - 1)) * ITEMS;
+        store_items(out, chunk.first + position, items_left(&chunk, position), results);
 #endif
         carry = combine(carry, tile.total);
     }

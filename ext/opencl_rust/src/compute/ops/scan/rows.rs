@@ -1,4 +1,4 @@
-//! Scans in which neighbouring work-items go along one row: `chunks.cl`.
+//! Scans along contiguous rows, in which neighbouring work-items take neighbouring elements: `chunks.cl` and `rows.cl`.
 
 use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
@@ -10,53 +10,64 @@ use crate::compute::programs::{Arg, Args, Compiled, Lowered};
 use std::rc::Rc;
 
 parameters!(
-    /// How rows are dealt out among work-groups.
-    ROWS_STRUCT: struct Rows {
+    /// The kernels' parameters: how `count` rows of `length` elements are divided among work-groups.
+    ROW_CHUNKS: struct RowChunks {
         count: ulong,
         length: ulong,
-        /// The chunks of one row, and the elements of each but the last.
+        /// The number of chunks in a row.
         chunks: ulong,
+        /// The elements in each chunk but the last.
         chunk_size: ulong,
-        /// The work-items that share a chunk: a power of two.
-        lanes: uint,
+        /// How many work-items share a chunk: a power of two.
+        subgroup_size: uint,
     }
 );
 
-template!(pub CHUNKS = "chunks.cl"; includes: &[&WARP, &ROWS_STRUCT]);
+template!(pub CHUNKS = "chunks.cl"; includes: &[&WARP, &ROW_CHUNKS]);
 template!(pub ROWS = "rows.cl"; includes: &[&CHUNKS], suffixes: &["", "_totals"]);
 
-/// The elements that a work-item takes at a time.
+/// How many contiguous elements a work-item takes at a time. It equals `ITEMS` in `chunks.cl`.
 pub const ITEMS: usize = 8;
 
+/// The two passes of a scan or a compaction along rows, with their kernels built.
 pub struct RowScan<'a> {
     engine: &'a Engine,
     lowered: Lowered,
     compiled: Rc<Compiled>,
-    rows: Rows,
+    rows: RowChunks,
     groups: usize,
-    /// The total of each chunk, if a work-group takes one.
+    /// The total of each chunk, where a chunk has a whole work-group. Otherwise it is a placeholder.
     totals: Dense,
 }
 
 impl<'a> RowScan<'a> {
-    /// `lowered` is not empty. A total takes the room of so many elements of a type.
+    /// Divides the rows of `lowered`, which must not be empty. A chunk's total takes `total_length` elements of
+    /// `dtype`.
     pub fn new(
         engine: &'a Engine,
         lowered: Lowered,
         compiled: Rc<Compiled>,
         Extent { outer, length, .. }: Extent,
-        (members, dtype): (usize, DType),
+        (total_length, dtype): (usize, DType),
     ) -> Result<Self> {
         let grid = compiled.grid;
         let chunks = grid.chunks(outer, length, grid.group * ITEMS);
         let wanted =
             if outer == 1 { grid.group } else { length.div_ceil(ITEMS).next_power_of_two() };
-        let lanes = wanted.max(2).min(grid.group);
-        let rows =
-            Rows { count: outer, length, chunks: chunks.count, chunk_size: chunks.size, lanes };
-        let groups = outer.div_ceil(grid.group / lanes) * chunks.count;
-        let totals =
-            Dense::new(engine, &[if lanes == grid.group { groups } else { 1 } * members], dtype)?;
+        let subgroup_size = wanted.max(2).min(grid.group);
+        let rows = RowChunks {
+            count: outer,
+            length,
+            chunks: chunks.count,
+            chunk_size: chunks.size,
+            subgroup_size,
+        };
+        let groups = outer.div_ceil(grid.group / subgroup_size) * chunks.count;
+        let totals = Dense::new(
+            engine,
+            &[if subgroup_size == grid.group { groups } else { 1 } * total_length],
+            dtype,
+        )?;
         Ok(Self { engine, lowered, compiled, rows, groups, totals })
     }
 
@@ -64,13 +75,13 @@ impl<'a> RowScan<'a> {
         self.rows.chunks > 1
     }
 
-    /// The first pass.
+    /// Runs the first pass, and returns the total of each chunk.
     pub fn total_chunks(&self) -> Result<&Dense> {
         self.run("_totals", [])?;
         Ok(&self.totals)
     }
 
-    /// The second pass, with the arguments that come before the totals.
+    /// Runs the second pass. `first_args` are the kernel's arguments before the totals.
     pub fn finish(&self, first_args: impl IntoIterator<Item = Arg>) -> Result<()> {
         self.run("", first_args)
     }

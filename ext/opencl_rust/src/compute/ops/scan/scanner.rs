@@ -10,22 +10,23 @@ use crate::compute::ops::scan::rows::{ITEMS, ROWS, RowScan};
 use crate::compute::programs::{Compiled, Lowered};
 use std::rc::Rc;
 
+/// A scan's operator, with what its kernels need to be built.
 pub struct Scanner<'a> {
     pub engine: &'a Engine,
-    /// What its kernels are named for.
+    /// The operation's part of the kernels' names.
     pub name: &'static str,
     pub reducer: Reducer,
-    /// Whether it adds floats in an order in which the sums of values from 0 up never fall.
-    pub keeps_rising: bool,
-    /// The C that a [`Reducer::Ordered`] calls.
+    /// Whether to add floats in an order in which the running sums of non-negative values never fall.
+    pub is_monotonic: bool,
+    /// The user's C that [`Reducer::Ordered`] calls, and otherwise empty.
     pub users_text: &'a str,
 }
 
 impl Scanner<'_> {
-    /// Writes the running totals of `values`, which are not empty, into `out`.
+    /// Writes the inclusive scan of `values`, which must not be empty, into `out`.
     pub fn scan(&self, values: &Term, extent: Extent, out: &Dense) -> Result<()> {
         let (engine, partial_bytes) = (self.engine, self.reducer.partial_bytes(values.dtype()));
-        // A row that one work-item takes whole lies in a cache line or two, and so needs no help from others.
+        // A row of at most `ITEMS` elements lies in a cache line or two, so one work-item can take it alone.
         if extent.is_across() || (extent.length <= ITEMS && extent.outer > 1) {
             let (lowered, compiled) = self.compile(&ACROSS, values, out.dtype())?;
             return AcrossScan { engine, lowered, compiled, partial_bytes }.run(
@@ -42,8 +43,8 @@ impl Scanner<'_> {
         rows.finish([out.arg()])
     }
 
-    /// The totals of runs of the axis, in their order: the first pass of a scan. It has fewer steps than `extent`, or
-    /// one. The reducer's partial is a value.
+    /// Runs only the first pass of a scan, and returns the totals of consecutive runs of the axis, in order. The axis
+    /// becomes shorter, unless its length is already 1. The reducer's partial must be a single value.
     pub fn total_runs(&self, values: &Term, extent: Extent) -> Result<Dense> {
         let (engine, work) = (self.engine, values.dtype());
         let fills_a_tile = extent.outer == 1 || extent.length >= ITEMS * engine.compiler.grid.group;
@@ -67,7 +68,7 @@ impl Scanner<'_> {
         let mut key = KernelKey::new(template, self.name, Some(lowered.body()));
         self.reducer.plug_into(&mut key, engine, values.dtype(), out);
         key.users_text = self.users_text.into();
-        key.define_flag("KEEPS_RISING", self.keeps_rising);
+        key.define_flag("IS_MONOTONIC", self.is_monotonic);
         key.define_flag("IS_STAGED", !engine.is_serial() && out.size() == 8);
         Ok((lowered, engine.compiler.compile(key)?))
     }

@@ -1,4 +1,5 @@
-//! The elements, or the indices, where a mask is set. Both wait, to count them.
+//! Stream compaction: the elements, or the indices, where a mask is set. The host waits for the first pass, whose
+//! counts give the size of the result.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, flush, transfer};
@@ -14,7 +15,7 @@ use crate::compute::programs::ulong_arg;
 template!(SELECT; includes: &[&CHUNKS], suffixes: &["", "_totals"],
     cpu: include_str!("select_cpu.cl"), gpu: include_str!("select_gpu.cl"));
 
-/// The elements where `mask` is not zero, flat.
+/// Returns the elements of `array` where `mask` is not zero, as a flat array.
 pub fn select(array: &Array, mask: &Array) -> Result<Array> {
     if mask.shape() != array.shape() {
         fault!(
@@ -25,16 +26,16 @@ pub fn select(array: &Array, mask: &Array) -> Result<Array> {
         );
     }
     let source = array.dense()?;
-    mask.engine.retrying(|| keep(mask, Some(&source), array.dtype()))
+    mask.engine.retrying(|| compact(mask, Some(&source), array.dtype()))
 }
 
-/// The flat indices where `mask` is not zero.
+/// Returns the flat indices where `mask` is not zero, like NumPy's `flatnonzero`.
 pub fn places(mask: &Array) -> Result<Array> {
-    mask.engine.retrying(|| keep(mask, None, dtype::index(mask.size())))
+    mask.engine.retrying(|| compact(mask, None, dtype::index(mask.size())))
 }
 
-/// Elements of `source`, or else their indices.
-fn keep(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
+/// Returns the elements of `source` where `mask` is set, or without a source, their indices. The result has `dtype`.
+fn compact(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
     let engine = &mask.engine;
     if mask.size() == 0 {
         return Ok(Array::new(engine, Dense::new(engine, &[0], dtype)?));
@@ -46,7 +47,7 @@ fn keep(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> {
     let mut key = KernelKey::new(&SELECT, purpose, Some(lowered.body()));
     Reducer::Plain(Operator::SUM).plug_into(&mut key, engine, counter, counter);
     key.define("BITS", dtype::bits_in_c(dtype));
-    key.define("SELECT(place)", if source.is_some() { "source[offset + place]" } else { "place" });
+    key.define("SELECT(index)", if source.is_some() { "source[offset + index]" } else { "index" });
     let extent = Extent { outer: 1, length: mask.size(), inner: 1 };
     let scan = RowScan::new(engine, lowered, engine.compiler.compile(key)?, extent, (1, counter))?;
     let counts = transfer::numbers(engine, scan.total_chunks()?)?;
