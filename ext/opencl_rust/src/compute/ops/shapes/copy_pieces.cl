@@ -1,10 +1,12 @@
 
-/* Copies up to SLOTS dense pieces side by side into the rows of `out`. Elements are moved as BITS.
+/* Concatenates up to SLOTS dense pieces side by side into the rows of `out`. Elements are moved as the unsigned type
+ * BITS.
  *
- * A work-group takes one chunk of one piece, and its neighbours the same chunk of the other pieces. So narrow pieces
- * fill each line of a cache before it is written back. */
+ * A work-group takes one chunk of one piece, and neighbouring work-groups take the same chunk of the other pieces.
+ * So narrow pieces together fill each cache line of the output before it is written back. */
 
-/* Each calls DO with the number of every slot, in octal. */
+/* A kernel cannot take an array of buffers, so each slot has parameters of its own. These macros call DO with the
+ * number of every slot, in octal. */
 #define EIGHT(DO, n) DO(n##0) DO(n##1) DO(n##2) DO(n##3) DO(n##4) DO(n##5) DO(n##6) DO(n##7)
 #define EACH_OF_8(DO) EIGHT(DO, 0)
 #define EACH_OF_32(DO) EACH_OF_8(DO) EIGHT(DO, 01) EIGHT(DO, 02) EIGHT(DO, 03)
@@ -13,12 +15,14 @@
     EIGHT(DO, 012) EIGHT(DO, 013) EIGHT(DO, 014) EIGHT(DO, 015) EIGHT(DO, 016) EIGHT(DO, 017)
 #define EACH_SLOT PASTE(EACH_OF_, SLOTS)
 
-/* A slot has a buffer and its `place`: the offset in that, and then the first column and the width, of 32 bits each. */
-#define DECLARE_PLACE(n) , ulong2 place##n
+/* A slot is a buffer and a `placement`. Its `x` is the piece's offset in the buffer. Its `y` has the piece's first
+ * column in the upper 32 bits, and the piece's width in the lower. */
+#define DECLARE_PLACEMENT(n) , ulong2 placement##n
 #define DECLARE_BUFFER(n) , global const BITS *buffer##n
-#define CHOOSE(n) case n: source = buffer##n, place = place##n; break;
+#define CHOOSE(n) case n: source = buffer##n, placement = placement##n; break;
 
-/* Copies the elements from `first` to `end` of a piece whose rows have this `width`. */
+/* Copies the elements from `first` to `end` of a piece whose rows have this `width`. The rows of `out` are `pitch`
+ * apart. */
 INLINE void copy_elements(global BITS *restrict out, ulong pitch, global const BITS *restrict source, ulong width,
                           ulong first, ulong end) {
 #if SERIAL
@@ -40,7 +44,7 @@ INLINE void copy_elements(global BITS *restrict out, ulong pitch, global const B
 #endif
 }
 
-KERNEL NAME(global BITS *out, PARAMETERS(Joining, joining) EACH_SLOT(DECLARE_PLACE) EACH_SLOT(DECLARE_BUFFER)) {
+KERNEL NAME(global BITS *out, PARAMETERS(Joining, joining) EACH_SLOT(DECLARE_PLACEMENT) EACH_SLOT(DECLARE_BUFFER)) {
     RECEIVE(Joining, joining);
 #if SERIAL
     EACH(tile, joining.chunks * joining.pieces)
@@ -50,10 +54,10 @@ KERNEL NAME(global BITS *out, PARAMETERS(Joining, joining) EACH_SLOT(DECLARE_PLA
     {
         ulong chunk = quotient(tile, joining.pieces);
         global const BITS *source = buffer00;
-        ulong2 place = place00;
+        ulong2 placement = placement00;
         switch ((uint)(tile - chunk * joining.pieces)) { EACH_SLOT(CHOOSE) }
-        ulong width = (uint)place.y, size = joining.rows * width, share = quotient_up(size, joining.chunks);
-        copy_elements(out + joining.first_column + (place.y >> 32), joining.pitch, source + place.x, width,
-                      min(chunk * share, size), min((chunk + 1) * share, size));
+        ulong width = (uint)placement.y, size = joining.rows * width, chunk_size = quotient_up(size, joining.chunks);
+        copy_elements(out + joining.first_column + (placement.y >> 32), joining.pitch, source + placement.x, width,
+                      min(chunk * chunk_size, size), min((chunk + 1) * chunk_size, size));
     }
 }

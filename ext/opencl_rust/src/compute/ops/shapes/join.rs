@@ -1,5 +1,8 @@
-//! `concatenate`. A few small pieces become a map that chooses among them, and fuses. Others are copied into place,
-//! the small and the narrow ones together.
+//! `concatenate` and `stack`.
+//!
+//! A few small pieces become a deferred map that chooses among them by index, and so fuses with other work. Otherwise
+//! the pieces are copied into a new array: small or narrow pieces by one shared launch, and each of the others by a
+//! map.
 
 use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, entries, map};
 use crate::compute::error::Result;
@@ -10,25 +13,27 @@ use crate::compute::ops::operand::{self, Operand, convert};
 use crate::compute::ops::shapes::copy_pieces;
 use crate::compute::programs::launcher::lost;
 
-/// Element `$1` of table `$0` if index `$2` lies inside a piece of length `$3`, and else 0.
+/// Element `$1` of the buffer `$0` if the index `$2` lies inside a piece of length `$3`, and otherwise 0.
 static IN_PIECE: Operation = Operation::new("", "(ulong)$2 < $3 ? $0[$1] : ($W)0");
 static IN_PIECE_OF_HALVES: Operation =
     Operation::new("", "(ulong)$2 < $3 ? vload_half($1, $0) : 0");
-/// `$b` where index `$0` lies before the piece `$c`, and else that.
+/// The earlier pieces' value `$b` where `$0`, the index within this piece, is negative, and otherwise this piece's
+/// value `$c`.
 static JOIN: Operation = Operation::new("concatenate", "$0 < 0 ? $b : $c");
 
-/// Each element of a fused join looks at every piece, and none is moved as a vector. That pays only while a launch costs
-/// more than the elements do: up to so many, in the GPU shape and in the CPU shape.
-const MOST_FUSED_PIECES: usize = 4;
-const MOST_FUSED_ON_A_GPU: usize = 1 << 18;
-const MOST_FUSED_ON_A_CPU: usize = 1 << 13;
+/// Limits of a fused concatenation: its pieces, and its elements in the GPU variant and in the CPU variant. Each
+/// element tests every piece, and none is moved as a vector, so fusing pays only while a launch costs more than the
+/// elements do.
+const MAX_FUSED_PIECES: usize = 4;
+const MAX_FUSED_ON_GPU: usize = 1 << 18;
+const MAX_FUSED_ON_CPU: usize = 1 << 13;
 
-/// A piece of more elements takes longer than a launch of its own.
+/// A piece with more elements than this takes longer than a launch, and so is copied separately.
 const MAX_COPIED_TOGETHER: usize = 1 << 21;
-/// That is, unless its part of each row has fewer bytes than a line of a cache.
+/// The exception is a piece that has fewer bytes than a cache line in each row of the result.
 const CACHE_LINE: usize = 64;
 
-/// The arrays along a new `axis`, which may come after their last.
+/// NumPy's `stack`: joins arrays of one shape along a new `axis`, which may come after their last.
 pub fn stack(arrays: &[Array], axis: usize) -> Result<Array> {
     let with_new_axis = |array: &Array| {
         if array.shape() != arrays[0].shape() {
@@ -49,18 +54,18 @@ pub fn stack(arrays: &[Array], axis: usize) -> Result<Array> {
     pieces.split_first().map_or_else(lost, |(first, others)| concatenate(first, others, axis))
 }
 
-/// The arrays one after the other along `axis`, which `first` has.
+/// Joins `first` and the `others` along `axis`, which must be an axis of `first`.
 pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array> {
     let engine = &first.engine;
     let shape = joined_shape(first, others, axis)?;
     let pieces = || std::iter::once(first).chain(others);
     let operands: Vec<_> = pieces().cloned().map(Operand::Array).collect();
-    let dtype = operand::holding_all(engine, &Vec::from_iter(&operands));
+    let dtype = operand::common_type(engine, &Vec::from_iter(&operands));
     let mut guard = Guard::new(engine);
-    operands.iter().try_for_each(|piece| guard.common_type(piece, dtype))?;
+    operands.iter().try_for_each(|piece| guard.check_promotion(piece, dtype))?;
     let placed = pieces().filter(|piece| piece.shape()[axis] > 0).scan(0usize, |end, piece| {
         let start = std::mem::replace(end, end.saturating_add(piece.shape()[axis]));
-        Some(Piece { array: piece, axis, start, whole: &shape })
+        Some(PlacedPiece { array: piece, axis, start, result_shape: &shape })
     });
     if is_worth_fusing(engine, operands.len(), shape::size(&shape)) {
         let mut joined = None;
@@ -80,7 +85,7 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
     if together.len() < 2 {
         alone.append(&mut together);
     }
-    for Piece { array, start, .. } in alone {
+    for PlacedPiece { array, start, .. } in alone {
         let part = out.elements.layout.narrowed(axis, start, array.shape()[axis]);
         map::write(
             engine,
@@ -90,14 +95,15 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
             "concatenate",
         )?;
     }
-    let dense = together.into_iter().map(|Piece { array, start, .. }| {
+    let dense = together.into_iter().map(|PlacedPiece { array, start, .. }| {
         let (column, width) = (start * extent.inner, array.shape()[axis] * extent.inner);
-        Ok(copy_pieces::Piece { source: array.dense()?, column, width })
+        Ok(copy_pieces::DensePiece { source: array.dense()?, column, width })
     });
     copy_pieces::copy(engine, &dense.collect::<Result<Vec<_>>>()?, &out, extent)?;
-    guard.pass(Array::new(engine, out))
+    guard.attach_to(Array::new(engine, out))
 }
 
+/// Returns the shape of the result, and raises unless the pieces agree on every axis but `axis`.
 fn joined_shape(first: &Array, others: &[Array], axis: usize) -> Result<Shape> {
     let mut shape = Shape::from_slice(first.shape());
     for other in others {
@@ -116,26 +122,28 @@ fn joined_shape(first: &Array, others: &[Array], axis: usize) -> Result<Shape> {
     Ok(shape)
 }
 
-/// A CPU builds kernels slowly and launches them quickly, so there only the loop of a scope wins the build back.
+/// Whether a concatenation should be a deferred map. A CPU builds kernels slowly and launches them quickly, so there a
+/// fused kernel repays its build only in a scope, which is likely to be a loop's body.
 fn is_worth_fusing(engine: &Engine, pieces: usize, size: usize) -> bool {
-    let most = if engine.is_serial() { MOST_FUSED_ON_A_CPU } else { MOST_FUSED_ON_A_GPU };
-    pieces <= MOST_FUSED_PIECES
-        && (1..=most).contains(&size)
+    let max_size = if engine.is_serial() { MAX_FUSED_ON_CPU } else { MAX_FUSED_ON_GPU };
+    pieces <= MAX_FUSED_PIECES
+        && (1..=max_size).contains(&size)
         && engine.may_defer()
         && (!engine.is_serial() || engine.is_in_a_scope())
 }
 
-/// An array that lies from `start` on along the `axis` of a result with the shape `whole`.
-struct Piece<'a> {
+/// An input array, which begins at the index `start` along the `axis` of the result.
+struct PlacedPiece<'a> {
     array: &'a Array,
     axis: usize,
     start: usize,
-    whole: &'a [usize],
+    result_shape: &'a [usize],
 }
 
-impl Piece<'_> {
-    /// Whether it should share a launch with other pieces of a result of this `extent` and `dtype`. Pending work is better
-    /// done by a map that writes in place, unless that would write a few bytes of each row.
+impl PlacedPiece<'_> {
+    /// Whether the piece should share a launch with other pieces of a result with this `extent` and `dtype`. A small
+    /// piece that is pending does better with a map, which computes it straight into place. A large piece shares the
+    /// launch only if it would write a few bytes of each row.
     fn is_quicker_with_others(&self, extent: Extent, dtype: DType) -> bool {
         let array = self.array;
         let is_narrow =
@@ -145,15 +153,17 @@ impl Piece<'_> {
         pays && array.dtype() == dtype && array.size() > 0 && array.layout.is_dense()
     }
 
-    /// Gives each element of the result its index in the piece. One below 0 wraps, as layouts allow.
+    /// Returns, for each element of the result, its index along the axis within this piece. That is negative before the
+    /// piece: the offset wraps around, as layouts allow.
     fn index(&self) -> Term {
         Term::Iota(Layout {
             offset: self.start.wrapping_neg(),
-            ..Layout::coordinate(self.whole, self.axis)
+            ..Layout::coordinate(self.result_shape, self.axis)
         })
     }
 
-    /// `elements`, which have the shape of the piece, for each element of the result that lies in it.
+    /// Returns a term with the result's shape that equals `elements` inside the piece, and is of no use outside it.
+    /// `elements` have the piece's shape. If they are a short pending map, that map is redone over its operands.
     fn at_joined_indices(&self, elements: Elements) -> Result<Term> {
         let engine = &self.array.engine;
         if let Some((formula, types, operands)) = entries::unfold(engine, &elements) {
@@ -162,10 +172,10 @@ impl Piece<'_> {
                 number => Ok(number),
             });
             let moved = moved.collect::<Result<Vec<_>>>()?;
-            return entries::apply_over(engine, self.whole, formula, types, &moved);
+            return entries::apply_over(engine, self.result_shape, formula, types, &moved);
         }
         let dtype = elements.dtype;
-        let mut addresses = Layout { shape: self.whole.into(), ..elements.layout.clone() };
+        let mut addresses = Layout { shape: self.result_shape.into(), ..elements.layout.clone() };
         addresses.advance(self.start.wrapping_neg(), addresses.strides[self.axis]);
         let length = Term::count(self.array.shape()[self.axis])?;
         let operation = if dtype == DType::Half { &IN_PIECE_OF_HALVES } else { &IN_PIECE };

@@ -1,4 +1,5 @@
-//! Other shapes and orders of the same elements.
+//! Operations that rearrange elements: reshaping, transposing, broadcasting, diagonals and triangles. The submodules
+//! concatenate and pad.
 
 mod copy_pieces;
 pub mod join;
@@ -10,12 +11,14 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Layout, Operation, shape};
 
+/// Copies its operand, and exists only to give the kernel a name in profiles.
 static TRANSPOSE: Operation = Operation::new("transpose", "$0");
-/// `$c` where `$0`, its column less its row, is at most `$1`, or at least that.
+/// These two keep the element `$c` where `$0`, its column minus its row, is at most `$1` or at least `$1`. Elsewhere
+/// they give 0.
 static LOWER: Operation = Operation::new("tril", "$0 <= $1 ? $c : ($W)0");
 static UPPER: Operation = Operation::new("triu", "$0 >= $1 ? $c : ($W)0");
 
-/// A view with a shape of the same size, or a copy where strides cannot give one.
+/// Returns the array with another `shape` of the same size: a view, or a copy where no strides can express it.
 pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
     match array.layout.reshaped(shape) {
         Some(layout) => Ok(array.view(layout)),
@@ -23,7 +26,8 @@ pub fn reshape(array: &Array, shape: &[usize]) -> Result<Array> {
     }
 }
 
-/// `order`, once it is known to name each axis once, or the reversed axes if it is empty.
+/// Checks that `order` lists each axis of `array` once, and returns it. An empty `order` stands for the axes in
+/// reverse.
 pub fn order_of_axes(array: &Array, mut order: Vec<usize>) -> Result<Vec<usize>> {
     let rank = array.shape().len();
     if order.is_empty() {
@@ -35,19 +39,19 @@ pub fn order_of_axes(array: &Array, mut order: Vec<usize>) -> Result<Vec<usize>>
     Ok(order)
 }
 
-/// A row-major copy with its axes in `order`, which names each once.
+/// Returns a row-major copy with the axes in `order`, which lists each axis once.
 pub fn transposed_copy(array: &Array, order: Vec<usize>) -> Result<Array> {
     copy_as(array, array.layout.permuted(&order), &TRANSPOSE)
 }
 
-/// A copy of the elements that `layout` gives in the array's storage. None moves until it is needed.
+/// Returns a deferred copy of the elements that `layout` selects in the array's storage. `copy` names the kernel.
 fn copy_as(array: &Array, layout: Layout, copy: &'static Operation) -> Result<Array> {
     let elements = Term::Elements(array.elements()?.with_layout(layout));
     let term = apply(&array.engine, copy, array.dtype(), [elements])?;
     defer(&array.engine, term)
 }
 
-/// A view of rows of bytes as rows of `dtype`.
+/// Views an array of bytes as elements of `dtype`, like NumPy's `view`. The last axis must be contiguous and aligned.
 pub fn reinterpret(bytes: &Array, dtype: DType) -> Result<Array> {
     bytes.engine.must_support(dtype)?;
     let size = dtype.size();
@@ -65,12 +69,12 @@ pub fn reinterpret(bytes: &Array, dtype: DType) -> Result<Array> {
     Ok(bytes.view_as(layout, dtype))
 }
 
-/// A copy with one axis.
+/// Returns a copy with one axis, in row-major order.
 pub fn flatten(array: &Array) -> Result<Array> {
     Ok(copy_as(array, array.layout.clone(), &COPY)?.view(Layout::dense(&[array.size()])))
 }
 
-/// A copy that is stretched to `shape`.
+/// Returns a copy that is broadcast to `shape`.
 pub fn broadcast(array: &Array, shape: &[usize]) -> Result<Array> {
     shape::must_stretch(array.shape(), shape)?;
     let strides = array.layout.stretched(shape.len());
@@ -78,7 +82,7 @@ pub fn broadcast(array: &Array, shape: &[usize]) -> Result<Array> {
     copy_as(array, Layout { offset: array.layout.offset, shape: shape.into(), strides }, &COPY)
 }
 
-/// The first of the last two axes, which `method` takes for rows and columns.
+/// Returns the axis of the rows, which is the second to last. `method` is the name for the error message.
 fn row_axis(array: &Array, method: &str) -> Result<usize> {
     match array.shape().len().checked_sub(2) {
         Some(axis) => Ok(axis),
@@ -88,7 +92,7 @@ fn row_axis(array: &Array, method: &str) -> Result<usize> {
     }
 }
 
-/// A view of the diagonal that lies `offset` columns to the right of the main one.
+/// Returns a view of the diagonal that lies `offset` columns to the right of the main diagonal.
 pub fn diagonal(array: &Array, offset: i64) -> Result<Array> {
     let rows = row_axis(array, "diagonal")?;
     let axis = if offset < 0 { rows } else { rows + 1 };
@@ -100,16 +104,18 @@ pub fn diagonal(array: &Array, offset: i64) -> Result<Array> {
     Ok(array.view(layout))
 }
 
-/// Gives each element of a matrix its column less its row.
-pub fn diagonals(matrix: &[usize]) -> Term {
+/// Returns, for each element of a matrix of this shape, its column minus its row.
+pub fn diagonal_offsets(matrix: &[usize]) -> Term {
     Term::Iota(Layout { offset: 0, shape: matrix.into(), strides: [-1, 1].into_iter().collect() })
 }
 
-/// A copy with zeros above the diagonal at `offset`, or below it.
+/// NumPy's `tril` and `triu`: returns a copy with zeros above the diagonal at `offset`, or without `is_lower`, below
+/// it.
 pub fn triangle(array: &Array, offset: i64, is_lower: bool) -> Result<Array> {
     let operation = if is_lower { &LOWER } else { &UPPER };
     let matrix = &array.shape()[row_axis(array, operation.name)?..];
-    let operands = [diagonals(matrix), Term::integer(DType::Long, offset.into())?, array.term()?];
+    let operands =
+        [diagonal_offsets(matrix), Term::integer(DType::Long, offset.into())?, array.term()?];
     let term = apply(&array.engine, operation, array.dtype(), operands)?;
     defer(&array.engine, term)
 }

@@ -1,4 +1,13 @@
-//! An array with more elements before and after it.
+//! NumPy's `pad`: extends an array before and after each axis, with a constant or with repeated elements.
+//!
+//! The result is a deferred gather. For `1 2 3` with two more elements on each side:
+//!
+//! ```text
+//! zero     0 0 | 1 2 3 | 0 0
+//! edge     1 1 | 1 2 3 | 3 3
+//! wrap     2 3 | 1 2 3 | 1 2
+//! reflect  3 2 | 1 2 3 | 2 1
+//! ```
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Term, apply, defer};
@@ -7,19 +16,19 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Layout, Operation, Shape};
 use crate::compute::ops::elementwise::makers;
 
-/// A way to fill the indices beyond an axis's ends.
+/// A `mode:` of padding: what lies beyond the ends of an axis.
 pub struct Padding {
     pub name: &'static str,
-    /// The index inside an axis of length `$1` that index `$0` repeats. It is `None` for a constant.
-    inside: Option<Operation>,
+    /// Maps any index `$0` to the index that it repeats in an axis of length `$1`. It is `None` for constant padding.
+    source_index: Option<Operation>,
 }
 
 const fn repeating(name: &'static str, code: &'static str) -> Padding {
-    Padding { name, inside: Some(Operation::new("", code)) }
+    Padding { name, source_index: Some(Operation::new("", code)) }
 }
 
 pub static PADDINGS: [Padding; 4] = [
-    Padding { name: "zero", inside: None },
+    Padding { name: "zero", source_index: None },
     repeating("edge", "clamp($0, 0L, $1 - 1)"),
     repeating("wrap", "(ulong)$0 < $1 ? $0 : ($0 % $1 + $1) % $1"),
     repeating(
@@ -32,20 +41,20 @@ pub static CONSTANT: &Padding = &PADDINGS[0];
 
 impl Padding {
     pub fn repeats_elements(&self) -> bool {
-        self.inside.is_some()
+        self.source_index.is_some()
     }
 }
 
-/// Moves address `$0` by `$1` steps of `$2`.
-static STEP: Operation = Operation::new("", "$0 + $1 * $2");
+/// Advances the address `$0` by `$1` times the stride `$2`.
+static ADVANCE: Operation = Operation::new("", "$0 + $1 * $2");
 
-/// Whether `$0` holds, and index `$1` lies inside an axis of length `$2`.
+/// Whether `$0` is true, and the index `$1` lies inside an axis of length `$2`.
 static IS_INSIDE: Operation = Operation::new("", "$0 && (ulong)$1 < $2");
-/// Element `$2` of table `$1` where `$0` holds, and `$3` elsewhere.
+/// Element `$2` of the buffer `$1` where `$0` is true, and the constant `$d` elsewhere.
 static PAD: Operation = Operation::new("pad", "$0 ? $1[$2] : $d");
 static PAD_HALF: Operation = Operation::new("pad", "$0 ? vload_half($2, $1) : $d");
 
-/// The array with `widths`, one pair for each axis, added before and after it. `value` is the constant, if it takes one.
+/// Pads `array` by `widths`, which has a pair (before, after) for each axis. `value` is used by constant padding.
 pub fn pad(
     array: &Array,
     widths: &[[usize; 2]],
@@ -55,7 +64,7 @@ pub fn pad(
     let engine = &array.engine;
     let mut shape = Shape::new();
     for (axis, (length, [before, after])) in array.shape().iter().zip(widths).enumerate() {
-        if *length == 0 && before.max(after) > &0 && padding.inside.is_some() {
+        if *length == 0 && before.max(after) > &0 && padding.source_index.is_some() {
             fault!(
                 Argument,
                 "axis {axis} is empty, so mode: :{} has nothing to repeat",
@@ -71,17 +80,17 @@ pub fn pad(
     let long = |number: i128| Term::integer(DType::Long, number);
     let mut start = Layout { shape: shape.clone(), ..array.layout.clone() };
     let mut is_inside = Term::integer(DType::Bool, 1)?;
-    let mut moves = Vec::new();
+    let mut steps = Vec::new();
     for (axis, [before, _]) in widths.iter().enumerate().filter(|(_, widths)| **widths != [0, 0]) {
-        // Counted from the array's first. One below 0 wraps, as layouts allow.
+        // The index into the source array. It is negative before the source: the offset wraps around, as layouts allow.
         let index = Term::Iota(Layout {
             offset: before.wrapping_neg(),
             ..Layout::coordinate(&shape, axis)
         });
         let length = long(array.shape()[axis] as i128)?;
-        match &padding.inside {
-            Some(inside) => moves.push((
-                apply(engine, inside, DType::Long, [index, length])?,
+        match &padding.source_index {
+            Some(source_index) => steps.push((
+                apply(engine, source_index, DType::Long, [index, length])?,
                 std::mem::take(&mut start.strides[axis]),
             )),
             None => {
@@ -91,8 +100,8 @@ pub fn pad(
         }
     }
     let mut address = Term::Iota(start);
-    for (index, stride) in moves {
-        address = apply(engine, &STEP, DType::Long, [address, index, long(stride as i128)?])?;
+    for (index, stride) in steps {
+        address = apply(engine, &ADVANCE, DType::Long, [address, index, long(stride as i128)?])?;
     }
     let operation = if dtype == DType::Half { &PAD_HALF } else { &PAD };
     defer(
