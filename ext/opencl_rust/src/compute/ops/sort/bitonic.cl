@@ -1,4 +1,6 @@
-/* Sorts short rows. A row is filled up to 2 ** `bits` indices, and a tile holds as many rows as fit. */
+/* Sorts short rows in local memory, with a bitonic network. Each row is padded to 2^`bits` keys that sort last, and
+ * a work-group's tile holds as many rows as fit. With INDEX it writes the sorted elements' indices, and otherwise
+ * the elements. */
 KERNEL NAME(global const KEY *source, ulong offset, ulong rows, uint length, uint bits, global OUT *out) {
     local KEY keys[TILE];
     local ushort indices[TILE];
@@ -9,7 +11,7 @@ KERNEL NAME(global const KEY *source, ulong offset, ulong rows, uint length, uin
     out += first_row * length;
     for (uint i = id; i < size; i += GROUP) {
         uint index = i & (width - 1);
-        keys[i] = index < length ? order(source[(i >> bits) * length + index]) : ONES;
+        keys[i] = index < length ? to_key(source[(i >> bits) * length + index]) : ONES;
         indices[i] = index;
     }
     sort_runs(keys, indices, size, width);

@@ -1,17 +1,18 @@
-//! Sorts short rows in one launch: `bitonic.cl`.
+//! Sorts short rows in one launch, with the bitonic network of `bitonic.cl`.
 
 use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
-use crate::compute::ops::sort::keys::Rows;
+use crate::compute::ops::sort::keys::KeyRows;
 use crate::compute::ops::sort::radix;
 use crate::compute::programs::{uint_arg, ulong_arg};
 
 template!(pub NETWORK = "order.cl", "network.cl");
 template!(BITONIC = "bitonic.cl"; includes: &[&NETWORK]);
 
-/// The indices of a tile. On a CPU, the radix sort is quicker for longer rows.
-pub fn longest_row(engine: &Engine) -> usize {
+/// Returns the longest row that this sort takes, which is also the size of its tile. On a CPU, the radix sort is
+/// quicker for longer rows.
+pub fn max_row_length(engine: &Engine) -> usize {
     if engine.is_serial() {
         128
     } else if engine.queue.device.local_memory >= radix::LOCAL_MEMORY {
@@ -21,9 +22,10 @@ pub fn longest_row(engine: &Engine) -> usize {
     }
 }
 
-pub fn sort(engine: &Engine, rows: &Rows) -> Result<Dense> {
-    let Rows { keys, length, index } = rows;
-    let tile = longest_row(engine);
+/// Returns the sorted rows, or their indices. No row may be longer than [`max_row_length`].
+pub fn sort(engine: &Engine, rows: &KeyRows) -> Result<Dense> {
+    let KeyRows { keys, length, index } = rows;
+    let tile = max_row_length(engine);
     let mut key = rows.key(&BITONIC, "sort_short");
     key.define("TILE", tile.to_string());
     key.define("OUT", if index.is_some() { "INDEX" } else { "KEY" });

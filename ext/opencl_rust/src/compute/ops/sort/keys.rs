@@ -1,22 +1,24 @@
-//! What is to be sorted, and how `order.cl` is told its type.
+//! The input of a sort, and the macros that tell `order.cl` its type.
 
 use crate::compute::arrays::Dense;
 use crate::compute::codegen::{KernelKey, Template};
 use crate::compute::model::{DType, dtype};
 
-/// Keys in runs of `length`. There is at least one key.
-pub struct Rows {
+/// Keys in contiguous rows of `length`, each of which is sorted separately. There is at least one key.
+pub struct KeyRows {
     pub keys: Dense,
     pub length: usize,
-    /// The type of the keys' indices, if those are wanted and not the keys.
+    /// The type of the indices, for an argsort. It is `None` if the sorted keys are wanted.
     pub index: Option<DType>,
 }
 
-impl Rows {
+impl KeyRows {
+    /// Returns the number of rows.
     pub fn count(&self) -> usize {
         self.keys.size() / self.length
     }
 
+    /// Returns the kernel key for `template`, with the macros that describe these keys.
     pub fn key(&self, template: &'static Template, purpose: &'static str) -> KernelKey {
         let dtype = self.keys.dtype();
         let mut key = KernelKey::new(template, purpose, None);

@@ -1,4 +1,4 @@
-//! Sorting, and what follows from an order: the few best, and the element of a rank.
+//! Stable sorts, and selection by rank. Short rows take a bitonic sort, and long rows a radix sort. NaN sorts last.
 
 mod bitonic;
 mod keys;
@@ -11,29 +11,29 @@ use crate::compute::arrays::{Array, Dense, Engine, transfer};
 use crate::compute::error::Result;
 use crate::compute::model::dtype;
 use crate::compute::ops::shapes;
-use keys::Rows;
-use radix::Selection;
+use keys::KeyRows;
+use radix::RadixSelect;
 
-/// What a sort gives.
+/// What a sort returns.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
     Elements,
-    /// The indices that the sorted elements came from.
+    /// The indices that the sorted elements came from: an argsort.
     Indices,
 }
 
-/// Sorts each run of `length` elements.
+/// Sorts each contiguous row of `length` elements.
 fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Result<Dense> {
     let index = (wanted == Wanted::Indices).then(|| dtype::index(length));
     if keys.size() == 0 {
         return Dense::new(engine, keys.shape(), index.unwrap_or(keys.dtype()));
     }
-    let rows = Rows { keys, length, index };
-    let sort = if length <= bitonic::longest_row(engine) { bitonic::sort } else { radix::sort };
+    let rows = KeyRows { keys, length, index };
+    let sort = if length <= bitonic::max_row_length(engine) { bitonic::sort } else { radix::sort };
     engine.retrying(|| sort(engine, &rows))
 }
 
-/// Sorts along `axis`, or else all elements flattened.
+/// Sorts along `axis`, or without an axis, all elements as one row.
 pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array> {
     let engine = &array.engine;
     dtype::must_be_real("sort", array.dtype())?;
@@ -53,29 +53,31 @@ pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array>
     shapes::transposed_copy(&Array::new(engine, sort_rows(engine, keys, length, wanted)?), order)
 }
 
-/// Elements in no order, among which are the `wanted` largest or smallest. NaN is the worst of both.
-pub fn contenders(array: &Array, wanted: usize, largest: bool) -> Result<Array> {
+/// Returns, in no order, elements that include the `count` largest or smallest. For a small `count` a radix select
+/// finds exactly those, and otherwise all elements are returned. NaN ranks last in both directions.
+pub fn top_k_candidates(array: &Array, count: usize, largest: bool) -> Result<Array> {
     let engine = &array.engine;
     dtype::must_be_real(if largest { "max" } else { "min" }, array.dtype())?;
-    if wanted > (array.size() / 4).min(i32::MAX as usize) {
+    if count > (array.size() / 4).min(i32::MAX as usize) {
         return shapes::reshape(array, &[array.size()]);
     }
-    if wanted == 0 {
+    if count == 0 {
         return Ok(Array::new(engine, Dense::new(engine, &[0], array.dtype())?));
     }
     let keys = array.dense()?.part(0, &[array.size()]);
     let gathered =
-        engine.retrying(|| Selection::new(engine, keys.clone(), wanted, largest)?.gather())?;
+        engine.retrying(|| RadixSelect::new(engine, keys.clone(), count, largest)?.gather())?;
     Ok(Array::new(engine, gathered))
 }
 
-/// The element that sorting all of them would put at `rank`. It waits.
-pub fn ranked(array: &Array, rank: usize) -> Result<Option<Number>> {
+/// Returns the element that sorting the whole array would put at `rank`, by a radix select. It waits.
+pub fn nth_element(array: &Array, rank: usize) -> Result<Option<Number>> {
     let engine = &array.engine;
     dtype::must_be_real("sort", array.dtype())?;
     if rank >= array.size() {
         return Ok(None);
     }
-    let selection = engine.retrying(|| Selection::new(engine, array.dense()?, rank + 1, false))?;
-    Ok(array.dtype().decode(&transfer::bytes(engine, &selection.search)?))
+    let selection =
+        engine.retrying(|| RadixSelect::new(engine, array.dense()?, rank + 1, false))?;
+    Ok(array.dtype().decode(&transfer::bytes(engine, &selection.state)?))
 }

@@ -1,10 +1,11 @@
 #if !SERIAL && !defined(OPENCL_RUST_PTX)
 
-/* Moves each key to the index that its digit gives it, with nothing but barriers. A work-group has DIGITS work-items. */
+/* The portable GPU variant of the radix sort's scatter, which moves each key to the next free position for its
+ * digit. It synchronizes by barriers alone. A work-group has DIGITS work-items. */
 
-/* ITEMS is odd, so that work-items which each walk their own run of a tile meet no bank conflict. */
+/* ITEMS is odd, so that work-items which each read ITEMS contiguous keys of the tile cause no bank conflicts. */
 #define TILE (GROUP * ITEMS)
-/* PoCL 7 compiles these loops wrongly when they are unrolled. */
+/* PoCL 7 miscompiles these loops when they are unrolled. */
 #ifdef POCL_DEVICE_ADDRESS_BITS
 #define EACH_ITEM(k) for (uint k = 0; k < ITEMS; k++)
 #else
@@ -13,24 +14,26 @@
 
 DEFINE_GROUP_SCAN(scan_ranks, uint, PLUS, 0)
 
-/* Sorts a tile in local memory by four bits. Each work-item counts its own keys in sixteen counters of its own,
- * and one scan over all the counters then gives every key its rank. */
+/* Sorts a tile in local memory by the four bits from `shift` on. Each work-item counts its keys in 16 private
+ * counters, and one scan over all the counters then gives every key its rank. `origins` are the keys' first
+ * positions in the tile. */
 void sort_tile(local KEY *tile, local ushort *origins, local ushort *counters, local uint *scratch, uint shift) {
     uint id = get_local_id(0), ranks[ITEMS], sources[ITEMS], total;
-    KEY own[ITEMS];
+    KEY own_keys[ITEMS];
     local ushort8 *run = (local ushort8 *)counters + 2 * id;
     run[0] = run[1] = (ushort8)0;
     SYNC;
     EACH_ITEM(k) {
-        own[k] = tile[id * ITEMS + k];
-        uint counter = (DIGIT(own[k]) & 15) * GROUP + id;
+        own_keys[k] = tile[id * ITEMS + k];
+        uint counter = (DIGIT(own_keys[k]) & 15) * GROUP + id;
         ranks[k] = counter << 8 | counters[counter]++;
 #ifdef INDEX
         sources[k] = origins[id * ITEMS + k];
 #endif
     }
     SYNC;
-    /* Two counters share a word, and no sum of them passes 16 bits. */
+    /* Two counters are packed into each word. No sum of counters exceeds 16 bits, so both halves can be added at
+     * once. */
     uint4 low = as_uint4(run[0]), high = as_uint4(run[1]);
     uint words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}, sum = 0;
 #pragma unroll
@@ -45,7 +48,7 @@ void sort_tile(local KEY *tile, local ushort *origins, local ushort *counters, l
     SYNC;
     EACH_ITEM(k) {
         uint rank = counters[ranks[k] >> 8] + (ranks[k] & 255);
-        tile[rank] = own[k];
+        tile[rank] = own_keys[k];
 #ifdef INDEX
         origins[rank] = sources[k];
 #endif
@@ -53,8 +56,8 @@ void sort_tile(local KEY *tile, local ushort *origins, local ushort *counters, l
     SYNC;
 }
 
-/* Each tile is sorted by the digit first, so that keys with one digit are written side by side. */
-KERNEL sort_scatter(KEYS, SORTED) {
+/* Each tile is first sorted by the digit, so that keys with the same digit are written to contiguous addresses. */
+KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
     local KEY tile[TILE];
 #ifdef INDEX
     local ushort origins[TILE];
@@ -62,22 +65,22 @@ KERNEL sort_scatter(KEYS, SORTED) {
     local ushort origins[1];
 #endif
     local ushort8 counters[2 * GROUP];
-    local PLACE scratch[2 * GROUP], bases[DIGITS];
+    local OFFSET scratch[2 * GROUP], bases[DIGITS];
     local uint ends[DIGITS];
     uint id = get_local_id(0);
     FIND_CHUNK;
-    FIND_SORTED;
-    PLACE total, before = count_before(counts, chunks, part, id, &total);
-    bases[id] = before + scan_places(total, scratch, &total);
+    FIND_OUTPUT;
+    OFFSET total, before = count_before(counts, chunks, part, id, &total);
+    bases[id] = before + scan_offsets(total, scratch, &total);
 
     for (ulong start = first; start < end; start += TILE) {
         uint size = min((ulong)TILE, end - start);
-        global const KEY *own = keys + start;
+        global const KEY *tile_keys = keys + start;
         ends[id] = 0;
-        /* What fills a last tile sorts after every key, and is never written. */
+        /* The padding of a last, partial tile sorts after every key, and is never written. */
         EACH_ITEM(k) {
             uint i = k * GROUP + id;
-            tile[i] = i < size ? own[i] : unorder(ONES);
+            tile[i] = i < size ? tile_keys[i] : from_key(ONES);
 #ifdef INDEX
             origins[i] = i;
 #endif
@@ -94,7 +97,7 @@ KERNEL sort_scatter(KEYS, SORTED) {
             uint i = k * GROUP + id;
             if (i < size) {
                 KEY bits = tile[i];
-                PLACE index = bases[DIGIT(bits)] + i;
+                OFFSET index = bases[DIGIT(bits)] + i;
                 sorted[index] = bits;
 #ifdef INDEX
                 sorted_indices[index] = INDEX_AT(start + origins[i]);

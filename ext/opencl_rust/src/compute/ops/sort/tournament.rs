@@ -1,72 +1,80 @@
-//! The indices of the best few of each row: `tournament.cl`.
+//! Top-k of each row by a tournament: `tournament.cl`. Each round cuts the candidates into tiles and keeps the best `k`
+//! of each, until one tile holds them all. For the 2 largest, with tiles of 4:
 //!
-//! Each round keeps the best of each tile of the candidates, until one tile holds them all.
+//! ```text
+//! round 1   3 9 1 4 | 8 2 7 5   ->   9 4 | 8 7
+//! round 2   9 4 8 7             ->   9 8
+//! ```
 
 use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{End, Shape, dtype};
-use crate::compute::ops::sort::bitonic::{NETWORK, longest_row};
-use crate::compute::ops::sort::keys::Rows;
+use crate::compute::ops::sort::bitonic::{NETWORK, max_row_length};
+use crate::compute::ops::sort::keys::KeyRows;
 use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, bits_arg, ulong_arg};
 
 parameters!(
     ROUND: struct Round {
-        /// The elements of a row, and how many of them are still candidates before the round and after it.
+        /// The elements of a row.
         length: ulong,
+        /// How many of them are candidates before this round.
         candidates: ulong,
-        survivors: ulong,
-        /// The tiles of a row, and the candidates that survive of each.
+        /// How many of them are candidates after this round.
+        winners: ulong,
+        /// The tiles of a row.
         tiles: uint,
+        /// How many candidates each tile keeps.
         kept: uint,
     }
 );
 
 template!(TOURNAMENT = "tournament.cl"; includes: &[&NETWORK, &ROUND]);
 
-/// Each round keeps at most this share of a tile.
-const MIN_THINNING: usize = 8;
-/// For more elements, sorting all tiles takes longer than the launches of other ways.
+/// Each round must cut the number of candidates by at least this factor.
+const MIN_SHRINK_FACTOR: usize = 8;
+/// On a GPU, sorting all the tiles of a larger array takes longer than the launches of the other methods.
 const MAX_SIZE: usize = 1 << 20;
-/// Shorter rows would leave most of a work-group idle.
+/// On a GPU, shorter rows would leave most of a work-group idle.
 const MIN_LENGTH: usize = 256;
-/// A CPU goes through a tile once, and inserts into a list. That takes as many steps as it is long, for sorted elements.
+/// The CPU variant goes through a tile once, and inserts into a sorted list. For sorted input each insertion moves the
+/// whole list, so the list's length is limited.
 const CPU_TILE: usize = 1 << 16;
-const MAX_COUNT_ON_A_CPU: usize = 64;
+const MAX_COUNT_ON_CPU: usize = 64;
 
-/// Whether it serves the best `count` of each row of this `length`.
+/// Whether the tournament is the method to use for the best `count` of each row of this `length`.
 pub fn suits(array: &Array, length: usize, count: usize) -> bool {
     let pays = if array.engine.is_serial() {
-        count <= MAX_COUNT_ON_A_CPU.min(length / MIN_THINNING)
+        count <= MAX_COUNT_ON_CPU.min(length / MIN_SHRINK_FACTOR)
     } else {
-        count <= longest_row(&array.engine) / MIN_THINNING
+        count <= max_row_length(&array.engine) / MIN_SHRINK_FACTOR
             && length >= MIN_LENGTH
             && array.size() <= MAX_SIZE
     };
     pays && count > 0 && array.size() > 0 && !array.dtype().is_complex()
 }
 
-/// Along the last axis, the best first. It [`suits`] the array.
+/// Returns the indices of the best `count` elements along the last axis, best first. [`suits`] must be true for them.
 pub fn best_indices(array: &Array, count: usize, end: End) -> Result<Array> {
     let engine = &array.engine;
     let mut shape = Shape::from_slice(array.shape());
     let length = shape.pop().unwrap_or(1);
     let index = dtype::index(length);
-    let rows = Rows { keys: array.dense()?, length, index: Some(index) };
-    let room = longest_row(engine);
-    let tile = if engine.is_serial() { CPU_TILE } else { room };
+    let rows = KeyRows { keys: array.dense()?, length, index: Some(index) };
+    let capacity = max_row_length(engine);
+    let tile = if engine.is_serial() { CPU_TILE } else { capacity };
     let mut key = rows.key(&TOURNAMENT, "sort_best");
     key.define_number("TILE", tile);
-    key.define_number("ROOM", room);
-    key.group = Some((room / 2).min(engine.compiler.grid.widest_group));
+    key.define_number("CAPACITY", capacity);
+    key.group = Some((capacity / 2).min(engine.compiler.grid.widest_group));
 
     let mut earlier: Option<Dense> = None;
     loop {
         let candidates = earlier.as_ref().map_or(length, |earlier| earlier.size() / rows.count());
         let tiles = candidates.div_ceil(tile);
-        let survivors = (tiles - 1) * count + count.min(candidates - (tiles - 1) * tile);
-        let out = Dense::new(engine, &[&shape[..], &[survivors]].concat(), index)?;
+        let winners = (tiles - 1) * count + count.min(candidates - (tiles - 1) * tile);
+        let out = Dense::new(engine, &[&shape[..], &[winners]].concat(), index)?;
         let flip = bits_arg(if end == End::Most { u64::MAX } else { 0 });
         let listed = earlier.as_ref().unwrap_or(&rows.keys).arg();
         let mut args = Args::from_iter([
@@ -76,7 +84,7 @@ pub fn best_indices(array: &Array, count: usize, end: End) -> Result<Array> {
             listed,
             out.arg(),
         ]);
-        Round { length, candidates, survivors, tiles, kept: count }.bind(&mut args);
+        Round { length, candidates, winners, tiles, kept: count }.bind(&mut args);
         engine.retrying(|| {
             engine.run(&engine.compiler.compile(key.clone())?, "", rows.count() * tiles, &args)
         })?;

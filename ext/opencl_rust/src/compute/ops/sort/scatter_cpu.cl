@@ -1,17 +1,18 @@
 #if SERIAL
 
-/* Moves each key to the index that its digit gives it. One work-item walks the chunk. */
-KERNEL sort_scatter(KEYS, SORTED) {
+/* The CPU variant of the radix sort's scatter: one work-item walks the chunk, and moves each key to the next free
+ * position for its digit. */
+KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
     FIND_CHUNK;
-    FIND_SORTED;
-    PLACE next[DIGITS], lower = 0, total;
+    FIND_OUTPUT;
+    OFFSET next[DIGITS], lower = 0, total;
     for (uint digit = 0; digit < DIGITS; digit++) {
         next[digit] = lower + count_before(counts, chunks, part, digit, &total);
         lower += total;
     }
     for (ulong i = first; i < end; i++) {
         KEY bits = keys[i];
-        PLACE index = next[DIGIT(bits)]++;
+        OFFSET index = next[DIGIT(bits)]++;
         sorted[index] = bits;
 #ifdef INDEX
         sorted_indices[index] = INDEX_AT(i);
