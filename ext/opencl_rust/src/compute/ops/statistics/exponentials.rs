@@ -1,4 +1,4 @@
-//! Sums of exponentials. They take the largest element off first, so that none overflows.
+//! `softmax`, `log_softmax` and `logsumexp`. Each subtracts the maximum first, so that no exponential overflows.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -9,38 +9,40 @@ use crate::compute::ops::statistics::{Along, real_type};
 
 pub fn softmax(array: &Array, along: &Along) -> Result<Array> {
     dtype::must_be_real("softmax", array.dtype())?;
-    let (lowered, _) = below_peak(array, &along.axes, Ok)?;
-    let powers = lowered.exp()?;
-    powers.over(powers.sum(&along.axes)?)?.as_precise_as(array)
+    let (shifted, _) = minus_max(array, &along.axes, Ok)?;
+    let powers = shifted.exp()?;
+    powers.over(powers.sum(&along.axes)?)?.cast_half_like(array)
 }
 
 pub fn log_softmax(array: &Array, along: &Along) -> Result<Array> {
     dtype::must_be_real("log_softmax", array.dtype())?;
-    let (lowered, _) = below_peak(array, &along.axes, Ok)?;
-    lowered.minus(lowered.exp()?.sum(&along.axes)?.log()?)?.as_precise_as(array)
+    let (shifted, _) = minus_max(array, &along.axes, Ok)?;
+    shifted.minus(shifted.exp()?.sum(&along.axes)?.log()?)?.cast_half_like(array)
 }
 
 pub fn logsumexp(array: &Array, along: &Along) -> Result<Reduced> {
     dtype::must_be_real("logsumexp", array.dtype())?;
     let axes = &along.axes;
-    let (lowered, peak) = below_peak(array, axes, |peak| peak.is_finite()?.choose(&peak, 0))?;
-    // The peak's own term is 1, beside which the small ones would be lost.
-    let others = lowered.equals(0)?.choose(0, lowered.exp()?)?.sum(axes)?;
-    let peaks = lowered.equals(0)?.count(axes)?.minus(1)?.cast(others.dtype())?;
-    along.finish(&others.plus(peaks)?.log1p()?.plus(peak)?, real_type(array))
+    let (shifted, maximum) =
+        minus_max(array, axes, |maximum| maximum.is_finite()?.choose(&maximum, 0))?;
+    // The maximum's term is exactly 1, and would swamp the small terms. So it is left out of the sum, for `log1p`.
+    let others = shifted.equals(0)?.choose(0, shifted.exp()?)?.sum(axes)?;
+    let other_maxima = shifted.equals(0)?.count(axes)?.minus(1)?.cast(others.dtype())?;
+    along.finish(&others.plus(other_maxima)?.log1p()?.plus(maximum)?, real_type(array))
 }
 
-/// The elements as floats, less what `adjust` makes of the largest along `axes`. Then what was taken off.
-fn below_peak(
+/// Returns the elements as floats minus their maximum along `axes`, and that maximum. `adjust` may replace the maximum
+/// before the subtraction, unless the elements are wide integers (32 or 64 bits).
+fn minus_max(
     array: &Array,
     axes: &[isize],
     adjust: fn(Array) -> Result<Array>,
 ) -> Result<(Array, Array)> {
     if dtype::is_wide_integer(array.dtype()) && array.size() > 0 {
-        let peak = array.max(axes)?;
-        return Ok((difference(array.clone(), peak.clone())?, peak.widened()?));
+        let maximum = array.max(axes)?;
+        return Ok((difference(array.clone(), maximum.clone())?, maximum.widened()?));
     }
     let values = array.as_floats()?;
-    let peak = adjust(if array.size() == 0 { values.sum(axes)? } else { values.max(axes)? })?;
-    Ok((values.minus(&peak)?, peak))
+    let maximum = adjust(if array.size() == 0 { values.sum(axes)? } else { values.max(axes)? })?;
+    Ok((values.minus(&maximum)?, maximum))
 }

@@ -1,4 +1,4 @@
-//! Statistics that are more than one reduction.
+//! Statistics that take more than one reduction, and the handling of axes that they share.
 
 pub mod covariance;
 pub mod exponentials;
@@ -12,29 +12,27 @@ use crate::compute::model::{DType, Shape, dtype, shape};
 use crate::compute::ops::elementwise::difference;
 use crate::compute::ops::reduce::{Axes, Reduced};
 
-/// The axes that a statistic of one array goes along.
+/// The axes that a statistic reduces, and the shape of its result.
 pub struct Along {
-    /// Each once, in order.
+    /// The reduced axes, each once and in rising order.
     pub axes: Vec<isize>,
-    /// The elements that go into each result, and the shape of the results as the caller wants them.
+    /// The number of elements that go into each result.
     length: usize,
+    /// The result's shape, with or without the reduced axes as `keepdims:` asks. It is empty for a Ruby number.
     shape: Shape,
 }
 
 impl Along {
     pub fn new(array: &Array, axes: &Axes) -> Self {
         let listed = axes.of(array.rank());
-        let length_left = |(axis, length): (usize, &usize)| {
-            if listed.contains(&axis) { axes.are_kept.then_some(1) } else { Some(*length) }
-        };
         Self {
             axes: listed.iter().map(|axis| *axis as isize).collect(),
             length: shape::size(&Shape::from_iter(listed.iter().map(|axis| array.shape()[*axis]))),
-            shape: array.shape().iter().enumerate().filter_map(length_left).collect(),
+            shape: axes.result_shape(array.shape()),
         }
     }
 
-    /// The shape that the caller has asked for, with one element in the place of a Ruby number.
+    /// Returns the result's shape, with `[1]` standing for a Ruby number.
     pub fn shape_as_an_array(&self) -> &[usize] {
         if self.gives_a_number() { &[1] } else { &self.shape }
     }
@@ -44,7 +42,8 @@ impl Along {
         self.shape.is_empty()
     }
 
-    /// A statistic that has `kept` its axes, in the form that the caller asked for. An array gets the type `dtype`.
+    /// Turns a statistic that has `kept` its reduced axes into what the caller asked for: a number, which waits, or an
+    /// array of `dtype`.
     fn finish(&self, kept: &Array, dtype: DType) -> Result<Reduced> {
         Ok(match self.gives_a_number() {
             true => Reduced::Number(Some(kept.item()?)),
@@ -53,17 +52,18 @@ impl Along {
     }
 }
 
-/// The type of a statistic of `array` that is real.
+/// Returns the type of a real-valued statistic of `array`, such as its variance.
 fn real_type(array: &Array) -> DType {
     array.engine.summary_type(array.dtype()).part()
 }
 
-/// A view of the first element along `axes` of an array that is not empty.
+/// Returns a view of the first element along `axes` of an array that is not empty.
 fn first_along(array: &Array, axes: &[isize]) -> Array {
     axes.iter().fold(array.clone(), |first, axis| first.slice(*axis, 0..1))
 }
 
-/// The elements as floats, less any one number for each result. Wide integers keep their last digits that way.
+/// Returns the elements as floats, for a statistic that a shift does not change. Wide integers (32 or 64 bits) are
+/// first shifted by the first element along `axes`, so that their low digits survive the conversion.
 fn shifted(array: &Array, axes: &[isize]) -> Result<Array> {
     if array.size() == 0 || !dtype::is_wide_integer(array.dtype()) {
         return array.as_floats();

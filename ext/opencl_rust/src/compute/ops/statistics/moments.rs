@@ -1,4 +1,5 @@
-//! Means that skip NaN, variances and norms, for elements of any size that their type holds.
+//! Means that skip NaN, variances, standard deviations and norms. They are overflow-safe: no intermediate square
+//! overflows or underflows where the result itself is in range.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -9,21 +10,21 @@ use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::statistics::{Along, first_along, real_type, shifted};
 
-/// What a formula gets: the elements as floats, or those scaled or widened.
-struct Sample<'a> {
+/// What the formula of a statistic works on: the elements as floats, which may have been scaled or widened.
+struct FormulaInput<'a> {
     values: Array,
     along: &'a Along,
-    /// The elements, if those that are NaN are to be skipped.
-    skipped: Option<&'a Array>,
-    /// Whether the values are doubles that have been floats, and so have digits and range to spare.
+    /// The original elements, if those that are NaN are to be skipped.
+    nan_source: Option<&'a Array>,
+    /// Whether the values are floats that were widened to doubles, and so have precision and range to spare.
     is_widened: bool,
 }
 
-impl Sample<'_> {
-    /// The sum of one of the `terms` for each value that counts.
+impl FormulaInput<'_> {
+    /// Sums `terms`, which has one term for each value, leaving out the terms of skipped NaNs.
     fn sum(&self, terms: &Array) -> Result<Array> {
         let reduction: &'static Reduction = if self.is_widened { &WIDENED_SUM } else { &SUM };
-        match self.skipped {
+        match self.nan_source {
             Some(elements) => {
                 elements.is_nan()?.choose(0, terms)?.reduce(reduction, &self.along.axes)
             }
@@ -31,9 +32,9 @@ impl Sample<'_> {
         }
     }
 
-    /// How many values count, less `ddof`, and at least 0.
+    /// Returns the number of values that are not skipped, minus `ddof`, and at least 0.
     fn count(&self, ddof: Number) -> Result<Operand> {
-        Ok(match self.skipped {
+        Ok(match self.nan_source {
             Some(elements) => elements
                 .is_nan()?
                 .inverted()?
@@ -46,15 +47,17 @@ impl Sample<'_> {
     }
 
     fn mean(&self) -> Result<Array> {
-        match self.skipped {
+        match self.nan_source {
             Some(_) => self.sum(&self.values)?.over(self.count(Number::Int(0))?),
             None => self.values.mean(&self.along.axes),
         }
     }
 
+    /// Widened real values take one pass, by the shifted-data algorithm of `spread.cl`. Others take two passes.
     fn variance(&self, ddof: Number) -> Result<Array> {
         let Self { values, along, .. } = self;
-        let spread = if self.is_widened && self.skipped.is_none() && !values.dtype().is_complex() {
+        let spread = if self.is_widened && self.nan_source.is_none() && !values.dtype().is_complex()
+        {
             values.minus(first_along(values, &along.axes))?.reduce(&SPREAD, &along.axes)?
         } else {
             self.sum(&values.minus(self.mean()?)?.abs_squared()?)?
@@ -63,7 +66,7 @@ impl Sample<'_> {
     }
 }
 
-/// `count - ddof`, and at least 0.
+/// Returns `count - ddof`, and at least 0.
 pub fn degrees_of_freedom(count: usize, ddof: Number) -> Number {
     match ddof {
         Number::Int(ddof) => Number::Int((count as i128).saturating_sub(ddof).max(0)),
@@ -71,7 +74,7 @@ pub fn degrees_of_freedom(count: usize, ddof: Number) -> Number {
     }
 }
 
-/// One statistic of one array.
+/// An array with the options of a statistic. Each method computes one statistic.
 pub struct Statistic<'a> {
     pub array: &'a Array,
     pub along: Along,
@@ -79,48 +82,49 @@ pub struct Statistic<'a> {
 }
 
 impl Statistic<'_> {
-    /// Of an array of floats.
+    /// Returns the mean. The array must hold floats.
     pub fn mean(&self) -> Result<Reduced> {
-        self.within_range(self.array.as_floats()?, (1, self.array.dtype()), |sample| sample.mean())
+        self.overflow_safe(self.array.as_floats()?, (1, self.array.dtype()), |input| input.mean())
     }
 
     pub fn variance(&self, ddof: Number) -> Result<Reduced> {
         let values = shifted(self.array, &self.along.axes)?;
-        self.within_range(values, (2, real_type(self.array)), |sample| sample.variance(ddof))
+        self.overflow_safe(values, (2, real_type(self.array)), |input| input.variance(ddof))
     }
 
     pub fn stddev(&self, ddof: Number) -> Result<Reduced> {
         let values = shifted(self.array, &self.along.axes)?;
-        self.within_range(values, (1, real_type(self.array)), |sample| {
-            sample.variance(ddof)?.sqrt()
-        })
+        self.overflow_safe(values, (1, real_type(self.array)), |input| input.variance(ddof)?.sqrt())
     }
 
+    /// Returns the Euclidean norm.
     pub fn norm(&self) -> Result<Reduced> {
-        let norm = |sample: Sample| sample.sum(&sample.values.abs_squared()?)?.sqrt();
-        self.within_range(self.array.as_floats()?, (1, real_type(self.array)), norm)
+        let norm = |input: FormulaInput| input.sum(&input.values.abs_squared()?)?.sqrt();
+        self.overflow_safe(self.array.as_floats()?, (1, real_type(self.array)), norm)
     }
 
-    /// What `formula` makes of `values`, as the type `result`. It grows with the `power` of the values. Where its steps
-    /// could leave their type's range, it gets wider or scaled values.
-    fn within_range(
+    /// Returns `formula` of `values` as the type `result`, without intermediate overflow or underflow. The values are
+    /// widened to doubles, or else scaled by a power of two. To undo that scaling, the formula must be homogeneous of
+    /// degree `power`: 2 for a variance, and 1 for a norm.
+    fn overflow_safe(
         &self,
         values: Array,
         (power, result): (i32, DType),
-        formula: impl Fn(Sample) -> Result<Array>,
+        formula: impl Fn(FormulaInput) -> Result<Array>,
     ) -> Result<Reduced> {
         let Self { array, along, .. } = self;
-        let skipped = (self.skips_nan && array.dtype().is_float()).then_some(*array);
-        let apply =
-            |values: Array, is_widened| formula(Sample { values, along, skipped, is_widened });
+        let nan_source = (self.skips_nan && array.dtype().is_float()).then_some(*array);
+        let apply = |values: Array, is_widened| {
+            formula(FormulaInput { values, along, nan_source, is_widened })
+        };
         if array.size() == 0 {
             return along.finish(&apply(values, false)?, result);
         }
-        // A number is waited for anyway, so the quick way is tried first.
+        // The host waits for a number anyway, so it can try the direct formula first and inspect the result.
         if along.gives_a_number() {
-            let plain = apply(values.clone(), false)?.item()?;
-            if is_safe(plain, values.dtype()) {
-                return Ok(Reduced::Number(Some(plain)));
+            let direct = apply(values.clone(), false)?.item()?;
+            if is_safe(direct, values.dtype()) {
+                return Ok(Reduced::Number(Some(direct)));
             }
         }
         let wide = values.widened()?;
@@ -135,7 +139,8 @@ impl Statistic<'_> {
     }
 }
 
-/// Whether a statistic has not overflowed, and has lost no digit to squares that were too small for `dtype`.
+/// Whether a directly computed statistic can be trusted: it is finite, and too large to have lost digits to squares
+/// that underflowed in `dtype`.
 fn is_safe(statistic: Number, dtype: DType) -> bool {
     let [real, imaginary] = statistic.parts();
     let smallest = if dtype.part() == DType::Double { 1e-100 } else { 1e-10 };

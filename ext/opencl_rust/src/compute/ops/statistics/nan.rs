@@ -1,4 +1,5 @@
-//! The option `nan:` of the reductions. Their kernels leave NaN out of extremes, and take it into all else.
+//! The option `nan:` of the reductions. The kernels skip NaN in minima and maxima, and propagate it in all other
+//! reductions. This file composes the other behaviour of each.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -8,7 +9,8 @@ use crate::compute::ops::reduce::{self, Axes, Reduced};
 use crate::compute::ops::statistics::Along;
 use crate::compute::ops::statistics::moments::Statistic;
 
-/// With `skips_nan`, those elements do not count. Without it, one makes its result NaN, or is the extreme.
+/// Reduces `array` along `axes`. With `skips_nan`, NaN elements do not count. Without it, a NaN makes its result NaN,
+/// and `argmin` and `argmax` return the index of the first NaN.
 pub fn reduce(
     array: &Array,
     reduction: &'static Reduction,
@@ -31,6 +33,7 @@ pub fn reduce(
     }
 }
 
+/// A minimum, a maximum or the index of one, in which NaN propagates.
 fn extreme_with_nan(
     array: &Array,
     reduction: &'static Reduction,
