@@ -1,9 +1,11 @@
-/* Arithmetic that is the same for real and complex elements.
+/* Arithmetic that is written the same way for real and complex elements.
  *
- * An element lies in memory as STORED, and is computed as NUMBER, which is made of one PART, or with IS_COMPLEX of
- * two. Halves are computed as floats, and integers in 64 bits, where they wrap. */
+ * STORED is the type of an element in memory, and NUMBER the type it is computed in. PART is the real type of NUMBER:
+ * NUMBER is one PART, or with IS_COMPLEX a vector of two. Halves are computed as floats, and integers in 64 bits, where
+ * they wrap. */
 
-/* Lets a CPU's compiler add up the terms of the next loop in the lanes of a vector. */
+/* Lets a CPU's compiler reorder the reduction in the next loop, so that it can vectorize the loop. Elsewhere the loop
+ * is only unrolled. */
 #if SERIAL && defined(OPENCL_RUST_CPU)
 #define IN_ANY_ORDER _Pragma("clang loop vectorize(enable) interleave_count(2)")
 #else
@@ -11,13 +13,15 @@
 #endif
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
+/* OVER(a, b) divides two PARTs, and SCALED(a, exponent) multiplies a PART by a power of two. */
 #define OVER PASTE(opencl_rust_over_, PART)
 #define SCALED PASTE(opencl_rust_scaled_, PART)
 #define ZERO ((NUMBER)(0))
 
-/* The work-items of a group share `count` indices. */
+/* A loop over the indices below `count`, which the work-items of a work-group take in turn. */
 #define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP)
 
+/* Loads one STORED element as a NUMBER. */
 #if IS_HALF
 #define READ(pointer, index) opencl_rust_load_half((pointer) + (index))
 #else
@@ -26,15 +30,16 @@
 
 #if IS_COMPLEX
 #define PARTS 2
-#define over_real(a, b) ((NUMBER)(OVER((a).x, b), OVER((a).y, b)))
+#define divide_by_real(a, b) ((NUMBER)(OVER((a).x, b), OVER((a).y, b)))
 INLINE NUMBER conjugate(NUMBER a) { return (NUMBER)(a.x, -a.y); }
 INLINE NUMBER from_real(PART a) { return (NUMBER)(a, (PART)0); }
 INLINE PART real_part(NUMBER a) { return a.x; }
-#define times_power(a, exponent) ((NUMBER)(SCALED((a).x, exponent), SCALED((a).y, exponent)))
-#define larger_part(a) fmax(fabs((a).x), fabs((a).y))
+#define times_pow2(a, exponent) ((NUMBER)(SCALED((a).x, exponent), SCALED((a).y, exponent)))
+#define max_abs_part(a) fmax(fabs((a).x), fabs((a).y))
 INLINE PART magnitude(NUMBER a) { return hypot(a.x, a.y); }
-INLINE NUMBER times(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+INLINE NUMBER multiply(NUMBER a, NUMBER b) { return (NUMBER)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
+/* Returns `a * b + sum`. */
 INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
 #ifdef OPENCL_RUST_PTX
     return fma((NUMBER)a.y, (NUMBER)(-b.y, b.x), fma((NUMBER)a.x, b, sum));
@@ -44,29 +49,29 @@ INLINE NUMBER multiply_add(NUMBER a, NUMBER b, NUMBER sum) {
 #endif
 }
 
-/* The divisor is scaled first, so that its square does not overflow. */
-INLINE NUMBER over(NUMBER a, NUMBER b) {
+/* Returns `a / b`. Both are first scaled by the larger part of `b`, so that `|b|^2` does not overflow. */
+INLINE NUMBER divide(NUMBER a, NUMBER b) {
     PART scale = fmax(fabs(b.x), fabs(b.y));
-    b = over_real(b, scale);
-    a = times(over_real(a, scale), conjugate(b));
-    return over_real(a, b.x * b.x + b.y * b.y);
+    b = divide_by_real(b, scale);
+    a = multiply(divide_by_real(a, scale), conjugate(b));
+    return divide_by_real(a, b.x * b.x + b.y * b.y);
 }
 #else
 #define PARTS 1
 #define conjugate(a) (a)
 #define from_real(a) ((NUMBER)(a))
 #define real_part(a) (a)
-#define times_power SCALED
-#define larger_part fabs
+#define times_pow2 SCALED
+#define max_abs_part fabs
 #define magnitude(a) fabs(a)
-#define times(a, b) ((a) * (b))
+#define multiply(a, b) ((a) * (b))
 #if IS_FLOAT && defined(OPENCL_RUST_PTX)
 #define multiply_add fma
 #else
 #define multiply_add(a, b, sum) ((a) * (b) + (sum))
 #endif
-#define over OVER
-#define over_real OVER
+#define divide OVER
+#define divide_by_real OVER
 #endif
 
 #define conjugate_if(condition, a) ((condition) ? conjugate(a) : (a))

@@ -1,4 +1,5 @@
-//! Matrices in new memory, with room after each line so that the next is aligned.
+//! Newly allocated matrices with a padded leading dimension (the pitch), so that every line is aligned. A line is a row
+//! of a row-major matrix, or a column of a column-major one.
 
 use crate::compute::arrays::{Dense, Engine, Term, map};
 use crate::compute::error::Result;
@@ -8,20 +9,21 @@ use crate::compute::ops::matrix::Matrix;
 use crate::compute::programs::Buffer;
 use std::rc::Rc;
 
-/// Each line begins at a multiple of so many elements.
+/// Each line begins at a multiple of this number of elements.
 pub const ALIGNMENT: usize = 8;
-/// Lines that lie a multiple of this apart would compete for a few sets of a cache.
+/// A pitch that is a multiple of this would map all lines to a few cache sets, so it gets extra padding.
 const CRITICAL_PITCH: usize = 256;
 
-/// Where padded lines lie.
+/// The lengths and the pitch of a batch of padded matrices.
 #[derive(Clone, Copy)]
-pub struct Pitched {
-    /// Of the outer and inner batch, the lines, and each line.
+pub struct PitchedLayout {
+    /// The lengths of the outer and the inner batch axis, the number of lines, and the length of a line.
     lengths: [usize; 4],
+    /// The distance between the starts of two lines, in elements: BLAS's leading dimension.
     pitch: usize,
 }
 
-impl Pitched {
+impl PitchedLayout {
     pub fn new(lengths: [usize; 4]) -> Self {
         let [.., length] = lengths;
         let mut pitch = length.checked_next_multiple_of(ALIGNMENT).unwrap_or(length);
@@ -31,60 +33,61 @@ impl Pitched {
         Self { lengths, pitch }
     }
 
-    /// With the room after each line.
+    /// The shape to allocate, which includes the padding after each line.
     pub fn shape(self) -> [usize; 4] {
         let [outer, inner, lines, _] = self.lengths;
         [outer, inner, lines, self.pitch]
     }
 
-    /// The matrices whose rows are the lines.
+    /// A row-major view of `buffer` in this layout, without the padding.
     pub fn matrix(self, buffer: Buffer<&Rc<Block>>, dtype: DType) -> Matrix<'_> {
         Matrix::row_major(buffer, dtype, self.shape()).columns_in(0..self.lengths[3])
     }
 }
 
-pub struct Padded {
+/// A batch of padded matrices that owns its memory.
+pub struct PaddedMatrix {
     pub dense: Dense,
-    lines: Pitched,
-    lines_are_columns: bool,
+    lines: PitchedLayout,
+    is_column_major: bool,
 }
 
-impl Padded {
-    /// With contiguous rows, and these lengths of the outer and inner batch, the rows and the columns.
-    pub fn by_rows(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
-        let lines = Pitched::new(lengths);
+impl PaddedMatrix {
+    /// Allocates uninitialized row-major matrices. `lengths` is `[outer, inner, rows, columns]`.
+    pub fn row_major(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
+        let lines = PitchedLayout::new(lengths);
         Ok(Self {
             dense: Dense::new(engine, &lines.shape(), dtype)?,
             lines,
-            lines_are_columns: false,
+            is_column_major: false,
         })
     }
 
-    /// [`Self::by_rows`] with contiguous columns.
-    pub fn by_columns(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
+    /// Allocates uninitialized column-major matrices. `lengths` is `[outer, inner, rows, columns]`.
+    pub fn column_major(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
         let [outer, inner, rows, columns] = lengths;
-        let transposed = Self::by_rows(engine, [outer, inner, columns, rows], dtype)?;
-        Ok(Self { lines_are_columns: true, ..transposed })
+        let transposed = Self::row_major(engine, [outer, inner, columns, rows], dtype)?;
+        Ok(Self { is_column_major: true, ..transposed })
     }
 
-    /// [`Self::by_columns`], filled with zeros.
+    /// Allocates column-major matrices filled with zeros.
     pub fn zeros(engine: &Engine, lengths: [usize; 4], dtype: DType) -> Result<Self> {
-        let zeros = Self::by_columns(engine, lengths, dtype)?;
+        let zeros = Self::column_major(engine, lengths, dtype)?;
         zeros.fill(engine, &zeros.dense.elements.layout, Term::integer(dtype, 0)?)?;
         Ok(zeros)
     }
 
     pub fn matrix(&self) -> Matrix<'_> {
         let matrix = self.lines.matrix(Buffer::Block(&self.dense.block), self.dense.dtype());
-        if self.lines_are_columns { matrix.transposed() } else { matrix }
+        if self.is_column_major { matrix.transposed() } else { matrix }
     }
 
-    /// The elements of `part`, which is its matrix or a part of that.
+    /// An elementwise operand that reads `part`, which must be [`Self::matrix`] or a submatrix of it.
     pub fn term(&self, part: Matrix) -> Term {
         Term::Elements(self.dense.elements.with_layout(part.layout()))
     }
 
-    /// Writes `values`, which have its type, to the indices that `layout` gives.
+    /// Writes `values` to the elements that `layout` addresses. The values must have the matrix's type.
     pub fn fill(&self, engine: &Engine, layout: &Layout, values: Term) -> Result<()> {
         map::write(engine, &values, &self.dense.block, layout, "")
     }
