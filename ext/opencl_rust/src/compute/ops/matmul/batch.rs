@@ -1,4 +1,11 @@
-//! Fits any number of broadcast axes into the two that the kernels have for a batch.
+//! Launches a deferred matrix product, after fitting its broadcast batch axes into the two that the kernels have.
+//!
+//! Neighbouring batch axes merge where one stride walks both, in both operands. If the whole batch shares one right
+//! matrix, the left matrices are stacked into one tall matrix where their strides allow it:
+//!
+//! ```text
+//! [8, 4, 100, 30] x [30, 50]  ->  a batch of 32 times [100, 30] x [30, 50]  ->  [3200, 30] x [30, 50]
+//! ```
 
 use crate::compute::error::Result;
 use crate::compute::graph::Term;
@@ -6,28 +13,30 @@ use crate::compute::graph::node::Elements;
 use crate::compute::model::{Layout, Shape, shape};
 use crate::compute::ops::matmul::choice;
 use crate::compute::ops::matmul::launch::Matmul;
-use crate::compute::ops::matrix::{Axis, Matrix};
+use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::programs::launcher::lost;
 use crate::compute::programs::{Buffer, Job, Launcher, Primitive, Stage};
 
-/// Launches products whose sides have two axes or more, are not empty, and [fit](fits).
+/// The primitive for matrix products. Both operands have at least two axes, are not empty, and [fit](fits).
 pub struct Product;
 
 impl Primitive for Product {
     fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()> {
-        let [Term::Table(one), Term::Table(other)] = &job.root.operands[..] else { return lost() };
-        let sides = [&one.layout, &other.layout];
-        let axes = merged_axes(sides, &batch_of(sides)?);
+        let [Term::Table(left_operand), Term::Table(right_operand)] = &job.root.operands[..] else {
+            return lost();
+        };
+        let operands = [&left_operand.layout, &right_operand.layout];
+        let axes = merged_axes(operands, &broadcast_batch(operands)?);
         let [outer, inner] = match axes[..] {
-            [] => [[Axis::SINGLE; 2]; 2],
-            [inner] => [[Axis::SINGLE; 2], inner],
+            [] => [[MatrixAxis::SINGLE; 2]; 2],
+            [inner] => [[MatrixAxis::SINGLE; 2], inner],
             [outer, inner] => [outer, inner],
             _ => return lost(),
         };
-        let mut left = matrix(one, outer[0], inner[0]);
-        let mut right = matrix(other, outer[1], inner[1]);
-        if is_single(&other.layout.shape) && axes.len() == 1 {
-            stack(&mut left);
+        let mut left = matrix(left_operand, outer[0], inner[0]);
+        let mut right = matrix(right_operand, outer[1], inner[1]);
+        if is_single(&right_operand.layout.shape) && axes.len() == 1 {
+            stack_rows(&mut left);
             right.inner.length = left.inner.length;
         }
         let lengths =
@@ -37,32 +46,33 @@ impl Primitive for Product {
     }
 }
 
-/// The axes before the matrices, broadcast.
-pub fn batch_of(sides: [&Layout; 2]) -> Result<Shape> {
-    let [one, other] = sides.map(|side| &side.shape[..side.shape.len() - 2]);
-    Ok(shape::broadcast(one, other)?)
+/// The broadcast shape of the operands' batch axes, which are all but the last two.
+pub fn broadcast_batch(operands: [&Layout; 2]) -> Result<Shape> {
+    let [left_operand, right_operand] =
+        operands.map(|operand| &operand.shape[..operand.shape.len() - 2]);
+    Ok(shape::broadcast(left_operand, right_operand)?)
 }
 
-/// Whether two axes can walk the batch of both sides. They always can if both are dense and have the whole batch.
-pub fn fits(sides: [&Layout; 2]) -> Result<bool> {
-    let has_few_axes = sides.iter().all(|side| side.shape.len() <= 4);
-    Ok(has_few_axes || merged_axes(sides, &batch_of(sides)?).len() <= 2)
+/// Whether two axes can walk the batch of both operands. That always holds if both are dense and have the whole batch.
+pub fn fits(operands: [&Layout; 2]) -> Result<bool> {
+    let has_few_axes = operands.iter().all(|operand| operand.shape.len() <= 4);
+    Ok(has_few_axes || merged_axes(operands, &broadcast_batch(operands)?).len() <= 2)
 }
 
-/// Whether a shape holds one matrix or vector.
+/// Whether a shape holds a single matrix or vector.
 fn is_single(shape: &[usize]) -> bool {
     shape::size(&shape[..shape.len().saturating_sub(2)]) == 1
 }
 
-/// The batch's axes as each side walks them, with neighbours joined where both sides allow it.
-fn merged_axes(sides: [&Layout; 2], batch: &[usize]) -> Vec<[Axis; 2]> {
-    let strides = sides.map(|side| side.stretched(batch.len() + 2));
-    let mut merged: Vec<[Axis; 2]> = Vec::new();
+/// The batch axes, each with the strides of both operands. Neighbours are merged where both operands allow it.
+fn merged_axes(operands: [&Layout; 2], batch: &[usize]) -> Vec<[MatrixAxis; 2]> {
+    let strides = operands.map(|operand| operand.stretched(batch.len() + 2));
+    let mut merged: Vec<[MatrixAxis; 2]> = Vec::new();
     for (index, &length) in batch.iter().enumerate().filter(|(_, length)| **length > 1) {
-        let next = strides.each_ref().map(|strides| Axis { length, stride: strides[index] });
+        let next = strides.each_ref().map(|strides| MatrixAxis { length, stride: strides[index] });
         match merged.last_mut() {
-            Some(last) if follows(last[0], next[0]) && follows(last[1], next[1]) => {
-                *last = next.map(|axis| Axis { length: last[0].length * length, ..axis });
+            Some(last) if are_mergeable(last[0], next[0]) && are_mergeable(last[1], next[1]) => {
+                *last = next.map(|axis| MatrixAxis { length: last[0].length * length, ..axis });
             }
             _ => merged.push(next),
         }
@@ -70,30 +80,31 @@ fn merged_axes(sides: [&Layout; 2], batch: &[usize]) -> Vec<[Axis; 2]> {
     merged
 }
 
-/// Whether a step along `outer` is a whole walk along `inner`.
-fn follows(outer: Axis, inner: Axis) -> bool {
+/// Whether one step along `outer` equals a whole walk along `inner`, so that a single axis can replace both.
+fn are_mergeable(outer: MatrixAxis, inner: MatrixAxis) -> bool {
     outer.stride == inner.stride * inner.length as isize
 }
 
-/// Makes one matrix of the rows of all, if they are evenly spaced.
-fn stack(matrices: &mut Matrix) {
+/// Folds the inner batch axis into the rows, if all rows of the batch are evenly spaced.
+fn stack_rows(matrices: &mut Matrix) {
     if matrices.rows.length == 1 {
-        matrices.rows = std::mem::replace(&mut matrices.inner, Axis::SINGLE);
-    } else if follows(matrices.inner, matrices.rows) {
-        matrices.rows.length *= std::mem::replace(&mut matrices.inner, Axis::SINGLE).length;
+        matrices.rows = std::mem::replace(&mut matrices.inner, MatrixAxis::SINGLE);
+    } else if are_mergeable(matrices.inner, matrices.rows) {
+        matrices.rows.length *= std::mem::replace(&mut matrices.inner, MatrixAxis::SINGLE).length;
     }
 }
 
-fn matrix(side: &Elements<usize>, outer: Axis, inner: Axis) -> Matrix<'_> {
-    let mut axes = side.layout.axes().rev().map(Axis::new);
+/// Views the last two axes of `operand` as matrices with the given batch axes.
+fn matrix(operand: &Elements<usize>, outer: MatrixAxis, inner: MatrixAxis) -> Matrix<'_> {
+    let mut axes = operand.layout.axes().rev().map(MatrixAxis::new);
     Matrix {
-        buffer: Buffer::Planned(side.value),
-        dtype: side.dtype,
-        offset: side.layout.offset,
+        buffer: Buffer::Planned(operand.value),
+        dtype: operand.dtype,
+        offset: operand.layout.offset,
         outer,
         inner,
-        columns: axes.next().unwrap_or(Axis::SINGLE),
-        rows: axes.next().unwrap_or(Axis::SINGLE),
+        columns: axes.next().unwrap_or(MatrixAxis::SINGLE),
+        rows: axes.next().unwrap_or(MatrixAxis::SINGLE),
         is_conjugate: false,
     }
 }

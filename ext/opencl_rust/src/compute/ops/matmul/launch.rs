@@ -1,4 +1,13 @@
-//! A product, and what the launches of its kernels share: `matmul.cl`.
+//! The description of a matrix product, and what the launches of all product kernels share: split-K, kernel keys and
+//! arguments. `matmul.cl` is the C counterpart.
+//!
+//! K is the length that is summed over. Split-K cuts it into ranges that are multiplied independently, which gives a
+//! small result enough parallel work and keeps each sum short:
+//!
+//! ```text
+//! [64, 4096] x [4096, 64] in 4 splits:  partials[s] = left[:, range s] x right[range s, :]    (1024 of K each)
+//!                                       out = partials[0] + ... + partials[3]                 (sum_splits.cl)
+//! ```
 
 use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
@@ -8,51 +17,57 @@ use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, Launcher, stage::Stage, uint_arg, ulong_arg};
 
 parameters!(
-    /// The results of a product.
-    SHAPE: struct Shape {
+    /// The shape of a product's result, and how the result is stored.
+    PRODUCT_SHAPE: struct ProductShape {
         rows: ulong,
         columns: ulong,
-        /// The length of the inner batch, and that of both.
+        /// The length of the inner batch axis.
         inners: ulong,
+        /// The number of matrices: the product of both batch axes.
         batches: ulong,
-        /// Whether they are taken from what the target holds.
+        /// Whether the product is subtracted from the output, rather than written over it.
         subtracts: uint,
     }
 );
 
-template!(pub MATMUL = "matmul.cl"; includes: &[&NUMBER, &STRIDES, &SHAPE]);
-template!(JOIN = "join.cl"; includes: &[&MATMUL]);
+template!(pub MATMUL = "matmul.cl"; includes: &[&NUMBER, &STRIDES, &PRODUCT_SHAPE]);
+template!(SUM_SPLITS = "sum_splits.cl"; includes: &[&MATMUL]);
 
 /// Each split of K begins at a multiple of this, which keeps vectors aligned.
-const SPLIT_STEP: usize = 32;
-/// One work-item adds up the splits of an element, so more would gain no speed.
+const SPLIT_ALIGNMENT: usize = 32;
+/// One work-item adds up all splits of an element, so more splits than this would gain no speed.
 const MAX_SPLITS: usize = 512;
-/// No tile is so long that an index in it passes 32 bits with a stride below this.
-const SHORT_STRIDE: usize = 1 << 21;
+/// With strides below this, every offset within a tile fits 32 bits.
+const INT_STRIDE_LIMIT: usize = 1 << 21;
 
-/// The terms that one sum takes in order: in a lane of a thin product, and in a tile, where a split costs more.
-pub const LANE_TERMS: usize = 1 << 10;
-pub const TILE_TERMS: usize = 1 << 13;
+/// The most terms that one running sum should take, which bounds its rounding error. A term is a product in the direct
+/// kernel, and the sum of a K-tile in the packed kernel.
+pub const MAX_SUM_TERMS: usize = 1 << 10;
+/// The same limit, in products, for the GPU's tiled kernels, where a split costs more.
+pub const MAX_TILE_TERMS: usize = 1 << 13;
 
-/// `out = left * right`, or `out -= left * right`. The sides have the same type and batch, and lie apart from `out`.
+/// A batched matrix product: `out = left * right`, or with `subtracts`, `out -= left * right`. The operands have the
+/// same type and batch, and do not overlap `out`.
 #[derive(Clone, Copy)]
 pub struct Matmul<'a> {
     pub left: Matrix<'a>,
     pub right: Matrix<'a>,
-    /// Its rows or its columns are contiguous.
+    /// The result. Its rows or its columns must be contiguous.
     pub out: Matrix<'a>,
     pub subtracts: bool,
-    /// A map over `out`, which is then dense. It follows in the launch that writes that.
+    /// An elementwise map over `out`, fused into the launch that writes `out`. With an epilogue, `out` must be dense.
     pub epilogue: Option<&'a Stage>,
 }
 
-/// A product as one launch computes it: each `split` of K goes to a matrix of its own.
+/// A product as one launch computes it: each split of K is written to a result matrix of its own.
 pub struct SplitK<'a> {
     pub matmul: Matmul<'a>,
+    /// The length of K in one split.
     pub split: usize,
 }
 
 impl Matmul<'_> {
+    /// The same product as `out^T = right^T left^T`.
     pub(super) fn transposed(self) -> Self {
         Self {
             left: self.right.transposed(),
@@ -62,31 +77,34 @@ impl Matmul<'_> {
         }
     }
 
+    /// The length that is summed over.
     pub(super) fn k(&self) -> usize {
         self.left.columns.length
     }
 
-    /// The tiles of one split of K.
+    /// The number of tiles of `rows` by `columns` that cover the result, for one split of K.
     pub(super) fn tiles(&self, rows: usize, columns: usize) -> usize {
         self.out.batches()
             * self.out.rows.length.div_ceil(rows)
             * self.out.columns.length.div_ceil(columns)
     }
 
-    /// Cuts K into about `wanted` splits, has `launch` multiply them, and adds up their products. A split is
-    /// at most `longest`, so that no sum grows far past its terms.
-    pub(super) fn in_splits(
+    /// Cuts K into about `wanted` splits, calls `launch` to multiply them, and adds up the partial products if there
+    /// are several. Splits are kept to about `max_split`, so that no running sum grows far beyond its terms.
+    pub(super) fn with_split_k(
         self,
         launcher: &Launcher,
         wanted: usize,
-        longest: usize,
+        max_split: usize,
         launch: impl FnOnce(SplitK) -> Result<()>,
     ) -> Result<()> {
         let split = self.k().div_ceil(wanted.clamp(1, MAX_SPLITS));
-        // The splits' products take no more memory than the operands do.
+        // A split may be as long as the result's shorter side, so that the partial products take no more memory than
+        // the operands.
         let [.., rows, columns] = self.out.lengths();
-        let split = split.min(longest.max(rows.min(columns)));
-        let split = split.min(launcher.compiler.grid.longest_loop).next_multiple_of(SPLIT_STEP);
+        let split = split.min(max_split.max(rows.min(columns)));
+        let split =
+            split.min(launcher.compiler.grid.longest_loop).next_multiple_of(SPLIT_ALIGNMENT);
         let splits = self.k().div_ceil(split);
         if splits == 1 {
             return launch(SplitK { matmul: self, split });
@@ -98,7 +116,7 @@ impl Matmul<'_> {
         let out = Matrix::row_major(partials.as_ref(), sums, lengths);
         launch(SplitK { matmul: Matmul { out, subtracts: false, epilogue: None, ..self }, split })?;
 
-        let mut key = matrix::key(&JOIN, "array_product_join", sums);
+        let mut key = matrix::key(&SUM_SPLITS, "array_product_join", sums);
         self.define_target(&mut key);
         let compiled = launcher.compiler.compile(key)?;
         let mut args = self.target_args();
@@ -106,28 +124,31 @@ impl Matmul<'_> {
         launcher.run(&compiled, "", compiled.grid.groups_to_cover(size), &args)
     }
 
+    /// Adds to `key` what the C struct `Target` depends on: the result's type and the epilogue.
     fn define_target(&self, key: &mut KernelKey) {
         key.define_flag("GIVES_HALF", self.out.dtype == DType::Half);
         key.stages.extend(self.epilogue.map(|stage| stage.key.clone()));
     }
 
-    /// The arguments for a `Target`.
+    /// The kernel arguments for the C struct `Target`.
     fn target_args(&self) -> Args {
         let [_, inners, rows, columns] = self.out.lengths();
         let (batches, subtracts) = (self.out.batches(), self.subtracts.into());
         let mut args = Args::new();
         self.out.bind(&mut args);
-        Shape { rows, columns, inners, batches, subtracts }.bind(&mut args);
+        ProductShape { rows, columns, inners, batches, subtracts }.bind(&mut args);
         args.extend(self.epilogue.iter().flat_map(|stage| stage.args.iter().cloned()));
         args
     }
 }
 
 impl SplitK<'_> {
+    /// The number of splits.
     pub fn splits(&self) -> usize {
         self.matmul.k().div_ceil(self.split)
     }
 
+    /// A kernel key with the macros that `matmul.cl` needs.
     pub fn key(&self, template: &'static Template, name: &'static str) -> KernelKey {
         let Matmul { left, right, .. } = self.matmul;
         let mut key = matrix::key(template, name, left.dtype);
@@ -137,19 +158,20 @@ impl SplitK<'_> {
         key
     }
 
-    /// [`Self::key`] for a kernel that copies K-tiles of both sides to local memory.
+    /// Like [`Self::key`], for a kernel that copies K-tiles of both operands to local memory. The macro `PLACE` is the
+    /// integer type of an offset within a tile.
     pub fn key_for_k_tiles(&self, template: &'static Template, name: &'static str) -> KernelKey {
         let Matmul { left, right, .. } = self.matmul;
         let axes = [left.rows, left.columns, right.rows, right.columns];
-        let are_short = axes.iter().all(|axis| axis.stride.unsigned_abs() < SHORT_STRIDE);
+        let fit_int = axes.iter().all(|axis| axis.stride.unsigned_abs() < INT_STRIDE_LIMIT);
         let mut key = self.key(template, name);
-        key.define("PLACE", if are_short { "int" } else { "long" });
+        key.define("PLACE", if fit_int { "int" } else { "long" });
         key.define_flag("LEFT_IS_K_CONTIGUOUS", left.is_row_major());
         key.define_flag("RIGHT_IS_K_CONTIGUOUS", !right.is_row_major());
         key
     }
 
-    /// The arguments for a `Product`.
+    /// The kernel arguments for the C struct `Product`.
     pub fn args(&self) -> Args {
         let mut args = self.matmul.target_args();
         self.matmul.left.bind(&mut args);

@@ -1,9 +1,9 @@
 
-/* What the kernels of a matrix product share.
+/* What the kernels of a matrix product share: their parameters, finding a tile, and storing results.
  *
- * `left` is `rows` by `depth`, and `right` is `depth` by `columns`. The depth is BLAS's K. Batches have two axes, the
- * outer and the inner. A long K is cut into splits, whose products go to indices of their own; `join.cl` adds those up.
- * A job is one split of one batch. */
+ * `left` is `rows` by `depth`, and `right` is `depth` by `columns`. The depth is BLAS's K. The batch has two axes, the
+ * outer and the inner. A long K is cut into splits, whose partial products go to separate matrices that `sum_splits.cl`
+ * adds up. A job is one split of one matrix of the batch. */
 
 #if GIVES_HALF
 #define RESULT half
@@ -11,7 +11,7 @@
 #define RESULT NUMBER
 #endif
 
-/* A stage, if there is one, is the map that follows the product. */
+/* The epilogue is an elementwise map that is fused after the product. It comes as stage 0 of the program. */
 #ifdef STAGE_INPUTS_0
 #define HAS_EPILOGUE 1
 #else
@@ -20,71 +20,75 @@
 typedef int Inputs_0;
 #endif
 
-/* `windows.cl` adds parameters, if the right side is made of windows. */
+/* HAS_WINDOWS is set for `conv2d`, whose right operand is implicit. `windows.cl` then defines WINDOW_PARAMETERS. */
 #ifndef HAS_WINDOWS
 #define HAS_WINDOWS 0
 #define WINDOW_PARAMETERS
 #endif
 
-/* The matrices that are written. */
+/* The result matrices, and the inputs of the epilogue. */
 typedef struct {
     global RESULT *buffer;
     long offset;
     Strides strides;
-    Shape shape;
+    ProductShape shape;
     Inputs_0 epilogue;
 } Target;
 
 #define TARGET_PARAMETERS \
-    global RESULT *out, long out_offset, Strides_PARAMETERS(out), Shape_PARAMETERS(shape) STAGE_PARAMETERS
-#define TARGET_ARGUMENTS {out, out_offset, {Strides_ARGUMENTS(out)}, {Shape_ARGUMENTS(shape)}, STAGE_INPUTS_0}
+    global RESULT *out, long out_offset, Strides_PARAMETERS(out), ProductShape_PARAMETERS(shape) STAGE_PARAMETERS
+#define TARGET_ARGUMENTS {out, out_offset, {Strides_ARGUMENTS(out)}, {ProductShape_ARGUMENTS(shape)}, STAGE_INPUTS_0}
 
-/* The matrices of one side. The right side comes transposed, so that K runs along the rows of both. */
+/* The matrices of one operand. The right operand comes transposed, so that K runs along the rows of both. */
 typedef struct {
     global const STORED *first;
     Strides strides;
-} Side;
+} OperandMatrices;
 
 typedef struct {
     Target target;
-    Side left, right;
-    /* The whole of K, and that of a split. */
+    OperandMatrices left, right;
+    /* The length of K, and the length of one split. */
     ulong depth, split;
 } Product;
 
-#define SIDE_PARAMETERS(side) global const STORED *restrict side, long side##_offset, Strides_PARAMETERS(side)
-#define SIDE_ARGUMENTS(side) {side + side##_offset, {Strides_ARGUMENTS(side)}}
-#define Product_PARAMETERS(unused) TARGET_PARAMETERS, SIDE_PARAMETERS(left), SIDE_PARAMETERS(right), ulong depth, ulong split
-#define Product_ARGUMENTS(unused) TARGET_ARGUMENTS, SIDE_ARGUMENTS(left), SIDE_ARGUMENTS(right), depth, split
+#define OPERAND_PARAMETERS(operand) \
+    global const STORED *restrict operand, long operand##_offset, Strides_PARAMETERS(operand)
+#define OPERAND_ARGUMENTS(operand) {operand + operand##_offset, {Strides_ARGUMENTS(operand)}}
+#define Product_PARAMETERS(unused) \
+    TARGET_PARAMETERS, OPERAND_PARAMETERS(left), OPERAND_PARAMETERS(right), ulong depth, ulong split
+#define Product_ARGUMENTS(unused) TARGET_ARGUMENTS, OPERAND_ARGUMENTS(left), OPERAND_ARGUMENTS(right), depth, split
 
-/* Some lines of one side: rows of the left, or columns of the right. */
+/* The lines of one operand that a tile needs: rows of the left operand, or columns of the right one. */
 typedef struct {
     global const STORED *first;
     /* The strides from line to line, and along K. */
     long across, along;
     int count;
-    /* The index of the first line in its side, and that of the first step of K. */
+    /* The index of the first line in its operand, and the first index of K. */
     long first_line, first_k;
 } Lines;
 
-/* A block of one job's results, and the lines that they come from. */
+/* A block of one job's results: the operands' lines, the length of K in this split, and the first result. */
 typedef struct {
     Lines left, right;
     ulong depth;
     global RESULT *out;
 } Tile;
 
-INLINE long batch_start(Strides strides, long outer, long inner) { return outer * strides.outer + inner * strides.inner; }
-
-INLINE Lines find_lines(Side side, long outer, long inner, long first, long k, int count) {
-    long start = batch_start(side.strides, outer, inner) + first * side.strides.down + k * side.strides.across;
-    return (Lines){side.first + start, side.strides.down, side.strides.across, count, first, k};
+INLINE long batch_start(Strides strides, long outer, long inner) {
+    return outer * strides.outer + inner * strides.inner;
 }
 
-/* Tiles of at most `height` by `width` are counted row by row, and then job by job. */
+INLINE Lines find_lines(OperandMatrices operand, long outer, long inner, long first, long k, int count) {
+    long start = batch_start(operand.strides, outer, inner) + first * operand.strides.down + k * operand.strides.across;
+    return (Lines){operand.first + start, operand.strides.down, operand.strides.across, count, first, k};
+}
+
+/* Returns tile `number`. Tiles of at most `height` by `width` are numbered row by row, and then job by job. */
 INLINE Tile find_tile(const Product *product, ulong number, uint height, uint width) {
     const Target *target = &product->target;
-    Shape shape = target->shape;
+    ProductShape shape = target->shape;
     ulong tiles_across = (shape.columns + width - 1) / width, tiles_down = (shape.rows + height - 1) / height;
     ulong band = quotient(number, tiles_across), job = quotient(band, tiles_down);
     ulong split = quotient(job, shape.batches), batch = job - split * shape.batches;
@@ -108,8 +112,8 @@ INLINE void write_result(global RESULT *to, NUMBER value) {
 #endif
 }
 
-/* What the target is to hold at `place`, given the product there. Halves are never subtracted from. */
-INLINE NUMBER outcome(const Target *target, global const RESULT *place, NUMBER sum) {
+/* Returns the value to store at `place` for the product `sum`. A result of halves is never subtracted from. */
+INLINE NUMBER final_value(const Target *target, global const RESULT *place, NUMBER sum) {
 #if GIVES_HALF
     return sum;
 #else
@@ -117,16 +121,18 @@ INLINE NUMBER outcome(const Target *target, global const RESULT *place, NUMBER s
 #endif
 }
 
-INLINE void store_sum(const Target *target, global RESULT *to, NUMBER sum) { write_result(to, outcome(target, to, sum)); }
+INLINE void store_sum(const Target *target, global RESULT *to, NUMBER sum) {
+    write_result(to, final_value(target, to, sum));
+}
 
-/* Runs the map that follows the product for `count` neighbours that have been written. */
+/* Runs the epilogue on `count` consecutive results, which must have been stored. */
 INLINE void run_epilogue(const Target *target, global RESULT *first, ulong count) {
 #if HAS_EPILOGUE
     map_run_0(&target->epilogue, first - target->buffer, count);
 #endif
 }
 
-/* The work-group runs that map for a whole tile, whose rows have room for `width` results. */
+/* Runs the epilogue on a whole tile of at most `width` columns. All work-items of the work-group must call it. */
 INLINE void run_tile_epilogue(const Target *target, const Tile *tile, uint width) {
 #if HAS_EPILOGUE
     SYNC_GLOBAL;
@@ -138,7 +144,7 @@ INLINE void run_tile_epilogue(const Target *target, const Tile *tile, uint width
 #endif
 }
 
-/* Reads `count` neighbours: one, or four real ones from an index that is a multiple of four. */
+/* Reads a run of `count` consecutive elements: one, or four real ones from an address aligned for a vector of four. */
 INLINE void read_run(NUMBER *run, global const STORED *from, uint count) {
 #if !IS_COMPLEX
     if (count == 4) {

@@ -1,11 +1,15 @@
-//! Inner products and matrix products.
+//! Inner products and matrix products: NumPy's `matmul`, BLAS's `dot`, `gemv` and `gemm`.
+//!
+//! This file checks shapes and types and defers the product. `choice.rs` later picks one of four kernels: `direct` for
+//! vectors and small matrices, `packed` for CPUs, `tensor` for NVIDIA's tensor cores, and `tiles` for other products on
+//! a GPU. K is always the length that is summed over.
 
 mod batch;
 pub mod choice;
 mod direct;
 pub mod launch;
 mod packed;
-pub mod short;
+pub mod small_k;
 mod tensor;
 mod tiles;
 pub mod windowed;
@@ -28,7 +32,8 @@ use crate::compute::ops::reduce::{self, Axes, Reduced};
 static WIDE_PRODUCT: Operation = Operation::new("", "(ulong)$a * (ulong)$b");
 static PRODUCT: Operation = Operation::new("", "$a * $b").complex("$W_multiply($a, $b)");
 
-/// [`dot`]. With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+/// The product of [`dot`], for any operand types. On a device without doubles, a wide integer operand of a float
+/// product is split into several float pieces whose products are added, so that its high digits can cancel.
 pub fn dot_in_pieces(left: &Array, right: &Array, types: Types) -> Result<Reduced> {
     if left.engine.has_doubles || !types.work.is_float() {
         return dot(left, right, types);
@@ -56,8 +61,8 @@ pub fn dot_in_pieces(left: &Array, right: &Array, types: Types) -> Result<Reduce
     Ok(total.unwrap_or(Reduced::Number(None)))
 }
 
-/// The last two axes of each side are a matrix, and the others broadcast. A vector on the left is one row, and on the
-/// right one column.
+/// The product by the rules of NumPy's `matmul`. The last two axes of each operand are a matrix, and the other axes
+/// broadcast. A vector on the left is one row, and a vector on the right is one column.
 fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Reduced> {
     let engine = &left.engine;
     let shape = result_shape(left.shape(), right.shape())?;
@@ -76,34 +81,35 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
     if right.shape().len() == 1 {
         columns.layout.push_axis(1, 0);
     }
-    let mut sides = [rows, columns];
-    if short::suits(&sides, &shape) {
-        let sums = convert(engine, short::sums(engine, &sides, work)?, result)?;
+    let mut operands = [rows, columns];
+    if small_k::suits(&operands, &shape) {
+        let sums = convert(engine, small_k::sums(engine, &operands, work)?, result)?;
         return defer(engine, sums)?.reshape(&shape).map(Reduced::Array);
     }
-    if !batch::fits([&sides[0].layout, &sides[1].layout])? {
-        let batch = batch::batch_of([&sides[0].layout, &sides[1].layout])?;
-        for side in &mut sides {
-            *side = stretched(engine, side, &batch)?;
+    if !batch::fits([&operands[0].layout, &operands[1].layout])? {
+        let batch = batch::broadcast_batch([&operands[0].layout, &operands[1].layout])?;
+        for matrices in &mut operands {
+            *matrices = broadcast_copy(engine, matrices, &batch)?;
         }
     }
-    let sums = fusion::add_product(engine, &Product, (dtype::total(work), shape), sides)?;
+    let sums = fusion::add_product(engine, &Product, (dtype::total(work), shape), operands)?;
     defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
 }
 
-/// A dense copy with a matrix for each index of the batch.
-fn stretched(engine: &Engine, side: &Elements, batch: &[usize]) -> Result<Elements> {
-    let shape = [batch, &side.layout.shape[side.layout.shape.len() - 2..]].concat();
-    Ok(map::evaluate(engine, &Term::Elements(side.clone()), &shape, "")?.elements)
+/// A dense copy of `matrices`, with one matrix for each index of `batch`.
+fn broadcast_copy(engine: &Engine, matrices: &Elements, batch: &[usize]) -> Result<Elements> {
+    let shape = [batch, &matrices.layout.shape[matrices.layout.shape.len() - 2..]].concat();
+    Ok(map::evaluate(engine, &Term::Elements(matrices.clone()), &shape, "")?.elements)
 }
 
-/// The types in which sums of products of `own` and `other` are computed, and given.
-pub fn types_for(own: &Array, other: &Operand) -> Types {
-    let common = other.beside(own.dtype());
-    let work = own.engine.keeping_digits(common, [own.dtype(), other.dtype()]);
+/// The type in which the product of `left` and `right` is computed, and the type of its result.
+pub fn types_for(left: &Array, right: &Operand) -> Types {
+    let common = right.beside(left.dtype());
+    let work = left.engine.keeping_digits(common, [left.dtype(), right.dtype()]);
     Types { work: dtype::numeric(work), result: dtype::total(common) }
 }
 
+/// The shape of the product of arrays with these shapes, or an error if they do not match.
 pub fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
     let (left_batch, left_matrix) = left.split_at(left.len().saturating_sub(2));
     let (right_batch, right_matrix) = right.split_at(right.len().saturating_sub(2));
@@ -119,7 +125,7 @@ pub fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
     Ok(batch.iter().chain(rows).chain(columns).copied().collect())
 }
 
-/// It takes in the pending work of both vectors.
+/// The inner product of two vectors. It is a reduction, so the pending work of both vectors fuses into it.
 fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
     let engine = &left.engine;
     let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
@@ -129,7 +135,7 @@ fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
     reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
 }
 
-/// The elements as `work`, where they lie now.
+/// The elements of `array` in the type `work`. They are copied only if they need converting.
 fn operand(array: &Array, work: DType) -> Result<Elements> {
     match convert(&array.engine, array.term()?, work)? {
         Term::Elements(elements) => Ok(elements),

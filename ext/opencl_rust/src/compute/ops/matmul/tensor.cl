@@ -1,10 +1,14 @@
 
-/* The product of halves or doubles on NVIDIA's tensor cores, from Ampere on. It sums halves in floats.
+/* The product of halves or doubles on NVIDIA's tensor cores, from Ampere on. Halves are accumulated in floats.
  *
- * A work-group computes a tile, and each warp WARP_ROWS by WARP_COLUMNS of it. K-tiles, which are TILE_K deep, are copied
- * to local memory in the background, STAGES - 1 ahead, in pieces of 16 bytes. A side is K-contiguous if its neighbours in
- * memory lie along K. Its strips, the runs of such neighbours, begin at whole pieces. The PTX manual describes the
- * fragments under "mma.m16n8k16", "mma.m8n8k4" and "ldmatrix". */
+ * A work-group computes a tile of the result, and each warp WARP_ROWS by WARP_COLUMNS of it. K-tiles (TILE_K indices of
+ * K) are copied asynchronously into a ring of STAGES buffers in local memory, STAGES - 1 ahead of their use, in pieces
+ * of 16 bytes.
+ *
+ * A line is a row of the left operand or a column of the right one. An operand is K-contiguous if its neighbours in
+ * memory lie along K. A strip is a run of neighbours in memory, and each strip must begin at a multiple of 16 bytes.
+ * `lane` is a work-item's index in its warp. The PTX manual describes the fragments under "mma.m16n8k16", "mma.m8n8k4"
+ * and "ldmatrix". */
 
 #if GROUP != 32 * (TILE_ROWS / WARP_ROWS) * (TILE_COLUMNS / WARP_COLUMNS)
 #error Each warp has a part of the tile of its own.
@@ -15,34 +19,37 @@
 #define PIECES(lines) ((lines) * TILE_K / PIECE)
 #define STAGE_PIECES (PIECES(TILE_ROWS) + PIECES(TILE_COLUMNS))
 
-/* One side's part of a stage. Its last two members are constants. */
+/* One operand's K-tile in one stage. `lines` and `is_k_contiguous` are compile-time constants. */
 typedef struct {
     local uint4 *pieces;
     uint lines;
     bool is_k_contiguous;
 } KTile;
 
-INLINE KTile left_k_tile(local uint4 *room, uint stage) {
-    return (KTile){room + stage * STAGE_PIECES, TILE_ROWS, LEFT_IS_K_CONTIGUOUS};
+INLINE KTile left_k_tile(local uint4 *memory, uint stage) {
+    return (KTile){memory + stage * STAGE_PIECES, TILE_ROWS, LEFT_IS_K_CONTIGUOUS};
 }
 
-INLINE KTile right_k_tile(local uint4 *room, uint stage) {
-    return (KTile){room + stage * STAGE_PIECES + PIECES(TILE_ROWS), TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS};
+INLINE KTile right_k_tile(local uint4 *memory, uint stage) {
+    return (KTile){memory + stage * STAGE_PIECES + PIECES(TILE_ROWS), TILE_COLUMNS, RIGHT_IS_K_CONTIGUOUS};
 }
 
 INLINE uint pieces_in_a_strip(KTile k_tile) { return (k_tile.is_k_contiguous ? TILE_K : k_tile.lines) / PIECE; }
 
-/* Pieces change places in their strip, so that those which a warp reads at once lie in different banks. */
+/* Returns the address of a piece. An XOR swizzle permutes the pieces of each strip, so that the pieces that a warp
+ * reads at once lie in different banks. */
 INLINE local uint4 *find_piece(KTile k_tile, uint strip, uint piece) {
-    uint pieces = pieces_in_a_strip(k_tile), mixed = LEAST(pieces, 8);
-    return k_tile.pieces + strip * pieces + (piece ^ (IS_HALF ? strip * mixed / 8 % mixed : 2 * strip % mixed));
+    uint pieces = pieces_in_a_strip(k_tile), swizzle = LEAST(pieces, 8);
+    return k_tile.pieces + strip * pieces + (piece ^ (IS_HALF ? strip * swizzle / 8 % swizzle : 2 * strip % swizzle));
 }
 
-/* Starts to copy the K-tile that begins at step `k`. Beyond the lines and the `depth`, it gets zeros and reads nothing. */
+/* Starts the copy of the K-tile that begins at index `k`. Past the last line or `depth`, it fills in zeros and reads
+ * nothing. */
 INLINE void start_copy(KTile k_tile, Lines source, int k, int depth) {
     global const STORED *from = source.first + k * source.along;
     PLACE pitch = k_tile.is_k_contiguous ? source.across : source.along;
-    int strips = k_tile.is_k_contiguous ? source.count : depth - k, length = k_tile.is_k_contiguous ? depth - k : source.count;
+    int strips = k_tile.is_k_contiguous ? source.count : depth - k;
+    int length = k_tile.is_k_contiguous ? depth - k : source.count;
     uint pieces = pieces_in_a_strip(k_tile);
     UNROLL for (uint round = 0; round < PIECES(MOST(TILE_ROWS, TILE_COLUMNS)) / GROUP; round++) {
         if (round >= PIECES(k_tile.lines) / GROUP) continue;
@@ -55,13 +62,13 @@ INLINE void start_copy(KTile k_tile, Lines source, int k, int depth) {
     }
 }
 
-INLINE void start_copies(local uint4 *room, uint stage, const Tile *tile, int k) {
-    start_copy(left_k_tile(room, stage), tile->left, k, tile->depth);
-    start_copy(right_k_tile(room, stage), tile->right, k, tile->depth);
+INLINE void start_copies(local uint4 *memory, uint stage, const Tile *tile, int k) {
+    start_copy(left_k_tile(memory, stage), tile->left, k, tile->depth);
+    start_copy(right_k_tile(memory, stage), tile->right, k, tile->depth);
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-/* A warp's part of the tile, in blocks of 8 by 8. Of each, a work-item has two neighbours in the row `lane / 4`. */
+/* A warp's part of the tile, in blocks of 8 by 8. Of each block, a work-item holds two neighbours in row `lane / 4`. */
 typedef struct {
     uint top, left;
     NUMBER sums[WARP_ROWS / 8][WARP_COLUMNS / 8][2];
@@ -69,7 +76,8 @@ typedef struct {
 
 #if IS_HALF
 
-/* The warp's fragment of the 16 by 16 halves that begin at `line` and `k`. The right side's is two of 8 columns. */
+/* Loads the warp's fragment of the 16 by 16 halves that begin at `line` and `k`. For the right operand, the result is
+ * two fragments of 8 columns each. */
 INLINE uint4 read_fragment(KTile k_tile, bool is_right, uint line, uint k) {
     uint lane = get_local_id(0) % 32, x, y, z, w;
     line += (is_right ? lane / 16 : lane / 8 % 2) * 8;
@@ -88,7 +96,7 @@ INLINE uint4 read_fragment(KTile k_tile, bool is_right, uint line, uint k) {
     return (uint4)(x, y, z, w);
 }
 
-/* Adds a product of 16 rows, 8 columns and K of 16 to two blocks, one above the other. */
+/* Adds the product of a 16 by 16 and a 16 by 8 fragment to two blocks of sums, one above the other. */
 INLINE void multiply_fragments(float *upper, float *lower, uint4 a, uint2 b) {
     asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
                  "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
@@ -96,6 +104,7 @@ INLINE void multiply_fragments(float *upper, float *lower, uint4 a, uint2 b) {
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
+/* Adds the product of two K-tiles to the warp's sums. */
 INLINE void accumulate(Warp *warp, KTile left, KTile right) {
     UNROLL for (uint k = 0; k < TILE_K; k += 16) {
         uint4 lefts[WARP_ROWS / 16];
@@ -112,7 +121,7 @@ INLINE void accumulate(Warp *warp, KTile left, KTile right) {
 
 #else
 
-/* The work-item's element of the 8 lines and 4 steps that begin at `line` and `k`. */
+/* Returns the work-item's element of the fragment of 8 lines by 4 indices of K that begins at `line` and `k`. */
 INLINE double read_fragment(KTile k_tile, uint line, uint k) {
     line += get_local_id(0) % 32 / 4, k += get_local_id(0) % 4;
     uint strip = k_tile.is_k_contiguous ? line : k, index = k_tile.is_k_contiguous ? k : line;
@@ -136,16 +145,16 @@ INLINE void accumulate(Warp *warp, KTile left, KTile right) {
 
 #if GIVES_HALF
 
-/* A work-item's two halves are too few for a sector of memory. So the tile goes through the `room` of the stages, which
- * holds it, and neighbouring work-items write neighbouring pieces. The target is dense. */
-INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *room) {
-    uint lane = get_local_id(0) % 32, pieces = TILE_COLUMNS / PIECE, mixed = LEAST(pieces, 8);
+/* Stores the tile as halves. A work-item's two halves are too few to fill a memory sector. So the tile is staged in the
+ * `memory` of the K-tiles, which is large enough, and the writes from there are coalesced. The target is dense. */
+INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *memory) {
+    uint lane = get_local_id(0) % 32, pieces = TILE_COLUMNS / PIECE, swizzle = LEAST(pieces, 8);
     SYNC;
     UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++) {
         UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++) {
             uint row = warp->top + 8 * i + lane / 4, piece = warp->left / PIECE + j, halves;
             asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(halves) : "f"(warp->sums[i][j][1]), "f"(warp->sums[i][j][0]));
-            ((local uint *)(room + row * pieces + (piece ^ row % mixed)))[lane % 4] = halves;
+            ((local uint *)(memory + row * pieces + (piece ^ row % swizzle)))[lane % 4] = halves;
         }
     }
     SYNC;
@@ -155,30 +164,31 @@ INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local
         SHARE(index, tile->left.count * pieces) {
             uint row = index / pieces, piece = index % pieces;
             if (piece * PIECE < tile->right.count)
-                ((global uint4 *)(out + row * target->strides.down))[piece] = room[row * pieces + (piece ^ row % mixed)];
+                ((global uint4 *)(out + row * target->strides.down))[piece] =
+                    memory[row * pieces + (piece ^ row % swizzle)];
         }
         return;
     }
 #pragma unroll 4
     SHARE(index, tile->left.count * TILE_COLUMNS) {
         uint row = index / TILE_COLUMNS, column = index % TILE_COLUMNS;
-        local const ushort *piece = (local const ushort *)(room + row * pieces + (column / PIECE ^ row % mixed));
+        local const ushort *piece = (local const ushort *)(memory + row * pieces + (column / PIECE ^ row % swizzle));
         if (column < tile->right.count) out[row * target->strides.down + column] = piece[column % PIECE];
     }
 }
 
 #else
 
-/* All the reads of the target come before its writes, so that they are on their way at once. */
-INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *room) {
+/* Stores the warp's sums. All reads of the target come before the writes, so that their latencies overlap. */
+INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *memory) {
     int top = warp->top + get_local_id(0) % 32 / 4, left = warp->left + get_local_id(0) % 4 * 2;
-#define EACH_SUM(work)                                                                         \
-    UNROLL for (int i = 0; i < WARP_ROWS / 8; i++)                                             \
-        UNROLL for (int j = 0; j < WARP_COLUMNS / 4; j++) {                                    \
-            int row = top + 8 * i, column = left + j / 2 * 8 + j % 2;                          \
-            global RESULT *place = tile->out + row * target->strides.down + column;            \
-            NUMBER *sum = &warp->sums[i][j / 2][j % 2];                                        \
-            if (row < tile->left.count && column < tile->right.count) work;                    \
+#define EACH_SUM(work)                                                              \
+    UNROLL for (int i = 0; i < WARP_ROWS / 8; i++)                                  \
+        UNROLL for (int j = 0; j < WARP_COLUMNS / 4; j++) {                         \
+            int row = top + 8 * i, column = left + j / 2 * 8 + j % 2;               \
+            global RESULT *place = tile->out + row * target->strides.down + column; \
+            NUMBER *sum = &warp->sums[i][j / 2][j % 2];                             \
+            if (row < tile->left.count && column < tile->right.count) work;         \
         }
     if (target->shape.subtracts) EACH_SUM(*sum = *place - *sum)
     EACH_SUM(*place = *sum)
@@ -187,24 +197,24 @@ INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local
 #endif
 
 KERNEL NAME(PARAMETERS(Product, product)) {
-    /* A copy is quick only into lines of 128 bytes that are aligned. */
-    local uint4 room[STAGES * STAGE_PIECES] __attribute__((aligned(128)));
+    /* Asynchronous copies are quick only into aligned blocks of 128 bytes. */
+    local uint4 memory[STAGES * STAGE_PIECES] __attribute__((aligned(128)));
     RECEIVE(Product, product);
     Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
     uint number = get_local_id(0) / 32, across = TILE_COLUMNS / WARP_COLUMNS;
     Warp warp = {number / across * WARP_ROWS, number % across * WARP_COLUMNS, {0}};
 
-    UNROLL for (uint ahead = 0; ahead + 1 < STAGES; ahead++) start_copies(room, ahead, &tile, ahead * TILE_K);
+    UNROLL for (uint ahead = 0; ahead + 1 < STAGES; ahead++) start_copies(memory, ahead, &tile, ahead * TILE_K);
     uint stage = 0, free_stage = STAGES - 1;
     for (int k = 0; k < (int)tile.depth; k += TILE_K) {
         asm volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
         SYNC;
-        start_copies(room, free_stage, &tile, k + (STAGES - 1) * TILE_K);
-        accumulate(&warp, left_k_tile(room, stage), right_k_tile(room, stage));
+        start_copies(memory, free_stage, &tile, k + (STAGES - 1) * TILE_K);
+        accumulate(&warp, left_k_tile(memory, stage), right_k_tile(memory, stage));
         free_stage = stage;
         stage = stage + 1 == STAGES ? 0 : stage + 1;
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
-    store_sums(&product.target, &tile, &warp, room);
+    store_sums(&product.target, &tile, &warp, memory);
     run_tile_epilogue(&product.target, &tile, TILE_COLUMNS);
 }

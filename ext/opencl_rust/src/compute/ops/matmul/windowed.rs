@@ -1,4 +1,6 @@
-//! The product under `conv2d`, whose right side is the windows of pictures.
+//! `conv2d` as an implicit GEMM: the product of the weights with the im2col matrix of the pictures, which has a row for
+//! each tap of a window and a column for each pixel of the result. The kernels load that matrix straight from the
+//! pictures, so it is never stored.
 
 use crate::compute::error::Result;
 use crate::compute::graph::Term;
@@ -6,12 +8,12 @@ use crate::compute::model::Layout;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matmul::windows::Windows;
 use crate::compute::ops::matmul::{packed, tiles};
-use crate::compute::ops::matrix::{Axis, Matrix};
+use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::programs::launcher::lost;
 use crate::compute::programs::{Buffer, Job, Launcher, Primitive, Stage};
 
-/// Launches `[groups, outputs, taps]` times a layout of eight axes: the outer batch and the groups, three axes of taps,
-/// and three of pixels.
+/// The primitive for that product. The left operand is `[groups, outputs, taps]`. The right operand is a view of eight
+/// axes: the outer batch, the groups, three axes of taps and three axes of pixels.
 pub struct WindowedProduct;
 
 impl Primitive for WindowedProduct {
@@ -19,18 +21,18 @@ impl Primitive for WindowedProduct {
         let [Term::Table(weights), Term::Table(windows)] = &job.root.operands[..] else {
             return lost();
         };
-        let axes = |layout: &Layout| Vec::from_iter(layout.axes().map(Axis::new));
+        let axes = |layout: &Layout| Vec::from_iter(layout.axes().map(MatrixAxis::new));
         let (&[groups, outputs, depth], &[outer, inner, t0, t1, t2, p0, p1, p2]) =
             (&axes(&weights.layout)[..], &axes(&windows.layout)[..])
         else {
             return lost();
         };
-        let unplaced = |length| Axis { length, stride: 0 };
+        let zero_stride = |length| MatrixAxis { length, stride: 0 };
         let left = Matrix {
             buffer: Buffer::Planned(weights.value),
             dtype: weights.dtype,
             offset: weights.layout.offset,
-            outer: unplaced(outer.length),
+            outer: zero_stride(outer.length),
             inner: groups,
             rows: outputs,
             columns: depth,
@@ -41,8 +43,8 @@ impl Primitive for WindowedProduct {
             offset: windows.layout.offset,
             outer,
             inner,
-            rows: unplaced(depth.length),
-            columns: unplaced(p0.length * p1.length * p2.length),
+            rows: zero_stride(depth.length),
+            columns: zero_stride(p0.length * p1.length * p2.length),
             ..left
         };
         let lengths = [outer.length, groups.length, outputs.length, right.columns.length];

@@ -1,8 +1,9 @@
 
-/* A right side that is made of the windows of pictures. Its step `k` is a tap of a window: a channel, a row and a column.
- * Its line is a pixel of the result: a picture, a row and a column. An element lies at the sum of their places. */
+/* Addresses the implicit im2col matrix that is the right operand of `conv2d`. An index of K is a tap of a window: a
+ * channel, a row and a column. A column of the matrix is a pixel of the result: a picture, a row and a column. An
+ * element's offset is the sum of the offsets of its tap and its pixel. */
 
-/* Three axes that one index walks in row-major order. */
+/* Three axes that one flat index walks in row-major order: the lengths of the last two, and all three strides. */
 typedef struct {
     ulong rows, columns;
     long plane, down, across;
@@ -16,21 +17,23 @@ typedef struct {
 #define BOX_ARGUMENTS(box) {box##_rows, box##_columns, box##_plane, box##_down, box##_across}
 #define WINDOW_PARAMETERS , BOX_PARAMETERS(taps), BOX_PARAMETERS(pixels)
 #define WINDOW_ARGUMENTS {BOX_ARGUMENTS(taps), BOX_ARGUMENTS(pixels)}
-#define WINDOW_INDEX PASTE(u, WINDOW_PLACE)
+#define WINDOW_INDEX PASTE(u, WINDOW_OFFSET)
 
-INLINE WINDOW_PLACE place_in(Box box, WINDOW_INDEX index) {
+INLINE WINDOW_OFFSET offset_in(Box box, WINDOW_INDEX index) {
     WINDOW_INDEX rows = box.rows, columns = box.columns, row = index / columns, plane = row / rows;
-    return (WINDOW_PLACE)plane * (WINDOW_PLACE)box.plane + (WINDOW_PLACE)(row - plane * rows) * (WINDOW_PLACE)box.down +
-           (WINDOW_PLACE)(index - row * columns) * (WINDOW_PLACE)box.across;
+    return (WINDOW_OFFSET)plane * (WINDOW_OFFSET)box.plane +
+           (WINDOW_OFFSET)(row - plane * rows) * (WINDOW_OFFSET)box.down +
+           (WINDOW_OFFSET)(index - row * columns) * (WINDOW_OFFSET)box.across;
 }
 
-INLINE WINDOW_PLACE place_of_tap(const Windows *windows, WINDOW_INDEX k) {
+/* TAP_ROWS and TAP_COLUMNS are the window's size as constants, or 0 if the window is large. */
+INLINE WINDOW_OFFSET offset_of_tap(const Windows *windows, WINDOW_INDEX k) {
     Box taps = windows->taps;
     if (TAP_ROWS) taps.rows = TAP_ROWS, taps.columns = TAP_COLUMNS;
-    return place_in(taps, k);
+    return offset_in(taps, k);
 }
 
-/* Past the last of the `lines`, it gives that one again. */
-INLINE WINDOW_PLACE place_of_pixel(const Windows *windows, Lines lines, int line) {
-    return place_in(windows->pixels, lines.first_line + min(line, lines.count - 1));
+/* Returns the offset of the pixel of a tile's column `line`. Columns past the last give the last pixel again. */
+INLINE WINDOW_OFFSET offset_of_pixel(const Windows *windows, Lines lines, int line) {
+    return offset_in(windows->pixels, lines.first_line + min(line, lines.count - 1));
 }
