@@ -1,33 +1,37 @@
-//! Matrices where they lie, with one axis for their whole batch.
+//! Views an array as a batch of matrices with a single batch axis, without a copy where possible.
 
 use crate::compute::arrays::Elements;
 use crate::compute::arrays::{Array, Term, flush, map};
 use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::{Layout, Shape, shape};
-use crate::compute::ops::matrix::{Axis, Matrix};
+use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::programs::Buffer;
 use std::rc::Rc;
 
-pub struct Batched {
-    /// With three axes.
+/// The computed matrices of an array, with all batch axes flattened into one.
+pub struct FlatBatch {
+    /// The view, with the axes `[batch, rows, columns]`.
     elements: Elements,
     block: Rc<Block>,
 }
 
-impl Batched {
-    /// The matrices of `array`, broadcast to `batch`. They are copied only if no one stride walks that.
+impl FlatBatch {
+    /// The matrices of `array`, broadcast to `batch`. They are copied only if a single stride cannot walk the batch.
     pub fn of(array: &Array, batch: &[usize]) -> Result<Self> {
         let matrix = &array.shape()[array.shape().len() - 2..];
         let shape = Shape::from_iter(batch.iter().chain(matrix).copied());
         let flat = [shape::size(batch), matrix[0], matrix[1]];
-        let own = array.elements()?;
-        let stretched =
-            Layout { offset: own.layout.offset, strides: own.layout.stretched(shape.len()), shape };
-        let elements = match stretched.reshaped(&flat) {
-            Some(layout) => own.with_layout(layout),
+        let source = array.elements()?;
+        let broadcast = Layout {
+            offset: source.layout.offset,
+            strides: source.layout.stretched(shape.len()),
+            shape,
+        };
+        let elements = match broadcast.reshaped(&flat) {
+            Some(layout) => source.with_layout(layout),
             None => {
-                map::evaluate(&array.engine, &Term::Elements(own), &stretched.shape, "")?
+                map::evaluate(&array.engine, &Term::Elements(source), &broadcast.shape, "")?
                     .part(0, &flat)
                     .elements
             }
@@ -37,13 +41,14 @@ impl Batched {
 
     pub fn matrix(&self) -> Matrix<'_> {
         let Layout { offset, shape, strides } = &self.elements.layout;
-        let [inner, rows, columns] = [0, 1, 2].map(|axis| Axis::new((shape[axis], strides[axis])));
+        let [inner, rows, columns] =
+            [0, 1, 2].map(|axis| MatrixAxis::new((shape[axis], strides[axis])));
         let (buffer, dtype) = (Buffer::Block(&self.block), self.elements.dtype);
         Matrix {
             buffer,
             dtype,
             offset: *offset,
-            outer: Axis::SINGLE,
+            outer: MatrixAxis::SINGLE,
             inner,
             rows,
             columns,

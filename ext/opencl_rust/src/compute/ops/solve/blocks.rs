@@ -1,4 +1,6 @@
-//! What the solvers share: the sizes of blocks and panels, their kernels' keys, and the update by a product.
+//! What the blocked solvers share: the sizes of blocks and panels, kernel keys and launches, and the trailing update.
+//!
+//! A *block* is a square submatrix that fits local memory. A *panel* is a few adjacent columns, from the diagonal down.
 
 use crate::compute::arrays::Engine;
 use crate::compute::codegen::{KernelKey, Template, template};
@@ -9,52 +11,53 @@ use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{self, Matrix, NUMBER};
 use crate::compute::programs::Arg;
 
-template!(pub FACTOR = "factor.cl"; includes: &[&NUMBER]);
+template!(pub BLOCKS = "blocks.cl"; includes: &[&NUMBER]);
 
-/// The columns of a panel.
+/// The maximum number of columns in a panel.
 pub const PANEL: usize = 16;
-/// With its waits between columns, one element takes as long as this many multiplications in a product.
+/// The cost of one element of a block or panel, in multiplications of a matrix product. It is high because of the
+/// barriers between columns.
 pub const ELEMENT_WORK: usize = 256;
 /// A panel of more rows than this takes the largest work-groups that a GPU may have.
 const TALL_PANEL: usize = 256;
 
-/// The side of the largest block that a work-group takes. It fills at most 16 KiB of local memory.
-pub fn block_side(dtype: DType) -> usize {
+/// The order of the largest block that one work-group takes. Such a block fills at most 16 KiB of local memory.
+pub fn block_size(dtype: DType) -> usize {
     if dtype.size() == 4 { 64 } else { 32 }
 }
 
-/// Where to cut `length`, which is more than one block: at a power of two, so that blocks stay whole and aligned.
-pub fn cut(length: usize) -> usize {
+/// Where a recursion splits `length`: at the largest power of two below it, so that blocks stay whole and aligned.
+pub fn split_point(length: usize) -> usize {
     length.next_power_of_two() / 2
 }
 
-/// A key with what `factor.cl` needs.
+/// A kernel key with the macros that `blocks.cl` needs.
 pub fn key(template: &'static Template, name: &'static str, dtype: DType) -> KernelKey {
-    key_for_side(template, name, dtype, block_side(dtype))
+    key_for_block_size(template, name, dtype, block_size(dtype))
 }
 
-/// [`key`] for blocks of at most this `side`.
-pub fn key_for_side(
+/// Like [`key`], for blocks of at most `size` by `size`.
+pub fn key_for_block_size(
     template: &'static Template,
     name: &'static str,
     dtype: DType,
-    side: usize,
+    size: usize,
 ) -> KernelKey {
     let mut key = matrix::key(template, name, dtype);
-    key.define_number("SIDE", side);
+    key.define_number("BLOCK_SIZE", size);
     key.define_number("PANEL", PANEL);
     key
 }
 
-/// [`key`] for a kernel in which one work-group takes a panel of `matrix`.
+/// Like [`key`], for a kernel in which one work-group factors a panel of `matrix`.
 pub fn panel_key(template: &'static Template, name: &'static str, matrix: Matrix) -> KernelKey {
     let mut key = key(template, name, matrix.dtype);
     key.group = Some(if matrix.rows.length > TALL_PANEL { 1024 } else { 64 });
     key
 }
 
-/// Launches a kernel that has a work-item for each of `items`, and takes `work` steps for one.
-pub fn launch_each(
+/// Launches a kernel that loops over `items` with `EACH_ITEM`. One item costs about `work` multiplications.
+pub fn launch_per_item(
     engine: &Engine,
     key: KernelKey,
     (items, work): (usize, usize),
@@ -72,7 +75,7 @@ pub fn launch_each(
     })
 }
 
-/// Launches a solver's kernel. Each work-group updates so many `elements` of `dtype`, one column after the other.
+/// Launches `groups` work-groups of a solver's kernel, each of which updates about `elements` elements of `dtype`.
 pub fn launch(
     engine: &Engine,
     key: KernelKey,
@@ -86,13 +89,13 @@ pub fn launch(
     })
 }
 
-/// The arguments for `MATRIX`. A workspace has no outer batch.
+/// The kernel arguments for the `MATRIX` macro of `blocks.cl`. The solvers do not use the outer batch axis.
 pub fn matrix_args(matrix: Matrix) -> [Arg; 5] {
     let Matrix { buffer, offset, inner, rows, columns, .. } = matrix;
     [buffer.arg(), buffer.offset_arg(offset), inner.arg(), rows.arg(), columns.arg()]
 }
 
-/// `out -= left * right`
+/// Computes `out -= left * right`: `gemm` with an alpha of -1 and a beta of 1.
 pub fn subtract_product(engine: &Engine, out: Matrix, left: Matrix, right: Matrix) -> Result<()> {
     multiply(engine, Matmul { left, right, out, subtracts: true, epilogue: None })
 }

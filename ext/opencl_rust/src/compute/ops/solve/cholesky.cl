@@ -1,36 +1,39 @@
-/* One work-group for each matrix turns the upper triangle of a block into U, where the block is U's conjugate
- * transpose times U. If it is not positive definite, the diagonal gets a zero or NaN. */
+/* Unblocked Cholesky factorization (LAPACK's `potf2`) in local memory, with one work-group for each matrix. The upper
+ * triangle of the block A is overwritten by U, where `A = U^H U`. If A is not positive definite, the diagonal of U gets
+ * a zero or a NaN. */
 
-typedef NUMBER Line[SIDE];
+typedef NUMBER Row[BLOCK_SIZE];
 
 #if SERIAL
 
-INLINE void load_triangle(local Line *block, global const NUMBER *first, long down, long across, long size) {
+/* Copies the upper triangle into local memory. */
+INLINE void load_triangle(local Row *block, global const NUMBER *first, long down, long across, long size) {
     for (long row = 0; row < size; row++)
         for (long column = row; column < size; column++) block[row][column] = first[row * down + column * across];
 }
 
-/* Takes row `j`, times its element above each diagonal one, from the rows below. */
-INLINE void update_rows(local Line *block, long j, long size) {
+/* The rank-1 update of step `j`: subtracts `conjugate(U[j][row]) * U[j][column]` from the trailing triangle. */
+INLINE void update_rows(local Row *block, long j, long size) {
     for (long row = j + 1; row < size; row++) {
-        local NUMBER *restrict own = block[row], *restrict above = block[j];
-        NUMBER factor = -conjugate(above[row]);
-        SHORT_LOOP for (long column = row; column < size; column++) own[column] = multiply_add(factor, above[column], own[column]);
+        local NUMBER *restrict target = block[row], *restrict pivot_row = block[j];
+        NUMBER factor = -conjugate(pivot_row[row]);
+        SHORT_LOOP for (long column = row; column < size; column++)
+            target[column] = multiply_add(factor, pivot_row[column], target[column]);
     }
 }
 
 #else
 
-INLINE void load_triangle(local Line *block, global const NUMBER *first, long down, long across, uint size) {
-    SHARE(index, size * SIDE) {
-        uint column = index / SIDE, row = index % SIDE;
+INLINE void load_triangle(local Row *block, global const NUMBER *first, long down, long across, uint size) {
+    SHARE(index, size * BLOCK_SIZE) {
+        uint column = index / BLOCK_SIZE, row = index % BLOCK_SIZE;
         if (row <= column) block[row][column] = first[row * down + column * across];
     }
 }
 
-INLINE void update_rows(local Line *block, uint j, uint size) {
-    SHARE(index, (size - j - 1) * SIDE) {
-        uint row = j + 1 + index / SIDE, column = index % SIDE;
+INLINE void update_rows(local Row *block, uint j, uint size) {
+    SHARE(index, (size - j - 1) * BLOCK_SIZE) {
+        uint row = j + 1 + index / BLOCK_SIZE, column = index % BLOCK_SIZE;
         if (row <= column && column < size)
             block[row][column] = multiply_add(-conjugate(block[j][row]), block[j][column], block[row][column]);
     }
@@ -39,15 +42,15 @@ INLINE void update_rows(local Line *block, uint j, uint size) {
 #endif
 
 KERNEL NAME(MATRIX(a), uint size) {
-    local Line block[SIDE];
-    FIND_MATRIX(a, GROUP_ID);
+    local Row block[BLOCK_SIZE];
+    SEEK_MATRIX(a, GROUP_ID);
     load_triangle(block, &AT(a, 0, 0), a_down, a_across, size);
     for (uint j = 0; j < size; j++) {
         SYNC_GLOBAL;
         PART root = PASTE(opencl_rust_root_, PART)(real_part(block[j][j]));
-        SHARE(after, size - j) {
-            if (after) block[j][j + after] = over_real(block[j][j + after], root);
-            AT(a, j, j + after) = after ? block[j][j + after] : from_real(root);
+        SHARE(offset, size - j) {
+            if (offset) block[j][j + offset] = divide_by_real(block[j][j + offset], root);
+            AT(a, j, j + offset) = offset ? block[j][j + offset] : from_real(root);
         }
         SYNC;
         update_rows(block, j, size);

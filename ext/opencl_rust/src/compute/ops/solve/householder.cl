@@ -1,47 +1,50 @@
-/* One work-group for each matrix makes a panel of `rows` by `width` upper triangular, by Householder's reflections.
- * Each is `I - v * conjugate(v)`, and its v goes to that column of `reflectors`. What stays below the diagonal means
- * nothing. No element is much larger than 1. */
+/* Unblocked Householder QR (LAPACK's `geqr2`) of a panel of `rows` by `width`, with one work-group for each matrix. R
+ * overwrites the upper triangle, and the elements below the diagonal are left unspecified. Each reflector is
+ * `I - v v^H`, with LAPACK's tau folded into v, and v is written to the same column of `reflectors`. No element may be
+ * much larger than 1. */
 
-/* So many columns are worked on at once, each by LANES work-items. */
-#define SLOTS LEAST(GROUP, PANEL)
-#define LANES (GROUP / SLOTS)
+/* A work-group processes COLUMNS_AT_ONCE columns at a time, each with ITEMS_PER_COLUMN work-items. */
+#define COLUMNS_AT_ONCE LEAST(GROUP, PANEL)
+#define ITEMS_PER_COLUMN (GROUP / COLUMNS_AT_ONCE)
 
-INLINE NUMBER total(local const NUMBER *partials) {
+INLINE NUMBER sum_partials(local const NUMBER *partials) {
     NUMBER sum = ZERO;
-    UNROLL for (uint lane = 0; lane < LANES; lane++) sum += partials[lane];
+    UNROLL for (uint member = 0; member < ITEMS_PER_COLUMN; member++) sum += partials[member];
     return sum;
 }
 
 KERNEL NAME(MATRIX(a), MATRIX(reflectors), uint rows, uint width) {
-    local NUMBER partials[PANEL][LANES], tops[PANEL];
-    FIND_MATRIX(a, GROUP_ID);
-    FIND_MATRIX(reflectors, GROUP_ID);
-    uint lane = get_local_id(0) % LANES, slot = get_local_id(0) / LANES;
+    local NUMBER partials[PANEL][ITEMS_PER_COLUMN], row_j[PANEL];
+    SEEK_MATRIX(a, GROUP_ID);
+    SEEK_MATRIX(reflectors, GROUP_ID);
+    uint member = get_local_id(0) % ITEMS_PER_COLUMN, slot = get_local_id(0) / ITEMS_PER_COLUMN;
     for (uint j = 0; j < width; j++) {
-        for (uint column = j + slot; column < width; column += SLOTS) {
+        for (uint column = j + slot; column < width; column += COLUMNS_AT_ONCE) {
             NUMBER sum = ZERO;
-            IN_ANY_ORDER for (size_t row = j + 1 + lane; row < rows; row += LANES)
+            IN_ANY_ORDER for (size_t row = j + 1 + member; row < rows; row += ITEMS_PER_COLUMN)
                 sum = multiply_add(conjugate(COLUMN(a, j)[row]), COLUMN(a, column)[row], sum);
-            partials[column][lane] = sum;
-            if (lane == 0) tops[column] = AT(a, j, column);
+            partials[column][member] = sum;
+            if (member == 0) row_j[column] = AT(a, j, column);
         }
         SYNC_GLOBAL;
-        PART below = real_part(total(partials[j])), top_size = magnitude(tops[j]);
-        PART norm = sqrt(below + top_size * top_size);
-        /* The column becomes `image` and zeros. Its sign is the one with which nothing cancels. */
-        NUMBER image = (top_size > TINY ? tops[j] / top_size : from_real(1)) * -norm;
-        PART half_of_squares = norm * (norm + top_size);
-        bool is_clear = below == 0 || norm * norm < TINY;
-        for (uint column = j + slot; column < width && !is_clear; column += SLOTS) {
-            NUMBER factor = (times(conjugate(image - tops[j]), tops[column]) - total(partials[column])) / half_of_squares;
-            PART scale = 1 / sqrt(half_of_squares);
-            /* Its own column gives the reflector, which is zeros so far. */
+        PART tail_squares = real_part(sum_partials(partials[j])), abs_alpha = magnitude(row_j[j]);
+        PART norm = sqrt(tail_squares + abs_alpha * abs_alpha);
+        /* The reflector maps the column to `beta` followed by zeros. The sign of `beta` is opposite to that of the
+         * diagonal element, which avoids cancellation. */
+        NUMBER beta = (abs_alpha > TINY ? row_j[j] / abs_alpha : from_real(1)) * -norm;
+        PART half_squared_norm = norm * (norm + abs_alpha);
+        bool is_reduced = tail_squares == 0 || norm * norm < TINY;
+        for (uint column = j + slot; column < width && !is_reduced; column += COLUMNS_AT_ONCE) {
+            NUMBER factor = (multiply(conjugate(beta - row_j[j]), row_j[column]) - sum_partials(partials[column])) /
+                half_squared_norm;
+            PART scale = 1 / sqrt(half_squared_norm);
+            /* Column `j` itself gives the reflector, whose column holds zeros so far. */
             global NUMBER *restrict target = column == j ? COLUMN(reflectors, j) : COLUMN(a, column);
             if (column == j) factor = from_real(scale);
-            IN_ANY_ORDER for (size_t row = j + 1 + lane; row < rows; row += LANES)
+            IN_ANY_ORDER for (size_t row = j + 1 + member; row < rows; row += ITEMS_PER_COLUMN)
                 target[row] = multiply_add(COLUMN(a, j)[row], factor, target[row]);
-            if (lane == 0) target[j] = multiply_add(tops[j] - image, factor, target[j]);
-            if (column == j && lane == 0) AT(a, j, j) = image;
+            if (member == 0) target[j] = multiply_add(row_j[j] - beta, factor, target[j]);
+            if (column == j && member == 0) AT(a, j, j) = beta;
         }
         SYNC_GLOBAL;
     }

@@ -1,49 +1,50 @@
-/* LU with row pivoting, in Crout's order, which writes each element twice at most. */
+/* Unblocked LU factorization of a panel with partial pivoting (LAPACK's `getf2`). It works in Crout's order, which
+ * computes each element once and then only scales it. */
 
-/* One work-group for each matrix factors the `width` columns from the diagonal's index `first` on. A column is divided
- * by its pivot in the pass that computes the next. */
+/* One work-group for each matrix factors the `width` columns that start at diagonal element `first`. A column is
+ * divided by its pivot during the pass that computes the next column. */
 KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     local NUMBER upper[PANEL][PANEL], pivot_row[PANEL];
-    local PART sizes[GROUP];
+    local PART magnitudes[GROUP];
     local uint candidates[GROUP];
-    FIND_MATRIX(a, GROUP_ID);
+    SEEK_MATRIX(a, GROUP_ID);
     a = &AT(a, first, first);
     pivots += GROUP_ID * size + first;
     uint id = get_local_id(0), rows = size - first;
     for (uint j = 0; j < width; j++) {
-        PART best_size = -1;
+        PART best_magnitude = -1;
         uint best = j;
         for (uint row = j + id; row < rows; row += GROUP) {
-            /* All the loads come first, so that they are on their way at once. */
-            NUMBER value = OWN(row, j), newest = OWN(row, max(j, 1u) - 1), lower[PANEL];
+            /* All the loads come first, so that their latencies overlap. */
+            NUMBER value = PANEL_AT(row, j), previous = PANEL_AT(row, max(j, 1u) - 1), lower[PANEL];
             UNROLL for (uint k = 0; k + 2 < PANEL; k++)
-                if (k + 1 < j) lower[k] = OWN(row, k);
+                if (k + 1 < j) lower[k] = PANEL_AT(row, k);
             UNROLL for (uint k = 0; k + 2 < PANEL; k++)
                 if (k + 1 < j) value = multiply_add(-lower[k], upper[j][k], value);
             if (j > 0) {
-                /* Intel's compiler for CPUs may load these ahead of the test, so the index stays inside the panel. */
+                /* Intel's CPU compiler may hoist these loads above the test, so the index is kept inside the panel. */
                 uint last = (j - 1) % PANEL;
-                OWN(row, last) = newest = below_pivot(newest, pivot_row[last]);
-                value = multiply_add(-newest, upper[j][last], value);
+                PANEL_AT(row, last) = previous = lu_multiplier(previous, pivot_row[last]);
+                value = multiply_add(-previous, upper[j][last], value);
             }
-            OWN(row, j) = value;
-            PART own_size = as_candidate(value);
-            best = own_size > best_size ? row : best;
-            best_size = fmax(own_size, best_size);
+            PANEL_AT(row, j) = value;
+            PART candidate = pivot_magnitude(value);
+            best = candidate > best_magnitude ? row : best;
+            best_magnitude = fmax(candidate, best_magnitude);
         }
-        sizes[id] = best_size;
+        magnitudes[id] = best_magnitude;
         candidates[id] = best;
         SYNC_GLOBAL;
         if (id < FINALISTS) {
-            uint winner = largest(sizes, id, GROUP, FINALISTS);
-            sizes[id] = sizes[winner];
+            uint winner = argmax(magnitudes, id, GROUP, FINALISTS);
+            magnitudes[id] = magnitudes[winner];
             candidates[id] = candidates[winner];
         }
         SYNC;
         SHARE(column, width) {
-            uint pivot = candidates[largest(sizes, 0, FINALISTS, 1)];
-            pivot_row[column] = OWN(pivot, column);
-            OWN(pivot, column) = OWN(j, column);
+            uint pivot = candidates[argmax(magnitudes, 0, FINALISTS, 1)];
+            pivot_row[column] = PANEL_AT(pivot, column);
+            PANEL_AT(pivot, column) = PANEL_AT(j, column);
             if (column == 0) pivots[j] = first + pivot;
         }
         SYNC_GLOBAL;
@@ -53,10 +54,10 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
                 for (uint k = 0; k < j; k++) value = multiply_add(-pivot_row[k], upper[column][k], value);
                 upper[column][j] = value;
             }
-            OWN(j, column) = value;
+            PANEL_AT(j, column) = value;
         }
         SYNC_GLOBAL;
     }
     for (uint row = width + id; row < rows; row += GROUP)
-        OWN(row, width - 1) = below_pivot(OWN(row, width - 1), pivot_row[width - 1]);
+        PANEL_AT(row, width - 1) = lu_multiplier(PANEL_AT(row, width - 1), pivot_row[width - 1]);
 }

@@ -1,12 +1,14 @@
-/* What `lu.cl` does, for a panel of at most GROUP rows. Each work-item keeps one in its registers.
+/* LU factorization of a panel with partial pivoting (LAPACK's `getf2`), for at most GROUP rows. Each work-item keeps
+ * one row in registers.
  *
- * No row moves until the end: a swap only changes the `place` of two. After each step a row is turned by one element,
- * so that the next column comes first and no register needs an index. */
+ * No row moves until the end: a swap only exchanges the `position` of two rows. After each step, every row is rotated
+ * left by one element, so that the next column comes first and no register needs a run-time index. */
 
-/* A work-item's bid for the pivot: the leading 21 bits of its element's size, and then its number, so that the first
- * wins a tie. The pivot is within a thousandth of the largest, and any size beats zero. */
-INLINE uint bid_for(NUMBER value, uint id) {
-    PART size = as_candidate(value);
+/* Packs a pivot candidate into an integer key for `atomic_max`: the leading 21 bits of the magnitude, then the inverted
+ * work-item id, so that the first work-item wins a tie. The chosen pivot is within a thousandth of the largest
+ * candidate, and any nonzero magnitude beats zero. */
+INLINE uint pivot_key(NUMBER value, uint id) {
+    PART size = pivot_magnitude(value);
 #if IS_DOUBLE
     uint leading = as_ulong(size) >> 42;
 #else
@@ -15,47 +17,47 @@ INLINE uint bid_for(NUMBER value, uint id) {
     return (leading + (size > 0) + 1) << 10 | (1023 - id);
 }
 
-INLINE void place_bid(local uint *highest, uint bid) {
+INLINE void offer_key(local uint *max_key, uint key) {
 #if defined(OPENCL_RUST_PTX) && GROUP >= 32
-    /* A warp bids once. */
+    /* A warp finds its maximum by shuffles, and then makes a single atomic call. */
     UNROLL for (uint step = 16; step; step /= 2) {
         uint other;
-        asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(bid), "r"(step));
-        bid = max(bid, other);
+        asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(key), "r"(step));
+        key = max(key, other);
     }
     if (get_local_id(0) % 32) return;
 #endif
-    atomic_max(highest, bid);
+    atomic_max(max_key, key);
 }
 
 KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     local NUMBER pivot_row[PANEL];
-    local uint highest_bids[PANEL], vacated;
-    FIND_MATRIX(a, GROUP_ID);
+    local uint max_keys[PANEL], vacated;
+    SEEK_MATRIX(a, GROUP_ID);
     a = &AT(a, first, first);
     pivots += GROUP_ID * size + first;
-    uint id = get_local_id(0), rows = size - first, place = id;
-    NUMBER own[PANEL];
-    UNROLL for (uint k = 0; k < PANEL; k++) own[k] = OWN(min(id, rows - 1), min(k, width - 1));
-    SHARE(j, PANEL) highest_bids[j] = 0;
+    uint id = get_local_id(0), rows = size - first, position = id;
+    NUMBER row[PANEL];
+    UNROLL for (uint k = 0; k < PANEL; k++) row[k] = PANEL_AT(min(id, rows - 1), min(k, width - 1));
+    SHARE(j, PANEL) max_keys[j] = 0;
     SYNC;
     for (uint j = 0; j < width; j++) {
-        place_bid(&highest_bids[j], place >= j && id < rows ? bid_for(own[0], id) : 0);
+        offer_key(&max_keys[j], position >= j && id < rows ? pivot_key(row[0], id) : 0);
         SYNC;
-        bool is_pivot = id == 1023 - highest_bids[j] % 1024;
+        bool is_pivot = id == 1023 - max_keys[j] % 1024;
         if (is_pivot) {
-            UNROLL for (uint k = 0; k < PANEL; k++) pivot_row[k] = own[k];
-            pivots[j] = first + place;
-            vacated = place;
+            UNROLL for (uint k = 0; k < PANEL; k++) pivot_row[k] = row[k];
+            pivots[j] = first + position;
+            vacated = position;
         }
         SYNC;
-        place = is_pivot ? j : place == j ? vacated : place;
-        NUMBER lower = place > j ? below_pivot(own[0], pivot_row[0]) : own[0];
+        position = is_pivot ? j : position == j ? vacated : position;
+        NUMBER multiplier = position > j ? lu_multiplier(row[0], pivot_row[0]) : row[0];
         UNROLL for (uint k = 1; k < PANEL; k++)
-            own[k - 1] = place > j && j + k < width ? multiply_add(-lower, pivot_row[k], own[k]) : own[k];
-        own[PANEL - 1] = lower;
+            row[k - 1] = position > j && j + k < width ? multiply_add(-multiplier, pivot_row[k], row[k]) : row[k];
+        row[PANEL - 1] = multiplier;
     }
     SYNC_GLOBAL;
     UNROLL for (uint k = 0; k < PANEL; k++)
-        if (id < rows && k + width >= PANEL) OWN(place, k + width - PANEL) = own[k];
+        if (id < rows && k + width >= PANEL) PANEL_AT(position, k + width - PANEL) = row[k];
 }

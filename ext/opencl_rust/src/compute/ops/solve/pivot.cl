@@ -1,20 +1,20 @@
-/* What the kernels that factor a panel share. `pivots` has `size` indices for each matrix: the row that was swapped
- * with each row. */
+/* What the kernels that factor an LU panel share. Their `pivots` has `size` indices for each matrix: row i was swapped
+ * with row `pivots[i]`, as in LAPACK's `ipiv` but counted from 0. */
 
-/* The largest of the work-items' candidates is found in two rounds, of which the second looks at so many. */
+/* The pivot search reduces the work-items' candidates in two rounds. FINALISTS candidates reach the second round. */
 #define FINALISTS LEAST(GROUP, GROUP > 256 ? 32 : GROUP > 64 ? 16 : 8)
 
-/* An element of the panel, whose columns are contiguous. */
-#define OWN(row, column) a[(row) + (column) * (uint)a_across]
+/* An element of the column-major panel that the kernel's parameter `a` points to. */
+#define PANEL_AT(row, column) a[(row) + (column) * (uint)a_across]
 
-/* The work-item that has the largest candidate among those from `first` to `end`, in steps of `step`. */
-INLINE uint largest(local const PART *sizes, uint first, uint end, uint step) {
+/* Returns the index of the largest of `magnitudes[first + k]`, for k from 0 to below `end` in steps of `step`. */
+INLINE uint argmax(local const PART *magnitudes, uint first, uint end, uint step) {
     uint best = first;
-    PART best_size = sizes[first];
+    PART best_magnitude = magnitudes[first];
     UNROLL for (uint each = step; each < end; each += step) {
-        PART size = sizes[first + each];
-        best = size > best_size ? first + each : best;
-        best_size = fmax(size, best_size);
+        PART candidate = magnitudes[first + each];
+        best = candidate > best_magnitude ? first + each : best;
+        best_magnitude = fmax(candidate, best_magnitude);
     }
     return best;
 }

@@ -1,25 +1,26 @@
-//! Solves with a triangular matrix: `substitute.cl`.
+//! Recursive triangular solve with many right-hand sides (BLAS's `trsm`, from the left). Blocks that fit local memory
+//! go to `triangular.cl`.
 
 use crate::compute::arrays::Engine;
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
-    FACTOR, block_side, cut, key, launch, matrix_args, subtract_product,
+    BLOCKS, block_size, key, launch, matrix_args, split_point, subtract_product,
 };
 use crate::compute::programs::{Args, uint_arg, ulong_arg};
 
-template!(SUBSTITUTE = "substitute.cl"; includes: &[&FACTOR]);
+template!(TRIANGULAR = "triangular.cl"; includes: &[&BLOCKS]);
 
-/// The columns that a work-group solves, in the CPU shape and in the GPU shape.
+/// The number of right-hand sides that a work-group solves, in the CPU variant and in the GPU variant.
 const CPU_COLUMNS: usize = 24;
 const GPU_COLUMNS: usize = 4;
 
-/// The part of a square matrix that counts.
+/// Which triangle of a square matrix is read: BLAS's `uplo` and `diag`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Triangle {
     Lower,
-    /// With ones for its diagonal.
+    /// The lower triangle, with ones in place of the diagonal.
     UnitLower,
     Upper,
     UnitUpper,
@@ -31,17 +32,17 @@ impl Triangle {
     }
 }
 
-/// Turns `sides` into the x for which `square * x = sides`.
-pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix) -> Result<()> {
+/// Overwrites `rhs` with the solution x of `square * x = rhs`.
+pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, rhs: Matrix) -> Result<()> {
     let size = square.rows.length;
-    if sides.is_empty() {
+    if rhs.is_empty() {
         return Ok(());
     }
-    if size <= block_side(square.dtype) {
-        return solve_block(engine, square, triangle, sides);
+    if size <= block_size(square.dtype) {
+        return solve_block(engine, square, triangle, rhs);
     }
-    let [[top_left, top_right], [bottom_left, bottom_right]] = square.quarters(cut(size));
-    let [top, bottom] = sides.split_rows(cut(size));
+    let [[top_left, top_right], [bottom_left, bottom_right]] = square.quadrants(split_point(size));
+    let [top, bottom] = rhs.split_rows(split_point(size));
     if triangle.is_upper() {
         solve(engine, bottom_right, triangle, bottom)?;
         subtract_product(engine, top, top_right, bottom)?;
@@ -53,24 +54,25 @@ pub fn solve(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix)
     }
 }
 
-fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, sides: Matrix) -> Result<()> {
+/// [`solve`] in one launch, for a triangle that fits local memory.
+fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, rhs: Matrix) -> Result<()> {
     if triangle.is_upper() {
-        // With the equations and the unknowns in reverse order, it is a lower one.
-        let reversed = square.upside_down().transposed().upside_down().transposed();
+        // With the equations and the unknowns in reverse order, an upper triangle is a lower triangle.
+        let reversed = square.rows_reversed().transposed().rows_reversed().transposed();
         let lower = if triangle == Triangle::Upper { Triangle::Lower } else { Triangle::UnitLower };
-        return solve_block(engine, reversed, lower, sides.upside_down());
+        return solve_block(engine, reversed, lower, rhs.rows_reversed());
     }
     let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
-    let mut key = key(&SUBSTITUTE, "array_substitute", square.dtype);
+    let mut key = key(&TRIANGULAR, "array_substitute", square.dtype);
     key.define_number("COLUMNS", columns);
     let mut args = Args::from_iter(matrix_args(square));
-    args.extend(matrix_args(sides));
+    args.extend(matrix_args(rhs));
     args.extend([
         uint_arg(square.rows.length),
-        ulong_arg(sides.columns.length),
+        ulong_arg(rhs.columns.length),
         uint_arg((triangle == Triangle::UnitLower).into()),
         uint_arg(square.is_conjugate.into()),
     ]);
-    let groups = sides.batches() * sides.columns.length.div_ceil(columns);
+    let groups = rhs.batches() * rhs.columns.length.div_ceil(columns);
     launch(engine, key, groups, (columns * square.rows.length, square.dtype), &args)
 }

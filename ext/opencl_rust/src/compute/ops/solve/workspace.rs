@@ -1,4 +1,4 @@
-//! The copy that a solver works on.
+//! The column-major copy of the input that a solver overwrites.
 
 use crate::compute::arrays::{Array, Engine, Term, apply};
 use crate::compute::error::Result;
@@ -6,18 +6,20 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::IS_ZERO;
 use crate::compute::model::{DType, Layout, Shape, dtype, shape};
 use crate::compute::ops::matrix::Matrix;
-use crate::compute::ops::matrix::padded::Padded;
+use crate::compute::ops::matrix::padded::PaddedMatrix;
 use crate::compute::ops::operand::convert;
 use std::rc::Rc;
 
-/// Matrices of floats whose columns are contiguous and aligned.
+/// A batch of float matrices whose columns are contiguous and aligned.
 pub struct Workspace {
-    padded: Padded,
+    padded: PaddedMatrix,
+    /// The batch axes of the input. `padded` has them flattened into one.
     batch: Shape,
 }
 
 impl Workspace {
-    /// A copy of `first`, with the columns of the `others` after its own. Their batches broadcast.
+    /// Copies `first` and the `others` side by side, as `[first | others...]`, in a common float type. Their batch axes
+    /// broadcast.
     pub fn of(first: &Array, others: &[Array]) -> Result<Self> {
         let engine = &first.engine;
         let parts = || std::iter::once(first).chain(others);
@@ -25,7 +27,7 @@ impl Workspace {
         let mut dtype = dtype::computed(dtype::floating(first.dtype()));
         let mut size = [first.shape().iter().rev().nth(1).copied().unwrap_or(0), 0];
         for part in parts() {
-            let [own_batch @ .., rows, columns] = part.shape() else {
+            let [part_batch @ .., rows, columns] = part.shape() else {
                 fault!(Argument, "the shape {:?} is not that of a matrix", part.shape());
             };
             if *rows != size[0] {
@@ -36,11 +38,12 @@ impl Workspace {
                     part.shape()
                 );
             }
-            batch = shape::broadcast(&batch, own_batch)?;
+            batch = shape::broadcast(&batch, part_batch)?;
             dtype = dtype::upcast(dtype, part.dtype());
             size[1] += columns;
         }
-        let padded = Padded::by_columns(engine, [1, shape::size(&batch), size[0], size[1]], dtype)?;
+        let padded =
+            PaddedMatrix::column_major(engine, [1, shape::size(&batch), size[0], size[1]], dtype)?;
         let workspace = Self { padded, batch };
         let mut filled = 0;
         for part in parts() {
@@ -52,21 +55,21 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// Another with the same batch, type and rows, and these columns. Nothing has been written to it.
+    /// Allocates an uninitialized workspace with the same batch, type and rows, and the given number of `columns`.
     pub fn sibling(&self, engine: &Engine, columns: usize) -> Result<Self> {
         let matrix = self.matrix();
         let lengths = [1, matrix.batches(), matrix.rows.length, columns];
         Ok(Self {
-            padded: Padded::by_columns(engine, lengths, matrix.dtype)?,
+            padded: PaddedMatrix::column_major(engine, lengths, matrix.dtype)?,
             batch: self.batch.clone(),
         })
     }
 
-    /// A [`Self::sibling`] with the first `columns` of the identity.
+    /// A [`Self::sibling`] that holds the first `columns` columns of the identity matrix.
     pub fn identity(&self, engine: &Engine, columns: usize) -> Result<Self> {
         let sibling = self.sibling(engine, columns)?;
         let matrix = sibling.matrix();
-        // The row's index less the column's.
+        // The row index minus the column index, which is zero on the diagonal.
         let mut distances = Layout::point(0);
         distances.push_axis(matrix.rows.length, 1);
         distances.push_axis(columns, -1);
@@ -75,7 +78,7 @@ impl Workspace {
         Ok(sibling)
     }
 
-    /// Writes `values`, which broadcast to the four axes of [`Self::matrix`].
+    /// Overwrites the workspace with `values`, which broadcast to the four axes of [`Self::matrix`].
     pub fn fill(&self, engine: &Engine, values: Term) -> Result<()> {
         let matrix = self.matrix();
         self.padded.fill(engine, &matrix.layout(), convert(engine, values, matrix.dtype)?)
@@ -94,7 +97,7 @@ impl Workspace {
         self.padded.matrix()
     }
 
-    /// Views of the first `count` columns, and of the others.
+    /// Returns two arrays that view the workspace: the first `count` columns, and the remaining columns.
     pub fn split_columns(self, engine: &Rc<Engine>, count: usize) -> [Array; 2] {
         let layouts =
             [self.layout(0, count), self.layout(count, self.matrix().columns.length - count)];
@@ -102,7 +105,7 @@ impl Workspace {
         layouts.map(|layout| whole.view(layout))
     }
 
-    /// Of `count` columns from `first` on, with the axes of the batch as they were given.
+    /// The layout of `count` columns from `first` on, with the input's batch axes restored.
     fn layout(&self, first: usize, count: usize) -> Layout {
         let part = self.matrix().columns_in(first..first + count);
         let mut layout = Layout { offset: part.offset, ..Layout::dense(&self.batch) };

@@ -1,72 +1,77 @@
-//! Makes a Hermitian matrix tridiagonal and real, with two launches for each column: `tridiagonal.cl`.
+//! Householder reduction of a Hermitian matrix to real tridiagonal form (LAPACK's unblocked `hetd2`, or `sytd2`).
+//!
+//! Each column takes two launches: `tridiagonal_reflector.cl` generates the reflector, and `tridiagonal_update.cl`
+//! updates the trailing matrix.
 
 use crate::compute::arrays::{Dense, Engine, Term};
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
-use crate::compute::ops::matrix::padded::Padded;
-use crate::compute::ops::matrix::{Axis, Matrix};
-use crate::compute::ops::solve::blocks::{FACTOR, key, matrix_args, panel_key};
+use crate::compute::ops::matrix::padded::PaddedMatrix;
+use crate::compute::ops::matrix::{Matrix, MatrixAxis};
+use crate::compute::ops::solve::blocks::{BLOCKS, key, matrix_args, panel_key};
 use crate::compute::programs::{Args, uint_arg};
 
-template!(REFLECTOR = "tridiagonal.cl", "reflector.cl"; includes: &[&FACTOR]);
-template!(BOTH_SIDES = "tridiagonal.cl", "both_sides.cl"; includes: &[&FACTOR]);
+template!(REFLECTOR = "tridiagonal.cl", "tridiagonal_reflector.cl"; includes: &[&BLOCKS]);
+template!(UPDATE = "tridiagonal.cl", "tridiagonal_update.cl"; includes: &[&BLOCKS]);
 
-/// The columns of the notes, as `tridiagonal.cl` has them.
+/// The columns of the work matrix that hold the phases and the first reflector. They must match `tridiagonal.cl`.
 const PHASES: usize = 2;
 const FIRST_REFLECTOR: usize = 4;
-/// The columns that a work-group updates, in the CPU shape and in the GPU shape.
+/// The number of columns that a work-group updates, in the CPU variant and in the GPU variant.
 const CPU_COLUMNS: usize = 64;
 const GPU_COLUMNS: usize = 4;
-/// With its reads and its write, one element takes as long as this many multiplications in a product.
+/// The cost of updating one element, with its loads and its store, in multiplications of a matrix product.
 const ELEMENT_WORK: usize = 32;
 
+/// A batch of real symmetric tridiagonal matrices, with the transformation that produced them.
 pub struct Tridiagonal {
-    /// A row for each matrix.
+    /// The diagonals, with the shape `[batch, size]`.
     pub diagonal: Dense,
-    /// The element below each of those. None is negative, and the last is 0.
-    pub below: Dense,
-    notes: Padded,
+    /// The subdiagonals, with the same shape. No element is negative, and the last of each matrix is 0.
+    pub subdiagonal: Dense,
+    /// The kernels' work vectors, the phases and the reflectors, as columns.
+    work: PaddedMatrix,
 }
 
 impl Tridiagonal {
-    /// It uses `hermitian` up.
+    /// Reduces `hermitian`, whose contents are destroyed.
     pub fn of(engine: &Engine, hermitian: Matrix) -> Result<Self> {
         let [_, batches, size, _] = hermitian.lengths();
         let dtype = hermitian.dtype;
-        let notes = Padded::zeros(engine, [1, batches, size, FIRST_REFLECTOR + size], dtype)?;
+        let work = PaddedMatrix::zeros(engine, [1, batches, size, FIRST_REFLECTOR + size], dtype)?;
         let diagonal = Dense::new(engine, &[batches, size], dtype.part())?;
-        let below = Dense::new(engine, &[batches, size], dtype.part())?;
+        let subdiagonal = Dense::new(engine, &[batches, size], dtype.part())?;
         let reflector = panel_key(&REFLECTOR, "array_reflector", hermitian);
-        let share = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
-        let mut both_sides = key(&BOTH_SIDES, "array_reflect_both_sides", dtype);
-        both_sides.define_number("COLUMNS", share);
+        let group_columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+        let mut update = key(&UPDATE, "array_reflect_both_sides", dtype);
+        update.define_number("COLUMNS", group_columns);
         for column in 0..size {
             let mut args = Args::from_iter(matrix_args(hermitian));
-            args.extend(matrix_args(notes.matrix()));
-            args.extend([diagonal.arg(), below.arg(), uint_arg(size), uint_arg(column)]);
+            args.extend(matrix_args(work.matrix()));
+            args.extend([diagonal.arg(), subdiagonal.arg(), uint_arg(size), uint_arg(column)]);
             let rest = size - column - 1;
-            for (key, groups) in [(&reflector, 1), (&both_sides, rest.div_ceil(share))] {
-                let work = (size * share * ELEMENT_WORK, dtype);
+            for (key, groups) in [(&reflector, 1), (&update, rest.div_ceil(group_columns))] {
+                let cost = (size * group_columns * ELEMENT_WORK, dtype);
                 if groups > 0 {
                     engine.retrying(|| {
                         let compiled = engine.compiler.compile(key.clone())?;
-                        engine.run_in_slices(&compiled, batches * groups, work, &args)
+                        engine.run_in_slices(&compiled, batches * groups, cost, &args)
                     })?;
                 }
             }
         }
-        Ok(Self { diagonal, below, notes })
+        Ok(Self { diagonal, subdiagonal, work })
     }
 
-    /// Those of the rows after the first.
+    /// The Householder vectors as columns. The first row is left out, since no reflector touches it.
     pub fn reflectors(&self) -> Matrix<'_> {
-        let size = self.notes.matrix().rows.length;
-        self.notes.matrix().rows_in(1..size).columns_in(FIRST_REFLECTOR..FIRST_REFLECTOR + size - 1)
+        let size = self.work.matrix().rows.length;
+        self.work.matrix().rows_in(1..size).columns_in(FIRST_REFLECTOR..FIRST_REFLECTOR + size - 1)
     }
 
-    /// For each row, the factor of size 1 that was taken out to make the matrix real.
+    /// For each row, the factor of magnitude 1 that was taken out to make the tridiagonal matrix real.
     pub fn phases(&self) -> Term {
-        let column = self.notes.matrix().columns_in(PHASES..PHASES + 1);
-        self.notes.term(Matrix { columns: Axis::SINGLE, ..column })
+        let column = self.work.matrix().columns_in(PHASES..PHASES + 1);
+        self.work.term(Matrix { columns: MatrixAxis::SINGLE, ..column })
     }
 }

@@ -1,44 +1,50 @@
-//! The launches for a batch of systems: `small.cl` if each fits local memory, and else `large.cl` around the blocked LU.
+//! Launches the solver for a batch of systems: `small.cl` if a system fits local memory, and otherwise the kernels of
+//! `large.cl` around the blocked LU.
 
 use crate::compute::arrays::{Dense, Engine};
 use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matrix::STRIDES;
-use crate::compute::ops::matrix::padded::Padded;
-use crate::compute::ops::solve::blocks::{self, FACTOR, matrix_args};
+use crate::compute::ops::matrix::padded::PaddedMatrix;
+use crate::compute::ops::solve::blocks::{self, BLOCKS, matrix_args};
 use crate::compute::ops::solve::lu;
-use crate::compute::ops::solve::teams::{self, Load, TEAMS};
+use crate::compute::ops::solve::subgroups::{self, SUBGROUPS, SmallBatch};
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::{Args, ulong_arg};
 
 parameters!(
-    /// The columns of each system's working copy, and what is to come of it.
+    /// The sizes of each system's working copy `[matrix | probes | right-hand sides]`, and what to compute from it.
     pub COUNTS: struct Counts {
+        /// The order of the matrix.
         size: uint,
+        /// The number of extra right-hand sides whose solutions estimate the norm of the inverse.
         probes: uint,
-        sides: ulong,
-        wanted: uint,
-        has_starts: uint,
+        rhs_count: ulong,
+        /// A `SystemOutput`.
+        output: uint,
+        has_initial_scales: uint,
     }
 );
 
-template!(SHARED; includes: &[&FACTOR, &STRIDES, &COUNTS]);
-template!(SMALL = "alone.cl", "steps.cl", "small.cl"; includes: &[&SHARED, &TEAMS]);
-template!(LARGE = "together.cl", "steps.cl", "large.cl"; includes: &[&SHARED],
+template!(SHARED; includes: &[&BLOCKS, &STRIDES, &COUNTS]);
+template!(SMALL = "line_per_item.cl", "steps.cl", "small.cl"; includes: &[&SHARED, &SUBGROUPS]);
+template!(LARGE = "line_per_group.cl", "steps.cl", "large.cl"; includes: &[&SHARED],
     suffixes: &["_scale_rows", "_load", "_add_squares", "_judge", "_store"]);
 
-/// With its loads and its tests, one element of a step takes as long as so many multiplications in a product.
+/// The cost of one element in a step, with its loads and tests, in multiplications of a matrix product.
 const ELEMENT_WORK: usize = 32;
 
 impl Counts {
+    /// The number of columns in the working copy.
     fn columns(self) -> usize {
-        self.size + self.probes + self.sides
+        self.size + self.probes + self.rhs_count
     }
 
-    /// The numbers that `small.cl` keeps: the working copy, the multipliers, the squares, the pivots and the scales.
-    fn room(self) -> usize {
+    /// The elements of local memory that `small.cl` needs for one system: the working copy, the multipliers, the sums
+    /// of squares, the pivots and the scales.
+    fn local_elements(self) -> usize {
         ((self.size | 1) + 1)
             .saturating_mul(self.columns())
             .saturating_add(4 * self.size + self.probes)
@@ -56,7 +62,7 @@ fn key(
     key
 }
 
-/// For so many systems of one type. `args` are those of a `Systems`.
+/// Solves a batch of `matrices` systems of one type. `args` holds the arguments for the struct `Systems` of `steps.cl`.
 pub fn run(
     engine: &Engine,
     counts: Counts,
@@ -65,15 +71,23 @@ pub fn run(
 ) -> Result<()> {
     let work =
         (counts.size + ELEMENT_WORK).saturating_mul(counts.size).saturating_mul(counts.columns());
-    let load = Load { dtype, matrices, room: counts.room(), lanes: counts.columns(), work };
-    match load.room_bytes(engine).filter(|_| counts.size <= teams::GROUP) {
+    let batch = SmallBatch {
+        dtype,
+        matrices,
+        local_elements: counts.local_elements(),
+        useful_items: counts.columns(),
+        work,
+    };
+    match batch.local_memory_bytes(engine).filter(|_| counts.size <= subgroups::GROUP_SIZE) {
         Some(bytes) => {
-            load.launch(engine, key(engine, &SMALL, "array_solve_small", dtype), bytes, &args)
+            batch.launch(engine, key(engine, &SMALL, "array_solve_small", dtype), bytes, &args)
         }
         None => run_large(engine, counts, (matrices, dtype), args),
     }
 }
 
+/// Equilibrates the systems into a working copy in global memory, factors and solves them there, checks their condition
+/// and writes the results.
 fn run_large(
     engine: &Engine,
     counts: Counts,
@@ -81,14 +95,14 @@ fn run_large(
     mut args: Args,
 ) -> Result<()> {
     let Counts { size, probes, .. } = counts;
-    let copy = Padded::by_columns(engine, [1, matrices, size, counts.columns()], dtype)?;
+    let copy = PaddedMatrix::column_major(engine, [1, matrices, size, counts.columns()], dtype)?;
     let scales = Dense::new(engine, &[matrices, size + counts.columns()], DType::Int)?;
     let pivots = Dense::new(engine, &[matrices, size], DType::Int)?;
     let squares = Dense::new(engine, &[matrices, size + probes], dtype.part())?;
     args.extend(matrix_args(copy.matrix()));
     args.extend([scales.arg(), pivots.arg(), squares.arg(), ulong_arg(matrices)]);
     let mut key = key(engine, &LARGE, "array_solve", dtype);
-    key.group = Some(teams::GROUP);
+    key.group = Some(subgroups::GROUP_SIZE);
     let run_step = |step: &str, lines: usize| {
         let args = [&args[..], &[ulong_arg(lines)]].concat();
         engine.retrying(|| {
@@ -105,6 +119,7 @@ fn run_large(
     run_step("_scale_rows", size)?;
     run_step("_load", counts.columns())?;
     lu::factor_and_forward(engine, copy.matrix(), &pivots)?;
+    // Only determinants have no probes, and they need no back substitution.
     if probes == 0 {
         return run_step("_store", 1);
     }

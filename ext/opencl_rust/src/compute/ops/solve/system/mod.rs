@@ -1,4 +1,12 @@
-//! Square systems by LU, scaled before and judged afterwards: `steps.cl`. Small ones take one launch.
+//! Solves square systems by LU with equilibration and a condition estimate, like LAPACK's `gesvx`. Inverses and
+//! determinants take the same path. The steps are in `steps.cl`, and small systems take a single launch.
+//!
+//! The condition estimate comes from *probes*: extra right-hand sides whose solutions have about the norm of the
+//! inverse.
+//!
+//! ```text
+//! [A | probes | B]  ->  scale rows, then columns  ->  LU and substitution  ->  check the condition  ->  unscale X
+//! ```
 
 mod launch;
 
@@ -8,37 +16,40 @@ use crate::compute::error::Result;
 use crate::compute::memory::{Doubts, Flag};
 use crate::compute::model::{DType, Shape, shape};
 use crate::compute::ops::elementwise::makers;
-use crate::compute::ops::solve::batched::Batched;
+use crate::compute::ops::solve::batched::FlatBatch;
 use crate::compute::programs::{Args, Buffer, uint_arg};
 use launch::Counts;
 
-/// The right sides of noise whose solutions tell the size of the inverse.
+/// The maximum number of probes for a solution. Larger systems get random probes, and smaller ones the identity.
 const PROBES: usize = 8;
 
+/// What the kernels compute. The order must match the `OUTPUT_` macros of `steps.cl`.
 #[derive(Clone, Copy, PartialEq)]
-enum Wanted {
+enum SystemOutput {
     Solution,
     Inverse,
     Determinant,
 }
 
-/// What came of one scaling. Its arrays have the axes of the batch first.
+/// The result of solving with one choice of scales. Each array has the batch axes first.
 pub struct Attempt {
     pub solution: Array,
-    /// A mask with two more axes of length 1.
+    /// For each matrix, whether it is numerically singular. Two axes of length 1 follow the batch axes.
     pub is_singular: Array,
-    /// The starts of the next attempt: the same, but for the singular matrices.
-    pub better_starts: Array,
-    in_doubt: Flag,
+    /// The exponents by which to scale the columns in the next attempt. They differ from this attempt's initial scales
+    /// only for the singular matrices.
+    pub next_scales: Array,
+    any_suspect: Flag,
     any_singular: Flag,
 }
 
 impl Attempt {
-    /// Whether any matrix is singular, or so unevenly scaled that its solution should be refined. It waits.
-    pub fn is_in_doubt(&self) -> Result<bool> {
-        self.is_set(&self.in_doubt)
+    /// Whether any matrix is singular, or so badly scaled that its solution should be refined. Waits for the device.
+    pub fn is_any_suspect(&self) -> Result<bool> {
+        self.is_set(&self.any_suspect)
     }
 
+    /// Whether any matrix is numerically singular. Waits for the device.
     pub fn is_any_singular(&self) -> Result<bool> {
         self.is_set(&self.any_singular)
     }
@@ -48,13 +59,23 @@ impl Attempt {
     }
 }
 
-/// Solves square matrices of floats for `sides` of the same type, or else inverts them. The columns are first scaled by
-/// the exponents in `starts`, which an earlier attempt gave.
-pub fn attempt(matrix: &Array, sides: Option<&Array>, starts: Option<&Array>) -> Result<Attempt> {
-    run(matrix, sides, starts, if sides.is_some() { Wanted::Solution } else { Wanted::Inverse })
+/// Solves square float matrices for `rhs` of the same type, or inverts them if there is no `rhs`. `initial_scales`,
+/// from an earlier attempt, holds exponents by which the columns are scaled before the rows are equilibrated.
+pub fn attempt(
+    matrix: &Array,
+    rhs: Option<&Array>,
+    initial_scales: Option<&Array>,
+) -> Result<Attempt> {
+    run(
+        matrix,
+        rhs,
+        initial_scales,
+        if rhs.is_some() { SystemOutput::Solution } else { SystemOutput::Inverse },
+    )
 }
 
-/// The mantissa of each determinant in the widest floats, and its exponent. Both have a last axis of length 1.
+/// Returns each determinant as a mantissa, in the device's widest floats, and a binary exponent. Both arrays have a
+/// last axis of length 1.
 pub fn determinants(matrix: &Array) -> Result<(Array, Array)> {
     let engine = &matrix.engine;
     if matrix.size() == 0 {
@@ -62,62 +83,64 @@ pub fn determinants(matrix: &Array) -> Result<(Array, Array)> {
         let filled = |whole, dtype| makers::full(engine, &shape, Number::Int(whole), dtype);
         return Ok((filled(1, engine.widest(matrix.dtype()))?, filled(0, DType::Int)?));
     }
-    let Attempt { solution, better_starts, .. } = run(matrix, None, None, Wanted::Determinant)?;
-    Ok((solution, better_starts))
+    let Attempt { solution, next_scales, .. } = run(matrix, None, None, SystemOutput::Determinant)?;
+    Ok((solution, next_scales))
 }
 
+/// Allocates the results and launches the solver. For determinants, `solution` receives the mantissas and `next_scales`
+/// the exponents.
 fn run(
     matrix: &Array,
-    sides: Option<&Array>,
-    starts: Option<&Array>,
-    wanted: Wanted,
+    rhs: Option<&Array>,
+    initial_scales: Option<&Array>,
+    output: SystemOutput,
 ) -> Result<Attempt> {
     let (engine, dtype) = (&matrix.engine, matrix.dtype());
     let split = |array: &Array| {
         let (batch, matrix) = array.shape().split_at(array.shape().len() - 2);
         (Shape::from_slice(batch), matrix[1])
     };
-    let (own_batch, size) = split(matrix);
-    let (other_batch, width) = sides.map_or((Shape::new(), 0), split);
-    let batch = shape::broadcast(&own_batch, &other_batch)?;
+    let (matrix_batch, size) = split(matrix);
+    let (rhs_batch, width) = rhs.map_or((Shape::new(), 0), split);
+    let batch = shape::broadcast(&matrix_batch, &rhs_batch)?;
     let new = |shape: &[usize], dtype| Dense::new(engine, &[&batch[..], shape].concat(), dtype);
-    let (probes, solution, better_starts) = match wanted {
-        Wanted::Solution => {
+    let (probes, solution, next_scales) = match output {
+        SystemOutput::Solution => {
             (size.min(PROBES), new(&[size, width], dtype)?, new(&[size], DType::Int)?)
         }
-        Wanted::Inverse => (size, new(&[size, size], dtype)?, new(&[size], DType::Int)?),
-        Wanted::Determinant => (0, new(&[1], engine.widest(dtype))?, new(&[1], DType::Int)?),
+        SystemOutput::Inverse => (size, new(&[size, size], dtype)?, new(&[size], DType::Int)?),
+        SystemOutput::Determinant => (0, new(&[1], engine.widest(dtype))?, new(&[1], DType::Int)?),
     };
     let is_singular = new(&[1, 1], DType::Bool)?;
-    let (in_doubt, any_singular) = (checks::new_flag(engine)?, checks::new_flag(engine)?);
+    let (any_suspect, any_singular) = (checks::new_flag(engine)?, checks::new_flag(engine)?);
 
     if size > 0 && is_singular.size() > 0 {
-        let matrices = Batched::of(matrix, &batch)?;
-        let sides =
-            sides.filter(|_| width > 0).map(|sides| Batched::of(sides, &batch)).transpose()?;
-        let starts = starts.map(Array::dense).transpose()?;
-        let noise = (1..size).contains(&probes).then(|| noise(engine, size)).transpose()?;
+        let matrices = FlatBatch::of(matrix, &batch)?;
+        let rhs = rhs.filter(|_| width > 0).map(|rhs| FlatBatch::of(rhs, &batch)).transpose()?;
+        let initial_scales = initial_scales.map(Array::dense).transpose()?;
+        let random_probes =
+            (1..size).contains(&probes).then(|| random_probes(engine, size)).transpose()?;
         let counts = Counts {
             size,
             probes,
-            sides: width,
-            wanted: wanted as usize,
-            has_starts: starts.is_some().into(),
+            rhs_count: width,
+            output: output as usize,
+            has_initial_scales: initial_scales.is_some().into(),
         };
         let mut args = Args::new();
         counts.bind(&mut args);
         matrices.matrix().bind(&mut args);
-        sides.as_ref().unwrap_or(&matrices).matrix().bind(&mut args);
-        // What is not read gets any buffer.
-        let or_any = |dense: &Option<Dense>| dense.as_ref().unwrap_or(&is_singular).arg();
+        rhs.as_ref().unwrap_or(&matrices).matrix().bind(&mut args);
+        // An argument that the kernel does not read still needs some buffer.
+        let or_placeholder = |dense: &Option<Dense>| dense.as_ref().unwrap_or(&is_singular).arg();
         args.extend([
-            or_any(&noise),
-            or_any(&starts),
+            or_placeholder(&random_probes),
+            or_placeholder(&initial_scales),
             solution.arg(),
-            better_starts.arg(),
+            next_scales.arg(),
             is_singular.arg(),
         ]);
-        for flag in [&in_doubt, &any_singular] {
+        for flag in [&any_suspect, &any_singular] {
             args.extend([
                 Buffer::Block(checks::page_of(engine, flag, Doubts::default())).arg(),
                 uint_arg(flag.index),
@@ -125,15 +148,16 @@ fn run(
         }
         launch::run(engine, counts, (is_singular.size(), dtype), args)?;
     }
-    let [solution, is_singular, better_starts] =
-        [solution, is_singular, better_starts].map(|dense| Array::new(engine, dense));
-    Ok(Attempt { solution, is_singular, better_starts, in_doubt, any_singular })
+    let [solution, is_singular, next_scales] =
+        [solution, is_singular, next_scales].map(|dense| Array::new(engine, dense));
+    Ok(Attempt { solution, is_singular, next_scales, any_suspect, any_singular })
 }
 
-/// [`PROBES`] columns of normal numbers, whose squares add up to about 1 in each row. They are the same at each call.
-fn noise(engine: &Engine, rows: usize) -> Result<Dense> {
+/// A cached table of [`PROBES`] columns of normally distributed numbers, whose squares sum to about 1 in each row. The
+/// seed is fixed, so every call gets the same numbers.
+fn random_probes(engine: &Engine, rows: usize) -> Result<Dense> {
     Dense::kept(engine, Key { name: "probes", length: rows, dtype: DType::Float }, || {
-        // Knuth's linear congruential generator, and Box and Muller's transform.
+        // Knuth's linear congruential generator, and the Box-Muller transform.
         let mut state = 0u64;
         let mut uniform = || {
             state = state
