@@ -1,4 +1,8 @@
-//! Least squares by QR, for one matrix whose rows and columns may have any scale.
+//! Least squares by Householder QR (LAPACK's `gels`), for one matrix of full rank whose rows and columns may have any
+//! scale.
+//!
+//! Plain QR is tried first. If the rows differ widely in magnitude (a stiff, weighted problem) or R is nearly singular,
+//! the problem is solved again with sorted rows and pivoted columns, in the device's widest floats.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -10,124 +14,131 @@ use crate::compute::ops::notation::NO_EXPONENT;
 use crate::compute::ops::scan::select::select;
 use crate::compute::ops::solve::solve_triangular;
 
-/// Rows whose exponents differ by more than this are put in order, or the light ones would lose their digits.
-pub const WEIGHTS: i32 = 8;
-/// The columns are put in order up to so many times.
-const PIVOTINGS: usize = 4;
+/// If the exponents of the rows' largest elements differ by more than this, the rows are sorted. Otherwise the small
+/// rows would lose their digits.
+pub const MAX_ROW_SPREAD: i32 = 8;
+/// The most times that the columns are reordered.
+const MAX_PIVOTING_ROUNDS: usize = 4;
 
-/// Both have one type of floats, and `sides` has columns.
-pub fn solution(matrix: &Array, sides: &Array) -> Result<Array> {
-    if matrix.rank() > 2 || sides.rank() > 2 {
+/// Returns the least-squares solution, or the minimum-norm solution if there are fewer equations than unknowns.
+/// `matrix` and `rhs` have the same float type, and `rhs` is a matrix.
+pub fn solution(matrix: &Array, rhs: &Array) -> Result<Array> {
+    if matrix.rank() > 2 || rhs.rank() > 2 {
         fault!(
             Argument,
             "lstsq takes one matrix, not the shapes {:?} and {:?}",
             matrix.shape(),
-            sides.shape()
+            rhs.shape()
         );
     }
     if matrix.size() == 0 {
-        return matrix.transposed().dot(sides);
+        return matrix.transposed().dot(rhs);
     }
     if matrix.length(0) >= matrix.length(1) {
-        return nearest(matrix, sides);
+        return overdetermined(matrix, rhs);
     }
     let scales = matrix.equilibration(&[1])?;
-    shortest(&matrix.scaled(&scales)?, &sides.scaled(&scales)?)
+    underdetermined(&matrix.scaled(&scales)?, &rhs.scaled(&scales)?)
 }
 
-/// For at least as many equations as unknowns.
-fn nearest(matrix: &Array, sides: &Array) -> Result<Array> {
-    let (solution, upper) = fitted(matrix, sides)?;
-    if !is_doubtful(matrix, &upper)? {
+/// The least-squares solution, for at least as many equations as unknowns.
+fn overdetermined(matrix: &Array, rhs: &Array) -> Result<Array> {
+    let (solution, upper) = solve_by_qr(matrix, rhs)?;
+    if !needs_pivoting(matrix, &upper)? {
         return Ok(solution);
     }
     let order = Pivoting::of(matrix, "columns")?;
-    let (solution, _) = fitted(&order.apply(matrix)?, &sides.pick(&order.rows, 0)?)?;
+    let (solution, _) = solve_by_qr(&order.apply(matrix)?, &rhs.pick(&order.rows, 0)?)?;
     solution.pick(&order.columns.sort_index(0)?, 0)
 }
 
-/// For fewer equations than unknowns.
-fn shortest(matrix: &Array, sides: &Array) -> Result<Array> {
+/// The minimum-norm solution, for fewer equations than unknowns.
+fn underdetermined(matrix: &Array, rhs: &Array) -> Result<Array> {
     let (adjoint, count) = (matrix.adjoint()?, matrix.length(0));
-    let upper = qr::triangle(&adjoint, count)?;
-    if !is_doubtful(&adjoint, &upper)? {
-        return shortest_with(matrix, &upper, sides);
+    let upper = qr::r_factor(&adjoint, count)?;
+    if !needs_pivoting(&adjoint, &upper)? {
+        return minimum_norm_solution(matrix, &upper, rhs);
     }
     let order = Pivoting::of(&adjoint, "rows")?;
-    let upper = qr::triangle(&order.apply(&adjoint)?, count)?;
-    shortest_with(
+    let upper = qr::r_factor(&order.apply(&adjoint)?, count)?;
+    minimum_norm_solution(
         &matrix.pick(&order.columns, 0)?.widened()?,
         &upper,
-        &sides.pick(&order.columns, 0)?,
+        &rhs.pick(&order.columns, 0)?,
     )
 }
 
-/// With A' for the adjoint, and R from the QR of that, the solution is A' (R'R)⁻¹ b. That is exact only for rows that are
-/// nearly orthogonal, so the equations are first made so by the `upper` R of the given ones.
-fn shortest_with(matrix: &Array, upper: &Array, sides: &Array) -> Result<Array> {
-    let [matrix, sides] = solve_adjoint(upper, &[matrix, sides])?.split(1, matrix.length(1));
-    let upper = qr::triangle(&matrix.adjoint()?, matrix.length(0))?;
-    matrix.adjoint()?.dot(&solve_triangular(&upper, &[solve_adjoint(&upper, &[&sides])?])?)
+/// Solves by the seminormal equations, `x = A^H inverse(R^H R) b`, with R from the QR of `A^H`. That is accurate only
+/// for nearly orthogonal rows. So the equations are first orthogonalized by `upper`, the R of the original `A^H`.
+fn minimum_norm_solution(matrix: &Array, upper: &Array, rhs: &Array) -> Result<Array> {
+    let [matrix, rhs] = solve_adjoint(upper, &[matrix, rhs])?.split(1, matrix.length(1));
+    let upper = qr::r_factor(&matrix.adjoint()?, matrix.length(0))?;
+    matrix.adjoint()?.dot(&solve_triangular(&upper, &[solve_adjoint(&upper, &[&rhs])?])?)
 }
 
-/// With the equations and the unknowns in reverse order, a lower triangle is an upper one.
-fn solve_adjoint(upper: &Array, sides: &[&Array]) -> Result<Array> {
-    let sides = Vec::from_iter(sides.iter().map(|side| side.reverse(0)));
-    Ok(solve_triangular(&upper.adjoint()?.reverse(0).reverse(1), &sides)?.reverse(0))
+/// Solves `upper^H x = rhs`. With the equations and the unknowns in reverse order, a lower triangle is an upper one.
+fn solve_adjoint(upper: &Array, rhs: &[&Array]) -> Result<Array> {
+    let rhs = Vec::from_iter(rhs.iter().map(|columns| columns.reverse(0)));
+    Ok(solve_triangular(&upper.adjoint()?.reverse(0).reverse(1), &rhs)?.reverse(0))
 }
 
-/// The solution, and R.
-fn fitted(matrix: &Array, sides: &Array) -> Result<(Array, Array)> {
+/// Returns the least-squares solution by plain QR of `[matrix | rhs]`, and R of the equilibrated columns.
+fn solve_by_qr(matrix: &Array, rhs: &Array) -> Result<(Array, Array)> {
     let count = matrix.length(1);
-    let (reduced, scales) = scaled_triangle(&matrix.followed_by(sides, 1)?, count)?;
-    let ([upper, sides], [of_unknowns, of_sides]) =
+    let (reduced, scales) = equilibrated_r(&matrix.followed_by(rhs, 1)?, count)?;
+    let ([upper, rhs], [unknown_scales, rhs_scales]) =
         (reduced.split(1, count), scales.split(1, count));
     Ok((
-        solve_triangular(&upper, &[sides])?.scaled(&of_unknowns.transposed().minus(of_sides)?)?,
+        solve_triangular(&upper, &[rhs])?
+            .scaled(&unknown_scales.transposed().minus(rhs_scales)?)?,
         upper,
     ))
 }
 
-/// [`qr::triangle`] once all columns are scaled. Then the exponents of those scales, as a row.
-fn scaled_triangle(matrix: &Array, count: usize) -> Result<(Array, Array)> {
+/// Equilibrates the columns, and returns their [`qr::r_factor`] and the exponents of their scales as a row.
+fn equilibrated_r(matrix: &Array, count: usize) -> Result<(Array, Array)> {
     let scales = matrix.equilibration(&[0])?.stored()?;
-    Ok((qr::triangle(&matrix.scaled(&scales)?, count)?, scales))
+    Ok((qr::r_factor(&matrix.scaled(&scales)?, count)?, scales))
 }
 
-fn is_doubtful(matrix: &Array, upper: &Array) -> Result<bool> {
-    // Some rows may be far heavier than others.
+/// Whether plain QR, which gave the R in `upper`, cannot be trusted for `matrix`. Waits for the device.
+fn needs_pivoting(matrix: &Array, upper: &Array) -> Result<bool> {
+    // Some rows may be far larger than others.
     let rows = matrix.exponents()?.max(&[1])?;
-    let is_light = rows.greater(NO_EXPONENT)?.and(rows.plus(WEIGHTS)?.less(rows.max(&[])?)?)?;
-    is_light.or(is_dependent(upper)?)?.any()
+    let is_small_row =
+        rows.greater(NO_EXPONENT)?.and(rows.plus(MAX_ROW_SPREAD)?.less(rows.max(&[])?)?)?;
+    is_small_row.or(is_rank_deficient(upper)?)?.any()
 }
 
-/// For R: set if the rounding of its columns, times the size of its inverse, is as large as a solution.
-fn is_dependent(upper: &Array) -> Result<Array> {
+/// A mask of one element, set if R is numerically singular: a rounding error in its columns, times the norm of its
+/// inverse, would be as large as a solution.
+fn is_rank_deficient(upper: &Array) -> Result<Array> {
     let inverse = solve_triangular(upper, &[identity(upper, upper.length(0))?])?;
     let growth =
         upper.abs_squared()?.sum(&[0])?.transposed().times(inverse.abs_squared()?)?.sum(&[])?;
     growth.less((8.0 * dtype::epsilon(upper.dtype())).powi(-2))?.inverted()
 }
 
-/// Orders of the rows and of the columns in which heavy rows do not drown light ones, after Cox and Higham, 1998. That
-/// has the heaviest row first, and R's diagonal falling.
+/// Permutations of the rows and the columns that make QR stable for rows of very different magnitudes (Cox and Higham,
+/// 1998): the largest row comes first, and the diagonal of R decreases, as with column pivoting.
 struct Pivoting {
     rows: Array,
     columns: Array,
 }
 
 impl Pivoting {
-    /// The columns are the `lines` of the caller's matrix.
+    /// Finds the permutations, or fails if the problem cannot be solved. `lines` is the word for error messages:
+    /// whether the columns of `matrix` are the user's "rows" or "columns".
     fn of(matrix: &Array, lines: &str) -> Result<Self> {
-        refuse_dependent(matrix, lines)?;
-        refuse_lost_rows(matrix)?;
-        let heaviest_first =
+        require_full_rank(matrix, lines)?;
+        require_solvable_weights(matrix)?;
+        let largest_first =
             |axis| matrix.exponents()?.max(&[axis])?.negated()?.flat()?.sort_index(0);
-        let mut order = Self { rows: heaviest_first(1)?, columns: heaviest_first(0)? };
-        for _ in 0..PIVOTINGS {
-            let (upper, scales) = scaled_triangle(&order.apply(matrix)?, matrix.length(1))?;
+        let mut order = Self { rows: largest_first(1)?, columns: largest_first(0)? };
+        for _ in 0..MAX_PIVOTING_ROUNDS {
+            let (upper, scales) = equilibrated_r(&order.apply(matrix)?, matrix.length(1))?;
             let sizes = upper.diagonal()?.exponents()?.minus(scales.flat()?)?;
-            if !sizes.differences()?.greater(WEIGHTS / 2)?.any()? {
+            if !sizes.differences()?.greater(MAX_ROW_SPREAD / 2)?.any()? {
                 break;
             }
             order.columns = order.columns.pick(&sizes.negated()?.sort_index(0)?, 0)?;
@@ -135,30 +146,31 @@ impl Pivoting {
         Ok(order)
     }
 
-    /// The matrix in these orders, in the widest floats.
+    /// Returns the permuted matrix, in the widest floats.
     fn apply(&self, matrix: &Array) -> Result<Array> {
         matrix.pick(&self.rows, 0)?.pick(&self.columns, 1)?.widened()
     }
 }
 
-/// Where the exponents of rows differ too much, the squares of the light ones are lost even in the widest floats.
-fn refuse_lost_rows(matrix: &Array) -> Result<()> {
+/// Fails if the rows differ so much in magnitude that the squares of the small ones underflow even in the widest
+/// floats.
+fn require_solvable_weights(matrix: &Array) -> Result<()> {
     let rows = matrix.exponents()?.max(&[1])?;
     let rows = select(&rows, &rows.greater(NO_EXPONENT)?)?;
-    let most = if matrix.engine.widest_float() == DType::Double { 450.0 } else { 40.0 };
-    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() > most {
+    let max_spread = if matrix.engine.widest_float() == DType::Double { 450.0 } else { 40.0 };
+    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() > max_spread {
         fault!(
             Range,
-            "the equations differ in weight by more than 2**{most}, which this device's floats cannot solve"
+            "the equations differ in weight by more than 2**{max_spread}, which this device's floats cannot solve"
         );
     }
     Ok(())
 }
 
-/// The columns count as dependent only if they are so with the rows scaled too.
-fn refuse_dependent(matrix: &Array, lines: &str) -> Result<()> {
+/// Fails if the columns of a finite matrix are linearly dependent, both as given and with the rows equilibrated.
+fn require_full_rank(matrix: &Array, lines: &str) -> Result<()> {
     let seems_dependent =
-        |form: &Array| is_dependent(&scaled_triangle(form, form.length(1))?.0)?.any();
+        |form: &Array| is_rank_deficient(&equilibrated_r(form, form.length(1))?.0)?.any();
     if matrix.is_finite()?.all()?
         && seems_dependent(matrix)?
         && seems_dependent(&equilibrated(matrix)?)?

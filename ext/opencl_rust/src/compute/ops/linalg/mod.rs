@@ -1,4 +1,8 @@
-//! LAPACK's drivers: they check shapes, scale matrices and judge results, around the factorizations of `solve/`.
+//! The methods of `numpy.linalg`, in the role of LAPACK's driver routines: they check shapes, scale matrices and check
+//! results, around the factorizations in `solve/`.
+//!
+//! All scaling is by powers of two, which is exact. A "scale" is the exponent of such a power, and to *equilibrate* is
+//! to scale rows or columns so that their largest elements are near 1.
 
 pub mod decompositions;
 pub mod determinants;
@@ -15,7 +19,7 @@ use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::notation::MATRIX;
 use crate::compute::ops::reduce::whole::first_true;
 
-/// Refuses anything but square matrices, for `method`.
+/// Fails unless `array` holds square matrices. `method` is the name for the error message.
 fn must_be_square(array: &Array, method: &str) -> Result<()> {
     if !matches!(array.shape(), [.., rows, columns] if rows == columns) {
         let advice = if method == "solve" { "; use lstsq for others" } else { "" };
@@ -28,26 +32,28 @@ fn must_be_square(array: &Array, method: &str) -> Result<()> {
     Ok(())
 }
 
-/// Matrices in the floats that they are decomposed in.
-fn matrices(array: &Array, method: &str) -> Result<Array> {
+/// Casts `array` to the float type that it is decomposed in. Fails if it has fewer than two axes.
+fn float_matrices(array: &Array, method: &str) -> Result<Array> {
     if array.rank() < 2 {
         fault!(Argument, "{method} takes matrices, not the shape {:?}", array.shape());
     }
     array.cast(dtype::computed(dtype::floating(array.dtype())))
 }
 
-/// What has been `found`, real or complex, in the precision that solutions of the `original` have.
-fn in_precision_of(found: &Array, original: &Array) -> Result<Array> {
+/// Casts `result`, which stays real or complex, to the float precision that goes with the input `original`.
+fn in_precision_of(result: &Array, original: &Array) -> Result<Array> {
     let dtype = dtype::floating(original.dtype());
-    found.cast(if found.dtype().is_complex() { dtype } else { dtype.part() })
+    result.cast(if result.dtype().is_complex() { dtype } else { dtype.part() })
 }
 
-fn identity(beside: &Array, side: usize) -> Result<Array> {
-    makers::eye(&beside.engine, [side; 2], DType::Bool)
+/// An identity matrix of booleans, on the same device as `like`.
+fn identity(like: &Array, size: usize) -> Result<Array> {
+    makers::eye(&like.engine, [size; 2], DType::Bool)
 }
 
-/// Raises if any of `faults` is set. It has as many elements for each matrix of the `batch`.
-fn refuse(faults: &Array, batch: &[usize], complaint: &str) -> Result<()> {
+/// Fails if any element of the mask `faults` is set, with a message that names the first such matrix. `faults` has the
+/// same number of elements for each matrix of `batch`.
+fn require_no_faults(faults: &Array, batch: &[usize], complaint: &str) -> Result<()> {
     let Some(first) = first_true(&faults.engine, faults.term()?)? else { return Ok(()) };
     let mut rest = first / (faults.size() / batch.iter().product::<usize>());
     let mut index = Vec::from_iter(batch.iter().rev().map(|length| {
@@ -60,11 +66,12 @@ fn refuse(faults: &Array, batch: &[usize], complaint: &str) -> Result<()> {
     fault!(Argument, "the matrix {place}{complaint}")
 }
 
-/// Matrices that are safe from overflow: finite, with their largest elements near 1.
+/// Overflow-safe matrices: elements that are not finite are replaced by 0, and the largest element is scaled to near 1.
 struct Normalized {
     matrix: Array,
-    /// For each matrix, the exponent that it has been scaled by, and whether it was finite.
+    /// For each matrix, the exponent that it has been scaled by.
     scale: Array,
+    /// For each matrix, whether all its elements were finite.
     is_finite: Array,
 }
 
@@ -79,18 +86,20 @@ impl Normalized {
         })
     }
 
-    /// `found` for the matrices that were finite, and NaN for the others.
-    fn or_nan(&self, found: &Array) -> Result<Array> {
-        self.is_finite.choose(found, f64::NAN)
+    /// Returns `result` for the matrices that were finite, and NaN for the others.
+    fn or_nan(&self, result: &Array) -> Result<Array> {
+        self.is_finite.choose(result, f64::NAN)
     }
 
-    /// The same for values that grow with the matrix, in its own scale.
+    /// Like [`Self::or_nan`], and undoes the scaling of `values` that are proportional to the matrix, such as
+    /// eigenvalues.
     fn unscaled(&self, values: &Array) -> Result<Array> {
         self.or_nan(&values.scaled(&self.scale.negated()?)?)
     }
 }
 
-/// The matrix with the largest element of each row near 1, and then that of each column.
+/// Scales the matrix so that the largest element of each row is near 1, and then that of each column (LAPACK's
+/// `geequb`).
 fn equilibrated(matrix: &Array) -> Result<Array> {
     let rows = matrix.equilibration(&[-1])?.stored()?;
     matrix.scaled(&rows.plus(matrix.equilibration_after(&rows, &[-2])?)?)

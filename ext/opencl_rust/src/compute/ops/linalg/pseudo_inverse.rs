@@ -1,107 +1,118 @@
-//! The pseudo-inverse. A singular value counts as 0 only if the rounding of the elements could have made it.
+//! The Moore-Penrose pseudo-inverse, by the SVD. By default a singular value counts as 0 only if rounding errors in the
+//! elements could have produced it.
 //!
-//! A column of years beside one of ones makes a tiny singular value that no rounding has made. So the columns are first
-//! scaled to one size, by powers of two. With D for the scales, D pinv(A D) is pinv(A) if no value is dropped.
+//! A column of years beside a column of ones gives a tiny singular value that is not due to rounding. So the columns
+//! are first equilibrated by powers of two. With D for those scales, `D pinv(A D)` equals `pinv(A)` if no singular
+//! value is dropped. If some are dropped, the null space is projected out of the result.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::{MAX, MIN};
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::linalg::decompositions::{Svd, are_even, from_squares};
-use crate::compute::ops::linalg::least_squares::WEIGHTS;
-use crate::compute::ops::linalg::{Normalized, equilibrated, in_precision_of, matrices, qr};
+use crate::compute::ops::linalg::decompositions::{Svd, is_well_conditioned, svd_by_gram_matrix};
+use crate::compute::ops::linalg::least_squares::MAX_ROW_SPREAD;
+use crate::compute::ops::linalg::{Normalized, equilibrated, float_matrices, in_precision_of, qr};
 
-/// The decomposition's own error is at most so many roundings of the largest value, times the root of the side.
-const NOISE: f64 = 4.0;
+/// The SVD's own error is at most `SVD_ERROR * epsilon * sqrt(rows)` times the largest singular value.
+const SVD_ERROR: f64 = 4.0;
 
-/// With a `cutoff` it follows NumPy's rule: what is at most so many times the largest value counts as 0.
+/// Returns the pseudo-inverse. With a `cutoff` it follows NumPy's rule: a singular value of at most `cutoff` times the
+/// largest counts as 0.
 pub fn pseudo_inverse(array: &Array, cutoff: Option<f64>) -> Result<Array> {
-    matrices(array, "pinv")?;
+    float_matrices(array, "pinv")?;
     if array.size() == 0 {
         return in_precision_of(&array.transposed().duplicate()?, array);
     }
-    // No matrix from here on is wide.
+    // A wide matrix is replaced by its adjoint, so all matrices below have at least as many rows as columns.
     let is_wide = array.length(-2) < array.length(-1);
-    let upright = |matrix: Array| if is_wide { matrix.adjoint() } else { Ok(matrix) };
-    let normalized = Normalized::of(&upright(array.clone())?.widened()?)?;
+    let adjoint_if_wide = |matrix: Array| if is_wide { matrix.adjoint() } else { Ok(matrix) };
+    let normalized = Normalized::of(&adjoint_if_wide(array.clone())?.widened()?)?;
     let inverse = match cutoff {
         Some(cutoff) => {
-            let svd = decomposed(&normalized.matrix, array.dtype())?;
-            inverted(&svd, &svd.values.greater(svd.values.slice(-1, 0..1).times(cutoff)?)?)?
+            let svd = quickest_svd(&normalized.matrix, array.dtype())?;
+            invert_svd(&svd, &svd.values.greater(svd.values.slice(-1, 0..1).times(cutoff)?)?)?
         }
-        None => within_rounding(&normalized.matrix, array.dtype())?,
+        None => with_automatic_rank(&normalized.matrix, array.dtype())?,
     };
-    in_precision_of(&normalized.or_nan(&upright(inverse.scaled(&normalized.scale)?)?)?, array)
+    in_precision_of(
+        &normalized.or_nan(&adjoint_if_wide(inverse.scaled(&normalized.scale)?)?)?,
+        array,
+    )
 }
 
-/// The elements of `matrix` have been rounded to the type `given`.
-fn within_rounding(matrix: &Array, given: DType) -> Result<Array> {
+/// The pseudo-inverse without the singular values that rounding the elements to `input_type` could have produced.
+fn with_automatic_rank(matrix: &Array, input_type: DType) -> Result<Array> {
     let columns = matrix.equilibration(&[-2])?.stored()?;
-    let even = matrix.scaled(&columns)?.stored()?;
-    let svd = decomposed(&even, given)?;
-    let is_kept = above_rounding(&even, &svd, given)?.stored()?;
-    let inverse = inverted(&svd, &is_kept)?.scaled(&columns.transposed())?;
+    let scaled_matrix = matrix.scaled(&columns)?.stored()?;
+    let svd = quickest_svd(&scaled_matrix, input_type)?;
+    let is_kept = significant_values(&scaled_matrix, &svd, input_type)?.stored()?;
+    let inverse = invert_svd(&svd, &is_kept)?.scaled(&columns.transposed())?;
     if is_kept.all()? {
         return Ok(inverse);
     }
-    refuse_lost_rows(&even, &is_kept, given)?;
-    // The shortest solution has no part in the null space.
-    let null_space = null_basis(&svd.right, &is_kept, &columns.transposed(), noise(matrix))?;
+    require_no_lost_rows(&scaled_matrix, &is_kept, input_type)?;
+    // The minimum-norm solution has no component in the null space.
+    let null_space =
+        null_basis(&svd.right, &is_kept, &columns.transposed(), relative_svd_error(matrix))?;
     inverse.minus(null_space.dot(&null_space.adjoint()?.dot(&inverse)?)?)
 }
 
-/// As [`Svd::of`], by the quicker way where that keeps the digits of a result of the type `given`.
-fn decomposed(matrix: &Array, given: DType) -> Result<Svd> {
-    if dtype::floating(given).part() != matrix.dtype().part() {
+/// Like [`Svd::of`], but by the quicker Gram matrix where that keeps all digits of a result of `input_type`.
+fn quickest_svd(matrix: &Array, input_type: DType) -> Result<Svd> {
+    if dtype::floating(input_type).part() != matrix.dtype().part() {
         matrix.compute()?;
-        let (values, right) = from_squares(matrix)?;
-        if are_even(&values)? {
+        let (values, right) = svd_by_gram_matrix(matrix)?;
+        if is_well_conditioned(&values)? {
             return Ok(Svd { left: matrix.dot(&right)?.over(&values)?, values, right });
         }
     }
     Svd::of(matrix)
 }
 
-fn inverted(Svd { left, values, right }: &Svd, is_kept: &Array) -> Result<Array> {
+/// Returns `V inverse(S) U^H`, with zeros for the singular values that are not kept.
+fn invert_svd(Svd { left, values, right }: &Svd, is_kept: &Array) -> Result<Array> {
     right.times(is_kept.choose(values.reciprocal()?, 0)?)?.dot(&left.adjoint()?)
 }
 
-fn noise(matrix: &Array) -> f64 {
-    NOISE * dtype::epsilon(matrix.dtype()) * (matrix.length(-2) as f64).sqrt()
+/// The bound on the SVD's own error, relative to the largest singular value.
+fn relative_svd_error(matrix: &Array) -> f64 {
+    SVD_ERROR * dtype::epsilon(matrix.dtype()) * (matrix.length(-2) as f64).sqrt()
 }
 
-/// The mask of the values that are real. Roundings of the elements of A move a value by at most |u|' |A| |v| of them.
-/// Integers have none, and halves count as the floats that they are computed in.
-fn above_rounding(
+/// The mask of the singular values that exceed both the SVD's error and the effect of rounding the elements of A, which
+/// is at most `epsilon |u|^T |A| |v|`. Integers have no rounding error, and halves count as the floats that they are
+/// computed in.
+fn significant_values(
     matrix: &Array,
     Svd { left, values, right }: &Svd,
-    given: DType,
+    input_type: DType,
 ) -> Result<Array> {
-    let least = values.slice(-1, 0..1).times(noise(matrix))?;
-    if !given.is_float() {
-        return values.greater(least);
+    let threshold = values.slice(-1, 0..1).times(relative_svd_error(matrix))?;
+    if !input_type.is_float() {
+        return values.greater(threshold);
     }
-    let reach = left.abs()?.times(matrix.abs()?.dot(&right.abs()?)?)?.sum(&[-2])?;
-    values.greater(least.plus(reach.times(dtype::epsilon(dtype::computed(given)))?)?)
+    let sensitivity = left.abs()?.times(matrix.abs()?.dot(&right.abs()?)?)?.sum(&[-2])?;
+    values.greater(threshold.plus(sensitivity.times(dtype::epsilon(dtype::computed(input_type)))?)?)
 }
 
-/// Orthonormal columns that span the null space of the unscaled matrix, and then columns of zeros. The `scales` would
-/// magnify a component that is only `noise`.
-fn null_basis(right: &Array, is_kept: &Array, scales: &Array, noise: f64) -> Result<Array> {
-    let vectors = right.abs()?.greater(noise)?.choose(right, 0)?.reverse(-1);
+/// Returns orthonormal columns that span the null space of the unscaled matrix, followed by columns of zeros.
+/// Components of at most `svd_error` are zeroed first, since `scales` would magnify them.
+fn null_basis(right: &Array, is_kept: &Array, scales: &Array, svd_error: f64) -> Result<Array> {
+    let vectors = right.abs()?.greater(svd_error)?.choose(right, 0)?.reverse(-1);
     let vectors = vectors.scaled(&scales.plus(vectors.equilibration_after(scales, &[-2])?)?)?;
     is_kept.reverse(-1).choose(0, qr::factors(&vectors)?.0)
 }
 
-/// Far lighter rows than others drown in the decomposition's own error. With the rows scaled too, they count.
-fn refuse_lost_rows(matrix: &Array, is_kept: &Array, given: DType) -> Result<()> {
+/// Fails if singular values were dropped only because some rows are far smaller than others, and vanished in the SVD's
+/// error. That is so if equilibrating the rows too gives a higher rank.
+fn require_no_lost_rows(matrix: &Array, is_kept: &Array, input_type: DType) -> Result<()> {
     let rows = matrix.equilibration(&[-1])?;
-    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() <= WEIGHTS.into() {
+    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() <= MAX_ROW_SPREAD.into() {
         return Ok(());
     }
-    let even = equilibrated(matrix)?.stored()?;
-    if above_rounding(&even, &Svd::of(&even)?, given)?
+    let scaled_matrix = equilibrated(matrix)?.stored()?;
+    if significant_values(&scaled_matrix, &Svd::of(&scaled_matrix)?, input_type)?
         .count(&[-1])?
         .greater(is_kept.count(&[-1])?)?
         .any()?

@@ -1,24 +1,26 @@
-//! Linear equations. Square matrices are solved whatever the scale of their rows and columns, and singular ones refused.
+//! The drivers for linear systems: `solve`, `lstsq`, `inv` and `cholesky`. Square systems are solved whatever the scale
+//! of their rows and columns, and singular matrices raise an error.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::linalg::{identity, least_squares, must_be_square, refuse};
+use crate::compute::ops::linalg::{identity, least_squares, must_be_square, require_no_faults};
 use crate::compute::ops::matmul;
 use crate::compute::ops::notation::MATRIX;
 use crate::compute::ops::solve::{self, system::attempt};
 
-/// A matrix that seems singular is scaled anew up to so many times. A solution is refined as often.
-const RETRIES: usize = 3;
+/// The most times that a matrix that seems singular is rescaled, and the most steps of iterative refinement.
+const MAX_RETRIES: usize = 3;
 
-/// `result` is the type of a product of the two.
-pub fn solve(matrix: &Array, sides: &Array, result: DType) -> Result<Array> {
-    for_columns(matrix, sides, ("solve", result), |matrix, sides| solution(matrix, Some(sides)))
+/// Solves `matrix * x = rhs` for square matrices. `result` is the type that a product of the two operands would have.
+pub fn solve(matrix: &Array, rhs: &Array, result: DType) -> Result<Array> {
+    with_rhs_columns(matrix, rhs, ("solve", result), |matrix, rhs| solution(matrix, Some(rhs)))
 }
 
-pub fn lstsq(matrix: &Array, sides: &Array, result: DType) -> Result<Array> {
-    for_columns(matrix, sides, ("lstsq", result), least_squares::solution)
+/// Like [`solve`], in the least-squares sense, for one matrix of any shape and full rank.
+pub fn lstsq(matrix: &Array, rhs: &Array, result: DType) -> Result<Array> {
+    with_rhs_columns(matrix, rhs, ("lstsq", result), least_squares::solution)
 }
 
 pub fn inverse(matrix: &Array) -> Result<Array> {
@@ -26,12 +28,12 @@ pub fn inverse(matrix: &Array) -> Result<Array> {
     solution(&matrix.as_floats()?, None)?.cast(dtype::floating(matrix.dtype()))
 }
 
-/// The lower factor, from the lower triangle.
+/// Returns the lower Cholesky factor, reading only the lower triangle. Fails if a matrix is not positive definite.
 pub fn cholesky(matrix: &Array) -> Result<Array> {
     must_be_square(matrix, "cholesky")?;
     let factor = solve::cholesky(&matrix.as_floats()?.transposed())?.transposed();
     let lower = factor.tril(0)?.cast(dtype::floating(matrix.dtype()))?.stored()?;
-    refuse(
+    require_no_faults(
         &factor.diagonal()?.real()?.greater(0)?.inverted()?,
         factor.batch(),
         "is not positive definite",
@@ -39,19 +41,20 @@ pub fn cholesky(matrix: &Array) -> Result<Array> {
     Ok(lower)
 }
 
-/// Gives `solver` both sides as floats of one type, with a vector as one column, and its answer in the caller's form.
-fn for_columns(
+/// Checks the shapes and calls `solver` with both operands in one float type, and with a vector `rhs` as one column.
+/// Returns the solution in the float type for `result`, as a vector if `rhs` was one.
+fn with_rhs_columns(
     matrix: &Array,
-    sides: &Array,
+    rhs: &Array,
     (method, result): (&str, DType),
     solver: fn(&Array, &Array) -> Result<Array>,
 ) -> Result<Array> {
     if method == "solve" {
         must_be_square(matrix, method)?;
     }
-    let columns = if sides.rank() == 1 { sides.expand_dims(1) } else { sides.clone() };
+    let columns = if rhs.rank() == 1 { rhs.expand_dims(1) } else { rhs.clone() };
     if matrix.rank() < 2 || columns.length(-2) != matrix.length(-2) {
-        let (one, other) = (matrix.shape(), sides.shape());
+        let (one, other) = (matrix.shape(), rhs.shape());
         fault!(
             Argument,
             "the shapes {one:?} and {other:?} do not match: {method} needs as many rows in each"
@@ -61,55 +64,55 @@ fn for_columns(
     let work = matmul::types_for(&matrix, &(&columns).into()).work;
     let solution =
         solver(&matrix.cast(work)?, &columns.cast(work)?)?.cast(dtype::floating(result))?;
-    // A copy frees the rest of whatever the solution is a view of.
+    // The solution may be a view of a larger workspace, which a copy lets go of.
     let solution = solution.duplicate()?;
-    Ok(if sides.rank() == 1 { solution.squeeze(-1) } else { solution })
+    Ok(if rhs.rank() == 1 { solution.squeeze(-1) } else { solution })
 }
 
-/// The solution for these `sides`, or else the inverse.
-fn solution(matrix: &Array, sides: Option<&Array>) -> Result<Array> {
-    let mut last = attempt(matrix, sides, None)?;
-    let mut starts = None;
-    if !last.is_in_doubt()? {
+/// Returns the solution for `rhs`, or without `rhs` the inverse. Matrices that seem singular are rescaled and tried
+/// again, and suspect solutions are refined.
+fn solution(matrix: &Array, rhs: Option<&Array>) -> Result<Array> {
+    let mut last = attempt(matrix, rhs, None)?;
+    let mut initial_scales = None;
+    if !last.is_any_suspect()? {
         return Ok(last.solution);
     }
-    // Unknowns that came out large were scaled badly.
-    for _ in 0..RETRIES {
+    // A matrix may seem singular only because its columns were scaled badly. Each attempt proposes better scales.
+    for _ in 0..MAX_RETRIES {
         if last.is_any_singular()? {
-            last = attempt(matrix, sides, Some(starts.insert(last.better_starts)))?;
+            last = attempt(matrix, rhs, Some(initial_scales.insert(last.next_scales)))?;
         }
     }
     if last.is_any_singular()? {
-        // NaN in a matrix reaches its solution instead.
+        // A matrix that is not finite raises no error: its NaN reaches the solution instead.
         let faults = last.is_singular.and(matrix.is_finite()?.all_along(MATRIX)?)?;
-        refuse(
+        require_no_faults(
             &faults,
             faults.batch(),
             "is singular, or so nearly that no digit of a solution would be right",
         )?;
     }
-    let sides =
-        sides.map_or_else(|| identity(matrix, matrix.length(-1)), |sides| Ok(sides.clone()))?;
-    refined(matrix, last.solution, &sides, starts.as_ref())
+    let rhs = rhs.map_or_else(|| identity(matrix, matrix.length(-1)), |rhs| Ok(rhs.clone()))?;
+    refined(matrix, last.solution, &rhs, initial_scales.as_ref())
 }
 
-/// Solves for what is left over, until each equation is met to a few roundings of its own terms. That does not depend on
-/// any scale: Skeel, 1980.
+/// Iterative refinement (LAPACK's `gerfs`): solves for the residual until each equation holds to a few rounding errors
+/// of its own terms. This componentwise test does not depend on any scaling (Skeel, 1980).
 fn refined(
     matrix: &Array,
     mut solution: Array,
-    sides: &Array,
-    starts: Option<&Array>,
+    rhs: &Array,
+    initial_scales: Option<&Array>,
 ) -> Result<Array> {
-    for _ in 0..RETRIES {
-        let residual = sides.minus(matrix.dot(&solution)?)?;
+    for _ in 0..MAX_RETRIES {
+        let residual = rhs.minus(matrix.dot(&solution)?)?;
         let allowed =
             matrix.abs()?.dot(&solution.abs()?)?.times(2.0 * dtype::epsilon(matrix.dtype()))?;
         if !residual.abs()?.greater(allowed)?.any()? {
             break;
         }
         let residual = residual.is_finite()?.choose(&residual, 0)?;
-        solution = solution.plus(attempt(matrix, Some(&residual), starts)?.solution)?;
+        solution = solution.plus(attempt(matrix, Some(&residual), initial_scales)?.solution)?;
     }
     Ok(solution)
 }
