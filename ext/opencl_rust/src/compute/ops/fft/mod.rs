@@ -1,21 +1,23 @@
-//! Fourier transforms along one axis.
+//! The FFT along one axis, for any length. Lengths with only small prime factors take the mixed-radix passes of
+//! `mixed_radix.rs`, and all others take Bluestein's algorithm.
 
-mod chirp;
+mod bluestein;
+pub mod mixed_radix;
 mod pass;
-pub mod smooth;
 
 use crate::compute::arrays::{Array, Dense, map};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype, fourier};
-use crate::compute::ops::fft::smooth::{Transform, with_length};
+use crate::compute::ops::fft::mixed_radix::{FftSpec, with_length};
 use crate::compute::ops::operand::convert;
 
-pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
+/// Computes the FFT that `spec` describes. The array may have any type, and the result is complex.
+pub fn fft(array: &Array, spec: FftSpec) -> Result<Array> {
     let engine = &array.engine;
-    let Transform { axis, length, kept, .. } = transform;
-    let given = array.shape()[axis];
-    if given == 0 || given > length || kept > length {
+    let FftSpec { axis, length, out_length, .. } = spec;
+    let in_length = array.shape()[axis];
+    if in_length == 0 || in_length > length || out_length > length {
         fault!(
             Argument,
             "axis {axis} of the shape {:?} has no transform of length {length}",
@@ -25,8 +27,8 @@ pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
     let dtype = dtype::computed(dtype::floating(array.dtype()));
     let complex = dtype::upcast(dtype, DType::Complex);
     engine.room(&with_length(array.shape(), axis, length), complex)?;
-    if array.size() == 0 || kept == 0 {
-        let empty = Dense::new(engine, &with_length(array.shape(), axis, kept), complex)?;
+    if array.size() == 0 || out_length == 0 {
+        let empty = Dense::new(engine, &with_length(array.shape(), axis, out_length), complex)?;
         return Ok(Array::new(engine, empty));
     }
     let values = if dtype == array.dtype() {
@@ -34,6 +36,6 @@ pub fn transform(array: &Array, transform: Transform) -> Result<Array> {
     } else {
         map::evaluate(engine, &convert(engine, array.term()?, dtype)?, array.shape(), "")?
     };
-    let run = if fourier::is_smooth(length) { smooth::run } else { chirp::run };
-    Ok(Array::new(engine, run(engine, values, transform)?))
+    let run = if fourier::is_smooth(length) { mixed_radix::run } else { bluestein::run };
+    Ok(Array::new(engine, run(engine, values, spec)?))
 }

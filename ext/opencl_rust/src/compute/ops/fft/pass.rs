@@ -1,4 +1,5 @@
-//! One pass of a transform over memory: `fft.cl`.
+//! One pass of an FFT over global memory (`fft.cl`): the work-group's sizes, the tables of twiddle factors, and the
+//! launch. A *lane* is one sequence of values that the pass transforms.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Dense, Engine, Key};
@@ -11,59 +12,64 @@ use std::f64::consts::TAU;
 
 template!(FFT = "../matrix/number.cl", "butterflies.cl", "fft.cl");
 
-/// The bytes of the values that a work-group holds, at most.
+/// The most bytes of values that a work-group holds in local memory.
 const TILE_BYTES: u64 = 32 << 10;
-/// Where neighbours in memory lie in different lanes, a work-group takes lanes enough to fill so many bytes.
+/// Where neighbours in memory lie in different lanes, a work-group takes enough lanes to read this many contiguous
+/// bytes.
 const SECTOR_BYTES: usize = 32;
-/// The values of each work-item.
-const OWN_VALUES: usize = 16;
-/// The complex floats that local memory serves at once.
+/// The number of values for each work-item.
+const VALUES_PER_ITEM: usize = 16;
+/// The number of complex floats that the banks of local memory serve at once.
 const BANKS: usize = 16;
-/// The table between passes has up to `2 ** COARSE_BITS` roots.
+/// The table of twiddle factors between passes has at most `2 ** COARSE_BITS` entries.
 const COARSE_BITS: u32 = 10;
 
-pub struct Pass {
-    /// Of the whole transform.
+/// One launch of a mixed-radix FFT.
+pub struct FftPass {
+    /// The outer, axis and inner lengths of the whole FFT.
     pub extent: Extent,
+    /// The length of the DFTs that this pass computes.
     pub length: usize,
     /// The product of the earlier passes' lengths.
-    pub done: usize,
+    pub prior_length: usize,
     pub is_inverse: bool,
 }
 
-/// The values that a work-group holds: a power of two, which leaves a third of local memory for padding.
+/// The number of values that a work-group holds: a power of two that leaves a third of local memory for padding.
 fn tile(engine: &Engine, complex: DType) -> usize {
     let bytes = (engine.queue.device.local_memory / 3 * 2).clamp(1 << 10, TILE_BYTES) as usize;
     1 << (bytes / complex.size()).ilog2()
 }
 
-/// The longest pass of a transform over `extent`.
-pub fn longest(engine: &Engine, complex: DType, extent: Extent) -> usize {
+/// The greatest length that one pass of an FFT over `extent` can have.
+pub fn max_length(engine: &Engine, complex: DType, extent: Extent) -> usize {
     let tile = tile(engine, complex);
     let is_one_run = !extent.is_across() && extent.length <= tile;
     if is_one_run { tile } else { tile * complex.size() / SECTOR_BYTES }
 }
 
-/// The lanes of a work-group: a power of two. Short lanes are fewer, since their padding takes much of the room.
+/// The number of lanes in a work-group: a power of two. For short lanes the padding is counted too, since it takes much
+/// of the memory.
 fn lanes(tile: usize, length: usize, padding: usize) -> usize {
-    let room = if length < 4 * BANKS { length + padding } else { length };
-    1 << (tile / room).clamp(1, FULL_GROUP).ilog2()
+    let padded_length = if length < 4 * BANKS { length + padding } else { length };
+    1 << (tile / padded_length).clamp(1, FULL_GROUP).ilog2()
 }
 
-/// The least distance between lanes of `room` values with which they begin evenly spread over the banks.
-fn pitch(room: usize, lanes: usize) -> usize {
+/// The least distance between lanes of `padded_length` values that spreads their starts evenly over the banks.
+fn pitch(padded_length: usize, lanes: usize) -> usize {
     let spread = (BANKS / lanes).max(1);
-    room.saturating_sub(spread).next_multiple_of(2 * spread) + spread
+    padded_length.saturating_sub(spread).next_multiple_of(2 * spread) + spread
 }
 
-/// A butterfly's size, and the length of the runs that it splits.
+/// For each stage of a pass, its radix and the length of the runs that it splits.
 fn stages(length: usize) -> impl Iterator<Item = (usize, usize)> {
     fourier::radices(length)
         .into_iter()
         .scan(length, |span, radix| Some((radix, std::mem::replace(span, *span / radix))))
 }
 
-/// For each stage, the roots of its butterfly, and then a row of twiddles for each of the butterfly's results.
+/// The twiddle factors of all stages. Each stage has the roots of unity of its butterfly, and then a row of factors for
+/// each of the butterfly's outputs.
 fn stage_tables(length: usize) -> impl Iterator<Item = [f64; 2]> {
     let root = |steps: usize, count: usize| fourier::root(steps as u128, count as u128);
     stages(length).flat_map(move |(radix, span)| {
@@ -73,7 +79,7 @@ fn stage_tables(length: usize) -> impl Iterator<Item = [f64; 2]> {
     })
 }
 
-/// The definition of `STAGES`.
+/// The text of the kernel's macro `STAGES`.
 fn stage_list(length: usize) -> String {
     let mut list = String::new();
     let mut table = 0;
@@ -84,8 +90,9 @@ fn stage_list(length: usize) -> String {
     list
 }
 
-impl Pass {
-    /// `input` may end early along the axis, and so may `out`.
+impl FftPass {
+    /// Enqueues the pass. Along the axis, `input` may be shorter than the FFT (it is padded with zeros), and so may
+    /// `out` (the results are cut off).
     pub fn run(&self, engine: &Engine, input: &Dense, out: &Dense) -> Result<()> {
         let complex = out.dtype();
         let Extent { outer, length: whole_length, inner } = self.extent;
@@ -97,7 +104,7 @@ impl Pass {
         let stage_tables = Dense::kept(engine, key("stages", self.length), || {
             table(engine, complex, stage_tables(self.length))
         })?;
-        let period = self.done * self.length;
+        let period = self.prior_length * self.length;
         let shift = period.next_power_of_two().ilog2().saturating_sub(COARSE_BITS);
         let coarse = Dense::kept(engine, key("coarse", period), || {
             let steps = (0..period as u128).step_by(1 << shift);
@@ -112,12 +119,14 @@ impl Pass {
         for number in [TAU / period as f64, sign, out_sign, scale] {
             args.push(part_arg(complex.part(), number)?);
         }
-        let [given, kept] = [input, out].map(|dense| dense.size() / outer);
-        args.extend([outer * columns, columns, inner, self.done, given, kept].map(ulong_arg));
+        let [in_size, out_size] = [input, out].map(|dense| dense.size() / outer);
+        args.extend(
+            [outer * columns, columns, inner, self.prior_length, in_size, out_size].map(ulong_arg),
+        );
         engine.run(&compiled, "", (outer * columns).div_ceil(lanes), &args)
     }
 
-    /// The key, and the lanes of its work-groups.
+    /// Returns the kernel key, and the number of lanes in each work-group.
     fn key(
         &self,
         engine: &Engine,
@@ -130,21 +139,21 @@ impl Pass {
         let is_small = self.extent.lanes() * self.extent.length < 1 << 31;
 
         let mut key = matrix::key(&FFT, "array_fft", complex);
-        key.group = Some((lanes * self.length / OWN_VALUES).next_power_of_two().max(32));
+        key.group = Some((lanes * self.length / VALUES_PER_ITEM).next_power_of_two().max(32));
         key.define("STAGES", stage_list(self.length));
-        key.define("PLACE", if is_small { "uint" } else { "ulong" });
+        key.define("INDEX", if is_small { "uint" } else { "ulong" });
         key.define_number("LENGTH", self.length);
         key.define_number("FIRST_RADIX", first_radix);
         key.define_number("LANES", lanes);
         key.define_number("PITCH", pitch(self.length + first_radix, lanes));
         key.define_flag("READS_REAL", !input.is_complex());
         key.define_flag("READS_ACROSS", columns > 1);
-        key.define_flag("WRITES_ACROSS", self.done * self.extent.inner > 1);
+        key.define_flag("WRITES_ACROSS", self.prior_length * self.extent.inner > 1);
         (key, lanes)
     }
 }
 
-/// Complex numbers for kernels to read, of which there is at least one.
+/// Uploads complex `numbers` as a table for kernels to read. There must be at least one.
 pub fn table(
     engine: &Engine,
     dtype: DType,
@@ -159,6 +168,7 @@ pub fn table(
     Dense::table(engine, &bytes, dtype)
 }
 
+/// `number` as a kernel argument of the real type `part`.
 fn part_arg(part: DType, number: f64) -> Result<Arg> {
     let mut bytes = [0; 8];
     dtype::encode(part, Number::Float(number), &mut bytes)?;
