@@ -1,20 +1,21 @@
-/* Convolves images with a chunk of the weights, of at most CHUNK_ROWS by CHUNK_COLUMNS. A work-group computes a tile,
- * from a patch of the image in local memory.
+/* Direct 2-D convolution of images with one chunk of the weights, of at most CHUNK_ROWS by CHUNK_COLUMNS. A work-group
+ * computes a tile of the result, from a patch of the image in local memory. The image is zero beyond its edges.
  *
- * `weights_offset` is the index of the chunk's last weight, which meets the first element of a patch. That element lies
- * `down` and `across` from the tile's corner. With `adds`, the target holds the sums of earlier chunks. */
+ * `weights_offset` is the index of the chunk's last weight, which multiplies the first element of the patch. That
+ * element lies `row_shift` rows and `column_shift` columns from the tile's corner. With `accumulates`, the sums are
+ * added to those of earlier chunks in `out`. */
 
 #define ITEMS_ACROSS LEAST(TILE_COLUMNS / 4, GROUP)
 #define ITEMS_DOWN (GROUP / ITEMS_ACROSS)
-#define OWN_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
-/* So many sums are kept in registers at a time. */
-#define AT_ONCE LEAST(OWN_COLUMNS, 64)
+#define ITEM_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
+/* The number of sums that a work-item keeps in registers at a time. */
+#define REGISTER_SUMS LEAST(ITEM_COLUMNS, 64)
 #define PITCH (TILE_COLUMNS + CHUNK_COLUMNS)
 
 KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, long columns,
             global const STORED *restrict weights, ulong weights_offset, long weights_pitch, uint chunk_rows,
-            uint chunk_columns, long down, long across, global NUMBER *restrict out, long out_rows, long out_columns,
-            uint adds) {
+            uint chunk_columns, long row_shift, long column_shift, global NUMBER *restrict out, long out_rows,
+            long out_columns, uint accumulates) {
     local NUMBER patch[TILE_ROWS + CHUNK_ROWS - 1][PITCH], flipped[CHUNK_ROWS * CHUNK_COLUMNS];
     ulong tiles_across = (out_columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     ulong tiles_down = (out_rows + TILE_ROWS - 1) / TILE_ROWS;
@@ -29,29 +30,29 @@ KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, 
         for (uint j = x; j < chunk_columns; j += ITEMS_ACROSS)
             flipped[i * chunk_columns + j] = READ(weights, weights_offset - i * weights_pitch - j);
     for (uint i = y; i < height + chunk_rows - 1; i += ITEMS_DOWN) {
-        long row = top + down + i;
+        long row = top + row_shift + i;
         for (size_t j = x; j < TILE_COLUMNS + chunk_columns - 1; j += ITEMS_ACROSS) {
-            long column = first + across + j;
+            long column = first + column_shift + j;
             patch[i][j] = (ulong)row < rows && (ulong)column < columns ? READ(image, row * columns + column) : ZERO;
         }
     }
     SYNC;
 
     for (uint i = y; i < height; i += ITEMS_DOWN) {
-        for (uint start = x; start < width; start += AT_ONCE * ITEMS_ACROSS) {
-            NUMBER sums[AT_ONCE];
-            UNROLL for (uint j = 0; j < AT_ONCE; j++) sums[j] = ZERO;
+        for (uint start = x; start < width; start += REGISTER_SUMS * ITEMS_ACROSS) {
+            NUMBER sums[REGISTER_SUMS];
+            UNROLL for (uint j = 0; j < REGISTER_SUMS; j++) sums[j] = ZERO;
             local const NUMBER *weight = flipped;
             for (uint k = 0; k < chunk_rows; k++) {
                 local const NUMBER *values = &patch[i + k][start];
                 for (uint step = 0; step < chunk_columns; step++, weight++, values++)
-                    UNROLL for (uint j = 0; j < AT_ONCE; j++)
+                    UNROLL for (uint j = 0; j < REGISTER_SUMS; j++)
                         sums[j] = multiply_add(values[j * ITEMS_ACROSS], *weight, sums[j]);
             }
             global NUMBER *to = out + i * out_columns + start;
-            UNROLL for (uint j = 0; j < AT_ONCE; j++)
+            UNROLL for (uint j = 0; j < REGISTER_SUMS; j++)
                 if (start + j * ITEMS_ACROSS < width)
-                    to[j * ITEMS_ACROSS] = adds ? to[j * ITEMS_ACROSS] + sums[j] : sums[j];
+                    to[j * ITEMS_ACROSS] = accumulates ? to[j * ITEMS_ACROSS] + sums[j] : sums[j];
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Convolves by multiplying each element with each weight: `convolve.cl`.
+//! Direct convolution, which multiplies each element by each weight: `convolve.cl`. Large weights are cut into chunks,
+//! with one launch for each chunk.
 
 use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
@@ -11,27 +12,27 @@ use crate::compute::programs::{Args, long_arg, uint_arg, ulong_arg};
 
 template!(CONVOLVE = "../matrix/number.cl", "convolve.cl");
 
-/// Each multiplication reads local memory, and so takes as long as this many in a matrix product.
+/// The cost of one multiplication here, which reads local memory, in multiplications of a matrix product.
 const LOCAL_WORK: usize = 4;
 
 /// The rows and columns of a work-group's tile, and of the chunk of the weights that one launch takes.
-struct Blocking {
+struct ConvolveTiling {
     tile: [usize; 2],
     chunk: [usize; 2],
 }
 
-/// Each takes less than 32 KiB of local memory.
-fn blocking(is_one_row: bool, sum_bytes: usize) -> Blocking {
+/// Picks the sizes for sums of `sum_bytes` bytes. Each choice takes less than 32 KiB of local memory.
+fn tiling(is_one_row: bool, sum_bytes: usize) -> ConvolveTiling {
     match (is_one_row, sum_bytes) {
-        (true, _) => Blocking { tile: [1, 1024], chunk: [1, 256] },
-        (false, ..=4) => Blocking { tile: [32, 64], chunk: [24, 24] },
-        (false, ..=8) => Blocking { tile: [16, 64], chunk: [16, 16] },
-        (false, _) => Blocking { tile: [16, 64], chunk: [8, 8] },
+        (true, _) => ConvolveTiling { tile: [1, 1024], chunk: [1, 256] },
+        (false, ..=4) => ConvolveTiling { tile: [32, 64], chunk: [24, 24] },
+        (false, ..=8) => ConvolveTiling { tile: [16, 64], chunk: [16, 16] },
+        (false, _) => ConvolveTiling { tile: [16, 64], chunk: [8, 8] },
     }
 }
 
-/// Convolves each matrix of `images` with the matrix `weights`. Of the full result, it gives `size` rows and columns
-/// from `start` on. Both are converted to `work` first. Halves give floats.
+/// Convolves each matrix of `images` with the matrix `weights`. Returns the part of the full convolution that has
+/// `size` rows and columns and begins at `start`. Both operands are converted to `work` first. Halves give floats.
 pub fn convolve(
     images: &Array,
     weights: &Array,
@@ -53,7 +54,8 @@ pub fn convolve(
     let images = converted(engine, images.dense()?, work)?;
     let weights = converted(engine, weights.dense()?, work)?;
 
-    let Blocking { tile, chunk } = blocking(size[0] == 1 && weight_rows == 1, out.dtype().size());
+    let ConvolveTiling { tile, chunk } =
+        tiling(size[0] == 1 && weight_rows == 1, out.dtype().size());
     let mut key = matrix::key(&CONVOLVE, "array_convolve", work);
     key.define_number("TILE_ROWS", tile[0]);
     key.define_number("TILE_COLUMNS", tile[1]);
