@@ -1,4 +1,7 @@
-//! Convolution, by the direct sum or through the FFT where that pays.
+//! `convolve`: 1-D and 2-D convolution, by the direct sum or, for many weights, by the FFT.
+//!
+//! The FFT's error is relative to the largest result, so small results can lose all their digits. The automatic method
+//! therefore checks the FFT's results. If they are too coarse it tries doubles, and then falls back on the direct sum.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -7,8 +10,8 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype, fourier, shape};
 use crate::compute::ops::convolve;
 use crate::compute::ops::elementwise::pieces;
-use crate::compute::ops::fft::smooth::Transform;
-use crate::compute::ops::fft::transform;
+use crate::compute::ops::fft::fft;
+use crate::compute::ops::fft::mixed_radix::FftSpec;
 use crate::compute::ops::signals::spectra;
 use crate::compute::ops::signals::windows::{Mode, windows};
 use crate::compute::programs::launcher::lost;
@@ -16,9 +19,11 @@ use std::ops::Range;
 
 /// With more weights than this, the FFT is quicker than the direct sum.
 const MAX_DIRECT_WEIGHTS: usize = 512;
-/// The FFT's error is a rounding of its largest sum. It serves if no sum that is wanted is so many times smaller.
-const SPREAD: f64 = 4.0;
+/// The FFT's error is about one rounding of its largest sum. Its results are accepted if no wanted sum is more than
+/// this many times smaller.
+const MAX_SPREAD: f64 = 4.0;
 
+/// The option `method:` of `convolve`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     Auto,
@@ -26,6 +31,7 @@ pub enum Method {
     Fft,
 }
 
+/// The weights and the options of one call of `convolve`.
 #[derive(Clone, Copy)]
 pub struct Filter<'a> {
     pub weights: &'a Array,
@@ -35,7 +41,7 @@ pub struct Filter<'a> {
 }
 
 impl Filter<'_> {
-    /// Along one of `axes` for each axis of the weights.
+    /// Convolves `array` along `axes`, which names a different axis for each axis of the weights.
     pub fn along(self, array: &Array, axes: &[usize]) -> Result<Array> {
         if axes.len() != self.weights.rank()
             || (1..axes.len()).any(|index| axes[..index].contains(&axes[index]))
@@ -47,12 +53,12 @@ impl Filter<'_> {
             );
         }
         let order = shape::order_ending_in(axes, array.rank());
-        let mut back = Vec::from_iter(0..order.len());
-        back.sort_by_key(|place| order[*place]);
-        self.along_last(&array.permute(&order))?.permute(&back).duplicate()
+        let mut inverse_order = Vec::from_iter(0..order.len());
+        inverse_order.sort_by_key(|place| order[*place]);
+        self.along_last(&array.permute(&order))?.permute(&inverse_order).duplicate()
     }
 
-    /// Along the last axes, where no `axis:` was given.
+    /// Convolves `array` along its last axes, for a call without `axis:`. Rejects a shape that may be a colour picture.
     pub fn by_default(self, array: &Array) -> Result<Array> {
         if self.weights.rank() == 2 && matches!(array.shape(), [_, _, 3 | 4]) {
             fault!(
@@ -65,21 +71,24 @@ impl Filter<'_> {
         self.along_last(array)
     }
 
+    /// Convolves `array` along as many of its last axes as the weights have.
     fn along_last(self, array: &Array) -> Result<Array> {
         let Self { weights, types, .. } = self;
-        let windows = windows(array.shape(), weights.shape(), self.mode)?;
-        // The order makes no difference, and the direct sum is quickest with the fewer weights.
+        let ranges = windows(array.shape(), weights.shape(), self.mode)?;
+        // Convolution is commutative, and the direct sum is quickest with the smaller operand as the weights.
         let are_swapped = array.rank() == weights.rank() && array.size() < weights.size();
         let (signal, weights) = if are_swapped { (weights, array) } else { (array, weights) };
-        // With no doubles, wide integers meet floats a piece at a time, so that their high digits can cancel.
+        // On a device without doubles, wide integers are split into several float pieces, so that their high digits can
+        // cancel.
         let pieces = |array: &Array| {
             if types.work.is_float() { pieces::of_array(array) } else { Ok(vec![array.clone()]) }
         };
         let mut total: Option<Array> = None;
         for signal in pieces(signal)? {
             for weights in pieces(weights)? {
-                let sums = Convolution { signal: signal.clone(), weights, windows: &windows }
-                    .sums(self.method, types)?;
+                let sums =
+                    ConvolutionOperands { signal: signal.clone(), weights, output_ranges: &ranges }
+                        .sums(self.method, types)?;
                 total = Some(if let Some(earlier) = total { earlier.plus(sums)? } else { sums });
             }
         }
@@ -87,35 +96,37 @@ impl Filter<'_> {
     }
 }
 
-struct Convolution<'a> {
+/// The operands of one convolution along the signal's last axes.
+struct ConvolutionOperands<'a> {
     signal: Array,
     weights: Array,
-    windows: &'a [Range<usize>],
+    /// For each of those axes, the range of the full convolution to keep.
+    output_ranges: &'a [Range<usize>],
 }
 
-impl Convolution<'_> {
-    /// In the type `types.work`, or a wider one.
+impl ConvolutionOperands<'_> {
+    /// Computes the convolution by `method`, in the type `types.work` or a wider one.
     fn sums(&self, method: Method, types: Types) -> Result<Array> {
         let work = dtype::computed(types.work);
         // Integers must stay exact.
-        let is_worth_spectra =
+        let prefers_fft =
             self.weights.size() > MAX_DIRECT_WEIGHTS && self.signal.size() > 0 && work.is_float();
         match method {
             Method::Fft if !work.is_float() => {
                 fault!(Type, "method: :fft rounds, so it takes floats; see astype")
             }
-            Method::Fft => self.wanted(&self.cast(work)?.full_sums()?).duplicate(),
-            Method::Auto if is_worth_spectra => {
-                let roundings = SPREAD * dtype::epsilon(types.result);
-                let mut sums = self.cast(work)?.checked_sums(roundings)?;
-                // Where the type's own transform is too coarse, one in doubles may not be.
+            Method::Fft => self.cropped(&self.cast(work)?.full_fft_sums()?).duplicate(),
+            Method::Auto if prefers_fft => {
+                let tolerance = MAX_SPREAD * dtype::epsilon(types.result);
+                let mut sums = self.cast(work)?.checked_fft_sums(tolerance)?;
+                // Where an FFT in the operands' own type is too coarse, one in doubles may be accurate enough.
                 let widest = self.signal.engine.widest(work);
                 if sums.is_none() && widest != work {
-                    sums = self.cast(widest)?.checked_sums(roundings)?;
+                    sums = self.cast(widest)?.checked_fft_sums(tolerance)?;
                 }
-                sums.map_or_else(|| self.directly(types.work), Ok)
+                sums.map_or_else(|| self.direct_sums(types.work), Ok)
             }
-            _ => self.directly(types.work),
+            _ => self.direct_sums(types.work),
         }
     }
 
@@ -123,18 +134,18 @@ impl Convolution<'_> {
         Ok(Self { signal: self.signal.cast(dtype)?, weights: self.weights.cast(dtype)?, ..*self })
     }
 
-    /// The axes of the signal that the weights go along.
+    /// The axes of the signal that are convolved.
     fn axes(&self) -> Range<usize> {
         self.signal.rank() - self.weights.rank()..self.signal.rank()
     }
 
-    /// A view of the part of the `full` sums that is wanted.
-    fn wanted(&self, full: &Array) -> Array {
-        let windows = self.axes().zip(self.windows.iter().cloned());
-        windows.fold(full.clone(), |sums, (axis, window)| sums.slice(axis as isize, window))
+    /// A view of the part of the `full` convolution that the mode keeps.
+    fn cropped(&self, full: &Array) -> Array {
+        let ranges = self.axes().zip(self.output_ranges.iter().cloned());
+        ranges.fold(full.clone(), |sums, (axis, range)| sums.slice(axis as isize, range))
     }
 
-    fn directly(&self, work: DType) -> Result<Array> {
+    fn direct_sums(&self, work: DType) -> Result<Array> {
         let (batch, lengths) = self.signal.shape().split_at(self.axes().start);
         let as_matrix = |lengths: &[usize]| {
             [shape::size(&lengths[..lengths.len() - 1]), lengths[lengths.len() - 1]]
@@ -142,7 +153,7 @@ impl Convolution<'_> {
         let [height, width] = as_matrix(lengths);
         let images = self.signal.reshape(&[shape::size(batch), height, width])?;
         let weights = self.weights.reshape(&as_matrix(self.weights.shape()))?;
-        let (rows, columns) = match self.windows {
+        let (rows, columns) = match self.output_ranges {
             [rows, columns] => (rows.clone(), columns),
             [columns] => (0..1, columns),
             _ => return lost(),
@@ -155,12 +166,12 @@ impl Convolution<'_> {
             work,
         )?;
         sums.reshape(&Vec::from_iter(
-            batch.iter().copied().chain(self.windows.iter().map(Range::len)),
+            batch.iter().copied().chain(self.output_ranges.iter().map(Range::len)),
         ))
     }
 
-    /// The full result by the FFT, followed by some zeros. Both sides have one type.
-    fn full_sums(&self) -> Result<Array> {
+    /// The full convolution by the FFT, followed by zeros up to the FFT's length. Both operands have the same type.
+    fn full_fft_sums(&self) -> Result<Array> {
         let pairs = self.signal.shape()[self.axes()].iter().zip(self.weights.shape());
         let lengths =
             Vec::from_iter(pairs.map(|(length, taps)| fourier::quick_length(length + taps - 1)));
@@ -174,40 +185,46 @@ impl Convolution<'_> {
         }
     }
 
-    /// The sums by the FFT, if each is right to a few `roundings` of the size of its own terms.
-    fn checked_sums(&self, roundings: f64) -> Result<Option<Array>> {
-        let full = self.full_sums()?;
-        let sums = self.wanted(&full).duplicate()?;
-        let is_trusted = |sizes: &Array| self.above_noise(sizes, roundings)?.and(sums.is_finite()?);
+    /// The convolution by the FFT, or `None` unless the error of each sum is within `tolerance` times the sum of its
+    /// terms' magnitudes.
+    fn checked_fft_sums(&self, tolerance: f64) -> Result<Option<Array>> {
+        let full = self.full_fft_sums()?;
+        let sums = self.cropped(&full).duplicate()?;
+        let is_trusted =
+            |magnitudes: &Array| self.above_noise(magnitudes, tolerance)?.and(sums.is_finite()?);
         if !self.signal.dtype().is_complex() {
-            // Where no value is negative, the sums are their own sizes. One wait tells of both.
-            let is_plain =
+            // If no operand is negative, each sum is also the sum of its terms' magnitudes. One wait checks both
+            // conditions.
+            let is_nonnegative =
                 self.signal.min(&[])?.minimum(self.weights.min(&[])?)?.flat()?.at_least(0)?;
-            if is_trusted(&full)?.and(&is_plain)?.all()? {
+            if is_trusted(&full)?.and(&is_nonnegative)?.all()? {
                 return Ok(Some(sums));
-            } else if is_plain.all()? {
+            } else if is_nonnegative.all()? {
                 return Ok(None);
             }
         }
-        let sizes = Self { signal: self.signal.abs()?, weights: self.weights.abs()?, ..*self }
-            .full_sums()?;
-        Ok(is_trusted(&sizes)?.all()?.then_some(sums))
+        let magnitudes = Self { signal: self.signal.abs()?, weights: self.weights.abs()?, ..*self }
+            .full_fft_sums()?;
+        Ok(is_trusted(&magnitudes)?.all()?.then_some(sums))
     }
 
-    /// The mask of the wanted `sizes` beside which a rounding of the largest is only a few `roundings`.
-    fn above_noise(&self, sizes: &Array, roundings: f64) -> Result<Array> {
-        let largest = sizes.max(&Vec::from_iter(self.axes().map(|axis| axis as isize)))?;
-        self.wanted(sizes).at_least(largest.times(dtype::epsilon(sizes.dtype()) / roundings)?)
+    /// The mask of the kept sums for which the FFT's error, one rounding of the largest of `magnitudes`, is at most
+    /// `tolerance` times their own magnitude.
+    fn above_noise(&self, magnitudes: &Array, tolerance: f64) -> Result<Array> {
+        let largest = magnitudes.max(&Vec::from_iter(self.axes().map(|axis| axis as isize)))?;
+        self.cropped(magnitudes)
+            .at_least(largest.times(dtype::epsilon(magnitudes.dtype()) / tolerance)?)
     }
 }
 
-/// The spectrum over the last axes, with zeros up to these `lengths`. Of real values, half of the last axis's.
+/// The FFT over the last axes, zero-padded to `lengths`. For real input, only half of the last axis is kept, as in
+/// `rfft`.
 fn padded_spectrum(array: &Array, lengths: &[usize]) -> Result<Array> {
     (0..array.rank()).rev().zip(lengths.iter().rev()).try_fold(
         array.clone(),
         |array, (axis, &length)| {
-            let kept = if array.dtype().is_complex() { length } else { length / 2 + 1 };
-            transform(&array, Transform { axis, length, kept, is_inverse: false })
+            let out_length = if array.dtype().is_complex() { length } else { length / 2 + 1 };
+            fft(&array, FftSpec { axis, length, out_length, is_inverse: false })
         },
     )
 }

@@ -1,4 +1,4 @@
-//! Spectra and filters, over any axes.
+//! Signal processing over any axes: multidimensional and real FFTs, and convolution.
 
 pub mod filters;
 pub mod spectra;

@@ -1,9 +1,10 @@
-//! The part of a convolution that is wanted.
+//! The modes of `convolve`: which part of the full convolution is kept.
 
 use crate::compute::model::Checked;
 use crate::compute::model::fault::fault;
 use std::ops::Range;
 
+/// The option `mode:`, as in NumPy and SciPy.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     Same,
@@ -11,7 +12,8 @@ pub enum Mode {
     Valid,
 }
 
-/// For each axis of the `weights`, the indices of the full result that `mode` keeps.
+/// For each axis of `weights`, the range of indices of the full convolution that `mode` keeps. Fails if the shapes do
+/// not match.
 pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Range<usize>>> {
     let lengths = &shape[shape.len().saturating_sub(weights.len())..];
     if weights.len() > shape.len().min(2) || lengths.contains(&0) || weights.contains(&0) {
@@ -30,15 +32,15 @@ pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Ra
             "mode: :valid needs one of {lengths:?} and {weights:?} to fit inside the other"
         );
     }
-    // Along one axis, the longer of the two counts as the array.
+    // In one dimension, the longer operand counts as the signal, as in NumPy.
     let ordered = |(length, taps): (usize, usize)| match weights.len() {
         1 => (length.max(taps), length.min(taps)),
         _ => (length, taps),
     };
-    let window = |(length, taps): (usize, usize)| match mode {
+    let range = |(length, taps): (usize, usize)| match mode {
         Mode::Full => 0..length + taps - 1,
         Mode::Same => (taps - 1) / 2..(taps - 1) / 2 + length,
         Mode::Valid => length.min(taps) - 1..length.max(taps),
     };
-    Ok(pairs().map(ordered).map(window).collect())
+    Ok(pairs().map(ordered).map(range).collect())
 }
