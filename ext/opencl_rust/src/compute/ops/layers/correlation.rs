@@ -1,5 +1,10 @@
-//! The correlation under `conv2d`. It is the product of the weights with a matrix that has a column for each window of the
-//! pictures. That matrix is only a layout, from which the product's kernel loads.
+//! The cross-correlation that `conv2d` computes, as an implicit GEMM: the product of the weights with the im2col
+//! matrix, which has a column for each window of the pictures. That matrix is only a strided view, from which the
+//! product's kernel loads. A *tap* is one element of a window.
+//!
+//! ```text
+//! pictures [3, 32, 32], weights [16, 3, 5, 5]  ->  [16, 75] x [75, 28 * 28]  ->  [16, 28, 28]
+//! ```
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Term, defer, fusion};
@@ -7,17 +12,20 @@ use crate::compute::error::Result;
 use crate::compute::model::{Layout, Shape, dtype, shape};
 use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::matmul::windowed::WindowedProduct;
-use crate::compute::ops::matmul::{self, short};
+use crate::compute::ops::matmul::{self, small_k};
 use crate::compute::ops::operand::convert;
 use crate::compute::programs::launcher::lost;
 
-/// With fewer outputs in a group, most of a tile would be empty. Up to so many taps are then added up by a map.
+/// With fewer output channels in a group, most of a tile would be empty. An elementwise map then computes the sums, if
+/// a window has at most `MAX_TAPS_IN_A_MAP` taps.
 const MIN_OUTPUTS_FOR_TILES: usize = 4;
 const MAX_TAPS_IN_A_MAP: usize = 49;
-/// Smaller pictures share their tiles, since each alone would leave much of its last one empty.
+/// Results with fewer pixels than this share tiles across the batch, since each picture alone would leave much of its
+/// last tile empty.
 const MIN_PIXELS_ALONE: usize = 700;
 
-/// The distances between neighbouring windows, and between the taps of one, for the rows and the columns.
+/// The distance between neighbouring windows (`stride`) and between the taps of a window (`dilation`), each as
+/// `[rows, columns]`.
 #[derive(Clone, Copy)]
 pub struct Steps {
     pub stride: [usize; 2],
@@ -25,11 +33,13 @@ pub struct Steps {
 }
 
 impl Steps {
+    /// A stride and a dilation of 1.
     pub const PLAIN: Self = Self { stride: [1, 1], dilation: [1, 1] };
 }
 
-/// `[groups, batch, channels, height, width]` with `[groups, outputs, channels, rows, columns]` gives
-/// `[batch, groups, outputs, windows down, windows across]`. There is no padding, and at least one window fits.
+/// Correlates pictures `[groups, batch, channels, height, width]` with weights
+/// `[groups, outputs, channels, rows, columns]`. Returns `[batch, groups, outputs, windows down, windows across]`.
+/// There is no padding, and at least one window must fit.
 pub fn correlate(
     pictures: &Array,
     weights: &Array,
@@ -41,8 +51,8 @@ pub fn correlate(
     else {
         return lost();
     };
-    let count = |side: usize, length, taps: usize| {
-        (length - dilation[side] * (taps - 1) - 1) / stride[side] + 1
+    let count = |dimension: usize, length, taps: usize| {
+        (length - dilation[dimension] * (taps - 1) - 1) / stride[dimension] + 1
     };
     let [down, across] = [count(0, height, rows), count(1, width, columns)];
     let shape = [batch, groups, outputs, down, across];
@@ -78,30 +88,35 @@ pub fn correlate(
     let shares_tiles = batch > 1 && down * across < MIN_PIXELS_ALONE;
     let [outer, within] = if shares_tiles { [(1, 0), batch_axis] } else { [batch_axis, (1, 0)] };
     let windows = windows(&[&[outer, groups_axis], &taps, &[within], &pixels]);
-    let sides = [weights.reshape(&[groups, outputs, depth])?.elements()?, windows.elements()?];
-    let own_shape = Shape::from_slice(&if shares_tiles {
+    let operands = [weights.reshape(&[groups, outputs, depth])?.elements()?, windows.elements()?];
+    let product_shape = Shape::from_slice(&if shares_tiles {
         [groups, outputs, batch, down, across]
     } else {
         shape
     });
-    let sums =
-        fusion::add_product(engine, &WindowedProduct, (dtype::total(work), own_shape), sides)?;
+    let sums = fusion::add_product(
+        engine,
+        &WindowedProduct,
+        (dtype::total(work), product_shape),
+        operands,
+    )?;
     let sums = defer(engine, convert(engine, Term::Elements(sums), result)?)?;
     if shares_tiles { sums.permute(&[2, 0, 1, 3, 4]).duplicate() } else { Ok(sums) }
 }
 
-/// `windows` has the three axes of the taps, and then those of the result.
+/// Computes the correlation as an elementwise sum with one term for each tap. `windows` has the three axes of the taps
+/// first, and then the axes of the result.
 fn tap_by_tap(windows: &Array, weights: &Array) -> Result<Term> {
     let [_, _, channels, rows, columns] = weights.shape()[..] else { return lost() };
     let pair = |tap: usize| {
-        let place = [tap / columns / rows, tap / columns % rows, tap % columns];
+        let indices = [tap / columns / rows, tap / columns % rows, tap % columns];
         let (mut window, mut weight) = (windows.clone(), weights.clone());
-        for (axis, index) in (2..).zip(place) {
+        for (axis, index) in (2..).zip(indices) {
             window = window.slice(0, index..index + 1).squeeze(0);
             weight = weight.slice(axis, index..index + 1);
         }
         Ok([window.term()?, weight.squeeze(2).term()?])
     };
     let pairs = (0..channels * rows * columns).map(pair).collect::<Result<Vec<_>>>()?;
-    short::sum_of_products(&windows.engine, pairs, weights.dtype())
+    small_k::sum_of_products(&windows.engine, pairs, weights.dtype())
 }

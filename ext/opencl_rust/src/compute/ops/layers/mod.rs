@@ -1,4 +1,4 @@
-//! The layers of networks: `conv2d` and pooling, over pictures of `[batch, channels, height, width]`.
+//! Neural network layers: `conv2d` and pooling, over pictures of the shape `[batch, channels, height, width]` (NCHW).
 
 pub mod correlation;
 pub mod pooling;
@@ -10,7 +10,7 @@ use crate::compute::model::{Shape, dtype};
 use correlation::Steps;
 pub use pooling::Pool;
 
-/// The options of `conv2d`. Each pair is for the rows and the columns.
+/// The options of `conv2d`. Each pair is `[rows, columns]`.
 #[derive(Clone, Copy)]
 pub struct Convolution {
     pub steps: Steps,
@@ -19,8 +19,9 @@ pub struct Convolution {
 }
 
 impl Convolution {
-    /// The shapes `[batch, groups, channels, height, width]` and `[groups, outputs, channels, height, width]` of both
-    /// sides, with the channels and the outputs of one group. It refuses sides that do not fit.
+    /// Splits the channels into groups. Returns the pictures' shape as `[batch, groups, channels, height, width]` and
+    /// the weights' shape as `[groups, outputs, channels, height, width]`, where `channels` and `outputs` are those of
+    /// one group. Fails if the shapes do not match or no window fits.
     pub fn grouped_shapes(self, pictures: &Array, weights: &Array) -> Result<[Shape; 2]> {
         dtype::must_be_real("conv2d", dtype::upcast(pictures.dtype(), weights.dtype()))?;
         let Self { steps, padding, groups } = self;
@@ -29,7 +30,7 @@ impl Convolution {
             pictures.shape(),
             weights.shape()
         );
-        let (&[batch, channels, height, width], &[outputs, own_channels, rows, columns]) =
+        let (&[batch, channels, height, width], &[outputs, group_channels, rows, columns]) =
             (pictures.shape(), weights.shape())
         else {
             fault!(
@@ -37,17 +38,17 @@ impl Convolution {
                 "{mismatch}: conv2d takes [batch, channels, height, width] and [outputs, channels / groups, height, width]"
             );
         };
-        if own_channels.checked_mul(groups) != Some(channels) || !outputs.is_multiple_of(groups) {
+        if group_channels.checked_mul(groups) != Some(channels) || !outputs.is_multiple_of(groups) {
             fault!(
                 Argument,
                 "{mismatch}: with groups: {groups}, the weights have the pictures' channels / {groups}, and a multiple \
                  of {groups} outputs"
             );
         }
-        let fits = |side: usize, length: usize, taps: usize| {
+        let fits = |dimension: usize, length: usize, taps: usize| {
             taps > 0
-                && (taps - 1).saturating_mul(steps.dilation[side])
-                    < length.saturating_add(2 * padding[side])
+                && (taps - 1).saturating_mul(steps.dilation[dimension])
+                    < length.saturating_add(2 * padding[dimension])
         };
         if !fits(0, height, rows) || !fits(1, width, columns) {
             fault!(
@@ -57,8 +58,8 @@ impl Convolution {
             );
         }
         Ok([
-            Shape::from_slice(&[batch, groups, own_channels, height, width]),
-            Shape::from_slice(&[groups, outputs / groups, own_channels, rows, columns]),
+            Shape::from_slice(&[batch, groups, group_channels, height, width]),
+            Shape::from_slice(&[groups, outputs / groups, group_channels, rows, columns]),
         ])
     }
 }

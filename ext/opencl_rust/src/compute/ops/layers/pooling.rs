@@ -1,4 +1,5 @@
-//! The windows of `max_pool2d` and `avg_pool2d`, over the last two axes.
+//! Pooling over the last two axes: the sliding windows that `avg_pool2d` averages, and the argmax of each window, from
+//! which `max_pool2d` gathers.
 
 use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
@@ -6,13 +7,16 @@ use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Layout, Operation, dtype};
 
-/// The index of the largest element of a window, among the elements of table `$0` from `$1` on. See `largest.cl`.
-static LARGEST: Operation =
-    Operation::new("max_pool", "$2 + opencl_rust_largest_$W($0 + $1 + $2, $3, $4, $5, $6, $7, $8)")
-        .helper(include_str!("largest.cl"))
-        .costly();
+/// The index of the largest element of a window. `$0` is the buffer of the pictures, `$1` their offset, and `$2` the
+/// start of the window's picture. `$3` to `$8` are the other parameters of the function in `window_argmax.cl`.
+static WINDOW_ARGMAX: Operation = Operation::new(
+    "max_pool",
+    "$2 + opencl_rust_window_argmax_$W($0 + $1 + $2, $3, $4, $5, $6, $7, $8)",
+)
+.helper(include_str!("window_argmax.cl"))
+.costly();
 
-/// The options of pooling. Each pair is for the rows and the columns.
+/// The options of pooling. Each pair is `[rows, columns]`.
 #[derive(Clone, Copy)]
 pub struct Pool {
     pub size: [usize; 2],
@@ -21,19 +25,21 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// The windows down and across each picture. It refuses pictures that have none.
+    /// Returns the number of windows down and across each picture. Fails if the padding is too large or no window fits.
     pub fn counts(self, pictures: &Array, method: &str) -> Result<[usize; 2]> {
         let Self { size, stride, padding } = self;
-        if (0..2).any(|side| 2 * padding[side] > size[side]) {
+        if (0..2).any(|dimension| 2 * padding[dimension] > size[dimension]) {
             fault!(
                 Argument,
                 "{method} takes a padding of at most half the size {size:?}, not {padding:?}"
             );
         }
-        let count = |side: usize, length: usize| {
+        let count = |dimension: usize, length: usize| {
             Some(
-                (length + 2 * padding[side]).checked_sub(size[side]).filter(|_| length > 0)?
-                    / stride[side]
+                (length + 2 * padding[dimension])
+                    .checked_sub(size[dimension])
+                    .filter(|_| length > 0)?
+                    / stride[dimension]
                     + 1,
             )
         };
@@ -49,38 +55,41 @@ impl Pool {
         )
     }
 
+    /// Whether neighbouring windows share elements.
     pub fn overlaps(self) -> bool {
-        (0..2).any(|side| self.stride[side] < self.size[side])
+        (0..2).any(|dimension| self.stride[dimension] < self.size[dimension])
     }
 }
 
-/// The windows of row-major pictures of this `shape`: the axes of the result, and then the rows and columns of a window.
+/// A sliding-window view of row-major pictures of this `shape`. It has the axes of the result, and then the rows and
+/// the columns of a window. `counts` is the number of windows down and across.
 pub fn windows(shape: &[usize], pool: Pool, counts: [usize; 2]) -> Layout {
     let mut layout = Layout::dense(shape);
-    for (side, axis) in (shape.len() - 2..shape.len()).enumerate() {
-        layout.push_axis(pool.size[side], layout.strides[axis]);
-        layout.shape[axis] = counts[side];
-        layout.strides[axis] *= if counts[side] > 1 { pool.stride[side] as isize } else { 0 };
+    for (dimension, axis) in (shape.len() - 2..shape.len()).enumerate() {
+        layout.push_axis(pool.size[dimension], layout.strides[axis]);
+        layout.shape[axis] = counts[dimension];
+        layout.strides[axis] *=
+            if counts[dimension] > 1 { pool.stride[dimension] as isize } else { 0 };
     }
     layout
 }
 
-/// For each window, the row-major index of its first largest element, or of a NaN. The pictures are dense.
+/// For each window, the flat index in `pictures` of its first largest element, or of a NaN. `pictures` must be dense.
 pub fn addresses_of_largest(pictures: &Array, pool: Pool) -> Result<Array> {
     dtype::must_be_real("max_pool2d", pictures.dtype())?;
     let counts = pool.counts(pictures, "max_pool2d")?;
     let engine = &pictures.engine;
     let work = if pictures.is_mask() { DType::UChar } else { dtype::computed(pictures.dtype()) };
     let table = pictures.cast(work)?.elements()?;
-    let first_side = pictures.rank() - 2;
+    let row_axis = pictures.rank() - 2;
     let mut starts = Layout::dense(pictures.shape());
-    starts.shape[first_side..].copy_from_slice(&counts);
-    starts.strides[first_side..].fill(0);
-    // The row or the column where each window begins. One below 0 wraps, as layouts allow.
-    let corner = |side: usize| {
-        let mut layout = Layout::coordinate(&starts.shape, first_side + side);
-        layout.strides[first_side + side] = pool.stride[side] as isize;
-        Term::Iota(Layout { offset: pool.padding[side].wrapping_neg(), ..layout })
+    starts.shape[row_axis..].copy_from_slice(&counts);
+    starts.strides[row_axis..].fill(0);
+    // The row or the column where each window begins. A negative offset wraps around, which layouts allow.
+    let corner = |dimension: usize| {
+        let mut layout = Layout::coordinate(&starts.shape, row_axis + dimension);
+        layout.strides[row_axis + dimension] = pool.stride[dimension] as isize;
+        Term::Iota(Layout { offset: pool.padding[dimension].wrapping_neg(), ..layout })
     };
     let long = |number: usize| Term::integer(DType::Long, number as i128);
     let operands = [
@@ -96,6 +105,11 @@ pub fn addresses_of_largest(pictures: &Array, pool: Pool) -> Result<Array> {
     ];
     defer(
         engine,
-        apply(engine, &LARGEST, Types { work, result: dtype::index(pictures.size()) }, operands)?,
+        apply(
+            engine,
+            &WINDOW_ARGMAX,
+            Types { work, result: dtype::index(pictures.size()) },
+            operands,
+        )?,
     )
 }

@@ -1,7 +1,7 @@
-/* The index in a `picture` of the first largest element of a window, or of a NaN. What lies outside is left out, and at
- * least one element lies inside. */
-static long opencl_rust_largest_$W(global const $W *picture, long top, long left, long rows, long columns, long height,
-                                   long width) {
+/* Returns the index in `picture` of the first largest element of a window, or of a NaN if the window has one. The part
+ * of the window outside the picture is ignored, and at least one element must lie inside. */
+static long opencl_rust_window_argmax_$W(global const $W *picture, long top, long left, long rows, long columns,
+                                         long height, long width) {
     long first_row = max(top, 0L), first_column = max(left, 0L), found = first_row * width + first_column;
     int down = min(top + rows, height) - first_row, across = min(left + columns, width) - first_column;
     $W largest = picture[found];
