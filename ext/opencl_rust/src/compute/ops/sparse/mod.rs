@@ -1,6 +1,13 @@
-//! Sparse matrices, which keep their entries row by row.
+//! Sparse matrices in compressed sparse row (CSR) format: building one from coordinates, and multiplying by one.
+//!
+//! Both are segmented sums, where a segment is a row's entries or the duplicates of one entry. A long segment is cut
+//! into pieces, whose sums form the segments of the next level:
+//!
+//! ```text
+//! starts = [0, 600, 610]  ->  level 0: [0, 256, 512, 600, 610]  ->  level 1: [0, 3, 4]
+//! ```
 
-mod runs;
+mod segments;
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -14,22 +21,22 @@ use crate::compute::ops::notation::arange;
 use crate::compute::ops::order::groups::firsts;
 use crate::compute::ops::scan::{self, Running, select};
 use crate::compute::ops::sort::search::search;
-pub use runs::Entries;
-use runs::sum_runs;
+pub use segments::Entries;
+use segments::sum_segments;
 
-/// A longer run is added up in pieces, so that no work-item has much more to do than another.
-const LONGEST_RUN: usize = 256;
+/// A longer segment is summed in pieces, so that no work-item has much more to do than another.
+const MAX_SEGMENT: usize = 256;
 
-/// A matrix in the format CSR.
+/// A matrix in CSR format.
 pub struct Compressed {
-    /// Where the entries of each row start, and where the last end.
+    /// The index of each row's first entry, followed by the number of entries: SciPy's `indptr`.
     pub starts: Array,
     pub entries: Entries,
-    /// See [`short_runs`].
+    /// The starts of the segments at each level of a product's sum, from [`segment_levels`].
     pub levels: Vec<Array>,
 }
 
-/// From the row, the column and the value of each entry. Repeats are added up.
+/// Builds a CSR matrix from the row, the column and the value of each entry (COO format). Duplicates are summed.
 pub fn compress(
     [rows, columns, values]: [Array; 3],
     [height, width]: [usize; 2],
@@ -39,21 +46,27 @@ pub fn compress(
         let shapes = [rows.shape(), columns.shape(), values.shape()];
         fault!(Argument, "sparse takes three lists of one length, not the shapes {shapes:?}");
     }
-    let places =
-        checked(&rows, height, "row")?.times(width)?.plus(checked(&columns, width, "column")?)?;
-    let order = places.sort_index(0)?;
-    let places = places.pick(&order, 0)?;
-    let firsts = select::places(&firsts(&places)?)?.cast(DType::Long)?;
-    let end = makers::full(engine, &[1], Number::Int(places.size() as i128), DType::Long)?;
-    let values = sum_repeats(&values.pick(&order, 0)?, &firsts.followed_by(&end, 0)?)?.stored()?;
-    let places = places.pick(&firsts, 0)?;
+    let flat_indices = checked_indices(&rows, height, "row")?
+        .times(width)?
+        .plus(checked_indices(&columns, width, "column")?)?;
+    let order = flat_indices.sort_index(0)?;
+    let flat_indices = flat_indices.pick(&order, 0)?;
+    let firsts = select::places(&firsts(&flat_indices)?)?.cast(DType::Long)?;
+    let end = makers::full(engine, &[1], Number::Int(flat_indices.size() as i128), DType::Long)?;
+    let values =
+        sum_duplicates(&values.pick(&order, 0)?, &firsts.followed_by(&end, 0)?)?.stored()?;
+    let flat_indices = flat_indices.pick(&firsts, 0)?;
     let row_starts = makers::arange(engine, height + 1, DType::Long)?.times(width)?;
-    let starts = search(&places, &row_starts, false)?.cast(DType::Long)?.stored()?;
-    let columns = places.modulo(width.max(1))?.cast(DType::Int)?.stored()?;
-    Ok(Compressed { levels: short_runs(&starts)?, starts, entries: Entries { columns, values } })
+    let starts = search(&flat_indices, &row_starts, false)?.cast(DType::Long)?.stored()?;
+    let columns = flat_indices.modulo(width.max(1))?.cast(DType::Int)?.stored()?;
+    Ok(Compressed {
+        levels: segment_levels(&starts)?,
+        starts,
+        entries: Entries { columns, values },
+    })
 }
 
-/// The product of a matrix of this `shape` with a vector or a matrix.
+/// Multiplies the CSR matrix with this `shape`, `levels` and `entries` by the dense vector or matrix `other`.
 pub fn dot(
     shape: [usize; 2],
     levels: &[Array],
@@ -74,37 +87,40 @@ pub fn dot(
     sum_levels(other.cast(work)?, levels, Some(entries))?.cast(types.result)
 }
 
-/// The starts of runs that are none too long, then those of the runs of their sums, and so on up to the given `starts`.
-fn short_runs(starts: &Array) -> Result<Vec<Array>> {
-    let pieces = starts.differences()?.plus(LONGEST_RUN - 1)?.over(LONGEST_RUN)?;
+/// Cuts the segments that begin at `starts` into pieces of at most [`MAX_SEGMENT`], recursively. Returns the starts for
+/// each level of the sum. The last level has one segment for each of the original segments.
+fn segment_levels(starts: &Array) -> Result<Vec<Array>> {
+    let pieces = starts.differences()?.plus(MAX_SEGMENT - 1)?.over(MAX_SEGMENT)?;
     if !pieces.greater(1)?.any()? {
         return Ok(vec![starts.clone().stored()?]);
     }
     let firsts = scan::accumulate(&pieces, Running::Sum, None)?.pad(0, [1, 0])?;
     let count = firsts.slice(0, pieces.size()..firsts.size()).item()?.whole().unwrap_or(0) as usize;
     let piece = arange(&starts.engine, count + 1)?.cast(DType::Long)?;
-    let run = search(&firsts, &piece, true)?.minus(1)?;
-    let piece_starts =
-        starts.minus(firsts.times(LONGEST_RUN)?)?.pick(&run, 0)?.plus(piece.times(LONGEST_RUN)?)?;
-    Ok([vec![piece_starts.stored()?], short_runs(&firsts)?].concat())
+    let segment = search(&firsts, &piece, true)?.minus(1)?;
+    let piece_starts = starts
+        .minus(firsts.times(MAX_SEGMENT)?)?
+        .pick(&segment, 0)?
+        .plus(piece.times(MAX_SEGMENT)?)?;
+    Ok([vec![piece_starts.stored()?], segment_levels(&firsts)?].concat())
 }
 
-/// Adds up `rows` through the `levels` of [`short_runs`]. The first level goes through the `entries`, if there are any.
+/// Sums `rows` through the `levels` of [`segment_levels`]. The first level reads them through `entries`, if given.
 fn sum_levels(rows: Array, levels: &[Array], mut entries: Option<Entries>) -> Result<Array> {
-    levels.iter().try_fold(rows, |sums, starts| sum_runs(&sums, starts, entries.take()))
+    levels.iter().try_fold(rows, |sums, starts| sum_segments(&sums, starts, entries.take()))
 }
 
-/// The sums of the runs, in the type that any sum has.
-fn sum_repeats(values: &Array, starts: &Array) -> Result<Array> {
+/// Sums each segment of `values`, into the type that `sum` gives.
+fn sum_duplicates(values: &Array, starts: &Array) -> Result<Array> {
     let total = dtype::total(values.dtype());
     if starts.size() > values.size() {
         return values.cast(total);
     }
-    sum_levels(values.cast(dtype::computed(total))?, &short_runs(starts)?, None)?.cast(total)
+    sum_levels(values.cast(dtype::computed(total))?, &segment_levels(starts)?, None)?.cast(total)
 }
 
-/// The indices of the entries' rows or columns as `:long`, if they lie inside an axis of this `length`.
-fn checked(indices: &Array, length: usize, name: &str) -> Result<Array> {
+/// Casts row or column `indices` to `:long`. Fails unless they are integers inside an axis of this `length`.
+fn checked_indices(indices: &Array, length: usize, name: &str) -> Result<Array> {
     if indices.size() > 0 {
         if indices.dtype().is_float() || indices.is_mask() {
             fault!(Type, "the {name}s must be integers, not :{}", indices.dtype().name());
