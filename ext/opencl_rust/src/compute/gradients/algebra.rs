@@ -1,4 +1,5 @@
-//! The rules of products, solvers and determinants. Giles, 2008, derives most of them.
+//! The gradient rules of matrix products, solvers and determinants. Most are derived in Giles, "An extended collection
+//! of matrix derivative results for forward and reverse mode algorithmic differentiation", 2008.
 
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
@@ -11,12 +12,13 @@ use crate::compute::ops::notation::arange;
 use crate::compute::ops::sort::search::search;
 
 impl Variable {
-    /// The product of matrices.
+    /// The matrix product, as NumPy's `matmul`.
     pub fn dot(&self, other: &Self) -> Result<Self> {
         self.dot_as(other, matmul::types_for(&self.array, &(&other.array).into()))
     }
 
-    /// A vector on the left is one row, and on the right one column. Two vectors give an array of one.
+    /// The matrix product, summed and returned in these `types`. A vector on the left counts as one row, and a vector
+    /// on the right as one column. The product of two vectors has the shape `[1]`.
     pub fn dot_as(&self, other: &Self, types: Types) -> Result<Self> {
         let (is_row, is_column) = (self.array.rank() == 1, other.array.rank() == 1);
         if is_row || is_column {
@@ -34,9 +36,10 @@ impl Variable {
             let (left, right, upstream) = (&back.inputs[0], &back.inputs[1], back.upstream);
             match input {
                 0 => upstream.dot(&right.transposed()?),
-                // One matrix that serves a whole batch gets one product, and not one for each to be added up.
+                // A matrix that is shared by a whole batch gets its gradient from a single product, which is cheaper
+                // than a product for each matrix of the batch and then their sum.
                 _ if right.array.rank() == 2 => {
-                    left.stacked_rows()?.transposed()?.dot(&upstream.stacked_rows()?)
+                    left.flatten_batch()?.transposed()?.dot(&upstream.flatten_batch()?)
                 }
                 _ => left.transposed()?.dot(upstream),
             }
@@ -44,83 +47,101 @@ impl Variable {
         })
     }
 
-    /// One matrix, of the rows of all.
-    fn stacked_rows(&self) -> Result<Self> {
+    /// Reshapes a batch of matrices to a single matrix that has all their rows.
+    fn flatten_batch(&self) -> Result<Self> {
         let rows = shape::size(&self.shape()[..self.array.rank() - 1]);
         self.reshape(&[rows, self.array.length(-1)])
     }
 
-    /// `result` is the type of a product of the two.
-    pub fn solve(&self, sides: &Self, result: DType) -> Result<Self> {
-        let solution = systems::solve(&self.array, &sides.array, result)?;
-        record_all(&[self, sides], solution, move |back| {
+    /// Solves `self · x = rhs` for `x`, which gets the type `result`.
+    ///
+    /// With `g` as the gradient of `x`, the gradient of `rhs` is `solve(selfᵀ, g)`, and that of the matrix is
+    /// `-rhs_gradient · xᵀ`.
+    pub fn solve(&self, rhs: &Self, result: DType) -> Result<Self> {
+        let solution = systems::solve(&self.array, &rhs.array, result)?;
+        record_all(&[self, rhs], solution, move |back| {
             let is_vector = back.inputs[1].array.rank() == 1;
             let as_columns =
                 |array: &Self| if is_vector { array.expand_dims(-1) } else { Ok(array.clone()) };
-            let of_sides =
+            let rhs_gradient =
                 back.inputs[0].transposed()?.solve(&as_columns(back.upstream)?, result)?;
-            let of_matrix = || of_sides.dot(&as_columns(back.result)?.transposed()?)?.negated();
-            let of_matrix = back.wants(0).then(of_matrix).transpose()?;
-            let of_sides =
-                if is_vector { of_sides.reshape(back.result.shape())? } else { of_sides };
-            Ok(Gradients::from_iter([of_matrix, Some(of_sides)]))
+            let matrix_gradient =
+                || rhs_gradient.dot(&as_columns(back.result)?.transposed()?)?.negated();
+            let matrix_gradient = back.needs_gradient(0).then(matrix_gradient).transpose()?;
+            let rhs_gradient =
+                if is_vector { rhs_gradient.reshape(back.result.shape())? } else { rhs_gradient };
+            Ok(Gradients::from_iter([matrix_gradient, Some(rhs_gradient)]))
         })
     }
 
+    /// The inverse `y` of each matrix. The gradient is `-yᵀ · g · yᵀ`.
     pub fn inverse(&self) -> Result<Self> {
-        self.then(systems::inverse(&self.array)?, |back| {
+        self.with_gradient(systems::inverse(&self.array)?, |back| {
             let transposed = back.result.transposed()?;
             transposed.dot(back.upstream)?.dot(&transposed)?.negated()
         })
     }
 
-    /// `exact` has the logarithm of the size of each determinant, in the shape of the batch.
-    pub fn log_determinant(&self, exact: Array) -> Result<Self> {
-        self.then(exact, |back| through_log_determinant(back, back.upstream))
+    /// Records the gradient of `forward`, which holds `log(abs(det))` of each matrix, in the shape of the batch.
+    pub fn log_determinant(&self, forward: Array) -> Result<Self> {
+        self.with_gradient(forward, |back| log_determinant_gradient(back, back.upstream))
     }
 
-    pub fn determinant(&self, exact: Array) -> Result<Self> {
-        self.then(exact, |back| through_log_determinant(back, &back.upstream.times(back.result)?))
-    }
-
-    /// The gradient is symmetric, as the matrix is taken to be. This is Murray's form, 2016.
-    pub fn cholesky(&self) -> Result<Self> {
-        self.then(systems::cholesky(&self.array)?, |back| {
-            let (upper, dtype) = (back.result.transposed()?, back.result.array.dtype());
-            let product = upper.dot(&back.upstream.triangle(0, true)?)?;
-            let mirrored =
-                product.triangle(0, true)?.plus(product.triangle(-1, true)?.transposed()?)?;
-            upper.solve(&upper.solve(&mirrored, dtype)?.transposed()?, dtype)?.times(0.5)
+    /// Records the gradient of `forward`, which holds the determinant of each matrix, in the shape of the batch.
+    pub fn determinant(&self, forward: Array) -> Result<Self> {
+        self.with_gradient(forward, |back| {
+            log_determinant_gradient(back, &back.upstream.times(back.result)?)
         })
     }
 
-    /// For the `exact` product of a sparse matrix with this vector or matrix. The entries of row `i` lie from
-    /// `starts[i]` on among its `columns` and `values`.
-    pub fn after_sparse(
+    /// The lower Cholesky factor. The input is taken to be symmetric, so its gradient is symmetric too. The rule is
+    /// from Murray, "Differentiation of the Cholesky decomposition", 2016.
+    pub fn cholesky(&self) -> Result<Self> {
+        self.with_gradient(systems::cholesky(&self.array)?, |back| {
+            let (upper, dtype) = (back.result.transposed()?, back.result.array.dtype());
+            let product = upper.dot(&back.upstream.triangle(0, true)?)?;
+            let symmetric =
+                product.triangle(0, true)?.plus(product.triangle(-1, true)?.transposed()?)?;
+            upper.solve(&upper.solve(&symmetric, dtype)?.transposed()?, dtype)?.times(0.5)
+        })
+    }
+
+    /// Records the gradient of `forward`, the product of a sparse matrix with this dense vector or matrix. The sparse
+    /// matrix is a constant in CSR form: the entries of row `i` begin at `starts[i]` in `columns` and `values`.
+    ///
+    /// The gradient is the transposed sparse matrix times the upstream gradient, computed as a gather and a
+    /// scatter-add.
+    pub fn record_sparse_dot(
         &self,
-        exact: Array,
+        forward: Array,
         [starts, columns, values]: [Array; 3],
     ) -> Result<Self> {
         if !self.is_tracked() || values.size() == 0 {
-            return Ok(exact.into());
+            return Ok(forward.into());
         }
         let [starts, columns, values] =
             [starts.snapshot()?, columns.snapshot()?, values.snapshot()?];
-        self.then(exact, move |back| {
+        self.with_gradient(forward, move |back| {
             let engine = &values.engine;
             let rows =
                 search(&starts.slice(0, 1..starts.size()), &arange(engine, values.size())?, true)?;
             let width = shape::size(&back.inputs[0].shape()[1..]);
-            let addresses = |lines: &Array| {
-                lines.cast(DType::Long)?.expand_dims(1).times(width)?.plus(arange(engine, width)?)
+            let addresses = |row_indices: &Array| {
+                row_indices
+                    .cast(DType::Long)?
+                    .expand_dims(1)
+                    .times(width)?
+                    .plus(arange(engine, width)?)
             };
-            let products = back.upstream.at(addresses(&rows)?)?.times(values.expand_dims(1))?;
-            products.summed_at(&addresses(&columns)?, back.inputs[0].shape())
+            let products =
+                back.upstream.take_flat(addresses(&rows)?)?.times(values.expand_dims(1))?;
+            products.scatter_sum(&addresses(&columns)?, back.inputs[0].shape())
         })
     }
 }
 
-/// The slope of the logarithm is the transposed inverse, so a singular matrix raises.
-fn through_log_determinant(back: &Backward, upstream: &Variable) -> Result<Variable> {
+/// The gradient of the matrix, given the `upstream` gradient of `log(abs(det))`. The derivative is the transposed
+/// inverse, so a singular matrix raises.
+fn log_determinant_gradient(back: &Backward, upstream: &Variable) -> Result<Variable> {
     upstream.expand_dims(-1)?.expand_dims(-1)?.times(back.inputs[0].inverse()?.transposed()?)
 }

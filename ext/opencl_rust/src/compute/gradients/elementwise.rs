@@ -1,23 +1,25 @@
-//! The rules of operators, functions, choices and conversions.
+//! The gradient rules of elementwise operations: operators, functions, `where`, `clamp` and type conversions.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
-use crate::compute::gradients::slopes::Slope;
-use crate::compute::gradients::tape::{Argument, Backward, Variable, record};
+use crate::compute::gradients::derivatives::FormulaEvaluator;
+use crate::compute::gradients::tape::{Backward, TrackedOperand, Variable, record};
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::{ADD, DIVIDE, EXP, MULTIPLY, NEGATE, SQRT, SUBTRACT};
 use crate::compute::model::{DType, Method};
 use crate::compute::ops::elementwise::{self, Side, choose, makers};
 
+/// Defines a method of `Variable` for each of these binary operators, with the receiver on the left.
 macro_rules! binary_methods {
     ($($name:ident: $method:ident),+) => {$(
-        pub fn $name(&self, other: impl Into<Argument>) -> Result<Self> {
+        pub fn $name(&self, other: impl Into<TrackedOperand>) -> Result<Self> {
             self.binary(&$method, Side::Left, &other.into())
         }
     )+};
 }
 
+/// Defines a method of `Variable` for each of these unary operations.
 macro_rules! unary_methods {
     ($($name:ident: $method:ident),+) => {$(
         pub fn $name(&self) -> Result<Self> {
@@ -26,51 +28,61 @@ macro_rules! unary_methods {
     )+};
 }
 
-/// The slope of `method` for its operand at this `position`.
-fn slope(
+/// The gradient of the operand at `position` of `method`, from the derivative formula in the method's table row.
+/// Returns `None` if the gradient is 0, and raises if the method has no formula.
+fn operand_gradient(
     method: &Method,
     position: usize,
     back: &Backward,
-    operands: &[Argument],
+    operands: &[TrackedOperand],
 ) -> Result<Option<Variable>> {
     let Some(formula) = method.slopes.get(position) else {
         fault!(Type, "{} has no gradient; see detach and gpu.custom_gradient", method.ruby);
     };
-    Slope { formula, upstream: back.upstream, result: back.result, operands }.evaluate()
+    FormulaEvaluator { formula, upstream: back.upstream, result: back.result, operands }.evaluate()
 }
 
 impl Variable {
     binary_methods!(plus: ADD, minus: SUBTRACT, times: MULTIPLY, over: DIVIDE);
     unary_methods!(negated: NEGATE, exp: EXP, sqrt: SQRT);
 
+    /// Applies an elementwise function or unary operator.
     pub fn unary(&self, method: &'static Method) -> Result<Self> {
         let result = elementwise::unary(method, &self.array)?.following_a_product();
-        record(&[self], result, move |back, _| slope(method, 0, back, &[(&back.inputs[0]).into()]))
+        record(&[self], result, move |back, _| {
+            operand_gradient(method, 0, back, &[(&back.inputs[0]).into()])
+        })
     }
 
-    /// It stands on this `side` of the operator.
-    pub fn binary(&self, method: &'static Method, side: Side, other: &Argument) -> Result<Self> {
+    /// Applies a binary operator or function. `side` tells whether `self` is the left or the right operand.
+    pub fn binary(
+        &self,
+        method: &'static Method,
+        side: Side,
+        other: &TrackedOperand,
+    ) -> Result<Self> {
         let result = elementwise::binary(method, self.array.clone(), side, &other.operand)?;
         let (variable, number) = (other.variable(), other.operand.number());
         let inputs = Vec::from_iter(std::iter::once(self).chain(&variable));
         record(&inputs, result.following_a_product(), move |back, input| {
-            let other = number.map_or_else(|| (&back.inputs[1]).into(), Argument::from);
+            let other = number.map_or_else(|| (&back.inputs[1]).into(), TrackedOperand::from);
             let operands = side.arrange((&back.inputs[0]).into(), other);
-            slope(method, side.arrange(0, 1)[input], back, &operands)
+            operand_gradient(method, side.arrange(0, 1)[input], back, &operands)
         })
     }
 
-    /// `chosen` where the mask is set, and `other` elsewhere.
+    /// NumPy's `where`: the elements of `chosen` where the mask is set, and of `other` elsewhere.
     pub fn choose(
         mask: &Array,
-        chosen: impl Into<Argument>,
-        other: impl Into<Argument>,
+        chosen: impl Into<TrackedOperand>,
+        other: impl Into<TrackedOperand>,
     ) -> Result<Self> {
-        let sides: [Argument; 2] = [chosen.into(), other.into()];
-        let result = choose::choose(mask, &sides[0].operand, &sides[1].operand)?;
+        let branches: [TrackedOperand; 2] = [chosen.into(), other.into()];
+        let result = choose::choose(mask, &branches[0].operand, &branches[1].operand)?;
         let mask = Self::from(mask.clone());
-        // The mask is saved as an input, and also holds the place of a number.
-        let [chosen, other] = sides.map(|side| side.variable().unwrap_or_else(|| mask.clone()));
+        // The mask is an input so that the tape saves it. It also fills the input slot of a branch that is a number.
+        let [chosen, other] =
+            branches.map(|branch| branch.variable().unwrap_or_else(|| mask.clone()));
         record(&[&chosen, &other, &mask], result.following_a_product(), |back, input| {
             let mask = &back.inputs[2].array;
             match input {
@@ -80,44 +92,47 @@ impl Variable {
         })
     }
 
-    /// An element that lies on a bound has the gradient, and the bound none.
-    pub fn clamp(&self, least: Option<Argument>, most: Option<Argument>) -> Result<Self> {
-        let operand = |bound: &Option<Argument>| bound.as_ref().map(|bound| bound.operand.clone());
-        let exact = choose::clamp(&self.array, operand(&least), operand(&most))?;
-        if !self.is_tracked() && least.iter().chain(&most).all(|bound| bound.track.is_none()) {
-            return Ok(exact.into());
+    /// Limits the elements to the range from `min` to `max`. Where an element equals a bound, the gradient goes to the
+    /// element and not to the bound.
+    pub fn clamp(&self, min: Option<TrackedOperand>, max: Option<TrackedOperand>) -> Result<Self> {
+        let operand =
+            |bound: &Option<TrackedOperand>| bound.as_ref().map(|bound| bound.operand.clone());
+        let forward = choose::clamp(&self.array, operand(&min), operand(&max))?;
+        if !self.is_tracked() && min.iter().chain(&max).all(|bound| bound.track.is_none()) {
+            return Ok(forward.into());
         }
-        let mut chosen = self.cast(exact.dtype())?;
-        if let Some(least) = least {
-            chosen = Self::choose(&chosen.array.less(least.operand.clone())?, least, &chosen)?;
+        let mut chosen = self.cast(forward.dtype())?;
+        if let Some(min) = min {
+            chosen = Self::choose(&chosen.array.less(min.operand.clone())?, min, &chosen)?;
         }
-        if let Some(most) = most {
-            chosen = Self::choose(&chosen.array.greater(most.operand.clone())?, most, &chosen)?;
+        if let Some(max) = max {
+            chosen = Self::choose(&chosen.array.greater(max.operand.clone())?, max, &chosen)?;
         }
-        chosen.valued(exact)
+        chosen.straight_through(forward)
     }
 
-    /// A copy of another type, or of the same.
+    /// A copy of the type `dtype`, even if the array already has that type.
     pub fn astype(&self, dtype: DType) -> Result<Self> {
-        self.valued(elementwise::astype(&self.array, dtype)?.following_a_product())
+        self.straight_through(elementwise::astype(&self.array, dtype)?.following_a_product())
     }
 
-    /// Itself if it has that type, and else a copy.
+    /// The array itself if it has the type `dtype`, and else a converted copy.
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if self.array.dtype() == dtype { Ok(self.clone()) } else { self.astype(dtype) }
     }
 
-    /// With halves as floats, whose sums do not overflow.
+    /// Widens halves to floats, so that sums of them do not overflow.
     pub fn as_floats(&self) -> Result<Self> {
         self.cast(self.array.float_type())
     }
 
+    /// A copy, through which the gradient passes unchanged.
     pub fn duplicate(&self) -> Result<Self> {
-        self.valued(self.array.duplicate()?)
+        self.straight_through(self.array.duplicate()?)
     }
 
-    /// A plain array of its shape and type.
-    pub fn filled(&self, number: Number) -> Result<Self> {
+    /// An untracked array of the same shape and type, filled with `number`.
+    pub fn full_like(&self, number: Number) -> Result<Self> {
         makers::full(&self.array.engine, self.shape(), number, self.array.dtype()).map(Self::from)
     }
 }

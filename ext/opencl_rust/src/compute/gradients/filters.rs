@@ -1,4 +1,12 @@
-//! The rules of `convolve`, and of the layers: `conv2d` and pooling.
+//! The gradient rules of `convolve`, and of the neural network layers: `conv2d` and pooling.
+//!
+//! Both gradients of a cross-correlation are cross-correlations too. In one dimension, with a stride of 1:
+//!
+//! ```text
+//! forward            y[i]  = Σₖ x[i + k] · w[k]
+//! input's gradient   gx[j] = Σₖ gy[j - k] · w[k]    gy, padded with zeros, correlated with w reversed
+//! weights' gradient  gw[k] = Σᵢ x[i + k] · gy[i]    x correlated with gy
+//! ```
 
 use crate::cl::base::Number;
 use crate::compute::error::Result;
@@ -11,68 +19,79 @@ use crate::compute::ops::shapes::pad;
 use crate::compute::ops::signals::filters::{Filter, Method};
 use crate::compute::ops::signals::windows::{Mode, windows};
 
-/// The axes of the rows and of the columns of a picture.
-const SIDES: [isize; 2] = [-2, -1];
-/// Exchanges the second and the third axis of a side of [`Variable::correlate`].
-const CHANNELS_FOR_PICTURES: [usize; 5] = [0, 2, 1, 3, 4];
+/// The height and width axes of a batch of images.
+const SPATIAL_AXES: [isize; 2] = [-2, -1];
+/// The permutation that swaps the batch axis (for weights, the outputs axis) with the channels axis of an operand of
+/// [`Variable::correlate`].
+const SWAP_BATCH_AND_CHANNELS: [usize; 5] = [0, 2, 1, 3, 4];
 
 impl Variable {
-    /// `[batch, channels, height, width]` with `[outputs, channels / groups, height, width]`.
+    /// Convolves images of the shape `[batch, channels, height, width]` with weights of the shape
+    /// `[outputs, channels / groups, height, width]`. As in PyTorch, the weights are not flipped.
     pub fn conv2d(&self, weights: &Self, convolution: Convolution) -> Result<Self> {
-        let [own_shape, weights_shape] = convolution.grouped_shapes(&self.array, &weights.array)?;
+        let [images_shape, weights_shape] =
+            convolution.grouped_shapes(&self.array, &weights.array)?;
         let grouped =
-            self.reshape(&own_shape)?.padded(convolution.padding)?.permute(&[1, 0, 2, 3, 4])?;
+            self.reshape(&images_shape)?.padded(convolution.padding)?.permute(&[1, 0, 2, 3, 4])?;
         let sums = grouped.correlate(&weights.reshape(&weights_shape)?, convolution.steps)?;
         sums.reshape(&[
-            own_shape[0],
+            images_shape[0],
             weights.shape()[0],
             sums.array.length(-2),
             sums.array.length(-1),
         ])
     }
 
-    /// With so many zeros above and below, and to the left and to the right.
+    /// Pads with `padding[0]` rows of zeros above and below, and `padding[1]` columns on the left and the right.
     fn padded(&self, padding: [usize; 2]) -> Result<Self> {
         self.padded_by(padding.map(|width| [width; 2]))
     }
 
-    fn padded_by(&self, sides: [[usize; 2]; 2]) -> Result<Self> {
-        if sides == [[0; 2]; 2] {
+    /// Pads the last two axes with zeros. Each axis has a pair of widths: before and after.
+    fn padded_by(&self, spatial_widths: [[usize; 2]; 2]) -> Result<Self> {
+        if spatial_widths == [[0; 2]; 2] {
             return Ok(self.clone());
         }
-        let widths = [&vec![[0; 2]; self.array.rank() - 2][..], &sides].concat();
+        let widths = [&vec![[0; 2]; self.array.rank() - 2][..], &spatial_widths].concat();
         self.pad(widths, pad::CONSTANT, Number::Int(0))
     }
 
-    /// See [`correlation::correlate`]. Both of its gradients are such correlations too.
+    /// Cross-correlates `[groups, batch, channels, height, width]` with `[groups, outputs, channels, rows, columns]`,
+    /// without padding. The result is `[batch, groups, outputs, windows down, windows across]`.
     fn correlate(&self, weights: &Self, steps: Steps) -> Result<Self> {
         let result = correlation::correlate(&self.array, &weights.array, steps)?;
         record(&[self, weights], result, move |back, input| {
-            if input == 0 { of_pictures(back, steps) } else { of_weights(back, steps) }.map(Some)
+            if input == 0 { images_gradient(back, steps) } else { weights_gradient(back, steps) }
+                .map(Some)
         })
     }
 
+    /// The maximum of each window, taken as a gather so that the gradient goes to the element that was the largest.
     pub fn max_pool2d(&self, pool: Pool) -> Result<Self> {
-        let dense = self.valued(self.array.view_as_row_major(&Layout::dense(self.shape()))?)?;
-        dense.at(pooling::addresses_of_largest(&dense.array, pool)?)
+        let dense =
+            self.straight_through(self.array.view_as_row_major(&Layout::dense(self.shape()))?)?;
+        dense.take_flat(pooling::addresses_of_largest(&dense.array, pool)?)
     }
 
-    /// The padding counts, as zeros.
+    /// The mean of each window. Padding counts towards the mean, as zeros.
     pub fn avg_pool2d(&self, pool: Pool) -> Result<Self> {
         let counts = pool.counts(&self.array, "avg_pool2d")?;
         let padded = self.padded(pool.padding)?;
         let layout = pooling::windows(padded.shape(), pool, counts);
+        // The rule of a view cannot add up the gradients of an element that several windows share. That of a gather
+        // can.
         let windows = if pool.overlaps() {
             let addresses = padded.array.addresses_in(layout.clone())?;
-            padded.gathered(padded.array.view_as_row_major(&layout)?, addresses)?
+            padded.record_gather(padded.array.view_as_row_major(&layout)?, addresses)?
         } else {
             padded.view(layout)?
         };
-        let means = windows.mean(&SIDES)?;
+        let means = windows.mean(&SPATIAL_AXES)?;
         means.reshape(&means.shape()[..self.array.rank()])
     }
 
-    /// Along one of `axes` for each axis of the weights, or else along the last ones.
+    /// Convolves with `weights`. `axes` names the axis of `self` for each axis of the weights. By default these are the
+    /// last axes.
     pub fn convolve(&self, weights: &Self, filter: Filter, axes: Option<&[usize]>) -> Result<Self> {
         let result = match axes {
             Some(axes) => filter.along(&self.array, axes)?,
@@ -88,10 +107,11 @@ impl Variable {
             if input == 0 {
                 return full.correlate_along_last(weights)?.unpermute(&order).map(Some);
             }
-            // The signals of the batch are channels, which a correlation adds up.
+            // The weights' gradient is a sum over the batch. A correlation sums over its channels, so each signal of
+            // the batch becomes a channel.
             let as_channels = |array: &Self| {
-                let (batch, sides) = array.shape().split_at(rank - weights.array.rank());
-                let rows = shape::size(&sides[..sides.len() - 1]);
+                let (batch, lengths) = array.shape().split_at(rank - weights.array.rank());
+                let rows = shape::size(&lengths[..lengths.len() - 1]);
                 array.reshape(&[1, 1, shape::size(batch), rows, array.array.length(-1)])
             };
             as_channels(&full)?
@@ -101,7 +121,7 @@ impl Variable {
         })
     }
 
-    /// The part of a convolution that `mode` has kept, with zeros for the rest.
+    /// Pads `self`, the part of a convolution that `mode` has kept, with zeros to the shape of the full convolution.
     fn as_full_convolution(&self, signal: &Self, weights: &Self, mode: Mode) -> Result<Self> {
         let kept = windows(signal.shape(), weights.shape(), mode)?;
         let mut axes = (-(kept.len() as isize)..0).zip(kept);
@@ -111,7 +131,7 @@ impl Variable {
         })
     }
 
-    /// Where all the weights lie inside it.
+    /// Cross-correlates the last axes with `weights`, at the positions where the weights fit entirely (mode "valid").
     fn correlate_along_last(&self, weights: &Self) -> Result<Self> {
         let (rank, count) = (self.array.rank(), weights.array.rank());
         let flipped =
@@ -123,39 +143,43 @@ impl Variable {
     }
 }
 
-/// The gradient of the pictures: the upstream, spread out by the stride and padded, with the weights turned round.
-fn of_pictures(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
-    let (pictures, weights) = (&back.inputs[0].array, &back.inputs[1]);
+/// The gradient of a correlation's images (a transposed convolution). The upstream gradient is spread out by the
+/// stride, padded with zeros, and correlated with the flipped weights.
+fn images_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
+    let (images, weights) = (&back.inputs[0].array, &back.inputs[1]);
     let upstream = back.upstream.permute(&[1, 0, 2, 3, 4])?;
-    let reach = [0, 1].map(|side| dilation[side] * (weights.array.length(SIDES[side]) - 1));
+    let reach =
+        [0, 1].map(|spatial| dilation[spatial] * (weights.array.length(SPATIAL_AXES[spatial]) - 1));
     let spread = if stride == [1, 1] {
         upstream.padded(reach)?
     } else {
         let mut shape = Shape::from_slice(upstream.shape());
-        (0..2).for_each(|side| shape[3 + side] = pictures.length(SIDES[side]) + reach[side]);
+        (0..2).for_each(|spatial| {
+            shape[3 + spatial] = images.length(SPATIAL_AXES[spatial]) + reach[spatial]
+        });
         let mut layout = Layout { shape: upstream.shape().into(), ..Layout::dense(&shape) };
-        for side in 0..2 {
-            layout.advance(reach[side], layout.strides[3 + side]);
-            layout.strides[3 + side] *= stride[side] as isize;
+        for spatial in 0..2 {
+            layout.advance(reach[spatial], layout.strides[3 + spatial]);
+            layout.strides[3 + spatial] *= stride[spatial] as isize;
         }
-        upstream.among_zeros(&shape, layout)?
+        upstream.embed_in_zeros(&shape, layout)?
     };
-    let turned = weights.reverse(-1)?.reverse(-2)?.permute(&CHANNELS_FOR_PICTURES)?;
-    spread.correlate(&turned, Steps { stride: [1, 1], dilation })?.permute(&[1, 0, 2, 3, 4])
+    let flipped = weights.reverse(-1)?.reverse(-2)?.permute(&SWAP_BATCH_AND_CHANNELS)?;
+    spread.correlate(&flipped, Steps { stride: [1, 1], dilation })?.permute(&[1, 0, 2, 3, 4])
 }
 
-/// The gradient of the weights: the pictures with the upstream as weights, where the batch and the channels change places,
-/// and so do the stride and the dilation.
-fn of_weights(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
+/// The gradient of a correlation's weights: the images correlated with the upstream gradient. The batch and channel
+/// axes swap roles, and so do the stride and the dilation.
+fn weights_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
     let (upstream, weights) = (back.upstream.permute(&[1, 2, 0, 3, 4])?, &back.inputs[1].array);
-    let mut pictures = back.inputs[0].permute(&CHANNELS_FOR_PICTURES)?;
-    for (side, axis) in SIDES.into_iter().enumerate() {
-        let used = stride[side] * (upstream.array.length(axis) - 1)
-            + dilation[side] * (weights.length(axis) - 1)
+    let mut images = back.inputs[0].permute(&SWAP_BATCH_AND_CHANNELS)?;
+    for (spatial, axis) in SPATIAL_AXES.into_iter().enumerate() {
+        let used = stride[spatial] * (upstream.array.length(axis) - 1)
+            + dilation[spatial] * (weights.length(axis) - 1)
             + 1;
-        pictures = pictures.slice(axis, 0..used)?;
+        images = images.slice(axis, 0..used)?;
     }
-    pictures
+    images
         .correlate(&upstream, Steps { stride: dilation, dilation: stride })?
         .permute(&[1, 2, 0, 3, 4])
 }

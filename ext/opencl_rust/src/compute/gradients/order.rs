@@ -1,4 +1,4 @@
-//! The rules of sorts, the best few and percentiles. Each picks elements by indices, which have no gradient.
+//! The gradient rules of sorts, top-k and percentiles. Each is a gather, by indices that have no gradient.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -9,26 +9,30 @@ use crate::compute::ops::elementwise::makers;
 use crate::compute::ops::indexing::gather::Trust;
 
 impl Variable {
-    /// The elements at `indices` along an axis, or else among all, as `sort_index` and `argmax` give them.
-    pub fn in_order_of(&self, indices: Array, axis: Option<usize>) -> Result<Self> {
+    /// Gathers the elements at `indices`, as `sort_index` and `argmax` return them: along `axis`, or flat indices if
+    /// there is no axis.
+    pub fn take_in_order(&self, indices: Array, axis: Option<usize>) -> Result<Self> {
         match axis {
             Some(axis) => self.take_along(indices, axis, Trust::Full),
-            None => self.at(indices),
+            None => self.take_flat(indices),
         }
     }
 
-    /// `exact` has the results of each of the `percents` in turn.
+    /// Records the gradient of `forward`, which holds the results for each of the `percents` in turn.
+    ///
+    /// Each percentile is computed again, as a linear interpolation between two elements of a lane (the elements that
+    /// one result is made of). Only the gradient of that computation is used.
     pub fn percentiles(
         &self,
-        exact: Array,
+        forward: Array,
         percents: &[f64],
         axes: &[isize],
         skips_nan: bool,
     ) -> Result<Self> {
         if self.array.size() == 0 || percents.is_empty() {
-            return Ok(exact.into());
+            return Ok(forward.into());
         }
-        let (lanes, _) = self.with_one_last_axis(axes)?;
+        let (lanes, _) = self.merge_axes_last(axes)?;
         let (last, order) = (lanes.array.rank() - 1, lanes.array.sort_index(-1)?);
         let engine = &lanes.array.engine;
         let counts = if skips_nan {
@@ -37,17 +41,17 @@ impl Variable {
             let length = Number::Int(lanes.array.length(-1) as i128);
             makers::full(engine, &vec![1; last + 1], length, engine.widest_float())?
         };
-        let between = |percent: &f64| {
+        let interpolate = |percent: &f64| {
             let position = counts.minus(1)?.maximum(0)?.times(*percent)?.over(100)?;
-            let share = position.minus(position.floor()?)?;
+            let fraction = position.minus(position.floor()?)?;
             let lower = position.cast(DType::Long)?;
             let at_rank =
                 |rank: &Array| lanes.take_along(order.pick_along(rank, -1)?, last, Trust::Full);
             at_rank(&lower)?
-                .times(share.taken_from(1)?)?
-                .plus(at_rank(&lower.plus(share.greater(0)?)?)?.times(share)?)
+                .times(fraction.taken_from(1)?)?
+                .plus(at_rank(&lower.plus(fraction.greater(0)?)?)?.times(fraction)?)
         };
-        let each = percents.iter().map(between).collect::<Result<Vec<_>>>()?;
-        Self::stack(&each, 0)?.reshape(exact.shape())?.valued(exact)
+        let results = percents.iter().map(interpolate).collect::<Result<Vec<_>>>()?;
+        Self::stack(&results, 0)?.reshape(forward.shape())?.straight_through(forward)
     }
 }

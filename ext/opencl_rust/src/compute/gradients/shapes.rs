@@ -1,4 +1,4 @@
-//! The rules of views, joins and padding.
+//! The gradient rules of views, concatenation and padding.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -14,8 +14,9 @@ use crate::compute::programs::launcher::lost;
 use std::ops::Range;
 
 impl Variable {
-    /// A gradient in the shape and the type of its `input`. Along the axes that the input was broadcast, it is summed.
-    pub fn fitted_to(self, input: &Array) -> Result<Self> {
+    /// Brings a gradient to the shape and type of its `input`. It is summed along the axes where the input was
+    /// broadcast, and broadcast along the axes where it is shorter than the input.
+    pub fn unbroadcast_to(self, input: &Array) -> Result<Self> {
         if self.shape() == input.shape() {
             return self.cast(input.dtype());
         }
@@ -32,16 +33,16 @@ impl Variable {
         if sums.shape() == input.shape() { Ok(sums) } else { sums.broadcast(input.shape()) }
     }
 
-    /// For a `result` that has its elements in their order.
-    pub fn reshaped_as(&self, result: Array) -> Result<Self> {
-        self.then(result, |back| back.upstream.reshape(back.inputs[0].shape()))
+    /// Records the gradient of `result`, which has the elements of `self` in the same order and in another shape.
+    pub fn record_reshape(&self, result: Array) -> Result<Self> {
+        self.with_gradient(result, |back| back.upstream.reshape(back.inputs[0].shape()))
     }
 
     pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
         if self.shape() == shape {
             Ok(self.clone())
         } else {
-            self.reshaped_as(self.array.reshape(shape)?)
+            self.record_reshape(self.array.reshape(shape)?)
         }
     }
 
@@ -50,17 +51,17 @@ impl Variable {
     }
 
     pub fn expand_dims(&self, axis: isize) -> Result<Self> {
-        self.reshaped_as(self.array.expand_dims(axis))
+        self.record_reshape(self.array.expand_dims(axis))
     }
 
     pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
-        self.valued(shapes::broadcast(&self.array, shape)?)
+        self.straight_through(shapes::broadcast(&self.array, shape)?)
     }
 
-    /// A view with its axes in `order`, which names each once.
+    /// A view with the axes in `order`, which names each axis once.
     pub fn permute(&self, order: &[usize]) -> Result<Self> {
         let order = Shape::from_slice(order);
-        self.then(self.array.permute(&order), move |back| back.upstream.unpermute(&order))
+        self.with_gradient(self.array.permute(&order), move |back| back.upstream.unpermute(&order))
     }
 
     /// Undoes [`Self::permute`].
@@ -70,13 +71,13 @@ impl Variable {
         self.permute(&inverse)
     }
 
-    /// A view with its last two axes exchanged.
+    /// A view with the last two axes swapped.
     pub fn transposed(&self) -> Result<Self> {
-        self.then(self.array.transposed(), |back| back.upstream.transposed())
+        self.with_gradient(self.array.transposed(), |back| back.upstream.transposed())
     }
 
     pub fn reverse(&self, axis: isize) -> Result<Self> {
-        self.then(self.array.reverse(axis), move |back| back.upstream.reverse(axis))
+        self.with_gradient(self.array.reverse(axis), move |back| back.upstream.reverse(axis))
     }
 
     pub fn slice(&self, axis: isize, indices: Range<usize>) -> Result<Self> {
@@ -84,36 +85,41 @@ impl Variable {
         if widths == [0, 0] {
             return Ok(self.clone());
         }
-        self.then(self.array.slice(axis, indices), move |back| {
+        self.with_gradient(self.array.slice(axis, indices), move |back| {
             back.upstream.pad_along(axis, widths, 0)
         })
     }
 
-    /// The elements that `layout` gives of a row-major array of its shape. It takes none twice.
+    /// The elements that `layout` selects from a dense row-major array of this shape. The layout must not select an
+    /// element twice, since the rule assigns gradients and does not add them.
     pub fn view(&self, layout: Layout) -> Result<Self> {
         let result = self.array.view_as_row_major(&layout)?;
-        self.then(result, move |back| {
-            back.upstream.among_zeros(back.inputs[0].shape(), layout.clone())
+        self.with_gradient(result, move |back| {
+            back.upstream.embed_in_zeros(back.inputs[0].shape(), layout.clone())
         })
     }
 
-    /// An array of this `shape` that has its elements where `layout` says, and zeros elsewhere.
-    pub fn among_zeros(&self, shape: &[usize], layout: Layout) -> Result<Self> {
+    /// The adjoint of [`Self::view`]: an array of `shape` that has the elements of `self` where `layout` says, and
+    /// zeros elsewhere.
+    pub fn embed_in_zeros(&self, shape: &[usize], layout: Layout) -> Result<Self> {
         let array = &self.array;
         let zeros = makers::full(&array.engine, shape, Number::Int(0), array.dtype())?;
         assign::assign(&zeros, Selection::View(layout.clone()), &array.into())?;
-        self.then(zeros, move |back| back.upstream.view(layout.clone()))
+        self.with_gradient(zeros, move |back| back.upstream.view(layout.clone()))
     }
 
     pub fn diagonal(&self, offset: i64) -> Result<Self> {
         self.view(shapes::diagonal(&self.array.view(Layout::dense(self.shape())), offset)?.layout)
     }
 
+    /// NumPy's `tril` if `is_lower`, and else `triu`.
     pub fn triangle(&self, offset: i64, is_lower: bool) -> Result<Self> {
         let result = shapes::triangle(&self.array, offset, is_lower)?;
-        self.then(result, move |back| back.upstream.triangle(offset, is_lower))
+        self.with_gradient(result, move |back| back.upstream.triangle(offset, is_lower))
     }
 
+    /// NumPy's `pad`, with the widths before and after each axis. Where the padding repeats elements, the gradients of
+    /// an element's copies are added up.
     pub fn pad(
         &self,
         widths: Vec<[usize; 2]>,
@@ -121,11 +127,11 @@ impl Variable {
         value: Number,
     ) -> Result<Self> {
         let result = pad::pad(&self.array, &widths, padding, value)?;
-        self.then(result, move |back| {
+        self.with_gradient(result, move |back| {
             let input = &back.inputs[0].array;
             if padding.repeats_elements() {
                 let indices = arange(&input.engine, input.size())?.reshape(input.shape())?;
-                return back.upstream.summed_at(
+                return back.upstream.scatter_sum(
                     &pad::pad(&indices, &widths, padding, Number::Int(0))?,
                     input.shape(),
                 );
@@ -137,14 +143,14 @@ impl Variable {
         })
     }
 
-    /// With so many of `value` before and after one axis.
+    /// Pads one axis with `value`: `widths[0]` elements before, and `widths[1]` after.
     pub fn pad_along(&self, axis: isize, widths: [usize; 2], value: i128) -> Result<Self> {
         let mut all = vec![[0; 2]; self.array.rank()];
         all[self.array.axis(axis)] = widths;
         self.pad(all, pad::CONSTANT, Number::Int(value))
     }
 
-    /// At least one array, along an `axis` that they have.
+    /// Joins at least one array along an existing `axis`.
     pub fn concatenate(pieces: &[Self], axis: usize) -> Result<Self> {
         let arrays = Vec::from_iter(pieces.iter().map(|piece| piece.array.clone()));
         let Some((first, others)) = arrays.split_first() else { return lost() };
@@ -159,7 +165,7 @@ impl Variable {
         })
     }
 
-    /// Along a new `axis`.
+    /// Joins arrays along a new `axis`.
     pub fn stack(pieces: &[Self], axis: usize) -> Result<Self> {
         let result =
             join::stack(&Vec::from_iter(pieces.iter().map(|piece| piece.array.clone())), axis)?;
@@ -171,10 +177,12 @@ impl Variable {
         })
     }
 
-    /// The indices of one axis from `cut` on, and then those before.
+    /// Rotates one axis, so that it begins with the index `cut` and ends with the indices before `cut`.
     pub fn roll(&self, cut: usize, axis: isize) -> Result<Self> {
         let [before, after] = self.array.split(axis, cut);
         let rest = after.length(axis);
-        self.then(after.followed_by(&before, axis)?, move |back| back.upstream.roll(rest, axis))
+        self.with_gradient(after.followed_by(&before, axis)?, move |back| {
+            back.upstream.roll(rest, axis)
+        })
     }
 }

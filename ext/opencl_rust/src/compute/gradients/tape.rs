@@ -1,4 +1,16 @@
 //! The tape of one `value_and_grad`, and the arrays that it tracks.
+//!
+//! ```text
+//! gpu.value_and_grad(w) { |w| (w * x).sum }
+//!
+//! step  inputs  result
+//! 0     w       tracked w    a parameter
+//! 1     w, x    w * x        x is not tracked, so the step saves a snapshot of it
+//! 2     w * x   loss
+//! ```
+//!
+//! The backward pass gives step 2 the gradient 1, and pops steps 2 and 1. The rule of each adds to the gradients of the
+//! steps that made its inputs. What has reached step 0 is the gradient of `w`.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -9,46 +21,51 @@ use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-/// The operations on tracked arrays, in the order of the program.
+/// The operations on tracked arrays, in program order. A tape is open, and records, until its backward pass begins.
 pub struct Tape {
-    /// Its parameters come first. Steps hold the tape through their arrays, so `close` must take them away.
-    steps: RefCell<Vec<Rc<Step>>>,
-    parameters: Cell<usize>,
+    /// The parameters come first. Each step refers back to the tape through its variables, so `close` must drop the
+    /// steps to break that cycle of `Rc`s.
+    steps: RefCell<Vec<Rc<TapeStep>>>,
+    /// How many of the steps are parameters.
+    parameter_count: Cell<usize>,
     is_open: Cell<bool>,
 }
 
-/// The step that has made an array, on each tape that tracks it. There are several inside nested calls.
+/// Where an array was recorded: each tape that tracks it, with the index of the step that made it. There are several
+/// tapes inside nested calls of `value_and_grad`.
 pub struct Track(SmallVec<[(Rc<Tape>, usize); 1]>);
 
-/// An array, which is tracked for as long as one of its tapes is open.
+/// An array that may have a gradient. It is tracked for as long as one of the tapes in its `track` is open.
 #[derive(Clone)]
 pub struct Variable {
     pub array: Array,
     pub track: Option<Rc<Track>>,
 }
 
-/// A variable or a number.
+/// An operand of an elementwise operation: a number, or an array with the track of its [`Variable`], if any.
 #[derive(Clone)]
-pub struct Argument {
+pub struct TrackedOperand {
     pub operand: Operand,
     pub track: Option<Rc<Track>>,
 }
 
-/// One for each input of a step, or `None` where that is 0 or not wanted. It may have any shape that the input's
-/// broadcasts to or from.
+/// The gradient of each input of a step, or `None` where that is 0 or not needed. A gradient may have any shape that
+/// broadcasts to or from the shape of its input.
 pub type Gradients = SmallVec<[Option<Variable>; 2]>;
 
-type Rule = Box<dyn Fn(&Backward) -> Result<Gradients>>;
+/// A vector-Jacobian product: computes the gradients of a step's inputs from the gradient of its result.
+type GradientRule = Box<dyn Fn(&Backward) -> Result<Gradients>>;
 
-struct Step {
+/// One recorded operation.
+struct TapeStep {
     inputs: SmallVec<[Variable; 2]>,
     result: Variable,
-    rule: Rule,
+    rule: GradientRule,
 }
 
-/// What a rule is given.
+/// What a rule is given in the backward pass: the saved arrays of its step, and the upstream gradient.
 pub struct Backward<'a> {
-    /// The gradient of the result, in its shape.
+    /// The gradient of the result, in the result's shape.
     pub upstream: &'a Variable,
     pub inputs: &'a [Variable],
     pub result: &'a Variable,
@@ -56,7 +73,8 @@ pub struct Backward<'a> {
 }
 
 impl Backward<'_> {
-    pub fn wants(&self, input: usize) -> bool {
+    /// Whether the input at this index is tracked by the tape and has any elements.
+    pub fn needs_gradient(&self, input: usize) -> bool {
         self.inputs
             .get(input)
             .is_some_and(|input| input.array.size() > 0 && input.step_on(self.tape).is_some())
@@ -64,6 +82,7 @@ impl Backward<'_> {
 }
 
 impl Track {
+    /// Whether any of the tapes is still recording.
     pub fn is_open(&self) -> bool {
         self.0.iter().any(|(tape, _)| tape.is_open.get())
     }
@@ -78,21 +97,26 @@ impl Variable {
         self.array.shape()
     }
 
-    fn places(&self) -> impl Iterator<Item = &(Rc<Tape>, usize)> {
+    fn tape_positions(&self) -> impl Iterator<Item = &(Rc<Tape>, usize)> {
         self.track.iter().flat_map(|track| &track.0)
     }
 
+    /// The index of the step that made this variable on `tape`, if that tape tracks it.
     fn step_on(&self, tape: &Tape) -> Option<usize> {
-        self.places().find(|(own, _)| std::ptr::eq(&**own, tape)).map(|(_, step)| *step)
+        self.tape_positions()
+            .find(|(recorded_on, _)| std::ptr::eq(&**recorded_on, tape))
+            .map(|(_, step)| *step)
     }
 
-    /// What a step keeps of it. Nothing can write a tracked array, but a plain one may change before the backward pass.
-    fn saved(&self) -> Result<Self> {
+    /// The form in which a step keeps this input. A tracked array cannot be written, so it is kept as it is. An
+    /// untracked array may be written before the backward pass, so a snapshot is kept.
+    fn save_for_backward(&self) -> Result<Self> {
         if self.is_tracked() { Ok(self.clone()) } else { self.array.snapshot().map(Self::from) }
     }
 
-    /// The `result` of an operation on this one array, with the `rule` that gives its gradient.
-    pub fn then(
+    /// Records an operation whose only input is `self`. Returns its `result`, tracked if `self` is. `rule` computes the
+    /// gradient of `self`.
+    pub fn with_gradient(
         &self,
         result: Array,
         rule: impl Fn(&Backward) -> Result<Self> + 'static,
@@ -100,9 +124,10 @@ impl Variable {
         record(&[self], result, move |back, _| rule(back).map(Some))
     }
 
-    /// Its gradient, with the elements of `exact`. Those are the same but for rounding, or for their type.
-    pub fn valued(&self, exact: Array) -> Result<Self> {
-        self.then(exact, |back| Ok(back.upstream.clone()))
+    /// Returns a variable with the elements of `forward`, whose gradient passes to `self` unchanged. `forward` must
+    /// equal `self` up to rounding, type or broadcasting.
+    pub fn straight_through(&self, forward: Array) -> Result<Self> {
+        self.with_gradient(forward, |back| Ok(back.upstream.clone()))
     }
 }
 
@@ -112,8 +137,8 @@ impl From<Array> for Variable {
     }
 }
 
-impl Argument {
-    /// `None` for a number.
+impl TrackedOperand {
+    /// The operand as a variable, or `None` if it is a number.
     pub fn variable(&self) -> Option<Variable> {
         self.operand
             .array()
@@ -121,26 +146,28 @@ impl Argument {
     }
 }
 
-impl<T: Into<Operand>> From<T> for Argument {
+impl<T: Into<Operand>> From<T> for TrackedOperand {
     fn from(plain: T) -> Self {
         Self { operand: plain.into(), track: None }
     }
 }
 
-impl From<Variable> for Argument {
+impl From<Variable> for TrackedOperand {
     fn from(Variable { array, track }: Variable) -> Self {
         Self { operand: array.into(), track }
     }
 }
 
-impl From<&Variable> for Argument {
+impl From<&Variable> for TrackedOperand {
     fn from(variable: &Variable) -> Self {
         variable.clone().into()
     }
 }
 
-/// [`record_all`] with a rule that is asked for one input at a time. The last comes first, so that in `x.dot(w)` the
-/// product that flows on is the one still waiting for a map to fuse with.
+/// [`record_all`] with a rule that is called with the index of each input that needs a gradient.
+///
+/// The last input comes first. Only the latest matrix product can fuse with the elementwise operation that follows it,
+/// and in `x.dot(w)` it is the gradient of `x` that the backward pass goes on with.
 pub fn record(
     inputs: &[&Variable],
     result: Array,
@@ -149,7 +176,7 @@ pub fn record(
     record_all(inputs, result, move |back| {
         let mut gradients = Gradients::from_elem(None, back.inputs.len());
         for (input, gradient) in gradients.iter_mut().enumerate().rev() {
-            if back.wants(input) {
+            if back.needs_gradient(input) {
                 *gradient = rule(back, input)?;
             }
         }
@@ -157,7 +184,8 @@ pub fn record(
     })
 }
 
-/// The `result` of an operation, tracked by every open tape of its `inputs`. Integers and masks have no gradient.
+/// Records an operation on every open tape that tracks one of its `inputs`, and returns its `result` as a variable. A
+/// result of integers or a mask has no gradient, and stays untracked.
 pub fn record_all(
     inputs: &[&Variable],
     result: Array,
@@ -176,23 +204,26 @@ pub fn record_all(
     add_step(inputs, result, Box::new(rule), None)
 }
 
-/// `new_tape` tracks the result besides those of the inputs.
+/// Appends a step to the open tapes of the inputs and to `new_tape`, and returns `array` as tracked by all of them.
 fn add_step(
     inputs: &[&Variable],
     array: Array,
-    rule: Rule,
+    rule: GradientRule,
     new_tape: Option<&Rc<Tape>>,
 ) -> Result<Variable> {
-    let inputs = inputs.iter().map(|input| input.saved()).collect::<Result<SmallVec<_>>>()?;
+    let inputs =
+        inputs.iter().map(|input| input.save_for_backward()).collect::<Result<SmallVec<_>>>()?;
     let mut track = Track(SmallVec::new());
-    for tape in inputs.iter().flat_map(Variable::places).map(|(tape, _)| tape).chain(new_tape) {
+    for tape in
+        inputs.iter().flat_map(Variable::tape_positions).map(|(tape, _)| tape).chain(new_tape)
+    {
         if tape.is_open.get() && !track.0.iter().any(|(known, _)| Rc::ptr_eq(known, tape)) {
             track.0.push((tape.clone(), tape.steps.borrow().len()));
         }
     }
     let result = Variable { array, track: Some(Rc::new(track)) };
-    let step = Rc::new(Step { inputs, result: result.clone(), rule });
-    result.places().for_each(|(tape, _)| tape.steps.borrow_mut().push(step.clone()));
+    let step = Rc::new(TapeStep { inputs, result: result.clone(), rule });
+    result.tape_positions().for_each(|(tape, _)| tape.steps.borrow_mut().push(step.clone()));
     Ok(result)
 }
 
@@ -200,12 +231,12 @@ impl Tape {
     pub fn new() -> Rc<Self> {
         Rc::new(Self {
             steps: RefCell::default(),
-            parameters: Cell::new(0),
+            parameter_count: Cell::new(0),
             is_open: Cell::new(true),
         })
     }
 
-    /// Tracks the elements that a parameter has now. All parameters come before any operation.
+    /// Returns a tracked snapshot of `parameter`. All parameters must be added before any operation is recorded.
     pub fn add_parameter(self: &Rc<Self>, parameter: &Variable) -> Result<Variable> {
         let dtype = parameter.array.dtype();
         if !dtype.is_float() || dtype.is_complex() {
@@ -215,20 +246,20 @@ impl Tape {
                 dtype.name()
             );
         }
-        let passes_on: Rule =
+        let identity: GradientRule =
             Box::new(|back| Ok(Gradients::from_elem(Some(back.upstream.clone()), 1)));
-        let tracked = add_step(&[parameter], parameter.array.snapshot()?, passes_on, Some(self))?;
-        self.parameters.set(self.parameters.get() + 1);
+        let tracked = add_step(&[parameter], parameter.array.snapshot()?, identity, Some(self))?;
+        self.parameter_count.set(self.parameter_count.get() + 1);
         Ok(tracked)
     }
 
-    /// From now on its arrays are plain, unless an outer tape tracks them.
+    /// Stops recording, and drops the steps. The tape's arrays are then untracked, unless an outer tape tracks them.
     pub fn close(&self) {
         self.is_open.set(false);
         drop(self.steps.take());
     }
 
-    /// Closes it, and gives the gradient of `loss` for each parameter.
+    /// Closes the tape, runs the backward pass, and returns the gradient of `loss` with respect to each parameter.
     pub fn backward(&self, loss: &Variable) -> Result<Vec<Variable>> {
         if loss.array.size() != 1 {
             fault!(
@@ -241,26 +272,26 @@ impl Tape {
         let mut steps = self.steps.take();
         let mut gradients = vec![None; steps.len()];
         if let Some(last) = loss.step_on(self).and_then(|step| gradients.get_mut(step)) {
-            *last = Some(loss.filled(Number::Int(1))?);
+            *last = Some(loss.full_like(Number::Int(1))?);
         }
-        // Each step is let go once it is done, and with it the memory that it has saved.
-        while steps.len() > self.parameters.get() {
+        // Each step is dropped as soon as its rule has run, which frees the arrays that it has saved.
+        while steps.len() > self.parameter_count.get() {
             if let (Some(step), Some(Some(upstream))) = (steps.pop(), gradients.pop()) {
-                self.pass_back(&step, &upstream, &mut gradients)?;
+                self.backward_step(&step, &upstream, &mut gradients)?;
             }
         }
-        // Two parameters can have one gradient, and each gets a copy.
-        let own = |(step, gradient): (&Rc<Step>, Option<Variable>)| match gradient {
+        // Two parameters can share one gradient array, as in `a + b`, so each gets a copy.
+        let copy_or_zeros = |(step, gradient): (&Rc<TapeStep>, Option<Variable>)| match gradient {
             Some(gradient) => gradient.duplicate(),
-            None => step.result.filled(Number::Int(0)),
+            None => step.result.full_like(Number::Int(0)),
         };
-        steps.iter().zip(gradients).map(own).collect()
+        steps.iter().zip(gradients).map(copy_or_zeros).collect()
     }
 
-    /// Adds what one step gives its inputs to their `gradients`.
-    fn pass_back(
+    /// Runs the rule of one step, and adds its results to `gradients`, which has an entry for each earlier step.
+    fn backward_step(
         &self,
-        step: &Step,
+        step: &TapeStep,
         upstream: &Variable,
         gradients: &mut [Option<Variable>],
     ) -> Result<()> {
@@ -268,12 +299,15 @@ impl Tape {
             return Ok(());
         }
         let back = Backward { upstream, inputs: &step.inputs, result: &step.result, tape: self };
-        for (input, found) in step.inputs.iter().zip((step.rule)(&back)?) {
+        for (input, gradient) in step.inputs.iter().zip((step.rule)(&back)?) {
             let total = input.step_on(self).and_then(|step| gradients.get_mut(step));
-            let (Some(total), Some(found)) = (total, found) else { continue };
-            let found = found.fitted_to(&input.array)?;
-            *total =
-                Some(if let Some(earlier) = total.take() { earlier.plus(found)? } else { found });
+            let (Some(total), Some(gradient)) = (total, gradient) else { continue };
+            let gradient = gradient.unbroadcast_to(&input.array)?;
+            *total = Some(if let Some(earlier) = total.take() {
+                earlier.plus(gradient)?
+            } else {
+                gradient
+            });
         }
         Ok(())
     }
