@@ -1,6 +1,8 @@
-//! `OpenCL::Mem`, `Buffer` and `Pipe`: making them, and releasing them.
+//! Creates and releases `OpenCL::Mem`, `Buffer` and `Pipe` objects.
 
-use crate::api::convert::{self, bit_flags, enumerated, number, number_or, required_block};
+use crate::api::convert::{
+    self, bit_flags, enum_instance, number, number_or_error, required_block,
+};
 use crate::api::handles;
 use crate::cl::base::{Object, refuse};
 use crate::cl::memory::{BufferRequest, Mem, MemClass, Region, destruction};
@@ -37,7 +39,7 @@ pub fn init() -> Result<()> {
 
 #[inline]
 fn buffer_size(size: Value) -> Result<usize> {
-    let size: isize = number_or(CL_INVALID_BUFFER_SIZE, size, "size")?;
+    let size: isize = number_or_error(CL_INVALID_BUFFER_SIZE, size, "size")?;
     if size <= 0 {
         refuse!(CL_INVALID_BUFFER_SIZE, "the size must be positive, not {size}");
     }
@@ -61,7 +63,7 @@ fn create_buffer(
     initial_memory::create_buffer(request, host_ptr).map(objects::wrap_mem)
 }
 
-/// Gives the region and the pointer of a `HostBuffer`.
+/// Allocates pinned host memory. Returns the Region and the pointer from which the Ruby layer makes a `HostBuffer`.
 fn create_host_buffer(This(context): This<Context>, size: Value) -> Result<RArray> {
     let size = buffer_size(size)?;
     let region = memory::retrying_without_gvl(&Region::pinned(&context, size))?;
@@ -88,14 +90,15 @@ fn create_pipe(
     max_packets: Value,
     flags: Value,
 ) -> Result<Value> {
-    let packet_size = number_or(CL_INVALID_PIPE_SIZE, packet_size, "the packet size")?;
-    let packets = number_or(CL_INVALID_PIPE_SIZE, max_packets, "the packet count")?;
+    let packet_size = number_or_error(CL_INVALID_PIPE_SIZE, packet_size, "the packet size")?;
+    let packets = number_or_error(CL_INVALID_PIPE_SIZE, max_packets, "the packet count")?;
     let flags = bit_flags(flags, "flags")?;
     let pipe = memory::retrying(|| Mem::pipe(&context, flags, packet_size, packets))?;
     Ok(objects::wrap_mem(memory::weigh(pipe)))
 }
 
-/// The host memory behind the object is the user's again on return, unless a command still needs it.
+/// `Mem#release`. For an object made with `USE_HOST_PTR`, it waits briefly for the driver to destroy the object. So the
+/// host memory is the user's again on return, unless a command still needs it.
 fn release(this: Value) -> Result<()> {
     let frees_host_memory =
         |mem: &Arc<Mem>| mem.flags & CL_MEM_USE_HOST_PTR != 0 && Arc::strong_count(mem) == 1;
@@ -112,10 +115,11 @@ fn release(this: Value) -> Result<()> {
     Ok(())
 }
 
-/// A staged buffer was made without `COPY_HOST_PTR`, but the user asked for it.
+/// `Mem#flags`. A buffer that was filled by a staged transfer was created without `COPY_HOST_PTR`, so the flag is added
+/// back if the user asked for it.
 fn flags(This(mem): This<Mem>) -> Result<Value> {
     let reported: u64 = mem.handle().info(CL_MEM_FLAGS).one()?;
-    enumerated("Mem::Flags", (reported | (mem.flags & CL_MEM_COPY_HOST_PTR)).into())
+    enum_instance("Mem::Flags", (reported | (mem.flags & CL_MEM_COPY_HOST_PTR)).into())
 }
 
 /// `set_destructor_callback(user_data:) { |pointer, user_data| }`

@@ -1,4 +1,4 @@
-//! Defines what the tables declare: constants, Enum and Bitfield classes, and aliases.
+//! Defines in Ruby what `tables/` declares: constants, Enum and Bitfield classes, and aliases.
 
 use crate::tables::aliases::{self, Aliases};
 use crate::tables::constants::{self, Constant};
@@ -28,11 +28,13 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// A few of the standard's names, such as `sRGB`, cannot be Ruby constants. They become methods.
+/// Whether `name` can be a Ruby constant. A few of the standard's names, such as `sRGB`, cannot, and the Ruby layer
+/// makes them methods.
 fn is_constant_name(name: &str) -> bool {
     name.starts_with(|letter: char| letter.is_ascii_uppercase())
 }
 
+/// Defines one Enum or Bitfield class, with its constants. `@members` holds the names and values for the Ruby layer.
 fn define_family(family: &Family) -> Result<()> {
     let class = vm::define_class(family.path, vm::class(family.superclass)?)?;
     let members = ruby().hash_new();
@@ -47,6 +49,7 @@ fn define_family(family: &Family) -> Result<()> {
     class.ivar_set("@members", members)
 }
 
+/// Copies every constant that has a prefix into a class, without the prefix: `DEVICE_NAME` is also `Device::NAME`.
 fn define_scope(scope: &Scope) -> Result<()> {
     let class = vm::class(scope.class)?;
     let error_codes = errors::ALL.iter().map(|row| &row.constant);
@@ -58,7 +61,8 @@ fn define_scope(scope: &Scope) -> Result<()> {
     Ok(())
 }
 
-/// An alias captures a method as it is, so the Ruby layer calls this once it has defined its own.
+/// Defines the aliases of methods. An alias captures a method as it is at that moment, so the Ruby layer calls this
+/// after it has defined all its methods.
 fn define_aliases() -> Result<()> {
     let opencl = vm::opencl()?;
     let functions = opencl.singleton_class()?;

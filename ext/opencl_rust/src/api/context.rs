@@ -1,4 +1,5 @@
-//! `OpenCL::Context`: making one, and its callbacks. What a context creates is filed under that class.
+//! Creates an `OpenCL::Context`, and registers its callbacks. The methods by which a context creates another object are
+//! in the file of that object's class.
 
 use crate::api::convert::{self, bit_flags, required_block};
 use crate::api::{handles, platform};
@@ -17,7 +18,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
-/// What a context is taken to weigh in the driver, for the collector.
+/// Estimates of the driver's memory for one context, which are reported to Ruby's garbage collector.
 const CPU_CONTEXT_BYTES: usize = 2 << 20;
 const GPU_CONTEXT_BYTES: usize = 64 << 20;
 
@@ -67,7 +68,7 @@ fn create_context_from_type(
     create(DeviceChoice::OfType(class), &properties, user_data)
 }
 
-/// Makes a context whose error reports go to the method's block, if it has one.
+/// Creates a context. If the Ruby method was given a block, the driver's error reports go to that block.
 fn create(choice: DeviceChoice, properties: &ContextProperties, user_data: Value) -> Result<Value> {
     library::open()?;
     let made = Rc::new(OnceCell::new());
@@ -85,7 +86,8 @@ fn create(choice: DeviceChoice, properties: &ContextProperties, user_data: Value
     Ok(object::wrap(context))
 }
 
-/// Registers `block` for the error reports of the context that will be `made`, for as long as that lives.
+/// Registers `block` for the error reports of a context, for as long as the context lives. The context does not exist
+/// yet, and will be put into `made`.
 fn listen(block: Proc, data: UserData, made: Rc<OnceCell<Weak<Context>>>) -> Result<Registration> {
     let is_gone = move || made.get().is_some_and(|context| context.strong_count() == 0);
     callbacks::register(block, When::NotifiedUntil(Box::new(is_gone)), move |block, notice, _| {

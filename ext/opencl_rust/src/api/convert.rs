@@ -1,4 +1,4 @@
-//! Arguments that many methods share. A `name` is what the caller knows the value by.
+//! Converts the kinds of Ruby arguments that many methods share. A parameter `name` is what an error calls the value.
 
 use crate::cl;
 use crate::cl::base::refuse;
@@ -16,9 +16,9 @@ use magnus::{RArray, Value};
 use std::ffi::CString;
 use std::sync::Arc;
 
-/// A whole number that fits `T`, or else the error `code`.
+/// Reads an integer that fits `T`. If it does not fit, raises the OpenCL error `code`.
 #[inline]
-pub fn number_or<T: TryFrom<i128>>(code: i32, value: Value, name: &str) -> Result<T> {
+pub fn number_or_error<T: TryFrom<i128>>(code: i32, value: Value, name: &str) -> Result<T> {
     let number = values::integer(value, name)?;
     T::try_from(number).map_err(|_| out_of_range(code, number, name))
 }
@@ -29,30 +29,30 @@ fn out_of_range(code: i32, number: i128, name: &str) -> magnus::Error {
     cl::Error::new(code, format!("{name} {fault}: {number}")).into()
 }
 
-/// A whole number that fits `T`.
+/// Reads an integer that fits `T`, or raises `INVALID_VALUE`.
 #[inline]
 pub fn number<T: TryFrom<i128>>(value: Value, name: &str) -> Result<T> {
-    number_or(CL_INVALID_VALUE, value, name)
+    number_or_error(CL_INVALID_VALUE, value, name)
 }
 
-/// A whole number that fits `T`, if one was given.
+/// [`number`] for an optional argument.
 #[inline]
-pub fn maybe<T: TryFrom<i128>>(value: Value, name: &str) -> Result<Option<T>> {
+pub fn optional_number<T: TryFrom<i128>>(value: Value, name: &str) -> Result<Option<T>> {
     optional(value, |value| number(value, name))
 }
 
-/// A whole number that fits `T`, or 0 if none was given.
+/// [`number`] for an optional argument whose default is 0.
 #[inline]
-pub fn or_zero<T: TryFrom<i128> + Default>(value: Value, name: &str) -> Result<T> {
-    maybe(value, name).map(Option::unwrap_or_default)
+pub fn number_or_zero<T: TryFrom<i128> + Default>(value: Value, name: &str) -> Result<T> {
+    optional_number(value, name).map(Option::unwrap_or_default)
 }
 
-/// true, false, or a `cl_bool`.
+/// Reads true, false, nil or a `cl_bool`.
 pub fn boolean(value: Value, name: &str) -> Result<bool> {
-    Ok(values::is_true(value) || or_zero::<i64>(value, name)? != 0)
+    Ok(values::is_true(value) || number_or_zero::<i64>(value, name)? != 0)
 }
 
-/// An Integer, a Bitfield, or a list of them, OR-ed.
+/// Reads flags: an Integer, a Bitfield, or a list of those, which are combined by OR. Nil is 0.
 #[inline]
 pub fn bit_flags(value: Value, name: &str) -> Result<u64> {
     let Some(mut value) = given(value) else { return Ok(0) };
@@ -64,15 +64,17 @@ pub fn bit_flags(value: Value, name: &str) -> Result<u64> {
     Ok(all)
 }
 
-/// Up to three sizes.
+/// One size for each of up to three dimensions.
 #[derive(Clone, Copy, Default)]
 pub struct Sizes {
+    /// The sizes, with a default for each dimension that was not given.
     pub padded: Triple,
-    /// How many were given.
+    /// How many dimensions were given.
     pub rank: usize,
 }
 
-/// Reads an Array of sizes, or a lone Integer, and pads it with `pad`. A bad one raises `code`.
+/// Reads an Array of sizes or a single Integer, and fills the missing dimensions with `pad`. A size that is out of
+/// range raises the OpenCL error `code`.
 #[inline]
 pub fn sizes(code: i32, value: Value, pad: usize, name: &str) -> Result<Sizes> {
     let mut padded = [pad; 3];
@@ -84,7 +86,7 @@ pub fn sizes(code: i32, value: Value, pad: usize, name: &str) -> Result<Sizes> {
                 values::describe(value)
             );
         }
-        padded[0] = number_or(code, value, name)?;
+        padded[0] = number_or_error(code, value, name)?;
         return Ok(Sizes { padded, rank: 1 });
     };
     let rank = items.len();
@@ -93,12 +95,12 @@ pub fn sizes(code: i32, value: Value, pad: usize, name: &str) -> Result<Sizes> {
         refuse!(code, "{name} has {rank} dimensions, and the most is 3");
     }
     for (axis, size) in padded.iter_mut().enumerate().take(rank) {
-        *size = number_or(code, values::element(items, axis), name)?;
+        *size = number_or_error(code, values::element(items, axis), name)?;
     }
     Ok(Sizes { padded, rank })
 }
 
-/// The corner of a box. It is all zeros if none was given.
+/// Reads the origin of a rectangular region, which is all zeros by default.
 pub fn origin(value: Value, name: &str) -> Result<Triple> {
     match given(value) {
         Some(value) => Ok(sizes(CL_INVALID_VALUE, value, 0, name)?.padded),
@@ -106,12 +108,13 @@ pub fn origin(value: Value, name: &str) -> Result<Triple> {
     }
 }
 
-/// The size of a box.
+/// Reads the size of a rectangular region. A missing dimension is 1.
 pub fn region(value: Value) -> Result<Triple> {
     Ok(sizes(CL_INVALID_VALUE, value, 1, "region")?.padded)
 }
 
-/// An Integer, an enum, true or false, or the address of a handle or pointer.
+/// Reads one pointer-sized word of a property list: an Integer, an Enum, true or false, or the address of a handle or a
+/// pointer.
 pub fn word(value: Value, name: &str) -> Result<isize> {
     if !values::is_integer(value) && value.respond_to(id!("to_ptr"), false)? {
         return Ok(ffi::address(value.funcall(id!("to_ptr"), ())?)? as isize);
@@ -122,12 +125,12 @@ pub fn word(value: Value, name: &str) -> Result<isize> {
     Ok(values::integer(value, name)? as isize)
 }
 
-/// The words of a property list. There are none if it was not given.
+/// Reads the words of a property list. Nil is an empty list.
 pub fn property_words(value: Value) -> Result<Vec<isize>> {
     values::optional_leaves(value, |item| word(item, "a property"))
 }
 
-/// A list of 64-bit properties.
+/// Reads a list of 64-bit properties.
 #[inline]
 pub fn properties(value: Value) -> Result<Properties> {
     match given(value) {
@@ -145,18 +148,19 @@ pub fn c_string(value: Value, name: &str) -> Result<CString> {
     }
 }
 
-/// Devices that must all belong to `context`. PoCL lists a sub-device's parent in its place.
+/// Reads a list of devices, which must all belong to `context`. A sub-device of one of the context's devices counts
+/// too, since PoCL lists the parent in place of a sub-device.
 pub fn devices_of(context: &Context, value: Value) -> Result<Vec<Arc<Device>>> {
     let devices = values::optional_leaves(value, get::<Device>)?;
     for device in &devices {
-        if !context.devices.iter().any(|own| device.is_part_of(own)) {
+        if !context.devices.iter().any(|listed| device.is_part_of(listed)) {
             refuse!(CL_INVALID_DEVICE, "{} is not a device of this context", device.name);
         }
     }
     Ok(devices)
 }
 
-/// The block of a method that is nothing without one.
+/// The block of the current Ruby method, which must have been given one.
 pub fn required_block() -> Result<Proc> {
     match values::block()? {
         Some(block) => Ok(block),
@@ -164,20 +168,21 @@ pub fn required_block() -> Result<Proc> {
     }
 }
 
-/// The arguments of a method that takes from `least` to `N`, with nil for those left out.
+/// Checks that a variadic method got from `min` to `N` arguments, and returns them with nil for each that was left out.
 #[inline]
-pub fn arguments<const N: usize>(args: &[Value], least: usize) -> Result<[Value; N]> {
-    if !(least..=N).contains(&args.len()) {
+pub fn arguments<const N: usize>(args: &[Value], min: usize) -> Result<[Value; N]> {
+    if !(min..=N).contains(&args.len()) {
         raise!(
             exception_arg_error,
-            "wrong number of arguments (given {}, expected {least}..{N})",
+            "wrong number of arguments (given {}, expected {min}..{N})",
             args.len()
         );
     }
     Ok(std::array::from_fn(|index| args.get(index).copied().unwrap_or(nil())))
 }
 
-/// An instance of the Enum or Bitfield class at `path`. The driver's value need not be one that it lists.
-pub fn enumerated(path: &str, number: i128) -> Result<Value> {
+/// An instance of the Enum or Bitfield class at `path`. `number` comes from the driver, and need not be a value that
+/// the class lists.
+pub fn enum_instance(path: &str, number: i128) -> Result<Value> {
     vm::constant("Numbered")?.funcall(id!("reported"), (vm::constant(path)?, number))
 }

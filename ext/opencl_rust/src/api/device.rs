@@ -1,4 +1,4 @@
-//! `OpenCL::Device`, beyond its queries.
+//! The methods of `OpenCL::Device` that are not queries: partitioning and timers.
 
 use crate::api::convert;
 use crate::cl::base::refuse;
@@ -27,31 +27,35 @@ fn create_sub_devices_ext(This(device): This<Device>, properties: Value) -> Resu
     objects::wrap_all(device.partition(&read_partition(properties)?, Dialect::Extension)?)
 }
 
-/// The properties of a partition, closed so that a driver stops at their end whichever kind they are.
+/// Reads the properties of a partition, and appends enough terminators that a driver stops at their end for every kind
+/// of partition.
 fn read_partition(properties: Value) -> Result<Vec<isize>> {
     let mut words = convert::property_words(properties)?;
     let Some((kind, counts)) = words.split_first() else {
         refuse!(CL_INVALID_VALUE, "the partition's properties are empty");
     };
     if *kind == CL_DEVICE_PARTITION_BY_NAMES_INTEL as isize {
-        // A list of names ends in -1, since 0 is a name.
-        must_have_one_end(counts, -1)?;
+        // A list of compute unit names ends in -1, since 0 is a valid name.
+        must_end_at_terminator(counts, -1)?;
         words.extend([0, 0, -1, 0]);
         return Ok(words);
     }
     if counts.first().is_none_or(|first| *first <= 0) || words.iter().any(|word| *word < 0) {
         refuse!(CL_INVALID_VALUE, "a partition's counts must be positive, not {counts:?}");
     }
-    must_have_one_end(counts, 0)?;
+    must_end_at_terminator(counts, 0)?;
     words.extend([0, 0]);
     Ok(words)
 }
 
-/// Refuses a list that goes on after the word that `ends` it, since the driver would drop the rest.
-fn must_have_one_end(list: &[isize], ends: isize) -> Result<()> {
-    let mut after = list.iter().skip_while(|word| **word != ends).skip(1);
+/// Refuses a list that goes on after its `terminator`, since the driver would silently drop the rest.
+fn must_end_at_terminator(list: &[isize], terminator: isize) -> Result<()> {
+    let mut after = list.iter().skip_while(|word| **word != terminator).skip(1);
     if after.any(|word| *word > 0) {
-        refuse!(CL_INVALID_VALUE, "{ends} ends a partition's list, and {list:?} goes on after it");
+        refuse!(
+            CL_INVALID_VALUE,
+            "{terminator} ends a partition's list, and {list:?} goes on after it"
+        );
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
-//! `OpenCL::Event`.
+//! `OpenCL::Event`: waits, status, callbacks and user events.
 
-use crate::api::convert::{enumerated, number, required_block};
+use crate::api::convert::{enum_instance, number, required_block};
 use crate::api::handles;
 use crate::cl::base::{Blocking, Event, Explain, refuse};
 use crate::cl::objects::{Context, Settable, event, user_events};
@@ -27,6 +27,8 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// `Context#create_user_event`. Deferred array work is finished first, since it could otherwise be enqueued behind a
+/// command that waits for the new event.
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
     arrays::get().finish_pending(&context)?;
     let event = memory::retrying(|| user_events::create(&context))?;
@@ -45,7 +47,8 @@ fn wait(this: Value) -> Result<Value> {
     Ok(this)
 }
 
-/// Waits for all, even after one has failed, so that none is still using host memory on return.
+/// `OpenCL.wait_for_events`. It waits for every event, even after one has failed, so that no command is still using
+/// host memory on return.
 fn wait_for_events(_: Value, events: Value) -> Result<()> {
     let events = values::optional_leaves(events, objects::event)?;
     if events.is_empty() {
@@ -60,13 +63,14 @@ fn wait_for_events(_: Value, events: Value) -> Result<()> {
     Ok(event::must_not_have_failed(worst)?)
 }
 
-/// A program that polls takes this as its wait, so a command seen to have ended gives its memory back.
+/// A program that polls the status may never call a wait. So once a command is seen to have ended, the host memory that
+/// it held is released here.
 fn command_execution_status(this: Value) -> Result<Value> {
     let status = objects::with_event(this, Event::confirmed_status)?;
     if status <= CL_COMPLETE {
         in_flight::sweep();
     }
-    enumerated("CommandExecutionStatus", status.into())
+    enum_instance("CommandExecutionStatus", status.into())
 }
 
 fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
@@ -79,8 +83,8 @@ fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
         refuse!(CL_INVALID_OPERATION, "this event's status has been set already");
     }
     let set = user_events::set_status(&event, status);
-    // Completion may run the waiting commands here. A failure keeps the GVL, so that no thread can
-    // enqueue behind the event after finding it sound.
+    // Completing the event may run the waiting commands inside this call, so the GVL is given up. For a failure the GVL
+    // is kept, so that no other thread can find the event intact and then enqueue behind it after it has failed.
     let outcome = if status < CL_COMPLETE { set.run() } else { without_gvl(&set)? };
     outcome.explain(|| format!("status {status}; it must be COMPLETE or a negative number"))?;
     Ok(this)

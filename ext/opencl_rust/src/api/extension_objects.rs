@@ -1,4 +1,4 @@
-//! `OpenCL::AcceleratorINTEL` and `OpenCL::SemaphoreKHR`.
+//! `OpenCL::AcceleratorINTEL` and `OpenCL::SemaphoreKHR`: the objects that only extensions define.
 
 use crate::api::convert::{self, number};
 use crate::api::handles::{self, Wrapped};
@@ -15,8 +15,8 @@ use crate::vm::{self, Result, methods, object};
 use magnus::Value;
 use std::sync::Arc;
 
-/// No accelerator's descriptor has more bytes than this.
-const LARGEST_DESCRIPTOR: usize = 4096;
+/// No accelerator has a larger descriptor.
+const MAX_DESCRIPTOR_BYTES: usize = 4096;
 
 impl Wrapped for Arc<Accelerator> {
     const INVALID: i32 = CL_INVALID_VALUE;
@@ -54,6 +54,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// Fills an empty wrapper with a handle that other code has created.
 fn adopt<F: Family>(
     this: Value,
     address: ForeignAddress,
@@ -68,8 +69,8 @@ where
     Ok(())
 }
 
-fn context<F: Family>(This(owned): This<ExtensionObject<F>>) -> Value {
-    object::wrap(owned.context.clone())
+fn context<F: Family>(This(extension_object): This<ExtensionObject<F>>) -> Value {
+    object::wrap(extension_object.context.clone())
 }
 
 /// `create_accelerator_intel(type, descriptor)`
@@ -79,11 +80,11 @@ fn create_accelerator_intel(
     descriptor: Value,
 ) -> Result<Value> {
     let kind = number(kind, "the type")?;
-    let descriptor = host::small_value(descriptor, None, LARGEST_DESCRIPTOR, "the descriptor")?;
+    let descriptor = host::small_value(descriptor, None, MAX_DESCRIPTOR_BYTES, "the descriptor")?;
     Ok(object::wrap(Accelerator::create(&context, kind, &descriptor)?))
 }
 
-/// `create_semaphore_khr(properties:)`. It is a binary one unless they say otherwise.
+/// `create_semaphore_khr(properties:)`. The semaphore is binary unless the properties give another type.
 fn create_semaphore_khr(This(context): This<Context>, properties: Value) -> Result<Value> {
     let mut words: Vec<_> =
         convert::property_words(properties)?.into_iter().map(|word| word as u64).collect();

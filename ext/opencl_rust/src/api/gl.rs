@@ -1,6 +1,6 @@
-//! Sharing with OpenGL.
+//! Sharing buffers, textures and sync objects with OpenGL (`cl_khr_gl_sharing` and `cl_khr_gl_event`).
 
-use crate::api::convert::{self, bit_flags, enumerated, number, or_zero};
+use crate::api::convert::{self, bit_flags, enum_instance, number, number_or_zero};
 use crate::api::{context, platform};
 use crate::cl::base::{Object, refuse};
 use crate::cl::commands;
@@ -32,6 +32,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// Creates a memory object from the OpenGL object with this `name`.
 fn share(context: &Context, kind: GlKind, name: Value, flags: Value) -> Result<Value> {
     let flags = bit_flags(flags, "flags")?;
     let name = number(name, "the OpenGL name")?;
@@ -41,7 +42,7 @@ fn share(context: &Context, kind: GlKind, name: Value, flags: Value) -> Result<V
 fn texture(target: Value, miplevel: Value, rank: Option<u8>) -> Result<GlKind> {
     Ok(GlKind::Texture {
         target: number(target, "the texture target")?,
-        level: or_zero(miplevel, "miplevel")?,
+        level: number_or_zero(miplevel, "miplevel")?,
         rank,
     })
 }
@@ -122,7 +123,7 @@ fn enqueue_release_gl_objects(
 }
 
 fn gl_object_type(This(mem): This<Mem>) -> Result<Value> {
-    enumerated("GLObjectType", gl::object_behind(&mem)?.kind.into())
+    enum_instance("GLObjectType", gl::object_behind(&mem)?.kind.into())
 }
 
 fn gl_object_name(This(mem): This<Mem>) -> Result<u32> {
@@ -134,6 +135,7 @@ fn create_event_from_glsync_khr(This(context): This<Context>, sync: Value) -> Re
     Ok(objects::wrap_event(gl::event_from_sync(&context, sync)?))
 }
 
+/// Asks the first platform that fits the properties, and has a device that can share with OpenGL.
 fn get_gl_context_info_khr(_: Value, properties: Value, query: Value) -> Result<Value> {
     let properties = context::read_properties(properties)?;
     let query = number(query, "the query")?;

@@ -1,4 +1,14 @@
-//! What every handle class shares: wrapping a foreign pointer, copying, identity and release.
+//! What every class that wraps a `cl_*` handle shares: adopting a foreign handle, copying, identity and release.
+//!
+//! A wrapper is the Ruby object, and its payload is the Rust value inside, usually an `Arc` of the driver object.
+//! Several wrappers may share one payload. A wrapper that is made by `dup`, or from the pointer of an object that is
+//! already known, also holds a separate OpenCL reference:
+//!
+//! ```text
+//! a = context.create_buffer(64)    a holds the payload, which owns one reference
+//! b = a.dup                        b shares the payload, and retains the handle once more
+//! a.release                        a is empty, and b still works
+//! ```
 
 use crate::cl;
 use crate::cl::base::handle::EventKind;
@@ -19,22 +29,24 @@ use magnus::value::Id;
 use std::any::Any;
 use std::sync::Arc;
 
-/// Something that a wrapper keeps besides its payload, such as a reference of its own.
+/// A hidden Ruby object that keeps a Rust value alive for a wrapper, such as an extra OpenCL reference.
 struct Reference(#[allow(dead_code, reason = "held, not read")] Box<dyn Any + Send + Sync>);
 shared!(Reference);
 
-/// Makes `owner`, and each `dup` of it, keep `held` until the collector takes them.
+/// Makes `owner`, and each `dup` of it, keep `held` alive until they have all been garbage collected.
 pub fn attach(owner: Value, name: Id, held: impl Any + Send + Sync) -> Result<()> {
     object::set_attribute(owner, name, object::wrap(Arc::new(Reference(Box::new(held)))))
 }
 
-/// A handle class's payload.
+/// The payload of a handle class.
 pub trait Wrapped: Payload {
+    /// The OpenCL error for using a wrapper that has been released.
     const INVALID: i32;
     fn handle_address(&self) -> cl::Result<usize>;
-    /// Prepares a wrapper whose handle is about to be needed.
+    /// Is called before the handle of `wrapper` is needed. An Event that shares its payload gets a separate payload
+    /// here.
     fn prepare(_wrapper: Value) {}
-    /// Notes that other code is getting the handle.
+    /// Notes that code outside the gem has the handle, and may use it unseen.
     fn note_exposed(&self) {}
 }
 
@@ -42,14 +54,14 @@ pub trait Wrapped: Payload {
 trait Adoptable: Wrapped {
     type Kind: Kind;
     fn from_handle(handle: Handle<Self::Kind>) -> cl::Result<Adopted<Self>>;
-    /// The same object, with one more reference.
+    /// The same driver object, retained once more, for a `dup`.
     fn duplicate(&self) -> cl::Result<Adopted<Self>>;
 }
 
-/// What goes into a new wrapper.
+/// The contents of a new wrapper.
 struct Adopted<P: Adoptable> {
     payload: P,
-    /// The wrapper's own reference, where the payload is one that other wrappers share.
+    /// The wrapper's separate OpenCL reference, if its payload is shared with other wrappers.
     own_reference: Option<Handle<P::Kind>>,
 }
 
@@ -112,8 +124,8 @@ impl Adoptable for Arc<LazyEvent> {
     }
 }
 
-/// Defines a handle class, but for the ways to fill an instance. It is a macro because magnus makes a
-/// C function of each method, which cannot be generic.
+/// Defines a handle class with its identity and release methods, but with no way to fill an instance. This is a macro
+/// because magnus makes a C function of each method, and a C function cannot be generic.
 macro_rules! define_class {
     ($payload:ty, $name:literal) => {{
         use $crate::api::handles::{expose, hash, is_equal, is_released, release};
@@ -156,6 +168,7 @@ pub fn init() -> Result<()> {
     objects::define_mem_classes()
 }
 
+/// Raises if the wrapper `this` already has a payload.
 pub fn must_be_empty<P: Payload>(this: Value) -> Result<()> {
     if !matches!(object::peek::<P, _>(this, |_| ()), Found::Empty) {
         raise!(exception_type_error, "this {} is already initialized", this.class());
@@ -173,6 +186,8 @@ fn fill<P: Adoptable>(this: Value, adopted: Adopted<P>) -> Result<()> {
     Ok(())
 }
 
+/// Fills an empty wrapper with a handle that other code has created. Unless `retain` is set, the wrapper takes over the
+/// caller's reference.
 fn adopt<P: Adoptable>(this: Value, address: ForeignAddress, retain: bool) -> Result<()> {
     must_be_empty::<P>(this)?;
     let adopted = P::from_handle(Handle::foreign(address, retain)?)?;
@@ -189,7 +204,8 @@ fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
     }
 }
 
-/// The handle's address, for other code.
+/// Returns the handle's address for code outside the gem. For a memory object it first waits for the deferred array
+/// work on it, since that code cannot know of it.
 pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
     object::peek(this, P::note_exposed);
     if let Found::Holding(end) = object::peek(this, |mem: &Arc<Mem>| mem.late_work().end())
@@ -200,14 +216,15 @@ pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
     address_of::<P>(this)?.ok_or_else(|| objects::released(this, P::INVALID))
 }
 
-/// Gives up this wrapper's reference now. Commands and kernels that use the object keep theirs.
+/// Gives up this wrapper's reference at once. Commands and kernels that use the object keep their references.
 pub fn release<P: Wrapped>(this: Value) -> Result<()> {
     object::replace::<Arc<Reference>>(object::attribute(this, id!("reference")), None);
     object::replace::<P>(this, None);
     memory::settle()
 }
 
-/// A wrapper for an object that the driver has destroyed: it has an identity and nothing else.
+/// A wrapper for an object that the driver has destroyed, as a destructor callback gets it. It remembers only the
+/// address, for `hash`.
 pub fn destroyed<P: Payload>(address: usize) -> Result<Value> {
     let wrapper = object::empty::<P>();
     object::set_attribute(wrapper, id!("address"), to_ruby(address))?;
@@ -235,7 +252,8 @@ pub(super) fn is_equal<P: Wrapped>(this: Value, other: Value) -> Result<bool> {
     Ok(address_of::<P>(this)? == Some(address))
 }
 
-/// Once asked for, it stays the same after a release, so that the wrapper can still be found in a Hash.
+/// `hash`, from the handle's address. The address is remembered at the first call, so that a wrapper can still be found
+/// in a Hash after its release.
 pub(super) fn hash<P: Wrapped>(this: Value) -> Result<Value> {
     let remembered = object::attribute(this, id!("address"));
     let address = address_of::<P>(this)?.map_or(remembered, to_ruby);

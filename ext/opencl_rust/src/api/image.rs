@@ -1,6 +1,6 @@
-//! Making an `OpenCL::Image`, and listing the formats that one can have.
+//! Creates `OpenCL::Image` objects, and lists the supported image formats.
 
-use crate::api::convert::{self, arguments, bit_flags, number, number_or, or_zero};
+use crate::api::convert::{self, arguments, bit_flags, number, number_or_error, number_or_zero};
 use crate::cl::base::{Handle, Object};
 use crate::cl::memory::{ImageRequest, ImageShape, Mem, image};
 use crate::cl::objects::Context;
@@ -27,15 +27,15 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// The arguments that every way to make an image has.
-struct Common {
+/// The arguments that all the `create_image*` methods share.
+struct ImageOptions {
     format: Value,
     flags: Value,
     host_ptr: Value,
     properties: Value,
 }
 
-impl Common {
+impl ImageOptions {
     fn create(
         self,
         context: &Arc<Context>,
@@ -54,7 +54,8 @@ impl Common {
     }
 }
 
-/// Reads a struct argument, which old programs may also give as a pointer.
+/// Reads a C struct from an instance of the Ruby `class`, or from a pointer, which programs for opencl_ruby_ffi may
+/// pass.
 fn read_struct<T: FromBytes>(argument: Value, class: &str) -> Result<T> {
     if !argument.is_kind_of(vm::class(class)?) && !ffi::is_pointer(argument)? {
         return Err(objects::mismatch(format!("OpenCL::{class}"), argument));
@@ -66,16 +67,17 @@ fn read_struct<T: FromBytes>(argument: Value, class: &str) -> Result<T> {
 fn read_shape(lengths: &[Value], row_pitch: Value, slice_pitch: Value) -> Result<ImageShape> {
     let mut size = [0; 3];
     for (length, given) in size.iter_mut().zip(lengths) {
-        *length = number_or(CL_INVALID_IMAGE_SIZE, *given, "the image's size")?;
+        *length = number_or_error(CL_INVALID_IMAGE_SIZE, *given, "the image's size")?;
     }
     Ok(ImageShape {
-        row_pitch: or_zero(row_pitch, "row_pitch")?,
-        slice_pitch: or_zero(slice_pitch, "slice_pitch")?,
+        row_pitch: number_or_zero(row_pitch, "row_pitch")?,
+        slice_pitch: number_or_zero(slice_pitch, "slice_pitch")?,
         ..ImageShape::plain(size, lengths.len())
     })
 }
 
-/// The buffer or image that a descriptor names. It keeps the object that it was given, if it was given one.
+/// The buffer or image that an image descriptor names. An `ImageDesc` remembers the Mem object that it was given. If it
+/// was given only an address, that is adopted as a foreign handle.
 fn source_of(desc: Value, shape: &ImageShape) -> Result<Option<Arc<Mem>>> {
     let kept = objects::try_get::<Mem>(object::attribute(desc, id!("@source")))?;
     if shape.source_address == 0 {
@@ -100,21 +102,21 @@ fn create_image(
 ) -> Result<Value> {
     let shape = read_struct(desc, "ImageDesc")?;
     let source = source_of(desc, &shape)?;
-    Common { format, flags, host_ptr, properties }.create(&context, shape, source)
+    ImageOptions { format, flags, host_ptr, properties }.create(&context, shape, source)
 }
 
 /// `create_image_1d(format, width, flags:, host_ptr:, properties:)`
 fn create_image_1d(This(context): This<Context>, args: &[Value]) -> Result<Value> {
     let [format, width, flags, host_ptr, properties] = arguments(args, 5)?;
     let shape = read_shape(&[width], nil(), nil())?;
-    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+    ImageOptions { format, flags, host_ptr, properties }.create(&context, shape, None)
 }
 
 /// `create_image_2d(format, width, height, flags:, host_ptr:, properties:, row_pitch:)`
 fn create_image_2d(This(context): This<Context>, args: &[Value]) -> Result<Value> {
     let [format, width, height, flags, host_ptr, properties, row_pitch] = arguments(args, 7)?;
     let shape = read_shape(&[width, height], row_pitch, nil())?;
-    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+    ImageOptions { format, flags, host_ptr, properties }.create(&context, shape, None)
 }
 
 /// `create_image_3d(format, width, height, depth, flags:, host_ptr:, properties:, row_pitch:, slice_pitch:)`
@@ -122,7 +124,7 @@ fn create_image_3d(This(context): This<Context>, args: &[Value]) -> Result<Value
     let [format, width, height, depth, flags, host_ptr, properties, row_pitch, slice_pitch] =
         arguments(args, 9)?;
     let shape = read_shape(&[width, height, depth], row_pitch, slice_pitch)?;
-    Common { format, flags, host_ptr, properties }.create(&context, shape, None)
+    ImageOptions { format, flags, host_ptr, properties }.create(&context, shape, None)
 }
 
 /// `supported_image_formats(image_type, flags:)`

@@ -1,7 +1,7 @@
-//! `OpenCL::Kernel`: its arguments and settings.
+//! `OpenCL::Kernel`: setting its arguments and its execution info.
 
 use crate::api::argument::any_value;
-use crate::api::argument::site::Site;
+use crate::api::argument::site::ParamSite;
 use crate::api::convert::{arguments, boolean};
 use crate::cl::base::refuse;
 use crate::cl::memory::{Mem, MemClass, Sharing};
@@ -34,7 +34,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// The parameter at the Ruby `index`.
+/// The parameter at `index`, which is a Ruby Integer.
 #[inline]
 pub fn param(kernel: &BareKernel, index: Value) -> Result<&Param> {
     param_at(kernel, values::integer(index, "the argument's index")?)
@@ -53,19 +53,20 @@ fn param_at(kernel: &BareKernel, index: i128) -> Result<&Param> {
     }
 }
 
-/// Converts a whole call's arguments into the empty `args`, before any is set: a conversion can run Ruby code.
+/// Converts all the arguments of a call into the empty `args`. None is set on the kernel yet, since a conversion can
+/// run Ruby code.
 #[inline(always)]
 pub fn convert_all(
     program: &Arc<Program>,
     kernel: &BareKernel,
     given: &[Value],
-    reading: Usage,
+    const_usage: Usage,
     args: &mut Args,
 ) -> Result<()> {
     must_have_count(kernel, given.len())?;
     args.extend(given.iter().map(|_| Arg::Unset));
     for ((param, value), arg) in kernel.params.iter().zip(given).zip(args) {
-        any_value::convert_into(&Site { program, kernel, param, reading }, *value, arg)?;
+        any_value::convert_into(&ParamSite { program, kernel, param, const_usage }, *value, arg)?;
     }
     Ok(())
 }
@@ -92,8 +93,12 @@ fn list_params(kernel: &BareKernel) -> String {
 
 #[inline]
 fn set(kernel: &Kernel, param: &Param, value: Value, size: Value) -> Result<()> {
-    let site =
-        Site { program: &kernel.program, kernel: &kernel.bare, param, reading: Usage::Keeps };
+    let site = ParamSite {
+        program: &kernel.program,
+        kernel: &kernel.bare,
+        param,
+        const_usage: Usage::Keeps,
+    };
     let mut arg = Arg::Unset;
     if size.is_nil() {
         any_value::convert_into(&site, value, &mut arg)?;
@@ -113,8 +118,8 @@ fn set_arg(this: Value, args: &[Value]) -> Result<()> {
     set(&kernel, param(&kernel.bare, index)?, value, size)
 }
 
-/// Sets a Buffer that fits its parameter, and says whether it did. That is the commonest case, and runs no
-/// Ruby code, so it needs no references of its own.
+/// The fast path of `set_arg`, for the commonest case: a Buffer that fits its parameter. Returns whether the argument
+/// was set. It runs no Ruby code, so it can borrow both payloads without cloning their `Arc`s.
 #[inline]
 fn set_buffer_quickly(this: Value, index: Value, value: Value) -> bool {
     let Some(index) = Fixnum::from_value(index).map(|index| index.to_i64() as usize) else {
@@ -150,7 +155,7 @@ fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {
     Ok(count)
 }
 
-/// Sets the argument at the cursor, and moves that on.
+/// Sets the argument at the kernel's cursor, and advances the cursor.
 fn put(kernel: &Kernel, value: Value, size: Value) -> Result<()> {
     let index = kernel.cursor.load(Relaxed);
     set(kernel, param_at(&kernel.bare, index as i128)?, value, size)?;
@@ -176,7 +181,8 @@ fn rewind(this: Value) -> Result<Value> {
     Ok(this)
 }
 
-/// A pointer that the kernel will follow. Any region of ours that it lies in is of the kernel's context.
+/// Reads a pointer that the kernel will dereference. If the gem knows the allocation that it lies in, that must belong
+/// to the kernel's context.
 fn read_pointer(kernel: &Kernel, pointer: Value) -> Result<Host> {
     if !ffi::is_pointer(pointer)? {
         return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
@@ -200,7 +206,7 @@ fn set_pointer(this: Value, index: Value, pointer: Value, sharing: Sharing) -> R
     let arg = match host.region.as_ref().filter(|region| region.is_shared_memory()) {
         Some(region) => Arg::Shared { address, region: Arc::downgrade(region) },
         None => {
-            // With system SVM any host memory serves, so the Kernel object keeps it.
+            // With system SVM a kernel may use any host memory, so the Kernel object keeps the pointer alive.
             object::set_attribute(
                 this,
                 ruby().intern(&format!("argument{}", param.index)),

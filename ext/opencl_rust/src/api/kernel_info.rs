@@ -1,4 +1,5 @@
-//! The queries of `OpenCL::Kernel` that take an input.
+//! The queries of `OpenCL::Kernel` that the query tables do not cover: sub-groups, binaries and the suggested local
+//! size.
 
 use crate::api::convert::{self, Sizes, devices_of};
 use crate::api::{launch, program};
@@ -40,7 +41,8 @@ fn binaries_intel(This(kernel): This<Kernel>) -> Result<Value> {
     program::by_device(&kernel.program, kernel.binaries()?)
 }
 
-/// `input` is nil, a count or a local size; `is_khr` picks the extension's function over the core one.
+/// `clGetKernelSubGroupInfo`. `input` is nil, a count or a local size. `is_khr` picks the extension's function in place
+/// of the core function.
 fn sub_group_info(
     This(kernel): This<Kernel>,
     param: u32,

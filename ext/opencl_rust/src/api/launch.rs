@@ -1,5 +1,11 @@
-//! The ways to launch a kernel. Their options are read here and not in Ruby, so that a launch
-//! allocates nothing but its Event.
+//! The classic ways to launch a kernel. Their options are read here and not in Ruby, so that a launch allocates no Ruby
+//! object but its Event.
+//!
+//! ```text
+//! queue.enqueue_ndrange_kernel(kernel, [n])    with the arguments that were set on the kernel
+//! kernel.enqueue_with_args(queue, [n], x, y)   sets the arguments first, and the kernel keeps them
+//! program.saxpy(queue, [n], x, y)              a launch by name, which keeps no argument
+//! ```
 
 use crate::api::convert::{self, Sizes, arguments};
 use crate::api::kernel;
@@ -53,7 +59,7 @@ impl LaunchOptions {
         ];
         let hash = RHash::from_value(options);
         let found = keys.map(|key| hash.and_then(|hash| hash.get(key)));
-        // The Ruby layer raises for what is no Hash, and warns of a key that is not known.
+        // The Ruby layer raises if the options are not a Hash, and warns of any unknown key.
         if hash.is_none_or(|hash| hash.len() != found.iter().flatten().count()) {
             let _: Value = vm::constant("Options")?.funcall("check", (options, tuple(keys)))?;
         }
@@ -68,6 +74,7 @@ impl LaunchOptions {
     }
 }
 
+/// Reads the NDRange of a launch. The local size and the offset may be nil.
 #[inline(always)]
 pub fn read_range(global: Value, local: Value, offset: Value) -> Result<Range> {
     let Sizes { padded: global, rank } =
@@ -84,7 +91,7 @@ pub fn read_range(global: Value, local: Value, offset: Value) -> Result<Range> {
     Ok(Range { rank, global, local, offset, is_task: false })
 }
 
-/// Sizes that must have as many dimensions as the global size.
+/// Reads sizes that must have as many dimensions as the global size.
 fn sizes_of_rank(rank: usize, code: i32, given: Value, pad: usize, name: &str) -> Result<Triple> {
     let sizes = convert::sizes(code, given, pad, name)?;
     if sizes.rank != rank {
@@ -120,22 +127,22 @@ fn enqueue_task(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     )
 }
 
-/// A call of the form `(queue, global_work_size, *args, options)`, but for its arguments.
-struct Call {
+/// What a call of the form `(queue, global_work_size, *args, options)` gives, apart from the kernel's arguments.
+struct LaunchCall {
     queue: Arc<Queue>,
     range: Range,
     waits: Waits,
 }
 
-/// Reads a call, and converts its arguments into `args`.
+/// Reads such a call, and converts the kernel's arguments into `args`.
 #[inline(always)]
 fn read_call(
     program: &Arc<Program>,
     bare: &BareKernel,
     call: &[Value],
-    reading: Usage,
+    const_usage: Usage,
     args: &mut Args,
-) -> Result<Call> {
+) -> Result<LaunchCall> {
     let [queue, global_work_size, rest @ ..] = call else {
         raise!(
             exception_arg_error,
@@ -152,14 +159,14 @@ fn read_call(
     let options = LaunchOptions::read(options)?;
     let range = options.range(*global_work_size)?;
     let waits = submission::read_waits(&queue, options.event_wait_list)?;
-    kernel::convert_all(program, bare, given, reading, args)?;
-    Ok(Call { queue, range, waits })
+    kernel::convert_all(program, bare, given, const_usage, args)?;
+    Ok(LaunchCall { queue, range, waits })
 }
 
 /// `enqueue_with_args(queue, global_work_size, *args, options)`
 fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Enqueued> {
     let mut args = Args::new();
-    let Call { queue, range, waits } =
+    let LaunchCall { queue, range, waits } =
         read_call(&kernel.program, &kernel.bare, call, Usage::Keeps, &mut args)?;
     launch(
         Submission::new(&queue, waits),
@@ -168,7 +175,7 @@ fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Enque
     )
 }
 
-/// The kernel that a method's name stands for, or NoMethodError.
+/// The program's kernel that has the method's `name`. Raises NoMethodError for `receiver` if there is none.
 #[inline]
 pub fn kernel_named(program: &Program, receiver: Value, name: Value) -> Result<Arc<BareKernel>> {
     let Some(name) = Symbol::from_value(name) else {
@@ -198,7 +205,8 @@ fn no_such_kernel<T>(program: &Program, receiver: Value, name: Symbol) -> Result
     Err(ruby().exception_no_method_error().new_instance((message, name))?.into())
 }
 
-/// This is slow to reach, so a kernel that is called becomes a method of its program.
+/// `Program#method_missing`, which launches a kernel by name. Ruby is slow to reach `method_missing`, so the first call
+/// also defines a singleton method for the kernel.
 fn method_missing(this: Value, args: &[Value]) -> Result<Value> {
     let name = args.first().copied().unwrap_or(nil());
     let call = args.get(1..).unwrap_or_default();
@@ -211,7 +219,8 @@ fn method_missing(this: Value, args: &[Value]) -> Result<Value> {
     if !is_taken && !this.is_frozen() {
         owner.define_method(name, magnus::method!(kernel_method, -1))?;
     }
-    // A call through Ruby would leave the method in a global cache, which keeps the program alive.
+    // The new method is not called through Ruby here. That would leave it in a global method cache, which keeps the
+    // program alive.
     call_by_name(this, name.as_value(), call).map(to_ruby)
 }
 
@@ -224,7 +233,8 @@ fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Enqueued> {
     let program = get::<Program>(this)?;
     let kernel = kernel_named(&program, this, name)?;
     let mut args = Args::new();
-    let Call { queue, range, waits } = read_call(&program, &kernel, call, Usage::Reads, &mut args)?;
+    let LaunchCall { queue, range, waits } =
+        read_call(&program, &kernel, call, Usage::Reads, &mut args)?;
     launch(
         Submission::new(&queue, waits),
         Callee::Shared { program: &program, kernel: &kernel, args: &args },
@@ -232,7 +242,8 @@ fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Enqueued> {
     )
 }
 
-/// Ruby asks this for its own conversions, such as `to_ary`, so a released or unbuilt program only says no.
+/// Ruby also asks this for implicit conversions such as `to_ary`, so a released or unbuilt program answers false and
+/// does not raise.
 fn respond_to_missing(this: Value, name: Value, _include_private: Value) -> Result<bool> {
     let Ok(program) = get::<Program>(this) else { return Ok(false) };
     let name = values::name(name, "the method's name")?;

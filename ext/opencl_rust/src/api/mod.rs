@@ -1,7 +1,9 @@
-//! The classic API: a file for each class or family of commands, each with its own `init`.
+//! The classic API, which is that of the opencl_ruby_ffi gem. There is a file for each class or family of commands,
+//! each with an `init` that defines its methods.
 //!
-//! A native function bears the name of its Ruby method. One defined `_like_this` is private and positional:
-//! `operation` in the Ruby layer declares the public method over it, and reads its options.
+//! A native function has the name of its Ruby method. A Ruby name with a leading underscore is private, and takes only
+//! positional arguments. For most of those, `operation` in `lib/opencl_rust/classic/options.rb` declares the public
+//! method, which reads the option Hash. A doc comment such as `create_buffer(size, flags:)` shows that public method.
 
 #![forbid(unsafe_code)]
 

@@ -49,7 +49,7 @@ pub fn all() -> Result<Vec<Arc<Platform>>> {
     Ok(without_gvl(&Platform::all())??)
 }
 
-/// The platform's devices. One that fails has none.
+/// The platform's devices, or an empty list if the driver fails to list them.
 pub fn usable_devices(platform: &Platform) -> Result<Vec<Arc<Device>>> {
     library::open()?;
     Ok(without_gvl(&Device::of(platform, CL_DEVICE_TYPE_ALL))?.unwrap_or_default())

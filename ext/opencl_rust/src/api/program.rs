@@ -1,6 +1,8 @@
-//! `OpenCL::Program`: making one, and what it holds.
+//! Creates `OpenCL::Program` objects, and gives access to their source, binaries and kernels.
 
-use crate::api::convert::{arguments, c_string, devices_of, maybe, number, required_block};
+use crate::api::convert::{
+    arguments, c_string, devices_of, number, optional_number, required_block,
+};
 use crate::api::handles;
 use crate::cl::base::{Object, refuse};
 use crate::cl::objects::Context;
@@ -17,7 +19,7 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 /// No specialization constant has more bytes than a `double16`.
-const LARGEST_CONSTANT: usize = 128;
+const MAX_CONSTANT_BYTES: usize = 128;
 
 pub fn init() -> Result<()> {
     methods!(vm::class("Context")?;
@@ -39,7 +41,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// A piece of source as the compiler reads it. Ruby knows UTF-16 and UTF-32 by their encodings.
+/// The bytes of a piece of source, as the compiler is to read them. A String in UTF-16 or UTF-32 is converted to UTF-8.
 pub fn source_bytes(mut piece: Value) -> Result<Vec<u8>> {
     if RString::from_value(piece).is_some() {
         let encoding: Value = piece.funcall(id!("encoding"), ())?;
@@ -59,7 +61,7 @@ fn create_program_with_source(This(context): This<Context>, pieces: Value) -> Re
     memory::retrying(|| creation::from_source(&context, &pieces)).map(object::wrap)
 }
 
-/// Gives `[program, [[device, status], ...]]`.
+/// Returns `[program, [[device, status], ...]]`.
 fn create_program_with_binary(
     This(context): This<Context>,
     devices: Value,
@@ -97,7 +99,7 @@ fn source(This(program): This<Program>) -> Result<Value> {
     Ok(values::binary(&program.source_text()?))
 }
 
-/// Gives `[[device, bytes], ...]`.
+/// Pairs each of the program's devices with its blob, as `[[device, bytes], ...]`.
 pub fn by_device(program: &Program, blobs: Vec<Vec<u8>>) -> Result<Value> {
     let pairs = program.devices()?.into_iter().zip(blobs);
     values::array(pairs, |(device, blob)| Ok(tuple([object::wrap(device), values::binary(&blob)])))
@@ -132,8 +134,8 @@ fn kernel_names(This(program): This<Program>) -> Result<Value> {
 
 /// `set_release_callback(user_data:) { |program, user_data| }`
 ///
-/// OpenCL 3.0 made the driver's function optional and hardly any driver has it, so the block runs when
-/// the last Program and Kernel object is gone.
+/// OpenCL 3.0 made `clSetProgramReleaseCallback` optional, and hardly any driver has it. So the block runs when the
+/// last Program or Kernel object of this program is gone.
 fn set_release_callback(this: Value, user_data: Value) -> Result<Value> {
     let program = get::<Program>(this)?;
     let data = UserData::new(user_data)?;
@@ -151,7 +153,12 @@ fn set_specialization_constant(this: Value, args: &[Value]) -> Result<Value> {
     let [id, value, size] = arguments(args, 2)?;
     let program = get::<Program>(this)?;
     let id = number(id, "the constant's id")?;
-    let bytes = host::small_value(value, maybe(size, "size")?, LARGEST_CONSTANT, "the constant")?;
+    let bytes = host::small_value(
+        value,
+        optional_number(size, "size")?,
+        MAX_CONSTANT_BYTES,
+        "the constant",
+    )?;
     program.set_specialization_constant(id, &bytes)?;
     Ok(this)
 }

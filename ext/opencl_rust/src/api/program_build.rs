@@ -25,14 +25,15 @@ fn read_request(context: &Context, options: Value, device_list: Value) -> Result
     Ok(BuildRequest { devices: devices_of(context, device_list)?, options })
 }
 
-/// Calls the method's block here and now, as drivers do, since the compiler has finished.
+/// Calls the Ruby method's block, if it has one, on the current thread. The compiler has already finished, and drivers
+/// call back synchronously too.
 fn notify(program: Value, data: &UserData) -> Result<()> {
     let Some(block) = values::block()? else { return Ok(()) };
     let runner = vm::constant("Callbacks")?;
     data.lend(|pointer| runner.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop))
 }
 
-/// Builds the program, or with `headers` only compiles it.
+/// Builds the program. If `headers` is given, even as an empty list, the program is only compiled.
 fn run_compiler(
     this: Value,
     options: Value,

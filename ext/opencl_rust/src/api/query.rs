@@ -1,8 +1,14 @@
-//! Turns the rows of the query tables into methods. One native function serves a whole table, and
-//! finds its row by the name that it was called under.
+//! Defines a Ruby method for each row of the query tables in `tables/queries`. One native function serves a whole
+//! table, and finds its row by the name that it was called under.
+//!
+//! ```text
+//! device.max_compute_units -> that row of DEVICE -> clGetDeviceInfo(CL_DEVICE_MAX_COMPUTE_UNITS) -> Integer
+//! ```
+//!
+//! The `ask_*` functions handle the tables that need another C function, or an answer that differs from the driver's.
 
-use crate::api::convert::{arguments, devices_of, enumerated};
-use crate::api::query_answer::Row;
+use crate::api::convert::{arguments, devices_of, enum_instance};
+use crate::api::query_answer::QueryMethod;
 use crate::api::{kernel, kernel_info};
 use crate::cl::base::{Explain, Object, library};
 use crate::cl::memory::{Mem, MemClass, gl, shared_memory};
@@ -29,14 +35,14 @@ use magnus::rb_sys::AsRawId;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 
-/// One table's rows, by their methods' names.
-type Rows = OnceLock<FxHashMap<rb_sys::ID, Row>>;
+/// The methods of one table, by the IDs of their names.
+type MethodsByName = OnceLock<FxHashMap<rb_sys::ID, QueryMethod>>;
 
-/// Defines the methods of each table: `TABLE on "Class", arity: function`. The function gets the receiver,
-/// the row and, for the arity `any`, the method's arguments.
+/// Defines the methods of each table, from lines of the form `TABLE on "Class", arity: function`. The function gets the
+/// receiver, the row and, for the arity `any`, the method's arguments.
 macro_rules! tables {
     ($($table:ident on $class:literal, $arity:tt: $ask:expr;)*) => {$({
-        static ROWS: Rows = OnceLock::new();
+        static ROWS: MethodsByName = OnceLock::new();
         let class = vm::class($class)?;
         let mut rows = FxHashMap::default();
         for (name, row) in methods_of(queries::$table) {
@@ -59,11 +65,11 @@ macro_rules! tables {
     }};
 }
 
-/// The function of a table that the object's own `clGet*Info` answers.
-macro_rules! own_info {
+/// The function for a table that the object's `clGet*Info` answers directly.
+macro_rules! ask_object_info {
     ($type:ty) => {
-        |this, row: Row| {
-            // A plain number is read without counting a reference to the object.
+        |this, row: QueryMethod| {
+            // A plain number is read while the payload is only borrowed, which saves cloning its `Arc`.
             match objects::with(this, |asked: &Arc<$type>| {
                 row.read_number(&asked.handle().info(row.param()))
             })? {
@@ -76,15 +82,15 @@ macro_rules! own_info {
 
 pub fn init() -> Result<()> {
     tables! {
-        PLATFORM on "Platform", 0: own_info!(Platform);
-        DEVICE on "Device", 0: own_info!(Device);
-        CONTEXT on "Context", 0: own_info!(Context);
-        QUEUE on "CommandQueue", 0: own_info!(Queue);
+        PLATFORM on "Platform", 0: ask_object_info!(Platform);
+        DEVICE on "Device", 0: ask_object_info!(Device);
+        CONTEXT on "Context", 0: ask_object_info!(Context);
+        QUEUE on "CommandQueue", 0: ask_object_info!(Queue);
         MEM on "Mem", 0: ask_mem;
         GL_TEXTURE on "Mem", 0: ask_gl_texture;
         IMAGE on "Image", 0: ask_image;
         PIPE on "Pipe", 0: ask_pipe;
-        SAMPLER on "Sampler", 0: own_info!(Sampler);
+        SAMPLER on "Sampler", 0: ask_object_info!(Sampler);
         PROGRAM on "Program", 0: ask_program;
         PROGRAM_BUILD on "Program", any: ask_build;
         KERNEL on "Kernel", 0: ask_kernel;
@@ -99,20 +105,21 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// The name and row of each method of a table. A boolean has two.
-fn methods_of(table: &'static [Query]) -> Vec<(String, Row)> {
+/// The name and the row of each method of a table. A boolean query has two methods, with and without `?`.
+fn methods_of(table: &'static [Query]) -> Vec<(String, QueryMethod)> {
     let mut methods = Vec::new();
     for query in table {
-        methods.push((query.name().into(), Row { query, is_predicate: false }));
+        methods.push((query.name().into(), QueryMethod { query, is_predicate: false }));
         if matches!(query.shape(), Shape::Bool | Shape::AnyBit) {
-            methods.push((format!("{}?", query.name()), Row { query, is_predicate: true }));
+            methods.push((format!("{}?", query.name()), QueryMethod { query, is_predicate: true }));
         }
     }
     methods
 }
 
+/// The row for the name of the Ruby method that is running.
 #[inline]
-fn current_row(rows: &Rows) -> Result<Row> {
+fn current_row(rows: &MethodsByName) -> Result<QueryMethod> {
     match rows.get().and_then(|rows| rows.get(&vm::current_method())) {
         Some(row) => Ok(*row),
         None => raise!(
@@ -122,13 +129,14 @@ fn current_row(rows: &Rows) -> Result<Row> {
     }
 }
 
-fn ask_gl_texture(this: Value, row: Row) -> Result<Value> {
+fn ask_gl_texture(this: Value, row: QueryMethod) -> Result<Value> {
     row.answer(&gl::texture_info(&*get(this)?, row.param())?)
 }
 
-/// A parent is given as the object that we already have, since it may be a loan that an array counts. The buffer of an
-/// array may be larger than the array, and tells the size of that.
-fn ask_mem(this: Value, row: Row) -> Result<Value> {
+/// Answers a query of a Mem. The pooled buffer behind an exported array may be larger than the array, so the size is
+/// the array's and not the driver's. A parent is returned as the object that the gem already holds, since it may be an
+/// export whose references an array counts.
+fn ask_mem(this: Value, row: QueryMethod) -> Result<Value> {
     if row.param() == CL_MEM_SIZE
         && let Some(size) = objects::with(this, |mem: &Arc<Mem>| mem.is_loan().then_some(mem.size))?
     {
@@ -139,10 +147,10 @@ fn ask_mem(this: Value, row: Row) -> Result<Value> {
     {
         return Ok(object::wrap(parent));
     }
-    own_info!(Mem)(this, row)
+    ask_object_info!(Mem)(this, row)
 }
 
-fn ask_image(this: Value, row: Row) -> Result<Value> {
+fn ask_image(this: Value, row: QueryMethod) -> Result<Value> {
     let image = objects::mem(this, MemClass::Image)?;
     match image.parent.clone().filter(|parent| parent.class == MemClass::Buffer) {
         Some(buffer) if row.param() == CL_IMAGE_BUFFER => Ok(objects::wrap_mem(buffer)),
@@ -150,11 +158,11 @@ fn ask_image(this: Value, row: Row) -> Result<Value> {
     }
 }
 
-fn ask_pipe(this: Value, row: Row) -> Result<Value> {
+fn ask_pipe(this: Value, row: QueryMethod) -> Result<Value> {
     row.answer(&objects::mem(this, MemClass::Pipe)?.pipe_info(row.param()))
 }
 
-fn ask_program(this: Value, row: Row) -> Result<Value> {
+fn ask_program(this: Value, row: QueryMethod) -> Result<Value> {
     let program = get::<Program>(this)?;
     program.must_be_idle()?;
     let info = program.handle().info(row.param());
@@ -164,8 +172,8 @@ fn ask_program(this: Value, row: Row) -> Result<Value> {
     row.answer(&info)
 }
 
-/// Gives `[[device, answer], ...]`, for the devices that were given or else for all.
-fn ask_build(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+/// Returns `[[device, answer], ...]`, for the devices that were given or else for all the program's devices.
+fn ask_build(this: Value, row: QueryMethod, args: &[Value]) -> Result<Value> {
     let [chosen] = arguments(args, 0)?;
     let program = get::<Program>(this)?;
     let devices = match given(chosen) {
@@ -178,59 +186,62 @@ fn ask_build(this: Value, row: Row, args: &[Value]) -> Result<Value> {
     })
 }
 
-fn build_answer(program: &Program, device: &Device, row: Row) -> Result<Value> {
+fn build_answer(program: &Program, device: &Device, row: QueryMethod) -> Result<Value> {
     if row.param() == CL_PROGRAM_BUILD_OPTIONS
         && let Some(options) = program.own_options(device)
     {
         return Ok(values::binary(options.as_bytes()));
     }
     if row.param() == CL_PROGRAM_BUILD_STATUS && program.must_be_idle().is_err() {
-        return enumerated("BuildStatus", CL_BUILD_IN_PROGRESS.into());
+        return enum_instance("BuildStatus", CL_BUILD_IN_PROGRESS.into());
     }
     program.must_be_idle()?;
     if row.param() == CL_PROGRAM_BUILD_STATUS && program.has_left_out(device) {
-        return enumerated("BuildStatus", CL_BUILD_NONE.into());
+        return enum_instance("BuildStatus", CL_BUILD_NONE.into());
     }
     row.answer(&program.handle().build_info(device, row.param()))
 }
 
-fn ask_kernel(this: Value, row: Row) -> Result<Value> {
-    let asked = get::<Kernel>(this)?;
-    if row.param() == CL_KERNEL_FUNCTION_NAME && asked.bare.context.platform.quirks.renames_kernels
+fn ask_kernel(this: Value, row: QueryMethod) -> Result<Value> {
+    let queried = get::<Kernel>(this)?;
+    if row.param() == CL_KERNEL_FUNCTION_NAME
+        && queried.bare.context.platform.quirks.renames_kernels
     {
         library::open()?;
-        return Ok(values::binary(asked.bare.name.as_bytes()));
+        return Ok(values::binary(queried.bare.name.as_bytes()));
     }
-    row.answer(&asked.handle().info(row.param()))
+    row.answer(&queried.handle().info(row.param()))
 }
 
-fn ask_work_group(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+fn ask_work_group(this: Value, row: QueryMethod, args: &[Value]) -> Result<Value> {
     let [device] = arguments(args, 0)?;
-    let asked = get::<Kernel>(this)?;
-    let device = kernel_info::device_for(&asked, device)?;
-    row.answer(&asked.handle().work_group_info(&device, row.param()))
+    let queried = get::<Kernel>(this)?;
+    let device = kernel_info::device_for(&queried, device)?;
+    row.answer(&queried.handle().work_group_info(&device, row.param()))
 }
 
-fn ask_kernel_arg(this: Value, row: Row) -> Result<Value> {
-    let asked = get::<Kernel>(object::attribute(this, id!("@kernel")))?;
-    let index = kernel::param(&asked.bare, object::attribute(this, id!("@index")))?.index;
-    row.answer(&asked.handle().arg_info(&asked.bare.context.platform, index, row.param())?)
+fn ask_kernel_arg(this: Value, row: QueryMethod) -> Result<Value> {
+    let queried = get::<Kernel>(object::attribute(this, id!("@kernel")))?;
+    let index = kernel::param(&queried.bare, object::attribute(this, id!("@index")))?.index;
+    row.answer(&queried.handle().arg_info(&queried.bare.context.platform, index, row.param())?)
 }
 
-fn ask_event(this: Value, row: Row) -> Result<Value> {
-    let progress = objects::lazy_event(this)?;
-    let event = match (row.param(), progress.command_type()) {
-        (CL_EVENT_COMMAND_TYPE, Some(known)) => return enumerated("CommandType", known.into()),
-        (CL_EVENT_COMMAND_QUEUE, _) => match progress.queue_source()? {
+fn ask_event(this: Value, row: QueryMethod) -> Result<Value> {
+    let lazy_event = objects::lazy_event(this)?;
+    let event = match (row.param(), lazy_event.command_type()) {
+        (CL_EVENT_COMMAND_TYPE, Some(known)) => return enum_instance("CommandType", known.into()),
+        (CL_EVENT_COMMAND_QUEUE, _) => match lazy_event.queue_source()? {
             QueueSource::Queue(queue) => return Ok(object::wrap(queue)),
             QueueSource::Event(event) => queue::must_still_have_queue(event).map(|()| event)?,
         },
-        _ => progress.own_event()?,
+        _ => lazy_event.own_event()?,
     };
     row.answer(&event.info(row.param()))
 }
 
-fn ask_profiling(this: Value, row: Row) -> Result<Value> {
+/// Reads a timestamp. A command that was enqueued in several parts takes its end from the last part, and its other
+/// times from the first.
+fn ask_profiling(this: Value, row: QueryMethod) -> Result<Value> {
     const ADVICE: &str =
         "the command must be complete, on a queue made with CommandQueue::PROFILING_ENABLE";
     let is_an_end =
@@ -240,14 +251,14 @@ fn ask_profiling(this: Value, row: Row) -> Result<Value> {
         .map(to_ruby)
 }
 
-fn ask_extension_object<F: Family>(this: Value, row: Row) -> Result<Value>
+fn ask_extension_object<F: Family>(this: Value, row: QueryMethod) -> Result<Value>
 where
     ExtensionObject<F>: Releasable,
 {
     row.answer(&get::<ExtensionObject<F>>(this)?.info(row.param()))
 }
 
-fn ask_usm_allocation(this: Value, row: Row, args: &[Value]) -> Result<Value> {
+fn ask_usm_allocation(this: Value, row: QueryMethod, args: &[Value]) -> Result<Value> {
     let [pointer] = arguments(args, 1)?;
     let context = get::<Context>(this)?;
     context.require(Feature::Usm)?;

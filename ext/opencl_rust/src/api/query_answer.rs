@@ -1,6 +1,6 @@
-//! Turns the driver's answer to a query into the Ruby value that the query's row asks for.
+//! Converts the driver's answer to a query into the Ruby value that the query's row in its table describes.
 
-use crate::api::convert::enumerated;
+use crate::api::convert::enum_instance;
 use crate::cl;
 use crate::cl::base::{Ask, Explain, Info};
 use crate::cl::queries::{self, Named};
@@ -13,21 +13,21 @@ use crate::vm::{self, Result, nil, object};
 use magnus::Value;
 use magnus::prelude::*;
 
-/// One method of a query table.
+/// One Ruby method for a row of a query table.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct QueryMethod {
     pub query: &'static Query,
-    /// Whether this is the `?` form of a boolean.
+    /// Whether this is the `?` form of a boolean query, which returns true or false and not 1 or 0.
     pub is_predicate: bool,
 }
 
-impl Row {
+impl QueryMethod {
     #[inline]
     pub fn param(self) -> u32 {
         self.query.param()
     }
 
-    /// The answer, if the row's shape is a plain number or a boolean. This calls no Ruby.
+    /// Asks the driver if the answer is a plain number or a boolean, and else returns `None`. This calls no Ruby code.
     #[inline]
     pub fn read_number(self, info: &Info<impl Ask>) -> Option<cl::Result<u64>> {
         let number = match self.query.shape() {
@@ -41,13 +41,13 @@ impl Row {
         Some(self.explained(number))
     }
 
-    /// What Ruby gets for the answer of [`Self::read_number`].
+    /// The Ruby value for an answer of [`Self::read_number`].
     #[inline]
     pub fn wrap_number(self, number: u64) -> Value {
         if self.is_predicate { to_ruby(number != 0) } else { to_ruby(number) }
     }
 
-    /// Asks the driver, and gives the answer as a Ruby value.
+    /// Asks the driver, and returns the answer as a Ruby value.
     pub fn answer(self, info: &Info<impl Ask>) -> Result<Value> {
         match self.read_number(info) {
             Some(number) => Ok(self.wrap_number(number?)),
@@ -55,6 +55,7 @@ impl Row {
         }
     }
 
+    /// Adds the query's name to an error.
     #[inline]
     fn explained<T>(self, outcome: cl::Result<T>) -> cl::Result<T> {
         outcome.explain(|| {
@@ -66,6 +67,7 @@ impl Row {
         })
     }
 
+    /// Asks for an answer that is not a plain number: text, a list, an enum, a struct or a handle.
     fn other_answer(self, info: &Info<&dyn Ask>) -> Result<Value> {
         let binary = |bytes: &[u8]| Ok(values::binary(bytes));
         match self.query.shape() {
@@ -86,8 +88,8 @@ impl Row {
                 })
             }
             Shape::Address => ffi::pointer(self.explained(info.one())?),
-            Shape::Enum(class) => enumerated(class, self.explained(info.one::<i32>())?.into()),
-            Shape::Bits(class) => enumerated(class, self.explained(info.one::<u64>())?.into()),
+            Shape::Enum(class) => enum_instance(class, self.explained(info.one::<i32>())?.into()),
+            Shape::Bits(class) => enum_instance(class, self.explained(info.one::<u64>())?.into()),
             Shape::Enums(class, 4) => enums(class, self.explained(info.many::<u32>())?),
             Shape::Enums(class, _) => enums(class, self.explained(info.many::<u64>())?),
             Shape::Version => vm::constant("Version")?
@@ -114,10 +116,10 @@ impl Row {
     }
 }
 
-/// An Array of instances of an Enum class. A 0 only ends a list, and is left out.
+/// An Array of instances of an Enum class. A 0 is only the list's terminator, and is left out.
 fn enums(class: &str, numbers: Vec<impl Into<i128>>) -> Result<Value> {
     let numbers = numbers.into_iter().map(Into::into).filter(|number| *number != 0);
-    values::array(numbers, |number| enumerated(class, number))
+    values::array(numbers, |number| enum_instance(class, number))
 }
 
 fn struct_size(class: &str) -> Result<usize> {
@@ -128,6 +130,7 @@ fn new_struct(class: &str, bytes: &[u8]) -> Result<Value> {
     vm::constant(class)?.funcall(id!("new"), (ffi::copy_of(bytes)?,))
 }
 
+/// Wraps the OpenCL object that a query has answered with, or returns nil if there is none.
 fn wrap_named(named: Option<Named>, owner: Owner) -> Value {
     match named {
         None => nil(),

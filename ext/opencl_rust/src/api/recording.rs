@@ -1,4 +1,4 @@
-//! `CommandQueue#record` and `OpenCL::Recording`.
+//! `CommandQueue#record`, which captures commands, and `OpenCL::Recording`, which replays them.
 
 use crate::cl::commands::Recording;
 use crate::cl::queue::{Enqueued, Queue};
@@ -50,7 +50,7 @@ fn enqueue(This(recording): This<Recording>, event_wait_list: Value) -> Result<E
     submission::replay(&recording, submission::read_waits(&recording.queue, event_wait_list)?)
 }
 
-/// Replays that are under way keep what they need.
+/// `Recording#release`. Replays that are still running keep what they need.
 fn release(this: Value) {
     object::replace::<Arc<Recording>>(this, None);
 }

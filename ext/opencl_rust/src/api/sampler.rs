@@ -1,6 +1,6 @@
 //! Making an `OpenCL::Sampler`.
 
-use crate::api::convert::{boolean, maybe};
+use crate::api::convert::{boolean, optional_number};
 use crate::cl::objects::{Context, Sampler, SamplerSettings};
 use crate::runtime::{This, memory};
 use crate::tables::constants::{CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
@@ -26,9 +26,10 @@ fn create_sampler(
 ) -> Result<Value> {
     let settings = SamplerSettings {
         normalized: normalized_coords.is_nil() || boolean(normalized_coords, "normalized_coords")?,
-        addressing: maybe(addressing_mode, "addressing_mode")?.unwrap_or(CL_ADDRESS_CLAMP),
-        filter: maybe(filter_mode, "filter_mode")?.unwrap_or(CL_FILTER_NEAREST),
-        mip_filter: maybe(mip_filter_mode, "mip_filter_mode")?,
+        addressing: optional_number(addressing_mode, "addressing_mode")?
+            .unwrap_or(CL_ADDRESS_CLAMP),
+        filter: optional_number(filter_mode, "filter_mode")?.unwrap_or(CL_FILTER_NEAREST),
+        mip_filter: optional_number(mip_filter_mode, "mip_filter_mode")?,
         lod_min: optional(lod_min, f32::try_convert)?,
         lod_max: optional(lod_max, f32::try_convert)?,
     };

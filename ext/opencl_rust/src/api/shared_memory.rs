@@ -1,7 +1,7 @@
 //! Allocating shared virtual memory (SVM) and Intel's unified shared memory (USM), and the `Region`
 //! that stands behind a Ruby pointer into driver memory.
 
-use crate::api::convert::{self, bit_flags, c_string, devices_of, number, or_zero};
+use crate::api::convert::{self, bit_flags, c_string, devices_of, number, number_or_zero};
 use crate::cl;
 use crate::cl::base::{Blocking, ForeignAddress};
 use crate::cl::memory::{Region, Sharing, UsmPlace, shared_memory};
@@ -28,10 +28,11 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// Refuses further commands on the region. With `let_go`, it is freed once its pending ones have ended.
-fn close(this: Value, let_go: bool) -> Result<()> {
+/// Refuses further commands on the region. With `frees_memory`, the memory is freed as soon as the region's pending
+/// commands have ended.
+fn close(this: Value, frees_memory: bool) -> Result<()> {
     let found = object::peek(this, |region: &Arc<Region>| region.revoke());
-    if let_go && matches!(found, Found::Holding(())) {
+    if frees_memory && matches!(found, Found::Holding(())) {
         in_flight::sweep();
         object::replace::<Arc<Region>>(this, None);
         memory::settle()?;
@@ -39,14 +40,14 @@ fn close(this: Value, let_go: bool) -> Result<()> {
     Ok(())
 }
 
-/// Allocates, and gives a pointer of the Ruby `class` that stays open until it is freed by hand.
+/// Allocates shared memory by `call`. Returns a pointer of the Ruby `class`, which stays valid until the user frees it.
 fn allocate(
     context: Value,
     class: &str,
     call: &impl Blocking<cl::Result<Arc<Region>>>,
 ) -> Result<Value> {
     let region = memory::retrying_without_gvl(call)?;
-    // A region that was sliced is freed by the collector.
+    // The size is reported to Ruby's garbage collector, which frees a closed region that has several pointers into it.
     memory::account(region.size);
     context.funcall(id!("_share"), (vm::class(class)?, host::region_and_pointer(region)?))
 }
@@ -56,7 +57,7 @@ fn svm_alloc(this: Value, size: Value, flags: Value, alignment: Value) -> Result
     let context = get::<Context>(this)?;
     let size = number(size, "size")?;
     let flags = bit_flags(flags, "flags")?;
-    let alignment = or_zero(alignment, "alignment")?;
+    let alignment = number_or_zero(alignment, "alignment")?;
     shared_memory::require_svm(&context, flags)?;
     allocate(this, "SVMPointer", &shared_memory::allocate_svm(&context, flags, size, alignment))
 }
@@ -70,7 +71,7 @@ fn allocate_usm(
 ) -> Result<Value> {
     let context = get::<Context>(this)?;
     let size = number(size, "size")?;
-    let alignment = or_zero(alignment, "alignment")?;
+    let alignment = number_or_zero(alignment, "alignment")?;
     let properties = convert::properties(properties)?;
     allocate(
         this,
@@ -79,7 +80,7 @@ fn allocate_usm(
     )
 }
 
-/// One of the context's devices, or none.
+/// Reads a device that must belong to the context, or nil.
 fn optional_device(context: Value, device: Value) -> Result<Option<Arc<Device>>> {
     Ok(devices_of(&*get(context)?, device)?.into_iter().next())
 }
@@ -118,8 +119,8 @@ fn shared_mem_alloc_intel(
     allocate_usm(this, UsmPlace::Shared(device.as_deref()), size, properties, alignment)
 }
 
-/// A region for memory that other code allocated. It is freed only if the user asks, through Ruby's
-/// table of open regions, which otherwise keeps it for good.
+/// Makes a Region for shared memory that other code has allocated. The Ruby layer keeps it in its table of open
+/// regions, so the memory is freed only if the user asks for that.
 fn adopt_region(
     This(context): This<Context>,
     address: ForeignAddress,
@@ -129,7 +130,7 @@ fn adopt_region(
     Ok(object::wrap(shared_memory::adopt(&context, address, sharing)?))
 }
 
-/// Gives the region and the pointer of a program's global variable.
+/// Returns the Region and the pointer for a global variable of a program.
 fn get_global_variable_pointer_intel(
     This(device): This<Device>,
     This(program): This<Program>,

@@ -1,6 +1,12 @@
-//! Finds out which kind of argument a Ruby value is.
+//! Converts any Ruby value to a kernel argument, by finding out which kind of argument it is.
+//!
+//! ```text
+//! Buffer, Image, Sampler, DeviceArray, SVMPointer    by_reference
+//! nil, [nil, 1024]                                   by_reference: a NULL pointer, or local memory
+//! 2.5, [1, 2, 3, 4], Float4, FFI::Struct, String     by_value
+//! ```
 
-use crate::api::argument::site::{Site, WORD};
+use crate::api::argument::site::{POINTER_SIZE, ParamSite};
 use crate::api::argument::{by_reference, by_value, numbers};
 use crate::cl::memory::Mem;
 use crate::cl::program::{Arg, Takes, Type, arg};
@@ -10,10 +16,10 @@ use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
-/// Converts an argument that has no size beside it, straight into `slot`. Moving an `Arg` that has just
-/// been written stalls the processor, for a good part of a launch.
+/// Converts an argument for which no size was given, and writes it straight into `slot`. Returning the `Arg` would move
+/// it just after it was written, which stalls the processor for a good part of a launch's cost.
 #[inline(always)]
-pub fn convert_into(site: &Site, value: Value, slot: &mut Arg) -> Result<()> {
+pub fn convert_into(site: &ParamSite, value: Value, slot: &mut Arg) -> Result<()> {
     if let Some(mem) = objects::try_get::<Mem>(value)? {
         by_reference::must_take_mem(site, value, &mem)?;
         *slot = Arg::Mem(mem);
@@ -23,9 +29,10 @@ pub fn convert_into(site: &Site, value: Value, slot: &mut Arg) -> Result<()> {
     Ok(())
 }
 
-/// Converts a number or a vector that fits its parameter as it is, and says whether `value` was one.
+/// The fast path for a number or a vector that fits its parameter's type as it is. Returns whether `value` was
+/// converted.
 #[inline(always)]
-fn convert_exact_number(site: &Site, value: Value, slot: &mut Arg) -> Result<bool> {
+fn convert_exact_number(site: &ParamSite, value: Value, slot: &mut Arg) -> Result<bool> {
     let (Takes::Value, Some(&Type::Numeric(declared))) =
         (site.param.takes, site.param.resolved.get())
     else {
@@ -42,18 +49,18 @@ fn convert_exact_number(site: &Site, value: Value, slot: &mut Arg) -> Result<boo
     }
 }
 
-/// Converts any argument, with the size that the caller may have given for it.
+/// The general path: converts any argument, with the size that the caller may have given for it.
 #[inline(never)]
-pub fn convert(site: &Site, value: Value, size: Option<usize>) -> Result<Arg> {
+pub fn convert(site: &ParamSite, value: Value, size: Option<usize>) -> Result<Arg> {
     if value.is_nil() {
-        return by_reference::nothing(site, size);
+        return by_reference::convert_nil(site, size);
     }
     if let Some(items) = RArray::from_value(value) {
         return convert_array(site, items, size);
     }
     if let Some(arg) = by_reference::convert(site, value)? {
         if let Some(size) = size.filter(|_| !matches!(arg, Arg::Shared { .. })) {
-            site.must_have_size(value, size, WORD)?;
+            site.must_have_size(value, size, POINTER_SIZE)?;
         }
         return Ok(arg);
     }
@@ -73,8 +80,8 @@ pub fn convert(site: &Site, value: Value, size: Option<usize>) -> Result<Arg> {
     Ok(Arg::Bytes(bytes))
 }
 
-/// An Array is the numbers of a vector, or else `[value, size]`.
-fn convert_array(site: &Site, items: RArray, size: Option<usize>) -> Result<Arg> {
+/// Converts a Ruby Array, which holds either the components of a vector or `[value, size]`.
+fn convert_array(site: &ParamSite, items: RArray, size: Option<usize>) -> Result<Arg> {
     let first = values::element(items, 0);
     let is_value_and_size = size.is_none()
         && (1..=2).contains(&items.len())
@@ -83,8 +90,8 @@ fn convert_array(site: &Site, items: RArray, size: Option<usize>) -> Result<Arg>
     if is_value_and_size {
         return convert(site, first, site.read_size(values::element(items, 1))?);
     }
-    by_value::plain_numbers(site, items.as_value(), items.len(), |lane| {
-        values::element(items, lane)
+    by_value::plain_numbers(site, items.as_value(), items.len(), |component| {
+        values::element(items, component)
     })
     .map(Arg::Bytes)
 }

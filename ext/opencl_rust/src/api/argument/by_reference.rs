@@ -1,6 +1,6 @@
-//! Arguments that refer to something of the driver's: memory, samplers and queues.
+//! Kernel arguments that refer to an object of the driver: memory, samplers, queues and accelerators.
 
-use crate::api::argument::site::{Site, WORD};
+use crate::api::argument::site::{POINTER_SIZE, ParamSite};
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Numeric, refuse};
 use crate::cl::memory::{ElementType, Mem, MemClass, image};
@@ -18,9 +18,9 @@ use magnus::Value;
 use std::sync::Arc;
 
 /// The argument for nil: local memory of `size` bytes, or a NULL pointer.
-pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
+pub fn convert_nil(site: &ParamSite, size: Option<usize>) -> Result<Arg> {
     match (site.param.takes, size) {
-        (Takes::Pointer, Some(WORD)) => Ok(Arg::Null),
+        (Takes::Pointer, Some(POINTER_SIZE)) => Ok(Arg::Null),
         (Takes::Local, Some(0)) if site.kernel.context.platform.version < (3, 1) => {
             refuse!(
                 CL_INVALID_ARG_SIZE,
@@ -33,15 +33,16 @@ pub fn nothing(site: &Site, size: Option<usize>) -> Result<Arg> {
     }
 }
 
-/// The argument for a value that is, or lies in, an object of the driver. `None` for any other value.
-pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
+/// Converts a value that is an object of the driver, or lies in the memory of such an object. Returns `None` for any
+/// other value.
+pub fn convert(site: &ParamSite, value: Value) -> Result<Option<Arg>> {
     let usage = match site.param.takes {
         Takes::Pointer if !site.param.read_only => Usage::Writes,
-        Takes::Pointer if site.program.keeps_const(site.param) => site.reading,
+        Takes::Pointer if site.program.keeps_const(site.param) => site.const_usage,
         _ => Usage::Unknown,
     };
     if let Some(found) = arrays::get().lend(value, usage)? {
-        return array(site, value, found).map(Some);
+        return convert_exported_array(site, value, found).map(Some);
     }
     if let Some(mem) = objects::try_get::<Mem>(value)? {
         must_take_mem(site, value, &mem)?;
@@ -60,7 +61,7 @@ pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
     }
     match host::region_of(value)? {
         Some(region) if region.is_shared_memory() && site.may_take(Takes::Pointer) => {
-            site.must_be_of(&region.context)?;
+            site.must_be_in_context(&region.context)?;
             if usage == Usage::Writes {
                 lease::must_allow(value, Access::Write)?;
             }
@@ -70,8 +71,9 @@ pub fn convert(site: &Site, value: Value) -> Result<Option<Arg>> {
     }
 }
 
+/// Raises unless the parameter takes this kind of memory object, and the object is of the kernel's context.
 #[inline]
-pub fn must_take_mem(site: &Site, value: Value, mem: &Mem) -> Result<()> {
+pub fn must_take_mem(site: &ParamSite, value: Value, mem: &Mem) -> Result<()> {
     let takes = match mem.class {
         MemClass::Buffer => Takes::Pointer,
         MemClass::Image => Takes::Image,
@@ -81,14 +83,15 @@ pub fn must_take_mem(site: &Site, value: Value, mem: &Mem) -> Result<()> {
     if site.param.takes == Takes::Image {
         must_take_image(site, mem)?;
     }
-    site.must_be_of(&mem.context)
+    site.must_be_in_context(&mem.context)
 }
 
-/// Drivers take an image of any kind, and the kernel then reads other pixels than it names.
+/// Raises unless the image has the type that the parameter declares, such as `image2d_t`. Drivers accept an image of
+/// any type, and the kernel would then read the wrong pixels.
 #[cold]
-fn must_take_image(site: &Site, image: &Mem) -> Result<()> {
+fn must_take_image(site: &ParamSite, image: &Mem) -> Result<()> {
     let kind = image.image_kind()?;
-    // A typedef tells nothing of its kind.
+    // The name of a typedef does not tell the image type, so such a parameter goes unchecked.
     if image::kind_in_c(&site.param.base_type).is_some_and(|declared| declared != kind) {
         raise!(
             exception_type_error,
@@ -112,7 +115,7 @@ fn must_take_image(site: &Site, image: &Mem) -> Result<()> {
     Ok(())
 }
 
-fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
+fn must_take_sampler(site: &ParamSite, value: Value) -> Result<()> {
     if site.may_take(Takes::Sampler) {
         return Ok(());
     }
@@ -131,16 +134,19 @@ fn must_take_sampler(site: &Site, value: Value) -> Result<()> {
     Ok(())
 }
 
-/// A typed array, which may begin anywhere in its buffer.
-fn array(site: &Site, value: Value, lent: BufferLike) -> Result<Arg> {
-    let BufferLike { span, mirror, frozen } = lent;
-    // A launch by name is over before the array can be frozen.
-    let frozen = frozen.filter(|_| site.reading == Usage::Keeps);
+/// Converts an exported DeviceArray or StructArray, which may begin anywhere in its buffer. It is passed as that
+/// buffer, as a sub-buffer, or as a view that is resolved at the launch. A strided array comes with a mirror: a dense
+/// copy that stands in for it.
+fn convert_exported_array(site: &ParamSite, value: Value, exported: BufferLike) -> Result<Arg> {
+    let BufferLike { span, mirror, frozen } = exported;
+    // Only a Kernel object keeps its arguments, and so needs the flag. A launch by name is over before the array can be
+    // frozen.
+    let frozen = frozen.filter(|_| site.const_usage == Usage::Keeps);
     site.must_take(Takes::Pointer, value)?;
     if let (Some(elements), Type::Numeric(declared)) = (span.elements, site.declared()?) {
         must_point_to(site, elements, declared)?;
     }
-    site.must_be_of(&span.mem.context)?;
+    site.must_be_in_context(&span.mem.context)?;
     if mirror.is_some() {
         return Ok(Arg::View(Arc::new(View { span, buffer: None, mirror, frozen })));
     }
@@ -157,12 +163,13 @@ fn array(site: &Site, value: Value, lent: BufferLike) -> Result<Arg> {
     Ok(Arg::View(Arc::new(View { span, buffer, mirror: None, frozen })))
 }
 
-/// Refuses an array that the kernel would read as other numbers than it holds.
-fn must_point_to(site: &Site, elements: ElementType, declared: Numeric) -> Result<()> {
+/// Refuses an array whose elements the kernel would misread: numbers of another type, or rows of 3 for a pointer to
+/// vectors of 3, which are padded to 4.
+fn must_point_to(site: &ParamSite, elements: ElementType, declared: Numeric) -> Result<()> {
     let given = elements.scalar;
     let wanted = declared.scalar;
-    let are_alike = given.size() == wanted.size() && given.max(wanted) <= Scalar::Half;
-    if given != wanted && !are_alike {
+    let are_interchangeable = given.size() == wanted.size() && given.max(wanted) <= Scalar::Half;
+    if given != wanted && !are_interchangeable {
         let advice = if wanted.size() == 1 {
             "pass its buffer if the kernel wants its bytes, or convert its numbers with astype"
         } else {

@@ -1,7 +1,7 @@
-//! Arguments whose bytes are copied to the kernel: numbers, vectors and structs.
+//! Kernel arguments whose bytes are copied to the kernel: numbers, vectors and structs.
 
 use crate::api::argument::numbers;
-use crate::api::argument::site::{Site, WORD};
+use crate::api::argument::site::{POINTER_SIZE, ParamSite};
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Number, Numeric, refuse};
 use crate::cl::program::{Arg, Bytes, Takes, Type, arg};
@@ -13,23 +13,23 @@ use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{Float, RString, Value};
 
-/// No device takes more than this by value.
-const LARGEST_VALUE: usize = 1 << 16;
+/// No device accepts a larger argument by value.
+const MAX_VALUE_BYTES: usize = 1 << 16;
 
-/// The bytes of `count` Ruby numbers, for a scalar or a vector. `lane` gives each of them.
+/// Encodes `count` Ruby numbers as the parameter's scalar or vector type. `component` returns the number at an index.
 pub fn plain_numbers(
-    site: &Site,
+    site: &ParamSite,
     value: Value,
     count: usize,
-    lane: impl Fn(usize) -> Value,
+    component: impl Fn(usize) -> Value,
 ) -> Result<Bytes> {
     site.must_take(Takes::Value, value)?;
     match site.declared()? {
         Type::Numeric(declared) if declared.width == count => {
-            encode(site, value, declared, |index| numbers::plain_number(lane(index)))
+            encode(site, value, declared, |index| numbers::plain_number(component(index)))
         }
         Type::Unknown => {
-            let kind = if Float::from_value(lane(0)).is_some() { "Float" } else { "Int" };
+            let kind = if Float::from_value(component(0)).is_some() { "Float" } else { "Int" };
             raise!(
                 exception_type_error,
                 "{}: the driver does not tell this parameter's type, so {} cannot be converted. Wrap it in \
@@ -42,18 +42,19 @@ pub fn plain_numbers(
     }
 }
 
-/// The numbers of `value`, which `lane` gives one by one, as the type `declared`.
+/// Encodes the numbers of `value` as the type `declared`, and raises if one does not fit. `component` returns the
+/// number at an index.
 fn encode(
-    site: &Site,
+    site: &ParamSite,
     value: Value,
     declared: Numeric,
-    lane: impl Fn(usize) -> Result<Option<Number>>,
+    component: impl Fn(usize) -> Result<Option<Number>>,
 ) -> Result<Bytes> {
     let mut bytes = arg::zeroed_bytes(declared.size());
     for (index, into) in
         bytes.chunks_exact_mut(declared.scalar.size()).take(declared.width).enumerate()
     {
-        let Some(number) = lane(index)? else { return site.wrong_kind(value) };
+        let Some(number) = component(index)? else { return site.wrong_kind(value) };
         if declared.scalar.encode(number, into).is_some() {
             continue;
         }
@@ -68,9 +69,9 @@ fn encode(
     Ok(bytes)
 }
 
-/// An instance of a vector class. Its bits pass as they are, unless they would be read as another kind
-/// of number.
-pub fn vector(site: &Site, value: Value, vector: Vector) -> Result<Arg> {
+/// Converts an instance of a vector class, such as `OpenCL::Float4`. Its bits are passed unchanged, unless the kernel
+/// would read them as another kind of number. Then each component is converted.
+pub fn vector(site: &ParamSite, value: Value, vector: Vector) -> Result<Arg> {
     site.must_take(Takes::Value, value)?;
     let declared = site.declared()?;
     let given = vector.numeric();
@@ -86,7 +87,8 @@ pub fn vector(site: &Site, value: Value, vector: Vector) -> Result<Arg> {
     if let Some(size) = declared_size(site, value)? {
         site.must_have_size(value, given.size(), size)?;
     }
-    // Old programs pass integers of any width for each other, and for the bits of a half.
+    // Programs for opencl_ruby_ffi pass integer vectors of any element size for each other, and integers for the bits
+    // of halves.
     let is_plain_bits = |scalar: Scalar| !scalar.is_float() || scalar == Scalar::Half;
     let Type::Numeric(declared) = declared else { return Ok(Arg::Bytes(bytes)) };
     if declared.scalar == given.scalar
@@ -97,14 +99,14 @@ pub fn vector(site: &Site, value: Value, vector: Vector) -> Result<Arg> {
     if declared.scalar.size() != given.scalar.size() {
         return site.wrong_kind(value);
     }
-    encode(site, value, declared, |lane| {
-        Ok(given.scalar.decode(&bytes[lane * given.scalar.size()..]))
+    encode(site, value, declared, |component| {
+        Ok(given.scalar.decode(&bytes[component * given.scalar.size()..]))
     })
     .map(Arg::Bytes)
 }
 
-/// A struct, a String, or what a pointer points to.
-pub fn raw_bytes(site: &Site, value: Value, mut size: Option<usize>) -> Result<Arg> {
+/// Passes the bytes of a struct or a String, or the bytes that a pointer points to.
+pub fn raw_bytes(site: &ParamSite, value: Value, mut size: Option<usize>) -> Result<Arg> {
     let is_string = RString::from_value(value).is_some();
     let is_memory = is_string || value.respond_to(id!("to_ptr"), false)? || size.is_some();
     let is_handle = value.respond_to("_expose", true)?;
@@ -113,20 +115,22 @@ pub fn raw_bytes(site: &Site, value: Value, mut size: Option<usize>) -> Result<A
     }
     let wanted = declared_size(site, value)?;
     if size.is_none() && ffi::is_pointer(value)? {
-        // A bare pointer has always stood for as many bytes as a pointer has.
-        size = Some(wanted.unwrap_or(WORD));
+        // A pointer with no size stands for as many bytes as the parameter has. If that is unknown, the size of a
+        // pointer is assumed, as in opencl_ruby_ffi.
+        size = Some(wanted.unwrap_or(POINTER_SIZE));
     }
-    // A String for a number is a mistake, unless its size says that its bytes are meant.
+    // A String for a numeric parameter is a mistake, unless an explicit size says that its bytes are meant.
     if size.is_none() && is_string && matches!(site.declared()?, Type::Numeric(_)) {
         return site.wrong_kind(value);
     }
-    let bytes = host::small_value(value, size, LARGEST_VALUE, &site.place())?;
+    let bytes = host::small_value(value, size, MAX_VALUE_BYTES, &site.place())?;
     site.must_have_size(value, bytes.len(), wanted.unwrap_or(bytes.len()))?;
     Ok(Arg::Bytes(bytes))
 }
 
-/// The size of the parameter's type, if that is known. `value` is refused for one that takes no bytes.
-fn declared_size(site: &Site, value: Value) -> Result<Option<usize>> {
+/// The size of the parameter's type, if that is known. Refuses `value` if the parameter is a sampler, which takes no
+/// bytes.
+fn declared_size(site: &ParamSite, value: Value) -> Result<Option<usize>> {
     match site.declared()? {
         Type::Numeric(numeric) => Ok(Some(numeric.size())),
         Type::Record { size, .. } => Ok(Some(size)),

@@ -1,4 +1,5 @@
-//! Turns a Ruby value into a kernel argument of the parameter's declared type, or says why it is none.
+//! Converts a Ruby value to a kernel argument of the parameter's declared type, or raises an error that says why it
+//! does not fit.
 
 pub mod any_value;
 mod by_reference;

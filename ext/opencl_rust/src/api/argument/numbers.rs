@@ -1,4 +1,4 @@
-//! Recognises Ruby's numbers.
+//! Recognises Ruby's numbers, and converts them to `Number`.
 
 use crate::cl::base::Number;
 use crate::vm::base::id;
@@ -6,7 +6,7 @@ use crate::vm::{Result, ruby, values};
 use magnus::prelude::*;
 use magnus::{Fixnum, Float, Integer, Value};
 
-/// A small Integer or a Float, which need no call to read.
+/// Reads a Fixnum or a Float, which takes no call of a Ruby method. Returns `None` for any other value.
 #[inline]
 pub fn immediate(value: Value) -> Option<Number> {
     match Fixnum::from_value(value) {
@@ -15,7 +15,8 @@ pub fn immediate(value: Value) -> Option<Number> {
     }
 }
 
-/// A Ruby number, or an enum or bitfield. `None` for anything else.
+/// Reads any real Ruby number, or an object with `to_int` such as an Enum or a Bitfield. Returns `None` for any other
+/// value.
 #[inline]
 pub fn plain_number(value: Value) -> Result<Option<Number>> {
     if let Some(number) = immediate(value) {

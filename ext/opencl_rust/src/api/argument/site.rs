@@ -1,6 +1,6 @@
-//! The parameter that an argument is for, and the errors that name it.
+//! The kernel parameter that an argument is being converted for, and the errors that name that parameter.
 
-use crate::api::convert::number_or;
+use crate::api::convert::number_or_error;
 use crate::cl::base::{Numeric, Object, refuse};
 use crate::cl::objects::Context;
 use crate::cl::program::{BareKernel, Param, Program, Takes, Type};
@@ -13,38 +13,41 @@ use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
 
-/// The size of a handle, and of a pointer.
-pub const WORD: usize = size_of::<usize>();
+/// The size in bytes of a pointer, and so of an OpenCL handle.
+pub const POINTER_SIZE: usize = size_of::<usize>();
 
 /// One parameter of one kernel.
-pub struct Site<'a> {
+pub struct ParamSite<'a> {
     pub program: &'a Arc<Program>,
     pub kernel: &'a BareKernel,
     pub param: &'a Param,
-    /// What a const pointer does with its array: a Kernel keeps it, and a launch by name does not.
-    pub reading: Usage,
+    /// How an array that is passed to a `const` pointer is used. A Kernel object keeps the array as its argument
+    /// (`Keeps`), and a launch by name reads it only once (`Reads`).
+    pub const_usage: Usage,
 }
 
-impl Site<'_> {
-    /// Names the parameter in a message.
+impl ParamSite<'_> {
+    /// The kernel and the parameter, as an error message names them.
     pub fn place(&self) -> String {
         self.kernel.place(self.param)
     }
 
-    /// Whether the parameter takes this kind of argument, or may for all that the driver tells.
+    /// Whether the parameter takes this kind of argument. It is also true if the driver does not tell what the
+    /// parameter takes.
     #[inline]
     pub fn may_take(&self, takes: Takes) -> bool {
         self.param.takes == takes || self.param.takes == Takes::Unknown
     }
 
-    /// Refuses `value`, which is of the kind `takes`, unless the parameter may take that.
+    /// Refuses `value`, an argument of the kind `takes`, unless the parameter may take that kind.
     #[inline]
     pub fn must_take(&self, takes: Takes, value: Value) -> Result<()> {
         if self.may_take(takes) { Ok(()) } else { self.wrong_kind(value) }
     }
 
+    /// Raises unless `context`, which the argument belongs to, is the kernel's context.
     #[inline]
-    pub fn must_be_of(&self, context: &Context) -> Result<()> {
+    pub fn must_be_in_context(&self, context: &Context) -> Result<()> {
         if context.address() != self.kernel.context.address() {
             refuse!(
                 CL_INVALID_CONTEXT,
@@ -55,23 +58,25 @@ impl Site<'_> {
         Ok(())
     }
 
+    /// The parameter's declared type, with any typedef resolved.
     #[inline]
     pub fn declared(&self) -> Result<Type> {
         types::declared(self.program, self.kernel, self.param)
     }
 
-    /// The size that may go with an argument.
+    /// Reads the optional size that is given with an argument.
     pub fn read_size(&self, size: Value) -> Result<Option<usize>> {
         optional(size, |size| {
-            number_or(CL_INVALID_ARG_SIZE, size, &format!("the size for {}", self.place()))
+            number_or_error(CL_INVALID_ARG_SIZE, size, &format!("the size for {}", self.place()))
         })
     }
 
+    /// Raises the TypeError for a `value` of the wrong kind, and says what the parameter takes.
     #[cold]
     pub fn wrong_kind<T>(&self, value: Value) -> Result<T> {
         let wanted = match (self.param.takes, self.param.resolved.get()) {
             (Takes::Pointer, _) if value.is_nil() => {
-                format!("a Buffer, an SVM pointer, or [nil, {WORD}] for a NULL pointer")
+                format!("a Buffer, an SVM pointer, or [nil, {POINTER_SIZE}] for a NULL pointer")
             }
             (Takes::Pointer, _) => "a Buffer or an SVM pointer".into(),
             (Takes::Local, _) => "a size of local memory, as [nil, bytes]".into(),

@@ -1,6 +1,6 @@
-//! Making a queue, waiting on it, and the commands that move no bytes.
+//! Creating, flushing and finishing a command queue, and its markers, barriers and migrations.
 
-use crate::api::convert::{arguments, bit_flags, devices_of, maybe};
+use crate::api::convert::{arguments, bit_flags, devices_of, optional_number};
 use crate::cl::base::Object;
 use crate::cl::commands;
 use crate::cl::objects::{Context, Device};
@@ -35,7 +35,7 @@ fn create_command_queue(
 ) -> Result<Value> {
     let chosen = get::<Device>(device)?;
     let flags = bit_flags(properties, "properties")?;
-    let size = maybe(size, "size")?;
+    let size = optional_number(size, "size")?;
     devices_of(&context, device)?;
     memory::retrying_without_gvl(&Queue::create(&context, &chosen, flags, size)).map(object::wrap)
 }

@@ -1,6 +1,6 @@
-//! Reading, writing, copying and filling stretches of buffers.
+//! Reading, writing, copying and filling contiguous ranges of buffers.
 
-use crate::api::convert::{arguments, maybe, or_zero};
+use crate::api::convert::{arguments, number_or_zero, optional_number};
 use crate::api::queue::pattern;
 use crate::cl::base::{Direction, Object, refuse};
 use crate::cl::commands::Step;
@@ -42,7 +42,11 @@ fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enq
         if direction == Direction::ToDevice { Usage::Writes } else { Usage::Reads },
     )?;
     typed_data::must_suit_host(&whole, memory)?;
-    let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the transfer")?;
+    let span = whole.part(
+        number_or_zero(offset, "offset")?,
+        optional_number(size, "size")?,
+        "the transfer",
+    )?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
     Mirrors::of(mirror, direction == Direction::ToDevice)
@@ -52,9 +56,9 @@ fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enq
 /// `enqueue_copy_buffer(source, destination, src_offset:, dst_offset:, size:, event_wait_list:)`
 fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [source, destination, src_offset, dst_offset, size, event_wait_list] = arguments(args, 6)?;
-    let src_offset = or_zero(src_offset, "src_offset")?;
-    let dst_offset = or_zero(dst_offset, "dst_offset")?;
-    let size = maybe(size, "size")?;
+    let src_offset = number_or_zero(src_offset, "src_offset")?;
+    let dst_offset = number_or_zero(dst_offset, "dst_offset")?;
+    let size = optional_number(size, "size")?;
     let source = objects::buffer(source, &queue, Usage::Reads)?;
     let from = source.span.part(src_offset, size, "the copy's source")?;
     let destination = objects::buffer(destination, &queue, Usage::Writes)?;
@@ -76,9 +80,9 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
 fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [buffer, given, offset, pattern_size, size, event_wait_list] = arguments(args, 6)?;
     let BufferLike { span: whole, mirror, .. } = objects::buffer(buffer, &queue, Usage::Writes)?;
-    let offset = or_zero(offset, "offset")?;
+    let offset = number_or_zero(offset, "offset")?;
     let pattern = pattern::read(given, pattern_size)?;
-    // Bits of 0 are the number 0 in every type.
+    // A pattern of zero bytes is the number 0 in every type, so its type need not match the array's.
     if pattern.iter().any(|byte| *byte != 0) {
         typed_data::must_suit_host(&whole, given)?;
     }

@@ -1,4 +1,4 @@
-//! The colour of `enqueue_fill_image`.
+//! Reads the fill colour of `enqueue_fill_image`.
 
 use crate::cl::base::scalar::Scalar;
 use crate::cl::memory::{ImageFormat, geometry};
@@ -11,15 +11,16 @@ use magnus::Value;
 use magnus::prelude::*;
 
 /// The size of four doubles.
-const WIDEST_COLOR: usize = 32;
+const MAX_COLOR_BYTES: usize = 32;
 
-/// The bytes that the driver takes for this `format`. A vector or an NArray gives its values, and other memory its bytes.
+/// The colour as the bytes that the driver takes for this `format`. The values of a vector or an NArray are converted
+/// to the format's colour type. Any other memory is taken as raw bytes.
 pub fn read(color: Value, format: ImageFormat) -> Result<Bytes> {
     let count = if format.order == CL_DEPTH { 1 } else { 4 };
     let wanted = geometry::color_scalar(format.channel_type);
     let given = typed_data::scalar_of(color)?.unwrap_or(wanted);
     let bytes =
-        host::small_value(color, Some(count * given.size()), WIDEST_COLOR, "the fill colour")?;
+        host::small_value(color, Some(count * given.size()), MAX_COLOR_BYTES, "the fill colour")?;
     if given == wanted {
         return Ok(bytes);
     }
@@ -28,7 +29,8 @@ pub fn read(color: Value, format: ImageFormat) -> Result<Bytes> {
     let mut converted = arg::zeroed_bytes(count * wanted.size());
     let numbers = bytes.chunks_exact(given.size()).filter_map(|channel| given.decode(channel));
     for (number, channel) in numbers.zip(converted.chunks_exact_mut(wanted.size())) {
-        // Someone who writes 128 there means a byte, and would get full brightness.
+        // A user who passes the integer 128 for a normalized channel means half brightness, and would get full
+        // brightness.
         if is_normalized && !given.is_float() && number.to_f64().abs() > 1.0 {
             raise!(
                 exception_type_error,

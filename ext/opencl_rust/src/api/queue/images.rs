@@ -1,6 +1,6 @@
 //! Reading, writing, copying and filling images.
 
-use crate::api::convert::{self, arguments, or_zero};
+use crate::api::convert::{self, arguments, number_or_zero};
 use crate::api::queue::color;
 use crate::cl::base::Direction;
 use crate::cl::commands::{Pitches, images};
@@ -24,7 +24,7 @@ pub fn init(class: RClass) -> Result<()> {
     Ok(())
 }
 
-/// The `region` of `image` from `origin`, or else the rest of it.
+/// Reads the part of `image` that a command covers: `region` from `origin`, or by default everything from `origin` on.
 pub fn read_window(queue: &Queue, image: Value, origin: Value, region: Value) -> Result<Window> {
     let image = objects::mem(image, MemClass::Image)?;
     let origin = convert::origin(origin, "origin")?;
@@ -47,8 +47,8 @@ fn move_pixels(queue: &Queue, args: &[Value], direction: Direction) -> Result<En
     let window = read_window(queue, image, origin, region)?;
     typed_data::must_suit_host_pixels(memory, window.format()?)?;
     let pitches = Pitches {
-        row: or_zero(row_pitch, "the row pitch")?,
-        slice: or_zero(slice_pitch, "the slice pitch")?,
+        row: number_or_zero(row_pitch, "the row pitch")?,
+        slice: number_or_zero(slice_pitch, "the slice pitch")?,
     };
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
     let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
@@ -78,7 +78,7 @@ fn enqueue_copy_image_to_buffer(This(queue): This<Queue>, args: &[Value]) -> Res
     let window = read_window(&queue, image, src_origin, region)?;
     let BufferLike { span, mirror, .. } = objects::buffer(buffer, &queue, Usage::Writes)?;
     typed_data::must_suit_pixels(span.scalar(), window.format()?)?;
-    let step = images::copy_to_buffer(window, span, or_zero(dst_offset, "dst_offset")?)?;
+    let step = images::copy_to_buffer(window, span, number_or_zero(dst_offset, "dst_offset")?)?;
     Mirrors::between(None, mirror).perform(Submission::after(&queue, event_wait_list)?, step)
 }
 
@@ -88,6 +88,6 @@ fn enqueue_copy_buffer_to_image(This(queue): This<Queue>, args: &[Value]) -> Res
     let window = read_window(&queue, image, dst_origin, region)?;
     let BufferLike { span, mirror, .. } = objects::buffer(buffer, &queue, Usage::Reads)?;
     typed_data::must_suit_pixels(span.scalar(), window.format()?)?;
-    let step = images::copy_from_buffer(span, or_zero(src_offset, "src_offset")?, window)?;
+    let step = images::copy_from_buffer(span, number_or_zero(src_offset, "src_offset")?, window)?;
     Mirrors::between(mirror, None).perform(Submission::after(&queue, event_wait_list)?, step)
 }

@@ -1,6 +1,6 @@
 //! Mapping buffers and images into the host's address space.
 
-use crate::api::convert::{arguments, bit_flags, maybe, or_zero};
+use crate::api::convert::{arguments, bit_flags, number_or_zero, optional_number};
 use crate::api::queue::images;
 use crate::cl::base::{Object, lock, refuse};
 use crate::cl::commands::{Mapped, mappings};
@@ -18,7 +18,8 @@ use magnus::prelude::*;
 use magnus::{RArray, RClass, Value};
 use std::sync::{Arc, OnceLock};
 
-/// A strided view whose mirror is mapped.
+/// Marks the mapping of a strided DeviceArray. What is really mapped is the array's mirror, a dense copy, which is
+/// scattered back on unmapping if it was mapped for writing.
 #[derive(Clone)]
 struct MappedView {
     mirror: Arc<Mirror>,
@@ -34,7 +35,7 @@ pub fn init(class: RClass) -> Result<()> {
     Ok(())
 }
 
-/// The mapping that a command has put into `result`.
+/// The mapping that a map command has stored in `result`.
 fn mapped(result: OnceLock<Mapped>) -> Result<Mapped> {
     match result.into_inner() {
         Some(mapped) => Ok(mapped),
@@ -42,6 +43,7 @@ fn mapped(result: OnceLock<Mapped>) -> Result<Mapped> {
     }
 }
 
+/// The Ruby pointer for a mapping, which raises on any access once it has been unmapped.
 fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
     let (region, pointer) =
         <(Value, Value)>::try_convert(host::region_and_pointer(region)?.as_value())?;
@@ -49,7 +51,7 @@ fn mapped_pointer(region: Arc<Region>) -> Result<Value> {
         .funcall(id!("of"), (vm::constant("MappedPointer")?, region, pointer))
 }
 
-/// `enqueue_map_buffer(buffer, map_flags, blocking:, offset:, size:, event_wait_list:)` gives `[event, pointer]`.
+/// `enqueue_map_buffer(buffer, map_flags, blocking:, offset:, size:, event_wait_list:)` returns `[event, pointer]`.
 fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [buffer, map_flags, blocking, offset, size, event_wait_list] = arguments(args, 6)?;
     let flags = bit_flags(map_flags, "the map flags")?;
@@ -58,7 +60,11 @@ fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray
         &queue,
         if flags == CL_MAP_READ { Usage::Keeps } else { Usage::Writes },
     )?;
-    let span = whole.part(or_zero(offset, "offset")?, maybe(size, "size")?, "the mapping")?;
+    let span = whole.part(
+        number_or_zero(offset, "offset")?,
+        optional_number(size, "size")?,
+        "the mapping",
+    )?;
     let result = OnceLock::new();
     let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
     let enqueued = Mirrors::between(mirror.clone(), None).around(submission, |submission| {
@@ -70,8 +76,8 @@ fn enqueue_map_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<RArray
     Ok(tuple([to_ruby(enqueued), mapped_pointer(region)?]))
 }
 
-/// `enqueue_map_image(image, map_flags, blocking:, origin:, region:, event_wait_list:)` gives
-/// `[event, pointer, row_pitch, slice_pitch]`.
+/// `enqueue_map_image(image, map_flags, blocking:, origin:, region:, event_wait_list:)` returns `[event, pointer,
+/// row_pitch, slice_pitch]`.
 fn enqueue_map_image(This(queue): This<Queue>, args: &[Value]) -> Result<RArray> {
     let [image, map_flags, blocking, origin, region, event_wait_list] = arguments(args, 6)?;
     let window = images::read_window(&queue, image, origin, region)?;

@@ -1,4 +1,4 @@
-//! Native kernels: a Ruby block as a command.
+//! `clEnqueueNativeKernel`, with a Ruby block as the native function.
 
 use crate::api::convert::{number, required_block};
 use crate::cl::base::{Object, refuse};
@@ -15,8 +15,8 @@ use crate::vm::{Result, methods};
 use magnus::{RClass, Value};
 use std::ops::Range;
 
-/// No argument has more bytes than this.
-const LARGEST_ARGUMENT: usize = 1 << 30;
+/// The limit on the size of one argument.
+const MAX_ARGUMENT_BYTES: usize = 1 << 30;
 
 pub fn init(class: RClass) -> Result<()> {
     methods!(class; "_enqueue_native_kernel" => enqueue_native_kernel / 3);
@@ -33,15 +33,15 @@ fn enqueue_native_kernel(
     event_wait_list: Value,
 ) -> Result<Enqueued> {
     let mut bytes = Vec::new();
-    let mut places = Vec::new();
+    let mut byte_ranges = Vec::new();
     for argument in values::optional_leaves(args, read_argument)? {
-        places.push(bytes.len()..bytes.len() + argument.len());
+        byte_ranges.push(bytes.len()..bytes.len() + argument.len());
         bytes.extend(argument);
     }
     let mut slots = Vec::new();
     if let Some(pairs) = given(mem_list) {
         values::each_pair(pairs, |buffer, index| {
-            read_slot(&queue, buffer, index, &places).map(|slot| slots.push(slot))
+            read_slot(&queue, buffer, index, &byte_ranges).map(|slot| slots.push(slot))
         })?;
     }
     queue.device.require(Feature::NativeKernels)?;
@@ -61,29 +61,30 @@ fn enqueue_native_kernel(
     submission.holding(registration).submit(&command)
 }
 
-/// A memory object among the arguments takes the room of a pointer.
+/// The bytes of one argument. A memory object takes the room of a pointer.
 fn read_argument(argument: Value) -> Result<Bytes> {
     match objects::try_get::<Mem>(argument)? {
         Some(mem) => Ok(Bytes::from_slice(&mem.address().to_ne_bytes())),
-        None => host::small_value(argument, None, LARGEST_ARGUMENT, "an argument"),
+        None => host::small_value(argument, None, MAX_ARGUMENT_BYTES, "an argument"),
     }
 }
 
-/// One pair of `mem_list`. `places` are the bytes that each argument takes.
+/// Reads one pair of `mem_list`. `byte_ranges` tells where each argument lies in the block of all arguments.
 fn read_slot(
     queue: &Queue,
     buffer: Value,
     index: Value,
-    places: &[Range<usize>],
+    byte_ranges: &[Range<usize>],
 ) -> Result<BufferSlot> {
     let buffer = objects::mem(buffer, MemClass::Buffer)?;
     let index: usize = number(index, "an argument's index")?;
-    let Some(place) = places.get(index).filter(|place| place.len() >= size_of::<usize>()) else {
+    let Some(range) = byte_ranges.get(index).filter(|range| range.len() >= size_of::<usize>())
+    else {
         refuse!(
             CL_INVALID_VALUE,
             "mem_list names argument {index}, which is not there or is too small for a pointer"
         );
     };
     buffer.use_on(queue)?;
-    Ok(BufferSlot { buffer, offset: place.start })
+    Ok(BufferSlot { buffer, offset: range.start })
 }

@@ -1,6 +1,6 @@
-//! The pattern of a fill, and the size that it fills.
+//! Reads the pattern of a fill command, and the size that is to be filled.
 
-use crate::api::convert::maybe;
+use crate::api::convert::optional_number;
 use crate::cl::base::refuse;
 use crate::cl::program::Bytes;
 use crate::runtime::host;
@@ -9,29 +9,31 @@ use crate::vm::Result;
 use magnus::Value;
 
 /// The size of the widest type, `double16`.
-const WIDEST_PATTERN: usize = 128;
+const MAX_PATTERN_BYTES: usize = 128;
 
 pub fn read(pattern: Value, pattern_size: Value) -> Result<Bytes> {
     let bytes = host::small_value(
         pattern,
-        maybe(pattern_size, "pattern_size")?,
-        WIDEST_PATTERN,
+        optional_number(pattern_size, "pattern_size")?,
+        MAX_PATTERN_BYTES,
         "the pattern",
     )?;
     if !bytes.len().is_power_of_two() {
         refuse!(
             CL_INVALID_VALUE,
-            "the pattern's size is {} bytes; it must be a power of two up to {WIDEST_PATTERN}",
+            "the pattern's size is {} bytes; it must be a power of two up to {MAX_PATTERN_BYTES}",
             bytes.len()
         );
     }
     Ok(bytes)
 }
 
-/// The `size` that was given, or as many whole patterns as fit in `room`.
-pub fn size_to_fill(pattern: &[u8], size: Value, room: Option<usize>) -> Result<usize> {
+/// The `size` that was given, or else the size of as many whole patterns as fit in the `available` bytes.
+pub fn size_to_fill(pattern: &[u8], size: Value, available: Option<usize>) -> Result<usize> {
     let width = pattern.len().max(1);
-    let Some(size) = maybe::<usize>(size, "size")?.or(room.map(|room| room / width * width)) else {
+    let Some(size) = optional_number::<usize>(size, "size")?
+        .or(available.map(|available| available / width * width))
+    else {
         refuse!(CL_INVALID_VALUE, "the pointer's size is unknown; give size:");
     };
     if !size.is_multiple_of(width) {

@@ -1,6 +1,6 @@
-//! Reading, writing and copying 2D and 3D boxes of buffers.
+//! Reading, writing and copying rectangular 2D and 3D regions of buffers.
 
-use crate::api::convert::{self, arguments, or_zero};
+use crate::api::convert::{self, arguments, number_or_zero};
 use crate::cl::base::Direction;
 use crate::cl::commands::rectangles;
 use crate::cl::memory::Layout;
@@ -19,26 +19,26 @@ pub fn init(class: RClass) -> Result<()> {
     Ok(())
 }
 
-/// Where a box lies in the memory that an error calls `name`.
+/// Reads where a region lies in one side's memory. `name` names that side in an error.
 fn read_layout(name: &str, origin: Value, row_pitch: Value, slice_pitch: Value) -> Result<Layout> {
     Ok(Layout {
         origin: convert::origin(origin, &format!("the {name} origin"))?,
-        row_pitch: or_zero(row_pitch, &format!("the {name} row pitch"))?,
-        slice_pitch: or_zero(slice_pitch, &format!("the {name} slice pitch"))?,
+        row_pitch: number_or_zero(row_pitch, &format!("the {name} row pitch"))?,
+        slice_pitch: number_or_zero(slice_pitch, &format!("the {name} slice pitch"))?,
     })
 }
 
 /// `enqueue_read_buffer_rect(buffer, memory, region, blocking:, buffer_origin:, ..., event_wait_list:)`
 fn enqueue_read_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    move_box(&queue, args, Direction::ToHost)
+    transfer_rect(&queue, args, Direction::ToHost)
 }
 
 /// `enqueue_write_buffer_rect(buffer, memory, region, blocking:, buffer_origin:, ..., event_wait_list:)`
 fn enqueue_write_buffer_rect(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    move_box(&queue, args, Direction::ToDevice)
+    transfer_rect(&queue, args, Direction::ToDevice)
 }
 
-fn move_box(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
+fn transfer_rect(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enqueued> {
     let [
         buffer,
         memory,

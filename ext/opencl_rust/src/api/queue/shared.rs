@@ -1,6 +1,6 @@
-//! Commands on shared memory: SVM, and Intel's USM.
+//! Commands on shared memory: shared virtual memory (SVM), and Intel's unified shared memory (USM).
 
-use crate::api::convert::{arguments, bit_flags, maybe, number};
+use crate::api::convert::{arguments, bit_flags, number, optional_number};
 use crate::api::queue::pattern;
 use crate::cl::base::{Direction, refuse};
 use crate::cl::commands::shared;
@@ -35,7 +35,7 @@ pub fn init(class: RClass) -> Result<()> {
     Ok(())
 }
 
-/// A pointer into shared memory of a queue's context.
+/// A pointer that has been checked to lie in shared memory of the queue's context.
 struct SharedPointer {
     host: Host,
     region: Arc<Region>,
@@ -63,7 +63,7 @@ impl SharedPointer {
 
     /// The `size` that was given, or else all that the pointer covers.
     fn size(&self, size: Value) -> Result<usize> {
-        match maybe(size, "size")?.or(self.host.length()) {
+        match optional_number(size, "size")?.or(self.host.length()) {
             Some(size) => Ok(size),
             None => refuse!(CL_INVALID_VALUE, "the pointer's size is unknown; give size:"),
         }
@@ -91,7 +91,7 @@ fn copy(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
     let to = Host::take(destination, Access::Write)?;
     let from = Host::for_transfer(source, Direction::ToDevice, blocking.to_bool())?;
     let shorter = to.length().into_iter().chain(from.length()).min();
-    let Some(size) = maybe(size, "size")?.or(shorter) else {
+    let Some(size) = optional_number(size, "size")?.or(shorter) else {
         refuse!(CL_INVALID_VALUE, "the size of both pointers is unknown; give size:");
     };
     submission.with_hosts([to, from]).submit(&shared::copy(sharing, size))
@@ -156,7 +156,8 @@ fn enqueue_svm_migrate_mem(This(queue): This<Queue>, args: &[Value]) -> Result<E
 
 /// `enqueue_svm_free(pointers, user_data:, event_wait_list:) { |queue, count, pointers, user_data| }`
 ///
-/// The Ruby layer closes the regions, which free themselves once this command has let go of them.
+/// Nothing is freed here. The Ruby layer closes the regions, and each frees its memory once this command no longer
+/// holds it.
 fn enqueue_svm_free(
     this: Value,
     pointers: Value,
