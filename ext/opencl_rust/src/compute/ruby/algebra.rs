@@ -1,4 +1,4 @@
-//! DeviceArray's products, solvers and decompositions.
+//! The methods of DeviceArray for linear algebra: products, solvers and decompositions.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -31,8 +31,8 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// Defines methods that take no argument, each by the function that does its work.
-macro_rules! of_one_array {
+/// Defines methods that take no argument and have no gradient, each as a call of a function of `ops`.
+macro_rules! untracked_unary_methods {
     ($($name:ident -> $result:ty = $work:path;)+) => {$(
         fn $name(array: Array) -> Result<$result> {
             Ok($work(&array)?)
@@ -40,7 +40,7 @@ macro_rules! of_one_array {
     )+};
 }
 
-of_one_array! {
+untracked_unary_methods! {
     qr -> (Array, Array) = decompositions::qr;
     eigh -> (Array, Array) = decompositions::eigh;
     svd -> (Array, Array, Array) = decompositions::svd;
@@ -54,28 +54,29 @@ fn cholesky(matrix: Variable) -> Result<Variable> {
     Ok(matrix.cholesky()?)
 }
 
-/// A tracked matrix is taken as a batch of one, so that its determinant stays on the device.
-fn batch_of(matrix: &Variable) -> Array {
+/// The matrix as the determinant functions are to get it. The determinant of a single matrix would be a Ruby number,
+/// which cannot be tracked, so a tracked matrix becomes a batch of one.
+fn batched_if_tracked(matrix: &Variable) -> Array {
     let array = &matrix.array;
     if matrix.is_tracked() && array.rank() == 2 { array.expand_dims(0) } else { array.clone() }
 }
 
 fn determinant(matrix: Variable) -> Result<Value> {
-    Ok(match determinants::determinant(&batch_of(&matrix))? {
-        Reduced::Array(exact) => to_ruby(matrix.determinant(exact)?),
+    Ok(match determinants::determinant(&batched_if_tracked(&matrix))? {
+        Reduced::Array(forward) => to_ruby(matrix.determinant(forward)?),
         number => to_ruby(number),
     })
 }
 
 fn log_determinant(matrix: Variable) -> Result<(Reduced, Value)> {
-    Ok(match determinants::log_determinant(&batch_of(&matrix))? {
-        (sign, Reduced::Array(exact)) => (sign, to_ruby(matrix.log_determinant(exact)?)),
+    Ok(match determinants::log_determinant(&batched_if_tracked(&matrix))? {
+        (sign, Reduced::Array(forward)) => (sign, to_ruby(matrix.log_determinant(forward)?)),
         (sign, number) => (sign, to_ruby(number)),
     })
 }
 
 fn dot(left: Variable, right: Value) -> Result<Value> {
-    let (right, types) = upload::variable_beside(&left.array, right, "dot")?;
+    let (right, types) = upload::variable_and_product_types(&left.array, right, "dot")?;
     if left.is_tracked() || right.is_tracked() {
         return Ok(to_ruby(left.dot_as(&right, types)?));
     }
@@ -83,22 +84,22 @@ fn dot(left: Variable, right: Value) -> Result<Value> {
 }
 
 fn outer(left: Variable, right: Value) -> Result<Variable> {
-    let (right, types) = upload::variable_beside(&left.array, right, "outer")?;
+    let (right, types) = upload::variable_and_product_types(&left.array, right, "outer")?;
     let products = left.flat()?.expand_dims(1)?.times(right.flat()?)?;
     Ok(if types.result.is_float() { products.cast(types.result)? } else { products })
 }
 
-fn solve(matrix: Variable, sides: Value) -> Result<Variable> {
-    let (sides, types) = upload::variable_beside(&matrix.array, sides, "solve")?;
-    Ok(matrix.solve(&sides, types.result)?)
+fn solve(matrix: Variable, rhs: Value) -> Result<Variable> {
+    let (rhs, types) = upload::variable_and_product_types(&matrix.array, rhs, "solve")?;
+    Ok(matrix.solve(&rhs, types.result)?)
 }
 
-fn lstsq(matrix: Array, sides: Value) -> Result<Array> {
-    let (sides, types) = upload::factor_beside(&matrix, sides, "lstsq")?;
-    Ok(systems::lstsq(&matrix, &sides, types.result)?)
+fn lstsq(matrix: Array, rhs: Value) -> Result<Array> {
+    let (rhs, types) = upload::array_and_product_types(&matrix, rhs, "lstsq")?;
+    Ok(systems::lstsq(&matrix, &rhs, types.result)?)
 }
 
-/// `pinv(rtol:)`
+/// `pinv(rtol:)`: the Moore-Penrose pseudo-inverse.
 fn pinv(matrix: Array, rtol: Value) -> Result<Array> {
     let cutoff = values::optional(rtol, |rtol| match read::try_number(rtol)? {
         None | Some(Number::Complex(..)) => {

@@ -1,4 +1,4 @@
-//! `OpenCL::DeviceArray`: what it tells of itself, its memory, and its other shapes.
+//! Defines `OpenCL::DeviceArray`, with its attributes, access to its memory, `reshape` and `transpose`.
 
 use crate::api::handles;
 use crate::cl::base::refuse;
@@ -9,7 +9,7 @@ use crate::compute::gradients::Variable;
 use crate::compute::model::{Shape, shape};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
-use crate::compute::ruby::wrapper::{Constant, handle_of};
+use crate::compute::ruby::wrapper::{NoGrad, handle_of};
 use crate::compute::ruby::writable::view_of;
 use crate::runtime::{Usage, memory, objects};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET};
@@ -41,42 +41,46 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn element_type(Constant(array): Constant) -> Value {
+fn element_type(NoGrad(array): NoGrad) -> Value {
     ruby().to_symbol(array.dtype().name()).as_value()
 }
 
-fn lengths(Constant(array): Constant) -> Result<Value> {
+fn lengths(NoGrad(array): NoGrad) -> Result<Value> {
     values::array(array.shape().iter().copied(), Ok)
 }
 
-fn size(Constant(array): Constant) -> usize {
+fn size(NoGrad(array): NoGrad) -> usize {
     array.size()
 }
 
-fn bytesize(Constant(array): Constant) -> usize {
+fn bytesize(NoGrad(array): NoGrad) -> usize {
     array.size() * array.dtype().size()
 }
 
-fn is_mask(Constant(array): Constant) -> bool {
+fn is_mask(NoGrad(array): NoGrad) -> bool {
     array.is_mask()
 }
 
+/// A number that changes whenever the array's elements may have changed.
 fn version(array: Array) -> u64 {
     array.version()
 }
 
-fn detach(Constant(array): Constant) -> Result<Array> {
+/// An untracked snapshot of the array.
+fn detach(NoGrad(array): NoGrad) -> Result<Array> {
     Ok(array.snapshot()?)
 }
 
+/// `compute`: enqueues the deferred work behind the array, without waiting for it. Returns the array.
 fn compute(this: Value) -> Result<Value> {
-    let Constant(array) = Constant::try_convert(this)?;
+    let NoGrad(array) = NoGrad::try_convert(this)?;
     array.compute()?;
     array.engine.start()?;
     Ok(this)
 }
 
-/// Anything can write a Buffer, so that of a frozen array holds a copy.
+/// `buffer`: exports the array's memory as a classic Buffer. Nothing can stop a write to a Buffer, so a frozen array
+/// exports a copy.
 fn buffer(this: Value) -> Result<Value> {
     let array = Array::try_convert(this)?;
     if !array.layout.is_dense() && !this.is_frozen() {
@@ -85,12 +89,13 @@ fn buffer(this: Value) -> Result<Value> {
             "this view's elements do not lie side by side, so no Buffer holds them. Pass the view itself, or its dup"
         );
     }
-    let lend = if this.is_frozen() { mirror::lend_copy } else { mirror::lend };
-    let Span { mem, offset, size, .. } = lend(&array, Usage::Writes)?.span;
+    let export = if this.is_frozen() { mirror::lend_copy } else { mirror::lend };
+    let Span { mem, offset, size, .. } = export(&array, Usage::Writes)?.span;
     if size == mem.size || size == 0 {
         return Ok(objects::wrap_mem(mem));
     }
-    // Some drivers state more than any type needs, and do not insist. One that does refuses the sub-buffer itself.
+    // Some drivers report a larger alignment than any type needs, and do not enforce it. A driver that does enforce it
+    // refuses the sub-buffer itself.
     if !offset.is_multiple_of(mem.alignment().min(WIDEST_ALIGNMENT)) {
         refuse!(
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
@@ -102,21 +107,22 @@ fn buffer(this: Value) -> Result<Value> {
     Ok(objects::wrap_mem(Arc::new(memory::retrying(|| mem.sub_buffer(0, offset, size))?)))
 }
 
-/// `reshape(*lengths)`. One length may be -1, nil or true, and is then worked out.
+/// `reshape(*lengths)`. One length may be -1, nil or true, and is then inferred. If the result has to be a copy, it
+/// refuses writes, since they would not reach the original.
 fn reshape(this: Value, args: &[Value]) -> Result<Value> {
-    let own = Variable::try_convert(this)?;
-    let array = &own.array;
+    let receiver = Variable::try_convert(this)?;
+    let array = &receiver.array;
     let read_length = |length: Value| {
-        let is_open = length.is_nil()
+        let is_inferred = length.is_nil()
             || values::is_true(length)
             || Fixnum::from_value(length).is_some_and(|number| number.to_i64() == -1);
-        if is_open { Ok(None) } else { read::count(length, "a size in a shape").map(Some) }
+        if is_inferred { Ok(None) } else { read::count(length, "a size in a shape").map(Some) }
     };
     let args = ruby().ary_new_from_values(args);
     let given = values::leaves(args.as_value(), read_length)?;
     let known: Shape = given.iter().flatten().copied().collect();
-    let open_length = array.size() / shape::size(&known).max(1);
-    let shape: Shape = given.iter().map(|length| length.unwrap_or(open_length)).collect();
+    let inferred_length = array.size() / shape::size(&known).max(1);
+    let shape: Shape = given.iter().map(|length| length.unwrap_or(inferred_length)).collect();
     shape::check(&shape)?;
     if shape::size(&shape) != array.size() || known.len() + 1 < given.len() {
         let asked: Value = args.funcall(id!("flatten"), ())?;
@@ -130,17 +136,20 @@ fn reshape(this: Value, args: &[Value]) -> Result<Value> {
     }
     let reshaped = shapes::reshape(array, &shape)?;
     let is_copy = !reshaped.shares_storage_with(array);
-    view_of(this, own.reshaped_as(if is_copy { reshaped.refusing_writes() } else { reshaped })?)
+    view_of(
+        this,
+        receiver.record_reshape(if is_copy { reshaped.refusing_writes() } else { reshaped })?,
+    )
 }
 
 /// `transpose(*axes)`
 fn transpose(this: Value, args: &[Value]) -> Result<Value> {
-    let own = Variable::try_convert(this)?;
-    let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), own.shape())?;
-    view_of(this, own.permute(&shapes::order_of_axes(&own.array, order)?)?)
+    let receiver = Variable::try_convert(this)?;
+    let order = read::axis_list(ruby().ary_new_from_values(args).as_value(), receiver.shape())?;
+    view_of(this, receiver.permute(&shapes::order_of_axes(&receiver.array, order)?)?)
 }
 
-/// Views and pending results keep the memory that they need.
+/// `release`: gives up the array's memory at once. Its views and deferred results keep the memory that they need.
 fn release(this: Value) {
     handle_of(this).inspect(|handle| handle.release());
 }
@@ -149,6 +158,7 @@ fn is_released(this: Value) -> bool {
     handle_of(this).and_then(HandleKey::array).is_none()
 }
 
+/// Fills the empty object that `dup` or `clone` has allocated with a copy of `original`.
 fn copy(this: Value, original: Variable) -> Result<()> {
     handles::must_be_empty::<Handle>(this)?;
     object::replace(this, Some(Handle::from(original.duplicate()?)));

@@ -1,4 +1,4 @@
-//! `OpenCL::Compute`.
+//! Defines `OpenCL::Compute`, whose instances each own an `Engine`.
 
 use crate::cl::base::library;
 use crate::cl::queue::Queue;
@@ -21,11 +21,13 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// Gives a new Compute its engine, which works on `queue`.
 fn adopt(this: Value, This(queue): This<Queue>) -> Result<()> {
     object::replace(this, Some(Local(Engine::new(queue)?)));
     Ok(())
 }
 
+/// `memory`: the bytes that are in use, the bytes that the pool keeps for reuse, and the peak.
 fn memory_use(Local(engine): Local<Engine>) -> Result<RHash> {
     library::open()?;
     let MemoryUse { in_use, pooled, peak } = engine.pool.memory_use();
@@ -33,6 +35,7 @@ fn memory_use(Local(engine): Local<Engine>) -> Result<RHash> {
     Ok(ruby().hash_from_iter(figures.map(|(name, bytes)| (ruby().to_symbol(name), bytes))))
 }
 
+/// `finish`: enqueues the deferred results that no operation has read, and waits for the queue.
 fn finish(this: Value) -> Result<Value> {
     let Local(engine) = Local::<Engine>::try_convert(this)?;
     recorder::must_not_be_recording(&engine.queue, "a wait")?;

@@ -1,4 +1,4 @@
-//! The methods of Compute that make arrays from nothing.
+//! The methods of Compute that create arrays: `zeros`, `ones`, `full`, `arange`, `linspace` and `eye`.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
@@ -23,7 +23,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// One or more arguments, and the type that may follow them.
+/// Splits a method's arguments into at least one number or Array, and the optional type that follows.
 fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<DType>)> {
     let is_size = |given: &Value| {
         given.is_kind_of(ruby().class_numeric()) || RArray::from_value(*given).is_some()
@@ -31,16 +31,16 @@ fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<DType>)> {
     match args {
         [] => raise!(exception_arg_error, "wrong number of arguments (given 0, expected 1+)"),
         [rest @ .., last] if !rest.is_empty() && !is_size(last) => {
-            Ok((rest, read::typed::<1>(&[*last])?.1))
+            Ok((rest, read::arguments_and_type::<1>(&[*last])?.1))
         }
         _ => Ok((args, None)),
     }
 }
 
-fn filled(engine: &Rc<Engine>, args: &[Value], whole: i128) -> Result<Array> {
+fn filled(engine: &Rc<Engine>, args: &[Value], value: i128) -> Result<Array> {
     let (lengths, dtype) = split_off_type(args)?;
     let shape = read::shape(ruby().ary_new_from_values(lengths).as_value())?;
-    Ok(makers::full(engine, &shape, Number::Int(whole), dtype.unwrap_or(DType::Float))?)
+    Ok(makers::full(engine, &shape, Number::Int(value), dtype.unwrap_or(DType::Float))?)
 }
 
 /// `zeros(*shape, type = nil)`
@@ -55,8 +55,8 @@ fn ones(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
 
 /// `full(shape, value, type = nil)`
 fn full(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
-    let ([shape, number, _], dtype) = read::typed(args)?;
-    let (number, natural) = match read::truth(number) {
+    let ([shape, number, _], dtype) = read::arguments_and_type(args)?;
+    let (number, natural) = match read::try_bool(number) {
         Some(truth) => (Number::Int(truth.into()), DType::Bool),
         None => read::number(number, "the value").map(|number| (number, dtype::natural(number)))?,
     };
@@ -91,7 +91,7 @@ fn arange(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
 
 /// `linspace(first, last, count, type = nil)`
 fn linspace(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
-    let ([first, last, count, _], dtype) = read::typed(args)?;
+    let ([first, last, count, _], dtype) = read::arguments_and_type(args)?;
     let ends = [
         read::real_number(first, "the first number")?,
         read::real_number(last, "the last number")?,

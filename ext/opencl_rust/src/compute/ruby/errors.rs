@@ -1,4 +1,4 @@
-//! The exceptions for what goes wrong in an operation on arrays.
+//! Converts the errors of array operations into Ruby exceptions.
 
 use crate::compute::error::Error;
 use crate::compute::model::{Fault, FaultKind};

@@ -1,4 +1,10 @@
-//! `Compute#map`, `#sum`, `#count`, `#reduce` and `#scan`.
+//! The methods of Compute that take OpenCL C from the user: `map`, `sum`, `count`, `reduce` and `scan`.
+//!
+//! ```text
+//! gpu.sum("a * x + y", a: 2, x: x, y: y, axis: 0)
+//! ```
+//!
+//! Inputs and options arrive in one Hash. Here `axis:` is an option, because the expression does not use that name.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -10,7 +16,7 @@ use crate::compute::ops::elementwise::expression::Expression;
 use crate::compute::ops::reduce::{self, Reduced};
 use crate::compute::ops::scan::custom::UserOperator;
 use crate::compute::ruby::wrapper::try_array;
-use crate::compute::ruby::{read, source, upload, writable};
+use crate::compute::ruby::{read, upload, user_source, writable};
 use crate::runtime::host_types;
 use crate::vm::base::{id, raise};
 use crate::vm::values::{self, optional, to_ruby};
@@ -30,8 +36,9 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// An expression and its keywords, as they were given.
-struct Call {
+/// A user's expression, and the keywords that were passed with it.
+struct ExpressionCall {
+    /// The expression as the user wrote it, for warnings.
     written: String,
     code: UserCode,
     /// The name of each input, and its index in `values`.
@@ -39,13 +46,14 @@ struct Call {
     values: RArray,
 }
 
-impl Call {
+impl ExpressionCall {
+    /// Parses the expression and the names of its inputs, and applies the option `preamble:`.
     fn read(text: Value, keywords: RHash) -> Result<Self> {
         let keys: Value = keywords.funcall(id!("keys"), ())?;
         let values = keywords.funcall(id!("values"), ())?;
         let keys = RArray::try_convert(keys)?.into_iter();
         let names = keys
-            .map(|name| source::identifier(name, "an input's name"))
+            .map(|name| user_source::identifier(name, "an input's name"))
             .collect::<Result<Vec<_>>>()?;
         let written = String::from_utf8_lossy(&values::bytes(text, "the expression")?).into_owned();
         let code = UserCode::read(&written, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
@@ -55,7 +63,8 @@ impl Call {
         Ok(call)
     }
 
-    /// Takes a keyword as an option, unless the expression names it. It is nil if there is none.
+    /// Removes the keyword `option` from the inputs and returns its value. Returns nil if the keyword was not given, or
+    /// if the expression uses it as an input.
     fn take_option(&mut self, option: &str) -> Value {
         let found = self.inputs.iter().position(|(name, _)| name == option);
         match found.filter(|_| !self.code.tokens.names(option)) {
@@ -64,7 +73,8 @@ impl Call {
         }
     }
 
-    /// An input that a reduction does not use is most likely a misspelt option.
+    /// Warns once of each input that the expression does not use, since in a reduction it is most likely a misspelt
+    /// option.
     fn warn_of_unused_inputs(&self, engine: &Engine) -> Result<()> {
         for (name, _) in self.inputs.iter().filter(|(name, _)| !self.code.tokens.names(name)) {
             let warning =
@@ -76,18 +86,19 @@ impl Call {
         Ok(())
     }
 
-    /// `wanted` is the type that the caller has asked for.
+    /// Uploads the inputs that are on the host, and builds the expression. `wanted` is the result type that the caller
+    /// has asked for. If that or any input array is of doubles, the Floats of a Ruby Array become doubles too.
     fn into_expression(self, engine: &Rc<Engine>, wanted: Option<DType>) -> Result<Expression> {
         let mut has_doubles = wanted == Some(DType::Double);
-        for (_, place) in &self.inputs {
-            has_doubles |= is_double_array(values::element(self.values, *place))?;
+        for (_, index) in &self.inputs {
+            has_doubles |= is_double_array(values::element(self.values, *index))?;
         }
         let floats = if has_doubles { DType::Double } else { DType::Float };
         let mut operands = Vec::new();
-        for (name, place) in self.inputs {
+        for (name, index) in self.inputs {
             operands.push((
                 name,
-                upload::operand(engine, values::element(self.values, place), floats)?,
+                upload::operand(engine, values::element(self.values, index), floats)?,
             ));
         }
         Ok(Expression::new(engine, self.code, operands, wanted)?)
@@ -118,7 +129,7 @@ fn map(
 ) -> Result<Value> {
     let wanted = optional(wanted, read::element_type)?;
     let Some(out) = optional(into, writable::target)? else {
-        return Ok(Call::read(text, keywords)?
+        return Ok(ExpressionCall::read(text, keywords)?
             .into_expression(&engine, wanted)?
             .map(wanted)
             .map(to_ruby)?);
@@ -132,35 +143,39 @@ fn map(
             out.dtype().name()
         );
     }
-    Call::read(text, keywords)?.into_expression(&engine, Some(out.dtype()))?.map_into(&out)?;
+    ExpressionCall::read(text, keywords)?
+        .into_expression(&engine, Some(out.dtype()))?
+        .map_into(&out)?;
     Ok(into)
 }
 
-/// A reduction's expression, and its options.
-struct Reducing {
+/// The expression of a reduction, and the options `axis:` and `keepdims:`.
+struct ReductionCall {
     expression: Expression,
     axis: Value,
     keepdims: Value,
 }
 
-impl Reducing {
+impl ReductionCall {
+    /// Reads the arguments of `sum` or `count`. If no type is `wanted`, `body_type` is the result type of code that is
+    /// a function body and not a single expression.
     fn read(
         engine: &Rc<Engine>,
         text: Value,
         keywords: RHash,
         wanted: Option<DType>,
-        of_a_body: Option<DType>,
+        body_type: Option<DType>,
     ) -> Result<Self> {
-        let mut call = Call::read(text, keywords)?;
+        let mut call = ExpressionCall::read(text, keywords)?;
         let axis = call.take_option("axis");
         let keepdims = call.take_option("keepdims");
         call.warn_of_unused_inputs(engine)?;
-        let wanted = wanted.or(of_a_body.filter(|_| call.code.form == Form::Body));
+        let wanted = wanted.or(body_type.filter(|_| call.code.form == Form::Body));
         Ok(Self { expression: call.into_expression(engine, wanted)?, axis, keepdims })
     }
 }
 
-/// `sum(expression, type:, axis:, keepdims:, **inputs)`. Values are summed as the expression gives them, before
+/// `sum(expression, type:, axis:, keepdims:, **inputs)`. The values are summed as the expression computes them, before
 /// any narrowing to the inputs' type.
 fn sum(
     Local(engine): Local<Engine>,
@@ -169,8 +184,8 @@ fn sum(
     wanted: Value,
 ) -> Result<Reduced> {
     let wanted = optional(wanted, read::element_type)?;
-    let Reducing { expression, axis, keepdims } =
-        Reducing::read(&engine, text, keywords, wanted, None)?;
+    let ReductionCall { expression, axis, keepdims } =
+        ReductionCall::read(&engine, text, keywords, wanted, None)?;
     let dtype = wanted.map_or_else(|| expression.summed_type(), Ok)?;
     let values = expression.values(dtype)?;
     let axes = read::axes(axis, keepdims, values.shape())?;
@@ -179,13 +194,14 @@ fn sum(
 
 /// `count(expression, axis:, keepdims:, **inputs)`
 fn count(Local(engine): Local<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
-    let Reducing { expression, axis, keepdims } =
-        Reducing::read(&engine, text, keywords, None, Some(DType::Bool))?;
+    let ReductionCall { expression, axis, keepdims } =
+        ReductionCall::read(&engine, text, keywords, None, Some(DType::Bool))?;
     let values = expression.truths()?;
     let axes = read::axes(axis, keepdims, values.shape())?;
     Ok(reduce::count(&engine, values, axes)?)
 }
 
+/// Reads the binary operator of `reduce` or `scan`, whose operands are called `a` and `b`.
 fn read_operator(
     array: &Array,
     text: Value,
@@ -195,7 +211,7 @@ fn read_operator(
     let text = String::from_utf8_lossy(&values::bytes(text, "the operator")?).into_owned();
     let mut code = UserCode::read(&text, &["a", "b"])?;
     read_preamble(&mut code, preamble)?;
-    let identity = match read::truth(identity).filter(|_| array.is_mask()) {
+    let identity = match read::try_bool(identity).filter(|_| array.is_mask()) {
         Some(truth) => Number::Int(truth.into()),
         None => read::number(identity, "identity:")?,
     };

@@ -1,4 +1,4 @@
-//! `Compute#image`, `#sampler` and `#read`.
+//! `Compute#image`, `#sampler` and `#read`: short ways to make images and samplers, and to download any memory object.
 
 use crate::api::convert::boolean;
 use crate::cl::base::Direction;
@@ -23,9 +23,10 @@ use crate::vm::{self, Local, Result, methods, natives, object, values};
 use magnus::Value;
 use magnus::prelude::*;
 
-/// A format's name is a channel order and then a channel type: `:rgba8`, `:r32f`.
-const ORDERS: [(&str, u32); 4] = [("rgba", CL_RGBA), ("bgra", CL_BGRA), ("rg", CL_RG), ("r", CL_R)];
-const CHANNELS: [(&str, u32); 10] = [
+/// A format's name is a channel order followed by a channel type, as in `:rgba8` or `:r32f`.
+const CHANNEL_ORDERS: [(&str, u32); 4] =
+    [("rgba", CL_RGBA), ("bgra", CL_BGRA), ("rg", CL_RG), ("r", CL_R)];
+const CHANNEL_TYPES: [(&str, u32); 10] = [
     ("8", CL_UNORM_INT8),
     ("16", CL_UNORM_INT16),
     ("16f", CL_HALF_FLOAT),
@@ -52,7 +53,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn find(table: &[(&str, u32)], name: &[u8]) -> Option<u32> {
+fn lookup(table: &[(&str, u32)], name: &[u8]) -> Option<u32> {
     table.iter().find(|row| row.0.as_bytes() == name).map(|row| row.1)
 }
 
@@ -60,8 +61,9 @@ fn names(table: &[(&str, u32)]) -> String {
     table.iter().map(|row| row.0).collect::<Vec<_>>().join(", ")
 }
 
-fn choose(table: &[(&str, u32)], given: Value, key: &str) -> Result<u32> {
-    match find(table, &values::name(given, key)?) {
+/// The constant that `table` has for the value of the option `key`.
+fn read_option(table: &[(&str, u32)], given: Value, key: &str) -> Result<u32> {
+    match lookup(table, &values::name(given, key)?) {
         Some(found) => Ok(found),
         None => {
             raise!(exception_arg_error, "{key} is one of {}, not {}", names(table), given.inspect())
@@ -69,21 +71,23 @@ fn choose(table: &[(&str, u32)], given: Value, key: &str) -> Result<u32> {
     }
 }
 
+/// The channel order and the channel type for a name such as `:rgba8`.
 fn format(given: Value) -> Result<[u32; 2]> {
     let name = values::name(given, "format:")?;
     let (order, channel) = name.split_at(name.iter().position(u8::is_ascii_digit).unwrap_or(0));
-    match find(&ORDERS, order).zip(find(&CHANNELS, channel)) {
+    match lookup(&CHANNEL_ORDERS, order).zip(lookup(&CHANNEL_TYPES, channel)) {
         Some(format) => Ok(format.into()),
         None => raise!(
             exception_arg_error,
             "unknown format {}; one of {} is followed by one of {}, as in :rgba8",
             given.inspect(),
-            names(&ORDERS),
-            names(&CHANNELS)
+            names(&CHANNEL_ORDERS),
+            names(&CHANNEL_TYPES)
         ),
     }
 }
 
+/// `image(bytes, shape:, format:)`. The pixels are host memory, a DeviceArray, or nil for zeros.
 fn create_image(
     Local(engine): Local<Engine>,
     bytes: Value,
@@ -133,6 +137,7 @@ fn create_image(
     initial_memory::create_image(&request, pixels).map(objects::wrap_mem)
 }
 
+/// `sampler(address:, filter:, normalized:)`
 fn create_sampler(
     Local(engine): Local<Engine>,
     address: Value,
@@ -140,7 +145,7 @@ fn create_sampler(
     normalized: Value,
 ) -> Result<Value> {
     let (mode, filter) =
-        (choose(&ADDRESSING, address, "address:")?, choose(&FILTERS, filter, "filter:")?);
+        (read_option(&ADDRESSING, address, "address:")?, read_option(&FILTERS, filter, "filter:")?);
     let normalized = boolean(normalized, "normalized:")?;
     if !normalized && [CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT].contains(&mode) {
         raise!(exception_arg_error, "address: {} needs normalized: true", address.inspect());
@@ -156,7 +161,7 @@ fn create_sampler(
     Ok(object::wrap(Sampler::create(&engine.queue.context, &settings)?))
 }
 
-/// The bytes of an image, a buffer or an array.
+/// `read(memory)`: downloads the bytes of an image, a buffer or an array into a String.
 fn read_bytes(Local(engine): Local<Engine>, given: Value) -> Result<Value> {
     if let Some(array) = try_array(given)? {
         engine.queue.context.must_own(&array.engine.queue.context, "the memory object")?;

@@ -1,4 +1,14 @@
-//! `DeviceArray#[]` and `#[]=`, and their kin that take lists and masks.
+//! Indexing a DeviceArray: `[]`, `[]=`, `take`, `take_along`, `where`, `select` and the scatters.
+//!
+//! Each Ruby index is read into an `Index`, and `ops::indexing` turns those into a selection:
+//!
+//! ```text
+//! x[1, 2..]     Single, Run    a view, which shares the elements of x
+//! x[[2, 0]]     List           a gather, which gives a copy
+//! x[x > 0]      List           the elements where the mask is set, also a copy
+//! ```
+//!
+//! Such a copy refuses writes, since they would not reach `x`.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -14,8 +24,8 @@ use crate::compute::ops::indexing::{
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::order::scatter;
 use crate::compute::ops::scan::select;
-use crate::compute::ruby::lists::Nested;
-use crate::compute::ruby::wrapper::{Constant, try_array};
+use crate::compute::ruby::lists::NestedList;
+use crate::compute::ruby::wrapper::{NoGrad, try_array};
 use crate::compute::ruby::writable::{self, view_of};
 use crate::compute::ruby::{download, read, upload};
 use crate::vm::base::{id, raise};
@@ -28,16 +38,16 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?;
         "[]" => get / any,
         "[]=" => set / any,
-        "scatter_add" => add_to_rows / 2,
-        "scatter_min" => offer_least / 2,
-        "scatter_max" => offer_largest / 2,
+        "scatter_add" => scatter_add_rows / 2,
+        "scatter_min" => scatter_min_rows / 2,
+        "scatter_max" => scatter_max_rows / 2,
     );
     natives!(
         "take" => take / 3,
         "take_along" => take_along / 3,
-        "pick" => pick / 3,
-        "pick_along" => pick_along / 3,
-        "where" => places / 1,
+        "take_unchecked" => take_unchecked / 3,
+        "take_along_unchecked" => take_along_unchecked / 3,
+        "where" => indices_where_set / 1,
         "select" => select_by_mask / 2,
     );
     Ok(())
@@ -47,10 +57,12 @@ fn read_indices_of(array: &Array, indices: &[Value]) -> Result<Vec<Index>> {
     indices.iter().map(|index| read_index(array, *index)).collect()
 }
 
+/// The elements of `array` that these Ruby indices select.
 fn read_selection(array: &Array, indices: &[Value]) -> Result<Selection> {
     Ok(indexing::select(&array.layout, read_indices_of(array, indices)?)?)
 }
 
+/// Reads one index. A list of indices that has to be uploaded goes to the device of `array`.
 fn read_index(array: &Array, index: Value) -> Result<Index> {
     if values::is_integer(index) {
         return values::integer(index, "an index").map(Index::Single);
@@ -59,7 +71,7 @@ fn read_index(array: &Array, index: Value) -> Result<Index> {
         let (first, last, excludes_last) = values::range_parts(range);
         return read_bounds(first, last, excludes_last, 1).map(Index::Run);
     }
-    match read::truth(index) {
+    match read::try_bool(index) {
         Some(true) => return Ok(Index::Whole),
         Some(false) => raise!(
             exception_index_error,
@@ -95,7 +107,7 @@ fn read_bounds(first: Value, last: Value, excludes_last: bool, step: i128) -> Re
     Ok(Bounds { first: read(first)?, last: read(last)?, excludes_last, step })
 }
 
-/// What `(0..) % 2` and `9.step(0, -1)` give.
+/// Reads an `Enumerator::ArithmeticSequence`, such as `(0..) % 2` or `9.step(0, -1)`.
 fn read_sequence(sequence: Value) -> Result<Bounds> {
     let step: Value = sequence.funcall(id!("step"), ())?;
     if !values::is_integer(step) {
@@ -114,8 +126,10 @@ fn read_sequence(sequence: Value) -> Result<Bounds> {
     read_bounds(first, last, sequence.funcall(id!("exclude_end?"), ())?, step)
 }
 
+/// Reads a list of indices or a mask. A Ruby Array of Integers stays on the host, and anything else is uploaded if it
+/// is not on the device yet.
 fn read_list(array: &Array, list: Value) -> Result<List> {
-    let nested = RArray::from_value(list).map(Nested::new).transpose()?;
+    let nested = RArray::from_value(list).map(NestedList::new).transpose()?;
     let Some(nested) = nested.filter(|nested| !nested.is_mask) else {
         let list = upload::array_operand(&array.engine, list, "expected an array of indices")?;
         return Ok(if list.is_mask() { List::Mask(list) } else { List::OnDevice(list) });
@@ -134,11 +148,11 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
 
 /// `[](*indices)`
 fn get(this: Value, indices: &[Value]) -> Result<Value> {
-    let own = Variable::try_convert(this)?;
-    if own.is_tracked() {
-        return get_tracked(&own, indices).map(to_ruby);
+    let receiver = Variable::try_convert(this)?;
+    if receiver.is_tracked() {
+        return get_tracked(&receiver, indices).map(to_ruby);
     }
-    let array = own.array;
+    let array = receiver.array;
     match read_selection(&array, indices)? {
         Selection::View(layout) if layout.shape.is_empty() => download::to_a(array.view(layout)),
         Selection::View(layout) => view_of(this, array.view(layout)),
@@ -151,17 +165,20 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
     }
 }
 
-/// A single element stays on the device, as an array of one.
-fn get_tracked(own: &Variable, indices: &[Value]) -> Result<Variable> {
+/// `[]` of a tracked array. A single element stays on the device as an array of the shape `[1]`, since a Ruby number
+/// could not be tracked.
+fn get_tracked(receiver: &Variable, indices: &[Value]) -> Result<Variable> {
     Ok(
-        match indexing::select(&Layout::dense(own.shape()), read_indices_of(&own.array, indices)?)?
-        {
+        match indexing::select(
+            &Layout::dense(receiver.shape()),
+            read_indices_of(&receiver.array, indices)?,
+        )? {
             Selection::View(Layout { offset, shape, .. }) if shape.is_empty() => {
-                own.view(Layout { offset, ..Layout::dense(&[1]) })?
+                receiver.view(Layout { offset, ..Layout::dense(&[1]) })?
             }
-            Selection::View(layout) => own.view(layout)?,
-            Selection::Masked(mask) => own.select(&mask)?,
-            Selection::Listed(listed) => own.gather(listed, Trust::None)?,
+            Selection::View(layout) => receiver.view(layout)?,
+            Selection::Masked(mask) => receiver.select(&mask)?,
+            Selection::Listed(listed) => receiver.gather(listed, Trust::None)?,
         },
     )
 }
@@ -176,9 +193,9 @@ fn set(this: Value, args: &[Value]) -> Result<()> {
     Ok(assign::assign(&array, selection, &read_value(&array, *value)?)?)
 }
 
-/// What is to be written into `array`.
+/// Reads the value that is to be written into `array`. A Ruby Array is uploaded in the type of `array`.
 fn read_value(array: &Array, value: Value) -> Result<Operand> {
-    match read::truth(value) {
+    match read::try_bool(value) {
         Some(truth) if array.is_mask() => Ok(Operand::Number(Number::Int(truth.into()))),
         _ if RArray::from_value(value).is_some() => {
             upload::array(&array.engine, value, Some(array.dtype())).map(Operand::Array)
@@ -188,76 +205,89 @@ fn read_value(array: &Array, value: Value) -> Result<Operand> {
 }
 
 /// `scatter_add(indices, values)`
-fn add_to_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
+fn scatter_add_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
     let array = writable::target(this)?;
     scatter_add::scatter_add(&array, read_list(&array, indices)?, &read_value(&array, values)?)?;
     Ok(this)
 }
 
 /// `scatter_min(indices, values)`
-fn offer_least(this: Value, indices: Value, values: Value) -> Result<Value> {
-    offer_to_rows(this, indices, values, false)
+fn scatter_min_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
+    scatter_extreme_rows(this, indices, values, false)
 }
 
 /// `scatter_max(indices, values)`
-fn offer_largest(this: Value, indices: Value, values: Value) -> Result<Value> {
-    offer_to_rows(this, indices, values, true)
+fn scatter_max_rows(this: Value, indices: Value, values: Value) -> Result<Value> {
+    scatter_extreme_rows(this, indices, values, true)
 }
 
-fn offer_to_rows(this: Value, indices: Value, values: Value, is_largest: bool) -> Result<Value> {
+/// Replaces each indexed row by its elementwise maximum (if `is_largest`) or minimum with the values.
+fn scatter_extreme_rows(
+    this: Value,
+    indices: Value,
+    values: Value,
+    is_largest: bool,
+) -> Result<Value> {
     let array = writable::target(this)?;
-    let offers = match read_value(&array, values)? {
+    let candidates = match read_value(&array, values)? {
         Operand::Number(number) => makers::full(&array.engine, &[1], number, array.dtype())?,
         Operand::Array(values) | Operand::Floats(values) => {
             scatter_extreme::offers(&array, &values, is_largest)?
         }
     };
-    scatter::scatter(&array, &read_list(&array, indices)?, &offers, is_largest)?;
+    scatter::scatter(&array, &read_list(&array, indices)?, &candidates, is_largest)?;
     Ok(this)
 }
 
 fn read_indices(array: &Array, indices: Value) -> Result<Array> {
-    let complaint = "take needs an array of indices, not a number";
-    upload::array_operand(&array.engine, indices, complaint)
+    let error_message = "take needs an array of indices, not a number";
+    upload::array_operand(&array.engine, indices, error_message)
 }
 
 /// `take(indices, axis:)`
-fn take(own: Variable, indices: Value, axis: Value) -> Result<Variable> {
-    take_trusting(&own, read_indices(&own.array, indices)?, axis, Trust::None)
+fn take(receiver: Variable, indices: Value, axis: Value) -> Result<Variable> {
+    take_with_trust(&receiver, read_indices(&receiver.array, indices)?, axis, Trust::None)
 }
 
-/// [`take`] for indices of our own, which are not checked.
-fn pick(own: Variable, indices: Array, axis: Value) -> Result<Variable> {
-    take_trusting(&own, indices, axis, Trust::Full)
+/// [`take`] for indices that the library has computed, which need no bounds check.
+fn take_unchecked(receiver: Variable, indices: Array, axis: Value) -> Result<Variable> {
+    take_with_trust(&receiver, indices, axis, Trust::Full)
 }
 
-fn take_trusting(own: &Variable, indices: Array, axis: Value, trust: Trust) -> Result<Variable> {
-    let axis = read::optional_axis(axis, own.shape())?;
-    if !own.is_tracked() {
-        return Ok(gather::take(&own.array, indices, axis, trust)?.into());
+/// Gathers along `axis`, or from the flattened array if that is nil. `trust` tells whether the indices may go
+/// unchecked.
+fn take_with_trust(
+    receiver: &Variable,
+    indices: Array,
+    axis: Value,
+    trust: Trust,
+) -> Result<Variable> {
+    let axis = read::optional_axis(axis, receiver.shape())?;
+    if !receiver.is_tracked() {
+        return Ok(gather::take(&receiver.array, indices, axis, trust)?.into());
     }
-    let source = if axis.is_some() { own.clone() } else { own.flat()? };
+    let source = if axis.is_some() { receiver.clone() } else { receiver.flat()? };
     let listed =
         Listed::along(&Layout::dense(source.shape()), axis.unwrap_or(0), List::OnDevice(indices));
     Ok(source.gather(listed, trust)?)
 }
 
 /// `take_along(indices, axis:)`
-fn take_along(own: Variable, indices: Value, axis: Value) -> Result<Variable> {
-    Ok(own.take_along(
-        read_indices(&own.array, indices)?,
-        read::axis(axis, own.shape())?,
+fn take_along(receiver: Variable, indices: Value, axis: Value) -> Result<Variable> {
+    Ok(receiver.take_along(
+        read_indices(&receiver.array, indices)?,
+        read::axis(axis, receiver.shape())?,
         Trust::None,
     )?)
 }
 
-/// [`take_along`] for indices of our own.
-fn pick_along(own: Variable, indices: Array, axis: Value) -> Result<Variable> {
-    Ok(own.take_along(indices, read::axis(axis, own.shape())?, Trust::Full)?)
+/// [`take_along`] for indices that the library has computed, which need no bounds check.
+fn take_along_unchecked(receiver: Variable, indices: Array, axis: Value) -> Result<Variable> {
+    Ok(receiver.take_along(indices, read::axis(axis, receiver.shape())?, Trust::Full)?)
 }
 
-/// `where`
-fn places(Constant(mask): Constant) -> Result<Array> {
+/// `mask.where`: the indices at which a mask of one axis is set.
+fn indices_where_set(NoGrad(mask): NoGrad) -> Result<Array> {
     if mask.shape().len() > 1 {
         raise!(
             exception_arg_error,
@@ -269,7 +299,8 @@ fn places(Constant(mask): Constant) -> Result<Array> {
     Ok(select::places(&mask)?)
 }
 
-fn select_by_mask(own: Variable, mask: Value) -> Result<Variable> {
-    let complaint = "select takes a mask, such as x > 0, not a number";
-    Ok(own.select(&upload::array_operand(&own.array.engine, mask, complaint)?)?)
+/// `select(mask)`
+fn select_by_mask(receiver: Variable, mask: Value) -> Result<Variable> {
+    let error_message = "select takes a mask, such as x > 0, not a number";
+    Ok(receiver.select(&upload::array_operand(&receiver.array.engine, mask, error_message)?)?)
 }

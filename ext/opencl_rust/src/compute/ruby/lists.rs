@@ -1,4 +1,4 @@
-//! Reads nested Arrays of numbers, or of true and false.
+//! Reads nested Ruby Arrays of numbers, or of true and false: their shape, the type that they need, and their elements.
 
 use crate::api::argument::numbers::immediate;
 use crate::cl::base::Number;
@@ -9,27 +9,29 @@ use crate::vm::{Result, gvl, values};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 
-/// So many rows and elements are read between two looks for an interrupt.
-const CHUNK: usize = 1 << 16;
+/// How many rows and elements are read between two checks for an interrupt.
+const INTERRUPT_INTERVAL: usize = 1 << 16;
 
-pub struct Nested {
+/// A nested Ruby Array. That all its rows fit `shape` is checked as the elements are visited.
+pub struct NestedList {
     list: RArray,
     pub shape: Shape,
-    /// Whether it begins with true or false, and so holds nothing else.
+    /// Whether the first element is true or false. All the others must then be true or false too.
     pub is_mask: bool,
-    /// Whether nil stands for NaN, as it does in a list that is given a type of floats.
-    pub has_gaps: bool,
+    /// Whether nil stands for NaN, as it does when the user has asked for a floating-point type.
+    pub nil_is_nan: bool,
 }
 
-pub struct Survey {
-    /// The latest of the types that the numbers have on their own.
+/// What the numbers of a list need of its element type.
+pub struct ListTypes {
+    /// The last, in the order of `DType`, of the types that the numbers would each have alone.
     pub dtype: DType,
-    /// Whether there is an Integer that a `:float` does not hold.
+    /// Whether there is an Integer that a `:float` does not hold exactly.
     pub has_long_integer: bool,
 }
 
-impl Nested {
-    /// The first row of each level gives the shape.
+impl NestedList {
+    /// Takes the shape from the first row at each level of nesting.
     pub fn new(list: RArray) -> Result<Self> {
         let mut shape = Shape::new();
         let mut first = list.as_value();
@@ -39,7 +41,7 @@ impl Nested {
             first = values::element(row, 0);
         }
         shape::check(&shape)?;
-        Ok(Self { list, shape, is_mask: read::truth(first).is_some(), has_gaps: false })
+        Ok(Self { list, shape, is_mask: read::try_bool(first).is_some(), nil_is_nan: false })
     }
 
     /// Visits the elements in order, with 1 for true and 0 for false.
@@ -47,8 +49,8 @@ impl Nested {
         self.walk(self.list, &self.shape, &mut 0, &mut visit)
     }
 
-    /// What its numbers need.
-    pub fn survey(&self) -> Result<Survey> {
+    /// Visits every element, to find the type that the list needs.
+    pub fn scan_types(&self) -> Result<ListTypes> {
         let mut widest = None;
         let mut has_float = false;
         let mut has_long_integer = false;
@@ -65,10 +67,10 @@ impl Nested {
         })?;
         let widest = widest.max(has_float.then_some(DType::Float));
         let dtype = if self.is_mask { DType::Bool } else { widest.unwrap_or(DType::Float) };
-        Ok(Survey { dtype, has_long_integer })
+        Ok(ListTypes { dtype, has_long_integer })
     }
 
-    /// Writes its numbers as elements of type `dtype`.
+    /// Writes the numbers into `bytes`, as elements of the type `dtype`.
     pub fn encode(&self, dtype: DType, bytes: &mut [u8]) -> Result<()> {
         let mut elements = bytes.chunks_exact_mut(dtype.size());
         self.each_number(|number| {
@@ -83,7 +85,8 @@ impl Nested {
         })
     }
 
-    /// `seen` counts the rows and elements since the last look for an interrupt.
+    /// Visits the elements of `list`, which must have this `shape`. `seen` counts the rows and elements since the last
+    /// check for an interrupt.
     fn walk(
         &self,
         list: RArray,
@@ -99,10 +102,10 @@ impl Nested {
                 list.len()
             );
         }
-        for start in (0..*count).step_by(CHUNK) {
-            let chunk = start..(start + CHUNK).min(*count);
+        for start in (0..*count).step_by(INTERRUPT_INTERVAL) {
+            let chunk = start..(start + INTERRUPT_INTERVAL).min(*count);
             *seen += chunk.len();
-            if *seen >= CHUNK {
+            if *seen >= INTERRUPT_INTERVAL {
                 *seen = 0;
                 gvl::check_interrupts()?;
             }
@@ -113,7 +116,7 @@ impl Nested {
             }
             for item in items {
                 self.walk(
-                    RArray::from_value(item).map_or_else(|| mixed(item), Ok)?,
+                    RArray::from_value(item).map_or_else(|| raise_ragged(item), Ok)?,
                     inner,
                     seen,
                     visit,
@@ -137,12 +140,12 @@ impl Nested {
         Ok(())
     }
 
-    /// An element that is no small Integer and no Float, or one of a mask.
+    /// The slow path for an element: anything but a Fixnum or a Float, and every element of a mask.
     #[inline(never)]
     fn unusual_number(&self, item: Value) -> Result<Number> {
-        match read::truth(item) {
-            _ if RArray::from_value(item).is_some() => mixed(item),
-            _ if item.is_nil() && self.has_gaps && !self.is_mask => Ok(Number::Float(f64::NAN)),
+        match read::try_bool(item) {
+            _ if RArray::from_value(item).is_some() => raise_ragged(item),
+            _ if item.is_nil() && self.nil_is_nan && !self.is_mask => Ok(Number::Float(f64::NAN)),
             _ if item.is_nil() && !self.is_mask => raise!(
                 exception_type_error,
                 "an element must be a number, not nil. In gpu.array(list, :float), nil is NaN"
@@ -158,7 +161,8 @@ impl Nested {
     }
 }
 
-fn mixed<T>(item: Value) -> Result<T> {
+/// Raises for an `item` that is a number where a row belongs, or a row where a number belongs.
+fn raise_ragged<T>(item: Value) -> Result<T> {
     raise!(
         exception_arg_error,
         "the Array is ragged: it mixes numbers and rows, at {}",

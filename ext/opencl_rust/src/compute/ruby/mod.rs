@@ -1,10 +1,14 @@
-//! The classes. Only this folder reads and makes Ruby's values.
+//! The Ruby classes of the array library, and `Native`, the private module that the Ruby layer in `lib/` calls. Within
+//! `compute`, only this folder reads and makes Ruby values.
+//!
+//! `methods!` defines methods of a class, and `natives!` defines functions of `Native`. Each row has the Ruby name, the
+//! Rust function and the arity. A doc comment such as `sort(axis:)` shows the public method that a function serves.
 
 mod algebra;
 mod array;
-mod choice;
 mod compute;
 mod create;
+mod device_choice;
 mod download;
 mod errors;
 mod expressions;
@@ -22,13 +26,13 @@ mod reductions;
 mod scope;
 mod shapes;
 mod signals;
-mod source;
 mod sparse;
 mod statistics;
 mod structs;
 mod tape;
 mod upload;
 mod user_kernels;
+mod user_source;
 mod wrapper;
 mod writable;
 
@@ -37,7 +41,7 @@ pub fn init() -> crate::vm::Result<()> {
     array::init()?;
     writable::init()?;
     structs::init()?;
-    choice::init()?;
+    device_choice::init()?;
     upload::init()?;
     create::init()?;
     download::init()?;

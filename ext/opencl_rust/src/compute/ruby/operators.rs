@@ -1,9 +1,17 @@
-//! DeviceArray's operators and functions. Most are rows of `model/methods.rs`.
+//! The operators and elementwise functions of DeviceArray. Most are rows of the tables in `model/methods.rs`.
+//!
+//! ```text
+//! x + 2    DeviceArray#+                         array_first::<row of +>
+//! 2 - x    x.coerce(2), and then LeftOperand#-   number_first::<row of ->
+//! ```
+//!
+//! Both try the fast path of `ops::elementwise::plain`, which works on bare handles, and else take the general path
+//! through `Variable`.
 
 use crate::api::argument::numbers;
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
-use crate::compute::gradients::{Argument, Variable};
+use crate::compute::gradients::{TrackedOperand, Variable};
 use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
 use crate::compute::model::{Comparison, DType, Method};
 use crate::compute::ops::elementwise::compare::{self, Tolerance};
@@ -12,7 +20,7 @@ use crate::compute::ops::elementwise::{Side, makers};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use crate::compute::ops::rounding;
-use crate::compute::ruby::wrapper::{Constant, plain_handle_of, try_variable};
+use crate::compute::ruby::wrapper::{NoGrad, try_variable, untracked_handle_of};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::{id, raise};
 use crate::vm::values::{to_ruby, tuple};
@@ -21,8 +29,9 @@ use magnus::prelude::*;
 use magnus::{Range, Value};
 use std::rc::Rc;
 
-/// Defines the methods that the tables have in these rows, each with a function of its own, so that a call finds its row
-/// with no lookup. An operator also gets one for a number on its left, which Ruby reaches through `coerce`.
+/// Defines the Ruby methods for these row numbers of the unary, binary and comparison tables. Each row gets a separate
+/// instance of a generic function, so that a call needs no lookup to find its row. An operator is also defined on
+/// `LeftOperand`, which Ruby reaches through `coerce` when a number is on the left.
 macro_rules! define_rows {
     ($class:ident, $left_operand:ident: $($row:literal)+) => {
         const ROWS: usize = [$($row),+].len();
@@ -64,7 +73,7 @@ pub fn init() -> Result<()> {
     natives!(
         "round" => round / 2,
         "choose" => choose / 3,
-        "close_to" => close_to / 4,
+        "isclose" => isclose / 4,
     );
     Ok(())
 }
@@ -81,36 +90,37 @@ fn number_first<const ROW: usize>(left: Value, array: Value) -> Result<Value> {
     apply_binary(BINARY[ROW], array, Side::Right, number_of(left))
 }
 
-fn compare_array<const ROW: usize>(Constant(array): Constant, other: Value) -> Result<Array> {
+fn compare_array<const ROW: usize>(NoGrad(array): NoGrad, other: Value) -> Result<Array> {
     compare(COMPARISONS[ROW], &array, other)
 }
 
-fn compare_number<const ROW: usize>(left: Value, Constant(array): Constant) -> Result<Array> {
+fn compare_number<const ROW: usize>(left: Value, NoGrad(array): NoGrad) -> Result<Array> {
     compare(COMPARISONS[ROW], &array, number_of(left))
 }
 
-/// What a `LeftOperand` stands for.
+/// The number that a `LeftOperand` wraps.
 fn number_of(left: Value) -> Value {
     object::attribute(left, id!("@number"))
 }
 
 #[inline(never)]
 fn apply_unary(method: &'static Method, this: Value) -> Result<Value> {
-    match plain_handle_of(this).and_then(|handle| plain::unary(method, handle)) {
+    match untracked_handle_of(this).and_then(|handle| plain::unary(method, handle)) {
         Some(result) => Ok(object::wrap(result?)),
         None => Ok(to_ruby(Variable::try_convert(this)?.unary(method)?)),
     }
 }
 
+/// Applies a binary method to the array `this`, which stands on this `side` of `other`.
 #[inline(never)]
 fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) -> Result<Value> {
     let plain_other = match (numbers::immediate(other), side) {
         (Some(number), Side::Left) => Some(Other::NumberAfter(number)),
         (Some(number), Side::Right) => Some(Other::NumberBefore(number)),
-        (None, Side::Left) => plain_handle_of(other).map(Other::Array),
+        (None, Side::Left) => untracked_handle_of(other).map(Other::Array),
         (None, Side::Right) => None,
     };
-    match plain_handle_of(this)
+    match untracked_handle_of(this)
         .zip(plain_other)
         .and_then(|(handle, other)| plain::binary(method, handle, other))
     {
@@ -119,91 +129,95 @@ fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) 
     }
 }
 
+/// The general path of a binary method, for whatever the fast path declines, such as tracked or host arrays.
 #[inline(never)]
 fn apply_any_binary(
     method: &'static Method,
-    own: Variable,
+    receiver: Variable,
     side: Side,
     other: Value,
 ) -> Result<Value> {
-    Ok(to_ruby(own.binary(method, side, &upload::argument(&own.array, other)?)?))
+    Ok(to_ruby(receiver.binary(
+        method,
+        side,
+        &upload::tracked_operand_for(&receiver.array, other)?,
+    )?))
 }
 
 #[inline(never)]
 fn compare(comparison: &'static Comparison, array: &Array, other: Value) -> Result<Array> {
-    Ok(compare::compare(comparison, array, &upload::argument(array, other)?.operand)?)
+    Ok(compare::compare(comparison, array, &upload::tracked_operand_for(array, other)?.operand)?)
 }
 
-/// `clamp(least, most)` or `clamp(range)`. A bound of nil is open.
-fn clamp(own: Variable, args: &[Value]) -> Result<Variable> {
+/// `clamp(min, max)` or `clamp(range)`. A bound of nil is no limit.
+fn clamp(receiver: Variable, args: &[Value]) -> Result<Variable> {
     let range = args.first().and_then(|range| Range::from_value(*range));
     let [low, high] = match (args, range) {
         ([_], Some(range)) if !range.excl() || range.end::<Value>()?.is_nil() => {
             [range.beg()?, range.end()?]
         }
-        ([least, most], _) => [*least, *most],
+        ([min, max], _) => [*min, *max],
         _ => {
             raise!(exception_arg_error, "clamp takes two bounds, or a Range that includes its end")
         }
     };
-    let read =
-        |bound: Value| (!bound.is_nil()).then(|| upload::argument(&own.array, bound)).transpose();
-    let least = read(low)?;
-    let most = read(high)?;
-    let number = |bound: &Option<Argument>| bound.as_ref()?.operand.number();
-    if let (Some(least), Some(most)) = (number(&least), number(&most)) {
-        let are_crossed = match (least.whole(), most.whole()) {
-            (Some(least), Some(most)) => least > most,
-            _ => least.to_f64() > most.to_f64(),
+    let read = |bound: Value| {
+        (!bound.is_nil()).then(|| upload::tracked_operand_for(&receiver.array, bound)).transpose()
+    };
+    let min = read(low)?;
+    let max = read(high)?;
+    let number = |bound: &Option<TrackedOperand>| bound.as_ref()?.operand.number();
+    if let (Some(min), Some(max)) = (number(&min), number(&max)) {
+        let are_crossed = match (min.whole(), max.whole()) {
+            (Some(min), Some(max)) => min > max,
+            _ => min.to_f64() > max.to_f64(),
         };
         if are_crossed {
             raise!(exception_arg_error, "the lower bound {low} is above the upper bound {high}");
         }
     }
-    Ok(own.clamp(least, most)?)
+    Ok(receiver.clamp(min, max)?)
 }
 
-fn astype(own: Variable, name: Value) -> Result<Variable> {
-    Ok(own.astype(read::element_type(name)?)?)
+fn astype(receiver: Variable, name: Value) -> Result<Variable> {
+    Ok(receiver.astype(read::element_type(name)?)?)
 }
 
-/// `gpu.where(self, chosen, other)`
-fn choose(Constant(mask): Constant, chosen: Value, other: Value) -> Result<Variable> {
-    let as_mask = |given: Value| match read::truth(given) {
+/// `gpu.where(mask, chosen, other)`
+fn choose(NoGrad(mask): NoGrad, chosen: Value, other: Value) -> Result<Variable> {
+    let as_mask = |given: Value| match read::try_bool(given) {
         Some(truth) => {
             makers::full(&mask.engine, &[1], Number::Int(truth.into()), DType::Bool).map(to_ruby)
         }
         None => Ok(given),
     };
-    let both = upload::arguments(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
+    let both =
+        upload::tracked_joint_operands(&mask.engine, tuple([as_mask(chosen)?, as_mask(other)?]))?;
     Ok(Variable::choose(&mask, both[0].clone(), both[1].clone())?)
 }
 
-/// `round(digits)`. Its slope is 0.
-fn round(Constant(array): Constant, digits: Value) -> Result<Array> {
+/// `round(digits)`. Its derivative is 0, so the result is not tracked.
+fn round(NoGrad(array): NoGrad, digits: Value) -> Result<Array> {
     Ok(rounding::round(&array, read::integer(digits, "the number of digits")?)?)
 }
 
-/// The mask behind `allclose?(other, rtol:, atol:)`.
-fn close_to(
-    Constant(array): Constant,
-    other: Value,
-    relative: Value,
-    absolute: Value,
-) -> Result<Array> {
+/// NumPy's `isclose`: the mask behind `allclose?(other, rtol:, atol:)`.
+fn isclose(NoGrad(array): NoGrad, other: Value, relative: Value, absolute: Value) -> Result<Array> {
     let tolerance = Tolerance {
         relative: read::real_number(relative, "rtol:")?,
         absolute: read::real_number(absolute, "atol:")?,
     };
-    Ok(compare::are_close(&array, &upload::argument(&array, other)?.operand, tolerance)?)
+    Ok(compare::are_close(&array, &upload::tracked_operand_for(&array, other)?.operand, tolerance)?)
 }
 
+/// `==`: whether the shapes and all elements are equal. An array of the host or of another Compute is compared on the
+/// host.
 fn equals(this: Value, other: Value) -> Result<bool> {
-    let Constant(array) = Constant::try_convert(this)?;
-    match try_variable(other)?.map(|twin| twin.array) {
-        Some(twin) if twin.shape() != array.shape() => Ok(false),
-        Some(twin) if Rc::ptr_eq(&twin.engine, &array.engine) => {
-            let differences = compare::comparison(&UNEQUAL, &array, &Operand::Array(twin))?;
+    let NoGrad(array) = NoGrad::try_convert(this)?;
+    match try_variable(other)?.map(|other_array| other_array.array) {
+        Some(other_array) if other_array.shape() != array.shape() => Ok(false),
+        Some(other_array) if Rc::ptr_eq(&other_array.engine, &array.engine) => {
+            let differences = compare::comparison(&UNEQUAL, &array, &Operand::Array(other_array))?;
             Ok(!reduce::any(&array.engine, differences)?)
         }
         None if other.is_kind_of(ruby().class_numeric()) => raise!(
@@ -212,13 +226,13 @@ fn equals(this: Value, other: Value) -> Result<bool> {
         ),
         None if !upload::is_host_array(other)? => Ok(false),
         _ => {
-            let own: Value = this.funcall(id!("to_a"), ())?;
-            own.equal(other.funcall::<_, _, Value>(id!("to_a"), ())?)
+            let elements: Value = this.funcall(id!("to_a"), ())?;
+            elements.equal(other.funcall::<_, _, Value>(id!("to_a"), ())?)
         }
     }
 }
 
-/// Of two arrays it would be true, which as an index takes everything.
+/// `!=`. It raises for two arrays: a user who expects a mask would get `true`, which as an index selects every element.
 fn differs(this: Value, other: Value) -> Result<bool> {
     if try_variable(other)?.is_some() || upload::is_host_array(other)? {
         raise!(

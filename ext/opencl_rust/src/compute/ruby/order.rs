@@ -1,4 +1,5 @@
-//! The native half of the methods that put elements in order.
+//! The native part of the methods that rely on the order of elements: sorts, top-k, binary search, `uniq`, `isin` and
+//! `interp`.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
@@ -9,7 +10,7 @@ use crate::compute::ops::operand::Operand;
 use crate::compute::ops::order::best::Best;
 use crate::compute::ops::order::{groups, interpolation};
 use crate::compute::ops::sort::{self, Wanted};
-use crate::compute::ruby::wrapper::{Constant, without_track};
+use crate::compute::ruby::wrapper::{NoGrad, without_track};
 use crate::compute::ruby::{read, upload};
 use crate::vm::values::to_ruby;
 use crate::vm::{self, Result, methods, natives};
@@ -21,8 +22,8 @@ pub fn init() -> Result<()> {
     natives!(
         "sort" => sorted / 2,
         "sort_index" => sort_index / 2,
-        "best" => best / 5,
-        "search" => search / 3,
+        "top_k" => top_k / 5,
+        "search_sorted" => search_sorted / 3,
         "uniq" => uniq / 3,
         "isin" => is_in / 2,
     );
@@ -30,22 +31,25 @@ pub fn init() -> Result<()> {
 }
 
 /// `sort(axis:)`
-fn sorted(own: Variable, axis: Value) -> Result<Variable> {
-    let axis = read::optional_axis(axis, own.shape())?;
-    if own.is_tracked() {
-        return Ok(own.in_order_of(sort::sort(&own.array, axis, Wanted::Indices)?, axis)?);
+fn sorted(receiver: Variable, axis: Value) -> Result<Variable> {
+    let axis = read::optional_axis(axis, receiver.shape())?;
+    if receiver.is_tracked() {
+        return Ok(
+            receiver.take_in_order(sort::sort(&receiver.array, axis, Wanted::Indices)?, axis)?
+        );
     }
-    Ok(sort::sort(&own.array, axis, Wanted::Elements)?.into())
+    Ok(sort::sort(&receiver.array, axis, Wanted::Elements)?.into())
 }
 
 /// `sort_index(axis:)`
-fn sort_index(Constant(array): Constant, axis: Value) -> Result<Array> {
+fn sort_index(NoGrad(array): NoGrad, axis: Value) -> Result<Array> {
     Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)?)
 }
 
-/// `max(count, axis:)` or `min`, and `argmax` or `argmin` if it `gives_indices`.
-fn best(
-    own: Variable,
+/// `max(count, axis:)` or `min(count, axis:)`. With `gives_indices` it is `argmax` or `argmin`. A tracked array is
+/// gathered by the indices, so that the result has a gradient.
+fn top_k(
+    receiver: Variable,
     count: Value,
     axis: Value,
     is_largest: bool,
@@ -53,14 +57,15 @@ fn best(
 ) -> Result<Variable> {
     let count = read::count(count, "the number of elements")?;
     let end = if is_largest { End::Most } else { End::Least };
-    let wanted = if gives_indices || own.is_tracked() { Wanted::Indices } else { Wanted::Elements };
-    let (best, axis) = (Best { count, end, wanted }, read::optional_axis(axis, own.shape())?);
+    let wanted =
+        if gives_indices || receiver.is_tracked() { Wanted::Indices } else { Wanted::Elements };
+    let (best, axis) = (Best { count, end, wanted }, read::optional_axis(axis, receiver.shape())?);
     let found = match axis {
-        Some(axis) => best.along(&own.array, axis as isize)?,
-        None => best.of_all(&own.array)?,
+        Some(axis) => best.along(&receiver.array, axis as isize)?,
+        None => best.of_all(&receiver.array)?,
     };
     Ok(if wanted == Wanted::Indices && !gives_indices {
-        own.in_order_of(found, axis)?
+        receiver.take_in_order(found, axis)?
     } else {
         found.into()
     })
@@ -82,31 +87,33 @@ fn uniq(array: Array, axis: Value, inverse: Value) -> Result<Value> {
     })
 }
 
-/// `isin(values)`, for a list or an array.
-fn is_in(Constant(array): Constant, values: Value) -> Result<Array> {
-    Ok(groups::is_in(&array, &upload::array_beside(&array, values, "isin")?)?)
+/// `isin(values)`, where `values` is a Ruby Array or another array.
+fn is_in(NoGrad(array): NoGrad, values: Value) -> Result<Array> {
+    Ok(groups::is_in(&array, &upload::array_for(&array, values, "isin")?)?)
 }
 
 /// `interp(xs, ys)`
 fn interpolate(array: Array, xs: Value, ys: Value) -> Result<Array> {
     let (xs, ys) =
-        (upload::array_beside(&array, xs, "interp")?, upload::array_beside(&array, ys, "interp")?);
+        (upload::array_for(&array, xs, "interp")?, upload::array_for(&array, ys, "interp")?);
     Ok(interpolation::interpolate(&array, &xs, &ys)?)
 }
 
-/// `search_sorted(values, side:)`. A number is taken as an array of one.
-fn search(Constant(sorted): Constant, values: Value, side: Value) -> Result<Array> {
+/// `search_sorted(values, side:)`. A number counts as an array of one element.
+fn search_sorted(NoGrad(sorted): NoGrad, values: Value, side: Value) -> Result<Array> {
     let mut is_after_equals = read::choice(side, "side", &[("left", false), ("right", true)])?;
     let engine = &sorted.engine;
-    let own = sorted.dtype();
-    // Beside integers a Float keeps all its digits, and beside floats it is rounded as they were.
-    let floats = if own.is_float() { own } else { engine.widest_float() };
+    let sorted_type = sorted.dtype();
+    // To be compared with integers, a Float keeps all its digits. To be compared with floats, it is rounded to their
+    // precision.
+    let floats = if sorted_type.is_float() { sorted_type } else { engine.widest_float() };
     let values =
         match upload::operand(engine, without_track(values)?.0, dtype::computed(floats.part()))? {
             Operand::Array(values) | Operand::Floats(values) => values,
             Operand::Number(number) => {
-                let (element, dtype) = nearest_element(engine, own, number);
-                // No element lies between an Integer and the float that it has been rounded to.
+                let (element, dtype) = nearest_element(engine, sorted_type, number);
+                // If an Integer had to be rounded to a float, no element lies between the two. So the direction of the
+                // rounding decides on which side of the equal elements the Integer belongs.
                 if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
                     && rounded != exact
                 {
@@ -118,15 +125,16 @@ fn search(Constant(sorted): Constant, values: Value, side: Value) -> Result<Arra
     Ok(sort::search::search(&sorted, &values, is_after_equals)?)
 }
 
-/// A number as an element of the type `own` if it stands for one, and else as one of the widest floats.
-fn nearest_element(engine: &Engine, own: DType, number: Number) -> (Number, DType) {
+/// The value and the type in which to search for `number`. The type is `sorted_type` if that can represent the number,
+/// and else the widest floating-point type, to which the number is rounded.
+fn nearest_element(engine: &Engine, sorted_type: DType, number: Number) -> (Number, DType) {
     let stands_for = |element: &Number| match number {
         Number::Int(_) => element.whole() == number.whole(),
         Number::Float(_) => true,
         Number::Complex(..) => false,
     };
-    if dtype::nearest(own, number).is_some_and(|element| stands_for(&element)) {
-        return (number, own);
+    if dtype::nearest(sorted_type, number).is_some_and(|element| stands_for(&element)) {
+        return (number, sorted_type);
     }
     let widest = dtype::beside(engine.widest_float(), number);
     (dtype::nearest(widest, number).unwrap_or(number), widest)

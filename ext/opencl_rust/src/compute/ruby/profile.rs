@@ -1,4 +1,4 @@
-//! `Compute#profile` and its report.
+//! `Compute#profile`: collects the device times of a queue's commands, and reports them.
 
 use crate::cl::base::{library, refuse};
 use crate::cl::queue::Sample;
@@ -17,30 +17,34 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// In nanoseconds. A shorter wait is that for a thread to wake.
-const SHORTEST_CODE_GENERATION: u64 = 5_000_000;
+/// The shortest delay before a kernel's start that counts as code generation. A shorter delay is a thread waking up.
+const MIN_CODE_GENERATION_NS: u64 = 5_000_000;
 
-/// One command, in nanoseconds of the device's clock.
-struct Timed {
+/// One command, with its times in nanoseconds of the device's clock.
+struct TimedCommand {
     name: String,
+    /// The size of a transfer. `None` for a kernel.
     bytes: Option<usize>,
     queued: u64,
     start: u64,
-    length: u64,
+    duration: u64,
 }
 
+/// The payload of a `Compute::Report`.
 struct Report {
-    commands: Vec<Timed>,
+    commands: Vec<TimedCommand>,
+    /// The name of each program that was built, and the seconds that its build took.
     builds: Vec<(String, f64)>,
 }
 shared!(Report);
 impl Releasable for Report {}
 
-/// All commands of one name.
+/// The totals of all commands that have the same name: one row of the report.
 #[derive(Default)]
-struct Row {
+struct CommandTotals {
     calls: usize,
     seconds: f64,
+    /// The fraction of the device time of all commands.
     share: f64,
     bytes: Option<usize>,
 }
@@ -54,11 +58,13 @@ pub fn init() -> Result<()> {
 
 /// Collects a queue's commands until it is dropped.
 ///
-/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can end it then.
+/// A Ruby object owns the profiler, because an abandoned Fiber never runs its `ensure` blocks. The garbage collector
+/// then ends the profiling.
 struct Profiler {
     engine: Rc<Engine>,
+    /// The number under which the queue collects samples for this profiler.
     number: u64,
-    /// Its place among the listeners of the compiler.
+    /// The key of this profiler's list of builds among the compiler's listeners.
     listener: usize,
 }
 confined!(Profiler);
@@ -72,6 +78,7 @@ impl Drop for Profiler {
     }
 }
 
+/// Starts profiling, and returns the `Compute::Profiler`.
 fn profiler(Local(engine): Local<Engine>) -> Result<Value> {
     library::open()?;
     let queue = &engine.queue;
@@ -81,7 +88,7 @@ fn profiler(Local(engine): Local<Engine>) -> Result<Value> {
             "this Compute's queue was made without CommandQueue::PROFILING_ENABLE"
         );
     }
-    // What was asked for earlier does not belong in the report.
+    // Work that was deferred before the block does not belong in the report, so it is enqueued first.
     fusion::start_unread(&engine)?;
     let number = queue.start_sampling();
     let listener = engine.compiler.listeners.borrow_mut().insert(Vec::new());
@@ -92,6 +99,7 @@ fn stop(this: Value) {
     object::replace::<Local<Profiler>>(this, None);
 }
 
+/// Stops collecting, waits for the commands, and returns the `Compute::Report`.
 fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
     let engine = &profiler.engine;
     fusion::start_unread(engine)?;
@@ -102,8 +110,14 @@ fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
         let first = sample.first.as_ref().unwrap_or(&sample.last);
         let queued = first.timestamp(CL_PROFILING_COMMAND_QUEUED).ok()?;
         let start = first.timestamp(CL_PROFILING_COMMAND_START).ok()?;
-        let length = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
-        Some(Timed { name: sample.name.clone(), bytes: sample.bytes, queued, start, length })
+        let duration = sample.last.timestamp(CL_PROFILING_COMMAND_END).ok()?.saturating_sub(start);
+        Some(TimedCommand {
+            name: sample.name.clone(),
+            bytes: sample.bytes,
+            queued,
+            start,
+            duration,
+        })
     };
     let commands: Vec<_> = samples.iter().filter_map(time).collect();
     let mut builds = engine.compiler.listeners.borrow()[profiler.listener].clone();
@@ -113,39 +127,42 @@ fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
     Ok(object::wrap(Arc::new(Report { commands, builds })))
 }
 
-/// Adds to each build the time that its kernels waited to start while the device was idle. A kernel's name begins with
-/// its program's. Programs of one name are first launched in the order in which they were built.
-fn add_code_generation(builds: &mut [(String, f64)], commands: &[Timed]) {
+/// For a driver that generates machine code at a kernel's first launch: adds to each build the time that its kernels
+/// waited to start while the device was idle.
+///
+/// A kernel is matched to the program with the longest name that begins the kernel's name. Programs that have the same
+/// name are first launched in the order in which they were built.
+fn add_code_generation(builds: &mut [(String, f64)], commands: &[TimedCommand]) {
     let mut waits = BTreeMap::<&str, usize>::new();
     let mut idle_from = 0;
-    for Timed { name, queued, start, length, .. } in commands {
+    for TimedCommand { name, queued, start, duration, .. } in commands {
         let wait = start.saturating_sub(idle_from.max(*queued));
-        idle_from = start + length;
-        if wait < SHORTEST_CODE_GENERATION {
+        idle_from = start + duration;
+        if wait < MIN_CODE_GENERATION_NS {
             continue;
         }
         let begins_name = |(program, _): &&(String, f64)| name.starts_with(program.as_str());
         let longest = builds.iter().filter(begins_name).map(|(program, _)| program.len()).max();
         let earlier = waits.entry(name).and_modify(|count| *count += 1).or_default();
-        let namesakes = builds.iter_mut().filter(|(program, _)| {
+        let same_name = builds.iter_mut().filter(|(program, _)| {
             Some(program.len()) == longest && name.starts_with(program.as_str())
         });
-        if let Some((_, seconds)) = namesakes.take(*earlier + 1).last() {
+        if let Some((_, seconds)) = same_name.take(*earlier + 1).last() {
             *seconds += wait as f64 / 1e9;
         }
     }
 }
 
 impl Report {
-    /// The longest first.
-    fn rows(&self) -> Vec<(&str, Row)> {
-        let total = self.commands.iter().map(|timed| timed.length).sum::<u64>().max(1) as f64;
-        let mut rows = BTreeMap::<&str, Row>::new();
+    /// The totals for each name, with the longest device time first.
+    fn rows(&self) -> Vec<(&str, CommandTotals)> {
+        let total = self.commands.iter().map(|timed| timed.duration).sum::<u64>().max(1) as f64;
+        let mut rows = BTreeMap::<&str, CommandTotals>::new();
         for timed in &self.commands {
             let row = rows.entry(&timed.name).or_default();
             row.calls += 1;
-            row.seconds += timed.length as f64 / 1e9;
-            row.share += timed.length as f64 / total;
+            row.seconds += timed.duration as f64 / 1e9;
+            row.share += timed.duration as f64 / total;
             row.bytes = timed.bytes.map(|bytes| bytes + row.bytes.unwrap_or(0));
         }
         let mut rows: Vec<_> = rows.into_iter().collect();
@@ -154,6 +171,7 @@ impl Report {
     }
 }
 
+/// `Report#to_s`
 fn table(This(report): This<Report>) -> String {
     let rows = report.rows();
     let width = rows.iter().map(|(name, _)| name.chars().count()).fold("command".len(), usize::max);
@@ -163,7 +181,7 @@ fn table(This(report): This<Report>) -> String {
             .to_string()
             + "\n"
     };
-    let show = |name, row: &Row| {
+    let show = |name, row: &CommandTotals| {
         let rate = row
             .bytes
             .filter(|_| row.seconds > 0.0)
@@ -172,10 +190,10 @@ fn table(This(report): This<Report>) -> String {
             (format!("{:.3} ms", row.seconds * 1e3), format!("{:.1}%", row.share * 100.0));
         line(name, &row.calls.to_string(), &time, &share, &rate.unwrap_or_default())
     };
-    let sum = |part: fn(&Row) -> f64| {
+    let sum = |part: fn(&CommandTotals) -> f64| {
         rows.iter().map(|(_, row)| part(row)).fold(0.0, |sum, part| sum + part)
     };
-    let total = Row {
+    let total = CommandTotals {
         calls: report.commands.len(),
         seconds: sum(|row| row.seconds),
         share: sum(|row| row.share),
@@ -197,7 +215,7 @@ fn table(This(report): This<Report>) -> String {
 }
 
 fn rows(This(report): This<Report>) -> Result<Value> {
-    values::array(report.rows(), |(name, Row { calls, seconds, share, bytes })| {
+    values::array(report.rows(), |(name, CommandTotals { calls, seconds, share, bytes })| {
         let cells = [
             ("name", to_ruby(name)),
             ("calls", to_ruby(calls)),
@@ -216,14 +234,14 @@ fn builds(This(report): This<Report>) -> Result<Value> {
     })
 }
 
-/// Each command's name, start and length in microseconds, and bytes.
+/// For the trace that `Report#save` writes: each command's name, its start and duration in microseconds, and its bytes.
 fn spans(This(report): This<Report>) -> Result<Value> {
     let origin = report.commands.iter().map(|timed| timed.start).min().unwrap_or(0);
     values::array(&report.commands, |timed| {
         Ok((
             timed.name.as_str(),
             (timed.start - origin) as f64 / 1e3,
-            timed.length as f64 / 1e3,
+            timed.duration as f64 / 1e3,
             timed.bytes,
         ))
     })

@@ -1,4 +1,4 @@
-//! `OpenCL::Compute::Random`.
+//! Defines `OpenCL::Compute::Random`, a seeded stream of random arrays.
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::DType;
@@ -32,6 +32,7 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// `gpu.random(seed:)`
 fn random(Local(engine): Local<Engine>, seed: Value) -> Result<Value> {
     if !values::is_integer(seed) {
         raise!(exception_type_error, "the seed must be an Integer, not {}", values::describe(seed));
@@ -44,10 +45,12 @@ fn seed(Local(stream): Local<Stream>) -> u64 {
     stream.seed
 }
 
+/// Fills the object that `dup` has allocated with an independent stream at the same position.
 fn copy(this: Value, Local(original): Local<Stream>) {
     object::replace(this, Some(Local(Rc::new(Stream::clone(&original)))));
 }
 
+/// Reads the arguments `(shape, type = :float)`.
 fn shape_and_type(args: &[Value]) -> Result<(Shape, DType)> {
     if let [first, second, ..] = args
         && values::is_integer(*second)
@@ -57,7 +60,7 @@ fn shape_and_type(args: &[Value]) -> Result<(Shape, DType)> {
             "a shape of several axes is one Array, as in [{first}, {second}]"
         );
     }
-    let ([shape, _], dtype) = read::typed(args)?;
+    let ([shape, _], dtype) = read::arguments_and_type(args)?;
     Ok((read::shape(shape)?, dtype.unwrap_or(DType::Float)))
 }
 
@@ -79,7 +82,7 @@ fn permutation(Local(stream): Local<Stream>, count: Value) -> Result<Array> {
     Ok(permutation::permutation(&stream, read::count(count, "a size in a shape")?)?)
 }
 
-/// A number or an array. The Floats of a Ruby Array get the type `floats`.
+/// Reads a parameter of a distribution, which is a number or an array. A Ruby Array gets the type `floats`.
 fn parameter(stream: &Stream, given: Value, floats: DType) -> Result<Operand> {
     match RArray::from_value(given) {
         Some(_) => upload::array(&stream.engine, given, Some(floats)).map(Operand::Array),
@@ -87,7 +90,7 @@ fn parameter(stream: &Stream, given: Value, floats: DType) -> Result<Operand> {
     }
 }
 
-/// `choice(count, shape, weights:)`, with weights.
+/// `choice(count, shape, weights:)`, for the case that weights are given.
 fn choice(
     Local(stream): Local<Stream>,
     count: usize,
@@ -117,7 +120,7 @@ fn poisson(Local(stream): Local<Stream>, mean: Value, shape: Value) -> Result<Ar
 fn binomial(
     Local(stream): Local<Stream>,
     given: Value,
-    chance: Value,
+    probability: Value,
     shape: Value,
 ) -> Result<Array> {
     let trials = upload::operand(&stream.engine, given, DType::Float)?;
@@ -128,13 +131,13 @@ fn binomial(
         }
         _ => {}
     }
-    let chance = parameter(&stream, chance, stream.engine.widest_float())?;
-    Ok(distributions::binomial(&stream, &trials, &chance, &read::shape(shape)?)?)
+    let probability = parameter(&stream, probability, stream.engine.widest_float())?;
+    Ok(distributions::binomial(&stream, &trials, &probability, &read::shape(shape)?)?)
 }
 
 /// `integers(range, shape, type = nil)`
 fn integers(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
-    let ([range, shape, _], dtype) = read::typed(args)?;
+    let ([range, shape, _], dtype) = read::arguments_and_type(args)?;
     let Some(range) = Range::from_value(range) else {
         raise!(
             exception_type_error,
@@ -150,10 +153,10 @@ fn integers(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
             range.inspect()
         ),
     };
-    let least = read(range.beg()?)?;
-    let most = read(range.end()?)?.saturating_sub(range.excl().into());
-    if most < least {
+    let min = read(range.beg()?)?;
+    let max = read(range.end()?)?.saturating_sub(range.excl().into());
+    if max < min {
         raise!(exception_arg_error, "the Range {} is empty", range.inspect());
     }
-    Ok(stream.integers([least, most], &read::shape(shape)?, dtype)?)
+    Ok(stream.integers([min, max], &read::shape(shape)?, dtype)?)
 }

@@ -1,4 +1,4 @@
-//! Reads types, shapes, axes and numbers from Ruby's values, and gives numbers back.
+//! Converts Ruby arguments to element types, shapes, axes and numbers, and converts numbers back to Ruby values.
 
 use crate::api::argument::numbers::{immediate, plain_number};
 use crate::api::convert::arguments;
@@ -10,7 +10,7 @@ use crate::vm::{Result, values};
 use magnus::prelude::*;
 use magnus::{IntoValue, RComplex, RHash, Ruby, Symbol, Value};
 
-/// Reads `:float` and its kin.
+/// Reads the name of an element type, such as `:float`.
 pub fn element_type(name: Value) -> Result<DType> {
     let text = values::name(name, "the type")?;
     match dtype::all().find(|dtype| dtype.name().as_bytes() == text) {
@@ -27,8 +27,9 @@ pub fn element_type(name: Value) -> Result<DType> {
     }
 }
 
-/// Arguments that end in an optional type. A Hash in its place can only be keywords.
-pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<DType>)> {
+/// Reads `N - 1` required arguments and an optional element type after them. A Hash in the last place can only be
+/// keywords, and is refused.
+pub fn arguments_and_type<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<DType>)> {
     if let Some(keywords) = args.last().and_then(|last| RHash::from_value(*last)) {
         raise!(
             exception_arg_error,
@@ -40,7 +41,7 @@ pub fn typed<const N: usize>(args: &[Value]) -> Result<([Value; N], Option<DType
     Ok((given, values::optional(given[N - 1], element_type)?))
 }
 
-/// An Integer, and nothing that converts to one. `name` is what an error calls it.
+/// Reads an Integer, and refuses objects that merely convert to one. `name` names the argument in an error.
 pub fn integer(given: Value, name: &str) -> Result<i128> {
     if !values::is_integer(given) {
         raise!(exception_type_error, "{name} must be an Integer, not {}", given.inspect());
@@ -48,10 +49,12 @@ pub fn integer(given: Value, name: &str) -> Result<i128> {
     values::integer(given, name)
 }
 
-/// The meaning of one of the Symbols that an option takes.
+/// Reads an option that takes one of the `known` Symbols, and returns the value that is paired with that Symbol.
 pub fn choice<T: Copy>(given: Value, option: &str, known: &[(&str, T)]) -> Result<T> {
     let name = Symbol::from_value(given).map(Symbol::name).transpose()?;
-    if let Some((_, meaning)) = known.iter().find(|(own, _)| Some(*own) == name.as_deref()) {
+    if let Some((_, meaning)) =
+        known.iter().find(|(known_name, _)| Some(*known_name) == name.as_deref())
+    {
         return Ok(*meaning);
     }
     let mut names = Vec::from_iter(known.iter().map(|(name, _)| format!(":{name}")));
@@ -64,7 +67,7 @@ pub fn choice<T: Copy>(given: Value, option: &str, known: &[(&str, T)]) -> Resul
     )
 }
 
-/// An Integer that is not negative. `name` is what an error calls it.
+/// Reads an Integer that is not negative. `name` names the argument in an error.
 pub fn count(given: Value, name: &str) -> Result<usize> {
     if !values::is_integer(given) {
         raise!(exception_type_error, "{name} must be an Integer, not {}", values::describe(given));
@@ -75,19 +78,19 @@ pub fn count(given: Value, name: &str) -> Result<usize> {
     }
 }
 
-/// A size, or an Array of sizes.
+/// Reads a shape: one length, or an Array of lengths.
 pub fn shape(given: Value) -> Result<Shape> {
     let lengths = values::leaves(given, |each| count(each, "a size in a shape"))?;
     shape::check(&lengths)?;
     Ok(lengths.into())
 }
 
-/// One axis of `shape`, or an Array of them.
+/// Reads one axis of `shape`, or an Array of axes. A negative axis counts from the end.
 pub fn axis_list(given: Value, shape: &[usize]) -> Result<Vec<usize>> {
     values::leaves(given, |axis| Ok(shape::axis(values::integer(axis, "an axis")?, shape)?))
 }
 
-/// The options `axis:` and `keepdims:`.
+/// Reads the options `axis:` and `keepdims:` of a reduction.
 pub fn axes(axis: Value, keepdims: Value, shape: &[usize]) -> Result<Axes> {
     let listed = values::optional(axis, |axis| axis_list(axis, shape))?;
     if listed.as_ref().is_some_and(Vec::is_empty) {
@@ -96,17 +99,17 @@ pub fn axes(axis: Value, keepdims: Value, shape: &[usize]) -> Result<Axes> {
     Ok(Axes { listed: listed.unwrap_or_default(), are_kept: keepdims.to_bool() })
 }
 
-/// One axis of `shape`.
+/// Reads one axis of `shape`. A negative axis counts from the end.
 pub fn axis(given: Value, shape: &[usize]) -> Result<usize> {
     Ok(shape::axis(values::integer(given, "axis:")?, shape)?)
 }
 
-/// One axis of `shape`, or nil.
+/// Reads one axis of `shape`, or nil.
 pub fn optional_axis(given: Value, shape: &[usize]) -> Result<Option<usize>> {
     values::optional(given, |given| axis(given, shape))
 }
 
-/// A number, real or complex. `None` for anything else.
+/// Reads a real or complex number. Returns `None` for any other value.
 #[inline]
 pub fn try_number(given: Value) -> Result<Option<Number>> {
     if let Some(number) = immediate(given) {
@@ -135,9 +138,9 @@ pub fn number(given: Value, name: &str) -> Result<Number> {
     }
 }
 
-/// `None` unless it is true or false.
+/// Reads true or false. Returns `None` for any other value, nil included.
 #[inline]
-pub fn truth(given: Value) -> Option<bool> {
+pub fn try_bool(given: Value) -> Option<bool> {
     if given.to_bool() {
         values::is_true(given).then_some(true)
     } else {

@@ -1,4 +1,4 @@
-//! DeviceArray's methods that look at many elements at once: reductions, running totals and histograms.
+//! The native part of DeviceArray's reductions, scans and histograms.
 
 use crate::api::argument::numbers::plain_number;
 use crate::cl::base::Number;
@@ -12,7 +12,7 @@ use crate::compute::ops::reduce;
 use crate::compute::ops::scan::Running;
 use crate::compute::ops::statistics::Along;
 use crate::compute::ops::statistics::nan;
-use crate::compute::ruby::wrapper::Constant;
+use crate::compute::ruby::wrapper::NoGrad;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::values::to_ruby;
@@ -32,23 +32,24 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-fn any(Constant(array): Constant) -> Result<bool> {
+fn any(NoGrad(array): NoGrad) -> Result<bool> {
     Ok(array.any()?)
 }
 
-fn all(Constant(array): Constant) -> Result<bool> {
+fn all(NoGrad(array): NoGrad) -> Result<bool> {
     Ok(array.all()?)
 }
 
-/// `sum(axis:, keepdims:, nan:)` and its kin.
+/// Runs the reduction called `name`, such as `sum(axis:, keepdims:, nan:)`. A tracked result stays an array, even where
+/// an untracked result would be a Ruby number.
 fn reduce_by_name(
-    own: Variable,
+    receiver: Variable,
     name: Symbol,
     axis: Value,
     keepdims: Value,
     skips_nan: Value,
 ) -> Result<Value> {
-    let (array, name) = (&own.array, name.name()?);
+    let (array, name) = (&receiver.array, name.name()?);
     let axes = read::axes(axis, keepdims, array.shape())?;
     if name == "count" {
         return Ok(to_ruby(reduce::count(&array.engine, array.term()?, axes)?));
@@ -57,36 +58,37 @@ fn reduce_by_name(
     else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    if !own.is_tracked() || matches!(reduction.kind, Kind::Arg(_)) {
+    if !receiver.is_tracked() || matches!(reduction.kind, Kind::Arg(_)) {
         return Ok(to_ruby(nan::reduce(array, reduction, axes, skips_nan.to_bool())?));
     }
     let along = Along::new(array, &axes);
     Ok(to_ruby(
-        own.reduce(reduction, &along.axes, skips_nan.to_bool())?
+        receiver
+            .reduce(reduction, &along.axes, skips_nan.to_bool())?
             .reshape(along.shape_as_an_array())?,
     ))
 }
 
-/// `cumsum(axis:)` and its kin.
-fn accumulate(own: Variable, name: Symbol, axis: Value) -> Result<Variable> {
+/// Runs the scan called `name`, such as `cumsum(axis:)`.
+fn accumulate(receiver: Variable, name: Symbol, axis: Value) -> Result<Variable> {
     let name = name.name()?;
     let Some(running) = Running::ALL.into_iter().find(|running| running.name() == name) else {
         raise!(exception_arg_error, "no running total is called {name}");
     };
-    Ok(own.accumulate(running, read::optional_axis(axis, own.shape())?)?)
+    Ok(receiver.accumulate(running, read::optional_axis(axis, receiver.shape())?)?)
 }
 
 /// `bincount(weights:, size:)`
 fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
-    let complaint = "weights: takes an array, not a number";
-    let read_weights = |given| upload::array_operand(&labels.engine, given, complaint);
+    let error_message = "weights: takes an array, not a number";
+    let read_weights = |given| upload::array_operand(&labels.engine, given, error_message);
     let weights = values::optional(weights, read_weights)?;
     let size = values::optional(size, |size| read::count(size, "size:"))?;
     Ok(scatter_add::bincount(&labels, weights.as_ref(), size.unwrap_or(0))?)
 }
 
 /// `histogram(bins, range)`
-fn count_bins(Constant(array): Constant, bins: Value, range: Value) -> Result<Array> {
+fn count_bins(NoGrad(array): NoGrad, bins: Value, range: Value) -> Result<Array> {
     let count = read::count(bins, "the number of bins")?;
     if !(1..=histogram::MOST).contains(&count) {
         raise!(

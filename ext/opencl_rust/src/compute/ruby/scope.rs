@@ -1,4 +1,5 @@
-//! The native half of `Compute#scope`.
+//! The native part of `Compute#scope`, which releases the arrays that its block has made, except those that the block
+//! returns.
 
 use crate::compute::arrays::{Ending, Engine, Scope};
 use crate::compute::ruby::wrapper::handle_of;
@@ -8,10 +9,10 @@ use magnus::prelude::*;
 use magnus::{RArray, RString, Value};
 use std::rc::Rc;
 
-/// An Array of at most so many items is looked into at once, down to this depth. Any other could be met again and
-/// again, so the Ruby layer remembers it.
-const SHORT_LIST: usize = 16;
-const DEEPEST_LIST: usize = 2;
+/// `keep` itself searches nested Arrays up to this length and depth. A longer or deeper Array could be met many times,
+/// or contain itself, so it goes back to the Ruby layer, which remembers what it has seen.
+const MAX_NESTED_LENGTH: usize = 16;
+const MAX_NESTED_DEPTH: usize = 2;
 
 confined!(Scope);
 
@@ -35,7 +36,8 @@ fn open(Local(scope): Local<Scope>) {
     scope.open();
 }
 
-/// Spares the DeviceArrays among `items`. It gives the other items that may hold some, or nil if there is none.
+/// Marks the DeviceArrays among `items` as escaping, so that the scope does not release them. Returns the other items
+/// that may contain arrays, or nil if there are none.
 fn keep(Local(scope): Local<Scope>, items: RArray) -> Result<Option<RArray>> {
     let mut containers = None;
     keep_each(&scope, items, 0, &mut containers)?;
@@ -55,8 +57,8 @@ fn keep_each(
         }
         if let Some(handle) = handle_of(item) {
             scope.keep(handle);
-        } else if let Some(list) =
-            RArray::from_value(item).filter(|list| depth < DEEPEST_LIST && list.len() <= SHORT_LIST)
+        } else if let Some(list) = RArray::from_value(item)
+            .filter(|list| depth < MAX_NESTED_DEPTH && list.len() <= MAX_NESTED_LENGTH)
         {
             keep_each(scope, list, depth + 1, containers)?;
         } else if !item.is_kind_of(ruby().class_numeric()) {
@@ -74,6 +76,7 @@ fn close_by_exception(Local(scope): Local<Scope>) -> Result<()> {
     Ok(scope.close(Ending::Raised)?)
 }
 
+/// Closes a scope that `break`, `throw` or a similar jump has left. No array is released, since the jump may carry any.
 fn close_by_jump(Local(scope): Local<Scope>) -> Result<()> {
     Ok(scope.close(Ending::Left)?)
 }

@@ -1,11 +1,11 @@
-//! The native half of the methods that rearrange an array, or put several together.
+//! The native part of the methods that rearrange an array, or join several.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::gradients::{Argument, Variable};
+use crate::compute::gradients::{TrackedOperand, Variable};
 use crate::compute::ops::shapes::pad::PADDINGS;
 use crate::compute::ops::{notation, shapes};
-use crate::compute::ruby::wrapper::{Constant, without_track};
+use crate::compute::ruby::wrapper::{NoGrad, without_track};
 use crate::compute::ruby::writable::view_of;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
@@ -19,7 +19,7 @@ pub fn init() -> Result<()> {
     methods!(vm::class("DeviceArray")?; "flatten" => flatten / 0);
     natives!(
         "broadcast_to" => broadcast_to / 2,
-        "stretch" => stretch / 2,
+        "broadcast_writable" => broadcast_writable / 2,
         "diagonal" => diagonal / 2,
         "triangle" => triangle / 3,
         "pad" => pad / 4,
@@ -29,23 +29,27 @@ pub fn init() -> Result<()> {
         "arange" => arange / 2,
         "axis" => axis / 2,
         "axes" => axes / 2,
-        "own" => own / 2,
-        "own_together" => own_together / 2,
+        "as_device_array" => as_device_array / 2,
+        "as_device_arrays" => as_device_arrays / 2,
     );
     Ok(())
 }
 
-fn flatten(own: Variable) -> Result<Variable> {
-    Ok(own.reshaped_as(shapes::flatten(&own.array)?.refusing_writes())?)
+/// `flatten`. The result refuses writes, since they would not reach the original.
+fn flatten(receiver: Variable) -> Result<Variable> {
+    Ok(receiver.record_reshape(shapes::flatten(&receiver.array)?.refusing_writes())?)
 }
 
-fn broadcast_to(own: Variable, shape: Value) -> Result<Variable> {
-    Ok(own.valued(shapes::broadcast(&own.array, &read::shape(shape)?)?.refusing_writes())?)
+/// `broadcast_to(*shape)`. The result refuses writes, since they would not reach the original.
+fn broadcast_to(receiver: Variable, shape: Value) -> Result<Variable> {
+    Ok(receiver.straight_through(
+        shapes::broadcast(&receiver.array, &read::shape(shape)?)?.refusing_writes(),
+    )?)
 }
 
-/// `broadcast_to` for a result that every library gives as a copy, such as that of `tile`.
-fn stretch(own: Variable, shape: Value) -> Result<Variable> {
-    Ok(own.broadcast(&read::shape(shape)?)?)
+/// `broadcast_to` with a result that may be written. It serves `tile` and `repeat`, which give a copy in every library.
+fn broadcast_writable(receiver: Variable, shape: Value) -> Result<Variable> {
+    Ok(receiver.broadcast(&read::shape(shape)?)?)
 }
 
 fn read_offset(offset: Value) -> Result<i64> {
@@ -53,25 +57,25 @@ fn read_offset(offset: Value) -> Result<i64> {
 }
 
 fn diagonal(this: Value, offset: Value) -> Result<Value> {
-    let (own, offset) = (Variable::try_convert(this)?, read_offset(offset)?);
+    let (receiver, offset) = (Variable::try_convert(this)?, read_offset(offset)?);
     view_of(
         this,
-        if own.is_tracked() {
-            own.diagonal(offset)?
+        if receiver.is_tracked() {
+            receiver.diagonal(offset)?
         } else {
-            shapes::diagonal(&own.array, offset)?.into()
+            shapes::diagonal(&receiver.array, offset)?.into()
         },
     )
 }
 
 /// `tril(offset)` and `triu(offset)`
-fn triangle(own: Variable, offset: Value, is_lower: bool) -> Result<Variable> {
-    Ok(own.triangle(read_offset(offset)?, is_lower)?)
+fn triangle(receiver: Variable, offset: Value, is_lower: bool) -> Result<Variable> {
+    Ok(receiver.triangle(read_offset(offset)?, is_lower)?)
 }
 
-/// `pad(widths, mode:, value:)`. The widths are one for all sides, a pair for all axes, or a pair for each.
-fn pad(own: Variable, widths: Value, mode: Value, value: Value) -> Result<Variable> {
-    let array = &own.array;
+/// `pad(widths, mode:, value:)`. `widths` is one number for all sides, one pair for all axes, or a pair for each axis.
+fn pad(receiver: Variable, widths: Value, mode: Value, value: Value) -> Result<Variable> {
+    let array = &receiver.array;
     let name = values::name(mode, "mode:")?;
     let Some(padding) = PADDINGS.iter().find(|padding| padding.name.as_bytes() == name) else {
         let known: Vec<_> = PADDINGS.iter().map(|padding| format!(":{}", padding.name)).collect();
@@ -103,72 +107,75 @@ fn pad(own: Variable, widths: Value, mode: Value, value: Value) -> Result<Variab
             padding.name
         );
     }
-    let value = match read::truth(value).filter(|_| array.is_mask()) {
+    let value = match read::try_bool(value).filter(|_| array.is_mask()) {
         Some(truth) => Number::Int(truth.into()),
         None => values::optional(value, |value| read::number(value, "value:"))?
             .unwrap_or(Number::Int(0)),
     };
-    Ok(own.pad(pairs, padding, value)?)
+    Ok(receiver.pad(pairs, padding, value)?)
 }
 
-/// `gpu.concatenate(arrays, axis:)`, for at least one.
+/// `gpu.concatenate(arrays, axis:)`. The Ruby layer has checked that there is at least one array.
 fn concatenate(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Variable> {
-    let pieces = together(engine, given)?;
+    let pieces = read_pieces(engine, given)?;
     Ok(Variable::concatenate(
         &pieces,
         read::axis(axis, pieces.first().map_or(&[], Variable::shape))?,
     )?)
 }
 
-/// The indices of one axis from `cut` on, and then those before.
-fn roll(own: Variable, cut: usize, axis: Value) -> Result<Variable> {
-    let axis = read::axis(axis, own.shape())? as isize;
-    Ok(own.roll(cut.min(own.array.length(axis)), axis)?)
+/// Rotates one axis, so that it begins with the index `cut` and ends with the indices before `cut`.
+fn roll(receiver: Variable, cut: usize, axis: Value) -> Result<Variable> {
+    let axis = read::axis(axis, receiver.shape())? as isize;
+    Ok(receiver.roll(cut.min(receiver.array.length(axis)), axis)?)
 }
 
-/// `gpu.stack(arrays, axis:)`, for at least one.
+/// `gpu.stack(arrays, axis:)`. The Ruby layer has checked that there is at least one array.
 fn stack(engine: Local<Engine>, given: RArray, axis: Value) -> Result<Variable> {
-    let arrays = together(engine, given)?;
+    let arrays = read_pieces(engine, given)?;
     let shape = arrays.first().map_or(&[][..], Variable::shape);
-    let (axis, places) = (read::integer(axis, "the axis")?, shape.len() as i128 + 1);
-    if !(-places..places).contains(&axis) {
+    let (axis, positions) = (read::integer(axis, "the axis")?, shape.len() as i128 + 1);
+    if !(-positions..positions).contains(&axis) {
         raise!(
             exception_arg_error,
             "axis {axis} is out of range for a new axis of the shape {shape:?}"
         );
     }
-    Ok(Variable::stack(&arrays, axis.rem_euclid(places) as usize)?)
+    Ok(Variable::stack(&arrays, axis.rem_euclid(positions) as usize)?)
 }
 
-/// `gpu.arange(count)` on the Compute of `neighbour`.
-fn arange(Constant(neighbour): Constant, count: usize) -> Result<Array> {
+/// `gpu.arange(count)`, on the Compute that `neighbour` belongs to.
+fn arange(NoGrad(neighbour): NoGrad, count: usize) -> Result<Array> {
     Ok(notation::arange(&neighbour.engine, count)?)
 }
 
-/// One axis, counted from the first.
-fn axis(Constant(array): Constant, axis: Value) -> Result<usize> {
+/// Checks one axis of the array, and returns it as counted from the first axis.
+fn axis(NoGrad(array): NoGrad, axis: Value) -> Result<usize> {
     read::axis(axis, array.shape())
 }
 
-/// The axes that `axis:` names, each once and in order.
-fn axes(Constant(array): Constant, axis: Value) -> Result<Vec<usize>> {
+/// The axes that the option `axis:` names, each once and in order. Nil names all axes.
+fn axes(NoGrad(array): NoGrad, axis: Value) -> Result<Vec<usize>> {
     Ok(read::axes(axis, vm::base::nil(), array.shape())?.of(array.shape().len()))
 }
 
-/// An array of this Compute, which is uploaded if it is the host's. It is for a mask, a shape or a type, and so is plain.
-fn own(Local(engine): Local<Engine>, given: Value) -> Result<Array> {
+/// Returns `given` as an array of this Compute, and uploads it if it is on the host. The result is never tracked:
+/// callers need only its values, as of a mask, or its shape or type.
+fn as_device_array(Local(engine): Local<Engine>, given: Value) -> Result<Array> {
     upload::array_operand(&engine, without_track(given)?.0, NOT_AN_ARRAY)
 }
 
-/// The arrays that are to be joined.
-fn together(Local(engine): Local<Engine>, given: RArray) -> Result<Vec<Variable>> {
-    let variable = |each: Argument| {
+/// Reads arrays that are to be joined, with their tracks. A Ruby Array among them is uploaded in a type that suits the
+/// others.
+fn read_pieces(Local(engine): Local<Engine>, given: RArray) -> Result<Vec<Variable>> {
+    let variable = |each: TrackedOperand| {
         upload::must_be_array(&each.operand, NOT_AN_ARRAY)
             .map(|array| Variable { array: array.clone(), track: each.track })
     };
-    upload::arguments(&engine, given)?.into_iter().map(variable).collect()
+    upload::tracked_joint_operands(&engine, given)?.into_iter().map(variable).collect()
 }
 
-fn own_together(engine: Local<Engine>, given: RArray) -> Result<Value> {
-    values::array(together(engine, given)?, Ok)
+/// [`read_pieces`] for the Ruby layer.
+fn as_device_arrays(engine: Local<Engine>, given: RArray) -> Result<Value> {
+    values::array(read_pieces(engine, given)?, Ok)
 }

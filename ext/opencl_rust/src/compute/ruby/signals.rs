@@ -1,4 +1,4 @@
-//! The native half of transforms, filters and pictures.
+//! The native part of Fourier transforms, convolution, and the resampling of pictures.
 
 use crate::compute::arrays::Array;
 use crate::compute::gradients::Variable;
@@ -35,8 +35,8 @@ fn axes(array: &Array, given: Value) -> Result<Vec<usize>> {
     values::leaves(given, |axis| read::axis(axis, array.shape()))
 }
 
-/// The axes of a transform: those before the last, and that.
-fn transform_axes(array: &Array, given: Value, method: &str) -> Result<(Vec<usize>, usize)> {
+/// Reads the axes of an FFT, which must be distinct and not empty. Returns all but the last, and the last.
+fn fft_axes(array: &Array, given: Value, method: &str) -> Result<(Vec<usize>, usize)> {
     let mut axes = axes(array, given)?;
     let are_different = (1..axes.len()).all(|index| !axes[..index].contains(&axes[index]));
     let empty = axes.iter().copied().find(|axis| array.shape()[*axis] == 0);
@@ -56,40 +56,42 @@ fn transform_axes(array: &Array, given: Value, method: &str) -> Result<(Vec<usiz
     }
 }
 
-/// `fft(axis:)` or `ifft`
+/// `fft(axis:)` or `ifft(axis:)`
 fn fft(array: Array, axis: Value, is_inverse: bool) -> Result<Array> {
-    let (others, last) = transform_axes(&array, axis, if is_inverse { "ifft" } else { "fft" })?;
+    let (others, last) = fft_axes(&array, axis, if is_inverse { "ifft" } else { "fft" })?;
     Ok(spectra::complex(&array, &[others, vec![last]].concat(), is_inverse)?)
 }
 
 fn rfft(array: Array, axis: Value) -> Result<Array> {
-    let (others, last) = transform_axes(&array, axis, "rfft")?;
+    let (others, last) = fft_axes(&array, axis, "rfft")?;
     Ok(spectra::of_real(&array, &others, last)?)
 }
 
+/// `irfft(length, axis:)`
 fn irfft(array: Array, length: Value, axis: Value) -> Result<Array> {
-    let (others, last) = transform_axes(&array, axis, "irfft")?;
+    let (others, last) = fft_axes(&array, axis, "irfft")?;
     let length = values::optional(length, |length| read::count(length, "the length"))?;
     Ok(spectra::to_real(&array, &others, last, length.unwrap_or(2 * (array.shape()[last] - 1)))?)
 }
 
 /// `convolve(weights, axis:, mode:, method:)`
 fn convolve(
-    own: Variable,
+    receiver: Variable,
     weights: Value,
     axis: Value,
     mode: Value,
     method: Value,
 ) -> Result<Variable> {
-    let (weights, types) = upload::variable_beside(&own.array, weights, "convolve")?;
+    let (weights, types) =
+        upload::variable_and_product_types(&receiver.array, weights, "convolve")?;
     let (mode, method) =
         (read::choice(mode, "mode", &MODES)?, read::choice(method, "method", &METHODS)?);
     let filter = Filter { weights: &weights.array, types, mode, method };
-    let axes = values::optional(axis, |axis| axes(&own.array, axis))?;
-    Ok(own.convolve(&weights, filter, axes.as_deref())?)
+    let axes = values::optional(axis, |axis| axes(&receiver.array, axis))?;
+    Ok(receiver.convolve(&weights, filter, axes.as_deref())?)
 }
 
-/// The rows and columns of a picture that `method` was given.
+/// The height and width of a picture. `method` names the caller in an error.
 fn picture_sides(picture: Array, method: String) -> Result<(usize, usize)> {
     Ok(pictures::sides(&picture, &method)?.into())
 }
@@ -117,11 +119,11 @@ fn resize(picture: Array, size: Value) -> Result<Array> {
 
 /// `sample(rows, columns)`
 fn sample(picture: Array, rows: Value, columns: Value) -> Result<Array> {
-    let read = |places: Value| {
-        let is_one = places.is_kind_of(ruby().class_numeric());
-        upload::array_beside(
+    let read = |coordinates: Value| {
+        let is_number = coordinates.is_kind_of(ruby().class_numeric());
+        upload::array_for(
             &picture,
-            if is_one { tuple([places]).as_value() } else { places },
+            if is_number { tuple([coordinates]).as_value() } else { coordinates },
             "sample",
         )
     };

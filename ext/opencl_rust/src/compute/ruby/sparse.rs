@@ -1,4 +1,4 @@
-//! The native half of `OpenCL::SparseMatrix`, which keeps its parts as DeviceArrays.
+//! The native part of `OpenCL::SparseMatrix`, which keeps a matrix in CSR form as several DeviceArrays.
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::gradients::Variable;
@@ -8,12 +8,13 @@ use crate::vm::{Local, Result, natives, values};
 use magnus::{Range, TryConvert, Value};
 
 pub fn init() -> Result<()> {
-    natives!("compress" => compress / 3, "sparse_dot" => dot / 4);
+    natives!("to_csr" => to_csr / 3, "sparse_dot" => dot / 4);
     Ok(())
 }
 
-/// From the rows, the columns and the values of the entries, it gives their starts, columns, values and levels.
-fn compress(
+/// Converts entries in coordinate form (rows, columns and values) to CSR. Returns the row starts, the columns, the
+/// values, and the levels by which a product splits long rows into short runs.
+fn to_csr(
     Local(engine): Local<Engine>,
     (rows, columns, values): (Value, Value, Value),
     shape: (usize, usize),
@@ -27,15 +28,16 @@ fn compress(
     Ok((starts, entries.columns, entries.values, values::array(levels, Ok)?))
 }
 
+/// `SparseMatrix#dot(other)`. Only the dense operand can have a gradient.
 fn dot(
     shape: (usize, usize),
     levels: Value,
     (starts, columns, values): (Array, Array, Array),
     other: Value,
 ) -> Result<Variable> {
-    let (other, types) = upload::variable_beside(&values, other, "dot")?;
+    let (other, types) = upload::variable_and_product_types(&values, other, "dot")?;
     let levels = values::leaves(levels, Array::try_convert)?;
     let entries = Entries { columns: columns.clone(), values: values.clone() };
-    let exact = sparse::dot(shape.into(), &levels, entries, &other.array, types)?;
-    Ok(other.after_sparse(exact, [starts, columns, values])?)
+    let forward = sparse::dot(shape.into(), &levels, entries, &other.array, types)?;
+    Ok(other.record_sparse_dot(forward, [starts, columns, values])?)
 }

@@ -1,4 +1,5 @@
-//! The native half of the statistics that are more than one reduction.
+//! The native part of the statistics that take more than one reduction: variance, norms, percentiles, covariance and
+//! softmax.
 
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
@@ -30,26 +31,26 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// The options `axis:` and `keepdims:`.
+/// Reads the options `axis:` and `keepdims:`.
 fn along(array: &Array, axis: Value, keepdims: Value) -> Result<Along> {
     Ok(Along::new(array, &read::axes(axis, keepdims, array.shape())?))
 }
 
-/// A statistic in the form that `axis:` and `keepdims:` ask for. For a tracked array, the `rule` gets the result of
-/// `compute` with its axes kept, and those axes.
+/// Runs `compute`, and returns its result in the shape that `axis:` and `keepdims:` ask for. For a tracked array,
+/// `rule` records the gradient. It gets the result with the reduced axes kept, and the list of those axes.
 fn statistic(
-    own: &Variable,
+    receiver: &Variable,
     [axis, keepdims]: [Value; 2],
     compute: impl FnOnce(Along) -> error::Result<Reduced>,
     rule: impl FnOnce(Array, Vec<isize>) -> error::Result<Variable>,
 ) -> Result<Value> {
-    let along = along(&own.array, axis, keepdims)?;
-    if !own.is_tracked() {
+    let along = along(&receiver.array, axis, keepdims)?;
+    if !receiver.is_tracked() {
         return Ok(to_ruby(compute(along)?));
     }
-    let exact =
-        compute(Along::new(&own.array, &Axes::kept(&own.array, &along.axes)))?.into_array()?;
-    Ok(to_ruby(rule(exact, along.axes.clone())?.reshape(along.shape_as_an_array())?))
+    let forward = compute(Along::new(&receiver.array, &Axes::kept(&receiver.array, &along.axes)))?
+        .into_array()?;
+    Ok(to_ruby(rule(forward, along.axes.clone())?.reshape(along.shape_as_an_array())?))
 }
 
 fn read_ddof(ddof: Value) -> Result<Number> {
@@ -59,26 +60,38 @@ fn read_ddof(ddof: Value) -> Result<Number> {
     }
 }
 
-fn variance(own: Variable, axis: Value, keepdims: Value, nan: Value, ddof: Value) -> Result<Value> {
-    let (array, skips_nan, ddof) = (&own.array, nan.to_bool(), read_ddof(ddof)?);
+fn variance(
+    receiver: Variable,
+    axis: Value,
+    keepdims: Value,
+    nan: Value,
+    ddof: Value,
+) -> Result<Value> {
+    let (array, skips_nan, ddof) = (&receiver.array, nan.to_bool(), read_ddof(ddof)?);
     let compute = |along| Statistic { array, along, skips_nan }.variance(ddof);
-    statistic(&own, [axis, keepdims], compute, |exact, axes| {
-        own.variance(exact, axes, skips_nan, ddof.to_f64())
+    statistic(&receiver, [axis, keepdims], compute, |forward, axes| {
+        receiver.variance(forward, axes, skips_nan, ddof.to_f64())
     })
 }
 
-fn stddev(own: Variable, axis: Value, keepdims: Value, nan: Value, ddof: Value) -> Result<Value> {
-    let (array, skips_nan, ddof) = (&own.array, nan.to_bool(), read_ddof(ddof)?);
+fn stddev(
+    receiver: Variable,
+    axis: Value,
+    keepdims: Value,
+    nan: Value,
+    ddof: Value,
+) -> Result<Value> {
+    let (array, skips_nan, ddof) = (&receiver.array, nan.to_bool(), read_ddof(ddof)?);
     let compute = |along| Statistic { array, along, skips_nan }.stddev(ddof);
-    statistic(&own, [axis, keepdims], compute, |exact, axes| {
-        own.stddev(exact, axes, skips_nan, ddof.to_f64())
+    statistic(&receiver, [axis, keepdims], compute, |forward, axes| {
+        receiver.stddev(forward, axes, skips_nan, ddof.to_f64())
     })
 }
 
-fn norm(own: Variable, axis: Value, keepdims: Value, nan: Value) -> Result<Value> {
-    let (array, skips_nan) = (&own.array, nan.to_bool());
+fn norm(receiver: Variable, axis: Value, keepdims: Value, nan: Value) -> Result<Value> {
+    let (array, skips_nan) = (&receiver.array, nan.to_bool());
     let compute = |along| Statistic { array, along, skips_nan }.norm();
-    statistic(&own, [axis, keepdims], compute, |exact, _| own.norm(exact, skips_nan))
+    statistic(&receiver, [axis, keepdims], compute, |forward, _| receiver.norm(forward, skips_nan))
 }
 
 fn read_percent(percent: Value) -> Result<f64> {
@@ -95,15 +108,15 @@ fn read_percent(percent: Value) -> Result<f64> {
     }
 }
 
-/// For one percent, or for an Array of them.
+/// `percentile(percent, axis:, keepdims:, nan:)`, where `percent` is a number or an Array of numbers.
 fn percentile(
-    own: Variable,
+    receiver: Variable,
     percent: Value,
     axis: Value,
     keepdims: Value,
     nan: Value,
 ) -> Result<Value> {
-    let (array, skips_nan) = (&own.array, nan.to_bool());
+    let (array, skips_nan) = (&receiver.array, nan.to_bool());
     if array.dtype().is_complex() {
         raise!(
             exception_type_error,
@@ -114,46 +127,49 @@ fn percentile(
     let Some(list) = RArray::from_value(percent) else {
         let percent = read_percent(percent)?;
         let compute = |along| percentiles::percentile(array, percent, &along, skips_nan);
-        let rule = |exact, axes: Vec<_>| own.percentiles(exact, &[percent], &axes, skips_nan);
-        return statistic(&own, [axis, keepdims], compute, rule);
+        let rule =
+            |forward, axes: Vec<_>| receiver.percentiles(forward, &[percent], &axes, skips_nan);
+        return statistic(&receiver, [axis, keepdims], compute, rule);
     };
     let along = along(array, axis, keepdims)?;
     let percents = list.into_iter().map(read_percent).collect::<Result<Vec<_>>>()?;
-    let exact = percentiles::percentiles(array, &percents, &along, skips_nan)?;
-    Ok(if own.is_tracked() {
-        to_ruby(own.percentiles(exact, &percents, &along.axes, skips_nan)?)
+    let forward = percentiles::percentiles(array, &percents, &along, skips_nan)?;
+    Ok(if receiver.is_tracked() {
+        to_ruby(receiver.percentiles(forward, &percents, &along.axes, skips_nan)?)
     } else {
-        to_ruby(exact)
+        to_ruby(forward)
     })
 }
 
-/// That of a vector is its variance.
-fn cov(own: Variable, axis: Value, ddof: Value) -> Result<Value> {
-    if own.array.rank() == 1 {
-        return variance(own, axis, nil(), nil(), ddof);
+/// `cov(axis:, ddof:)`. The covariance of a vector is its variance.
+fn cov(receiver: Variable, axis: Value, ddof: Value) -> Result<Value> {
+    if receiver.array.rank() == 1 {
+        return variance(receiver, axis, nil(), nil(), ddof);
     }
-    let (axis, ddof) = (read::axis(axis, own.shape())?, read_ddof(ddof)?);
-    Ok(to_ruby(own.covariance(
-        covariance::covariance(&own.array, axis, ddof)?,
+    let (axis, ddof) = (read::axis(axis, receiver.shape())?, read_ddof(ddof)?);
+    Ok(to_ruby(receiver.covariance(
+        covariance::covariance(&receiver.array, axis, ddof)?,
         axis,
         ddof.to_f64(),
     )?))
 }
 
-fn corrcoef(own: Variable, axis: Value) -> Result<Variable> {
-    let axis = read::axis(axis, own.shape())?;
-    Ok(own.correlation(covariance::correlation(&own.array, axis)?, axis)?)
+fn corrcoef(receiver: Variable, axis: Value) -> Result<Variable> {
+    let axis = read::axis(axis, receiver.shape())?;
+    Ok(receiver.correlation(covariance::correlation(&receiver.array, axis)?, axis)?)
 }
 
-fn softmax(own: Variable, axis: Value) -> Result<Variable> {
-    Ok(own.softmax(along(&own.array, axis, nil())?.axes)?)
+fn softmax(receiver: Variable, axis: Value) -> Result<Variable> {
+    Ok(receiver.softmax(along(&receiver.array, axis, nil())?.axes)?)
 }
 
-fn log_softmax(own: Variable, axis: Value) -> Result<Variable> {
-    Ok(own.log_softmax(along(&own.array, axis, nil())?.axes)?)
+fn log_softmax(receiver: Variable, axis: Value) -> Result<Variable> {
+    Ok(receiver.log_softmax(along(&receiver.array, axis, nil())?.axes)?)
 }
 
-fn logsumexp(own: Variable, axis: Value, keepdims: Value) -> Result<Value> {
-    let compute = |along| exponentials::logsumexp(&own.array, &along);
-    statistic(&own, [axis, keepdims], compute, |exact, axes| own.logsumexp(exact, axes))
+fn logsumexp(receiver: Variable, axis: Value, keepdims: Value) -> Result<Value> {
+    let compute = |along| exponentials::logsumexp(&receiver.array, &along);
+    statistic(&receiver, [axis, keepdims], compute, |forward, axes| {
+        receiver.logsumexp(forward, axes)
+    })
 }

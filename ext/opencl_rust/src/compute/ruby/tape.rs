@@ -1,4 +1,4 @@
-//! The native half of `Compute#value_and_grad` and `#custom_gradient`.
+//! The native part of `Compute#value_and_grad` and `#custom_gradient`.
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::error;
@@ -16,7 +16,8 @@ use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::rc::Rc;
 
-/// A Ruby object owns it. A fiber that is dropped never unwinds, so only the collector can close its tape then.
+/// The payload of a `Compute::Tape`. A Ruby object owns the tape, because an abandoned Fiber never runs its `ensure`
+/// blocks. The garbage collector then closes the tape.
 struct TapeOwner {
     engine: Rc<Engine>,
     tape: Rc<Tape>,
@@ -35,7 +36,7 @@ pub fn init() -> Result<()> {
         "backward" => backward / 1,
         "close" => close / 0,
     );
-    natives!("tape" => new_tape / 1, "with_rule" => with_rule / 3);
+    natives!("tape" => new_tape / 1, "with_custom_gradient" => with_custom_gradient / 3);
     Ok(())
 }
 
@@ -43,6 +44,7 @@ fn new_tape(Local(engine): Local<Engine>) -> Value {
     object::wrap(Local(Rc::new(TapeOwner { engine, tape: Tape::new() })))
 }
 
+/// Adds a parameter to the tape, and returns it as a tracked array.
 fn track(Local(owner): Local<TapeOwner>, parameter: Variable) -> Result<Variable> {
     parameter.array.must_be_on(&owner.engine)?;
     Ok(owner.tape.add_parameter(&parameter)?)
@@ -52,7 +54,8 @@ fn close(Local(owner): Local<TapeOwner>) {
     owner.tape.close();
 }
 
-/// The block's result as an array, and the gradient of each parameter. A number depends on none of them.
+/// Runs the backward pass from `loss`, the block's result. Returns the loss as an array, and the gradient of each
+/// parameter. If the loss is a Ruby number, every gradient is 0.
 fn backward(Local(owner): Local<TapeOwner>, loss: Value) -> Result<(Variable, Value)> {
     let loss = match (try_variable(loss)?, read::try_number(loss)?) {
         (Some(loss), _) => loss,
@@ -70,13 +73,14 @@ fn backward(Local(owner): Local<TapeOwner>, loss: Value) -> Result<(Variable, Va
     Ok((loss.duplicate()?, values::array(gradients, Ok)?))
 }
 
-/// The plain `result` of a computation on `inputs`. The Proc `rule` turns its gradient into an Array of theirs.
-fn with_rule(inputs: RArray, result: Array, rule: Value) -> Result<Variable> {
+/// Tracks `result`, which the user has computed from detached `inputs`. In the backward pass, the Proc `rule` gets the
+/// gradient of `result`, and returns an Array with the gradient of each input.
+fn with_custom_gradient(inputs: RArray, result: Array, rule: Value) -> Result<Variable> {
     let inputs = inputs.into_iter().map(Variable::try_convert).collect::<Result<Vec<_>>>()?;
     inputs.iter().try_for_each(|input| input.array.must_be_on(&result.engine))?;
     let rule = Pin::new(rule);
     Ok(record_all(&Vec::from_iter(&inputs), result.snapshot()?, move |back| {
-        // The rule has seen plain inputs, so a gradient of what it gives would lack their part.
+        // The rule has only seen detached inputs, so a second derivative would miss how the rule depends on them.
         if back.inputs.iter().any(Variable::is_tracked) {
             fault!(Type, "a gradient of a gradient cannot pass through gpu.custom_gradient");
         }
@@ -85,6 +89,7 @@ fn with_rule(inputs: RArray, result: Array, rule: Value) -> Result<Variable> {
     })?)
 }
 
+/// Checks and copies the gradients that a custom rule has returned.
 fn read_gradients(given: Value, back: &Backward) -> Result<Gradients> {
     let Some(list) = RArray::from_value(given).filter(|list| list.len() == back.inputs.len())
     else {

@@ -1,16 +1,25 @@
-//! Making arrays: from Ruby's, from other libraries' and from bytes.
+//! Makes device arrays and operands from Ruby Arrays, from Numo and NArray, and from bytes.
+//!
+//! A Ruby Array has no element type. As an operand, it gets a type from its numbers and from the arrays that it is
+//! combined with, which are called its neighbours here:
+//!
+//! ```text
+//! doubles + [0.1]          the list is uploaded as :double, and loses no digits
+//! floats + [1, 2]          as :float, so that the result is not widened
+//! floats + [16_777_217]    as integers, since :float does not hold this one
+//! ```
 
 use crate::api::argument::numbers;
 use crate::cl::base::info;
 use crate::compute::arrays::{Array, Dense, Engine, transfer};
-use crate::compute::gradients::{Argument, Variable};
+use crate::compute::gradients::{TrackedOperand, Variable};
 use crate::compute::graph::Types;
 use crate::compute::model::{DType, Shape, dtype};
 use crate::compute::ops::elementwise;
 use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ruby::lists::{Nested, Survey};
-use crate::compute::ruby::wrapper::{Constant, try_array, try_variable, without_track};
+use crate::compute::ruby::lists::{ListTypes, NestedList};
+use crate::compute::ruby::wrapper::{NoGrad, try_array, try_variable, without_track};
 use crate::compute::ruby::{download, read};
 use crate::runtime::{Host, host_types};
 use crate::vm::base::{id, raise};
@@ -24,31 +33,33 @@ use magnus::{RArray, RString, Range, Value};
 use std::rc::Rc;
 
 pub fn init() -> Result<()> {
-    natives!("array" => from_host / any, "upload" => beside / 3);
+    natives!("array" => from_host / any, "array_on_compute_of" => array_on_compute_of / 3);
     Ok(())
 }
 
-/// `array(data, type = nil)`
+/// `gpu.array(data, type = nil)`. The copy of a tracked array of this Compute is tracked too.
 fn from_host(Local(engine): Local<Engine>, args: &[Value]) -> Result<Variable> {
-    let ([data, _], dtype) = read::typed(args)?;
+    let ([data, _], dtype) = read::arguments_and_type(args)?;
     match try_variable(data)?
-        .filter(|own| own.is_tracked() && Rc::ptr_eq(&own.array.engine, &engine))
+        .filter(|tracked| tracked.is_tracked() && Rc::ptr_eq(&tracked.array.engine, &engine))
     {
-        Some(own) => Ok(own.astype(dtype.unwrap_or(own.array.dtype()))?),
+        Some(tracked) => Ok(tracked.astype(dtype.unwrap_or(tracked.array.dtype()))?),
         None => array(&engine, data, dtype).map(Variable::from),
     }
 }
 
-/// `Compute#array` on the Compute of `neighbour`.
-fn beside(Constant(neighbour): Constant, data: Value, wanted: Value) -> Result<Array> {
+/// `gpu.array(data, type)`, on the Compute that `neighbour` belongs to.
+fn array_on_compute_of(NoGrad(neighbour): NoGrad, data: Value, wanted: Value) -> Result<Array> {
     array(&neighbour.engine, data, optional(wanted, read::element_type)?)
 }
 
+/// Whether `given` is a Ruby Array, a Numo array or an NArray.
 pub fn is_host_array(given: Value) -> Result<bool> {
     Ok(RArray::from_value(given).is_some() || is_numo(given)? || is_narray(given)?)
 }
 
-/// A DeviceArray, a number, or an array on the host. The Floats of a Ruby Array get the type `floats`.
+/// Reads a DeviceArray, a number or a host array as an operand. A Ruby Array that holds Floats gets at least the type
+/// `floats`.
 pub fn operand(engine: &Rc<Engine>, given: Value, floats: DType) -> Result<Operand> {
     if let Some(number) = numbers::immediate(given) {
         return Ok(Operand::Number(number));
@@ -73,100 +84,110 @@ pub fn operand(engine: &Rc<Engine>, given: Value, floats: DType) -> Result<Opera
     }
 }
 
-/// An [`operand`] that is to meet `own`.
-pub fn partner(own: &Array, given: Value) -> Result<Operand> {
+/// Reads an [`operand`] that is to be combined with `neighbour`, whose type helps to choose the type of a Ruby Array.
+pub fn operand_for(neighbour: &Array, given: Value) -> Result<Operand> {
     match RArray::from_value(given) {
-        Some(list) => List::new(&own.engine, list)?.beside(&own.engine, &[own.dtype()]),
-        None => operand(&own.engine, given, DType::Float),
+        Some(list) => UntypedList::new(&neighbour.engine, list)?
+            .upload_among(&neighbour.engine, &[neighbour.dtype()]),
+        None => operand(&neighbour.engine, given, DType::Float),
     }
 }
 
-/// A [`partner`] that may be tracked.
-pub fn argument(own: &Array, given: Value) -> Result<Argument> {
+/// [`operand_for`], which also takes a tracked array.
+pub fn tracked_operand_for(neighbour: &Array, given: Value) -> Result<TrackedOperand> {
     if let Some(variable) = try_variable(given)? {
-        variable.array.must_be_on(&own.engine)?;
+        variable.array.must_be_on(&neighbour.engine)?;
         return Ok(variable.into());
     }
-    partner(own, given).map(Argument::from)
+    operand_for(neighbour, given).map(TrackedOperand::from)
 }
 
-/// [`partners`] that may be tracked.
-pub fn arguments(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Argument>> {
+/// [`joint_operands`], which also takes tracked arrays.
+pub fn tracked_joint_operands(engine: &Rc<Engine>, given: RArray) -> Result<Vec<TrackedOperand>> {
     let (plain, mut tracks) = (ruby().ary_new(), Vec::new());
     for each in given {
         let (value, track) = without_track(each)?;
         plain.push(value)?;
         tracks.push(track);
     }
-    Ok(partners(engine, plain)?
+    Ok(joint_operands(engine, plain)?
         .into_iter()
         .zip(tracks)
-        .map(|(operand, track)| Argument { operand, track })
+        .map(|(operand, track)| TrackedOperand { operand, track })
         .collect())
 }
 
-/// A [`factor_beside`] that may be tracked.
-pub fn variable_beside(own: &Array, given: Value, method: &str) -> Result<(Variable, Types)> {
-    let other = argument(own, given)?;
+/// [`array_and_product_types`], which also takes a tracked array.
+pub fn variable_and_product_types(
+    neighbour: &Array,
+    given: Value,
+    method: &str,
+) -> Result<(Variable, Types)> {
+    let other = tracked_operand_for(neighbour, given)?;
     match other.variable() {
-        Some(variable) => Ok((variable, matmul::types_for(own, &other.operand))),
+        Some(variable) => Ok((variable, matmul::types_for(neighbour, &other.operand))),
         None => raise!(exception_type_error, "{method} takes an array, not a number"),
     }
 }
 
-/// Operands that are to meet each other.
-fn partners(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Operand>> {
+/// Reads operands that are to be combined with each other. The Ruby Arrays among them are uploaded last, once the types
+/// of all the operands are known.
+fn joint_operands(engine: &Rc<Engine>, given: RArray) -> Result<Vec<Operand>> {
     let mut operands = Vec::new();
     let mut neighbours = Vec::new();
     for each in given {
         let dtype = match RArray::from_value(each) {
-            Some(list) => Some(List::new(engine, list)?.type_among_others()),
+            Some(list) => Some(UntypedList::new(engine, list)?.type_as_neighbour()),
             None => None,
         };
-        let own = dtype.is_none().then(|| operand(engine, each, DType::Float)).transpose()?;
-        neighbours.extend(dtype.or(own.as_ref().and_then(Operand::array).map(Array::dtype)));
-        operands.push(own);
+        let ready = dtype.is_none().then(|| operand(engine, each, DType::Float)).transpose()?;
+        neighbours.extend(dtype.or(ready.as_ref().and_then(Operand::array).map(Array::dtype)));
+        operands.push(ready);
     }
     neighbours.sort();
     neighbours.dedup();
-    let read = |(index, own): (usize, Option<Operand>)| match own {
-        Some(own) => Ok(own),
+    let read = |(index, ready): (usize, Option<Operand>)| match ready {
+        Some(ready) => Ok(ready),
         None => {
             let list = RArray::try_convert(values::element(given, index))?;
-            List::new(engine, list)?.beside(engine, &neighbours)
+            UntypedList::new(engine, list)?.upload_among(engine, &neighbours)
         }
     };
     operands.into_iter().enumerate().map(read).collect()
 }
 
-/// The array of an operand. `complaint` is the message for a number.
-pub fn must_be_array<'a>(operand: &'a Operand, complaint: &str) -> Result<&'a Array> {
+/// The array of an operand. Raises a TypeError with `error_message` if the operand is a number.
+pub fn must_be_array<'a>(operand: &'a Operand, error_message: &str) -> Result<&'a Array> {
     match operand.array() {
         Some(array) => Ok(array),
-        None => raise!(exception_type_error, "{complaint}"),
+        None => raise!(exception_type_error, "{error_message}"),
     }
 }
 
-/// A [`partner`] that must be an array, for `method`.
-pub fn array_beside(own: &Array, given: Value, method: &str) -> Result<Array> {
-    factor_beside(own, given, method).map(|(array, _)| array)
+/// [`operand_for`], which refuses a number. `method` names the caller in that error.
+pub fn array_for(neighbour: &Array, given: Value, method: &str) -> Result<Array> {
+    array_and_product_types(neighbour, given, method).map(|(array, _)| array)
 }
 
-/// [`array_beside`], and the types in which products with it are summed and given.
-pub fn factor_beside(own: &Array, given: Value, method: &str) -> Result<(Array, Types)> {
-    let other = partner(own, given)?;
+/// [`array_for`], and the types in which the array's products with `neighbour` are summed and returned.
+pub fn array_and_product_types(
+    neighbour: &Array,
+    given: Value,
+    method: &str,
+) -> Result<(Array, Types)> {
+    let other = operand_for(neighbour, given)?;
     match other.array() {
-        Some(array) => Ok((array.clone(), matmul::types_for(own, &other))),
+        Some(array) => Ok((array.clone(), matmul::types_for(neighbour, &other))),
         None => raise!(exception_type_error, "{method} takes an array, not a number"),
     }
 }
 
-/// An [`operand`] that must be an array, and whose type depends on no other.
-pub fn array_operand(engine: &Rc<Engine>, given: Value, complaint: &str) -> Result<Array> {
-    must_be_array(&operand(engine, given, DType::Float)?, complaint).cloned()
+/// Reads an [`operand`] that must be an array, and whose type depends on no neighbour.
+pub fn array_operand(engine: &Rc<Engine>, given: Value, error_message: &str) -> Result<Array> {
+    must_be_array(&operand(engine, given, DType::Float)?, error_message).cloned()
 }
 
-/// A new array with the elements of `data`, of the `wanted` type or else their own.
+/// A new array with the elements of `data`, of the `wanted` type or else of the type that `data` has.
 pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<Array> {
     if let Some(list) = RArray::from_value(data) {
         return from_list(engine, list, wanted, DType::Float);
@@ -177,9 +198,11 @@ pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<
         return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, DType::Float);
     }
     let array = match try_array(data)? {
-        Some(own) if Rc::ptr_eq(&own.engine, engine) => {
-            return Ok(wanted
-                .map_or_else(|| own.duplicate(), |wanted| elementwise::astype(&own, wanted))?);
+        Some(source) if Rc::ptr_eq(&source.engine, engine) => {
+            return Ok(wanted.map_or_else(
+                || source.duplicate(),
+                |wanted| elementwise::astype(&source, wanted),
+            )?);
         }
         Some(other) => {
             let bytes = download::to_binary(other.clone())?;
@@ -187,7 +210,7 @@ pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<
         }
         None if is_host_array(data)? => from_library(engine, data, wanted)?,
         None => match wanted {
-            // Any byte but 0 is set, so these are converted.
+            // Any byte but 0 stands for true, so the bytes are uploaded as `:uchar` and converted below.
             Some(DType::Bool) => from_memory(engine, data, None, DType::UChar)?,
             Some(dtype) => from_memory(engine, data, None, dtype)?,
             None => raise!(
@@ -204,6 +227,8 @@ pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<
     }
 }
 
+/// Uploads a Numo array or an NArray. If the device has no doubles and a type is `wanted`, doubles are converted on the
+/// host.
 fn from_library(engine: &Rc<Engine>, mut data: Value, wanted: Option<DType>) -> Result<Array> {
     let mut shape: Shape =
         values::leaves(data.funcall(id!("shape"), ())?, usize::try_convert)?.into();
@@ -214,7 +239,7 @@ fn from_library(engine: &Rc<Engine>, mut data: Value, wanted: Option<DType>) -> 
     let Some(dtype) = host_types::element_type(data)? else {
         raise!(exception_arg_error, "no array type holds the elements of this {}", data.class());
     };
-    // Numo's masks have one bit an element, and ours one byte.
+    // A `Numo::Bit` has one bit for each element, and a mask has one byte.
     if dtype == DType::Bool {
         data = host_types::numo_class(DType::UChar)?.funcall(id!("cast"), (data,))?;
     }
@@ -225,7 +250,8 @@ fn from_library(engine: &Rc<Engine>, mut data: Value, wanted: Option<DType>) -> 
     from_memory(engine, data, shape, dtype)
 }
 
-/// Uploads host memory. A String is captured as it is now; anything else is waited for.
+/// Uploads host memory as an array of this `shape`, or else as a vector. A String's current bytes are captured, so its
+/// transfer need not block. The transfer of any other memory is waited for.
 pub fn from_memory(
     engine: &Rc<Engine>,
     memory: Value,
@@ -253,7 +279,7 @@ pub fn from_memory(
     Ok(Array::new(engine, dense))
 }
 
-/// Unless a type is `wanted`, a list that holds a Float gets the type `floats`.
+/// Uploads a Ruby Array. Unless a type is `wanted`, a list that holds a Float gets at least the type `floats`.
 fn from_list(
     engine: &Rc<Engine>,
     list: RArray,
@@ -262,46 +288,47 @@ fn from_list(
 ) -> Result<Array> {
     match wanted {
         Some(dtype) => {
-            let mut nested = Nested::new(list)?;
-            nested.has_gaps = dtype.is_float();
+            let mut nested = NestedList::new(list)?;
+            nested.nil_is_nan = dtype.is_float();
             from_nested(engine, &nested, dtype)
         }
-        None => List::new(engine, list)?.upload(engine, floats),
+        None => UntypedList::new(engine, list)?.upload(engine, floats),
     }
 }
 
-fn from_nested(engine: &Rc<Engine>, nested: &Nested, dtype: DType) -> Result<Array> {
+fn from_nested(engine: &Rc<Engine>, nested: &NestedList, dtype: DType) -> Result<Array> {
     let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, dtype)?)?;
     nested.encode(dtype, &mut bytes)?;
     from_memory(engine, values::binary(&bytes), Some(&nested.shape), dtype)
 }
 
-/// A Ruby Array whose type follows from its numbers, and from the arrays that it is to meet.
-struct List {
-    nested: Nested,
-    survey: Survey,
+/// A Ruby Array whose element type is still to be chosen, from its numbers and from its neighbours.
+struct UntypedList {
+    nested: NestedList,
+    types: ListTypes,
 }
 
-impl List {
-    /// One that is too large for the device is refused before its elements are read.
+impl UntypedList {
+    /// Scans the list. A list that is too large for the device is refused before its elements are read.
     fn new(engine: &Engine, list: RArray) -> Result<Self> {
-        let nested = Nested::new(list)?;
+        let nested = NestedList::new(list)?;
         engine.room(&nested.shape, if nested.is_mask { DType::Bool } else { DType::Int })?;
-        Ok(Self { survey: nested.survey()?, nested })
+        Ok(Self { types: nested.scan_types()?, nested })
     }
 
-    /// What it asks of other lists. Integers that a float holds ask no more than bytes do.
-    fn type_among_others(&self) -> DType {
-        match self.survey {
-            Survey { dtype: DType::Int | DType::Long, has_long_integer: false } => DType::Char,
-            Survey { has_long_integer: true, .. } => DType::Long,
-            Survey { dtype, .. } => dtype,
+    /// The type that this list counts as when it is a neighbour of other lists. Integers that a `:float` holds count as
+    /// `:char`, so that they do not widen the floats of another list.
+    fn type_as_neighbour(&self) -> DType {
+        match self.types {
+            ListTypes { dtype: DType::Int | DType::Long, has_long_integer: false } => DType::Char,
+            ListTypes { has_long_integer: true, .. } => DType::Long,
+            ListTypes { dtype, .. } => dtype,
         }
     }
 
-    /// If it holds a Float, it gets at least the type `floats`.
+    /// Uploads the list in the type that its numbers need. If it holds a Float, that is at least the type `floats`.
     fn upload(&self, engine: &Rc<Engine>, floats: DType) -> Result<Array> {
-        let Survey { mut dtype, has_long_integer } = self.survey;
+        let ListTypes { mut dtype, has_long_integer } = self.types;
         if dtype.is_float() && has_long_integer && !engine.has_doubles {
             raise!(
                 exception_range_error,
@@ -316,10 +343,10 @@ impl List {
         from_nested(engine, &self.nested, dtype)
     }
 
-    /// As an operand beside arrays of these types.
-    fn beside(&self, engine: &Rc<Engine>, neighbours: &[DType]) -> Result<Operand> {
-        let Survey { dtype, has_long_integer } = self.survey;
-        let has = |is_such: fn(DType) -> bool| neighbours.iter().copied().any(is_such);
+    /// Uploads the list as an operand that is to be combined with arrays of the types in `neighbours`.
+    fn upload_among(&self, engine: &Rc<Engine>, neighbours: &[DType]) -> Result<Operand> {
+        let ListTypes { dtype, has_long_integer } = self.types;
+        let has = |predicate: fn(DType) -> bool| neighbours.iter().copied().any(predicate);
         if has(|other| other.part() == DType::Double) {
             return self.upload(engine, DType::Double).map(Operand::Array);
         }
@@ -329,7 +356,7 @@ impl List {
         if dtype.is_float() && has(dtype::is_wide_integer) {
             return self.upload(engine, engine.widest_float()).map(Operand::Floats);
         }
-        // Integers that a float holds need not widen the floats that they meet.
+        // Integers that a `:float` holds are uploaded as floats, so that they do not widen a floating-point neighbour.
         let dtype = if has(DType::is_float) { dtype::floating(dtype) } else { dtype };
         from_nested(engine, &self.nested, dtype).map(Operand::Array)
     }

@@ -1,4 +1,4 @@
-//! `Compute#compile` and `#load`, and the launches of their kernels.
+//! The native part of `Compute#compile` and `#load`, and the launches of the user's kernels that they build.
 
 use crate::api::convert::c_string;
 use crate::api::launch::{kernel_named, read_range};
@@ -9,7 +9,7 @@ use crate::cl::queue::{Enqueued, ordering};
 use crate::compute::arrays::Engine;
 use crate::compute::codegen::location;
 use crate::compute::model::{DType, shape};
-use crate::compute::ruby::{read, source};
+use crate::compute::ruby::{read, user_source};
 use crate::runtime::launch::launch;
 use crate::runtime::objects::get;
 use crate::runtime::submission::read_waits;
@@ -26,19 +26,20 @@ pub fn init() -> Result<()> {
     natives!(
         "compile" => compile / 6,
         "launch" => launch_named / 8,
-        "relocated" => relocated / 3,
-        "local" => local / 3,
+        "relocate_log" => relocate_log / 3,
+        "local_memory" => local_memory / 3,
     );
     Ok(())
 }
 
-/// The log of a build that succeeded, with the user's file and lines.
-fn relocated(Local(engine): Local<Engine>, log: Value, source: Value) -> Result<String> {
+/// Rewrites the log of a successful build, so that its messages name the user's file and line numbers.
+fn relocate_log(Local(engine): Local<Engine>, log: Value, source: Value) -> Result<String> {
     let (log, source) = (values::bytes(log, "the log")?, values::bytes(source, "the source")?);
     Ok(location::relocated(&String::from_utf8_lossy(&log), &source, &engine.queue.context.platform))
 }
 
-/// `file` is the absolute path that the source was read from, or nil. `declarations` go before everything else.
+/// Builds a user's source, and returns the Program. `file` is the absolute path that the source was read from, or nil.
+/// `declarations` are the definitions of structs, which go before the defines and the source.
 fn compile(
     Local(engine): Local<Engine>,
     text: Value,
@@ -52,29 +53,31 @@ fn compile(
     let mut options =
         optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
     if let Some(file) = &file {
-        let located = source::resolve_includes(&text, file)?;
+        let located = user_source::resolve_includes(&text, file)?;
         text = located.source;
         options = CString::new([located.option.as_bytes(), options.as_bytes()].concat())
             .unwrap_or(options);
     }
     let name = file.as_ref().map_or(&b"source"[..], |file| file.as_os_str().as_encoded_bytes());
-    // An included file may have changed since, and only the driver can tell.
-    let changeable = !includes::find(&text).is_empty()
+    // An included file may have changed since an earlier build, and only the driver can tell. So a source with includes
+    // bypasses the cache of programs.
+    let has_includes = !includes::find(&text).is_empty()
         || !build_options::paths(&options.to_string_lossy(), "-include").is_empty();
-    let whole = [
+    let full_source = [
         declarations.into_bytes(),
-        source::definitions(defines)?,
+        user_source::definitions(defines)?,
         location::line_directive(name),
         text,
     ]
     .concat();
-    Ok(object::wrap(if changeable {
-        engine.compiler.build(&whole, &options)
+    Ok(object::wrap(if has_includes {
+        engine.compiler.build(&full_source, &options)
     } else {
-        engine.compiler.user_program(whole, options)
+        engine.compiler.user_program(full_source, options)
     }?))
 }
 
+/// Launches the kernel `name` of the Program `owner` on the Compute's queue, with the arguments `given`.
 #[allow(clippy::too_many_arguments)]
 fn launch_named(
     Local(engine): Local<Engine>,
@@ -97,7 +100,7 @@ fn launch_named(
     }
     let range = read_range(global, local, offset)?;
     let mut waits = read_waits(&engine.queue, wait_for)?;
-    // The Array keeps these alive, and the pins keep them in place while they are converted.
+    // The Array keeps the arguments alive, and the pins keep compaction from moving them while they are converted.
     let pins: smallvec::SmallVec<[_; 12]> = given.into_iter().map(Pin::new).collect();
     let given: smallvec::SmallVec<[_; 12]> = pins.iter().map(Pin::get).collect();
     kernel::convert_all(&program, &entry, &given, Usage::Reads, &mut args)?;
@@ -108,7 +111,7 @@ fn launch_named(
         waits.extend(engine.waits()?);
     }
     let submission = Submission::new(&engine.queue, waits);
-    // Over an empty array there is nothing to do, which OpenCL 1.2 would call an error.
+    // An empty range has no work, but OpenCL 1.2 would call its launch an error. A marker provides the Event.
     if range.global.contains(&0) && !recorder::is_recording(&engine.queue) {
         return submission.submit(&ordering::marker_named(&entry.name));
     }
@@ -116,8 +119,8 @@ fn launch_named(
     launch(submission, callee, &range)
 }
 
-/// Local memory as the classic API takes it: `[nil, bytes]`.
-fn local(_: Value, name: Value, count: Value) -> Result<RArray> {
+/// `gpu.local(type, count)`: an argument for local memory, in the classic API's form `[nil, bytes]`.
+fn local_memory(_: Value, name: Value, count: Value) -> Result<RArray> {
     let text = String::from_utf8_lossy(&values::name(name, "the type")?).into_owned();
     let width = Numeric::parse(&text)
         .map_or_else(|| read::element_type(name).map(DType::size), |numeric| Ok(numeric.size()))?;

@@ -1,4 +1,11 @@
-//! A DeviceArray as an array, and back.
+//! Converts between a Ruby DeviceArray and the Rust types that native methods take. The type of a parameter says how
+//! the method treats an array that `value_and_grad` tracks:
+//!
+//! ```text
+//! Variable    the method has a gradient rule, and its result is tracked
+//! NoGrad      the result has no gradient, so the tracking is ignored
+//! Array       the method has no rule, so a tracked array raises
+//! ```
 
 use crate::cl::base::refuse;
 use crate::compute::arrays::{Array, Handle, HandleKey};
@@ -16,7 +23,8 @@ use std::num::NonZeroUsize;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-/// The pointer is the handle's number, and one more so that it is not null. Nothing follows it.
+/// A DeviceArray's data pointer is not an address. It is the handle's number plus 1, so that it is never null, and it
+/// is never dereferenced.
 impl Payload for Handle {
     #[inline]
     fn class() -> &'static PayloadClass {
@@ -41,7 +49,8 @@ impl Payload for Handle {
     }
 }
 
-/// The handle of a DeviceArray, or `None` for any other value. The caller keeps `value` alive while it uses that.
+/// The handle of a DeviceArray, or `None` for any other value. The caller must keep `value` alive while it uses the
+/// handle.
 #[inline]
 pub fn handle_of(value: Value) -> Option<HandleKey> {
     match object::peek(value, Handle::key) {
@@ -50,14 +59,14 @@ pub fn handle_of(value: Value) -> Option<HandleKey> {
     }
 }
 
-/// [`handle_of`], unless it has been tracked.
+/// [`handle_of`], but `None` for an array that a tape tracks or has tracked.
 #[inline]
-pub fn plain_handle_of(value: Value) -> Option<HandleKey> {
+pub fn untracked_handle_of(value: Value) -> Option<HandleKey> {
     handle_of(value).filter(|handle| handle.track().is_none())
 }
 
-/// The array of a DeviceArray and its track, or `None` for any other value. It is for a method that has a rule for
-/// gradients, or whose result has none.
+/// The array of a DeviceArray with its track, or `None` for any other value. Raises for a released array. Only a method
+/// that has a gradient rule, or whose result has no gradient, may use this.
 #[inline]
 pub fn try_variable(value: Value) -> Result<Option<Variable>> {
     match object::peek(value, |handle: &Handle| (handle.key().array(), handle.key().track())) {
@@ -80,8 +89,8 @@ pub fn try_variable(value: Value) -> Result<Option<Variable>> {
     }
 }
 
-/// The array of a DeviceArray, or `None` for any other value. Every method that has no rule for gradients reads its
-/// arrays here, so none can lose one in silence.
+/// The array of a DeviceArray, or `None` for any other value. Raises for a tracked array. Every method without a
+/// gradient rule reads its arrays here, so that none can drop a gradient silently.
 #[inline]
 pub fn try_array(value: Value) -> Result<Option<Array>> {
     match try_variable(value)? {
@@ -94,7 +103,8 @@ pub fn try_array(value: Value) -> Result<Option<Array>> {
     }
 }
 
-/// An argument that any reader of plain ones takes, and the track that it had.
+/// Splits a tracked DeviceArray into an untracked DeviceArray, which `try_array` accepts, and its track. Any other
+/// value is returned as it is.
 pub fn without_track(given: Value) -> Result<(Value, Option<Rc<Track>>)> {
     match try_variable(given)?.filter(Variable::is_tracked) {
         Some(Variable { array, track }) => Ok((to_ruby(array), track)),
@@ -129,10 +139,11 @@ impl IntoValue for Variable {
     }
 }
 
-/// The array of a DeviceArray that may be tracked, for a result that has no gradient: a mask, indices or a fact.
-pub struct Constant(pub Array);
+/// The array of a DeviceArray, tracked or not, for a method whose result has no gradient: a mask, indices, or an
+/// attribute such as the shape.
+pub struct NoGrad(pub Array);
 
-impl TryConvert for Constant {
+impl TryConvert for NoGrad {
     #[inline]
     fn try_convert(value: Value) -> Result<Self> {
         Variable::try_convert(value).map(|variable| Self(variable.array))

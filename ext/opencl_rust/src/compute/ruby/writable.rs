@@ -1,4 +1,5 @@
-//! Which arrays may be written. A frozen one may not, nor a copy in which the write would be lost.
+//! Decides which arrays may be written. A frozen array may not, nor may a copy that looks like a view, such as
+//! `x[mask]`, where the write would be lost.
 
 use crate::cl::program::FrozenFlag;
 use crate::compute::arrays::Array;
@@ -17,7 +18,8 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
-/// Kernels and recordings hold the array's buffer and not its Ruby object, so a flag tells them.
+/// `freeze`. Kernels and recordings hold the array's buffer and not its Ruby object, so a shared flag tells them that
+/// the array has been frozen.
 fn freeze(this: Value) -> Value {
     let flag = handle_of(this).and_then(|handle| handle.with_frozen_flag(|flag| flag.clone()));
     flag.inspect(|flag| flag.store(true, Relaxed));
@@ -25,17 +27,19 @@ fn freeze(this: Value) -> Value {
     this
 }
 
+/// The array's frozen flag, which is created on first use.
 fn flag_of(this: Value) -> Result<FrozenFlag> {
     let handle = handle_of(this).ok_or_else(|| objects::mismatch("OpenCL::DeviceArray", this))?;
     Ok(handle.with_frozen_flag(|flag| flag.get_or_insert_default().clone()))
 }
 
-/// The flag of an array that is about to be written. Replays of that write will look at it.
+/// The frozen flag of an array that is about to be written. If the write is being recorded, each replay will check the
+/// flag.
 pub fn watched_flag(this: Value) -> Result<FrozenFlag> {
     flag_of(this).inspect(frozen::watch_in_replays)
 }
 
-/// The array that `[]=`, a scatter or `into:` is to write.
+/// The array that `[]=`, a scatter or `into:` is to write. Raises if it may not be written.
 pub fn target(this: Value) -> Result<Array> {
     this.check_frozen()?;
     let array = Array::try_convert(this)?;
@@ -49,7 +53,7 @@ pub fn target(this: Value) -> Result<Array> {
     Ok(array)
 }
 
-/// Wraps a view, which is frozen if its array is.
+/// Wraps a view of the array `this` as a DeviceArray. The view is frozen if `this` is.
 pub fn view_of(this: Value, view: impl Into<Variable>) -> Result<Value> {
     let view: Variable = view.into();
     let is_recorded = recorder::is_recording(&view.array.engine.queue);
@@ -57,7 +61,8 @@ pub fn view_of(this: Value, view: impl Into<Variable>) -> Result<Value> {
     if this.is_frozen() {
         view.freeze();
     } else if is_recorded {
-        // A replay stands for running the block again, which would take this view of a frozen array.
+        // A replay stands for running the block again. If the array has been frozen by then, that would give a frozen
+        // view, so the view shares the array's flag.
         let shared = flag_of(this)?;
         handle_of(view).inspect(|handle| handle.with_frozen_flag(|flag| *flag = Some(shared)));
     }

@@ -1,10 +1,10 @@
-//! Brings the elements of one array from a file to the device.
+//! Loads the elements of one array from a file onto the device, converting their byte order, axis order and type.
 
 use crate::cl::base::{info, refuse};
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::{DType, Header, dtype};
 use crate::compute::ops::{elementwise, operand, shapes};
-use crate::compute::ruby::files::source::Source;
+use crate::compute::ruby::files::source::ByteSource;
 use crate::compute::ruby::upload;
 use crate::tables::errors::CL_INVALID_OPERATION;
 use crate::vm::{Result, values};
@@ -13,36 +13,40 @@ use std::rc::Rc;
 
 /// The type that a loaded array is to have.
 #[derive(Clone, Copy)]
-pub enum Wanted {
-    Own,
+pub enum LoadType {
+    /// The type that the file has.
+    AsStored,
+    /// This type, whatever the file has.
     Type(DType),
-    /// Only floats change, and complex ones stay complex.
+    /// This precision for floats and complex numbers, which stay complex. Other types stay as the file has them.
     Floats(DType),
 }
 
-impl Wanted {
-    pub fn instead_of(self, own: DType) -> DType {
+impl LoadType {
+    /// The type to load for a file whose elements have the type `stored`.
+    pub fn for_stored(self, stored: DType) -> DType {
         match self {
-            Self::Floats(floats) if own.is_complex() => dtype::upcast(floats, DType::Complex),
-            Self::Floats(floats) if own.is_float() => floats,
+            Self::Floats(floats) if stored.is_complex() => dtype::upcast(floats, DType::Complex),
+            Self::Floats(floats) if stored.is_float() => floats,
             Self::Type(dtype) => dtype,
-            _ => own,
+            _ => stored,
         }
     }
 }
 
+/// Reads the elements that `header` describes from `source`, and uploads them as an array of the `wanted` type.
 pub fn load(
     engine: &Rc<Engine>,
     header: Header,
-    source: &mut impl Source,
-    wanted: Wanted,
+    source: &mut impl ByteSource,
+    wanted: LoadType,
 ) -> Result<Array> {
     let Header { mut shape, dtype, is_fortran, is_swapped } = header;
     let size = shape
         .iter()
         .fold(dtype.size() as u128, |size, length| size.saturating_mul(*length as u128));
     source.must_hold(size, "elements")?;
-    let result = wanted.instead_of(dtype);
+    let result = wanted.for_stored(dtype);
     operand::must_convert(dtype, result)?;
     let needs_doubles = |dtype: DType| dtype.part() == DType::Double && !engine.has_doubles;
     if needs_doubles(result) {
@@ -63,21 +67,21 @@ pub fn load(
         elements = values::binary(&bytes);
     }
     if uploaded != dtype {
-        elements = converted(&values::bytes(elements, "what was read")?, dtype, uploaded)?;
+        elements = convert_on_host(&values::bytes(elements, "what was read")?, dtype, uploaded)?;
     }
     if is_fortran {
         shape.reverse();
     }
     let mut array = upload::from_memory(engine, elements, Some(&shape), uploaded)?;
-    // A file may have any byte for true.
+    // A file may store true as any byte but 0, so a mask is always converted.
     if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;
     }
     if is_fortran { Ok(shapes::transposed_copy(&array, Vec::new())?) } else { Ok(array) }
 }
 
-/// `astype` on the host, for doubles that the device cannot take.
-fn converted(bytes: &[u8], from: DType, to: DType) -> Result<Value> {
+/// `astype` on the host, for a file of doubles on a device that has none.
+fn convert_on_host(bytes: &[u8], from: DType, to: DType) -> Result<Value> {
     let mut result = info::zeroed::<u8>(bytes.len() / from.size() * to.size())?;
     let numbers = bytes.chunks_exact(from.size()).filter_map(|element| from.decode(element));
     for (number, element) in numbers.zip(result.chunks_exact_mut(to.size())) {

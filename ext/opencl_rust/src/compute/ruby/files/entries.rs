@@ -1,4 +1,4 @@
-//! The entries that `load_arrays` has been asked for, and those that it has read.
+//! Tracks which entries of an archive `load_arrays` was asked for, and collects the entries that it has read.
 
 use crate::compute::arrays::Engine;
 use crate::compute::model::fault::fault;
@@ -7,20 +7,22 @@ use crate::runtime::wait;
 use crate::vm::{Result, nil};
 use magnus::{RHash, Value};
 
-pub struct Entries<'a> {
+pub struct ArchiveEntries<'a> {
     pub engine: &'a Engine,
     /// A Hash whose keys are the names to read, or `None` for all.
     pub only: Option<RHash>,
-    /// While an entry is being read, its name stands here with nil, for an error to tell.
+    /// The entries by name. While an entry is being read its value is nil, so that the Ruby layer can name it in an
+    /// error.
     pub loaded: RHash,
 }
 
-impl Entries<'_> {
+impl ArchiveEntries<'_> {
     pub fn wants(&self, name: &str) -> bool {
         self.only.is_none_or(|names| names.get(name).is_some())
     }
 
-    /// Adds what `read` gives. It waits for an array, so that the host holds only one at a time.
+    /// Stores the result of `read` under `name`. Waits for an array's upload, so that the host holds the bytes of only
+    /// one array at a time. It does not wait while a command may be held back by a user event.
     pub fn add(&self, name: &str, read: impl FnOnce() -> Result<Value>) -> Result<()> {
         if self.loaded.get(name).is_some() {
             fault!(Argument, "two entries have the name {name:?}");

@@ -1,4 +1,5 @@
-//! Files of arrays. Ruby opens them, and moves their bytes.
+//! Reads and writes files of arrays: `.npy`, `.npz` and `.safetensors`. The Ruby layer opens the files and moves their
+//! bytes, and this module knows the formats.
 
 mod elements;
 mod entries;
@@ -11,10 +12,10 @@ mod text;
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model;
-use crate::compute::ruby::files::elements::Wanted;
-use crate::compute::ruby::files::entries::Entries;
-use crate::compute::ruby::files::source::{Part, RubyReader, Source};
-use crate::compute::ruby::files::stream::Stream;
+use crate::compute::ruby::files::elements::LoadType;
+use crate::compute::ruby::files::entries::ArchiveEntries;
+use crate::compute::ruby::files::source::{ByteSource, RubyReader, SizedReader};
+use crate::compute::ruby::files::stream::RubyIo;
 use crate::compute::ruby::read;
 use crate::vm::base::raise;
 use crate::vm::{Local, Result, natives, values};
@@ -32,17 +33,20 @@ pub fn init() -> Result<()> {
     Ok(())
 }
 
+/// The header of an `.npy` file for this array.
 fn npy_header(array: Array) -> Result<Value> {
     Ok(values::binary(&model::npy::write_header(array.shape(), array.dtype())))
 }
 
-/// Reads one array through a `Files::Reader`.
+/// Reads one `.npy` array through a `Files::Reader` of the Ruby layer.
 fn load_array(Local(engine): Local<Engine>, reader: Value, wanted: Value) -> Result<Array> {
-    let wanted = values::optional(wanted, read::element_type)?.map_or(Wanted::Own, Wanted::Type);
+    let wanted =
+        values::optional(wanted, read::element_type)?.map_or(LoadType::AsStored, LoadType::Type);
     npy::read(&engine, &mut RubyReader(reader), wanted)
 }
 
-/// Adds the entries of a `file` to `loaded`: all, or `only` the keys of that Hash.
+/// Adds the entries of an `.npz` or `.safetensors` file to the Hash `loaded`. The format is told by the file's first
+/// bytes. If `only` is given, just its keys are read. `floats` is the type for floating-point entries, or nil.
 fn load_arrays(
     Local(engine): Local<Engine>,
     file: Value,
@@ -51,18 +55,18 @@ fn load_arrays(
     loaded: RHash,
 ) -> Result<()> {
     let wanted = match values::optional(floats, read::element_type)? {
-        None => Wanted::Own,
-        Some(dtype) if dtype.is_float() => Wanted::Floats(dtype.part()),
+        None => LoadType::AsStored,
+        Some(dtype) if dtype.is_float() => LoadType::Floats(dtype.part()),
         Some(other) => raise!(
             exception_arg_error,
             "type: converts the floats, so it is :half, :float or :double, not :{}",
             other.name()
         ),
     };
-    let entries = Entries { engine: &engine, only, loaded };
-    Stream::with(file, |stream| {
+    let entries = ArchiveEntries { engine: &engine, only, loaded };
+    RubyIo::with(file, |stream| {
         let size = stream.size();
-        let start = Part::new(&mut *stream, size).read(12)?;
+        let start = SizedReader::new(&mut *stream, size).read(12)?;
         stream.rewind().map_err(source::damaged)?;
         match start.as_slice() {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
@@ -72,7 +76,8 @@ fn load_arrays(
                 exception_arg_error,
                 "this is an .npy file, which holds one array; use load_array"
             ),
-            // A header's length ends in zeros, which no text has. JSON allows spaces before its first brace.
+            // A `.safetensors` file begins with its header's length in 8 bytes, and then JSON, which may have
+            // whitespace before its first brace. The last byte of the length is 0, which tells such a file from text.
             [_, _, _, _, _, _, _, _, b'{', ..]
             | [_, _, _, _, _, _, _, 0, b' ' | b'\t' | b'\n' | b'\r', ..] => {
                 tensors::read(&engine, stream, wanted, &entries)
@@ -89,6 +94,7 @@ fn load_arrays(
     })
 }
 
+/// Reads a Hash of arrays by name.
 fn named_arrays(arrays: Value) -> Result<Vec<(String, Array)>> {
     let mut pairs = Vec::new();
     values::each_pair(arrays, |name, array| {
@@ -98,13 +104,13 @@ fn named_arrays(arrays: Value) -> Result<Vec<(String, Array)>> {
     Ok(pairs)
 }
 
-/// `target` is an empty file that can seek.
+/// Writes a Hash of arrays as an `.npz` file. `target` must be an empty file that can seek.
 fn write_npz(target: Value, arrays: Value) -> Result<()> {
     let arrays = named_arrays(arrays)?;
-    Stream::with(target, |stream| npz::write(stream, arrays))
+    RubyIo::with(target, |stream| npz::write(stream, arrays))
 }
 
-/// What comes before the elements of these arrays.
+/// The bytes that come before the elements in a `.safetensors` file of these arrays.
 fn safetensors_header(arrays: Value) -> Result<Value> {
     Ok(values::binary(&tensors::header(named_arrays(arrays)?)?))
 }

@@ -4,11 +4,11 @@ use crate::compute::arrays::{Array, Engine, transfer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::npy::write_header;
 use crate::compute::model::{Fault, FaultKind};
-use crate::compute::ruby::files::elements::Wanted;
-use crate::compute::ruby::files::entries::Entries;
+use crate::compute::ruby::files::elements::LoadType;
+use crate::compute::ruby::files::entries::ArchiveEntries;
 use crate::compute::ruby::files::npy;
-use crate::compute::ruby::files::source::{Part, damaged};
-use crate::compute::ruby::files::stream::Stream;
+use crate::compute::ruby::files::source::{SizedReader, damaged};
+use crate::compute::ruby::files::stream::RubyIo;
 use crate::vm::Result;
 use magnus::Error;
 use std::io::{BufReader, Write};
@@ -17,17 +17,19 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZIP64_BYTES_THR, ZipArchive, ZipWriter};
 
-/// Deflate cannot make more of one byte.
+/// The largest compression ratio that deflate can reach.
 const MAX_INFLATION: u64 = 1032;
 
+/// Reads the wanted entries of the archive into `entries`.
 pub fn read(
     engine: &Rc<Engine>,
-    stream: &mut Stream,
-    wanted: Wanted,
-    entries: &Entries,
+    stream: &mut RubyIo,
+    wanted: LoadType,
+    entries: &ArchiveEntries,
 ) -> Result<()> {
     let mut archive = ZipArchive::new(BufReader::new(stream)).map_err(damaged)?;
-    // Without its own end, the search for one finds that of an archive among its elements.
+    // If a file is cut short, the search for the zip directory can find the directory of another archive that is stored
+    // among its elements.
     if archive.offset() != 0 {
         return Err(damaged("its directory belongs to another archive inside it"));
     }
@@ -53,7 +55,7 @@ pub fn read(
                     "it claims {unpacked} bytes packed into {packed}, which cannot hold them"
                 );
             }
-            let mut part = Part::new(entry, unpacked);
+            let mut part = SizedReader::new(entry, unpacked);
             let value = npy::read_entry(engine, &mut part, wanted)?;
             part.must_end().map(|()| value)
         })?;
@@ -61,7 +63,8 @@ pub fn read(
     Ok(())
 }
 
-/// An entry may be sound, and encrypted or packed in a way that NumPy does not write.
+/// The error for an entry that cannot be opened. The entry may be undamaged, but encrypted or compressed by a method
+/// that is not supported.
 fn unreadable(cause: ZipError) -> Error {
     match cause {
         ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
@@ -74,14 +77,14 @@ fn unreadable(cause: ZipError) -> Error {
     }
 }
 
-/// Without compression, and with each size in its entry's own header, as `numpy.savez` writes it.
-pub fn write(stream: &mut Stream, arrays: Vec<(String, Array)>) -> Result<()> {
+/// Writes the arrays as `numpy.savez` does: uncompressed, and with each entry's size in its local header.
+pub fn write(stream: &mut RubyIo, arrays: Vec<(String, Array)>) -> Result<()> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     let mut archive = ZipWriter::new(stream);
     for (name, array) in arrays {
         let header = write_header(array.shape(), array.dtype());
         let elements = transfer::bytes(&array.engine, &array.dense()?)?;
-        // Simple readers know only sizes of 32 bits.
+        // Simple zip readers know only sizes of 32 bits, so ZIP64 is used only where it is needed.
         let is_large = (header.len() + elements.len()) as u64 >= ZIP64_BYTES_THR;
         archive.start_file(name + ".npy", options.large_file(is_large)).map_err(damaged)?;
         archive.write_all(&header).map_err(damaged)?;

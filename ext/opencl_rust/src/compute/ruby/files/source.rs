@@ -1,8 +1,8 @@
-//! Where the bytes of one array come from.
+//! The sources from which the bytes of one array are read: a reader of the Ruby layer, or a part of a file.
 
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Fault, FaultKind};
-use crate::compute::ruby::files::stream::PIECE;
+use crate::compute::ruby::files::stream::CHUNK_BYTES;
 use crate::vm::base::id;
 use crate::vm::{Result, ruby, values};
 use magnus::prelude::*;
@@ -10,16 +10,17 @@ use magnus::{Error, Value};
 use std::fmt::Display;
 use std::io::{Read, Seek, SeekFrom};
 
-/// `what` is the name of the bytes in an error.
-pub trait Source {
-    /// As many of `count` bytes as there are.
+/// A sequence of bytes to read. `what` names the bytes in the error for a file that is cut short.
+pub trait ByteSource {
+    /// Reads `count` bytes, or fewer at the end of the source.
     fn read(&mut self, count: usize) -> Result<Vec<u8>>;
+    /// Raises if the source is known to have fewer than `count` bytes left.
     fn must_hold(&mut self, count: u128, what: &str) -> Result<()>;
-    /// A String.
+    /// Reads exactly `count` bytes into a Ruby String, or raises.
     fn read_all(&mut self, count: u128, what: &str) -> Result<Value>;
 }
 
-/// The error for what a crate has found wrong.
+/// The ArgumentError for a damaged file. `cause` is usually an error of the zip, JSON or safetensors parser.
 pub fn damaged(cause: impl Display) -> Error {
     let cause: String = cause.to_string().chars().take(200).collect();
     Fault {
@@ -29,10 +30,10 @@ pub fn damaged(cause: impl Display) -> Error {
     .into()
 }
 
-/// A `Files::Reader`.
+/// A `Files::Reader` of the Ruby layer, which wraps any IO.
 pub struct RubyReader(pub Value);
 
-impl Source for RubyReader {
+impl ByteSource for RubyReader {
     fn read(&mut self, count: usize) -> Result<Vec<u8>> {
         values::bytes(self.0.funcall(id!("read"), (count,))?, "what was read")
     }
@@ -48,49 +49,52 @@ impl Source for RubyReader {
     }
 }
 
-/// Bytes of a file that claim to be so many. Memory is taken only for those that come.
-pub struct Part<R> {
+/// A reader of a file or an archive's entry that claims to have a certain size. Memory is allocated only for the bytes
+/// that really arrive, so a false size costs nothing.
+pub struct SizedReader<R> {
     reader: R,
-    pub left: u64,
+    /// How many of the claimed bytes have not been read yet.
+    pub remaining: u64,
 }
 
-impl<R: Read> Part<R> {
+impl<R: Read> SizedReader<R> {
     pub fn new(reader: R, size: u64) -> Self {
-        Self { reader, left: size }
+        Self { reader, remaining: size }
     }
 
-    /// Reading past the end is what makes a zip entry look at its checksum.
+    /// Raises unless all bytes have been read. It also tries to read past the end, since that is what makes a zip entry
+    /// verify its checksum.
     pub fn must_end(mut self) -> Result<()> {
-        if self.left > 0 || !self.read(1)?.is_empty() {
+        if self.remaining > 0 || !self.read(1)?.is_empty() {
             fault!(Argument, "it holds more bytes than its header says");
         }
         Ok(())
     }
 }
 
-impl<R: Seek> Part<R> {
-    /// Passes over bytes that it is known to hold.
+impl<R: Seek> SizedReader<R> {
+    /// Skips `count` bytes, which the file must be known to have.
     pub fn skip(&mut self, count: u64) -> Result<()> {
         self.reader.seek(SeekFrom::Current(count as i64)).map_err(damaged)?;
-        self.left = self.left.saturating_sub(count);
+        self.remaining = self.remaining.saturating_sub(count);
         Ok(())
     }
 }
 
-impl<R: Read> Source for Part<R> {
+impl<R: Read> ByteSource for SizedReader<R> {
     fn read(&mut self, count: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(count.min(PIECE));
+        let mut bytes = Vec::with_capacity(count.min(CHUNK_BYTES));
         self.reader.by_ref().take(count as u64).read_to_end(&mut bytes).map_err(damaged)?;
-        self.left = self.left.saturating_sub(bytes.len() as u64);
+        self.remaining = self.remaining.saturating_sub(bytes.len() as u64);
         Ok(bytes)
     }
 
     fn must_hold(&mut self, count: u128, what: &str) -> Result<()> {
-        if count > self.left.into() {
+        if count > self.remaining.into() {
             fault!(
                 Argument,
                 "the file is cut short: {count} more bytes of {what} are needed, and it has {}",
-                self.left
+                self.remaining
             );
         }
         Ok(())
@@ -100,7 +104,7 @@ impl<R: Read> Source for Part<R> {
         self.must_hold(count, what)?;
         let all = values::binary(&[]);
         while count > 0 {
-            let piece = self.read(count.min(PIECE as u128) as usize)?;
+            let piece = self.read(count.min(CHUNK_BYTES as u128) as usize)?;
             if piece.is_empty() {
                 fault!(Argument, "the file is cut short: {count} more bytes of {what} are needed");
             }

@@ -1,4 +1,4 @@
-//! A Ruby IO as Rust's readers and writers want it.
+//! Adapts a Ruby IO to Rust's `Read`, `Write` and `Seek`.
 
 use crate::vm::base::id;
 use crate::vm::{Result, values};
@@ -6,22 +6,25 @@ use magnus::prelude::*;
 use magnus::{Error, Value};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-/// So many bytes are moved between two looks for an interrupt.
-pub const PIECE: usize = 1 << 20;
+/// The most bytes that one call of Ruby moves. Interrupts are checked between calls.
+pub const CHUNK_BYTES: usize = 1 << 20;
 
-pub struct Stream {
+/// A Ruby IO that can seek and tell its size.
+pub struct RubyIo {
     io: Value,
-    place: u64,
+    position: u64,
     size: u64,
-    /// What Ruby has raised. Nothing more is read or written after that.
+    /// The first exception that the IO has raised. Nothing more is read or written after it.
     failure: Option<Error>,
 }
 
-impl Stream {
-    /// For a file that stands at its start. Ruby's exception comes before whatever `work` has made of it. The stream
-    /// stays on the stack, where the collector sees its values.
+impl RubyIo {
+    /// Calls `work` with an adapter for `io`, which must be positioned at its start. If the IO raises, that exception
+    /// is returned in place of whatever error `work` has made of it. The adapter stays on the stack, where Ruby's
+    /// garbage collector sees its values.
     pub fn with(io: Value, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let mut stream = Self { io, place: 0, size: io.funcall(id!("size"), ())?, failure: None };
+        let mut stream =
+            Self { io, position: 0, size: io.funcall(id!("size"), ())?, failure: None };
         let outcome = work(&mut stream);
         stream.failure.map_or(outcome, Err)
     }
@@ -30,6 +33,8 @@ impl Stream {
         self.size
     }
 
+    /// Runs `call` on the IO, unless that has failed before. A Ruby exception is saved, and becomes a plain
+    /// `io::Error`.
     fn call<T>(&mut self, call: impl FnOnce(Value) -> Result<T>) -> io::Result<T> {
         if self.failure.is_none() {
             match call(self.io) {
@@ -41,47 +46,49 @@ impl Stream {
     }
 }
 
-impl Read for Stream {
+impl Read for RubyIo {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let bytes = self.call(|io| {
-            let piece = io.funcall(id!("read"), (into.len().min(PIECE),))?;
+            let piece = io.funcall(id!("read"), (into.len().min(CHUNK_BYTES),))?;
             values::optional(piece, |piece| values::bytes(piece, "what was read"))
         })?;
         let count = bytes.unwrap_or_default().as_slice().read(into)?;
-        self.place += count as u64;
+        self.position += count as u64;
         Ok(count)
     }
 }
 
-// A write or a seek tells only of the first failure, since a zip writer that is dropped writes on, and prints what
-// fails then.
+// `write` and `seek` report only the first failure, and afterwards pretend to succeed. A zip writer goes on writing
+// when it is dropped, and would print any failure that it meets then.
 
-impl Seek for Stream {
-    /// A damaged file may name any place. One outside it is no failure of Ruby's.
+impl Seek for RubyIo {
+    /// A damaged file may ask for any position. A position outside the file is refused here, without calling Ruby, so
+    /// that it is reported as damage.
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let place = match to {
-            SeekFrom::Start(place) => Some(place),
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
             SeekFrom::End(step) => self.size.checked_add_signed(step),
-            SeekFrom::Current(step) => self.place.checked_add_signed(step),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
         };
-        let place =
-            place.filter(|place| *place <= self.size).ok_or(io::ErrorKind::UnexpectedEof)?;
-        if self.failure.is_none() && place != self.place {
-            self.call(|io| io.funcall::<_, _, Value>(id!("seek"), (place,)))?;
+        let position = position
+            .filter(|position| *position <= self.size)
+            .ok_or(io::ErrorKind::UnexpectedEof)?;
+        if self.failure.is_none() && position != self.position {
+            self.call(|io| io.funcall::<_, _, Value>(id!("seek"), (position,)))?;
         }
-        self.place = place;
-        Ok(place)
+        self.position = position;
+        Ok(position)
     }
 }
 
-impl Write for Stream {
+impl Write for RubyIo {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let piece = &bytes[..bytes.len().min(PIECE)];
+        let piece = &bytes[..bytes.len().min(CHUNK_BYTES)];
         if self.failure.is_none() {
             self.call(|io| io.funcall::<_, _, Value>(id!("write"), (values::binary(piece),)))?;
         }
-        self.place += piece.len() as u64;
-        self.size = self.size.max(self.place);
+        self.position += piece.len() as u64;
+        self.size = self.size.max(self.position);
         Ok(piece.len())
     }
 

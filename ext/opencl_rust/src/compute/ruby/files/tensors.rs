@@ -1,23 +1,25 @@
-//! `.safetensors` files: the length of a header, the header in JSON, and then the elements of each array.
+//! Reads and writes `.safetensors` files: the length of a header, the header in JSON, and then the elements of each
+//! array.
 
 use crate::compute::arrays::{Array, Engine, apply, defer};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Header, Operation, Shape, shape};
 use crate::compute::ops::elementwise;
-use crate::compute::ruby::files::elements::{self, Wanted};
-use crate::compute::ruby::files::entries::Entries;
-use crate::compute::ruby::files::source::{Part, Source, damaged};
-use crate::compute::ruby::files::stream::Stream;
+use crate::compute::ruby::files::elements::{self, LoadType};
+use crate::compute::ruby::files::entries::ArchiveEntries;
+use crate::compute::ruby::files::source::{ByteSource, SizedReader, damaged};
+use crate::compute::ruby::files::stream::RubyIo;
 use crate::vm::{Result, values};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 use std::rc::Rc;
 
-/// The format's own limit.
-const LONGEST_HEADER: u64 = 100_000_000;
-/// The bytes of the header's length. The elements begin at a multiple of this too.
-const WORD: usize = 8;
+/// The limit that the format sets for a header.
+const MAX_HEADER_BYTES: u64 = 100_000_000;
+/// The size of the field that holds the header's length. The header is padded to a multiple of this size too.
+const LENGTH_BYTES: usize = 8;
 
+/// The format's types, each with the array type that holds it.
 const TYPES: [(Dtype, DType); 13] = [
     (Dtype::BOOL, DType::Bool),
     (Dtype::I8, DType::Char),
@@ -37,17 +39,18 @@ const TYPES: [(Dtype, DType); 13] = [
 /// A bfloat16 is the upper half of a float.
 static FROM_BFLOAT: Operation = Operation::new("bfloat", "as_float((uint)$0 << 16)");
 
+/// Reads the wanted tensors of the file into `entries`.
 pub fn read(
     engine: &Rc<Engine>,
-    stream: &mut Stream,
-    wanted: Wanted,
-    entries: &Entries,
+    stream: &mut RubyIo,
+    wanted: LoadType,
+    entries: &ArchiveEntries,
 ) -> Result<()> {
     let size = stream.size();
-    let mut file = Part::new(stream, size);
-    let length = file.read(WORD)?.first_chunk().copied().map_or(0, u64::from_le_bytes);
-    if length > LONGEST_HEADER {
-        fault!(Argument, "the header claims {length} bytes, and the limit is {LONGEST_HEADER}");
+    let mut file = SizedReader::new(stream, size);
+    let length = file.read(LENGTH_BYTES)?.first_chunk().copied().map_or(0, u64::from_le_bytes);
+    if length > MAX_HEADER_BYTES {
+        fault!(Argument, "the header claims {length} bytes, and the limit is {MAX_HEADER_BYTES}");
     }
     file.must_hold(length.into(), "header")?;
     let metadata: Metadata =
@@ -64,20 +67,21 @@ pub fn read(
     file.must_end()
 }
 
+/// Loads one tensor. A scalar gets the shape `[1]`, and bfloat16 is widened to float on the device.
 fn load(
     engine: &Rc<Engine>,
     info: &TensorInfo,
-    file: &mut impl Source,
-    wanted: Wanted,
+    file: &mut impl ByteSource,
+    wanted: LoadType,
 ) -> Result<Array> {
     let shape = Shape::from_slice(if info.shape.is_empty() { &[1] } else { &info.shape });
     shape::check(&shape)?;
     let header =
         |dtype| Header { shape, dtype, is_fortran: false, is_swapped: cfg!(target_endian = "big") };
     if info.dtype == Dtype::BF16 {
-        let bits = elements::load(engine, header(DType::UShort), file, Wanted::Own)?;
+        let bits = elements::load(engine, header(DType::UShort), file, LoadType::AsStored)?;
         let floats = defer(engine, apply(engine, &FROM_BFLOAT, DType::Float, [bits.term()?])?)?;
-        return Ok(elementwise::astype(&floats, wanted.instead_of(DType::Float))?);
+        return Ok(elementwise::astype(&floats, wanted.for_stored(DType::Float))?);
     }
     match TYPES.iter().find(|(theirs, _)| *theirs == info.dtype) {
         Some((_, dtype)) => elements::load(engine, header(*dtype), file, wanted),
@@ -90,7 +94,7 @@ fn load(
     }
 }
 
-/// What comes before the elements of these arrays.
+/// The bytes that come before the elements of these arrays: the header's length, and the padded header.
 pub fn header(arrays: Vec<(String, Array)>) -> Result<Vec<u8>> {
     let mut infos = Vec::new();
     let mut end = 0;
@@ -114,11 +118,11 @@ pub fn header(arrays: Vec<(String, Array)>) -> Result<Vec<u8>> {
     }
     let mut json =
         serde_json::to_vec(&Metadata::new(None, infos).map_err(damaged)?).map_err(damaged)?;
-    json.resize(json.len().next_multiple_of(WORD), b' ');
-    if json.len() as u64 > LONGEST_HEADER {
+    json.resize(json.len().next_multiple_of(LENGTH_BYTES), b' ');
+    if json.len() as u64 > MAX_HEADER_BYTES {
         fault!(
             Argument,
-            "the names take {} bytes of header, and the limit is {LONGEST_HEADER}",
+            "the names take {} bytes of header, and the limit is {MAX_HEADER_BYTES}",
             json.len()
         );
     }

@@ -1,18 +1,19 @@
-//! NumPy's arrays of text, which stay on the host as Strings.
+//! Reads NumPy's arrays of text, which stay on the host as Ruby Strings.
 
 use crate::compute::model::fault::fault;
 use crate::compute::model::npy::TextHeader;
 use crate::compute::model::{Layout, shape};
-use crate::compute::ruby::files::source::Source;
+use crate::compute::ruby::files::source::ByteSource;
 use crate::vm::{Result, gvl, ruby, values};
 use magnus::Value;
 use magnus::prelude::*;
 
-/// Empty Strings and Arrays take no bytes of the file, so a few bytes could ask for any number of them.
+/// The limit on the items of an array that has no bytes. Empty Strings and Arrays take no room in the file, so a short
+/// header could otherwise ask for any number of them.
 const MAX_EMPTY_ITEMS: usize = 1 << 20;
 
-/// One String if it has no axes, and else nested Arrays of them.
-pub fn read(header: &TextHeader, source: &mut impl Source) -> Result<Value> {
+/// Reads the items as nested Ruby Arrays of Strings, or as a single String if the array has no axes.
+pub fn read(header: &TextHeader, source: &mut impl ByteSource) -> Result<Value> {
     let size = shape::size(&header.shape) as u128 * header.item_size as u128;
     let items = header.shape.iter().take_while(|length| **length > 0).copied().collect::<Vec<_>>();
     if size == 0 && shape::size(&items) > MAX_EMPTY_ITEMS {
@@ -30,7 +31,7 @@ pub fn read(header: &TextHeader, source: &mut impl Source) -> Result<Value> {
     nest(header, &bytes, &axes, 0)
 }
 
-/// The items along these `axes`, each a length and a stride, from the item at `index` on.
+/// Builds the nested Arrays for these `axes`, each a length and a stride, beginning with the item at `index`.
 fn nest(header: &TextHeader, bytes: &[u8], axes: &[(usize, isize)], index: usize) -> Result<Value> {
     let Some((&(length, stride), inner)) = axes.split_first() else {
         return string(header, &bytes[index * header.item_size..][..header.item_size]);
@@ -41,7 +42,8 @@ fn nest(header: &TextHeader, bytes: &[u8], axes: &[(usize, isize)], index: usize
     })
 }
 
-/// NumPy fills a short item with NULs, which are no part of it. Its `bytes` give a binary String.
+/// Decodes one item, without the NULs that NumPy pads it with. NumPy's `bytes` type gives a binary String, and its
+/// `str` type, which is UTF-32, a UTF-8 String.
 fn string(header: &TextHeader, item: &[u8]) -> Result<Value> {
     if !header.is_unicode {
         let length = item.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);

@@ -1,4 +1,4 @@
-//! Which device `OpenCL.compute` means.
+//! Chooses the device for `OpenCL.compute`, by its options or by the environment variable `OPENCL_DEVICE`.
 
 use crate::api::platform;
 use crate::cl::base::{library, refuse};
@@ -14,47 +14,55 @@ use magnus::Value;
 use magnus::prelude::*;
 use std::sync::Arc;
 
-/// The device types, best first.
-const CLASSES: [(&str, u64); 3] = [
+/// The device types, from the most preferred to the least.
+const DEVICE_TYPES: [(&str, u64); 3] = [
     ("gpu", CL_DEVICE_TYPE_GPU),
     ("accelerator", CL_DEVICE_TYPE_ACCELERATOR),
     ("cpu", CL_DEVICE_TYPE_CPU),
 ];
 
 pub fn init() -> Result<()> {
-    natives!("candidates" => candidates / 2);
+    natives!("device_candidates" => device_candidates / 2);
     Ok(())
 }
 
-struct Found {
-    /// `PLATFORM:DEVICE`.
-    place: String,
+/// An available device.
+struct DeviceCandidate {
+    /// The indices `PLATFORM:DEVICE`, as `opencl-rust devices` prints them.
+    id: String,
     device: Arc<Device>,
 }
 
-impl Found {
-    fn class(&self) -> usize {
-        CLASSES.iter().position(|(_, bit)| self.device.class & bit != 0).unwrap_or(CLASSES.len())
+impl DeviceCandidate {
+    /// The index of the device's type in `DEVICE_TYPES`, or one past the end for any other type.
+    fn type_rank(&self) -> usize {
+        DEVICE_TYPES
+            .iter()
+            .position(|(_, bit)| self.device.class & bit != 0)
+            .unwrap_or(DEVICE_TYPES.len())
     }
 
+    /// Whether the name of the device or of its platform contains `part`, ignoring case.
     fn is_named(&self, part: &str) -> bool {
         [&self.device.name, &self.device.platform.name]
             .iter()
             .any(|name| name.to_lowercase().contains(&part.to_lowercase()))
     }
 
-    fn answers_to(&self, choice: &str) -> bool {
-        let indices = choice
+    /// Whether the device fits this value of `OPENCL_DEVICE`: a device type, an ID, or part of a name.
+    fn matches_setting(&self, choice: &str) -> bool {
+        let is_id = choice
             .split_once(':')
             .is_some_and(|(one, other)| one.parse::<u32>().and(other.parse::<u32>()).is_ok());
-        match class_named(choice) {
+        match device_type_named(choice) {
             Some(bit) => self.device.class & bit != 0,
-            None if indices => self.place == choice,
+            None if is_id => self.id == choice,
             None => self.is_named(choice),
         }
     }
 
-    fn matches(&self, name: Value) -> Result<bool> {
+    /// Whether the device fits the option `name:`, which is a Regexp or part of a name.
+    fn matches_name(&self, name: Value) -> Result<bool> {
         if !name.is_kind_of(ruby().class_regexp()) {
             return Ok(self.is_named(&String::from_utf8_lossy(&values::name(name, "name:")?)));
         }
@@ -63,30 +71,33 @@ impl Found {
     }
 }
 
-fn class_named(name: &str) -> Option<u64> {
-    CLASSES.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, bit)| *bit)
+/// The `CL_DEVICE_TYPE_*` bit for "gpu", "accelerator" or "cpu".
+fn device_type_named(name: &str) -> Option<u64> {
+    DEVICE_TYPES.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, bit)| *bit)
 }
 
-/// Every available device. A platform that fails or is empty is passed over.
-fn survey() -> Result<Vec<Found>> {
+/// Every available device. A platform that fails or has no device is skipped.
+fn available_devices() -> Result<Vec<DeviceCandidate>> {
     let mut found = Vec::new();
-    for (first, platform) in platform::all()?.iter().enumerate() {
+    for (platform_index, platform) in platform::all()?.iter().enumerate() {
         let devices = platform::usable_devices(platform)?;
         let available = devices
             .into_iter()
             .enumerate()
             .filter(|(_, device)| device.fact::<u32>(CL_DEVICE_AVAILABLE) != 0);
-        found.extend(
-            available.map(|(second, device)| Found { place: format!("{first}:{second}"), device }),
-        );
+        found.extend(available.map(|(device_index, device)| DeviceCandidate {
+            id: format!("{platform_index}:{device_index}"),
+            device,
+        }));
     }
     Ok(found)
 }
 
-/// The devices that fit the choice, best first. There is at least one.
-fn candidates(class: Value, name: Value) -> Result<Value> {
+/// The devices that fit the options `type:` and `name:`, best first. `OPENCL_DEVICE` counts only if neither option is
+/// given. Raises if no device fits.
+fn device_candidates(class: Value, name: Value) -> Result<Value> {
     let bit = optional(class, |class| {
-        match class_named(&String::from_utf8_lossy(&values::name(class, "type:")?)) {
+        match device_type_named(&String::from_utf8_lossy(&values::name(class, "type:")?)) {
             Some(bit) => Ok(bit),
             None => raise!(
                 exception_arg_error,
@@ -98,12 +109,12 @@ fn candidates(class: Value, name: Value) -> Result<Value> {
     let setting = std::env::var("OPENCL_DEVICE").unwrap_or_default();
     let setting = Some(setting.trim())
         .filter(|setting| !setting.is_empty() && bit.is_none() && given(name).is_none());
-    let (found, mut fitting) = (survey()?, Vec::new());
+    let (found, mut fitting) = (available_devices()?, Vec::new());
     for each in &found {
-        let named = optional(name, |name| each.matches(name))?.unwrap_or(true);
+        let named = optional(name, |name| each.matches_name(name))?.unwrap_or(true);
         if named
             && bit.is_none_or(|bit| each.device.class & bit != 0)
-            && setting.is_none_or(|choice| each.answers_to(choice))
+            && setting.is_none_or(|choice| each.matches_setting(choice))
         {
             fitting.push(each);
         }
@@ -117,12 +128,9 @@ fn candidates(class: Value, name: Value) -> Result<Value> {
         let asked: Vec<_> =
             asked.map(|(key, choice)| format!("{key}: {}", choice.inspect())).collect();
         let asked = setting.map_or(asked.join(", "), |choice| format!("OPENCL_DEVICE={choice}"));
-        let line = |each: &Found| {
-            let class = CLASSES.get(each.class()).map_or("custom", |(name, _)| name);
-            format!(
-                "\n  {} {} ({class}, {})",
-                each.place, each.device.name, each.device.platform.name
-            )
+        let line = |each: &DeviceCandidate| {
+            let class = DEVICE_TYPES.get(each.type_rank()).map_or("custom", |(name, _)| name);
+            format!("\n  {} {} ({class}, {})", each.id, each.device.name, each.device.platform.name)
         };
         refuse!(
             CL_DEVICE_NOT_FOUND,
@@ -130,7 +138,7 @@ fn candidates(class: Value, name: Value) -> Result<Value> {
             found.iter().map(line).collect::<String>()
         );
     }
-    // Of two GPUs, the one with memory of its own is the faster.
-    fitting.sort_by_key(|each| (each.class(), each.device.unified));
+    // A discrete GPU comes before an integrated one, since it is faster.
+    fitting.sort_by_key(|each| (each.type_rank(), each.device.unified));
     values::array(fitting, |each| Ok(object::wrap(each.device.clone())))
 }

@@ -1,4 +1,5 @@
-//! Users' names, defines and includes on their way into OpenCL C. Each is checked, so that it stays what it was.
+//! Prepares a user's names, `defines:` and `#include`s for OpenCL C source. Names and defines are checked, so that none
+//! can change the meaning of the code around it.
 
 use crate::api::argument::numbers::plain_number;
 use crate::cl::base::Number;
@@ -11,6 +12,7 @@ use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::path::Path;
 
+/// Reads a String or Symbol that must be a C identifier. `what` names it in an error.
 pub fn identifier(name: Value, what: &str) -> Result<String> {
     let text = String::from_utf8_lossy(&values::name(name, what)?).into_owned();
     if !tokens::is_identifier(&text) {
@@ -19,7 +21,8 @@ pub fn identifier(name: Value, what: &str) -> Result<String> {
     Ok(text)
 }
 
-/// `#define` lines. They go into the source, since drivers split options at spaces.
+/// The `#define` lines for the Hash `defines`. They go into the source and not into `-D` options, since drivers split
+/// options at spaces.
 pub fn definitions(defines: Value) -> Result<Vec<u8>> {
     let mut lines = Vec::new();
     let Some(defines) = given(defines) else { return Ok(lines) };
@@ -27,20 +30,21 @@ pub fn definitions(defines: Value) -> Result<Vec<u8>> {
         raise!(exception_type_error, "defines: must be a Hash, not {}", values::describe(defines));
     }
     for pair in defines.funcall::<_, _, RArray>(id!("to_a"), ())? {
-        let (name, meaning) = <(Value, Value)>::try_convert(pair)?;
+        let (name, value) = <(Value, Value)>::try_convert(pair)?;
         let name = identifier(name, "a define's name")?;
-        let text = meaning_of(meaning)?;
-        let leaks = text.iter().any(|byte| b"\n\r\0".contains(byte))
+        let text = define_text(value)?;
+        // A line end, a trailing backslash (or its trigraph) or an unclosed comment would reach into the next line.
+        let spills_over = text.iter().any(|byte| b"\n\r\0".contains(byte))
             || [&b"\\"[..], b"??/"].iter().any(|splice| text.trim_ascii_end().ends_with(splice))
             || text
                 .windows(2)
                 .rposition(|pair| pair == b"/*")
                 .is_some_and(|open| !text[open + 2..].windows(2).any(|pair| pair == b"*/"));
-        if leaks {
+        if spills_over {
             raise!(
                 exception_arg_error,
                 "the define {name} must stay on one line, with no open comment: {}",
-                meaning.inspect()
+                value.inspect()
             );
         }
         lines.extend([b"#define ", name.as_bytes(), b" ", &text, b"\n"].concat());
@@ -48,61 +52,64 @@ pub fn definitions(defines: Value) -> Result<Vec<u8>> {
     Ok(lines)
 }
 
-fn meaning_of(meaning: Value) -> Result<Vec<u8>> {
-    let text = match plain_number(meaning)? {
+/// The C text for the value of a define. True and false are 1 and 0, nil is empty, and a negative number gets
+/// parentheses.
+fn define_text(value: Value) -> Result<Vec<u8>> {
+    let text = match plain_number(value)? {
         Some(Number::Float(float)) if float.is_nan() => "NAN".into(),
         Some(Number::Float(float)) => format!("{float:?}").replace("inf", "INFINITY"),
         Some(Number::Int(whole)) => whole.to_string(),
-        _ if meaning.is_nil() => String::new(),
-        _ if !meaning.to_bool() || meaning.is_kind_of(ruby().class_true_class()) => {
-            u8::from(meaning.to_bool()).to_string()
+        _ if value.is_nil() => String::new(),
+        _ if !value.to_bool() || value.is_kind_of(ruby().class_true_class()) => {
+            u8::from(value.to_bool()).to_string()
         }
-        _ => return values::name(meaning, "a define's value"),
+        _ => return values::name(value, "a define's value"),
     };
     Ok(if text.starts_with('-') { format!("({text})") } else { text }.into_bytes())
 }
 
-/// A file's source, and an option for the compiler, with which its includes resolve beside it.
-pub struct Located {
+/// A file's source and a compiler option, which together make its `#include`s find the headers beside the file.
+pub struct ResolvedSource {
     pub source: Vec<u8>,
     pub option: String,
 }
 
-/// Gives each header that lies beside `file` its full path. An `-I` option serves only where a macro
-/// names the header, since drivers disagree on how to quote a space in it.
-pub fn resolve_includes(source: &[u8], file: &Path) -> Result<Located> {
+/// Rewrites each `#include` of a header that lies beside `file` to the header's full path. An `-I` option is used only
+/// where a macro names the header, since drivers disagree on how to quote a space in that option.
+pub fn resolve_includes(source: &[u8], file: &Path) -> Result<ResolvedSource> {
     let folder = file.parent().unwrap_or(file);
-    let mut located = Located { source: Vec::new(), option: String::new() };
+    let mut resolved = ResolvedSource { source: Vec::new(), option: String::new() };
     let mut copied = 0;
     for include in includes::find(source) {
         match (include, as_option(folder)) {
             (Include::Named(name), _) => {
                 let header = folder.join(includes::path_in(source, &name));
                 if header.is_file() {
-                    located.source.extend(&source[copied..name.start]);
-                    located.source.extend(header_name(&header)?);
+                    resolved.source.extend(&source[copied..name.start]);
+                    resolved.source.extend(header_name(&header)?);
                     copied = name.end;
                 }
             }
-            (Include::ByMacro, Some(folder)) => located.option = format!("-I {folder} "),
-            // The compiler looks beside a file that it has opened itself.
+            (Include::ByMacro, Some(folder)) => resolved.option = format!("-I {folder} "),
+            // The folder cannot go into an option, so the source becomes an `#include` of the file itself. The compiler
+            // looks for headers beside any file that it has opened.
             (Include::ByMacro, None) => {
                 let source = [b"#include ", &header_name(file)?[..], b"\n"].concat();
-                return Ok(Located { source, option: String::new() });
+                return Ok(ResolvedSource { source, option: String::new() });
             }
         }
     }
-    located.source.extend(&source[copied..]);
-    Ok(located)
+    resolved.source.extend(&source[copied..]);
+    Ok(resolved)
 }
 
-/// The folder's name, if every driver reads that as one word of an option string.
+/// The folder's path, if every driver would read it as one word of an option string.
 fn as_option(folder: &Path) -> Option<&str> {
     let is_plain = |letter: char| letter.is_alphanumeric() || "/._-+:".contains(letter);
     folder.to_str().filter(|name| name.chars().all(is_plain))
 }
 
-/// A path as `#include` takes it, which is with no escapes.
+/// Quotes a path for `#include`, in `""` or `<>`. A header's name cannot contain escapes.
 fn header_name(path: &Path) -> Result<Vec<u8>> {
     let bytes = path.as_os_str().as_encoded_bytes();
     for [open, close] in [*b"\"\"", *b"<>"] {
