@@ -6,14 +6,15 @@ require "optparse"
 %w[inventory table devices doctor build check bench].each { |name| require_relative "cli/#{name}" }
 
 module OpenCL
-  # The `opencl-rust` command. Each subcommand has a SUMMARY, its OPERANDS and OPTIONS, and a `run` that takes those
-  # and tells whether it succeeded.
+  # The `opencl-rust` command. Each subcommand is a class with a SUMMARY, OPERANDS and OPTIONS. Its `run` takes the
+  # operands and the options, and returns whether it succeeded.
   module CLI
     COMMANDS = { "devices" => Devices, "doctor" => Doctor, "build" => Build, "check" => Check, "bench" => Bench }.freeze
+    # The exit status for a wrong command line.
     MISUSE = 2
 
     class << self
-      # Gives the exit status.
+      # Runs a command line, and returns the exit status.
       def run(arguments)
         $stdout.sync = true
         dispatch(arguments.map(&:b)) ? 0 : 1
@@ -38,12 +39,13 @@ module OpenCL
         command.new.run(*operands, **options)
       end
 
-      # Where the last operand ends in dots, all that follows the first is passed on as it is.
+      # Parses a subcommand's arguments: returns its operands, and fills `options`. If its last operand is a list, as in
+      # `[ARGUMENTS...]`, everything after the first operand is passed on unparsed.
       def operands_of(name, command, arguments, options)
-        is_open = command::OPERANDS.last&.end_with?("...]")
+        is_variadic = command::OPERANDS.last&.end_with?("...]")
         parser = parser(name, command)
-        operands = is_open ? parser.order(arguments, into: options) : parser.parse(arguments, into: options)
-        fits = is_open ? operands.any? : operands.size == command::OPERANDS.size
+        operands = is_variadic ? parser.order(arguments, into: options) : parser.parse(arguments, into: options)
+        fits = is_variadic ? operands.any? : operands.size == command::OPERANDS.size
         fits ? operands : refuse("usage", usage(name, command))
       end
 

@@ -1,13 +1,15 @@
 # frozen_string_literal: true
 
-# The short way to use a device. The work is native; this file reads the keywords.
+# `OpenCL.compute` and Compute, the high-level way to use a device. The work is native, and this file reads the
+# keywords.
 module OpenCL
   @computes = {}
 
-  # The Compute of the best device that fits. The same device always gives the same Compute.
+  # The Compute of the best device that fits `type` and `name`. The same device always gives the same Compute. A device
+  # that fails to start is skipped, and the first failure is raised if all do.
   def self.compute(type: nil, name: nil)
     failure = nil
-    Native.candidates(type, name).each do |device|
+    Native.device_candidates(type, name).each do |device|
       return @computes[device] if @computes.key?(device)
 
       queue = create_context(device).create_command_queue(device, properties: CommandQueue::PROFILING_ENABLE)
@@ -19,7 +21,7 @@ module OpenCL
     raise failure
   end
 
-  # One device, through one queue.
+  # One device with one command queue. It creates arrays, and builds and launches the user's kernels.
   class Compute
     attr_reader :device, :context, :queue
 
@@ -34,9 +36,9 @@ module OpenCL
 
     def array(data, element = nil, *rest)
       layout = DeviceStruct.layout_of(element || (data.type if data.is_a?(StructArray)))
-      return Fields::Making.array(self, data, layout) if layout
+      return Fields::Builder.array(self, data, layout) if layout
       return Arrays::VipsImages.to_array(self, data, element) if Arrays::VipsImages.image?(data)
-      return stack(data.map { array(_1, element, *rest) }) if Arrays::Manners.rows?(data)
+      return stack(data.map { array(_1, element, *rest) }) if Arrays::Enumeration.rows?(data)
 
       Native.array(self, data, element, *rest)
     end
@@ -46,9 +48,9 @@ module OpenCL
       layout ? layout.view(zeros(*arguments[0...-1], layout.size, :uchar)) : Native.zeros(self, *arguments)
     end
 
-    def zeros_like(array, element = nil) = Native.own(self, array).then { zeros(_1.shape, element || _1.type) }
-    def ones_like(array, element = nil) = Native.own(self, array).then { ones(_1.shape, element || _1.type) }
-    def where(mask, chosen, other) = Native.choose(Native.own(self, mask), chosen, other)
+    def zeros_like(array, element = nil) = on_device(array).then { zeros(_1.shape, element || _1.type) }
+    def ones_like(array, element = nil) = on_device(array).then { ones(_1.shape, element || _1.type) }
+    def where(mask, chosen, other) = Native.choose(on_device(mask), chosen, other)
     def concatenate(arrays, axis: 0) = Arrays::Shapes.concatenate(self, arrays, axis)
     def stack(arrays, axis: 0) = Arrays::Shapes.stack(self, arrays, axis)
     def hstack(arrays) = Arrays::Shapes.hstack(self, arrays)
@@ -59,9 +61,11 @@ module OpenCL
     def load_arrays(path, type: nil, only: nil) = Arrays::Archives.load(self, path, type, only)
     def save_arrays(path, arrays) = arrays.tap { Arrays::Archives.save(self, path, arrays) }
 
+    # Defines a struct type. Its declaration is compiled once, which checks that the device's compiler lays it out as
+    # Ruby does.
     def struct(name, hash = {}, **keywords)
       layout = Fields::Layout.new(name, { **hash, **keywords })
-      declarations = Fields::Making.declarations(Fields::Making.layouts([layout.type]))
+      declarations = Fields::Builder.declarations(Fields::Builder.layouts([layout.type]))
       (@structs ||= {}).fetch(declarations) do
         Native.compile(self, "kernel void opencl_rust_struct(void) {}", nil, declarations, nil, nil)
         @structs[declarations] ||= layout.type
@@ -70,7 +74,7 @@ module OpenCL
 
     def local(element, count)
       layout = DeviceStruct.layout_of(element)
-      layout ? Native.local(self, :uchar, [count, layout.size]) : Native.local(self, element, count)
+      layout ? Native.local_memory(self, :uchar, [count, layout.size]) : Native.local_memory(self, element, count)
     end
 
     def image(bytes = nil, shape:, format: :rgba8) = Native.image(self, bytes, shape, format)
@@ -83,15 +87,15 @@ module OpenCL
     def random(seed: nil) = Native.random(self, seed || ::Random.rand(1 << 64))
 
     def map(expression, into: nil, type: nil, **inputs) = Native.map(self, expression, inputs, into, type)
-    def sum(expression, type: nil, **inputs) = Native.sum(self, expression, without_results(inputs), type)
-    def count(expression, **inputs) = Native.count(self, expression, without_results(inputs))
+    def sum(expression, type: nil, **inputs) = Native.sum(self, expression, inputs_only(inputs), type)
+    def count(expression, **inputs) = Native.count(self, expression, inputs_only(inputs))
 
     def reduce(operator, array, identity:, axis: nil, keepdims: false, preamble: nil) # rubocop:disable Metrics/ParameterLists
-      Native.reduce_by(operator, Native.own_together(self, [array]).first, identity, preamble, axis, keepdims)
+      Native.reduce_by(operator, Native.as_device_arrays(self, [array]).first, identity, preamble, axis, keepdims)
     end
 
     def scan(operator, array, identity:, axis: nil, preamble: nil)
-      Native.scan_by(operator, Native.own_together(self, [array]).first, identity, preamble, axis)
+      Native.scan_by(operator, Native.as_device_arrays(self, [array]).first, identity, preamble, axis)
     end
 
     def profile
@@ -104,13 +108,15 @@ module OpenCL
       profiler&.stop
     end
 
+    # Runs the block, and then releases the arrays that it has made, except those in its result. Only the first call of
+    # a `close_by_*` method has any effect.
     def scope
       raise ArgumentError, "scope needs a block that does the work" unless block_given?
 
       begin
         (scope = Native.scope(self)).open
         result = yield
-        Arrays::Survivors.keep(scope, result)
+        Arrays::Escaping.keep(scope, result)
         scope.close_by_return
         result
       rescue Exception # rubocop:disable Lint/RescueException -- it is raised again
@@ -126,16 +132,18 @@ module OpenCL
     private
 
     def initialize_copy(original) = _adopt(original.queue)
+    def on_device(array) = Native.as_device_array(self, array)
 
-    # NumPy's functions are methods of the array here.
+    # NumPy's functions are methods of the array here, so a call such as `gpu.sqrt(x)` raises with a hint.
     def method_missing(name, *arguments)
-      way = Advice.for_function(name, arguments)
-      way ? Advice.refuse(self, name, way) : super
+      hint = Advice.for_function(name, arguments)
+      hint ? Advice.refuse(self, name, hint) : super
     end
 
     def respond_to_missing?(_name, _private) = false
 
-    def without_results(inputs)
+    # Refuses the keywords that choose the result of `map`, which would otherwise be taken as inputs of a reduction.
+    def inputs_only(inputs)
       reserved = inputs.slice(:into, :type).keys
       reserved.empty? ? inputs : raise(ArgumentError, "unknown keyword: #{reserved.first.inspect}")
     end
@@ -161,7 +169,7 @@ module OpenCL
 
       def inspect = to_s
 
-      # Writes the Chrome trace format, which Perfetto opens.
+      # Writes the commands in the Chrome trace format, which Perfetto opens.
       def save(path)
         require "json"
         events = _spans.map do |name, start, length, bytes|

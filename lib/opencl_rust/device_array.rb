@@ -1,19 +1,22 @@
 # frozen_string_literal: true
 
 %w[
-  basics advice archives excerpt files manners options shapes shards survivors trees vips_images
+  basics advice archives enumeration escaping excerpt files numo_methods options shapes shards trees vips_images
 ].each { |name| require_relative "array/#{name}" }
 require_relative "sparse_matrix"
 
 module OpenCL
   private_constant :Arrays
 
-  # An array on a device, made by a Compute. Its operators, functions and indices are native. Each other method stands
-  # here, and hands its work to `Native` or to a module of `Arrays`. `stray` catches an axis that is not a keyword.
+  # An array on a device, made by a Compute. Its operators, elementwise functions and indexing are native. The other
+  # methods are defined here, and hand their work to `Native` or to a module of `Arrays`.
+  #
+  # An axis is always a keyword. A `*stray` parameter catches a positional axis, as in Numo's `x.sum(0)`, so that the
+  # error can show the right call.
   class DeviceArray
     private_class_method :new
 
-    # A number on the left of an operator. Its operators are native.
+    # What `coerce` wraps a number in, when it stands on the left of an operator. Its operators are native.
     class LeftOperand
       def initialize(number)
         @number = number
@@ -22,7 +25,7 @@ module OpenCL
       # Ruby's true division. `Complex / array` comes here as `quo`.
       def quo(array) = LeftOperand.new(@number.real? ? @number.to_f : @number) / array
 
-      # `Integer#fdiv` turns whatever it gets from here into one Float.
+      # `Integer#fdiv` would convert the result to a single Float, so this raises.
       def fdiv(_) = raise TypeError, "Ruby's fdiv gives one Float, never an array. For each quotient use 1.0 / x"
 
       %i[div divmod].each do |name|
@@ -35,7 +38,7 @@ module OpenCL
     private_constant :LeftOperand, :MARSHAL_VERSION
 
     def coerce(number) = [LeftOperand.new(number), self]
-    def allclose?(other, rtol: 1e-5, atol: 1e-8) = Native.close_to(self, other, rtol, atol).all?
+    def allclose?(other, rtol: 1e-5, atol: 1e-8) = Native.isclose(self, other, rtol, atol).all?
     def round(digits = 0) = Native.round(self, digits)
 
     def ndim = shape.size
@@ -45,86 +48,86 @@ module OpenCL
     def triu(offset = 0) = Native.triangle(self, offset, false)
     def pad(widths, mode: :zero, value: nil) = Native.pad(self, widths, mode, value)
     def swapaxes(one, other) = Arrays::Shapes.swapaxes(self, one, other)
-    def squeeze(*stray, axis: nil) = Arrays::Shapes.squeeze(only(:squeeze, stray), axis)
+    def squeeze(*stray, axis: nil) = Arrays::Shapes.squeeze(checked(:squeeze, stray), axis)
     def expand_dims(axis) = Arrays::Shapes.expand_dims(self, axis)
-    def reverse(*stray, axis: nil) = Arrays::Shapes.reverse(only(:reverse, stray), axis)
-    def roll(by, *stray, axis: nil) = Arrays::Shapes.roll(after_one(:roll, stray), by, axis)
+    def reverse(*stray, axis: nil) = Arrays::Shapes.reverse(checked(:reverse, stray), axis)
+    def roll(by, *stray, axis: nil) = Arrays::Shapes.roll(checked_after_arg(:roll, stray), by, axis)
     def tile(*counts) = Arrays::Shapes.tile(self, counts.flatten)
-    def repeat(count, *stray, axis: nil) = Arrays::Shapes.repeat(after_one(:repeat, stray), count, axis)
-    def split(parts, *stray, axis: 0) = Arrays::Shapes.split(after_one(:split, stray), parts, axis)
+    def repeat(count, *stray, axis: nil) = Arrays::Shapes.repeat(checked_after_arg(:repeat, stray), count, axis)
+    def split(parts, *stray, axis: 0) = Arrays::Shapes.split(checked_after_arg(:split, stray), parts, axis)
 
     def count(*stray, axis: nil, keepdims: false, &block)
-      Native.reduce(only(:count, stray, block), :count, axis, keepdims, false)
+      Native.reduce(checked(:count, stray, block), :count, axis, keepdims, false)
     end
 
     def any?(*stray, axis: nil, keepdims: false, &block)
-      Arrays::Options.any?(only(:any?, stray, block), axis, keepdims)
+      Arrays::Options.any?(checked(:any?, stray, block), axis, keepdims)
     end
 
     def all?(*stray, axis: nil, keepdims: false, &block)
-      Arrays::Options.all?(only(:all?, stray, block), axis, keepdims)
+      Arrays::Options.all?(checked(:all?, stray, block), axis, keepdims)
     end
 
     %i[sum prod mean].each do |name|
       define_method(name) do |*stray, axis: nil, keepdims: false, nan: false, &block|
-        Native.reduce(only(name, stray, block), name, axis, keepdims, nan)
+        Native.reduce(checked(name, stray, block), name, axis, keepdims, nan)
       end
     end
 
     def var(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
-      Native.var(only(:var, stray), axis, keepdims, nan, ddof)
+      Native.var(checked(:var, stray), axis, keepdims, nan, ddof)
     end
 
     def stddev(*stray, axis: nil, keepdims: false, ddof: 1, nan: false)
-      Native.stddev(only(:stddev, stray), axis, keepdims, nan, ddof)
+      Native.stddev(checked(:stddev, stray), axis, keepdims, nan, ddof)
     end
 
     def norm(*stray, axis: nil, keepdims: false, nan: false)
-      Native.norm(only(:norm, stray), axis, keepdims, nan)
+      Native.norm(checked(:norm, stray), axis, keepdims, nan)
     end
 
     def median(*stray, axis: nil, keepdims: false, nan: false)
-      only(:median, stray).percentile(50, axis:, keepdims:, nan:)
+      checked(:median, stray).percentile(50, axis:, keepdims:, nan:)
     end
 
     def percentile(percent, *stray, axis: nil, keepdims: false, nan: false)
-      Native.percentile(after_one(:percentile, stray), percent, axis, keepdims, nan)
+      Native.percentile(checked_after_arg(:percentile, stray), percent, axis, keepdims, nan)
     end
 
     %i[min max argmin argmax].each do |name|
       define_method(name) do |count = nil, *stray, axis: nil, keepdims: false, nan: true, &block|
-        only(name, stray.empty? ? stray : [count, *stray], block)
-        return Arrays::Options.several(self, name, count, axis, keepdims) if count
+        checked(name, stray.empty? ? stray : [count, *stray], block)
+        return Arrays::Options.top_k(self, name, count, axis, keepdims) if count
 
         Native.reduce(self, name, axis, keepdims, nan)
       end
     end
 
     %i[cumsum cumprod cummin cummax].each do |name|
-      define_method(name) { |*stray, axis: nil| Native.accumulate(only(name, stray), name, axis) }
+      define_method(name) { |*stray, axis: nil| Native.accumulate(checked(name, stray), name, axis) }
     end
 
-    def cov(*stray, axis: required_axis(stray), ddof: 1) = Native.cov(only(:cov, stray), axis, ddof)
-    def corrcoef(*stray, axis: required_axis(stray)) = Native.corrcoef(only(:corrcoef, stray), axis)
-    def softmax(*stray, axis: -1) = Native.softmax(only(:softmax, stray), axis)
-    def log_softmax(*stray, axis: -1) = Native.log_softmax(only(:log_softmax, stray), axis)
+    def cov(*stray, axis: required_axis(stray), ddof: 1) = Native.cov(checked(:cov, stray), axis, ddof)
+    def corrcoef(*stray, axis: required_axis(stray)) = Native.corrcoef(checked(:corrcoef, stray), axis)
+    def softmax(*stray, axis: -1) = Native.softmax(checked(:softmax, stray), axis)
+    def log_softmax(*stray, axis: -1) = Native.log_softmax(checked(:log_softmax, stray), axis)
 
     def logsumexp(*stray, axis: nil, keepdims: false)
-      Native.logsumexp(only(:logsumexp, stray), axis, keepdims)
+      Native.logsumexp(checked(:logsumexp, stray), axis, keepdims)
     end
 
-    def diff(times = 1, *stray, axis: -1) = Arrays::Shapes.diff(after_one(:diff, stray), times, axis)
-    def sort(*stray, axis: nil, &block) = Native.sort(only(:sort, stray, block), axis)
-    def sort_index(*stray, axis: nil, &block) = Native.sort_index(only(:sort_index, stray, block), axis)
-    def uniq(*stray, axis: nil, inverse: false, &block) = Native.uniq(only(:uniq, stray, block), axis, inverse)
+    def diff(times = 1, *stray, axis: -1) = Arrays::Shapes.diff(checked_after_arg(:diff, stray), times, axis)
+    def sort(*stray, axis: nil, &block) = Native.sort(checked(:sort, stray, block), axis)
+    def sort_index(*stray, axis: nil, &block) = Native.sort_index(checked(:sort_index, stray, block), axis)
+    def uniq(*stray, axis: nil, inverse: false, &block) = Native.uniq(checked(:uniq, stray, block), axis, inverse)
     def isin(values) = Arrays::Options.isin(self, values)
     def search_sorted(values, side: :left) = Arrays::Options.search_sorted(self, values, side)
-    def select(mask, &block) = Native.select(only(:select, [], block), mask)
-    def take(indices, *stray, axis: nil) = Native.take(after_one(:take, stray), indices, axis)
+    def select(mask, &block) = Native.select(checked(:select, [], block), mask)
+    def take(indices, *stray, axis: nil) = Native.take(checked_after_arg(:take, stray), indices, axis)
     def bincount(weights: nil, size: nil) = Native.bincount(self, weights, size)
 
     def take_along(indices, *stray, axis: required_axis(stray))
-      Native.take_along(after_one(:take_along, stray), indices, axis)
+      Native.take_along(checked_after_arg(:take_along, stray), indices, axis)
     end
 
     def where(*choices)
@@ -142,7 +145,7 @@ module OpenCL
     def irfft(length = nil, axis: -1) = Native.irfft(self, length, axis)
 
     def convolve(weights, axis: nil, mode: :same, method: :auto)
-      Native.convolve(self, weights, axis, mode, method).then { axis ? like_picture(_1) : _1 }
+      Native.convolve(self, weights, axis, mode, method).then { axis ? keep_interpretation(_1) : _1 }
     end
 
     def conv2d(weights, stride: 1, padding: 0, dilation: 1, groups: 1)
@@ -151,29 +154,29 @@ module OpenCL
 
     def max_pool2d(size, stride: size, padding: 0) = Native.max_pool2d(self, size, stride, padding)
     def avg_pool2d(size, stride: size, padding: 0) = Native.avg_pool2d(self, size, stride, padding)
-    def resize(size) = like_picture(Native.resize(self, size))
-    def sample(rows, columns) = like_picture(Native.sample(self, rows, columns))
+    def resize(size) = keep_interpretation(Native.resize(self, size))
+    def sample(rows, columns) = keep_interpretation(Native.sample(self, rows, columns))
     def to_vips = Arrays::VipsImages.from_array(self)
 
-    def each(&block) = block ? tap { Arrays::Manners.each(self, &block) } : enum_for(:each) { shape[0] }
+    def each(&block) = block ? tap { Arrays::Enumeration.each(self, &block) } : enum_for(:each) { shape[0] }
 
     def each_slice(length, &block)
-      slices = Arrays::Manners.slices(self, length)
+      slices = Arrays::Enumeration.slices(self, length)
       block ? tap { slices.each(&block) } : slices.eager
     end
 
-    def first(count = nil) = Arrays::Manners.first(self, count)
-    def last(count = nil) = Arrays::Manners.last(self, count)
+    def first(count = nil) = Arrays::Enumeration.first(self, count)
+    def last(count = nil) = Arrays::Enumeration.last(self, count)
     def empty? = size.zero?
     def deconstruct = each.to_a
-    def to_f = Arrays::Manners.number(self, :to_f).to_f
-    def to_i = Arrays::Manners.number(self, :to_i).to_i
+    def to_f = Arrays::Enumeration.only_element(self, :to_f).to_f
+    def to_i = Arrays::Enumeration.only_element(self, :to_i).to_i
 
-    # Numo's names.
-    def max_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:max_index, stray), :argmax, axis)
-    def min_index(*stray, axis: nil) = Arrays::Manners.flat_index(only(:min_index, stray), :argmin, axis)
-    def at(*lists) = Arrays::Manners.at(self, lists)
-    def diag(offset = 0) = Arrays::Manners.diag(self, offset)
+    # Methods of Numo's arrays.
+    def max_index(*stray, axis: nil) = Arrays::NumoMethods.flat_index(checked(:max_index, stray), :argmax, axis)
+    def min_index(*stray, axis: nil) = Arrays::NumoMethods.flat_index(checked(:min_index, stray), :argmin, axis)
+    def at(*lists) = Arrays::NumoMethods.at(self, lists)
+    def diag(offset = 0) = Arrays::NumoMethods.diag(self, offset)
     def fill(value) = tap { self[] = value }
 
     def save(target)
@@ -209,19 +212,22 @@ module OpenCL
     def initialize_copy(original) = _copy(original)
 
     def method_missing(name, *arguments)
-      way = Advice.for_method(name, [self, *arguments])
-      way ? Advice.refuse(self, name, way) : super
+      hint = Advice.for_method(name, [self, *arguments])
+      hint ? Advice.refuse(self, name, hint) : super
     end
 
     def respond_to_missing?(_name, _private) = false
 
-    def like_picture(result) = Arrays::VipsImages.like_picture(result, self)
+    def keep_interpretation(result) = Arrays::VipsImages.keep_interpretation(result, self)
+    # The default of an `axis:` that must be given. With stray arguments it does not raise, so that the more helpful
+    # error about those is raised.
     def required_axis(stray) = (raise ArgumentError, "missing keyword: :axis" if stray.empty?)
 
-    # The array, unless its method `name` was given a block, or `stray` arguments after none or one of its own.
-    def only(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(self, name, stray, "")
+    # Returns the array, or raises with a hint if the method `name` was given `stray` arguments or a block.
+    def checked(name, stray, block = nil) = stray.empty? && !block ? self : Advice.refuse_call(self, name, stray, "")
 
-    def after_one(name, stray, block = nil)
+    # `checked` for a method that takes one positional argument before the stray ones.
+    def checked_after_arg(name, stray, block = nil)
       stray.empty? && !block ? self : Advice.refuse_call(self, name, stray, "..., ")
     end
   end

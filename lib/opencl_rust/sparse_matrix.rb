@@ -1,14 +1,15 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # A matrix that keeps only the entries that it was given, row by row. It is made by `Compute#sparse`.
+  # A sparse matrix in CSR form (compressed sparse rows), made by `Compute#sparse`. The entries of row `i` begin at
+  # `@starts[i]` in `@columns` and `@values`. `@levels` tells a product how to split long rows.
   class SparseMatrix
     attr_reader :shape
 
     def initialize(compute, rows, columns, values, shape)
       @compute = compute
       @shape = Arrays::Options.sparse_shape(shape)
-      @starts, @columns, @values, @levels = Native.compress(compute, [rows, columns, values], @shape)
+      @starts, @columns, @values, @levels = Native.to_csr(compute, [rows, columns, values], @shape)
     end
 
     def count = @values.size
@@ -23,7 +24,7 @@ module OpenCL
 
     private
 
-    # That of each entry.
+    # The row index of each entry.
     def rows = @starts[1..].search_sorted(@compute.arange(count), side: :right)
   end
 end

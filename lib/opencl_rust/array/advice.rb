@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Answers a call in the manner of NumPy, Numo or PyTorch with an error that shows ours. Each hint is Ruby that gives
-  # the answer of the call that it stands for: NumPy's, where several libraries have the name. A name that has no such
-  # equivalent gets no hint.
+  # Answers a call in the style of NumPy, Numo or PyTorch with an error that shows this gem's equivalent. Each hint is
+  # Ruby code that gives the same answer as the foreign call, by NumPy's meaning where several libraries have the name.
+  # A name that has no exact equivalent gets no hint.
   module Advice
-    # Our way, and the names that it has elsewhere.
+    # For each method name of another library, the hint. The table is written the other way round, and inverted.
     WAYS = {
       "x.all?" => %i[all],
       "x.allclose?(y)" => %i[allclose],
@@ -69,14 +69,14 @@ module OpenCL
       'gpu.map("2 * x", x: x)' => %i[map]
     }.flat_map { |way, names| names.map { [_1, way] } }.to_h.freeze
 
-    # NumPy's functions that are methods here, under their own names. `gpu.sqrt(x)` is `x.sqrt`.
+    # NumPy's functions that are methods of the same name here: `gpu.sqrt(x)` gets the hint `x.sqrt`.
     SAME_METHODS = %i[
       abs acos acosh asin asinh atan atanh cbrt ceil cholesky conj cos cosh det diff exp expm1 fft floor ifft imag inv
       isfinite isinf isnan log log10 log1p log2 mean median ndim norm pinv prod real rfft shape sign sin sinh size sqrt
       squeeze tan tanh transpose tril triu trunc
     ].to_h { [_1, "x.#{_1}"] }.freeze
 
-    # The others of those, which take more or have other defaults.
+    # The hints for all of NumPy's functions: those above, and those that take more arguments or have other defaults.
     FUNCTIONS = {
       **SAME_METHODS,
       **%i[atan2 dot hypot isin maximum minimum outer solve take].to_h { [_1, "x.#{_1}(y)"] },
@@ -87,10 +87,11 @@ module OpenCL
       trace: "x.trace", var: "x.var(ddof: 0)"
     }.freeze
 
-    # With more than two axes, NumPy's take other axes than ours do.
-    OF_MATRICES = %i[diagonal dot inner trace].freeze
+    # The names whose hints hold only for vectors and matrices. With more axes, NumPy uses other axes than this gem.
+    ONLY_FOR_MATRICES = %i[diagonal dot inner trace].freeze
 
-    # The methods whose argument means something else in another library, so that `axis:` would give another answer.
+    # The methods whose positional argument means something else in another library. Suggesting `axis:` for it would
+    # give a different answer, so the error has this explanation instead.
     OTHER_MEANINGS = {
       corrcoef: "The variables are the rows or the columns of one matrix",
       count: "To count a value, use x.eq(value).count",
@@ -101,21 +102,23 @@ module OpenCL
     }.freeze
 
     class << self
-      # The hint for a method that arrays lack, or nil. The first of the `arguments` is the array.
-      def for_method(name, arguments) = fitting(WAYS, name, arguments)
+      # The hint for a method that DeviceArray lacks, or nil. The first of the `arguments` is the receiver.
+      def for_method(name, arguments) = hint_from(WAYS, name, arguments)
 
-      # The same for a method that a Compute lacks.
-      def for_function(name, arguments) = for_method(name, arguments) || fitting(FUNCTIONS, name, arguments)
+      # The hint for a method that Compute lacks, or nil.
+      def for_function(name, arguments) = for_method(name, arguments) || hint_from(FUNCTIONS, name, arguments)
 
-      # The error begins at the user's call. Ruby 3.1 would otherwise add the line that raises it to the message.
-      def refuse(receiver, name, way)
-        error = NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{way}", name, receiver:)
+      # Raises NoMethodError with the hint. The backtrace begins at the user's call, since Ruby 3.1 would otherwise add
+      # the source of the line that raises to the message.
+      def refuse(receiver, name, hint)
+        error = NoMethodError.new("#{receiver.class} has no method `#{name}`; use #{hint}", name, receiver:)
         error.set_backtrace(caller(2))
         raise error
       end
 
-      # For the `stray` arguments or the block of a method whose axis is a keyword. `earlier` stands for its own.
-      def refuse_call(x, name, stray, earlier)
+      # Raises for a method that takes its axis as a keyword, and was given `stray` positional arguments or else a
+      # block. `leading_arguments` is the text that stands for the method's real positional arguments in the hint.
+      def refuse_call(x, name, stray, leading_arguments)
         if stray.empty?
           raise ArgumentError, "a block cannot run on the device; use a mask, as in (x > 0).count, or an expression, " \
                                'as in gpu.sum("2 * x", x: x)'
@@ -126,15 +129,15 @@ module OpenCL
         end
 
         raise ArgumentError, "#{name} takes its axis as a keyword: " \
-                             "x.#{name}(#{earlier}axis: #{stray.one? ? stray.first : stray})"
+                             "x.#{name}(#{leading_arguments}axis: #{stray.one? ? stray.first : stray})"
       end
 
       private
 
       def axes?(x, list) = list.all? { _1.is_a?(Integer) && _1.between?(-x.ndim, x.ndim - 1) }
 
-      def fitting(ways, name, arguments)
-        ways[name] unless OF_MATRICES.include?(name) && arguments.grep(DeviceArray).any? { _1.ndim > 2 }
+      def hint_from(hints, name, arguments)
+        hints[name] unless ONLY_FOR_MATRICES.include?(name) && arguments.grep(DeviceArray).any? { _1.ndim > 2 }
       end
     end
   end

@@ -2,12 +2,12 @@
 
 module OpenCL
   module Arrays
-    # Several arrays by name, in an `.npz` or a `.safetensors` file.
+    # Loads and saves several arrays by name, in an `.npz` or a `.safetensors` file.
     module Archives
       extend self
 
       # A name in a zip archive has at most 65,535 bytes, and ends in ".npy".
-      LONGEST_NAME = 65_531
+      MAX_NAME_BYTES = 65_531
 
       def load(compute, path, type, only)
         only = [*only].to_h { [name_of(_1), true] } if only
@@ -18,7 +18,8 @@ module OpenCL
         missing ? raise(ArgumentError, "#{path.inspect} has no entry #{missing.inspect}") : loaded
       end
 
-      # The entries of one file: all, or `only` the keys of that Hash.
+      # Reads one file into a Hash: all its entries, or just the keys of the Hash `only`. When the native reader fails,
+      # the entry that it was reading has the value nil in `loaded`.
       def read(compute, path, type, only)
         loaded = {}
         File.open(path, "rb") { Native.load_arrays(compute, _1, type, only, loaded) }
@@ -42,7 +43,8 @@ module OpenCL
 
       private
 
-      # An entry's header gets its checksum once the entry is written. So what goes to a pipe is put together in a file.
+      # Yields a file that can seek, since a zip entry's checksum is written back into its header afterwards. Output for
+      # a pipe is put together in a temporary file, and then copied.
       def seekable(io)
         return yield io if io.stat.file?
 
@@ -53,7 +55,8 @@ module OpenCL
         end
       end
 
-      # With the widest types first, each array is aligned for a reader that maps the file.
+      # The pieces of a `.safetensors` file. The widest element types come first, so that each array is aligned for a
+      # reader that maps the file into memory.
       def safetensors(arrays)
         ordered = arrays.sort_by.with_index { |(_, array), index| [-array.bytesize / [array.size, 1].max, index] }.to_h
         [Native.safetensors_header(ordered)].chain(ordered.each_value.lazy.map(&:to_binary))
@@ -66,7 +69,7 @@ module OpenCL
           name = name_of(key)
           raise ArgumentError, "two arrays have the name #{name.inspect}" if named.key?(name)
 
-          named[name] = Native.own(compute, array)
+          named[name] = Native.as_device_array(compute, array)
         end
       end
 
@@ -74,9 +77,10 @@ module OpenCL
         raise TypeError, "a name is a String or a Symbol, not #{key.inspect}" unless key in String | Symbol
 
         name = key.to_s.encode(Encoding::UTF_8)
-        return name if name.valid_encoding? && !name.include?("\0") && name.bytesize <= LONGEST_NAME
+        return name if name.valid_encoding? && !name.include?("\0") && name.bytesize <= MAX_NAME_BYTES
 
-        raise ArgumentError, "a name is text with no NUL, of at most #{LONGEST_NAME} bytes, not #{name[0, 100].inspect}"
+        raise ArgumentError,
+              "a name is text with no NUL, of at most #{MAX_NAME_BYTES} bytes, not #{name[0, 100].inspect}"
       end
     end
   end

@@ -2,15 +2,16 @@
 
 module OpenCL
   module Arrays
-    # Lays out the rows of an array, with both ends of each long axis.
+    # Formats the elements of an array for `inspect`. Of a long axis, only both ends are shown.
     class Excerpt
-      # The indices that stand for one axis. `gap` is how many of them come before those that are left out.
+      # What is shown of one axis: the index that selects it, how many entries that gives, and the position of the "..."
+      # among them, or nil if nothing is left out.
       Choice = ::Struct.new(:indexer, :shown, :gap)
 
-      LONGEST_WHOLE_AXIS = 8
+      MAX_WHOLE_AXIS = 8
       AT_EACH_END = 3
-      # Once the later axes show so many elements, an earlier one shows only its first index.
-      MOST_ELEMENTS = 100
+      # Once the later axes show this many elements, an earlier axis shows only its first index.
+      MAX_ELEMENTS = 100
 
       # What `inspect` shows after the class's name.
       def self.of(array)
@@ -25,7 +26,7 @@ module OpenCL
       def initialize(array)
         shown = 1
         @choices = array.shape.reverse.map { |length| choose(length, shown).tap { shown *= _1.shown } }.reverse
-        @values = Native.to_shortest(array[*@choices.map(&:indexer)])
+        @values = Native.to_a_for_inspect(array[*@choices.map(&:indexer)])
         @width = array.ndim == 1 ? 0 : @values.flatten.map { _1.to_s.size }.max
       end
 
@@ -33,9 +34,10 @@ module OpenCL
 
       private
 
+      # The Choice for an axis of this `length`, when the later axes already show `shown` elements.
       def choose(length, shown)
-        return Choice.new(0..0, 1, 1) if length > 1 && shown >= MOST_ELEMENTS
-        return Choice.new(true, length, nil) if length <= LONGEST_WHOLE_AXIS
+        return Choice.new(0..0, 1, 1) if length > 1 && shown >= MAX_ELEMENTS
+        return Choice.new(true, length, nil) if length <= MAX_WHOLE_AXIS
 
         Choice.new([*0...AT_EACH_END, *-AT_EACH_END..-1], 2 * AT_EACH_END, AT_EACH_END)
       end
@@ -48,7 +50,7 @@ module OpenCL
         "[#{pieces.join(separator(axis))}]"
       end
 
-      # Rows stand under each other, and a blank line parts matrices.
+      # Rows go on separate lines, and a blank line separates matrices.
       def separator(axis)
         line_ends = [@choices.size - 1 - axis, 2].min
         line_ends.zero? ? ", " : ",#{"\n" * line_ends}#{" " * (axis + 1)}"

@@ -2,7 +2,8 @@
 
 module OpenCL
   module Arrays
-    # The methods whose arguments can take several forms. These tell which, and the work is native.
+    # The methods whose arguments can take several forms. Each checks its arguments, and picks the native function that
+    # does the work.
     module Options
       include Basics
       extend self
@@ -10,25 +11,29 @@ module OpenCL
       def any?(x, axis, keepdims) = whole?(axis, keepdims) ? Native.any(x) : x.count(axis:, keepdims:) >= 1
 
       def all?(x, axis, keepdims)
-        whole?(axis, keepdims) ? Native.all(x) : x.count(axis:, keepdims:) >= length_of(x, axis)
+        whole?(axis, keepdims) ? Native.all(x) : x.count(axis:, keepdims:) >= reduced_count(x, axis)
       end
 
+      # Whether a reduction is over the whole array, and so gives a Ruby value.
       def whole?(axis, keepdims) = axis.nil? && keepdims == false
 
-      # `min`, `max`, `argmin` or `argmax` of `count` elements.
-      def several(x, name, count, axis, keepdims)
+      # The `count` smallest or largest elements, or their indices. `name` is `:min`, `:max`, `:argmin` or `:argmax`.
+      def top_k(x, name, count, axis, keepdims)
         refuse_count_like_an_axis(x, name, count) unless axis
-        natural(count, "the number of elements")
+        non_negative(count, "the number of elements")
         raise ArgumentError, "#{name}(#{count}) keeps every axis, so it takes no keepdims:" if keepdims
 
-        Native.best(x, count, axis, name.end_with?("max"), name.start_with?("arg"))
+        Native.top_k(x, count, axis, name.end_with?("max"), name.start_with?("arg"))
       end
 
-      def search_sorted(x, values, side) = Native.search(x, values, side).then { values.is_a?(Numeric) ? _1[0] : _1 }
+      def search_sorted(x, values, side)
+        indices = Native.search_sorted(x, values, side)
+        values.is_a?(Numeric) ? indices[0] : indices
+      end
 
       def isin(x, values)
         values = values.to_a if values.is_a?(Enumerable) && !(values in Range | Hash)
-        Native.isin(x, values.is_a?(Range) ? Native.upload(x, values, nil) : values)
+        Native.isin(x, values.is_a?(Range) ? Native.array_on_compute_of(x, values, nil) : values)
       end
 
       def choice(stream, count, shape, weights)
@@ -45,6 +50,7 @@ module OpenCL
 
       private
 
+      # In Numo `x.max(1)` names an axis, and in Ruby's Array a count. So a count that could be an axis is refused.
       def refuse_count_like_an_axis(x, name, count)
         return unless count.is_a?(Integer) && count.between?(-x.ndim, x.ndim - 1)
 

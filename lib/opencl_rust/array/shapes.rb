@@ -2,7 +2,7 @@
 
 module OpenCL
   module Arrays
-    # Rearranging arrays, and putting several together.
+    # The methods that rearrange an array, or join several. They follow NumPy's functions of the same names.
     module Shapes
       include Basics
       extend self
@@ -11,7 +11,7 @@ module OpenCL
         dropped, long = Native.axes(x, axis).partition { x.shape[_1] == 1 }
         raise ArgumentError, "axis #{long.first} of the shape #{x.shape} is not of length 1" if axis && long.any?
 
-        shape_left(x, dropped).then { x.reshape(_1.empty? ? 1 : _1) }
+        shape_without(x, dropped).then { x.reshape(_1.empty? ? 1 : _1) }
       end
 
       def expand_dims(x, axis)
@@ -28,7 +28,7 @@ module OpenCL
 
       def reverse(x, axis)
         reversed = Native.axes(x, axis)
-        x[*x.shape.map.with_index { |length, each| reversed.include?(each) && length > 1 ? (-1..0).step(-1) : true }]
+        x[*x.shape.map.with_index { |length, index| reversed.include?(index) && length > 1 ? (-1..0).step(-1) : true }]
       end
 
       def roll(x, by, axis)
@@ -40,23 +40,27 @@ module OpenCL
           raise ArgumentError, "roll takes one distance, or one for each of the axes #{axes}, not #{by}"
         end
 
-        axes.zip(distances).reduce(x) { |array, (each, distance)| roll_along(array, Native.axis(x, each), distance) }
+        axes.zip(distances).reduce(x) { |array, (given, distance)| roll_along(array, Native.axis(x, given), distance) }
       end
 
+      # Puts an axis of length 1 before each axis, broadcasts it to the count, and merges each such pair of axes.
       def tile(x, counts)
-        rank = [x.ndim, counts.each { natural(_1, "a count") }.size].max
+        rank = [x.ndim, counts.each { non_negative(_1, "a count") }.size].max
         pairs = [counts, x.shape].map { |list| ([1] * (rank - list.size)) + list }.transpose
-        Native.stretch(x.reshape(pairs.map { |_, length| [1, length] }), pairs).reshape(pairs.map { _1.reduce(:*) })
+        tiles = Native.broadcast_writable(x.reshape(pairs.map { |_, length| [1, length] }), pairs)
+        tiles.reshape(pairs.map { _1.reduce(:*) })
       end
 
       def repeat(x, count, axis)
         return repeat(x.reshape(x.size), count, 0) unless axis
 
         axis = Native.axis(x, axis)
-        return x.take(repeated(Native.upload(x, count, nil), x.shape[axis]), axis:) unless count.is_a?(Numeric)
+        unless count.is_a?(Numeric)
+          return x.take(repeated(Native.array_on_compute_of(x, count, nil), x.shape[axis]), axis:)
+        end
 
-        lengths = x.shape.tap { _1[axis] *= natural(count, "the count") }
-        Native.stretch(x.expand_dims(axis + 1), x.shape.insert(axis + 1, count)).reshape(lengths)
+        lengths = x.shape.tap { _1[axis] *= non_negative(count, "the count") }
+        Native.broadcast_writable(x.expand_dims(axis + 1), x.shape.insert(axis + 1, count)).reshape(lengths)
       end
 
       def split(x, parts, axis)
@@ -66,7 +70,7 @@ module OpenCL
       end
 
       def diff(x, times, axis)
-        steps = [x.shape[axis = Native.axis(x, axis)], natural(times, "the number of times")].min
+        steps = [x.shape[axis = Native.axis(x, axis)], non_negative(times, "the number of times")].min
         return x.dup if steps.zero?
 
         (1..steps).reduce(x) { |array, _| [1.., ...-1].map { along(array, axis, _1) }.reduce(x.mask? ? :ne : :-) }
@@ -76,12 +80,12 @@ module OpenCL
       def stack(compute, arrays, axis) = Native.stack(compute, list(arrays, :stack), axis)
 
       def hstack(compute, arrays)
-        arrays = Native.own_together(compute, list(arrays, :hstack))
+        arrays = Native.as_device_arrays(compute, list(arrays, :hstack))
         concatenate(compute, arrays, arrays.first.ndim == 1 ? 0 : 1)
       end
 
       def vstack(compute, arrays)
-        arrays = Native.own_together(compute, list(arrays, :vstack))
+        arrays = Native.as_device_arrays(compute, list(arrays, :vstack))
         concatenate(compute, arrays.map { _1.ndim == 1 ? _1.expand_dims(0) : _1 }, 0)
       end
 
@@ -97,7 +101,7 @@ module OpenCL
         Native.roll(x, -integer(distance, "the distance") % [x.shape[axis], 1].max, axis)
       end
 
-      # Each index of an axis, as often as its count says.
+      # The indices of an axis of this `length`, each repeated as often as `counts` says.
       def repeated(counts, length)
         raise TypeError, "the counts must be integers, not :#{counts.type}" if floats?(counts) && length.positive?
 
@@ -106,7 +110,7 @@ module OpenCL
                 "an axis of size #{length} takes as many counts, not #{counts.shape}"
         end
 
-        natural(counts.min || 0, "a count")
+        non_negative(counts.min || 0, "a count")
         raise ArgumentError, "the counts add up to more than 2**63" if counts.mean * length >= 2**63
 
         counts.astype(:long).cumsum.search_sorted(Native.arange(counts, counts.sum.to_i), side: :right)

@@ -2,24 +2,25 @@
 
 module OpenCL
   module Arrays
-    # A model that is cut into several `.safetensors` files, by the index that lists them.
+    # Loads a model that is split into several `.safetensors` files (shards), from the JSON index that lists them.
     module Shards
       extend self
 
-      # The arrays of every shard, or `only` the keys of that Hash. A shard that has none of those is not opened.
+      # Reads the arrays of every shard, or just the keys of the Hash `only`. A shard that has no wanted array is not
+      # opened.
       def load(compute, path, type, only)
         wanted = weight_map(path).select { |name, _| only.nil? || only.key?(name) }
         wanted.keys.group_by { wanted[_1] }.each_with_object({}) do |(shard, names), loaded|
-          file = beside(path, shard)
+          file = shard_path(path, shard)
           loaded.update(Archives.read(compute, file, type, only && names.to_h { [_1, true] }))
-          lost = names.find { !loaded.key?(_1) }
-          raise ArgumentError, "#{file.inspect} has no entry #{lost.inspect}, which its index puts there" if lost
+          missing = names.find { !loaded.key?(_1) }
+          raise ArgumentError, "#{file.inspect} has no entry #{missing.inspect}, which its index puts there" if missing
         end
       end
 
       private
 
-      # The shard of each array, by the array's name.
+      # The index's Hash from each array's name to the file name of its shard.
       def weight_map(path)
         require "json"
         index = JSON.parse(File.read(path, encoding: "BOM|UTF-8"))
@@ -32,8 +33,8 @@ module OpenCL
               cause: nil
       end
 
-      # An index comes from a stranger, so it may name no file outside its folder.
-      def beside(path, shard)
+      # The path of a shard. The index is untrusted input, so it may not name a file outside its own folder.
+      def shard_path(path, shard)
         return File.join(File.dirname(path), shard) unless shard.split(%r{[/\\]}).include?("..")
 
         raise ArgumentError, "#{path.inspect} names a shard outside its folder: #{shard.inspect}"

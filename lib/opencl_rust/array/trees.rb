@@ -2,11 +2,11 @@
 
 module OpenCL
   module Arrays
-    # The parameters of a model: an array, or Arrays, Hashes and Structs of them.
+    # Maps over nested parameters (JAX's pytrees): an array, or Arrays, Hashes and Structs of arrays.
     module Trees
       module_function
 
-      # The same structure, with what `change` makes of each leaf.
+      # A copy of the structure, in which each leaf is replaced by `change.call(leaf)`.
       def map(tree, change)
         case tree
         when Array then tree.map { map(_1, change) }

@@ -3,13 +3,14 @@
 module OpenCL
   # Under `opencl-rust check`, writes a line about each launch into the stream that Oclgrind reports to.
   module CheckJournal
-    # What begins such a line. Marshal's bytes follow it, in Base64.
+    # The prefix of such a line. It is followed by a marshalled Hash, in Base64.
     MARK = "opencl-rust launch: "
 
     @sources = {}
 
     class << self
-      # A source is written once, and then goes by its number.
+      # Writes the line for one launch. A program's source is written only the first time, and is later referred to by
+      # its number.
       def announce(kernel, source, options)
         is_new = !@sources.key?(source)
         number = @sources[source] ||= "#{Process.pid}.#{@sources.size}"
@@ -25,6 +26,7 @@ module OpenCL
         place ? "#{place.path}:#{place.lineno}" : "an unknown line"
       end
 
+      # The user's Ruby files, in which the text of a kernel may have been written.
       def users_files
         foreign = [Options::LIBRARY, RbConfig::CONFIG["rubylibprefix"], *(Gem.path if defined?(Gem))]
         files = caller_locations.filter_map(&:absolute_path) + $LOADED_FEATURES

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Runs commands on one device. The launches, which read their own options, are native.
+  # Runs commands on one device. `operation` (see options.rb) declares each method with its parameters and options. The
+  # kernel launches are not here, since they read their options natively.
   class CommandQueue
     reading = %i[blocking blocking_read]
     writing = %i[blocking blocking_write]
@@ -53,16 +54,16 @@ module OpenCL
     operation :enqueue_migrate_mem_intel, %i[pointer], :size, :flags, waits
     operation :enqueue_mem_advise_intel, %i[pointer advice], :size, waits
 
-    # These three once took their size as a parameter, and still may.
+    # These three also accept their size as a positional argument, which is their older form.
     def enqueue_svm_map(pointer, *rest) = svm_map(pointer, *_size_as_option(rest, 1, 0))
     def enqueue_svm_memcpy(*args) = svm_memcpy(*_size_as_option(args, 2, 2))
 
-    # Its oldest form began with a queue, which it did not use.
+    # The oldest form of this method began with a queue, which is ignored.
     def enqueue_svm_memfill(*args)
       svm_memfill(*_size_as_option(args.first.is_a?(CommandQueue) ? args.drop(1) : args, 2, 2))
     end
 
-    # With a block, freeing the pointers is the block's job.
+    # If a block is given, it must free the pointers itself.
     def enqueue_svm_free(pointers, options = nil, &block)
       regions = [pointers].flatten.to_h { |pointer| [pointer, Region.behind(pointer)] }.reject { |_, it| it.reason }
       svm_free(regions.keys, options, &block).tap { regions.each_value { _1.close("freed") } unless block }
@@ -85,7 +86,7 @@ module OpenCL
 
     def _summary = "-> #{device.inspect}#{" (#{properties})" if properties != 0}"
 
-    # If `args` has more than `count` before its options, moves the one at `index` into them.
+    # If `args` has more than `count` positional arguments, moves the argument at `index` into the option `size:`.
     def _size_as_option(args, count, index)
       return args if args[count].nil? || args[count].is_a?(Hash)
 
@@ -96,7 +97,7 @@ module OpenCL
 
   private_constant :Recorder
 
-  # Commands captured by `CommandQueue#record`.
+  # Commands that `CommandQueue#record` has captured, and that `enqueue` replays.
   class Recording
     extend Options::Operations
 

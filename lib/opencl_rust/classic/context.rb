@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # A set of devices, and the maker of everything that they share.
+  # A set of devices. It creates the queues, memory and programs that they share.
   class Context
     storage = %i[flags host_ptr properties]
 
@@ -53,7 +53,7 @@ module OpenCL
 
     def _summary = devices.inspect
 
-    # A pointer of the class `kind` to new shared memory, which stays open until it is freed by hand.
+    # Wraps new shared memory in a pointer of the class `kind`. The memory stays valid until the user frees it.
     def _share(kind, (region, pointer)) = RegionPointer.of(kind, region, pointer, self).tap { region.share }
   end
 end

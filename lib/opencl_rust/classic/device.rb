@@ -10,20 +10,26 @@ module OpenCL
     def max_num_sub_groups = Count.new(_max_num_sub_groups)
 
     def partition_properties_names = partition_properties.map(&:name)
-    def partition_type = _scheme(Partition, _partition_type)
-    def partition_style_ext = _scheme(PartitionEXT, _partition_style_ext)
+    def partition_type = _decode_partition(Partition, _partition_type)
+    def partition_style_ext = _decode_partition(PartitionEXT, _partition_style_ext)
 
     def partition_equally(units = 1) = create_sub_devices([Partition::EQUALLY, units])
-    def partition_by_counts(*counts) = create_sub_devices(_listing(Partition::BY_COUNTS, counts, 1, 0))
-    def partition_by_names_intel(*names) = create_sub_devices(_listing(Partition::BY_NAMES_INTEL, names, 0, -1))
+    def partition_by_counts(*counts) = create_sub_devices(_partition_list(Partition::BY_COUNTS, counts, 1, 0))
+    def partition_by_names_intel(*names) = create_sub_devices(_partition_list(Partition::BY_NAMES_INTEL, names, 0, -1))
 
     def partition_by_affinity_domain(domain = AffinityDomain::NEXT_PARTITIONABLE)
       create_sub_devices([Partition::BY_AFFINITY_DOMAIN, domain])
     end
 
     def partition_equally_ext(units = 1) = create_sub_devices_ext([PartitionEXT::EQUALLY_EXT, units])
-    def partition_by_counts_ext(*counts) = create_sub_devices_ext(_listing(PartitionEXT::BY_COUNTS_EXT, counts, 1, 0))
-    def partition_by_names_ext(*names) = create_sub_devices_ext(_listing(PartitionEXT::BY_NAMES_EXT, names, 0, -1))
+
+    def partition_by_counts_ext(*counts)
+      create_sub_devices_ext(_partition_list(PartitionEXT::BY_COUNTS_EXT, counts, 1, 0))
+    end
+
+    def partition_by_names_ext(*names)
+      create_sub_devices_ext(_partition_list(PartitionEXT::BY_NAMES_EXT, names, 0, -1))
+    end
 
     def partition_by_affinity_domain_ext(domain = AffinityDomainEXT::NEXT_FISSIONABLE_EXT)
       create_sub_devices_ext([PartitionEXT::BY_AFFINITY_DOMAIN_EXT, domain])
@@ -37,19 +43,21 @@ module OpenCL
 
     def _summary = "#{name} (#{_expose})"
     def _number_in(text) = text[/\d+\.\d+/]&.to_f
-    def _listing(kind, items, default, ending) = [kind, *(items.empty? ? [default] : items), ending]
+    # The properties of a partition by counts or by names: its kind, its items, and the terminator of their list.
+    def _partition_list(kind, items, default, terminator) = [kind, *(items.empty? ? [default] : items), terminator]
 
-    # The kind of partition, its numbers, the end of their list if they are one, and a closing 0.
-    def _scheme(kinds, words)
+    # Decodes the properties that a sub-device was created with: the kind of partition, its numbers, their terminator if
+    # they are a list, and a closing 0.
+    def _decode_partition(kinds, words)
       return [] if words.first.to_i.zero?
 
       kind = Numbered.reported(kinds, words.first)
       return [kind] if words.one?
 
-      ending = { "BY_COUNTS" => 0, "BY_NAMES" => -1 }[kind.name[/\ABY_[A-Z]+/]]
-      return [kind, words[1], 0] unless ending
+      terminator = { "BY_COUNTS" => 0, "BY_NAMES" => -1 }[kind.name[/\ABY_[A-Z]+/]]
+      return [kind, words[1], 0] unless terminator
 
-      [kind, *words.drop(1).take_while { |word| word != ending }, Numbered.reported(kinds, ending), 0]
+      [kind, *words.drop(1).take_while { |word| word != terminator }, Numbered.reported(kinds, terminator), 0]
     end
   end
 end

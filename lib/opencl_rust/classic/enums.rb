@@ -12,14 +12,15 @@ module OpenCL
     def hash = [self.class, @val].hash
     def inspect = "#<#{self.class.name}: #{self}>"
 
-    # The names and values of a class, in print order.
+    # The Hash of names and values of an Enum or Bitfield class, in the order in which they are printed.
     def self.members(kind) = kind.instance_variable_get(:@members) || (kind.superclass ? members(kind.superclass) : {})
 
-    # What a driver answered, which may be a value that the class does not list.
+    # An instance of `kind` for a value that a driver has reported. It is not checked, since the class may not list that
+    # value.
     def self.reported(kind, value) = kind.allocate.tap { |instance| instance.instance_variable_set(:@val, value) }
   end
 
-  # One of a set of named values. Constants are plain Integers; queries return these.
+  # One of a set of named values. The constants are plain Integers, and queries return instances of an Enum.
   class Enum
     include Numbered
 
@@ -40,7 +41,8 @@ module OpenCL
 
     def is?(val) = self == val
 
-    # A value that has no name gives its number, and a failed command's status the name of its error.
+    # The value's name. A negative value, the status of a failed command, gives the name of its error, and any other
+    # unlisted value gives its number.
     def name = self.class.codes.fetch(@val) { @val.negative? ? Error.name(@val) : @val.to_s }
     def to_s = name
   end
@@ -67,7 +69,8 @@ module OpenCL
     def ^(other) = self.class.new(@val ^ other)
   end
 
-  # Two queries once gave their value inside an Array, so that value still answers as one of length 1.
+  # Lets a value answer like an Array that holds only that value. opencl_ruby_ffi wraps the answers
+  # of `Device#max_num_sub_groups` and `#svm_capabilities` in an Array.
   module Unwrapped
     def first = self
     def last = self
@@ -75,7 +78,7 @@ module OpenCL
     def to_a = [self]
   end
 
-  # An Integer that can be Unwrapped.
+  # Stands in for an Integer, and also answers like an Array of that Integer.
   class Count < Numeric
     include Unwrapped
 
@@ -95,6 +98,7 @@ module OpenCL
   Device::SVMCapabilities.include(Unwrapped)
   private_constant :Numbered, :Unwrapped, :Count
 
+  # Names such as `sRGB` cannot be constants, so they are methods.
   ChannelOrder.codes.each do |value, name|
     [self, ChannelOrder].each { |owner| owner.define_singleton_method(name) { value } } if name.start_with?("s")
   end

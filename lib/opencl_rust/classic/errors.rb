@@ -3,13 +3,13 @@
 module OpenCL
   # An OpenCL status that is not success. Each known code has a subclass, such as Error::INVALID_VALUE.
   class Error
-    # Each code's class and name.
+    # The native library defines CLASSES, which has the subclass and the name for each code.
     private_constant :CLASSES
 
     class << self
       def error_class(code) = CLASSES[code]&.first
 
-      # The name of `code`. Without one, the name of the class, which for a subclass is its code's.
+      # The name of `code`. With no argument, a subclass gives the name of its code, and Error its class name.
       def name(code = self.code)
         return super() unless code
 

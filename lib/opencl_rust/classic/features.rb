@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# The files of opencl_ruby_ffi that programs require by name. All that they defined is loaded already.
+# Marks the files of opencl_ruby_ffi that programs require by name as loaded. This gem already defines all that they
+# did.
 %w[
   Buffer CommandQueue Context Device Event Image Kernel Mem Pipe Platform Program SVM Sampler
   amd/device_attribute_query ext ext/device_fission gl_ext khr/device_uuid khr/fp16 khr/fp64 khr/gl_event

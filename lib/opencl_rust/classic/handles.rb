@@ -4,7 +4,7 @@
 module OpenCL
   # What the classes that wrap a `cl_*` handle share.
   module Handle
-    # The handle itself. It keeps its wrapper alive.
+    # A pointer whose address is the `cl_*` handle. It keeps the object that wraps the handle alive.
     class Pointer < FFI::Pointer
       def initialize(address, handle)
         super(address)
@@ -49,7 +49,8 @@ module OpenCL
 
     def initialize_copy(original) = _copy(original)
 
-    # A wrapper's own pointer tells what kind of handle it is, and whether it is still good.
+    # The address in `pointer`. A pointer from `to_ptr` knows its wrapper, which is checked to be of the right class and
+    # not released.
     def _address_in(pointer)
       unless pointer.is_a?(FFI::Pointer)
         raise TypeError, "#{self.class}.new takes an FFI::Pointer, not #{pointer.class}"
@@ -60,7 +61,8 @@ module OpenCL
     end
   end
 
-  # The handle of an extension, whose functions are found through its context.
+  # What the classes for objects of extensions add to Handle. They need a context, through which the extension's
+  # functions are found.
   module ExtensionHandle
     def initialize(pointer, context, retain = true) # rubocop:disable Style/OptionalBooleanParameter
       _adopt(_address_in(pointer), context, retain || pointer.is_a?(Handle::Pointer))

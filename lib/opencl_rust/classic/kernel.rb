@@ -21,7 +21,7 @@ module OpenCL
     def args = Array.new(num_args) { |index| Arg.new(self, index) }
     def platform = context.platform
 
-    # Another kernel object, whose arguments start as this one's. `dup` shares the object.
+    # A new kernel object, whose arguments start as copies of this kernel's. `dup` shares the kernel object.
     def clone(**) = _clone
 
     def max_num_sub_groups(device = nil) = _sub_group_info(MAX_NUM_SUB_GROUPS, nil, device, false)
@@ -48,7 +48,7 @@ module OpenCL
       define_method(name) { |flag| _set_exec_flag(setting, flag) }
     end
 
-    # Intel's drivers have answered this through either of two functions.
+    # Intel's drivers differ in which of two query functions answers this.
     def binary_program_intel(device = nil)
       _device_binary_intel(device)
     rescue Error::INVALID_VALUE

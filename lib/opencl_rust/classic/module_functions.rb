@@ -1,8 +1,9 @@
 # frozen_string_literal: true
 
-# The module form of each operation: `OpenCL.finish(queue)` runs the body of `queue.finish`.
+# The module function for each method of the classic API: `OpenCL.finish(queue)` runs the body of `queue.finish`.
 module OpenCL
-  # For each class, the functions that have their method's name, and then those that have another.
+  # For each class: the functions that have the same name as their method, and then a Hash from function to method for
+  # the rest.
   forms = {
     Platform => [[], { unload_platform_compiler: :unload_compiler }],
     Device => [%i[create_sub_devices create_sub_devices_ext get_device_and_host_timer get_host_timer], {}],
@@ -27,7 +28,7 @@ module OpenCL
 
   forms.each do |owner, (same, renamed)|
     same.to_h { |name| [name, name] }.merge(renamed).each do |function, name|
-      # Captured now, since a program that reopens the class may define the method in terms of the function.
+      # The method is captured here, since a program that reopens the class may redefine it to call the function.
       body = owner.instance_method(name)
       define_singleton_method(function) do |subject, *args, &block|
         raise TypeError, "expected an #{owner}, got an instance of #{subject.class}" unless subject.is_a?(owner)

@@ -1,14 +1,16 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Option hashes. The native methods are positional; `operation` declares the public one over each.
+  # Option Hashes. The native methods take only positional arguments, and `operation` declares the public method over
+  # each.
   module Options
+    # The prefix of this gem's paths, by which its frames are skipped in a backtrace.
     LIBRARY = "#{File.dirname(__dir__, 2)}/opencl_rust".freeze
 
     @warned = {}
 
     class << self
-      # Warns of keys that are not `known`. It does not raise, since old programs pass such keys.
+      # Warns of keys that are not `known`. It does not raise, since programs for opencl_ruby_ffi pass such keys.
       def check(options, known)
         raise TypeError, "options must be a Hash, not #{options.class}" unless options.is_a?(Hash)
 
@@ -38,19 +40,22 @@ module OpenCL
       end
     end
 
-    # Extends the classes that have operations.
+    # Gives a class the macro `operation`.
     module Operations
       private
 
-      # Defines `name(*params, options = nil, &block)`, which calls `_name` with the parameters and then the
-      # value of each option. An option may be a list of synonyms, of which the first that is set wins.
+      # Defines `name(*params, options = nil, &block)`, which calls `_name` with the parameters and then the value of
+      # each option. An option may be a list of synonyms, of which the first that is set wins.
       #
-      # With `as:`, the method gets that name and is private, for a public one that has more to do.
+      #   operation :create_pipe, %i[packet_size max_packets], :flags
+      #   # create_pipe(4, 16, flags: f) calls _create_pipe(4, 16, f)
+      #
+      # With `as:`, the method gets that name and is private, so that a public method can wrap it.
       def operation(name, params, *options, as: name)
         locals = options.each_index.map { |index| "value#{index}" }
         reads = options.map { |synonyms| Array(synonyms).map { |key| "options[:#{key}]" }.join(" || ") }
         native = ->(rest) { "_#{name}(#{[*params, *rest, "&block"].join(", ")})" }
-        # The keys are looked at only when there are more of them than values found.
+        # For speed, the keys are checked only if there are more of them than values were found.
         class_eval <<~RUBY, __FILE__, __LINE__ + 1 # rubocop:disable Style/DocumentDynamicEvalDefinition
           def #{as}(#{[*params, "options = nil", "&block"].join(", ")})
             return #{native.call(["nil"] * locals.size)} unless options

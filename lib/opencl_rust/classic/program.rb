@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Device code. Each kernel is a method of its program, so a new public method here would hide one.
+  # Device code. Each kernel is a method of its program, so a new public method here would hide a kernel of that name.
   class Program
     operation :build, [], :options, :device_list, :user_data
     operation :compile, [], :options, :device_list, :user_data, :input_headers

@@ -14,6 +14,7 @@ module OpenCL
     @functions = {}
 
     class << self
+      # The ffi function for a name of the core API.
       def core(name)
         library = Native.library_name # It also refuses a forked child.
         @functions[name] ||= begin
@@ -22,7 +23,8 @@ module OpenCL
         end
       end
 
-      # The function of the platform that `subject` belongs to, or else of the first that has the extension.
+      # The ffi function of an extension, from the platform that `subject` belongs to, or else from the first platform
+      # that has one of the `extensions`.
       def extension(name, signature, extensions, subject)
         owner = platform_of(subject)
         @functions[[name, owner]] ||= begin
@@ -31,6 +33,7 @@ module OpenCL
         end
       end
 
+      # The ffi function at `address`, or nil if that is 0.
       def at(address, result, params, options)
         Function.new(result, params, FFI::Pointer.new(address), options) unless address.zero?
       end
@@ -39,7 +42,8 @@ module OpenCL
 
       def platform_of(subject) = subject.is_a?(Platform) ? subject : (subject.platform if subject.is_a?(Handle))
 
-      # A handle that a function returns is a bare pointer, which the caller owns. Other threads run during a call.
+      # Makes an ffi function that gives up the GVL during a call. A handle that it returns is a bare pointer, which the
+      # caller owns.
       def bind(signature, address)
         result, *params = types(signature)
         at(address.to_i, result.is_a?(Class) ? :pointer : result, params, { blocking: true })

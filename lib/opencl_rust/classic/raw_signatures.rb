@@ -179,7 +179,7 @@ module OpenCL
       }
     }.freeze
 
-    # These are methods of a class, and give the function itself.
+    # The USM functions, by the class that has a method for each. The method returns the ffi function, uncalled.
     USM = {
       "Device" => { clGetDeviceGlobalVariablePointerINTEL: "i32 Device Program string ptr ptr" },
       "Kernel" => { clSetKernelArgMemPointerINTEL: "i32 Kernel u32 ptr" },
@@ -198,6 +198,7 @@ module OpenCL
       }
     }.freeze
 
+    # The parameters of each type of callback that the signatures above name.
     CALLBACKS = {
       "on_build" => "Program ptr",
       "on_destroy" => "ptr ptr",

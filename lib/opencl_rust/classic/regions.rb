@@ -2,12 +2,14 @@
 
 # Pointers into memory that belongs to the driver.
 module OpenCL
-  # Memory of the driver that Ruby has pointers into. The native side frees it when no command holds it.
+  # A block of the driver's memory that Ruby has pointers into: a mapping, pinned memory, SVM or USM. Once a region is
+  # closed its pointers raise, and the native side frees the memory when no command holds it.
   class Region
-    # SVM and USM by address. They are freed only by hand, since the device may hold their addresses.
+    # The open SVM and USM regions, by address. Only the user frees them, never the garbage collector, since the device
+    # may hold their addresses.
     OPEN = {} # rubocop:disable Style/MutableConstant
 
-    # The open shared region that `pointer` is, or begins.
+    # The SVM or USM region that `pointer` belongs to, or whose first address it has.
     def self.behind(pointer)
       raise TypeError, "expected an FFI::Pointer, got #{pointer.class}" unless pointer.is_a?(FFI::Pointer)
 
@@ -17,28 +19,31 @@ module OpenCL
       raise Error::INVALID_VALUE, "INVALID_VALUE (-30): the pointer is not an SVM or USM allocation"
     end
 
+    # `reason` is nil while the region is open, and then "freed" or "unmapped".
     attr_reader :address, :reason
 
-    # Ties `pointer` to the region. The first one is the whole of it.
-    def lend(pointer)
+    # Registers a pointer into the region. The first pointer covers the whole region, and any later pointer is a slice.
+    def attach(pointer)
       @sliced = true if @whole
       @whole ||= pointer
       @address ||= pointer.address
       self
     end
 
+    # Lists the region among the open SVM and USM regions.
     def share = OPEN[address] = self
 
-    # Ends the use of the region. A struct may view one of its pointers without asking us, so the first pointer is
-    # made NULL; if there are others, the memory stays until the collector has taken them all.
+    # Ends the use of the region. An FFI::Struct can view a pointer's memory without calling the pointer's methods, so
+    # the only pointer is made NULL before the memory is freed. If there are several pointers, or the pointer is frozen,
+    # the memory stays until they have all been garbage collected.
     def close(reason)
       return if @reason
 
       @reason = reason
       OPEN.delete(address) if OPEN[address].equal?(self)
-      alone = !@sliced && !@whole.frozen?
-      FFI::Pointer.instance_method(:initialize).bind_call(@whole, FFI::Pointer::NULL.slice(0, 0)) if alone
-      _close(alone)
+      can_nullify = !@sliced && !@whole.frozen?
+      FFI::Pointer.instance_method(:initialize).bind_call(@whole, FFI::Pointer::NULL.slice(0, 0)) if can_nullify
+      _close(can_nullify)
     end
 
     def check!
@@ -46,9 +51,9 @@ module OpenCL
     end
   end
 
-  # A pointer into a Region. Once that is closed, every access raises.
+  # A pointer into a Region. Once the region is closed, every access raises.
   module RegionPointer
-    # A pointer of the class `kind`.
+    # Makes a pointer of the class `kind` into `region`, with the address and the size of `pointer`.
     def self.of(kind, region, pointer, context = nil) = kind.allocate.tap { _1.send(:enter, region, pointer, context) }
 
     accessors = FFI::Pointer.public_instance_methods.grep(/\A(get|put|read|write)(_|\z)|\A(clear|order)\z/)
@@ -65,22 +70,23 @@ module OpenCL
 
     def enter(region, pointer, context)
       FFI::Pointer.instance_method(:initialize).bind_call(self, pointer)
-      @region = region.lend(self)
+      @region = region.attach(self)
       @context = context
     end
 
-    # Joins the open region that holds `base`, or else takes charge of memory that other code allocated.
+    # Initializes an SVM or USM pointer. It joins the open region that holds `base`, or else gets a new region for
+    # memory that other code has allocated.
     def enter_shared(pointer, context, base, usm:)
       raise TypeError, "expected an OpenCL::Context, got #{context.class}" unless context.is_a?(Context)
 
       start = FFI::Pointer.new(base || pointer)
       known = [base, pointer].filter_map { _1.instance_variable_get(:@region) }.first || Region::OPEN[start.address]
       known&.check!
-      enter(known || Native.adopt_region(context, start.address, usm).lend(start).share, pointer, context)
+      enter(known || Native.adopt_region(context, start.address, usm).attach(start).share, pointer, context)
     end
   end
 
-  # What a map command gives.
+  # The pointer that a map command returns.
   class MappedPointer < FFI::Pointer
     include RegionPointer
   end
@@ -93,7 +99,7 @@ module OpenCL
     def free = @region.close("freed")
   end
 
-  # Shared virtual memory. It is freed only by hand.
+  # Shared virtual memory (SVM). Only the user frees it, never the garbage collector.
   class SVMPointer < Pointer
     include RegionPointer
 
@@ -104,7 +110,7 @@ module OpenCL
     def free = @region.close("freed")
   end
 
-  # Intel's unified shared memory. It is freed only by hand.
+  # Intel's unified shared memory (USM). Only the user frees it, never the garbage collector.
   class USMPointer < Pointer
     include RegionPointer
 

@@ -7,15 +7,15 @@ module OpenCL
   # An FFI::Union whose layout may use the `cl_` types.
   class Union < FFI::Union; end
 
-  # A struct that is made from its members' values, in order, or as a view of a pointer.
+  # For an FFI::Struct whose `new` takes its members' values in order, or a pointer to view.
   module Positional
     def self.included(owner) = owner.extend(Accessors)
 
-    # The class side.
+    # The class methods that Positional adds.
     module Accessors
       private
 
-      # Defines a reader and a writer for each member, under the name given.
+      # Defines a reader and a writer for each pair of a method's name and a member.
       def accessors(names)
         names.each do |name, member|
           define_method(name) { self[member] }
@@ -79,7 +79,7 @@ module OpenCL
       self[:image_type] = type
     end
 
-    # Remembers the buffer as an object, so that one that has been released is noticed.
+    # Remembers the buffer as an object and not only as an address, so that its release is noticed.
     def []=(member, value)
       if member.to_sym == :buffer
         valid = [Mem, FFI::Pointer, nil, 0].any? { |kind| kind === value } # rubocop:disable Style/CaseEquality
@@ -96,7 +96,7 @@ module OpenCL
     end
   end
 
-  # The bytes of a sub-buffer. `sz` is their count, since `size` is the struct's own.
+  # The byte range of a sub-buffer. Its length is called `sz`, since `size` is already a method of FFI::Struct.
   class BufferRegion < Struct
     include Positional
     layout :origin, :size_t, :size, :size_t
@@ -172,7 +172,7 @@ module OpenCL
     layout mb_block_type: :uint32, subpixel_mode: :uint32, sad_adjust_mode: :uint32, search_path_type: :uint32
   end
 
-  # The structs that only devices give.
+  # The structs that only queries of a device return.
   class Device
     # The types of `cl_amd_device_attribute_query`.
     module AMDDeviceAttributeQuery

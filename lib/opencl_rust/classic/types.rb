@@ -45,7 +45,8 @@ module OpenCL
   TYPEDEFS.each { |base, names| names.each { |name| typedef(base, name) } }
 end
 
-# With `using OpenCLRefinements`, pointers have `read_cl_int`, `put_array_of_size_t` and their kin.
+# With `using OpenCLRefinements`, pointers have accessors for the `cl_` types, such as `read_cl_int` and
+# `put_array_of_size_t`.
 module OpenCLRefinements
   refine FFI::Pointer do
     typedefs = OpenCL.const_get(:TYPEDEFS).to_a << [:"uint#{8 * FFI.type_size(:size_t)}", [:size_t]]

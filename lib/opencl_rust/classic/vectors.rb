@@ -4,25 +4,27 @@
 module OpenCL
   # What the vector classes, Char1 to Half16, share.
   module Vector
-    LANES = Array.new(16) { |index| :"s#{index.to_s(16)}" }.freeze
+    COMPONENTS = Array.new(16) { |index| :"s#{index.to_s(16)}" }.freeze
 
-    # A reader and a writer for each lane of a width. The first four also go by x, y, z and w.
+    # For each width, a module with a reader and a writer for each component. The first four are also called x, y, z and
+    # w.
     ACCESSORS = [1, 2, 3, 4, 8, 16].to_h do |width|
       accessors = Module.new do
         extend Positional::Accessors
-        lanes = LANES.first(width)
-        accessors(lanes.zip(lanes) + %i[x y z w].first(width).zip(lanes))
+        components = COMPONENTS.first(width)
+        accessors(components.zip(components) + %i[x y z w].first(width).zip(components))
       end
       [width, accessors]
     end.freeze
 
-    # A half holds bits. An Integer is taken as those bits, and a Float is converted.
+    # A vector of halves holds their bits. An Integer is taken as those bits, and a Float is converted.
     module Halves
-      def []=(lane, value)
-        super(lane, value.is_a?(::Float) ? Native.half_bits(value) : value)
+      def []=(component, value)
+        super(component, value.is_a?(::Float) ? Native.half_bits(value) : value)
       end
     end
 
+    # Defines one vector class, such as Float4.
     def self.define(name, type, width)
       vector = OpenCL.const_set(:"#{name}#{width}", Class.new(FFI::Struct))
       vector.include(self, Positional, ACCESSORS.fetch(width))
@@ -36,9 +38,9 @@ module OpenCL
       Native.register_vector(vector, "#{name.downcase}#{width if width > 1}")
     end
 
-    # A vector is aligned to its size, and three lanes take the room of four.
+    # A vector is aligned to its size, and three components take the room of four.
     def self.layout_of(type, width)
-      fields = Array.new(width) { |index| FFI::StructLayout::Number.new(LANES[index], index * type.size, type) }
+      fields = Array.new(width) { |index| FFI::StructLayout::Number.new(COMPONENTS[index], index * type.size, type) }
       size = type.size * (width == 3 ? 4 : width)
       FFI::StructLayout.new(fields, size, size)
     end

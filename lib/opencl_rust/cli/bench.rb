@@ -2,7 +2,7 @@
 
 module OpenCL
   module CLI
-    # `opencl-rust bench`
+    # `opencl-rust bench`: measures the cost of a launch and the speed of transfers.
     class Bench
       SUMMARY = "Measure what a launch costs, and how fast data moves"
       OPERANDS = [].freeze
@@ -18,8 +18,8 @@ module OpenCL
         @queue = OpenCL.compute.queue
         puts "#{@queue.device.name} (#{@queue.platform.name}); each figure is a median"
         jobs = launches.merge(*SIZES.select { _1 <= @queue.device.max_mem_alloc_size }.map { |size| transfers(size) })
-        jobs.each.with_index(1) do |(label, job), place|
-          print "[#{place.to_s.rjust(2)}/#{jobs.size}] #{label.ljust(34)}"
+        jobs.each.with_index(1) do |(label, job), number|
+          print "[#{number.to_s.rjust(2)}/#{jobs.size}] #{label.ljust(34)}"
           puts job.call
         end
         true
@@ -60,7 +60,8 @@ module OpenCL
 
       def duration(seconds) = format("%10.1f us", seconds * 1e6)
 
-      # The first run is left out, since drivers compile and allocate late.
+      # The median time of the block, in seconds. The first run is left out, since drivers compile and allocate on first
+      # use.
       def median(&)
         time(&)
         deadline = now + @seconds

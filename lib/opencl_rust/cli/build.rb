@@ -2,7 +2,7 @@
 
 module OpenCL
   module CLI
-    # `opencl-rust build FILE.cl`
+    # `opencl-rust build FILE.cl`: compiles a file, and prints the compiler's messages and each kernel's signature.
     class Build
       SUMMARY = "Compile a file, and print the compiler's messages and each kernel's signature"
       OPERANDS = ["FILE.cl"].freeze
@@ -23,12 +23,12 @@ module OpenCL
       def signature(kernel) = "kernel void #{kernel.name}(#{kernel.args.map { |arg| parameter(arg) }.join(", ")})"
 
       def parameter(arg)
-        # The type of a pointer to rows comes as `const __global float[2]*`.
+        # Drivers report a pointer to arrays as, for example, `const __global float[2]*`.
         type, rows = arg.type_name.match(/\A([^\[(*]*)[^\[]*(\[.*\])?/).captures
         words = type.split
         qualifiers = (arg.type_qualifier.names.map(&:downcase) | words) & %w[const volatile pipe]
         words -= %w[const volatile __global __constant __local]
-        [*place(arg).map(&:downcase), *qualifiers, *words, declarator(arg, rows)].join(" ")
+        [*access_or_space(arg).map(&:downcase), *qualifiers, *words, declarator(arg, rows)].join(" ")
       rescue Error
         "?" # The driver keeps no argument info.
       end
@@ -40,8 +40,8 @@ module OpenCL
         rows ? "(#{pointer}#{arg.name})#{rows}" : "#{pointer}#{arg.name}"
       end
 
-      # An image or a pipe has an access qualifier, and a pointer an address space.
-      def place(arg) = ([arg.access_qualifier.name, arg.address_qualifier.name] - %w[NONE PRIVATE]).first(1)
+      # The access qualifier of an image or a pipe, or the address space of a pointer, in a list that may be empty.
+      def access_or_space(arg) = ([arg.access_qualifier.name, arg.address_qualifier.name] - %w[NONE PRIVATE]).first(1)
     end
   end
 end

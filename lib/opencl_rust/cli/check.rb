@@ -5,7 +5,7 @@ require "tmpdir"
 
 module OpenCL
   module CLI
-    # `opencl-rust check SCRIPT.rb`
+    # `opencl-rust check SCRIPT.rb`: runs a program on the simulator Oclgrind, and reports overruns and races.
     class Check
       SUMMARY = "Run a program on the simulator Oclgrind, and report each overrun and race in its kernels"
       OPERANDS = ["SCRIPT.rb", "[ARGUMENTS...]"].freeze
@@ -13,7 +13,7 @@ module OpenCL
 
       NO_OCLGRIND = "check needs Oclgrind, and there is no `oclgrind` on the PATH. Debian and Ubuntu: apt install " \
                     "oclgrind. Elsewhere, see https://github.com/jrprice/Oclgrind."
-      # Oclgrind would fall silent after a thousand reports, which one kernel can make.
+      # By default Oclgrind falls silent after a thousand reports, which a single kernel can cause.
       SETTINGS = %W[--data-races --max-errors #{(2**31) - 1} --global-mem-size #{2**31}].freeze
 
       def run(script, *arguments)
@@ -31,11 +31,13 @@ module OpenCL
 
       private
 
-      # Yields the stream of reports, and gives the program's status. A pipe keeps millions of reports off the disk.
+      # Runs the script under Oclgrind, yields the stream of reports, and returns the script's exit status. The stream
+      # is a named pipe, which keeps millions of reports off the disk.
       def simulate(script, arguments)
         Dir.mktmpdir("opencl-check") do |folder|
           File.mkfifo(journal = File.join(folder, "journal"))
-          # Open for writing too, it has no end until the program has.
+          # The pipe is opened for writing too, so that it never reaches end of file. END_MARK ends it once the script
+          # has exited.
           File.open(journal, "r+b") do |stream|
             program = start(journal, script, arguments)
             waiter = Thread.new { Process.wait2(program).last.tap { File.write(journal, "\n#{Reader::END_MARK}") } }

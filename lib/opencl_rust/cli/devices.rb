@@ -4,13 +4,13 @@ require "json"
 
 module OpenCL
   module CLI
-    # `opencl-rust devices`
+    # `opencl-rust devices`: lists the platforms and their devices.
     class Devices
       SUMMARY = "List the platforms and their devices"
       OPERANDS = [].freeze
       OPTIONS = [["--json", "Print JSON, with more about each device"]].freeze
 
-      # The option of the commands that use one device.
+      # The `--device` option of the subcommands that use a single device.
       CHOICE = ["--device CHOICE", "gpu, cpu, an ID from `devices`, or part of a name; as OPENCL_DEVICE"].freeze
 
       COLUMNS = {

@@ -4,7 +4,8 @@
 
 module OpenCL
   module CLI
-    # `opencl-rust doctor`. It makes no OpenCL call itself, so no driver can take it down.
+    # `opencl-rust doctor`: checks the OpenCL library, the drivers and each device. Every OpenCL call is made in a child
+    # process, so that no driver can crash or hang the doctor itself.
     class Doctor
       SUMMARY = "Check the library, the drivers and each device, and say how to mend what is wrong"
       OPERANDS = [].freeze
@@ -50,7 +51,7 @@ module OpenCL
         problem("there is no .icd file in #{ICDFiles.place}", :no_icd_file)
       end
 
-      # Whether the library is a loader that knows no driver but through those files.
+      # Whether the OpenCL library is an ICD loader that finds drivers only through `.icd` files.
       def registered_by_files?
         RUBY_PLATFORM.match?(/linux|bsd/) && ICDFiles.only { |env| @child.ask(:platforms, env:).value == [] }
       end
@@ -87,7 +88,7 @@ module OpenCL
         end
       end
 
-      # For a device of this platform that has failed to run a kernel.
+      # The kind of advice for a device of this platform that has failed to run a kernel.
       def advice_for(platform_name)
         has_linker = ENV.fetch("PATH", "").split(File::PATH_SEPARATOR).any? do |folder|
           %w[ld ld.exe].any? { File.executable?(File.join(folder, _1)) }

@@ -18,9 +18,9 @@ module OpenCL
         private
 
         # A platform that fails is reported, and does not hide the others.
-        def devices(platform, place)
+        def devices(platform, platform_index)
           found = platform.devices.map { |device| facts(device, DEVICE_FACTS) }
-          { devices: found.map.with_index { |device, index| { id: "#{place}:#{index}", **device } } }
+          { devices: found.map.with_index { |device, index| { id: "#{platform_index}:#{index}", **device } } }
         rescue Error::DEVICE_NOT_FOUND
           { devices: [] }
         rescue Error => e

@@ -2,11 +2,11 @@
 
 module OpenCL
   module CLI
-    # Text for people to read.
+    # Formats tables and byte counts for the terminal.
     module Table
       UNITS = %w[B KiB MiB GiB TiB].freeze
 
-      # Lines in which the rows' cells line up.
+      # The rows as lines of text, with their cells aligned in columns.
       def self.lines(rows)
         widths = rows.transpose.map { |column| column.map { |cell| cell.to_s.size }.max }
         rows.map { |row| row.zip(widths).map { |cell, width| cell.to_s.ljust(width) }.join("  ").rstrip }

@@ -12,14 +12,14 @@ module OpenCL
     private
 
     def kernels_of(source, file, types, defines, options)
-      layouts = Fields::Making.layouts(types)
-      program = Native.compile(self, source, file, Fields::Making.declarations(layouts), defines, options)
+      layouts = Fields::Builder.layouts(types)
+      program = Native.compile(self, source, file, Fields::Builder.declarations(layouts), defines, options)
       Kernels.send(:new, self, program, types && Fields::Parameters.new(program, layouts))
     rescue Error::BUILD_PROGRAM_FAILURE => e
       raise e.exception(with_lines(e.message, source, file)), cause: nil
     end
 
-    # A compiler's `log`, with the line of the `source` after each message about one.
+    # The compiler's `log`, with the offending line of `source` and its location after each message that names a line.
     def with_lines(log, source, file)
       ruby_files = caller_locations.filter_map(&:absolute_path).uniq.reject { _1.start_with?(File.dirname(__dir__)) }
       lines = SourceLines.new(source: source.to_s.b, options: "", folder: Dir.pwd, ruby_files:, path: file)
@@ -28,7 +28,7 @@ module OpenCL
       end.force_encoding(log.encoding).scrub
     end
 
-    # The kernels of one source, each as a method.
+    # The kernels of one source, each of which is launched by a method of its name.
     class Kernels
       private_class_method :new
 
@@ -44,12 +44,14 @@ module OpenCL
       def inspect = "#<#{self.class.name}: #{names.join(", ")}>"
       def ==(other) = other.is_a?(Kernels) && program == other.program
 
-      def warnings = program.build_log.map { |_device, log| Native.relocated(@compute, log, program.source) }.join.strip
+      def warnings
+        program.build_log.map { |_device, log| Native.relocate_log(@compute, log, program.source) }.join.strip
+      end
 
-      # Reaches any kernel, even one named like a method of Object.
+      # A Launcher for any kernel, even if it has the name of a method of Object.
       def [](name)
-        own = name.to_s.to_sym
-        return Launcher.send(:new, method(:method_missing), own, program, @compute.device) if names.include?(own)
+        symbol = name.to_s.to_sym
+        return Launcher.send(:new, method(:method_missing), symbol, program, @compute.device) if names.include?(symbol)
 
         raise KeyError.new("there is no kernel #{name.inspect}; the kernels are #{names}", receiver: self, key: name)
       end
@@ -64,7 +66,7 @@ module OpenCL
       def respond_to_missing?(name, _private) = names.include?(name)
     end
 
-    # One kernel.
+    # One kernel, from `Kernels#[]`: `call` launches it, and the other methods query it.
     class Launcher
       private_class_method :new
 

@@ -1,22 +1,27 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Finds where a line of a program was written: in its source, in a header, or in the Ruby file that has its String.
-  # Oclgrind reports a line and a column but no file, and a compiler knows nothing of Ruby's files.
+  # Finds where a line of an OpenCL program was written: in its source file, in a header, or in the Ruby file that has
+  # the source as a String. Oclgrind reports a line and a column but no file, and a compiler knows nothing of Ruby
+  # files.
+  #
+  # For a String, the line is searched for in the user's files. If `y[i] = 0;` stands in two heredocs, the match whose
+  # surrounding lines agree best with the String is taken.
   class SourceLines
-    # The lines on either side that tell equal lines of a file apart.
+    # How many lines on either side are compared, to tell equal lines of a file apart.
     NEIGHBOURS = 8
 
-    # The name of a file, or nil for a String, and its lines.
+    # A source or a header: its path (nil for a String), and its lines.
     Text = ::Struct.new(:path, :lines)
 
-    # `launch` has the `:source`, the `:options`, the working `:folder` and the `:ruby_files`, as in the CheckJournal.
-    # A source with no `#line` may have a `:path`.
+    # `launch` has the keys `:source`, `:options`, `:folder` (the working directory) and `:ruby_files`, as CheckJournal
+    # writes them. It may also have the `:path` of a source that has no `#line` directive.
     def initialize(launch)
       @launch = launch
     end
 
-    # For each text that has code at that position, the place and the code.
+    # Lines of text with the location and the code at this position. Since the file is unknown, the source and every
+    # header that has code there are listed as alternatives.
     def describe(line, column)
       found = texts.select { code_at?(_1.lines[line - 1], column) }
       found = texts.first(1) if found.empty?
@@ -25,7 +30,7 @@ module OpenCL
       end
     end
 
-    # The same for a line of the source itself.
+    # Lines of text with the location and the code of a line of the main source.
     def of_main(line) = main.lines[line - 1] ? listing(main, line) : []
 
     private
@@ -34,7 +39,8 @@ module OpenCL
 
     def texts = @texts ||= [main].tap { |all| all.each { |text| all.concat(headers_of(text, all)) } }
 
-    # `compile` and `load` put a `#line` before the user's text, with some letters of the file's name in octal.
+    # The user's source as a Text. `compile` and `load` put a `#line` directive before it, in which some characters of
+    # the file's name are escaped in octal.
     def main
       name, text = @launch[:source].match(/^#line 1 "([^\n]*)"\n(.*)/m)&.captures || ["source", @launch[:source]]
       Text.new(name == "source" ? @launch[:path] : name.gsub(/\\([0-7]{3})/) { _1[1..].oct.chr }, text.lines)
@@ -62,21 +68,23 @@ module OpenCL
       path ? "#{path.b.delete_prefix("#{Dir.pwd}/".b)}:#{number}" : "line #{line} of the kernel's source"
     end
 
-    # Where a line of a String was written: the equal line of the user's files with the most equal neighbours.
+    # The path and the line number where a line of a String was written: the matching line of the user's files that has
+    # the most matching neighbours.
     def origin(lines, index)
       wanted = lines.map(&:strip)
       users_files.flat_map { matches_in(_1, wanted, index) }.max_by(&:first)&.drop(1) if wanted[index]
     end
 
-    # For each line of the file that holds the wanted one: its likeness, the file and its number.
+    # For each line of the file that contains `wanted[index]`: how many of its neighbours match, the path, and the line
+    # number.
     def matches_in(path, wanted, index)
       written = File.binread(path).lines.map(&:strip)
-      places = written.each_index.select { written[_1].include?(wanted[index]) }
-      places.map { |place| [likeness(wanted, index, written, place), path, place + 1] }
+      positions = written.each_index.select { written[_1].include?(wanted[index]) }
+      positions.map { |position| [likeness(wanted, index, written, position), path, position + 1] }
     end
 
-    def likeness(wanted, index, written, place)
-      (-[NEIGHBOURS, index, place].min..NEIGHBOURS).count { wanted[index + _1] == written[place + _1].to_s }
+    def likeness(wanted, index, written, position)
+      (-[NEIGHBOURS, index, position].min..NEIGHBOURS).count { wanted[index + _1] == written[position + _1].to_s }
     end
 
     def users_files

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # Structs on a device. It keeps them as an array of bytes whose last axis is one struct.
+  # An array of structs on a device. It is kept as an array of bytes, whose last axis holds one struct.
   class StructArray
     private_class_method :new
 
@@ -65,12 +65,13 @@ module OpenCL
     def _bytes = @bytes
     def _dump(_depth) = raise(TypeError, "an array of structs has no stored form; store its to_binary, or its fields")
 
-    # A struct may have a field called `rest`.
+    # Whether the indices are the name of a field. `:new` and `:rest` are indices, unless the struct has a field called
+    # `rest`.
     def _field?(indices)
       (indices in [Symbol | String]) && indices.first != :new && (indices.first != :rest || @layout.offsets.key?(:rest))
     end
 
-    # The indices for the array of bytes, of which none may reach its last axis.
+    # The same indices for the array of bytes. None of them may reach its last axis.
     def _with_bytes(indices)
       count = indices.count { !_1.is_a?(Symbol) }
       raise IndexError, "#{count} indices are too many for the shape #{shape}" if count > shape.size

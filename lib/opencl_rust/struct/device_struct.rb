@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
-%w[fields layout array parameters making].each { |name| require_relative name }
+%w[fields layout array parameters builder].each { |name| require_relative name }
 
 module OpenCL
-  # What the classes from `Compute#struct` share. Each is a Ruby Struct that knows its layout on the device.
+  # What the classes from `Compute#struct` share. Each is a Ruby Struct that knows its memory layout on the device.
   module DeviceStruct
-    # The methods of such a class.
+    # The class methods of such a Struct.
     module Type
       def size = DeviceStruct.layout_of(self).size
       def alignment = DeviceStruct.layout_of(self).alignment
@@ -14,6 +14,7 @@ module OpenCL
       alias to_s inspect
     end
 
+    # A new Struct class for a Fields::Layout.
     def self.define(layout)
       type = ::Struct.new(*layout.offsets.keys, keyword_init: true).include(self).extend(Type)
       type.singleton_class.remove_method(:inspect)
@@ -21,7 +22,7 @@ module OpenCL
       type
     end
 
-    # Nil for anything but such a class.
+    # The Fields::Layout of a class from `Compute#struct`, or nil for any other value.
     def self.layout_of(type) = (type.instance_variable_get(:@layout) || layout_of(type.superclass) if type.is_a?(Type))
 
     def to_binary = DeviceStruct.layout_of(self.class).pack(self)

@@ -1,8 +1,15 @@
 # frozen_string_literal: true
 
 module OpenCL
-  # The types that a field of a DeviceStruct can have. Each knows its size and alignment, its C, how Array#pack moves
-  # it, and how to view it in an array of bytes. `flatten` appends a value's numbers to a list; `take` shifts them off.
+  # The types that a field of a DeviceStruct can have: Number, List, Vector and Layout. Each has these methods:
+  #
+  #   size, alignment  in bytes, as in OpenCL C
+  #   declaration      the C that declares a field of this type
+  #   structs          the Layouts that this type needs to have declared
+  #   template         its directives for Array#pack and String#unpack
+  #   flatten          appends the numbers of a value to a list, for packing
+  #   take             shifts the numbers of a value off an unpacked list
+  #   view             views an array of bytes as an array of this type
   module Fields
     # For each type of number, its directive for Array#pack and its size.
     NUMBERS = {
@@ -11,7 +18,8 @@ module OpenCL
     }.freeze
     NAME = /\A(#{NUMBERS.keys.join("|")})(2|3|4|8|16)?\z/
 
-    # The type that a user has written as `:float`, `:float3`, a class of DeviceStruct, or `[type, count]`.
+    # The type that a user has written as `:float`, `:float3`, a class of DeviceStruct, or `[type, count]`. `place`
+    # names the field in an error.
     def self.parse(given, place)
       return DeviceStruct.layout_of(given) if given.is_a?(Class) && given < DeviceStruct
 
@@ -26,7 +34,7 @@ module OpenCL
       end
     end
 
-    # One number.
+    # A scalar type, such as `float`.
     class Number
       attr_reader :name, :template, :size
       alias alignment size
@@ -53,20 +61,24 @@ module OpenCL
       end
     end
 
-    # So many of one type, side by side.
+    # A C array: a fixed number of elements of one type.
     class List
       def initialize(element, count)
         @element = element
         @count = count
       end
 
-      def size = @element.size * room
+      def size = @element.size * padded_count
       def alignment = @element.alignment
-      def template = (@element.template * @count) + "x#{@element.size * (room - @count)}"
+      def template = (@element.template * @count) + "x#{@element.size * (padded_count - @count)}"
       def declaration(field) = @element.declaration("#{field}[#{@count}]")
       def structs = @element.structs
       def take(numbers) = Array.new(@count) { @element.take(numbers) }
-      def view(bytes) = @element.view(bytes.reshape(*bytes.shape[0...-1], room, @element.size)[:rest, 0...@count, true])
+
+      def view(bytes)
+        elements = bytes.reshape(*bytes.shape[0...-1], padded_count, @element.size)
+        @element.view(elements[:rest, 0...@count, true])
+      end
 
       def flatten(value, numbers, place)
         items = value.is_a?(OpenCL.const_get(:Vector)) ? value.to_a : value
@@ -78,17 +90,17 @@ module OpenCL
 
       private
 
-      def room = @count
+      def padded_count = @count
     end
 
-    # A vector is aligned to its size, and three lanes take the room of four.
+    # An OpenCL vector type. It is aligned to its size, and three components take the room of four.
     class Vector < List
       def alignment = size
       def declaration(field) = "#{@element.name}#{@count} #{field}"
 
       private
 
-      def room = @count == 3 ? 4 : @count
+      def padded_count = @count == 3 ? 4 : @count
     end
   end
   private_constant :Fields

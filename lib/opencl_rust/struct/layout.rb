@@ -2,12 +2,12 @@
 
 module OpenCL
   module Fields
-    # A struct's fields, at the offsets that OpenCL C gives them. It is also the type of a field that is a struct.
+    # A struct's fields, at the offsets that OpenCL C gives them. A Layout is also the type of a field that is a struct.
     class Layout
       IDENTIFIER = /\A[A-Za-z_][A-Za-z0-9_]*\z/
-      # A field's reader would hide these methods of its struct.
+      # The names that a field may not have, since its reader would hide a method that the struct needs.
       RESERVED = %i[class initialize to_h to_ptr to_binary to_json].freeze
-      MOST_BYTES = 1 << 16
+      MAX_BYTES = 1 << 16
 
       attr_reader :name, :size, :alignment, :offsets, :type
 
@@ -25,17 +25,17 @@ module OpenCL
       def take(numbers) = type.new(**@fields.transform_values { _1.take(numbers) })
       def view(bytes) = StructArray.send(:new, type, bytes)
 
-      # Those of an array of these structs.
+      # The array of bytes behind a StructArray, which must hold structs of this layout.
       def bytes_of(structs)
         return structs.send(:_bytes) if DeviceStruct.layout_of(structs.type).to_c == to_c
 
         raise TypeError, "expected an array of #{name}, not of this #{structs.type}"
       end
 
-      # The structs that it holds, and then itself.
+      # The Layouts of the nested structs, and then this Layout, in the order in which C must declare them.
       def structs = [*@fields.values.flat_map(&:structs), self].uniq
 
-      # Its definition, and a line that does not compile if the compiler lays it out in another way.
+      # The C definition, followed by a static assertion that fails if the compiler lays the struct out differently.
       def to_c = @to_c ||= definition
 
       def template
@@ -57,7 +57,7 @@ module OpenCL
         offsets.fetch(field) { raise ArgumentError, "#{name} has no field #{field.inspect}; it has #{offsets.keys}" }
       end
 
-      # One field of the structs whose bytes are the last axis.
+      # A view of one field, in an array of `bytes` whose last axis holds one struct.
       def view_of(field, bytes)
         offset = offset_of(field)
         @fields[field].view(bytes[:rest, offset...(offset + @fields[field].size)])
@@ -84,16 +84,17 @@ module OpenCL
         RESERVED.include?(field) ? raise(ArgumentError, "Ruby needs the name #{field}; give the field another") : field
       end
 
+      # Computes the offsets, the alignment and the size by C's rules.
       def arrange
-        aligned = ->(place, alignment) { place + (-place % alignment) }
+        aligned = ->(offset, alignment) { offset + (-offset % alignment) }
         filled = 0
         @offsets = @fields.transform_values { |kind| aligned[filled, kind.alignment].tap { filled = _1 + kind.size } }
         @alignment = @fields.values.map(&:alignment).max
         @size = aligned[filled, alignment]
-        raise ArgumentError, "struct #{name} has #{size} bytes, and the limit is #{MOST_BYTES}" if size > MOST_BYTES
+        raise ArgumentError, "struct #{name} has #{size} bytes, and the limit is #{MAX_BYTES}" if size > MAX_BYTES
       end
 
-      # Fields go by their names, never by their order.
+      # The members of a Hash or a Struct, by Symbol. They are matched to the fields by name, never by order.
       def members_of(value, place)
         is_record = value.is_a?(Hash) || value.respond_to?(:deconstruct_keys)
         raise TypeError, "#{place} takes a Hash or a Struct, not #{value.inspect[0, 80]}" unless is_record

@@ -2,12 +2,12 @@
 
 module OpenCL
   module Fields
-    # Converts and checks the arguments for those parameters of a program's kernels that are declared structs.
+    # Packs and checks the kernel arguments whose parameters are structs from `Compute#struct`, or pointers to them.
     class Parameters
-      # The types of arrays that stand for any bytes.
+      # An array of these element types is accepted for a pointer to any struct.
       BYTES = %i[char uchar].freeze
 
-      # One parameter: its index, what an error calls it, its struct, and whether it points to those.
+      # One such parameter: its index, its name in an error, the Layout of its struct, and whether it is a pointer.
       Parameter = ::Struct.new(:index, :place, :layout, :is_pointer)
 
       def initialize(program, layouts)
@@ -27,7 +27,7 @@ module OpenCL
 
       private
 
-      # A kernel that is not there is left for the launch to report.
+      # The struct parameters of a kernel. An unknown kernel has none, and is left for the launch to report.
       def parameters_of(kernel)
         @by_kernel[kernel] ||= @program.kernel_names.map(&:b).include?(kernel.to_s.b) ? read_parameters(kernel) : []
       end

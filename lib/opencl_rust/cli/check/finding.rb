@@ -3,10 +3,10 @@
 module OpenCL
   module CLI
     class Check
-      # One of Oclgrind's reports, in the user's terms.
+      # One of Oclgrind's reports, reworded in terms of the user's source.
       class Finding
-        # Oclgrind's addresses have a buffer's number above so many bits, and the place in it below.
-        PLACE_BITS = 48
+        # In an address of Oclgrind's, this many low bits are the offset, and the bits above are the buffer's number.
+        OFFSET_BITS = 48
         ACCESS = /\AInvalid (read|write) of size (\d+) at (\w+) memory address 0x(\h+)/
 
         attr_reader :kernel
@@ -18,10 +18,11 @@ module OpenCL
           @positions = report.scan(/^\tAt line (\d+) \(column (\d+)\)/).map { _1.map(&:to_i) }
         end
 
-        # Equal for the reports of one mistake.
+        # A key that is equal for all reports of the same mistake.
         def identity = [kind, kernel, @positions.map(&:first).sort.uniq]
 
-        # Itself, with the SourceLines of its kernel and the Ruby line that launched that. Either may be unknown.
+        # Adds the SourceLines of the kernel and the Ruby line that launched it, either of which may be nil. Returns
+        # self.
         def traced(source, launched_at)
           @source = source
           @launched_at = launched_at
@@ -54,16 +55,17 @@ module OpenCL
           end
         end
 
+        # Describes an access out of bounds. The offset is read as signed, since the access may lie before the array.
         def access(verb, size, space, address)
-          half = 2**(PLACE_BITS - 1)
-          place = ((address.hex + half) % (2 * half)) - half
-          "#{verb}s #{size} byte#{"s" unless size == "1"} outside its #{space} array, at byte #{place}"
+          half = 2**(OFFSET_BITS - 1)
+          offset = ((address.hex + half) % (2 * half)) - half
+          "#{verb}s #{size} byte#{"s" unless size == "1"} outside its #{space} array, at byte #{offset}"
         end
 
         def race(items, accesses, space)
-          deeds = accesses == "Write-write" ? "both write" : "read and write"
+          actions = accesses == "Write-write" ? "both write" : "read and write"
           racers = items.size == 2 ? "work-items #{items.join(" and ")}" : "two work-items"
-          "#{racers} #{deeds} the same #{space} memory"
+          "#{racers} #{actions} the same #{space} memory"
         end
       end
     end

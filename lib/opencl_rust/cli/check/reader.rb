@@ -3,7 +3,8 @@
 module OpenCL
   module CLI
     class Check
-      # Reads Oclgrind's reports, between the lines that CheckJournal writes. A report is a headline and indented lines.
+      # Reads Oclgrind's reports, which are interleaved with the lines that CheckJournal writes. A report is a headline
+      # followed by indented lines.
       class Reader
         END_MARK = "opencl-rust end\n"
 
@@ -42,7 +43,7 @@ module OpenCL
         end
 
         def note(line)
-          # The bytes are our own child's, through a pipe in a private folder.
+          # The bytes can be trusted: they come from this command's child process, through a pipe in a private folder.
           launch = Marshal.load(line.delete_prefix(CheckJournal::MARK).unpack1("m")) # rubocop:disable Security/MarshalLoad
           @sources[launch[:number]] = SourceLines.new(launch) if launch.key?(:source)
           @launches[launch[:kernel]] = launch

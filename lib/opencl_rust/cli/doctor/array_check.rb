@@ -5,7 +5,8 @@ require_relative "families"
 module OpenCL
   module CLI
     class Doctor
-      # `opencl-rust doctor --arrays`. Each family of kernels runs in a child, so one that crashes or hangs is named.
+      # `opencl-rust doctor --arrays`. Each family of kernels runs in a separate child process, so that a family that
+      # crashes or hangs can be named.
       class ArrayCheck
         def initialize(child)
           @child = child

@@ -7,7 +7,8 @@ module OpenCL
   module CLI
     # The questions of `doctor --arrays`, which probe.rb answers.
     module ArrayProbe
-      # A right answer that is a Float or a Complex allows this share of the largest. Any other must be met exactly.
+      # Where the expected values are Floats or Complex numbers, an error of this fraction of the largest is allowed.
+      # All other values must match exactly.
       TOLERANCE = 1e-5
 
       def array_device
@@ -18,23 +19,24 @@ module OpenCL
          "Floats: #{device.single_fp_config.names.join(" ")}"].join("\n").scrub
       end
 
-      # How many calls were right. It raises at the first that is not.
+      # Runs the checks of one family, and returns how many there were. Raises at the first wrong result.
       def family(name)
         rows = Doctor::Families.new(OpenCL.compute).public_send(name)
-        rows.each { |text, call, right| compare(text, Array(call.call).flatten, Array(right).flatten) }.size
+        rows.each { |text, call, expected| compare(text, Array(call.call).flatten, Array(expected).flatten) }.size
       end
 
       private
 
-      def compare(text, found, right)
-        raise "#{text} gives #{found.size} elements, not #{right.size}" if found.size != right.size
+      def compare(text, found, expected)
+        raise "#{text} gives #{found.size} elements, not #{expected.size}" if found.size != expected.size
 
-        slack = right.first.is_a?(::Float) || right.first.is_a?(Complex) ? right.map(&:abs).max * TOLERANCE : 0
-        index = right.each_index.find { !near?(found[_1], right[_1], slack) }
-        raise "#{text} gives #{found[index]} at #{index}, not #{right[index]}" if index
+        is_inexact = expected.first.is_a?(::Float) || expected.first.is_a?(Complex)
+        tolerance = is_inexact ? expected.map(&:abs).max * TOLERANCE : 0
+        index = expected.each_index.find { !near?(found[_1], expected[_1], tolerance) }
+        raise "#{text} gives #{found[index]} at #{index}, not #{expected[index]}" if index
       end
 
-      def near?(found, right, slack) = (found - right).abs <= slack
+      def near?(found, expected, tolerance) = (found - expected).abs <= tolerance
     end
   end
 end

@@ -7,18 +7,18 @@ require "tmpdir"
 module OpenCL
   module CLI
     class Doctor
-      # Asks the questions of probe.rb, each in a process of its own.
+      # Asks the questions of probe.rb, each in a separate child process.
       class Child
         PROBE = File.join(__dir__, "probe.rb")
 
-        # It has a `value` or else a `complaint`. It is `fatal` if the process crashed or hung.
+        # An answer has either a `value` or a `complaint`. It is `fatal` if the process crashed or hung.
         Answer = ::Struct.new(:value, :complaint, :fatal, keyword_init: true)
 
         def initialize(seconds)
           @seconds = seconds
         end
 
-        # The answer comes in a file, since drivers print to both streams.
+        # Returns the Answer. The child writes it to a file, since drivers print to both stdout and stderr.
         def ask(question, *arguments, env: {})
           Dir.mktmpdir do |folder|
             file = File.join(folder, "answer")
@@ -37,7 +37,7 @@ module OpenCL
                 in: File::NULL, out: File::NULL, err: File::NULL, **no_core)
         end
 
-        # Gives nil if it had to be killed.
+        # Waits for the child and returns its status, or kills it after the timeout and returns nil.
         def finish(pid)
           waiter = Process.detach(pid)
           waiter.join(@seconds)&.value

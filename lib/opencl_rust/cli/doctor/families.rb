@@ -3,8 +3,9 @@
 module OpenCL
   module CLI
     class Doctor
-      # For each family of array kernels, some calls and what plain Ruby makes of them. A row is the call as text, a
-      # block that gives the device's answer, and the right answer. The lengths cross work-groups and tiles.
+      # The checks of `doctor --arrays`, with a method for each family of array kernels. Each check is a row: the call
+      # as text, a lambda that returns the device's result, and the result as plain Ruby computes it. The lengths are
+      # chosen to span several work-groups and tiles.
       class Families
         NAMES = %w[arithmetic division functions halves doubles complex views gathers reductions statistics scans
                    sorting histograms random products convolution transforms solvers decompositions sparse
@@ -98,8 +99,8 @@ module OpenCL
 
         def transforms
           [120, 67].map do |length|
-            roots = Array.new(length) { Complex.polar(1, -2 * Math::PI * _1 / length) }
-            spectrum = Array.new(length) { |step| (0...length).sum { NUMBERS[_1] * roots[_1 * step % length] } }
+            twiddles = Array.new(length) { Complex.polar(1, -2 * Math::PI * _1 / length) }
+            spectrum = Array.new(length) { |step| (0...length).sum { NUMBERS[_1] * twiddles[_1 * step % length] } }
             ["fft of #{length}", -> { floats[0...length].fft }, spectrum]
           end
         end
@@ -107,15 +108,15 @@ module OpenCL
         def solvers
           rows = Array.new(67) { |row| Array.new(67) { |column| row == column ? 99 : ((row * column) % 3) - 1 } }
           solution = NUMBERS.first(67).map(&:to_f)
-          sides = rows.map { dot(_1, solution) }
-          [["solve", -> { array(rows).solve(sides) }, solution],
-           ["lstsq", -> { array(rows).lstsq(sides) }, solution],
+          rhs = rows.map { dot(_1, solution) }
+          [["solve", -> { array(rows).solve(rhs) }, solution],
+           ["lstsq", -> { array(rows).lstsq(rhs) }, solution],
            ["cholesky", -> { array(rows).cholesky.then { _1.dot(_1.transpose) } }, rows.map { _1.map(&:to_f) }]]
         end
 
         def decompositions
-          springs = -> { (2 * @gpu.eye(67)) - @gpu.ones(66).diag(-1) }
-          [["eigh", -> { springs.call.eigh.first + 1 }, (1..67).map { 3 - (2 * Math.cos(_1 * Math::PI / 68)) }],
+          laplacian = -> { (2 * @gpu.eye(67)) - @gpu.ones(66).diag(-1) }
+          [["eigh", -> { laplacian.call.eigh.first + 1 }, (1..67).map { 3 - (2 * Math.cos(_1 * Math::PI / 68)) }],
            ["svd", -> { matrix.svd.then { |u, s, vt| (u * s).dot(vt) } }, ROWS.map { _1.map(&:to_f) }]]
         end
 

@@ -5,15 +5,16 @@ require "tmpdir"
 module OpenCL
   module CLI
     class Doctor
-      # The files through which the loader finds drivers. Each holds the name of one driver's library.
+      # The `.icd` files through which the ICD loader finds drivers. Each holds the name of one driver's library.
       module ICDFiles
         FOLDER = "/etc/OpenCL/vendors"
 
-        # One registration. It has a `name` from the start where OCL_ICD_VENDORS names the library itself.
+        # One registered driver. `name` is set only where OCL_ICD_VENDORS names the library itself, and there is no file
+        # to read.
         Entry = ::Struct.new(:path, :name) do
           def library = name || File.read(path, encoding: Encoding::UTF_8).scrub.delete_suffix("\n")
 
-          # What keeps the library from opening, and the kind of advice for it. Nil if it opens.
+          # Why the driver's library cannot be opened, and the kind of advice for that. Returns nil if it opens.
           def fault(child)
             return ["the file is empty", :dead_end] if library.strip.empty?
             return ["there are spaces or line ends in #{library.inspect}", :stray_space] if library != library.strip
@@ -28,9 +29,10 @@ module OpenCL
         end
 
         class << self
+          # Where the loader looks for `.icd` files, for a message.
           def place = setting("OCL_ICD_VENDORS")&.then { "#{_1} (from OCL_ICD_VENDORS)" } || folder
 
-          # OCL_ICD_VENDORS may name a folder, one file or a library.
+          # An Entry for each registered driver. OCL_ICD_VENDORS may name a folder, one file or a library.
           def all
             chosen = setting("OCL_ICD_VENDORS") || folder
             return [Entry.new(locate(chosen))] if chosen.end_with?(".icd")
@@ -39,7 +41,7 @@ module OpenCL
             Dir.glob("*.icd", base: chosen).map { |name| Entry.new(File.join(chosen, name)) }
           end
 
-          # Yields the environment in which the loader sees that entry alone, or no entry.
+          # Yields the environment variables with which the loader sees only `entry`, or no driver at all.
           def only(entry = nil)
             Dir.mktmpdir do |vendors|
               File.write(File.join(vendors, "only.icd"), "#{entry.library}\n") if entry

@@ -8,9 +8,9 @@ require_relative "../inventory"
 require_relative "array_probe"
 
 module OpenCL
-  # The command's own namespace, without the rest of it.
+  # The namespace of the command, of which a child process loads only a few files.
   module CLI
-    # What may crash or hang.
+    # The questions that the doctor asks in a child process, because a driver may crash or hang on them.
     module Probe
       extend ArrayProbe
 

@@ -2,14 +2,15 @@
 
 module OpenCL
   module Arrays
-    # The arrays that the block of a scope returns.
-    module Survivors
+    # Finds the arrays that escape from `Compute#scope` in the result of its block, so that they are not released.
+    module Escaping
       extend self
 
-      # What it looks into, besides Arrays. Data came with Ruby 3.2.
+      # The containers that are searched, besides Arrays. Data exists from Ruby 3.2 on.
       RECORDS = [Hash, ::Struct, *(::Data if defined?(::Data.define))].freeze
 
-      # Tells the scope of each. That finds the arrays in a list, and gives back what may hold more.
+      # Marks every array in `result` as escaping. The native `scope.keep` marks the arrays in a list, and returns the
+      # other items that may contain more. `seen` guards against cycles.
       def keep(scope, result)
         waiting = scope.keep([result]) or return
         seen = {}.compare_by_identity
@@ -27,7 +28,7 @@ module OpenCL
         when Array then value
         when StructArray then [DeviceStruct.layout_of(value.type).bytes_of(value)]
         when SparseMatrix then value.instance_variables.map { value.instance_variable_get(_1) }
-        # A class may have a `to_h` of its own, which need not give every member.
+        # A subclass may override `to_h` and leave out members, so the original method is called.
         when *RECORDS then RECORDS.find { value.is_a?(_1) }.instance_method(:to_h).bind_call(value).flatten
         end
       end
