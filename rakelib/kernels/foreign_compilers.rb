@@ -12,7 +12,7 @@ class ForeignCompilers
   RESERVED = /\b(?:(?:bool|quad|half)\d+|quad|complex|imaginary|(?:float|double)\d+x\d+|generic|uniform|pipe|
               (?:u?(?:char|short|int|long)|float|double)(?!(?:2|3|4|8|16)\b)\d+|u?long\s+(?:long|double))\b/x
 
-  # What exec/compiler.rs adds on Intel's driver.
+  # What programs/compiler.rs adds on Intel's driver.
   EXACT_DIVISION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
   attr_reader :path
@@ -25,7 +25,7 @@ class ForeignCompilers
     @extensions = ["byte_addressable_store", *(%w[fp64 int64_base_atomics] if doubles)].map { "+cl_khr_#{_1}" }
   end
 
-  def generated? = @text.include?("\n#define GROUP ")
+  def generated? = @text.include?("\n#define GROUP_SIZE ")
   def size = @text.size
 
   # A source ends with its template.

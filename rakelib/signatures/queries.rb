@@ -5,7 +5,7 @@ module Signatures
   module Queries
     SOURCE = File.expand_path("../../ext/opencl_rust/src", __dir__)
 
-    # The type of each Shape. NAME is the name in its brackets.
+    # The type of each ResultType. NAME is the name in its brackets.
     TYPES = {
       %w[I32 U32 U64 Size Bool AnyBit] => "Integer", %w[Text Bytes] => "String", %w[Split Texts] => "Array[String]",
       %w[U32s U64s Sizes Words] => "Array[Integer]", %w[Address] => "FFI::Pointer", %w[Version] => "Version",
@@ -38,7 +38,7 @@ module Signatures
 
       def tables
         text = File.read("#{SOURCE}/tables/queries.rs")
-        shapes = text.scan(/^const (\w+): Shape = (.+);/).to_h
+        shapes = text.scan(/^const (\w+): ResultType = (.+);/).to_h
         text[/^queries! \{.*/m].scan(/^    (\w+) \{(.*?)^    \}/m).to_h.transform_values do |rows|
           rows.scan(/^ +([a-z]\w*): CL_(\w+) => (.+),$/).map { |*row, shape| [*row, shapes.fetch(shape, shape)] }
         end

@@ -44,7 +44,7 @@ RSpec.describe "a call in another library's manner", :compute do
 
   it "gets no hint that is not among those" do
     advice = OpenCL.const_get(:Advice)
-    expect(advice::WAYS.keys).to match_array(ForeignAnswers::METHODS.map(&:first))
+    expect(advice::HINTS.keys).to match_array(ForeignAnswers::METHODS.map(&:first))
     expect(advice::FUNCTIONS.keys).to match_array(ForeignAnswers::FUNCTIONS.map(&:first))
   end
 

@@ -94,7 +94,7 @@ RSpec.describe "a GPU of another maker", :compute do
     it_posing("gets smaller work-groups after a refusal", pose: { "POSE_REFUSING" => "64" }) { expect_right_answers }
 
     it_posing "gets smaller work-groups after a failed build", thorough: true do
-      posing(old: "#define GROUP 256", new: "#error too large") { expect_right_answers }
+      posing(old: "#define GROUP_SIZE 256", new: "#error too large") { expect_right_answers }
     end
 
     it_posing "raises the driver's error when no form is left", pose: { "POSE_REFUSING" => "0" }, thorough: true do

@@ -23,7 +23,7 @@ RSpec.describe "your own C without a kernel", :compute do
 
   it "keeps the names of a preamble apart from ours, and from those of another in the same kernel", :thorough do
     results = [2, 3].map do |factor|
-      gpu.map("compute(n)", n: x, preamble: "#define GROUP #{factor}\nconstant int store[] = {GROUP};\n" \
+      gpu.map("compute(n)", n: x, preamble: "#define GROUP_SIZE #{factor}\nconstant int store[] = {GROUP_SIZE};\n" \
                                             "int compute(int n) { return max(n, 0) * store[0]; }")
     end
     expect(results.reduce(:+).to_a).to eq([5, 30, 135])
@@ -84,7 +84,9 @@ RSpec.describe "your own C without a kernel", :compute do
     it "shows warnings, and the sizes of work-groups" do
       kernels = gpu.compile("#warning mind this\nkernel __attribute__((reqd_work_group_size(1, 1, 1))) void k() {}")
       expect(kernels.warnings).to include("mind this") if platform.name.include?("Portable")
-      expect(kernels[:k]).to have_attributes(work_group_size: be_positive, compile_work_group_size: [1, 1, 1])
+      expect(kernels[:k]).to have_attributes(work_group_size: be_positive, compile_work_group_size: [1, 1, 1],
+                                             preferred_work_group_size_multiple: be_positive,
+                                             local_mem_size: be < 1024, private_mem_size: be_a(Integer))
     end
 
     it "releases a recording" do

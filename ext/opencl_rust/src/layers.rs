@@ -1,4 +1,5 @@
-//! Tests that imports go one way, between layers, between their folders, and between the files of `compute`.
+//! Tests of the source's structure. Imports go one way: between layers, between their folders, and between the files
+//! of `compute`. No two types share a name.
 
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
@@ -16,7 +17,7 @@ const LAYERS: [(&str, &[&str]); 6] = [
     ("compute", &["tables", "cl", "vm", "runtime", "api"]),
 ];
 
-/// The folders of two layers. Each may use those before it.
+/// The folders of two layers. A folder may import only from the folders before it.
 const FOLDERS: [(&str, &[&str]); 2] = [
     ("cl", &["base", "objects", "queue", "memory", "program", "commands", "transfer"]),
     (
@@ -62,7 +63,7 @@ fn a_layer_uses_only_those_below_it() {
     }
 }
 
-/// This is what makes a `Blocking` safe to run without the GVL.
+/// A `Blocking` is safe to run without the GVL because `cl`, which makes it, cannot call Ruby.
 #[test]
 fn the_driver_layer_knows_nothing_of_ruby() {
     for (module, text) in modules_of("cl") {
@@ -84,7 +85,7 @@ fn a_folder_uses_only_those_before_it() {
     }
 }
 
-/// This is what lets `cargo test` check schedules.
+/// `cargo test` has no Ruby and no driver, and must be able to check schedules.
 #[test]
 fn the_graph_needs_neither_ruby_nor_a_driver() {
     for (module, text) in
@@ -109,7 +110,7 @@ fn only_the_classes_of_compute_raise() {
     }
 }
 
-/// The arena counts who holds what.
+/// The arena keeps explicit counts of each value's users. A pointer's count would also include passing clones.
 #[test]
 fn no_file_of_compute_asks_who_shares_a_pointer() {
     for (module, text) in modules_of("compute") {
@@ -118,6 +119,30 @@ fn no_file_of_compute_asks_who_shares_a_pointer() {
             assert!(!text.contains(question), "{module} uses {question}");
         }
     }
+}
+
+/// Each layer has an `Error` and a `Result`, as Rust's own modules do.
+#[test]
+fn no_name_means_two_types() {
+    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (module, text) in LAYERS.iter().flat_map(|(layer, _)| modules_of(layer)) {
+        for name in text.lines().filter_map(declared_type) {
+            homes.entry(name.into()).or_default().push(module.clone());
+        }
+    }
+    assert!(homes.contains_key("Layout"), "types are not being found");
+    homes.retain(|name, modules| modules.len() > 1 && name != "Error" && name != "Result");
+    assert!(homes.is_empty(), "these names mean several types: {homes:#?}");
+}
+
+/// The name of the type that a line declares at the top level of its file.
+fn declared_type(line: &str) -> Option<&str> {
+    let is_public = line.starts_with("pub");
+    let item = ["struct ", "enum ", "union ", "trait ", "type "].iter().find_map(|keyword| {
+        let (before, rest) = line.split_once(keyword)?;
+        (is_public || before.is_empty()).then_some(rest)
+    })?;
+    item.split(|letter: char| !letter.is_alphanumeric()).next()
 }
 
 /// The paths of all that a file imports from this crate, such as `compute::graph::Node`.

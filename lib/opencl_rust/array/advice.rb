@@ -6,7 +6,7 @@ module OpenCL
   # A name that has no exact equivalent gets no hint.
   module Advice
     # For each method name of another library, the hint. The table is written the other way round, and inverted.
-    WAYS = {
+    HINTS = {
       "x.all?" => %i[all],
       "x.allclose?(y)" => %i[allclose],
       "x.any?" => %i[any],
@@ -103,7 +103,7 @@ module OpenCL
 
     class << self
       # The hint for a method that DeviceArray lacks, or nil. The first of the `arguments` is the receiver.
-      def for_method(name, arguments) = hint_from(WAYS, name, arguments)
+      def for_method(name, arguments) = hint_from(HINTS, name, arguments)
 
       # The hint for a method that Compute lacks, or nil.
       def for_function(name, arguments) = for_method(name, arguments) || hint_from(FUNCTIONS, name, arguments)

@@ -10,7 +10,8 @@ use crate::cl::objects::Context;
 use crate::cl::objects::completion::SLICE;
 use crate::runtime::objects::{self, get};
 use crate::runtime::{
-    Host, This, UserData, When, callbacks, host, in_flight, initial_memory, memory, without_gvl,
+    HostMemory, This, UserData, When, callbacks, host, in_flight, initial_memory, memory,
+    without_gvl,
 };
 use crate::tables::constants::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_USE_HOST_PTR,
@@ -18,7 +19,7 @@ use crate::tables::constants::{
 use crate::tables::errors::{CL_INVALID_BUFFER_SIZE, CL_INVALID_PIPE_SIZE, CL_INVALID_VALUE};
 use crate::vm::host_memory::ffi;
 use crate::vm::host_memory::lease::Access;
-use crate::vm::{self, Found, Result, methods, object};
+use crate::vm::{self, PayloadLookup, Result, methods, object};
 use magnus::{RArray, Value};
 use std::sync::Arc;
 
@@ -78,7 +79,7 @@ fn create_sub_buffer(this: Value, kind: Value, region: Value, flags: Value) -> R
     if number::<u32>(kind, "the type")? != CL_BUFFER_CREATE_TYPE_REGION {
         refuse!(CL_INVALID_VALUE, "the type of a sub-buffer is BUFFER_CREATE_TYPE_REGION");
     }
-    let [origin, size] = Host::take(region, Access::Read)?.read_as::<[usize; 2]>()?;
+    let [origin, size] = HostMemory::take(region, Access::Read)?.read_as::<[usize; 2]>()?;
     let part = memory::retrying(|| buffer.sub_buffer(flags, origin, size))?;
     Ok(objects::wrap_mem(Arc::new(part)))
 }
@@ -94,7 +95,7 @@ fn create_pipe(
     let packets = number_or_error(CL_INVALID_PIPE_SIZE, max_packets, "the packet count")?;
     let flags = bit_flags(flags, "flags")?;
     let pipe = memory::retrying(|| Mem::pipe(&context, flags, packet_size, packets))?;
-    Ok(objects::wrap_mem(memory::weigh(pipe)))
+    Ok(objects::wrap_mem(memory::account_for(pipe)))
 }
 
 /// `Mem#release`. For an object made with `USE_HOST_PTR`, it waits briefly for the driver to destroy the object. So the
@@ -102,7 +103,7 @@ fn create_pipe(
 fn release(this: Value) -> Result<()> {
     let frees_host_memory =
         |mem: &Arc<Mem>| mem.flags & CL_MEM_USE_HOST_PTR != 0 && Arc::strong_count(mem) == 1;
-    if !matches!(object::peek(this, frees_host_memory), Found::Holding(true)) {
+    if !matches!(object::peek(this, frees_host_memory), PayloadLookup::Holding(true)) {
         return handles::release::<Arc<Mem>>(this);
     }
     in_flight::sweep();

@@ -1,16 +1,16 @@
 //! Defines in Ruby what `tables/` declares: constants, Enum and Bitfield classes, and aliases.
 
 use crate::tables::aliases::{self, Aliases};
-use crate::tables::constants::{self, Constant};
+use crate::tables::constants::{self, NamedConstant};
 use crate::tables::errors;
-use crate::tables::families::{self, Family, Scope, Stray};
+use crate::tables::families::{self, ExtraConstant, Family, PrefixedConstants};
 use crate::vm::{self, Result, natives, ruby};
 use magnus::RClass;
 use magnus::prelude::*;
 
 pub fn init() -> Result<()> {
     let opencl = vm::opencl()?;
-    for Constant { name, value } in
+    for NamedConstant { name, value } in
         constants::ALL.iter().filter(|constant| is_constant_name(constant.name))
     {
         opencl.const_set(*name, *value)?;
@@ -20,8 +20,8 @@ pub fn init() -> Result<()> {
     vm::define_class("Bitfield", object)?;
     vm::define_class("Version", object)?;
     families::FAMILIES.iter().try_for_each(define_family)?;
-    families::SCOPES.iter().try_for_each(define_scope)?;
-    for Stray { class, name, value } in families::STRAYS {
+    families::PREFIXED_CONSTANTS.iter().try_for_each(define_scope)?;
+    for ExtraConstant { class, name, value } in families::STRAYS {
         vm::class(class)?.const_set(*name, *value)?;
     }
     natives!("define_aliases" => define_aliases / 0);
@@ -38,7 +38,7 @@ fn is_constant_name(name: &str) -> bool {
 fn define_family(family: &Family) -> Result<()> {
     let class = vm::define_class(family.path, vm::class(family.superclass)?)?;
     let members = ruby().hash_new();
-    for Constant { name, value } in family.members {
+    for NamedConstant { name, value } in family.members {
         let name =
             family.prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
         if is_constant_name(name) {
@@ -50,10 +50,10 @@ fn define_family(family: &Family) -> Result<()> {
 }
 
 /// Copies every constant that has a prefix into a class, without the prefix: `DEVICE_NAME` is also `Device::NAME`.
-fn define_scope(scope: &Scope) -> Result<()> {
+fn define_scope(scope: &PrefixedConstants) -> Result<()> {
     let class = vm::class(scope.class)?;
     let error_codes = errors::ALL.iter().map(|row| &row.constant);
-    for Constant { name, value } in constants::ALL.iter().chain(error_codes) {
+    for NamedConstant { name, value } in constants::ALL.iter().chain(error_codes) {
         if let Some(name) = name.strip_prefix(scope.prefix) {
             class.const_set(name, *value)?;
         }

@@ -2,7 +2,7 @@
 
 use crate::api::convert;
 use crate::cl::base::refuse;
-use crate::cl::objects::{Device, Dialect};
+use crate::cl::objects::{ApiVariant, Device};
 use crate::runtime::{This, objects};
 use crate::tables::constants::CL_DEVICE_PARTITION_BY_NAMES_INTEL;
 use crate::tables::errors::CL_INVALID_VALUE;
@@ -20,11 +20,11 @@ pub fn init() -> Result<()> {
 }
 
 fn create_sub_devices(This(device): This<Device>, properties: Value) -> Result<Value> {
-    objects::wrap_all(device.partition(&read_partition(properties)?, Dialect::Core)?)
+    objects::wrap_all(device.partition(&read_partition(properties)?, ApiVariant::Core)?)
 }
 
 fn create_sub_devices_ext(This(device): This<Device>, properties: Value) -> Result<Value> {
-    objects::wrap_all(device.partition(&read_partition(properties)?, Dialect::Extension)?)
+    objects::wrap_all(device.partition(&read_partition(properties)?, ApiVariant::Extension)?)
 }
 
 /// Reads the properties of a partition, and appends enough terminators that a driver stops at their end for every kind

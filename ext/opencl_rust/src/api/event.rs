@@ -3,7 +3,7 @@
 use crate::api::convert::{enum_instance, number, required_block};
 use crate::api::handles;
 use crate::cl::base::{Blocking, Event, Explain, refuse};
-use crate::cl::objects::{Context, Settable, event, user_events};
+use crate::cl::objects::{Context, UnsetUserEvent, event, user_events};
 use crate::runtime::{
     This, UserData, arrays, callbacks, in_flight, memory, objects, wait, without_gvl,
 };
@@ -32,7 +32,7 @@ pub fn init() -> Result<()> {
 fn create_user_event(This(context): This<Context>) -> Result<Value> {
     arrays::get().finish_pending(&context)?;
     let event = memory::retrying(|| user_events::create(&context))?;
-    let settable = Settable::new(context, &event)?;
+    let settable = UnsetUserEvent::new(context, &event)?;
     let event = objects::wrap_event(event);
     handles::attach(event, id!("settable"), settable)?;
     Ok(event)
@@ -79,7 +79,7 @@ fn set_user_event_status(this: Value, status: Value) -> Result<Value> {
     if objects::lazy_event(this)?.command_type().is_some() || !event.is_user()? {
         refuse!(CL_INVALID_EVENT, "only a user event's status can be set");
     }
-    if event.is_over() {
+    if event.has_ended() {
         refuse!(CL_INVALID_OPERATION, "this event's status has been set already");
     }
     let set = user_events::set_status(&event, status);

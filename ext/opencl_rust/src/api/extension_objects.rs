@@ -4,7 +4,8 @@ use crate::api::convert::{self, number};
 use crate::api::handles::{self, Wrapped};
 use crate::cl::base::ForeignAddress;
 use crate::cl::objects::{
-    Accelerator, Accelerators, Context, ExtensionObject, Family, Properties, Semaphore, Semaphores,
+    Accelerator, Accelerators, Context, ExtensionKind, ExtensionObject, Properties, Semaphore,
+    Semaphores,
 };
 use crate::cl::queue::{Enqueued, Queue};
 use crate::cl::{self, commands};
@@ -55,7 +56,7 @@ pub fn init() -> Result<()> {
 }
 
 /// Fills an empty wrapper with a handle that other code has created.
-fn adopt<F: Family>(
+fn adopt<F: ExtensionKind>(
     this: Value,
     address: ForeignAddress,
     This(context): This<Context>,
@@ -69,7 +70,7 @@ where
     Ok(())
 }
 
-fn context<F: Family>(This(extension_object): This<ExtensionObject<F>>) -> Value {
+fn context<F: ExtensionKind>(This(extension_object): This<ExtensionObject<F>>) -> Value {
     object::wrap(extension_object.context.clone())
 }
 

@@ -12,7 +12,7 @@
 
 use crate::cl;
 use crate::cl::base::handle::EventKind;
-use crate::cl::base::{Event, ForeignAddress, Handle, Kind, Object};
+use crate::cl::base::{Event, ForeignAddress, Handle, HandleKind, Object};
 use crate::cl::memory::Mem;
 use crate::cl::objects::{Context, Device, Platform, Sampler};
 use crate::cl::program::{Kernel, Program};
@@ -21,7 +21,7 @@ use crate::runtime::{Releasable, memory, objects, wait};
 use crate::vm::base::{id, raise};
 use crate::vm::object::{self, shared};
 use crate::vm::values::to_ruby;
-use crate::vm::{self, Found, Payload, Result, methods, nil, ruby};
+use crate::vm::{self, Payload, PayloadLookup, Result, methods, nil, ruby};
 use magnus::Value;
 use magnus::prelude::*;
 use magnus::rb_sys::AsRawValue;
@@ -52,7 +52,7 @@ pub trait Wrapped: Payload {
 
 /// A payload that can be made from a bare `cl_*` handle.
 trait Adoptable: Wrapped {
-    type Kind: Kind;
+    type Kind: HandleKind;
     fn from_handle(handle: Handle<Self::Kind>) -> cl::Result<Adopted<Self>>;
     /// The same driver object, retained once more, for a `dup`.
     fn duplicate(&self) -> cl::Result<Adopted<Self>>;
@@ -170,7 +170,7 @@ pub fn init() -> Result<()> {
 
 /// Raises if the wrapper `this` already has a payload.
 pub fn must_be_empty<P: Payload>(this: Value) -> Result<()> {
-    if !matches!(object::peek::<P, _>(this, |_| ()), Found::Empty) {
+    if !matches!(object::peek::<P, _>(this, |_| ()), PayloadLookup::Empty) {
         raise!(exception_type_error, "this {} is already initialized", this.class());
     }
     Ok(())
@@ -199,7 +199,7 @@ fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
     must_be_empty::<P>(this)?;
     P::prepare(original);
     match object::peek(original, P::duplicate) {
-        Found::Holding(adopted) => fill(this, adopted?),
+        PayloadLookup::Holding(adopted) => fill(this, adopted?),
         _ => Err(objects::released(original, P::INVALID)),
     }
 }
@@ -208,7 +208,8 @@ fn copy<P: Adoptable>(this: Value, original: Value) -> Result<()> {
 /// work on it, since that code cannot know of it.
 pub(super) fn expose<P: Wrapped>(this: Value) -> Result<usize> {
     object::peek(this, P::note_exposed);
-    if let Found::Holding(end) = object::peek(this, |mem: &Arc<Mem>| mem.late_work().end())
+    if let PayloadLookup::Holding(end) =
+        object::peek(this, |mem: &Arc<Mem>| mem.deferred_work().end())
         && let Some(end) = end?
     {
         wait::end(&end)?;
@@ -232,13 +233,13 @@ pub fn destroyed<P: Payload>(address: usize) -> Result<Value> {
 }
 
 pub(super) fn is_released<P: Wrapped>(this: Value) -> bool {
-    !matches!(object::peek::<P, _>(this, |_| ()), Found::Holding(()))
+    !matches!(object::peek::<P, _>(this, |_| ()), PayloadLookup::Holding(()))
 }
 
 fn address_of<P: Wrapped>(this: Value) -> Result<Option<usize>> {
     P::prepare(this);
     match object::peek(this, P::handle_address) {
-        Found::Holding(address) => Ok(Some(address?)),
+        PayloadLookup::Holding(address) => Ok(Some(address?)),
         _ => Ok(None),
     }
 }

@@ -4,7 +4,7 @@ use crate::api::convert::{self, arguments, bit_flags, number, number_or_error, n
 use crate::cl::base::{Handle, Object};
 use crate::cl::memory::{ImageRequest, ImageShape, Mem, image};
 use crate::cl::objects::Context;
-use crate::runtime::{Host, This, foreign, initial_memory, objects};
+use crate::runtime::{HostMemory, This, foreign, initial_memory, objects};
 use crate::tables::constants::CL_MEM_READ_WRITE;
 use crate::tables::errors::CL_INVALID_IMAGE_SIZE;
 use crate::vm::base::id;
@@ -60,7 +60,7 @@ fn read_struct<T: FromBytes>(argument: Value, class: &str) -> Result<T> {
     if !argument.is_kind_of(vm::class(class)?) && !ffi::is_pointer(argument)? {
         return Err(objects::mismatch(format!("OpenCL::{class}"), argument));
     }
-    Ok(Host::take(argument, Access::Read)?.read_as()?)
+    Ok(HostMemory::take(argument, Access::Read)?.read_as()?)
 }
 
 /// The shape of an image of one to three `lengths`.

@@ -4,10 +4,10 @@ use crate::api::argument::any_value;
 use crate::api::argument::site::ParamSite;
 use crate::api::convert::{arguments, boolean};
 use crate::cl::base::refuse;
-use crate::cl::memory::{Mem, MemClass, Sharing};
-use crate::cl::program::{Arg, Args, BareKernel, Kernel, Param, Program, Setting, Takes};
+use crate::cl::memory::{Mem, MemClass, SharedMemoryKind};
+use crate::cl::program::{Arg, ArgList, BareKernel, ExecInfo, Kernel, Param, ParamKind, Program};
 use crate::runtime::objects::{self, get};
-use crate::runtime::{Host, This, Usage, memory};
+use crate::runtime::{HostMemory, This, Usage, memory};
 use crate::tables::errors::{CL_INVALID_ARG_INDEX, CL_INVALID_KERNEL_ARGS};
 use crate::vm::base::raise;
 use crate::vm::host_memory::ffi;
@@ -61,7 +61,7 @@ pub fn convert_all(
     kernel: &BareKernel,
     given: &[Value],
     const_usage: Usage,
-    args: &mut Args,
+    args: &mut ArgList,
 ) -> Result<()> {
     must_have_count(kernel, given.len())?;
     args.extend(given.iter().map(|_| Arg::Unset));
@@ -87,7 +87,7 @@ pub fn must_have_count(kernel: &BareKernel, count: usize) -> Result<()> {
 
 #[cold]
 fn list_params(kernel: &BareKernel) -> String {
-    let known = kernel.params.iter().filter(|param| param.takes != Takes::Unknown);
+    let known = kernel.params.iter().filter(|param| param.kind != ParamKind::Unknown);
     known.map(|param| format!("{} {}", param.type_name, param.name)).collect::<Vec<_>>().join(", ")
 }
 
@@ -127,7 +127,7 @@ fn set_buffer_quickly(this: Value, index: Value, value: Value) -> bool {
     };
     let set = |kernel: &Arc<Kernel>, mem: &Arc<Mem>| {
         let Some(param) = kernel.bare.params.get(index) else { return false };
-        param.takes == Takes::Pointer
+        param.kind == ParamKind::Pointer
             && mem.class == MemClass::Buffer
             && Arc::ptr_eq(&mem.context, &kernel.bare.context)
             && kernel.set_mem(param, mem).is_ok()
@@ -143,7 +143,7 @@ fn set_args(This(kernel): This<Kernel>, given: &[Value]) -> Result<usize> {
             kernel.bare.name
         ))?;
     }
-    let mut args = Args::new();
+    let mut args = ArgList::new();
     convert_all(
         &kernel.program,
         &kernel.bare,
@@ -183,23 +183,28 @@ fn rewind(this: Value) -> Result<Value> {
 
 /// Reads a pointer that the kernel will dereference. If the gem knows the allocation that it lies in, that must belong
 /// to the kernel's context.
-fn read_pointer(kernel: &Kernel, pointer: Value) -> Result<Host> {
+fn read_pointer(kernel: &Kernel, pointer: Value) -> Result<HostMemory> {
     if !ffi::is_pointer(pointer)? {
         return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
     }
-    let host = Host::take(pointer, Access::Read)?;
+    let host = HostMemory::take(pointer, Access::Read)?;
     if let Some(region) = &host.region {
         kernel.bare.context.must_own(&region.context, "the pointer")?;
     }
     Ok(host)
 }
 
-fn set_pointer(this: Value, index: Value, pointer: Value, sharing: Sharing) -> Result<Value> {
+fn set_pointer(
+    this: Value,
+    index: Value,
+    pointer: Value,
+    sharing: SharedMemoryKind,
+) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
     let param = param(&kernel.bare, index)?;
     kernel.bare.context.require(sharing.feature())?;
-    if ![Takes::Pointer, Takes::Unknown].contains(&param.takes) {
-        raise!(exception_type_error, "{} is not a pointer", kernel.bare.place(param));
+    if ![ParamKind::Pointer, ParamKind::Unknown].contains(&param.kind) {
+        raise!(exception_type_error, "{} is not a pointer", kernel.bare.describe_param(param));
     }
     let host = read_pointer(&kernel, pointer)?;
     let address = host.address();
@@ -212,7 +217,7 @@ fn set_pointer(this: Value, index: Value, pointer: Value, sharing: Sharing) -> R
                 ruby().intern(&format!("argument{}", param.index)),
                 pointer,
             )?;
-            Arg::Foreign { address, is_svm: sharing == Sharing::Svm }
+            Arg::Foreign { address, is_svm: sharing == SharedMemoryKind::Svm }
         }
     };
     kernel.set(param, &arg)?;
@@ -220,22 +225,22 @@ fn set_pointer(this: Value, index: Value, pointer: Value, sharing: Sharing) -> R
 }
 
 fn set_arg_svm_pointer(this: Value, index: Value, pointer: Value) -> Result<Value> {
-    set_pointer(this, index, pointer, Sharing::Svm)
+    set_pointer(this, index, pointer, SharedMemoryKind::Svm)
 }
 
 fn set_arg_mem_pointer_intel(this: Value, index: Value, pointer: Value) -> Result<Value> {
-    set_pointer(this, index, pointer, Sharing::Usm)
+    set_pointer(this, index, pointer, SharedMemoryKind::Usm)
 }
 
 fn set_exec_flag(this: Value, param: u32, flag: Value) -> Result<Value> {
     let value = u32::from(boolean(flag, "the flag")?).to_ne_bytes().into();
-    get::<Kernel>(this)?.apply(Setting { param, value, regions: Vec::new() })?;
+    get::<Kernel>(this)?.apply(ExecInfo { param, value, regions: Vec::new() })?;
     Ok(this)
 }
 
 fn set_exec_pointers(this: Value, param: u32, pointers: Value) -> Result<Value> {
     let kernel = get::<Kernel>(this)?;
-    let mut setting = Setting { param, value: Vec::new(), regions: Vec::new() };
+    let mut setting = ExecInfo { param, value: Vec::new(), regions: Vec::new() };
     for host in values::leaves(pointers, |pointer| read_pointer(&kernel, pointer))? {
         setting.value.extend(host.address().to_ne_bytes());
         setting.regions.extend(host.region.as_ref().map(Arc::downgrade));

@@ -5,7 +5,7 @@ use crate::api::convert::{self, Sizes, devices_of};
 use crate::api::{launch, program};
 use crate::cl::base::refuse;
 use crate::cl::memory::Triple;
-use crate::cl::objects::{Device, Dialect};
+use crate::cl::objects::{ApiVariant, Device};
 use crate::cl::program::Kernel;
 use crate::cl::queue::Queue;
 use crate::runtime::This;
@@ -63,7 +63,7 @@ fn sub_group_info(
             values::describe(input)
         );
     }
-    let dialect = if is_khr { Dialect::Extension } else { Dialect::Core };
+    let dialect = if is_khr { ApiVariant::Extension } else { ApiVariant::Core };
     let info = kernel.sub_group_info(&device, param, &padded[..rank], dialect)?;
     if param == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT {
         return values::array(info.one::<Triple>()?, Ok);

@@ -11,7 +11,7 @@ use crate::api::convert::{self, Sizes, arguments};
 use crate::api::kernel;
 use crate::cl::base::refuse;
 use crate::cl::memory::Triple;
-use crate::cl::program::{Args, BareKernel, Callee, Kernel, Program, Range};
+use crate::cl::program::{ArgList, BareKernel, Callee, Kernel, Program, Range};
 use crate::cl::queue::{Enqueued, Queue};
 use crate::runtime::launch::launch;
 use crate::runtime::objects::get;
@@ -141,7 +141,7 @@ fn read_call(
     bare: &BareKernel,
     call: &[Value],
     const_usage: Usage,
-    args: &mut Args,
+    args: &mut ArgList,
 ) -> Result<LaunchCall> {
     let [queue, global_work_size, rest @ ..] = call else {
         raise!(
@@ -165,7 +165,7 @@ fn read_call(
 
 /// `enqueue_with_args(queue, global_work_size, *args, options)`
 fn enqueue_with_args(This(kernel): This<Kernel>, call: &[Value]) -> Result<Enqueued> {
-    let mut args = Args::new();
+    let mut args = ArgList::new();
     let LaunchCall { queue, range, waits } =
         read_call(&kernel.program, &kernel.bare, call, Usage::Keeps, &mut args)?;
     launch(
@@ -181,7 +181,7 @@ pub fn kernel_named(program: &Program, receiver: Value, name: Value) -> Result<A
     let Some(name) = Symbol::from_value(name) else {
         raise!(exception_arg_error, "no method name given");
     };
-    match memory::twice_if_needed(|| {
+    match memory::retry_if_out_of_memory(|| {
         Ok(values::with_name(name, |name| program.shared_kernel(name)))
     })? {
         Ok(kernel) => Ok(kernel),
@@ -232,7 +232,7 @@ fn kernel_method(this: Value, call: &[Value]) -> Result<Enqueued> {
 fn call_by_name(this: Value, name: Value, call: &[Value]) -> Result<Enqueued> {
     let program = get::<Program>(this)?;
     let kernel = kernel_named(&program, this, name)?;
-    let mut args = Args::new();
+    let mut args = ArgList::new();
     let LaunchCall { queue, range, waits } =
         read_call(&program, &kernel, call, Usage::Reads, &mut args)?;
     launch(

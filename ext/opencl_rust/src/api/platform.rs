@@ -4,7 +4,7 @@ use crate::api::convert::{arguments, bit_flags, c_string};
 use crate::cl::base::library;
 use crate::cl::memory::gl;
 use crate::cl::objects::{Device, Platform, platform};
-use crate::cl::transfer::staging::{self, Mode};
+use crate::cl::transfer::staging::{self, StagingMode};
 use crate::runtime::objects::{self, get};
 use crate::runtime::{This, without_gvl};
 use crate::tables::constants::CL_DEVICE_TYPE_ALL;
@@ -38,7 +38,7 @@ pub fn all() -> Result<Vec<Arc<Platform>>> {
     static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
     // The library opens with the GVL held, so that no Ruby thread forks halfway through.
     let opened = library::open()?;
-    if let Some(complaint) = &opened.complaint
+    if let Some(complaint) = &opened.override_error
         && !HAS_COMPLAINED.swap(true, Relaxed)
     {
         vm::warn(&format!(
@@ -104,7 +104,8 @@ fn staging(_: Value) -> Symbol {
 
 fn set_staging(_: Value, mode: Value) -> Result<()> {
     let name = values::name(mode, "the staging mode")?;
-    let Some(found) = Mode::ALL.into_iter().find(|each| each.name().as_bytes() == name) else {
+    let Some(found) = StagingMode::ALL.into_iter().find(|each| each.name().as_bytes() == name)
+    else {
         raise!(
             exception_arg_error,
             "the staging mode is :auto, :off or :always, not {}",

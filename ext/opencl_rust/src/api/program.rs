@@ -6,7 +6,7 @@ use crate::api::convert::{
 use crate::api::handles;
 use crate::cl::base::{Object, refuse};
 use crate::cl::objects::Context;
-use crate::cl::program::{Kernel, Loaded, Program, creation};
+use crate::cl::program::{Kernel, LoadedBinaries, Program, creation};
 use crate::runtime::objects::get;
 use crate::runtime::{This, UserData, When, builds, callbacks, host, memory};
 use crate::tables::errors::CL_INVALID_VALUE;
@@ -69,7 +69,7 @@ fn create_program_with_binary(
 ) -> Result<RArray> {
     let devices = devices_of(&context, devices)?;
     let binaries = values::leaves(binaries, |binary| values::bytes(binary, "a binary"))?;
-    let Loaded { program, statuses } =
+    let LoadedBinaries { program, statuses } =
         memory::retrying_without_gvl(&creation::from_binaries(&context, &devices, &binaries))?;
     let pairs = devices.into_iter().zip(statuses);
     let statuses = values::array(pairs, |(device, status)| {

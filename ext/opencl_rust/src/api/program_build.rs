@@ -30,7 +30,9 @@ fn read_request(context: &Context, options: Value, device_list: Value) -> Result
 fn notify(program: Value, data: &UserData) -> Result<()> {
     let Some(block) = values::block()? else { return Ok(()) };
     let runner = vm::constant("Callbacks")?;
-    data.lend(|pointer| runner.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop))
+    data.with_pointer(|pointer| {
+        runner.funcall::<_, _, Value>("call", (block, program, pointer)).map(drop)
+    })
 }
 
 /// Builds the program. If `headers` is given, even as an empty list, the program is only compiled.

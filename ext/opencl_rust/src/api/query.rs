@@ -13,19 +13,20 @@ use crate::api::{kernel, kernel_info};
 use crate::cl::base::{Explain, Object, library};
 use crate::cl::memory::{Mem, MemClass, gl, shared_memory};
 use crate::cl::objects::{
-    Accelerators, Context, Device, ExtensionObject, Family, Feature, Platform, Sampler, Semaphores,
+    Accelerators, Context, Device, ExtensionKind, ExtensionObject, Feature, Platform, Sampler,
+    Semaphores,
 };
 use crate::cl::program::{Kernel, Program};
 use crate::cl::queue::{self, Queue, QueueSource};
 use crate::runtime::objects::{self, get};
-use crate::runtime::{Host, Releasable};
+use crate::runtime::{HostMemory, Releasable};
 use crate::tables::constants::{
     CL_BUILD_IN_PROGRESS, CL_BUILD_NONE, CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE,
     CL_IMAGE_BUFFER, CL_KERNEL_FUNCTION_NAME, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_SIZE,
     CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROGRAM_BINARY_SIZES,
     CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_STATUS,
 };
-use crate::tables::queries::{self, Query, Shape};
+use crate::tables::queries::{self, Query, ResultType};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, given, to_ruby, tuple};
@@ -110,7 +111,7 @@ fn methods_of(table: &'static [Query]) -> Vec<(String, QueryMethod)> {
     let mut methods = Vec::new();
     for query in table {
         methods.push((query.name().into(), QueryMethod { query, is_predicate: false }));
-        if matches!(query.shape(), Shape::Bool | Shape::AnyBit) {
+        if matches!(query.result_type(), ResultType::Bool | ResultType::AnyBit) {
             methods.push((format!("{}?", query.name()), QueryMethod { query, is_predicate: true }));
         }
     }
@@ -138,7 +139,8 @@ fn ask_gl_texture(this: Value, row: QueryMethod) -> Result<Value> {
 /// export whose references an array counts.
 fn ask_mem(this: Value, row: QueryMethod) -> Result<Value> {
     if row.param() == CL_MEM_SIZE
-        && let Some(size) = objects::with(this, |mem: &Arc<Mem>| mem.is_loan().then_some(mem.size))?
+        && let Some(size) =
+            objects::with(this, |mem: &Arc<Mem>| mem.is_export().then_some(mem.size))?
     {
         return Ok(to_ruby(size));
     }
@@ -251,7 +253,7 @@ fn ask_profiling(this: Value, row: QueryMethod) -> Result<Value> {
         .map(to_ruby)
 }
 
-fn ask_extension_object<F: Family>(this: Value, row: QueryMethod) -> Result<Value>
+fn ask_extension_object<F: ExtensionKind>(this: Value, row: QueryMethod) -> Result<Value>
 where
     ExtensionObject<F>: Releasable,
 {
@@ -262,6 +264,6 @@ fn ask_usm_allocation(this: Value, row: QueryMethod, args: &[Value]) -> Result<V
     let [pointer] = arguments(args, 1)?;
     let context = get::<Context>(this)?;
     context.require(Feature::Usm)?;
-    let pointer = Host::take(pointer, Access::Read)?;
+    let pointer = HostMemory::take(pointer, Access::Read)?;
     row.answer(&shared_memory::usm_info(&context, pointer.address(), row.param())?)
 }

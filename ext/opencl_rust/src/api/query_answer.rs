@@ -2,10 +2,10 @@
 
 use crate::api::convert::enum_instance;
 use crate::cl;
-use crate::cl::base::{Ask, Explain, Info};
+use crate::cl::base::{Explain, Info, InfoGetter};
 use crate::cl::queries::{self, Named};
 use crate::runtime::objects;
-use crate::tables::queries::{Owner, Query, Shape};
+use crate::tables::queries::{Owner, Query, ResultType};
 use crate::vm::base::id;
 use crate::vm::host_memory::ffi;
 use crate::vm::values::{self, to_ruby};
@@ -29,13 +29,13 @@ impl QueryMethod {
 
     /// Asks the driver if the answer is a plain number or a boolean, and else returns `None`. This calls no Ruby code.
     #[inline]
-    pub fn read_number(self, info: &Info<impl Ask>) -> Option<cl::Result<u64>> {
-        let number = match self.query.shape() {
-            Shape::U32 => info.one::<u32>().map(u64::from),
-            Shape::U64 => info.one(),
-            Shape::Size => info.one::<usize>().map(|size| size as u64),
-            Shape::Bool => info.one::<u32>().map(|flag| (flag != 0).into()),
-            Shape::AnyBit => info.one::<u64>().map(|bits| (bits != 0).into()),
+    pub fn read_number(self, info: &Info<impl InfoGetter>) -> Option<cl::Result<u64>> {
+        let number = match self.query.result_type() {
+            ResultType::U32 => info.one::<u32>().map(u64::from),
+            ResultType::U64 => info.one(),
+            ResultType::Size => info.one::<usize>().map(|size| size as u64),
+            ResultType::Bool => info.one::<u32>().map(|flag| (flag != 0).into()),
+            ResultType::AnyBit => info.one::<u64>().map(|bits| (bits != 0).into()),
             _ => return None,
         };
         Some(self.explained(number))
@@ -48,7 +48,7 @@ impl QueryMethod {
     }
 
     /// Asks the driver, and returns the answer as a Ruby value.
-    pub fn answer(self, info: &Info<impl Ask>) -> Result<Value> {
+    pub fn answer(self, info: &Info<impl InfoGetter>) -> Result<Value> {
         match self.read_number(info) {
             Some(number) => Ok(self.wrap_number(number?)),
             None => self.other_answer(&info.erased()),
@@ -68,50 +68,57 @@ impl QueryMethod {
     }
 
     /// Asks for an answer that is not a plain number: text, a list, an enum, a struct or a handle.
-    fn other_answer(self, info: &Info<&dyn Ask>) -> Result<Value> {
+    fn other_answer(self, info: &Info<&dyn InfoGetter>) -> Result<Value> {
         let binary = |bytes: &[u8]| Ok(values::binary(bytes));
-        match self.query.shape() {
-            Shape::I32 => Ok(to_ruby(self.explained(info.one::<i32>())?)),
-            Shape::Text => binary(&self.explained(info.c_string())?),
-            Shape::Split(separator) => {
+        match self.query.result_type() {
+            ResultType::I32 => Ok(to_ruby(self.explained(info.one::<i32>())?)),
+            ResultType::Text => binary(&self.explained(info.c_string())?),
+            ResultType::Split(separator) => {
                 let text = self.explained(info.c_string())?;
                 let words = text.split(|byte| *byte == separator).map(<[u8]>::trim_ascii);
                 values::array(words.filter(|word| !word.is_empty()), binary)
             }
-            Shape::U32s => values::array(self.explained(info.many::<u32>())?, Ok),
-            Shape::U64s => values::array(self.explained(info.many::<u64>())?, Ok),
-            Shape::Sizes => values::array(self.explained(info.many::<usize>())?, Ok),
-            Shape::Words => values::array(self.explained(info.many::<isize>())?, Ok),
-            Shape::Texts => {
+            ResultType::U32s => values::array(self.explained(info.many::<u32>())?, Ok),
+            ResultType::U64s => values::array(self.explained(info.many::<u64>())?, Ok),
+            ResultType::Sizes => values::array(self.explained(info.many::<usize>())?, Ok),
+            ResultType::Words => values::array(self.explained(info.many::<isize>())?, Ok),
+            ResultType::Texts => {
                 values::array(self.explained(queries::texts(info, self.query))?, |text| {
                     binary(&text)
                 })
             }
-            Shape::Address => ffi::pointer(self.explained(info.one())?),
-            Shape::Enum(class) => enum_instance(class, self.explained(info.one::<i32>())?.into()),
-            Shape::Bits(class) => enum_instance(class, self.explained(info.one::<u64>())?.into()),
-            Shape::Enums(class, 4) => enums(class, self.explained(info.many::<u32>())?),
-            Shape::Enums(class, _) => enums(class, self.explained(info.many::<u64>())?),
-            Shape::Version => vm::constant("Version")?
+            ResultType::Address => ffi::pointer(self.explained(info.one())?),
+            ResultType::Enum(class) => {
+                enum_instance(class, self.explained(info.one::<i32>())?.into())
+            }
+            ResultType::Bits(class) => {
+                enum_instance(class, self.explained(info.one::<u64>())?.into())
+            }
+            ResultType::Enums(class, 4) => enums(class, self.explained(info.many::<u32>())?),
+            ResultType::Enums(class, _) => enums(class, self.explained(info.many::<u64>())?),
+            ResultType::Version => vm::constant("Version")?
                 .funcall(id!("from_int"), (self.explained(info.one::<u32>())?,)),
-            Shape::Record(class) => {
+            ResultType::Record(class) => {
                 new_struct(class, &self.explained(info.sized(struct_size(class)?))?)
             }
-            Shape::Records(class) => {
+            ResultType::Records(class) => {
                 let bytes = self.explained(info.many::<u8>())?;
                 values::array(bytes.chunks_exact(struct_size(class)?.max(1)), |one| {
                     new_struct(class, one)
                 })
             }
-            Shape::Handle(owner) => {
+            ResultType::Handle(owner) => {
                 Ok(wrap_named(self.explained(queries::object(info, self.query))?, owner))
             }
-            Shape::Devices => {
+            ResultType::Devices => {
                 objects::wrap_all(self.explained(queries::devices(info, self.query))?)
             }
-            Shape::Bytes | Shape::U32 | Shape::U64 | Shape::Size | Shape::Bool | Shape::AnyBit => {
-                binary(&self.explained(info.many::<u8>())?)
-            }
+            ResultType::Bytes
+            | ResultType::U32
+            | ResultType::U64
+            | ResultType::Size
+            | ResultType::Bool
+            | ResultType::AnyBit => binary(&self.explained(info.many::<u8>())?),
         }
     }
 }

@@ -4,13 +4,13 @@
 use crate::api::convert::{self, bit_flags, c_string, devices_of, number, number_or_zero};
 use crate::cl;
 use crate::cl::base::{Blocking, ForeignAddress};
-use crate::cl::memory::{Region, Sharing, UsmPlace, shared_memory};
+use crate::cl::memory::{Region, SharedMemoryKind, UsmPlace, shared_memory};
 use crate::cl::objects::{Context, Device};
 use crate::cl::program::{Program, variable};
 use crate::runtime::objects::get;
 use crate::runtime::{This, host, in_flight, memory};
 use crate::vm::base::id;
-use crate::vm::{self, Found, Result, methods, natives, object};
+use crate::vm::{self, PayloadLookup, Result, methods, natives, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub fn init() -> Result<()> {
 /// commands have ended.
 fn close(this: Value, frees_memory: bool) -> Result<()> {
     let found = object::peek(this, |region: &Arc<Region>| region.revoke());
-    if frees_memory && matches!(found, Found::Holding(())) {
+    if frees_memory && matches!(found, PayloadLookup::Holding(())) {
         in_flight::sweep();
         object::replace::<Arc<Region>>(this, None);
         memory::settle()?;
@@ -126,7 +126,7 @@ fn adopt_region(
     address: ForeignAddress,
     is_usm: bool,
 ) -> Result<Value> {
-    let sharing = if is_usm { Sharing::Usm } else { Sharing::Svm };
+    let sharing = if is_usm { SharedMemoryKind::Usm } else { SharedMemoryKind::Svm };
     Ok(object::wrap(shared_memory::adopt(&context, address, sharing)?))
 }
 

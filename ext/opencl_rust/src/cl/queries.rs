@@ -1,12 +1,12 @@
 //! Reads the results of `clGet*Info` queries that are handles or pointers. The rows of `tables/queries.rs` state each
 //! query's result type, which is what makes following those addresses safe.
 
-use crate::cl::base::{Ask, Info, Result, handle};
+use crate::cl::base::{Info, InfoGetter, Result, handle};
 use crate::cl::memory::Mem;
 use crate::cl::objects::{Context, Device, Platform};
 use crate::cl::program::Program;
 use crate::cl::queue::Queue;
-use crate::tables::queries::{Owner, Query, Shape};
+use crate::tables::queries::{Owner, Query, ResultType};
 use std::ffi::CStr;
 use std::sync::Arc;
 
@@ -22,13 +22,13 @@ pub enum Named {
 
 /// The result type of `info`, if `row` describes that query. Only `tables/queries.rs` can construct a row, so the type
 /// is the one that the standard specifies.
-fn result_type_of(info: &Info<impl Ask>, row: &Query) -> Option<Shape> {
-    (info.param == row.param()).then(|| row.shape())
+fn result_type_of(info: &Info<impl InfoGetter>, row: &Query) -> Option<ResultType> {
+    (info.param == row.param()).then(|| row.result_type())
 }
 
 /// Reads a query whose result is a handle. Returns `None` for NULL.
-pub fn object(info: &Info<impl Ask>, row: &Query) -> Result<Option<Named>> {
-    let Some(Shape::Handle(owner)) = result_type_of(info, row) else { return Ok(None) };
+pub fn object(info: &Info<impl InfoGetter>, row: &Query) -> Result<Option<Named>> {
+    let Some(ResultType::Handle(owner)) = result_type_of(info, row) else { return Ok(None) };
     let address: usize = info.one()?;
     if address == 0 {
         return Ok(None);
@@ -48,17 +48,17 @@ pub fn object(info: &Info<impl Ask>, row: &Query) -> Result<Option<Named>> {
 }
 
 /// Reads a query whose result is a list of devices.
-pub fn devices(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Arc<Device>>> {
+pub fn devices(info: &Info<impl InfoGetter>, row: &Query) -> Result<Vec<Arc<Device>>> {
     match result_type_of(info, row) {
         // SAFETY: the row says that these are devices.
-        Some(Shape::Devices) => unsafe { info.objects() },
+        Some(ResultType::Devices) => unsafe { info.objects() },
         _ => Ok(Vec::new()),
     }
 }
 
 /// Reads a query whose result is a list of pointers to C strings.
-pub fn texts(info: &Info<impl Ask>, row: &Query) -> Result<Vec<Vec<u8>>> {
-    let Some(Shape::Texts) = result_type_of(info, row) else { return Ok(Vec::new()) };
+pub fn texts(info: &Info<impl InfoGetter>, row: &Query) -> Result<Vec<Vec<u8>>> {
+    let Some(ResultType::Texts) = result_type_of(info, row) else { return Ok(Vec::new()) };
     let addresses = info.many::<usize>()?.into_iter().filter(|address| *address != 0);
     // SAFETY: the row says that each is a C string, which lives as long as the queried object.
     Ok(addresses

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 pub trait Arrays: Sync {
     /// Exports the buffer of an array that is passed in place of a Buffer. Returns `None` for any other value. May run
     /// Ruby code.
-    fn lend(&self, _: Value, _: Usage) -> Result<Option<BufferLike>> {
+    fn export(&self, _: Value, _: Usage) -> Result<Option<BufferLike>> {
         Ok(None)
     }
 

@@ -52,7 +52,7 @@ pub fn run<T: Send + 'static>(job: impl BuildJob<T>) -> Result<cl::Result<T>> {
     library::open()?;
     memory::account(PROGRAM_BYTES);
     let job = Arc::new(job);
-    memory::twice_if_needed(|| run_once(job.clone()))
+    memory::retry_if_out_of_memory(|| run_once(job.clone()))
 }
 
 fn run_once<T: Send + 'static>(job: Arc<impl BuildJob<T>>) -> Result<cl::Result<T>> {

@@ -3,7 +3,7 @@
 
 use crate::cl::memory::Span;
 use crate::cl::objects::Device;
-use crate::cl::program::{Arg, Callee, View};
+use crate::cl::program::{Arg, BufferView, Callee};
 use crate::vm::{self, Result, values};
 use magnus::Value;
 use magnus::prelude::*;
@@ -41,5 +41,5 @@ pub(super) fn force_copy(arg: &Arg) -> Arg {
         Arg::Mem(mem) if mem.is_sub_buffer() => (Span::whole(mem.clone()), None),
         _ => return arg.clone(),
     };
-    Arg::View(Arc::new(View { span, buffer: None, mirror, frozen: None }))
+    Arg::View(Arc::new(BufferView { span, buffer: None, mirror, frozen: None }))
 }

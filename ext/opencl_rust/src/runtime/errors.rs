@@ -1,7 +1,7 @@
 //! Defines `OpenCL::Error` and its subclasses, and converts the `cl` layer's errors to those exceptions.
 
 use crate::cl::base::error;
-use crate::tables::constants::Constant;
+use crate::tables::constants::NamedConstant;
 use crate::vm::values::{to_ruby, tuple};
 use crate::vm::{self, Result, ruby};
 use crate::{cl, tables};
@@ -11,7 +11,7 @@ pub fn init() -> Result<()> {
     let base = vm::define_class("Error", ruby().exception_standard_error().as_r_class())?;
     let classes = ruby().hash_new();
     for row in tables::errors::ALL {
-        let Constant { name, value: code } = row.constant;
+        let NamedConstant { name, value: code } = row.constant;
         let class = base.define_class(name, base)?;
         for other_name in row.class_names {
             base.const_set(*other_name, class)?;

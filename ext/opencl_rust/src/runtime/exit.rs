@@ -45,7 +45,7 @@ fn drain() -> bool {
     let mut left = usize::MAX;
     loop {
         in_flight::sweep();
-        busy.retain(|event| !Event::is_over(event));
+        busy.retain(|event| !Event::has_ended(event));
         match busy.len() + in_flight::pending() {
             0 => return true,
             count if count < left => {

@@ -10,13 +10,13 @@ use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::{Access, Lease};
 use crate::vm::host_memory::{ffi, take};
 use crate::vm::values::{given, tuple};
-use crate::vm::{Found, Result, object};
+use crate::vm::{PayloadLookup, Result, object};
 use magnus::prelude::*;
 use magnus::{RArray, Value};
 use std::sync::Arc;
 use zerocopy::FromBytes;
 
-pub struct Host {
+pub struct HostMemory {
     pub lease: Lease,
     /// Present if this is mapped, pinned or shared memory.
     pub region: Option<Arc<Region>>,
@@ -26,8 +26,8 @@ pub struct Host {
 /// has been freed or unmapped.
 pub fn region_of(pointer: Value) -> Result<Option<Arc<Region>>> {
     match object::peek(object::attribute(pointer, id!("@region")), Arc::<Region>::clone) {
-        Found::Other => Ok(None),
-        Found::Holding(region) if !region.is_revoked() => Ok(Some(region)),
+        PayloadLookup::Other => Ok(None),
+        PayloadLookup::Holding(region) if !region.is_revoked() => Ok(Some(region)),
         _ => refuse!(CL_INVALID_VALUE, "the memory behind this pointer has been freed or unmapped"),
     }
 }
@@ -38,7 +38,7 @@ pub fn region_and_pointer(region: Arc<Region>) -> Result<RArray> {
     Ok(tuple([object::wrap(region), pointer]))
 }
 
-impl Host {
+impl HostMemory {
     /// Leases the bytes of `value`. Raises TypeError for an OpenCL object.
     pub fn take(value: Value, access: Access) -> Result<Self> {
         let host = Self::take_any(value, access)?;
@@ -97,7 +97,7 @@ impl Host {
 
 /// Copies the bytes of a small value: `size` bytes if given, or else the whole value. Fails above `limit` bytes.
 pub fn small_value(value: Value, size: Option<usize>, limit: usize, what: &str) -> Result<Bytes> {
-    let host = Host::take(value, Access::Read)?;
+    let host = HostMemory::take(value, Access::Read)?;
     let own_size =
         if ffi::is_struct(value)? { Some(value.funcall(id!("size"), ())?) } else { host.length() };
     let Some(size) = size.or(own_size) else {

@@ -5,7 +5,7 @@ use crate::cl;
 use crate::cl::base::{Event, Object};
 use crate::cl::memory::{Mem, destruction};
 use crate::cl::queue::Queue;
-use crate::runtime::Host;
+use crate::runtime::HostMemory;
 use crate::tables::constants::CL_COMPLETE;
 use crate::vm::Guarded;
 use std::any::Any;
@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, VecDeque};
 /// What a command keeps until it has ended.
 #[derive(Default)]
 pub struct Holds {
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<HostMemory>,
     /// Regions, recordings, events and the like.
     pub others: Vec<Box<dyn Any>>,
 }
@@ -42,7 +42,7 @@ struct PendingList {
 
 /// The host memory that `USE_HOST_PTR` objects live in, keyed by a unique number that the destructor callback reports.
 struct Backings {
-    by_number: BTreeMap<usize, Host>,
+    by_number: BTreeMap<usize, HostMemory>,
     last_number: usize,
 }
 
@@ -117,7 +117,7 @@ pub fn backed_objects() -> usize {
 }
 
 /// Keeps `host` until the driver destroys `mem`, which outlives its sub-buffers and commands.
-pub fn keep_behind(mem: &Mem, host: Host) -> cl::Result<()> {
+pub fn keep_behind(mem: &Mem, host: HostMemory) -> cl::Result<()> {
     sweep();
     let number = BACKINGS.with(|backings| {
         backings.last_number += 1;

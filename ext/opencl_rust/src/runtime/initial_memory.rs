@@ -4,7 +4,7 @@ use crate::cl;
 use crate::cl::base::{Blocking, Direction, HostBytes, refuse};
 use crate::cl::memory::{BufferRequest, ImageRequest, Mem};
 use crate::cl::transfer::staging;
-use crate::runtime::{Host, in_flight, memory, typed_data};
+use crate::runtime::{HostMemory, in_flight, memory, typed_data};
 use crate::tables::constants::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
 };
@@ -21,7 +21,7 @@ const SLOW_BYTES: usize = 1 << 20;
 
 /// The `host_ptr:` of a new buffer or image, held as its flags require.
 struct InitialMemory {
-    host: Option<Host>,
+    host: Option<HostMemory>,
     flags: u64,
 }
 
@@ -40,22 +40,22 @@ impl InitialMemory {
         Ok(Self { host, flags })
     }
 
-    fn take(memory: Value, flags: u64) -> Result<Host> {
+    fn take(memory: Value, flags: u64) -> Result<HostMemory> {
         if flags & CL_MEM_USE_HOST_PTR == 0 {
-            return Host::take(memory, Access::ReadNow);
+            return HostMemory::take(memory, Access::ReadNow);
         }
         // A command can write even a buffer that kernels only read, so frozen memory is replaced by a copy.
         if flags & CL_MEM_READ_ONLY != 0 && memory.is_frozen() {
-            let frozen = Host::take(memory, Access::ReadNow)?;
+            let frozen = HostMemory::take(memory, Access::ReadNow)?;
             if let Some(length) = frozen.length() {
-                return Host::take(values::binary(&frozen.copy(length)?), Access::Write);
+                return HostMemory::take(values::binary(&frozen.copy(length)?), Access::Write);
             }
         }
-        Host::take(memory, Access::Write)
+        HostMemory::take(memory, Access::Write)
     }
 
     fn bytes(&self) -> Option<HostBytes<'_>> {
-        self.host.as_ref().map(Host::bytes)
+        self.host.as_ref().map(HostMemory::bytes)
     }
 
     /// Runs `create`, letting other threads run if it may touch much memory.
@@ -73,7 +73,7 @@ impl InitialMemory {
         if let Some(host) = self.host.filter(|_| self.flags & CL_MEM_USE_HOST_PTR != 0) {
             in_flight::keep_behind(&new, host)?;
         }
-        Ok(memory::weigh(new))
+        Ok(memory::account_for(new))
     }
 }
 
@@ -82,7 +82,7 @@ impl InitialMemory {
 pub fn create_buffer(request: BufferRequest, memory: Value) -> Result<Arc<Mem>> {
     let host_flags = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
     if memory.is_nil() && request.flags & host_flags == 0 {
-        return memory::retrying(|| request.create_empty()).map(memory::weigh);
+        return memory::retrying(|| request.create_empty()).map(memory::account_for);
     }
     create_with_host_memory(request, memory)
 }
@@ -103,12 +103,12 @@ fn create_with_host_memory(request: BufferRequest, memory: Value) -> Result<Arc<
 }
 
 /// Creates an empty buffer and fills it through pinned staging memory, which is faster than the driver's own copy.
-fn create_staged(request: BufferRequest, host: &Host) -> Result<Arc<Mem>> {
+fn create_staged(request: BufferRequest, host: &HostMemory) -> Result<Arc<Mem>> {
     host.bytes().must_hold(request.size).map_err(|error| error.with_code(CL_INVALID_HOST_PTR))?;
     let empty = BufferRequest { flags: request.flags & !CL_MEM_COPY_HOST_PTR, ..request };
     let mut buffer = memory::retrying(|| empty.create_empty())?;
     buffer.flags = request.flags;
-    let buffer = memory::weigh(buffer);
+    let buffer = memory::account_for(buffer);
     memory::retrying_without_gvl(&staging::fill_new_buffer(&buffer, host.bytes()))?;
     Ok(buffer)
 }

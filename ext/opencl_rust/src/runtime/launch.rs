@@ -3,7 +3,7 @@
 
 use crate::cl;
 use crate::cl::base::refuse;
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::program::{
     Arg, Arguments, Callee, Kernel, LaunchRequirements, MaybeMisaligned, PlainArg, Program, Range,
     ResidentKernel,
@@ -86,7 +86,8 @@ impl CheckedLaunch<'_> {
         let Self { submission, name, range } = self;
         let queue = submission.queue;
         if recorder::is_recording(queue) {
-            return submission.perform(Step::Launch { kernel: callee.snapshot()?, range: *range });
+            return submission
+                .perform(RecordableStep::Launch { kernel: callee.snapshot()?, range: *range });
         }
         submission.submit(&callee.launch(name, range, &queue.device))
     }
@@ -131,7 +132,7 @@ impl CheckedLaunch<'_> {
             }
             _ => self.enqueue_slow_path(callee, addresses)?,
         };
-        if !recorder::is_recording(queue) && !queue.user_events().may_hold_back() {
+        if !recorder::is_recording(queue) && !queue.user_events().may_block_commands() {
             wait::finish(queue)?;
         }
         Ok(enqueued)
@@ -161,7 +162,7 @@ impl CheckedLaunch<'_> {
     fn enqueue_between(self, mirrors: Mirrors, kernel: Arc<Kernel>) -> Result<Enqueued> {
         mirrors.0.iter().try_for_each(|(mirror, _)| mirror.dense.use_on(self.submission.queue))?;
         let [mut steps, scatters] = mirrors.steps_on(self.submission.queue)?;
-        steps.push(Step::Launch { kernel, range: *self.range });
+        steps.push(RecordableStep::Launch { kernel, range: *self.range });
         steps.extend(scatters);
         self.submission.perform_as_one(self.name, steps)
     }
@@ -192,7 +193,7 @@ fn must_be_aligned(
             CL_INVALID_ARG_VALUE,
             "{} needs memory that is aligned to {alignment} bytes, and this lies at {address:#x}. Use \
              aligned memory, such as create_host_buffer gives, or a buffer made with COPY_HOST_PTR",
-            kernel.place(param)
+            kernel.describe_param(param)
         );
     }
     Ok(())

@@ -23,7 +23,7 @@ pub fn account(bytes: usize) {
 
 /// Tells the collector about a new memory object, unless it uses another's storage.
 #[inline]
-pub fn weigh(mut new: Mem) -> Arc<Mem> {
+pub fn account_for(mut new: Mem) -> Arc<Mem> {
     new.weight = if new.parent.is_some() { 0 } else { new.size };
     account(new.weight);
     Arc::new(new)
@@ -47,7 +47,9 @@ pub fn allocate(
 ///
 /// The outer error is an interrupt, and the inner one the driver's.
 #[inline(always)]
-pub fn twice_if_needed<T>(attempt: impl Fn() -> Result<cl::Result<T>>) -> Result<cl::Result<T>> {
+pub fn retry_if_out_of_memory<T>(
+    attempt: impl Fn() -> Result<cl::Result<T>>,
+) -> Result<cl::Result<T>> {
     match attempt()? {
         Err(error) if error.is_out_of_memory() => {
             reclaim()?;
@@ -60,12 +62,12 @@ pub fn twice_if_needed<T>(attempt: impl Fn() -> Result<cl::Result<T>>) -> Result
 /// Calls the driver with the GVL held, and again if freeing memory may help.
 #[inline(always)]
 pub fn retrying<T>(call: impl Fn() -> cl::Result<T>) -> Result<T> {
-    Ok(twice_if_needed(|| Ok(call()))??)
+    Ok(retry_if_out_of_memory(|| Ok(call()))??)
 }
 
 /// Calls the driver while other threads run, and again if freeing memory may help.
 pub fn retrying_without_gvl<T: Send>(call: &impl Blocking<cl::Result<T>>) -> Result<T> {
-    Ok(twice_if_needed(|| without_gvl(call))??)
+    Ok(retry_if_out_of_memory(|| without_gvl(call))??)
 }
 
 /// Frees all memory that can be freed: that of ended commands, garbage objects and the arrays' pools.

@@ -7,7 +7,7 @@
 //!   scatter   mirror -> column
 //! ```
 
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::program::Mirror;
 use crate::cl::queue::{Enqueued, Queue};
 use crate::runtime::{Submission, builds, memory};
@@ -32,7 +32,7 @@ impl Mirrors {
 
     /// Returns `[gathers, scatters]`: the steps that fill the mirrors on `queue`, and the steps that write them back. A
     /// command may write only part of a mirror, so written mirrors are gathered too.
-    pub fn steps_on(&self, queue: &Queue) -> Result<[Vec<Step>; 2]> {
+    pub fn steps_on(&self, queue: &Queue) -> Result<[Vec<RecordableStep>; 2]> {
         let gathers = self.0.iter().map(|(mirror, _)| on_device_of(queue, mirror.gather()));
         let written = self.0.iter().filter(|(_, is_written)| *is_written);
         let scatters = written.map(|(mirror, _)| on_device_of(queue, mirror.scatter()));
@@ -41,7 +41,7 @@ impl Mirrors {
 
     /// [`Self::around`] for a command that can be recorded.
     #[inline]
-    pub fn perform(self, submission: Submission, step: Step) -> Result<Enqueued> {
+    pub fn perform(self, submission: Submission, step: RecordableStep) -> Result<Enqueued> {
         self.around(submission, |submission| submission.perform(step))
     }
 
@@ -69,15 +69,15 @@ impl Mirrors {
 
 /// Adapts a gather or scatter step to the device of `queue`. A mirror's kernels were built for its array's device, so
 /// they are built again for any other device of the context.
-fn on_device_of(queue: &Queue, step: Step) -> Result<Step> {
+fn on_device_of(queue: &Queue, step: RecordableStep) -> Result<RecordableStep> {
     let device = &queue.device;
     match step {
-        Step::Launch { kernel, range } if !kernel.bare.runs_on(device) => {
+        RecordableStep::Launch { kernel, range } if !kernel.bare.runs_on(device) => {
             let program = match kernel.program.known_rebuild_for(device) {
                 Some(known) => known,
                 None => builds::run(kernel.program.clone().rebuilt_for(device.clone()))??,
             };
-            Ok(Step::Launch {
+            Ok(RecordableStep::Launch {
                 kernel: memory::retrying(|| kernel.counterpart_in(&program))?,
                 range,
             })

@@ -29,7 +29,7 @@ pub mod wait;
 
 pub use arrays::{Arrays, BufferLike, Usage};
 pub use callbacks::{Registration, When};
-pub use host::Host;
+pub use host::HostMemory;
 pub use in_flight::Holds;
 pub use mirrors::Mirrors;
 pub use objects::{Releasable, This};

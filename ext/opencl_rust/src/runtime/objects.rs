@@ -2,7 +2,7 @@
 
 use crate::cl;
 use crate::cl::base::handle::EventKind;
-use crate::cl::base::{Event, Kind, Object};
+use crate::cl::base::{Event, HandleKind, Object};
 use crate::cl::memory::{Mem, MemClass, Region, Span};
 use crate::cl::objects::{Accelerator, Context, Device, Platform, Sampler, Semaphore};
 use crate::cl::program::{Kernel, Program};
@@ -13,7 +13,7 @@ use crate::vm::base::id;
 use crate::vm::local::Confined;
 use crate::vm::object::{self, shared};
 use crate::vm::values::{self, given};
-use crate::vm::{self, Found, Local, Payload, Result, Shared, nil, ruby};
+use crate::vm::{self, Local, Payload, PayloadLookup, Result, Shared, nil, ruby};
 use magnus::prelude::*;
 use magnus::value::Opaque;
 use magnus::{IntoValue, RClass, Ruby, TryConvert, Value};
@@ -44,7 +44,7 @@ pub trait Releasable: Shared {
 macro_rules! releasable {
     ($($type:ty),*) => {
         $(impl Releasable for $type {
-            const INVALID: i32 = <<$type as Object>::Kind as Kind>::INVALID;
+            const INVALID: i32 = <<$type as Object>::Kind as HandleKind>::INVALID;
         })*
     };
 }
@@ -61,9 +61,9 @@ fn find<P: Payload, T>(
     take: impl FnOnce(&P) -> T + Send,
 ) -> Result<Option<T>> {
     match object::peek(value, take) {
-        Found::Holding(taken) => Ok(Some(taken)),
-        Found::Other => Ok(None),
-        Found::Empty => Err(released(value, invalid)),
+        PayloadLookup::Holding(taken) => Ok(Some(taken)),
+        PayloadLookup::Other => Ok(None),
+        PayloadLookup::Empty => Err(released(value, invalid)),
     }
 }
 
@@ -140,7 +140,8 @@ pub fn lazy_event(value: Value) -> Result<Arc<LazyEvent>> {
 /// Unused Event objects share one `LazyEvent`. This gives `value`, which is about to be used, a private copy.
 #[inline]
 pub fn unshare_lazy_event(value: Value) {
-    if let Found::Holding(Some(own)) = object::peek(value, |held: &Arc<LazyEvent>| held.unshared())
+    if let PayloadLookup::Holding(Some(own)) =
+        object::peek(value, |held: &Arc<LazyEvent>| held.unshared())
     {
         object::replace(value, Some(Arc::new(own)));
     }
@@ -229,7 +230,7 @@ pub fn mem(value: Value, class: MemClass) -> Result<Arc<Mem>> {
 /// Reads a Buffer, or an array in place of one, and records its use by a command on `queue`.
 #[inline]
 pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
-    let found = match arrays::get().lend(value, usage)? {
+    let found = match arrays::get().export(value, usage)? {
         Some(found) => found,
         None => BufferLike {
             span: Span::whole(mem(value, MemClass::Buffer)?),
@@ -249,7 +250,7 @@ pub fn buffer(value: Value, queue: &Queue, usage: Usage) -> Result<BufferLike> {
 
 /// Reads any memory object, or the buffer behind an array, and records its use by a command on `queue`.
 pub fn any_mem(value: Value, queue: &Queue) -> Result<Arc<Mem>> {
-    let found = match arrays::get().lend(value, Usage::Keeps)? {
+    let found = match arrays::get().export(value, Usage::Keeps)? {
         Some(BufferLike { mirror: Some(mirror), .. }) => mirror.original.clone(),
         Some(BufferLike { span, .. }) => span.mem,
         None => get(value)?,

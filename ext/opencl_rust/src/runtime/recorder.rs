@@ -81,7 +81,7 @@ pub fn edit_all(change: impl FnMut(&mut OpenRecording) + Send) {
 }
 
 /// Runs `work` as if the running fiber were not recording on `queue`.
-pub fn set_aside<T>(queue: &Queue, work: impl FnOnce() -> T) -> T {
+pub fn suspend<T>(queue: &Queue, work: impl FnOnce() -> T) -> T {
     if !is_recording(queue) {
         return work();
     }

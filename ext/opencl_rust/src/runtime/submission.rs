@@ -8,14 +8,14 @@
 //! ```
 
 use crate::cl::base::{Blocking, Direction, Event, HostBytes, refuse};
-use crate::cl::commands::{Recording, Step, buffers, step};
+use crate::cl::commands::{RecordableStep, Recording, buffers, step};
 use crate::cl::memory::Span;
 use crate::cl::queue::{
     CallCost, Command, EnqueueMode, Enqueued, EnqueuedCommand, EventlessOutcome, Label, Queue,
     Submitted, backlog, lazy_event, submit,
 };
 use crate::cl::transfer::staging;
-use crate::runtime::{Holds, Host, frozen, in_flight, memory, objects, recorder, wait};
+use crate::runtime::{Holds, HostMemory, frozen, in_flight, memory, objects, recorder, wait};
 use crate::tables::errors::CL_INVALID_EVENT_WAIT_LIST;
 use crate::vm::values::{self, given};
 use crate::vm::{Result, gvl};
@@ -89,7 +89,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Adds to the command's host memory, which is kept until the command has ended.
-    pub fn with_hosts(mut self, hosts: impl IntoIterator<Item = Host>) -> Self {
+    pub fn with_hosts(mut self, hosts: impl IntoIterator<Item = HostMemory>) -> Self {
         self.holds.hosts.extend(hosts);
         self
     }
@@ -117,7 +117,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Enqueues a step, or inside `queue.record` adds it to the recording and gives no event.
-    pub fn perform(self, step: Step) -> Result<Enqueued> {
+    pub fn perform(self, step: RecordableStep) -> Result<Enqueued> {
         if recorder::is_recording(self.queue) {
             self.record(vec![step])
         } else {
@@ -126,7 +126,7 @@ impl<'a> Submission<'a> {
     }
 
     /// [`Self::perform`] for steps that no interrupt and no other thread's command may come between.
-    pub fn perform_as_one(self, name: &str, steps: Vec<Step>) -> Result<Enqueued> {
+    pub fn perform_as_one(self, name: &str, steps: Vec<RecordableStep>) -> Result<Enqueued> {
         let queue = self.queue;
         if recorder::is_recording(queue) {
             self.record(steps)
@@ -135,7 +135,7 @@ impl<'a> Submission<'a> {
         }
     }
 
-    fn record(self, steps: Vec<Step>) -> Result<Enqueued> {
+    fn record(self, steps: Vec<RecordableStep>) -> Result<Enqueued> {
         if !self.waits.is_empty() {
             refuse!(
                 CL_INVALID_EVENT_WAIT_LIST,
@@ -191,7 +191,7 @@ impl<'a> Submission<'a> {
     pub fn transfer_at_once(
         &self,
         span: &Span,
-        host: &Host,
+        host: &HostMemory,
         direction: Direction,
     ) -> Result<Option<Enqueued>> {
         let label = buffers::transfer_label(span, direction);
@@ -285,7 +285,7 @@ impl<'a> Submission<'a> {
         matches!(label.call, CallCost::CopiesOrBlocks | CallCost::BlocksBriefly)
             && label.bytes.unwrap_or(0) <= BRIEF_BYTES
             && self.waits.is_empty()
-            && !self.queue.user_events().may_hold_back()
+            && !self.queue.user_events().may_block_commands()
             && gvl::scheduler().is_none()
     }
 
@@ -305,7 +305,8 @@ impl<'a> Submission<'a> {
         }
         let copies_much = label.call != CallCost::Nothing && bytes >= SLOW_BYTES;
         // Behind a user event the GVL is kept, so that no thread can fail it halfway through the parts.
-        let has_many_parts = label.parts > SLOW_PARTS && !self.queue.user_events().may_hold_back();
+        let has_many_parts =
+            label.parts > SLOW_PARTS && !self.queue.user_events().may_block_commands();
         if copies_much || has_many_parts {
             EnqueueMode::Slow { count_before: self.queue.count() }
         } else {
@@ -322,7 +323,7 @@ impl<'a> Submission<'a> {
     ) -> Result<Submitted> {
         let mut host_memory = SmallVec::<[HostBytes; 2]>::new();
         if !self.holds.is_empty() {
-            host_memory.extend(self.holds.hosts.iter().map(Host::bytes));
+            host_memory.extend(self.holds.hosts.iter().map(HostMemory::bytes));
         }
         // SAFETY: the memory is in `holds`, which `submit` keeps until the command has ended, on every path.
         let call = unsafe {
@@ -353,7 +354,7 @@ impl<'a> Submission<'a> {
     #[inline(always)]
     fn keep_until_ended(&mut self, enqueued: &Enqueued) -> Result<()> {
         // PoCL aborts when a user event fails a command whose event nobody holds.
-        let is_gated = self.queue.user_events().may_hold_back();
+        let is_gated = self.queue.user_events().may_block_commands();
         let Some(event) = enqueued.event.as_ref().filter(|_| is_gated || !self.holds.is_empty())
         else {
             return Ok(());
@@ -371,7 +372,7 @@ impl<'a> Submission<'a> {
     fn leave_running(self, enqueued: Enqueued, error: magnus::Error) -> magnus::Error {
         let queue = self.queue;
         let Enqueued { event, earlier_parts, .. } = enqueued;
-        if let Some(event) = event.filter(|event| !event.is_over()) {
+        if let Some(event) = event.filter(|event| !event.has_ended()) {
             in_flight::track(queue, event, self.holding(earlier_parts).holds);
         }
         error
@@ -388,7 +389,9 @@ pub fn replay(recording: &Arc<Recording>, mut waits: Waits) -> Result<Enqueued> 
     }
     let mut submission = Submission::new(queue, waits);
     let regions = recording.regions()?;
-    if !regions.is_empty() || recording.has_command_buffer() || queue.user_events().may_hold_back()
+    if !regions.is_empty()
+        || recording.has_command_buffer()
+        || queue.user_events().may_block_commands()
     {
         submission = submission.holding((recording.clone(), regions));
     }

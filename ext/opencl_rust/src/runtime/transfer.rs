@@ -6,7 +6,7 @@ use crate::cl::memory::Span;
 use crate::cl::queue::{Enqueued, Queue};
 use crate::cl::transfer::readback::{self, Readback};
 use crate::cl::transfer::{staged_transfer, staging};
-use crate::runtime::{Host, Submission, wait, without_gvl};
+use crate::runtime::{HostMemory, Submission, wait, without_gvl};
 use crate::vm::Result;
 
 /// Moves the bytes of `span` to or from `host`.
@@ -14,7 +14,7 @@ use crate::vm::Result;
 pub fn transfer(
     submission: Submission,
     span: &Span,
-    host: Host,
+    host: HostMemory,
     direction: Direction,
 ) -> Result<Enqueued> {
     let queue = submission.queue;
@@ -73,7 +73,7 @@ impl<'a> SmallRead<'a> {
     pub fn bytes(self) -> Result<Vec<u8>> {
         wait::complete(&self.event)?;
         self.queue.look_for_failures();
-        self.span.mem.must_be_sound()?;
+        self.span.mem.must_be_valid()?;
         // SAFETY: the read has ended.
         Ok(unsafe { self.memory.finish(&self.span) })
     }

@@ -1,6 +1,6 @@
 //! The declared types of kernels' parameters.
 
-use crate::cl::program::{BareKernel, Param, Program, Takes, Type, typedef};
+use crate::cl::program::{BareKernel, Param, ParamKind, Program, Type, typedef};
 use crate::runtime::builds;
 use crate::vm::Result;
 use std::collections::BTreeSet;
@@ -20,7 +20,7 @@ pub fn declared(program: &Arc<Program>, kernel: &BareKernel, param: &Param) -> R
 fn ask_compiler(program: &Arc<Program>, kernel: &BareKernel, wanted: &Param) -> Result<Type> {
     if typedef::found(program, &wanted.base_type).is_none() {
         let is_open =
-            |param: &&Param| param.takes == Takes::Value && param.resolved.get().is_none();
+            |param: &&Param| param.kind == ParamKind::Value && param.resolved.get().is_none();
         let params = kernel.params.iter().filter(is_open).chain([wanted]);
         let names: BTreeSet<_> = params.map(|param| param.base_type.clone()).collect();
         builds::run(typedef::find(program.clone(), kernel.name.clone(), Vec::from_iter(names)))??;

@@ -5,8 +5,8 @@
 use crate::cl::base::refuse;
 use crate::cl::memory::Span;
 use crate::cl::program::{
-    Arg, Arguments, BareKernel, Bytes, Mirror, OffsetKernel, Param, Program, Takes, View, mirror,
-    offset_kernel,
+    Arg, Arguments, BareKernel, BufferView, Bytes, Mirror, OffsetKernel, Param, ParamKind, Program,
+    mirror, offset_kernel,
 };
 use crate::runtime::{Mirrors, builds, memory, types};
 use crate::tables::errors::CL_MEM_COPY_OVERLAP;
@@ -21,7 +21,7 @@ pub enum ViewRoute {
 }
 
 /// The view's mirror, or else a new one.
-fn mirror_of(view: &View) -> Result<Arc<Mirror>> {
+fn mirror_of(view: &BufferView) -> Result<Arc<Mirror>> {
     if let Some(mirror) = &view.mirror {
         return Ok(mirror.clone());
     }
@@ -31,7 +31,7 @@ fn mirror_of(view: &View) -> Result<Arc<Mirror>> {
         dense,
         original: span.mem.clone(),
         footprint: view.footprint(),
-        route: mirror::Route::Copy(span),
+        route: mirror::MirrorRoute::Copy(span),
     }))
 }
 
@@ -55,7 +55,7 @@ pub fn route(
     {
         // A kernel that casts its pointer to a wider type relies on the alignment that a copy has.
         let suits_casts =
-            |view: &View| view.span.offset.is_multiple_of(with_offsets.cast_alignment);
+            |view: &BufferView| view.span.offset.is_multiple_of(with_offsets.cast_alignment);
         if conflict.is_some() || args.iter().filter_map(Arg::unaligned_view).all(suits_casts) {
             return Ok(ViewRoute::Offsets(with_offsets, args_with_offsets(kernel, args)));
         }
@@ -65,7 +65,7 @@ pub fn route(
             CL_MEM_COPY_OVERLAP,
             "{} is a view that this kernel can be given only as a copy, and {other} overlaps it. Pass \
              the whole array and an index, or a dup of one of them",
-            kernel.place(view)
+            kernel.describe_param(view)
         );
     }
     route_through_copies(kernel, args)
@@ -122,7 +122,7 @@ fn args_with_offsets(kernel: &BareKernel, args: &[Arg]) -> Vec<Arg> {
         } else {
             passed.push(arg.clone());
         }
-        if param.takes == Takes::Pointer {
+        if param.kind == ParamKind::Pointer {
             offsets.push(Arg::Bytes(Bytes::from_slice(&offset.to_ne_bytes())));
         }
     }
@@ -133,7 +133,7 @@ fn args_with_offsets(kernel: &BareKernel, args: &[Arg]) -> Vec<Arg> {
 /// Finds a [`Conflict`] among the arguments. The same view passed twice is no conflict, since both share one copy.
 fn find_conflict<'a>(kernel: &'a BareKernel, args: &[Arg]) -> Option<Conflict<'a>> {
     for (param, arg) in kernel.params.iter().zip(args) {
-        let Some(view) = arg.unaligned_view().map(View::footprint) else { continue };
+        let Some(view) = arg.unaligned_view().map(BufferView::footprint) else { continue };
         for (other_param, other_arg) in kernel.params.iter().zip(args) {
             let other = match other_arg {
                 Arg::View(other) if other.footprint() == view => continue,

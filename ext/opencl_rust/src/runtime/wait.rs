@@ -138,7 +138,7 @@ pub fn throttle(queue: &Queue) -> Result<()> {
     for overdue in queue.overdue() {
         let status = if !queue.user_events().is_any_awaited() {
             flush_and_wait(&overdue, Some(Instant::now() + THROTTLE_TIMEOUT))?
-        } else if overdue.is_over() {
+        } else if overdue.has_ended() {
             CL_COMPLETE
         } else {
             // Some drivers block in a flush of work that waits for a user event.

@@ -2,15 +2,15 @@
 
 /// A constant's name in Ruby, and its value.
 #[derive(Clone, Copy)]
-pub struct Constant {
+pub struct NamedConstant {
     pub name: &'static str,
     pub value: i64,
 }
 
-/// The [`Constant`] for one of the `CL_` names.
+/// The [`NamedConstant`] for one of the `CL_` names.
 macro_rules! constant {
     ($name:ident) => {
-        $crate::tables::constants::Constant {
+        $crate::tables::constants::NamedConstant {
             name: stringify!($name).split_at("CL_".len()).1,
             value: $name as i64,
         }
@@ -23,7 +23,7 @@ macro_rules! constants {
     ($($($module:ident)::+ { $($name:ident)* })* ; $($own:ident: $type:ty = $value:expr;)*) => {
         $(pub use $($module)::+::{$($name),*};)*
         $(pub const $own: $type = $value;)*
-        pub static ALL: &[Constant] = &[$($(constant!($name),)*)* $(constant!($own)),*];
+        pub static ALL: &[NamedConstant] = &[$($(constant!($name),)*)* $(constant!($own)),*];
     };
 }
 

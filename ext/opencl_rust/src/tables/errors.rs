@@ -1,9 +1,9 @@
 //! The error codes. A row defines `OpenCL::NAME`, and the exception class under each of its names.
 
-use crate::tables::constants::{Constant, constant};
+use crate::tables::constants::{NamedConstant, constant};
 
 pub struct ErrorCode {
-    pub constant: Constant,
+    pub constant: NamedConstant,
     /// The exception class's other names under `OpenCL::Error`, besides the constant's name.
     pub class_names: &'static [&'static str],
 }

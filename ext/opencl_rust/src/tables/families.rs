@@ -3,13 +3,13 @@
 use crate::tables::constants::*;
 
 /// A class that holds every constant with a prefix: `DEVICE_NAME` is also `Device::NAME`.
-pub struct Scope {
+pub struct PrefixedConstants {
     pub class: &'static str,
     pub prefix: &'static str,
 }
 
 /// A class's constant that is in no family, and that no prefix covers.
-pub struct Stray {
+pub struct ExtraConstant {
     pub class: &'static str,
     pub name: &'static str,
     pub value: u32,
@@ -22,7 +22,7 @@ pub struct Family {
     /// Prefixes to strip from a member's name in the class. The first that matches is used.
     pub prefixes: &'static [&'static str],
     /// In print order. If two members have the same value, the later member's name is printed.
-    pub members: &'static [Constant],
+    pub members: &'static [NamedConstant],
 }
 
 macro_rules! families {
@@ -219,33 +219,33 @@ families! {
     }
 }
 
-pub static SCOPES: &[Scope] = &[
-    Scope { class: "AcceleratorINTEL", prefix: "ACCELERATOR_" },
-    Scope { class: "CommandQueue", prefix: "QUEUE_" },
-    Scope { class: "Context", prefix: "CONTEXT_" },
-    Scope { class: "Device", prefix: "DEVICE_" },
-    Scope { class: "Event", prefix: "EVENT_" },
-    Scope { class: "Image", prefix: "IMAGE_" },
-    Scope { class: "Kernel", prefix: "KERNEL_" },
-    Scope { class: "Kernel::Arg", prefix: "KERNEL_ARG_" },
-    Scope { class: "Mem", prefix: "MEM_" },
-    Scope { class: "Mem", prefix: "MEM_OBJECT_" },
-    Scope { class: "Pipe", prefix: "PIPE_" },
-    Scope { class: "Platform", prefix: "PLATFORM_" },
-    Scope { class: "Program", prefix: "PROGRAM_" },
-    Scope { class: "Sampler", prefix: "SAMPLER_" },
-    Scope { class: "SemaphoreKHR", prefix: "SEMAPHORE_" },
-    Scope { class: "Version", prefix: "VERSION_" },
+pub static PREFIXED_CONSTANTS: &[PrefixedConstants] = &[
+    PrefixedConstants { class: "AcceleratorINTEL", prefix: "ACCELERATOR_" },
+    PrefixedConstants { class: "CommandQueue", prefix: "QUEUE_" },
+    PrefixedConstants { class: "Context", prefix: "CONTEXT_" },
+    PrefixedConstants { class: "Device", prefix: "DEVICE_" },
+    PrefixedConstants { class: "Event", prefix: "EVENT_" },
+    PrefixedConstants { class: "Image", prefix: "IMAGE_" },
+    PrefixedConstants { class: "Kernel", prefix: "KERNEL_" },
+    PrefixedConstants { class: "Kernel::Arg", prefix: "KERNEL_ARG_" },
+    PrefixedConstants { class: "Mem", prefix: "MEM_" },
+    PrefixedConstants { class: "Mem", prefix: "MEM_OBJECT_" },
+    PrefixedConstants { class: "Pipe", prefix: "PIPE_" },
+    PrefixedConstants { class: "Platform", prefix: "PLATFORM_" },
+    PrefixedConstants { class: "Program", prefix: "PROGRAM_" },
+    PrefixedConstants { class: "Sampler", prefix: "SAMPLER_" },
+    PrefixedConstants { class: "SemaphoreKHR", prefix: "SEMAPHORE_" },
+    PrefixedConstants { class: "Version", prefix: "VERSION_" },
 ];
 
 #[rustfmt::skip]
-pub static STRAYS: &[Stray] = &[
-    Stray { class: "Device", name: "DRIVER_VERSION", value: CL_DRIVER_VERSION },
-    Stray { class: "Mem::AllocFlagsINTEL", name: "DEFAULT_INTEL", value: 0 },
-    Stray { class: "CommandQueue::PriorityKHR", name: "PRIORITY_HIGH_KHR", value: CL_QUEUE_PRIORITY_HIGH_KHR },
-    Stray { class: "CommandQueue::PriorityKHR", name: "PRIORITY_MED_KHR", value: CL_QUEUE_PRIORITY_MED_KHR },
-    Stray { class: "CommandQueue::PriorityKHR", name: "PRIORITY_LOW_KHR", value: CL_QUEUE_PRIORITY_LOW_KHR },
-    Stray { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_HIGH_KHR", value: CL_QUEUE_THROTTLE_HIGH_KHR },
-    Stray { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_MED_KHR", value: CL_QUEUE_THROTTLE_MED_KHR },
-    Stray { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_LOW_KHR", value: CL_QUEUE_THROTTLE_LOW_KHR },
+pub static STRAYS: &[ExtraConstant] = &[
+    ExtraConstant { class: "Device", name: "DRIVER_VERSION", value: CL_DRIVER_VERSION },
+    ExtraConstant { class: "Mem::AllocFlagsINTEL", name: "DEFAULT_INTEL", value: 0 },
+    ExtraConstant { class: "CommandQueue::PriorityKHR", name: "PRIORITY_HIGH_KHR", value: CL_QUEUE_PRIORITY_HIGH_KHR },
+    ExtraConstant { class: "CommandQueue::PriorityKHR", name: "PRIORITY_MED_KHR", value: CL_QUEUE_PRIORITY_MED_KHR },
+    ExtraConstant { class: "CommandQueue::PriorityKHR", name: "PRIORITY_LOW_KHR", value: CL_QUEUE_PRIORITY_LOW_KHR },
+    ExtraConstant { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_HIGH_KHR", value: CL_QUEUE_THROTTLE_HIGH_KHR },
+    ExtraConstant { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_MED_KHR", value: CL_QUEUE_THROTTLE_MED_KHR },
+    ExtraConstant { class: "CommandQueue::ThrottleKHR", name: "THROTTLE_LOW_KHR", value: CL_QUEUE_THROTTLE_LOW_KHR },
 ];

@@ -2,11 +2,11 @@
 //! layer wraps it in the public method.
 
 use crate::tables::constants::*;
-use Shape::*;
+use ResultType::*;
 
 /// The C type of a query's result, which decides the Ruby value that it becomes. A plural name is an array.
 #[derive(Clone, Copy)]
-pub enum Shape {
+pub enum ResultType {
     I32,
     U32,
     U64,
@@ -60,7 +60,7 @@ pub enum Owner {
 pub struct Query {
     name: &'static str,
     param: u32,
-    shape: Shape,
+    result_type: ResultType,
 }
 
 impl Query {
@@ -74,22 +74,22 @@ impl Query {
     }
 
     #[inline]
-    pub fn shape(&self) -> Shape {
-        self.shape
+    pub fn result_type(&self) -> ResultType {
+        self.result_type
     }
 }
 
 macro_rules! queries {
     ($($table:ident { $($name:ident: $param:ident => $shape:expr,)* })*) => {
         $(pub static $table: &[Query] =
-            &[$(Query { name: stringify!($name), param: $param as u32, shape: $shape }),*];)*
+            &[$(Query { name: stringify!($name), param: $param as u32, result_type: $shape }),*];)*
     };
 }
 
-const USM_CAPABILITIES: Shape = Bits("UnifiedSharedMemoryCapabilitiesINTEL");
-const NAME_VERSIONS: Shape = Records("NameVersion");
-const DOT_PRODUCT: Shape = Record("IntegerDotProductAccelerationProperties");
-const SEMAPHORE_TYPES: Shape = Enums("SemaphoreKHR::Type", 4);
+const USM_CAPABILITIES: ResultType = Bits("UnifiedSharedMemoryCapabilitiesINTEL");
+const NAME_VERSIONS: ResultType = Records("NameVersion");
+const DOT_PRODUCT: ResultType = Record("IntegerDotProductAccelerationProperties");
+const SEMAPHORE_TYPES: ResultType = Enums("SemaphoreKHR::Type", 4);
 
 queries! {
     PLATFORM {

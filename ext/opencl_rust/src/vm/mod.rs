@@ -21,7 +21,7 @@ pub(crate) use define::{methods, natives};
 pub use frame::{current_fiber, current_method, current_method_name, current_method_symbol};
 pub use gvl::Guarded;
 pub use local::Local;
-pub use object::{Found, Payload, Shared};
+pub use object::{Payload, PayloadLookup, Shared};
 pub use pin::Pin;
 
 pub fn init() -> Result<()> {

@@ -67,7 +67,7 @@ impl<T: Shared> Payload for Arc<T> {
     }
 }
 
-/// The Ruby class and data type of a payload, filled in by [`define`] as the extension loads.
+/// The Ruby class and data type of a payload, filled in by [`define()`] as the extension loads.
 pub struct PayloadClass {
     data_type: AtomicPtr<rb_data_type_t>,
     class: AtomicUsize,
@@ -181,7 +181,7 @@ fn slot<P: Payload>(value: Value) -> Option<*mut *mut c_void> {
 }
 
 /// The result of looking for a payload in a Ruby object.
-pub enum Found<T> {
+pub enum PayloadLookup<T> {
     Holding(T),
     /// The object is of the payload's class, but has been released or never initialized.
     Empty,
@@ -194,24 +194,24 @@ pub enum Found<T> {
 /// # Safety
 /// The copy is used only until Ruby code next runs, which could release the object.
 #[inline]
-unsafe fn borrow<P: Payload>(value: Value) -> Found<ManuallyDrop<P>> {
-    let Some(slot) = slot::<P>(value) else { return Found::Other };
+unsafe fn borrow<P: Payload>(value: Value) -> PayloadLookup<ManuallyDrop<P>> {
+    let Some(slot) = slot::<P>(value) else { return PayloadLookup::Other };
     // SAFETY: the slot is that of a live object of ours, so it is null or holds a payload.
     unsafe {
-        NonNull::new(*slot).map_or(Found::Empty, |pointer| {
-            Found::Holding(ManuallyDrop::new(P::from_pointer(pointer)))
+        NonNull::new(*slot).map_or(PayloadLookup::Empty, |pointer| {
+            PayloadLookup::Holding(ManuallyDrop::new(P::from_pointer(pointer)))
         })
     }
 }
 
 /// Calls `look` with the payload of `value`, without changing its reference count.
 #[inline]
-pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T + Send) -> Found<T> {
+pub fn peek<P: Payload, T>(value: Value, look: impl FnOnce(&P) -> T + Send) -> PayloadLookup<T> {
     // SAFETY: `look` is `Send`, so it holds no Ruby value through which it could release the object.
     match unsafe { borrow::<P>(value) } {
-        Found::Holding(payload) => Found::Holding(look(&payload)),
-        Found::Empty => Found::Empty,
-        Found::Other => Found::Other,
+        PayloadLookup::Holding(payload) => PayloadLookup::Holding(look(&payload)),
+        PayloadLookup::Empty => PayloadLookup::Empty,
+        PayloadLookup::Other => PayloadLookup::Other,
     }
 }
 
@@ -224,7 +224,7 @@ pub fn peek_both<P: Payload, Q: Payload, T>(
 ) -> Option<T> {
     // SAFETY: `look` is `Send`, so it holds no Ruby value through which it could release either object.
     match unsafe { (borrow::<P>(one), borrow::<Q>(other)) } {
-        (Found::Holding(one), Found::Holding(other)) => Some(look(&one, &other)),
+        (PayloadLookup::Holding(one), PayloadLookup::Holding(other)) => Some(look(&one, &other)),
         _ => None,
     }
 }

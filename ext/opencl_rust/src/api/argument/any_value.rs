@@ -9,7 +9,7 @@
 use crate::api::argument::site::{POINTER_SIZE, ParamSite};
 use crate::api::argument::{by_reference, by_value, numbers};
 use crate::cl::memory::Mem;
-use crate::cl::program::{Arg, Takes, Type, arg};
+use crate::cl::program::{Arg, ParamKind, Type, arg};
 use crate::runtime::{Vector, objects};
 use crate::vm::host_memory::ffi;
 use crate::vm::{Result, values};
@@ -33,8 +33,8 @@ pub fn convert_into(site: &ParamSite, value: Value, slot: &mut Arg) -> Result<()
 /// converted.
 #[inline(always)]
 fn convert_exact_number(site: &ParamSite, value: Value, slot: &mut Arg) -> Result<bool> {
-    let (Takes::Value, Some(&Type::Numeric(declared))) =
-        (site.param.takes, site.param.resolved.get())
+    let (ParamKind::Value, Some(&Type::Numeric(declared))) =
+        (site.param.kind, site.param.resolved.get())
     else {
         return Ok(false);
     };

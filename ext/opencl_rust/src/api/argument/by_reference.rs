@@ -5,7 +5,7 @@ use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Numeric, refuse};
 use crate::cl::memory::{ElementType, Mem, MemClass, image};
 use crate::cl::objects::{Accelerator, Sampler};
-use crate::cl::program::{Arg, Takes, Type, View};
+use crate::cl::program::{Arg, BufferView, ParamKind, Type};
 use crate::cl::queue::Queue;
 use crate::runtime::{BufferLike, Usage, arrays, host, memory, objects};
 use crate::tables::constants::{CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_MEM_OBJECT_IMAGE1D_BUFFER};
@@ -19,16 +19,16 @@ use std::sync::Arc;
 
 /// The argument for nil: local memory of `size` bytes, or a NULL pointer.
 pub fn convert_nil(site: &ParamSite, size: Option<usize>) -> Result<Arg> {
-    match (site.param.takes, size) {
-        (Takes::Pointer, Some(POINTER_SIZE)) => Ok(Arg::Null),
-        (Takes::Local, Some(0)) if site.kernel.context.platform.version < (3, 1) => {
+    match (site.param.kind, size) {
+        (ParamKind::Pointer, Some(POINTER_SIZE)) => Ok(Arg::Null),
+        (ParamKind::Local, Some(0)) if site.kernel.context.platform.version < (3, 1) => {
             refuse!(
                 CL_INVALID_ARG_SIZE,
                 "{}: the size of local memory must be positive",
                 site.place()
             )
         }
-        (Takes::Local | Takes::Unknown, Some(size)) => Ok(Arg::Local(size)),
+        (ParamKind::Local | ParamKind::Unknown, Some(size)) => Ok(Arg::Local(size)),
         _ => site.wrong_kind(nil()),
     }
 }
@@ -36,12 +36,12 @@ pub fn convert_nil(site: &ParamSite, size: Option<usize>) -> Result<Arg> {
 /// Converts a value that is an object of the driver, or lies in the memory of such an object. Returns `None` for any
 /// other value.
 pub fn convert(site: &ParamSite, value: Value) -> Result<Option<Arg>> {
-    let usage = match site.param.takes {
-        Takes::Pointer if !site.param.read_only => Usage::Writes,
-        Takes::Pointer if site.program.keeps_const(site.param) => site.const_usage,
+    let usage = match site.param.kind {
+        ParamKind::Pointer if !site.param.read_only => Usage::Writes,
+        ParamKind::Pointer if site.program.keeps_const(site.param) => site.const_usage,
         _ => Usage::Unknown,
     };
-    if let Some(found) = arrays::get().lend(value, usage)? {
+    if let Some(found) = arrays::get().export(value, usage)? {
         return convert_exported_array(site, value, found).map(Some);
     }
     if let Some(mem) = objects::try_get::<Mem>(value)? {
@@ -53,14 +53,14 @@ pub fn convert(site: &ParamSite, value: Value) -> Result<Option<Arg>> {
         return Ok(Some(Arg::Sampler(sampler)));
     }
     if let Some(queue) = objects::try_get::<Queue>(value)? {
-        site.must_take(Takes::Queue, value)?;
+        site.must_take(ParamKind::Queue, value)?;
         return Ok(Some(Arg::Queue(queue)));
     }
     if let Some(accelerator) = objects::try_get::<Accelerator>(value)? {
         return Ok(Some(Arg::Accelerator(accelerator)));
     }
     match host::region_of(value)? {
-        Some(region) if region.is_shared_memory() && site.may_take(Takes::Pointer) => {
+        Some(region) if region.is_shared_memory() && site.may_take(ParamKind::Pointer) => {
             site.must_be_in_context(&region.context)?;
             if usage == Usage::Writes {
                 lease::must_allow(value, Access::Write)?;
@@ -75,12 +75,12 @@ pub fn convert(site: &ParamSite, value: Value) -> Result<Option<Arg>> {
 #[inline]
 pub fn must_take_mem(site: &ParamSite, value: Value, mem: &Mem) -> Result<()> {
     let takes = match mem.class {
-        MemClass::Buffer => Takes::Pointer,
-        MemClass::Image => Takes::Image,
-        MemClass::Pipe => Takes::Pipe,
+        MemClass::Buffer => ParamKind::Pointer,
+        MemClass::Image => ParamKind::Image,
+        MemClass::Pipe => ParamKind::Pipe,
     };
     site.must_take(takes, value)?;
-    if site.param.takes == Takes::Image {
+    if site.param.kind == ParamKind::Image {
         must_take_image(site, mem)?;
     }
     site.must_be_in_context(&mem.context)
@@ -116,10 +116,10 @@ fn must_take_image(site: &ParamSite, image: &Mem) -> Result<()> {
 }
 
 fn must_take_sampler(site: &ParamSite, value: Value) -> Result<()> {
-    if site.may_take(Takes::Sampler) {
+    if site.may_take(ParamKind::Sampler) {
         return Ok(());
     }
-    if site.param.takes != Takes::Value || site.declared()? != Type::Sampler {
+    if site.param.kind != ParamKind::Value || site.declared()? != Type::Sampler {
         return site.wrong_kind(value);
     }
     let platform = &site.kernel.context.platform;
@@ -142,13 +142,13 @@ fn convert_exported_array(site: &ParamSite, value: Value, exported: BufferLike) 
     // Only a Kernel object keeps its arguments, and so needs the flag. A launch by name is over before the array can be
     // frozen.
     let frozen = frozen.filter(|_| site.const_usage == Usage::Keeps);
-    site.must_take(Takes::Pointer, value)?;
+    site.must_take(ParamKind::Pointer, value)?;
     if let (Some(elements), Type::Numeric(declared)) = (span.elements, site.declared()?) {
         must_point_to(site, elements, declared)?;
     }
     site.must_be_in_context(&span.mem.context)?;
     if mirror.is_some() {
-        return Ok(Arg::View(Arc::new(View { span, buffer: None, mirror, frozen })));
+        return Ok(Arg::View(Arc::new(BufferView { span, buffer: None, mirror, frozen })));
     }
     if span.size == 0 || (span.size == span.mem.size && frozen.is_none()) {
         return Ok(Arg::Mem(span.mem));
@@ -160,7 +160,7 @@ fn convert_exported_array(site: &ParamSite, value: Value, exported: BufferLike) 
     } else {
         None
     };
-    Ok(Arg::View(Arc::new(View { span, buffer, mirror: None, frozen })))
+    Ok(Arg::View(Arc::new(BufferView { span, buffer, mirror: None, frozen })))
 }
 
 /// Refuses an array whose elements the kernel would misread: numbers of another type, or rows of 3 for a pointer to

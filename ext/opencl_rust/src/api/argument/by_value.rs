@@ -4,7 +4,7 @@ use crate::api::argument::numbers;
 use crate::api::argument::site::{POINTER_SIZE, ParamSite};
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{Number, Numeric, refuse};
-use crate::cl::program::{Arg, Bytes, Takes, Type, arg};
+use crate::cl::program::{Arg, Bytes, ParamKind, Type, arg};
 use crate::runtime::{Vector, host};
 use crate::tables::errors::CL_INVALID_ARG_VALUE;
 use crate::vm::base::{id, raise};
@@ -23,7 +23,7 @@ pub fn plain_numbers(
     count: usize,
     component: impl Fn(usize) -> Value,
 ) -> Result<Bytes> {
-    site.must_take(Takes::Value, value)?;
+    site.must_take(ParamKind::Value, value)?;
     match site.declared()? {
         Type::Numeric(declared) if declared.width == count => {
             encode(site, value, declared, |index| numbers::plain_number(component(index)))
@@ -72,7 +72,7 @@ fn encode(
 /// Converts an instance of a vector class, such as `OpenCL::Float4`. Its bits are passed unchanged, unless the kernel
 /// would read them as another kind of number. Then each component is converted.
 pub fn vector(site: &ParamSite, value: Value, vector: Vector) -> Result<Arg> {
-    site.must_take(Takes::Value, value)?;
+    site.must_take(ParamKind::Value, value)?;
     let declared = site.declared()?;
     let given = vector.numeric();
     let mut bytes = arg::zeroed_bytes(given.size());
@@ -110,7 +110,7 @@ pub fn raw_bytes(site: &ParamSite, value: Value, mut size: Option<usize>) -> Res
     let is_string = RString::from_value(value).is_some();
     let is_memory = is_string || value.respond_to(id!("to_ptr"), false)? || size.is_some();
     let is_handle = value.respond_to("_expose", true)?;
-    if !site.may_take(Takes::Value) || !is_memory || is_handle {
+    if !site.may_take(ParamKind::Value) || !is_memory || is_handle {
         return site.wrong_kind(value);
     }
     let wanted = declared_size(site, value)?;

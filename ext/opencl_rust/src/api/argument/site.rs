@@ -3,7 +3,7 @@
 use crate::api::convert::number_or_error;
 use crate::cl::base::{Numeric, Object, refuse};
 use crate::cl::objects::Context;
-use crate::cl::program::{BareKernel, Param, Program, Takes, Type};
+use crate::cl::program::{BareKernel, Param, ParamKind, Program, Type};
 use crate::runtime::{Usage, types};
 use crate::tables::errors::{CL_INVALID_ARG_SIZE, CL_INVALID_CONTEXT};
 use crate::vm::Result;
@@ -29,19 +29,19 @@ pub struct ParamSite<'a> {
 impl ParamSite<'_> {
     /// The kernel and the parameter, as an error message names them.
     pub fn place(&self) -> String {
-        self.kernel.place(self.param)
+        self.kernel.describe_param(self.param)
     }
 
     /// Whether the parameter takes this kind of argument. It is also true if the driver does not tell what the
     /// parameter takes.
     #[inline]
-    pub fn may_take(&self, takes: Takes) -> bool {
-        self.param.takes == takes || self.param.takes == Takes::Unknown
+    pub fn may_take(&self, takes: ParamKind) -> bool {
+        self.param.kind == takes || self.param.kind == ParamKind::Unknown
     }
 
     /// Refuses `value`, an argument of the kind `takes`, unless the parameter may take that kind.
     #[inline]
-    pub fn must_take(&self, takes: Takes, value: Value) -> Result<()> {
+    pub fn must_take(&self, takes: ParamKind, value: Value) -> Result<()> {
         if self.may_take(takes) { Ok(()) } else { self.wrong_kind(value) }
     }
 
@@ -74,16 +74,16 @@ impl ParamSite<'_> {
     /// Raises the TypeError for a `value` of the wrong kind, and says what the parameter takes.
     #[cold]
     pub fn wrong_kind<T>(&self, value: Value) -> Result<T> {
-        let wanted = match (self.param.takes, self.param.resolved.get()) {
-            (Takes::Pointer, _) if value.is_nil() => {
+        let wanted = match (self.param.kind, self.param.resolved.get()) {
+            (ParamKind::Pointer, _) if value.is_nil() => {
                 format!("a Buffer, an SVM pointer, or [nil, {POINTER_SIZE}] for a NULL pointer")
             }
-            (Takes::Pointer, _) => "a Buffer or an SVM pointer".into(),
-            (Takes::Local, _) => "a size of local memory, as [nil, bytes]".into(),
-            (Takes::Image, _) => "an Image".into(),
-            (Takes::Pipe, _) => "a Pipe".into(),
-            (Takes::Sampler, _) | (_, Some(Type::Sampler)) => "a Sampler".into(),
-            (Takes::Queue, _) => "a CommandQueue".into(),
+            (ParamKind::Pointer, _) => "a Buffer or an SVM pointer".into(),
+            (ParamKind::Local, _) => "a size of local memory, as [nil, bytes]".into(),
+            (ParamKind::Image, _) => "an Image".into(),
+            (ParamKind::Pipe, _) => "a Pipe".into(),
+            (ParamKind::Sampler, _) | (_, Some(Type::Sampler)) => "a Sampler".into(),
+            (ParamKind::Queue, _) => "a CommandQueue".into(),
             (_, Some(Type::Numeric(Numeric { width: 1, .. }))) => "a number".into(),
             (_, Some(Type::Numeric(Numeric { width, .. }))) => {
                 format!("an Array of {width} numbers")

@@ -3,11 +3,11 @@
 use crate::api::convert::{arguments, number_or_zero, optional_number};
 use crate::api::queue::pattern;
 use crate::cl::base::{Direction, Object, refuse};
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::memory::Span;
 use crate::cl::queue::{Enqueued, Queue};
 use crate::runtime::{
-    BufferLike, Host, Mirrors, Submission, This, Usage, objects, transfer, typed_data,
+    BufferLike, HostMemory, Mirrors, Submission, This, Usage, objects, transfer, typed_data,
 };
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use crate::vm::{Result, methods};
@@ -48,7 +48,7 @@ fn move_bytes(queue: &Queue, args: &[Value], direction: Direction) -> Result<Enq
         "the transfer",
     )?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
-    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    let host = HostMemory::for_transfer(memory, direction, blocking.to_bool())?;
     Mirrors::of(mirror, direction == Direction::ToDevice)
         .around(submission, |submission| transfer::transfer(submission, &span, host, direction))
 }
@@ -71,7 +71,7 @@ fn enqueue_copy_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
             "src_offset {src_offset}, dst_offset {dst_offset} and size {size} overlap in one buffer"
         );
     }
-    let step = Step::Copy { from: Span { size, ..from }, to: Span { size, ..to } };
+    let step = RecordableStep::Copy { from: Span { size, ..from }, to: Span { size, ..to } };
     Mirrors::between(source.mirror, destination.mirror)
         .perform(Submission::after(&queue, event_wait_list)?, step)
 }
@@ -97,6 +97,8 @@ fn enqueue_fill_buffer(This(queue): This<Queue>, args: &[Value]) -> Result<Enque
         );
     }
     queue.context.platform.require((1, 2), "clEnqueueFillBuffer")?;
-    Mirrors::between(None, mirror)
-        .perform(Submission::after(&queue, event_wait_list)?, Step::Fill { span, pattern })
+    Mirrors::between(None, mirror).perform(
+        Submission::after(&queue, event_wait_list)?,
+        RecordableStep::Fill { span, pattern },
+    )
 }

@@ -6,7 +6,9 @@ use crate::cl::base::Direction;
 use crate::cl::commands::{Pitches, images};
 use crate::cl::memory::{MemClass, Window};
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, typed_data};
+use crate::runtime::{
+    BufferLike, HostMemory, Mirrors, Submission, This, Usage, objects, typed_data,
+};
 use crate::vm::values::optional;
 use crate::vm::{Result, methods};
 use magnus::prelude::*;
@@ -51,7 +53,7 @@ fn move_pixels(queue: &Queue, args: &[Value], direction: Direction) -> Result<En
         slice: number_or_zero(slice_pitch, "the slice pitch")?,
     };
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
-    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    let host = HostMemory::for_transfer(memory, direction, blocking.to_bool())?;
     submission.with_hosts([host]).submit(&images::transfer(&window, pitches, direction))
 }
 

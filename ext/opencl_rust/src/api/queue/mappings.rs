@@ -7,7 +7,9 @@ use crate::cl::commands::{Mapped, mappings};
 use crate::cl::memory::Region;
 use crate::cl::program::Mirror;
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, host, mirrors, objects};
+use crate::runtime::{
+    BufferLike, HostMemory, Mirrors, Submission, This, Usage, host, mirrors, objects,
+};
 use crate::tables::constants::CL_MAP_READ;
 use crate::tables::errors::{CL_INVALID_VALUE, CL_MAP_FAILURE};
 use crate::vm::base::id;
@@ -102,7 +104,7 @@ fn enqueue_unmap_mem_object(
     event_wait_list: Value,
 ) -> Result<Enqueued> {
     let mut mem = objects::any_mem(mem, &queue)?;
-    let host = Host::take(pointer, Access::Read)?;
+    let host = HostMemory::take(pointer, Access::Read)?;
     let view = host.region.as_ref().and_then(|region| {
         lock(&region.attachment).as_ref()?.downcast_ref::<MappedView>().cloned()
     });

@@ -3,9 +3,11 @@
 use crate::api::convert::{self, arguments, number_or_zero};
 use crate::cl::base::Direction;
 use crate::cl::commands::rectangles;
-use crate::cl::memory::Layout;
+use crate::cl::memory::RectLayout;
 use crate::cl::queue::{Enqueued, Queue};
-use crate::runtime::{BufferLike, Host, Mirrors, Submission, This, Usage, objects, typed_data};
+use crate::runtime::{
+    BufferLike, HostMemory, Mirrors, Submission, This, Usage, objects, typed_data,
+};
 use crate::vm::{Result, methods};
 use magnus::prelude::*;
 use magnus::{RClass, Value};
@@ -20,8 +22,13 @@ pub fn init(class: RClass) -> Result<()> {
 }
 
 /// Reads where a region lies in one side's memory. `name` names that side in an error.
-fn read_layout(name: &str, origin: Value, row_pitch: Value, slice_pitch: Value) -> Result<Layout> {
-    Ok(Layout {
+fn read_layout(
+    name: &str,
+    origin: Value,
+    row_pitch: Value,
+    slice_pitch: Value,
+) -> Result<RectLayout> {
+    Ok(RectLayout {
         origin: convert::origin(origin, &format!("the {name} origin"))?,
         row_pitch: number_or_zero(row_pitch, &format!("the {name} row pitch"))?,
         slice_pitch: number_or_zero(slice_pitch, &format!("the {name} slice pitch"))?,
@@ -63,7 +70,7 @@ fn transfer_rect(queue: &Queue, args: &[Value], direction: Direction) -> Result<
     let in_host = read_layout("host memory", host_origin, host_row_pitch, host_slice_pitch)?;
     let command = rectangles::transfer(span, in_buffer, in_host, region, direction)?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
-    let host = Host::for_transfer(memory, direction, blocking.to_bool())?;
+    let host = HostMemory::for_transfer(memory, direction, blocking.to_bool())?;
     Mirrors::of(mirror, direction == Direction::ToDevice)
         .around(submission, |submission| submission.with_hosts([host]).submit(&command))
 }

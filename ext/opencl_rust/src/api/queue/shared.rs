@@ -4,11 +4,11 @@ use crate::api::convert::{arguments, bit_flags, number, optional_number};
 use crate::api::queue::pattern;
 use crate::cl::base::{Direction, refuse};
 use crate::cl::commands::shared;
-use crate::cl::memory::{Region, Sharing};
+use crate::cl::memory::{Region, SharedMemoryKind};
 use crate::cl::objects::Feature;
 use crate::cl::queue::{Enqueued, Queue};
 use crate::runtime::objects::{self, get};
-use crate::runtime::{Host, Submission, This, UserData, callbacks};
+use crate::runtime::{HostMemory, Submission, This, UserData, callbacks};
 use crate::tables::constants::CL_COMPLETE;
 use crate::tables::errors::CL_INVALID_VALUE;
 use crate::vm::host_memory::ffi;
@@ -37,17 +37,17 @@ pub fn init(class: RClass) -> Result<()> {
 
 /// A pointer that has been checked to lie in shared memory of the queue's context.
 struct SharedPointer {
-    host: Host,
+    host: HostMemory,
     region: Arc<Region>,
 }
 
 impl SharedPointer {
-    fn read(queue: &Queue, sharing: Sharing, pointer: Value) -> Result<Self> {
+    fn read(queue: &Queue, sharing: SharedMemoryKind, pointer: Value) -> Result<Self> {
         queue.device.require(sharing.feature())?;
         if !ffi::is_pointer(pointer)? {
             return Err(objects::mismatch("OpenCL::SVMPointer or USMPointer", pointer));
         }
-        let host = Host::take(pointer, Access::Write)?;
+        let host = HostMemory::take(pointer, Access::Write)?;
         let Some(region) = host.region.clone() else {
             refuse!(
                 CL_INVALID_VALUE,
@@ -70,26 +70,28 @@ impl SharedPointer {
     }
 }
 
-fn read_svm_pointers(queue: &Queue, pointers: Value) -> Result<Vec<Host>> {
-    values::leaves(pointers, |pointer| Ok(SharedPointer::read(queue, Sharing::Svm, pointer)?.host))
+fn read_svm_pointers(queue: &Queue, pointers: Value) -> Result<Vec<HostMemory>> {
+    values::leaves(pointers, |pointer| {
+        Ok(SharedPointer::read(queue, SharedMemoryKind::Svm, pointer)?.host)
+    })
 }
 
 /// `enqueue_svm_memcpy(destination, source, blocking:, size:, event_wait_list:)`
 fn enqueue_svm_memcpy(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    copy(&queue, Sharing::Svm, args)
+    copy(&queue, SharedMemoryKind::Svm, args)
 }
 
 /// `enqueue_memcpy_intel(destination, source, blocking:, size:, event_wait_list:)`
 fn enqueue_memcpy_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    copy(&queue, Sharing::Usm, args)
+    copy(&queue, SharedMemoryKind::Usm, args)
 }
 
-fn copy(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
+fn copy(queue: &Queue, sharing: SharedMemoryKind, args: &[Value]) -> Result<Enqueued> {
     let [destination, source, blocking, size, event_wait_list] = arguments(args, 5)?;
     queue.device.require(sharing.feature())?;
     let submission = Submission::after(queue, event_wait_list)?.blocking(blocking.to_bool());
-    let to = Host::take(destination, Access::Write)?;
-    let from = Host::for_transfer(source, Direction::ToDevice, blocking.to_bool())?;
+    let to = HostMemory::take(destination, Access::Write)?;
+    let from = HostMemory::for_transfer(source, Direction::ToDevice, blocking.to_bool())?;
     let shorter = to.length().into_iter().chain(from.length()).min();
     let Some(size) = optional_number(size, "size")?.or(shorter) else {
         refuse!(CL_INVALID_VALUE, "the size of both pointers is unknown; give size:");
@@ -99,15 +101,15 @@ fn copy(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
 
 /// `enqueue_svm_memfill(pointer, pattern, pattern_size:, size:, event_wait_list:)`
 fn enqueue_svm_memfill(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    fill(&queue, Sharing::Svm, args)
+    fill(&queue, SharedMemoryKind::Svm, args)
 }
 
 /// `enqueue_mem_fill_intel(pointer, pattern, pattern_size:, size:, event_wait_list:)`
 fn enqueue_mem_fill_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
-    fill(&queue, Sharing::Usm, args)
+    fill(&queue, SharedMemoryKind::Usm, args)
 }
 
-fn fill(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
+fn fill(queue: &Queue, sharing: SharedMemoryKind, args: &[Value]) -> Result<Enqueued> {
     let [pointer, pattern, pattern_size, size, event_wait_list] = arguments(args, 5)?;
     let host = SharedPointer::read(queue, sharing, pointer)?.host;
     let pattern = pattern::read(pattern, pattern_size)?;
@@ -120,7 +122,7 @@ fn fill(queue: &Queue, sharing: Sharing, args: &[Value]) -> Result<Enqueued> {
 /// `enqueue_svm_map(pointer, map_flags, blocking:, size:, event_wait_list:)`
 fn enqueue_svm_map(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [pointer, map_flags, blocking, size, event_wait_list] = arguments(args, 5)?;
-    let pointer = SharedPointer::read(&queue, Sharing::Svm, pointer)?;
+    let pointer = SharedPointer::read(&queue, SharedMemoryKind::Svm, pointer)?;
     let flags = bit_flags(map_flags, "the map flags")?;
     let size = pointer.size(size)?;
     let submission = Submission::after(&queue, event_wait_list)?.blocking(blocking.to_bool());
@@ -133,7 +135,8 @@ fn enqueue_svm_unmap(
     pointer: Value,
     event_wait_list: Value,
 ) -> Result<Enqueued> {
-    let SharedPointer { host, region } = SharedPointer::read(&queue, Sharing::Svm, pointer)?;
+    let SharedPointer { host, region } =
+        SharedPointer::read(&queue, SharedMemoryKind::Svm, pointer)?;
     Submission::after(&queue, event_wait_list)?
         .with_hosts([host])
         .submit(&shared::unmap_svm(&region))
@@ -184,7 +187,7 @@ fn enqueue_svm_free(
 /// `enqueue_migrate_mem_intel(pointer, size:, flags:, event_wait_list:)`
 fn enqueue_migrate_mem_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [pointer, size, flags, event_wait_list] = arguments(args, 4)?;
-    let pointer = SharedPointer::read(&queue, Sharing::Usm, pointer)?;
+    let pointer = SharedPointer::read(&queue, SharedMemoryKind::Usm, pointer)?;
     let command = shared::migrate_usm(pointer.size(size)?, bit_flags(flags, "flags")?);
     Submission::after(&queue, event_wait_list)?.with_hosts([pointer.host]).submit(&command)
 }
@@ -192,7 +195,7 @@ fn enqueue_migrate_mem_intel(This(queue): This<Queue>, args: &[Value]) -> Result
 /// `enqueue_mem_advise_intel(pointer, advice, size:, event_wait_list:)`
 fn enqueue_mem_advise_intel(This(queue): This<Queue>, args: &[Value]) -> Result<Enqueued> {
     let [pointer, advice, size, event_wait_list] = arguments(args, 4)?;
-    let pointer = SharedPointer::read(&queue, Sharing::Usm, pointer)?;
+    let pointer = SharedPointer::read(&queue, SharedMemoryKind::Usm, pointer)?;
     let command = shared::advise_usm(pointer.size(size)?, number(advice, "the advice")?);
     Submission::after(&queue, event_wait_list)?.with_hosts([pointer.host]).submit(&command)
 }

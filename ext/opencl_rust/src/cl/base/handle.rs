@@ -16,7 +16,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, Weak};
 
 /// A kind of OpenCL object (context, event, ...), with its `clRetain*` and `clRelease*` functions.
-pub trait Kind: 'static {
+pub trait HandleKind: 'static {
     /// The error code for an invalid handle of this kind.
     const INVALID: i32;
     /// The background thread that releases objects of this kind, if releasing can block.
@@ -41,7 +41,7 @@ macro_rules! kinds {
     })*) => {$(
         pub enum $kind {}
 
-        impl Kind for $kind {
+        impl HandleKind for $kind {
             const INVALID: i32 = $invalid;
             const REAPER: Option<&'static Reaper> = $reaper;
 
@@ -128,11 +128,11 @@ impl ForeignAddress {
 /// One owned reference to an OpenCL object, released on drop. A slice of handles has the layout of a C array of
 /// handles.
 #[repr(transparent)]
-pub struct Handle<K: Kind>(NonZeroUsize, PhantomData<fn() -> K>);
+pub struct Handle<K: HandleKind>(NonZeroUsize, PhantomData<fn() -> K>);
 
 pub type Event = Handle<EventKind>;
 
-impl<K: Kind> Handle<K> {
+impl<K: HandleKind> Handle<K> {
     /// Takes over a reference, such as the result of a create call.
     ///
     /// # Safety
@@ -198,7 +198,7 @@ impl<K: Kind> Handle<K> {
     }
 }
 
-impl<K: Kind> Drop for Handle<K> {
+impl<K: HandleKind> Drop for Handle<K> {
     /// Releases the reference. The status is ignored: this may run inside Ruby's garbage collector, where nobody could
     /// act on an error.
     #[inline]
@@ -219,7 +219,7 @@ impl<K: Kind> Drop for Handle<K> {
 
 /// A driver object together with what the binding knows about it.
 pub trait Object: Sized + Send + Sync + 'static {
-    type Kind: Kind;
+    type Kind: HandleKind;
 
     fn handle(&self) -> &Handle<Self::Kind>;
 

@@ -1,6 +1,6 @@
 //! The calling convention that all `clGet*Info` functions share: query the size, then fetch the value.
 
-use crate::cl::base::{Handle, Kind, Object, Raw, Result, handle, refuse};
+use crate::cl::base::{Handle, HandleKind, Object, Raw, Result, handle, refuse};
 use crate::tables::errors::CL_OUT_OF_HOST_MEMORY;
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -9,8 +9,8 @@ use zerocopy::FromBytes;
 
 /// A `clGet*Info` call with its object and `param_name` bound. The remaining arguments are
 /// `(param_value_size, param_value, param_value_size_ret)`.
-pub trait Ask: Fn(usize, *mut c_void, *mut usize) -> Result<()> {}
-impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()> + ?Sized> Ask for F {}
+pub trait InfoGetter: Fn(usize, *mut c_void, *mut usize) -> Result<()> {}
+impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()> + ?Sized> InfoGetter for F {}
 
 /// One query of one object. The methods run the query and read its result as a particular type.
 pub struct Info<F> {
@@ -29,14 +29,14 @@ macro_rules! ask {
 }
 pub(in crate::cl) use ask;
 
-impl<F: Ask> Info<F> {
+impl<F: InfoGetter> Info<F> {
     #[inline]
     pub(in crate::cl) fn new(param: u32, ask: F) -> Self {
         Self { param, ask }
     }
 
     /// Erases the closure's type, so that code which reads the result is compiled only once.
-    pub fn erased(&self) -> Info<&dyn Ask> {
+    pub fn erased(&self) -> Info<&dyn InfoGetter> {
         Info { param: self.param, ask: &self.ask }
     }
 
@@ -135,7 +135,7 @@ pub(in crate::cl) fn query_list<T: FromBytes>(
 ///
 /// # Safety
 /// `create` gives the caller a reference to each object, and the objects are of kind `K`.
-pub(in crate::cl) unsafe fn create_list<K: Kind>(
+pub(in crate::cl) unsafe fn create_list<K: HandleKind>(
     create: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>,
 ) -> Result<Vec<Handle<K>>> {
     let addresses =

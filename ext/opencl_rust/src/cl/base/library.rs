@@ -99,7 +99,7 @@ pub struct Library {
     /// The name or path that the library was opened by.
     pub name: OsString,
     /// Why the library named by `LIBOPENCL_SO` could not be opened, if a system library was used instead.
-    pub complaint: Option<String>,
+    pub override_error: Option<String>,
 }
 
 static LIBRARY: OnceLock<Library> = OnceLock::new();
@@ -146,9 +146,9 @@ fn load() -> Result<&'static Library> {
     for name in names {
         match signals::preserved(|| load_through_cl3(&name)) {
             Ok(table) => {
-                let complaint = chosen.and(failures.into_iter().next());
+                let override_error = chosen.and(failures.into_iter().next());
                 watch_forks();
-                return Ok(LIBRARY.get_or_init(|| Library { table, name, complaint }));
+                return Ok(LIBRARY.get_or_init(|| Library { table, name, override_error }));
             }
             Err(reason) => failures.push(format!("{} ({reason})", name.display())),
         }

@@ -2,7 +2,7 @@
 
 use crate::cl::base::library::{c_list, extension};
 use crate::cl::base::{HasRaw, Object, Raw, Result, reaper, refuse, release};
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::program::range;
 use crate::cl::queue::{EnqueueTarget, Enqueued, Queue};
 use crate::tables::constants::CL_DEVICE_EXTENSIONS_WITH_VERSION;
@@ -32,7 +32,7 @@ pub(super) struct CommandBuffer {
 impl CommandBuffer {
     /// Records and finalizes `steps`, which must outlive the command buffer. Returns `None` if the driver cannot record
     /// them.
-    pub(in crate::cl) fn new(queue: &Arc<Queue>, steps: &[Step]) -> Option<Self> {
+    pub(in crate::cl) fn new(queue: &Arc<Queue>, steps: &[RecordableStep]) -> Option<Self> {
         if !REVISIONS.contains(&revision(queue)?) {
             return None;
         }
@@ -53,7 +53,7 @@ impl CommandBuffer {
     }
 
     /// Records `step` to follow the sync point `after`, and returns the step's sync point.
-    fn add(&self, step: &Step, after: Option<u32>) -> Result<u32> {
+    fn add(&self, step: &RecordableStep, after: Option<u32>) -> Result<u32> {
         let after = after.as_slice();
         let mut sync_point = 0;
         // Calls a `clCommand*` function, with its own arguments between those that all of them have.
@@ -69,19 +69,19 @@ impl CommandBuffer {
         // SAFETY: the step's objects are live, and its sizes are those that it would be enqueued with.
         unsafe {
             match step {
-                Step::Launch { kernel, range } => record!(clCommandNDRangeKernelKHR(
+                RecordableStep::Launch { kernel, range } => record!(clCommandNDRangeKernelKHR(
                     kernel.raw() => Raw, range.c_rank() => u32, range::c_sizes(&range.offset) => *const usize,
                     range.global.as_ptr() => *const usize, range::c_sizes(&range.local) => *const usize,
                 )),
-                Step::Copy { from, to } => record!(clCommandCopyBufferKHR(
+                RecordableStep::Copy { from, to } => record!(clCommandCopyBufferKHR(
                     from.mem.raw() => Raw, to.mem.raw() => Raw, from.offset => usize, to.offset => usize,
                     from.size.min(to.size) => usize,
                 )),
-                Step::Fill { span, pattern } => record!(clCommandFillBufferKHR(
+                RecordableStep::Fill { span, pattern } => record!(clCommandFillBufferKHR(
                     span.mem.raw() => Raw, pattern.as_ptr() => *const u8, pattern.len() => usize,
                     span.offset => usize, span.size => usize,
                 )),
-                Step::Other(_) => {
+                RecordableStep::Other(_) => {
                     refuse!(CL_INVALID_OPERATION, "not a step that a command buffer is given")
                 }
             }

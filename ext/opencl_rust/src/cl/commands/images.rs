@@ -1,7 +1,7 @@
 //! Reading, writing, copying and filling images.
 
 use crate::cl::base::{Direction, Explain, HasRaw, Result, refuse};
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::memory::{Span, Window, image};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, Label};
@@ -50,31 +50,34 @@ pub fn transfer(window: &Window, pitches: Pitches, direction: Direction) -> impl
 }
 
 /// Fills `window` with a colour of up to four 32-bit values.
-pub fn fill(window: Window, color: &[u8]) -> Result<Step> {
+pub fn fill(window: Window, color: &[u8]) -> Result<RecordableStep> {
     window.image.context.platform.require((1, 2), "clEnqueueFillImage")?;
     // Drivers read the colour as a vector, so it must be aligned as one.
     let color =
         u128::from_ne_bytes(std::array::from_fn(|index| color.get(index).copied().unwrap_or(0)));
-    Ok(Step::other(command(Label::with_bytes("fill_image", window.bytes()), move |target| {
-        let Window { image, origin, region, .. } = &window;
-        // SAFETY: the window lies inside its live image, and the driver copies the colour's 16 bytes.
-        unsafe {
-            enqueue!(
-                target,
-                clEnqueueFillImage(
-                    image.raw(),
-                    (&raw const color).cast(),
-                    origin.as_ptr(),
-                    region.as_ptr()
+    Ok(RecordableStep::other(command(
+        Label::with_bytes("fill_image", window.bytes()),
+        move |target| {
+            let Window { image, origin, region, .. } = &window;
+            // SAFETY: the window lies inside its live image, and the driver copies the colour's 16 bytes.
+            unsafe {
+                enqueue!(
+                    target,
+                    clEnqueueFillImage(
+                        image.raw(),
+                        (&raw const color).cast(),
+                        origin.as_ptr(),
+                        region.as_ptr()
+                    )
                 )
-            )
-        }
-        .explain(|| window.to_string())
-    })))
+            }
+            .explain(|| window.to_string())
+        },
+    )))
 }
 
 /// Copies as much as both windows hold.
-pub fn copy(mut from: Window, to: Window) -> Result<Step> {
+pub fn copy(mut from: Window, to: Window) -> Result<RecordableStep> {
     from.region = std::array::from_fn(|axis| from.region[axis].min(to.region[axis]));
     if from.geometry.pixel_bytes != to.geometry.pixel_bytes {
         refuse!(
@@ -84,64 +87,73 @@ pub fn copy(mut from: Window, to: Window) -> Result<Step> {
             to.geometry.pixel_bytes
         );
     }
-    Ok(Step::other(command(Label::with_bytes("copy_image", from.bytes()), move |target| {
-        // SAFETY: both images are live, and the region lies inside each from its origin.
-        let outcome = unsafe {
-            enqueue!(
-                target,
-                clEnqueueCopyImage(
-                    from.image.raw(),
-                    to.image.raw(),
-                    from.origin.as_ptr(),
-                    to.origin.as_ptr(),
-                    from.region.as_ptr()
+    Ok(RecordableStep::other(command(
+        Label::with_bytes("copy_image", from.bytes()),
+        move |target| {
+            // SAFETY: both images are live, and the region lies inside each from its origin.
+            let outcome = unsafe {
+                enqueue!(
+                    target,
+                    clEnqueueCopyImage(
+                        from.image.raw(),
+                        to.image.raw(),
+                        from.origin.as_ptr(),
+                        to.origin.as_ptr(),
+                        from.region.as_ptr()
+                    )
                 )
-            )
-        };
-        outcome.explain(|| from.to_string())
-    })))
+            };
+            outcome.explain(|| from.to_string())
+        },
+    )))
 }
 
 /// Copies `window` into `buffer`, from `offset` on.
-pub fn copy_to_buffer(window: Window, buffer: Span, offset: usize) -> Result<Step> {
+pub fn copy_to_buffer(window: Window, buffer: Span, offset: usize) -> Result<RecordableStep> {
     let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
-    Ok(Step::other(command(Label::with_bytes("copy_image_to_buffer", span.size), move |target| {
-        let Window { image, origin, region, .. } = &window;
-        // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
-        let outcome = unsafe {
-            enqueue!(
-                target,
-                clEnqueueCopyImageToBuffer(
-                    image.raw(),
-                    span.mem.raw(),
-                    origin.as_ptr(),
-                    region.as_ptr(),
-                    span.offset
+    Ok(RecordableStep::other(command(
+        Label::with_bytes("copy_image_to_buffer", span.size),
+        move |target| {
+            let Window { image, origin, region, .. } = &window;
+            // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
+            let outcome = unsafe {
+                enqueue!(
+                    target,
+                    clEnqueueCopyImageToBuffer(
+                        image.raw(),
+                        span.mem.raw(),
+                        origin.as_ptr(),
+                        region.as_ptr(),
+                        span.offset
+                    )
                 )
-            )
-        };
-        outcome.explain(|| window.to_string())
-    })))
+            };
+            outcome.explain(|| window.to_string())
+        },
+    )))
 }
 
 /// Copies the bytes of `buffer` from `offset` on into `window`.
-pub fn copy_from_buffer(buffer: Span, offset: usize, window: Window) -> Result<Step> {
+pub fn copy_from_buffer(buffer: Span, offset: usize, window: Window) -> Result<RecordableStep> {
     let span = buffer.part(offset, Some(window.bytes()), "the copy")?;
-    Ok(Step::other(command(Label::with_bytes("copy_buffer_to_image", span.size), move |target| {
-        let Window { image, origin, region, .. } = &window;
-        // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
-        let outcome = unsafe {
-            enqueue!(
-                target,
-                clEnqueueCopyBufferToImage(
-                    span.mem.raw(),
-                    image.raw(),
-                    span.offset,
-                    origin.as_ptr(),
-                    region.as_ptr()
+    Ok(RecordableStep::other(command(
+        Label::with_bytes("copy_buffer_to_image", span.size),
+        move |target| {
+            let Window { image, origin, region, .. } = &window;
+            // SAFETY: both objects are live, the window lies inside the image, and the span inside the buffer.
+            let outcome = unsafe {
+                enqueue!(
+                    target,
+                    clEnqueueCopyBufferToImage(
+                        span.mem.raw(),
+                        image.raw(),
+                        span.offset,
+                        origin.as_ptr(),
+                        region.as_ptr()
+                    )
                 )
-            )
-        };
-        outcome.explain(|| window.to_string())
-    })))
+            };
+            outcome.explain(|| window.to_string())
+        },
+    )))
 }

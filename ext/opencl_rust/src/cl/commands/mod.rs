@@ -19,4 +19,4 @@ pub use images::Pitches;
 pub use mappings::Mapped;
 pub use native_kernel::BufferSlot;
 pub use recording::{RecordedSteps, Recording};
-pub use step::Step;
+pub use step::RecordableStep;

@@ -4,7 +4,7 @@
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::{Blocking, Event, Result, lock};
 use crate::cl::commands::command_buffer::CommandBuffer;
-use crate::cl::commands::{Step, step};
+use crate::cl::commands::{RecordableStep, step};
 use crate::cl::memory::Region;
 use crate::cl::program::FrozenFlag;
 use crate::cl::queue::command::command;
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 /// The captured steps of a recording, and what a replay must check or record for them.
 #[derive(Default)]
 pub struct RecordedSteps {
-    pub steps: Vec<Step>,
+    pub steps: Vec<RecordableStep>,
     /// Whether a step relies on following every earlier command, even on an out-of-order queue.
     pub follows_queue: bool,
     /// The steps' memory accesses, on a queue whose commands are watched for failures.
@@ -37,7 +37,8 @@ pub struct Recording {
 impl Recording {
     pub fn new(queue: Arc<Queue>, script: RecordedSteps) -> Self {
         let steps = &script.steps;
-        let shares = |step: &Step| !step.regions(&queue).is_ok_and(|regions| regions.is_empty());
+        let shares =
+            |step: &RecordableStep| !step.regions(&queue).is_ok_and(|regions| regions.is_empty());
         let shared_memory_steps = (0..steps.len()).filter(|index| shares(&steps[*index])).collect();
         Self { buffer: None, queue, script, shared_memory_steps, last_run: Mutex::default() }
     }
@@ -95,12 +96,13 @@ impl Recording {
     /// Up to revision 0.9.7, a driver rejects a command buffer that is still pending. In later revisions, two runs with
     /// no dependency between them are undefined, so on an out-of-order queue an overlapping run is never attempted.
     fn enqueue_buffer(&self, target: &EnqueueTarget) -> Option<Enqueued> {
-        let buffer = self.buffer.as_ref().filter(|_| !self.queue.user_events().may_hold_back())?;
+        let buffer =
+            self.buffer.as_ref().filter(|_| !self.queue.user_events().may_block_commands())?;
         if self.queue.in_order {
             return buffer.enqueue(target).ok();
         }
         let mut last_run = lock(&self.last_run);
-        if last_run.as_ref().is_some_and(|event| !event.is_over()) {
+        if last_run.as_ref().is_some_and(|event| !event.has_ended()) {
             return None;
         }
         let enqueued = buffer.enqueue(&EnqueueTarget { wants_event: true, ..*target }).ok()?;

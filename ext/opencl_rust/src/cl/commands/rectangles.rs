@@ -1,8 +1,8 @@
 //! Reading, writing and copying 2D and 3D boxes of buffers.
 
 use crate::cl::base::{Direction, Explain, HasRaw, Result, refuse};
-use crate::cl::commands::Step;
-use crate::cl::memory::{Layout, Span, Triple};
+use crate::cl::commands::RecordableStep;
+use crate::cl::memory::{RectLayout, Span, Triple};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, Label};
 use crate::tables::constants::CL_FALSE;
@@ -21,7 +21,7 @@ struct Boxes {
 #[derive(Clone, Copy)]
 struct BoxSide {
     name: &'static str,
-    layout: Layout,
+    layout: RectLayout,
 }
 
 impl fmt::Display for Boxes {
@@ -53,7 +53,7 @@ impl Boxes {
     }
 
     /// Checks one side against `span`, and gives its layout from the start of the span's buffer.
-    fn layout_in(&self, side: BoxSide, span: &Span) -> Result<Layout> {
+    fn layout_in(&self, side: BoxSide, span: &Span) -> Result<RectLayout> {
         self.extent(side, Some(span.size))?;
         let mut layout = side.layout;
         layout.origin[0] += span.offset;
@@ -79,8 +79,8 @@ macro_rules! enqueue_boxes {
 /// Moves a box of `region` between `span` and the command's host memory.
 pub fn transfer(
     span: Span,
-    in_buffer: Layout,
-    in_host: Layout,
+    in_buffer: RectLayout,
+    in_host: RectLayout,
     region: Triple,
     direction: Direction,
 ) -> Result<impl Command> {
@@ -115,11 +115,11 @@ pub fn transfer(
 /// Copies a box of `region` from one buffer to another.
 pub fn copy(
     from: Span,
-    in_source: Layout,
+    in_source: RectLayout,
     to: Span,
-    in_destination: Layout,
+    in_destination: RectLayout,
     region: Triple,
-) -> Result<Step> {
+) -> Result<RecordableStep> {
     from.mem.context.platform.require((1, 1), "a rectangular transfer")?;
     let boxes = Boxes {
         region,
@@ -128,9 +128,12 @@ pub fn copy(
     };
     let source = boxes.layout_in(boxes.first, &from)?;
     let destination = boxes.layout_in(boxes.second, &to)?;
-    Ok(Step::other(command(Label::with_bytes("copy_buffer_rect", boxes.bytes()), move |target| {
-        // SAFETY: both buffers are live, and the box lies inside each.
-        unsafe { enqueue_boxes!(target, clEnqueueCopyBufferRect(from.mem.raw(), to.mem.raw(); source, destination, region)) }
+    Ok(RecordableStep::other(command(
+        Label::with_bytes("copy_buffer_rect", boxes.bytes()),
+        move |target| {
+            // SAFETY: both buffers are live, and the box lies inside each.
+            unsafe { enqueue_boxes!(target, clEnqueueCopyBufferRect(from.mem.raw(), to.mem.raw(); source, destination, region)) }
             .explain(|| boxes.to_string())
-    })))
+        },
+    )))
 }

@@ -3,7 +3,7 @@
 //! The caller has checked that the queue's device supports SVM or USM, as the command needs.
 
 use crate::cl::base::{Explain, Raw, Result, lock, refuse};
-use crate::cl::memory::{Region, Sharing};
+use crate::cl::memory::{Region, SharedMemoryKind};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, Label, ordering};
 use crate::tables::constants::CL_FALSE;
@@ -11,7 +11,7 @@ use crate::tables::errors::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 use std::ptr::null_mut;
 
 /// Copies `size` bytes from the second host memory to the first.
-pub fn copy(sharing: Sharing, size: usize) -> impl Command {
+pub fn copy(sharing: SharedMemoryKind, size: usize) -> impl Command {
     command(Label::with_host_bytes("memcpy", size), move |target| {
         let to = target.host(0)?.destination(size)?;
         let from = target.host(1)?.source(size)?;
@@ -21,8 +21,10 @@ pub fn copy(sharing: Sharing, size: usize) -> impl Command {
         // SAFETY: both are the target's host memory, have `size` bytes, and do not overlap.
         let outcome = unsafe {
             match sharing {
-                Sharing::Svm => enqueue!(target, clEnqueueSVMMemcpy(CL_FALSE, to, from, size)),
-                Sharing::Usm => {
+                SharedMemoryKind::Svm => {
+                    enqueue!(target, clEnqueueSVMMemcpy(CL_FALSE, to, from, size))
+                }
+                SharedMemoryKind::Usm => {
                     enqueue!(target, extension clEnqueueMemcpyINTEL(CL_FALSE => u32, to => Raw, from => Raw, size => usize))
                 }
             }
@@ -31,20 +33,20 @@ pub fn copy(sharing: Sharing, size: usize) -> impl Command {
     })
 }
 
-pub fn fill(sharing: Sharing, pattern: &[u8], size: usize) -> impl Command {
+pub fn fill(sharing: SharedMemoryKind, pattern: &[u8], size: usize) -> impl Command {
     command(Label::with_bytes("memfill", size), move |target| {
         let address = target.host(0)?.destination(size)?;
         let width = pattern.len();
         // SAFETY: the target's host memory has `size` bytes, and the driver copies the pattern.
         let outcome = unsafe {
             match sharing {
-                Sharing::Svm => {
+                SharedMemoryKind::Svm => {
                     enqueue!(
                         target,
                         clEnqueueSVMMemFill(address, pattern.as_ptr().cast(), width, size)
                     )
                 }
-                Sharing::Usm => enqueue!(target, extension clEnqueueMemFillINTEL(
+                SharedMemoryKind::Usm => enqueue!(target, extension clEnqueueMemFillINTEL(
                     address => Raw, pattern.as_ptr() => *const u8, width => usize, size => usize,
                 )),
             }

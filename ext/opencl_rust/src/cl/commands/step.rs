@@ -3,7 +3,7 @@
 use crate::cl::base::blocking::sealed::Sealed;
 use crate::cl::base::{Error, Explain, HasRaw, Result};
 use crate::cl::memory::{Region, Span};
-use crate::cl::program::{Bytes, Callee, Kernel, Mirror, Range, Route};
+use crate::cl::program::{Bytes, Callee, Kernel, Mirror, MirrorRoute, Range};
 use crate::cl::queue::command::{command, enqueue};
 use crate::cl::queue::{Command, EnqueueTarget, Enqueued, Label, Queue, ordering};
 use crate::tables::constants::{
@@ -12,7 +12,7 @@ use crate::tables::constants::{
 use std::sync::Arc;
 
 /// A command that can be recorded.
-pub enum Step {
+pub enum RecordableStep {
     /// The kernel object belongs to this step, and its arguments are set once.
     Launch {
         kernel: Arc<Kernel>,
@@ -31,7 +31,7 @@ pub enum Step {
     Other(Box<dyn Command + Send>),
 }
 
-impl Step {
+impl RecordableStep {
     pub(in crate::cl) fn other(command: impl Command + Send + 'static) -> Self {
         Self::Other(Box::new(command))
     }
@@ -49,33 +49,33 @@ impl Step {
 
 impl Mirror {
     /// Copies the view into the mirror.
-    pub fn gather(&self) -> Step {
+    pub fn gather(&self) -> RecordableStep {
         match &self.route {
-            Route::Copy(span) => {
-                Step::Copy { from: span.clone(), to: Span::whole(self.dense.clone()) }
+            MirrorRoute::Copy(span) => {
+                RecordableStep::Copy { from: span.clone(), to: Span::whole(self.dense.clone()) }
             }
-            Route::Launches { gather, .. } => {
-                Step::Launch { kernel: gather.kernel.clone(), range: gather.range }
+            MirrorRoute::Launches { gather, .. } => {
+                RecordableStep::Launch { kernel: gather.kernel.clone(), range: gather.range }
             }
         }
     }
 
     /// Copies the mirror into the view.
-    pub fn scatter(&self) -> Step {
+    pub fn scatter(&self) -> RecordableStep {
         match &self.route {
-            Route::Copy(span) => {
-                Step::Copy { from: Span::whole(self.dense.clone()), to: span.clone() }
+            MirrorRoute::Copy(span) => {
+                RecordableStep::Copy { from: Span::whole(self.dense.clone()), to: span.clone() }
             }
-            Route::Launches { scatter, .. } => {
-                Step::Launch { kernel: scatter.kernel.clone(), range: scatter.range }
+            MirrorRoute::Launches { scatter, .. } => {
+                RecordableStep::Launch { kernel: scatter.kernel.clone(), range: scatter.range }
             }
         }
     }
 }
 
-impl Sealed for Step {}
+impl Sealed for RecordableStep {}
 
-impl Command for Step {
+impl Command for RecordableStep {
     fn label(&self) -> Label<'_> {
         match self {
             Self::Launch { kernel, .. } => {
@@ -128,11 +128,11 @@ fn fill(span: &Span, pattern: &[u8], target: &EnqueueTarget) -> Result<Enqueued>
 }
 
 /// Combines `steps` into one command called `name`. No other thread's command is enqueued between the steps.
-pub fn as_one(queue: &Queue, name: &str, steps: &[Step]) -> impl Command {
+pub fn as_one(queue: &Queue, name: &str, steps: &[RecordableStep]) -> impl Command {
     command(Label::named(name), move |target| {
         let _write_lock = queue.enqueueing.write();
         enqueue_all(queue, steps, target, |index| match &steps[index] {
-            Step::Launch { range, .. } => format!("kernel {name}, {range}"),
+            RecordableStep::Launch { range, .. } => format!("kernel {name}, {range}"),
             _ => format!("a copy for kernel {name}"),
         })
     })
@@ -142,7 +142,7 @@ pub fn as_one(queue: &Queue, name: &str, steps: &[Step]) -> impl Command {
 /// event. `describe` names a step that fails.
 pub(super) fn enqueue_all(
     queue: &Queue,
-    steps: &[Step],
+    steps: &[RecordableStep],
     target: &EnqueueTarget,
     describe: impl Fn(usize) -> String,
 ) -> Result<Enqueued> {
@@ -150,7 +150,7 @@ pub(super) fn enqueue_all(
         return ordering::marker().enqueue(target);
     };
     // PoCL aborts when a user event fails a command whose event nobody holds.
-    let wants_every_event = queue.user_events().may_hold_back() || queue.is_watched;
+    let wants_every_event = queue.user_events().may_block_commands() || queue.is_watched;
     let mut earlier_parts = Vec::new();
     let mut waits = target.waits;
     for (index, step) in others.iter().enumerate() {

@@ -17,17 +17,17 @@ pub struct Footprint {
     /// The byte offset of the first element.
     pub start: usize,
     pub element_size: usize,
-    pub axes: SmallVec<[Axis; 4]>,
+    pub axes: SmallVec<[FootprintAxis; 4]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Axis {
+pub struct FootprintAxis {
     pub length: usize,
     /// In bytes.
     pub stride: isize,
 }
 
-impl Axis {
+impl FootprintAxis {
     /// The signed distance in bytes from the axis's first element to its last.
     fn reach(&self) -> i128 {
         (self.length as i128 - 1) * self.stride as i128
@@ -40,8 +40,8 @@ impl Footprint {
     }
 
     /// The range from the view's lowest byte to its highest, taking only the axes for which `counts` is true.
-    fn bounds(&self, counts: impl Fn(&Axis) -> bool) -> std::ops::Range<i128> {
-        let reaches = || self.axes.iter().filter(|axis| counts(axis)).map(Axis::reach);
+    fn bounds(&self, counts: impl Fn(&FootprintAxis) -> bool) -> std::ops::Range<i128> {
+        let reaches = || self.axes.iter().filter(|axis| counts(axis)).map(FootprintAxis::reach);
         let below: i128 = reaches().filter(|reach| *reach < 0).sum();
         let above: i128 = reaches().filter(|reach| *reach > 0).sum();
         let start = self.start as i128;
@@ -50,7 +50,7 @@ impl Footprint {
 
     /// Whether the two views are disjoint when every address is taken modulo `period`, as two columns of a matrix are.
     fn is_apart_modulo(&self, other: &Self, period: i128) -> bool {
-        let shifts = |axis: &Axis| axis.stride as i128 % period != 0;
+        let shifts = |axis: &FootprintAxis| axis.stride as i128 % period != 0;
         let own = self.bounds(shifts);
         let others = other.bounds(shifts);
         let gap = (others.start - own.start).rem_euclid(period);
@@ -79,7 +79,7 @@ mod tests {
 
     /// Elements of one byte.
     fn footprint(start: usize, axes: &[(usize, isize)]) -> Footprint {
-        let axes = axes.iter().map(|&(length, stride)| Axis { length, stride }).collect();
+        let axes = axes.iter().map(|&(length, stride)| FootprintAxis { length, stride }).collect();
         Footprint { storage: 1, start, element_size: 1, axes }
     }
 

@@ -18,13 +18,13 @@ pub type Triple = [usize; 3];
 
 /// Where a box of bytes lies in linear memory. A pitch of 0 means tightly packed.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct RectLayout {
     pub origin: Triple,
     pub row_pitch: usize,
     pub slice_pitch: usize,
 }
 
-impl fmt::Display for Layout {
+impl fmt::Display for RectLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
@@ -34,7 +34,7 @@ impl fmt::Display for Layout {
     }
 }
 
-impl Layout {
+impl RectLayout {
     /// The offset just past the last byte that `region` (bytes, rows, slices) touches. The error is the reason as text.
     pub fn extent(&self, region: Triple) -> std::result::Result<usize, &'static str> {
         const HUGE: &str = "it is too large to address";
@@ -113,7 +113,7 @@ impl ImageGeometry {
         } else {
             [width, height, depth]
         };
-        match (Layout { origin: [0; 3], row_pitch, slice_pitch }).extent(bytes) {
+        match (RectLayout { origin: [0; 3], row_pitch, slice_pitch }).extent(bytes) {
             Ok(extent) => Ok(extent),
             Err(reason) => refuse!(
                 CL_INVALID_VALUE,
@@ -184,8 +184,8 @@ pub fn color_scalar(channel_type: u32) -> Scalar {
 mod tests {
     use super::*;
 
-    fn layout(origin: Triple, row_pitch: usize, slice_pitch: usize) -> Layout {
-        Layout { origin, row_pitch, slice_pitch }
+    fn layout(origin: Triple, row_pitch: usize, slice_pitch: usize) -> RectLayout {
+        RectLayout { origin, row_pitch, slice_pitch }
     }
 
     #[test]

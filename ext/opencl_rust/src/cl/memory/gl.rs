@@ -7,7 +7,7 @@
 use crate::cl::base::info::ask;
 use crate::cl::base::library::{checked, extension};
 use crate::cl::base::{
-    Ask, Event, Explain, ForeignAddress, Handle, HasRaw, Info, Object, Raw, Result, refuse,
+    Event, Explain, ForeignAddress, Handle, HasRaw, Info, InfoGetter, Object, Raw, Result, refuse,
 };
 use crate::cl::memory::Mem;
 use crate::cl::objects::{Context, ContextProperties, Device, Feature};
@@ -121,7 +121,7 @@ pub fn object_behind(mem: &Mem) -> Result<GlObject> {
     Ok(GlObject { kind, name })
 }
 
-pub fn texture_info(mem: &Mem, param: u32) -> Result<Info<impl Ask>> {
+pub fn texture_info(mem: &Mem, param: u32) -> Result<Info<impl InfoGetter>> {
     require_sharing(&mem.context)?;
     // SAFETY: the object is live, its context can share, and `Info` passes the size of its memory.
     Ok(unsafe { ask!(clGetGLTextureInfo(mem.raw()); param) })

@@ -6,8 +6,8 @@ use crate::cl::base::info::ask;
 use crate::cl::base::library::checked;
 use crate::cl::base::scalar::Scalar;
 use crate::cl::base::{
-    Ask, Blocking, Explain, Handle, HasRaw, HostBytes, Info, Object, Raw, Result, Ticket, notices,
-    reaper, refuse,
+    Blocking, Explain, Handle, HasRaw, HostBytes, Info, InfoGetter, Object, Raw, Result, Ticket,
+    notices, reaper, refuse,
 };
 use crate::cl::memory::Footprint;
 use crate::cl::objects::{Context, Device, Feature, Properties};
@@ -66,8 +66,8 @@ pub struct Mem {
     /// A counter of allocated bytes, from which `size` is subtracted when the object is released.
     pub tally: Option<Arc<AtomicUsize>>,
     pub first_write: FirstWrite,
-    pub soundness: ContentValidity,
-    late_work: DeferredWork,
+    pub validity: ContentValidity,
+    deferred_work: DeferredWork,
     /// A number that no other memory object has had, unlike the handle's address, which the driver may reuse.
     pub(in crate::cl) serial: u64,
     /// If this object is an export (see [`Self::export`]), the exported buffer, which owns the handle.
@@ -78,7 +78,7 @@ pub struct Mem {
 
 impl Handle<MemKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetMemObjectInfo(self.raw()); param) }
     }
@@ -195,8 +195,8 @@ impl Mem {
             first_queue: AtomicUsize::new(0),
             is_shared: AtomicBool::new(false),
             first_write: FirstWrite::default(),
-            soundness: ContentValidity::default(),
-            late_work: DeferredWork::default(),
+            validity: ContentValidity::default(),
+            deferred_work: DeferredWork::default(),
             serial: SERIALS.fetch_add(1, Relaxed),
             owner: None,
             exports: AtomicUsize::new(0),
@@ -206,7 +206,7 @@ impl Mem {
     /// Exports the first `size` bytes of an array's buffer to a holder that the array cannot track: a Buffer, a Kernel
     /// or a recording. The export shares the buffer's handle, and [`Self::is_exported`] holds until the last export is
     /// dropped.
-    pub fn lend(self: &Arc<Self>, size: usize) -> Arc<Self> {
+    pub fn export(self: &Arc<Self>, size: usize) -> Arc<Self> {
         // SAFETY: the copy is never dropped, and is used only while `owner` keeps the original alive.
         let handle = unsafe { std::ptr::read(&raw const *self.handle) };
         let mut export = Self::new(handle, self.context.clone(), self.class, size, self.flags);
@@ -216,12 +216,12 @@ impl Mem {
     }
 
     #[inline]
-    pub fn is_lent(&self) -> bool {
+    pub fn is_exported(&self) -> bool {
         self.exports.load(Acquire) > 0
     }
 
     /// Whether this object is an export of another buffer. Its `size` may then be less than the driver reports.
-    pub fn is_loan(&self) -> bool {
+    pub fn is_export(&self) -> bool {
         self.owner.is_some()
     }
 
@@ -302,13 +302,13 @@ impl Mem {
     }
 
     /// A query of a pipe.
-    pub fn pipe_info(&self, param: u32) -> Info<impl Ask> {
+    pub fn pipe_info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the object is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetPipeInfo(self.raw()); param) }
     }
 
     /// A query of an image.
-    pub fn image_info(&self, param: u32) -> Info<impl Ask> {
+    pub fn image_info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the object is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetImageInfo(self.raw()); param) }
     }
@@ -338,7 +338,7 @@ impl Mem {
             .context
             .devices
             .iter()
-            .map(|device| device.fact::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN));
+            .map(|device| device.query_or_zero::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN));
         (bits.max().unwrap_or(0) as usize / 8).max(1)
     }
 
@@ -353,8 +353,8 @@ impl Mem {
         self.class == MemClass::Buffer && self.parent.is_some()
     }
 
-    pub fn late_work(&self) -> &DeferredWork {
-        &self.storage().late_work
+    pub fn deferred_work(&self) -> &DeferredWork {
+        &self.storage().deferred_work
     }
 
     /// Checks that `queue` may use the object, and records the use. A queue other than the first is made to wait for
@@ -369,11 +369,11 @@ impl Mem {
             queue.note_new_buffer(storage.weight);
         } else if first_queue != queue.address() {
             storage.expose();
-            storage.late_work.put_before(queue)?;
+            storage.deferred_work.put_before(queue)?;
         }
-        storage.must_be_sound()?;
+        storage.must_be_valid()?;
         if queue.is_watched {
-            queue.add_uses([storage.soundness.used(false)]);
+            queue.add_uses([storage.validity.used(false)]);
         }
         Ok(())
     }
@@ -382,15 +382,15 @@ impl Mem {
     #[inline]
     pub fn note_write(&self, queue: &Queue) {
         if queue.is_watched {
-            queue.add_uses([self.storage().soundness.used(true)]);
+            queue.add_uses([self.storage().validity.used(true)]);
         }
     }
 
     /// Fails if the object's contents depend on a command that is known to have failed.
     #[inline]
-    pub fn must_be_sound(&self) -> Result<()> {
+    pub fn must_be_valid(&self) -> Result<()> {
         let storage = self.storage();
-        storage.soundness.must_be_valid()?;
+        storage.validity.must_be_valid()?;
         storage.first_write.must_not_have_failed()
     }
 

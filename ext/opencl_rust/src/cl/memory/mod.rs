@@ -10,11 +10,11 @@ pub mod mem;
 pub mod region;
 pub mod shared_memory;
 
-pub use footprint::{Axis, Footprint};
-pub use geometry::{ImageGeometry, Layout, Triple};
+pub use footprint::{Footprint, FootprintAxis};
+pub use geometry::{ImageGeometry, RectLayout, Triple};
 pub use gl::GlKind;
 pub use image::{ImageFormat, ImageRequest, ImageShape, Window};
 pub use mem::{BufferRequest, ElementType, Mem, MemClass, Span};
 pub(in crate::cl) use region::Backing;
 pub use region::Region;
-pub use shared_memory::{Sharing, UsmPlace};
+pub use shared_memory::{SharedMemoryKind, UsmPlace};

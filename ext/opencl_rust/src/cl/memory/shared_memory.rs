@@ -2,7 +2,9 @@
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::library::{extension, invoke};
-use crate::cl::base::{Ask, Blocking, Explain, ForeignAddress, HasRaw, Info, Raw, Result, refuse};
+use crate::cl::base::{
+    Blocking, Explain, ForeignAddress, HasRaw, Info, InfoGetter, Raw, Result, refuse,
+};
 use crate::cl::memory::{Backing, Region};
 use crate::cl::objects::{Context, Device, Feature, Properties};
 use crate::tables::constants::{
@@ -21,12 +23,12 @@ const OPTIONAL_SVM: [(u64, u64, &str); 2] = [
 
 /// SVM or Intel's USM. The two have equivalent commands under different names.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sharing {
+pub enum SharedMemoryKind {
     Svm,
     Usm,
 }
 
-impl Sharing {
+impl SharedMemoryKind {
     pub fn feature(self) -> Feature {
         match self {
             Self::Svm => Feature::Svm,
@@ -39,8 +41,9 @@ impl Sharing {
 pub fn require_svm(context: &Context, flags: u64) -> Result<()> {
     context.require(Feature::Svm)?;
     for (flag, capability, name) in OPTIONAL_SVM {
-        let is_able =
-            |device: &Arc<Device>| device.fact::<u64>(CL_DEVICE_SVM_CAPABILITIES) & capability != 0;
+        let is_able = |device: &Arc<Device>| {
+            device.query_or_zero::<u64>(CL_DEVICE_SVM_CAPABILITIES) & capability != 0
+        };
         if flags & flag != 0 && !context.devices.iter().any(is_able) {
             refuse!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{} has no {name}", context.device.name);
         }
@@ -118,16 +121,16 @@ pub fn allocate_usm(
 pub fn adopt(
     context: &Arc<Context>,
     address: ForeignAddress,
-    sharing: Sharing,
+    sharing: SharedMemoryKind,
 ) -> Result<Arc<Region>> {
     context.require(sharing.feature())?;
-    let backing = if sharing == Sharing::Svm { Backing::Svm } else { Backing::Usm };
+    let backing = if sharing == SharedMemoryKind::Svm { Backing::Svm } else { Backing::Usm };
     // SAFETY: the caller of `ForeignAddress::new` has vouched for the address.
     Ok(unsafe { Region::new(context, address.raw(), 0, backing) })
 }
 
 /// A query about the USM allocation that `address` lies in. The driver only looks the address up.
-pub fn usm_info(context: &Context, address: usize, param: u32) -> Result<Info<impl Ask>> {
+pub fn usm_info(context: &Context, address: usize, param: u32) -> Result<Info<impl InfoGetter>> {
     context.require(Feature::Usm)?;
     // SAFETY: the context is live, and `Info` passes the size of the memory that it gives.
     Ok(Info::new(param, move |capacity, into, length| unsafe {

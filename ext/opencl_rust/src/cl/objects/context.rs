@@ -5,8 +5,8 @@ use crate::cl::base::handle::{ContextKind, QueueKind, raw_handles};
 use crate::cl::base::info::ask;
 use crate::cl::base::library::{c_list, checked, extension};
 use crate::cl::base::{
-    Ask, Blocking, Event, Explain, Handle, HasRaw, Info, Object, Raw, Registry, Result, Ticket,
-    notices, refuse,
+    Blocking, Event, Explain, Handle, HasRaw, Info, InfoGetter, Object, Raw, Registry, Result,
+    Ticket, notices, refuse,
 };
 use crate::cl::objects::private_queues::PrivateQueues;
 use crate::cl::objects::{Device, Feature, Pinned, Platform, UserEvents, platform};
@@ -39,7 +39,7 @@ static CONTEXTS: Registry<Context> = Registry::new();
 
 impl Handle<ContextKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetContextInfo(self.raw()); param) }
     }

@@ -4,8 +4,8 @@ use crate::cl::base::blocking::blocking;
 use crate::cl::base::info::{self, ask};
 use crate::cl::base::library::{self, call, checked, extension};
 use crate::cl::base::{
-    Ask, Blocking, Explain, Handle, HasRaw, Info, Kind, Object, Raw, Registry, Result, handle,
-    refuse,
+    Blocking, Explain, Handle, HandleKind, HasRaw, Info, InfoGetter, Object, Raw, Registry, Result,
+    handle, refuse,
 };
 use crate::cl::objects::{Platform, platform};
 use crate::tables::constants::{
@@ -38,7 +38,7 @@ pub struct Device {
     pub platform: Arc<Platform>,
     pub name: String,
     /// The `CL_DEVICE_TYPE_*` bits.
-    pub class: u64,
+    pub device_type: u64,
     pub global_memory: u64,
     pub local_memory: u64,
     pub max_allocation: u64,
@@ -84,12 +84,12 @@ impl Feature {
 
 /// Which function to call where both core OpenCL and an older extension have one.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum ApiVariant {
     Core,
     Extension,
 }
 
-impl Kind for Device {
+impl HandleKind for Device {
     const INVALID: i32 = CL_INVALID_DEVICE;
 
     unsafe fn retain(raw: Raw) -> Result<()> {
@@ -134,7 +134,7 @@ unsafe fn counting_platform(device: Raw) -> Result<Option<Arc<Platform>>> {
 
 impl Handle<Device> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetDeviceInfo(self.raw()); param) }
     }
@@ -163,7 +163,7 @@ impl Object for Device {
         Ok(DEVICES.add(Self {
             platform: handle.platform()?,
             name,
-            class: device_type,
+            device_type,
             global_memory,
             local_memory,
             max_allocation,
@@ -201,7 +201,7 @@ impl Device {
     }
 
     /// Runs a `clGetDeviceInfo` query. Returns zero if the driver does not know the query.
-    pub fn fact<T: FromBytes>(&self, param: u32) -> T {
+    pub fn query_or_zero<T: FromBytes>(&self, param: u32) -> T {
         self.handle.info(param).one().unwrap_or_else(|_| T::new_zeroed())
     }
 
@@ -221,18 +221,18 @@ impl Device {
     }
 
     pub fn is_cpu(&self) -> bool {
-        self.class & CL_DEVICE_TYPE_CPU != 0
+        self.device_type & CL_DEVICE_TYPE_CPU != 0
     }
 
     pub fn has(&self, feature: Feature) -> bool {
         let since = |version| self.platform.version >= version;
         match feature {
             Feature::DeviceQueues => {
-                since((2, 0)) && self.fact::<u32>(CL_DEVICE_MAX_ON_DEVICE_QUEUES) > 0
+                since((2, 0)) && self.query_or_zero::<u32>(CL_DEVICE_MAX_ON_DEVICE_QUEUES) > 0
             }
             Feature::Doubles => {
                 self.has_extension("cl_khr_fp64")
-                    || self.fact::<u64>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0
+                    || self.query_or_zero::<u64>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0
             }
             Feature::Il => {
                 since((2, 1))
@@ -242,15 +242,20 @@ impl Device {
                         .c_string()
                         .is_ok_and(|names| !names.is_empty())
             }
-            Feature::Images => self.fact::<u32>(CL_DEVICE_IMAGE_SUPPORT) != 0,
+            Feature::Images => self.query_or_zero::<u32>(CL_DEVICE_IMAGE_SUPPORT) != 0,
             Feature::NativeKernels => {
-                self.fact::<u64>(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL != 0
+                self.query_or_zero::<u64>(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL
+                    != 0
             }
-            Feature::Pipes => since((2, 0)) && self.fact::<u32>(CL_DEVICE_MAX_PIPE_ARGS) > 0,
+            Feature::Pipes => {
+                since((2, 0)) && self.query_or_zero::<u32>(CL_DEVICE_MAX_PIPE_ARGS) > 0
+            }
             Feature::SubGroups => {
-                since((2, 1)) && self.fact::<u32>(CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0
+                since((2, 1)) && self.query_or_zero::<u32>(CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0
             }
-            Feature::Svm => since((2, 0)) && self.fact::<u64>(CL_DEVICE_SVM_CAPABILITIES) != 0,
+            Feature::Svm => {
+                since((2, 0)) && self.query_or_zero::<u64>(CL_DEVICE_SVM_CAPABILITIES) != 0
+            }
             Feature::Usm => {
                 self.has_extension(feature.name())
                     || self.has_extension("cl_intel_unified_shared_memory_preview")
@@ -277,12 +282,12 @@ impl Device {
     }
 
     /// Splits the device into sub-devices. `properties` must be zero-terminated.
-    pub fn partition(&self, properties: &[isize], dialect: Dialect) -> Result<Vec<Arc<Self>>> {
-        if dialect == Dialect::Extension {
+    pub fn partition(&self, properties: &[isize], dialect: ApiVariant) -> Result<Vec<Arc<Self>>> {
+        if dialect == ApiVariant::Extension {
             self.require(Feature::Extension(FISSION))?;
         } else {
             self.platform.require((1, 2), "clCreateSubDevices")?;
-            if self.fact::<u32>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES) == 0 {
+            if self.query_or_zero::<u32>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES) == 0 {
                 refuse!(CL_INVALID_VALUE, "{} cannot be split into sub-devices", self.name);
             }
         }
@@ -293,7 +298,7 @@ impl Device {
         // SAFETY: the device is live and has the function, the list is closed, and new devices are ours.
         let made = unsafe {
             info::create_list(|capacity, into, count| match dialect {
-                Dialect::Core => {
+                ApiVariant::Core => {
                     call!(clCreateSubDevices(
                         self.raw(),
                         properties.as_ptr(),
@@ -302,7 +307,7 @@ impl Device {
                         count
                     ))
                 }
-                Dialect::Extension => extension!(self.platform, clCreateSubDevicesEXT(
+                ApiVariant::Extension => extension!(self.platform, clCreateSubDevicesEXT(
                     self.raw() => Raw, wide.as_ptr() => *const i64, capacity => u32, into => *mut Raw,
                     count => *mut u32,
                 )),

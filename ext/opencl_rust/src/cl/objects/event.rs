@@ -4,7 +4,7 @@ use crate::cl::base::blocking::blocking;
 use crate::cl::base::info::ask;
 use crate::cl::base::library::checked;
 use crate::cl::base::{
-    Ask, Blocking, Event, Info, Raw, Result, Ticket, device_clock, error, notices, refuse,
+    Blocking, Event, Info, InfoGetter, Raw, Result, Ticket, device_clock, error, notices, refuse,
 };
 use crate::tables::constants::{
     CL_COMMAND_USER, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE,
@@ -16,7 +16,7 @@ use crate::tables::errors::{
 
 impl Event {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetEventInfo(self.raw()); param) }
     }
@@ -36,7 +36,7 @@ impl Event {
     }
 
     /// Whether the command is known to have completed or failed.
-    pub fn is_over(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.status().is_ok_and(|status| status <= CL_COMPLETE)
     }
 

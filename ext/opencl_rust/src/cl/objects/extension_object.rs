@@ -2,14 +2,14 @@
 //! up through the context's platform.
 
 use crate::cl::base::library::{self, extension};
-use crate::cl::base::{Ask, ForeignAddress, HasRaw, Info, Raw, Result, error, refuse};
+use crate::cl::base::{ForeignAddress, HasRaw, Info, InfoGetter, Raw, Result, error, refuse};
 use crate::cl::objects::{Context, Feature, Properties};
 use crate::tables::errors::CL_INVALID_VALUE;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// A kind of extension object: the extension that defines it, and the names of its retain, release and info functions.
-pub trait Family: Send + Sync + 'static {
+pub trait ExtensionKind: Send + Sync + 'static {
     const EXTENSION: Feature;
     const RETAIN: &'static str;
     const RELEASE: &'static str;
@@ -19,7 +19,7 @@ pub trait Family: Send + Sync + 'static {
 pub enum Accelerators {}
 pub type Accelerator = ExtensionObject<Accelerators>;
 
-impl Family for Accelerators {
+impl ExtensionKind for Accelerators {
     const EXTENSION: Feature = Feature::Extension("cl_intel_accelerator");
     const RETAIN: &'static str = "clRetainAcceleratorINTEL";
     const RELEASE: &'static str = "clReleaseAcceleratorINTEL";
@@ -29,7 +29,7 @@ impl Family for Accelerators {
 pub enum Semaphores {}
 pub type Semaphore = ExtensionObject<Semaphores>;
 
-impl Family for Semaphores {
+impl ExtensionKind for Semaphores {
     const EXTENSION: Feature = Feature::Extension("cl_khr_semaphore");
     const RETAIN: &'static str = "clRetainSemaphoreKHR";
     const RELEASE: &'static str = "clReleaseSemaphoreKHR";
@@ -37,13 +37,13 @@ impl Family for Semaphores {
 }
 
 /// One owned reference to an extension object, released on drop.
-pub struct ExtensionObject<F: Family> {
+pub struct ExtensionObject<F: ExtensionKind> {
     pub context: Arc<Context>,
     address: usize,
     kind: PhantomData<F>,
 }
 
-impl<F: Family> ExtensionObject<F> {
+impl<F: ExtensionKind> ExtensionObject<F> {
     /// Wraps another library's handle. With `retain` this adds a reference; otherwise it takes over the caller's.
     pub fn foreign(
         context: &Arc<Context>,
@@ -73,7 +73,7 @@ impl<F: Family> ExtensionObject<F> {
         self.address
     }
 
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         type Function = unsafe extern "system" fn(usize, u32, usize, Raw, *mut usize) -> i32;
         Info::new(param, move |capacity, into, length| {
             let address = self.context.platform.function(F::INFO)?;
@@ -131,7 +131,7 @@ unsafe fn change_count(context: &Context, function: &'static str, raw: Raw) -> R
     error::check(status, function)
 }
 
-impl<F: Family> Drop for ExtensionObject<F> {
+impl<F: ExtensionKind> Drop for ExtensionObject<F> {
     fn drop(&mut self) {
         if !library::is_abandoned() {
             // SAFETY: this object owns one reference.

@@ -13,11 +13,11 @@ pub mod user_events;
 
 pub use completion::Wait;
 pub use context::{Context, ContextProperties, DeviceChoice, Properties};
-pub use device::{Device, Dialect, Feature};
+pub use device::{ApiVariant, Device, Feature};
 pub use extension_object::{
-    Accelerator, Accelerators, ExtensionObject, Family, Semaphore, Semaphores,
+    Accelerator, Accelerators, ExtensionKind, ExtensionObject, Semaphore, Semaphores,
 };
 pub use pinned::Pinned;
 pub use platform::Platform;
 pub use sampler::{Sampler, SamplerSettings};
-pub use user_events::{Settable, UserEvents};
+pub use user_events::{UnsetUserEvent, UserEvents};

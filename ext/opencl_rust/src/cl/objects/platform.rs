@@ -5,8 +5,8 @@ use crate::cl::base::info::{self, ask};
 use crate::cl::base::library::{self, call, checked, invoke};
 use crate::cl::base::quirks::Quirks;
 use crate::cl::base::{
-    Ask, Blocking, Error, Explain, Handle, HasRaw, Info, Kind, Object, Raw, Result, handle, lock,
-    refuse, signals,
+    Blocking, Error, Explain, Handle, HandleKind, HasRaw, Info, InfoGetter, Object, Raw, Result,
+    handle, lock, refuse, signals,
 };
 use crate::tables::constants::{CL_PLATFORM_EXTENSIONS, CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_INVALID_PLATFORM, CL_PLATFORM_NOT_FOUND_KHR};
@@ -30,7 +30,7 @@ pub struct Platform {
 static PLATFORMS: Mutex<Vec<Arc<Platform>>> = Mutex::new(Vec::new());
 
 /// Platforms have no reference count.
-impl Kind for Platform {
+impl HandleKind for Platform {
     const INVALID: i32 = CL_INVALID_PLATFORM;
 
     unsafe fn retain(_: Raw) -> Result<()> {
@@ -44,7 +44,7 @@ impl Kind for Platform {
 
 impl Handle<Platform> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetPlatformInfo(self.raw()); param) }
     }

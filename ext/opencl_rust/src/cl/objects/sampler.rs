@@ -3,7 +3,7 @@
 use crate::cl::base::handle::SamplerKind;
 use crate::cl::base::info::ask;
 use crate::cl::base::library::checked;
-use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Result, refuse};
+use crate::cl::base::{Explain, Handle, HasRaw, Info, InfoGetter, Object, Result, refuse};
 use crate::cl::objects::{Context, Feature, Properties};
 use crate::tables::constants::{
     CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE, CL_FILTER_LINEAR, CL_FILTER_NEAREST,
@@ -17,7 +17,7 @@ pub struct Sampler(Handle<SamplerKind>);
 
 impl Handle<SamplerKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetSamplerInfo(self.raw()); param) }
     }

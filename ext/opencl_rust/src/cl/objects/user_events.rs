@@ -53,7 +53,7 @@ impl UserEvents {
     /// Whether a command enqueued now could be blocked by an unset user event: the program's, or the hidden event of a
     /// staged transfer.
     #[inline]
-    pub fn may_hold_back(&self) -> bool {
+    pub fn may_block_commands(&self) -> bool {
         self.is_any_awaited() || release::has_hidden_event()
     }
 
@@ -92,7 +92,7 @@ impl UserEvents {
     pub fn forget_externally_set(&self) {
         if self.is_any_awaited() {
             self.update(|unset| {
-                while unset.awaited.first_key_value().is_some_and(|(_, event)| event.is_over()) {
+                while unset.awaited.first_key_value().is_some_and(|(_, event)| event.has_ended()) {
                     unset.awaited.pop_first();
                 }
             });
@@ -101,9 +101,9 @@ impl UserEvents {
 }
 
 /// A guard that tracks one of the program's user events as unset, until the event is set or the guard is dropped.
-pub struct Settable(Arc<Context>, Event);
+pub struct UnsetUserEvent(Arc<Context>, Event);
 
-impl Settable {
+impl UnsetUserEvent {
     pub fn new(context: Arc<Context>, event: &Event) -> Result<Self> {
         let listed = event.share()?;
         let settable = Self(context, event.share()?);
@@ -112,7 +112,7 @@ impl Settable {
     }
 }
 
-impl Drop for Settable {
+impl Drop for UnsetUserEvent {
     fn drop(&mut self) {
         if !library::is_abandoned() {
             self.0.user_events.forget(&self.1);

@@ -12,7 +12,7 @@ use std::sync::{Arc, Weak};
 /// arguments are moved by value.
 pub type Bytes = SmallVec<[u8; 32]>;
 
-pub type Args = SmallVec<[Arg; 12]>;
+pub type ArgList = SmallVec<[Arg; 12]>;
 
 /// Set once an array is frozen. A Kernel or a recording that keeps the array's buffer checks the flag before writing.
 pub type FrozenFlag = Arc<AtomicBool>;
@@ -32,7 +32,7 @@ pub enum Arg {
     Local(usize),
     Null,
     Mem(Arc<Mem>),
-    View(Arc<View>),
+    View(Arc<BufferView>),
     Sampler(Arc<Sampler>),
     Queue(Arc<Queue>),
     Accelerator(Arc<Accelerator>),
@@ -56,7 +56,7 @@ impl Arg {
     }
 
     /// Returns the view, if this argument is a view that no buffer or sub-buffer starts at.
-    pub fn unaligned_view(&self) -> Option<&View> {
+    pub fn unaligned_view(&self) -> Option<&BufferView> {
         match self {
             Self::View(view) if view.buffer.is_none() => Some(view),
             _ => None,
@@ -65,7 +65,7 @@ impl Arg {
 }
 
 /// The part of a buffer that an array covers, as a kernel argument.
-pub struct View {
+pub struct BufferView {
     pub span: Span,
     /// A buffer that begins where the span does. `None` if no sub-buffer can begin there.
     pub buffer: Option<Arc<Mem>>,
@@ -75,7 +75,7 @@ pub struct View {
     pub frozen: Option<FrozenFlag>,
 }
 
-impl View {
+impl BufferView {
     /// The bytes that the view covers in its array's buffer.
     pub fn footprint(&self) -> Footprint {
         match &self.mirror {
@@ -87,7 +87,7 @@ impl View {
 
 /// One call of `clSetKernelExecInfo`.
 #[derive(Clone)]
-pub struct Setting {
+pub struct ExecInfo {
     pub param: u32,
     pub value: Vec<u8>,
     /// The SVM or USM regions that this setting lets the kernel access indirectly.
@@ -98,7 +98,7 @@ pub struct Setting {
 #[derive(Clone)]
 pub struct Arguments {
     pub args: Vec<Arg>,
-    pub settings: Vec<Setting>,
+    pub settings: Vec<ExecInfo>,
 }
 
 impl Arguments {

@@ -3,10 +3,10 @@
 use crate::cl::base::handle::KernelKind;
 use crate::cl::base::info::ask;
 use crate::cl::base::library::{c_list, checked, extension};
-use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Raw, Result, refuse};
+use crate::cl::base::{Explain, Handle, HasRaw, Info, InfoGetter, Object, Raw, Result, refuse};
 use crate::cl::memory::{Region, Triple};
 use crate::cl::objects::{Context, Device};
-use crate::cl::program::{Arg, Param, Range, Setting, range};
+use crate::cl::program::{Arg, ExecInfo, Param, Range, range};
 use crate::cl::queue::command::enqueue;
 use crate::cl::queue::{EnqueueTarget, Enqueued};
 use crate::tables::constants::{
@@ -39,12 +39,12 @@ pub struct BareKernel {
 
 impl Handle<KernelKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetKernelInfo(self.raw()); param) }
     }
 
-    pub fn work_group_info(&self, device: &Device, param: u32) -> Info<impl Ask> {
+    pub fn work_group_info(&self, device: &Device, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: both are live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetKernelWorkGroupInfo(self.raw(), device.raw()); param) }
     }
@@ -81,9 +81,9 @@ impl BareKernel {
     }
 
     /// The kernel's maximum work-group size on `device`, or the device's maximum if that query fails.
-    pub fn largest_group(&self, device: &Device) -> usize {
+    pub fn max_work_group_size(&self, device: &Device) -> usize {
         let own = self.handle.work_group_info(device, CL_KERNEL_WORK_GROUP_SIZE).one();
-        own.unwrap_or_else(|_| device.fact(CL_DEVICE_MAX_WORK_GROUP_SIZE))
+        own.unwrap_or_else(|_| device.query_or_zero(CL_DEVICE_MAX_WORK_GROUP_SIZE))
     }
 
     /// The size in the kernel's `reqd_work_group_size` attribute, or zeros if it has none.
@@ -97,7 +97,7 @@ impl BareKernel {
     }
 
     /// Names a parameter for an error message: `kernel add, argument 0 (float* x)`.
-    pub fn place(&self, param: &Param) -> String {
+    pub fn describe_param(&self, param: &Param) -> String {
         format!("kernel {}, {param}", self.name)
     }
 
@@ -123,7 +123,7 @@ impl BareKernel {
             }
             Arg::Foreign { address, is_svm } => self.set_address(index, *address, *is_svm),
         };
-        outcome.explain(|| self.place(param))
+        outcome.explain(|| self.describe_param(param))
     }
 
     #[inline]
@@ -178,8 +178,8 @@ impl BareKernel {
     }
 
     /// Calls `clSetKernelExecInfo`.
-    pub fn apply(&self, setting: &Setting) -> Result<()> {
-        let Setting { param, value, .. } = setting;
+    pub fn apply(&self, setting: &ExecInfo) -> Result<()> {
+        let ExecInfo { param, value, .. } = setting;
         let set = opencl3::kernel::set_kernel_exec_info;
         // SAFETY: the kernel is live, and the driver copies the value, which goes with its size.
         unsafe {

@@ -11,7 +11,7 @@
 //! inconclusive, the pointer counts as written.
 
 use crate::cl::base::lock;
-use crate::cl::program::{Kind, Param, Program, Type, source};
+use crate::cl::program::{Param, Program, TokenKind, Type, source};
 use crate::tables::constants::CL_KERNEL_ARG_ADDRESS_CONSTANT;
 
 /// Name prefixes of the built-in functions that write through a pointer. They accept a `const` pointer with only a
@@ -83,7 +83,8 @@ impl<'a> TokenList<'a> {
         let mut words = Self { texts: Vec::new(), callers: Vec::new(), in_signature: Vec::new() };
         let mut open = Vec::new();
         let mut is_in_head = false;
-        for token in source::without_blanks(text).iter().filter(|token| token.kind != Kind::Literal)
+        for token in
+            source::without_blanks(text).iter().filter(|token| token.kind != TokenKind::Literal)
         {
             let word = str::from_utf8(token.text).unwrap_or_default();
             match word {

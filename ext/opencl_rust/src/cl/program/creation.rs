@@ -14,7 +14,7 @@ use std::sync::Arc;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Strips a leading byte order mark and trailing NULs from a piece of source. Fails if a NUL remains inside.
-pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
+pub fn strip_bom_and_nuls(piece: &[u8]) -> Result<&[u8]> {
     let length = piece.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
     let text = &piece[..length];
     if let Some(place) = text.iter().position(|byte| *byte == 0) {
@@ -33,7 +33,7 @@ pub fn without_marks(piece: &[u8]) -> Result<&[u8]> {
 pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Program>> {
     let mut text = Vec::new();
     for piece in pieces {
-        text.extend_from_slice(without_marks(piece)?);
+        text.extend_from_slice(strip_bom_and_nuls(piece)?);
     }
     let source = ProgramSource { as_given: pieces.concat(), as_compiled: text[..].into() };
     let length = text.len();
@@ -49,7 +49,7 @@ pub fn from_source(context: &Arc<Context>, pieces: &[Vec<u8>]) -> Result<Arc<Pro
 }
 
 /// A program created from binaries, and the load status of each binary.
-pub struct Loaded {
+pub struct LoadedBinaries {
     pub program: Arc<Program>,
     pub statuses: Vec<i32>,
 }
@@ -58,7 +58,7 @@ pub fn from_binaries(
     context: &Arc<Context>,
     devices: &[Arc<Device>],
     binaries: &[Vec<u8>],
-) -> impl Blocking<Result<Loaded>> {
+) -> impl Blocking<Result<LoadedBinaries>> {
     blocking(move || {
         if devices.len() != binaries.len()
             || binaries.is_empty()
@@ -92,7 +92,7 @@ pub fn from_binaries(
             };
             Handle::adopt(made.explain(detail)?)
         }?;
-        Ok(Loaded { program: Program::new(handle, context, None), statuses })
+        Ok(LoadedBinaries { program: Program::new(handle, context, None), statuses })
     })
 }
 
@@ -171,13 +171,17 @@ mod tests {
 
     #[test]
     fn drops_a_byte_order_mark_and_closing_nuls() {
-        assert_eq!(without_marks("\u{feff}int é;\0\0".as_bytes()).ok(), Some("int é;".as_bytes()));
+        assert_eq!(
+            strip_bom_and_nuls("\u{feff}int é;\0\0".as_bytes()).ok(),
+            Some("int é;".as_bytes())
+        );
     }
 
     #[test]
     fn names_the_cause_for_utf_16() {
         assert!(
-            without_marks(b"i\0n\0t\0").is_err_and(|error| error.to_string().contains("UTF-16"))
+            strip_bom_and_nuls(b"i\0n\0t\0")
+                .is_err_and(|error| error.to_string().contains("UTF-16"))
         );
     }
 }

@@ -18,9 +18,9 @@ pub fn find(text: &[u8]) -> Vec<Include> {
     // A byte order mark would join the first word.
     let skipped = text.len() - text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).len();
     let tokens: Vec<_> = source::tokens(&text[skipped..])
-        .filter(|token| token.kind != source::Kind::Space)
+        .filter(|token| token.kind != source::TokenKind::Space)
         .collect();
-    let include = |line: &[source::Token]| {
+    let include = |line: &[source::SourceToken]| {
         let [hash, word, first, ..] = line else { return None };
         let last = match (hash.text, word.text, first.text) {
             (b"#", b"include", b"<") => line.iter().find(|token| token.text == b">")?,
@@ -31,7 +31,7 @@ pub fn find(text: &[u8]) -> Vec<Include> {
         };
         Some(Include::Named(skipped + first.start..skipped + last.start + last.text.len()))
     };
-    tokens.split(|token| token.kind == source::Kind::LineEnd).filter_map(include).collect()
+    tokens.split(|token| token.kind == source::TokenKind::LineEnd).filter_map(include).collect()
 }
 
 /// Extracts the path from the range of an [`Include::Named`], without its quotes or angle brackets.

@@ -2,10 +2,12 @@
 
 use crate::cl::base::handle::KernelKind;
 use crate::cl::base::library::{c_list, call, checked, extension};
-use crate::cl::base::{Ask, Explain, Handle, HasRaw, Info, Object, Raw, Registry, Result, lock};
+use crate::cl::base::{
+    Explain, Handle, HasRaw, Info, InfoGetter, Object, Raw, Registry, Result, lock,
+};
 use crate::cl::memory::{Mem, Triple};
-use crate::cl::objects::{Device, Dialect, Feature};
-use crate::cl::program::{Arg, Arguments, BareKernel, Param, Program, Range, Setting, range};
+use crate::cl::objects::{ApiVariant, Device, Feature};
+use crate::cl::program::{Arg, Arguments, BareKernel, ExecInfo, Param, Program, Range, range};
 use crate::cl::queue::Queue;
 use crate::tables::constants::{
     CL_KERNEL_BINARIES_INTEL, CL_KERNEL_BINARY_SIZES_INTEL,
@@ -98,7 +100,7 @@ impl Kernel {
     }
 
     /// Calls `clSetKernelExecInfo`, and keeps the setting in place of any earlier one for the same parameter.
-    pub fn apply(&self, setting: Setting) -> Result<()> {
+    pub fn apply(&self, setting: ExecInfo) -> Result<()> {
         let is_core = [CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM]
             .contains(&setting.param);
         self.bare.context.require(if is_core { Feature::Svm } else { Feature::Usm })?;
@@ -159,17 +161,17 @@ impl Kernel {
         device: &Device,
         param: u32,
         input: &[usize],
-        dialect: Dialect,
-    ) -> Result<Info<impl Ask>> {
+        dialect: ApiVariant,
+    ) -> Result<Info<impl InfoGetter>> {
         device.require(match dialect {
-            Dialect::Core => Feature::SubGroups,
-            Dialect::Extension => Feature::Extension("cl_khr_subgroups"),
+            ApiVariant::Core => Feature::SubGroups,
+            ApiVariant::Extension => Feature::Extension("cl_khr_subgroups"),
         })?;
         let input_size = size_of_val(input);
         // SAFETY: both objects are live, the device has the function, and all memory goes with its size.
         Ok(Info::new(param, move |capacity, into, length| unsafe {
             match dialect {
-                Dialect::Core => call!(clGetKernelSubGroupInfo(
+                ApiVariant::Core => call!(clGetKernelSubGroupInfo(
                     self.raw(),
                     device.raw(),
                     param,
@@ -179,7 +181,7 @@ impl Kernel {
                     into,
                     length
                 )),
-                Dialect::Extension => extension!(device.platform, clGetKernelSubGroupInfoKHR(
+                ApiVariant::Extension => extension!(device.platform, clGetKernelSubGroupInfoKHR(
                     self.raw() => Raw, device.raw() => Raw, param => u32, input_size => usize,
                     c_list(input) => *const usize, capacity => usize, into => Raw, length => *mut usize,
                 )),

@@ -145,7 +145,7 @@ impl<'a> Callee<'a> {
                     ),
                     _ => format!(
                         "; the local size must divide the global size, and hold at most {} work-items",
-                        self.bare().largest_group(device)
+                        self.bare().max_work_group_size(device)
                     ),
                 }
             }

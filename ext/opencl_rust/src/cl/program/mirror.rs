@@ -14,11 +14,11 @@ pub struct Mirror {
     pub original: Arc<Mem>,
     /// The bytes that the view covers in `original`.
     pub footprint: Footprint,
-    pub route: Route,
+    pub route: MirrorRoute,
 }
 
 /// How the elements move between a view and its mirror.
-pub enum Route {
+pub enum MirrorRoute {
     /// The view is this contiguous span, so a buffer copy is enough.
     Copy(Span),
     /// The view is strided, so kernels copy the elements.

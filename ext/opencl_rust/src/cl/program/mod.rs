@@ -21,25 +21,26 @@ pub mod typedef;
 pub mod variable;
 pub mod whole_source;
 
-pub use arg::{Arg, Args, Arguments, Bytes, FrozenFlag, Setting, View};
+pub use arg::{Arg, ArgList, Arguments, BufferView, Bytes, ExecInfo, FrozenFlag};
 pub use bare_kernel::BareKernel;
 pub use compiler::BuildRequest;
-pub use creation::Loaded;
+pub use creation::LoadedBinaries;
 pub use includes::Include;
 pub use kernel::Kernel;
 pub use launch::{Callee, LaunchRequirements, MaybeMisaligned};
-pub use mirror::{Mirror, ReadyLaunch, Route};
+pub use mirror::{Mirror, MirrorRoute, ReadyLaunch};
 pub use range::Range;
 pub use resident::{PlainArg, ResidentKernel};
-pub use signature::{Param, Takes, Type};
-pub use source::Kind;
+pub use signature::{Param, ParamKind, Type};
+pub use source::TokenKind;
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::{KernelKind, ProgramKind};
 use crate::cl::base::info::{self, ask};
 use crate::cl::base::library::{self, call, checked};
 use crate::cl::base::{
-    Ask, Blocking, Error, Explain, Handle, HasRaw, Info, Object, Registry, Result, lock, refuse,
+    Blocking, Error, Explain, Handle, HasRaw, Info, InfoGetter, Object, Registry, Result, lock,
+    refuse,
 };
 use crate::cl::objects::{Context, Device, Feature};
 use crate::tables::constants::{
@@ -135,12 +136,12 @@ static PROGRAMS: Registry<Program> = Registry::new();
 
 impl Handle<ProgramKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetProgramInfo(self.raw()); param) }
     }
 
-    pub fn build_info(&self, device: &Device, param: u32) -> Info<impl Ask> {
+    pub fn build_info(&self, device: &Device, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: both are live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetProgramBuildInfo(self.raw(), device.raw()); param) }
     }

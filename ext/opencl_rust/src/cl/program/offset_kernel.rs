@@ -15,7 +15,7 @@ use crate::cl::base::{Blocking, Numeric, Object, Result, lock};
 use crate::cl::memory::Triple;
 use crate::cl::objects::Device;
 use crate::cl::program::{
-    BareKernel, OffsetKernel, Param, Program, Recipe, Takes, compiler, source,
+    BareKernel, OffsetKernel, Param, ParamKind, Program, Recipe, compiler, source,
 };
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_READ_WRITE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -85,12 +85,12 @@ fn kernel_source(original: &BareKernel, required_group: Triple) -> Option<String
         let name = format!("opencl_rust_argument{}", param.index);
         let offset = format!("opencl_rust_offset{}", param.index);
         declared.push(format!("{} {name}", declared_type(param)?));
-        passed.push(match param.takes {
-            Takes::Pointer => format!("({} void *)({name} + {offset})", address_space(param)),
-            Takes::Local => format!("(__local void *){name}"),
+        passed.push(match param.kind {
+            ParamKind::Pointer => format!("({} void *)({name} + {offset})", address_space(param)),
+            ParamKind::Local => format!("(__local void *){name}"),
             _ => name,
         });
-        if param.takes == Takes::Pointer {
+        if param.kind == ParamKind::Pointer {
             offsets.push(format!("ulong {offset}"));
         }
     }
@@ -113,17 +113,17 @@ fn address_space(pointer: &Param) -> &'static str {
 /// The type with which the offset kernel declares `param`.
 fn declared_type(param: &Param) -> Option<String> {
     let base = &param.base_type;
-    Some(match param.takes {
-        Takes::Pointer => format!("{} char *", address_space(param)),
+    Some(match param.kind {
+        ParamKind::Pointer => format!("{} char *", address_space(param)),
         // Drivers align local memory for the type that the parameter points to.
-        Takes::Local => format!("__local {base} *"),
-        Takes::Image => match param.access {
+        ParamKind::Local => format!("__local {base} *"),
+        ParamKind::Image => match param.access {
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY => format!("__write_only {base}"),
             CL_KERNEL_ARG_ACCESS_READ_WRITE => format!("__read_write {base}"),
             _ => format!("__read_only {base}"),
         },
-        Takes::Sampler | Takes::Queue | Takes::Value => base.clone(),
-        Takes::Pipe | Takes::Unknown => return None,
+        ParamKind::Sampler | ParamKind::Queue | ParamKind::Value => base.clone(),
+        ParamKind::Pipe | ParamKind::Unknown => return None,
     })
 }
 
@@ -138,7 +138,7 @@ fn cast_alignment(code: &[u8]) -> usize {
         };
         let inside = cast.iter().rev().take_while(|token| token.text != b"(");
         let mut words = inside
-            .filter(|token| token.kind == source::Kind::Word)
+            .filter(|token| token.kind == source::TokenKind::Word)
             .filter_map(|token| str::from_utf8(token.text).ok());
         let is_qualifier = |word: &str| {
             ["const", "volatile", "global", "constant"].contains(&word.trim_start_matches('_'))

@@ -2,7 +2,7 @@
 
 use crate::cl::base::handle::KernelKind;
 use crate::cl::base::info::ask;
-use crate::cl::base::{Ask, Handle, Info, Numeric, Result};
+use crate::cl::base::{Handle, Info, InfoGetter, Numeric, Result};
 use crate::cl::objects::Platform;
 use crate::tables::constants::{
     CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 
 /// The kind of argument that a parameter takes.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Takes {
+pub enum ParamKind {
     /// A `global` or `constant` pointer.
     Pointer,
     Local,
@@ -106,7 +106,7 @@ pub struct Param {
     pub type_name: String,
     /// The type's name without qualifiers, `*` or array dimensions.
     pub base_type: String,
-    pub takes: Takes,
+    pub kind: ParamKind,
     /// A `KERNEL_ARG_ADDRESS_*` constant.
     pub address_space: u32,
     /// A `KERNEL_ARG_ACCESS_*` constant.
@@ -122,7 +122,12 @@ pub struct Param {
 
 impl Handle<KernelKind> {
     /// A query about the parameter at `index`.
-    pub fn arg_info(&self, platform: &Platform, index: u32, param: u32) -> Result<Info<impl Ask>> {
+    pub fn arg_info(
+        &self,
+        platform: &Platform,
+        index: u32,
+        param: u32,
+    ) -> Result<Info<impl InfoGetter>> {
         platform.require((1, 2), "clGetKernelArgInfo")?;
         // SAFETY: the handle is live, the platform has the function, and `Info` passes the size of its memory.
         Ok(unsafe { ask!(clGetKernelArgInfo(self.raw(), index); param) })
@@ -156,7 +161,7 @@ impl Param {
             base_type: String::new(),
             address_space: CL_KERNEL_ARG_ADDRESS_PRIVATE,
             access: CL_KERNEL_ARG_ACCESS_NONE,
-            takes: Takes::Unknown,
+            kind: ParamKind::Unknown,
             read_only: false,
             keeps_const: OnceLock::new(),
             resolved: Type::Unknown.into(),
@@ -177,14 +182,16 @@ impl Param {
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
             CL_KERNEL_ARG_ACCESS_READ_WRITE,
         ];
-        let takes = match (space, type_name.as_str()) {
-            _ if qualifiers & u64::from(CL_KERNEL_ARG_TYPE_PIPE) != 0 => Takes::Pipe,
-            (_, "sampler_t") => Takes::Sampler,
-            (_, "queue_t") => Takes::Queue,
-            _ if !is_pointer && accessed.contains(&access) => Takes::Image,
-            (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => Takes::Local,
-            (CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => Takes::Pointer,
-            _ => Takes::Value,
+        let kind = match (space, type_name.as_str()) {
+            _ if qualifiers & u64::from(CL_KERNEL_ARG_TYPE_PIPE) != 0 => ParamKind::Pipe,
+            (_, "sampler_t") => ParamKind::Sampler,
+            (_, "queue_t") => ParamKind::Queue,
+            _ if !is_pointer && accessed.contains(&access) => ParamKind::Image,
+            (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => ParamKind::Local,
+            (CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT, _) => {
+                ParamKind::Pointer
+            }
+            _ => ParamKind::Value,
         };
         let read_only = is_const
             || qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0
@@ -199,7 +206,7 @@ impl Param {
             name: text(CL_KERNEL_ARG_NAME)?,
             type_name,
             base_type: base,
-            takes,
+            kind,
             address_space: space,
             access,
             read_only,
@@ -212,9 +219,9 @@ impl Param {
 impl fmt::Display for Param {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "argument {}", self.index)?;
-        let space = if self.takes == Takes::Local { "local " } else { "" };
-        match self.takes {
-            Takes::Unknown => Ok(()),
+        let space = if self.kind == ParamKind::Local { "local " } else { "" };
+        match self.kind {
+            ParamKind::Unknown => Ok(()),
             _ => write!(f, " ({space}{} {})", self.type_name, self.name),
         }
     }

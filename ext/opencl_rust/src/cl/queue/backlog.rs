@@ -70,12 +70,12 @@ impl Backlog {
 
     /// Returns the events to wait for, if the host has run too far ahead.
     pub fn overdue(&mut self, is_cpu: bool) -> Vec<Event> {
-        self.stalled.take_if(|event| event.is_over());
+        self.stalled.take_if(|event| event.has_ended());
         let allowed = if is_cpu { MAX_CPU_CHECKPOINTS } else { MAX_GPU_CHECKPOINTS };
         let excess = self.checkpoints.len().saturating_sub(allowed);
         let mut due = Vec::from_iter(self.checkpoints.drain(..excess).next_back());
         // A driver may keep a command's memory for as long as its event.
-        self.byte_checkpoints.retain(|checkpoint| !checkpoint.event.is_over());
+        self.byte_checkpoints.retain(|checkpoint| !checkpoint.event.has_ended());
         while self.byte_checkpoints.len() > MIN_BYTE_CHECKPOINTS && self.pending_bytes() > MAX_BYTES
         {
             due.extend(self.byte_checkpoints.pop_front().map(|checkpoint| checkpoint.event));

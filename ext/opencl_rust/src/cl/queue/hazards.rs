@@ -37,7 +37,7 @@ impl FirstWrite {
     pub fn note(&self, command: Option<&Event>, queue: &Queue) -> Result<()> {
         if self.is_expected.load(Relaxed) {
             self.is_expected.store(false, Relaxed);
-            if queue.user_events().may_hold_back() || queue.may_pass_on_a_failure() {
+            if queue.user_events().may_block_commands() || queue.may_pass_on_a_failure() {
                 self.set_unconfirmed(command.map(Event::share).transpose()?);
             }
         }
@@ -129,7 +129,7 @@ impl DeferredWork {
             }
             DeferredPosition::Before(event) => Some(event.share()?),
         };
-        let end = end.filter(|event| !event.is_over());
+        let end = end.filter(|event| !event.has_ended());
         *position = match &end {
             Some(event) => DeferredPosition::Before(event.share()?),
             None => DeferredPosition::Nowhere,

@@ -135,7 +135,7 @@ fn marker_after(position: &BatchPosition) -> Result<Option<&Event>> {
     match end_of(position) {
         BatchEnd::Marker(marker) => {
             // The program may have flushed the command before its marker was there.
-            if !marker.is_over() {
+            if !marker.has_ended() {
                 marker.flush().run()?;
             }
             Ok(Some(marker))

@@ -17,14 +17,14 @@ pub use failures::{ContentValidity, MemoryAccess};
 pub use hazards::{DeferredWork, FirstWrite};
 pub use lazy_event::{Batch, LazyEvent, QueueSource};
 pub use submit::{EnqueueMode, Submitted};
-pub use timeline::{EnqueueGuard, EnqueuedCommand, EventlessOutcome, Sample};
+pub use timeline::{EnqueueGuard, EnqueuedCommand, EventlessOutcome, ProfiledCommand};
 
 use crate::cl::base::blocking::blocking;
 use crate::cl::base::handle::QueueKind;
 use crate::cl::base::info::ask;
 use crate::cl::base::library::{self, checked};
 use crate::cl::base::{
-    Ask, Blocking, Event, Handle, HasRaw, Info, Object, Registry, Result, lock, refuse,
+    Blocking, Event, Handle, HasRaw, Info, InfoGetter, Object, Registry, Result, lock, refuse,
 };
 use crate::cl::objects::{Context, Device, Feature, UserEvents, private_queues};
 use crate::cl::queue::failures::Watchlist;
@@ -82,7 +82,7 @@ static ORPHANS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 
 impl Handle<QueueKind> {
     #[inline]
-    pub fn info(&self, param: u32) -> Info<impl Ask> {
+    pub fn info(&self, param: u32) -> Info<impl InfoGetter> {
         // SAFETY: the handle is live, and `Info` passes the size of the memory that it gives.
         unsafe { ask!(clGetCommandQueueInfo(self.raw()); param) }
     }
@@ -238,7 +238,7 @@ impl Queue {
     pub fn unfinished() -> Vec<Event> {
         let mut events = std::mem::take(&mut *lock(&ORPHANS));
         events.extend(QUEUES.live().iter().filter_map(|queue| queue.take_running()));
-        events.retain(|event| !event.is_over());
+        events.retain(|event| !event.has_ended());
         events
     }
 }
@@ -263,7 +263,7 @@ impl Drop for Queue {
         // Leak a simulator's busy queue: releasing it would run its commands on the release thread, concurrently with
         // the user's calls.
         if self.context.platform.quirks.is_simulator
-            && lock(&self.timeline).last.as_ref().is_some_and(|last| !last.is_over())
+            && lock(&self.timeline).last.as_ref().is_some_and(|last| !last.has_ended())
         {
             std::mem::forget(self.handle.share());
         }

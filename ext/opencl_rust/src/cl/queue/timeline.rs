@@ -105,7 +105,7 @@ impl Queue {
             && self.has_whole_timeline()
             && self.commands_under_way.load(Relaxed) == 0
             && !self.user_events().is_any_unset()
-            && !self.user_events().may_hold_back()
+            && !self.user_events().may_block_commands()
             && !self.may_pass_on_a_failure()
             && (!self.profiling || lock(&self.timeline).profiles.is_empty())
     }
@@ -234,7 +234,7 @@ impl Queue {
         }
         if !timeline.profiles.is_empty() {
             let first = earlier_parts.first().map(Event::share).transpose()?;
-            let sample = Arc::new(Sample {
+            let sample = Arc::new(ProfiledCommand {
                 name: label.name.into(),
                 bytes: label.bytes,
                 first,
@@ -252,7 +252,8 @@ impl Queue {
 
     /// Adds a command's events to the list that is checked for failures.
     fn watch<'a>(&self, name: &str, events: impl Iterator<Item = &'a Event>) -> Result<()> {
-        let may_be_cancelled = self.user_events().may_hold_back() || self.may_pass_on_a_failure();
+        let may_be_cancelled =
+            self.user_events().may_block_commands() || self.may_pass_on_a_failure();
         let harmless = may_be_cancelled.then(|| self.failures_passed.load(Relaxed));
         let events = events.map(Event::share).collect::<Result<_>>()?;
         lock(&self.watchlist).add(name, events, harmless);
@@ -351,7 +352,7 @@ impl Queue {
             return Ok(false);
         };
         drop(timeline);
-        let is_idle = last.is_over()
+        let is_idle = last.has_ended()
             || (!self.device.is_cpu() && Wait::new(&last).poll().run()? <= CL_COMPLETE);
         Ok(is_idle && self.count() == count)
     }
@@ -365,7 +366,7 @@ impl Queue {
         number
     }
 
-    pub fn stop_sampling(&self, number: u64) -> Vec<Arc<Sample>> {
+    pub fn stop_sampling(&self, number: u64) -> Vec<Arc<ProfiledCommand>> {
         lock(&self.timeline).profiles.remove(&number).unwrap_or_default()
     }
 }
@@ -390,12 +391,12 @@ pub(super) struct Timeline {
     pub(super) backlog: Backlog,
     pub(super) profiles_started: u64,
     /// The commands seen by each profile that is running, by its number.
-    pub(super) profiles: BTreeMap<u64, Vec<Arc<Sample>>>,
+    pub(super) profiles: BTreeMap<u64, Vec<Arc<ProfiledCommand>>>,
 }
 
 /// A command that a profile has recorded. Its time span runs from the event `first`, if it has several parts, to
 /// `last`.
-pub struct Sample {
+pub struct ProfiledCommand {
     pub name: String,
     pub bytes: Option<usize>,
     pub first: Option<Event>,

@@ -10,7 +10,7 @@ use crate::cl::memory::Span;
 use crate::cl::objects::{Context, Pinned};
 use crate::cl::queue::command::command;
 use crate::cl::queue::{CallCost, Command, Label, Queue};
-use crate::cl::transfer::staging::{self, Mode};
+use crate::cl::transfer::staging::{self, StagingMode};
 use std::sync::Arc;
 
 /// The size of the pinned block. Above this size, the extra copy costs as much as pinned memory saves.
@@ -19,7 +19,9 @@ const MAX_BYTES: usize = 64 << 10;
 /// Whether `span` should be read through [`read`].
 #[inline]
 pub fn suits(queue: &Queue, span: &Span) -> bool {
-    (1..=MAX_BYTES).contains(&span.size) && !queue.device.unified && staging::mode() != Mode::Off
+    (1..=MAX_BYTES).contains(&span.size)
+        && !queue.device.unified
+        && staging::mode() != StagingMode::Off
 }
 
 /// The command that reads `span` into its host memory through the context's pinned block. It falls back to an ordinary
@@ -67,7 +69,7 @@ impl Readback {
     pub fn suits(queue: &Queue, span: &Span) -> bool {
         (1..=MAX_BYTES).contains(&span.size)
             && !queue.context.platform.quirks.is_simulator
-            && staging::mode() != Mode::Off
+            && staging::mode() != StagingMode::Off
     }
 
     /// Takes the context's block. Returns `None` if it has not been allocated yet, or another thread has it.

@@ -130,7 +130,7 @@ impl StagingJob {
             // Some drivers propagate an earlier failure down the queue themselves. Give them time to do so, because the
             // same command must not be failed twice.
             std::thread::sleep(completion::SLICE);
-            if !self.end.as_ref().is_some_and(Event::is_over) {
+            if !self.end.as_ref().is_some_and(Event::has_ended) {
                 status = error.code();
             }
         }

@@ -54,7 +54,7 @@ static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 
 /// When transfers are staged.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub enum StagingMode {
     /// Where staging is expected to be faster.
     Auto,
     Off,
@@ -62,7 +62,7 @@ pub enum Mode {
     Always,
 }
 
-impl Mode {
+impl StagingMode {
     pub const ALL: [Self; 3] = [Self::Auto, Self::Off, Self::Always];
 
     pub fn name(self) -> &'static str {
@@ -74,13 +74,13 @@ impl Mode {
     }
 }
 
-static MODE: AtomicU8 = AtomicU8::new(Mode::Auto as u8);
+static MODE: AtomicU8 = AtomicU8::new(StagingMode::Auto as u8);
 
-pub fn mode() -> Mode {
-    Mode::ALL[usize::from(MODE.load(Relaxed)) % Mode::ALL.len()]
+pub fn mode() -> StagingMode {
+    StagingMode::ALL[usize::from(MODE.load(Relaxed)) % StagingMode::ALL.len()]
 }
 
-pub fn set_mode(mode: Mode) {
+pub fn set_mode(mode: StagingMode) {
     MODE.store(mode as u8, Relaxed);
 }
 
@@ -105,9 +105,9 @@ pub fn should_stage(
         return false;
     }
     match mode() {
-        Mode::Off => false,
-        Mode::Always => size > 1,
-        Mode::Auto => size >= min_bytes && !device.unified && *THREADS >= 3,
+        StagingMode::Off => false,
+        StagingMode::Always => size > 1,
+        StagingMode::Auto => size >= min_bytes && !device.unified && *THREADS >= 3,
     }
 }
 

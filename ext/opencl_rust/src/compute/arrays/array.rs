@@ -8,7 +8,7 @@ use crate::cl::memory::Mem;
 use crate::compute::arrays::dense::Dense;
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::{Elements, HeldStorage, HeldValue, Term};
-use crate::compute::arrays::{entries, flush, fusion, map};
+use crate::compute::arrays::{deferral, flush, map, pending_ops};
 use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::fault::fault;
@@ -31,14 +31,14 @@ pub struct Array {
 }
 
 /// An array's buffer while it is exported to commands that read or write it directly.
-pub struct Loan {
+pub struct Export {
     pub elements: Elements,
     pub block: Rc<Block>,
     /// The buffer of `block`. The export lasts for as long as anything holds this reference.
     pub mem: Arc<Mem>,
 }
 
-/// Makes an array of `term`, which is usually the result of [`entries::apply`]. A new pending result stays pending
+/// Makes an array of `term`, which is usually the result of [`pending_ops::apply`]. A new pending result stays pending
 /// unless it must be computed now. Any other term is evaluated into a new buffer.
 #[inline]
 pub fn defer(engine: &Rc<Engine>, term: Term) -> Result<Array> {
@@ -46,8 +46,8 @@ pub fn defer(engine: &Rc<Engine>, term: Term) -> Result<Array> {
         Term::Elements(new) if is_new(engine, &new) => new,
         _ => return Ok(Array::new(engine, map::evaluate(engine, &term, term.shape(), "")?)),
     };
-    engine.room(&elements.layout.shape, elements.dtype)?;
-    fusion::defer_or_force(engine, &elements.value)?;
+    engine.array_bytes(&elements.layout.shape, elements.dtype)?;
+    deferral::defer_or_force(engine, &elements.value)?;
     Ok(Array::of(engine, elements))
 }
 
@@ -155,12 +155,12 @@ impl Array {
         let value = self.storage.value();
         let pending_type = {
             let value = &engine.arena.borrow().values[value.id];
-            value.buffer().map_or(Ok(()), |block| block.mem.must_be_sound())?;
+            value.buffer().map_or(Ok(()), |block| block.mem.must_be_valid())?;
             value.pending_op().map(|_| value.dtype)
         };
         match pending_type {
             None => {}
-            Some(dtype) if dtype == self.dtype => fusion::force_if_too_heavy(engine, &value)?,
+            Some(dtype) if dtype == self.dtype => deferral::force_if_too_heavy(engine, &value)?,
             // A pending operation cannot be reinterpreted as another type, as a field of structs needs.
             Some(_) => drop(flush::force(engine, &value)?),
         }
@@ -224,7 +224,7 @@ impl Array {
             let is_a_part = self.size() < self.size_and_type_of(&elements.value).0;
             let copy = defer(
                 engine,
-                entries::apply(engine, &COPY, self.dtype, [Term::Elements(elements)])?,
+                pending_ops::apply(engine, &COPY, self.dtype, [Term::Elements(elements)])?,
             )?;
             if is_a_part && !engine.is_in_a_scope() {
                 copy.compute()?;
@@ -248,7 +248,7 @@ impl Array {
 
     /// Returns the array, after recording it as a candidate for the epilogue of the pending matrix product. An array
     /// that becomes a DeviceArray is recorded anyway; this is for intermediate results.
-    pub fn following_a_product(self) -> Self {
+    pub fn offer_as_epilogue(self) -> Self {
         let scope = self.engine.current_scope();
         let mut arena = self.engine.arena.borrow_mut();
         let value = arena[self.storage.id].value;
@@ -261,16 +261,16 @@ impl Array {
     ///
     /// If a copy or a pending operation still needs the old elements, they keep the old buffer, and the storage moves
     /// to a duplicate.
-    pub fn lend(&self) -> Result<Loan> {
+    pub fn export_for_writing(&self) -> Result<Export> {
         let engine = &self.engine;
-        fusion::start_product(engine)?;
+        deferral::start_product(engine)?;
         loop {
             let value = self.storage.value();
             let block = flush::force(engine, &value)?;
-            fusion::start_small_readers(engine, value.id)?;
+            deferral::start_small_readers(engine, value.id)?;
             if engine.arena.borrow_mut().begin_export(self.storage.id, value.id) {
                 let elements = Elements { value, layout: self.layout.clone(), dtype: self.dtype };
-                return Ok(Loan { elements, mem: block.export(), block });
+                return Ok(Export { elements, mem: block.export(), block });
             }
             self.move_to_a_copy(&value, &block)?;
         }

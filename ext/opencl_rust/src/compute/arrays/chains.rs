@@ -33,11 +33,12 @@ impl Chains {
     /// Records an occurrence of the chain with this `signature`, and decides whether to fuse it.
     pub fn decide(&self, signature: u64) -> ChainDecision {
         let Some(was_unused) = self.seen.get(&signature) else {
-            let may_fuse = self.seen.keep(signature, self.unused_builds.get() < MAX_UNUSED_BUILDS);
+            let may_fuse =
+                self.seen.insert(signature, self.unused_builds.get() < MAX_UNUSED_BUILDS);
             self.unused_builds.set(self.unused_builds.get() + usize::from(may_fuse));
             return ChainDecision { may_fuse, is_new: true };
         };
-        self.seen.keep(signature, false);
+        self.seen.insert(signature, false);
         self.unused_builds.set(self.unused_builds.get().saturating_sub(was_unused.into()));
         ChainDecision { may_fuse: true, is_new: false }
     }

@@ -14,15 +14,15 @@
 
 use crate::cl::memory::{Mem, Span};
 use crate::compute::arrays::engine::Engine;
-use crate::compute::arrays::entries::apply;
 use crate::compute::arrays::held::{Elements, Term};
+use crate::compute::arrays::pending_ops::apply;
 use crate::compute::arrays::scopes::OUTSIDE;
 use crate::compute::arrays::{download, map};
 use crate::compute::error::Result;
-use crate::compute::memory::{Block, DeferredCheck, Doubts, Flag};
+use crate::compute::memory::{Block, DeferredCheck, DeferredChecks, Flag};
 use crate::compute::model::operations::COPY;
-use crate::compute::model::{DType, Operation, Refusal, shape};
-use crate::compute::programs::launcher::lost;
+use crate::compute::model::{DType, DataFault, Operation, shape};
+use crate::compute::programs::launcher::broken_plan;
 use crate::runtime::memory;
 use crate::tables::constants::CL_MEM_READ_WRITE;
 use crate::vm;
@@ -40,7 +40,7 @@ const MAX_PENDING: usize = 64;
 const MAX_UNREAD: usize = 256;
 
 /// A check that has been begun, and is yet to be attached to a result by [`guarded`].
-pub struct Verdict {
+pub struct StartedCheck {
     check: Rc<DeferredCheck>,
     /// A pending mask, true where a bad value is found. Computing it sets the flag.
     faults: Elements,
@@ -66,24 +66,24 @@ pub fn new_flag(engine: &Engine) -> Result<Flag> {
 }
 
 /// The page of `flag`, as a buffer that passes `checks` on to whatever is computed with it.
-pub fn page_of(engine: &Engine, flag: &Flag, checks: Doubts) -> Rc<Block> {
+pub fn page_of(engine: &Engine, flag: &Flag, checks: DeferredChecks) -> Rc<Block> {
     let block = Block::unpooled(&engine.pool, flag.page.clone());
-    block.set_doubts(checks);
+    block.set_deferred_checks(checks);
     block
 }
 
 /// A pending copy of the mask `faults`, whose computation sets `flag` if any element is true.
-pub fn raising(engine: &Engine, faults: Term, flag: &Flag) -> Result<Term> {
+pub fn setting_flag(engine: &Engine, faults: Term, flag: &Flag) -> Result<Term> {
     apply(
         engine,
         &SET_FLAG,
         DType::Bool,
-        [faults, page_operand(engine, flag, Doubts::default()), Term::count(flag.index)?],
+        [faults, page_operand(engine, flag, DeferredChecks::default()), Term::count(flag.index)?],
     )
 }
 
 /// [`page_of`] as an operand.
-fn page_operand(engine: &Engine, flag: &Flag, checks: Doubts) -> Term {
+fn page_operand(engine: &Engine, flag: &Flag, checks: DeferredChecks) -> Term {
     Term::Table(engine.elements_in(page_of(engine, flag, checks), &[FLAGS_IN_A_PAGE], DType::UChar))
 }
 
@@ -105,34 +105,34 @@ pub fn must_not_wait(engine: &Engine) -> bool {
 }
 
 /// Begins a check that fails with `fault` if any element of the mask `faults` is true.
-pub fn begin(engine: &Engine, faults: Term, fault: Refusal) -> Result<Verdict> {
+pub fn begin(engine: &Engine, faults: Term, fault: DataFault) -> Result<StartedCheck> {
     begin_as(engine, faults, fault, false)
 }
 
 /// [`begin`] for a write that skips each bad index. It returns `faults` as a term that sets the flag, for the write's
 /// kernel to read.
-pub fn begin_for_write(engine: &Engine, faults: Term, fault: Refusal) -> Result<Term> {
+pub fn begin_for_write(engine: &Engine, faults: Term, fault: DataFault) -> Result<Term> {
     Ok(Term::Elements(begin_as(engine, faults, fault, true)?.faults))
 }
 
 fn begin_as(
     engine: &Engine,
     faults: Term,
-    fault: Refusal,
+    fault: DataFault,
     guards_a_write: bool,
-) -> Result<Verdict> {
+) -> Result<StartedCheck> {
     let flag = new_flag(engine)?;
     let fiber = vm::current_fiber();
     let (has_failed, is_reported) = (Cell::new(None), Cell::new(false));
     let check =
         Rc::new(DeferredCheck { flag, fault, fiber, guards_a_write, has_failed, is_reported });
-    let page = page_operand(engine, &check.flag, Doubts::of(check.clone()));
+    let page = page_operand(engine, &check.flag, DeferredChecks::of(check.clone()));
     let operands = [faults, page.clone(), Term::count(check.flag.index)?];
     let Term::Elements(faults) = apply(engine, &SET_FLAG, DType::Bool, operands)? else {
-        return lost();
+        return broken_plan();
     };
     add_to_scope(engine, &check)?;
-    Ok(Verdict { check, faults, page })
+    Ok(StartedCheck { check, faults, page })
 }
 
 /// Adds `check` to those that the current scope raises at its end. If the scope has too many, their flags are read
@@ -158,13 +158,13 @@ fn add_to_scope(engine: &Engine, check: &Rc<DeferredCheck>) -> Result<()> {
 
 /// A pending copy of `result` that cannot be read until the check has passed. The check is fused into the result's
 /// kernel if its shape broadcasts to the result's and work may be deferred, and is launched now otherwise.
-pub fn after(
+pub fn guarded(
     engine: &Engine,
     result: Term,
-    Verdict { check, faults, page }: Verdict,
+    StartedCheck { check, faults, page }: StartedCheck,
 ) -> Result<Term> {
     let dtype = result.dtype();
-    let fits = shape::must_stretch(&faults.layout.shape, result.shape()).is_ok();
+    let fits = shape::must_broadcast_to(&faults.layout.shape, result.shape()).is_ok();
     if !(fits && engine.may_defer()) {
         map::visit(engine, &Term::Elements(faults), "check", None)?;
         return apply(engine, &COPY, dtype, [result, page]);
@@ -214,7 +214,7 @@ fn is_unreported_failure(check: &DeferredCheck) -> bool {
 
 /// Raises the error of any of `checks` that has failed. It waits, unless all their flags have been read.
 #[inline]
-pub fn must_be_cleared(engine: &Engine, checks: &Doubts) -> Result<()> {
+pub fn must_be_cleared(engine: &Engine, checks: &DeferredChecks) -> Result<()> {
     if checks.is_empty() {
         return Ok(());
     }
@@ -223,7 +223,7 @@ pub fn must_be_cleared(engine: &Engine, checks: &Doubts) -> Result<()> {
 }
 
 /// [`must_be_cleared`] without waiting: only flags that have already been read count.
-pub(super) fn must_not_have_failed(checks: &Doubts) -> Result<()> {
+pub(super) fn must_not_have_failed(checks: &DeferredChecks) -> Result<()> {
     let Some(check) = checks.uncleared().find(|check| check.has_failed.get() == Some(true)) else {
         return Ok(());
     };

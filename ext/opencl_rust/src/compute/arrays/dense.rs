@@ -3,11 +3,11 @@
 use crate::cl::memory::{Mem, Span, mem};
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::{Elements, Term};
-use crate::compute::arrays::tables::Key;
+use crate::compute::arrays::tables::TableKey;
 use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::{DType, Layout};
-use crate::compute::programs::{Arg, Buffer};
+use crate::compute::programs::{BufferRef, LaunchArg};
 use crate::runtime::memory;
 use crate::tables::constants::CL_MEM_READ_ONLY;
 use std::rc::Rc;
@@ -29,9 +29,9 @@ impl Dense {
     /// [`Self::new`] with a new buffer, which any queue may use. A pooled buffer may still be in use on the engine's
     /// queue.
     pub fn unpooled(engine: &Engine, shape: &[usize], dtype: DType) -> Result<Self> {
-        let bytes = engine.room(shape, dtype)?;
-        let mem =
-            memory::retrying(|| Mem::buffer(&engine.queue.context, bytes)).map(memory::weigh)?;
+        let bytes = engine.array_bytes(shape, dtype)?;
+        let mem = memory::retrying(|| Mem::buffer(&engine.queue.context, bytes))
+            .map(memory::account_for)?;
         Ok(Self::of_block(engine, Block::unpooled(&engine.pool, mem), shape, dtype))
     }
 
@@ -46,7 +46,11 @@ impl Dense {
     }
 
     /// The constant table cached under `key`. If there is none, `make` computes it.
-    pub fn kept(engine: &Engine, key: Key, make: impl FnOnce() -> Result<Self>) -> Result<Self> {
+    pub fn cached(
+        engine: &Engine,
+        key: TableKey,
+        make: impl FnOnce() -> Result<Self>,
+    ) -> Result<Self> {
         if let Some(elements) = engine.tables.get(key)
             && let Some(block) = elements.value.block()
         {
@@ -98,8 +102,8 @@ impl Dense {
     }
 
     /// The whole buffer as a kernel argument. The offset must be passed separately.
-    pub fn arg(&self) -> Arg {
-        Arg::Buffer(Buffer::Block(self.block.clone()))
+    pub fn arg(&self) -> LaunchArg {
+        LaunchArg::Buffer(BufferRef::Block(self.block.clone()))
     }
 
     /// The bytes of the elements, for transfers and the classic API.

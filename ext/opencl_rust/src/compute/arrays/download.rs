@@ -5,16 +5,16 @@ use crate::cl::base::{Direction, library};
 use crate::cl::memory::Span;
 use crate::compute::error::Result;
 use crate::compute::programs::Launcher;
-use crate::runtime::Host;
+use crate::runtime::HostMemory;
 use crate::runtime::transfer::{SmallRead, transfer};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
 
 /// Reads `span`, which is not empty, into the host memory `host`.
-pub fn into_host(launcher: &Launcher, span: &Span, host: Host) -> Result<()> {
+pub fn into_host(launcher: &Launcher, span: &Span, host: HostMemory) -> Result<()> {
     span.mem.use_on(&launcher.queue)?;
     transfer(launcher.submission()?.blocking(true), span, host, Direction::ToHost)?;
-    Ok(span.mem.must_be_sound()?)
+    Ok(span.mem.must_be_valid()?)
 }
 
 /// Reads `span` into a new vector.
@@ -33,7 +33,7 @@ pub fn bytes_before<T>(
     if span.size == 0 {
         return Ok((Vec::new(), work()?));
     }
-    if !launcher.is_serial()
+    if !launcher.is_cpu_variant()
         && let Some(read) = SmallRead::begin(launcher.submission()?, span.clone())?
     {
         let outcome = work()?;
@@ -41,6 +41,6 @@ pub fn bytes_before<T>(
     }
     let outcome = work()?;
     let string = values::blank_string(span.size)?;
-    into_host(launcher, &span, Host::take(string, Access::Write)?)?;
+    into_host(launcher, &span, HostMemory::take(string, Access::Write)?)?;
     Ok((values::bytes(string, "the elements")?, outcome))
 }

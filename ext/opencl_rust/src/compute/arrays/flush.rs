@@ -27,7 +27,7 @@ use crate::compute::memory::Block;
 use crate::compute::model::Shape;
 use crate::compute::programs::Lowered;
 use crate::compute::programs::args::{Bindings, PlanSlot};
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 use crate::compute::programs::primitive::Map;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -42,7 +42,7 @@ pub fn force(engine: &Engine, value: &HeldValue) -> Result<Rc<Block>> {
         return Ok(block);
     }
     compute(engine, std::slice::from_ref(value), Liveness::Unknown)?;
-    value.block().map_or_else(lost, Ok)
+    value.block().map_or_else(broken_plan, Ok)
 }
 
 /// Computes the pending values that outlive a scope. They are planned together, so that they can share kernels.
@@ -63,7 +63,7 @@ pub fn lower(engine: &Engine, term: &Term, shape: &[usize]) -> Result<Lowered> {
     let result = (term.dtype(), Shape::from_slice(shape));
     let id = engine.arena.borrow_mut().values.add((Op::Read, &Map("")), result, [operand]);
     compute(engine, &[HeldValue::adopt(&engine.arena, id)], Liveness::Unknown)?
-        .map_or_else(lost, Ok)
+        .map_or_else(broken_plan, Ok)
 }
 
 /// [`lower`] with merged axes, for a kernel that takes the elements by flat index.
@@ -119,7 +119,11 @@ impl<'a> Flush<'a> {
         }
         let (graph, primitives) = gathered.graph(&engine.arena.borrow().values);
         let plan = Rc::new(Plan::new(engine, &engine.chains, &graph, &primitives)?);
-        Ok(if plan.is_cacheable { engine.plans.keep(gathered.key[..].into(), plan) } else { plan })
+        Ok(if plan.is_cacheable {
+            engine.plans.insert(gathered.key[..].into(), plan)
+        } else {
+            plan
+        })
     }
 
     /// Runs the steps of `plan`, and returns the lowered operand of its [`Op::Read`], if it has one.
@@ -134,7 +138,7 @@ impl<'a> Flush<'a> {
         }
         plan.steps.iter().try_for_each(|step| self.run_step(step))?;
         let Some(read) = &plan.read else { return Ok(None) };
-        let Some(mut lowered) = self.bindings().apply_to(read) else { return lost() };
+        let Some(mut lowered) = self.bindings().apply_to(read) else { return broken_plan() };
         let members =
             self.gathered.members.iter().zip(&self.is_held).filter(|(_, is_held)| **is_held);
         let inputs: SmallVec<[_; 4]> =
@@ -175,7 +179,7 @@ impl<'a> Flush<'a> {
     /// The buffer for a write into the value of slot `base`: that value's own buffer if nothing else needs the old
     /// elements, and otherwise a copy. `is_last_use` says that no later step reads the old value.
     fn target(&self, base: usize, is_last_use: bool) -> Result<Rc<Block>> {
-        let Some(block) = &self.slots[base].block else { return lost() };
+        let Some(block) = &self.slots[base].block else { return broken_plan() };
         let counts = {
             let value = &self.engine.arena.borrow().values[self.gathered.members[base].id];
             (value.storages, value.readers, value.holders)
@@ -196,7 +200,7 @@ impl<'a> Flush<'a> {
         if let Some(block) = self.slots[slot].block.take() {
             block.is_being_written.set(false);
             block.has_deferred_work.set(block.has_deferred_work.get() || self.gathered.is_deferred);
-            block.set_doubts(values[id].deferred_checks());
+            block.set_deferred_checks(values[id].deferred_checks());
             values.set_buffer(id, block);
         }
         self.slots[slot] = PlanSlot { block: values[id].buffer().cloned(), origin: 0 };

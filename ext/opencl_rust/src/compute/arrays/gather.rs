@@ -17,7 +17,7 @@
 
 use crate::compute::arrays::values::{Backend, PendingOp, ValueId, Values};
 use crate::compute::graph::node::NumberBytes;
-use crate::compute::graph::{Formula, Graph, Node, Op, Term};
+use crate::compute::graph::{Formula, Graph, Node, Op, TermOf};
 use crate::compute::model::Layout;
 
 /// Origins are multiples of this many elements. No choice of kernel depends on more than an offset modulo this.
@@ -127,7 +127,7 @@ impl Gathered {
                 // absolute.
                 if matches!(
                     (&pending.op, term),
-                    (Op::Write { is_out_of_place: true }, Term::Table(_))
+                    (Op::Write { is_out_of_place: true }, TermOf::Table(_))
                 ) {
                     input.origin = Some(0);
                 }
@@ -145,12 +145,12 @@ impl Gathered {
         &self,
         values: &Values<B>,
         (index, pending): (usize, &PendingOp<B>),
-        term: &Term<ValueId>,
+        term: &TermOf<ValueId>,
     ) -> Option<usize> {
         let input = values[term.elements()?.value].mark.1;
         match (&pending.op, term) {
-            (Op::Write { is_out_of_place: false }, Term::Table(_)) => Some(index),
-            (Op::Matmul, _) | (_, Term::Elements(_)) => (input < self.inputs).then_some(input),
+            (Op::Write { is_out_of_place: false }, TermOf::Table(_)) => Some(index),
+            (Op::Matmul, _) | (_, TermOf::Elements(_)) => (input < self.inputs).then_some(input),
             _ => None,
         }
     }
@@ -185,7 +185,7 @@ impl Gathered {
         &self,
         values: &Values<B>,
         reader: (usize, &PendingOp<B>),
-        term: &Term<ValueId>,
+        term: &TermOf<ValueId>,
         layout: &Layout,
     ) -> usize {
         let owner = self.origin_owner(values, reader, term);
@@ -204,13 +204,13 @@ impl Gathered {
         for term in values.terms(pending) {
             let input = term.elements().map_or(0, |elements| values[elements.value].mark.1);
             let (kind, layout) = match term {
-                Term::Elements(elements) => (0, Some(&elements.layout)),
+                TermOf::Elements(elements) => (0, Some(&elements.layout)),
                 // A map takes only the pointer of a table, so the table's layout does not matter.
-                Term::Table(_) if matches!(pending.op, Op::Elementwise { .. }) => (1, None),
-                Term::Table(elements) => (1, Some(&elements.layout)),
-                Term::Number(..) => (2, None),
-                Term::Iota(layout) => (3, Some(layout)),
-                Term::Draws(generator, _, layout) => {
+                TermOf::Table(_) if matches!(pending.op, Op::Elementwise { .. }) => (1, None),
+                TermOf::Table(elements) => (1, Some(&elements.layout)),
+                TermOf::Number(..) => (2, None),
+                TermOf::Iota(layout) => (3, Some(layout)),
+                TermOf::Draws(generator, _, layout) => {
                     self.key.extend([4, std::ptr::from_ref(*generator) as u64]);
                     (4, Some(layout))
                 }
@@ -234,9 +234,9 @@ impl Gathered {
         let mut numbers = 0;
         for (index, member) in self.members.iter().enumerate() {
             let Some(pending) = values[member.id].pending_op() else { continue };
-            let operand = |term: &Term<ValueId>| {
+            let operand = |term: &TermOf<ValueId>| {
                 let mut planned = term.renamed(|input| values[*input].mark.1);
-                if let Term::Elements(elements) | Term::Table(elements) = &mut planned {
+                if let TermOf::Elements(elements) | TermOf::Table(elements) = &mut planned {
                     elements.layout.offset =
                         self.planned_offset(values, (index, pending), term, &elements.layout);
                 }
@@ -252,7 +252,7 @@ impl Gathered {
                 other_readers: self.other_readers(values, index),
             });
             primitives.push(pending.primitive);
-            numbers += values.terms(pending).filter_map(Term::number_bytes).count();
+            numbers += values.terms(pending).filter_map(TermOf::number_bytes).count();
         }
         (Graph { inputs: self.inputs, nodes }, primitives)
     }

@@ -26,13 +26,13 @@ struct HandleEntry {
 }
 
 /// Owns an entry of the table, and removes it when dropped.
-pub struct Handle(usize);
+pub struct ArrayHandle(usize);
 
 /// A copyable reference to a handle, which is valid for as long as its DeviceArray lives.
 #[derive(Clone, Copy)]
 pub struct HandleKey(usize);
 
-impl Handle {
+impl ArrayHandle {
     /// A handle for an array, in the innermost scope of the running fiber.
     pub fn new(Array { engine, storage, layout, dtype, refuses_writes }: Array) -> Self {
         let scope = engine.current_scope();
@@ -76,7 +76,7 @@ impl Handle {
     }
 }
 
-impl Drop for Handle {
+impl Drop for ArrayHandle {
     #[inline]
     fn drop(&mut self) {
         let HandleEntry { engine, id, .. } = HANDLES.with(|all| all.remove(self.0));

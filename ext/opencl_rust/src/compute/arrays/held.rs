@@ -4,7 +4,7 @@
 use crate::compute::arrays::arena::{Arena, StorageId};
 use crate::compute::arrays::values::{Backend, ValueId};
 use crate::compute::graph::node;
-use crate::compute::memory::{Block, Doubts};
+use crate::compute::memory::{Block, DeferredChecks};
 use crate::compute::model::{DType, Layout};
 use crate::compute::programs::Primitive;
 use smallvec::SmallVec;
@@ -29,7 +29,7 @@ impl Backend for OnDevice {
     }
 
     #[inline]
-    fn deferred_checks(block: &Rc<Block>) -> Doubts {
+    fn deferred_checks(block: &Rc<Block>) -> DeferredChecks {
         block.deferred_checks()
     }
 }
@@ -39,9 +39,9 @@ impl Backend for OnDevice {
 pub type SharedArena = Rc<RefCell<Arena<OnDevice>>>;
 
 /// A view of a held value.
-pub type Elements = node::Elements<HeldValue>;
+pub type Elements = node::ElementsOf<HeldValue>;
 /// An operand that holds the value that it reads.
-pub type Term = node::Term<HeldValue>;
+pub type Term = node::TermOf<HeldValue>;
 pub type Terms = SmallVec<[Term; 3]>;
 
 /// A counted reference to a value. The elements do not change while it exists, since a writer that finds the value held
@@ -70,7 +70,7 @@ impl HeldValue {
         self.arena.borrow().values[self.id].buffer().cloned()
     }
 
-    pub fn doubts(&self) -> Doubts {
+    pub fn deferred_checks(&self) -> DeferredChecks {
         self.arena.borrow().values[self.id].deferred_checks()
     }
 
@@ -81,7 +81,7 @@ impl HeldValue {
 
     /// Whether every element is known to be a valid index for an axis of `length`, where negative indices count from
     /// the end.
-    pub fn indexes(&self, length: usize) -> bool {
+    pub fn is_valid_index_for(&self, length: usize) -> bool {
         let checked = self.arena.borrow().values[self.id].checked_length;
         self.lies_below(length) || checked.is_some_and(|checked| checked <= length)
     }

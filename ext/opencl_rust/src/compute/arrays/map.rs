@@ -8,7 +8,7 @@ use crate::compute::arrays::held::{Elements, Term};
 use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::{Layout, shape};
-use crate::compute::programs::{Arg, Buffer, Lowered, map};
+use crate::compute::programs::{BufferRef, LaunchArg, Lowered, map};
 use std::rc::Rc;
 
 /// Lowers the map that writes the values of `term` to the elements of `block` that `layout` selects.
@@ -19,7 +19,7 @@ pub fn writing(
     layout: &Layout,
 ) -> Result<Lowered> {
     let mut lowered = flush::lower(engine, term, &layout.shape)?;
-    lowered.write_to(Arg::Buffer(Buffer::Block(block.clone())), layout, term.dtype());
+    lowered.write_to(LaunchArg::Buffer(BufferRef::Block(block.clone())), layout, term.dtype());
     Ok(lowered)
 }
 

@@ -19,9 +19,9 @@ use crate::compute::graph::{
     self, Graph, LaunchSharing, Op, OperandKind, Schedule, ScheduledKernel,
 };
 use crate::compute::model::{Layout, dtype, shape};
-use crate::compute::programs::launcher::{Draft, lost};
+use crate::compute::programs::launcher::{Draft, broken_plan};
 use crate::compute::programs::{
-    Arg, Buffer, Job, Launcher, Lowered, Primitive, Stage, map, stage, uint_arg,
+    BufferRef, KernelJob, LaunchArg, Launcher, Lowered, Primitive, Stage, map, stage, uint_arg,
 };
 
 /// What a matrix product leaves for its epilogue, of the 1,024 bytes of arguments that every device allows.
@@ -67,7 +67,7 @@ pub enum Memory {
 }
 
 /// A lowered kernel, and the primitive that launches it.
-type PlanTask<'a> = (Job<'a>, &'static dyn Primitive);
+type PlanTask<'a> = (KernelJob<'a>, &'static dyn Primitive);
 
 impl Plan {
     /// Schedules and lowers `graph`, and builds its kernels. `primitives` has one entry for each node.
@@ -78,7 +78,7 @@ impl Plan {
         primitives: &[&'static dyn Primitive],
     ) -> Result<Self> {
         let mut is_cacheable = true;
-        let mut schedule = Schedule::new(graph, launcher.is_serial(), |signature| {
+        let mut schedule = Schedule::new(graph, launcher.is_cpu_variant(), |signature| {
             let decision = chains.decide(signature);
             is_cacheable = !decision.is_new;
             decision.may_fuse
@@ -90,7 +90,7 @@ impl Plan {
             let (mut kernels, mut tasks) = (Vec::new(), Vec::new());
             let (mut outputs, mut checked) = (Vec::new(), Vec::new());
             for _ in 0..sharing.kernels() {
-                let Some(kernel) = schedule.kernels.pop() else { return lost() };
+                let Some(kernel) = schedule.kernels.pop() else { return broken_plan() };
                 let job = job_for(launcher, &schedule, &kernel, &mut outputs)?;
                 tasks.push((job, primitives[kernel.root - graph.inputs]));
                 checked.extend(schedule.checks_completed_by(&kernel));
@@ -121,15 +121,15 @@ fn job_for<'a>(
     schedule: &Schedule<'a>,
     kernel: &ScheduledKernel,
     outputs: &mut Vec<Output>,
-) -> Result<Job<'a>> {
+) -> Result<KernelJob<'a>> {
     let lowered =
         graph::LoweredOf::new(schedule, kernel).and_then(|lowered| with_arguments(&lowered));
     let (Some(root), Some(mut lowered)) = (schedule.node(kernel.root), lowered) else {
-        return lost();
+        return broken_plan();
     };
     for &slot in kernel.outputs.iter().filter(|_| !matches!(root.op, Op::Read)) {
-        let Some(node) = schedule.node(slot) else { return lost() };
-        let buffer = Arg::Buffer(Buffer::Planned(slot));
+        let Some(node) = schedule.node(slot) else { return broken_plan() };
+        let buffer = LaunchArg::Buffer(BufferRef::Planned(slot));
         match (&node.op, node.target()) {
             (_, Some(target)) => lowered.write_to(buffer, &target.layout, node.dtype),
             (Op::Elementwise { .. }, _) => {
@@ -141,22 +141,22 @@ fn job_for<'a>(
             (Op::Write { is_out_of_place: false }, Some(target)) => {
                 Memory::Overwritten(target.value)
             }
-            _ => Memory::New(launcher.room(&node.shape, node.dtype)?.max(1)),
+            _ => Memory::New(launcher.array_bytes(&node.shape, node.dtype)?.max(1)),
         };
         outputs.push(Output { slot, memory });
     }
-    Ok(Job { root, lowered, out: Buffer::Planned(kernel.root) })
+    Ok(KernelJob { root, lowered, out: BufferRef::Planned(kernel.root) })
 }
 
 /// A copy of `lowered` in which each index of a value or scalar has become a placeholder argument.
 fn with_arguments(lowered: &graph::LoweredOf<usize>) -> Option<Lowered> {
     lowered.rebind(|operand| {
-        let number = |size: usize| Arg::Number { place: operand.data, size: size as u8 };
+        let number = |size: usize| LaunchArg::Number { place: operand.data, size: size as u8 };
         let arg = match operand.kind {
             OperandKind::Input | OperandKind::Table | OperandKind::Output => {
-                Arg::Buffer(Buffer::Planned(operand.data))
+                LaunchArg::Buffer(BufferRef::Planned(operand.data))
             }
-            OperandKind::Number => number(dtype::computed(operand.dtype).size()),
+            OperandKind::Number => number(dtype::compute_type(operand.dtype).size()),
             OperandKind::Draws(_) => number(size_of::<[u64; 2]>()),
             OperandKind::Iota => uint_arg(0),
         };

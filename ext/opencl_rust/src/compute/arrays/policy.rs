@@ -1,5 +1,5 @@
 //! The rules for when pending work starts, besides when its result is read and when its scope ends. Each rule only
-//! names the values to compute, and `fusion.rs` launches them.
+//! names the values to compute, and `deferral.rs` launches them.
 //!
 //! | Rule | Why |
 //! |---|---|
@@ -15,8 +15,8 @@
 use crate::compute::arrays::arena::Arena;
 use crate::compute::arrays::scopes::{ScopeId, WaitingProduct};
 use crate::compute::arrays::values::{Backend, UNREAD, ValueId, Weight};
-use crate::compute::graph::node::Elements;
-use crate::compute::graph::{Op, Term};
+use crate::compute::graph::node::ElementsOf;
+use crate::compute::graph::{Op, TermOf};
 
 /// A value with this many pending operations is computed before another operation reads it.
 pub const MAX_PENDING: usize = 32;
@@ -62,8 +62,8 @@ impl<B: Backend> Arena<B> {
     /// Whether `id` is a map that reads `earlier` at the same index, and both are pending.
     fn follows(&self, id: ValueId, earlier: ValueId) -> bool {
         self.values[id].pending_op().is_some_and(|pending| {
-            let is_at_same_index = |term: &Term<ValueId>| {
-                matches!(term, Term::Elements(read) if read.value == earlier && read.layout.is_identity_of(&pending.shape))
+            let is_at_same_index = |term: &TermOf<ValueId>| {
+                matches!(term, TermOf::Elements(read) if read.value == earlier && read.layout.is_identity_of(&pending.shape))
             };
             matches!(pending.op, Op::Elementwise { .. })
                 && self.values[earlier].pending_op().is_some()
@@ -132,8 +132,8 @@ impl<B: Backend> Arena<B> {
     /// the whole value copied.
     pub fn is_better_out_of_place(
         &mut self,
-        target: &Elements<ValueId>,
-        values: &Term<ValueId>,
+        target: &ElementsOf<ValueId>,
+        values: &TermOf<ValueId>,
     ) -> bool {
         let size = self.values[target.value].size;
         let Some(source) = values.elements().filter(|_| target.layout.size() >= size.div_ceil(2))

@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 /// One scope, owned by a Ruby object. An abandoned fiber never unwinds, so its scopes end only when that object is
 /// garbage collected.
-pub struct Scope {
+pub struct ArrayScope {
     engine: Rc<Engine>,
     /// `Some` while the scope is open.
     id: Cell<Option<ScopeId>>,
@@ -40,7 +40,7 @@ pub enum Ending {
     Left,
 }
 
-impl Scope {
+impl ArrayScope {
     pub fn new(engine: Rc<Engine>) -> Self {
         Self { engine, id: Cell::new(None) }
     }
@@ -72,14 +72,14 @@ impl Scope {
         // Escaping values are computed now, since while pending they keep the memory of their inputs alive.
         let escaping = escaping.iter().filter(|_| ending != Ending::Left);
         let escaping = escaping.map(|id| HeldValue::new(&engine.arena, *id)).collect();
-        recorder::set_aside(&engine.queue, || {
+        recorder::suspend(&engine.queue, || {
             flush::compute_escaping(engine, escaping)?;
             checks::must_have_passed(engine, &checks)
         })
     }
 }
 
-impl Drop for Scope {
+impl Drop for ArrayScope {
     fn drop(&mut self) {
         if let Some(id) = self.id.take() {
             self.engine.arena.borrow_mut().close_scope(id, |_| true);

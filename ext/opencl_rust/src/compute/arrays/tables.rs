@@ -11,15 +11,15 @@ const MAX_LARGE_TABLES: usize = 4;
 
 /// Identifies a table: what it holds, and for which length and type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key {
+pub struct TableKey {
     pub name: &'static str,
     pub length: usize,
     pub dtype: DType,
 }
 
 pub struct Tables {
-    small: Cache<Key, Elements>,
-    large: Cache<Key, Elements>,
+    small: Cache<TableKey, Elements>,
+    large: Cache<TableKey, Elements>,
 }
 
 impl Tables {
@@ -27,12 +27,12 @@ impl Tables {
         Self { small: Cache::new(MAX_SMALL_TABLES), large: Cache::new(MAX_LARGE_TABLES) }
     }
 
-    pub fn get(&self, key: Key) -> Option<Elements> {
+    pub fn get(&self, key: TableKey) -> Option<Elements> {
         [&self.small, &self.large].iter().find_map(|tables| tables.get(&key))
     }
 
-    pub fn insert(&self, key: Key, table: Elements) {
+    pub fn insert(&self, key: TableKey, table: Elements) {
         let is_large = table.layout.size() * table.dtype.size() > LARGE;
-        (if is_large { &self.large } else { &self.small }).keep(key, table);
+        (if is_large { &self.large } else { &self.small }).insert(key, table);
     }
 }

@@ -9,14 +9,14 @@ use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::{checks, download};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, dtype};
-use crate::runtime::Host;
+use crate::runtime::HostMemory;
 use crate::runtime::transfer::transfer;
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values;
 use std::rc::Rc;
 
 /// Uploads `host` into `dense`, which is new and not empty.
-pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> Result<()> {
+pub fn write(engine: &Engine, dense: &Dense, host: HostMemory, is_blocking: bool) -> Result<()> {
     let span = dense.span();
     span.mem.use_on(&engine.queue)?;
     span.mem.note_write(&engine.queue);
@@ -27,12 +27,12 @@ pub fn write(engine: &Engine, dense: &Dense, host: Host, is_blocking: bool) -> R
 
 /// [`Dense::table`] for a table that is used once. On a GPU it uploads into a pooled buffer, which is quicker than
 /// having the driver create one.
-pub fn passing_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dense> {
+pub fn temporary_table(engine: &Engine, bytes: &[u8], dtype: DType) -> Result<Dense> {
     if engine.queue.device.is_cpu() {
         return Dense::table(engine, bytes, dtype);
     }
     let table = Dense::new(engine, &[bytes.len() / dtype.size()], dtype)?;
-    write(engine, &table, Host::take(values::binary(bytes), Access::Read)?, false)?;
+    write(engine, &table, HostMemory::take(values::binary(bytes), Access::Read)?, false)?;
     table.block.is_being_written.set(false);
     Ok(table)
 }
@@ -46,18 +46,18 @@ pub fn list(engine: &Rc<Engine>, numbers: &[Number], dtype: DType) -> Result<Arr
     let dense = if bytes.is_empty() {
         Dense::new(engine, &[0], dtype)?
     } else {
-        passing_table(engine, &bytes, dtype)?
+        temporary_table(engine, &bytes, dtype)?
     };
     Ok(Array::new(engine, dense))
 }
 
 /// Reads `span`, which is not empty and is part of a classic Buffer, so that it has no deferred checks.
-pub fn read_span(engine: &Engine, span: &Span, host: Host) -> Result<()> {
+pub fn read_span(engine: &Engine, span: &Span, host: HostMemory) -> Result<()> {
     download::into_host(engine, span, host)
 }
 
 /// Reads `dense`, which is not empty, into the host memory `host`.
-pub fn read_into(engine: &Engine, dense: &Dense, host: Host) -> Result<()> {
+pub fn read_into(engine: &Engine, dense: &Dense, host: HostMemory) -> Result<()> {
     checks::must_be_cleared(engine, &dense.block.deferred_checks())?;
     download::into_host(engine, &dense.span(), host)
 }

@@ -17,8 +17,8 @@
 //!
 //! A write may take over a value's buffer when that write is the only reference left.
 
-use crate::compute::graph::{Op, Term};
-use crate::compute::memory::{Doubts, MemoryCharge};
+use crate::compute::graph::{Op, TermOf};
+use crate::compute::memory::{DeferredChecks, MemoryCharge};
 use crate::compute::model::{DType, Shape, shape};
 use slab::Slab;
 use smallvec::SmallVec;
@@ -33,7 +33,7 @@ pub trait Backend: 'static {
     fn bytes(buffer: &Self::Buffer) -> usize;
     /// Whether commands outside the array library may use the buffer.
     fn is_exposed(buffer: &Self::Buffer) -> bool;
-    fn deferred_checks(buffer: &Self::Buffer) -> Doubts;
+    fn deferred_checks(buffer: &Self::Buffer) -> DeferredChecks;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -97,7 +97,7 @@ pub struct PendingOp<B: Backend> {
     /// Whether the operation must run now, because it depends on a buffer that is exported for writing.
     pub is_urgent: bool,
     /// The deferred checks that the result depends on.
-    pub deferred_checks: Doubts,
+    pub deferred_checks: DeferredChecks,
     _charge: MemoryCharge,
 }
 
@@ -111,7 +111,7 @@ pub struct Weight {
 
 /// An edge of the graph: one operand of the pending value `reader`.
 struct OperandEdge {
-    term: Term<ValueId>,
+    term: TermOf<ValueId>,
     reader: ValueId,
     /// The links of the doubly linked list of operands that read the same value.
     previous: Option<OperandId>,
@@ -165,7 +165,7 @@ impl<B: Backend> Value<B> {
     }
 
     #[inline]
-    pub fn deferred_checks(&self) -> Doubts {
+    pub fn deferred_checks(&self) -> DeferredChecks {
         match &self.state {
             ValueState::Pending(pending) => pending.deferred_checks.clone(),
             ValueState::Ready(buffer) => B::deferred_checks(buffer),
@@ -237,12 +237,12 @@ impl<B: Backend> Values<B> {
         &mut self,
         (op, primitive): (Op, B::Primitive),
         (dtype, shape): (DType, Shape),
-        terms: impl IntoIterator<Item = Term<ValueId>>,
+        terms: impl IntoIterator<Item = TermOf<ValueId>>,
     ) -> ValueId {
         let reader = ValueId(self.values.vacant_key() as u32);
         let mut operands = SmallVec::new();
         let mut weight = Weight { operations: 1, bytes: 0 };
-        let mut checks = Doubts::default();
+        let mut checks = DeferredChecks::default();
         let mut is_urgent = false;
         for term in terms {
             let id = OperandId(self.operands.vacant_key() as u32);
@@ -300,7 +300,7 @@ impl<B: Backend> Values<B> {
     pub fn terms<'a>(
         &'a self,
         pending: &'a PendingOp<B>,
-    ) -> impl Iterator<Item = &'a Term<ValueId>> {
+    ) -> impl Iterator<Item = &'a TermOf<ValueId>> {
         pending.operands.iter().map(|id| &self.operands[id.0 as usize].term)
     }
 
@@ -308,7 +308,7 @@ impl<B: Backend> Values<B> {
     #[inline]
     pub fn inputs(&self, id: ValueId) -> impl Iterator<Item = ValueId> {
         let terms = self[id].pending_op().into_iter().flat_map(|pending| self.terms(pending));
-        terms.filter_map(Term::elements).map(|elements| elements.value)
+        terms.filter_map(TermOf::elements).map(|elements| elements.value)
     }
 
     /// The pending values that read `id`, once for each operand, newest first.
@@ -346,7 +346,7 @@ impl<B: Backend> Values<B> {
             for position in 0..self[id].pending_op().map_or(0, |pending| pending.operands.len()) {
                 let operand = self[id].pending_op().map(|pending| pending.operands[position]);
                 let term = operand.map(|operand| &self.operands[operand.0 as usize].term);
-                let input = term.and_then(Term::elements).map(|elements| elements.value);
+                let input = term.and_then(TermOf::elements).map(|elements| elements.value);
                 found.extend(input.and_then(|input| visit(&mut self.values, input)));
             }
         }

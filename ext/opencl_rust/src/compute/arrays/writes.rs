@@ -10,7 +10,7 @@
 
 use crate::compute::arrays::array::Array;
 use crate::compute::arrays::held::{Elements, HeldValue, Term};
-use crate::compute::arrays::{entries, fusion};
+use crate::compute::arrays::{deferral, pending_ops};
 use crate::compute::error::Result;
 use crate::compute::graph::Op;
 use crate::compute::model::operations::COPY;
@@ -24,7 +24,7 @@ static ASSIGN: Operation = Operation::new("assign", "$0");
 /// the caller must write in place at once.
 ///
 /// A write in place is deferred only in a scope, whose end will know whether the old elements are still needed.
-pub fn write_later(target: &Array, values: impl FnOnce() -> Result<Term>) -> Result<bool> {
+pub fn try_defer_write(target: &Array, values: impl FnOnce() -> Result<Term>) -> Result<bool> {
     let engine = &target.engine;
     if !engine.may_defer() || target.size() == 0 {
         return Ok(false);
@@ -38,7 +38,7 @@ pub fn write_later(target: &Array, values: impl FnOnce() -> Result<Term>) -> Res
         return Ok(false);
     }
     let values = values()?;
-    shape::must_stretch(values.shape(), target.shape())?;
+    shape::must_broadcast_to(values.shape(), target.shape())?;
     let new = if target.may_share(&old) {
         whole_value(target, values)?
     } else if is_better_out_of_place(target, &old, &values) {
@@ -55,7 +55,7 @@ pub fn write_later(target: &Array, values: impl FnOnce() -> Result<Term>) -> Res
     drop(old);
     let scope = engine.current_scope();
     engine.arena.borrow_mut().note_deferred(new.id, scope);
-    fusion::defer_or_force(engine, &new)?;
+    deferral::defer_or_force(engine, &new)?;
     Ok(true)
 }
 
@@ -78,19 +78,19 @@ fn whole_value(target: &Array, values: Term) -> Result<HeldValue> {
         return Ok(source.value.clone());
     }
     let op = Op::Elementwise { formula: (&ASSIGN).into(), work: target.dtype() };
-    Ok(entries::add(engine, (op, &Map("")), target.dtype(), target.shape().into(), &[values])?
+    Ok(pending_ops::add(engine, (op, &Map("")), target.dtype(), target.shape().into(), &[values])?
         .value)
 }
 
 /// The pending value for a write of `values` into the buffer of `old`.
 fn in_place(target: &Array, mut values: Term, old: &Elements) -> Result<HeldValue> {
     let engine = &target.engine;
-    fusion::start_product(engine)?;
+    deferral::start_product(engine)?;
     // The write must be the only reader of the old value, so a source that is a view of that value is copied.
     if values.elements().is_some_and(|source| source.value == old.value) {
-        values = entries::apply(engine, &COPY, old.dtype, [values])?;
+        values = pending_ops::apply(engine, &COPY, old.dtype, [values])?;
     }
-    fusion::start_small_readers(engine, old.value.id)?;
+    deferral::start_small_readers(engine, old.value.id)?;
     add_write(target, (Op::Write { is_out_of_place: false }, &Map("assign")), values, old)
 }
 
@@ -102,7 +102,7 @@ fn add_write(
     old: &Elements,
 ) -> Result<HeldValue> {
     let (size, dtype) = target.size_and_type_of(&old.value);
-    Ok(entries::add(
+    Ok(pending_ops::add(
         &target.engine,
         write,
         dtype,

@@ -27,7 +27,7 @@
 use crate::compute::graph::body::each_argument;
 use crate::compute::graph::{Body, BodyArgument, BodyParameter, Role, Spacing};
 use crate::compute::model::DType;
-use crate::compute::model::dtype::{in_c, stored_in_c};
+use crate::compute::model::dtype::{c_storage_type, c_type};
 
 /// The types and functions that [`source`] defines.
 pub const NAMES: &[&str] = &[
@@ -81,10 +81,10 @@ fn declaration(argument: BodyArgument, body: &Body) -> (String, String) {
         BodyArgument::Data(index) => {
             let BodyParameter { role, dtype } = body.parameters[index];
             let c_type = match role {
-                Role::Number => in_c(dtype).into(),
+                Role::Number => c_type(dtype).into(),
                 Role::Draws(..) => "ulong2".into(),
-                Role::Input(_) => format!("global const {} *", stored_in_c(dtype)),
-                _ => format!("global {} *", stored_in_c(dtype)),
+                Role::Input(_) => format!("global const {} *", c_storage_type(dtype)),
+                _ => format!("global {} *", c_storage_type(dtype)),
             };
             (c_type, format!("data{index}"))
         }
@@ -107,7 +107,7 @@ fn types(body: &Body) -> String {
     let arguments = listed(|(_, name)| format!("name##_{name}"), ", ");
     let starts: String = strided(body).map(|index| format!(", start{index}")).collect();
     let results: String = (body.results.iter().enumerate())
-        .map(|(index, result)| format!("{} result{index}; ", in_c(body.type_of(*result))))
+        .map(|(index, result)| format!("{} result{index}; ", c_type(body.type_of(*result))))
         .collect();
     let first = body.type_of(body.results[0]);
     format!(
@@ -118,7 +118,7 @@ fn types(body: &Body) -> String {
          typedef struct {{ long number{starts}; }} Row;\n\
          typedef struct {{ {results}}} Results;\n\
          typedef struct {{ Results x, y, z, w; }} FourResults;\n",
-        in_c(first),
+        c_type(first),
         u8::from(first.is_complex()),
         body.rank,
         u8::from(body.is_costly()),
@@ -131,7 +131,7 @@ fn find_row(body: &Body) -> String {
     let mut text = "    Row row;\n    ulong index0 = row.number = number;\n".to_string();
     for axis in (1..body.rank - 1).rev() {
         text += &format!(
-            "    ulong above{axis} = quotient(index0, in->length{axis});\n    \
+            "    ulong above{axis} = fast_div(index0, in->length{axis});\n    \
              ulong index{axis} = index0 - above{axis} * in->length{axis};\n    \
              index0 = above{axis};\n"
         );
@@ -164,7 +164,7 @@ fn compute_four(body: &Body, number: usize, inputs: &[ParameterAccess]) -> Strin
     let mut text = String::new();
     for input in inputs.iter().filter(|input| input.is_moved_as_vectors()) {
         text +=
-            &format!("    {}4 four{} = {};\n", in_c(input.dtype), input.index, input.load_four());
+            &format!("    {}4 four{} = {};\n", c_type(input.dtype), input.index, input.load_four());
     }
     for (step, component) in COMPONENTS.into_iter().enumerate() {
         let argument = |input: &ParameterAccess| match input.is_moved_as_vectors() {
@@ -248,7 +248,7 @@ impl ParameterAccess {
                 format!("opencl_rust_load_half({data} + ({address}))")
             }
             _ if self.dtype.is_complex() => {
-                let (pair, part) = (in_c(self.dtype), in_c(self.dtype.part()));
+                let (pair, part) = (c_type(self.dtype), c_type(self.dtype.part()));
                 format!("OPENCL_RUST_LOAD_COMPLEX({pair}, {part}, {data} + ({address}))")
             }
             _ => format!("{data}[{address}]"),
@@ -262,7 +262,7 @@ impl ParameterAccess {
             _ if self.dtype == DType::Half => {
                 format!("opencl_rust_load_halves({data} + ({address}))")
             }
-            _ => format!("*(global {}4 *)&{data}[{address}]", in_c(self.dtype)),
+            _ => format!("*(global {}4 *)&{data}[{address}]", c_type(self.dtype)),
         }
     }
 
@@ -275,7 +275,7 @@ impl ParameterAccess {
     }
 
     fn store_four(&self, values: &str) -> String {
-        let (data, address, c_type) = (&self.data, self.address("column"), in_c(self.dtype));
+        let (data, address, c_type) = (&self.data, self.address("column"), c_type(self.dtype));
         match self.dtype {
             DType::Half => {
                 format!("    opencl_rust_store_halves((float4)({values}), {data} + ({address}));\n")

@@ -26,8 +26,8 @@ static $W $W_divide($W a, $W b) {
     if (b.x == 0 && b.y == 0) return a / ($P)0;
     if (isinf(4 * fmax($W_larger_part(a), $W_larger_part(b)))) a /= 4, b /= 4;
     if (fabs(b.x) < fabs(b.y)) a = $W_over_i(a), b = $W_over_i(b);
-    $P ratio = opencl_rust_over_$P(b.y, b.x), size = b.x + b.y * ratio;
-    return ($W)(opencl_rust_over_$P(a.x + a.y * ratio, size), opencl_rust_over_$P(a.y - a.x * ratio, size));
+    $P ratio = opencl_rust_divide_$P(b.y, b.x), size = b.x + b.y * ratio;
+    return ($W)(opencl_rust_divide_$P(a.x + a.y * ratio, size), opencl_rust_divide_$P(a.y - a.x * ratio, size));
 }
 
 /* `a / |a|`, and 0 for 0. */
@@ -62,7 +62,7 @@ static $W $W_expm1($W a) {
 
 static $W $W_log($W a) {
     $P scale = $W_safe_scale(a);
-    return ($W)(log(hypot(a.x * scale, a.y * scale)) - log(scale), opencl_rust_angle_$P(a.y, a.x));
+    return ($W)(log(hypot(a.x * scale, a.y * scale)) - log(scale), opencl_rust_atan2_$P(a.y, a.x));
 }
 
 static $W $W_log2($W a) { return $W_log(a) / log(($P)2); }
@@ -70,7 +70,7 @@ static $W $W_log10($W a) { return $W_log(a) / log(($P)10); }
 
 static $W $W_log1p($W a) {
     if (fabs(a.x) + fabs(a.y) > 0.5f) return $W_log(($W)(1 + a.x, a.y));
-    return ($W)(log1p(a.x * (2 + a.x) + a.y * a.y) / 2, opencl_rust_angle_$P(a.y, 1 + a.x));
+    return ($W)(log1p(a.x * (2 + a.x) + a.y * a.y) / 2, opencl_rust_atan2_$P(a.y, 1 + a.x));
 }
 
 /* `a ** b`. Small whole powers use repeated squaring, so that i ** 2 is exactly -1. */
@@ -109,21 +109,21 @@ static bool $W_is_huge($W a) { return $W_larger_part(a) > 0x1p40f; }
 static $P $W_log_of_twice($W a) { return $W_log(a).x + log(($P)2); }
 
 static $W $W_asin($W a) {
-    if ($W_is_huge(a)) return ($W)(opencl_rust_angle_$P(a.x, fabs(a.y)), copysign($W_log_of_twice(a), a.y));
+    if ($W_is_huge(a)) return ($W)(opencl_rust_atan2_$P(a.x, fabs(a.y)), copysign($W_log_of_twice(a), a.y));
     $W low = $W_sqrt(($W)(1 - a.x, -a.y)), high = $W_sqrt(($W)(1 + a.x, a.y));
-    return ($W)(opencl_rust_angle_$P(a.x, low.x * high.x - low.y * high.y), asinh(low.x * high.y - low.y * high.x));
+    return ($W)(opencl_rust_atan2_$P(a.x, low.x * high.x - low.y * high.y), asinh(low.x * high.y - low.y * high.x));
 }
 
 static $W $W_acos($W a) {
-    if ($W_is_huge(a)) return ($W)(opencl_rust_angle_$P(fabs(a.y), a.x), copysign($W_log_of_twice(a), -a.y));
+    if ($W_is_huge(a)) return ($W)(opencl_rust_atan2_$P(fabs(a.y), a.x), copysign($W_log_of_twice(a), -a.y));
     $W low = $W_sqrt(($W)(1 - a.x, -a.y)), high = $W_sqrt(($W)(1 + a.x, a.y));
-    return ($W)(2 * opencl_rust_angle_$P(low.x, high.x), asinh(high.x * low.y - high.y * low.x));
+    return ($W)(2 * opencl_rust_atan2_$P(low.x, high.x), asinh(high.x * low.y - high.y * low.x));
 }
 
 static $W $W_acosh($W a) {
-    if ($W_is_huge(a)) return ($W)($W_log_of_twice(a), opencl_rust_angle_$P(a.y, a.x));
+    if ($W_is_huge(a)) return ($W)($W_log_of_twice(a), opencl_rust_atan2_$P(a.y, a.x));
     $W low = $W_sqrt(($W)(a.x - 1, a.y)), high = $W_sqrt(($W)(a.x + 1, a.y));
-    return ($W)(asinh(low.x * high.x + low.y * high.y), 2 * opencl_rust_angle_$P(low.y, high.x));
+    return ($W)(asinh(low.x * high.x + low.y * high.y), 2 * opencl_rust_atan2_$P(low.y, high.x));
 }
 
 static $W $W_atanh($W a) {
@@ -134,7 +134,7 @@ static $W $W_atanh($W a) {
         angle = 2 * acos(($P)0);
     } else {
         real = distance < 0x1p-40f ? (log(($P)2) - log(distance)) / 2 : log1p(4 * x / distance / distance) / 4;
-        angle = opencl_rust_angle_$P(2 * y, (1 - x) * (1 + x) - y * y);
+        angle = opencl_rust_atan2_$P(2 * y, (1 - x) * (1 + x) - y * y);
     }
     return ($W)(copysign(real, a.x), copysign(angle / 2, a.y));
 }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 const MAX_NAMES: usize = 6;
 
 template!(ELEMENTS = "elements.cl";
-    names: &["locate", "element", "four_in_row", "aligned_four", "four_from", "load_run"]);
+    names: &["locate", "element", "four_in_row", "aligned_four", "four_elements", "load_elements"]);
 
 /// A kernel template, with the fused operations and the macros that specialize it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub struct KernelKey {
     /// A template that is put before the main one, and is chosen for each key, such as the reducer of a reduction.
     pub plugin: Option<&'static Template>,
     /// C that a user has written. It is put before the prelude, so that the prelude's macros cannot affect it.
-    pub users_text: String,
+    pub user_code: String,
     /// The macros that are defined for the template: each name, and its value.
     definitions: SmallVec<[(&'static str, MacroValue); 4]>,
 }
@@ -51,7 +51,7 @@ impl KernelKey {
             registers: None,
             stages: Vec::new(),
             plugin: None,
-            users_text: String::new(),
+            user_code: String::new(),
             definitions: SmallVec::new(),
         }
     }
@@ -78,7 +78,7 @@ impl KernelKey {
     /// Whether any C in the program comes from a user.
     pub fn has_user_code(&self) -> bool {
         let mut instructions = self.bodies().flat_map(|body| &body.instructions);
-        !self.users_text.is_empty()
+        !self.user_code.is_empty()
             || instructions
                 .any(|instruction| matches!(instruction.formula, Formula::UserExpression(_)))
     }

@@ -3,7 +3,7 @@
 //! 1. `arithmetic.cl`, the helpers that any code may call.
 //! 2. The function of each fused body, with any user's expressions: `value.rs`.
 //! 3. Any other C of the user's.
-//! 4. `NAME`, `GROUP` and the prelude, `common.cl`.
+//! 4. `NAME`, `GROUP_SIZE` and the prelude, `common.cl`.
 //! 5. The stages, if several kernels share a launch: `stages.rs`.
 //! 6. The key's macros, the access to its body's elements (`addressing.rs`), and its templates.
 
@@ -20,8 +20,8 @@ impl KernelKey {
         if self.bodies().next().is_some() {
             source += &value::functions(self.bodies());
         }
-        source += &self.users_text;
-        source += &format!("#define NAME {}\n#define GROUP {group}\n", self.name());
+        source += &self.user_code;
+        source += &format!("#define NAME {}\n#define GROUP_SIZE {group}\n", self.name());
         source
             + include_str!("common.cl")
             + &stages::source(&self.stages, group)

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::cl::base::Numeric;
-use crate::cl::program::{Kind, source};
+use crate::cl::program::{TokenKind, source};
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Checked, DType};
 
@@ -106,12 +106,12 @@ impl Tokens {
         let (mut depth, mut braces) = (0usize, 0usize);
         let mut follows_dot = false;
         let mut count = 0;
-        for source::Token { kind, start, text: bytes } in source::tokens(text.as_bytes()) {
+        for source::SourceToken { kind, start, text: bytes } in source::tokens(text.as_bytes()) {
             let token = String::from_utf8_lossy(bytes).into_owned();
             let is_open_comment = token.starts_with("/*") && !token[2..].ends_with("*/");
             let is_stray = match (kind, bytes) {
-                (Kind::Literal, [b'\'', _, .., b'\'']) => false,
-                (Kind::Literal, _) | (_, [b'\\' | 0, ..]) => true,
+                (TokenKind::Literal, [b'\'', _, .., b'\'']) => false,
+                (TokenKind::Literal, _) | (_, [b'\\' | 0, ..]) => true,
                 (_, [b';' | b'{']) => form == Form::Expression,
                 (_, [b'}']) => braces == 0,
                 (_, [b'#', ..]) => {
@@ -127,7 +127,7 @@ impl Tokens {
                     char::from(bytes[0])
                 );
             }
-            if matches!(kind, Kind::Space | Kind::LineEnd) {
+            if matches!(kind, TokenKind::Space | TokenKind::LineEnd) {
                 tokens.push(UserToken::Other(if token.starts_with('/') {
                     " ".into()
                 } else {
@@ -156,12 +156,12 @@ impl Tokens {
             }
             let is_member = std::mem::replace(&mut follows_dot, token == ".");
             tokens.push(match kind {
-                Kind::Number if is_float_literal(&token) => UserToken::Float(token),
-                Kind::Number => UserToken::Integer(token),
-                Kind::Word if inputs.contains(&&*token) && !is_called && !is_member => {
+                TokenKind::Number if is_float_literal(&token) => UserToken::Float(token),
+                TokenKind::Number => UserToken::Integer(token),
+                TokenKind::Word if inputs.contains(&&*token) && !is_called && !is_member => {
                     UserToken::Input(token)
                 }
-                Kind::Word => UserToken::Word(token),
+                TokenKind::Word => UserToken::Word(token),
                 _ => UserToken::Other(token),
             });
         }
@@ -247,7 +247,7 @@ impl Tokens {
     }
 
     /// Whether the text uses the input called `input`.
-    pub fn names(&self, input: &str) -> bool {
+    pub fn uses_input(&self, input: &str) -> bool {
         self.0.iter().any(|token| matches!(token, UserToken::Input(name) if name == input))
     }
 

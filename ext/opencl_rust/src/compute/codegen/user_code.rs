@@ -14,7 +14,7 @@ pub struct UserCode {
 }
 
 /// The C that is generated from a [`UserCode`].
-pub struct Written {
+pub struct GeneratedCode {
     /// The definitions that must come before `expression`. A program includes each distinct definition once.
     pub definitions: Vec<String>,
     /// The C expression for the value, in terms of the renamed inputs.
@@ -47,7 +47,7 @@ impl UserCode {
 
     /// Generates the C. `inputs` has the name and C type of each input, and `result` is the C type that a function body
     /// returns. See [`Tokens::to_c`] for `doubles`.
-    pub fn write(mut self, inputs: &[(&str, &str)], result: &str, doubles: bool) -> Written {
+    pub fn write(mut self, inputs: &[(&str, &str)], result: &str, doubles: bool) -> GeneratedCode {
         let mut definitions = Vec::new();
         if let Some(mut preamble) = self.preamble {
             let (prefix, names) = (prefix_for(&preamble.to_c(doubles)), preamble.defined_names());
@@ -71,6 +71,6 @@ impl UserCode {
         }
         let expression = format!("({text}\n)");
         definitions.insert(0, tokens::helpers(&(definitions.concat() + &expression)).into());
-        Written { definitions, expression }
+        GeneratedCode { definitions, expression }
     }
 }

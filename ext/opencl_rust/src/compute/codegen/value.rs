@@ -14,7 +14,7 @@
 use crate::compute::graph::{
     Body, BodyParameter, BodyValue, Formula, Instruction, Role, Types, UserExpression,
 };
-use crate::compute::model::dtype::{self, in_c};
+use crate::compute::model::dtype::{self, c_type};
 use crate::compute::model::{DType, Operation};
 
 /// The C function of each body, after all the helpers that they call. Each function's name ends in its body's index.
@@ -68,7 +68,7 @@ fn function(
                 format!("{name}({})", operands.join(", "))
             }
         };
-        let result = in_c(instruction.types.result);
+        let result = c_type(instruction.types.result);
         statements +=
             &format!("    {result} step{index} = {};\n", rounded(&code, instruction.types));
     }
@@ -76,12 +76,12 @@ fn function(
     let mut declared: Vec<_> =
         parameters.filter_map(|(index, parameter)| declare(index, parameter)).collect();
     for (index, result) in body.results.iter().enumerate().skip(1) {
-        declared.push(format!("{} *result{index}", in_c(body.type_of(*result))));
+        declared.push(format!("{} *result{index}", c_type(body.type_of(*result))));
         statements += &format!("    *result{index} = {};\n", variable(*result));
     }
     format!(
         "static inline __attribute__((always_inline)) {} opencl_rust_value{number}({}) {{\n{statements}    return {};\n}}\n",
-        in_c(body.type_of(body.results[0])),
+        c_type(body.type_of(body.results[0])),
         parameter_list(&declared),
         variable(body.results[0])
     )
@@ -97,7 +97,7 @@ fn rounded(code: &str, Types { work, result }: Types) -> String {
         (_, DType::Half) => format!("opencl_rust_to_half({code})"),
         // OpenCL C has no cast between vector types.
         (DType::DoubleComplex, DType::Complex) => format!("convert_float2({code})"),
-        _ => format!("({})({code})", in_c(result)),
+        _ => format!("({})({code})", c_type(result)),
     }
 }
 
@@ -135,8 +135,8 @@ fn declare(index: usize, parameter: &BodyParameter) -> Option<String> {
     let dtype = parameter.dtype;
     match parameter.role {
         Role::Output(_) => None,
-        Role::Table => Some(format!("global {} *given{index}", dtype::stored_in_c(dtype))),
-        _ => Some(format!("{} given{index}", in_c(dtype))),
+        Role::Table => Some(format!("global {} *given{index}", dtype::c_storage_type(dtype))),
+        _ => Some(format!("{} given{index}", c_type(dtype))),
     }
 }
 
@@ -146,15 +146,15 @@ fn parameter_list(declared: &[String]) -> String {
 
 /// Fills in the placeholders `$W`, `$P` and `$U`, which follow from the working type.
 fn with_types(code: &str, work: DType) -> String {
-    let code = code.replace("$W", in_c(work)).replace("$P", in_c(work.part()));
-    code.replace("$U", in_c(dtype::wrapping(work)))
+    let code = code.replace("$W", c_type(work)).replace("$P", c_type(work.part()));
+    code.replace("$U", c_type(dtype::wrapping_type(work)))
 }
 
 /// An operation's C with all its `$` placeholders filled in.
 fn fill_in(operation: &Operation, instruction: &Instruction, body: &Body) -> String {
     let work = instruction.types.work;
     let mut code = with_types(operation.code(work), work);
-    code = code.replace("$T", in_c(instruction.types.result)).replace("$F", operation.name);
+    code = code.replace("$T", c_type(instruction.types.result)).replace("$F", operation.name);
     for ((digit, letter), slot) in ('0'..='9').zip('a'..).zip(&instruction.operands) {
         let operand = variable(*slot);
         code = code.replace(&format!("${digit}"), &operand);
@@ -165,8 +165,8 @@ fn fill_in(operation: &Operation, instruction: &Instruction, body: &Body) -> Str
 
 /// The C that converts the variable `value` between two element types.
 fn converted(value: &str, from: DType, to: DType) -> String {
-    let target = in_c(to);
-    let part = in_c(to.part());
+    let target = c_type(to);
+    let part = c_type(to.part());
     match (from.is_complex(), to.is_complex()) {
         (true, _) if to == DType::Bool => format!("({value}.x != 0 || {value}.y != 0)"),
         _ if to == DType::Bool => format!("({value} != 0)"),
@@ -186,8 +186,8 @@ fn expression_function(
 ) -> String {
     let operands = expression.names.iter().zip(&instruction.operands);
     let declared: Vec<_> =
-        operands.map(|(name, slot)| format!("{} {name}", in_c(body.type_of(*slot)))).collect();
-    let result = in_c(instruction.types.result);
+        operands.map(|(name, slot)| format!("{} {name}", c_type(body.type_of(*slot)))).collect();
+    let result = c_type(instruction.types.result);
     format!(
         "{result} {name}({}) {{ return ({result})(\n#line 1 \"expression\"\n{}\n); }}\n",
         parameter_list(&declared),

@@ -13,8 +13,8 @@ use crate::compute::error::Result;
 use crate::compute::gradients::tape::{TrackedOperand, Variable};
 use crate::compute::model::methods::{self, ADD, DIVIDE, MULTIPLY, POWER, SUBTRACT};
 use crate::compute::model::{Method, dtype};
-use crate::compute::ops::elementwise::{Side, makers};
-use crate::compute::programs::launcher::lost;
+use crate::compute::ops::elementwise::{ReceiverSide, creation};
+use crate::compute::programs::launcher::broken_plan;
 use std::ptr;
 
 /// The binary operators, from the lowest precedence to the highest.
@@ -62,12 +62,14 @@ impl FormulaEvaluator<'_> {
         match word {
             "g" => Ok(self.upstream.into()),
             "y" => Ok(self.result.into()),
-            "a" | "b" => self.operands.get(usize::from(word == "b")).cloned().map_or_else(lost, Ok),
+            "a" | "b" => {
+                self.operands.get(usize::from(word == "b")).cloned().map_or_else(broken_plan, Ok)
+            }
             _ if self.consume('(') => self.call(word),
             _ => match (word.parse::<i128>(), word.parse::<f64>()) {
                 (Ok(whole), _) => Ok(whole.into()),
                 (_, Ok(float)) => Ok(float.into()),
-                _ => lost(),
+                _ => broken_plan(),
             },
         }
     }
@@ -96,7 +98,7 @@ impl FormulaEvaluator<'_> {
             },
             (_, [only]) => self.variable(only)?.unary(method_named(name)?).map(Into::into),
             (_, [left, right]) => self.binary(method_named(name)?, left.clone(), right.clone()),
-            _ => lost(),
+            _ => broken_plan(),
         }
     }
 
@@ -113,23 +115,24 @@ impl FormulaEvaluator<'_> {
             [Some(left), Some(right)] if ptr::eq(method, &SUBTRACT) => Ok((left - right).into()),
             [_, Some(1.0)] if ptr::eq(method, &POWER) => Ok(left),
             [Some(_), None] => {
-                self.variable(&right)?.binary(method, Side::Right, &left).map(Into::into)
+                self.variable(&right)?.binary(method, ReceiverSide::Right, &left).map(Into::into)
             }
-            _ => self.variable(&left)?.binary(method, Side::Left, &right).map(Into::into),
+            _ => self.variable(&left)?.binary(method, ReceiverSide::Left, &right).map(Into::into),
         }
     }
 
     /// The operand as a variable. A number becomes an array of one element.
     fn variable(&self, argument: &TrackedOperand) -> Result<Variable> {
         let Some(number) = argument.operand.number() else {
-            return argument.variable().map_or_else(lost, Ok);
+            return argument.variable().map_or_else(broken_plan, Ok);
         };
         let result = &self.result.array;
-        makers::full(&result.engine, &[1], number, dtype::computed(result.dtype())).map(Into::into)
+        creation::full(&result.engine, &[1], number, dtype::compute_type(result.dtype()))
+            .map(Into::into)
     }
 }
 
 fn method_named(name: &str) -> Result<&'static Method> {
-    let mut all = [methods::UNARY, methods::BINARY, methods::FOR_SLOPES].into_iter().flatten();
-    all.find(|method| method.operation.name == name).copied().map_or_else(lost, Ok)
+    let mut all = [methods::UNARY, methods::BINARY, methods::FOR_DERIVATIVES].into_iter().flatten();
+    all.find(|method| method.operation.name == name).copied().map_or_else(broken_plan, Ok)
 }

@@ -8,13 +8,13 @@ use crate::compute::gradients::tape::{Backward, TrackedOperand, Variable, record
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::{ADD, DIVIDE, EXP, MULTIPLY, NEGATE, SQRT, SUBTRACT};
 use crate::compute::model::{DType, Method};
-use crate::compute::ops::elementwise::{self, Side, choose, makers};
+use crate::compute::ops::elementwise::{self, ReceiverSide, choose, creation};
 
 /// Defines a method of `Variable` for each of these binary operators, with the receiver on the left.
 macro_rules! binary_methods {
     ($($name:ident: $method:ident),+) => {$(
         pub fn $name(&self, other: impl Into<TrackedOperand>) -> Result<Self> {
-            self.binary(&$method, Side::Left, &other.into())
+            self.binary(&$method, ReceiverSide::Left, &other.into())
         }
     )+};
 }
@@ -36,7 +36,7 @@ fn operand_gradient(
     back: &Backward,
     operands: &[TrackedOperand],
 ) -> Result<Option<Variable>> {
-    let Some(formula) = method.slopes.get(position) else {
+    let Some(formula) = method.derivatives.get(position) else {
         fault!(Type, "{} has no gradient; see detach and gpu.custom_gradient", method.ruby);
     };
     FormulaEvaluator { formula, upstream: back.upstream, result: back.result, operands }.evaluate()
@@ -48,7 +48,7 @@ impl Variable {
 
     /// Applies an elementwise function or unary operator.
     pub fn unary(&self, method: &'static Method) -> Result<Self> {
-        let result = elementwise::unary(method, &self.array)?.following_a_product();
+        let result = elementwise::unary(method, &self.array)?.offer_as_epilogue();
         record(&[self], result, move |back, _| {
             operand_gradient(method, 0, back, &[(&back.inputs[0]).into()])
         })
@@ -58,13 +58,13 @@ impl Variable {
     pub fn binary(
         &self,
         method: &'static Method,
-        side: Side,
+        side: ReceiverSide,
         other: &TrackedOperand,
     ) -> Result<Self> {
         let result = elementwise::binary(method, self.array.clone(), side, &other.operand)?;
         let (variable, number) = (other.variable(), other.operand.number());
         let inputs = Vec::from_iter(std::iter::once(self).chain(&variable));
-        record(&inputs, result.following_a_product(), move |back, input| {
+        record(&inputs, result.offer_as_epilogue(), move |back, input| {
             let other = number.map_or_else(|| (&back.inputs[1]).into(), TrackedOperand::from);
             let operands = side.arrange((&back.inputs[0]).into(), other);
             operand_gradient(method, side.arrange(0, 1)[input], back, &operands)
@@ -83,7 +83,7 @@ impl Variable {
         // The mask is an input so that the tape saves it. It also fills the input slot of a branch that is a number.
         let [chosen, other] =
             branches.map(|branch| branch.variable().unwrap_or_else(|| mask.clone()));
-        record(&[&chosen, &other, &mask], result.following_a_product(), |back, input| {
+        record(&[&chosen, &other, &mask], result.offer_as_epilogue(), |back, input| {
             let mask = &back.inputs[2].array;
             match input {
                 0 => Self::choose(mask, back.upstream, 0).map(Some),
@@ -113,7 +113,7 @@ impl Variable {
 
     /// A copy of the type `dtype`, even if the array already has that type.
     pub fn astype(&self, dtype: DType) -> Result<Self> {
-        self.straight_through(elementwise::astype(&self.array, dtype)?.following_a_product())
+        self.straight_through(elementwise::astype(&self.array, dtype)?.offer_as_epilogue())
     }
 
     /// The array itself if it has the type `dtype`, and else a converted copy.
@@ -133,6 +133,6 @@ impl Variable {
 
     /// An untracked array of the same shape and type, filled with `number`.
     pub fn full_like(&self, number: Number) -> Result<Self> {
-        makers::full(&self.array.engine, self.shape(), number, self.array.dtype()).map(Self::from)
+        creation::full(&self.array.engine, self.shape(), number, self.array.dtype()).map(Self::from)
     }
 }

@@ -12,12 +12,12 @@ use crate::cl::base::Number;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::{Backward, Variable, record};
 use crate::compute::model::{Layout, Shape, shape};
-use crate::compute::ops::layers::correlation::{self, Steps};
-use crate::compute::ops::layers::{Convolution, Pool, pooling};
+use crate::compute::ops::layers::correlation::{self, WindowSteps};
+use crate::compute::ops::layers::{Conv2dOptions, PoolOptions, pooling};
 use crate::compute::ops::matmul;
 use crate::compute::ops::shapes::pad;
-use crate::compute::ops::signals::filters::{Filter, Method};
-use crate::compute::ops::signals::windows::{Mode, windows};
+use crate::compute::ops::signals::filters::{ConvolveMethod, Filter};
+use crate::compute::ops::signals::modes::{ConvolveMode, output_ranges};
 
 /// The height and width axes of a batch of images.
 const SPATIAL_AXES: [isize; 2] = [-2, -1];
@@ -28,7 +28,7 @@ const SWAP_BATCH_AND_CHANNELS: [usize; 5] = [0, 2, 1, 3, 4];
 impl Variable {
     /// Convolves images of the shape `[batch, channels, height, width]` with weights of the shape
     /// `[outputs, channels / groups, height, width]`. As in PyTorch, the weights are not flipped.
-    pub fn conv2d(&self, weights: &Self, convolution: Convolution) -> Result<Self> {
+    pub fn conv2d(&self, weights: &Self, convolution: Conv2dOptions) -> Result<Self> {
         let [images_shape, weights_shape] =
             convolution.grouped_shapes(&self.array, &weights.array)?;
         let grouped =
@@ -58,7 +58,7 @@ impl Variable {
 
     /// Cross-correlates `[groups, batch, channels, height, width]` with `[groups, outputs, channels, rows, columns]`,
     /// without padding. The result is `[batch, groups, outputs, windows down, windows across]`.
-    fn correlate(&self, weights: &Self, steps: Steps) -> Result<Self> {
+    fn correlate(&self, weights: &Self, steps: WindowSteps) -> Result<Self> {
         let result = correlation::correlate(&self.array, &weights.array, steps)?;
         record(&[self, weights], result, move |back, input| {
             if input == 0 { images_gradient(back, steps) } else { weights_gradient(back, steps) }
@@ -67,15 +67,15 @@ impl Variable {
     }
 
     /// The maximum of each window, taken as a gather so that the gradient goes to the element that was the largest.
-    pub fn max_pool2d(&self, pool: Pool) -> Result<Self> {
+    pub fn max_pool2d(&self, pool: PoolOptions) -> Result<Self> {
         let dense =
             self.straight_through(self.array.view_as_row_major(&Layout::dense(self.shape()))?)?;
-        dense.take_flat(pooling::addresses_of_largest(&dense.array, pool)?)
+        dense.take_flat(pooling::argmax_indices(&dense.array, pool)?)
     }
 
     /// The mean of each window. Padding counts towards the mean, as zeros.
-    pub fn avg_pool2d(&self, pool: Pool) -> Result<Self> {
-        let counts = pool.counts(&self.array, "avg_pool2d")?;
+    pub fn avg_pool2d(&self, pool: PoolOptions) -> Result<Self> {
+        let counts = pool.window_counts(&self.array, "avg_pool2d")?;
         let padded = self.padded(pool.padding)?;
         let layout = pooling::windows(padded.shape(), pool, counts);
         // The rule of a view cannot add up the gradients of an element that several windows share. That of a gather
@@ -94,8 +94,8 @@ impl Variable {
     /// last axes.
     pub fn convolve(&self, weights: &Self, filter: Filter, axes: Option<&[usize]>) -> Result<Self> {
         let result = match axes {
-            Some(axes) => filter.along(&self.array, axes)?,
-            None => filter.by_default(&self.array)?,
+            Some(axes) => filter.along_axes(&self.array, axes)?,
+            None => filter.along_default_axes(&self.array)?,
         };
         let (rank, mode) = (self.array.rank(), filter.mode);
         let last_axes = Vec::from_iter(rank - weights.array.rank()..rank);
@@ -115,15 +115,20 @@ impl Variable {
                 array.reshape(&[1, 1, shape::size(batch), rows, array.array.length(-1)])
             };
             as_channels(&full)?
-                .correlate(&as_channels(&signal)?, Steps::PLAIN)?
+                .correlate(&as_channels(&signal)?, WindowSteps::UNIT)?
                 .reshape(weights.shape())
                 .map(Some)
         })
     }
 
     /// Pads `self`, the part of a convolution that `mode` has kept, with zeros to the shape of the full convolution.
-    fn as_full_convolution(&self, signal: &Self, weights: &Self, mode: Mode) -> Result<Self> {
-        let kept = windows(signal.shape(), weights.shape(), mode)?;
+    fn as_full_convolution(
+        &self,
+        signal: &Self,
+        weights: &Self,
+        mode: ConvolveMode,
+    ) -> Result<Self> {
+        let kept = output_ranges(signal.shape(), weights.shape(), mode)?;
         let mut axes = (-(kept.len() as isize)..0).zip(kept);
         axes.try_fold(self.clone(), |part, (axis, kept)| {
             let full = signal.array.length(axis) + weights.array.length(axis) - 1;
@@ -137,15 +142,22 @@ impl Variable {
         let flipped =
             (0..count as isize).try_fold(weights.clone(), |weights, axis| weights.reverse(axis))?;
         let types = matmul::types_for(&self.array, &(&flipped.array).into());
-        let filter =
-            Filter { weights: &flipped.array, types, mode: Mode::Valid, method: Method::Auto };
+        let filter = Filter {
+            weights: &flipped.array,
+            types,
+            mode: ConvolveMode::Valid,
+            method: ConvolveMethod::Auto,
+        };
         self.convolve(&flipped, filter, Some(&Vec::from_iter(rank - count..rank)))
     }
 }
 
 /// The gradient of a correlation's images (a transposed convolution). The upstream gradient is spread out by the
 /// stride, padded with zeros, and correlated with the flipped weights.
-fn images_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
+fn images_gradient(
+    back: &Backward,
+    WindowSteps { stride, dilation }: WindowSteps,
+) -> Result<Variable> {
     let (images, weights) = (&back.inputs[0].array, &back.inputs[1]);
     let upstream = back.upstream.permute(&[1, 0, 2, 3, 4])?;
     let reach =
@@ -165,12 +177,15 @@ fn images_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Result
         upstream.embed_in_zeros(&shape, layout)?
     };
     let flipped = weights.reverse(-1)?.reverse(-2)?.permute(&SWAP_BATCH_AND_CHANNELS)?;
-    spread.correlate(&flipped, Steps { stride: [1, 1], dilation })?.permute(&[1, 0, 2, 3, 4])
+    spread.correlate(&flipped, WindowSteps { stride: [1, 1], dilation })?.permute(&[1, 0, 2, 3, 4])
 }
 
 /// The gradient of a correlation's weights: the images correlated with the upstream gradient. The batch and channel
 /// axes swap roles, and so do the stride and the dilation.
-fn weights_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Result<Variable> {
+fn weights_gradient(
+    back: &Backward,
+    WindowSteps { stride, dilation }: WindowSteps,
+) -> Result<Variable> {
     let (upstream, weights) = (back.upstream.permute(&[1, 2, 0, 3, 4])?, &back.inputs[1].array);
     let mut images = back.inputs[0].permute(&SWAP_BATCH_AND_CHANNELS)?;
     for (spatial, axis) in SPATIAL_AXES.into_iter().enumerate() {
@@ -180,6 +195,6 @@ fn weights_gradient(back: &Backward, Steps { stride, dilation }: Steps) -> Resul
         images = images.slice(axis, 0..used)?;
     }
     images
-        .correlate(&upstream, Steps { stride: dilation, dilation: stride })?
+        .correlate(&upstream, WindowSteps { stride: dilation, dilation: stride })?
         .permute(&[1, 2, 0, 3, 4])
 }

@@ -10,8 +10,8 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::Variable;
 use crate::compute::model::{Layout, shape};
-use crate::compute::ops::indexing::gather::{self, Trust};
-use crate::compute::ops::indexing::{Listed, scatter_add};
+use crate::compute::ops::indexing::gather::{self, IndexMode};
+use crate::compute::ops::indexing::{AdvancedIndex, scatter_add};
 use crate::compute::ops::notation::arange;
 use crate::compute::ops::scan::select;
 
@@ -26,7 +26,7 @@ impl Variable {
 
     /// Gathers the elements at `addresses`, which the library has computed and so does not check.
     pub fn take_flat(&self, addresses: Array) -> Result<Self> {
-        self.record_gather(self.array.flat()?.pick(&addresses, 0)?, addresses)
+        self.record_gather(self.array.flat()?.take_clamped(&addresses, 0)?, addresses)
     }
 
     /// Scatter-add into zeros: returns an array of `shape` that has, at each address, the sum of the elements of `self`
@@ -39,16 +39,16 @@ impl Variable {
     }
 
     /// Gathers by lists of indices. `listed` must describe the selection from a dense row-major array of this shape.
-    pub fn gather(&self, listed: Listed, trust: Trust) -> Result<Self> {
+    pub fn gather(&self, listed: AdvancedIndex, trust: IndexMode) -> Result<Self> {
         let source = self.array.view_as_row_major(&Layout::dense(self.shape()))?;
         let mut moved = listed.clone();
         moved.layout.advance(source.layout.offset, 1);
         let result = gather::gather(&source, moved, trust)?;
-        self.record_gather(result, gather::listed_addresses(&self.array.engine, listed)?)
+        self.record_gather(result, gather::selected_addresses(&self.array.engine, listed)?)
     }
 
     /// NumPy's `take_along_axis`. `trust` tells whether the indices may go unchecked.
-    pub fn take_along(&self, indices: Array, axis: usize, trust: Trust) -> Result<Self> {
+    pub fn take_along(&self, indices: Array, axis: usize, trust: IndexMode) -> Result<Self> {
         let result = gather::take_along(&self.array, indices.clone(), axis, trust)?;
         if !self.is_tracked() {
             return Ok(result.into());

@@ -5,15 +5,15 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::Variable;
 use crate::compute::model::DType;
-use crate::compute::ops::elementwise::makers;
-use crate::compute::ops::indexing::gather::Trust;
+use crate::compute::ops::elementwise::creation;
+use crate::compute::ops::indexing::gather::IndexMode;
 
 impl Variable {
     /// Gathers the elements at `indices`, as `sort_index` and `argmax` return them: along `axis`, or flat indices if
     /// there is no axis.
     pub fn take_in_order(&self, indices: Array, axis: Option<usize>) -> Result<Self> {
         match axis {
-            Some(axis) => self.take_along(indices, axis, Trust::Full),
+            Some(axis) => self.take_along(indices, axis, IndexMode::Clamp),
             None => self.take_flat(indices),
         }
     }
@@ -39,16 +39,17 @@ impl Variable {
             lanes.array.equals(&lanes.array)?.count(&[-1])?.cast(engine.widest_float())?
         } else {
             let length = Number::Int(lanes.array.length(-1) as i128);
-            makers::full(engine, &vec![1; last + 1], length, engine.widest_float())?
+            creation::full(engine, &vec![1; last + 1], length, engine.widest_float())?
         };
         let interpolate = |percent: &f64| {
             let position = counts.minus(1)?.maximum(0)?.times(*percent)?.over(100)?;
             let fraction = position.minus(position.floor()?)?;
             let lower = position.cast(DType::Long)?;
-            let at_rank =
-                |rank: &Array| lanes.take_along(order.pick_along(rank, -1)?, last, Trust::Full);
+            let at_rank = |rank: &Array| {
+                lanes.take_along(order.take_along_clamped(rank, -1)?, last, IndexMode::Clamp)
+            };
             at_rank(&lower)?
-                .times(fraction.taken_from(1)?)?
+                .times(fraction.subtracted_from(1)?)?
                 .plus(at_rank(&lower.plus(fraction.greater(0)?)?)?.times(fraction)?)
         };
         let results = percents.iter().map(interpolate).collect::<Result<Vec<_>>>()?;

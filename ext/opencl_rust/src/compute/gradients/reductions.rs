@@ -4,11 +4,11 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::{Backward, TrackedOperand, Variable};
 use crate::compute::model::reduction::{MEAN, SUM};
-use crate::compute::model::{Kind, Reduction, Shape, shape};
-use crate::compute::ops::indexing::gather::Trust;
+use crate::compute::model::{Reduction, ReductionKind, Shape, shape};
+use crate::compute::ops::indexing::gather::IndexMode;
 use crate::compute::ops::notation::arange;
 use crate::compute::ops::reduce::Axes;
-use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::scan::{self, ScanKind};
 use crate::compute::ops::statistics::nan;
 
 impl Variable {
@@ -34,11 +34,11 @@ impl Variable {
         self.with_gradient(result, move |back| {
             let (input, upstream) = (&back.inputs[0], back.upstream);
             let gradient = match reduction.kind {
-                Kind::Extreme(_) => return extreme_gradient(back, &axes),
-                Kind::Mean => {
+                ReductionKind::Extreme(_) => return extreme_gradient(back, &axes),
+                ReductionKind::Mean => {
                     upstream.as_floats()?.divide_by_count(input.reduced_count(&axes, skips_nan)?)?
                 }
-                Kind::Product => upstream
+                ReductionKind::Product => upstream
                     .times(input.replace_skipped_nans(1, skips_nan)?.products_of_others(&axes)?)?,
                 _ => upstream.clone(),
             };
@@ -96,13 +96,13 @@ impl Variable {
     fn exclusive_cumprod(&self) -> Result<Self> {
         let length = self.array.length(-1);
         self.slice(-1, 0..length - 1)?
-            .accumulate(Running::Product, Some(self.array.rank() - 1))?
+            .accumulate(ScanKind::Product, Some(self.array.rank() - 1))?
             .pad_along(-1, [1, 0], 1)
     }
 
     /// A scan (cumulative sum, product, minimum or maximum) along `axis`, or else through all elements in row-major
     /// order.
-    pub fn accumulate(&self, running: Running, axis: Option<usize>) -> Result<Self> {
+    pub fn accumulate(&self, running: ScanKind, axis: Option<usize>) -> Result<Self> {
         let Some(axis) = axis.or((self.array.rank() == 1).then_some(0)) else {
             return match self.is_tracked() {
                 true => self.flat()?.accumulate(running, Some(0))?.reshape(self.shape()),
@@ -112,15 +112,15 @@ impl Variable {
         let result = scan::accumulate(&self.array, running, Some(axis))?;
         let along = axis as isize;
         match running {
-            Running::Sum => self.with_gradient(result, move |back| {
+            ScanKind::Sum => self.with_gradient(result, move |back| {
                 back.upstream.reverse(along)?.accumulate(running, Some(axis))?.reverse(along)
             }),
-            Running::Product => {
+            ScanKind::Product => {
                 self.with_gradient(result, move |back| cumprod_gradient(back, along))
             }
             _ if !self.is_tracked() || result.size() == 0 => Ok(result.into()),
             _ => self
-                .take_along(self.running_extreme_indices(&result, axis)?, axis, Trust::Full)?
+                .take_along(self.running_extreme_indices(&result, axis)?, axis, IndexMode::Clamp)?
                 .straight_through(result),
         }
     }
@@ -132,7 +132,7 @@ impl Variable {
         let indices =
             arange(&array.engine, array.shape()[axis])?.with_trailing_axes(array.rank() - 1 - axis);
         let is_source = array.equals(extremes)?.or(array.is_nan()?)?;
-        scan::accumulate(&is_source.choose(indices, 0)?, Running::Max, Some(axis))
+        scan::accumulate(&is_source.choose(indices, 0)?, ScanKind::Max, Some(axis))
     }
 }
 

@@ -5,12 +5,12 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::{Variable, record};
 use crate::compute::model::{Layout, Shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::indexing::{Selection, assign};
 use crate::compute::ops::notation::arange;
 use crate::compute::ops::shapes::pad::{self, Padding};
 use crate::compute::ops::shapes::{self, join};
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 use std::ops::Range;
 
 impl Variable {
@@ -103,7 +103,7 @@ impl Variable {
     /// zeros elsewhere.
     pub fn embed_in_zeros(&self, shape: &[usize], layout: Layout) -> Result<Self> {
         let array = &self.array;
-        let zeros = makers::full(&array.engine, shape, Number::Int(0), array.dtype())?;
+        let zeros = creation::full(&array.engine, shape, Number::Int(0), array.dtype())?;
         assign::assign(&zeros, Selection::View(layout.clone()), &array.into())?;
         self.with_gradient(zeros, move |back| back.upstream.view(layout.clone()))
     }
@@ -153,7 +153,7 @@ impl Variable {
     /// Joins at least one array along an existing `axis`.
     pub fn concatenate(pieces: &[Self], axis: usize) -> Result<Self> {
         let arrays = Vec::from_iter(pieces.iter().map(|piece| piece.array.clone()));
-        let Some((first, others)) = arrays.split_first() else { return lost() };
+        let Some((first, others)) = arrays.split_first() else { return broken_plan() };
         let result = join::concatenate(first, others, axis)?;
         let ends = arrays.iter().scan(0, |end, array| {
             let start = std::mem::replace(end, *end + array.shape()[axis]);
@@ -181,7 +181,7 @@ impl Variable {
     pub fn roll(&self, cut: usize, axis: isize) -> Result<Self> {
         let [before, after] = self.array.split(axis, cut);
         let rest = after.length(axis);
-        self.with_gradient(after.followed_by(&before, axis)?, move |back| {
+        self.with_gradient(after.concatenate(&before, axis)?, move |back| {
             back.upstream.roll(rest, axis)
         })
     }

@@ -6,7 +6,7 @@ use crate::compute::error::Result;
 use crate::compute::gradients::tape::{TrackedOperand, Variable};
 use crate::compute::model::reduction::MEAN;
 use crate::compute::ops::reduce::Axes;
-use crate::compute::ops::statistics::{Along, exponentials};
+use crate::compute::ops::statistics::{ReducedAxes, exponentials};
 
 impl Variable {
     /// `(x - mean) / (count - ddof)`, which is half the derivative of the variance. A skipped NaN gets 0.
@@ -89,8 +89,8 @@ impl Variable {
     }
 
     /// Describes a reduction along `axes` that keeps them.
-    fn along(&self, axes: &[isize]) -> Along {
-        Along::new(&self.array, &Axes::kept(&self.array, axes))
+    fn along(&self, axes: &[isize]) -> ReducedAxes {
+        ReducedAxes::new(&self.array, &Axes::kept(&self.array, axes))
     }
 
     /// Records the gradient of the covariance matrix `forward`. The observations of each variable lie along `axis`,

@@ -17,7 +17,7 @@
 
 use crate::compute::graph::{
     Body, BodyParameter, BodyValue, Formula, Instruction, Node, Op, Role, Schedule,
-    ScheduledKernel, Spacing, Term, Types,
+    ScheduledKernel, Spacing, TermOf, Types,
 };
 use crate::compute::model::operations::CAST;
 use crate::compute::model::{DType, Generator, Layout, Shape, Strides};
@@ -125,17 +125,17 @@ impl Lowering<'_> {
             Some(layout) => layout.compose_view(node.domain(), view)?,
             None => Layout::point(0),
         };
-        let earlier_numbers = node.operands[..position].iter().filter_map(Term::number_bytes);
+        let earlier_numbers = node.operands[..position].iter().filter_map(TermOf::number_bytes);
         let number = node.first_number + earlier_numbers.count();
         let (kind, data) = match term {
-            Term::Elements(elements) if self.schedule.node(elements.value).is_some() => {
+            TermOf::Elements(elements) if self.schedule.node(elements.value).is_some() => {
                 return self.node(elements.value, Layout { offset, strides, shape });
             }
-            Term::Elements(elements) => (OperandKind::Input, elements.value),
-            Term::Table(elements) => (OperandKind::Table, elements.value),
-            Term::Number(..) => (OperandKind::Number, number),
-            Term::Draws(generator, ..) => (OperandKind::Draws(generator), number),
-            Term::Iota(_) => (OperandKind::Iota, 0),
+            TermOf::Elements(elements) => (OperandKind::Input, elements.value),
+            TermOf::Table(elements) => (OperandKind::Table, elements.value),
+            TermOf::Number(..) => (OperandKind::Number, number),
+            TermOf::Draws(generator, ..) => (OperandKind::Draws(generator), number),
+            TermOf::Iota(_) => (OperandKind::Iota, 0),
         };
         Some(self.parameter(KernelOperand { kind, data, dtype: term.dtype(), offset, strides }))
     }
@@ -224,7 +224,7 @@ impl<D> LoweredOf<D> {
     }
 
     fn add_array(&mut self, kind: OperandKind, data: D, layout: &Layout, dtype: DType) {
-        let strides = layout.stretched(self.shape.len());
+        let strides = layout.broadcast_strides(self.shape.len());
         self.operands.push(KernelOperand { kind, data, dtype, offset: layout.offset, strides });
     }
 

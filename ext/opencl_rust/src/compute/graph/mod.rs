@@ -22,6 +22,6 @@ pub use body::{
     UserExpression,
 };
 pub use lower::{LoweredOf, OperandKind};
-pub use node::{Graph, Node, Op, Term};
+pub use node::{Graph, Node, Op, TermOf};
 pub use rows::LaunchSharing;
 pub use schedule::{Schedule, ScheduledKernel};

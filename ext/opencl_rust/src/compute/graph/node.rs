@@ -15,13 +15,13 @@ pub type NumberBytes = [u8; 16];
 /// A view of a value: which value, and which of its elements. A value that is still pending is addressed as if it were
 /// stored row-major in the shape of its operation.
 #[derive(Clone)]
-pub struct Elements<V> {
+pub struct ElementsOf<V> {
     pub value: V,
     pub layout: Layout,
     pub dtype: DType,
 }
 
-impl<V> Elements<V> {
+impl<V> ElementsOf<V> {
     pub fn with_layout(&self, layout: Layout) -> Self
     where
         V: Clone,
@@ -31,28 +31,28 @@ impl<V> Elements<V> {
 
     /// The same view, with the reference to its value mapped by `rename`.
     #[inline]
-    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Elements<W> {
-        Elements { value: rename(&self.value), layout: self.layout.clone(), dtype: self.dtype }
+    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> ElementsOf<W> {
+        ElementsOf { value: rename(&self.value), layout: self.layout.clone(), dtype: self.dtype }
     }
 }
 
 /// An operand of an operation.
 #[derive(Clone)]
-pub enum Term<V> {
+pub enum TermOf<V> {
     /// A view of an array.
-    Elements(Elements<V>),
+    Elements(ElementsOf<V>),
     /// A scalar.
     Number(DType, NumberBytes),
     /// The index that the layout gives each element, as a `long`. No memory is read.
     Iota(Layout),
     /// A pointer to the start of the buffer of these elements, for the operation to index. The value must be stored
     /// before the operation runs, and so is never fused into it.
-    Table(Elements<V>),
+    Table(ElementsOf<V>),
     /// Random numbers: the bytes identify a stream, and the layout gives each element's index in that stream.
     Draws(&'static Generator, NumberBytes, Layout),
 }
 
-impl<V> Term<V> {
+impl<V> TermOf<V> {
     /// A scalar of `dtype`. A half is rounded to half precision and then passed as a float.
     pub fn number(dtype: DType, number: Number) -> Checked<Self> {
         let mut bytes = [0; 16];
@@ -76,7 +76,7 @@ impl<V> Term<V> {
     #[inline]
     pub fn layout(&self) -> Option<&Layout> {
         match self {
-            Self::Elements(Elements { layout, .. })
+            Self::Elements(ElementsOf { layout, .. })
             | Self::Iota(layout)
             | Self::Draws(_, _, layout) => Some(layout),
             Self::Number(..) | Self::Table(_) => None,
@@ -90,7 +90,7 @@ impl<V> Term<V> {
 
     /// The view of the value that the operand reads, if it reads one.
     #[inline]
-    pub fn elements(&self) -> Option<&Elements<V>> {
+    pub fn elements(&self) -> Option<&ElementsOf<V>> {
         match self {
             Self::Elements(elements) | Self::Table(elements) => Some(elements),
             _ => None,
@@ -109,8 +109,8 @@ impl<V> Term<V> {
     #[inline]
     pub fn dtype(&self) -> DType {
         match self {
-            Self::Elements(Elements { dtype, .. })
-            | Self::Table(Elements { dtype, .. })
+            Self::Elements(ElementsOf { dtype, .. })
+            | Self::Table(ElementsOf { dtype, .. })
             | Self::Number(dtype, _) => *dtype,
             Self::Iota(_) => DType::Long,
             Self::Draws(generator, ..) => generator.dtype,
@@ -119,13 +119,15 @@ impl<V> Term<V> {
 
     /// The same operand, with the reference to its value mapped by `rename`.
     #[inline]
-    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> Term<W> {
+    pub fn renamed<W>(&self, rename: impl FnOnce(&V) -> W) -> TermOf<W> {
         match self {
-            Self::Elements(elements) => Term::Elements(elements.renamed(rename)),
-            Self::Table(elements) => Term::Table(elements.renamed(rename)),
-            Self::Number(dtype, bytes) => Term::Number(*dtype, *bytes),
-            Self::Iota(layout) => Term::Iota(layout.clone()),
-            Self::Draws(generator, bytes, layout) => Term::Draws(generator, *bytes, layout.clone()),
+            Self::Elements(elements) => TermOf::Elements(elements.renamed(rename)),
+            Self::Table(elements) => TermOf::Table(elements.renamed(rename)),
+            Self::Number(dtype, bytes) => TermOf::Number(*dtype, *bytes),
+            Self::Iota(layout) => TermOf::Iota(layout.clone()),
+            Self::Draws(generator, bytes, layout) => {
+                TermOf::Draws(generator, *bytes, layout.clone())
+            }
         }
     }
 }
@@ -187,7 +189,7 @@ pub struct Node {
     pub op: Op,
     pub dtype: DType,
     pub shape: Shape,
-    pub operands: Vec<Term<usize>>,
+    pub operands: Vec<TermOf<usize>>,
     /// The index of this node's first scalar. Scalars are passed as arguments, numbered through the graph in the order
     /// of nodes and operands.
     pub first_number: usize,
@@ -202,7 +204,7 @@ impl Node {
     /// The distinct values that the node reads.
     pub fn inputs(&self) -> Vec<usize> {
         let mut inputs = Vec::new();
-        for elements in self.operands.iter().filter_map(Term::elements) {
+        for elements in self.operands.iter().filter_map(TermOf::elements) {
             if !inputs.contains(&elements.value) {
                 inputs.push(elements.value);
             }
@@ -211,9 +213,9 @@ impl Node {
     }
 
     /// The view that the node assigns to, if it is a write.
-    pub fn target(&self) -> Option<&Elements<usize>> {
+    pub fn target(&self) -> Option<&ElementsOf<usize>> {
         match (&self.op, &self.operands[..]) {
-            (Op::Write { .. }, [_, Term::Table(target)]) => Some(target),
+            (Op::Write { .. }, [_, TermOf::Table(target)]) => Some(target),
             _ => None,
         }
     }

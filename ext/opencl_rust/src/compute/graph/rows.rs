@@ -20,7 +20,7 @@ use crate::compute::model::{Layout, shape};
 
 /// The most values that a row may have in any kernel of a shared launch. One work-group takes a whole row, and must not
 /// run for long.
-pub const LONGEST_ROW: usize = 1 << 16;
+pub const MAX_ROW_LENGTH: usize = 1 << 16;
 /// The most kernels that share a launch.
 const MAX_KERNELS: usize = 8;
 
@@ -140,7 +140,7 @@ impl Schedule<'_> {
                     view.as_ref().filter(|view| stays_in_its_row(view, rows, results / rows))?;
                 }
             }
-            if !is_read || shape::size(&kernel.shape) / rows > LONGEST_ROW {
+            if !is_read || shape::size(&kernel.shape) / rows > MAX_ROW_LENGTH {
                 return None;
             }
         }

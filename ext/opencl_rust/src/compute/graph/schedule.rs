@@ -17,7 +17,7 @@
 //! Kernel 1 runs first, and `y` never gets a buffer. Had `y` taken five operations, it would have been stored by a
 //! third kernel, which would run before both.
 
-use crate::compute::graph::{Graph, Node, Op, Term};
+use crate::compute::graph::{Graph, Node, Op, TermOf};
 use crate::compute::model::{Layout, Shape, shape};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
@@ -149,7 +149,7 @@ impl<'a> Schedule<'a> {
             }
             // A random draw takes a hundred instructions, and a user's expression any number.
             let is_long = node.op.operation().is_none()
-                || node.operands.iter().any(|term| matches!(term, Term::Draws(..)));
+                || node.operands.iter().any(|term| matches!(term, TermOf::Draws(..)));
             let mut operations = if is_long { MAX_RECOMPUTED_OPERATIONS + 1 } else { 1 };
             let mut is_costly = node.is_costly();
             for input in node.inputs() {
@@ -208,7 +208,7 @@ impl<'a> Schedule<'a> {
             && kernel.argument_bytes + uses * growth <= MAX_ARGUMENT_BYTES;
         let is_pinned = node.op.operation().is_some_and(|operation| operation.is_pinned);
         let pays = is_pinned || (has_room && !(node.is_costly() && is_repeated));
-        let mut layouts = node.operands.iter().filter_map(Term::layout);
+        let mut layouts = node.operands.iter().filter_map(TermOf::layout);
         pays && (view.is_identity_of(&node.shape)
             || layouts.all(|layout| layout.compose_view(&node.shape, view).is_some()))
     }
@@ -338,11 +338,11 @@ fn array_bytes(rank: usize) -> usize {
 }
 
 /// The bytes of kernel arguments for one operand, in a kernel of `rank` axes.
-fn argument_bytes(term: &Term<usize>, rank: usize) -> usize {
+fn argument_bytes(term: &TermOf<usize>, rank: usize) -> usize {
     match term {
         // A random stream takes twice the bytes of a pointer, and may need padding.
-        Term::Draws(..) => array_bytes(rank) + 24,
-        Term::Elements(_) | Term::Iota(_) => array_bytes(rank),
-        Term::Number(..) | Term::Table(_) => term.dtype().size().max(8),
+        TermOf::Draws(..) => array_bytes(rank) + 24,
+        TermOf::Elements(_) | TermOf::Iota(_) => array_bytes(rank),
+        TermOf::Number(..) | TermOf::Table(_) => term.dtype().size().max(8),
     }
 }

@@ -65,7 +65,7 @@ fn a_layout_composed_with_a_view_gives_the_elements_that_the_view_names() {
             let all = indices(&Layout {
                 offset: 0,
                 shape: dense.shape.clone(),
-                strides: operand.stretched(3),
+                strides: operand.broadcast_strides(3),
             });
             assert_eq!(
                 indices(&composed),

@@ -3,7 +3,7 @@
 use crate::cl::base::library;
 use crate::cl::memory::Mem;
 use crate::compute::error::Result;
-use crate::compute::memory::{BufferPool, Doubts, MemoryCharge};
+use crate::compute::memory::{BufferPool, DeferredChecks, MemoryCharge};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Block {
     /// Whether the buffer is still an output of the launches that take it. While it is, it inherits the deferred checks
     /// of their inputs.
     pub is_being_written: Cell<bool>,
-    deferred_checks: RefCell<Doubts>,
+    deferred_checks: RefCell<DeferredChecks>,
     pool: Rc<BufferPool>,
     is_pooled: bool,
     _charge: MemoryCharge,
@@ -54,29 +54,29 @@ impl Block {
     /// first recorded as a hazard for those commands.
     pub fn export(&self) -> Arc<Mem> {
         if self.has_deferred_work.replace(false) {
-            self.mem.late_work().note(&self.pool.queue);
+            self.mem.deferred_work().note(&self.pool.queue);
         }
-        self.mem.lend(self.size)
+        self.mem.export(self.size)
     }
 
     /// Whether commands outside the array library may use the buffer: it is exported now, or another queue or C code
     /// has ever had it.
     pub fn is_exposed(&self) -> bool {
-        self.mem.is_lent() || !self.mem.stayed_on(&self.pool.queue)
+        self.mem.is_exported() || !self.mem.stayed_on(&self.pool.queue)
     }
 
     /// The deferred checks that the contents depend on.
     #[inline]
-    pub fn deferred_checks(&self) -> Doubts {
+    pub fn deferred_checks(&self) -> DeferredChecks {
         self.deferred_checks.borrow().clone()
     }
 
-    pub fn set_doubts(&self, checks: Doubts) {
+    pub fn set_deferred_checks(&self, checks: DeferredChecks) {
         self.deferred_checks.replace(checks);
     }
 
     /// Adds `checks` to the block's deferred checks, if the block is being written.
-    pub fn inherit(&self, checks: &Doubts) {
+    pub fn inherit(&self, checks: &DeferredChecks) {
         if self.is_being_written.get() {
             self.deferred_checks.borrow_mut().extend(checks);
         }

@@ -3,7 +3,7 @@
 //! flag is read. `arrays/checks.rs` creates the checks and raises their errors.
 
 use crate::cl::memory::Mem;
-use crate::compute::model::Refusal;
+use crate::compute::model::DataFault;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Flag {
 pub struct DeferredCheck {
     pub flag: Flag,
     /// The error to raise if the flag is set.
-    pub fault: Refusal,
+    pub fault: DataFault,
     /// The Ruby fiber that began the check.
     pub fiber: usize,
     /// Whether the check guards a write, which skips bad indices and writes the rest. The array is then still valid,
@@ -47,9 +47,9 @@ impl DeferredCheck {
 
 /// The set of deferred checks that a value depends on. Nearly always it is empty.
 #[derive(Clone, Default)]
-pub struct Doubts(Option<Rc<[Rc<DeferredCheck>]>>);
+pub struct DeferredChecks(Option<Rc<[Rc<DeferredCheck>]>>);
 
-impl Doubts {
+impl DeferredChecks {
     pub fn of(check: Rc<DeferredCheck>) -> Self {
         Self(Some(Rc::new([check])))
     }

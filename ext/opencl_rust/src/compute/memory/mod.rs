@@ -9,5 +9,5 @@ pub mod pool;
 
 pub use block::Block;
 pub use collector::MemoryCharge;
-pub use deferred_checks::{DeferredCheck, Doubts, Flag};
+pub use deferred_checks::{DeferredCheck, DeferredChecks, Flag};
 pub use pool::BufferPool;

@@ -87,7 +87,7 @@ impl BufferPool {
         };
         mem.first_write.expect();
         if self.queue.is_watched {
-            mem.soundness.begin_array();
+            mem.validity.begin_array();
         }
         Ok(mem)
     }

@@ -258,6 +258,6 @@ OPENCL_RUST_MATH double opencl_rust_tan(double x, bool is_double) {
 
 #define OPENCL_RUST_UNARY(name, T, x) name(x)
 #define OPENCL_RUST_BINARY(name, T, x, y) name(x, y)
-#define OPENCL_RUST_ANGLE(T, y, x) opencl_rust_angle_##T(y, x)
+#define OPENCL_RUST_ANGLE(T, y, x) opencl_rust_atan2_##T(y, x)
 
 #endif

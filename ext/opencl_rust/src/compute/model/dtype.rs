@@ -65,7 +65,7 @@ pub fn all() -> impl Iterator<Item = DType> {
 }
 
 /// The OpenCL C type of a variable that holds a value of `dtype`. For a half that is `float`.
-pub fn in_c(dtype: DType) -> &'static str {
+pub fn c_type(dtype: DType) -> &'static str {
     info(dtype).c_type
 }
 
@@ -75,12 +75,12 @@ pub fn npy_code(dtype: DType) -> &'static str {
 }
 
 /// The OpenCL C type of an element in memory, for declaring pointers.
-pub fn stored_in_c(dtype: DType) -> &'static str {
-    if dtype == Half { "half" } else { in_c(dtype) }
+pub fn c_storage_type(dtype: DType) -> &'static str {
+    if dtype == Half { "half" } else { c_type(dtype) }
 }
 
 /// An unsigned OpenCL C type of the same size as `dtype`, for copying an element's bits unchanged.
-pub fn bits_in_c(dtype: DType) -> &'static str {
+pub fn c_bits_type(dtype: DType) -> &'static str {
     if dtype == DoubleComplex { "ulong2" } else { unsigned(dtype.size()).name() }
 }
 
@@ -93,7 +93,7 @@ pub fn must_be_real(method: &str, dtype: DType) -> Checked<()> {
 }
 
 /// The type that arithmetic on `dtype` is done in: `Float` for `Half`, and otherwise `dtype` itself.
-pub fn computed(dtype: DType) -> DType {
+pub fn compute_type(dtype: DType) -> DType {
     if dtype == Half { Float } else { dtype }
 }
 
@@ -109,7 +109,7 @@ pub fn unsigned(size: usize) -> DType {
 
 /// The type that integer arithmetic is done in so that it wraps: unsigned, and of at least 32 bits, since overflow of a
 /// signed type is undefined in C. Floating-point types are returned unchanged.
-pub fn wrapping(dtype: DType) -> DType {
+pub fn wrapping_type(dtype: DType) -> DType {
     if dtype.is_float() { dtype } else { unsigned(dtype.size().max(4)) }
 }
 
@@ -120,9 +120,9 @@ pub fn upcast(one: DType, other: DType) -> DType {
 
 /// The promoted type of an operation between an array of `dtype` and a Ruby number. Only the number's kind (integer,
 /// float or complex) counts, unless the array is a mask.
-pub fn beside(dtype: DType, number: Number) -> DType {
+pub fn upcast_with_number(dtype: DType, number: Number) -> DType {
     match number {
-        Number::Int(_) if dtype == Bool => natural(number),
+        Number::Int(_) if dtype == Bool => of_number(number),
         Number::Int(_) => dtype,
         Number::Float(_) => floating(dtype),
         Number::Complex(..) => upcast(dtype, Complex),
@@ -145,7 +145,7 @@ pub fn is_wide_integer(dtype: DType) -> bool {
 }
 
 /// Whether `dtype` represents every value of `other` exactly, as NumPy's safe `can_cast`.
-pub fn holds(dtype: DType, other: DType) -> bool {
+pub fn can_hold(dtype: DType, other: DType) -> bool {
     match (dtype.limits(), other.limits()) {
         (Some((min, max)), Some((other_min, other_max))) => min <= other_min && other_max <= max,
         (Some(_), None) => false,
@@ -163,7 +163,7 @@ pub fn saturates(from: DType, to: DType) -> bool {
 /// Whether a `:float` can stand for `number`: an Integer must be exact, and a Float must neither overflow nor
 /// underflow.
 #[inline]
-pub fn suits_a_float(number: Number) -> bool {
+pub fn fits_a_float(number: Number) -> bool {
     let keeps_digits = |part: f64| part == 0.0 || !part.is_finite() || (part as f32).is_normal();
     match number {
         Number::Int(whole) => {
@@ -174,7 +174,7 @@ pub fn suits_a_float(number: Number) -> bool {
 }
 
 /// The largest finite value of a floating-point type, or of each part of a complex type.
-pub fn largest(dtype: DType) -> f64 {
+pub fn max_finite(dtype: DType) -> f64 {
     match dtype.part() {
         Half => half::f16::MAX.into(),
         Float => f32::MAX.into(),
@@ -213,13 +213,13 @@ pub fn cast(dtype: DType, number: Number, into: &mut [u8]) -> Checked<()> {
 }
 
 /// The result type of a sum over `dtype`.
-pub fn total(dtype: DType) -> DType {
+pub fn sum_type(dtype: DType) -> DType {
     info(dtype).sum_type
 }
 
 /// The type of a Ruby number when no array gives it one: the first of `Int`, `Long` and `ULong` that holds an Integer,
 /// and single precision for other numbers.
-pub fn natural(number: Number) -> DType {
+pub fn of_number(number: Number) -> DType {
     match number {
         Number::Float(_) => Float,
         Number::Complex(..) => Complex,
@@ -230,8 +230,8 @@ pub fn natural(number: Number) -> DType {
 }
 
 /// The integer type for indices into `size` elements.
-pub fn index(size: usize) -> DType {
-    natural(Number::Int(size as i128))
+pub fn index_type(size: usize) -> DType {
+    of_number(Number::Int(size as i128))
 }
 
 /// Writes `number` as the bytes of one element, or fails with a RangeError if it does not fit. Floats may round.

@@ -19,12 +19,12 @@ pub enum FaultKind {
 
 /// A fault in the data of an array, such as a bad index or a divisor of 0, which only a kernel can find.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Refusal {
+pub struct DataFault {
     pub kind: FaultKind,
     pub message: &'static str,
 }
 
-impl Refusal {
+impl DataFault {
     /// The [`Fault`] to raise, with `remark` appended to the message.
     pub fn fault(self, remark: &str) -> Fault {
         Fault { kind: self.kind, message: format!("{}{remark}", self.message) }

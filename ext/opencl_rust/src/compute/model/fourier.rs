@@ -55,14 +55,14 @@ pub fn radices(length: usize) -> Vec<usize> {
 
 /// The smallest length of the form `2 ** k` or `3 * 2 ** k` that is at least `min_length`. Such lengths are quick to
 /// transform, and few, so their kernels are reused.
-pub fn quick_length(min_length: usize) -> usize {
+pub fn next_fast_length(min_length: usize) -> usize {
     let power = min_length.next_power_of_two();
     if power / 4 * 3 >= min_length { power / 4 * 3 } else { power }
 }
 
 /// The twiddle factor `exp(-2 pi i * steps / count)`, as its real and imaginary parts. The angle is first reduced
 /// exactly to the nearest axis, so only the small remainder is rounded.
-pub fn root(steps: u128, count: u128) -> [f64; 2] {
+pub fn twiddle_factor(steps: u128, count: u128) -> [f64; 2] {
     let quarters = (4 * steps + count / 2) / count;
     let rest = (4 * steps) as i128 - (quarters * count) as i128;
     let (sine, cosine) = (rest as f64 / count as f64 * FRAC_PI_2).sin_cos();
@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn twiddle_factors_on_the_axes_are_exact() {
         assert_eq!(
-            [0, 3, 6, 9].map(|steps| root(steps, 12)),
+            [0, 3, 6, 9].map(|steps| twiddle_factor(steps, 12)),
             [[1., 0.], [0., -1.], [-1., 0.], [0., 1.]]
         );
     }

@@ -53,7 +53,7 @@ impl Layout {
     /// axis of length 1 has stride 0.
     pub fn row_major(shape: &[usize]) -> Self {
         let dense = Self::dense(shape);
-        Self { strides: dense.stretched(shape.len()), ..dense }
+        Self { strides: dense.broadcast_strides(shape.len()), ..dense }
     }
 
     /// The layout of the single element at `offset`. It has no axes until some are pushed.
@@ -122,7 +122,7 @@ impl Layout {
     }
 
     /// The strides after broadcasting to `rank` axes: 0 for each axis that is added or has length 1.
-    pub fn stretched(&self, rank: usize) -> Strides {
+    pub fn broadcast_strides(&self, rank: usize) -> Strides {
         let mut strides = Strides::from_elem(0, rank);
         for (slot, (length, stride)) in strides.iter_mut().rev().zip(self.axes().rev()) {
             if length != 1 {
@@ -184,7 +184,7 @@ impl Layout {
     /// y composed with view     shape [4, 3], strides [1, 0]
     /// ```
     pub fn compose_view(&self, shape: &[usize], view: &Self) -> Option<Self> {
-        let broadcast = self.stretched(shape.len());
+        let broadcast = self.broadcast_strides(shape.len());
         if view.is_identity_of(shape) {
             return Some(Self {
                 offset: self.offset,

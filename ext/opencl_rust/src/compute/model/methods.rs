@@ -9,7 +9,7 @@ use crate::compute::model::{Checked, DType, Operation, dtype};
 
 /// How the type of a method's result follows from the types of its operands. A mask is an array of booleans.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
+pub enum TypeRule {
     /// The operands' common type, except that masks give `:int`.
     Common,
     /// As `Common`, for modular arithmetic: the result is the same if an operand has wrapped.
@@ -28,7 +28,7 @@ pub enum Rule {
     Test,
 }
 
-impl Rule {
+impl TypeRule {
     /// The type that the operands are converted to, given their `common` type.
     pub fn working_type(self, common: DType) -> DType {
         match self {
@@ -52,16 +52,16 @@ impl Rule {
 pub struct Method {
     /// The method's name in Ruby.
     pub ruby: &'static str,
-    pub rule: Rule,
+    pub rule: TypeRule,
     pub operation: Operation,
     /// For each operand, `a` and then `b`, a formula for its gradient, given the gradient `g` of the result `y`. The
     /// `gradients` module parses these. The list is empty if the method is not differentiable.
-    pub slopes: &'static [&'static str],
+    pub derivatives: &'static [&'static str],
 }
 
 impl Method {
-    const fn slopes(self, derivatives: &'static [&'static str]) -> Self {
-        Self { slopes: derivatives, ..self }
+    const fn derivatives(self, derivatives: &'static [&'static str]) -> Self {
+        Self { derivatives, ..self }
     }
 
     /// Fails with a TypeError if the operation has no code for `dtype`.
@@ -77,12 +77,12 @@ impl Method {
     }
 }
 
-const fn method(ruby: &'static str, rule: Rule, operation: Operation) -> Method {
-    Method { ruby, rule, operation, slopes: &[] }
+const fn method(ruby: &'static str, rule: TypeRule, operation: Operation) -> Method {
+    Method { ruby, rule, operation, derivatives: &[] }
 }
 
 /// A method whose Ruby name is the name of its operation.
-const fn named(rule: Rule, operation: Operation) -> Method {
+const fn named(rule: TypeRule, operation: Operation) -> Method {
     method(operation.name, rule, operation)
 }
 
@@ -97,20 +97,20 @@ const fn math_operation(name: &'static str, code: &'static str) -> Operation {
 /// The method for a math function of OpenCL C, which `codegen/complex.cl` also defines for complex numbers.
 const fn function(name: &'static str) -> Method {
     named(
-        Rule::Floating,
+        TypeRule::Floating,
         math_operation(name, "OPENCL_RUST_UNARY($F, $P, $a)").complex("$W_$F($a)"),
     )
 }
 
 /// The method for a costly math function that takes only real numbers.
 const fn real_function(name: &'static str, code: &'static str) -> Method {
-    named(Rule::Floating, Operation::real(name, code).costly())
+    named(TypeRule::Floating, Operation::real(name, code).costly())
 }
 
 /// A rounding method. It leaves integers as they are, and rounds each part of a complex number.
 const fn rounding(ruby: &'static str, name: &'static str) -> Method {
-    method(ruby, Rule::Common, Operation::new(name, "$a").floats("$F($a)").complex("$F($a)"))
-        .slopes(&["0"])
+    method(ruby, TypeRule::Common, Operation::new(name, "$a").floats("$F($a)").complex("$F($a)"))
+        .derivatives(&["0"])
 }
 
 /// An operation that takes only integers and masks.
@@ -124,23 +124,23 @@ const fn classification(
     integers: &'static str,
     complex: &'static str,
 ) -> Method {
-    named(Rule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
+    named(TypeRule::Test, Operation::new(name, integers).floats("$F($a) != 0").complex(complex))
 }
 
-pub static ADD: Method =
-    method("+", Rule::Modular, Operation::new("add", "($U)$a + ($U)$b")).slopes(&["g", "g"]);
+pub static ADD: Method = method("+", TypeRule::Modular, Operation::new("add", "($U)$a + ($U)$b"))
+    .derivatives(&["g", "g"]);
 pub static SUBTRACT: Method =
-    method("-", Rule::Modular, Operation::new("subtract", "($U)$a - ($U)$b"))
-        .slopes(&["g", "negate(g)"]);
+    method("-", TypeRule::Modular, Operation::new("subtract", "($U)$a - ($U)$b"))
+        .derivatives(&["g", "negate(g)"]);
 pub static MULTIPLY: Method = method(
     "*",
-    Rule::Modular,
+    TypeRule::Modular,
     Operation::new("multiply", "($U)$a * ($U)$b").complex("$W_multiply($a, $b)"),
 )
-.slopes(&["g * b", "g * a"]);
+.derivatives(&["g * b", "g * a"]);
 pub static POWER: Method = method(
     "**",
-    Rule::Common,
+    TypeRule::Common,
     Operation::new("power", "opencl_rust_power($a, $b)")
         .signed("$b < 0 && abs($a) != 1 ? 0 : opencl_rust_power($a, $b < 0 ? $b & 1 : $b)")
         .floats("OPENCL_RUST_BINARY(pow, $P, $a, $b)")
@@ -148,50 +148,50 @@ pub static POWER: Method = method(
         .complex("$W_power($a, $b)")
         .costly(),
 )
-.slopes(&[
+.derivatives(&[
     "where(equal(b, 0), 0, g * (b * power(a, b - 1)))",
     "g * where(equal(y, 0), 0, y * log(where(equal(a, 0), 1, a)))",
 ]);
 // An integer divisor of 0 is reported by a separate check. A kernel may still meet such a divisor, and must not trap.
 pub static DIVIDE: Method = method(
     "/",
-    Rule::Common,
+    TypeRule::Common,
     Operation::new("divide", "$b == 0 ? 0 : opencl_rust_quotient($W, $a, $b)")
         .signed("$b == 0 ? 0 : $b == -1 ? -($U)$a : ($U)opencl_rust_quotient($W, $a, $b)")
-        .floats("opencl_rust_over_$P($a, $b)")
+        .floats("opencl_rust_divide_$P($a, $b)")
         .complex("$W_divide($a, $b)")
         .costly(),
 )
-.slopes(&["g / b", "negate(g) * (y / b)"]);
+.derivatives(&["g / b", "negate(g) * (y / b)"]);
 pub static MODULO: Method = method(
     "%",
-    Rule::Common,
+    TypeRule::Common,
     Operation::real("modulo", "$b == 0 ? 0 : $a - $b * opencl_rust_quotient($W, $a, $b)")
         .signed("$b == 0 || $b == -1 ? 0 : $a - $b * opencl_rust_quotient($W, $a, $b)")
         .floats("fmod($a, $b)")
         .costly(),
 )
-.slopes(&["g", "negate(g) * trunc(a / b)"]);
-pub static AND: Method = method("&", Rule::Logical, of_integers("and", "$a & $b"));
-pub static OR: Method = method("|", Rule::Logical, of_integers("or", "$a | $b"));
+.derivatives(&["g", "negate(g) * trunc(a / b)"]);
+pub static AND: Method = method("&", TypeRule::Logical, of_integers("and", "$a & $b"));
+pub static OR: Method = method("|", TypeRule::Logical, of_integers("or", "$a | $b"));
 // OpenCL C takes a shift count modulo the type's width. Here a count that is too large, or negative, shifts every bit
 // out.
 pub static SHIFT_LEFT: Method = method(
     "<<",
-    Rule::Common,
+    TypeRule::Common,
     of_integers("shift_left", "(ulong)$b < 8 * sizeof($W) ? ($U)$a << $b : 0"),
 );
 pub static SHIFT_RIGHT: Method = method(
     ">>",
-    Rule::Common,
+    TypeRule::Common,
     of_integers("shift_right", "(ulong)$b < 8 * sizeof($W) ? $a >> $b : $a < 0 ? -1 : 0"),
 );
 pub static MAXIMUM: Method =
-    named(Rule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b"))
-        .slopes(&["g * wins(a, b)", "g * wins(b, a)"]);
+    named(TypeRule::Choice, Operation::real("maximum", "$a > $b || $a != $a ? $a : $b"))
+        .derivatives(&["g * wins(a, b)", "g * wins(b, a)"]);
 pub static MINIMUM: Method =
-    named(Rule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"))
-        .slopes(&["g * wins(b, a)", "g * wins(a, b)"]);
+    named(TypeRule::Choice, Operation::real("minimum", "$a < $b || $a != $a ? $a : $b"))
+        .derivatives(&["g * wins(b, a)", "g * wins(a, b)"]);
 
 /// The methods that take one argument besides the receiver.
 pub static BINARY: &[&Method] = &[
@@ -203,59 +203,61 @@ pub static BINARY: &[&Method] = &[
     &MODULO,
     &AND,
     &OR,
-    &method("^", Rule::Logical, of_integers("xor", "$a ^ $b")),
+    &method("^", TypeRule::Logical, of_integers("xor", "$a ^ $b")),
     &SHIFT_LEFT,
     &SHIFT_RIGHT,
     &MAXIMUM,
     &MINIMUM,
-    &named(Rule::Floating, math_operation("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)")).slopes(&[
-        "g * (b / hypot(a, b)) / hypot(a, b)",
-        "negate(g) * (a / hypot(a, b)) / hypot(a, b)",
-    ]),
-    &named(Rule::Floating, math_operation("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)"))
-        .slopes(&["g * (a / y)", "g * (b / y)"]),
+    &named(TypeRule::Floating, math_operation("atan2", "OPENCL_RUST_ANGLE($P, $a, $b)"))
+        .derivatives(&[
+            "g * (b / hypot(a, b)) / hypot(a, b)",
+            "negate(g) * (a / hypot(a, b)) / hypot(a, b)",
+        ]),
+    &named(TypeRule::Floating, math_operation("hypot", "OPENCL_RUST_BINARY(hypot, $P, $a, $b)"))
+        .derivatives(&["g * (a / y)", "g * (b / y)"]),
 ];
 
 pub static ROUND: Method = rounding("round", "round");
 pub static FLOOR: Method = rounding("floor", "floor");
 pub static NEGATE: Method =
-    method("-@", Rule::Common, Operation::new("negate", "-($U)$a")).slopes(&["negate(g)"]);
-pub static INVERT: Method = method("~", Rule::Logical, of_integers("invert", "~$a"));
+    method("-@", TypeRule::Common, Operation::new("negate", "-($U)$a")).derivatives(&["negate(g)"]);
+pub static INVERT: Method = method("~", TypeRule::Logical, of_integers("invert", "~$a"));
 pub static ABS: Method = named(
-    Rule::Part,
+    TypeRule::Part,
     Operation::new("abs", "$a")
         .signed("$a < 0 ? -($U)$a : ($U)$a")
         .floats("fabs($a)")
         .complex("OPENCL_RUST_BINARY(hypot, $P, $a.x, $a.y)")
         .helper(CPU_MATH),
 )
-.slopes(&["g * sign(a)"]);
+.derivatives(&["g * sign(a)"]);
 pub static SIGN: Method = named(
-    Rule::Common,
+    TypeRule::Common,
     Operation::new("sign", "($a > 0) - ($a < 0)")
         .floats("$a != $a ? $a : ($a > 0) - ($a < 0)")
         .complex("$W_sign($a)"),
 )
-.slopes(&["0"]);
+.derivatives(&["0"]);
 pub static SQRT: Method = named(
-    Rule::Floating,
-    Operation::new("sqrt", "opencl_rust_root_$P($a)").complex("$W_sqrt($a)").costly(),
+    TypeRule::Floating,
+    Operation::new("sqrt", "opencl_rust_sqrt_$P($a)").complex("$W_sqrt($a)").costly(),
 )
-.slopes(&["g / (2 * y)"]);
+.derivatives(&["g / (2 * y)"]);
 pub static EXP: Method =
-    named(Rule::Floating, Operation::new("exp", "exp($a)").complex("$W_exp($a)").costly())
-        .slopes(&["g * y"]);
-pub static LOG: Method = function("log").slopes(&["g / a"]);
-pub static LOG1P: Method = function("log1p").slopes(&["g / (1 + a)"]);
+    named(TypeRule::Floating, Operation::new("exp", "exp($a)").complex("$W_exp($a)").costly())
+        .derivatives(&["g * y"]);
+pub static LOG: Method = function("log").derivatives(&["g / a"]);
+pub static LOG1P: Method = function("log1p").derivatives(&["g / (1 + a)"]);
 pub static IS_NAN: Method = classification("isnan", "0", "isnan($a.x) || isnan($a.y)");
 pub static IS_INFINITE: Method = classification("isinf", "0", "isinf($a.x) || isinf($a.y)");
 pub static IS_FINITE: Method = classification("isfinite", "1", "isfinite($a.x) && isfinite($a.y)");
 pub static REAL: Method =
-    named(Rule::Part, Operation::new("real", "$a").complex("$a.x")).slopes(&["g"]);
+    named(TypeRule::Part, Operation::new("real", "$a").complex("$a.x")).derivatives(&["g"]);
 pub static IMAG: Method =
-    named(Rule::Part, Operation::new("imag", "0").complex("$a.y")).slopes(&["0"]);
+    named(TypeRule::Part, Operation::new("imag", "0").complex("$a.y")).derivatives(&["0"]);
 pub static CONJ: Method =
-    named(Rule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)")).slopes(&["g"]);
+    named(TypeRule::Common, Operation::new("conj", "$a").complex("($W)($a.x, -$a.y)"))
+        .derivatives(&["g"]);
 
 /// The methods that take only the receiver.
 pub static UNARY: &[&Method] = &[
@@ -268,37 +270,37 @@ pub static UNARY: &[&Method] = &[
     &rounding("trunc", "trunc"),
     &SQRT,
     &EXP,
-    &function("expm1").slopes(&["g * exp(a)"]),
+    &function("expm1").derivatives(&["g * exp(a)"]),
     &LOG,
-    &function("log2").slopes(&["g / (a * 0.6931471805599453)"]),
-    &function("log10").slopes(&["g / (a * 2.302585092994046)"]),
+    &function("log2").derivatives(&["g / (a * 0.6931471805599453)"]),
+    &function("log10").derivatives(&["g / (a * 2.302585092994046)"]),
     &LOG1P,
-    &function("sin").slopes(&["g * cos(a)"]),
-    &function("cos").slopes(&["negate(g) * sin(a)"]),
-    &function("tan").slopes(&["g * (1 + y * y)"]),
-    &function("asin").slopes(&["g / sqrt((1 - a) * (1 + a))"]),
-    &function("acos").slopes(&["negate(g) / sqrt((1 - a) * (1 + a))"]),
-    &function("atan").slopes(&["g / (1 + a * a)"]),
-    &function("sinh").slopes(&["g * cosh(a)"]),
-    &function("cosh").slopes(&["g * sinh(a)"]),
-    &function("tanh").slopes(&["g * (1 - y * y)"]),
-    &function("asinh").slopes(&["g / hypot(a, 1)"]),
-    &function("acosh").slopes(&["g / (sqrt(a - 1) * sqrt(a + 1))"]),
-    &function("atanh").slopes(&["g / ((1 - a) * (1 + a))"]),
-    &named(Rule::Floating, math_operation("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)"))
-        .slopes(&["g / (3 * y * y)"]),
+    &function("sin").derivatives(&["g * cos(a)"]),
+    &function("cos").derivatives(&["negate(g) * sin(a)"]),
+    &function("tan").derivatives(&["g * (1 + y * y)"]),
+    &function("asin").derivatives(&["g / sqrt((1 - a) * (1 + a))"]),
+    &function("acos").derivatives(&["negate(g) / sqrt((1 - a) * (1 + a))"]),
+    &function("atan").derivatives(&["g / (1 + a * a)"]),
+    &function("sinh").derivatives(&["g * cosh(a)"]),
+    &function("cosh").derivatives(&["g * sinh(a)"]),
+    &function("tanh").derivatives(&["g * (1 - y * y)"]),
+    &function("asinh").derivatives(&["g / hypot(a, 1)"]),
+    &function("acosh").derivatives(&["g / (sqrt(a - 1) * sqrt(a + 1))"]),
+    &function("atanh").derivatives(&["g / ((1 - a) * (1 + a))"]),
+    &named(TypeRule::Floating, math_operation("cbrt", "OPENCL_RUST_UNARY(cbrt, $P, $a)"))
+        .derivatives(&["g / (3 * y * y)"]),
     &named(
-        Rule::Floating,
+        TypeRule::Floating,
         Operation::real("erf", "opencl_rust_erf_$P($a)").helper(include_str!("erf.cl")).costly(),
     )
-    .slopes(&["g * 1.1283791670955126 * exp(negate(a * a))"]),
+    .derivatives(&["g * 1.1283791670955126 * exp(negate(a * a))"]),
     &real_function("erfc", "erfc($a)")
-        .slopes(&["negate(g) * 1.1283791670955126 * exp(negate(a * a))"]),
+        .derivatives(&["negate(g) * 1.1283791670955126 * exp(negate(a * a))"]),
     &real_function(
         "sigmoid",
-        "opencl_rust_over_$P($a < 0 ? exp(-fabs($a)) : 1, 1 + exp(-fabs($a)))",
+        "opencl_rust_divide_$P($a < 0 ? exp(-fabs($a)) : 1, 1 + exp(-fabs($a)))",
     )
-    .slopes(&["g * (y * (1 - y))"]),
+    .derivatives(&["g * (y * (1 - y))"]),
     &IS_NAN,
     &IS_INFINITE,
     &IS_FINITE,
@@ -306,20 +308,20 @@ pub static UNARY: &[&Method] = &[
     &IMAG,
     &CONJ,
     &named(
-        Rule::FloatingPart,
+        TypeRule::FloatingPart,
         Operation::new("arg", "atan2(($W)0, $a)")
             .complex("OPENCL_RUST_ANGLE($P, $a.y, $a.x)")
             .helper(CPU_MATH)
             .costly(),
     )
-    .slopes(&["0"]),
+    .derivatives(&["0"]),
 ];
 
 /// Methods that only the formulas of derivatives call. `wins(a, b)` is the derivative of `maximum(a, b)` by `a`: 1 or
 /// 0, and one half for a tie.
-pub static FOR_SLOPES: &[&Method] =
-    &[&named(Rule::Floating, Operation::real("wins", "$a < $b ? 0 : $a == $b ? 0.5f : 1"))
-        .slopes(&["0", "0"])];
+pub static FOR_DERIVATIVES: &[&Method] =
+    &[&named(TypeRule::Floating, Operation::real("wins", "$a < $b ? 0 : $a == $b ? 0.5f : 1"))
+        .derivatives(&["0", "0"])];
 
 /// A comparison method, which gives a mask.
 pub struct Comparison {

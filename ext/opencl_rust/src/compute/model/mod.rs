@@ -16,12 +16,12 @@ pub mod shape;
 
 pub use bin_edges::BinEdges;
 pub use dtype::DType;
-pub use fault::{Checked, Fault, FaultKind, Refusal};
+pub use fault::{Checked, DataFault, Fault, FaultKind};
 pub use layout::{Layout, Strides};
-pub use methods::{Comparison, Method, Rule};
-pub use npy::Header;
+pub use methods::{Comparison, Method, TypeRule};
+pub use npy::NpyHeader;
 pub use operations::{Generator, Operation};
 pub use python::Literals;
-pub use reduction::{End, Kind, Reduction};
+pub use reduction::{Extremum, Reduction, ReductionKind};
 pub use run::{Bounds, Run};
 pub use shape::{Extent, Shape};

@@ -45,7 +45,7 @@ const UNSUPPORTED: [(&str, &str); 8] = [
 ];
 
 /// The parsed header of a file of numbers.
-pub struct Header {
+pub struct NpyHeader {
     pub shape: Shape,
     pub dtype: DType,
     /// Whether the elements are in column-major order.
@@ -123,7 +123,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl Header {
+impl NpyHeader {
     /// Parses a whole header, of the length that [`header_length`] gave. A scalar gets the shape `[1]`.
     pub fn read(bytes: &[u8]) -> Checked<Self> {
         let Fields { description, is_fortran, lengths } = Fields::read(bytes)?;
@@ -231,7 +231,7 @@ mod tests {
         for dtype in dtype::all() {
             let bytes = write_header(&[2, 0, 3], dtype);
             assert_eq!(header_length(&bytes[..PREAMBLE])?, bytes.len());
-            let header = Header::read(&bytes)?;
+            let header = NpyHeader::read(&bytes)?;
             assert_eq!((header.dtype, &header.shape[..]), (dtype, &[2, 0, 3][..]));
         }
         Ok(())
@@ -258,9 +258,9 @@ mod tests {
                     _ => bytes.truncate(index + 1 + below(100)),
                 }
             }
-            match Header::read(&bytes) {
+            match NpyHeader::read(&bytes) {
                 Ok(header) => {
-                    let again = Header::read(&write_header(&header.shape, header.dtype));
+                    let again = NpyHeader::read(&write_header(&header.shape, header.dtype));
                     assert_eq!(again.map(|again| again.shape), Ok(header.shape));
                 }
                 Err(fault) => {

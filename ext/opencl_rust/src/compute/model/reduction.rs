@@ -3,18 +3,18 @@
 pub struct Reduction {
     /// The reduction's name in messages and profiles.
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: ReductionKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ReductionKind {
     Sum,
     Mean,
     Product,
     /// The minimum or the maximum.
-    Extreme(End),
+    Extreme(Extremum),
     /// The first index of the minimum or the maximum.
-    Arg(End),
+    Arg(Extremum),
     /// A sum of doubles that were widened from floats, and so have precision and range to spare.
     WidenedSum,
     /// The sum of squared deviations from the mean, for a variance. The input is doubles widened from floats, and
@@ -23,22 +23,31 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum End {
-    Least,
-    Most,
+pub enum Extremum {
+    Min,
+    Max,
 }
 
-pub static SUM: Reduction = Reduction { name: "sum", kind: Kind::Sum };
-pub static DOT: Reduction = Reduction { name: "dot", kind: Kind::Sum };
-pub static COUNT: Reduction = Reduction { name: "count", kind: Kind::Sum };
-pub static MEAN: Reduction = Reduction { name: "mean", kind: Kind::Mean };
-pub static MIN: Reduction = Reduction { name: "min", kind: Kind::Extreme(End::Least) };
-pub static MAX: Reduction = Reduction { name: "max", kind: Kind::Extreme(End::Most) };
-pub static ARGMIN: Reduction = Reduction { name: "argmin", kind: Kind::Arg(End::Least) };
-pub static ARGMAX: Reduction = Reduction { name: "argmax", kind: Kind::Arg(End::Most) };
-pub static WIDENED_SUM: Reduction = Reduction { name: "sum", kind: Kind::WidenedSum };
-pub static SPREAD: Reduction = Reduction { name: "spread", kind: Kind::Spread };
+pub static SUM: Reduction = Reduction { name: "sum", kind: ReductionKind::Sum };
+pub static DOT: Reduction = Reduction { name: "dot", kind: ReductionKind::Sum };
+pub static COUNT: Reduction = Reduction { name: "count", kind: ReductionKind::Sum };
+pub static MEAN: Reduction = Reduction { name: "mean", kind: ReductionKind::Mean };
+pub static MIN: Reduction = Reduction { name: "min", kind: ReductionKind::Extreme(Extremum::Min) };
+pub static MAX: Reduction = Reduction { name: "max", kind: ReductionKind::Extreme(Extremum::Max) };
+pub static ARGMIN: Reduction =
+    Reduction { name: "argmin", kind: ReductionKind::Arg(Extremum::Min) };
+pub static ARGMAX: Reduction =
+    Reduction { name: "argmax", kind: ReductionKind::Arg(Extremum::Max) };
+pub static WIDENED_SUM: Reduction = Reduction { name: "sum", kind: ReductionKind::WidenedSum };
+pub static SPREAD: Reduction = Reduction { name: "spread", kind: ReductionKind::Spread };
 
 /// The reductions that are DeviceArray methods of the same name.
-pub static METHODS: [&Reduction; 7] =
-    [&SUM, &Reduction { name: "prod", kind: Kind::Product }, &MEAN, &MIN, &MAX, &ARGMIN, &ARGMAX];
+pub static METHODS: [&Reduction; 7] = [
+    &SUM,
+    &Reduction { name: "prod", kind: ReductionKind::Product },
+    &MEAN,
+    &MIN,
+    &MAX,
+    &ARGMIN,
+    &ARGMAX,
+];

@@ -33,7 +33,7 @@ impl fmt::Display for Bounds {
 }
 
 /// Resolves an `index` that may be negative, along an axis of `length`. `None` if it is out of range.
-pub fn place(index: i128, length: usize) -> Option<usize> {
+pub fn resolve_index(index: i128, length: usize) -> Option<usize> {
     usize::try_from(from_start(index, length)).ok().filter(|index| *index < length)
 }
 
@@ -95,6 +95,6 @@ mod tests {
     fn a_bound_outside_is_refused() {
         assert_eq!(indices(Some(0), Some(6), 2, 6), None);
         assert_eq!(indices(Some(6), Some(0), -1, 6), None);
-        assert_eq!(place(-7, 6), None);
+        assert_eq!(resolve_index(-7, 6), None);
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 pub type Shape = SmallVec<[usize; 4]>;
 
-pub const MOST_AXES: usize = 32;
+pub const MAX_AXES: usize = 32;
 
 /// Copies a shape or strides. `SmallVec`'s own copy calls `memcpy`, and each operation on arrays makes several copies.
 #[inline]
@@ -27,8 +27,8 @@ pub fn size(shape: &[usize]) -> usize {
 
 /// Fails for a shape that no array can have: no axes, too many, or an empty shape whose other lengths overflow.
 pub fn check(shape: &[usize]) -> Checked<()> {
-    if !(1..=MOST_AXES).contains(&shape.len()) {
-        fault!(Argument, "a shape has 1 to {MOST_AXES} axes, not {}", shape.len());
+    if !(1..=MAX_AXES).contains(&shape.len()) {
+        fault!(Argument, "a shape has 1 to {MAX_AXES} axes, not {}", shape.len());
     }
     let mut lengths = shape.iter().filter(|length| **length > 0);
     let is_countable = lengths.try_fold(1usize, |size, length| size.checked_mul(*length)).is_some();
@@ -54,7 +54,7 @@ pub fn broadcast(one: &[usize], other: &[usize]) -> Checked<Shape> {
 }
 
 /// Fails unless `shape` broadcasts to exactly `target`.
-pub fn must_stretch(shape: &[usize], target: &[usize]) -> Checked<()> {
+pub fn must_broadcast_to(shape: &[usize], target: &[usize]) -> Checked<()> {
     if broadcast(shape, target)?[..] != *target {
         fault!(Argument, "the shapes {shape:?} and {target:?} do not match");
     }
@@ -115,6 +115,6 @@ mod tests {
         assert_eq!(broadcast(&[2, 1, 3], &[4, 1]), Ok(Shape::from_slice(&[2, 4, 3])));
         assert_eq!(broadcast(&[1], &[5, 0]), Ok(Shape::from_slice(&[5, 0])));
         assert!(broadcast(&[0], &[2]).is_err());
-        assert!(must_stretch(&[3], &[1]).is_err());
+        assert!(must_broadcast_to(&[3], &[1]).is_err());
     }
 }

@@ -6,10 +6,10 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::elementwise::{guard, makers};
+use crate::compute::ops::elementwise::{creation, guard};
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::random::{BINOMIAL, GAMMA, POISSON, Stream};
-use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::random::{BINOMIAL, GAMMA, POISSON, RandomStream};
+use crate::compute::ops::scan::{self, ScanKind};
 use crate::compute::ops::shapes;
 use crate::compute::ops::sort::search::search;
 
@@ -57,7 +57,7 @@ impl DistributionParameter {
     /// of this `shape`. A plain number is converted to `dtype`.
     fn check(
         &self,
-        stream: &Stream,
+        stream: &RandomStream,
         given: &Operand,
         shape: &[usize],
         dtype: DType,
@@ -70,7 +70,7 @@ impl DistributionParameter {
                 {
                     fault!(Argument, "{}", self.message);
                 }
-                return makers::full(&stream.engine, &[1], *number, dtype);
+                return creation::full(&stream.engine, &[1], *number, dtype);
             }
         };
         dtype::must_be_real(self.name, values.dtype())?;
@@ -89,7 +89,12 @@ impl DistributionParameter {
 
 /// Draws integers below `count`, each with a probability in proportion to its weight. This is inverse transform
 /// sampling: a uniform integer is looked up in the cumulative sums of the weights.
-pub fn choice(stream: &Stream, count: usize, shape: &[usize], weights: &Array) -> Result<Array> {
+pub fn choice(
+    stream: &RandomStream,
+    count: usize,
+    shape: &[usize],
+    weights: &Array,
+) -> Result<Array> {
     if weights.shape() != [count] {
         fault!(Argument, "{count} choices take as many weights, not {:?}", weights.shape());
     }
@@ -98,8 +103,8 @@ pub fn choice(stream: &Stream, count: usize, shape: &[usize], weights: &Array) -
     let relative = weights.over(weights.abs()?.max(&[])?)?;
     let integers =
         relative.over(relative.sum(&[])?)?.times(TOTAL_WEIGHT)?.round()?.cast(DType::Long)?;
-    let integers = guard::require(&integers.stored()?, &relative.at_least(0)?, BAD_WEIGHTS)?;
-    let cumulative = scan::accumulate(&integers, Running::Sum, None)?;
+    let integers = guard::require(&integers.materialized()?, &relative.at_least(0)?, BAD_WEIGHTS)?;
+    let cumulative = scan::accumulate(&integers, ScanKind::Sum, None)?;
     let draws = stream.integers([0, i64::MAX.into()], shape, None)?;
     search(
         &cumulative,
@@ -109,7 +114,7 @@ pub fn choice(stream: &Stream, count: usize, shape: &[usize], weights: &Array) -
 }
 
 /// Draws from the gamma distribution with the shape parameter `k` and a scale of 1.
-pub fn gamma(stream: &Stream, k: &Operand, shape: &[usize], dtype: DType) -> Result<Array> {
+pub fn gamma(stream: &RandomStream, k: &Operand, shape: &[usize], dtype: DType) -> Result<Array> {
     stream.draw_by_rejection(
         GAMMA,
         (&GAMMA_SHAPE.check(stream, k, shape, dtype)?, dtype),
@@ -120,7 +125,7 @@ pub fn gamma(stream: &Stream, k: &Operand, shape: &[usize], dtype: DType) -> Res
 }
 
 /// Draws `:long` counts from the Poisson distribution.
-pub fn poisson(stream: &Stream, mean: &Operand, shape: &[usize]) -> Result<Array> {
+pub fn poisson(stream: &RandomStream, mean: &Operand, shape: &[usize]) -> Result<Array> {
     let work = stream.engine.widest_float();
     stream.draw_by_rejection(
         POISSON,
@@ -134,7 +139,7 @@ pub fn poisson(stream: &Stream, mean: &Operand, shape: &[usize]) -> Result<Array
 /// Draws `:long` counts from the binomial distribution. The kernel needs a probability of at most 1/2, so it counts
 /// whichever is rarer, successes or failures.
 pub fn binomial(
-    stream: &Stream,
+    stream: &RandomStream,
     trials: &Operand,
     probability: &Operand,
     shape: &[usize],
@@ -146,7 +151,7 @@ pub fn binomial(
     // complement needs.
     let failure = match probability.number() {
         Some(number) => PROBABILITY.check(stream, &(1.0 - number.to_f64()).into(), shape, work)?,
-        None => success.taken_from(1)?,
+        None => success.subtracted_from(1)?,
     };
     let rarer = stream.draw_by_rejection(
         BINOMIAL,

@@ -49,7 +49,7 @@ impl Operand {
             Self::Array(array) => array.dtype(),
             Self::Floats(array) if array.dtype().is_complex() => DType::Complex,
             Self::Floats(_) => DType::Float,
-            Self::Number(number) => dtype::natural(*number),
+            Self::Number(number) => dtype::of_number(*number),
         }
     }
 
@@ -68,9 +68,9 @@ impl Operand {
     }
 
     /// Returns the result type of an operation on this operand and an array of `dtype`.
-    pub fn beside(&self, dtype: DType) -> DType {
+    pub fn promoted_with(&self, dtype: DType) -> DType {
         match self {
-            Self::Number(number) => dtype::beside(dtype, *number),
+            Self::Number(number) => dtype::upcast_with_number(dtype, *number),
             array => dtype::upcast(dtype, array.dtype()),
         }
     }
@@ -78,7 +78,7 @@ impl Operand {
     /// Whether the operand may lose digits when it is converted to `:float`.
     pub fn needs_doubles(&self) -> bool {
         match self {
-            Self::Number(number) => !dtype::suits_a_float(*number),
+            Self::Number(number) => !dtype::fits_a_float(*number),
             array => dtype::is_wide_integer(array.dtype()),
         }
     }
@@ -98,7 +98,8 @@ pub fn common_type(engine: &Engine, operands: &[&Operand]) -> DType {
     let arrays = || operands.iter().filter(|each| each.array().is_some()).map(|each| each.dtype());
     let of_numbers = || operands.iter().map(|each| each.dtype()).reduce(dtype::upcast);
     let first = arrays().reduce(dtype::upcast).or_else(of_numbers).unwrap_or(DType::Float);
-    let common = operands.iter().filter_map(|each| each.number()).fold(first, dtype::beside);
+    let common =
+        operands.iter().filter_map(|each| each.number()).fold(first, dtype::upcast_with_number);
     engine.keeping_digits(common, arrays())
 }
 
@@ -108,7 +109,7 @@ pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     if term.dtype() == dtype {
         return Ok(term);
     }
-    must_convert(term.dtype(), dtype)?;
+    must_be_convertible(term.dtype(), dtype)?;
     let saturates = dtype::saturates(term.dtype(), dtype);
     apply(engine, if saturates { &SATURATE } else { &CAST }, dtype, [term])
 }
@@ -117,7 +118,7 @@ pub fn convert(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
 /// input and its result.
 pub fn saturate(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
     let source_type = term.dtype();
-    let (Some((min, max)), false) = (dtype.limits(), dtype::holds(dtype, source_type)) else {
+    let (Some((min, max)), false) = (dtype.limits(), dtype::can_hold(dtype, source_type)) else {
         return convert(engine, term, dtype);
     };
     let bounds = match source_type.limits() {
@@ -131,7 +132,7 @@ pub fn saturate(engine: &Engine, term: Term, dtype: DType) -> Result<Term> {
 }
 
 /// Refuses a conversion that would drop imaginary parts.
-pub fn must_convert(from: DType, to: DType) -> Result<()> {
+pub fn must_be_convertible(from: DType, to: DType) -> Result<()> {
     if from.is_complex() && !to.is_complex() && to != DType::Bool {
         fault!(
             Type,

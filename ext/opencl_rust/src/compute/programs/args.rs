@@ -12,57 +12,57 @@ use crate::compute::memory::Block;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
-pub type Args = SmallVec<[Arg; 16]>;
+pub type LaunchArgs = SmallVec<[LaunchArg; 16]>;
 /// The fused operations of a kernel, with a kernel argument as the data of each operand.
-pub type Lowered = graph::LoweredOf<Arg>;
+pub type Lowered = graph::LoweredOf<LaunchArg>;
 
 /// The buffer for a pointer argument: a real one, or a placeholder.
 #[derive(Clone, Copy)]
-pub enum Buffer<B = Rc<Block>> {
+pub enum BufferRef<B = Rc<Block>> {
     Block(B),
     /// Whichever buffer a run of a plan has in this slot.
     Planned(usize),
 }
 
-impl Buffer {
-    pub fn as_ref(&self) -> Buffer<&Rc<Block>> {
+impl BufferRef {
+    pub fn as_ref(&self) -> BufferRef<&Rc<Block>> {
         match self {
-            Self::Block(block) => Buffer::Block(block),
-            Self::Planned(slot) => Buffer::Planned(*slot),
+            Self::Block(block) => BufferRef::Block(block),
+            Self::Planned(slot) => BufferRef::Planned(*slot),
         }
     }
 
-    pub fn arg(&self) -> Arg {
-        Arg::Buffer(self.clone())
+    pub fn arg(&self) -> LaunchArg {
+        LaunchArg::Buffer(self.clone())
     }
 }
 
-impl Buffer<&Rc<Block>> {
-    pub fn arg(self) -> Arg {
-        Arg::Buffer(match self {
-            Self::Block(block) => Buffer::Block(block.clone()),
-            Self::Planned(slot) => Buffer::Planned(slot),
+impl BufferRef<&Rc<Block>> {
+    pub fn arg(self) -> LaunchArg {
+        LaunchArg::Buffer(match self {
+            Self::Block(block) => BufferRef::Block(block.clone()),
+            Self::Planned(slot) => BufferRef::Planned(slot),
         })
     }
 
     /// A `long` argument for the index of an element in this buffer. In a plan it is relative to the slot's origin.
-    pub fn offset_arg(self, offset: usize) -> Arg {
+    pub fn offset_arg(self, offset: usize) -> LaunchArg {
         match self {
             Self::Block(_) => long_arg(offset as isize),
-            Self::Planned(slot) => Arg::Offset { slot, offset },
+            Self::Planned(slot) => LaunchArg::Offset { slot, offset },
         }
     }
 }
 
 /// One argument of a kernel.
 #[derive(Clone)]
-pub enum Arg {
+pub enum LaunchArg {
     /// A scalar, in the first `size` of `bytes`.
     Bytes {
         bytes: NumberBytes,
         size: u8,
     },
-    Buffer(Buffer),
+    Buffer(BufferRef),
     /// A placeholder for the scalar that a run of a plan has at index `place`.
     Number {
         place: usize,
@@ -75,7 +75,7 @@ pub enum Arg {
     },
 }
 
-impl Arg {
+impl LaunchArg {
     /// A scalar of at most 16 bytes.
     #[inline]
     pub fn of_bytes(given: &[u8]) -> Self {
@@ -97,26 +97,26 @@ impl Arg {
 
 /// A `ulong` argument.
 #[inline]
-pub fn ulong_arg(number: usize) -> Arg {
+pub fn ulong_arg(number: usize) -> LaunchArg {
     bits_arg(number as u64)
 }
 
 /// A `ulong` argument with all 64 bits, even on a 32-bit host.
 #[inline]
-pub fn bits_arg(number: u64) -> Arg {
-    Arg::of_bytes(&number.to_ne_bytes())
+pub fn bits_arg(number: u64) -> LaunchArg {
+    LaunchArg::of_bytes(&number.to_ne_bytes())
 }
 
 /// A `long` argument.
 #[inline]
-pub fn long_arg(number: isize) -> Arg {
+pub fn long_arg(number: isize) -> LaunchArg {
     bits_arg(number as i64 as u64)
 }
 
 /// A `uint` argument.
 #[inline]
-pub fn uint_arg(number: usize) -> Arg {
-    Arg::of_bytes(&(number as u32).to_ne_bytes())
+pub fn uint_arg(number: usize) -> LaunchArg {
+    LaunchArg::of_bytes(&(number as u32).to_ne_bytes())
 }
 
 /// For each C type that the `parameters!` macro takes: the Rust type of the field, and the function of the same name
@@ -148,17 +148,17 @@ pub struct Bindings<'a> {
 impl<'a> Bindings<'a> {
     /// The argument for the driver, with any placeholder filled. `None` if nothing is bound to the placeholder.
     #[inline]
-    pub fn resolve(self, arg: &'a Arg) -> Option<PlainArg<'a>> {
+    pub fn resolve(self, arg: &'a LaunchArg) -> Option<PlainArg<'a>> {
         Some(match *arg {
-            Arg::Bytes { bytes, size } => PlainArg::Number { bytes, size },
-            Arg::Number { place, size } => {
+            LaunchArg::Bytes { bytes, size } => PlainArg::Number { bytes, size },
+            LaunchArg::Number { place, size } => {
                 PlainArg::Number { bytes: *self.numbers.get(place)?, size }
             }
-            Arg::Buffer(Buffer::Block(ref block)) => PlainArg::Buffer(&block.mem),
-            Arg::Buffer(Buffer::Planned(slot)) => {
+            LaunchArg::Buffer(BufferRef::Block(ref block)) => PlainArg::Buffer(&block.mem),
+            LaunchArg::Buffer(BufferRef::Planned(slot)) => {
                 PlainArg::Buffer(&self.slots.get(slot)?.block.as_ref()?.mem)
             }
-            Arg::Offset { slot, offset } => {
+            LaunchArg::Offset { slot, offset } => {
                 let index = self.slots.get(slot)?.origin.wrapping_add(offset) as isize as i64;
                 let mut bytes = [0; 16];
                 bytes[..8].copy_from_slice(&index.to_ne_bytes());
@@ -170,12 +170,15 @@ impl<'a> Bindings<'a> {
     /// A copy of a plan's `lowered` with its placeholders filled, for a kernel that is launched outside the plan.
     pub fn apply_to(self, lowered: &Lowered) -> Option<Lowered> {
         lowered.rebind(|KernelOperand { data, offset, .. }| match *data {
-            Arg::Buffer(Buffer::Planned(slot)) => {
+            LaunchArg::Buffer(BufferRef::Planned(slot)) => {
                 let PlanSlot { block, origin } = self.slots.get(slot)?;
-                Some((Arg::Buffer(Buffer::Block(block.clone()?)), origin.wrapping_add(*offset)))
+                Some((
+                    LaunchArg::Buffer(BufferRef::Block(block.clone()?)),
+                    origin.wrapping_add(*offset),
+                ))
             }
-            Arg::Number { place, size } => {
-                Some((Arg::Bytes { bytes: *self.numbers.get(place)?, size }, *offset))
+            LaunchArg::Number { place, size } => {
+                Some((LaunchArg::Bytes { bytes: *self.numbers.get(place)?, size }, *offset))
             }
             _ => Some((data.clone(), *offset)),
         })
@@ -184,7 +187,7 @@ impl<'a> Bindings<'a> {
 
 impl Lowered {
     /// Appends the arguments that make up the kernel's `Inputs` struct.
-    pub fn bind(&self, args: &mut Args) {
+    pub fn bind(&self, args: &mut LaunchArgs) {
         each_argument(
             self.shape.len(),
             self.operands.iter().map(KernelOperand::role),
@@ -198,7 +201,7 @@ impl Lowered {
                         long_arg(self.operands[index].strides[axis])
                     }
                     BodyArgument::First(index) => match &self.operands[index] {
-                        KernelOperand { data: Arg::Buffer(buffer), offset, .. } => {
+                        KernelOperand { data: LaunchArg::Buffer(buffer), offset, .. } => {
                             buffer.as_ref().offset_arg(*offset)
                         }
                         KernelOperand { offset, .. } => long_arg(*offset as isize),

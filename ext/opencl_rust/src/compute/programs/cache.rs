@@ -26,7 +26,7 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     }
 
     /// Stores `value` under `key`, and returns it.
-    pub fn keep(&self, key: K, value: V) -> V {
+    pub fn insert(&self, key: K, value: V) -> V {
         self.0.borrow_mut().put(key, value.clone());
         value
     }

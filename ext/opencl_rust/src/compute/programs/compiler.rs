@@ -56,9 +56,9 @@ pub struct Compiler {
     /// The users' own programs.
     sources: Cache<UserSource, Arc<Program>>,
     /// The users' expressions that are known to compile.
-    pub sound_expressions: Cache<TypedExpression, ()>,
+    pub valid_expressions: Cache<TypedExpression, ()>,
     /// A log of builds for each `profile` block that is running.
-    pub listeners: RefCell<Slab<Builds>>,
+    pub build_logs: RefCell<Slab<Builds>>,
 }
 
 /// A user's expression: its text, the type of its result, and the name and type of each input.
@@ -106,7 +106,7 @@ impl Compiled {
         }
         let is_made_to_fit = quirks.understates_work_groups && self.grid.group > FULL_GROUP;
         self.kernels.iter().map(|kernel| &kernel.bare).all(|kernel| {
-            (is_made_to_fit || kernel.largest_group(device) >= self.grid.group)
+            (is_made_to_fit || kernel.max_work_group_size(device) >= self.grid.group)
                 && kernel.local_memory(device).unwrap_or(0) <= device.local_memory
         })
     }
@@ -117,7 +117,7 @@ impl Compiler {
         let device = &queue.device;
         let has_ptx = device.platform.quirks.has_ptx;
         let capability =
-            if has_ptx { device.fact(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) } else { 0 };
+            if has_ptx { device.query_or_zero(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) } else { 0 };
         Ok(Self {
             queue: queue.clone(),
             grid: Grid::of(&queue.device)?,
@@ -127,8 +127,8 @@ impl Compiler {
             fallbacks: Cell::new(0),
             keys: Cache::new(MAX_PROGRAMS),
             sources: Cache::new(MAX_PROGRAMS),
-            sound_expressions: Cache::new(MAX_PROGRAMS),
-            listeners: RefCell::default(),
+            valid_expressions: Cache::new(MAX_PROGRAMS),
+            build_logs: RefCell::default(),
         })
     }
 
@@ -152,24 +152,24 @@ impl Compiler {
         }
         let program =
             self.timed("your program".into(), || self.build(&source.text, &source.options))?;
-        Ok(self.sources.keep(source, program))
+        Ok(self.sources.insert(source, program))
     }
 
     /// Runs `build`, and logs its duration under `name` for each running profile.
     fn timed<T>(&self, name: String, build: impl FnOnce() -> Result<T>) -> Result<T> {
         // Some drivers generate machine code at the first launch. Doing so for earlier launches would hold up this
         // build, and that time would be counted twice.
-        let is_profiled = !self.listeners.borrow().is_empty();
+        let is_profiled = !self.build_logs.borrow().is_empty();
         let queue = &self.queue;
         if is_profiled
             && queue.device.platform.quirks.generates_code_at_launch
-            && !queue.user_events().may_hold_back()
+            && !queue.user_events().may_block_commands()
         {
-            recorder::set_aside(queue, || wait::finish(queue))?;
+            recorder::suspend(queue, || wait::finish(queue))?;
         }
         let started = Instant::now();
         let built = build()?;
-        for (_, builds) in self.listeners.borrow_mut().iter_mut() {
+        for (_, builds) in self.build_logs.borrow_mut().iter_mut() {
             builds.push((name.clone(), started.elapsed().as_secs_f64()));
         }
         Ok(built)
@@ -197,7 +197,7 @@ impl Compiler {
             _ => usize::MAX,
         };
         let compiled = Rc::new(self.timed(key.name(), || self.build_to_fit(&key, max_group))?);
-        Ok(self.keys.keep(key, compiled))
+        Ok(self.keys.insert(key, compiled))
     }
 
     /// Records that the driver will not launch `compiled`, so that the next `compile` falls back.
@@ -206,7 +206,7 @@ impl Compiler {
         if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
             return self.disable_ptx(compiled.template);
         }
-        if !compiled.grid.is_serial() {
+        if !compiled.grid.is_cpu_variant() {
             compiled.is_refused.set(true);
         }
         if compiled.grid.group > MIN_RETRY_GROUP {
@@ -226,9 +226,10 @@ impl Compiler {
     fn build_to_fit(&self, key: &KernelKey, max_group: usize) -> Result<Compiled> {
         let device = &self.queue.device;
         must_have_long_integers(device)?;
-        let largest = 1 << device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
+        let largest =
+            1 << device.query_or_zero::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1).ilog2();
         let mut group = match key.group {
-            Some(wanted) if !self.grid.is_serial() => wanted.min(largest).min(max_group),
+            Some(wanted) if !self.grid.is_cpu_variant() => wanted.min(largest).min(max_group),
             _ => self.grid.group.min(max_group),
         };
         let mut is_tuned = self.options(key, true) != self.options(key, false);
@@ -297,7 +298,7 @@ impl Compiler {
             _ => {}
         }
         let mut options = String::from("-w");
-        let features = device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
+        let features = device.query_or_zero::<u64>(CL_DEVICE_SINGLE_FP_CONFIG);
         let divides_exactly = features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
         if divides_exactly || (is_tuned && device.platform.quirks.refines_division_unasked) {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";

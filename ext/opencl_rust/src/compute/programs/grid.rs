@@ -24,13 +24,13 @@ pub struct Grid {
     /// The work-group size: a power of two, and 1 in the CPU variant.
     pub group: usize,
     /// The largest work-group size that is safe to ask for, when one work-group is to take a long row alone.
-    pub widest_group: usize,
+    pub max_group: usize,
     /// How many work-groups keep the device busy.
     busy_groups: usize,
     /// The device's compute units.
     pub units: usize,
     /// The most iterations that a work-item's loop may make, leaving room for short loops inside it.
-    pub longest_loop: usize,
+    pub max_loop_length: usize,
 }
 
 impl Grid {
@@ -45,30 +45,31 @@ impl Grid {
                 fault!(Argument, "OPENCL_KERNEL_SHAPE is cpu or gpu, not {other:?}")
             }
         };
-        let largest = device.fact::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, FULL_GROUP);
+        let largest =
+            device.query_or_zero::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, FULL_GROUP);
         let group = 1 << largest.ilog2();
-        let units = device.fact::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
+        let units = device.query_or_zero::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).max(1) as usize;
         // This driver silently ends long loops. The GPU variant, spread over many work-groups, has short ones.
         if device.is_cpu() && device.platform.quirks.cuts_loops_on_cpus {
             return Ok(Self {
                 group,
-                widest_group: group,
+                max_group: group,
                 busy_groups: MAX_GROUPS,
                 units,
-                longest_loop: 1 << 10,
+                max_loop_length: 1 << 10,
             });
         }
         Ok(Self {
             group: if wants_cpu_variant { 1 } else { group },
-            widest_group: if device.platform.quirks.has_ptx { NVIDIA_GROUP } else { group },
+            max_group: if device.platform.quirks.has_ptx { NVIDIA_GROUP } else { group },
             busy_groups: (8 * units).min(MAX_GROUPS),
             units,
-            longest_loop: 1 << 30,
+            max_loop_length: 1 << 30,
         })
     }
 
     /// Whether kernels use the CPU variant.
-    pub fn is_serial(self) -> bool {
+    pub fn is_cpu_variant(self) -> bool {
         self.group == 1
     }
 
@@ -83,7 +84,7 @@ impl Grid {
 
     /// A grid that launches up to `factor` times as many work-groups on a GPU, for work that is quicker that way.
     pub fn finer(self, factor: usize) -> Self {
-        if self.is_serial() {
+        if self.is_cpu_variant() {
             self
         } else {
             Self { busy_groups: factor * self.busy_groups, ..self }
@@ -93,7 +94,7 @@ impl Grid {
     /// On a GPU, enough work-groups to give each of `items` its own work-item, up to a limit. The CPU variant gets
     /// [`Self::groups_to_fill`].
     pub fn groups_to_cover(self, items: usize) -> usize {
-        if self.is_serial() {
+        if self.is_cpu_variant() {
             self.groups_to_fill(items)
         } else {
             items.div_ceil(self.group).clamp(1, 1 << 22)
@@ -102,7 +103,7 @@ impl Grid {
 
     /// Enough work-groups to keep the device busy with `items`, and no more. Each work-item then loops.
     pub fn groups_to_fill(self, items: usize) -> usize {
-        let share = if self.is_serial() { CPU_SHARE } else { self.group };
+        let share = if self.is_cpu_variant() { CPU_SHARE } else { self.group };
         items.div_ceil(share).clamp(1, self.busy_groups)
     }
 

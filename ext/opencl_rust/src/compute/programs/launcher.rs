@@ -5,16 +5,16 @@
 //! [`Draft`]. Drafts make up a plan, which is cached and run many times.
 
 use crate::cl::base::{Object, refuse};
-use crate::cl::commands::Step;
+use crate::cl::commands::RecordableStep;
 use crate::cl::memory::Span;
 use crate::cl::objects::{Device, Feature};
 use crate::cl::program::{Callee, PlainArg, Range, ReadyLaunch};
 use crate::cl::queue::Queue;
 use crate::compute::error::{Error, Result};
-use crate::compute::memory::{Block, BufferPool, Doubts};
+use crate::compute::memory::{Block, BufferPool, DeferredChecks};
 use crate::compute::model::DType;
 use crate::compute::programs::args::Bindings;
-use crate::compute::programs::{Arg, Buffer, Compiled, Compiler};
+use crate::compute::programs::{BufferRef, Compiled, Compiler, LaunchArg};
 use crate::runtime::launch::launch_resident;
 use crate::runtime::{Submission, Waits, memory, recorder, wait, without_gvl};
 use crate::tables::constants::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM};
@@ -69,7 +69,7 @@ pub struct Draft {
 pub struct PlannedLaunch {
     compiled: Rc<Compiled>,
     call: KernelCall,
-    args: Box<[Arg]>,
+    args: Box<[LaunchArg]>,
 }
 
 /// Which kernel of a program runs, and over what range.
@@ -88,19 +88,19 @@ fn range(compiled: &Compiled, groups: usize) -> Range {
 /// Appends to `plain` the driver's form of each of `args`, with placeholders filled from `bindings`.
 #[inline]
 fn resolve<'a>(
-    args: &'a [Arg],
+    args: &'a [LaunchArg],
     bindings: Bindings<'a>,
     plain: &mut SmallVec<[PlainArg<'a>; 48]>,
 ) -> Result<()> {
     for arg in args {
-        plain.push(bindings.resolve(arg).map_or_else(lost, Ok)?);
+        plain.push(bindings.resolve(arg).map_or_else(broken_plan, Ok)?);
     }
     Ok(())
 }
 
 /// The error for a broken invariant: a value or a binding is missing, which only a bug in planning can cause.
 #[cold]
-pub fn lost<T>() -> Result<T> {
+pub fn broken_plan<T>() -> Result<T> {
     refuse!(
         CL_INVALID_OPERATION,
         "a plan has lost a value, which is a fault of opencl_rust; please report it"
@@ -113,7 +113,9 @@ impl Launcher {
             pool: Rc::new(BufferPool::new(&queue)),
             compiler: Rc::new(Compiler::new(&queue)?),
             has_doubles: queue.device.has(Feature::Doubles),
-            has_denormals: queue.device.fact::<u64>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM != 0,
+            has_denormals: queue.device.query_or_zero::<u64>(CL_DEVICE_SINGLE_FP_CONFIG)
+                & CL_FP_DENORM
+                != 0,
             draft: None,
             queue,
         })
@@ -133,8 +135,8 @@ impl Launcher {
     }
 
     /// Whether kernels use the CPU variant, in which a work-group is one work-item.
-    pub fn is_serial(&self) -> bool {
-        self.compiler.grid.is_serial()
+    pub fn is_cpu_variant(&self) -> bool {
+        self.compiler.grid.is_cpu_variant()
     }
 
     /// Fails if `dtype` is made of doubles, and the device has none.
@@ -154,7 +156,7 @@ impl Launcher {
 
     /// The bytes of an array of this shape and type. It fails if the device cannot hold such an array.
     #[inline]
-    pub fn room(&self, shape: &[usize], dtype: DType) -> Result<usize> {
+    pub fn array_bytes(&self, shape: &[usize], dtype: DType) -> Result<usize> {
         self.must_support(dtype)?;
         let bytes = shape
             .iter()
@@ -187,18 +189,18 @@ impl Launcher {
     /// A buffer for an array, with undefined contents.
     pub fn allocate(&self, shape: &[usize], dtype: DType) -> Result<Rc<Block>> {
         self.must_not_be_recording()?;
-        Block::take(&self.pool, self.room(shape, dtype)?.max(1))
+        Block::take(&self.pool, self.array_bytes(shape, dtype)?.max(1))
     }
 
     /// A buffer that is needed only between the launches of one operation. A dry run gets a placeholder.
-    pub fn scratch(&self, shape: &[usize], dtype: DType) -> Result<Buffer> {
+    pub fn scratch(&self, shape: &[usize], dtype: DType) -> Result<BufferRef> {
         let Some(draft) = &self.draft else {
-            return self.allocate(shape, dtype).map(Buffer::Block);
+            return self.allocate(shape, dtype).map(BufferRef::Block);
         };
-        let bytes = self.room(shape, dtype)?.max(1);
+        let bytes = self.array_bytes(shape, dtype)?.max(1);
         let mut draft = draft.borrow_mut();
         draft.scratch.push(bytes);
-        Ok(Buffer::Planned(draft.first_slot + draft.scratch.len() - 1))
+        Ok(BufferRef::Planned(draft.first_slot + draft.scratch.len() - 1))
     }
 
     /// The wait list of the next command. It keeps the array library's commands in order on an out-of-order queue too.
@@ -248,7 +250,7 @@ impl Launcher {
         compiled: &Rc<Compiled>,
         suffix: &str,
         groups: usize,
-        args: &[Arg],
+        args: &[LaunchArg],
     ) -> Result<()> {
         let call =
             KernelCall { kernel: compiled.kernel_named(suffix)?, range: range(compiled, groups) };
@@ -264,7 +266,7 @@ impl Launcher {
         compiled: &Rc<Compiled>,
         groups: usize,
         work: (usize, DType),
-        args: &[Arg],
+        args: &[LaunchArg],
     ) -> Result<()> {
         self.run_named_in_slices(compiled, "", groups, work, args)
     }
@@ -276,11 +278,11 @@ impl Launcher {
         suffix: &str,
         groups: usize,
         (work, dtype): (usize, DType),
-        args: &[Arg],
+        args: &[LaunchArg],
     ) -> Result<()> {
         let slice = self.groups_in_a_slice(work, dtype);
         // The CPU variant cannot be sliced, since a work-item finds its share from the size of the launch.
-        if groups <= slice || compiled.grid.is_serial() {
+        if groups <= slice || compiled.grid.is_cpu_variant() {
             return self.run(compiled, suffix, groups, args);
         }
         for first in (0..groups).step_by(slice) {
@@ -313,7 +315,12 @@ impl Launcher {
         in_waves.saturating_mul(self.compiler.grid.units)
     }
 
-    fn run_over(&self, compiled: &Rc<Compiled>, call: KernelCall, args: &[Arg]) -> Result<()> {
+    fn run_over(
+        &self,
+        compiled: &Rc<Compiled>,
+        call: KernelCall,
+        args: &[LaunchArg],
+    ) -> Result<()> {
         call.range.check()?;
         if let Some(draft) = &self.draft {
             let launch = PlannedLaunch { compiled: compiled.clone(), call, args: args.into() };
@@ -334,7 +341,7 @@ impl Launcher {
         &self,
         compiled: &Compiled,
         call: &KernelCall,
-        args: &[Arg],
+        args: &[LaunchArg],
         bindings: Bindings,
     ) -> Result<()> {
         let KernelCall { kernel, range } = call;
@@ -371,7 +378,7 @@ impl Launcher {
         &self,
         compiled: &Compiled,
         groups: usize,
-        args: &[Arg],
+        args: &[LaunchArg],
     ) -> Result<ReadyLaunch> {
         let mut plain = SmallVec::new();
         resolve(args, Bindings::default(), &mut plain)?;
@@ -387,13 +394,13 @@ impl Launcher {
     /// Copies `block` into a new buffer.
     pub fn duplicate(&self, block: &Block) -> Result<Rc<Block>> {
         let copy = Block::take(&self.pool, block.size)?;
-        copy.set_doubts(block.deferred_checks());
+        copy.set_deferred_checks(block.deferred_checks());
         let [from, to] =
             [block, &copy].map(|each| Span { size: block.size, ..Span::whole(each.mem.clone()) });
         from.mem.use_on(&self.queue)?;
         to.mem.use_on(&self.queue)?;
         to.mem.note_write(&self.queue);
-        let event = self.submission()?.submit(&Step::Copy { from, to })?.event;
+        let event = self.submission()?.submit(&RecordableStep::Copy { from, to })?.event;
         copy.mem.first_write.note(event.as_ref(), &self.queue)?;
         Ok(copy)
     }
@@ -403,7 +410,7 @@ impl Launcher {
         let device = &self.queue.device;
         // Some drivers block in a flush of work that waits for a user event.
         let is_needless = device.platform.quirks.starts_at_once(device.is_cpu());
-        if !is_needless && !self.queue.user_events().may_hold_back() {
+        if !is_needless && !self.queue.user_events().may_block_commands() {
             without_gvl(&self.queue.handle().flush())??;
         }
         Ok(())
@@ -412,14 +419,14 @@ impl Launcher {
 
 /// Gives each buffer that a launch writes the deferred checks of all the launch's buffers. Launches of a plan do not
 /// need this, since pending values carry their own checks.
-fn propagate_deferred_checks(args: &[Arg]) {
+fn propagate_deferred_checks(args: &[LaunchArg]) {
     let blocks = || {
         args.iter().filter_map(|arg| match arg {
-            Arg::Buffer(Buffer::Block(block)) => Some(block),
+            LaunchArg::Buffer(BufferRef::Block(block)) => Some(block),
             _ => None,
         })
     };
-    let mut checks = Doubts::default();
+    let mut checks = DeferredChecks::default();
     blocks().for_each(|block| checks.extend(&block.deferred_checks()));
     if !checks.is_empty() {
         blocks().for_each(|block| block.inherit(&checks));

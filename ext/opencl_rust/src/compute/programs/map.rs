@@ -10,7 +10,7 @@ use crate::compute::error::Result;
 use crate::compute::model::shape;
 use crate::compute::programs::grid::{CPU_SHARE, FULL_GROUP};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Args, Compiled, Grid, Launcher, Lowered, ulong_arg};
+use crate::compute::programs::{Compiled, Grid, LaunchArgs, Launcher, Lowered, ulong_arg};
 use std::rc::Rc;
 
 parameters!(
@@ -58,7 +58,7 @@ impl Tiling {
         let rows = shape::size(&lowered.shape) / columns;
         let min_height =
             if is_transposed { rows.next_power_of_two().min(TRANSPOSED_SIDE) } else { 1 };
-        let (height, width) = if grid.is_serial() {
+        let (height, width) = if grid.is_cpu_variant() {
             let area = if is_transposed { TRANSPOSED_SIDE * TRANSPOSED_SIDE } else { CPU_SHARE };
             let width = columns.min(area / min_height);
             (area / width, width)
@@ -77,7 +77,10 @@ fn rounds(grid: Grid, lowered: &Lowered) -> (usize, usize) {
     let columns = lowered.columns();
     let once = (1, columns.div_ceil(4).next_power_of_two());
     let is_large = shape::size(&lowered.shape) >= MIN_SIZE_FOR_ROUNDS;
-    if grid.is_serial() || !is_large || lowered.instruction_count() > MAX_INSTRUCTIONS_FOR_ROUNDS {
+    if grid.is_cpu_variant()
+        || !is_large
+        || lowered.instruction_count() > MAX_INSTRUCTIONS_FOR_ROUNDS
+    {
         return once;
     }
     let rows = lowered.operands.iter().filter(|operand| operand.varies_along_rows());
@@ -105,7 +108,7 @@ fn compile(
         && shape::size(&lowered.shape) >= MIN_SIZE_FOR_SHORT_ROWS;
     key.define_number(
         "SHORT_ROW",
-        if is_short && launcher.is_serial() { lowered.columns() } else { 0 },
+        if is_short && launcher.is_cpu_variant() { lowered.columns() } else { 0 },
     );
     Ok((launcher.compiler.compile(key)?, is_transposed))
 }
@@ -116,15 +119,15 @@ fn prepare<T>(
     launcher: &Launcher,
     lowered: &mut Lowered,
     purpose: &'static str,
-    launch: impl FnOnce(&Rc<Compiled>, usize, &Args) -> Result<T>,
+    launch: impl FnOnce(&Rc<Compiled>, usize, &LaunchArgs) -> Result<T>,
 ) -> Result<T> {
     let (compiled, is_transposed) = compile(launcher, lowered, purpose)?;
     let grid = compiled.grid;
     let tiling = Tiling::new(grid, lowered, is_transposed);
     let items =
-        if grid.is_serial() { shape::size(&lowered.shape) } else { tiling.count * grid.group };
+        if grid.is_cpu_variant() { shape::size(&lowered.shape) } else { tiling.count * grid.group };
     let groups = grid.groups_to_cover(items);
-    let mut args = Args::new();
+    let mut args = LaunchArgs::new();
     tiling.bind(&mut args);
     lowered.bind(&mut args);
     launch(&compiled, groups, &args)
@@ -167,7 +170,7 @@ pub fn visit(
     groups: Option<usize>,
 ) -> Result<()> {
     let size = shape::size(&lowered.shape);
-    let mut args = Args::from_iter([ulong_arg(size)]);
+    let mut args = LaunchArgs::from_iter([ulong_arg(size)]);
     lowered.bind(&mut args);
     launcher.retrying(|| {
         let compiled =

@@ -5,9 +5,9 @@
  * columns if the kernel is specialized for a few, and otherwise 0. */
 
 KERNEL NAME(PARAMETERS(Tiling, tiles), PARAMETERS(Inputs, in)) {
-    RECEIVE(Tiling, tiles);
-    RECEIVE(Inputs, in);
-    EACH(tile, tiles.count) {
+    UNPACK_PARAMETERS(Tiling, tiles);
+    UNPACK_PARAMETERS(Inputs, in);
+    FOR_EACH_INDEX(tile, tiles.count) {
         ulong top = tile / tiles.across * tiles.height, bottom = min(top + tiles.height, tiles.rows);
         ulong left = tile % tiles.across * tiles.width, right = min(left + tiles.width, in.columns);
         for (ulong number = top; number < bottom; number++) {
@@ -19,7 +19,7 @@ KERNEL NAME(PARAMETERS(Tiling, tiles), PARAMETERS(Inputs, in)) {
             UNROLL for (long column = 0; column < SHORT_ROW; column++) results[column] = compute(&in, row, column);
             UNROLL for (long column = 0; column < SHORT_ROW; column++) store(&in, row, column, results[column]);
 #else
-            ALONG_A_ROW for (long column = left; column < right; column++) store(&in, row, column, compute(&in, row, column));
+            VECTORIZE_ROW_LOOP for (long column = left; column < right; column++) store(&in, row, column, compute(&in, row, column));
 #endif
         }
     }

@@ -1,6 +1,6 @@
 /* The GPU variant of a map, the kernel of fused elementwise operations. A work-group takes one tile at a time, and a
  * work-item takes four columns of one row in each of ROUNDS rounds. So a tile's width is a power of two, and a tile
- * has 4 * ROUNDS * GROUP elements.
+ * has 4 * ROUNDS * GROUP_SIZE elements.
  *
  * `Inputs`, `find_row`, `compute`, `store` and their `_four` forms are generated for the fused operations. */
 
@@ -23,11 +23,11 @@ INLINE void map_vectors(const Inputs *in, Row row, ulong first, uint stride) {
 }
 
 KERNEL NAME(PARAMETERS(Tiling, tiles), PARAMETERS(Inputs, in)) {
-    RECEIVE(Tiling, tiles);
-    RECEIVE(Inputs, in);
+    UNPACK_PARAMETERS(Tiling, tiles);
+    UNPACK_PARAMETERS(Inputs, in);
     uint id = get_local_id(0), row_items = tiles.width / (4 * ROUNDS), item_in_row = id & (row_items - 1);
     for (ulong tile = get_group_id(0); tile < tiles.count; tile += get_num_groups(0)) {
-        ulong tile_row = RANK == 1 ? 0 : quotient(tile, tiles.across);
+        ulong tile_row = RANK == 1 ? 0 : fast_div(tile, tiles.across);
         ulong row_index = tile_row * tiles.height + (id >> (31 - clz(row_items)));
         /* Without vectors, neighbouring work-items take neighbouring columns. */
         ulong column = (tile - tile_row * tiles.across) * tiles.width + (in.is_aligned ? 4 * item_in_row : item_in_row);

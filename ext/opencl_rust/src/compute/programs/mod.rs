@@ -11,10 +11,12 @@ pub mod primitive;
 pub mod stage;
 mod types;
 
-pub use args::{Arg, Args, Buffer, Lowered, bits_arg, long_arg, uint_arg, ulong_arg};
+pub use args::{
+    BufferRef, LaunchArg, LaunchArgs, Lowered, bits_arg, long_arg, uint_arg, ulong_arg,
+};
 pub use cache::Cache;
 pub use compiler::{Compiled, Compiler};
 pub use grid::{Chunks, Grid};
 pub use launcher::Launcher;
-pub use primitive::{Job, Primitive};
+pub use primitive::{KernelJob, Primitive};
 pub use stage::Stage;

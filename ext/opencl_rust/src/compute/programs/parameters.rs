@@ -4,8 +4,8 @@
 ///
 /// `parameters!(SIZES: struct Sizes { rows: ulong, lanes: uint })` defines the Rust struct, `Sizes::bind`, which
 /// appends its fields to a launch's arguments, and the template `SIZES`, which has the C struct. A kernel lists
-/// `PARAMETERS(Sizes, sizes)` among its parameters, and rebuilds the struct by `RECEIVE(Sizes, sizes)`. A field's type
-/// is `long`, `ulong` or `uint`.
+/// `PARAMETERS(Sizes, sizes)` among its parameters, and rebuilds the struct by `UNPACK_PARAMETERS(Sizes, sizes)`. A
+/// field's type is `long`, `ulong` or `uint`.
 macro_rules! parameters {
     (
         $(#[$meaning:meta])* $visibility:vis $template:ident: struct $name:ident {
@@ -21,7 +21,7 @@ macro_rules! parameters {
         }
 
         impl $name {
-            pub fn bind(&self, args: &mut $crate::compute::programs::Args) {
+            pub fn bind(&self, args: &mut $crate::compute::programs::LaunchArgs) {
                 args.push($crate::compute::programs::args::c::$first_type(self.$first));
                 $(args.push($crate::compute::programs::args::c::$type(self.$field));)*
             }

@@ -4,26 +4,26 @@
 use crate::compute::error::Result;
 use crate::compute::graph::Node;
 use crate::compute::model::{Layout, shape};
-use crate::compute::programs::launcher::lost;
-use crate::compute::programs::{Arg, Buffer, Launcher, Lowered, Stage, map, stage};
+use crate::compute::programs::launcher::broken_plan;
+use crate::compute::programs::{BufferRef, LaunchArg, Launcher, Lowered, Stage, map, stage};
 
 /// A scheduled kernel that has been lowered, and is ready for its [`Primitive`].
-pub struct Job<'a> {
+pub struct KernelJob<'a> {
     /// The kernel's last node. An operand that reads value `v` finds its buffer in slot `v` of the plan.
     pub root: &'a Node,
     /// The elementwise operations that are fused into the kernel. For a map, this includes the outputs.
     pub lowered: Lowered,
     /// The buffer for the results of `root`.
-    pub out: Buffer,
+    pub out: BufferRef,
 }
 
 /// Launches the kernels of one family of operations.
 pub trait Primitive {
     /// Launches `job`. Only a matrix product is given an `epilogue`, a map to apply to each of its results.
-    fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()>;
+    fn launch(&self, launcher: &Launcher, job: KernelJob, epilogue: Option<&Stage>) -> Result<()>;
 
     /// Makes `job` a stage of a launch that several row-wise kernels share.
-    fn stage(&self, _: &Launcher, job: Job) -> Result<Stage> {
+    fn stage(&self, _: &Launcher, job: KernelJob) -> Result<Stage> {
         Ok(Stage::of_map(job.lowered))
     }
 }
@@ -32,7 +32,7 @@ pub trait Primitive {
 pub struct Map(pub &'static str);
 
 impl Primitive for Map {
-    fn launch(&self, launcher: &Launcher, job: Job, _: Option<&Stage>) -> Result<()> {
+    fn launch(&self, launcher: &Launcher, job: KernelJob, _: Option<&Stage>) -> Result<()> {
         map::run(launcher, job.lowered, self.0)
     }
 }
@@ -44,14 +44,17 @@ impl Primitive for OutOfPlaceWrite {
     fn launch(
         &self,
         launcher: &Launcher,
-        Job { root, lowered, out }: Job,
+        KernelJob { root, lowered, out }: KernelJob,
         _: Option<&Stage>,
     ) -> Result<()> {
-        let Some(target) = root.target() else { return lost() };
-        let Some(gaps) = target.layout.gaps(shape::size(&root.shape)) else { return lost() };
+        let Some(target) = root.target() else { return broken_plan() };
+        let Some(gaps) = target.layout.gaps(shape::size(&root.shape)) else { return broken_plan() };
         let copy = |gap: &Layout| {
-            let mut copy =
-                Lowered::reading(Arg::Buffer(Buffer::Planned(target.value)), gap, root.dtype);
+            let mut copy = Lowered::reading(
+                LaunchArg::Buffer(BufferRef::Planned(target.value)),
+                gap,
+                root.dtype,
+            );
             copy.write_to(out.arg(), gap, root.dtype);
             (copy, "")
         };

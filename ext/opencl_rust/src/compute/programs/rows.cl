@@ -7,20 +7,20 @@
  * arguments are generated for each stage. */
 
 /* Runs one stage on its results for the rows from `first` up to `end`. */
-#define STAGE(number)                                                                                            \
-    const Inputs_##number in##number = STAGE_INPUTS_##number;                                                    \
-    stage_##number(first * per_row##number, end * per_row##number, scratch,                                      \
-        STAGE_ARGUMENTS_##number(&in##number));                                                                  \
+#define STAGE(number)                                                       \
+    const Inputs_##number in##number = STAGE_INPUTS_##number;               \
+    stage_##number(first * per_row##number, end * per_row##number, scratch, \
+        STAGE_ARGUMENTS_##number(&in##number));                             \
     AFTER_STAGE;
 
 KERNEL NAME(ulong rows, ulong band RESULTS_PER_ROW STAGE_PARAMETERS) {
     /* Each work-item has room for the largest partial result of any reduction of real numbers. */
-    local ulong scratch[3 * GROUP];
-#if SERIAL
+    local ulong scratch[3 * GROUP_SIZE];
+#if IS_CPU_VARIANT
 #define AFTER_STAGE
-    EACH(band_index, quotient_up(rows, band)) {
+    FOR_EACH_INDEX(band_index, ceil_div(rows, band)) {
 #else
-#define AFTER_STAGE SYNC_GLOBAL
+#define AFTER_STAGE GLOBAL_BARRIER
     ulong band_index = GROUP_ID;
     {
 #endif

@@ -4,7 +4,7 @@
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, shape};
-use crate::compute::programs::{Arg, Args, Launcher, Lowered, map, ulong_arg};
+use crate::compute::programs::{LaunchArg, LaunchArgs, Launcher, Lowered, map, ulong_arg};
 
 template!(MAP = "map_stage.cl"; names: &["map_four", "map_run", "stage"]);
 template!(SIDE_BY_SIDE = "side_by_side.cl");
@@ -24,13 +24,13 @@ pub const VALUE_WORK: usize = 32;
 /// One kernel of a shared launch, with its arguments.
 pub struct Stage {
     pub key: KernelKey,
-    pub args: Args,
+    pub args: LaunchArgs,
     /// How many values the stage computes.
     pub values: usize,
     /// How many results come of those values: fewer for a reduction, and as many for a map.
     pub results: usize,
     /// For a reduction, how many work-items share each result in the GPU variant.
-    pub lanes: Option<usize>,
+    pub items_per_result: Option<usize>,
 }
 
 impl Stage {
@@ -41,7 +41,7 @@ impl Stage {
 
     fn of_named_map(purpose: &'static str, mut lowered: Lowered) -> Self {
         lowered.merge_axes();
-        let mut args = Args::new();
+        let mut args = LaunchArgs::new();
         lowered.bind(&mut args);
         let size = shape::size(&lowered.shape);
         Self {
@@ -49,13 +49,13 @@ impl Stage {
             args,
             values: size,
             results: size,
-            lanes: None,
+            items_per_result: None,
         }
     }
 
     /// The bytes of the stage's arguments, including padding and the one count that the shared kernel adds for it.
     pub fn argument_bytes(&self) -> usize {
-        8 + self.args.iter().map(Arg::padded_bytes).sum::<usize>()
+        8 + self.args.iter().map(LaunchArg::padded_bytes).sum::<usize>()
     }
 }
 
@@ -88,7 +88,7 @@ pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>)
     let is_small =
         |(lowered, _): &(Lowered, _)| shape::size(&lowered.shape) <= MAX_SIDE_BY_SIDE_ELEMENTS;
     let (mut small, mut alone): (Vec<_>, Vec<_>) = maps.into_iter().partition(is_small);
-    if small.len() < 2 || launcher.is_serial() {
+    if small.len() < 2 || launcher.is_cpu_variant() {
         alone.append(&mut small);
     }
     alone.into_iter().try_for_each(|(lowered, purpose)| map::run(launcher, lowered, purpose))?;
@@ -101,7 +101,7 @@ pub fn run_side_by_side(launcher: &Launcher, maps: Vec<(Lowered, &'static str)>)
         let compiled = launcher.compiler.compile(key)?;
         let groups: usize =
             stages.iter().map(|stage| stage.values.div_ceil(4 * compiled.grid.group)).sum();
-        let mut args = Args::from_iter(stages.iter().map(|stage| ulong_arg(stage.values)));
+        let mut args = LaunchArgs::from_iter(stages.iter().map(|stage| ulong_arg(stage.values)));
         args.extend(stages.iter().flat_map(|stage| stage.args.iter().cloned()));
         launcher.run(&compiled, "", groups.max(1), &args)
     })
@@ -117,19 +117,22 @@ fn launch_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()>
     let mut key = KernelKey::new(&ROWS, "array_rows", None);
     key.stages.extend(stages.iter().map(|stage| stage.key.clone()));
     // Smaller work-groups wait less for their slowest work-item.
-    key.group = Some(stages.iter().filter_map(|stage| stage.lanes).fold(MIN_GROUP, usize::max));
+    key.group =
+        Some(stages.iter().filter_map(|stage| stage.items_per_result).fold(MIN_GROUP, usize::max));
     key.define("STAGES", listed(stages, |number| format!("STAGE({number})"), " "));
     key.define("RESULTS_PER_ROW", listed(stages, |number| format!(", ulong per_row{number}"), ""));
     let compiled = launcher.compiler.compile(key)?;
     let grid = compiled.grid;
     let longest_row = stages.iter().map(|stage| stage.values / rows).fold(1, usize::max);
-    let (band, groups) = if grid.is_serial() {
+    let (band, groups) = if grid.is_cpu_variant() {
         (CPU_BAND.div_ceil(longest_row), grid.groups_to_fill(rows * longest_row))
     } else {
         // The rows that give every work-item of a work-group something to do in each reduction.
         let filling = stages
             .iter()
-            .filter_map(|stage| Some(grid.group.div_ceil(stage.lanes? * (stage.results / rows))))
+            .filter_map(|stage| {
+                Some(grid.group.div_ceil(stage.items_per_result? * (stage.results / rows)))
+            })
             .fold(1, usize::max);
         // A small number of rows finishes soonest if it is spread over all compute units.
         let spread =
@@ -137,7 +140,7 @@ fn launch_rows(launcher: &Launcher, stages: &[Stage], rows: usize) -> Result<()>
         let band = spread * grid.rounds(rows.div_ceil(spread), spread * longest_row);
         (band, rows.div_ceil(band))
     };
-    let mut args = Args::from_iter([ulong_arg(rows), ulong_arg(band)]);
+    let mut args = LaunchArgs::from_iter([ulong_arg(rows), ulong_arg(band)]);
     args.extend(stages.iter().map(|stage| ulong_arg(stage.results / rows)));
     args.extend(stages.iter().flat_map(|stage| stage.args.iter().cloned()));
     launcher.run_in_slices(

@@ -4,7 +4,7 @@ use crate::api::handles;
 use crate::cl::base::refuse;
 use crate::cl::memory::Span;
 use crate::cl::program::launch::WIDEST_ALIGNMENT;
-use crate::compute::arrays::{Array, Handle, HandleKey, mirror};
+use crate::compute::arrays::{Array, ArrayHandle, HandleKey, export};
 use crate::compute::gradients::Variable;
 use crate::compute::model::{Shape, shape};
 use crate::compute::ops::shapes;
@@ -20,7 +20,7 @@ use magnus::{Fixnum, Value};
 use std::sync::Arc;
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Handle>("DeviceArray")?;
+    methods!(object::define::<ArrayHandle>("DeviceArray")?;
         "type" => element_type / 0,
         "shape" => lengths / 0,
         "size" => size / 0,
@@ -89,7 +89,7 @@ fn buffer(this: Value) -> Result<Value> {
             "this view's elements do not lie side by side, so no Buffer holds them. Pass the view itself, or its dup"
         );
     }
-    let export = if this.is_frozen() { mirror::lend_copy } else { mirror::lend };
+    let export = if this.is_frozen() { export::export_copy } else { export::export };
     let Span { mem, offset, size, .. } = export(&array, Usage::Writes)?.span;
     if size == mem.size || size == 0 {
         return Ok(objects::wrap_mem(mem));
@@ -160,7 +160,7 @@ fn is_released(this: Value) -> bool {
 
 /// Fills the empty object that `dup` or `clone` has allocated with a copy of `original`.
 fn copy(this: Value, original: Variable) -> Result<()> {
-    handles::must_be_empty::<Handle>(this)?;
-    object::replace(this, Some(Handle::from(original.duplicate()?)));
+    handles::must_be_empty::<ArrayHandle>(this)?;
+    object::replace(this, Some(ArrayHandle::from(original.duplicate()?)));
     Ok(())
 }

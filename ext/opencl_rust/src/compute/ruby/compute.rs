@@ -2,7 +2,7 @@
 
 use crate::cl::base::library;
 use crate::cl::queue::Queue;
-use crate::compute::arrays::{Engine, fusion};
+use crate::compute::arrays::{Engine, deferral};
 use crate::compute::memory::pool::MemoryUse;
 use crate::runtime::{This, recorder, wait};
 use crate::vm::local::confined;
@@ -39,7 +39,7 @@ fn memory_use(Local(engine): Local<Engine>) -> Result<RHash> {
 fn finish(this: Value) -> Result<Value> {
     let Local(engine) = Local::<Engine>::try_convert(this)?;
     recorder::must_not_be_recording(&engine.queue, "a wait")?;
-    fusion::start_unread(&engine)?;
+    deferral::start_unread(&engine)?;
     wait::finish(&engine.queue)?;
     Ok(this)
 }

@@ -3,7 +3,7 @@
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ruby::read;
 use crate::vm::base::raise;
 use crate::vm::{self, Local, Result, methods, natives, ruby};
@@ -40,7 +40,7 @@ fn split_off_type(args: &[Value]) -> Result<(&[Value], Option<DType>)> {
 fn filled(engine: &Rc<Engine>, args: &[Value], value: i128) -> Result<Array> {
     let (lengths, dtype) = split_off_type(args)?;
     let shape = read::shape(ruby().ary_new_from_values(lengths).as_value())?;
-    Ok(makers::full(engine, &shape, Number::Int(value), dtype.unwrap_or(DType::Float))?)
+    Ok(creation::full(engine, &shape, Number::Int(value), dtype.unwrap_or(DType::Float))?)
 }
 
 /// `zeros(*shape, type = nil)`
@@ -58,9 +58,11 @@ fn full(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     let ([shape, number, _], dtype) = read::arguments_and_type(args)?;
     let (number, natural) = match read::try_bool(number) {
         Some(truth) => (Number::Int(truth.into()), DType::Bool),
-        None => read::number(number, "the value").map(|number| (number, dtype::natural(number)))?,
+        None => {
+            read::number(number, "the value").map(|number| (number, dtype::of_number(number)))?
+        }
     };
-    Ok(makers::full(&engine, &read::shape(shape)?, number, dtype.unwrap_or(natural))?)
+    Ok(creation::full(&engine, &read::shape(shape)?, number, dtype.unwrap_or(natural))?)
 }
 
 /// `arange(count, type = nil)` or `arange(first, stop, step = 1, type = nil)`
@@ -70,17 +72,19 @@ fn arange(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
     match numbers {
         [count] => {
             let count = read::count(*count, "the count")?;
-            Ok(makers::arange(
+            Ok(creation::arange(
                 &engine,
                 count,
-                dtype.unwrap_or(dtype::index(count.saturating_sub(1))),
+                dtype.unwrap_or(dtype::index_type(count.saturating_sub(1))),
             )?)
         }
-        [first, stop] => {
-            Ok(makers::steps(&engine, [read(first)?, read(stop)?, Number::Int(1)], dtype)?)
-        }
+        [first, stop] => Ok(creation::arange_between(
+            &engine,
+            [read(first)?, read(stop)?, Number::Int(1)],
+            dtype,
+        )?),
         [first, stop, step] => {
-            Ok(makers::steps(&engine, [read(first)?, read(stop)?, read(step)?], dtype)?)
+            Ok(creation::arange_between(&engine, [read(first)?, read(stop)?, read(step)?], dtype)?)
         }
         _ => raise!(
             exception_arg_error,
@@ -96,7 +100,7 @@ fn linspace(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
         read::real_number(first, "the first number")?,
         read::real_number(last, "the last number")?,
     ];
-    Ok(makers::linspace(
+    Ok(creation::linspace(
         &engine,
         ends,
         read::count(count, "the count")?,
@@ -117,5 +121,5 @@ fn eye(Local(engine): Local<Engine>, args: &[Value]) -> Result<Array> {
         read::count(*rows, "the number of rows")?,
         read::count(*columns, "the number of columns")?,
     ];
-    Ok(makers::eye(&engine, matrix, dtype.unwrap_or(DType::Float))?)
+    Ok(creation::eye(&engine, matrix, dtype.unwrap_or(DType::Float))?)
 }

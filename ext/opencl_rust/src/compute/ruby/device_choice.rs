@@ -38,7 +38,7 @@ impl DeviceCandidate {
     fn type_rank(&self) -> usize {
         DEVICE_TYPES
             .iter()
-            .position(|(_, bit)| self.device.class & bit != 0)
+            .position(|(_, bit)| self.device.device_type & bit != 0)
             .unwrap_or(DEVICE_TYPES.len())
     }
 
@@ -55,7 +55,7 @@ impl DeviceCandidate {
             .split_once(':')
             .is_some_and(|(one, other)| one.parse::<u32>().and(other.parse::<u32>()).is_ok());
         match device_type_named(choice) {
-            Some(bit) => self.device.class & bit != 0,
+            Some(bit) => self.device.device_type & bit != 0,
             None if is_id => self.id == choice,
             None => self.is_named(choice),
         }
@@ -84,7 +84,7 @@ fn available_devices() -> Result<Vec<DeviceCandidate>> {
         let available = devices
             .into_iter()
             .enumerate()
-            .filter(|(_, device)| device.fact::<u32>(CL_DEVICE_AVAILABLE) != 0);
+            .filter(|(_, device)| device.query_or_zero::<u32>(CL_DEVICE_AVAILABLE) != 0);
         found.extend(available.map(|(device_index, device)| DeviceCandidate {
             id: format!("{platform_index}:{device_index}"),
             device,
@@ -113,7 +113,7 @@ fn device_candidates(class: Value, name: Value) -> Result<Value> {
     for each in &found {
         let named = optional(name, |name| each.matches_name(name))?.unwrap_or(true);
         if named
-            && bit.is_none_or(|bit| each.device.class & bit != 0)
+            && bit.is_none_or(|bit| each.device.device_type & bit != 0)
             && setting.is_none_or(|choice| each.matches_setting(choice))
         {
             fitting.push(each);

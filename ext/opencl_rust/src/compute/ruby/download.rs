@@ -5,7 +5,7 @@ use crate::cl::memory::Span;
 use crate::compute::arrays::{Array, Engine, transfer};
 use crate::compute::model::{DType, dtype, shape};
 use crate::compute::ops::elementwise;
-use crate::runtime::{Host, host_types};
+use crate::runtime::{HostMemory, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::values::{self, to_ruby};
@@ -33,7 +33,7 @@ pub fn init() -> Result<()> {
 pub fn read_span(engine: &Engine, span: &Span, memory: Value) -> Result<Value> {
     library::open()?;
     if span.size > 0 {
-        transfer::read_span(engine, span, Host::take(memory, Access::Write)?)?;
+        transfer::read_span(engine, span, HostMemory::take(memory, Access::Write)?)?;
     }
     Ok(memory)
 }
@@ -42,7 +42,7 @@ pub fn read_span(engine: &Engine, span: &Span, memory: Value) -> Result<Value> {
 fn read_array(array: &Array, memory: Value) -> Result<Value> {
     let dense = array.dense()?;
     if dense.size() > 0 {
-        transfer::read_into(&array.engine, &dense, Host::take(memory, Access::Write)?)?;
+        transfer::read_into(&array.engine, &dense, HostMemory::take(memory, Access::Write)?)?;
     }
     Ok(memory)
 }

@@ -67,7 +67,7 @@ impl ExpressionCall {
     /// if the expression uses it as an input.
     fn take_option(&mut self, option: &str) -> Value {
         let found = self.inputs.iter().position(|(name, _)| name == option);
-        match found.filter(|_| !self.code.tokens.names(option)) {
+        match found.filter(|_| !self.code.tokens.uses_input(option)) {
             Some(index) => values::element(self.values, self.inputs.remove(index).1),
             None => nil(),
         }
@@ -76,7 +76,7 @@ impl ExpressionCall {
     /// Warns once of each input that the expression does not use, since in a reduction it is most likely a misspelt
     /// option.
     fn warn_of_unused_inputs(&self, engine: &Engine) -> Result<()> {
-        for (name, _) in self.inputs.iter().filter(|(name, _)| !self.code.tokens.names(name)) {
+        for (name, _) in self.inputs.iter().filter(|(name, _)| !self.code.tokens.uses_input(name)) {
             let warning =
                 format!("the expression {:?} does not use the input {name}:", self.written);
             if engine.is_first_warning(&warning) {
@@ -196,7 +196,7 @@ fn sum(
 fn count(Local(engine): Local<Engine>, text: Value, keywords: RHash) -> Result<Reduced> {
     let ReductionCall { expression, axis, keepdims } =
         ReductionCall::read(&engine, text, keywords, None, Some(DType::Bool))?;
-    let values = expression.truths()?;
+    let values = expression.nonzero()?;
     let axes = read::axes(axis, keepdims, values.shape())?;
     Ok(reduce::count(&engine, values, axes)?)
 }

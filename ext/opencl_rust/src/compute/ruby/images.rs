@@ -9,7 +9,7 @@ use crate::compute::arrays::Engine;
 use crate::compute::model::{DType, shape};
 use crate::compute::ruby::wrapper::try_array;
 use crate::compute::ruby::{download, read};
-use crate::runtime::{Host, Usage, initial_memory, objects, typed_data};
+use crate::runtime::{HostMemory, Usage, initial_memory, objects, typed_data};
 use crate::tables::constants::{
     CL_ADDRESS_CLAMP, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE,
     CL_ADDRESS_REPEAT, CL_BGRA, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_FLOAT, CL_HALF_FLOAT,
@@ -111,13 +111,13 @@ fn create_image(
     let pixels = match array {
         Some(array) => download::to_binary(array)?,
         None if bytes.is_nil() => {
-            engine.room(&[size], DType::UChar)?;
+            engine.array_bytes(&[size], DType::UChar)?;
             values::binary(&[0]).funcall(id!("*"), (size,))?
         }
         None => bytes,
     };
     if let Some(length) =
-        Host::take(pixels, Access::ReadNow)?.length().filter(|length| *length != size)
+        HostMemory::take(pixels, Access::ReadNow)?.length().filter(|length| *length != size)
     {
         raise!(
             exception_arg_error,
@@ -174,7 +174,7 @@ fn read_bytes(Local(engine): Local<Engine>, given: Value) -> Result<Value> {
     };
     let window = Window::new(&engine.queue, image, [0; 3], None)?;
     let bytes = values::blank_string(window.bytes())?;
-    let host = Host::take(bytes, Access::Write)?;
+    let host = HostMemory::take(bytes, Access::Write)?;
     let submission = engine.submission()?.blocking(true).with_hosts([host]);
     submission.submit(&images::transfer(&window, Pitches::default(), Direction::ToHost))?;
     engine.queue.must_have_no_failure()?;

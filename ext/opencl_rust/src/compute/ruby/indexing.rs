@@ -15,11 +15,11 @@ use crate::compute::arrays::Array;
 use crate::compute::gradients::Variable;
 use crate::compute::model::Layout;
 use crate::compute::model::{Bounds, DType};
-use crate::compute::ops::elementwise::makers;
-use crate::compute::ops::indexing::Listed;
-use crate::compute::ops::indexing::gather::Trust;
+use crate::compute::ops::elementwise::creation;
+use crate::compute::ops::indexing::AdvancedIndex;
+use crate::compute::ops::indexing::gather::IndexMode;
 use crate::compute::ops::indexing::{
-    self, Index, List, Selection, assign, gather, scatter_add, scatter_extreme,
+    self, Index, IndexList, Selection, assign, gather, scatter_add, scatter_extreme,
 };
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::order::scatter;
@@ -128,13 +128,13 @@ fn read_sequence(sequence: Value) -> Result<Bounds> {
 
 /// Reads a list of indices or a mask. A Ruby Array of Integers stays on the host, and anything else is uploaded if it
 /// is not on the device yet.
-fn read_list(array: &Array, list: Value) -> Result<List> {
+fn read_list(array: &Array, list: Value) -> Result<IndexList> {
     let nested = RArray::from_value(list).map(NestedList::new).transpose()?;
     let Some(nested) = nested.filter(|nested| !nested.is_mask) else {
         let list = upload::array_operand(&array.engine, list, "expected an array of indices")?;
-        return Ok(if list.is_mask() { List::Mask(list) } else { List::OnDevice(list) });
+        return Ok(if list.is_mask() { IndexList::Mask(list) } else { IndexList::OnDevice(list) });
     };
-    array.engine.room(&nested.shape, DType::Long)?;
+    array.engine.array_bytes(&nested.shape, DType::Long)?;
     let mut indices = Vec::new();
     nested.each_number(|number| match number {
         Number::Int(index) => {
@@ -143,7 +143,7 @@ fn read_list(array: &Array, list: Value) -> Result<List> {
         }
         other => raise!(exception_type_error, "indices must be integers, not {}", to_ruby(other)),
     })?;
-    Ok(List::OnHost { shape: nested.shape, indices })
+    Ok(IndexList::OnHost { shape: nested.shape, indices })
 }
 
 /// `[](*indices)`
@@ -159,7 +159,7 @@ fn get(this: Value, indices: &[Value]) -> Result<Value> {
         Selection::Masked(mask) => {
             Ok(select::select(&array, &mask).map(Array::refusing_writes).map(to_ruby)?)
         }
-        Selection::Listed(listed) => Ok(gather::gather(&array, listed, Trust::None)
+        Selection::AdvancedIndex(listed) => Ok(gather::gather(&array, listed, IndexMode::Raise)
             .map(Array::refusing_writes)
             .map(to_ruby)?),
     }
@@ -178,7 +178,7 @@ fn get_tracked(receiver: &Variable, indices: &[Value]) -> Result<Variable> {
             }
             Selection::View(layout) => receiver.view(layout)?,
             Selection::Masked(mask) => receiver.select(&mask)?,
-            Selection::Listed(listed) => receiver.gather(listed, Trust::None)?,
+            Selection::AdvancedIndex(listed) => receiver.gather(listed, IndexMode::Raise)?,
         },
     )
 }
@@ -230,9 +230,9 @@ fn scatter_extreme_rows(
 ) -> Result<Value> {
     let array = writable::target(this)?;
     let candidates = match read_value(&array, values)? {
-        Operand::Number(number) => makers::full(&array.engine, &[1], number, array.dtype())?,
+        Operand::Number(number) => creation::full(&array.engine, &[1], number, array.dtype())?,
         Operand::Array(values) | Operand::Floats(values) => {
-            scatter_extreme::offers(&array, &values, is_largest)?
+            scatter_extreme::convert_values(&array, &values, is_largest)?
         }
     };
     scatter::scatter(&array, &read_list(&array, indices)?, &candidates, is_largest)?;
@@ -246,12 +246,12 @@ fn read_indices(array: &Array, indices: Value) -> Result<Array> {
 
 /// `take(indices, axis:)`
 fn take(receiver: Variable, indices: Value, axis: Value) -> Result<Variable> {
-    take_with_trust(&receiver, read_indices(&receiver.array, indices)?, axis, Trust::None)
+    take_with_trust(&receiver, read_indices(&receiver.array, indices)?, axis, IndexMode::Raise)
 }
 
 /// [`take`] for indices that the library has computed, which need no bounds check.
 fn take_unchecked(receiver: Variable, indices: Array, axis: Value) -> Result<Variable> {
-    take_with_trust(&receiver, indices, axis, Trust::Full)
+    take_with_trust(&receiver, indices, axis, IndexMode::Clamp)
 }
 
 /// Gathers along `axis`, or from the flattened array if that is nil. `trust` tells whether the indices may go
@@ -260,15 +260,18 @@ fn take_with_trust(
     receiver: &Variable,
     indices: Array,
     axis: Value,
-    trust: Trust,
+    trust: IndexMode,
 ) -> Result<Variable> {
     let axis = read::optional_axis(axis, receiver.shape())?;
     if !receiver.is_tracked() {
         return Ok(gather::take(&receiver.array, indices, axis, trust)?.into());
     }
     let source = if axis.is_some() { receiver.clone() } else { receiver.flat()? };
-    let listed =
-        Listed::along(&Layout::dense(source.shape()), axis.unwrap_or(0), List::OnDevice(indices));
+    let listed = AdvancedIndex::along(
+        &Layout::dense(source.shape()),
+        axis.unwrap_or(0),
+        IndexList::OnDevice(indices),
+    );
     Ok(source.gather(listed, trust)?)
 }
 
@@ -277,13 +280,13 @@ fn take_along(receiver: Variable, indices: Value, axis: Value) -> Result<Variabl
     Ok(receiver.take_along(
         read_indices(&receiver.array, indices)?,
         read::axis(axis, receiver.shape())?,
-        Trust::None,
+        IndexMode::Raise,
     )?)
 }
 
 /// [`take_along`] for indices that the library has computed, which need no bounds check.
 fn take_along_unchecked(receiver: Variable, indices: Array, axis: Value) -> Result<Variable> {
-    Ok(receiver.take_along(indices, read::axis(axis, receiver.shape())?, Trust::Full)?)
+    Ok(receiver.take_along(indices, read::axis(axis, receiver.shape())?, IndexMode::Clamp)?)
 }
 
 /// `mask.where`: the indices at which a mask of one axis is set.
@@ -296,7 +299,7 @@ fn indices_where_set(NoGrad(mask): NoGrad) -> Result<Array> {
             mask.shape()
         );
     }
-    Ok(select::places(&mask)?)
+    Ok(select::nonzero_indices(&mask)?)
 }
 
 /// `select(mask)`

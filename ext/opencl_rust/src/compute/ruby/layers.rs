@@ -1,8 +1,8 @@
 //! The native part of the neural network layers: `conv2d`, `max_pool2d` and `avg_pool2d`.
 
 use crate::compute::gradients::Variable;
-use crate::compute::ops::layers::correlation::Steps;
-use crate::compute::ops::layers::{Convolution, Pool};
+use crate::compute::ops::layers::correlation::WindowSteps;
+use crate::compute::ops::layers::{Conv2dOptions, PoolOptions};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::{Result, natives, values};
@@ -42,7 +42,7 @@ fn conv2d(
     groups: Value,
 ) -> Result<Variable> {
     let (weights, _) = upload::variable_and_product_types(&receiver.array, weights, "conv2d")?;
-    let steps = Steps {
+    let steps = WindowSteps {
         stride: read_pair(stride, "stride:", 1)?,
         dilation: read_pair(dilation, "dilation:", 1)?,
     };
@@ -52,12 +52,12 @@ fn conv2d(
     }
     Ok(receiver.conv2d(
         &weights,
-        Convolution { steps, padding: read_pair(padding, "padding:", 0)?, groups },
+        Conv2dOptions { steps, padding: read_pair(padding, "padding:", 0)?, groups },
     )?)
 }
 
-fn read_pool(size: Value, stride: Value, padding: Value) -> Result<Pool> {
-    Ok(Pool {
+fn read_pool(size: Value, stride: Value, padding: Value) -> Result<PoolOptions> {
+    Ok(PoolOptions {
         size: read_pair(size, "the size", 1)?,
         stride: read_pair(stride, "stride:", 1)?,
         padding: read_pair(padding, "padding:", 0)?,

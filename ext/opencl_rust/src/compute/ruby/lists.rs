@@ -35,8 +35,7 @@ impl NestedList {
     pub fn new(list: RArray) -> Result<Self> {
         let mut shape = Shape::new();
         let mut first = list.as_value();
-        while let Some(row) = RArray::from_value(first).filter(|_| shape.len() <= shape::MOST_AXES)
-        {
+        while let Some(row) = RArray::from_value(first).filter(|_| shape.len() <= shape::MAX_AXES) {
             shape.push(row.len());
             first = values::element(row, 0);
         }
@@ -58,9 +57,9 @@ impl NestedList {
             match number {
                 Number::Float(_) => has_float = true,
                 _ => {
-                    widest = widest.max(Some(dtype::natural(number)));
+                    widest = widest.max(Some(dtype::of_number(number)));
                     has_long_integer |=
-                        matches!(number, Number::Int(_)) && !dtype::suits_a_float(number);
+                        matches!(number, Number::Int(_)) && !dtype::fits_a_float(number);
                 }
             }
             Ok(())

@@ -15,8 +15,8 @@ use crate::compute::gradients::{TrackedOperand, Variable};
 use crate::compute::model::methods::{BINARY, COMPARISONS, UNARY, UNEQUAL};
 use crate::compute::model::{Comparison, DType, Method};
 use crate::compute::ops::elementwise::compare::{self, Tolerance};
-use crate::compute::ops::elementwise::plain::{self, Other};
-use crate::compute::ops::elementwise::{Side, makers};
+use crate::compute::ops::elementwise::fast_path::{self, OtherOperand};
+use crate::compute::ops::elementwise::{ReceiverSide, creation};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use crate::compute::ops::rounding;
@@ -83,11 +83,11 @@ fn unary<const ROW: usize>(this: Value) -> Result<Value> {
 }
 
 fn array_first<const ROW: usize>(this: Value, other: Value) -> Result<Value> {
-    apply_binary(BINARY[ROW], this, Side::Left, other)
+    apply_binary(BINARY[ROW], this, ReceiverSide::Left, other)
 }
 
 fn number_first<const ROW: usize>(left: Value, array: Value) -> Result<Value> {
-    apply_binary(BINARY[ROW], array, Side::Right, number_of(left))
+    apply_binary(BINARY[ROW], array, ReceiverSide::Right, number_of(left))
 }
 
 fn compare_array<const ROW: usize>(NoGrad(array): NoGrad, other: Value) -> Result<Array> {
@@ -105,7 +105,7 @@ fn number_of(left: Value) -> Value {
 
 #[inline(never)]
 fn apply_unary(method: &'static Method, this: Value) -> Result<Value> {
-    match untracked_handle_of(this).and_then(|handle| plain::unary(method, handle)) {
+    match untracked_handle_of(this).and_then(|handle| fast_path::unary(method, handle)) {
         Some(result) => Ok(object::wrap(result?)),
         None => Ok(to_ruby(Variable::try_convert(this)?.unary(method)?)),
     }
@@ -113,16 +113,21 @@ fn apply_unary(method: &'static Method, this: Value) -> Result<Value> {
 
 /// Applies a binary method to the array `this`, which stands on this `side` of `other`.
 #[inline(never)]
-fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) -> Result<Value> {
+fn apply_binary(
+    method: &'static Method,
+    this: Value,
+    side: ReceiverSide,
+    other: Value,
+) -> Result<Value> {
     let plain_other = match (numbers::immediate(other), side) {
-        (Some(number), Side::Left) => Some(Other::NumberAfter(number)),
-        (Some(number), Side::Right) => Some(Other::NumberBefore(number)),
-        (None, Side::Left) => untracked_handle_of(other).map(Other::Array),
-        (None, Side::Right) => None,
+        (Some(number), ReceiverSide::Left) => Some(OtherOperand::NumberAfter(number)),
+        (Some(number), ReceiverSide::Right) => Some(OtherOperand::NumberBefore(number)),
+        (None, ReceiverSide::Left) => untracked_handle_of(other).map(OtherOperand::Array),
+        (None, ReceiverSide::Right) => None,
     };
     match untracked_handle_of(this)
         .zip(plain_other)
-        .and_then(|(handle, other)| plain::binary(method, handle, other))
+        .and_then(|(handle, other)| fast_path::binary(method, handle, other))
     {
         Some(result) => Ok(object::wrap(result?)),
         None => apply_any_binary(method, Variable::try_convert(this)?, side, other),
@@ -134,7 +139,7 @@ fn apply_binary(method: &'static Method, this: Value, side: Side, other: Value) 
 fn apply_any_binary(
     method: &'static Method,
     receiver: Variable,
-    side: Side,
+    side: ReceiverSide,
     other: Value,
 ) -> Result<Value> {
     Ok(to_ruby(receiver.binary(
@@ -187,7 +192,7 @@ fn astype(receiver: Variable, name: Value) -> Result<Variable> {
 fn choose(NoGrad(mask): NoGrad, chosen: Value, other: Value) -> Result<Variable> {
     let as_mask = |given: Value| match read::try_bool(given) {
         Some(truth) => {
-            makers::full(&mask.engine, &[1], Number::Int(truth.into()), DType::Bool).map(to_ruby)
+            creation::full(&mask.engine, &[1], Number::Int(truth.into()), DType::Bool).map(to_ruby)
         }
         None => Ok(given),
     };

@@ -4,12 +4,12 @@
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::gradients::Variable;
-use crate::compute::model::{DType, End, dtype};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::model::{DType, Extremum, dtype};
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::order::best::Best;
-use crate::compute::ops::order::{groups, interpolation};
-use crate::compute::ops::sort::{self, Wanted};
+use crate::compute::ops::order::top_k::TopK;
+use crate::compute::ops::order::{interpolation, unique};
+use crate::compute::ops::sort::{self, SortOutput};
 use crate::compute::ruby::wrapper::{NoGrad, without_track};
 use crate::compute::ruby::{read, upload};
 use crate::vm::values::to_ruby;
@@ -34,16 +34,15 @@ pub fn init() -> Result<()> {
 fn sorted(receiver: Variable, axis: Value) -> Result<Variable> {
     let axis = read::optional_axis(axis, receiver.shape())?;
     if receiver.is_tracked() {
-        return Ok(
-            receiver.take_in_order(sort::sort(&receiver.array, axis, Wanted::Indices)?, axis)?
-        );
+        return Ok(receiver
+            .take_in_order(sort::sort(&receiver.array, axis, SortOutput::Indices)?, axis)?);
     }
-    Ok(sort::sort(&receiver.array, axis, Wanted::Elements)?.into())
+    Ok(sort::sort(&receiver.array, axis, SortOutput::Elements)?.into())
 }
 
 /// `sort_index(axis:)`
 fn sort_index(NoGrad(array): NoGrad, axis: Value) -> Result<Array> {
-    Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, Wanted::Indices)?)
+    Ok(sort::sort(&array, read::optional_axis(axis, array.shape())?, SortOutput::Indices)?)
 }
 
 /// `max(count, axis:)` or `min(count, axis:)`. With `gives_indices` it is `argmax` or `argmin`. A tracked array is
@@ -56,15 +55,18 @@ fn top_k(
     gives_indices: bool,
 ) -> Result<Variable> {
     let count = read::count(count, "the number of elements")?;
-    let end = if is_largest { End::Most } else { End::Least };
-    let wanted =
-        if gives_indices || receiver.is_tracked() { Wanted::Indices } else { Wanted::Elements };
-    let (best, axis) = (Best { count, end, wanted }, read::optional_axis(axis, receiver.shape())?);
+    let end = if is_largest { Extremum::Max } else { Extremum::Min };
+    let output = if gives_indices || receiver.is_tracked() {
+        SortOutput::Indices
+    } else {
+        SortOutput::Elements
+    };
+    let (best, axis) = (TopK { count, end, output }, read::optional_axis(axis, receiver.shape())?);
     let found = match axis {
         Some(axis) => best.along(&receiver.array, axis as isize)?,
         None => best.of_all(&receiver.array)?,
     };
-    Ok(if wanted == Wanted::Indices && !gives_indices {
+    Ok(if output == SortOutput::Indices && !gives_indices {
         receiver.take_in_order(found, axis)?
     } else {
         found.into()
@@ -74,12 +76,12 @@ fn top_k(
 /// `uniq(axis:, inverse:)`
 fn uniq(array: Array, axis: Value, inverse: Value) -> Result<Value> {
     let (distinct, labels) = match read::optional_axis(axis, array.shape())? {
-        Some(axis) => groups::distinct_slices(&array, axis, inverse.to_bool())?,
+        Some(axis) => unique::unique_slices(&array, axis, inverse.to_bool())?,
         None if inverse.to_bool() => {
-            let (distinct, labels) = groups::distinct_slices(&array.flat()?, 0, true)?;
+            let (distinct, labels) = unique::unique_slices(&array.flat()?, 0, true)?;
             (distinct, labels.map(|labels| labels.reshape(array.shape())).transpose()?)
         }
-        None => (groups::distinct(&array)?, None),
+        None => (unique::unique(&array)?, None),
     };
     Ok(match labels {
         Some(labels) => to_ruby((distinct, labels)),
@@ -89,7 +91,7 @@ fn uniq(array: Array, axis: Value, inverse: Value) -> Result<Value> {
 
 /// `isin(values)`, where `values` is a Ruby Array or another array.
 fn is_in(NoGrad(array): NoGrad, values: Value) -> Result<Array> {
-    Ok(groups::is_in(&array, &upload::array_for(&array, values, "isin")?)?)
+    Ok(unique::is_in(&array, &upload::array_for(&array, values, "isin")?)?)
 }
 
 /// `interp(xs, ys)`
@@ -107,21 +109,24 @@ fn search_sorted(NoGrad(sorted): NoGrad, values: Value, side: Value) -> Result<A
     // To be compared with integers, a Float keeps all its digits. To be compared with floats, it is rounded to their
     // precision.
     let floats = if sorted_type.is_float() { sorted_type } else { engine.widest_float() };
-    let values =
-        match upload::operand(engine, without_track(values)?.0, dtype::computed(floats.part()))? {
-            Operand::Array(values) | Operand::Floats(values) => values,
-            Operand::Number(number) => {
-                let (element, dtype) = nearest_element(engine, sorted_type, number);
-                // If an Integer had to be rounded to a float, no element lies between the two. So the direction of the
-                // rounding decides on which side of the equal elements the Integer belongs.
-                if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
-                    && rounded != exact
-                {
-                    is_after_equals = rounded < exact;
-                }
-                makers::full(engine, &[1], element, dtype)?
+    let values = match upload::operand(
+        engine,
+        without_track(values)?.0,
+        dtype::compute_type(floats.part()),
+    )? {
+        Operand::Array(values) | Operand::Floats(values) => values,
+        Operand::Number(number) => {
+            let (element, dtype) = nearest_element(engine, sorted_type, number);
+            // If an Integer had to be rounded to a float, no element lies between the two. So the direction of the
+            // rounding decides on which side of the equal elements the Integer belongs.
+            if let (Number::Int(exact), Some(rounded)) = (number, element.whole())
+                && rounded != exact
+            {
+                is_after_equals = rounded < exact;
             }
-        };
+            creation::full(engine, &[1], element, dtype)?
+        }
+    };
     Ok(sort::search::search(&sorted, &values, is_after_equals)?)
 }
 
@@ -136,6 +141,6 @@ fn nearest_element(engine: &Engine, sorted_type: DType, number: Number) -> (Numb
     if dtype::nearest(sorted_type, number).is_some_and(|element| stands_for(&element)) {
         return (number, sorted_type);
     }
-    let widest = dtype::beside(engine.widest_float(), number);
+    let widest = dtype::upcast_with_number(engine.widest_float(), number);
     (dtype::nearest(widest, number).unwrap_or(number), widest)
 }

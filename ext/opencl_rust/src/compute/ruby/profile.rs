@@ -1,8 +1,8 @@
 //! `Compute#profile`: collects the device times of a queue's commands, and reports them.
 
 use crate::cl::base::{library, refuse};
-use crate::cl::queue::Sample;
-use crate::compute::arrays::{Engine, fusion};
+use crate::cl::queue::ProfiledCommand;
+use crate::compute::arrays::{Engine, deferral};
 use crate::runtime::{Releasable, This, wait};
 use crate::tables::constants::{
     CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
@@ -71,7 +71,7 @@ confined!(Profiler);
 
 impl Drop for Profiler {
     fn drop(&mut self) {
-        self.engine.compiler.listeners.borrow_mut().try_remove(self.listener);
+        self.engine.compiler.build_logs.borrow_mut().try_remove(self.listener);
         if !library::is_abandoned() {
             self.engine.queue.stop_sampling(self.number);
         }
@@ -89,9 +89,9 @@ fn profiler(Local(engine): Local<Engine>) -> Result<Value> {
         );
     }
     // Work that was deferred before the block does not belong in the report, so it is enqueued first.
-    fusion::start_unread(&engine)?;
+    deferral::start_unread(&engine)?;
     let number = queue.start_sampling();
-    let listener = engine.compiler.listeners.borrow_mut().insert(Vec::new());
+    let listener = engine.compiler.build_logs.borrow_mut().insert(Vec::new());
     Ok(object::wrap(Local(Rc::new(Profiler { engine, number, listener }))))
 }
 
@@ -102,11 +102,11 @@ fn stop(this: Value) {
 /// Stops collecting, waits for the commands, and returns the `Compute::Report`.
 fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
     let engine = &profiler.engine;
-    fusion::start_unread(engine)?;
+    deferral::start_unread(engine)?;
     let samples = engine.queue.stop_sampling(profiler.number);
     wait::finish(&engine.queue)?;
     // A command that failed has no times.
-    let time = |sample: &Arc<Sample>| {
+    let time = |sample: &Arc<ProfiledCommand>| {
         let first = sample.first.as_ref().unwrap_or(&sample.last);
         let queued = first.timestamp(CL_PROFILING_COMMAND_QUEUED).ok()?;
         let start = first.timestamp(CL_PROFILING_COMMAND_START).ok()?;
@@ -120,7 +120,7 @@ fn report(Local(profiler): Local<Profiler>) -> Result<Value> {
         })
     };
     let commands: Vec<_> = samples.iter().filter_map(time).collect();
-    let mut builds = engine.compiler.listeners.borrow()[profiler.listener].clone();
+    let mut builds = engine.compiler.build_logs.borrow()[profiler.listener].clone();
     if engine.queue.device.platform.quirks.generates_code_at_launch {
         add_code_generation(&mut builds, &commands);
     }

@@ -5,7 +5,7 @@ use crate::compute::model::DType;
 use crate::compute::model::Shape;
 use crate::compute::ops::distributions;
 use crate::compute::ops::operand::Operand;
-use crate::compute::ops::random::{NORMAL, Stream, UNIFORM, permutation};
+use crate::compute::ops::random::{NORMAL, RandomStream, UNIFORM, permutation};
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::local::confined;
@@ -15,10 +15,10 @@ use magnus::prelude::*;
 use magnus::{Integer, RArray, Range, Value};
 use std::rc::Rc;
 
-confined!(Stream);
+confined!(RandomStream);
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Local<Stream>>("Compute::Random")?;
+    methods!(object::define::<Local<RandomStream>>("Compute::Random")?;
         "uniform" => uniform / any,
         "normal" => normal / any,
         "integers" => integers / any,
@@ -38,16 +38,16 @@ fn random(Local(engine): Local<Engine>, seed: Value) -> Result<Value> {
         raise!(exception_type_error, "the seed must be an Integer, not {}", values::describe(seed));
     }
     let seed = values::integer(seed, "the seed")? as u64;
-    Ok(object::wrap(Local(Rc::new(Stream::new(engine, seed)))))
+    Ok(object::wrap(Local(Rc::new(RandomStream::new(engine, seed)))))
 }
 
-fn seed(Local(stream): Local<Stream>) -> u64 {
+fn seed(Local(stream): Local<RandomStream>) -> u64 {
     stream.seed
 }
 
 /// Fills the object that `dup` has allocated with an independent stream at the same position.
-fn copy(this: Value, Local(original): Local<Stream>) {
-    object::replace(this, Some(Local(Rc::new(Stream::clone(&original)))));
+fn copy(this: Value, Local(original): Local<RandomStream>) {
+    object::replace(this, Some(Local(Rc::new(RandomStream::clone(&original)))));
 }
 
 /// Reads the arguments `(shape, type = :float)`.
@@ -65,25 +65,25 @@ fn shape_and_type(args: &[Value]) -> Result<(Shape, DType)> {
 }
 
 /// `uniform(shape, type = :float)`
-fn uniform(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
+fn uniform(Local(stream): Local<RandomStream>, args: &[Value]) -> Result<Array> {
     let (shape, dtype) = shape_and_type(args)?;
     Ok(stream.draw(&UNIFORM, &shape, dtype)?)
 }
 
 /// `normal(shape, type = :float)`
-fn normal(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
+fn normal(Local(stream): Local<RandomStream>, args: &[Value]) -> Result<Array> {
     let (shape, dtype) = shape_and_type(args)?;
     Ok(stream.draw(&NORMAL, &shape, dtype)?)
 }
 
 /// `permutation(count)`
-fn permutation(Local(stream): Local<Stream>, count: Value) -> Result<Array> {
+fn permutation(Local(stream): Local<RandomStream>, count: Value) -> Result<Array> {
     read::integer(count, "the count")?;
     Ok(permutation::permutation(&stream, read::count(count, "a size in a shape")?)?)
 }
 
 /// Reads a parameter of a distribution, which is a number or an array. A Ruby Array gets the type `floats`.
-fn parameter(stream: &Stream, given: Value, floats: DType) -> Result<Operand> {
+fn parameter(stream: &RandomStream, given: Value, floats: DType) -> Result<Operand> {
     match RArray::from_value(given) {
         Some(_) => upload::array(&stream.engine, given, Some(floats)).map(Operand::Array),
         None => upload::operand(&stream.engine, given, floats),
@@ -92,7 +92,7 @@ fn parameter(stream: &Stream, given: Value, floats: DType) -> Result<Operand> {
 
 /// `choice(count, shape, weights:)`, for the case that weights are given.
 fn choice(
-    Local(stream): Local<Stream>,
+    Local(stream): Local<RandomStream>,
     count: usize,
     shape: Value,
     weights: Value,
@@ -103,7 +103,7 @@ fn choice(
 }
 
 /// `gamma(k, shape, type)`
-fn gamma(Local(stream): Local<Stream>, k: Value, shape: Value, name: Value) -> Result<Array> {
+fn gamma(Local(stream): Local<RandomStream>, k: Value, shape: Value, name: Value) -> Result<Array> {
     let Ok(dtype @ (DType::Float | DType::Double)) = read::element_type(name) else {
         raise!(exception_arg_error, "gamma gives :float or :double, not {}", name.inspect());
     };
@@ -111,14 +111,14 @@ fn gamma(Local(stream): Local<Stream>, k: Value, shape: Value, name: Value) -> R
 }
 
 /// `poisson(mean, shape)`
-fn poisson(Local(stream): Local<Stream>, mean: Value, shape: Value) -> Result<Array> {
+fn poisson(Local(stream): Local<RandomStream>, mean: Value, shape: Value) -> Result<Array> {
     let mean = parameter(&stream, mean, stream.engine.widest_float())?;
     Ok(distributions::poisson(&stream, &mean, &read::shape(shape)?)?)
 }
 
 /// `binomial(n, p, shape)`
 fn binomial(
-    Local(stream): Local<Stream>,
+    Local(stream): Local<RandomStream>,
     given: Value,
     probability: Value,
     shape: Value,
@@ -136,7 +136,7 @@ fn binomial(
 }
 
 /// `integers(range, shape, type = nil)`
-fn integers(Local(stream): Local<Stream>, args: &[Value]) -> Result<Array> {
+fn integers(Local(stream): Local<RandomStream>, args: &[Value]) -> Result<Array> {
     let ([range, shape, _], dtype) = read::arguments_and_type(args)?;
     let Some(range) = Range::from_value(range) else {
         raise!(

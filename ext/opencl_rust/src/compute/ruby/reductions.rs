@@ -4,13 +4,13 @@ use crate::api::argument::numbers::plain_number;
 use crate::cl::base::Number;
 use crate::compute::arrays::Array;
 use crate::compute::gradients::Variable;
-use crate::compute::model::Kind;
+use crate::compute::model::ReductionKind;
 use crate::compute::model::reduction;
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::scatter_add;
 use crate::compute::ops::reduce;
-use crate::compute::ops::scan::Running;
-use crate::compute::ops::statistics::Along;
+use crate::compute::ops::scan::ScanKind;
+use crate::compute::ops::statistics::ReducedAxes;
 use crate::compute::ops::statistics::nan;
 use crate::compute::ruby::wrapper::NoGrad;
 use crate::compute::ruby::{read, upload};
@@ -58,10 +58,10 @@ fn reduce_by_name(
     else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
-    if !receiver.is_tracked() || matches!(reduction.kind, Kind::Arg(_)) {
+    if !receiver.is_tracked() || matches!(reduction.kind, ReductionKind::Arg(_)) {
         return Ok(to_ruby(nan::reduce(array, reduction, axes, skips_nan.to_bool())?));
     }
-    let along = Along::new(array, &axes);
+    let along = ReducedAxes::new(array, &axes);
     Ok(to_ruby(
         receiver
             .reduce(reduction, &along.axes, skips_nan.to_bool())?
@@ -72,7 +72,7 @@ fn reduce_by_name(
 /// Runs the scan called `name`, such as `cumsum(axis:)`.
 fn accumulate(receiver: Variable, name: Symbol, axis: Value) -> Result<Variable> {
     let name = name.name()?;
-    let Some(running) = Running::ALL.into_iter().find(|running| running.name() == name) else {
+    let Some(running) = ScanKind::ALL.into_iter().find(|running| running.name() == name) else {
         raise!(exception_arg_error, "no running total is called {name}");
     };
     Ok(receiver.accumulate(running, read::optional_axis(axis, receiver.shape())?)?)
@@ -90,11 +90,11 @@ fn bincount(labels: Array, weights: Value, size: Value) -> Result<Array> {
 /// `histogram(bins, range)`
 fn count_bins(NoGrad(array): NoGrad, bins: Value, range: Value) -> Result<Array> {
     let count = read::count(bins, "the number of bins")?;
-    if !(1..=histogram::MOST).contains(&count) {
+    if !(1..=histogram::MAX_COUNT).contains(&count) {
         raise!(
             exception_arg_error,
             "the number of bins must be from 1 to {}, not {count}",
-            histogram::MOST
+            histogram::MAX_COUNT
         );
     }
     let Some(range) = Range::from_value(range) else {

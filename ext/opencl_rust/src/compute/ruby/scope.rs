@@ -1,7 +1,7 @@
 //! The native part of `Compute#scope`, which releases the arrays that its block has made, except those that the block
 //! returns.
 
-use crate::compute::arrays::{Ending, Engine, Scope};
+use crate::compute::arrays::{ArrayScope, Ending, Engine};
 use crate::compute::ruby::wrapper::handle_of;
 use crate::vm::local::confined;
 use crate::vm::{Local, Result, methods, natives, object, ruby, values};
@@ -14,10 +14,10 @@ use std::rc::Rc;
 const MAX_NESTED_LENGTH: usize = 16;
 const MAX_NESTED_DEPTH: usize = 2;
 
-confined!(Scope);
+confined!(ArrayScope);
 
 pub fn init() -> Result<()> {
-    methods!(object::define::<Local<Scope>>("Compute::Scope")?;
+    methods!(object::define::<Local<ArrayScope>>("Compute::Scope")?;
         "open" => open / 0,
         "keep" => keep / 1,
         "close_by_return" => close_by_return / 0,
@@ -29,23 +29,23 @@ pub fn init() -> Result<()> {
 }
 
 fn new_scope(Local(engine): Local<Engine>) -> Value {
-    object::wrap(Local(Rc::new(Scope::new(engine))))
+    object::wrap(Local(Rc::new(ArrayScope::new(engine))))
 }
 
-fn open(Local(scope): Local<Scope>) {
+fn open(Local(scope): Local<ArrayScope>) {
     scope.open();
 }
 
 /// Marks the DeviceArrays among `items` as escaping, so that the scope does not release them. Returns the other items
 /// that may contain arrays, or nil if there are none.
-fn keep(Local(scope): Local<Scope>, items: RArray) -> Result<Option<RArray>> {
+fn keep(Local(scope): Local<ArrayScope>, items: RArray) -> Result<Option<RArray>> {
     let mut containers = None;
     keep_each(&scope, items, 0, &mut containers)?;
     Ok(containers)
 }
 
 fn keep_each(
-    scope: &Scope,
+    scope: &ArrayScope,
     items: RArray,
     depth: usize,
     containers: &mut Option<RArray>,
@@ -68,15 +68,15 @@ fn keep_each(
     Ok(())
 }
 
-fn close_by_return(Local(scope): Local<Scope>) -> Result<()> {
+fn close_by_return(Local(scope): Local<ArrayScope>) -> Result<()> {
     Ok(scope.close(Ending::Returned)?)
 }
 
-fn close_by_exception(Local(scope): Local<Scope>) -> Result<()> {
+fn close_by_exception(Local(scope): Local<ArrayScope>) -> Result<()> {
     Ok(scope.close(Ending::Raised)?)
 }
 
 /// Closes a scope that `break`, `throw` or a similar jump has left. No array is released, since the jump may carry any.
-fn close_by_jump(Local(scope): Local<Scope>) -> Result<()> {
+fn close_by_jump(Local(scope): Local<ArrayScope>) -> Result<()> {
     Ok(scope.close(Ending::Left)?)
 }

@@ -156,7 +156,7 @@ fn axis(NoGrad(array): NoGrad, axis: Value) -> Result<usize> {
 
 /// The axes that the option `axis:` names, each once and in order. Nil names all axes.
 fn axes(NoGrad(array): NoGrad, axis: Value) -> Result<Vec<usize>> {
-    Ok(read::axes(axis, vm::base::nil(), array.shape())?.of(array.shape().len()))
+    Ok(read::axes(axis, vm::base::nil(), array.shape())?.resolve(array.shape().len()))
 }
 
 /// Returns `given` as an array of this Compute, and uploads it if it is on the host. The result is never tracked:

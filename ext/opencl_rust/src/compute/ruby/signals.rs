@@ -2,10 +2,10 @@
 
 use crate::compute::arrays::Array;
 use crate::compute::gradients::Variable;
-use crate::compute::ops::pictures::{self, LONGEST_SIDE};
-use crate::compute::ops::signals::filters::{Filter, Method};
+use crate::compute::ops::pictures::{self, MAX_SIDE};
+use crate::compute::ops::signals::filters::{ConvolveMethod, Filter};
+use crate::compute::ops::signals::modes::ConvolveMode;
 use crate::compute::ops::signals::spectra;
-use crate::compute::ops::signals::windows::Mode;
 use crate::compute::ruby::{read, upload};
 use crate::vm::base::raise;
 use crate::vm::values::{self, tuple};
@@ -13,10 +13,13 @@ use crate::vm::{Result, natives, ruby};
 use magnus::prelude::*;
 use magnus::{Fixnum, RArray, Value};
 
-const MODES: [(&str, Mode); 3] =
-    [("same", Mode::Same), ("full", Mode::Full), ("valid", Mode::Valid)];
-const METHODS: [(&str, Method); 3] =
-    [("auto", Method::Auto), ("direct", Method::Direct), ("fft", Method::Fft)];
+const MODES: [(&str, ConvolveMode); 3] =
+    [("same", ConvolveMode::Same), ("full", ConvolveMode::Full), ("valid", ConvolveMode::Valid)];
+const METHODS: [(&str, ConvolveMethod); 3] = [
+    ("auto", ConvolveMethod::Auto),
+    ("direct", ConvolveMethod::Direct),
+    ("fft", ConvolveMethod::Fft),
+];
 
 pub fn init() -> Result<()> {
     natives!(
@@ -59,19 +62,19 @@ fn fft_axes(array: &Array, given: Value, method: &str) -> Result<(Vec<usize>, us
 /// `fft(axis:)` or `ifft(axis:)`
 fn fft(array: Array, axis: Value, is_inverse: bool) -> Result<Array> {
     let (others, last) = fft_axes(&array, axis, if is_inverse { "ifft" } else { "fft" })?;
-    Ok(spectra::complex(&array, &[others, vec![last]].concat(), is_inverse)?)
+    Ok(spectra::fftn(&array, &[others, vec![last]].concat(), is_inverse)?)
 }
 
 fn rfft(array: Array, axis: Value) -> Result<Array> {
     let (others, last) = fft_axes(&array, axis, "rfft")?;
-    Ok(spectra::of_real(&array, &others, last)?)
+    Ok(spectra::rfftn(&array, &others, last)?)
 }
 
 /// `irfft(length, axis:)`
 fn irfft(array: Array, length: Value, axis: Value) -> Result<Array> {
     let (others, last) = fft_axes(&array, axis, "irfft")?;
     let length = values::optional(length, |length| read::count(length, "the length"))?;
-    Ok(spectra::to_real(&array, &others, last, length.unwrap_or(2 * (array.shape()[last] - 1)))?)
+    Ok(spectra::irfftn(&array, &others, last, length.unwrap_or(2 * (array.shape()[last] - 1)))?)
 }
 
 /// `convolve(weights, axis:, mode:, method:)`
@@ -98,7 +101,7 @@ fn picture_sides(picture: Array, method: String) -> Result<(usize, usize)> {
 
 /// `resize([height, width])`
 fn resize(picture: Array, size: Value) -> Result<Array> {
-    let is_allowed = |side: &usize| (1..=LONGEST_SIDE).contains(side);
+    let is_allowed = |side: &usize| (1..=MAX_SIDE).contains(side);
     let read_side =
         |side| usize::try_from(Fixnum::from_value(side)?.to_i64()).ok().filter(is_allowed);
     let pair = RArray::from_value(size).filter(|list| list.len() == 2);

@@ -2,7 +2,7 @@
 
 use crate::compute::arrays::{Array, Engine};
 use crate::compute::gradients::Variable;
-use crate::compute::ops::sparse::{self, Compressed, Entries};
+use crate::compute::ops::sparse::{self, CsrEntries, CsrMatrix};
 use crate::compute::ruby::upload;
 use crate::vm::{Local, Result, natives, values};
 use magnus::{Range, TryConvert, Value};
@@ -23,8 +23,8 @@ fn to_csr(
         Some(_) => upload::array(&engine, list, None),
         None => upload::array_operand(&engine, list, "expected an array, not a number"),
     };
-    let Compressed { starts, entries, levels } =
-        sparse::compress([read(rows)?, read(columns)?, read(values)?], shape.into())?;
+    let CsrMatrix { starts, entries, levels } =
+        sparse::csr_from_coo([read(rows)?, read(columns)?, read(values)?], shape.into())?;
     Ok((starts, entries.columns, entries.values, values::array(levels, Ok)?))
 }
 
@@ -37,7 +37,7 @@ fn dot(
 ) -> Result<Variable> {
     let (other, types) = upload::variable_and_product_types(&values, other, "dot")?;
     let levels = values::leaves(levels, Array::try_convert)?;
-    let entries = Entries { columns: columns.clone(), values: values.clone() };
+    let entries = CsrEntries { columns: columns.clone(), values: values.clone() };
     let forward = sparse::dot(shape.into(), &levels, entries, &other.array, types)?;
     Ok(other.record_sparse_dot(forward, [starts, columns, values])?)
 }

@@ -8,7 +8,7 @@ use crate::compute::gradients::Variable;
 use crate::compute::ops::reduce::Axes;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::statistics::moments::Statistic;
-use crate::compute::ops::statistics::{Along, covariance, exponentials, percentiles};
+use crate::compute::ops::statistics::{ReducedAxes, covariance, exponentials, percentiles};
 use crate::compute::ruby::read;
 use crate::vm::base::{nil, raise};
 use crate::vm::values::to_ruby;
@@ -32,8 +32,8 @@ pub fn init() -> Result<()> {
 }
 
 /// Reads the options `axis:` and `keepdims:`.
-fn along(array: &Array, axis: Value, keepdims: Value) -> Result<Along> {
-    Ok(Along::new(array, &read::axes(axis, keepdims, array.shape())?))
+fn along(array: &Array, axis: Value, keepdims: Value) -> Result<ReducedAxes> {
+    Ok(ReducedAxes::new(array, &read::axes(axis, keepdims, array.shape())?))
 }
 
 /// Runs `compute`, and returns its result in the shape that `axis:` and `keepdims:` ask for. For a tracked array,
@@ -41,15 +41,16 @@ fn along(array: &Array, axis: Value, keepdims: Value) -> Result<Along> {
 fn statistic(
     receiver: &Variable,
     [axis, keepdims]: [Value; 2],
-    compute: impl FnOnce(Along) -> error::Result<Reduced>,
+    compute: impl FnOnce(ReducedAxes) -> error::Result<Reduced>,
     rule: impl FnOnce(Array, Vec<isize>) -> error::Result<Variable>,
 ) -> Result<Value> {
     let along = along(&receiver.array, axis, keepdims)?;
     if !receiver.is_tracked() {
         return Ok(to_ruby(compute(along)?));
     }
-    let forward = compute(Along::new(&receiver.array, &Axes::kept(&receiver.array, &along.axes)))?
-        .into_array()?;
+    let forward =
+        compute(ReducedAxes::new(&receiver.array, &Axes::kept(&receiver.array, &along.axes)))?
+            .into_array()?;
     Ok(to_ruby(rule(forward, along.axes.clone())?.reshape(along.shape_as_an_array())?))
 }
 

@@ -2,7 +2,7 @@
 //! the classic API takes a DeviceArray or a StructArray in place of a Buffer.
 
 use crate::cl::objects::Context;
-use crate::compute::arrays::{Array, Engine, fusion, mirror};
+use crate::compute::arrays::{Array, Engine, deferral, export};
 use crate::compute::ops::shapes;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_array;
@@ -31,12 +31,12 @@ pub fn init() -> Result<()> {
 struct ArrayHooks;
 
 impl Arrays for ArrayHooks {
-    fn lend(&self, given: Value, usage: Usage) -> Result<Option<BufferLike>> {
+    fn export(&self, given: Value, usage: Usage) -> Result<Option<BufferLike>> {
         export_array(given, usage)
     }
 
     fn finish_pending(&self, context: &Arc<Context>) -> Result<()> {
-        Ok(fusion::finish_in(context)?)
+        Ok(deferral::finish_in(context)?)
     }
 
     fn empty_pools(&self) {
@@ -60,8 +60,8 @@ fn export_array(mut given: Value, usage: Usage) -> Result<Option<BufferLike>> {
             exception_frozen_error,
             "can't modify a frozen array. A kernel that only reads it must declare its pointer const"
         ),
-        Usage::Unknown if given.is_frozen() => mirror::lend_copy(&array, usage)?,
-        _ => mirror::lend(&array, usage)?,
+        Usage::Unknown if given.is_frozen() => export::export_copy(&array, usage)?,
+        _ => export::export(&array, usage)?,
     };
     if usage == Usage::Writes {
         exported.frozen = Some(writable::watched_flag(given)?);

@@ -4,7 +4,7 @@ use crate::compute::arrays::{Array, Engine};
 use crate::compute::error;
 use crate::compute::gradients::{Backward, Gradients, Tape, Variable, record_all};
 use crate::compute::model::{dtype, fault::fault};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ruby::read;
 use crate::compute::ruby::wrapper::try_variable;
 use crate::vm::base::{id, raise};
@@ -59,10 +59,13 @@ fn close(Local(owner): Local<TapeOwner>) {
 fn backward(Local(owner): Local<TapeOwner>, loss: Value) -> Result<(Variable, Value)> {
     let loss = match (try_variable(loss)?, read::try_number(loss)?) {
         (Some(loss), _) => loss,
-        (_, Some(number)) => {
-            makers::full(&owner.engine, &[1], number, owner.engine.widest(dtype::natural(number)))?
-                .into()
-        }
+        (_, Some(number)) => creation::full(
+            &owner.engine,
+            &[1],
+            number,
+            owner.engine.widest(dtype::of_number(number)),
+        )?
+        .into(),
         _ => raise!(
             exception_type_error,
             "the block must give an array of one element, not {}",

@@ -21,7 +21,7 @@ use crate::compute::ops::operand::Operand;
 use crate::compute::ruby::lists::{ListTypes, NestedList};
 use crate::compute::ruby::wrapper::{NoGrad, try_array, try_variable, without_track};
 use crate::compute::ruby::{download, read};
-use crate::runtime::{Host, host_types};
+use crate::runtime::{HostMemory, host_types};
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::lease::Access;
 use crate::vm::host_memory::narray::{is_narray, is_numo};
@@ -194,7 +194,7 @@ pub fn array(engine: &Rc<Engine>, data: Value, wanted: Option<DType>) -> Result<
     }
     if let Some(range) = Range::from_value(data) {
         let count = read::count(range.funcall(id!("size"), ())?, "the Range's size")?;
-        engine.room(&[count], wanted.unwrap_or(DType::Int))?;
+        engine.array_bytes(&[count], wanted.unwrap_or(DType::Int))?;
         return from_list(engine, range.funcall(id!("to_a"), ())?, wanted, DType::Float);
     }
     let array = match try_array(data)? {
@@ -261,7 +261,7 @@ pub fn from_memory(
     if let Some(shape) = shape.filter(|shape| shape.contains(&0)) {
         return Ok(Array::new(engine, Dense::new(engine, shape, dtype)?));
     }
-    let host = Host::take(memory, Access::Read)?;
+    let host = HostMemory::take(memory, Access::Read)?;
     let Some(length) = host.length().filter(|length| length.is_multiple_of(dtype.size())) else {
         let length =
             host.length().map_or("an unknown number of".into(), |length| length.to_string());
@@ -297,7 +297,7 @@ fn from_list(
 }
 
 fn from_nested(engine: &Rc<Engine>, nested: &NestedList, dtype: DType) -> Result<Array> {
-    let mut bytes = info::zeroed::<u8>(engine.room(&nested.shape, dtype)?)?;
+    let mut bytes = info::zeroed::<u8>(engine.array_bytes(&nested.shape, dtype)?)?;
     nested.encode(dtype, &mut bytes)?;
     from_memory(engine, values::binary(&bytes), Some(&nested.shape), dtype)
 }
@@ -312,7 +312,7 @@ impl UntypedList {
     /// Scans the list. A list that is too large for the device is refused before its elements are read.
     fn new(engine: &Engine, list: RArray) -> Result<Self> {
         let nested = NestedList::new(list)?;
-        engine.room(&nested.shape, if nested.is_mask { DType::Bool } else { DType::Int })?;
+        engine.array_bytes(&nested.shape, if nested.is_mask { DType::Bool } else { DType::Int })?;
         Ok(Self { types: nested.scan_types()?, nested })
     }
 

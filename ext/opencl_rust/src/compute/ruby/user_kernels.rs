@@ -4,7 +4,7 @@ use crate::api::convert::c_string;
 use crate::api::launch::{kernel_named, read_range};
 use crate::api::{kernel, program};
 use crate::cl::base::Numeric;
-use crate::cl::program::{Args, Callee, Program, build_options, creation, includes};
+use crate::cl::program::{ArgList, Callee, Program, build_options, creation, includes};
 use crate::cl::queue::{Enqueued, ordering};
 use crate::compute::arrays::Engine;
 use crate::compute::codegen::location;
@@ -49,7 +49,7 @@ fn compile(
     options: Value,
 ) -> Result<Value> {
     let text = program::source_bytes(text)?;
-    let mut text = creation::without_marks(&text)?.to_vec();
+    let mut text = creation::strip_bom_and_nuls(&text)?.to_vec();
     let mut options =
         optional(options, |options| c_string(options, "options:"))?.unwrap_or_default();
     if let Some(file) = &file {
@@ -89,7 +89,7 @@ fn launch_named(
     offset: Value,
     wait_for: Value,
 ) -> Result<Enqueued> {
-    let (program, mut args) = (get::<Program>(owner)?, Args::new());
+    let (program, mut args) = (get::<Program>(owner)?, ArgList::new());
     let entry = kernel_named(&program, owner, name)?;
     if global.is_nil() {
         raise!(

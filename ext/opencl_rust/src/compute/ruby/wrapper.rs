@@ -8,14 +8,14 @@
 //! ```
 
 use crate::cl::base::refuse;
-use crate::compute::arrays::{Array, Handle, HandleKey};
+use crate::compute::arrays::{Array, ArrayHandle, HandleKey};
 use crate::compute::gradients::{Track, Variable};
 use crate::runtime::objects;
 use crate::tables::errors::CL_INVALID_MEM_OBJECT;
 use crate::vm::base::raise;
 use crate::vm::object::PayloadClass;
 use crate::vm::values::to_ruby;
-use crate::vm::{Found, Payload, Result, local, object};
+use crate::vm::{Payload, PayloadLookup, Result, local, object};
 use magnus::{IntoValue, Ruby, TryConvert, Value};
 use std::any::Any;
 use std::ffi::c_void;
@@ -25,7 +25,7 @@ use std::rc::Rc;
 
 /// A DeviceArray's data pointer is not an address. It is the handle's number plus 1, so that it is never null, and it
 /// is never dereferenced.
-impl Payload for Handle {
+impl Payload for ArrayHandle {
     #[inline]
     fn class() -> &'static PayloadClass {
         static CLASS: PayloadClass = PayloadClass::new();
@@ -53,9 +53,9 @@ impl Payload for Handle {
 /// handle.
 #[inline]
 pub fn handle_of(value: Value) -> Option<HandleKey> {
-    match object::peek(value, Handle::key) {
-        Found::Holding(key) => Some(key),
-        Found::Empty | Found::Other => None,
+    match object::peek(value, ArrayHandle::key) {
+        PayloadLookup::Holding(key) => Some(key),
+        PayloadLookup::Empty | PayloadLookup::Other => None,
     }
 }
 
@@ -69,11 +69,11 @@ pub fn untracked_handle_of(value: Value) -> Option<HandleKey> {
 /// that has a gradient rule, or whose result has no gradient, may use this.
 #[inline]
 pub fn try_variable(value: Value) -> Result<Option<Variable>> {
-    match object::peek(value, |handle: &Handle| (handle.key().array(), handle.key().track())) {
-        Found::Holding((Some(array), track)) => {
+    match object::peek(value, |handle: &ArrayHandle| (handle.key().array(), handle.key().track())) {
+        PayloadLookup::Holding((Some(array), track)) => {
             Ok(Some(Variable { array, track: track.and_then(|track| track.downcast().ok()) }))
         }
-        Found::Holding((None, _))
+        PayloadLookup::Holding((None, _))
             if handle_of(value).is_some_and(HandleKey::was_released_by_its_scope) =>
         {
             refuse!(
@@ -82,10 +82,10 @@ pub fn try_variable(value: Value) -> Result<Option<Variable>> {
              block return it, or make it outside"
             )
         }
-        Found::Holding((None, _)) | Found::Empty => {
+        PayloadLookup::Holding((None, _)) | PayloadLookup::Empty => {
             Err(objects::released(value, CL_INVALID_MEM_OBJECT))
         }
-        Found::Other => Ok(None),
+        PayloadLookup::Other => Ok(None),
     }
 }
 
@@ -119,7 +119,7 @@ impl TryConvert for Variable {
     }
 }
 
-impl From<Variable> for Handle {
+impl From<Variable> for ArrayHandle {
     #[inline]
     fn from(variable: Variable) -> Self {
         let is_tracked = variable.is_tracked();
@@ -135,7 +135,7 @@ impl From<Variable> for Handle {
 impl IntoValue for Variable {
     #[inline]
     fn into_value_with(self, _: &Ruby) -> Value {
-        object::wrap(Handle::from(self))
+        object::wrap(ArrayHandle::from(self))
     }
 }
 
@@ -160,6 +160,6 @@ impl TryConvert for Array {
 impl IntoValue for Array {
     #[inline]
     fn into_value_with(self, _: &Ruby) -> Value {
-        object::wrap(Handle::new(self))
+        object::wrap(ArrayHandle::new(self))
     }
 }

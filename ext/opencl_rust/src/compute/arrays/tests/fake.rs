@@ -5,7 +5,7 @@ use crate::compute::arrays::arena::Arena;
 use crate::compute::arrays::gather::{Gathered, Liveness};
 use crate::compute::arrays::values::{Backend, ValueId, ValueState};
 use crate::compute::graph::{Graph, Op, node};
-use crate::compute::memory::Doubts;
+use crate::compute::memory::DeferredChecks;
 use crate::compute::model::DType::Float;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::reduction::SUM;
@@ -32,13 +32,13 @@ impl Backend for FakeBackend {
         buffer.is_exposed
     }
 
-    fn deferred_checks(_: &FakeBuffer) -> Doubts {
-        Doubts::default()
+    fn deferred_checks(_: &FakeBuffer) -> DeferredChecks {
+        DeferredChecks::default()
     }
 }
 
-pub type FakeElements = node::Elements<ValueId>;
-pub type FakeTerm = node::Term<ValueId>;
+pub type FakeElements = node::ElementsOf<ValueId>;
+pub type FakeTerm = node::TermOf<ValueId>;
 
 thread_local! {
     /// Each test runs on its own thread, and so has its own arena.

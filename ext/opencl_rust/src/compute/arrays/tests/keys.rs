@@ -16,7 +16,7 @@ fn scaled(x: &FakeElements, factor: i128) -> FakeElements {
 #[test]
 fn other_buffers_and_numbers_find_the_same_plan_and_are_its_arguments() {
     let plans: Cache<Box<[u64]>, &str> = Cache::new(4);
-    plans.keep(key(&scaled(&ready(&[8]), 2)).into(), "the plan");
+    plans.insert(key(&scaled(&ready(&[8]), 2)).into(), "the plan");
     let (gathered, _) = gather(&[&scaled(&ready(&[8]), 3)], Liveness::Unknown);
     assert_eq!(plans.get(&gathered.key[..]), Some("the plan"));
     assert_eq!(gathered.numbers, [*number(3).number_bytes().unwrap()]);
@@ -80,9 +80,9 @@ fn a_key_does_not_tell_which_temporaries_have_been_collected() {
 #[test]
 fn the_plan_that_was_used_longest_ago_makes_room() {
     let plans = Cache::new(2);
-    ["first", "second"].into_iter().for_each(|key| plans.keep(key, ()));
+    ["first", "second"].into_iter().for_each(|key| plans.insert(key, ()));
     plans.get("first");
-    plans.keep("third", ());
+    plans.insert("third", ());
     assert_eq!(
         ["first", "second", "third"].map(|key| plans.get(key).is_some()),
         [true, false, true]

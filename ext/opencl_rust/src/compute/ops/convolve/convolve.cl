@@ -5,11 +5,11 @@
  * element lies `row_shift` rows and `column_shift` columns from the tile's corner. With `accumulates`, the sums are
  * added to those of earlier chunks in `out`. */
 
-#define ITEMS_ACROSS LEAST(TILE_COLUMNS / 4, GROUP)
-#define ITEMS_DOWN (GROUP / ITEMS_ACROSS)
+#define ITEMS_ACROSS MIN_OF(TILE_COLUMNS / 4, GROUP_SIZE)
+#define ITEMS_DOWN (GROUP_SIZE / ITEMS_ACROSS)
 #define ITEM_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
 /* The number of sums that a work-item keeps in registers at a time. */
-#define REGISTER_SUMS LEAST(ITEM_COLUMNS, 64)
+#define REGISTER_SUMS MIN_OF(ITEM_COLUMNS, 64)
 #define PITCH (TILE_COLUMNS + CHUNK_COLUMNS)
 
 KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, long columns,
@@ -19,9 +19,9 @@ KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, 
     local NUMBER patch[TILE_ROWS + CHUNK_ROWS - 1][PITCH], flipped[CHUNK_ROWS * CHUNK_COLUMNS];
     ulong tiles_across = (out_columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     ulong tiles_down = (out_rows + TILE_ROWS - 1) / TILE_ROWS;
-    ulong band = quotient(GROUP_ID, tiles_across), batch = quotient(band, tiles_down);
+    ulong band = fast_div(GROUP_ID, tiles_across), batch = fast_div(band, tiles_down);
     long top = (band - batch * tiles_down) * TILE_ROWS, first = (GROUP_ID - band * tiles_across) * TILE_COLUMNS;
-    uint height = LEAST(out_rows - top, TILE_ROWS), width = LEAST(out_columns - first, TILE_COLUMNS);
+    uint height = MIN_OF(out_rows - top, TILE_ROWS), width = MIN_OF(out_columns - first, TILE_COLUMNS);
     uint x = get_local_id(0) % ITEMS_ACROSS, y = get_local_id(0) / ITEMS_ACROSS;
     image += image_offset + batch * rows * columns;
     out += (batch * out_rows + top) * out_columns + first;
@@ -36,7 +36,7 @@ KERNEL NAME(global const STORED *restrict image, ulong image_offset, long rows, 
             patch[i][j] = (ulong)row < rows && (ulong)column < columns ? READ(image, row * columns + column) : ZERO;
         }
     }
-    SYNC;
+    LOCAL_BARRIER;
 
     for (uint i = y; i < height; i += ITEMS_DOWN) {
         for (uint start = x; start < width; start += REGISTER_SUMS * ITEMS_ACROSS) {

@@ -8,7 +8,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::matrix;
 use crate::compute::ops::operand::converted;
-use crate::compute::programs::{Args, long_arg, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, long_arg, uint_arg, ulong_arg};
 
 template!(CONVOLVE = "../matrix/number.cl", "convolve.cl");
 
@@ -46,8 +46,11 @@ pub fn convolve(
     else {
         fault!(Argument, "the shapes {:?} and {:?} do not match", images.shape(), weights.shape());
     };
-    let out =
-        Dense::new(engine, &[batches, size[0], size[1]], dtype::computed(dtype::total(work)))?;
+    let out = Dense::new(
+        engine,
+        &[batches, size[0], size[1]],
+        dtype::compute_type(dtype::sum_type(work)),
+    )?;
     if out.size() == 0 {
         return Ok(Array::new(engine, out));
     }
@@ -68,7 +71,7 @@ pub fn convolve(
             let last_row = weight_rows.min(top + chunk[0]) - 1;
             let last_column = weight_columns.min(first + chunk[1]) - 1;
             let last_weight = weights.offset() + last_row * weight_columns + last_column;
-            let mut args = Args::from_iter([images.arg()]);
+            let mut args = LaunchArgs::from_iter([images.arg()]);
             args.extend([images.offset(), rows, columns].map(ulong_arg));
             args.extend([weights.arg(), ulong_arg(last_weight), ulong_arg(weight_columns)]);
             args.extend([last_row + 1 - top, last_column + 1 - first].map(uint_arg));

@@ -61,7 +61,7 @@ pub fn clamp(array: &Array, min: Option<Operand>, max: Option<Operand>) -> Resul
 /// Returns `bound`, or the limit of `dtype` if the bound is finite and lies outward of that limit: above the maximum
 /// for an upper bound, and below the minimum for a lower bound.
 fn limit_to_type(dtype: DType, bound: Number, is_upper: bool) -> Number {
-    let largest = dtype::largest(dtype);
+    let largest = dtype::max_finite(dtype);
     match (dtype.limits(), bound) {
         (Some((_, max)), Number::Int(integer)) if is_upper => Number::Int(integer.min(max)),
         (Some((min, _)), Number::Int(integer)) => Number::Int(integer.max(min)),

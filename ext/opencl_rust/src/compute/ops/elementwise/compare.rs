@@ -15,7 +15,7 @@ use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::SUBTRACT;
 use crate::compute::model::{Comparison, DType, Operation, dtype};
-use crate::compute::ops::elementwise::{difference, pieces};
+use crate::compute::ops::elementwise::{difference, split_integers};
 use crate::compute::ops::operand::Operand;
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -47,13 +47,13 @@ pub fn comparison(how: &'static Comparison, array: &Array, other: &Operand) -> R
     let engine = &array.engine;
     let values = array.term()?;
     let dtype = array.dtype();
-    let common = other.beside(dtype);
+    let common = other.promoted_with(dtype);
     if how.operation.code(common).is_empty() {
         dtype::must_be_real(how.ruby, common)?;
     }
     if let Some(number) = other.number().filter(|_| !common.is_complex()) {
         let Some(limits) = dtype.limits() else {
-            let work = dtype::computed(dtype);
+            let work = dtype::compute_type(dtype);
             let bound = Term::number(
                 work,
                 Number::Float(float_threshold(engine, how.ruby, number, dtype)),
@@ -67,8 +67,8 @@ pub fn comparison(how: &'static Comparison, array: &Array, other: &Operand) -> R
     let is_widened = common.is_float() && (dtype::is_wide_integer(dtype) || other.needs_doubles());
     let work = if is_widened { engine.widest(common) } else { common };
     let operands = [&Operand::Array(array.clone()), other];
-    if pieces::are_needed(engine, operands, work) {
-        let difference = pieces::sum(engine, &SUBTRACT, work.into(), operands)?;
+    if split_integers::are_needed(engine, operands, work) {
+        let difference = split_integers::sum(engine, &SUBTRACT, work.into(), operands)?;
         return apply(
             engine,
             &how.operation,
@@ -158,7 +158,7 @@ pub struct Tolerance {
 /// NumPy's `isclose`: returns the mask of the elements that are within `tolerance` of `other`.
 pub fn are_close(array: &Array, other: &Operand, tolerance: Tolerance) -> Result<Array> {
     let engine = &array.engine;
-    let common = other.beside(array.dtype());
+    let common = other.promoted_with(array.dtype());
     let is_narrow = array.dtype().is_float() && !other.needs_doubles();
     if let Operand::Array(other) = other
         && !common.is_complex()
@@ -173,7 +173,7 @@ pub fn are_close(array: &Array, other: &Operand, tolerance: Tolerance) -> Result
         ];
         return defer(engine, apply(engine, &IS_SMALL_DIFFERENCE, mask_types(work), operands)?);
     }
-    let work = if is_narrow { dtype::computed(common) } else { engine.widest(common) };
+    let work = if is_narrow { dtype::compute_type(common) } else { engine.widest(common) };
     let operands = [
         array.term()?,
         other.term(if is_narrow { common } else { work })?,

@@ -6,7 +6,7 @@ use crate::compute::arrays::{Array, Dense, Engine, Term, apply, defer, map};
 use crate::compute::codegen::source::ARITHMETIC;
 use crate::compute::codegen::tokens;
 use crate::compute::codegen::tokens::Form;
-use crate::compute::codegen::user_code::{UserCode, Written};
+use crate::compute::codegen::user_code::{GeneratedCode, UserCode};
 use crate::compute::error::Result;
 use crate::compute::graph::{Formula, UserExpression};
 use crate::compute::model::fault::fault;
@@ -74,7 +74,7 @@ impl Expression {
                 other => other.dtype(),
             };
             if let Operand::Number(number) = &operand {
-                inferred_type = dtype::beside(inferred_type, *number);
+                inferred_type = dtype::upcast_with_number(inferred_type, *number);
                 if matches!(dtype, DType::Long | DType::ULong) {
                     named_types.push(dtype);
                 }
@@ -82,13 +82,14 @@ impl Expression {
             inputs.push(Input { name, operand, dtype });
         }
         let typed = Vec::from_iter(
-            inputs.iter().map(|input| (input.name.as_str(), dtype::in_c(input.dtype))),
+            inputs.iter().map(|input| (input.name.as_str(), dtype::c_type(input.dtype))),
         );
         let given = match wanted {
             Some(DType::Bool) => "bool",
-            _ => dtype::in_c(wanted.unwrap_or(inferred_type)),
+            _ => dtype::c_type(wanted.unwrap_or(inferred_type)),
         };
-        let Written { definitions, expression: text } = code.write(&typed, given, uses_doubles);
+        let GeneratedCode { definitions, expression: text } =
+            code.write(&typed, given, uses_doubles);
         let mut expression = Self {
             engine: engine.clone(),
             text,
@@ -156,7 +157,7 @@ impl Expression {
     }
 
     /// Returns a mask that is set where the expression is not zero.
-    pub fn truths(&self) -> Result<Term> {
+    pub fn nonzero(&self) -> Result<Term> {
         self.values(DType::Bool)
     }
 
@@ -197,7 +198,7 @@ impl Expression {
         let text = self.text_converted_to(result);
         let inputs = self.inputs.iter().map(|input| (input.name.clone(), input.dtype));
         let key = (self.definitions.concat() + &text, result, inputs.collect());
-        if engine.compiler.sound_expressions.get(&key).is_some() {
+        if engine.compiler.valid_expressions.get(&key).is_some() {
             return Ok(());
         }
         let placeholder = |array: &Array| Ok(Dense::new(engine, &[1], array.dtype())?.term());
@@ -208,14 +209,14 @@ impl Expression {
             map::writing(engine, &values, &out.block, &out.elements.layout)?,
             "",
         )?;
-        engine.compiler.sound_expressions.keep(key, ());
+        engine.compiler.valid_expressions.insert(key, ());
         Ok(())
     }
 
     /// Returns the type in which `Compute#sum` adds up the expression, which holds every value that the expression can
     /// have.
     pub fn summed_type(&self) -> Result<DType> {
-        let usual = dtype::computed(self.inferred_type.max(DType::Long));
+        let usual = dtype::compute_type(self.inferred_type.max(DType::Long));
         let is_wider = |named: &DType| *named == DType::ULong || named.size() > usual.size();
         let may_differ = usual == DType::ULong || self.named_types.iter().any(is_wider);
         let actual = if may_differ { self.type_in_c()? } else { None };
@@ -252,7 +253,7 @@ impl Expression {
     fn type_in_c(&self) -> Result<Option<DType>> {
         let mut source = format!("{ARITHMETIC}{}", self.definitions.concat());
         for Input { name, dtype, .. } in &self.inputs {
-            let dtype = dtype::in_c(*dtype);
+            let dtype = dtype::c_type(*dtype);
             source += &format!("#define {} (*(__private {dtype} *)0)\n", tokens::renamed(name));
         }
         source += &format!("typedef __typeof__({}) opencl_rust_result;", self.text);

@@ -5,31 +5,31 @@
 //! kernel sets a flag, and the result carries a deferred check of that flag.
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Engine, Term, Verdict, apply, checks, defer};
+use crate::compute::arrays::{Array, Engine, StartedCheck, Term, apply, checks, defer};
 use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::operations::IS_ZERO;
-use crate::compute::model::{DType, FaultKind, Operation, Refusal, dtype};
-use crate::compute::ops::elementwise::pieces;
+use crate::compute::model::{DType, DataFault, FaultKind, Operation, dtype};
+use crate::compute::ops::elementwise::split_integers;
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce;
 use std::rc::Rc;
 
-const DIVISION_BY_ZERO: Refusal =
-    Refusal { kind: FaultKind::ZeroDivision, message: "divided by 0" };
-const BEYOND_LONG: Refusal = Refusal {
+const DIVISION_BY_ZERO: DataFault =
+    DataFault { kind: FaultKind::ZeroDivision, message: "divided by 0" };
+const BEYOND_LONG: DataFault = DataFault {
     kind: FaultKind::Range,
     message: "a :ulong beside a signed type gives :long, which does not hold one of its elements",
 };
 
-pub const BEYOND_FLOAT: Refusal = Refusal {
+pub const BEYOND_FLOAT: DataFault = DataFault {
     kind: FaultKind::Range,
     message: "an integer beside floats has more digits than :float holds, and the device has no doubles. To round it, \
               use astype(:float) first",
 };
 
-const ROUNDED_MODULUS: Refusal = Refusal {
+const ROUNDED_MODULUS: DataFault = DataFault {
     kind: FaultKind::Range,
     message: "the integer after % has more digits than the device's floats hold, and a remainder needs them all. Use \
               astype on one side first",
@@ -47,7 +47,7 @@ static IS_BEYOND_LONG: Operation = Operation::new("", "$0 > LONG_MAX");
 /// result, by [`Self::defer`] or [`Self::attach_to`], as deferred checks.
 pub struct Guard<'a> {
     engine: &'a Rc<Engine>,
-    deferred_checks: Vec<Verdict>,
+    deferred_checks: Vec<StartedCheck>,
 }
 
 /// Raises `ArgumentError` unless the mask `holds` is set everywhere. Returns `argument`, which carries the check if
@@ -57,7 +57,7 @@ pub fn require(argument: &Array, holds: &Array, message: &'static str) -> Result
     guard.refuse_where(
         &IS_ZERO,
         [holds.term()?],
-        Refusal { kind: FaultKind::Argument, message },
+        DataFault { kind: FaultKind::Argument, message },
     )?;
     guard.attach_to(argument.clone())
 }
@@ -74,7 +74,7 @@ impl<'a> Guard<'a> {
         &mut self,
         test: &'static Operation,
         operands: impl AsRef<[Term]>,
-        refusal: Refusal,
+        refusal: DataFault,
     ) -> Result<()> {
         let engine = self.engine;
         let faults = apply(engine, test, Types::from(DType::Bool), operands)?;
@@ -90,7 +90,7 @@ impl<'a> Guard<'a> {
     #[inline]
     pub fn defer(self, mut result: Term) -> Result<Array> {
         for check in self.deferred_checks {
-            result = checks::after(self.engine, result, check)?;
+            result = checks::guarded(self.engine, result, check)?;
         }
         defer(self.engine, result)
     }
@@ -156,14 +156,14 @@ impl<'a> Guard<'a> {
     /// depends on every digit of the divisor.
     pub fn check_modulus(&mut self, modulus: &Operand) -> Result<()> {
         match modulus {
-            _ if !pieces::needs_splitting(self.engine, modulus) => Ok(()),
+            _ if !split_integers::needs_splitting(self.engine, modulus) => Ok(()),
             Operand::Array(array) => self.must_fit_floats(array, ROUNDED_MODULUS),
             _ => Err(ROUNDED_MODULUS.fault("").into()),
         }
     }
 
     /// Refuses `integers` that the device's widest floats would round.
-    fn must_fit_floats(&mut self, integers: &Array, refusal: Refusal) -> Result<()> {
+    fn must_fit_floats(&mut self, integers: &Array, refusal: DataFault) -> Result<()> {
         let digits =
             if self.engine.has_doubles { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
         let operands = [integers.term()?, Term::integer(DType::Int, digits.into())?];

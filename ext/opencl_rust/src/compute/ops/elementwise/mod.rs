@@ -5,11 +5,11 @@
 
 pub mod choose;
 pub mod compare;
+pub mod creation;
 pub mod expression;
+pub mod fast_path;
 pub mod guard;
-pub mod makers;
-pub mod pieces;
-pub mod plain;
+pub mod split_integers;
 
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine, Term, apply, defer};
@@ -17,7 +17,7 @@ use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::{ADD, DIVIDE, MODULO, MULTIPLY, POWER, SUBTRACT};
 use crate::compute::model::operations::FLOAT_TO_INTEGER;
-use crate::compute::model::{DType, FaultKind, Method, Operation, Refusal, Rule, dtype};
+use crate::compute::model::{DType, DataFault, FaultKind, Method, Operation, TypeRule, dtype};
 use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::operand::{self, Operand};
 use std::ptr;
@@ -49,19 +49,19 @@ static ROUND_DIGITS: Operation =
         .costly();
 static IS_OUTSIDE: Operation = Operation::new("", "$0 < $1 || $0 > $2");
 
-const ROUNDED_BEYOND: Refusal = Refusal {
+const ROUNDED_BEYOND: DataFault = DataFault {
     kind: FaultKind::Range,
     message: "an element rounds to a number that its type does not hold; use astype first",
 };
 
 /// Which side of an operator the receiver stands on.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum ReceiverSide {
     Left,
     Right,
 }
 
-impl Side {
+impl ReceiverSide {
     /// Returns the operands as `[left, right]`.
     pub fn arrange<T>(self, receiver: T, other: T) -> [T; 2] {
         match self {
@@ -78,25 +78,31 @@ pub fn unary(method: &'static Method, array: &Array) -> Result<Array> {
     method.must_take(dtype)?;
     let work = engine.keeping_digits(dtype, [array.dtype()]);
     let types = Types { work, result: method.rule.result_type(dtype) };
-    let is_negation = method.rule == Rule::Logical && array.is_mask();
+    let is_negation = method.rule == TypeRule::Logical && array.is_mask();
     let operation = if is_negation { &NOT } else { &method.operation };
     defer(engine, apply(engine, operation, types, [array.term()?])?)
 }
 
 /// Applies a binary `method`, such as `+`, with broadcasting. `side` tells which operand `array` is.
-pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand) -> Result<Array> {
+pub fn binary(
+    method: &'static Method,
+    array: Array,
+    side: ReceiverSide,
+    other: &Operand,
+) -> Result<Array> {
     let engine = &array.engine.clone();
     let receiver = Operand::Array(array);
     let result = match method.rule {
-        Rule::Choice => operand::common_type(engine, &[&receiver, other]),
-        rule => rule.working_type(other.beside(receiver.dtype())),
+        TypeRule::Choice => operand::common_type(engine, &[&receiver, other]),
+        rule => rule.working_type(other.promoted_with(receiver.dtype())),
     };
     method.must_take(result)?;
     let [left, right] = side.arrange(&receiver, other);
     let mut guard = Guard::new(engine);
     check_operands(&mut guard, method, [left, right], result)?;
     // Beside an array of halves, a number keeps single precision, unless it may itself be the result, as in `maximum`.
-    let number_type = if method.rule == Rule::Choice { result } else { dtype::computed(result) };
+    let number_type =
+        if method.rule == TypeRule::Choice { result } else { dtype::compute_type(result) };
     let is_widened = result.is_float() && (receiver.needs_doubles() || other.needs_doubles());
     let types = Types { work: if is_widened { engine.widest(result) } else { result }, result };
     let is_sum_or_difference = ptr::eq(method, &ADD) || ptr::eq(method, &SUBTRACT);
@@ -111,14 +117,14 @@ pub fn binary(method: &'static Method, array: Array, side: Side, other: &Operand
         Some(Number::Float(float)) if is_sum_or_difference && receiver.needs_doubles() => {
             add_float_to_integers(engine, method, types, receiver.term(result)?, side, float)?
         }
-        _ if is_sum_or_difference && pieces::are_needed(engine, [left, right], result) => {
-            pieces::sum(engine, method, types, [left, right])?
+        _ if is_sum_or_difference && split_integers::are_needed(engine, [left, right], result) => {
+            split_integers::sum(engine, method, types, [left, right])?
         }
         _ if ptr::eq(method, &MODULO)
             && !left.dtype().is_float()
-            && pieces::are_needed(engine, [left, right], result) =>
+            && split_integers::are_needed(engine, [left, right], result) =>
         {
-            pieces::remainder(engine, types, [left, right])?
+            split_integers::remainder(engine, types, [left, right])?
         }
         _ => {
             let dtype = if is_widened { types.work } else { number_type };
@@ -135,7 +141,7 @@ fn check_operands(
     [left, right]: [&Operand; 2],
     result: DType,
 ) -> Result<()> {
-    if method.rule == Rule::Choice || (method.rule == Rule::Common && !result.is_float()) {
+    if method.rule == TypeRule::Choice || (method.rule == TypeRule::Common && !result.is_float()) {
         guard.check_promotion(left, result)?;
         guard.check_promotion(right, result)?;
     }
@@ -162,7 +168,7 @@ fn add_float_to_integers(
     method: &'static Method,
     types: Types,
     receiver: Term,
-    side: Side,
+    side: ReceiverSide,
     float: f64,
 ) -> Result<Term> {
     let dtype = receiver.dtype();
@@ -197,8 +203,8 @@ pub fn difference(left: Array, right: Array) -> Result<Array> {
     }
     let work = engine.widest_float();
     let operands = [&Operand::Array(left), &Operand::Array(right)];
-    if pieces::are_needed(engine, operands, work) {
-        return defer(engine, pieces::sum(engine, &SUBTRACT, work.into(), operands)?);
+    if split_integers::are_needed(engine, operands, work) {
+        return defer(engine, split_integers::sum(engine, &SUBTRACT, work.into(), operands)?);
     }
     let terms = [operands[0].term(work)?, operands[1].term(work)?];
     defer(engine, apply(engine, &SUBTRACT.operation, work, terms)?)
@@ -241,7 +247,7 @@ pub fn round_floats(array: &Array, digits: i32) -> Result<Array> {
 
 /// Returns a copy with the element type `dtype`, which may be the array's current type.
 pub fn astype(array: &Array, dtype: DType) -> Result<Array> {
-    operand::must_convert(array.dtype(), dtype)?;
+    operand::must_be_convertible(array.dtype(), dtype)?;
     let saturates = dtype::saturates(array.dtype(), dtype);
     let operation = if saturates { &ASTYPE_SATURATING } else { &ASTYPE };
     defer(&array.engine, apply(&array.engine, operation, dtype, [array.term()?])?)

@@ -9,7 +9,7 @@
 //! ```
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Dense, Engine, Key, Term, apply, map};
+use crate::compute::arrays::{Dense, Engine, TableKey, Term, apply, map};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Operation, dtype, fourier};
 use crate::compute::ops::fft::mixed_radix::{self, FftSpec, with_length};
@@ -21,29 +21,30 @@ static MODULATE: Operation = Operation::new("chirp", "$W_multiply($a, ($W)($b.x,
 /// Bluestein's chirp `exp(-pi i index^2 / length)`, as its real and imaginary part.
 fn chirp(index: usize, length: usize) -> [f64; 2] {
     let period = 2 * length as u128;
-    fourier::root((index as u128).pow(2) % period, period)
+    fourier::twiddle_factor((index as u128).pow(2) % period, period)
 }
 
 /// Computes the FFT of `values`, which are real or complex floats and not empty.
 pub fn run(engine: &Engine, values: Dense, spec: FftSpec) -> Result<Dense> {
     let FftSpec { axis, length, out_length, is_inverse } = spec;
     let dtype = dtype::upcast(values.dtype(), DType::Complex);
-    let padded = fourier::quick_length(2 * length - 1);
-    engine.room(&with_length(values.shape(), axis, padded), dtype)?;
+    let padded = fourier::next_fast_length(2 * length - 1);
+    engine.array_bytes(&with_length(values.shape(), axis, padded), dtype)?;
     let forward = |axis| FftSpec { axis, length: padded, out_length: padded, is_inverse: false };
-    let chirps = Dense::kept(engine, Key { name: "chirp", length, dtype }, || {
+    let chirps = Dense::cached(engine, TableKey { name: "chirp", length, dtype }, || {
         table(engine, dtype, (0..length).map(|index| chirp(index, length)))
     })?;
     // The convolution's weights are the conjugate chirp on either side of index 0. They are symmetric, so conjugating
     // them conjugates their spectrum.
-    let spectrum = Dense::kept(engine, Key { name: "chirp spectrum", length, dtype }, || {
-        let weights = (0..padded).map(|index| index.min(padded - index)).map(|distance| {
-            let [real, imaginary] =
-                if distance < length { chirp(distance, length) } else { [0.0; 2] };
-            [real, -imaginary]
-        });
-        mixed_radix::run(engine, table(engine, dtype, weights)?, forward(0))
-    })?;
+    let spectrum =
+        Dense::cached(engine, TableKey { name: "chirp spectrum", length, dtype }, || {
+            let weights = (0..padded).map(|index| index.min(padded - index)).map(|distance| {
+                let [real, imaginary] =
+                    if distance < length { chirp(distance, length) } else { [0.0; 2] };
+                [real, -imaginary]
+            });
+            mixed_radix::run(engine, table(engine, dtype, weights)?, forward(0))
+        })?;
 
     // The inverse FFT uses the conjugates of both the chirp and the spectrum.
     let modulated = |values: Dense, factors: &Dense, scale: f64| {

@@ -118,6 +118,6 @@ KERNEL NAME(PASS_PARAMETERS) {
 #define STAGE(radix, span, table)                                                                           \
     stage(in, in_offset, out, tables, coarse, shift, step, in_sign, out_sign, scale, lanes, columns, inner, \
           prior_length, in_size, out_size, tile, radix, span, table);                                       \
-    if (span > radix) SYNC;
+    if (span > radix) LOCAL_BARRIER;
     STAGES
 }

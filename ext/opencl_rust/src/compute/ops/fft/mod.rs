@@ -24,9 +24,9 @@ pub fn fft(array: &Array, spec: FftSpec) -> Result<Array> {
             array.shape()
         );
     }
-    let dtype = dtype::computed(dtype::floating(array.dtype()));
+    let dtype = dtype::compute_type(dtype::floating(array.dtype()));
     let complex = dtype::upcast(dtype, DType::Complex);
-    engine.room(&with_length(array.shape(), axis, length), complex)?;
+    engine.array_bytes(&with_length(array.shape(), axis, length), complex)?;
     if array.size() == 0 || out_length == 0 {
         let empty = Dense::new(engine, &with_length(array.shape(), axis, out_length), complex)?;
         return Ok(Array::new(engine, empty));

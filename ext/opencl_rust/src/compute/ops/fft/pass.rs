@@ -2,12 +2,12 @@
 //! launch. A *lane* is one sequence of values that the pass transforms.
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Dense, Engine, Key};
+use crate::compute::arrays::{Dense, Engine, TableKey};
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, dtype, fourier};
 use crate::compute::ops::matrix;
-use crate::compute::programs::{Arg, Args, grid::FULL_GROUP, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArg, LaunchArgs, grid::FULL_GROUP, uint_arg, ulong_arg};
 use std::f64::consts::TAU;
 
 template!(FFT = "../matrix/number.cl", "butterflies.cl", "fft.cl");
@@ -71,7 +71,7 @@ fn stages(length: usize) -> impl Iterator<Item = (usize, usize)> {
 /// The twiddle factors of all stages. Each stage has the roots of unity of its butterfly, and then a row of factors for
 /// each of the butterfly's outputs.
 fn stage_tables(length: usize) -> impl Iterator<Item = [f64; 2]> {
-    let root = |steps: usize, count: usize| fourier::root(steps as u128, count as u128);
+    let root = |steps: usize, count: usize| fourier::twiddle_factor(steps as u128, count as u128);
     stages(length).flat_map(move |(radix, span)| {
         let gap = span / radix;
         let twiddles = (0..span).map(move |index| root(index / gap * (index % gap), span));
@@ -100,21 +100,25 @@ impl FftPass {
         let (key, lanes) = self.key(engine, input.dtype(), complex, columns);
         let compiled = engine.compiler.compile(key)?;
 
-        let key = |name, length| Key { name, length, dtype: complex };
-        let stage_tables = Dense::kept(engine, key("stages", self.length), || {
+        let key = |name, length| TableKey { name, length, dtype: complex };
+        let stage_tables = Dense::cached(engine, key("stages", self.length), || {
             table(engine, complex, stage_tables(self.length))
         })?;
         let period = self.prior_length * self.length;
         let shift = period.next_power_of_two().ilog2().saturating_sub(COARSE_BITS);
-        let coarse = Dense::kept(engine, key("coarse", period), || {
+        let coarse = Dense::cached(engine, key("coarse", period), || {
             let steps = (0..period as u128).step_by(1 << shift);
-            table(engine, complex, steps.map(|steps| fourier::root(steps, period as u128)))
+            table(
+                engine,
+                complex,
+                steps.map(|steps| fourier::twiddle_factor(steps, period as u128)),
+            )
         })?;
 
         let sign = if self.is_inverse { -1.0 } else { 1.0 };
         let ends_inverse = self.is_inverse && period == whole_length;
         let [out_sign, scale] = if ends_inverse { [sign, 1.0 / period as f64] } else { [1.0; 2] };
-        let mut args = Args::from_iter([input.arg(), ulong_arg(input.offset()), out.arg()]);
+        let mut args = LaunchArgs::from_iter([input.arg(), ulong_arg(input.offset()), out.arg()]);
         args.extend([stage_tables.arg(), coarse.arg(), uint_arg(shift as usize)]);
         for number in [TAU / period as f64, sign, out_sign, scale] {
             args.push(part_arg(complex.part(), number)?);
@@ -169,8 +173,8 @@ pub fn table(
 }
 
 /// `number` as a kernel argument of the real type `part`.
-fn part_arg(part: DType, number: f64) -> Result<Arg> {
+fn part_arg(part: DType, number: f64) -> Result<LaunchArg> {
     let mut bytes = [0; 8];
     dtype::encode(part, Number::Float(number), &mut bytes)?;
-    Ok(Arg::of_bytes(&bytes[..part.size()]))
+    Ok(LaunchArg::of_bytes(&bytes[..part.size()]))
 }

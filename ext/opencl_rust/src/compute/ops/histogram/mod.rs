@@ -9,18 +9,18 @@ use crate::compute::graph::Types;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::{BinEdges, DType, Operation, dtype, shape};
 use crate::compute::ops::operand::{convert, converted};
-use crate::compute::programs::{Args, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg, ulong_arg};
 
 template!(HISTOGRAM = "histogram.cl");
 
 /// The kernel counts in 32 bits, so this limits both the elements of one launch and the number of bins.
-pub const MOST: usize = i32::MAX as usize;
+pub const MAX_COUNT: usize = i32::MAX as usize;
 
 /// The bin of the integer `$0`, or -1 outside the range. `$1` and `$2` are the first and last integer in the range,
 /// `$3` is its lower end, `$4` the number of bins, `$5` the range's width, and `$6` the last bin.
 static INTEGER_BIN: Operation = Operation::new(
     "",
-    "$0 < $1 || $0 > $2 ? -1 : min((int)opencl_rust_scale((ulong)$0 - $3, $4, $5), $6)",
+    "$0 < $1 || $0 > $2 ? -1 : min((int)opencl_rust_mul_div((ulong)$0 - $3, $4, $5), $6)",
 );
 /// [`INTEGER_BIN`] for bins of width 1, which needs no scaling.
 static UNIT_BIN: Operation =
@@ -82,14 +82,14 @@ fn edge_in_type(edge: f64, dtype: DType) -> Option<Number> {
             let first = (edge.ceil() as i128).max(min);
             (first <= max).then_some(Number::Int(first))
         }
-        None => dtype::nearest(dtype, Number::Float(edge.max(-dtype::largest(dtype)))),
+        None => dtype::nearest(dtype, Number::Float(edge.max(-dtype::max_finite(dtype)))),
     }
 }
 
 /// Returns the upper end of the range as a value of `dtype`, and whether that value is inside the range.
 fn upper_end(high: f64, closed: bool, dtype: DType) -> (Number, bool) {
     let largest =
-        dtype.limits().map_or(Number::Float(dtype::largest(dtype)), |(_, max)| Number::Int(max));
+        dtype.limits().map_or(Number::Float(dtype::max_finite(dtype)), |(_, max)| Number::Int(max));
     match edge_in_type(high, dtype) {
         None => (largest, true),
         Some(Number::Int(first)) => (Number::Int(first), closed && first as f64 == high),
@@ -100,14 +100,14 @@ fn upper_end(high: f64, closed: bool, dtype: DType) -> (Number, bool) {
 /// Returns the general binning, which compares elements with a table of edges in the elements' type, and so needs no
 /// doubles. Returns `None` unless the ends are finite and `low < high`.
 fn searched_binning(engine: &Engine, element_type: DType, bins: &Bins) -> Result<Option<Binning>> {
-    let dtype = dtype::computed(element_type);
+    let dtype = dtype::compute_type(element_type);
     let low = bins.low.to_f64();
     let high = bins.high.to_f64();
     if !(low < high && low.is_finite() && high.is_finite()) {
         return Ok(None);
     }
     let edges = BinEdges::new(low, high, bins.count);
-    let mut table = info::zeroed::<u8>(engine.room(&[bins.count], dtype)?)?;
+    let mut table = info::zeroed::<u8>(engine.array_bytes(&[bins.count], dtype)?)?;
     let mut reachable = 0;
     for (bin, slot) in table.chunks_exact_mut(dtype.size()).enumerate() {
         let Some(edge) = edge_in_type(edges.lower(bin), element_type) else { break };
@@ -137,7 +137,7 @@ fn searched_binning(engine: &Engine, element_type: DType, bins: &Bins) -> Result
 
 /// Returns the `:int` count of each bin, for at most [`MAX_COUNT`] values.
 fn count_bins(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> Result<Dense> {
-    let work = dtype::computed(values.dtype());
+    let work = dtype::compute_type(values.dtype());
     let values = convert(engine, values, work)?;
     let types = Types { work, result: DType::Int };
     let operands = [&[values], &binning.operands[..]].concat();
@@ -145,7 +145,7 @@ fn count_bins(engine: &Engine, values: Term, bins: usize, binning: &Binning) -> 
     let lowered = flush::reading(engine, &found)?;
     let counts = map::evaluate(engine, &Term::integer(DType::Int, 0)?, &[bins], "fill")?;
     let size = shape::size(found.shape());
-    let mut args = Args::from_iter([counts.arg(), uint_arg(bins), ulong_arg(size)]);
+    let mut args = LaunchArgs::from_iter([counts.arg(), uint_arg(bins), ulong_arg(size)]);
     lowered.bind(&mut args);
     engine.retrying(|| {
         let compiled = engine.compiler.compile(KernelKey::new(
@@ -168,14 +168,14 @@ pub fn histogram(array: &Array, bins: &Bins) -> Result<Option<Array>> {
         None => searched_binning(engine, dtype, bins)?,
     };
     let Some(binning) = binning else { return Ok(None) };
-    if array.size() <= MOST {
+    if array.size() <= MAX_COUNT {
         let counts = count_bins(engine, array.term()?, bins.count, &binning)?;
         return Ok(Some(Array::new(engine, converted(engine, counts, DType::Long)?)));
     }
     let dense = array.dense()?;
     let mut total = Term::integer(DType::Long, 0)?;
-    for start in (0..dense.size()).step_by(MOST) {
-        let slice = dense.part(start, &[MOST.min(dense.size() - start)]);
+    for start in (0..dense.size()).step_by(MAX_COUNT) {
+        let slice = dense.part(start, &[MAX_COUNT.min(dense.size() - start)]);
         let counts = count_bins(engine, slice.term(), bins.count, &binning)?;
         total = apply(engine, &ADD.operation, DType::Long, [total, counts.term()])?;
     }

@@ -3,15 +3,15 @@
 //!
 //! An *address* is the index of an element in its buffer. A write to a negative address is skipped.
 
-use crate::compute::arrays::array::Loan;
-use crate::compute::arrays::mirror::footprint;
-use crate::compute::arrays::writes::write_later;
+use crate::compute::arrays::array::Export;
+use crate::compute::arrays::export::footprint;
+use crate::compute::arrays::writes::try_defer_write;
 use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, checks, map};
 use crate::compute::error::Result;
 use crate::compute::model::operations::CHOOSE;
 use crate::compute::model::{DType, Operation, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
-use crate::compute::ops::indexing::{Listed, Selection, gather};
+use crate::compute::ops::indexing::{AdvancedIndex, Selection, gather};
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::scan::select;
 
@@ -26,7 +26,7 @@ static SKIP: Operation = Operation::new("", "$1 ? -1L : $0");
 /// storage would otherwise count as a pending reader, and the write would have to copy the whole storage.
 pub struct WriteTarget<'a> {
     engine: &'a Engine,
-    export: Loan,
+    export: Export,
 }
 
 impl Drop for WriteTarget<'_> {
@@ -38,14 +38,14 @@ impl Drop for WriteTarget<'_> {
 impl<'a> WriteTarget<'a> {
     pub fn new(array: &'a Array) -> Result<Self> {
         array.engine.must_not_be_recording()?;
-        let export = array.lend()?;
+        let export = array.export_for_writing()?;
         export.block.is_being_written.set(true);
         Ok(Self { engine: &array.engine, export })
     }
 
     /// Returns `elements`, or a copy of them if they may overlap the target.
     fn unaliased(&self, elements: Elements) -> Result<Elements> {
-        let Loan { elements: target, mem, .. } = &self.export;
+        let Export { elements: target, mem, .. } = &self.export;
         let overlaps = elements.value == target.value
             && footprint(&elements, mem).may_overlap(&footprint(target, mem));
         if !overlaps {
@@ -67,14 +67,14 @@ impl<'a> WriteTarget<'a> {
     /// Writes `term`, which has the target's type, broadcast to the target's shape. `purpose` names the kernel.
     pub fn write(&self, term: Term, purpose: &'static str) -> Result<()> {
         let layout = &self.export.elements.layout;
-        shape::must_stretch(term.shape(), &layout.shape)?;
+        shape::must_broadcast_to(term.shape(), &layout.shape)?;
         let block = &self.export.block;
         let deferred_checks =
-            term.elements().map(|elements| elements.value.doubts()).unwrap_or_default();
+            term.elements().map(|elements| elements.value.deferred_checks()).unwrap_or_default();
         map::write(self.engine, &term, block, layout, purpose)?;
         // A write of the whole buffer leaves none of the old elements, so their deferred checks are replaced too.
         if layout.size() * self.export.elements.dtype.size() == block.size {
-            block.set_doubts(deferred_checks);
+            block.set_deferred_checks(deferred_checks);
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ impl<'a> WriteTarget<'a> {
     /// indices, which may wait. Inside a scope the check is deferred, and a bad index gets a negative address.
     pub(super) fn with_addresses(
         &self,
-        index: Listed,
+        index: AdvancedIndex,
         write: impl FnOnce(Term) -> Result<()>,
     ) -> Result<()> {
         let engine = self.engine;
@@ -127,7 +127,7 @@ impl<'a> WriteTarget<'a> {
             ),
             number => number.term(dtype)?,
         };
-        shape::must_stretch(value.shape(), addresses.shape())?;
+        shape::must_broadcast_to(value.shape(), addresses.shape())?;
         convert(self.engine, value, dtype)
     }
 
@@ -178,7 +178,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
                 }
                 number => number.term(dtype),
             };
-            if write_later(&view, values)? {
+            if try_defer_write(&view, values)? {
                 return Ok(());
             }
             let target = WriteTarget::new(&view)?;
@@ -192,7 +192,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
         }
         (Selection::Masked(mask), Operand::Number(number)) => {
             let number = Term::number(dtype, *number)?;
-            if write_later(array, || {
+            if try_defer_write(array, || {
                 apply(engine, &CHOOSE, dtype, [mask.term()?, number.clone(), array.term()?])
             })? {
                 return Ok(());
@@ -208,7 +208,7 @@ pub fn assign(array: &Array, selection: Selection, value: &Operand) -> Result<()
             let addresses = select::select(&every_address, &mask)?;
             WriteTarget::new(array)?.scatter(addresses.term()?, source)
         }
-        (Selection::Listed(index), value) => {
+        (Selection::AdvancedIndex(index), value) => {
             let target = WriteTarget::new(array)?;
             target.with_addresses(index, |addresses| target.scatter(addresses, value))
         }

@@ -15,7 +15,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Layout, Operation, operations, shape};
 use crate::compute::ops::indexing::indices::{BAD_INDEX, Indices};
-use crate::compute::ops::indexing::{IndexedAxis, List, Listed};
+use crate::compute::ops::indexing::{AdvancedIndex, IndexList, IndexedAxis};
 use std::rc::Rc;
 
 /// Adds to the address `$0` the offset of index `$1` along an axis with length `$2` and stride `$3`. A negative index
@@ -39,18 +39,18 @@ const LONG_ROW: usize = 64;
 
 /// What a gather does about an index on the device that is out of range, like the `mode` of NumPy's `take`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Trust {
+pub enum IndexMode {
     /// Raises `IndexError`. This is for a user's indices.
-    None,
+    Raise,
     /// Clamps the index into its axis, with no check and so no wait. This is for indices that the library has computed.
-    Full,
+    Clamp,
 }
 
 /// Returns the address of each selected element. `check` is called with each list of indices, and returns the term by
 /// which the kernel reads that list.
 pub(super) fn addresses(
     engine: &Engine,
-    index: Listed,
+    index: AdvancedIndex,
     mut check: impl FnMut(Indices) -> Result<Term>,
 ) -> Result<Term> {
     let mut layout = index.layout;
@@ -73,7 +73,7 @@ pub(super) fn addresses(
 
 /// Returns [`addresses`] as an array. The indices are not checked here, since the gather with the same lists checks
 /// them.
-pub fn listed_addresses(engine: &Rc<Engine>, index: Listed) -> Result<Array> {
+pub fn selected_addresses(engine: &Rc<Engine>, index: AdvancedIndex) -> Result<Array> {
     defer(engine, addresses(engine, index, |indices| Ok(Term::Elements(indices.elements)))?)
 }
 
@@ -81,7 +81,8 @@ pub fn listed_addresses(engine: &Rc<Engine>, index: Listed) -> Result<Array> {
 pub fn addresses_along(layout: &Layout, indices: Array, axis: usize) -> Result<Array> {
     let engine = &indices.engine.clone();
     let (starts, length) = (Term::Iota(layout.narrowed(axis, 0, 1)), layout.shape[axis]);
-    let indices = Term::Elements(Indices::new(engine, List::OnDevice(indices), length)?.elements);
+    let indices =
+        Term::Elements(Indices::new(engine, IndexList::OnDevice(indices), length)?.elements);
     defer(engine, advance(engine, starts, indices, length, layout.strides[axis])?)
 }
 
@@ -107,14 +108,14 @@ type IndexCheck<'a> = &'a mut dyn FnMut(Indices) -> Result<Term>;
 /// scope, and otherwise at once, by waiting.
 fn gather_at(
     array: &Array,
-    mode: Trust,
+    mode: IndexMode,
     find_addresses: impl FnOnce(IndexCheck) -> Result<Term>,
 ) -> Result<Array> {
     let engine = &array.engine;
     let mut unchecked = Vec::new();
     let addresses = find_addresses(&mut |indices| {
         let term = Term::Elements(indices.elements.clone());
-        let is_trusted = indices.is_checked || (mode == Trust::Full && array.size() > 0);
+        let is_trusted = indices.is_checked || (mode == IndexMode::Clamp && array.size() > 0);
         unchecked.extend((!is_trusted).then_some(indices));
         Ok(term)
     })?;
@@ -125,14 +126,14 @@ fn gather_at(
     let dtype = array.dtype();
     let operands = [Term::Table(array.elements()?), addresses];
     let mut values = apply(engine, operations::look_up(dtype), dtype, operands)?;
-    if mode == Trust::None {
+    if mode == IndexMode::Raise {
         values = apply(engine, &TAKE, dtype, [values])?;
     }
     if !unchecked.is_empty() && !engine.is_in_a_scope() {
         return gather_and_check(array, values, &unchecked);
     }
     for indices in unchecked {
-        values = checks::after(
+        values = checks::guarded(
             engine,
             values,
             checks::begin(engine, indices.out_of_range_mask(engine)?, BAD_INDEX)?,
@@ -149,7 +150,7 @@ fn gather_and_check(array: &Array, mut values: Term, unchecked: &[Indices]) -> R
     // Otherwise the check is fused into the gather.
     let checks_first = unchecked.iter().all(|indices| array.size() >= LONG_ROW * indices.length);
     for indices in unchecked {
-        let faults = checks::raising(engine, indices.out_of_range_mask(engine)?, &flag)?;
+        let faults = checks::setting_flag(engine, indices.out_of_range_mask(engine)?, &flag)?;
         if checks_first {
             map::visit(engine, &faults, "check_indices", None)?;
         } else {
@@ -171,24 +172,24 @@ fn gather_and_check(array: &Array, mut values: Term, unchecked: &[Indices]) -> R
 }
 
 /// Returns a new array of the elements that `index` selects.
-pub fn gather(array: &Array, index: Listed, mode: Trust) -> Result<Array> {
+pub fn gather(array: &Array, index: AdvancedIndex, mode: IndexMode) -> Result<Array> {
     gather_at(array, mode, |check| addresses(&array.engine, index, check))
 }
 
 /// NumPy's `take`: returns the elements at `indices` along `axis`, or without an axis, of the flattened array.
-pub fn take(array: &Array, indices: Array, axis: Option<usize>, mode: Trust) -> Result<Array> {
-    let list = List::OnDevice(indices);
+pub fn take(array: &Array, indices: Array, axis: Option<usize>, mode: IndexMode) -> Result<Array> {
+    let list = IndexList::OnDevice(indices);
     if let Some(axis) = axis {
-        return gather(array, Listed::along(&array.layout, axis, list), mode);
+        return gather(array, AdvancedIndex::along(&array.layout, axis, list), mode);
     }
     match array.layout.reshaped(&[array.size()]) {
-        Some(flat) => gather(array, Listed::along(&flat, 0, list), mode),
+        Some(flat) => gather(array, AdvancedIndex::along(&flat, 0, list), mode),
         None => gather_at(array, mode, |check| flat_addresses(array, list, check)),
     }
 }
 
 /// Returns the address of each flat index, for a layout that cannot be flattened to a single stride.
-fn flat_addresses(array: &Array, list: List, check: IndexCheck) -> Result<Term> {
+fn flat_addresses(array: &Array, list: IndexList, check: IndexCheck) -> Result<Term> {
     let Array { engine, layout, .. } = array;
     let indices = check(Indices::new(engine, list, layout.size())?)?;
     let indices =
@@ -207,7 +208,7 @@ fn flat_addresses(array: &Array, list: List, check: IndexCheck) -> Result<Term> 
 
 /// NumPy's `take_along_axis`: each of `indices` gives the position along `axis`, and its own position gives the other
 /// axes.
-pub fn take_along(array: &Array, indices: Array, axis: usize, mode: Trust) -> Result<Array> {
+pub fn take_along(array: &Array, indices: Array, axis: usize, mode: IndexMode) -> Result<Array> {
     let engine = &array.engine;
     let length = array.shape()[axis];
     let stride = array.layout.strides[axis];
@@ -222,7 +223,7 @@ pub fn take_along(array: &Array, indices: Array, axis: usize, mode: Trust) -> Re
         );
     }
     gather_at(array, mode, |check| {
-        let indices = check(Indices::new(engine, List::OnDevice(indices), length)?)?;
+        let indices = check(Indices::new(engine, IndexList::OnDevice(indices), length)?)?;
         advance(engine, Term::Iota(starts), indices, length, stride)
     })
 }

@@ -3,17 +3,17 @@
 use crate::cl::base::Number;
 use crate::compute::arrays::{Dense, Elements, Engine, Term, apply, map, transfer};
 use crate::compute::error::Result;
-use crate::compute::model::fault::{FaultKind, Refusal, fault};
+use crate::compute::model::fault::{DataFault, FaultKind, fault};
 use crate::compute::model::{DType, Operation, run};
-use crate::compute::ops::indexing::{List, out_of_range};
+use crate::compute::ops::indexing::{IndexList, out_of_range};
 use crate::compute::ops::reduce;
 use crate::compute::ops::scan::select;
 
 /// Whether the index `$0`, which may count from the end, is out of range for an axis of length `$1`.
 static IS_OUTSIDE: Operation = Operation::new("", "($0 < 0 ? $1 + (ulong)$0 : (ulong)$0) >= $1");
 
-pub const BAD_INDEX: Refusal =
-    Refusal { kind: FaultKind::Index, message: "an index is out of range for its axis" };
+pub const BAD_INDEX: DataFault =
+    DataFault { kind: FaultKind::Index, message: "an index is out of range for its axis" };
 
 /// Indices on the device, for an axis of `length`.
 #[derive(Clone)]
@@ -27,45 +27,47 @@ pub struct Indices {
 impl Indices {
     /// Puts `list` on the device. Indices from the host are checked at once, and a mask becomes the indices where it is
     /// set.
-    pub fn new(engine: &Engine, list: List, length: usize) -> Result<Self> {
+    pub fn new(engine: &Engine, list: IndexList, length: usize) -> Result<Self> {
         let checked = |elements| Ok(Self { elements, length, is_checked: true });
         match list {
-            List::OnHost { shape, .. } if shape.contains(&0) => {
+            IndexList::OnHost { shape, .. } if shape.contains(&0) => {
                 checked(Dense::new(engine, &shape, DType::Long)?.elements)
             }
-            List::OnHost { shape, indices } => {
+            IndexList::OnHost { shape, indices } => {
                 let mut bytes = Vec::with_capacity(8 * indices.len());
                 for index in indices {
-                    let Some(position) = run::place(index, length) else {
+                    let Some(position) = run::resolve_index(index, length) else {
                         return out_of_range(index, length);
                     };
                     bytes.extend((position as i64).to_ne_bytes());
                 }
                 checked(
-                    transfer::passing_table(engine, &bytes, DType::Long)?.part(0, &shape).elements,
+                    transfer::temporary_table(engine, &bytes, DType::Long)?
+                        .part(0, &shape)
+                        .elements,
                 )
             }
-            List::OnDevice(indices) if indices.size() == 0 => {
+            IndexList::OnDevice(indices) if indices.size() == 0 => {
                 checked(Dense::new(engine, indices.shape(), DType::Long)?.elements)
             }
-            List::OnDevice(indices) if indices.is_mask() => {
+            IndexList::OnDevice(indices) if indices.is_mask() => {
                 fault!(Type, "indices must be integers, not a mask; use x[mask] or mask.where")
             }
-            List::OnDevice(indices) if indices.dtype().is_float() => {
+            IndexList::OnDevice(indices) if indices.dtype().is_float() => {
                 fault!(Type, "indices must be integers, not :{}", indices.dtype().name())
             }
-            List::OnDevice(indices) => {
+            IndexList::OnDevice(indices) => {
                 let elements = indices.elements()?;
-                let is_checked = elements.value.indexes(length);
+                let is_checked = elements.value.is_valid_index_for(length);
                 Ok(Self { elements, length, is_checked })
             }
-            List::Mask(mask) if mask.shape() != [length] => fault!(
+            IndexList::Mask(mask) if mask.shape() != [length] => fault!(
                 Index,
                 "a mask of the shape {:?} cannot index an axis of size {length}. A mask has the length of one \
                  axis, or stands alone and has the shape of its array",
                 mask.shape()
             ),
-            List::Mask(mask) => checked(select::places(&mask)?.computed()?),
+            IndexList::Mask(mask) => checked(select::nonzero_indices(&mask)?.computed()?),
         }
     }
 

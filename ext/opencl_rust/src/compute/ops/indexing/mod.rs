@@ -34,12 +34,12 @@ pub enum Index {
     /// As many whole axes as the other indices leave over: NumPy's `...`.
     Rest,
     NewAxis,
-    List(List),
+    List(IndexList),
 }
 
 /// A list of indices along one axis. In the result, the axes of the list replace that axis.
 #[derive(Clone)]
-pub enum List {
+pub enum IndexList {
     OnHost {
         shape: Shape,
         indices: Vec<i128>,
@@ -49,7 +49,7 @@ pub enum List {
     Mask(Array),
 }
 
-impl List {
+impl IndexList {
     /// Returns an upper bound of the number of indices, which is exact except for a mask.
     pub fn size(&self) -> usize {
         match self {
@@ -65,20 +65,20 @@ pub enum Selection {
     View(Layout),
     /// The elements where a mask of the array's shape is set.
     Masked(Array),
-    Listed(Listed),
+    AdvancedIndex(AdvancedIndex),
 }
 
 /// A selection with at least one list of indices, which no strides can express: NumPy's advanced indexing.
 #[derive(Clone)]
-pub struct Listed {
+pub struct AdvancedIndex {
     /// The axes of the result, except for the axes that the lists contribute.
     pub layout: Layout,
     pub indexed_axes: Vec<IndexedAxis>,
 }
 
-impl Listed {
+impl AdvancedIndex {
     /// Selects by `list` along one axis of `layout`, and takes the other axes whole.
-    pub fn along(layout: &Layout, axis: usize, list: List) -> Self {
+    pub fn along(layout: &Layout, axis: usize, list: IndexList) -> Self {
         let mut layout = layout.clone();
         let length = layout.shape.remove(axis);
         let stride = layout.strides.remove(axis);
@@ -89,7 +89,7 @@ impl Listed {
 /// A list of indices, with the length and stride of the axis that it indexes.
 #[derive(Clone)]
 pub struct IndexedAxis {
-    pub list: List,
+    pub list: IndexList,
     pub length: usize,
     pub stride: isize,
     /// How many axes of [`AdvancedIndex::layout`] come before the list's axes in the result.
@@ -109,7 +109,7 @@ pub fn out_of_range<T>(index: impl fmt::Display, length: usize) -> Result<T> {
 
 /// Resolves the `indices` of `[]` or `[]=` against an array's `layout`. Lists of indices are not checked here.
 pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
-    if let [Index::List(List::Mask(mask))] = &indices[..]
+    if let [Index::List(IndexList::Mask(mask))] = &indices[..]
         && mask.shape() == &layout.shape[..]
     {
         return Ok(Selection::Masked(mask.clone()));
@@ -131,7 +131,7 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
         let axis = if index.takes_an_axis() { axes.next() } else { None };
         let (length, stride) = axis.unwrap_or((1, 0));
         match index {
-            Index::Single(index) => match run::place(index, length) {
+            Index::Single(index) => match run::resolve_index(index, length) {
                 Some(position) => selected.advance(position, stride),
                 None => return out_of_range(index, length),
             },
@@ -154,7 +154,7 @@ pub fn select(layout: &Layout, indices: Vec<Index>) -> Result<Selection> {
     }
     axes.for_each(|(length, stride)| selected.push_axis(length, stride));
     if !indexed_axes.is_empty() {
-        return Ok(Selection::Listed(Listed { layout: selected, indexed_axes }));
+        return Ok(Selection::AdvancedIndex(AdvancedIndex { layout: selected, indexed_axes }));
     }
     if !selected.shape.is_empty() {
         shape::check(&selected.shape)?;

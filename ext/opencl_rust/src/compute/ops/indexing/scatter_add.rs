@@ -21,7 +21,7 @@ use crate::compute::model::reduction::{MAX, SUM};
 use crate::compute::model::{DType, Layout, Operation, dtype, shape};
 use crate::compute::ops::histogram::{self, Bins};
 use crate::compute::ops::indexing::assign::WriteTarget;
-use crate::compute::ops::indexing::{List, Listed};
+use crate::compute::ops::indexing::{AdvancedIndex, IndexList};
 use crate::compute::ops::operand::{self, Operand, convert};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
 use crate::tables::errors::CL_INVALID_OPERATION;
@@ -56,7 +56,7 @@ const MAX_COPIED_ELEMENTS: usize = 1 << 20;
 
 /// Returns how many copies of `size` sums to use for `count` values: a power of two.
 fn copy_count(engine: &Engine, size: usize, count: usize) -> usize {
-    let max = if engine.is_serial() {
+    let max = if engine.is_cpu_variant() {
         engine.compiler.grid.groups_to_fill(count)
     } else {
         MAX_COPIED_ELEMENTS / size
@@ -66,14 +66,14 @@ fn copy_count(engine: &Engine, size: usize, count: usize) -> usize {
 
 /// Whether a scatter can add doubles, given that the device has them. The GPU variant needs 64-bit atomics for that.
 fn can_add_doubles(engine: &Engine) -> bool {
-    engine.is_serial() || engine.queue.device.has_extension("cl_khr_int64_base_atomics")
+    engine.is_cpu_variant() || engine.queue.device.has_extension("cl_khr_int64_base_atomics")
 }
 
 /// Launches the kernel that adds `values` at `addresses` in `table`, which holds `copies` copies of the sums.
 fn add(engine: &Engine, table: Term, addresses: Term, values: Term, copies: usize) -> Result<()> {
     let work = table.dtype();
     let device = &engine.queue.device;
-    let is_private = engine.is_serial();
+    let is_private = engine.is_cpu_variant();
     if work.part() == DType::Double && !can_add_doubles(engine) {
         refuse!(
             CL_INVALID_OPERATION,
@@ -115,15 +115,16 @@ fn sum_by_index(
 pub fn sums_at(addresses: &Array, values: &Array, size: usize) -> Result<Array> {
     let (engine, dtype) = (&values.engine, values.dtype());
     // In the CPU variant one work-item adds millions of values, and a single-precision sum would soon stop growing.
-    let has_long_sums = engine.is_serial() && values.size() / size.max(1) >= MIN_VALUES_PER_SUM;
-    let work = if has_long_sums { engine.widest(dtype) } else { dtype::computed(dtype) };
+    let has_long_sums =
+        engine.is_cpu_variant() && values.size() / size.max(1) >= MIN_VALUES_PER_SUM;
+    let work = if has_long_sums { engine.widest(dtype) } else { dtype::compute_type(dtype) };
     let addresses =
         apply(engine, &LABEL_ADDRESS, DType::Long, [addresses.term()?, Term::count(size)?])?;
     sum_by_index(engine, size, addresses, values.term()?, work)?.cast(dtype)
 }
 
 /// Adds `values` to the rows of `array` that `indices` select. It may wait, to check the indices.
-pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()> {
+pub fn scatter_add(array: &Array, indices: IndexList, values: &Operand) -> Result<()> {
     let engine = &array.engine;
     let dtype = array.dtype();
     let target = WriteTarget::new(array)?;
@@ -134,17 +135,17 @@ pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()>
         || array.size() == 0
         || (dtype.size() >= 4 && addend == dtype && copy_count(engine, array.size(), count) == 1);
     let layout = if is_direct { array.layout.clone() } else { Layout::dense(array.shape()) };
-    target.with_addresses(Listed::along(&layout, 0, indices), |addresses| {
+    target.with_addresses(AdvancedIndex::along(&layout, 0, indices), |addresses| {
         let values =
             target.value_for(&addresses, values, if is_direct { dtype } else { addend })?;
         if is_direct {
             return add(engine, target.table(), addresses, values, 1);
         }
         // In the CPU variant one work-item adds millions of values, and a single-precision sum would soon stop growing.
-        let work = if addend.is_float() && engine.is_serial() {
+        let work = if addend.is_float() && engine.is_cpu_variant() {
             engine.widest(addend)
         } else {
-            dtype::computed(dtype::wrapping(addend))
+            dtype::compute_type(dtype::wrapping_type(addend))
         };
         let sums =
             sum_by_index(engine, array.size(), addresses, values, work)?.view(layout.clone());
@@ -162,14 +163,14 @@ pub fn scatter_add(array: &Array, indices: List, values: &Operand) -> Result<()>
 /// a mask.
 fn addend_type(engine: &Engine, dtype: DType, values: &Operand) -> Result<DType> {
     let Some(given) = values.array().map(Array::dtype) else { return Ok(dtype) };
-    operand::must_convert(given, dtype)?;
+    operand::must_be_convertible(given, dtype)?;
     if dtype == DType::Bool && dtype::is_signed(given) && !given.is_float() {
         return Ok(DType::Long);
     }
-    if dtype::holds(dtype, given) || !(dtype.is_float() || given.is_float()) {
+    if dtype::can_hold(dtype, given) || !(dtype.is_float() || given.is_float()) {
         return Ok(dtype);
     }
-    let common = dtype::computed(dtype::upcast(dtype, given));
+    let common = dtype::compute_type(dtype::upcast(dtype, given));
     Ok(if can_add_doubles(engine) { engine.keeping_digits(common, [dtype, given]) } else { common })
 }
 
@@ -195,8 +196,8 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, min_size: usize) -> Res
     // If the labels are known to lie below `min_size`, there is no need to wait for their maximum.
     let is_size_known = labels.elements()?.value.lies_below(min_size);
     let size = if is_size_known { min_size } else { bin_count(labels)?.max(min_size) };
-    let dtype = weights.map_or(DType::Long, |weights| dtype::total(weights.dtype()));
-    engine.room(&[size], dtype)?;
+    let dtype = weights.map_or(DType::Long, |weights| dtype::sum_type(weights.dtype()));
+    engine.array_bytes(&[size], dtype)?;
     if labels.size() == 0 {
         return Ok(Array::new(
             engine,
@@ -210,7 +211,7 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, min_size: usize) -> Res
         is_closed: false,
     };
     if weights.is_none()
-        && size <= histogram::MOST
+        && size <= histogram::MAX_COUNT
         && let Some(counts) = histogram::histogram(labels, &bins)?
     {
         return Ok(counts);
@@ -218,8 +219,11 @@ pub fn bincount(labels: &Array, weights: Option<&Array>, min_size: usize) -> Res
     let indices = apply(engine, &LABEL_ADDRESS, DType::Long, [labels.term()?, Term::count(size)?])?;
     let values = weights.map_or(Ok(Term::integer(dtype, 1)?), Array::term)?;
     let is_widened = can_add_doubles(engine);
-    let work =
-        if dtype.is_float() && is_widened { engine.widest(dtype) } else { dtype::computed(dtype) };
+    let work = if dtype.is_float() && is_widened {
+        engine.widest(dtype)
+    } else {
+        dtype::compute_type(dtype)
+    };
     let sums = sum_by_index(engine, size, indices, values, work)?.dense()?;
     Ok(Array::new(engine, operand::converted(engine, sums, dtype)?))
 }

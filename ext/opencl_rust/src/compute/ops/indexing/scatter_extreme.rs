@@ -7,11 +7,11 @@ use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::methods::{GREATER, LESS};
 use crate::compute::model::operations::IS_ZERO;
-use crate::compute::model::{DType, FaultKind, Operation, Refusal, dtype};
+use crate::compute::model::{DType, DataFault, FaultKind, Operation, dtype};
 use crate::compute::ops::elementwise::compare::comparison;
 use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::indexing::assign::WriteTarget;
-use crate::compute::ops::indexing::{List, Listed};
+use crate::compute::ops::indexing::{AdvancedIndex, IndexList};
 use crate::compute::ops::operand::{self, Operand};
 use crate::tables::errors::CL_INVALID_OPERATION;
 
@@ -24,20 +24,20 @@ static ATOMIC_MAX: Operation =
     Operation::new("", "$1 >= 0 && (opencl_rust_extreme_$W($0 + $1, $c, true), 0)")
         .helper(include_str!("extreme.cl"));
 
-const BEYOND_TYPE: Refusal = Refusal {
+const BEYOND_TYPE: DataFault = DataFault {
     kind: FaultKind::Range,
     message: "a value of scatter_min or scatter_max would win, and the array's type does not hold it; use astype first",
 };
 
 /// Converts `values` to the type of `array`. A value beyond that type's range raises if it would win, and otherwise
 /// saturates.
-pub fn offers(array: &Array, values: &Array, is_largest: bool) -> Result<Array> {
+pub fn convert_values(array: &Array, values: &Array, is_largest: bool) -> Result<Array> {
     let engine = &array.engine;
     let dtype = array.dtype();
     if values.dtype() == dtype {
         return Ok(values.clone());
     }
-    operand::must_convert(values.dtype(), dtype)?;
+    operand::must_be_convertible(values.dtype(), dtype)?;
     let mut guard = Guard::new(engine);
     if let Some((min, max)) = dtype.limits() {
         let can_exceed = |(lowest, highest)| if is_largest { highest > max } else { lowest < min };
@@ -56,7 +56,12 @@ pub fn offers(array: &Array, values: &Array, is_largest: bool) -> Result<Array> 
 ///
 /// Returns false, and does nothing, for a type that the device has no atomics for and that the caller can emulate.
 /// Doubles cannot be emulated, and raise.
-pub fn scatter(array: &Array, indices: List, values: &Operand, is_largest: bool) -> Result<bool> {
+pub fn scatter(
+    array: &Array,
+    indices: IndexList,
+    values: &Operand,
+    is_largest: bool,
+) -> Result<bool> {
     let engine = &array.engine;
     let device = &engine.queue.device;
     let work = array.dtype();
@@ -74,7 +79,7 @@ pub fn scatter(array: &Array, indices: List, values: &Operand, is_largest: bool)
     }
     if has_atomics {
         let target = WriteTarget::new(array)?;
-        target.with_addresses(Listed::along(&array.layout, 0, indices), |addresses| {
+        target.with_addresses(AdvancedIndex::along(&array.layout, 0, indices), |addresses| {
             let values = target.value_for(&addresses, values, work)?;
             let types = Types { work, result: DType::Int };
             let updates = apply(engine, operation, types, [target.table(), addresses, values])?;

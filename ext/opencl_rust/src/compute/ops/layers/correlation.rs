@@ -7,14 +7,14 @@
 //! ```
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Term, defer, fusion};
+use crate::compute::arrays::{Array, Term, defer, deferral};
 use crate::compute::error::Result;
 use crate::compute::model::{Layout, Shape, dtype, shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::matmul::windowed::WindowedProduct;
 use crate::compute::ops::matmul::{self, small_k};
 use crate::compute::ops::operand::convert;
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 
 /// With fewer output channels in a group, most of a tile would be empty. An elementwise map then computes the sums, if
 /// a window has at most `MAX_TAPS_IN_A_MAP` taps.
@@ -27,14 +27,14 @@ const MIN_PIXELS_ALONE: usize = 700;
 /// The distance between neighbouring windows (`stride`) and between the taps of a window (`dilation`), each as
 /// `[rows, columns]`.
 #[derive(Clone, Copy)]
-pub struct Steps {
+pub struct WindowSteps {
     pub stride: [usize; 2],
     pub dilation: [usize; 2],
 }
 
-impl Steps {
+impl WindowSteps {
     /// A stride and a dilation of 1.
-    pub const PLAIN: Self = Self { stride: [1, 1], dilation: [1, 1] };
+    pub const UNIT: Self = Self { stride: [1, 1], dilation: [1, 1] };
 }
 
 /// Correlates pictures `[groups, batch, channels, height, width]` with weights
@@ -43,13 +43,13 @@ impl Steps {
 pub fn correlate(
     pictures: &Array,
     weights: &Array,
-    Steps { stride, dilation }: Steps,
+    WindowSteps { stride, dilation }: WindowSteps,
 ) -> Result<Array> {
     let engine = &pictures.engine;
     let (&[groups, batch, channels, height, width], &[_, outputs, _, rows, columns]) =
         (pictures.shape(), weights.shape())
     else {
-        return lost();
+        return broken_plan();
     };
     let count = |dimension: usize, length, taps: usize| {
         (length - dilation[dimension] * (taps - 1) - 1) / stride[dimension] + 1
@@ -58,12 +58,14 @@ pub fn correlate(
     let shape = [batch, groups, outputs, down, across];
     let types = matmul::types_for(pictures, &weights.into());
     let (work, result) = (dtype::floating(types.work), dtype::floating(types.result));
-    engine.room(&shape, result)?;
+    engine.array_bytes(&shape, result)?;
     if shape::size(&shape) == 0 || channels == 0 {
-        return makers::full(engine, &shape, Number::Int(0), result);
+        return creation::full(engine, &shape, Number::Int(0), result);
     }
     let (pictures, weights) = (pictures.cast(work)?, weights.cast(work)?);
-    let [group, picture, channel, row, column] = pictures.layout.strides[..] else { return lost() };
+    let [group, picture, channel, row, column] = pictures.layout.strides[..] else {
+        return broken_plan();
+    };
     // The step of an axis of length 1 is never taken, and may be any size.
     let axis = |length: usize, stride: isize, step: usize| {
         (length, if length > 1 { stride * step as isize } else { 0 })
@@ -94,10 +96,10 @@ pub fn correlate(
     } else {
         shape
     });
-    let sums = fusion::add_product(
+    let sums = deferral::add_product(
         engine,
         &WindowedProduct,
-        (dtype::total(work), product_shape),
+        (dtype::sum_type(work), product_shape),
         operands,
     )?;
     let sums = defer(engine, convert(engine, Term::Elements(sums), result)?)?;
@@ -107,7 +109,7 @@ pub fn correlate(
 /// Computes the correlation as an elementwise sum with one term for each tap. `windows` has the three axes of the taps
 /// first, and then the axes of the result.
 fn tap_by_tap(windows: &Array, weights: &Array) -> Result<Term> {
-    let [_, _, channels, rows, columns] = weights.shape()[..] else { return lost() };
+    let [_, _, channels, rows, columns] = weights.shape()[..] else { return broken_plan() };
     let pair = |tap: usize| {
         let indices = [tap / columns / rows, tap / columns % rows, tap % columns];
         let (mut window, mut weight) = (windows.clone(), weights.clone());

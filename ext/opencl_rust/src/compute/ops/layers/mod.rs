@@ -7,18 +7,18 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{Shape, dtype};
-use correlation::Steps;
-pub use pooling::Pool;
+use correlation::WindowSteps;
+pub use pooling::PoolOptions;
 
 /// The options of `conv2d`. Each pair is `[rows, columns]`.
 #[derive(Clone, Copy)]
-pub struct Convolution {
-    pub steps: Steps,
+pub struct Conv2dOptions {
+    pub steps: WindowSteps,
     pub padding: [usize; 2],
     pub groups: usize,
 }
 
-impl Convolution {
+impl Conv2dOptions {
     /// Splits the channels into groups. Returns the pictures' shape as `[batch, groups, channels, height, width]` and
     /// the weights' shape as `[groups, outputs, channels, height, width]`, where `channels` and `outputs` are those of
     /// one group. Fails if the shapes do not match or no window fits.

@@ -18,15 +18,15 @@ static WINDOW_ARGMAX: Operation = Operation::new(
 
 /// The options of pooling. Each pair is `[rows, columns]`.
 #[derive(Clone, Copy)]
-pub struct Pool {
+pub struct PoolOptions {
     pub size: [usize; 2],
     pub stride: [usize; 2],
     pub padding: [usize; 2],
 }
 
-impl Pool {
+impl PoolOptions {
     /// Returns the number of windows down and across each picture. Fails if the padding is too large or no window fits.
-    pub fn counts(self, pictures: &Array, method: &str) -> Result<[usize; 2]> {
+    pub fn window_counts(self, pictures: &Array, method: &str) -> Result<[usize; 2]> {
         let Self { size, stride, padding } = self;
         if (0..2).any(|dimension| 2 * padding[dimension] > size[dimension]) {
             fault!(
@@ -63,7 +63,7 @@ impl Pool {
 
 /// A sliding-window view of row-major pictures of this `shape`. It has the axes of the result, and then the rows and
 /// the columns of a window. `counts` is the number of windows down and across.
-pub fn windows(shape: &[usize], pool: Pool, counts: [usize; 2]) -> Layout {
+pub fn windows(shape: &[usize], pool: PoolOptions, counts: [usize; 2]) -> Layout {
     let mut layout = Layout::dense(shape);
     for (dimension, axis) in (shape.len() - 2..shape.len()).enumerate() {
         layout.push_axis(pool.size[dimension], layout.strides[axis]);
@@ -75,11 +75,12 @@ pub fn windows(shape: &[usize], pool: Pool, counts: [usize; 2]) -> Layout {
 }
 
 /// For each window, the flat index in `pictures` of its first largest element, or of a NaN. `pictures` must be dense.
-pub fn addresses_of_largest(pictures: &Array, pool: Pool) -> Result<Array> {
+pub fn argmax_indices(pictures: &Array, pool: PoolOptions) -> Result<Array> {
     dtype::must_be_real("max_pool2d", pictures.dtype())?;
-    let counts = pool.counts(pictures, "max_pool2d")?;
+    let counts = pool.window_counts(pictures, "max_pool2d")?;
     let engine = &pictures.engine;
-    let work = if pictures.is_mask() { DType::UChar } else { dtype::computed(pictures.dtype()) };
+    let work =
+        if pictures.is_mask() { DType::UChar } else { dtype::compute_type(pictures.dtype()) };
     let table = pictures.cast(work)?.elements()?;
     let row_axis = pictures.rank() - 2;
     let mut starts = Layout::dense(pictures.shape());
@@ -108,7 +109,7 @@ pub fn addresses_of_largest(pictures: &Array, pool: Pool) -> Result<Array> {
         apply(
             engine,
             &WINDOW_ARGMAX,
-            Types { work, result: dtype::index(pictures.size()) },
+            Types { work, result: dtype::index_type(pictures.size()) },
             operands,
         )?,
     )

@@ -5,7 +5,7 @@ use crate::compute::error::Result;
 use crate::compute::ops::linalg::{
     Normalized, float_matrices, in_precision_of, must_be_square, qr,
 };
-use crate::compute::ops::notation::MATRIX;
+use crate::compute::ops::notation::MATRIX_AXES;
 use crate::compute::ops::solve::eigen;
 
 /// Up to this ratio of the largest to the smallest singular value, `A V / S` computed in doubles is orthogonal to the
@@ -23,9 +23,9 @@ pub struct Svd {
 /// Returns the reduced Q and R. The columns are equilibrated first, so that their squares cannot overflow.
 pub fn qr(array: &Array) -> Result<(Array, Array)> {
     let matrix = float_matrices(array, "qr")?;
-    let scales = matrix.equilibration(&[-2])?.stored()?;
-    let (q, upper) = qr::factors(&matrix.scaled(&scales)?)?;
-    Ok((in_precision_of(&q, array)?, in_precision_of(&upper.scaled(&scales.negated()?)?, array)?))
+    let scales = matrix.equilibration(&[-2])?.materialized()?;
+    let (q, upper) = qr::factors(&matrix.ldexp(&scales)?)?;
+    Ok((in_precision_of(&q, array)?, in_precision_of(&upper.ldexp(&scales.negated()?)?, array)?))
 }
 
 /// Returns the eigenvalues and eigenvectors of Hermitian matrices, reading only their lower triangles.
@@ -72,7 +72,7 @@ impl Svd {
             let (values, right) = svd_by_jordan_wielandt(&square)?;
             return Ok(Self { left: qr::factors(&matrix.dot(&right)?)?.0, values, right });
         }
-        let wide = matrix.widened()?.stored()?;
+        let wide = matrix.widened()?.materialized()?;
         let (values, right) = svd_by_gram_matrix(&wide)?;
         let images = wide.dot(&right)?;
         let left = if is_well_conditioned(&values)? {
@@ -112,9 +112,9 @@ fn largest_eigenpairs(hermitian: &Array, count: usize) -> Result<(Array, Array)>
         let (values, vectors) = eigen::eigh(hermitian)?;
         (values.expand_dims(-2), vectors)
     } else {
-        let scale = hermitian.equilibration(MATRIX)?;
-        let (values, vectors) = eigen::eigh(&hermitian.scaled(&scale)?)?;
-        (values.expand_dims(-2).scaled(&scale.negated()?)?, vectors)
+        let scale = hermitian.equilibration(MATRIX_AXES)?;
+        let (values, vectors) = eigen::eigh(&hermitian.ldexp(&scale)?)?;
+        (values.expand_dims(-2).ldexp(&scale.negated()?)?, vectors)
     };
     let first = |array: Array| array.reverse(-1).slice(-1, 0..count);
     Ok((first(values.maximum(0)?), first(vectors)))

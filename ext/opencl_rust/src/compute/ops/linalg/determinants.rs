@@ -10,7 +10,7 @@ use crate::compute::ops::solve::system;
 pub fn determinant(matrix: &Array) -> Result<Reduced> {
     must_be_square(matrix, "det")?;
     let (mantissas, exponents) = system::determinants(&matrix.as_floats()?)?;
-    number_or_array(&mantissas.scaled(&exponents)?, dtype::floating(matrix.dtype()))
+    number_or_array(&mantissas.ldexp(&exponents)?, dtype::floating(matrix.dtype()))
 }
 
 /// Returns the sign of each determinant, and the natural logarithm of its magnitude.

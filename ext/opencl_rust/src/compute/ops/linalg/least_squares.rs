@@ -38,7 +38,7 @@ pub fn solution(matrix: &Array, rhs: &Array) -> Result<Array> {
         return overdetermined(matrix, rhs);
     }
     let scales = matrix.equilibration(&[1])?;
-    underdetermined(&matrix.scaled(&scales)?, &rhs.scaled(&scales)?)
+    underdetermined(&matrix.ldexp(&scales)?, &rhs.ldexp(&scales)?)
 }
 
 /// The least-squares solution, for at least as many equations as unknowns.
@@ -48,8 +48,8 @@ fn overdetermined(matrix: &Array, rhs: &Array) -> Result<Array> {
         return Ok(solution);
     }
     let order = Pivoting::of(matrix, "columns")?;
-    let (solution, _) = solve_by_qr(&order.apply(matrix)?, &rhs.pick(&order.rows, 0)?)?;
-    solution.pick(&order.columns.sort_index(0)?, 0)
+    let (solution, _) = solve_by_qr(&order.apply(matrix)?, &rhs.take_clamped(&order.rows, 0)?)?;
+    solution.take_clamped(&order.columns.sort_index(0)?, 0)
 }
 
 /// The minimum-norm solution, for fewer equations than unknowns.
@@ -62,9 +62,9 @@ fn underdetermined(matrix: &Array, rhs: &Array) -> Result<Array> {
     let order = Pivoting::of(&adjoint, "rows")?;
     let upper = qr::r_factor(&order.apply(&adjoint)?, count)?;
     minimum_norm_solution(
-        &matrix.pick(&order.columns, 0)?.widened()?,
+        &matrix.take_clamped(&order.columns, 0)?.widened()?,
         &upper,
-        &rhs.pick(&order.columns, 0)?,
+        &rhs.take_clamped(&order.columns, 0)?,
     )
 }
 
@@ -85,20 +85,19 @@ fn solve_adjoint(upper: &Array, rhs: &[&Array]) -> Result<Array> {
 /// Returns the least-squares solution by plain QR of `[matrix | rhs]`, and R of the equilibrated columns.
 fn solve_by_qr(matrix: &Array, rhs: &Array) -> Result<(Array, Array)> {
     let count = matrix.length(1);
-    let (reduced, scales) = equilibrated_r(&matrix.followed_by(rhs, 1)?, count)?;
+    let (reduced, scales) = equilibrated_r(&matrix.concatenate(rhs, 1)?, count)?;
     let ([upper, rhs], [unknown_scales, rhs_scales]) =
         (reduced.split(1, count), scales.split(1, count));
     Ok((
-        solve_triangular(&upper, &[rhs])?
-            .scaled(&unknown_scales.transposed().minus(rhs_scales)?)?,
+        solve_triangular(&upper, &[rhs])?.ldexp(&unknown_scales.transposed().minus(rhs_scales)?)?,
         upper,
     ))
 }
 
 /// Equilibrates the columns, and returns their [`qr::r_factor`] and the exponents of their scales as a row.
 fn equilibrated_r(matrix: &Array, count: usize) -> Result<(Array, Array)> {
-    let scales = matrix.equilibration(&[0])?.stored()?;
-    Ok((qr::r_factor(&matrix.scaled(&scales)?, count)?, scales))
+    let scales = matrix.equilibration(&[0])?.materialized()?;
+    Ok((qr::r_factor(&matrix.ldexp(&scales)?, count)?, scales))
 }
 
 /// Whether plain QR, which gave the R in `upper`, cannot be trusted for `matrix`. Waits for the device.
@@ -138,17 +137,17 @@ impl Pivoting {
         for _ in 0..MAX_PIVOTING_ROUNDS {
             let (upper, scales) = equilibrated_r(&order.apply(matrix)?, matrix.length(1))?;
             let sizes = upper.diagonal()?.exponents()?.minus(scales.flat()?)?;
-            if !sizes.differences()?.greater(MAX_ROW_SPREAD / 2)?.any()? {
+            if !sizes.diff()?.greater(MAX_ROW_SPREAD / 2)?.any()? {
                 break;
             }
-            order.columns = order.columns.pick(&sizes.negated()?.sort_index(0)?, 0)?;
+            order.columns = order.columns.take_clamped(&sizes.negated()?.sort_index(0)?, 0)?;
         }
         Ok(order)
     }
 
     /// Returns the permuted matrix, in the widest floats.
     fn apply(&self, matrix: &Array) -> Result<Array> {
-        matrix.pick(&self.rows, 0)?.pick(&self.columns, 1)?.widened()
+        matrix.take_clamped(&self.rows, 0)?.take_clamped(&self.columns, 1)?.widened()
     }
 }
 
@@ -158,7 +157,7 @@ fn require_solvable_weights(matrix: &Array) -> Result<()> {
     let rows = matrix.exponents()?.max(&[1])?;
     let rows = select(&rows, &rows.greater(NO_EXPONENT)?)?;
     let max_spread = if matrix.engine.widest_float() == DType::Double { 450.0 } else { 40.0 };
-    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() > max_spread {
+    if rows.reduce_all(&MAX)?.to_f64() - rows.reduce_all(&MIN)?.to_f64() > max_spread {
         fault!(
             Range,
             "the equations differ in weight by more than 2**{max_spread}, which this device's floats cannot solve"

@@ -15,8 +15,8 @@ use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
-use crate::compute::ops::elementwise::makers;
-use crate::compute::ops::notation::MATRIX;
+use crate::compute::ops::elementwise::creation;
+use crate::compute::ops::notation::MATRIX_AXES;
 use crate::compute::ops::reduce::whole::first_true;
 
 /// Fails unless `array` holds square matrices. `method` is the name for the error message.
@@ -37,7 +37,7 @@ fn float_matrices(array: &Array, method: &str) -> Result<Array> {
     if array.rank() < 2 {
         fault!(Argument, "{method} takes matrices, not the shape {:?}", array.shape());
     }
-    array.cast(dtype::computed(dtype::floating(array.dtype())))
+    array.cast(dtype::compute_type(dtype::floating(array.dtype())))
 }
 
 /// Casts `result`, which stays real or complex, to the float precision that goes with the input `original`.
@@ -48,7 +48,7 @@ fn in_precision_of(result: &Array, original: &Array) -> Result<Array> {
 
 /// An identity matrix of booleans, on the same device as `like`.
 fn identity(like: &Array, size: usize) -> Result<Array> {
-    makers::eye(&like.engine, [size; 2], DType::Bool)
+    creation::eye(&like.engine, [size; 2], DType::Bool)
 }
 
 /// Fails if any element of the mask `faults` is set, with a message that names the first such matrix. `faults` has the
@@ -77,13 +77,9 @@ struct Normalized {
 
 impl Normalized {
     fn of(matrix: &Array) -> Result<Self> {
-        let is_finite = matrix.is_finite()?.all_along(MATRIX)?;
-        let scale = matrix.equilibration(MATRIX)?;
-        Ok(Self {
-            matrix: matrix.is_finite()?.choose(matrix, 0)?.scaled(&scale)?,
-            scale,
-            is_finite,
-        })
+        let is_finite = matrix.is_finite()?.all_along(MATRIX_AXES)?;
+        let scale = matrix.equilibration(MATRIX_AXES)?;
+        Ok(Self { matrix: matrix.is_finite()?.choose(matrix, 0)?.ldexp(&scale)?, scale, is_finite })
     }
 
     /// Returns `result` for the matrices that were finite, and NaN for the others.
@@ -94,13 +90,13 @@ impl Normalized {
     /// Like [`Self::or_nan`], and undoes the scaling of `values` that are proportional to the matrix, such as
     /// eigenvalues.
     fn unscaled(&self, values: &Array) -> Result<Array> {
-        self.or_nan(&values.scaled(&self.scale.negated()?)?)
+        self.or_nan(&values.ldexp(&self.scale.negated()?)?)
     }
 }
 
 /// Scales the matrix so that the largest element of each row is near 1, and then that of each column (LAPACK's
 /// `geequb`).
 fn equilibrated(matrix: &Array) -> Result<Array> {
-    let rows = matrix.equilibration(&[-1])?.stored()?;
-    matrix.scaled(&rows.plus(matrix.equilibration_after(&rows, &[-2])?)?)
+    let rows = matrix.equilibration(&[-1])?.materialized()?;
+    matrix.ldexp(&rows.plus(matrix.equilibration_after(&rows, &[-2])?)?)
 }

@@ -36,18 +36,18 @@ pub fn pseudo_inverse(array: &Array, cutoff: Option<f64>) -> Result<Array> {
         None => with_automatic_rank(&normalized.matrix, array.dtype())?,
     };
     in_precision_of(
-        &normalized.or_nan(&adjoint_if_wide(inverse.scaled(&normalized.scale)?)?)?,
+        &normalized.or_nan(&adjoint_if_wide(inverse.ldexp(&normalized.scale)?)?)?,
         array,
     )
 }
 
 /// The pseudo-inverse without the singular values that rounding the elements to `input_type` could have produced.
 fn with_automatic_rank(matrix: &Array, input_type: DType) -> Result<Array> {
-    let columns = matrix.equilibration(&[-2])?.stored()?;
-    let scaled_matrix = matrix.scaled(&columns)?.stored()?;
+    let columns = matrix.equilibration(&[-2])?.materialized()?;
+    let scaled_matrix = matrix.ldexp(&columns)?.materialized()?;
     let svd = quickest_svd(&scaled_matrix, input_type)?;
-    let is_kept = significant_values(&scaled_matrix, &svd, input_type)?.stored()?;
-    let inverse = invert_svd(&svd, &is_kept)?.scaled(&columns.transposed())?;
+    let is_kept = significant_values(&scaled_matrix, &svd, input_type)?.materialized()?;
+    let inverse = invert_svd(&svd, &is_kept)?.ldexp(&columns.transposed())?;
     if is_kept.all()? {
         return Ok(inverse);
     }
@@ -93,14 +93,16 @@ fn significant_values(
         return values.greater(threshold);
     }
     let sensitivity = left.abs()?.times(matrix.abs()?.dot(&right.abs()?)?)?.sum(&[-2])?;
-    values.greater(threshold.plus(sensitivity.times(dtype::epsilon(dtype::computed(input_type)))?)?)
+    values.greater(
+        threshold.plus(sensitivity.times(dtype::epsilon(dtype::compute_type(input_type)))?)?,
+    )
 }
 
 /// Returns orthonormal columns that span the null space of the unscaled matrix, followed by columns of zeros.
 /// Components of at most `svd_error` are zeroed first, since `scales` would magnify them.
 fn null_basis(right: &Array, is_kept: &Array, scales: &Array, svd_error: f64) -> Result<Array> {
     let vectors = right.abs()?.greater(svd_error)?.choose(right, 0)?.reverse(-1);
-    let vectors = vectors.scaled(&scales.plus(vectors.equilibration_after(scales, &[-2])?)?)?;
+    let vectors = vectors.ldexp(&scales.plus(vectors.equilibration_after(scales, &[-2])?)?)?;
     is_kept.reverse(-1).choose(0, qr::factors(&vectors)?.0)
 }
 
@@ -108,10 +110,10 @@ fn null_basis(right: &Array, is_kept: &Array, scales: &Array, svd_error: f64) ->
 /// error. That is so if equilibrating the rows too gives a higher rank.
 fn require_no_lost_rows(matrix: &Array, is_kept: &Array, input_type: DType) -> Result<()> {
     let rows = matrix.equilibration(&[-1])?;
-    if rows.total(&MAX)?.to_f64() - rows.total(&MIN)?.to_f64() <= MAX_ROW_SPREAD.into() {
+    if rows.reduce_all(&MAX)?.to_f64() - rows.reduce_all(&MIN)?.to_f64() <= MAX_ROW_SPREAD.into() {
         return Ok(());
     }
-    let scaled_matrix = equilibrated(matrix)?.stored()?;
+    let scaled_matrix = equilibrated(matrix)?.materialized()?;
     if significant_values(&scaled_matrix, &Svd::of(&scaled_matrix)?, input_type)?
         .count(&[-1])?
         .greater(is_kept.count(&[-1])?)?

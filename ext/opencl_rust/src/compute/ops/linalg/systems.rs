@@ -7,7 +7,7 @@ use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::linalg::{identity, least_squares, must_be_square, require_no_faults};
 use crate::compute::ops::matmul;
-use crate::compute::ops::notation::MATRIX;
+use crate::compute::ops::notation::MATRIX_AXES;
 use crate::compute::ops::solve::{self, system::attempt};
 
 /// The most times that a matrix that seems singular is rescaled, and the most steps of iterative refinement.
@@ -18,7 +18,7 @@ pub fn solve(matrix: &Array, rhs: &Array, result: DType) -> Result<Array> {
     with_rhs_columns(matrix, rhs, ("solve", result), |matrix, rhs| solution(matrix, Some(rhs)))
 }
 
-/// Like [`solve`], in the least-squares sense, for one matrix of any shape and full rank.
+/// Like [`solve()`], in the least-squares sense, for one matrix of any shape and full rank.
 pub fn lstsq(matrix: &Array, rhs: &Array, result: DType) -> Result<Array> {
     with_rhs_columns(matrix, rhs, ("lstsq", result), least_squares::solution)
 }
@@ -32,7 +32,7 @@ pub fn inverse(matrix: &Array) -> Result<Array> {
 pub fn cholesky(matrix: &Array) -> Result<Array> {
     must_be_square(matrix, "cholesky")?;
     let factor = solve::cholesky(&matrix.as_floats()?.transposed())?.transposed();
-    let lower = factor.tril(0)?.cast(dtype::floating(matrix.dtype()))?.stored()?;
+    let lower = factor.tril(0)?.cast(dtype::floating(matrix.dtype()))?.materialized()?;
     require_no_faults(
         &factor.diagonal()?.real()?.greater(0)?.inverted()?,
         factor.batch(),
@@ -85,7 +85,7 @@ fn solution(matrix: &Array, rhs: Option<&Array>) -> Result<Array> {
     }
     if last.is_any_singular()? {
         // A matrix that is not finite raises no error: its NaN reaches the solution instead.
-        let faults = last.is_singular.and(matrix.is_finite()?.all_along(MATRIX)?)?;
+        let faults = last.is_singular.and(matrix.is_finite()?.all_along(MATRIX_AXES)?)?;
         require_no_faults(
             &faults,
             faults.batch(),

@@ -8,22 +8,23 @@
 //! ```
 
 use crate::compute::error::Result;
-use crate::compute::graph::Term;
-use crate::compute::graph::node::Elements;
+use crate::compute::graph::TermOf;
+use crate::compute::graph::node::ElementsOf;
 use crate::compute::model::{Layout, Shape, shape};
 use crate::compute::ops::matmul::choice;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
-use crate::compute::programs::launcher::lost;
-use crate::compute::programs::{Buffer, Job, Launcher, Primitive, Stage};
+use crate::compute::programs::launcher::broken_plan;
+use crate::compute::programs::{BufferRef, KernelJob, Launcher, Primitive, Stage};
 
 /// The primitive for matrix products. Both operands have at least two axes, are not empty, and [fit](fits).
 pub struct Product;
 
 impl Primitive for Product {
-    fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()> {
-        let [Term::Table(left_operand), Term::Table(right_operand)] = &job.root.operands[..] else {
-            return lost();
+    fn launch(&self, launcher: &Launcher, job: KernelJob, epilogue: Option<&Stage>) -> Result<()> {
+        let [TermOf::Table(left_operand), TermOf::Table(right_operand)] = &job.root.operands[..]
+        else {
+            return broken_plan();
         };
         let operands = [&left_operand.layout, &right_operand.layout];
         let axes = merged_axes(operands, &broadcast_batch(operands)?);
@@ -31,7 +32,7 @@ impl Primitive for Product {
             [] => [[MatrixAxis::SINGLE; 2]; 2],
             [inner] => [[MatrixAxis::SINGLE; 2], inner],
             [outer, inner] => [outer, inner],
-            _ => return lost(),
+            _ => return broken_plan(),
         };
         let mut left = matrix(left_operand, outer[0], inner[0]);
         let mut right = matrix(right_operand, outer[1], inner[1]);
@@ -66,7 +67,7 @@ fn is_single(shape: &[usize]) -> bool {
 
 /// The batch axes, each with the strides of both operands. Neighbours are merged where both operands allow it.
 fn merged_axes(operands: [&Layout; 2], batch: &[usize]) -> Vec<[MatrixAxis; 2]> {
-    let strides = operands.map(|operand| operand.stretched(batch.len() + 2));
+    let strides = operands.map(|operand| operand.broadcast_strides(batch.len() + 2));
     let mut merged: Vec<[MatrixAxis; 2]> = Vec::new();
     for (index, &length) in batch.iter().enumerate().filter(|(_, length)| **length > 1) {
         let next = strides.each_ref().map(|strides| MatrixAxis { length, stride: strides[index] });
@@ -95,10 +96,10 @@ fn stack_rows(matrices: &mut Matrix) {
 }
 
 /// Views the last two axes of `operand` as matrices with the given batch axes.
-fn matrix(operand: &Elements<usize>, outer: MatrixAxis, inner: MatrixAxis) -> Matrix<'_> {
+fn matrix(operand: &ElementsOf<usize>, outer: MatrixAxis, inner: MatrixAxis) -> Matrix<'_> {
     let mut axes = operand.layout.axes().rev().map(MatrixAxis::new);
     Matrix {
-        buffer: Buffer::Planned(operand.value),
+        buffer: BufferRef::Planned(operand.value),
         dtype: operand.dtype,
         offset: operand.layout.offset,
         outer,

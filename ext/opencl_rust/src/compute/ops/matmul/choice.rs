@@ -16,7 +16,7 @@ pub fn multiply(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     launcher.retrying(|| {
         if direct::suits(launcher, &matmul) {
             direct::run(launcher, matmul)
-        } else if launcher.is_serial() {
+        } else if launcher.is_cpu_variant() {
             packed::run(launcher, matmul, None)
         } else if tensor::suits(launcher, &matmul) {
             tensor::run(launcher, matmul)

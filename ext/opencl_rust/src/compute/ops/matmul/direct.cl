@@ -7,7 +7,7 @@
 
 /* A CPU's compiler might contract a multiplication and an addition in the row-wise loop and not in the column-wise one,
  * which would make the result depend on the strides. */
-#if SERIAL
+#if IS_CPU_VARIANT
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
@@ -18,7 +18,7 @@
 INLINE void store_tile(const Target *target, const Tile *tile, const NUMBER *sums) {
     long down = target->strides.down;
     int height = tile->left.count, run = down == 1 ? height : 1;
-#if SERIAL
+#if IS_CPU_VARIANT
     for (int i = 0; i < height; i++) store_sum(target, tile->out + i * down, sums[i]);
 #else
     UNROLL for (int i = 0; i < TILE_ROWS; i++)

@@ -41,14 +41,16 @@ pub fn suits(launcher: &Launcher, matmul: &Matmul) -> bool {
     let is_small = rows.max(columns).max(matmul.k()) <= SMALL_SIDE;
     let is_thin_for_gpu =
         is_small || narrow_side <= 2 || narrow_side * matmul.k() <= FEW_ELEMENTS / 2;
-    narrow_side == 1 || rows * columns <= FEW_ELEMENTS || (is_thin_for_gpu && !launcher.is_serial())
+    narrow_side == 1
+        || rows * columns <= FEW_ELEMENTS
+        || (is_thin_for_gpu && !launcher.is_cpu_variant())
 }
 
 /// Enqueues the product, transposed if need be so that the result is at least as tall as it is wide.
 pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
     let is_wide = matmul.out.columns.length > matmul.out.rows.length;
     let matmul = if is_wide { matmul.transposed() } else { matmul };
-    if launcher.is_serial() { run_cpu(launcher, matmul) } else { run_gpu(launcher, matmul) }
+    if launcher.is_cpu_variant() { run_cpu(launcher, matmul) } else { run_gpu(launcher, matmul) }
 }
 
 fn run_cpu(launcher: &Launcher, matmul: Matmul) -> Result<()> {

@@ -61,7 +61,7 @@ INLINE void sum_by_columns(NUMBER *restrict totals, const Tile *tile, long slice
     NUMBER sums[TILE_ROWS];
     int height = tile->left.count;
     for (int i = 0; i < height; i++) totals[i] = ZERO;
-    for (int slice = 0; slice < LEAST(sliced_k, MAX_SLICES); slice++) {
+    for (int slice = 0; slice < MIN_OF(sliced_k, MAX_SLICES); slice++) {
         for (int i = 0; i < height; i++) sums[i] = ZERO;
         long k = slice;
         for (; k + 3 * MAX_SLICES < sliced_k; k += 4 * MAX_SLICES) add_columns(sums, tile, k, 4, MAX_SLICES);
@@ -73,9 +73,9 @@ INLINE void sum_by_columns(NUMBER *restrict totals, const Tile *tile, long slice
 
 /* `slices` is 1 or MAX_SLICES. */
 KERNEL NAME(PARAMETERS(Product, product), ulong tiles, uint slices) {
-    RECEIVE(Product, product);
+    UNPACK_PARAMETERS(Product, product);
     NUMBER totals[TILE_ROWS];
-    EACH(number, tiles) {
+    FOR_EACH_INDEX(number, tiles) {
         Tile tile = find_tile(&product, number, TILE_ROWS, 1);
         long sliced_k = slices > 1 ? tile.depth / MAX_SLICES * MAX_SLICES : 0;
         if (tile.left.across == 1 && tile.left.count >= MAX_SLICES) sum_by_columns(totals, &tile, sliced_k);

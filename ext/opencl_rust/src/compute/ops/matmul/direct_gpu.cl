@@ -40,9 +40,9 @@ INLINE void sum_slice(NUMBER *sums, const Tile *tile, uint slice, uint slices) {
 /* Each slice is a work-item, and `slices` is a power of two. A work-group takes `slots` tiles, and its work-items are
  * arranged so that neighbours read neighbouring memory. A tree reduction then adds up the slices of each tile. */
 KERNEL NAME(PARAMETERS(Product, product), ulong tiles, uint slices) {
-    local NUMBER partials[4][GROUP];
-    RECEIVE(Product, product);
-    uint id = get_local_id(0), slots = GROUP / slices;
+    local NUMBER partials[4][GROUP_SIZE];
+    UNPACK_PARAMETERS(Product, product);
+    uint id = get_local_id(0), slots = GROUP_SIZE / slices;
     uint slice = LEFT_IS_K_CONTIGUOUS ? id % slices : id / slots;
     uint slot = LEFT_IS_K_CONTIGUOUS ? id / slices : id % slots;
     ulong number = GROUP_ID * slots + slot;
@@ -55,7 +55,7 @@ KERNEL NAME(PARAMETERS(Product, product), ulong tiles, uint slices) {
     for (uint distance = slices / 2; distance; distance /= 2) {
         if (slice >= distance && slice < 2 * distance)
             UNROLL for (int i = 0; i < 4; i++) partials[i][id] = sums[i];
-        SYNC;
+        LOCAL_BARRIER;
         if (slice < distance)
             UNROLL for (int i = 0; i < 4; i++)
                 sums[i] += partials[i][id + distance * (LEFT_IS_K_CONTIGUOUS ? 1 : slots)];

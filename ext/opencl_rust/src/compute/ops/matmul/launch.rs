@@ -14,7 +14,7 @@ use crate::compute::error::Result;
 use crate::compute::model::DType;
 use crate::compute::ops::matrix::{self, Matrix, NUMBER, STRIDES};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Args, Launcher, stage::Stage, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, Launcher, stage::Stage, uint_arg, ulong_arg};
 
 parameters!(
     /// The shape of a product's result, and how the result is stored.
@@ -104,7 +104,7 @@ impl Matmul<'_> {
         let [.., rows, columns] = self.out.lengths();
         let split = split.min(max_split.max(rows.min(columns)));
         let split =
-            split.min(launcher.compiler.grid.longest_loop).next_multiple_of(SPLIT_ALIGNMENT);
+            split.min(launcher.compiler.grid.max_loop_length).next_multiple_of(SPLIT_ALIGNMENT);
         let splits = self.k().div_ceil(split);
         if splits == 1 {
             return launch(SplitK { matmul: self, split });
@@ -131,10 +131,10 @@ impl Matmul<'_> {
     }
 
     /// The kernel arguments for the C struct `Target`.
-    fn target_args(&self) -> Args {
+    fn target_args(&self) -> LaunchArgs {
         let [_, inners, rows, columns] = self.out.lengths();
         let (batches, subtracts) = (self.out.batches(), self.subtracts.into());
-        let mut args = Args::new();
+        let mut args = LaunchArgs::new();
         self.out.bind(&mut args);
         ProductShape { rows, columns, inners, batches, subtracts }.bind(&mut args);
         args.extend(self.epilogue.iter().flat_map(|stage| stage.args.iter().cloned()));
@@ -172,7 +172,7 @@ impl SplitK<'_> {
     }
 
     /// The kernel arguments for the C struct `Product`.
-    pub fn args(&self) -> Args {
+    pub fn args(&self) -> LaunchArgs {
         let mut args = self.matmul.target_args();
         self.matmul.left.bind(&mut args);
         self.matmul.right.transposed().bind(&mut args);

@@ -90,15 +90,15 @@ INLINE Tile find_tile(const Product *product, ulong number, uint height, uint wi
     const Target *target = &product->target;
     ProductShape shape = target->shape;
     ulong tiles_across = (shape.columns + width - 1) / width, tiles_down = (shape.rows + height - 1) / height;
-    ulong band = quotient(number, tiles_across), job = quotient(band, tiles_down);
-    ulong split = quotient(job, shape.batches), batch = job - split * shape.batches;
-    long outer = quotient(batch, shape.inners), inner = batch - outer * shape.inners, k = split * product->split;
+    ulong band = fast_div(number, tiles_across), job = fast_div(band, tiles_down);
+    ulong split = fast_div(job, shape.batches), batch = job - split * shape.batches;
+    long outer = fast_div(batch, shape.inners), inner = batch - outer * shape.inners, k = split * product->split;
     long top = (band - job * tiles_down) * height, left = (number - band * tiles_across) * width;
     long start = target->offset + split * shape.batches * shape.rows * shape.columns;
     start += batch_start(target->strides, outer, inner) + top * target->strides.down + left * target->strides.across;
     return (Tile){
-        find_lines(product->left, outer, inner, top, k, LEAST(shape.rows - top, height)),
-        find_lines(product->right, outer, inner, left, k, LEAST(shape.columns - left, width)),
+        find_lines(product->left, outer, inner, top, k, MIN_OF(shape.rows - top, height)),
+        find_lines(product->right, outer, inner, left, k, MIN_OF(shape.columns - left, width)),
         min(product->split, product->depth - k),
         target->buffer + start,
     };
@@ -135,7 +135,7 @@ INLINE void run_epilogue(const Target *target, global RESULT *first, ulong count
 /* Runs the epilogue on a whole tile of at most `width` columns. All work-items of the work-group must call it. */
 INLINE void run_tile_epilogue(const Target *target, const Tile *tile, uint width) {
 #if HAS_EPILOGUE
-    SYNC_GLOBAL;
+    GLOBAL_BARRIER;
 #pragma unroll 2
     SHARE(four, tile->left.count * (width / 4)) {
         int row = four / (width / 4), column = four % (width / 4) * 4, count = min(tile->right.count - column, 4);

@@ -16,14 +16,14 @@ pub mod windowed;
 mod windows;
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Elements, Engine, Term, apply, defer, fusion, map};
+use crate::compute::arrays::{Array, Elements, Engine, Term, apply, defer, deferral, map};
 use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::ADD;
 use crate::compute::model::reduction::DOT;
 use crate::compute::model::{Checked, DType, Operation, Shape, dtype, shape};
-use crate::compute::ops::elementwise::{Side, binary, makers, pieces};
+use crate::compute::ops::elementwise::{ReceiverSide, binary, creation, split_integers};
 use crate::compute::ops::matmul::batch::Product;
 use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
@@ -39,23 +39,25 @@ pub fn dot_in_pieces(left: &Array, right: &Array, types: Types) -> Result<Reduce
         return dot(left, right, types);
     }
     let mut total = None;
-    for rows in pieces::of_array(left)? {
-        for columns in pieces::of_array(right)? {
-            total = Some(match (total, dot(&rows, &columns, types)?) {
-                (Some(Reduced::Array(earlier)), Reduced::Array(part)) => {
-                    Reduced::Array(binary(&ADD, earlier, Side::Left, &Operand::Array(part))?)
-                }
-                (Some(Reduced::Number(Some(earlier))), Reduced::Number(Some(part))) => {
-                    let [real, imaginary] = [0, 1].map(|at| earlier.parts()[at] + part.parts()[at]);
-                    let is_complex = types.result.is_complex();
-                    Reduced::Number(Some(if is_complex {
-                        Number::Complex(real, imaginary)
-                    } else {
-                        Number::Float(real)
-                    }))
-                }
-                (_, first) => first,
-            });
+    for rows in split_integers::split(left)? {
+        for columns in split_integers::split(right)? {
+            total =
+                Some(match (total, dot(&rows, &columns, types)?) {
+                    (Some(Reduced::Array(earlier)), Reduced::Array(part)) => Reduced::Array(
+                        binary(&ADD, earlier, ReceiverSide::Left, &Operand::Array(part))?,
+                    ),
+                    (Some(Reduced::Number(Some(earlier))), Reduced::Number(Some(part))) => {
+                        let [real, imaginary] =
+                            [0, 1].map(|at| earlier.parts()[at] + part.parts()[at]);
+                        let is_complex = types.result.is_complex();
+                        Reduced::Number(Some(if is_complex {
+                            Number::Complex(real, imaginary)
+                        } else {
+                            Number::Float(real)
+                        }))
+                    }
+                    (_, first) => first,
+                });
         }
     }
     Ok(total.unwrap_or(Reduced::Number(None)))
@@ -70,7 +72,7 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
         return inner_product(left, right, work);
     }
     if left.size() == 0 || right.size() == 0 {
-        return makers::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
+        return creation::full(engine, &shape, Number::Int(0), result).map(Reduced::Array);
     }
     let mut rows = operand(left, work)?;
     let mut columns = operand(right, work)?;
@@ -92,7 +94,7 @@ fn dot(left: &Array, right: &Array, Types { work, result }: Types) -> Result<Red
             *matrices = broadcast_copy(engine, matrices, &batch)?;
         }
     }
-    let sums = fusion::add_product(engine, &Product, (dtype::total(work), shape), operands)?;
+    let sums = deferral::add_product(engine, &Product, (dtype::sum_type(work), shape), operands)?;
     defer(engine, convert(engine, Term::Elements(sums), result)?).map(Reduced::Array)
 }
 
@@ -104,9 +106,9 @@ fn broadcast_copy(engine: &Engine, matrices: &Elements, batch: &[usize]) -> Resu
 
 /// The type in which the product of `left` and `right` is computed, and the type of its result.
 pub fn types_for(left: &Array, right: &Operand) -> Types {
-    let common = right.beside(left.dtype());
+    let common = right.promoted_with(left.dtype());
     let work = left.engine.keeping_digits(common, [left.dtype(), right.dtype()]);
-    Types { work: dtype::numeric(work), result: dtype::total(common) }
+    Types { work: dtype::numeric(work), result: dtype::sum_type(common) }
 }
 
 /// The shape of the product of arrays with these shapes, or an error if they do not match.
@@ -129,8 +131,8 @@ pub fn result_shape(left: &[usize], right: &[usize]) -> Checked<Shape> {
 fn inner_product(left: &Array, right: &Array, work: DType) -> Result<Reduced> {
     let engine = &left.engine;
     let operation = if work.is_float() { &PRODUCT } else { &WIDE_PRODUCT };
-    let result = dtype::total(work);
-    let types = Types { work, result: dtype::computed(result) };
+    let result = dtype::sum_type(work);
+    let types = Types { work, result: dtype::compute_type(result) };
     let products = apply(engine, operation, types, [left.term()?, right.term()?])?;
     reduce::reduce_to(engine, &DOT, products, Axes { listed: vec![0], are_kept: false }, result)
 }

@@ -56,7 +56,7 @@ INLINE void pack_narrow(global NUMBER *restrict strip, global const STORED *rest
                         int length) {
     for (long k = 0; k < length; k++, strip += STRIP_COLUMNS) {
         UNROLL for (int j = 0; j < STRIP_COLUMNS; j++) strip[j] = ZERO;
-        SHORT_LOOP for (long j = 0; j < width; j++) strip[j] = READ(from, j + k * along);
+        VECTORIZE_SHORT_LOOP for (long j = 0; j < width; j++) strip[j] = READ(from, j + k * along);
     }
 }
 
@@ -104,7 +104,7 @@ INLINE void multiply_strips(global VECTOR *tile, global const PART *left, global
 }
 
 KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles WINDOW_PARAMETERS) {
-    RECEIVE(Product, product);
+    UNPACK_PARAMETERS(Product, product);
 #if HAS_WINDOWS
     const Windows windows = WINDOW_ARGUMENTS;
 #endif
@@ -117,7 +117,7 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles W
         Lines left = tile.left, right = tile.right;
         bool is_narrow = !IS_COMPLEX && right.count <= VECTOR_WIDTH;
         for (long k = 0; k < tile.depth; k += TILE_K) {
-            int depth = LEAST(tile.depth - k, TILE_K);
+            int depth = MIN_OF(tile.depth - k, TILE_K);
             for (int i = 0; i < left.count && !is_narrow; i += STRIP_ROWS)
                 pack_left(buffers->left[i / STRIP_ROWS][0], left.first + i * left.across + k * left.along, left.across,
                           left.along, left.count - i, depth);
@@ -146,7 +146,7 @@ KERNEL NAME(PARAMETERS(Product, product), global Scratch *scratch, ulong tiles W
         for (int i = 0; i < left.count; i++) {
             global const NUMBER *sums = (global const NUMBER *)(is_narrow ? narrow_sums + i : buffers->sums[i]);
             global RESULT *row = tile.out + i * product.target.strides.down;
-            SHORT_LOOP for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
+            VECTORIZE_SHORT_LOOP for (long j = 0; j < right.count; j++) store_sum(&product.target, row + j, sums[j]);
             run_epilogue(&product.target, row, right.count);
         }
     }

@@ -35,7 +35,8 @@ pub fn run(launcher: &Launcher, matmul: Matmul, windows: Option<Windows>) -> Res
         (&PACKED, "array_product")
     };
     let number = matrix::sum_type(matmul.left.dtype);
-    let floats = launcher.queue.device.fact::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
+    let floats =
+        launcher.queue.device.query_or_zero::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) as usize;
     let vector_bytes = 4 * floats.clamp(4, 16).next_power_of_two();
     let columns = ROW_BYTES / number.size();
     let strip_bytes = K_TILE_BYTES / number.part().size() * STRIP_VECTORS * vector_bytes;

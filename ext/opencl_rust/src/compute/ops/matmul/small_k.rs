@@ -4,7 +4,7 @@
 use crate::compute::arrays::{Elements, Engine, Term, apply};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Operation, dtype, shape};
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 
 static PRODUCT: Operation = Operation::new("product", "$a * $b").complex("$W_multiply($a, $b)");
 static ADD_PRODUCT: Operation =
@@ -38,9 +38,9 @@ pub fn sum_of_products(
     pairs: impl IntoIterator<Item = [Term; 2]>,
     work: DType,
 ) -> Result<Term> {
-    let work = dtype::computed(work);
+    let work = dtype::compute_type(work);
     let mut pairs = pairs.into_iter();
-    let first = apply(engine, &PRODUCT, work, pairs.next().map_or_else(lost, Ok)?)?;
+    let first = apply(engine, &PRODUCT, work, pairs.next().map_or_else(broken_plan, Ok)?)?;
     pairs
         .try_fold(first, |sum, [left, right]| apply(engine, &ADD_PRODUCT, work, [left, right, sum]))
 }

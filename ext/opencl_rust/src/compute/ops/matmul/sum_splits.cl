@@ -9,7 +9,7 @@ KERNEL NAME(TARGET_PARAMETERS, global const NUMBER *restrict partials, uint spli
     const Target target = TARGET_ARGUMENTS;
     ProductShape shape = target.shape;
     ulong size = shape.batches * shape.rows * shape.columns;
-    EACH(i, size) {
+    FOR_EACH_INDEX(i, size) {
         NUMBER sum = ZERO;
         for (uint first = 0; first < splits; first += BLOCK) {
             NUMBER block = ZERO;
@@ -17,8 +17,8 @@ KERNEL NAME(TARGET_PARAMETERS, global const NUMBER *restrict partials, uint spli
             for (uint part = first; part < min(first + BLOCK, splits); part++) block += partials[part * size + i];
             sum += block;
         }
-        ulong line = quotient(i, shape.columns), batch = quotient(line, shape.rows);
-        ulong outer = quotient(batch, shape.inners);
+        ulong line = fast_div(i, shape.columns), batch = fast_div(line, shape.rows);
+        ulong outer = fast_div(batch, shape.inners);
         global RESULT *to =
             target.buffer + target.offset + batch_start(target.strides, outer, batch - outer * shape.inners);
         to += (long)(line - batch * shape.rows) * target.strides.down +

@@ -10,7 +10,7 @@
  * `lane` is a work-item's index in its warp. The PTX manual describes the fragments under "mma.m16n8k16", "mma.m8n8k4"
  * and "ldmatrix". */
 
-#if GROUP != 32 * (TILE_ROWS / WARP_ROWS) * (TILE_COLUMNS / WARP_COLUMNS)
+#if GROUP_SIZE != 32 * (TILE_ROWS / WARP_ROWS) * (TILE_COLUMNS / WARP_COLUMNS)
 #error Each warp has a part of the tile of its own.
 #endif
 
@@ -39,7 +39,7 @@ INLINE uint pieces_in_a_strip(KTile k_tile) { return (k_tile.is_k_contiguous ? T
 /* Returns the address of a piece. An XOR swizzle permutes the pieces of each strip, so that the pieces that a warp
  * reads at once lie in different banks. */
 INLINE local uint4 *find_piece(KTile k_tile, uint strip, uint piece) {
-    uint pieces = pieces_in_a_strip(k_tile), swizzle = LEAST(pieces, 8);
+    uint pieces = pieces_in_a_strip(k_tile), swizzle = MIN_OF(pieces, 8);
     return k_tile.pieces + strip * pieces + (piece ^ (IS_HALF ? strip * swizzle / 8 % swizzle : 2 * strip % swizzle));
 }
 
@@ -51,9 +51,9 @@ INLINE void start_copy(KTile k_tile, Lines source, int k, int depth) {
     int strips = k_tile.is_k_contiguous ? source.count : depth - k;
     int length = k_tile.is_k_contiguous ? depth - k : source.count;
     uint pieces = pieces_in_a_strip(k_tile);
-    UNROLL for (uint round = 0; round < PIECES(MOST(TILE_ROWS, TILE_COLUMNS)) / GROUP; round++) {
-        if (round >= PIECES(k_tile.lines) / GROUP) continue;
-        int strip = get_local_id(0) / pieces + round * (GROUP / pieces), piece = get_local_id(0) % pieces;
+    UNROLL for (uint round = 0; round < PIECES(MAX_OF(TILE_ROWS, TILE_COLUMNS)) / GROUP_SIZE; round++) {
+        if (round >= PIECES(k_tile.lines) / GROUP_SIZE) continue;
+        int strip = get_local_id(0) / pieces + round * (GROUP_SIZE / pieces), piece = get_local_id(0) % pieces;
         int bytes = strip < strips ? ELEMENT_BYTES * clamp(length - piece * PIECE, 0, PIECE) : 0;
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                      :
@@ -148,8 +148,8 @@ INLINE void accumulate(Warp *warp, KTile left, KTile right) {
 /* Stores the tile as halves. A work-item's two halves are too few to fill a memory sector. So the tile is staged in the
  * `memory` of the K-tiles, which is large enough, and the writes from there are coalesced. The target is dense. */
 INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local uint4 *memory) {
-    uint lane = get_local_id(0) % 32, pieces = TILE_COLUMNS / PIECE, swizzle = LEAST(pieces, 8);
-    SYNC;
+    uint lane = get_local_id(0) % 32, pieces = TILE_COLUMNS / PIECE, swizzle = MIN_OF(pieces, 8);
+    LOCAL_BARRIER;
     UNROLL for (uint i = 0; i < WARP_ROWS / 8; i++) {
         UNROLL for (uint j = 0; j < WARP_COLUMNS / 8; j++) {
             uint row = warp->top + 8 * i + lane / 4, piece = warp->left / PIECE + j, halves;
@@ -157,7 +157,7 @@ INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local
             ((local uint *)(memory + row * pieces + (piece ^ row % swizzle)))[lane % 4] = halves;
         }
     }
-    SYNC;
+    LOCAL_BARRIER;
     global ushort *out = (global ushort *)tile->out;
     if (target->shape.columns % PIECE == 0) {
 #pragma unroll 4
@@ -199,7 +199,7 @@ INLINE void store_sums(const Target *target, const Tile *tile, Warp *warp, local
 KERNEL NAME(PARAMETERS(Product, product)) {
     /* Asynchronous copies are quick only into aligned blocks of 128 bytes. */
     local uint4 memory[STAGES * STAGE_PIECES] __attribute__((aligned(128)));
-    RECEIVE(Product, product);
+    UNPACK_PARAMETERS(Product, product);
     Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
     uint number = get_local_id(0) / 32, across = TILE_COLUMNS / WARP_COLUMNS;
     Warp warp = {number / across * WARP_ROWS, number % across * WARP_COLUMNS, {0}};
@@ -208,7 +208,7 @@ KERNEL NAME(PARAMETERS(Product, product)) {
     uint stage = 0, free_stage = STAGES - 1;
     for (int k = 0; k < (int)tile.depth; k += TILE_K) {
         asm volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
-        SYNC;
+        LOCAL_BARRIER;
         start_copies(memory, free_stage, &tile, k + (STAGES - 1) * TILE_K);
         accumulate(&warp, left_k_tile(memory, stage), right_k_tile(memory, stage));
         free_stage = stage;

@@ -6,7 +6,7 @@ use crate::compute::model::DType;
 use crate::compute::ops::matmul::launch::{MATMUL, MAX_TILE_TERMS, Matmul};
 use crate::compute::ops::matrix::padded::PitchedLayout;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
-use crate::compute::programs::{Buffer, Launcher, Lowered, map};
+use crate::compute::programs::{BufferRef, Launcher, Lowered, map};
 
 template!(TENSOR = "tensor.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
 
@@ -105,7 +105,10 @@ pub fn run(launcher: &Launcher, matmul: Matmul) -> Result<()> {
 
 /// Copies `operand` so that its rows begin at multiples of 16 bytes. Returns `None` if its rows or columns are already
 /// contiguous and so aligned. The copy takes far less time than the tensor cores save.
-fn aligned_copy(launcher: &Launcher, operand: Matrix) -> Result<Option<(Buffer, PitchedLayout)>> {
+fn aligned_copy(
+    launcher: &Launcher,
+    operand: Matrix,
+) -> Result<Option<(BufferRef, PitchedLayout)>> {
     if operand.has_aligned_lines(PIECE_BYTES / operand.dtype.size()) {
         return Ok(None);
     }
@@ -128,7 +131,7 @@ fn aligned_copy(launcher: &Launcher, operand: Matrix) -> Result<Option<(Buffer, 
 /// A view of `copy`, broadcast over the batch as `operand` is, or `operand` itself if there is no copy.
 fn copy_or_original<'a>(
     operand: Matrix<'a>,
-    copy: Option<&'a (Buffer, PitchedLayout)>,
+    copy: Option<&'a (BufferRef, PitchedLayout)>,
 ) -> Matrix<'a> {
     let Some((buffer, lines)) = copy else { return operand };
     let copy = lines.matrix(buffer.as_ref(), operand.dtype);

@@ -13,10 +13,10 @@
  * For example, a tile of 64 by 64 with 256 work-items has 16 by 16 work-items, each with 4 by 4 sums. In each step, a
  * work-item reads 4 elements of each operand from local memory and makes 16 multiplications. */
 
-#define SLICES LEAST(WANTED_SLICES, GROUP)
-#define SLICE_ITEMS (GROUP / SLICES)
+#define SLICES MIN_OF(WANTED_SLICES, GROUP_SIZE)
+#define SLICE_ITEMS (GROUP_SIZE / SLICES)
 #define SLICE_K (TILE_K / SLICES)
-#define ITEMS_ACROSS LEAST(TILE_COLUMNS / WANTED_COLUMNS, SLICE_ITEMS)
+#define ITEMS_ACROSS MIN_OF(TILE_COLUMNS / WANTED_COLUMNS, SLICE_ITEMS)
 #define ITEMS_DOWN (SLICE_ITEMS / ITEMS_ACROSS)
 #define ITEM_ROWS (TILE_ROWS / ITEMS_DOWN)
 #define ITEM_COLUMNS (TILE_COLUMNS / ITEMS_ACROSS)
@@ -33,7 +33,7 @@
 #define PITCH(lines) ((lines) / 4 + 1)
 #define K_TILE(lines) (TILE_K * PITCH(lines))
 #define RUNS(lines) ((lines) * TILE_K / RUN)
-#define MAX_ROUNDS ((RUNS(MOST(TILE_ROWS, TILE_COLUMNS)) + GROUP - 1) / GROUP)
+#define MAX_ROUNDS ((RUNS(MAX_OF(TILE_ROWS, TILE_COLUMNS)) + GROUP_SIZE - 1) / GROUP_SIZE)
 
 /* Moves one operand's K-tiles from global to local memory, by way of registers. The work-group moves a K-tile in rounds
  * of one run for each work-item. The first three members are compile-time constants. */
@@ -55,8 +55,8 @@ typedef struct {
 } Run;
 
 INLINE Run find_run(const Loader *loader, uint round) {
-    uint number = get_local_id(0) % GROUP + round * GROUP, runs = RUNS(loader->lines);
-    bool exists = (round + 1) * GROUP <= runs || (round * GROUP < runs && number < runs);
+    uint number = get_local_id(0) % GROUP_SIZE + round * GROUP_SIZE, runs = RUNS(loader->lines);
+    bool exists = (round + 1) * GROUP_SIZE <= runs || (round * GROUP_SIZE < runs && number < runs);
     if (loader->is_k_contiguous) return (Run){exists, number / (TILE_K / RUN), number % (TILE_K / RUN) * RUN};
     return (Run){exists, number % (loader->lines / RUN) * RUN, number / (loader->lines / RUN)};
 }
@@ -109,7 +109,7 @@ INLINE void store_local(const Loader *loader, local VECTOR4 *k_tile) {
  * neighbouring pixels if the windows are small, and neighbouring taps if they are large, so that their reads are
  * coalesced. */
 #define WINDOW_ELEMENTS (TILE_COLUMNS * TILE_K)
-#define WINDOW_ROUNDS ((WINDOW_ELEMENTS + GROUP - 1) / GROUP)
+#define WINDOW_ROUNDS ((WINDOW_ELEMENTS + GROUP_SIZE - 1) / GROUP_SIZE)
 
 typedef struct {
     const Windows *windows;
@@ -121,8 +121,8 @@ typedef struct {
 } RightLoader;
 
 INLINE Run find_element(uint round) {
-    uint number = get_local_id(0) % GROUP + round * GROUP;
-    bool exists = (round + 1) * GROUP <= WINDOW_ELEMENTS || number < WINDOW_ELEMENTS;
+    uint number = get_local_id(0) % GROUP_SIZE + round * GROUP_SIZE;
+    bool exists = (round + 1) * GROUP_SIZE <= WINDOW_ELEMENTS || number < WINDOW_ELEMENTS;
     if (TAP_ROWS) return (Run){exists, number % TILE_COLUMNS, number / TILE_COLUMNS};
     return (Run){exists, number / TILE_K, number % TILE_K};
 }
@@ -171,7 +171,7 @@ typedef struct {
 /* Neighbouring work-items alternate between two rows of the grid, so that pairs of them read the same address of either
  * K-tile. */
 INLINE ItemPosition find_position(void) {
-    uint id = get_local_id(0) % GROUP, member = id % SLICE_ITEMS, pair = LEAST(ITEMS_DOWN, 2);
+    uint id = get_local_id(0) % GROUP_SIZE, member = id % SLICE_ITEMS, pair = MIN_OF(ITEMS_DOWN, 2);
     return (ItemPosition){id / SLICE_ITEMS, member / pair % ITEMS_ACROSS,
                           member / (pair * ITEMS_ACROSS) * pair + member % pair};
 }
@@ -190,7 +190,7 @@ typedef struct {
 } Sums;
 
 INLINE void read_vectors(NUMBER *fragments, local const VECTOR4 *from, int count, int stride) {
-    UNROLL for (int i = 0; i < MOST(ITEM_ROWS, ITEM_COLUMNS); i += 4) {
+    UNROLL for (int i = 0; i < MAX_OF(ITEM_ROWS, ITEM_COLUMNS); i += 4) {
         if (i >= count) continue;
         VECTOR4 four = from[i / 4 * stride];
         fragments[i] = four.lo.lo, fragments[i + 1] = four.lo.hi;
@@ -227,11 +227,11 @@ INLINE void accumulate(Sums *sums, const Fragments *fragments) {
 /* Adds up the sums of all slices in the K-tiles' `memory`, which is large enough, and stores the totals. */
 INLINE void store_slices(const Target *target, const Tile *tile, ItemPosition item, const Sums *sums,
                          local NUMBER *memory) {
-    SYNC;
+    LOCAL_BARRIER;
     UNROLL for (uint i = 0; i < ITEM_ROWS; i++)
         UNROLL for (uint j = 0; j < ITEM_COLUMNS; j++)
             memory[(item.slice * TILE_ROWS + tile_row(item, i)) * TILE_COLUMNS + tile_column(item, j)] = sums->at[i][j];
-    SYNC;
+    LOCAL_BARRIER;
     SHARE(index, TILE_ROWS * TILE_COLUMNS) {
         NUMBER sum = memory[index];
         UNROLL for (uint slice = 1; slice < SLICES; slice++) sum += memory[slice * TILE_ROWS * TILE_COLUMNS + index];
@@ -267,7 +267,7 @@ INLINE void store_sums(const Target *target, const Tile *tile, ItemPosition item
 
 KERNEL NAME(PARAMETERS(Product, product) WINDOW_PARAMETERS) {
     local VECTOR4 memory[2 * (K_TILE(TILE_ROWS) + K_TILE(TILE_COLUMNS))];
-    RECEIVE(Product, product);
+    UNPACK_PARAMETERS(Product, product);
     Tile tile = find_tile(&product, GROUP_ID, TILE_ROWS, TILE_COLUMNS);
     ItemPosition item = find_position();
     Sums sums;
@@ -288,7 +288,7 @@ KERNEL NAME(PARAMETERS(Product, product) WINDOW_PARAMETERS) {
     fetch(&left_loader, skipped), fetch_right(&right_loader, skipped);
     store_local(&left_loader, left_k_tile(memory, buffer));
     store_local_right(&right_loader, right_k_tile(memory, buffer));
-    SYNC;
+    LOCAL_BARRIER;
 
     /* The fragments of the next step are read while those of the current step are multiplied. */
     Fragments fragments[2];
@@ -302,7 +302,7 @@ KERNEL NAME(PARAMETERS(Product, product) WINDOW_PARAMETERS) {
         buffer ^= 1;
         store_local(&left_loader, left_k_tile(memory, buffer));
         store_local_right(&right_loader, right_k_tile(memory, buffer));
-        SYNC;
+        LOCAL_BARRIER;
         read_fragments(&fragments[0], memory, buffer, item, 0);
         accumulate(&sums, &fragments[1]);
     }

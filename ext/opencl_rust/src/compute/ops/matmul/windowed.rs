@@ -3,33 +3,33 @@
 //! pictures, so it is never stored.
 
 use crate::compute::error::Result;
-use crate::compute::graph::Term;
+use crate::compute::graph::TermOf;
 use crate::compute::model::Layout;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matmul::windows::Windows;
 use crate::compute::ops::matmul::{packed, tiles};
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
-use crate::compute::programs::launcher::lost;
-use crate::compute::programs::{Buffer, Job, Launcher, Primitive, Stage};
+use crate::compute::programs::launcher::broken_plan;
+use crate::compute::programs::{BufferRef, KernelJob, Launcher, Primitive, Stage};
 
 /// The primitive for that product. The left operand is `[groups, outputs, taps]`. The right operand is a view of eight
 /// axes: the outer batch, the groups, three axes of taps and three axes of pixels.
 pub struct WindowedProduct;
 
 impl Primitive for WindowedProduct {
-    fn launch(&self, launcher: &Launcher, job: Job, epilogue: Option<&Stage>) -> Result<()> {
-        let [Term::Table(weights), Term::Table(windows)] = &job.root.operands[..] else {
-            return lost();
+    fn launch(&self, launcher: &Launcher, job: KernelJob, epilogue: Option<&Stage>) -> Result<()> {
+        let [TermOf::Table(weights), TermOf::Table(windows)] = &job.root.operands[..] else {
+            return broken_plan();
         };
         let axes = |layout: &Layout| Vec::from_iter(layout.axes().map(MatrixAxis::new));
         let (&[groups, outputs, depth], &[outer, inner, t0, t1, t2, p0, p1, p2]) =
             (&axes(&weights.layout)[..], &axes(&windows.layout)[..])
         else {
-            return lost();
+            return broken_plan();
         };
         let zero_stride = |length| MatrixAxis { length, stride: 0 };
         let left = Matrix {
-            buffer: Buffer::Planned(weights.value),
+            buffer: BufferRef::Planned(weights.value),
             dtype: weights.dtype,
             offset: weights.layout.offset,
             outer: zero_stride(outer.length),
@@ -39,7 +39,7 @@ impl Primitive for WindowedProduct {
             is_conjugate: false,
         };
         let right = Matrix {
-            buffer: Buffer::Planned(windows.value),
+            buffer: BufferRef::Planned(windows.value),
             offset: windows.layout.offset,
             outer,
             inner,
@@ -51,7 +51,7 @@ impl Primitive for WindowedProduct {
         let out = Matrix::row_major(job.out.as_ref(), job.root.dtype, lengths);
         let matmul = Matmul { left, right, out, subtracts: false, epilogue };
         let windows = Some(Windows { taps: [t0, t1, t2], pixels: [p0, p1, p2] });
-        let run = if launcher.is_serial() { packed::run } else { tiles::run };
+        let run = if launcher.is_cpu_variant() { packed::run } else { tiles::run };
         launcher.retrying(|| run(launcher, matmul, windows))
     }
 }

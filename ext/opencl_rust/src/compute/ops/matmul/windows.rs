@@ -3,7 +3,7 @@
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::ops::matmul::launch::MATMUL;
 use crate::compute::ops::matrix::MatrixAxis;
-use crate::compute::programs::{Args, ulong_arg};
+use crate::compute::programs::{LaunchArgs, ulong_arg};
 
 template!(pub WINDOWS = "windows.cl"; includes: &[&MATMUL]);
 
@@ -34,7 +34,7 @@ impl Windows {
     }
 
     /// Appends the kernel arguments for `WINDOW_PARAMETERS`.
-    pub fn bind(&self, args: &mut Args) {
+    pub fn bind(&self, args: &mut LaunchArgs) {
         for axes in [self.taps, self.pixels] {
             args.extend([ulong_arg(axes[1].length), ulong_arg(axes[2].length)]);
             args.extend(axes.map(MatrixAxis::arg));

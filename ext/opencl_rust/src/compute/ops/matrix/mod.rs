@@ -10,7 +10,7 @@ use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::memory::Block;
 use crate::compute::model::{DType, Layout, dtype};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Arg, Args, Buffer, long_arg};
+use crate::compute::programs::{BufferRef, LaunchArg, LaunchArgs, long_arg};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -39,7 +39,7 @@ impl MatrixAxis {
     }
 
     /// The stride as a kernel argument of type `long`.
-    pub fn arg(self) -> Arg {
+    pub fn arg(self) -> LaunchArg {
         long_arg(self.stride)
     }
 }
@@ -47,7 +47,7 @@ impl MatrixAxis {
 /// A view of a batch of matrices in a device buffer.
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
-    pub buffer: Buffer<&'a Rc<Block>>,
+    pub buffer: BufferRef<&'a Rc<Block>>,
     pub dtype: DType,
     /// The index of the first element in the buffer.
     pub offset: usize,
@@ -63,7 +63,7 @@ pub struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// A view of dense row-major matrices that start at the beginning of `buffer`.
     pub fn row_major(
-        buffer: Buffer<&'a Rc<Block>>,
+        buffer: BufferRef<&'a Rc<Block>>,
         dtype: DType,
         [outer, inner, rows, columns]: [usize; 4],
     ) -> Self {
@@ -170,7 +170,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Appends the buffer, the offset and the [`Strides`] to a kernel's arguments.
-    pub fn bind(&self, args: &mut Args) {
+    pub fn bind(&self, args: &mut LaunchArgs) {
         args.extend([self.buffer.arg(), self.buffer.offset_arg(self.offset)]);
         let [outer, inner, down, across] =
             [self.outer, self.inner, self.rows, self.columns].map(|axis| axis.stride);
@@ -180,7 +180,7 @@ impl<'a> Matrix<'a> {
 
 /// The type in which products of `dtype` are accumulated: floats for halves, and 64 bits for all integers.
 pub fn sum_type(dtype: DType) -> DType {
-    if dtype.is_float() { dtype::computed(dtype) } else { DType::ULong }
+    if dtype.is_float() { dtype::compute_type(dtype) } else { DType::ULong }
 }
 
 /// A kernel key with the macros that `number.cl` needs for elements of `dtype`.

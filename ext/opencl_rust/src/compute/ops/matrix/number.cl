@@ -6,20 +6,20 @@
 
 /* Lets a CPU's compiler reorder the reduction in the next loop, so that it can vectorize the loop. Elsewhere the loop
  * is only unrolled. */
-#if SERIAL && defined(OPENCL_RUST_CPU)
+#if IS_CPU_VARIANT && defined(OPENCL_RUST_CPU)
 #define IN_ANY_ORDER _Pragma("clang loop vectorize(enable) interleave_count(2)")
 #else
 #define IN_ANY_ORDER _Pragma("unroll 4")
 #endif
-#define LEAST(a, b) ((a) < (b) ? (a) : (b))
-#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
+#define MAX_OF(a, b) ((a) > (b) ? (a) : (b))
 /* OVER(a, b) divides two PARTs, and SCALED(a, exponent) multiplies a PART by a power of two. */
-#define OVER PASTE(opencl_rust_over_, PART)
-#define SCALED PASTE(opencl_rust_scaled_, PART)
+#define OVER PASTE(opencl_rust_divide_, PART)
+#define SCALED PASTE(opencl_rust_ldexp_, PART)
 #define ZERO ((NUMBER)(0))
 
 /* A loop over the indices below `count`, which the work-items of a work-group take in turn. */
-#define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP)
+#define SHARE(i, count) for (uint i = get_local_id(0); i < (count); i += GROUP_SIZE)
 
 /* Loads one STORED element as a NUMBER. */
 #if IS_HALF

@@ -6,7 +6,7 @@ use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::{DType, Layout};
 use crate::compute::ops::matrix::Matrix;
-use crate::compute::programs::Buffer;
+use crate::compute::programs::BufferRef;
 use std::rc::Rc;
 
 /// Each line begins at a multiple of this number of elements.
@@ -40,7 +40,7 @@ impl PitchedLayout {
     }
 
     /// A row-major view of `buffer` in this layout, without the padding.
-    pub fn matrix(self, buffer: Buffer<&Rc<Block>>, dtype: DType) -> Matrix<'_> {
+    pub fn matrix(self, buffer: BufferRef<&Rc<Block>>, dtype: DType) -> Matrix<'_> {
         Matrix::row_major(buffer, dtype, self.shape()).columns_in(0..self.lengths[3])
     }
 }
@@ -78,7 +78,7 @@ impl PaddedMatrix {
     }
 
     pub fn matrix(&self) -> Matrix<'_> {
-        let matrix = self.lines.matrix(Buffer::Block(&self.dense.block), self.dense.dtype());
+        let matrix = self.lines.matrix(BufferRef::Block(&self.dense.block), self.dense.dtype());
         if self.is_column_major { matrix.transposed() } else { matrix }
     }
 

@@ -4,7 +4,7 @@ use crate::compute::arrays::{Array, apply, defer};
 use crate::compute::error::Result;
 use crate::compute::model::methods::*;
 use crate::compute::model::{DType, Operation, dtype};
-use crate::compute::ops::elementwise::{self, Side, binary, choose, compare, unary};
+use crate::compute::ops::elementwise::{self, ReceiverSide, binary, choose, compare, unary};
 use crate::compute::ops::matmul;
 use crate::compute::ops::operand::Operand;
 
@@ -17,7 +17,7 @@ static LERP: Operation =
 macro_rules! binary_methods {
     ($($name:ident: $method:ident),+) => {$(
         pub fn $name(&self, other: impl Into<Operand>) -> Result<Self> {
-            binary(&$method, self.clone(), Side::Left, &other.into())
+            binary(&$method, self.clone(), ReceiverSide::Left, &other.into())
         }
     )+};
 }
@@ -46,8 +46,8 @@ impl Array {
     comparisons!(equals: EQUAL, greater: GREATER, at_least: AT_LEAST, less: LESS, at_most: AT_MOST);
 
     /// Returns `number - self`.
-    pub fn taken_from(&self, number: impl Into<Operand>) -> Result<Self> {
-        binary(&SUBTRACT, self.clone(), Side::Right, &number.into())
+    pub fn subtracted_from(&self, number: impl Into<Operand>) -> Result<Self> {
+        binary(&SUBTRACT, self.clone(), ReceiverSide::Right, &number.into())
     }
 
     /// Returns `self % divisor` for integers of one type, where the divisor is known to hold no 0. That saves the wait
@@ -60,7 +60,7 @@ impl Array {
     }
 
     pub fn reciprocal(&self) -> Result<Self> {
-        binary(&DIVIDE, self.clone(), Side::Right, &1.into())
+        binary(&DIVIDE, self.clone(), ReceiverSide::Right, &1.into())
     }
 
     /// Returns the squares of the absolute values.
@@ -107,7 +107,7 @@ impl Array {
 
     /// Returns the float type in which statistics of this array are computed. It is never `:half`.
     pub fn float_type(&self) -> DType {
-        dtype::computed(self.engine.summary_type(self.dtype()))
+        dtype::compute_type(self.engine.summary_type(self.dtype()))
     }
 
     /// Converts to [`Self::float_type`].
@@ -123,7 +123,7 @@ impl Array {
 
     /// Enqueues the array's pending work, and returns the array. Later operations then read it from its buffer instead
     /// of fusing that work.
-    pub fn stored(self) -> Result<Self> {
+    pub fn materialized(self) -> Result<Self> {
         self.compute().map(|()| self)
     }
 }

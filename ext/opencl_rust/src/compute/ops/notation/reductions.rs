@@ -7,10 +7,10 @@ use crate::compute::model::reduction::{COUNT, MAX, MEAN, MIN, SUM};
 use crate::compute::model::{DType, Reduction};
 use crate::compute::ops::operand;
 use crate::compute::ops::reduce::{self, Axes, Reduced};
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 
 /// The last two axes, for a reduction that gives one value for each matrix of a batch.
-pub const MATRIX: &[isize] = &[-2, -1];
+pub const MATRIX_AXES: &[isize] = &[-2, -1];
 
 macro_rules! reductions {
     ($($name:ident: $reduction:ident),+) => {$(
@@ -50,7 +50,7 @@ impl Array {
     }
 
     /// Reduces all elements to a number, and waits for it. The minimum or maximum of no elements is NaN.
-    pub fn total(&self, reduction: &'static Reduction) -> Result<Number> {
+    pub fn reduce_all(&self, reduction: &'static Reduction) -> Result<Number> {
         let total = reduce::whole::reduce(&self.engine, reduction, self.term()?)?;
         Ok(total.unwrap_or(Number::Float(f64::NAN)))
     }
@@ -59,7 +59,7 @@ impl Array {
     pub fn count_all(&self) -> Result<usize> {
         match reduce::count(&self.engine, self.term()?, Axes::default())? {
             Reduced::Number(Some(Number::Int(count))) => Ok(count as usize),
-            _ => lost(),
+            _ => broken_plan(),
         }
     }
 
@@ -77,7 +77,7 @@ impl Array {
     /// Returns the first rows of a large array that has been computed, which may settle `any` or `all` in a fraction of
     /// the time. Returns `None` where that would not pay.
     fn prefix(&self) -> Option<Self> {
-        let min_size = if self.engine.is_serial() {
+        let min_size = if self.engine.is_cpu_variant() {
             MIN_SIZE_FOR_PREFIX_ON_CPU
         } else {
             MIN_SIZE_FOR_PREFIX_ON_GPU
@@ -88,6 +88,6 @@ impl Array {
 
     /// Returns the only element of the array. It waits.
     pub fn item(&self) -> Result<Number> {
-        transfer::numbers(&self.engine, &self.dense()?)?.pop().map_or_else(lost, Ok)
+        transfer::numbers(&self.engine, &self.dense()?)?.pop().map_or_else(broken_plan, Ok)
     }
 }

@@ -11,11 +11,11 @@ pub const NO_EXPONENT: i32 = -100_000;
 
 /// The binary exponent of `$a`, like C's `ilogb`, or `$1` for zero, an infinity and NaN. A complex number has the
 /// exponent of its larger part.
-static EXPONENT: Operation = Operation::new("exponent", "opencl_rust_exponent_$P(fabs($a), $1)")
-    .complex("opencl_rust_exponent_$P(fmax(fabs($a.x), fabs($a.y)), $1)");
+static EXPONENT: Operation = Operation::new("exponent", "opencl_rust_ilogb_$P(fabs($a), $1)")
+    .complex("opencl_rust_ilogb_$P(fmax(fabs($a.x), fabs($a.y)), $1)");
 /// `$a * 2 ** $1`, like C's `ldexp`.
-static LDEXP: Operation = Operation::new("scale", "opencl_rust_scaled_$P($a, $1)")
-    .complex("($W)(opencl_rust_scaled_$P($a.x, $1), opencl_rust_scaled_$P($a.y, $1))");
+static LDEXP: Operation = Operation::new("scale", "opencl_rust_ldexp_$P($a, $1)")
+    .complex("($W)(opencl_rust_ldexp_$P($a.x, $1), opencl_rust_ldexp_$P($a.y, $1))");
 /// The negated exponent `-$a`, or 0 if `$a` is not above `$b` and so comes from [`NO_EXPONENT`].
 static NEGATE_EXPONENT: Operation = Operation::new("", "$a > $b ? -$a : 0");
 
@@ -23,7 +23,7 @@ impl Array {
     /// Returns the binary exponent of each element as an `:int`: 0 for magnitudes in `[1, 2)`, and [`NO_EXPONENT`] for
     /// zero, infinities and NaN.
     pub fn exponents(&self) -> Result<Self> {
-        let work = dtype::computed(dtype::floating(self.dtype()));
+        let work = dtype::compute_type(dtype::floating(self.dtype()));
         let operands = [self.term()?, Term::integer(DType::Int, NO_EXPONENT.into())?];
         defer(
             &self.engine,
@@ -32,8 +32,8 @@ impl Array {
     }
 
     /// Returns `self * 2 ** exponents`.
-    pub fn scaled(&self, exponents: &Self) -> Result<Self> {
-        let dtype = dtype::computed(dtype::floating(self.dtype()));
+    pub fn ldexp(&self, exponents: &Self) -> Result<Self> {
+        let dtype = dtype::compute_type(dtype::floating(self.dtype()));
         defer(&self.engine, apply(&self.engine, &LDEXP, dtype, [self.term()?, exponents.term()?])?)
     }
 

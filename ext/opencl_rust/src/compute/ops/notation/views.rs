@@ -5,10 +5,10 @@ use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
 use crate::compute::model::operations::COPY;
 use crate::compute::model::{DType, Layout, Shape};
-use crate::compute::ops::indexing::gather::{self, Trust};
+use crate::compute::ops::indexing::gather::{self, IndexMode};
 use crate::compute::ops::shapes::pad;
 use crate::compute::ops::shapes::{self, join};
-use crate::compute::ops::sort::{self, Wanted};
+use crate::compute::ops::sort::{self, SortOutput};
 use std::ops::Range;
 
 impl Array {
@@ -131,31 +131,31 @@ impl Array {
         pad::pad(self, &all, pad::CONSTANT, Number::Int(0))
     }
 
-    pub fn followed_by(&self, other: &Self, axis: isize) -> Result<Self> {
+    pub fn concatenate(&self, other: &Self, axis: isize) -> Result<Self> {
         join::concatenate(self, std::slice::from_ref(other), self.axis(axis))
     }
 
     /// NumPy's `take` along one axis, with no check: an index out of range is clamped into the axis.
-    pub fn pick(&self, indices: &Self, axis: isize) -> Result<Self> {
-        gather::take(self, indices.clone(), Some(self.axis(axis)), Trust::Full)
+    pub fn take_clamped(&self, indices: &Self, axis: isize) -> Result<Self> {
+        gather::take(self, indices.clone(), Some(self.axis(axis)), IndexMode::Clamp)
     }
 
     /// NumPy's `take_along_axis`, with no check: an index out of range is clamped into the axis.
-    pub fn pick_along(&self, indices: &Self, axis: isize) -> Result<Self> {
-        gather::take_along(self, indices.clone(), self.axis(axis), Trust::Full)
+    pub fn take_along_clamped(&self, indices: &Self, axis: isize) -> Result<Self> {
+        gather::take_along(self, indices.clone(), self.axis(axis), IndexMode::Clamp)
     }
 
     pub fn sort(&self, axis: isize) -> Result<Self> {
-        sort::sort(self, Some(self.axis(axis)), Wanted::Elements)
+        sort::sort(self, Some(self.axis(axis)), SortOutput::Elements)
     }
 
     /// NumPy's `argsort`: returns the indices that sort the array along `axis`.
     pub fn sort_index(&self, axis: isize) -> Result<Self> {
-        sort::sort(self, Some(self.axis(axis)), Wanted::Indices)
+        sort::sort(self, Some(self.axis(axis)), SortOutput::Indices)
     }
 
     /// NumPy's `diff`: returns each element minus its predecessor along the last axis, which must not be empty.
-    pub fn differences(&self) -> Result<Self> {
+    pub fn diff(&self) -> Result<Self> {
         let length = self.length(-1);
         self.slice(-1, 1..length).minus(self.slice(-1, 0..length - 1))
     }

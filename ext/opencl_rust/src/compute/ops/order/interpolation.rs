@@ -22,7 +22,7 @@ pub fn interpolate(array: &Array, xs: &Array, ys: &Array) -> Result<Array> {
     }
     dtype::must_be_real("interp", xs.dtype())?;
     let last = xs.size() - 1;
-    let successors = xs.slice(0, 1..last + 1).followed_by(&xs.slice(0, last..last + 1), 0)?;
+    let successors = xs.slice(0, 1..last + 1).concatenate(&xs.slice(0, last..last + 1), 0)?;
     let is_rising = xs.is_finite()?.and(successors.at_least(xs)?)?;
     let xs =
         guard::require(xs, &is_rising, "the xs of interp must be finite, and in rising order")?;
@@ -31,11 +31,11 @@ pub fn interpolate(array: &Array, xs: &Array, ys: &Array) -> Result<Array> {
     // An index past the last point is clamped to that point by the gathers.
     let after = search(&xs, array, true)?;
     let before = after.minus(1)?.maximum(0)?;
-    let (x0, x1) = (xs.pick(&before, 0)?, xs.pick(&after, 0)?);
+    let (x0, x1) = (xs.take_clamped(&before, 0)?, xs.take_clamped(&after, 0)?);
     let is_beyond = x0.equals(&x1)?.and(array.equals(array)?)?;
     let ratio = is_beyond.choose(0, length_ratio([&x0, array], [&x0, &x1])?)?;
-    let found = ys.pick(&before, 0)?.lerp(
-        &ys.pick(&after, 0)?,
+    let found = ys.take_clamped(&before, 0)?.lerp(
+        &ys.take_clamped(&after, 0)?,
         &ratio,
         &length_ratio([array, &x1], [&x0, &x1])?,
     )?;

@@ -4,14 +4,14 @@
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::ops::indexing::gather::{self, Trust};
-use crate::compute::ops::indexing::{List, Listed, Selection, assign, scatter_extreme};
+use crate::compute::ops::indexing::gather::{self, IndexMode};
+use crate::compute::ops::indexing::{AdvancedIndex, IndexList, Selection, assign, scatter_extreme};
 
 const LOWER_WORD: i128 = 0xffff_ffff;
 
 /// Updates the rows of `array` that `indices` select with their maximum or minimum with `values`, which have the type
 /// of `array`.
-pub fn scatter(array: &Array, indices: &List, values: &Array, is_largest: bool) -> Result<()> {
+pub fn scatter(array: &Array, indices: &IndexList, values: &Array, is_largest: bool) -> Result<()> {
     if scatter_extreme::scatter(array, indices.clone(), &values.into(), is_largest)? {
         return Ok(());
     }
@@ -30,7 +30,7 @@ pub fn scatter(array: &Array, indices: &List, values: &Array, is_largest: bool) 
 /// winning upper words. The second finds the lower words among only the values whose upper word has won.
 fn scatter_by_words(
     array: &Array,
-    indices: &List,
+    indices: &IndexList,
     values: &Array,
     is_largest: bool,
 ) -> Result<Array> {
@@ -48,8 +48,11 @@ fn scatter_by_words(
             .cast(DType::UInt)
     };
     let lower = lower_word(array, &upper)?;
-    let winning_upper_words =
-        gather::gather(&upper, Listed::along(&upper.layout, 0, indices.clone()), Trust::Full)?;
+    let winning_upper_words = gather::gather(
+        &upper,
+        AdvancedIndex::along(&upper.layout, 0, indices.clone()),
+        IndexMode::Clamp,
+    )?;
     scatter(&lower, indices, &lower_word(values, &winning_upper_words)?, is_largest)?;
     upper.cast(dtype)?.shift_left(32)?.or(lower.cast(dtype)?)
 }

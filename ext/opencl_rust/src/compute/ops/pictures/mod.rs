@@ -10,7 +10,7 @@ use crate::compute::model::{DType, dtype};
 
 /// The limit of a picture's height and width. Positions are computed exactly, in integers that must hold the product of
 /// two lengths.
-pub const LONGEST_SIDE: usize = 1 << 30;
+pub const MAX_SIDE: usize = 1 << 30;
 
 /// Returns a picture's height and width. `method` is the name for the error message.
 pub fn sides(array: &Array, method: &str) -> Result<[usize; 2]> {
@@ -47,7 +47,7 @@ pub fn sample(picture: &Array, rows: &Array, columns: &Array) -> Result<Array> {
     let (down, across) =
         (Neighbours::of(picture, rows, height)?, Neighbours::of(picture, columns, width)?);
     let found = down.blend(|row| {
-        across.blend(|column| pixels.pick(&row.times(width)?.plus(column)?, 0)?.as_floats())
+        across.blend(|column| pixels.take_clamped(&row.times(width)?.plus(column)?, 0)?.as_floats())
     })?;
     found.cast(picture.float_type())?.cast_half_like(picture)
 }
@@ -76,6 +76,6 @@ impl Neighbours {
 
     /// Interpolates linearly between the values that `at` returns for the two neighbours.
     fn blend(&self, at: impl Fn(&Array) -> Result<Array>) -> Result<Array> {
-        at(&self.before)?.lerp(&at(&self.after)?, &self.weight, &self.weight.taken_from(1)?)
+        at(&self.before)?.lerp(&at(&self.after)?, &self.weight, &self.weight.subtracted_from(1)?)
     }
 }

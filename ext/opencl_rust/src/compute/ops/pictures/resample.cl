@@ -22,13 +22,13 @@ INLINE void resample(const Resampling *sizes, global const PIXEL *restrict pixel
                      long part, uint count, ulong stride) {
     long width = 2 * sizes->length, radius = max(sizes->old, sizes->length);
     long start = (2 * index + 1) * sizes->old - radius, end = start + 2 * radius;
-    long tap = quotient(start + width, width) - 1 + part * MAX_TAPS, last = tap + MAX_TAPS - 1;
+    long tap = fast_div(start + width, width) - 1 + part * MAX_TAPS, last = tap + MAX_TAPS - 1;
     NUMBER sums[RUN];
     for (uint k = 0; k < (RUN == 4 ? 4 : count); k++) sums[k] = ZERO;
     for (long edge = tap * width; edge < end && tap <= last; tap++, edge += width) {
-        PART weight = OVER((PART)(uint)(LEAST(edge + width, end) - MOST(edge, start)), (PART)(uint)(2 * radius));
+        PART weight = OVER((PART)(uint)(MIN_OF(edge + width, end) - MAX_OF(edge, start)), (PART)(uint)(2 * radius));
         /* Beyond its ends, a line repeats its first and its last pixel. */
-        global const PIXEL *from = pixels + MOST(0, LEAST(tap, (long)sizes->old - 1)) * sizes->inner;
+        global const PIXEL *from = pixels + MAX_OF(0, MIN_OF(tap, (long)sizes->old - 1)) * sizes->inner;
         for (uint k = 0; k < (RUN == 4 ? 4 : count); k++)
             sums[k] += READ_PIXEL(from + (k < count ? k : 0) * stride) * weight;
     }
@@ -40,12 +40,12 @@ INLINE void resample(const Resampling *sizes, global const PIXEL *restrict pixel
  * work-items take neighbouring elements. In the CPU variant, each takes a contiguous run. */
 KERNEL NAME(global const PIXEL *restrict pixels, ulong offset, global NUMBER *restrict out,
             PARAMETERS(Resampling, sizes)) {
-    RECEIVE(Resampling, sizes);
-    EACH(item, sizes.outer * sizes.length * sizes.parts * sizes.runs) {
-        ulong slot = sizes.runs == 1 ? item : quotient(item, sizes.runs), run = item - slot * sizes.runs;
-        ulong pixel = sizes.parts == 1 ? slot : quotient(slot, sizes.parts), line = quotient(pixel, sizes.length);
-        ulong first = SERIAL ? run * RUN : run, stride = SERIAL ? 1 : sizes.runs, remaining = sizes.inner - first;
-        uint count = SERIAL ? LEAST(remaining, RUN)
+    UNPACK_PARAMETERS(Resampling, sizes);
+    FOR_EACH_INDEX(item, sizes.outer * sizes.length * sizes.parts * sizes.runs) {
+        ulong slot = sizes.runs == 1 ? item : fast_div(item, sizes.runs), run = item - slot * sizes.runs;
+        ulong pixel = sizes.parts == 1 ? slot : fast_div(slot, sizes.parts), line = fast_div(pixel, sizes.length);
+        ulong first = IS_CPU_VARIANT ? run * RUN : run, stride = IS_CPU_VARIANT ? 1 : sizes.runs, remaining = sizes.inner - first;
+        uint count = IS_CPU_VARIANT ? MIN_OF(remaining, RUN)
                             : 1 + (remaining > stride) + (remaining > 2 * stride) + (remaining > 3 * stride);
         resample(&sizes, pixels + offset + line * sizes.old * sizes.inner + first, out + slot * sizes.inner + first,
                  pixel - line * sizes.length, slot - pixel * sizes.parts, count, stride);

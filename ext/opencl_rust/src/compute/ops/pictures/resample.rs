@@ -6,7 +6,7 @@ use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, Shape, dtype};
 use crate::compute::ops::matrix::{self, NUMBER};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Args, ulong_arg};
+use crate::compute::programs::{LaunchArgs, ulong_arg};
 
 parameters!(
     /// The input has the shape (outer, old, inner), and the output (outer, length, parts, inner).
@@ -40,19 +40,23 @@ pub fn along(pixels: &Array, axis: usize, length: usize) -> Result<Array> {
     let out = Dense::new(engine, &shape, pixels.float_type())?;
     if out.size() > 0 {
         let source = pixels.dense()?;
-        let run = if engine.is_serial() && inner > GPU_RUN { CPU_RUN } else { GPU_RUN };
+        let run = if engine.is_cpu_variant() && inner > GPU_RUN { CPU_RUN } else { GPU_RUN };
         let runs = inner.div_ceil(run);
         let mut key = matrix::key(&RESAMPLE, "array_resample", out.dtype());
         key.define(
             "PIXEL",
-            if source.dtype().is_complex() { "NUMBER" } else { dtype::stored_in_c(source.dtype()) },
+            if source.dtype().is_complex() {
+                "NUMBER"
+            } else {
+                dtype::c_storage_type(source.dtype())
+            },
         );
         key.define_flag("READS_HALVES", source.dtype() == DType::Half);
         key.define_number("MAX_TAPS", MAX_TAPS);
         key.define_number("RUN", run);
-        let mut args = Args::from_iter([source.arg(), ulong_arg(source.offset()), out.arg()]);
+        let mut args = LaunchArgs::from_iter([source.arg(), ulong_arg(source.offset()), out.arg()]);
         Resampling { outer, old, length, parts, inner, runs }.bind(&mut args);
-        let items = if engine.is_serial() {
+        let items = if engine.is_cpu_variant() {
             source.size().max(out.size())
         } else {
             out.size() / inner * runs

@@ -22,7 +22,7 @@ use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Generator, Layout, Operation, dtype, shape};
 use crate::compute::ops::operand::converted;
-use crate::compute::programs::{Arg, bits_arg, ulong_arg};
+use crate::compute::programs::{LaunchArg, bits_arg, ulong_arg};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -48,7 +48,7 @@ static INTEGER: Operation =
 
 /// A stream of Philox blocks: the state of a random generator.
 #[derive(Clone)]
-pub struct Stream {
+pub struct RandomStream {
     pub engine: Rc<Engine>,
     pub seed: u64,
     /// The first block that no call has used.
@@ -109,7 +109,7 @@ pub const POISSON: RejectionSampler =
 pub const BINOMIAL: RejectionSampler =
     RejectionSampler { function: "draw_binomial", kernel: "random_binomial" };
 
-impl Stream {
+impl RandomStream {
     pub fn new(engine: Rc<Engine>, seed: u64) -> Self {
         Self { engine, seed, next_block: Cell::new(0) }
     }
@@ -123,13 +123,13 @@ impl Stream {
     /// [`Self::take_blocks`], so that a refused call does not advance the stream.
     fn checked_size(&self, shape: &[usize], dtype: DType) -> Result<usize> {
         self.engine.must_not_be_recording()?;
-        self.engine.room(shape, dtype).map(|_| shape::size(shape))
+        self.engine.array_bytes(shape, dtype).map(|_| shape::size(shape))
     }
 
     /// Whether a draw of `size` elements should fuse with its readers. A CPU builds kernels slowly and launches them
     /// quickly, so there a fused kernel repays its build only in a scope, which is likely to be a loop's body.
     fn is_worth_fusing(&self, size: usize) -> bool {
-        !self.engine.is_serial() || (size <= MAX_FUSED_ON_CPU && self.engine.is_in_a_scope())
+        !self.engine.is_cpu_variant() || (size <= MAX_FUSED_ON_CPU && self.engine.is_in_a_scope())
     }
 
     /// Draws an array of this `shape` from `distribution`. `dtype` must be `:float` or `:double`.
@@ -162,7 +162,11 @@ impl Stream {
         key.define("REAL", dtype.name());
         key.define("FOUR_DRAWS", format!("{}4", generator.name));
         let out = Dense::new(engine, shape, dtype)?;
-        self.fill(key, size.div_ceil(4), &[Arg::of_bytes(&stream), out.arg(), ulong_arg(size)])?;
+        self.fill(
+            key,
+            size.div_ceil(4),
+            &[LaunchArg::of_bytes(&stream), out.arg(), ulong_arg(size)],
+        )?;
         Ok(Array::new(engine, out))
     }
 
@@ -205,7 +209,7 @@ impl Stream {
         shape: &[usize],
         wanted: Option<DType>,
     ) -> Result<Array> {
-        let natural = |integer| dtype::natural(Number::Int(integer));
+        let natural = |integer| dtype::of_number(Number::Int(integer));
         let dtype = wanted.unwrap_or(natural(min).max(natural(max)));
         if dtype.is_float() {
             fault!(Argument, "integers gives an integer type, not :{}; see astype", dtype.name());
@@ -235,7 +239,7 @@ impl Stream {
     }
 
     /// Builds and launches the kernel of `key`, with enough work-groups for `items` pieces of work.
-    fn fill(&self, key: KernelKey, items: usize, args: &[Arg]) -> Result<()> {
+    fn fill(&self, key: KernelKey, items: usize, args: &[LaunchArg]) -> Result<()> {
         let engine = &self.engine;
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;

@@ -6,8 +6,8 @@ use crate::compute::error::Result;
 use crate::compute::graph::Types;
 use crate::compute::model::{DType, Layout, Operation, dtype};
 use crate::compute::ops::indexing::assign;
-use crate::compute::ops::random::Stream;
-use crate::compute::ops::sort::{Wanted, sort};
+use crate::compute::ops::random::RandomStream;
+use crate::compute::ops::sort::{SortOutput, sort};
 
 const KEYS: &str = concat!(include_str!("philox.cl"), include_str!("permutation.cl"));
 
@@ -26,27 +26,27 @@ static BREAK_TIES: Operation =
 const MIN_COUNT_FOR_HALF_KEYS: usize = 1 << 12;
 
 /// Returns the integers from 0 to `count - 1` in a random order.
-pub fn permutation(stream: &Stream, count: usize) -> Result<Array> {
+pub fn permutation(stream: &RandomStream, count: usize) -> Result<Array> {
     let engine = &stream.engine;
     if count < MIN_COUNT_FOR_HALF_KEYS {
         return sort(
             &stream.integers([0, u64::MAX.into()], &[count], None)?,
             None,
-            Wanted::Indices,
+            SortOutput::Indices,
         );
     }
     let size = stream.checked_size(&[count], DType::ULong)?;
     let [first, seed] = [stream.take_blocks(size), stream.seed]
         .map(|bits| Term::integer(DType::ULong, bits.into()));
     let (first, seed, indices) = (first?, seed?, Term::Iota(Layout::dense(&[count])));
-    let work = dtype::index(count);
+    let work = dtype::index_type(count);
     let halves = apply(
         engine,
         &UPPER_HALF,
         Types { work, result: DType::UInt },
         [indices.clone(), first.clone(), seed.clone()],
     )?;
-    let order = sort(&defer(engine, halves)?, None, Wanted::Indices)?;
+    let order = sort(&defer(engine, halves)?, None, SortOutput::Indices)?;
     let operands = [Term::Table(order.elements()?), Term::count(count)?, indices, first, seed];
     let positions = apply(engine, &BREAK_TIES, Types { work, result: DType::Long }, operands)?;
     Ok(assign::scatter_into_new(&order, &defer(engine, positions)?)?.holding_indices_below(count))

@@ -125,5 +125,5 @@ INLINE long draw_binomial(REAL p, long n, ulong block, ulong seed) {
 #define PARAMETER_VALUE(name) name[name##_offset + i * name##_step]
 
 KERNEL NAME(ulong first, global OUT *out, ulong count, ulong seed, PARAMETER(GIVEN, reals), PARAMETER(long, trials)) {
-    EACH(i, count) out[i] = DRAW(PARAMETER_VALUE(reals), HAS_TRIALS ? PARAMETER_VALUE(trials) : 0, first + i, seed);
+    FOR_EACH_INDEX(i, count) out[i] = DRAW(PARAMETER_VALUE(reals), HAS_TRIALS ? PARAMETER_VALUE(trials) : 0, first + i, seed);
 }

@@ -10,7 +10,7 @@ INLINE Partial reduce_steps(const Inputs *in, ulong length, ulong result, ulong 
     Partial partial = init();
     for (ulong step = start; step < end; step += BLOCK) {
         uint count = min((ulong)BLOCK, end - step);
-        load_run(in, result * length + step, count, values);
+        load_elements(in, result * length + step, count, values);
         partial = combine(partial, lift_block(values, count, step));
     }
     return partial;
@@ -21,7 +21,7 @@ INLINE Partial reduce_steps(const Inputs *in, ulong length, ulong result, ulong 
 INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end, uint rows_per_block, ulong part,
                         ulong parts) {
     /* A length that is known at compile time lets the compiler vectorize across neighbouring results. */
-    ulong length = TINY_LENGTH ? TINY_LENGTH : target.length, part_length = quotient_up(length, parts * BLOCK) * BLOCK;
+    ulong length = TINY_LENGTH ? TINY_LENGTH : target.length, part_length = ceil_div(length, parts * BLOCK) * BLOCK;
     if (rows_per_block == 1) {
         for (ulong result = first; result < end; result++) {
             Partial partial = reduce_steps(in, length, result, part * part_length,
@@ -33,7 +33,7 @@ INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end,
     R values[BLOCK];
     for (; first < end; first += rows_per_block) {
         uint count = min((ulong)rows_per_block, end - first);
-        load_run(in, first * length, count * length, values);
+        load_elements(in, first * length, count * length, values);
         for (uint k = 0; k < count; k++) write_result(target, first + k, lift_block(values + k * length, length, 0));
     }
 }

@@ -7,8 +7,8 @@
 INLINE Partial combine_halves(Partial partial, uint member, uint step, uint stride, local Partial *partials) {
     uint id = get_local_id(0);
     if (member >= step && member < 2 * step) partials[id] = partial;
-    SYNC;
-    return member < step ? combine(partial, partials[(id + step * stride) % GROUP]) : partial;
+    LOCAL_BARRIER;
+    return member < step ? combine(partial, partials[(id + step * stride) % GROUP_SIZE]) : partial;
 }
 
 /* Tree reduction of the partials of a sub-group, whose members are `stride` work-items apart. Member 0 gets the
@@ -54,16 +54,16 @@ INLINE R4 load_aligned(const Inputs *in, const Lane *lane, ulong step) {
  * branch. */
 INLINE R4 load_padded(const Inputs *in, const Lane *lane, ulong step, ulong length) {
     uint last = min(length - step, 4ul) - 1;
-    R4 four = FOUR((R)0, (R)0, (R)0, (R)0);
+    R4 four = MAKE_R4((R)0, (R)0, (R)0, (R)0);
 #if IS_COMPACT
     /* A program of several stages builds much faster with a single copy of the fused inputs' code here. */
 #pragma unroll 1
 #else
 #pragma unroll
 #endif
-    for (uint k = 0; k < 4; k++) four = FOUR(four.y, four.z, four.w, load_one(in, lane, step + min(k, last)));
+    for (uint k = 0; k < 4; k++) four = MAKE_R4(four.y, four.z, four.w, load_one(in, lane, step + min(k, last)));
     R pad = padding(four.x);
-    return FOUR(four.x, last >= 1 ? four.y : pad, last >= 2 ? four.z : pad, last >= 3 ? four.w : pad);
+    return MAKE_R4(four.x, last >= 1 ? four.y : pad, last >= 2 ? four.z : pad, last >= 3 ? four.w : pad);
 }
 
 /* Returns the partial of one of the `workers` that share the lane of `result`. They take the lane's vectors of four
@@ -97,15 +97,15 @@ INLINE Partial reduce_share(const Inputs *in, ulong length, ulong result, ulong 
  * flight. */
 INLINE void reduce_tiny_rows(const Inputs *in, Target target, ulong first, ulong end) {
 #pragma unroll 1
-    for (first += get_local_id(0); first < end; first += 4 * GROUP) {
+    for (first += get_local_id(0); first < end; first += 4 * GROUP_SIZE) {
         R4 fours[4];
         UNROLL for (uint k = 0; k < 4; k++) {
-            Lane lane = find_lane(in, min(first + k * GROUP, end - 1) * TINY_LENGTH);
+            Lane lane = find_lane(in, min(first + k * GROUP_SIZE, end - 1) * TINY_LENGTH);
             fours[k] = load_padded(in, &lane, 0, TINY_LENGTH);
         }
         UNROLL for (uint k = 0; k < 4; k++)
-            if (first + k * GROUP < end)
-                write_result(target, first + k * GROUP, combine(init(), lift_four(fours[k], 0, 1)));
+            if (first + k * GROUP_SIZE < end)
+                write_result(target, first + k * GROUP_SIZE, combine(init(), lift_four(fours[k], 0, 1)));
     }
 }
 
@@ -124,7 +124,7 @@ INLINE void reduce_rows(const Inputs *in, Target target, ulong first, ulong end,
             partial = reduce_share(in, target.length, result, part * subgroup_size + member, parts * subgroup_size);
         partial = combine_subgroup(partial, member, subgroup_size, 1, partials);
         if (member == 0 && result < end) write_result(target, result * parts + part, partial);
-        if (!HAS_WARPS || subgroup_size > 32) SYNC;
-    } while ((first += GROUP >> bits) < end);
+        if (!HAS_WARPS || subgroup_size > 32) LOCAL_BARRIER;
+    } while ((first += GROUP_SIZE >> bits) < end);
 #endif
 }

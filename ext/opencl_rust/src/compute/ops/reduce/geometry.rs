@@ -13,7 +13,7 @@
 //!
 //! With more than one part, a second kernel combines the partials of each result.
 
-use crate::compute::graph::rows::LONGEST_ROW;
+use crate::compute::graph::rows::MAX_ROW_LENGTH;
 use crate::compute::model::{DType, Extent};
 use crate::compute::programs::Grid;
 
@@ -54,7 +54,7 @@ fn floor_power_of_two(number: usize) -> usize {
 impl Geometry {
     /// Returns the geometry of the first kernel, for values of `input_type`. There must be at least one result.
     pub fn new(grid: Grid, extent: Extent, input_type: DType) -> Self {
-        if grid.is_serial() {
+        if grid.is_cpu_variant() {
             Self::for_cpu(grid, extent)
         } else {
             Self::for_gpu(grid, extent, input_type)
@@ -66,17 +66,18 @@ impl Geometry {
     pub fn grid_for(grid: Grid, extent: Extent) -> Grid {
         let usual_steps =
             if extent.outer < 2 * grid.units { STEPS_FOR_A_LAUNCH } else { MAX_ROW_STEPS };
-        let lengths = usual_steps * grid.group + 1..=MAX_ROW_STEPS * grid.widest_group;
+        let lengths = usual_steps * grid.group + 1..=MAX_ROW_STEPS * grid.max_group;
         let is_long_row =
-            !grid.is_serial() && !extent.is_across() && lengths.contains(&extent.length);
-        if is_long_row { grid.with_group(grid.widest_group) } else { grid }
+            !grid.is_cpu_variant() && !extent.is_across() && lengths.contains(&extent.length);
+        if is_long_row { grid.with_group(grid.max_group) } else { grid }
     }
 
     /// Whether each lane is a contiguous row that a single work-group reduces. Such a reduction can be a stage of a
     /// fused row kernel.
     pub fn is_by_rows(grid: Grid, extent: Extent, input_type: DType) -> bool {
         let grid = Self::grid_for(grid, extent);
-        let max_length = if grid.is_serial() { LONGEST_ROW } else { MAX_ROW_STEPS * grid.group };
+        let max_length =
+            if grid.is_cpu_variant() { MAX_ROW_LENGTH } else { MAX_ROW_STEPS * grid.group };
         let is_short = (1..=max_length).contains(&extent.length);
         extent.inner == 1
             && extent.outer > 0
@@ -133,7 +134,7 @@ impl Geometry {
         let results = extent.lanes();
         let parallelism = floor_power_of_two(self.parts.min(grid.group));
         let band = grid.group / parallelism;
-        let groups = if grid.is_serial() {
+        let groups = if grid.is_cpu_variant() {
             grid.groups_to_fill(results * self.parts)
         } else {
             results.div_ceil(band)

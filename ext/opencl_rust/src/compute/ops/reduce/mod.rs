@@ -18,14 +18,14 @@ pub mod reducer;
 pub mod whole;
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Engine, Term, defer, entries};
+use crate::compute::arrays::{Array, Engine, Term, defer, pending_ops};
 use crate::compute::error::Result;
 use crate::compute::graph::Op;
 use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::COUNT;
-use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, Shape, dtype, shape};
+use crate::compute::model::{DType, Extent, Layout, Reduction, ReductionKind, Shape, dtype, shape};
 use crate::compute::ops::operand;
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 use geometry::Geometry;
 use pass::AxisReduction;
 use std::ops::Range;
@@ -47,7 +47,7 @@ impl Axes {
     }
 
     /// Returns the axes to reduce of an array of this `rank`, each once and in rising order.
-    pub fn of(&self, rank: usize) -> Vec<usize> {
+    pub fn resolve(&self, rank: usize) -> Vec<usize> {
         (0..rank).filter(|axis| self.includes(*axis)).collect()
     }
 
@@ -76,7 +76,7 @@ impl Reduced {
     pub fn into_array(self) -> Result<Array> {
         match self {
             Self::Array(array) => Ok(array),
-            Self::Number(_) => lost(),
+            Self::Number(_) => broken_plan(),
         }
     }
 }
@@ -88,7 +88,7 @@ pub fn reduce(
     values: Term,
     axes: Axes,
 ) -> Result<Reduced> {
-    let lengths = axes.of(values.shape().len()).into_iter().map(|axis| values.shape()[axis]);
+    let lengths = axes.resolve(values.shape().len()).into_iter().map(|axis| values.shape()[axis]);
     let length = shape::size(&Shape::from_iter(lengths));
     let result = reduction.kind.result_type(engine, values.dtype(), length);
     reduce_to(engine, reduction, values, axes, result)
@@ -107,7 +107,7 @@ pub fn reduce_to(
     }
     let shape = Shape::from_slice(values.shape());
     let rank = shape.len();
-    let listed = axes.of(rank);
+    let listed = axes.resolve(rank);
     if listed.len() == rank && !axes.are_kept {
         return whole::reduce(engine, reduction, values).map(Reduced::Number);
     }
@@ -122,7 +122,12 @@ pub fn reduce_to(
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
     // An argmin, an argmax or a spread cannot be found in several passes, and a partial product can overflow where the
     // whole product does not. So their axes are permuted to form one run.
-    if runs.len() > 1 && matches!(reduction.kind, Kind::Arg(_) | Kind::Product | Kind::Spread) {
+    if runs.len() > 1
+        && matches!(
+            reduction.kind,
+            ReductionKind::Arg(_) | ReductionKind::Product | ReductionKind::Spread
+        )
+    {
         if let Term::Elements(elements) = &mut values {
             elements.layout = elements.layout.permuted(&shape::order_ending_in(&listed, rank));
         }
@@ -134,7 +139,7 @@ pub fn reduce_to(
     }
     let mut array = defer(engine, operand::convert(engine, out, result)?)?;
     array.layout = Layout::dense(&axes.result_shape(&shape));
-    if matches!(reduction.kind, Kind::Arg(_)) {
+    if matches!(reduction.kind, ReductionKind::Arg(_)) {
         array = array.holding_indices_below(length);
     }
     Ok(Reduced::Array(array))
@@ -155,12 +160,12 @@ fn reduce_run(
     let dtype = if input_type.is_complex() {
         reduction.kind.working_type(engine, input_type)
     } else {
-        dtype::computed(reduction.kind.result_type(engine, input_type, extent.length))
+        dtype::compute_type(reduction.kind.result_type(engine, input_type, extent.length))
     };
     let is_by_rows =
         !input_type.is_complex() && Geometry::is_by_rows(engine.compiler.grid, extent, input_type);
     let op = Op::Reduce { reduction, extent, is_by_rows };
-    entries::add(engine, (op, &AxisReduction), dtype, shape, &[values]).map(Term::Elements)
+    pending_ops::add(engine, (op, &AxisReduction), dtype, shape, &[values]).map(Term::Elements)
 }
 
 /// Counts the values that are not zero. An array of counts is `:long`.

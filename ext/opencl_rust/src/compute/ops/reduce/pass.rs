@@ -4,14 +4,15 @@
 use crate::compute::codegen::{KernelKey, Template, template};
 use crate::compute::error::Result;
 use crate::compute::graph::{Node, Op};
-use crate::compute::model::{DType, Extent, Kind, Layout, Reduction, shape};
+use crate::compute::model::{DType, Extent, Layout, Reduction, ReductionKind, shape};
 use crate::compute::ops::reduce::geometry::Geometry;
 use crate::compute::ops::reduce::reducer::WARP;
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 use crate::compute::programs::parameters::parameters;
 use crate::compute::programs::stage::VALUE_WORK;
 use crate::compute::programs::{
-    Arg, Args, Compiled, Grid, Job, Launcher, Lowered, Primitive, Stage, map, uint_arg, ulong_arg,
+    Compiled, Grid, KernelJob, LaunchArg, LaunchArgs, Launcher, Lowered, Primitive, Stage, map,
+    uint_arg, ulong_arg,
 };
 use std::rc::Rc;
 
@@ -77,11 +78,11 @@ impl ReductionTask {
         lowered.cast(work);
         let mut key = KernelKey::new(template, reduction.name, Some(lowered.body()));
         reduction.kind.reducer(launcher, input_type).plug_into(&mut key, launcher, work, out);
-        key.define_flag("IS_MEAN", reduction.kind == Kind::Mean);
+        key.define_flag("IS_MEAN", reduction.kind == ReductionKind::Mean);
         key.define_flag("IS_ACROSS", extent.is_across());
         // The CPU variant reads none of the following but `TINY_LENGTH`. There they are held constant, so that they
         // cause no extra builds.
-        let is_gpu = !launcher.is_serial();
+        let is_gpu = !launcher.is_cpu_variant();
         let columns = lowered.columns();
         let has_rows = is_gpu && lowered.shape.len() > 1;
         let is_wide = Geometry::grid_for(launcher.compiler.grid, extent).is_wide();
@@ -122,10 +123,10 @@ impl Primitive for AxisReduction {
     fn launch(
         &self,
         launcher: &Launcher,
-        Job { root, lowered, out }: Job,
+        KernelJob { root, lowered, out }: KernelJob,
         _: Option<&Stage>,
     ) -> Result<()> {
-        let Some(task) = ReductionTask::of(root) else { return lost() };
+        let Some(task) = ReductionTask::of(root) else { return broken_plan() };
         if task.extent.lanes() == 0 {
             return Ok(());
         }
@@ -136,19 +137,29 @@ impl Primitive for AxisReduction {
     }
 
     /// Returns the reduction as a stage of a fused row kernel. It must [go by rows](Geometry::is_by_rows).
-    fn stage(&self, launcher: &Launcher, Job { root, mut lowered, out }: Job) -> Result<Stage> {
+    fn stage(
+        &self,
+        launcher: &Launcher,
+        KernelJob { root, mut lowered, out }: KernelJob,
+    ) -> Result<Stage> {
         let Some(task @ ReductionTask { extent, input_type, .. }) = ReductionTask::of(root) else {
-            return lost();
+            return broken_plan();
         };
         lowered.merge_axes();
         let key = task.key(&STAGE, launcher, &mut lowered);
         let grid = Geometry::grid_for(launcher.compiler.grid, extent);
         let Geometry { parallelism, .. } = Geometry::new(grid, extent, input_type);
         let mut args =
-            Args::from_iter([out.arg(), ulong_arg(extent.length), uint_arg(parallelism)]);
+            LaunchArgs::from_iter([out.arg(), ulong_arg(extent.length), uint_arg(parallelism)]);
         lowered.bind(&mut args);
         let results = extent.lanes();
-        Ok(Stage { key, args, values: results * extent.length, results, lanes: Some(parallelism) })
+        Ok(Stage {
+            key,
+            args,
+            values: results * extent.length,
+            results,
+            items_per_result: Some(parallelism),
+        })
     }
 }
 
@@ -202,8 +213,8 @@ impl<'a> ReductionPass<'a> {
     }
 
     /// Launches the first kernel, which writes either results or partials into `target`.
-    fn run_first(&self, target: Arg, writes_partials: bool) -> Result<()> {
-        let mut args = Args::from_iter([target]);
+    fn run_first(&self, target: LaunchArg, writes_partials: bool) -> Result<()> {
+        let mut args = LaunchArgs::from_iter([target]);
         self.sizes(&self.geometry, writes_partials).bind(&mut args);
         self.lowered.bind(&mut args);
         // Operands that broadcast can give far more values than memory holds, so the launch may have to be sliced.
@@ -220,19 +231,19 @@ impl<'a> ReductionPass<'a> {
     }
 
     /// Launches only the first kernel, which writes the partials of each result into `target`.
-    pub fn write_partials(&self, target: Arg) -> Result<()> {
+    pub fn write_partials(&self, target: LaunchArg) -> Result<()> {
         self.run_first(target, true)
     }
 
     /// Launches the whole reduction, in one kernel or two, and writes the results into `out`.
-    pub fn complete(&self, out: Arg) -> Result<()> {
+    pub fn complete(&self, out: LaunchArg) -> Result<()> {
         if self.geometry.parts == 1 {
             return self.run_first(out, false);
         }
         let partials = self.launcher.scratch(&[self.partial_bytes()], DType::UChar)?;
         self.write_partials(partials.arg())?;
         let finishing = self.geometry.finishing(self.compiled.grid, self.task.extent);
-        let mut args = Args::from_iter([out, partials.arg()]);
+        let mut args = LaunchArgs::from_iter([out, partials.arg()]);
         self.sizes(&finishing, false).bind(&mut args);
         self.launcher.run(&self.compiled, "_finish", finishing.groups, &args)
     }

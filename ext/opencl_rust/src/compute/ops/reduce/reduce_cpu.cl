@@ -13,11 +13,11 @@ INLINE void reduce_columns(const Inputs *in, const ReductionSizes *sizes, Target
     R values[BLOCK];
     Partial partials[BLOCK];
     uint width = min((ulong)BLOCK, sizes->inner - left), steps_per_block = sizes->parallelism;
-    ulong part_length = quotient_up(sizes->length, sizes->parts), end = min((part + 1) * part_length, sizes->length);
+    ulong part_length = ceil_div(sizes->length, sizes->parts), end = min((part + 1) * part_length, sizes->length);
     for (uint k = 0; k < steps_per_block * width; k++) partials[k] = init();
     for (ulong step = part * part_length; step < end; step += steps_per_block) {
         ulong count = min((ulong)steps_per_block, end - step) * width;
-        load_run(in, (outer * sizes->length + step) * sizes->inner + left, count, values);
+        load_elements(in, (outer * sizes->length + step) * sizes->inner + left, count, values);
         for (ulong k = 0; k < count; k++) partials[k] = combine(partials[k], lift(values[k], step + (uint)k / width));
     }
     for (uint row = 1; row < steps_per_block; row++)
@@ -29,17 +29,17 @@ INLINE void reduce_columns(const Inputs *in, const ReductionSizes *sizes, Target
 #endif
 
 KERNEL NAME(global void *out, PARAMETERS(ReductionSizes, sizes), PARAMETERS(Inputs, in)) {
-    RECEIVE(ReductionSizes, sizes);
-    RECEIVE(Inputs, in);
+    UNPACK_PARAMETERS(ReductionSizes, sizes);
+    UNPACK_PARAMETERS(Inputs, in);
     Target target = {out, sizes.writes_partials, sizes.length};
 #if IS_ACROSS
-    ulong blocks = quotient_up(sizes.inner, BLOCK);
-    EACH(item, sizes.results / sizes.inner * blocks * sizes.parts) {
-        ulong block = quotient(item, sizes.parts), outer = quotient(block, blocks);
+    ulong blocks = ceil_div(sizes.inner, BLOCK);
+    FOR_EACH_INDEX(item, sizes.results / sizes.inner * blocks * sizes.parts) {
+        ulong block = fast_div(item, sizes.parts), outer = fast_div(block, blocks);
         reduce_columns(&in, &sizes, target, outer, (block - outer * blocks) * BLOCK, item - block * sizes.parts);
     }
 #else
-    EACH(item, quotient_up(sizes.results, sizes.band) * sizes.parts) {
+    FOR_EACH_INDEX(item, ceil_div(sizes.results, sizes.band) * sizes.parts) {
         ulong first = item / sizes.parts * sizes.band, end = min(first + sizes.band, sizes.results);
         reduce_rows(&in, target, first, end, sizes.parallelism, item % sizes.parts, sizes.parts);
     }
@@ -47,9 +47,9 @@ KERNEL NAME(global void *out, PARAMETERS(ReductionSizes, sizes), PARAMETERS(Inpu
 }
 
 KERNEL PASTE(NAME, _finish)(global void *out, global const Partial *parts, PARAMETERS(ReductionSizes, sizes)) {
-    RECEIVE(ReductionSizes, sizes);
+    UNPACK_PARAMETERS(ReductionSizes, sizes);
     Target target = {out, false, sizes.length};
-    EACH(result, sizes.results) {
+    FOR_EACH_INDEX(result, sizes.results) {
         Partial partial = init();
         for (ulong part = 0; part < sizes.parts; part++) partial = combine(partial, parts[result * sizes.parts + part]);
         write_result(target, result, partial);

@@ -14,8 +14,8 @@ INLINE R load_across(const Inputs *in, ulong start, Position first, ulong step, 
 
 /* Returns the partial of one of the `workers` that share a `result`. They take the steps of its axis in turn. */
 INLINE Partial reduce_column(const Inputs *in, const ReductionSizes *sizes, ulong result, ulong worker, ulong workers) {
-    ulong length = sizes->length, inner = sizes->inner, rows = quotient(inner, in->columns);
-    ulong outer = quotient(result, inner), start = outer * length * inner + (result - outer * inner);
+    ulong length = sizes->length, inner = sizes->inner, rows = fast_div(inner, in->columns);
+    ulong outer = fast_div(result, inner), start = outer * length * inner + (result - outer * inner);
     Position first = locate(in, start);
     Partial partial = init();
     ulong step = worker;
@@ -23,9 +23,9 @@ INLINE Partial reduce_column(const Inputs *in, const ReductionSizes *sizes, ulon
     for (; step + 7 * workers < length; step += 8 * workers) {
         R values[8];
         UNROLL for (uint k = 0; k < 8; k++) values[k] = load_across(in, start, first, step + k * workers, inner, rows);
-        partial = combine(partial, lift_four(FOUR(values[0], values[1], values[2], values[3]), step, workers));
+        partial = combine(partial, lift_four(MAKE_R4(values[0], values[1], values[2], values[3]), step, workers));
         partial = combine(partial,
-                          lift_four(FOUR(values[4], values[5], values[6], values[7]), step + 4 * workers, workers));
+                          lift_four(MAKE_R4(values[4], values[5], values[6], values[7]), step + 4 * workers, workers));
     }
 #pragma unroll 1
     for (; step < length; step += 2 * workers) {
@@ -43,14 +43,14 @@ INLINE Partial reduce_column(const Inputs *in, const ReductionSizes *sizes, ulon
 /* A work-group reduces one part of the axis for a band of results. `sizes.parallelism` of its work-items share each
  * result, and neighbouring work-items read neighbouring elements. */
 KERNEL NAME(global void *out, PARAMETERS(ReductionSizes, sizes), PARAMETERS(Inputs, in)) {
-    local Partial partials[GROUP];
-    RECEIVE(ReductionSizes, sizes);
-    RECEIVE(Inputs, in);
+    local Partial partials[GROUP_SIZE];
+    UNPACK_PARAMETERS(ReductionSizes, sizes);
+    UNPACK_PARAMETERS(Inputs, in);
     Target target = {out, sizes.writes_partials, sizes.length};
-    ulong band = quotient(GROUP_ID, sizes.parts), part = GROUP_ID - band * sizes.parts;
+    ulong band = fast_div(GROUP_ID, sizes.parts), part = GROUP_ID - band * sizes.parts;
     ulong first = band * sizes.band, end = min(first + sizes.band, sizes.results);
 #if IS_ACROSS
-    uint width = GROUP / sizes.parallelism, member = get_local_id(0) / width;
+    uint width = GROUP_SIZE / sizes.parallelism, member = get_local_id(0) / width;
     ulong result = first + (get_local_id(0) & (width - 1));
     Partial partial = init();
     if (result < end)
@@ -64,11 +64,11 @@ KERNEL NAME(global void *out, PARAMETERS(ReductionSizes, sizes), PARAMETERS(Inpu
 }
 
 KERNEL PASTE(NAME, _finish)(global void *out, global const Partial *parts, PARAMETERS(ReductionSizes, sizes)) {
-    local Partial partials[GROUP];
-    RECEIVE(ReductionSizes, sizes);
+    local Partial partials[GROUP_SIZE];
+    UNPACK_PARAMETERS(ReductionSizes, sizes);
     Target target = {out, false, sizes.length};
     uint member = get_local_id(0) & (sizes.parallelism - 1);
-    ulong result = quotient(get_global_id(0), sizes.parallelism);
+    ulong result = fast_div(get_global_id(0), sizes.parallelism);
     Partial partial = init();
     if (result < sizes.results)
         for (ulong part = member; part < sizes.parts; part += sizes.parallelism)

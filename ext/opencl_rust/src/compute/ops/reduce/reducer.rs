@@ -2,7 +2,7 @@
 //! defines the accumulator and its arithmetic. `reducers/common.cl` describes what a reducer defines.
 
 use crate::compute::codegen::{KernelKey, Template, template};
-use crate::compute::model::{DType, End, Kind, dtype};
+use crate::compute::model::{DType, Extremum, ReductionKind, dtype};
 use crate::compute::programs::Launcher;
 
 template!(COMMON = "reducers/common.cl"; names: &[
@@ -31,15 +31,15 @@ impl Operator {
     pub const PRODUCT: Self = Self { join: "((a) * (b))", identity: "1" };
 
     /// Returns the minimum or maximum for values of type `work`. NaN loses to any number.
-    pub fn extreme(end: End, work: DType) -> Self {
+    pub fn extreme(end: Extremum, work: DType) -> Self {
         let is_signed = dtype::is_signed(work);
         let (join, identity) = match end {
-            End::Least if work.is_float() => ("((b < a) | (a != a) ? b : a)", "NAN"),
-            End::Most if work.is_float() => ("((b > a) | (a != a) ? b : a)", "NAN"),
-            End::Least if is_signed => ("min(a, b)", "(1ul << (8 * sizeof(R) - 1)) - 1"),
-            End::Most if is_signed => ("max(a, b)", "1ul << (8 * sizeof(R) - 1)"),
-            End::Least => ("min(a, b)", "ULONG_MAX"),
-            End::Most => ("max(a, b)", "0"),
+            Extremum::Min if work.is_float() => ("((b < a) | (a != a) ? b : a)", "NAN"),
+            Extremum::Max if work.is_float() => ("((b > a) | (a != a) ? b : a)", "NAN"),
+            Extremum::Min if is_signed => ("min(a, b)", "(1ul << (8 * sizeof(R) - 1)) - 1"),
+            Extremum::Max if is_signed => ("max(a, b)", "1ul << (8 * sizeof(R) - 1)"),
+            Extremum::Min => ("min(a, b)", "ULONG_MAX"),
+            Extremum::Max => ("max(a, b)", "0"),
         };
         Self { join, identity }
     }
@@ -52,7 +52,7 @@ pub enum Reducer {
     CompensatedSum,
     IntegerMean,
     Product { is_widened: bool },
-    Index(End),
+    Index(Extremum),
     Spread,
     Ordered,
 }
@@ -83,8 +83,8 @@ impl Reducer {
 
     /// Adds the reducer's template and macros to `key`, for values of type `work` and results of type `out`.
     pub fn plug_into(self, key: &mut KernelKey, launcher: &Launcher, work: DType, out: DType) {
-        key.define("OUT", dtype::in_c(out));
-        key.define("PART", dtype::in_c(work.part()));
+        key.define("OUT", dtype::c_type(out));
+        key.define("PART", dtype::c_type(work.part()));
         let template: &'static Template = match self {
             Self::Plain(Operator { join, identity }) => {
                 key.define("JOIN(a, b)", join);
@@ -101,7 +101,7 @@ impl Reducer {
                 &PRODUCT
             }
             Self::Index(end) => {
-                key.define("BEATS", if end == End::Least { "<" } else { ">" });
+                key.define("BEATS", if end == Extremum::Min { "<" } else { ">" });
                 &INDEX
             }
             Self::Spread => &SPREAD,
@@ -111,7 +111,7 @@ impl Reducer {
     }
 }
 
-impl Kind {
+impl ReductionKind {
     /// Whether the reduction compares values, and so takes neither complex numbers nor an empty axis.
     pub fn needs_an_order(self) -> bool {
         matches!(self, Self::Extreme(_) | Self::Arg(_))
@@ -120,10 +120,10 @@ impl Kind {
     /// Returns the type of an array of results, each of which comes from `length` values.
     pub fn result_type(self, launcher: &Launcher, input_type: DType, length: usize) -> DType {
         match self {
-            Self::Sum | Self::Product => dtype::total(input_type),
+            Self::Sum | Self::Product => dtype::sum_type(input_type),
             Self::Mean => launcher.summary_type(input_type),
             Self::Extreme(_) | Self::WidenedSum | Self::Spread => input_type,
-            Self::Arg(_) => dtype::index(length),
+            Self::Arg(_) => dtype::index_type(length),
         }
     }
 
@@ -133,19 +133,19 @@ impl Kind {
             Self::Sum | Self::Product if !input_type.is_float() => DType::ULong,
             // The rounding error of every multiplication stays in a product.
             Self::Product => launcher.widest(input_type),
-            Self::Mean if !input_type.is_float() => dtype::total(input_type),
+            Self::Mean if !input_type.is_float() => dtype::sum_type(input_type),
             // In the CPU variant one work-item adds millions of values: too many even for a compensated float sum.
-            Self::Sum | Self::Mean if launcher.is_serial() => launcher.widest(input_type),
+            Self::Sum | Self::Mean if launcher.is_cpu_variant() => launcher.widest(input_type),
             // Rusticl loses the index if a byte lies beside it in a struct.
-            Self::Arg(_) => dtype::computed(input_type).max(DType::Int),
-            _ => dtype::computed(input_type),
+            Self::Arg(_) => dtype::compute_type(input_type).max(DType::Int),
+            _ => dtype::compute_type(input_type),
         }
     }
 
     /// Returns the reducer for values of `input_type`.
     pub fn reducer(self, launcher: &Launcher, input_type: DType) -> Reducer {
         let work = self.working_type(launcher, input_type);
-        let is_widened = work != dtype::computed(input_type);
+        let is_widened = work != dtype::compute_type(input_type);
         match self {
             Self::Mean if !input_type.is_float() => Reducer::IntegerMean,
             Self::Sum | Self::Mean if !is_widened && input_type.is_float() => {

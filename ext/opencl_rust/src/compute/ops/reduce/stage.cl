@@ -4,9 +4,9 @@
 INLINE void stage(ulong first, ulong end, local ulong *scratch, global void *out, ulong length, uint parallelism,
                   const Inputs *in) {
     Target target = {out, false, length};
-#if SERIAL
+#if IS_CPU_VARIANT
     reduce_rows(in, target, first, end, parallelism, 0, 1);
 #else
-    reduce_rows(in, target, first, end, min(parallelism, (uint)GROUP), 0, 1, (local Partial *)scratch);
+    reduce_rows(in, target, first, end, min(parallelism, (uint)GROUP_SIZE), 0, 1, (local Partial *)scratch);
 #endif
 }

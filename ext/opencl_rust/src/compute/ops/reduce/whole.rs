@@ -5,7 +5,7 @@ use crate::cl::base::Number;
 use crate::compute::arrays::{Dense, Engine, Term, flush, transfer};
 use crate::compute::error::Result;
 use crate::compute::model::reduction::ARGMAX;
-use crate::compute::model::{DType, End, Extent, Kind, Reduction, dtype, shape};
+use crate::compute::model::{DType, Extent, Extremum, Reduction, ReductionKind, dtype, shape};
 use crate::compute::ops::reduce::pass::{ReductionPass, ReductionTask};
 use std::cmp::Ordering;
 
@@ -30,20 +30,22 @@ pub fn reduce(
 ) -> Result<Option<Number>> {
     let input_type = values.dtype();
     let size = shape::size(values.shape());
-    if input_type.is_complex() || matches!(reduction.kind, Kind::Product | Kind::Spread) {
+    if input_type.is_complex()
+        || matches!(reduction.kind, ReductionKind::Product | ReductionKind::Spread)
+    {
         return finish_on_device(engine, reduction, values);
     }
     let partials = partials(engine, reduction, values)?;
     Ok(match reduction.kind {
-        Kind::Sum | Kind::WidenedSum if input_type.is_float() => {
+        ReductionKind::Sum | ReductionKind::WidenedSum if input_type.is_float() => {
             Some(Number::Float(float_total(&partials, 1)))
         }
-        Kind::Mean if input_type.is_float() || size == 0 => {
+        ReductionKind::Mean if input_type.is_float() || size == 0 => {
             Some(Number::Float(float_total(&partials, size)))
         }
-        Kind::Mean => Some(Number::Float(integer_mean(&partials, size))),
-        Kind::Extreme(end) => best(&partials, end).map(|best| best.value),
-        Kind::Arg(end) => best(&partials, end).map(|best| Number::Int(best.index as i128)),
+        ReductionKind::Mean => Some(Number::Float(integer_mean(&partials, size))),
+        ReductionKind::Extreme(end) => best(&partials, end).map(|best| best.value),
+        ReductionKind::Arg(end) => best(&partials, end).map(|best| Number::Int(best.index as i128)),
         _ => Some(integer_total(&partials, input_type)),
     })
 }
@@ -59,7 +61,7 @@ fn finish_on_device(
     let out = Dense::new(
         engine,
         &[1],
-        if input_type.is_float() { work } else { dtype::total(input_type) },
+        if input_type.is_float() { work } else { dtype::sum_type(input_type) },
     )?;
     let extent = Extent { outer: 1, length: shape::size(values.shape()), inner: 1 };
     let lowered = flush::reading(engine, &values)?;
@@ -72,7 +74,7 @@ fn finish_on_device(
 
 /// Returns the first flat index at which `mask` is set. It waits.
 pub fn first_true(engine: &Engine, mask: Term) -> Result<Option<usize>> {
-    let best = best(&partials(engine, &ARGMAX, mask)?, End::Most);
+    let best = best(&partials(engine, &ARGMAX, mask)?, Extremum::Max);
     Ok(best.filter(|best| best.value != Number::Int(0)).map(|best| best.index))
 }
 
@@ -81,7 +83,7 @@ fn partials(engine: &Engine, reduction: &'static Reduction, values: Term) -> Res
     let length = shape::size(values.shape());
     let input_type = values.dtype();
     // The kernel is built even for no elements, so that mistakes in a user's expression are reported.
-    let out = dtype::computed(reduction.kind.result_type(engine, input_type, length));
+    let out = dtype::compute_type(reduction.kind.result_type(engine, input_type, length));
     let task =
         ReductionTask { reduction, extent: Extent { outer: 1, length, inner: 1 }, input_type, out };
     let lowered = flush::reading(engine, &values)?;
@@ -154,7 +156,7 @@ fn integer_mean(partials: &[Partial], size: usize) -> f64 {
 }
 
 /// Returns the extreme among the partials, at its lowest index. If all values are NaN, that is NaN at index 0.
-fn best(partials: &[Partial], end: End) -> Option<IndexedExtreme> {
+fn best(partials: &[Partial], end: Extremum) -> Option<IndexedExtreme> {
     let placed = |&[value, index, _]: &Partial| {
         Some(IndexedExtreme { value, index: i64::try_from(bits(index)).ok()? as usize })
     };
@@ -166,11 +168,11 @@ fn best(partials: &[Partial], end: End) -> Option<IndexedExtreme> {
 }
 
 /// Whether `number` is further towards `end` than `best`. NaN beats no number, and loses to any.
-fn beats(number: Number, best: Number, end: End) -> bool {
+fn beats(number: Number, best: Number, end: Extremum) -> bool {
     let order = match (number, best) {
         (Number::Int(one), Number::Int(other)) => Some(one.cmp(&other)),
         _ => number.to_f64().partial_cmp(&best.to_f64()),
     };
-    let wanted = if end == End::Least { Ordering::Less } else { Ordering::Greater };
+    let wanted = if end == Extremum::Min { Ordering::Less } else { Ordering::Greater };
     order.map_or(best.to_f64().is_nan(), |order| order == wanted)
 }

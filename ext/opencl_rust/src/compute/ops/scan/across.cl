@@ -8,7 +8,7 @@
  * total that was added in another order, and may be slightly smaller. So a sum is capped at that start, unless the
  * rest of its part lowers it. */
 
-#define WIDTH (SERIAL ? 64 : 1)
+#define WIDTH (IS_CPU_VARIANT ? 64 : 1)
 
 typedef struct {
     /* With `is_of_totals` the input is the partials in `source`, and `out` receives partials too. */
@@ -21,10 +21,10 @@ typedef struct {
 /* Walks one part of up to WIDTH lanes. The last pass writes the running totals, and the first only the part's total. */
 INLINE void walk_part(const Inputs *in, const Walk *walk, Buffers buffers, ulong item, bool is_last,
                       bool is_of_totals) {
-    ulong blocks = quotient_up(walk->inner, WIDTH), segment = quotient(item, blocks);
+    ulong blocks = ceil_div(walk->inner, WIDTH), segment = fast_div(item, blocks);
     ulong left = (item - segment * blocks) * WIDTH, slot = segment * walk->inner + left;
-    ulong outer = quotient(segment, walk->parts), part = segment - outer * walk->parts;
-    uint width = SERIAL ? min((ulong)WIDTH, walk->inner - left) : 1;
+    ulong outer = fast_div(segment, walk->parts), part = segment - outer * walk->parts;
+    uint width = IS_CPU_VARIANT ? min((ulong)WIDTH, walk->inner - left) : 1;
     Partial running[WIDTH], base[WIDTH];
 #if IS_MONOTONIC
     R total[WIDTH], next[WIDTH];
@@ -37,7 +37,7 @@ INLINE void walk_part(const Inputs *in, const Walk *walk, Buffers buffers, ulong
         next[k] = is_last && walk->parts > 1 ? buffers.ends[slot + k].value : INFINITY;
 #endif
     }
-#if !SERIAL
+#if !IS_CPU_VARIANT
 #pragma unroll 4
 #endif
     for (ulong step = part * walk->part_length; step < min((part + 1) * walk->part_length, walk->length); step++) {
@@ -57,16 +57,16 @@ INLINE void walk_part(const Inputs *in, const Walk *walk, Buffers buffers, ulong
         for (uint k = 0; k < width; k++) buffers.totals[slot + k] = running[k];
 }
 
-#define DEFINE_PASS(name, is_last)                                                                              \
-    KERNEL name(global const Partial *source, global void *restrict out, global Partial *totals,                \
-                global const Partial *ends, PARAMETERS(Walk, walk), PARAMETERS(Inputs, in)) {                   \
-        RECEIVE(Walk, walk);                                                                                    \
-        RECEIVE(Inputs, in);                                                                                    \
-        Buffers buffers = {source, out, totals, ends};                                                          \
-        EACH(item, walk.outer * walk.parts * quotient_up(walk.inner, WIDTH)) {                                  \
-            if (walk.is_of_totals) walk_part(&in, &walk, buffers, item, is_last, true);                         \
-            else walk_part(&in, &walk, buffers, item, is_last, false);                                          \
-        }                                                                                                       \
+#define DEFINE_PASS(name, is_last)                                                               \
+    KERNEL name(global const Partial *source, global void *restrict out, global Partial *totals, \
+                global const Partial *ends, PARAMETERS(Walk, walk), PARAMETERS(Inputs, in)) {    \
+        UNPACK_PARAMETERS(Walk, walk);                                                           \
+        UNPACK_PARAMETERS(Inputs, in);                                                           \
+        Buffers buffers = {source, out, totals, ends};                                           \
+        FOR_EACH_INDEX(item, walk.outer * walk.parts * ceil_div(walk.inner, WIDTH)) {            \
+            if (walk.is_of_totals) walk_part(&in, &walk, buffers, item, is_last, true);          \
+            else walk_part(&in, &walk, buffers, item, is_last, false);                           \
+        }                                                                                        \
     }
 
 DEFINE_PASS(PASTE(NAME, _totals), false)

@@ -6,7 +6,7 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Arg, Args, Compiled, Lowered};
+use crate::compute::programs::{Compiled, LaunchArg, LaunchArgs, Lowered};
 use std::rc::Rc;
 
 parameters!(
@@ -44,11 +44,12 @@ impl AcrossScan<'_> {
         let grid = self.compiled.grid;
         let Extent { outer, length, inner } = extent;
         let size = extent.lanes() * length;
-        let walkers = outer * inner.div_ceil(if grid.is_serial() { CPU_WIDTH } else { 1 });
+        let walkers = outer * inner.div_ceil(if grid.is_cpu_variant() { CPU_WIDTH } else { 1 });
         let wanted_parts = (grid.groups_to_fill(size) * grid.group / walkers).max(1);
         let part_length = length.div_ceil(wanted_parts).clamp(MIN_STEPS, MAX_STEPS);
         let parts = length.div_ceil(part_length);
-        let groups = grid.groups_to_cover(if grid.is_serial() { size } else { walkers * parts });
+        let groups =
+            grid.groups_to_cover(if grid.is_cpu_variant() { size } else { walkers * parts });
         (
             Walk { outer, length, inner, parts, part_length, is_of_totals: is_of_totals.into() },
             groups,
@@ -61,7 +62,7 @@ impl AcrossScan<'_> {
         let (walk, groups) = self.walk(extent, false);
         let totals = Dense::new(self.engine, &[extent.lanes() * walk.parts], dtype)?;
         // That pass uses only the third of the four buffers.
-        let mut args = Args::from_elem(totals.arg(), 4);
+        let mut args = LaunchArgs::from_elem(totals.arg(), 4);
         walk.bind(&mut args);
         self.lowered.bind(&mut args);
         self.engine.run(&self.compiled, "_totals", groups, &args)?;
@@ -70,13 +71,13 @@ impl AcrossScan<'_> {
 
     /// Scans the input values into `out`. With a `source`, it scans the partials in that buffer instead: this is how it
     /// recurses on the totals of the parts.
-    pub fn run(&self, extent: Extent, source: Option<Arg>, out: Arg) -> Result<()> {
+    pub fn run(&self, extent: Extent, source: Option<LaunchArg>, out: LaunchArg) -> Result<()> {
         let (walk @ Walk { parts, .. }, groups) = self.walk(extent, source.is_some());
         let count = if parts > 1 { extent.lanes() * parts } else { 1 };
         let partials = || self.engine.scratch(&[count, self.partial_bytes], DType::UChar);
         let (totals, ends) = (partials()?, partials()?);
         let mut args =
-            Args::from_iter([source.unwrap_or(ends.arg()), out, totals.arg(), ends.arg()]);
+            LaunchArgs::from_iter([source.unwrap_or(ends.arg()), out, totals.arg(), ends.arg()]);
         walk.bind(&mut args);
         self.lowered.bind(&mut args);
         if parts > 1 {

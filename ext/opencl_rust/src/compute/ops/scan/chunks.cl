@@ -17,9 +17,9 @@ typedef struct {
 
 /* Returns the chunk of the work-item with the local `id`. */
 INLINE Chunk find_chunk(const RowChunks *rows, uint id) {
-    ulong band = quotient(get_group_id(0), rows->chunks), part = get_group_id(0) - band * rows->chunks;
+    ulong band = fast_div(get_group_id(0), rows->chunks), part = get_group_id(0) - band * rows->chunks;
     uint bits = 31 - clz(rows->subgroup_size);
-    ulong row = band * (GROUP >> bits) + (id >> bits), skipped = part * rows->chunk_size;
+    ulong row = band * (GROUP_SIZE >> bits) + (id >> bits), skipped = part * rows->chunk_size;
     return (Chunk){row, part, row * rows->length + skipped, min(rows->chunk_size, rows->length - skipped),
                    row < rows->count};
 }

@@ -4,10 +4,10 @@
 use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Dense, Engine, Term};
 use crate::compute::codegen::tokens::renamed;
-use crate::compute::codegen::user_code::{UserCode, Written};
+use crate::compute::codegen::user_code::{GeneratedCode, UserCode};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, dtype, shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::operand::{convert, converted};
 use crate::compute::ops::reduce::reducer::Reducer;
 use crate::compute::ops::reduce::{Axes, Reduced};
@@ -27,11 +27,11 @@ impl UserOperator {
     /// result.
     pub fn new(code: UserCode, identity: Number, element_type: DType) -> Result<Self> {
         dtype::must_be_real("an operator", element_type)?;
-        let work = dtype::computed(element_type).max(DType::Int);
-        let kind = if element_type == DType::Bool { "bool" } else { dtype::in_c(element_type) };
+        let work = dtype::compute_type(element_type).max(DType::Int);
+        let kind = if element_type == DType::Bool { "bool" } else { dtype::c_type(element_type) };
         let uses_doubles =
             element_type == DType::Double || code.named_types().contains(&DType::Double);
-        let Written { definitions, expression } =
+        let GeneratedCode { definitions, expression } =
             code.write(&[("a", kind), ("b", kind)], kind, uses_doubles);
         let mut bytes = [0; 16];
         dtype::encode(element_type, identity, &mut bytes)?;
@@ -42,7 +42,7 @@ impl UserOperator {
             "{}static {wide} opencl_rust_identity(void) {{ return as_{wide}(({}){bits}ul); }}\n\
              static {wide} opencl_rust_join({kind} {a}, {kind} {b}) {{ return ({kind})(\n#line 1 \"operator\"\n{expression}); }}\n",
             definitions.concat(),
-            dtype::bits_in_c(work),
+            dtype::c_bits_type(work),
         );
         Ok(Self { text, identity, work })
     }
@@ -77,10 +77,12 @@ impl UserOperator {
 
     /// Reduces along `axes`. Several axes are traversed in row-major order.
     pub fn reduce(&self, array: &Array, axes: &Axes) -> Result<Reduced> {
-        let listed = axes.of(array.rank());
+        let listed = axes.resolve(array.rank());
         let shape = axes.result_shape(array.shape());
         let totals = match array.size() {
-            0 => makers::full(&array.engine, &[shape::size(&shape)], self.identity, array.dtype())?,
+            0 => {
+                creation::full(&array.engine, &[shape::size(&shape)], self.identity, array.dtype())?
+            }
             _ => self.totals(array, &listed)?.cast(array.dtype())?,
         };
         Ok(if shape.is_empty() {

@@ -18,7 +18,7 @@ pub mod select;
 
 use crate::compute::arrays::{Array, Dense, Engine};
 use crate::compute::error::Result;
-use crate::compute::model::{DType, End, Extent, dtype};
+use crate::compute::model::{DType, Extent, Extremum, dtype};
 use crate::compute::ops::operand::{convert, converted};
 use crate::compute::ops::reduce::reducer::{Operator, Reducer};
 use scanner::Scanner;
@@ -30,14 +30,14 @@ const FLOAT_MIN: Operator = Operator { join: "((a < b) | (a != a) ? a : b)", ide
 
 /// The operator of a built-in scan.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Running {
+pub enum ScanKind {
     Sum,
     Product,
     Max,
     Min,
 }
 
-impl Running {
+impl ScanKind {
     pub const ALL: [Self; 4] = [Self::Sum, Self::Product, Self::Max, Self::Min];
 
     /// Returns the name of the Ruby method.
@@ -62,8 +62,8 @@ impl Running {
             Self::Sum => Operator::SUM,
             Self::Max if work.is_float() => FLOAT_MAX,
             Self::Min if work.is_float() => FLOAT_MIN,
-            Self::Max => Operator::extreme(End::Most, work),
-            Self::Min => Operator::extreme(End::Least, work),
+            Self::Max => Operator::extreme(Extremum::Max, work),
+            Self::Min => Operator::extreme(Extremum::Min, work),
         })
     }
 
@@ -71,10 +71,10 @@ impl Running {
     fn working_type(self, engine: &Engine, input_type: DType) -> DType {
         match self {
             // Rusticl loses bytes in structs.
-            Self::Max | Self::Min => dtype::computed(input_type).max(DType::Int),
+            Self::Max | Self::Min => dtype::compute_type(input_type).max(DType::Int),
             _ if !input_type.is_float() => DType::ULong,
             // In the CPU variant one work-item adds a whole chunk, and a single-precision sum would soon stop growing.
-            Self::Sum if !engine.is_serial() => dtype::computed(input_type),
+            Self::Sum if !engine.is_cpu_variant() => dtype::compute_type(input_type),
             _ => engine.widest(input_type),
         }
     }
@@ -82,22 +82,25 @@ impl Running {
 
 /// Returns the inclusive scan along `axis`, or without an axis, through all elements in row-major order. A running
 /// minimum or maximum keeps the array's type, and the others have the type of a sum.
-pub fn accumulate(array: &Array, kind: Running, axis: Option<usize>) -> Result<Array> {
+pub fn accumulate(array: &Array, kind: ScanKind, axis: Option<usize>) -> Result<Array> {
     let engine = &array.engine;
     if kind.is_extreme() {
         dtype::must_be_real(kind.name(), array.dtype())?;
     }
-    let result = if kind.is_extreme() { array.dtype() } else { dtype::total(array.dtype()) };
+    let result = if kind.is_extreme() { array.dtype() } else { dtype::sum_type(array.dtype()) };
     let shape = array.shape();
     let work = kind.working_type(engine, array.dtype());
     if array.size() == 0 {
         return Ok(Array::new(engine, Dense::new(engine, shape, result)?));
     }
     let extent = Extent::along(shape, axis.map_or(0..shape.len(), |axis| axis..axis + 1));
-    let out =
-        Dense::new(engine, shape, if work.is_complex() { work } else { dtype::computed(result) })?;
+    let out = Dense::new(
+        engine,
+        shape,
+        if work.is_complex() { work } else { dtype::compute_type(result) },
+    )?;
     let values = convert(engine, array.term()?, work)?;
-    let is_monotonic = kind == Running::Sum && work.is_float() && !work.is_complex();
+    let is_monotonic = kind == ScanKind::Sum && work.is_float() && !work.is_complex();
     let scanner = Scanner {
         engine,
         name: kind.name(),

@@ -32,19 +32,19 @@ INLINE void scan_tile(Tile *tile, const Inputs *in, const Chunk *chunk, ulong do
     load_items(in, chunk->first + done, items_left(chunk, done), tile->items);
     UNROLL for (uint k = 1; k < ITEMS; k++) tile->items[k] = combine(tile->items[k - 1], tile->items[k]);
     tile->before = init(), tile->total = tile->items[ITEMS - 1];
-#if !SERIAL
+#if !IS_CPU_VARIANT
     uint step = 1, side = 0;
 #if HAS_WARPS
     for (; step < min(subgroup_size, 32u); step *= 2)
         join_blocks(tile, from_work_item(tile->total, id ^ step), id & step);
     if (subgroup_size <= 32) return;
 #endif
-    SYNC;
+    LOCAL_BARRIER;
     do {
         scratch[side + id] = tile->total;
-        SYNC;
-        join_blocks(tile, scratch[side + (id ^ step) % GROUP], id & step);
-        side ^= GROUP;
+        LOCAL_BARRIER;
+        join_blocks(tile, scratch[side + (id ^ step) % GROUP_SIZE], id & step);
+        side ^= GROUP_SIZE;
     } while ((step *= 2) < subgroup_size);
 #endif
 }
@@ -53,16 +53,16 @@ INLINE void scan_tile(Tile *tile, const Inputs *in, const Chunk *chunk, ulong do
 INLINE Partial total_before(global const Partial *totals, ulong count, local Partial *scratch) {
     uint id = get_local_id(0);
     Partial base = init();
-    for (ulong earlier = 0; earlier < count; earlier += GROUP) {
-        SYNC;
+    for (ulong earlier = 0; earlier < count; earlier += GROUP_SIZE) {
+        LOCAL_BARRIER;
         scratch[id] = earlier + id < count ? totals[earlier + id] : init();
-        SYNC;
+        LOCAL_BARRIER;
         if (id == 0)
-            for (uint k = 0; k < GROUP; k++) base = combine(base, scratch[k]);
+            for (uint k = 0; k < GROUP_SIZE; k++) base = combine(base, scratch[k]);
     }
-    if (id == 0) scratch[GROUP] = base;
-    SYNC;
-    return scratch[GROUP];
+    if (id == 0) scratch[GROUP_SIZE] = base;
+    LOCAL_BARRIER;
+    return scratch[GROUP_SIZE];
 }
 
 INLINE void store_items(global OUT *restrict out, ulong start, uint count, const OUT *results) {
@@ -85,10 +85,10 @@ INLINE void store_staged(global OUT *restrict out, const RowChunks *rows, ulong 
                          local OUT *staged) {
     uint id = get_local_id(0), bits = 31 - clz(rows->subgroup_size * ITEMS);
     Chunk first = find_chunk(rows, 0);
-    SYNC;
+    LOCAL_BARRIER;
     UNROLL for (uint k = 0; k < ITEMS; k++) staged[id * (ITEMS + 1) + k] = results[k];
-    SYNC;
-    UNROLL for (uint k = 0, slot = id; k < ITEMS; k++, slot += GROUP) {
+    LOCAL_BARRIER;
+    UNROLL for (uint k = 0, slot = id; k < ITEMS; k++, slot += GROUP_SIZE) {
         ulong row = slot >> bits, column = done + (slot & ((1u << bits) - 1));
         if (first.row + row < rows->count && column < first.size)
             out[first.first + row * rows->length + column] = staged[slot + slot / ITEMS];
@@ -98,14 +98,14 @@ INLINE void store_staged(global OUT *restrict out, const RowChunks *rows, ulong 
 
 /* The first pass: writes the total of each chunk. */
 KERNEL PASTE(NAME, _totals)(global Partial *totals, PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
-    local Partial scratch[2 * GROUP];
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
+    local Partial scratch[2 * GROUP_SIZE];
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
     Chunk chunk = find_chunk(&rows, get_local_id(0));
     Partial carry = init();
-    for (ulong done = 0; done < chunk.size; done += GROUP * ITEMS) {
+    for (ulong done = 0; done < chunk.size; done += GROUP_SIZE * ITEMS) {
         Tile tile;
-        scan_tile(&tile, &in, &chunk, done, GROUP, scratch);
+        scan_tile(&tile, &in, &chunk, done, GROUP_SIZE, scratch);
         carry = combine(carry, tile.total);
     }
     if (get_local_id(0) == 0) totals[get_group_id(0)] = carry;
@@ -114,13 +114,13 @@ KERNEL PASTE(NAME, _totals)(global Partial *totals, PARAMETERS(RowChunks, rows),
 /* The second pass: scans each chunk, starting from the totals of the row's earlier chunks. */
 KERNEL NAME(global OUT *restrict out, global const Partial *totals, PARAMETERS(RowChunks, rows),
             PARAMETERS(Inputs, in)) {
-    local Partial scratch[2 * GROUP];
+    local Partial scratch[2 * GROUP_SIZE];
 #if IS_STAGED
-    local OUT staged[(ITEMS + 1) * GROUP];
+    local OUT staged[(ITEMS + 1) * GROUP_SIZE];
 #endif
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
-    uint subgroup_size = SERIAL ? 1 : rows.subgroup_size;
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
+    uint subgroup_size = IS_CPU_VARIANT ? 1 : rows.subgroup_size;
     Chunk chunk = find_chunk(&rows, get_local_id(0));
     Partial base = total_before(totals + (get_group_id(0) - chunk.part), chunk.part, scratch), carry = init();
     for (ulong done = 0; done < chunk.size; done += subgroup_size * ITEMS) {

@@ -6,7 +6,7 @@ use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent};
 use crate::compute::ops::reduce::reducer::WARP;
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Arg, Args, Compiled, Lowered};
+use crate::compute::programs::{Compiled, LaunchArg, LaunchArgs, Lowered};
 use std::rc::Rc;
 
 parameters!(
@@ -82,12 +82,12 @@ impl<'a> RowScan<'a> {
     }
 
     /// Runs the second pass. `first_args` are the kernel's arguments before the totals.
-    pub fn finish(&self, first_args: impl IntoIterator<Item = Arg>) -> Result<()> {
+    pub fn finish(&self, first_args: impl IntoIterator<Item = LaunchArg>) -> Result<()> {
         self.run("", first_args)
     }
 
-    fn run(&self, suffix: &str, first_args: impl IntoIterator<Item = Arg>) -> Result<()> {
-        let mut args = Args::from_iter(first_args);
+    fn run(&self, suffix: &str, first_args: impl IntoIterator<Item = LaunchArg>) -> Result<()> {
+        let mut args = LaunchArgs::from_iter(first_args);
         args.push(self.totals.arg());
         self.rows.bind(&mut args);
         self.lowered.bind(&mut args);

@@ -67,9 +67,9 @@ impl Scanner<'_> {
         let lowered = flush::reading(engine, values)?;
         let mut key = KernelKey::new(template, self.name, Some(lowered.body()));
         self.reducer.plug_into(&mut key, engine, values.dtype(), out);
-        key.users_text = self.users_text.into();
+        key.user_code = self.users_text.into();
         key.define_flag("IS_MONOTONIC", self.is_monotonic);
-        key.define_flag("IS_STAGED", !engine.is_serial() && out.size() == 8);
+        key.define_flag("IS_STAGED", !engine.is_cpu_variant() && out.size() == 8);
         Ok((lowered, engine.compiler.compile(key)?))
     }
 }

@@ -30,8 +30,8 @@ pub fn select(array: &Array, mask: &Array) -> Result<Array> {
 }
 
 /// Returns the flat indices where `mask` is not zero, like NumPy's `flatnonzero`.
-pub fn places(mask: &Array) -> Result<Array> {
-    mask.engine.retrying(|| compact(mask, None, dtype::index(mask.size())))
+pub fn nonzero_indices(mask: &Array) -> Result<Array> {
+    mask.engine.retrying(|| compact(mask, None, dtype::index_type(mask.size())))
 }
 
 /// Returns the elements of `source` where `mask` is set, or without a source, their indices. The result has `dtype`.
@@ -40,13 +40,13 @@ fn compact(mask: &Array, source: Option<&Dense>, dtype: DType) -> Result<Array> 
     if mask.size() == 0 {
         return Ok(Array::new(engine, Dense::new(engine, &[0], dtype)?));
     }
-    let counter = dtype::wrapping(dtype::index(mask.size()));
+    let counter = dtype::wrapping_type(dtype::index_type(mask.size()));
     let flags = nonzero(engine, mask.term()?, counter)?;
     let lowered = flush::reading(engine, &flags)?;
     let purpose = if source.is_some() { "select" } else { "where" };
     let mut key = KernelKey::new(&SELECT, purpose, Some(lowered.body()));
     Reducer::Plain(Operator::SUM).plug_into(&mut key, engine, counter, counter);
-    key.define("BITS", dtype::bits_in_c(dtype));
+    key.define("BITS", dtype::c_bits_type(dtype));
     key.define("SELECT(index)", if source.is_some() { "source[offset + index]" } else { "index" });
     let extent = Extent { outer: 1, length: mask.size(), inner: 1 };
     let scan = RowScan::new(engine, lowered, engine.compiler.compile(key)?, extent, (1, counter))?;

@@ -7,13 +7,13 @@
 #define BLOCK 256
 
 KERNEL PASTE(NAME, _totals)(global R *totals, PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
     Chunk chunk = find_chunk(&rows, 0);
     R flags[BLOCK], total = 0;
     for (ulong done = 0; done < chunk.size; done += BLOCK) {
         uint count = min(chunk.size - done, (ulong)BLOCK);
-        load_run(&in, chunk.first + done, count, flags);
+        load_elements(&in, chunk.first + done, count, flags);
         total += lift_block(flags, count, 0).value;
     }
     totals[get_group_id(0)] = total;
@@ -21,8 +21,8 @@ KERNEL PASTE(NAME, _totals)(global R *totals, PARAMETERS(RowChunks, rows), PARAM
 
 KERNEL NAME(global BITS *restrict out, ulong capacity, global const BITS *source, ulong offset, global const R *totals,
             PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
     Chunk chunk = find_chunk(&rows, 0);
     ulong written = 0;
     for (ulong earlier = 0; earlier < chunk.part; earlier++) written += totals[earlier];
@@ -30,7 +30,7 @@ KERNEL NAME(global BITS *restrict out, ulong capacity, global const BITS *source
     uint chosen[BLOCK];
     for (ulong done = 0; done < chunk.size; done += BLOCK) {
         uint count = min(chunk.size - done, (ulong)BLOCK), kept = 0;
-        load_run(&in, chunk.first + done, count, flags);
+        load_elements(&in, chunk.first + done, count, flags);
         /* A branch on each flag would be mispredicted half the time. */
         for (uint k = 0; k < count; k++) chosen[kept] = k, kept += flags[k];
         kept = min((ulong)kept, sub_sat(capacity, written));

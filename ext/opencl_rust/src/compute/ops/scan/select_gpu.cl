@@ -4,9 +4,9 @@
  * flags. It writes no more than `capacity` elements, since another queue may have set more flags after they were
  * counted. */
 
-DEFINE_GROUP_SCAN(group_scan, R, PLUS, 0)
+DEFINE_GROUP_EXCLUSIVE_SCAN(group_scan, R, PLUS, 0)
 
-#define TILE (GROUP * ITEMS)
+#define TILE (GROUP_SIZE * ITEMS)
 
 /* Loads the work-item's flags of the tile that begins `done` elements into the chunk, and returns how many are set. */
 INLINE R load_flags(const Inputs *in, const Chunk *chunk, ulong done, Partial *flags) {
@@ -18,9 +18,9 @@ INLINE R load_flags(const Inputs *in, const Chunk *chunk, ulong done, Partial *f
 }
 
 KERNEL PASTE(NAME, _totals)(global R *totals, PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
-    local R scratch[2 * GROUP];
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
+    local R scratch[2 * GROUP_SIZE];
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
     Chunk chunk = find_chunk(&rows, 0);
     Partial flags[ITEMS];
     R count = 0;
@@ -31,14 +31,14 @@ KERNEL PASTE(NAME, _totals)(global R *totals, PARAMETERS(RowChunks, rows), PARAM
 
 KERNEL NAME(global BITS *restrict out, ulong capacity, global const BITS *source, ulong offset, global const R *totals,
             PARAMETERS(RowChunks, rows), PARAMETERS(Inputs, in)) {
-    local R scratch[2 * GROUP];
+    local R scratch[2 * GROUP_SIZE];
     local ushort chosen[TILE];
-    RECEIVE(RowChunks, rows);
-    RECEIVE(Inputs, in);
+    UNPACK_PARAMETERS(RowChunks, rows);
+    UNPACK_PARAMETERS(Inputs, in);
     Chunk chunk = find_chunk(&rows, 0);
     uint id = get_local_id(0);
     R written = 0;
-    for (ulong earlier = id; earlier < chunk.part; earlier += GROUP) written += totals[earlier];
+    for (ulong earlier = id; earlier < chunk.part; earlier += GROUP_SIZE) written += totals[earlier];
     group_scan(written, scratch, &written);
     for (ulong done = 0; done < chunk.size; done += TILE) {
         Partial flags[ITEMS];
@@ -47,9 +47,9 @@ KERNEL NAME(global BITS *restrict out, ulong capacity, global const BITS *source
          * elements. */
         UNROLL for (uint k = 0; k < ITEMS; k++)
             if (flags[k].value) chosen[before++] = id * ITEMS + k;
-        SYNC;
+        LOCAL_BARRIER;
 #pragma unroll 4
-        for (uint k = id, kept = min((ulong)count, sub_sat(capacity, (ulong)written)); k < kept; k += GROUP)
+        for (uint k = id, kept = min((ulong)count, sub_sat(capacity, (ulong)written)); k < kept; k += GROUP_SIZE)
             out[written + k] = SELECT(chunk.first + done + chosen[k]);
         written += count;
     }

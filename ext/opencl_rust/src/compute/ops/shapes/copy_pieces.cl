@@ -25,7 +25,7 @@
  * apart. */
 INLINE void copy_elements(global BITS *restrict out, ulong pitch, global const BITS *restrict source, ulong width,
                           ulong first, ulong end) {
-#if SERIAL
+#if IS_CPU_VARIANT
     if (width == 1) {
         for (ulong index = first; index < end; index++) out[index * pitch] = source[index];
         return;
@@ -37,26 +37,26 @@ INLINE void copy_elements(global BITS *restrict out, ulong pitch, global const B
     }
 #else
 #pragma unroll 4
-    for (ulong index = first + get_local_id(0); index < end; index += GROUP) {
-        ulong row = quotient(index, width);
+    for (ulong index = first + get_local_id(0); index < end; index += GROUP_SIZE) {
+        ulong row = fast_div(index, width);
         out[row * pitch + (index - row * width)] = source[index];
     }
 #endif
 }
 
 KERNEL NAME(global BITS *out, PARAMETERS(Joining, joining) EACH_SLOT(DECLARE_PLACEMENT) EACH_SLOT(DECLARE_BUFFER)) {
-    RECEIVE(Joining, joining);
-#if SERIAL
-    EACH(tile, joining.chunks * joining.pieces)
+    UNPACK_PARAMETERS(Joining, joining);
+#if IS_CPU_VARIANT
+    FOR_EACH_INDEX(tile, joining.chunks * joining.pieces)
 #else
     for (ulong tile = get_group_id(0); tile < joining.chunks * joining.pieces; tile += get_num_groups(0))
 #endif
     {
-        ulong chunk = quotient(tile, joining.pieces);
+        ulong chunk = fast_div(tile, joining.pieces);
         global const BITS *source = buffer00;
         ulong2 placement = placement00;
         switch ((uint)(tile - chunk * joining.pieces)) { EACH_SLOT(CHOOSE) }
-        ulong width = (uint)placement.y, size = joining.rows * width, chunk_size = quotient_up(size, joining.chunks);
+        ulong width = (uint)placement.y, size = joining.rows * width, chunk_size = ceil_div(size, joining.chunks);
         copy_elements(out + joining.first_column + (placement.y >> 32), joining.pitch, source + placement.x, width,
                       min(chunk * chunk_size, size), min((chunk + 1) * chunk_size, size));
     }

@@ -5,7 +5,7 @@ use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::{DType, Extent, dtype};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Arg, Args};
+use crate::compute::programs::{LaunchArg, LaunchArgs};
 use crate::tables::constants::CL_DEVICE_MAX_PARAMETER_SIZE;
 
 parameters!(
@@ -49,13 +49,14 @@ fn word(dtype: DType, pieces: &[DensePiece], pitch: usize) -> (&'static str, usi
     let all = counts.fold(pitch, |all, count| all | count);
     let mut wider = WORDS.into_iter().map(|(name, bytes)| (name, bytes / dtype.size()));
     let fitting = wider.find(|(_, count)| *count > 1 && all.is_multiple_of(*count));
-    fitting.unwrap_or((dtype::bits_in_c(dtype), 1))
+    fitting.unwrap_or((dtype::c_bits_type(dtype), 1))
 }
 
 /// Copies the `pieces`, which are in the order of their columns, into `out`. They lie side by side along the middle
 /// axis of `extent`.
 pub fn copy(engine: &Engine, mut pieces: &[DensePiece], out: &Dense, extent: Extent) -> Result<()> {
-    let max_argument_bytes = engine.queue.device.fact::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE);
+    let max_argument_bytes =
+        engine.queue.device.query_or_zero::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE);
     let max_slots =
         SLOTS.into_iter().rfind(|slots| 24 * slots + 64 <= max_argument_bytes).unwrap_or(SLOTS[0]);
     let slots =
@@ -70,10 +71,10 @@ pub fn copy(engine: &Engine, mut pieces: &[DensePiece], out: &Dense, extent: Ext
         let (batch, remaining) =
             pieces.split_at(pieces.iter().take(slots).take_while(is_near).count());
         let largest = batch.iter().map(|piece| piece.source.size() / per_word).fold(1, usize::max);
-        let chunk = if engine.is_serial() { CPU_CHUNK } else { GPU_CHUNK };
+        let chunk = if engine.is_cpu_variant() { CPU_CHUNK } else { GPU_CHUNK };
         let (rows, chunks) = (extent.outer, largest.div_ceil(chunk));
         let [pitch, first_column] = [pitch, first.column].map(|count| count / per_word);
-        let mut args = Args::from_iter([out.arg()]);
+        let mut args = LaunchArgs::from_iter([out.arg()]);
         Joining { rows, pitch, first_column, pieces: batch.len(), chunks }.bind(&mut args);
         // The unused slots get the first piece again, and are never read.
         let in_slots = || batch.iter().chain(std::iter::repeat(first)).take(slots);
@@ -81,13 +82,14 @@ pub fn copy(engine: &Engine, mut pieces: &[DensePiece], out: &Dense, extent: Ext
             let [offset, column, width] = [source.offset(), column - first.column, *width]
                 .map(|count| (count / per_word) as u64);
             let placement = [offset, column << 32 | width];
-            Arg::Bytes { bytes: zerocopy::transmute!(placement), size: 16 }
+            LaunchArg::Bytes { bytes: zerocopy::transmute!(placement), size: 16 }
         }));
         args.extend(in_slots().map(|piece| piece.source.arg()));
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;
             let grid = compiled.grid;
-            let items = batch.len() * if grid.is_serial() { largest } else { chunks * grid.group };
+            let items =
+                batch.len() * if grid.is_cpu_variant() { largest } else { chunks * grid.group };
             engine.run(&compiled, "", grid.groups_to_cover(items), &args)
         })?;
         pieces = remaining;

@@ -4,14 +4,14 @@
 //! the pieces are copied into a new array: small or narrow pieces by one shared launch, and each of the others by a
 //! map.
 
-use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, entries, map};
+use crate::compute::arrays::{Array, Dense, Elements, Engine, Term, apply, map, pending_ops};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Extent, Layout, Operation, Shape, shape};
 use crate::compute::ops::elementwise::guard::Guard;
 use crate::compute::ops::operand::{self, Operand, convert};
 use crate::compute::ops::shapes::copy_pieces;
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 
 /// Element `$1` of the buffer `$0` if the index `$2` lies inside a piece of length `$3`, and otherwise 0.
 static IN_PIECE: Operation = Operation::new("", "(ulong)$2 < $3 ? $0[$1] : ($W)0");
@@ -51,7 +51,9 @@ pub fn stack(arrays: &[Array], axis: usize) -> Result<Array> {
         Ok(array.view(layout))
     };
     let pieces = arrays.iter().map(with_new_axis).collect::<Result<Vec<_>>>()?;
-    pieces.split_first().map_or_else(lost, |(first, others)| concatenate(first, others, axis))
+    pieces
+        .split_first()
+        .map_or_else(broken_plan, |(first, others)| concatenate(first, others, axis))
 }
 
 /// Joins `first` and the `others` along `axis`, which must be an axis of `first`.
@@ -76,7 +78,7 @@ pub fn concatenate(first: &Array, others: &[Array], axis: usize) -> Result<Array
                 None => values,
             });
         }
-        return guard.defer(joined.map_or_else(lost, Ok)?);
+        return guard.defer(joined.map_or_else(broken_plan, Ok)?);
     }
     let out = Dense::new(engine, &shape, dtype)?;
     let extent = Extent::along(&shape, axis..axis + 1);
@@ -125,11 +127,11 @@ fn joined_shape(first: &Array, others: &[Array], axis: usize) -> Result<Shape> {
 /// Whether a concatenation should be a deferred map. A CPU builds kernels slowly and launches them quickly, so there a
 /// fused kernel repays its build only in a scope, which is likely to be a loop's body.
 fn is_worth_fusing(engine: &Engine, pieces: usize, size: usize) -> bool {
-    let max_size = if engine.is_serial() { MAX_FUSED_ON_CPU } else { MAX_FUSED_ON_GPU };
+    let max_size = if engine.is_cpu_variant() { MAX_FUSED_ON_CPU } else { MAX_FUSED_ON_GPU };
     pieces <= MAX_FUSED_PIECES
         && (1..=max_size).contains(&size)
         && engine.may_defer()
-        && (!engine.is_serial() || engine.is_in_a_scope())
+        && (!engine.is_cpu_variant() || engine.is_in_a_scope())
 }
 
 /// An input array, which begins at the index `start` along the `axis` of the result.
@@ -166,13 +168,13 @@ impl PlacedPiece<'_> {
     /// `elements` have the piece's shape. If they are a short pending map, that map is redone over its operands.
     fn at_joined_indices(&self, elements: Elements) -> Result<Term> {
         let engine = &self.array.engine;
-        if let Some((formula, types, operands)) = entries::unfold(engine, &elements) {
+        if let Some((formula, types, operands)) = pending_ops::unfold(engine, &elements) {
             let moved = operands.into_iter().map(|operand| match operand {
                 Term::Elements(elements) => self.at_joined_indices(elements),
                 number => Ok(number),
             });
             let moved = moved.collect::<Result<Vec<_>>>()?;
-            return entries::apply_over(engine, self.result_shape, formula, types, &moved);
+            return pending_ops::apply_over(engine, self.result_shape, formula, types, &moved);
         }
         let dtype = elements.dtype;
         let mut addresses = Layout { shape: self.result_shape.into(), ..elements.layout.clone() };

@@ -76,9 +76,9 @@ pub fn flatten(array: &Array) -> Result<Array> {
 
 /// Returns a copy that is broadcast to `shape`.
 pub fn broadcast(array: &Array, shape: &[usize]) -> Result<Array> {
-    shape::must_stretch(array.shape(), shape)?;
-    let strides = array.layout.stretched(shape.len());
-    array.engine.room(shape, array.dtype())?;
+    shape::must_broadcast_to(array.shape(), shape)?;
+    let strides = array.layout.broadcast_strides(shape.len());
+    array.engine.array_bytes(shape, array.dtype())?;
     copy_as(array, Layout { offset: array.layout.offset, shape: shape.into(), strides }, &COPY)
 }
 

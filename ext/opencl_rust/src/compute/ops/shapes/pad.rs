@@ -14,7 +14,7 @@ use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, Layout, Operation, Shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 
 /// A `mode:` of padding: what lies beyond the ends of an axis.
 pub struct Padding {
@@ -75,7 +75,7 @@ pub fn pad(
     }
     let dtype = array.dtype();
     if array.size() == 0 {
-        return makers::full(engine, &shape, value, dtype);
+        return creation::full(engine, &shape, value, dtype);
     }
     let long = |number: i128| Term::integer(DType::Long, number);
     let mut start = Layout { shape: shape.clone(), ..array.layout.clone() };

@@ -9,12 +9,12 @@ use crate::compute::graph::Types;
 use crate::compute::model::fault::fault;
 use crate::compute::model::{DType, dtype, fourier, shape};
 use crate::compute::ops::convolve;
-use crate::compute::ops::elementwise::pieces;
+use crate::compute::ops::elementwise::split_integers;
 use crate::compute::ops::fft::fft;
 use crate::compute::ops::fft::mixed_radix::FftSpec;
+use crate::compute::ops::signals::modes::{ConvolveMode, output_ranges};
 use crate::compute::ops::signals::spectra;
-use crate::compute::ops::signals::windows::{Mode, windows};
-use crate::compute::programs::launcher::lost;
+use crate::compute::programs::launcher::broken_plan;
 use std::ops::Range;
 
 /// With more weights than this, the FFT is quicker than the direct sum.
@@ -25,7 +25,7 @@ const MAX_SPREAD: f64 = 4.0;
 
 /// The option `method:` of `convolve`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Method {
+pub enum ConvolveMethod {
     Auto,
     Direct,
     Fft,
@@ -36,13 +36,13 @@ pub enum Method {
 pub struct Filter<'a> {
     pub weights: &'a Array,
     pub types: Types,
-    pub mode: Mode,
-    pub method: Method,
+    pub mode: ConvolveMode,
+    pub method: ConvolveMethod,
 }
 
 impl Filter<'_> {
     /// Convolves `array` along `axes`, which names a different axis for each axis of the weights.
-    pub fn along(self, array: &Array, axes: &[usize]) -> Result<Array> {
+    pub fn along_axes(self, array: &Array, axes: &[usize]) -> Result<Array> {
         if axes.len() != self.weights.rank()
             || (1..axes.len()).any(|index| axes[..index].contains(&axes[index]))
         {
@@ -59,7 +59,7 @@ impl Filter<'_> {
     }
 
     /// Convolves `array` along its last axes, for a call without `axis:`. Rejects a shape that may be a colour picture.
-    pub fn by_default(self, array: &Array) -> Result<Array> {
+    pub fn along_default_axes(self, array: &Array) -> Result<Array> {
         if self.weights.rank() == 2 && matches!(array.shape(), [_, _, 3 | 4]) {
             fault!(
                 Argument,
@@ -74,14 +74,18 @@ impl Filter<'_> {
     /// Convolves `array` along as many of its last axes as the weights have.
     fn along_last(self, array: &Array) -> Result<Array> {
         let Self { weights, types, .. } = self;
-        let ranges = windows(array.shape(), weights.shape(), self.mode)?;
+        let ranges = output_ranges(array.shape(), weights.shape(), self.mode)?;
         // Convolution is commutative, and the direct sum is quickest with the smaller operand as the weights.
         let are_swapped = array.rank() == weights.rank() && array.size() < weights.size();
         let (signal, weights) = if are_swapped { (weights, array) } else { (array, weights) };
         // On a device without doubles, wide integers are split into several float pieces, so that their high digits can
         // cancel.
         let pieces = |array: &Array| {
-            if types.work.is_float() { pieces::of_array(array) } else { Ok(vec![array.clone()]) }
+            if types.work.is_float() {
+                split_integers::split(array)
+            } else {
+                Ok(vec![array.clone()])
+            }
         };
         let mut total: Option<Array> = None;
         for signal in pieces(signal)? {
@@ -92,7 +96,7 @@ impl Filter<'_> {
                 total = Some(if let Some(earlier) = total { earlier.plus(sums)? } else { sums });
             }
         }
-        total.map_or_else(lost, |total| total.cast(types.result))
+        total.map_or_else(broken_plan, |total| total.cast(types.result))
     }
 }
 
@@ -106,17 +110,17 @@ struct ConvolutionOperands<'a> {
 
 impl ConvolutionOperands<'_> {
     /// Computes the convolution by `method`, in the type `types.work` or a wider one.
-    fn sums(&self, method: Method, types: Types) -> Result<Array> {
-        let work = dtype::computed(types.work);
+    fn sums(&self, method: ConvolveMethod, types: Types) -> Result<Array> {
+        let work = dtype::compute_type(types.work);
         // Integers must stay exact.
         let prefers_fft =
             self.weights.size() > MAX_DIRECT_WEIGHTS && self.signal.size() > 0 && work.is_float();
         match method {
-            Method::Fft if !work.is_float() => {
+            ConvolveMethod::Fft if !work.is_float() => {
                 fault!(Type, "method: :fft rounds, so it takes floats; see astype")
             }
-            Method::Fft => self.cropped(&self.cast(work)?.full_fft_sums()?).duplicate(),
-            Method::Auto if prefers_fft => {
+            ConvolveMethod::Fft => self.cropped(&self.cast(work)?.full_fft_sums()?).duplicate(),
+            ConvolveMethod::Auto if prefers_fft => {
                 let tolerance = MAX_SPREAD * dtype::epsilon(types.result);
                 let mut sums = self.cast(work)?.checked_fft_sums(tolerance)?;
                 // Where an FFT in the operands' own type is too coarse, one in doubles may be accurate enough.
@@ -156,7 +160,7 @@ impl ConvolutionOperands<'_> {
         let (rows, columns) = match self.output_ranges {
             [rows, columns] => (rows.clone(), columns),
             [columns] => (0..1, columns),
-            _ => return lost(),
+            _ => return broken_plan(),
         };
         let sums = convolve::convolve(
             &images,
@@ -173,15 +177,16 @@ impl ConvolutionOperands<'_> {
     /// The full convolution by the FFT, followed by zeros up to the FFT's length. Both operands have the same type.
     fn full_fft_sums(&self) -> Result<Array> {
         let pairs = self.signal.shape()[self.axes()].iter().zip(self.weights.shape());
-        let lengths =
-            Vec::from_iter(pairs.map(|(length, taps)| fourier::quick_length(length + taps - 1)));
+        let lengths = Vec::from_iter(
+            pairs.map(|(length, taps)| fourier::next_fast_length(length + taps - 1)),
+        );
         let product = padded_spectrum(&self.signal, &lengths)?
             .times(padded_spectrum(&self.weights, &lengths)?)?;
         let axes = Vec::from_iter(self.axes());
         let (last, others) = (axes.len() - 1, &axes[..axes.len() - 1]);
         match self.signal.dtype().is_complex() {
-            true => spectra::complex(&product, &axes, true),
-            false => spectra::to_real(&product, others, axes[last], lengths[last])?.stored(),
+            true => spectra::fftn(&product, &axes, true),
+            false => spectra::irfftn(&product, others, axes[last], lengths[last])?.materialized(),
         }
     }
 

@@ -6,7 +6,7 @@ use crate::compute::error::Result;
 use crate::compute::memory::Block;
 use crate::compute::model::{Layout, Shape, shape};
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
-use crate::compute::programs::Buffer;
+use crate::compute::programs::BufferRef;
 use std::rc::Rc;
 
 /// The computed matrices of an array, with all batch axes flattened into one.
@@ -25,7 +25,7 @@ impl FlatBatch {
         let source = array.elements()?;
         let broadcast = Layout {
             offset: source.layout.offset,
-            strides: source.layout.stretched(shape.len()),
+            strides: source.layout.broadcast_strides(shape.len()),
             shape,
         };
         let elements = match broadcast.reshaped(&flat) {
@@ -43,7 +43,7 @@ impl FlatBatch {
         let Layout { offset, shape, strides } = &self.elements.layout;
         let [inner, rows, columns] =
             [0, 1, 2].map(|axis| MatrixAxis::new((shape[axis], strides[axis])));
-        let (buffer, dtype) = (Buffer::Block(&self.block), self.elements.dtype);
+        let (buffer, dtype) = (BufferRef::Block(&self.block), self.elements.dtype);
         Matrix {
             buffer,
             dtype,

@@ -22,8 +22,8 @@
 
 /* The loop of a kernel that `launch_per_item` launches. On a GPU each work-item takes exactly one item, because the
  * launch may be cut into slices. */
-#if SERIAL
-#define EACH_ITEM EACH
+#if IS_CPU_VARIANT
+#define EACH_ITEM FOR_EACH_INDEX
 #else
 #define EACH_ITEM(i, count) for (ulong i = get_global_id(0); i < (count); i = (count))
 #endif

@@ -9,7 +9,7 @@ use crate::compute::model::DType;
 use crate::compute::ops::matmul::choice::multiply;
 use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::{self, Matrix, NUMBER};
-use crate::compute::programs::Arg;
+use crate::compute::programs::LaunchArg;
 
 template!(pub BLOCKS = "blocks.cl"; includes: &[&NUMBER]);
 
@@ -62,12 +62,12 @@ pub fn launch_per_item(
     key: KernelKey,
     (items, work): (usize, usize),
     dtype: DType,
-    args: &[Arg],
+    args: &[LaunchArg],
 ) -> Result<()> {
     engine.retrying(|| {
         let compiled = engine.compiler.compile(key.clone())?;
         let grid = compiled.grid;
-        let groups = match grid.is_serial() {
+        let groups = match grid.is_cpu_variant() {
             true => grid.groups_to_fill(items.saturating_mul(work)),
             false => items.div_ceil(grid.group),
         };
@@ -81,7 +81,7 @@ pub fn launch(
     key: KernelKey,
     groups: usize,
     (elements, dtype): (usize, DType),
-    args: &[Arg],
+    args: &[LaunchArg],
 ) -> Result<()> {
     engine.retrying(|| {
         let compiled = engine.compiler.compile(key.clone())?;
@@ -90,7 +90,7 @@ pub fn launch(
 }
 
 /// The kernel arguments for the `MATRIX` macro of `blocks.cl`. The solvers do not use the outer batch axis.
-pub fn matrix_args(matrix: Matrix) -> [Arg; 5] {
+pub fn matrix_args(matrix: Matrix) -> [LaunchArg; 5] {
     let Matrix { buffer, offset, inner, rows, columns, .. } = matrix;
     [buffer.arg(), buffer.offset_arg(offset), inner.arg(), rows.arg(), columns.arg()]
 }

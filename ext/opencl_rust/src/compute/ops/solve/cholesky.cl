@@ -4,7 +4,7 @@
 
 typedef NUMBER Row[BLOCK_SIZE];
 
-#if SERIAL
+#if IS_CPU_VARIANT
 
 /* Copies the upper triangle into local memory. */
 INLINE void load_triangle(local Row *block, global const NUMBER *first, long down, long across, long size) {
@@ -17,7 +17,7 @@ INLINE void update_rows(local Row *block, long j, long size) {
     for (long row = j + 1; row < size; row++) {
         local NUMBER *restrict target = block[row], *restrict pivot_row = block[j];
         NUMBER factor = -conjugate(pivot_row[row]);
-        SHORT_LOOP for (long column = row; column < size; column++)
+        VECTORIZE_SHORT_LOOP for (long column = row; column < size; column++)
             target[column] = multiply_add(factor, pivot_row[column], target[column]);
     }
 }
@@ -46,13 +46,13 @@ KERNEL NAME(MATRIX(a), uint size) {
     SEEK_MATRIX(a, GROUP_ID);
     load_triangle(block, &AT(a, 0, 0), a_down, a_across, size);
     for (uint j = 0; j < size; j++) {
-        SYNC_GLOBAL;
-        PART root = PASTE(opencl_rust_root_, PART)(real_part(block[j][j]));
+        GLOBAL_BARRIER;
+        PART root = PASTE(opencl_rust_sqrt_, PART)(real_part(block[j][j]));
         SHARE(offset, size - j) {
             if (offset) block[j][j + offset] = divide_by_real(block[j][j + offset], root);
             AT(a, j, j + offset) = offset ? block[j][j + offset] : from_real(root);
         }
-        SYNC;
+        LOCAL_BARRIER;
         update_rows(block, j, size);
     }
 }

@@ -8,7 +8,7 @@ use crate::compute::ops::solve::blocks::{
     BLOCKS, block_size, key_for_block_size, launch, matrix_args, split_point, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, uint_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg};
 
 template!(CHOLESKY = "cholesky.cl"; includes: &[&BLOCKS]);
 
@@ -24,7 +24,8 @@ pub fn factor(engine: &Engine, square: Matrix) -> Result<()> {
     if size <= block_size(square.dtype) {
         // With more matrices than compute units, the smallest block and work-group that fit are quickest, because more
         // work-groups then run at once.
-        let is_large_batch = !engine.is_serial() && square.batches() > engine.compiler.grid.units;
+        let is_large_batch =
+            !engine.is_cpu_variant() && square.batches() > engine.compiler.grid.units;
         let block = if is_large_batch {
             size.next_power_of_two().max(MIN_SIDE)
         } else {
@@ -32,7 +33,7 @@ pub fn factor(engine: &Engine, square: Matrix) -> Result<()> {
         };
         let mut key = key_for_block_size(&CHOLESKY, "array_cholesky", square.dtype, block);
         key.group = is_large_batch.then_some(2 * block);
-        let mut args = Args::from_iter(matrix_args(square));
+        let mut args = LaunchArgs::from_iter(matrix_args(square));
         args.push(uint_arg(size));
         return launch(engine, key, square.batches(), (size * size, square.dtype), &args);
     }

@@ -4,8 +4,8 @@
  * much larger than 1. */
 
 /* A work-group processes COLUMNS_AT_ONCE columns at a time, each with ITEMS_PER_COLUMN work-items. */
-#define COLUMNS_AT_ONCE LEAST(GROUP, PANEL)
-#define ITEMS_PER_COLUMN (GROUP / COLUMNS_AT_ONCE)
+#define COLUMNS_AT_ONCE MIN_OF(GROUP_SIZE, PANEL)
+#define ITEMS_PER_COLUMN (GROUP_SIZE / COLUMNS_AT_ONCE)
 
 INLINE NUMBER sum_partials(local const NUMBER *partials) {
     NUMBER sum = ZERO;
@@ -26,7 +26,7 @@ KERNEL NAME(MATRIX(a), MATRIX(reflectors), uint rows, uint width) {
             partials[column][member] = sum;
             if (member == 0) row_j[column] = AT(a, j, column);
         }
-        SYNC_GLOBAL;
+        GLOBAL_BARRIER;
         PART tail_squares = real_part(sum_partials(partials[j])), abs_alpha = magnitude(row_j[j]);
         PART norm = sqrt(tail_squares + abs_alpha * abs_alpha);
         /* The reflector maps the column to `beta` followed by zeros. The sign of `beta` is opposite to that of the
@@ -46,6 +46,6 @@ KERNEL NAME(MATRIX(a), MATRIX(reflectors), uint rows, uint width) {
             if (member == 0) target[j] = multiply_add(row_j[j] - beta, factor, target[j]);
             if (column == j && member == 0) AT(a, j, j) = beta;
         }
-        SYNC_GLOBAL;
+        GLOBAL_BARRIER;
     }
 }

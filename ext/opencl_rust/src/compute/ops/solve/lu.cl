@@ -5,8 +5,8 @@
  * divided by its pivot during the pass that computes the next column. */
 KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     local NUMBER upper[PANEL][PANEL], pivot_row[PANEL];
-    local PART magnitudes[GROUP];
-    local uint candidates[GROUP];
+    local PART magnitudes[GROUP_SIZE];
+    local uint candidates[GROUP_SIZE];
     SEEK_MATRIX(a, GROUP_ID);
     a = &AT(a, first, first);
     pivots += GROUP_ID * size + first;
@@ -14,7 +14,7 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     for (uint j = 0; j < width; j++) {
         PART best_magnitude = -1;
         uint best = j;
-        for (uint row = j + id; row < rows; row += GROUP) {
+        for (uint row = j + id; row < rows; row += GROUP_SIZE) {
             /* All the loads come first, so that their latencies overlap. */
             NUMBER value = PANEL_AT(row, j), previous = PANEL_AT(row, max(j, 1u) - 1), lower[PANEL];
             UNROLL for (uint k = 0; k + 2 < PANEL; k++)
@@ -34,20 +34,20 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
         }
         magnitudes[id] = best_magnitude;
         candidates[id] = best;
-        SYNC_GLOBAL;
+        GLOBAL_BARRIER;
         if (id < FINALISTS) {
-            uint winner = argmax(magnitudes, id, GROUP, FINALISTS);
+            uint winner = argmax(magnitudes, id, GROUP_SIZE, FINALISTS);
             magnitudes[id] = magnitudes[winner];
             candidates[id] = candidates[winner];
         }
-        SYNC;
+        LOCAL_BARRIER;
         SHARE(column, width) {
             uint pivot = candidates[argmax(magnitudes, 0, FINALISTS, 1)];
             pivot_row[column] = PANEL_AT(pivot, column);
             PANEL_AT(pivot, column) = PANEL_AT(j, column);
             if (column == 0) pivots[j] = first + pivot;
         }
-        SYNC_GLOBAL;
+        GLOBAL_BARRIER;
         SHARE(column, width) {
             NUMBER value = pivot_row[column];
             if (column > j) {
@@ -56,8 +56,8 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
             }
             PANEL_AT(j, column) = value;
         }
-        SYNC_GLOBAL;
+        GLOBAL_BARRIER;
     }
-    for (uint row = width + id; row < rows; row += GROUP)
+    for (uint row = width + id; row < rows; row += GROUP_SIZE)
         PANEL_AT(row, width - 1) = lu_multiplier(PANEL_AT(row, width - 1), pivot_row[width - 1]);
 }

@@ -19,7 +19,7 @@ use crate::compute::ops::solve::blocks::{
     BLOCKS, ELEMENT_WORK, PANEL, key, launch, matrix_args, panel_key, split_point, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, Compiled, uint_arg, ulong_arg};
+use crate::compute::programs::{Compiled, LaunchArgs, uint_arg, ulong_arg};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -52,7 +52,7 @@ pub fn factor_and_forward(engine: &Engine, augmented: Matrix, pivots: &Dense) ->
 
 /// Whether a GPU has too few matrices to keep it busy, so that the method with the fewest launches is quickest.
 fn is_launch_bound(engine: &Engine, augmented: Matrix) -> bool {
-    !engine.is_serial() && augmented.batches() <= MAX_SMALL_BATCH
+    !engine.is_cpu_variant() && augmented.batches() <= MAX_SMALL_BATCH
 }
 
 /// Recursively factors `columns` from their diagonal down, and applies the row swaps to all columns of `augmented`.
@@ -79,7 +79,7 @@ fn factor_panel(
     columns: Range<usize>,
     updates_trailing: bool,
 ) -> Result<()> {
-    let mut args = Args::from_iter(matrix_args(augmented));
+    let mut args = LaunchArgs::from_iter(matrix_args(augmented));
     args.push(pivots.arg());
     args.extend([augmented.rows.length, columns.start, columns.len()].map(uint_arg));
     let rows = augmented.rows.length - columns.start;
@@ -93,7 +93,7 @@ fn factor_panel(
     if other_columns == 0 {
         return Ok(());
     }
-    let group_columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+    let group_columns = if engine.is_cpu_variant() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut key = key(&SWAP_ROWS, "array_swap_rows", augmented.dtype);
     key.define_number("COLUMNS", group_columns);
     key.define_flag("UPDATES", updates_trailing);

@@ -1,5 +1,5 @@
-/* LU factorization of a panel with partial pivoting (LAPACK's `getf2`), for at most GROUP rows. Each work-item keeps
- * one row in registers.
+/* LU factorization of a panel with partial pivoting (LAPACK's `getf2`), for at most GROUP_SIZE rows. Each work-item
+ * keeps one row in registers.
  *
  * No row moves until the end: a swap only exchanges the `position` of two rows. After each step, every row is rotated
  * left by one element, so that the next column comes first and no register needs a run-time index. */
@@ -18,7 +18,7 @@ INLINE uint pivot_key(NUMBER value, uint id) {
 }
 
 INLINE void offer_key(local uint *max_key, uint key) {
-#if defined(OPENCL_RUST_PTX) && GROUP >= 32
+#if defined(OPENCL_RUST_PTX) && GROUP_SIZE >= 32
     /* A warp finds its maximum by shuffles, and then makes a single atomic call. */
     UNROLL for (uint step = 16; step; step /= 2) {
         uint other;
@@ -40,24 +40,24 @@ KERNEL NAME(MATRIX(a), global int *pivots, uint size, uint first, uint width) {
     NUMBER row[PANEL];
     UNROLL for (uint k = 0; k < PANEL; k++) row[k] = PANEL_AT(min(id, rows - 1), min(k, width - 1));
     SHARE(j, PANEL) max_keys[j] = 0;
-    SYNC;
+    LOCAL_BARRIER;
     for (uint j = 0; j < width; j++) {
         offer_key(&max_keys[j], position >= j && id < rows ? pivot_key(row[0], id) : 0);
-        SYNC;
+        LOCAL_BARRIER;
         bool is_pivot = id == 1023 - max_keys[j] % 1024;
         if (is_pivot) {
             UNROLL for (uint k = 0; k < PANEL; k++) pivot_row[k] = row[k];
             pivots[j] = first + position;
             vacated = position;
         }
-        SYNC;
+        LOCAL_BARRIER;
         position = is_pivot ? j : position == j ? vacated : position;
         NUMBER multiplier = position > j ? lu_multiplier(row[0], pivot_row[0]) : row[0];
         UNROLL for (uint k = 1; k < PANEL; k++)
             row[k - 1] = position > j && j + k < width ? multiply_add(-multiplier, pivot_row[k], row[k]) : row[k];
         row[PANEL - 1] = multiplier;
     }
-    SYNC_GLOBAL;
+    GLOBAL_BARRIER;
     UNROLL for (uint k = 0; k < PANEL; k++)
         if (id < rows && k + width >= PANEL) PANEL_AT(position, k + width - PANEL) = row[k];
 }

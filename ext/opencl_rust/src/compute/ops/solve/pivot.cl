@@ -2,7 +2,7 @@
  * with row `pivots[i]`, as in LAPACK's `ipiv` but counted from 0. */
 
 /* The pivot search reduces the work-items' candidates in two rounds. FINALISTS candidates reach the second round. */
-#define FINALISTS LEAST(GROUP, GROUP > 256 ? 32 : GROUP > 64 ? 16 : 8)
+#define FINALISTS MIN_OF(GROUP_SIZE, GROUP_SIZE > 256 ? 32 : GROUP_SIZE > 64 ? 16 : 8)
 
 /* An element of the column-major panel that the kernel's parameter `a` points to. */
 #define PANEL_AT(row, column) a[(row) + (column) * (uint)a_across]

@@ -14,7 +14,7 @@ use crate::compute::ops::solve::blocks::{
     BLOCKS, PANEL, launch, matrix_args, panel_key, split_point, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
-use crate::compute::programs::{Args, uint_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg};
 use std::ops::Range;
 
 template!(HOUSEHOLDER = "householder.cl"; includes: &[&BLOCKS]);
@@ -67,7 +67,7 @@ pub fn multiply_by_q(
 /// The ranges of columns that make up the blocks of `reflectors`.
 fn blocks(engine: &Engine, reflectors: Matrix) -> impl DoubleEndedIterator<Item = Range<usize>> {
     let count = if reflectors.is_empty() { 0 } else { reflectors.columns.length };
-    let width = if engine.is_serial() { CPU_BLOCK } else { GPU_BLOCK };
+    let width = if engine.is_cpu_variant() { CPU_BLOCK } else { GPU_BLOCK };
     (0..count).step_by(width).map(move |first| first..count.min(first + width))
 }
 
@@ -76,7 +76,7 @@ fn factor(engine: &Engine, tall: Matrix, reflectors: Matrix) -> Result<()> {
     let [_, _, rows, columns] = tall.lengths();
     if columns <= PANEL {
         let key = panel_key(&HOUSEHOLDER, "array_reflect", tall);
-        let mut args = Args::from_iter(matrix_args(tall));
+        let mut args = LaunchArgs::from_iter(matrix_args(tall));
         args.extend(matrix_args(reflectors));
         args.extend([rows, columns].map(uint_arg));
         return launch(engine, key, tall.batches(), (rows * columns, tall.dtype), &args);

@@ -13,24 +13,24 @@ typedef struct {
     local NUMBER *memory;
 } Subgroup;
 
-#if SERIAL
+#if IS_CPU_VARIANT
 #define SUBGROUP_SYNC
 #define EACH_SUBGROUP(subgroup, subgroups, all_memory) \
-    EACH(batch_, (subgroups).matrices)                 \
+    FOR_EACH_INDEX(batch_, (subgroups).matrices)       \
         for (Subgroup subgroup = {0, 1, batch_, true, all_memory}; subgroup.is_active; subgroup.is_active = false)
 #else
-#define SUBGROUP_SYNC SYNC
+#define SUBGROUP_SYNC LOCAL_BARRIER
 #define EACH_SUBGROUP(subgroup, subgroups, all_memory) const Subgroup subgroup = find_subgroup(subgroups, all_memory);
 
 INLINE Subgroup find_subgroup(Subgroups subgroups, local NUMBER *memory) {
-    uint id = get_local_id(0), items = min(subgroups.items, (uint)GROUP), slot = id / items;
-    ulong batch = GROUP_ID * (GROUP / items) + slot;
+    uint id = get_local_id(0), items = min(subgroups.items, (uint)GROUP_SIZE), slot = id / items;
+    ulong batch = GROUP_ID * (GROUP_SIZE / items) + slot;
     return (Subgroup){id % items, items, min(batch, subgroups.matrices - 1), batch < subgroups.matrices,
                       memory + slot * subgroups.local_elements};
 }
 #endif
 
 /* A loop from `first` to `end - 1`, whose indices the work-items of a sub-group take in turn. */
-#define SHARE_IN(subgroup, i, first, end)                               \
-    for (int i = (first) + (SERIAL ? 0 : (subgroup).member); i < (end); \
-         i += SERIAL ? 1 : (subgroup).items)
+#define SHARE_IN(subgroup, i, first, end)                                       \
+    for (int i = (first) + (IS_CPU_VARIANT ? 0 : (subgroup).member); i < (end); \
+         i += IS_CPU_VARIANT ? 1 : (subgroup).items)

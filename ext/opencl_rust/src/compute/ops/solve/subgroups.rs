@@ -7,7 +7,7 @@ use crate::compute::arrays::Engine;
 use crate::compute::codegen::{KernelKey, template};
 use crate::compute::error::Result;
 use crate::compute::model::DType;
-use crate::compute::programs::Args;
+use crate::compute::programs::LaunchArgs;
 use crate::compute::programs::parameters::parameters;
 
 parameters!(
@@ -46,7 +46,8 @@ impl SmallBatch {
     /// The bytes of local memory to build the kernel with, or `None` if one matrix does not fit.
     pub fn local_memory_bytes(&self, engine: &Engine) -> Option<usize> {
         let needed = (self.local_elements | 1).saturating_mul(self.dtype.size());
-        let sizes = if engine.is_serial() { &LOCAL_MEMORY_SIZES[1..] } else { &LOCAL_MEMORY_SIZES };
+        let sizes =
+            if engine.is_cpu_variant() { &LOCAL_MEMORY_SIZES[1..] } else { &LOCAL_MEMORY_SIZES };
         sizes
             .iter()
             .copied()
@@ -60,7 +61,7 @@ impl SmallBatch {
         engine: &Engine,
         mut key: KernelKey,
         bytes: usize,
-        args: &Args,
+        args: &LaunchArgs,
     ) -> Result<()> {
         let &Self { dtype, matrices, work, .. } = self;
         // An odd distance keeps neighbouring sub-groups in different banks of local memory.
@@ -76,7 +77,7 @@ impl SmallBatch {
                 self.useful_items.min(grid.units * BUSY_ITEMS / matrices).next_power_of_two();
             let items = useful.min(grid.group).max(min_items);
             let per_group = grid.group / items;
-            let groups = match grid.is_serial() {
+            let groups = match grid.is_cpu_variant() {
                 true => grid.groups_to_fill(matrices.saturating_mul(work)).min(matrices),
                 false => matrices.div_ceil(per_group),
             };

@@ -14,12 +14,12 @@ KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first,
 #if UPDATES
     local NUMBER l11[PANEL][PANEL];
 #endif
-    ulong groups_across = (other_columns + COLUMNS - 1) / COLUMNS, batch = quotient(GROUP_ID, groups_across);
+    ulong groups_across = (other_columns + COLUMNS - 1) / COLUMNS, batch = fast_div(GROUP_ID, groups_across);
     ulong start = (GROUP_ID - batch * groups_across) * COLUMNS;
-    uint count = LEAST(other_columns - start, COLUMNS) * MOVES;
+    uint count = MIN_OF(other_columns - start, COLUMNS) * MOVES;
     SEEK_MATRIX(a, batch);
     SHARE(j, width) partners[j] = pivots[batch * size + first + j];
-    SYNC;
+    LOCAL_BARRIER;
     /* The targets of the moves are the panel's own rows, then the rows below that were swapped with them, each once. */
     SHARE(move, MOVES) {
         uint slot = move % PANEL;
@@ -33,7 +33,7 @@ KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first,
         targets[move] = is_needed && source != target ? target : NOWHERE;
         sources[move] = source;
     }
-    SYNC;
+    LOCAL_BARRIER;
 #define EACH_MOVE(work)                                                   \
     SHARE(index, count) {                                                 \
         uint move = index % MOVES, c = index / MOVES;                     \
@@ -41,13 +41,13 @@ KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first,
         if (targets[move] != NOWHERE) work;                               \
     }
     EACH_MOVE(buffer[c][move] = AT(a, sources[move], column));
-    SYNC_GLOBAL;
+    GLOBAL_BARRIER;
     EACH_MOVE(AT(a, targets[move], column) = buffer[c][move]);
 #if UPDATES
     /* The work-group's columns from `begin` to `end` lie after the panel. Their first rows become rows of U. */
     uint end = count / MOVES, begin = clamp((long)first - (long)start, 0L, (long)end);
 #define TRAILING(row, c) AT(a, row, start + (c) + width)
-    SYNC_GLOBAL;
+    GLOBAL_BARRIER;
     SHARE(index, PANEL * PANEL) {
         uint j = index / PANEL, i = index % PANEL;
         l11[j][i] = i < width && j < i ? AT(a, first + i, first + j) : ZERO;
@@ -56,7 +56,7 @@ KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first,
         uint c = index / PANEL, i = index % PANEL;
         buffer[c][i] = c >= begin && c < end && i < width ? TRAILING(first + i, c) : ZERO;
     }
-    SYNC_GLOBAL;
+    GLOBAL_BARRIER;
     SHARE(c, end) if (c >= begin) {
         NUMBER upper[PANEL];
         UNROLL for (uint i = 0; i < PANEL; i++) {
@@ -66,9 +66,9 @@ KERNEL NAME(MATRIX(a), global const int *restrict pivots, uint size, uint first,
             if (i < width) TRAILING(first + i, c) = buffer[c][i] = upper[i];
         }
     }
-    SYNC;
+    LOCAL_BARRIER;
     /* Only the last panel is narrower than PANEL, and no row lies below that one. */
-    for (uint row = first + width + get_local_id(0); row < size && begin < end; row += GROUP) {
+    for (uint row = first + width + get_local_id(0); row < size && begin < end; row += GROUP_SIZE) {
         NUMBER lower[PANEL], values[COLUMNS];
         UNROLL for (uint j = 0; j < PANEL; j++) lower[j] = AT(a, row, first + j);
         UNROLL for (uint c = 0; c < COLUMNS; c++) values[c] = TRAILING(row, clamp(c, begin, end - 1));

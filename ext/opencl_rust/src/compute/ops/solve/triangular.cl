@@ -4,9 +4,9 @@
 
 KERNEL NAME(MATRIX(triangle), MATRIX(rhs), uint size, ulong columns, uint is_unit, uint is_conjugate) {
     local NUMBER lower[BLOCK_SIZE][BLOCK_SIZE], diagonal[BLOCK_SIZE], inverse[BLOCK_SIZE], solved[COLUMNS][BLOCK_SIZE];
-    ulong groups_across = (columns + COLUMNS - 1) / COLUMNS, batch = quotient(GROUP_ID, groups_across);
+    ulong groups_across = (columns + COLUMNS - 1) / COLUMNS, batch = fast_div(GROUP_ID, groups_across);
     ulong first = (GROUP_ID - batch * groups_across) * COLUMNS;
-    uint width = LEAST(columns - first, COLUMNS);
+    uint width = MIN_OF(columns - first, COLUMNS);
     SEEK_MATRIX(triangle, batch);
     SEEK_MATRIX(rhs, batch);
     SHARE(j, size) diagonal[j] = is_unit ? from_real(1) : conjugate_if(is_conjugate, AT(triangle, j, j));
@@ -24,8 +24,8 @@ KERNEL NAME(MATRIX(triangle), MATRIX(rhs), uint size, ulong columns, uint is_uni
     /* Step j eliminates unknown j from the later equations. It multiplies by a reciprocal, since a division would delay
      * every step. */
     for (uint j = 0; j + 1 < size; j++) {
-        SYNC;
-#if SERIAL
+        LOCAL_BARRIER;
+#if IS_CPU_VARIANT
         for (uint column = 0; column < width; column++) {
             NUMBER known = -multiply(solved[column][j], inverse[j]);
             for (size_t i = j + 1; i < size; i++)
@@ -40,7 +40,7 @@ KERNEL NAME(MATRIX(triangle), MATRIX(rhs), uint size, ulong columns, uint is_uni
         }
 #endif
     }
-    SYNC;
+    LOCAL_BARRIER;
     SHARE(index, width * BLOCK_SIZE) {
         uint column = index / BLOCK_SIZE, i = index % BLOCK_SIZE;
         if (i < size) AT(rhs, i, first + column) = divide(solved[column][i], diagonal[i]);

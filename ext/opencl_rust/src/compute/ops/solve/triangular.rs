@@ -8,7 +8,7 @@ use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::blocks::{
     BLOCKS, block_size, key, launch, matrix_args, split_point, subtract_product,
 };
-use crate::compute::programs::{Args, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg, ulong_arg};
 
 template!(TRIANGULAR = "triangular.cl"; includes: &[&BLOCKS]);
 
@@ -62,10 +62,10 @@ fn solve_block(engine: &Engine, square: Matrix, triangle: Triangle, rhs: Matrix)
         let lower = if triangle == Triangle::Upper { Triangle::Lower } else { Triangle::UnitLower };
         return solve_block(engine, reversed, lower, rhs.rows_reversed());
     }
-    let columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+    let columns = if engine.is_cpu_variant() { CPU_COLUMNS } else { GPU_COLUMNS };
     let mut key = key(&TRIANGULAR, "array_substitute", square.dtype);
     key.define_number("COLUMNS", columns);
-    let mut args = Args::from_iter(matrix_args(square));
+    let mut args = LaunchArgs::from_iter(matrix_args(square));
     args.extend(matrix_args(rhs));
     args.extend([
         uint_arg(square.rows.length),

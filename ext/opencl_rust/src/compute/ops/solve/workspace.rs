@@ -24,7 +24,7 @@ impl Workspace {
         let engine = &first.engine;
         let parts = || std::iter::once(first).chain(others);
         let mut batch = Shape::new();
-        let mut dtype = dtype::computed(dtype::floating(first.dtype()));
+        let mut dtype = dtype::compute_type(dtype::floating(first.dtype()));
         let mut size = [first.shape().iter().rev().nth(1).copied().unwrap_or(0), 0];
         for part in parts() {
             let [part_batch @ .., rows, columns] = part.shape() else {

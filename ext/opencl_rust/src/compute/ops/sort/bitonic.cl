@@ -9,13 +9,13 @@ KERNEL NAME(global const KEY *source, ulong offset, ulong rows, uint length, uin
     uint size = min((ulong)(TILE >> bits), rows - first_row) << bits;
     source += offset + first_row * length;
     out += first_row * length;
-    for (uint i = id; i < size; i += GROUP) {
+    for (uint i = id; i < size; i += GROUP_SIZE) {
         uint index = i & (width - 1);
         keys[i] = index < length ? to_key(source[(i >> bits) * length + index]) : ONES;
         indices[i] = index;
     }
     sort_runs(keys, indices, size, width);
-    for (uint i = id; i < size; i += GROUP) {
+    for (uint i = id; i < size; i += GROUP_SIZE) {
         uint index = i & (width - 1), start = (i >> bits) * length;
 #ifdef INDEX
         if (index < length) out[start + index] = indices[i];

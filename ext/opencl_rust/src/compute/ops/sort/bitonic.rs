@@ -13,7 +13,7 @@ template!(BITONIC = "bitonic.cl"; includes: &[&NETWORK]);
 /// Returns the longest row that this sort takes, which is also the size of its tile. On a CPU, the radix sort is
 /// quicker for longer rows.
 pub fn max_row_length(engine: &Engine) -> usize {
-    if engine.is_serial() {
+    if engine.is_cpu_variant() {
         128
     } else if engine.queue.device.local_memory >= radix::LOCAL_MEMORY {
         2048

@@ -22,7 +22,7 @@ impl KeyRows {
     pub fn key(&self, template: &'static Template, purpose: &'static str) -> KernelKey {
         let dtype = self.keys.dtype();
         let mut key = KernelKey::new(template, purpose, None);
-        key.define("KEY", dtype::bits_in_c(dtype));
+        key.define("KEY", dtype::c_bits_type(dtype));
         match dtype {
             DType::Half => key.define("INFINITY_BITS", "0x7c00"),
             DType::Float => key.define("INFINITY_BITS", "0x7f800000u"),

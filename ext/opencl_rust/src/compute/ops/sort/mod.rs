@@ -16,15 +16,15 @@ use radix::RadixSelect;
 
 /// What a sort returns.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
+pub enum SortOutput {
     Elements,
     /// The indices that the sorted elements came from: an argsort.
     Indices,
 }
 
 /// Sorts each contiguous row of `length` elements.
-fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Result<Dense> {
-    let index = (wanted == Wanted::Indices).then(|| dtype::index(length));
+fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: SortOutput) -> Result<Dense> {
+    let index = (wanted == SortOutput::Indices).then(|| dtype::index_type(length));
     if keys.size() == 0 {
         return Dense::new(engine, keys.shape(), index.unwrap_or(keys.dtype()));
     }
@@ -34,14 +34,14 @@ fn sort_rows(engine: &Engine, keys: Dense, length: usize, wanted: Wanted) -> Res
 }
 
 /// Sorts along `axis`, or without an axis, all elements as one row.
-pub fn sort(array: &Array, axis: Option<usize>, wanted: Wanted) -> Result<Array> {
+pub fn sort(array: &Array, axis: Option<usize>, wanted: SortOutput) -> Result<Array> {
     let engine = &array.engine;
     dtype::must_be_real("sort", array.dtype())?;
     let rank = array.shape().len();
     let length = axis.map_or(array.size(), |axis| array.shape()[axis]);
     let Some(axis) = axis.filter(|axis| axis + 1 < rank) else {
         let sorted = Array::new(engine, sort_rows(engine, array.dense()?, length, wanted)?);
-        return Ok(if wanted == Wanted::Indices {
+        return Ok(if wanted == SortOutput::Indices {
             sorted.holding_indices_below(length)
         } else {
             sorted

@@ -1,6 +1,6 @@
 /* Stable sorts of a tile of keys in local memory, which `bitonic.cl` and `tournament.cl` share. */
 
-#if SERIAL
+#if IS_CPU_VARIANT
 #define MAX_RANKED 128
 
 /* A rank sort: each key's position is the number of keys that precede it. On a CPU that is quicker than a network's
@@ -9,7 +9,7 @@ INLINE void sort_by_ranks(local KEY *keys, local ushort *indices, long count) {
     KEY given[MAX_RANKED];
     ushort given_indices[MAX_RANKED];
     int ranks[MAX_RANKED];
-    SHORT_LOOP for (long i = 0; i < count; i++) given[i] = keys[i], given_indices[i] = indices[i];
+    VECTORIZE_SHORT_LOOP for (long i = 0; i < count; i++) given[i] = keys[i], given_indices[i] = indices[i];
     for (long first = 0; first < count; first += 16) {
         PASTE(KEY, 16) sixteen = vload16(0, given + first);
         int16 before = 0, offsets = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -25,16 +25,16 @@ INLINE void sort_by_ranks(local KEY *keys, local ushort *indices, long count) {
 /* Sorts the first `size` keys of a tile with a bitonic network, in separate runs of `width`, a power of two. The
  * `indices` move with the keys and break ties, which makes the sort stable. */
 INLINE void sort_runs(local KEY *keys, local ushort *indices, uint size, uint width) {
-#if SERIAL
+#if IS_CPU_VARIANT
     if (width >= 16 && width <= MAX_RANKED) {
         for (uint first = 0; first < size; first += width) sort_by_ranks(keys + first, indices + first, width);
         return;
     }
 #endif
-    SYNC;
+    LOCAL_BARRIER;
     /* A single loop goes through every step (`gap`) of every stage (`run`) of the network. */
     for (uint run = 2, gap = 1; run <= width; gap = gap > 1 ? gap / 2 : run, run = gap == run ? 2 * run : run) {
-        for (uint pair = get_local_id(0); pair < size / 2; pair += GROUP) {
+        for (uint pair = get_local_id(0); pair < size / 2; pair += GROUP_SIZE) {
             uint low = 2 * pair - (pair & (gap - 1)), high = low + gap;
             KEY low_key = keys[low], high_key = keys[high];
             ushort low_index = indices[low], high_index = indices[high];
@@ -43,7 +43,7 @@ INLINE void sort_runs(local KEY *keys, local ushort *indices, uint size, uint wi
             keys[low] = swaps ? high_key : low_key, keys[high] = swaps ? low_key : high_key;
             indices[low] = swaps ? high_index : low_index, indices[high] = swaps ? low_index : high_index;
         }
-        SYNC;
+        LOCAL_BARRIER;
     }
 }
 

@@ -34,7 +34,7 @@
 #define FIND_OUTPUT sorted += row * length
 #endif
 
-DEFINE_GROUP_SCAN(scan_offsets, OFFSET, PLUS, 0)
+DEFINE_GROUP_EXCLUSIVE_SCAN(scan_offsets, OFFSET, PLUS, 0)
 
 /* The state of a radix select, which looks for the last of the wanted keys. `prefix` has that key's high digits so
  * far, and `found` is the element that has them as its key. `wanted` is how many keys with the prefix are still
@@ -53,9 +53,9 @@ KERNEL sort_count(KEY_PARAMETERS, global const SelectState *state, ulong mask, u
     uint id = get_local_id(0), size = end - first, i = id;
     KEY prefix = mask ? state->prefix : 0;
     keys += first;
-    for (uint digit = id; digit < DIGITS; digit += GROUP) histogram[digit] = 0;
-    SYNC;
-#if SERIAL
+    for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE) histogram[digit] = 0;
+    LOCAL_BARRIER;
+#if IS_CPU_VARIANT
 #define INCREMENT(counter) counter++
 #else
 #define INCREMENT(counter) atomic_inc(&counter)
@@ -67,29 +67,29 @@ KERNEL sort_count(KEY_PARAMETERS, global const SelectState *state, ulong mask, u
     }
 #ifdef OPENCL_RUST_PTX
     /* All the loads come first, so that they are in flight at once. */
-    for (; i + 15 * GROUP < size; i += 16 * GROUP) {
+    for (; i + 15 * GROUP_SIZE < size; i += 16 * GROUP_SIZE) {
         KEY loaded[16];
 #pragma unroll
-        for (uint k = 0; k < 16; k++) loaded[k] = keys[i + k * GROUP];
+        for (uint k = 0; k < 16; k++) loaded[k] = keys[i + k * GROUP_SIZE];
 #pragma unroll
         for (uint k = 0; k < 16; k++) COUNT(loaded[k]);
     }
 #endif
 #pragma unroll 8
-    for (; i < size; i += GROUP) COUNT(keys[i]);
-    SYNC;
-    for (uint digit = id; digit < DIGITS; digit += GROUP) counts[digit * chunks + part] = histogram[digit];
+    for (; i < size; i += GROUP_SIZE) COUNT(keys[i]);
+    LOCAL_BARRIER;
+    for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE) counts[digit * chunks + part] = histogram[digit];
 }
 
 /* One work-group for each row and digit replaces the chunks' counts by their exclusive prefix sums, and writes the
  * total. */
 KERNEL sort_offsets(global OFFSET *counts, uint chunks) {
-    local OFFSET scratch[2 * GROUP];
+    local OFFSET scratch[2 * GROUP_SIZE];
     uint digit = get_group_id(0) % DIGITS;
     counts += (ulong)(get_group_id(0) / DIGITS) * DIGITS * (chunks + 1);
     global OFFSET *digit_counts = counts + digit * chunks;
     OFFSET carry = 0, total;
-    for (uint start = 0; start < chunks; start += GROUP) {
+    for (uint start = 0; start < chunks; start += GROUP_SIZE) {
         uint part = start + get_local_id(0);
         OFFSET before = scan_offsets(part < chunks ? digit_counts[part] : 0, scratch, &total);
         if (part < chunks) digit_counts[part] = carry + before;
@@ -136,9 +136,9 @@ KERNEL sort_select_gather(global const KEY *keys, ulong offset, ulong count, glo
                           global KEY *out, ulong wanted) {
     KEY last = state->prefix;
     ulong ties = state->wanted;
-    EACH(i, count) {
+    FOR_EACH_INDEX(i, count) {
         KEY bits = keys[offset + i];
         if (flipped(to_key(bits), flip) < last) out[atomic_inc(&state->gathered)] = bits;
     }
-    EACH(i, ties) out[wanted - 1 - i] = state->found;
+    FOR_EACH_INDEX(i, ties) out[wanted - 1 - i] = state->found;
 }

@@ -15,7 +15,9 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::model::{DType, dtype};
 use crate::compute::ops::sort::keys::KeyRows;
-use crate::compute::programs::{Arg, Args, Chunks, Compiled, bits_arg, uint_arg, ulong_arg};
+use crate::compute::programs::{
+    Chunks, Compiled, LaunchArg, LaunchArgs, bits_arg, uint_arg, ulong_arg,
+};
 use std::rc::Rc;
 
 /// The bytes of local memory that `scatter_tiles.cl` needs with its smallest tiles.
@@ -70,7 +72,7 @@ fn keys_per_item(engine: &Engine, rows: &KeyRows, offset_type: DType) -> usize {
 
 impl<'a> Radix<'a> {
     fn new(engine: &'a Engine, rows: &KeyRows) -> Result<Self> {
-        let offset_type = dtype::wrapping(dtype::index(rows.length));
+        let offset_type = dtype::wrapping_type(dtype::index_type(rows.length));
         let keys_per_item = keys_per_item(engine, rows, offset_type);
         let mut key = rows.key(&RADIX, "sort");
         key.define("OFFSET", offset_type.name());
@@ -97,7 +99,7 @@ impl<'a> Radix<'a> {
         })
     }
 
-    fn run(&self, name: &str, groups: usize, args: &[Arg]) -> Result<()> {
+    fn run(&self, name: &str, groups: usize, args: &[LaunchArg]) -> Result<()> {
         self.engine.run(&self.compiled, name, groups, args)
     }
 
@@ -107,9 +109,9 @@ impl<'a> Radix<'a> {
         name: &str,
         keys: &Dense,
         byte: usize,
-        more: impl IntoIterator<Item = Arg>,
+        more: impl IntoIterator<Item = LaunchArg>,
     ) -> Result<()> {
-        let mut args = Args::from_iter([
+        let mut args = LaunchArgs::from_iter([
             keys.arg(),
             ulong_arg(keys.offset()),
             ulong_arg(self.length),
@@ -168,7 +170,7 @@ pub struct RadixSelect<'a> {
     radix: Radix<'a>,
     keys: Dense,
     wanted: usize,
-    flip: Arg,
+    flip: LaunchArg,
     /// The bytes of the C struct `SelectState`, which begins with the element that was found.
     pub state: Dense,
 }

@@ -1,4 +1,4 @@
-#if SERIAL
+#if IS_CPU_VARIANT
 
 /* The CPU variant of the radix sort's scatter: one work-item walks the chunk, and moves each key to the next free
  * position for its digit. */

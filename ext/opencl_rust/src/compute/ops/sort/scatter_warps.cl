@@ -1,12 +1,12 @@
-#if !SERIAL && defined(OPENCL_RUST_PTX)
+#if !IS_CPU_VARIANT && defined(OPENCL_RUST_PTX)
 
 /* The NVIDIA variant of the radix sort's scatter, which moves each key to the next free position for its digit. It
  * ranks keys by warp votes. A work-group has DIGITS work-items. Each warp takes a contiguous run of the tile, WARP
  * keys at a time, and has a counter for each digit. A lane here is a work-item's number within its warp. */
 
 #define WARP 32
-#define WARPS (GROUP / WARP)
-#define TILE (GROUP * ITEMS)
+#define WARPS (GROUP_SIZE / WARP)
+#define TILE (GROUP_SIZE * ITEMS)
 #define EACH_ITEM(k) _Pragma("unroll") for (uint k = 0; k < ITEMS; k++)
 
 /* Returns the `value` of another `lane` of the warp, by a shuffle. */
@@ -39,7 +39,7 @@ INLINE uint sum_before(uint value, local uint *warp_totals) {
         if (lane >= step) sum += lower;
     }
     if (lane == WARP - 1) warp_totals[warp] = sum;
-    SYNC;
+    LOCAL_BARRIER;
 #pragma unroll
     for (uint earlier = 0; earlier < WARPS - 1; earlier++) sum += earlier < warp ? warp_totals[earlier] : 0;
     return sum - value;
@@ -51,7 +51,7 @@ KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
     local INDEX tile_indices[TILE];
 #endif
     local uint counters[WARPS][DIGITS], warp_totals[WARPS];
-    local OFFSET bases[2 * GROUP];
+    local OFFSET bases[2 * GROUP_SIZE];
     FIND_CHUNK;
     FIND_OUTPUT;
     uint id = get_local_id(0), lane = id % WARP, warp = id / WARP, own_first = warp * WARP * ITEMS + lane;
@@ -72,9 +72,9 @@ KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
 #endif
 #pragma unroll
         for (uint each = 0; each < WARPS; each++) counters[each][id] = 0;
-        SYNC;
+        LOCAL_BARRIER;
         EACH_ITEM(k) atomic_inc(&counters[warp][DIGIT(own_keys[k])]);
-        SYNC;
+        LOCAL_BARRIER;
 
         /* Each counter becomes the position in the tile of its warp's first key with that digit. */
         uint before[WARPS], count = 0;
@@ -85,7 +85,7 @@ KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
         for (uint each = 0; each < WARPS; each++) counters[each][id] = lower + before[each];
         bases[id] = next - lower;
         next += count;
-        SYNC;
+        LOCAL_BARRIER;
 
         EACH_ITEM(k) {
             uint digit = DIGIT(own_keys[k]), peers = peers_of(digit), leader = 31 - clz(peers);
@@ -97,10 +97,10 @@ KERNEL sort_scatter(KEY_PARAMETERS, OUTPUT_PARAMETERS) {
             tile_indices[index] = own_indices[k];
 #endif
         }
-        SYNC;
+        LOCAL_BARRIER;
 
         EACH_ITEM(k) {
-            uint i = k * GROUP + id;
+            uint i = k * GROUP_SIZE + id;
             KEY bits = tile[i];
             OFFSET index = bases[DIGIT(bits)] + i;
 #ifdef INDEX

@@ -49,11 +49,11 @@ pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<A
         );
     }
     dtype::must_be_real("search_sorted", dtype::upcast(sorted.dtype(), values.dtype()))?;
-    let work = if sorted.is_mask() { DType::UChar } else { dtype::computed(sorted.dtype()) };
+    let work = if sorted.is_mask() { DType::UChar } else { dtype::compute_type(sorted.dtype()) };
     let table = operand::converted(engine, sorted.dense()?, work)?;
     let mut needles = values.term()?;
     let mut side = Term::integer(DType::Int, is_after_equals.into())?;
-    if !dtype::holds(work, values.dtype()) {
+    if !dtype::can_hold(work, values.dtype()) {
         let nearest = defer(engine, operand::saturate(engine, needles, work)?)?;
         let order = if is_after_equals { &AT_MOST } else { &LESS };
         let is_below = comparison(order, &nearest, &Operand::Array(values.clone()))?;
@@ -68,8 +68,8 @@ pub fn search(sorted: &Array, values: &Array, is_after_equals: bool) -> Result<A
         needles,
         side,
     ];
-    let index = dtype::index(sorted.size());
-    let is_unrolled = engine.is_serial() && values.size() >= MIN_VALUES_TO_UNROLL;
+    let index = dtype::index_type(sorted.size());
+    let is_unrolled = engine.is_cpu_variant() && values.size() >= MIN_VALUES_TO_UNROLL;
     let mut unrolled = UNROLLED.iter().filter(|_| is_unrolled);
     let unrolled = unrolled.find(|(steps, _)| (1..=1 << steps).contains(&sorted.size()));
     let operation = unrolled.map_or(&SEARCH, |(_, operation)| operation);

@@ -14,7 +14,7 @@ INLINE ulong index_of(const Candidates *tile, ulong i) { return tile->is_first ?
 
 INLINE KEY key_of(const Candidates *tile, ulong i) { return flipped(to_key(tile->row[index_of(tile, i)]), tile->flip); }
 
-#if SERIAL
+#if IS_CPU_VARIANT
 
 /* Leaves the `kept` best keys in order in `keys`, and their positions in the tile in `positions`, by insertion.
  * After the first few, most runs of 16 keys have none that beats the worst kept key, and are skipped. */
@@ -44,7 +44,7 @@ INLINE void find_best(const Candidates *tile, local KEY *keys, local ushort *pos
  * first. */
 INLINE void find_best(const Candidates *tile, local KEY *keys, local ushort *positions, uint count, uint kept) {
     uint width = 2u << (31 - clz(max(count, 2u) - 1));
-    for (uint i = get_local_id(0); i < width; i += GROUP)
+    for (uint i = get_local_id(0); i < width; i += GROUP_SIZE)
         keys[i] = i < count ? key_of(tile, i) : ONES, positions[i] = i;
     sort_runs(keys, positions, width, width);
 }
@@ -56,12 +56,12 @@ KERNEL NAME(global const KEY *source, ulong offset, ulong flip, global const IND
             PARAMETERS(Round, round)) {
     local KEY keys[CAPACITY];
     local ushort positions[CAPACITY];
-    RECEIVE(Round, round);
+    UNPACK_PARAMETERS(Round, round);
     ulong row = get_group_id(0) / round.tiles, number = get_group_id(0) % round.tiles, first = number * TILE;
     uint count = min((ulong)TILE, round.candidates - first);
     const Candidates tile = {source + offset + row * round.length, listed + row * round.candidates + first, first, flip,
                              round.candidates == round.length};
     find_best(&tile, keys, positions, count, round.kept);
-    for (uint i = get_local_id(0); i < min(round.kept, count); i += GROUP)
+    for (uint i = get_local_id(0); i < min(round.kept, count); i += GROUP_SIZE)
         out[row * round.winners + number * round.kept + i] = index_of(&tile, positions[i]);
 }

@@ -9,11 +9,11 @@
 use crate::compute::arrays::{Array, Dense};
 use crate::compute::codegen::template;
 use crate::compute::error::Result;
-use crate::compute::model::{End, Shape, dtype};
+use crate::compute::model::{Extremum, Shape, dtype};
 use crate::compute::ops::sort::bitonic::{NETWORK, max_row_length};
 use crate::compute::ops::sort::keys::KeyRows;
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Args, bits_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, bits_arg, ulong_arg};
 
 parameters!(
     ROUND: struct Round {
@@ -45,7 +45,7 @@ const MAX_COUNT_ON_CPU: usize = 64;
 
 /// Whether the tournament is the method to use for the best `count` of each row of this `length`.
 pub fn suits(array: &Array, length: usize, count: usize) -> bool {
-    let pays = if array.engine.is_serial() {
+    let pays = if array.engine.is_cpu_variant() {
         count <= MAX_COUNT_ON_CPU.min(length / MIN_SHRINK_FACTOR)
     } else {
         count <= max_row_length(&array.engine) / MIN_SHRINK_FACTOR
@@ -56,18 +56,18 @@ pub fn suits(array: &Array, length: usize, count: usize) -> bool {
 }
 
 /// Returns the indices of the best `count` elements along the last axis, best first. [`suits`] must be true for them.
-pub fn best_indices(array: &Array, count: usize, end: End) -> Result<Array> {
+pub fn best_indices(array: &Array, count: usize, end: Extremum) -> Result<Array> {
     let engine = &array.engine;
     let mut shape = Shape::from_slice(array.shape());
     let length = shape.pop().unwrap_or(1);
-    let index = dtype::index(length);
+    let index = dtype::index_type(length);
     let rows = KeyRows { keys: array.dense()?, length, index: Some(index) };
     let capacity = max_row_length(engine);
-    let tile = if engine.is_serial() { CPU_TILE } else { capacity };
+    let tile = if engine.is_cpu_variant() { CPU_TILE } else { capacity };
     let mut key = rows.key(&TOURNAMENT, "sort_best");
     key.define_number("TILE", tile);
     key.define_number("CAPACITY", capacity);
-    key.group = Some((capacity / 2).min(engine.compiler.grid.widest_group));
+    key.group = Some((capacity / 2).min(engine.compiler.grid.max_group));
 
     let mut earlier: Option<Dense> = None;
     loop {
@@ -75,9 +75,9 @@ pub fn best_indices(array: &Array, count: usize, end: End) -> Result<Array> {
         let tiles = candidates.div_ceil(tile);
         let winners = (tiles - 1) * count + count.min(candidates - (tiles - 1) * tile);
         let out = Dense::new(engine, &[&shape[..], &[winners]].concat(), index)?;
-        let flip = bits_arg(if end == End::Most { u64::MAX } else { 0 });
+        let flip = bits_arg(if end == Extremum::Max { u64::MAX } else { 0 });
         let listed = earlier.as_ref().unwrap_or(&rows.keys).arg();
-        let mut args = Args::from_iter([
+        let mut args = LaunchArgs::from_iter([
             rows.keys.arg(),
             ulong_arg(rows.keys.offset()),
             flip,

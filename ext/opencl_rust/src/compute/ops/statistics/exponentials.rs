@@ -5,22 +5,22 @@ use crate::compute::error::Result;
 use crate::compute::model::dtype;
 use crate::compute::ops::elementwise::difference;
 use crate::compute::ops::reduce::Reduced;
-use crate::compute::ops::statistics::{Along, real_type};
+use crate::compute::ops::statistics::{ReducedAxes, real_type};
 
-pub fn softmax(array: &Array, along: &Along) -> Result<Array> {
+pub fn softmax(array: &Array, along: &ReducedAxes) -> Result<Array> {
     dtype::must_be_real("softmax", array.dtype())?;
     let (shifted, _) = minus_max(array, &along.axes, Ok)?;
     let powers = shifted.exp()?;
     powers.over(powers.sum(&along.axes)?)?.cast_half_like(array)
 }
 
-pub fn log_softmax(array: &Array, along: &Along) -> Result<Array> {
+pub fn log_softmax(array: &Array, along: &ReducedAxes) -> Result<Array> {
     dtype::must_be_real("log_softmax", array.dtype())?;
     let (shifted, _) = minus_max(array, &along.axes, Ok)?;
     shifted.minus(shifted.exp()?.sum(&along.axes)?.log()?)?.cast_half_like(array)
 }
 
-pub fn logsumexp(array: &Array, along: &Along) -> Result<Reduced> {
+pub fn logsumexp(array: &Array, along: &ReducedAxes) -> Result<Reduced> {
     dtype::must_be_real("logsumexp", array.dtype())?;
     let axes = &along.axes;
     let (shifted, maximum) =

@@ -13,7 +13,7 @@ use crate::compute::ops::elementwise::difference;
 use crate::compute::ops::reduce::{Axes, Reduced};
 
 /// The axes that a statistic reduces, and the shape of its result.
-pub struct Along {
+pub struct ReducedAxes {
     /// The reduced axes, each once and in rising order.
     pub axes: Vec<isize>,
     /// The number of elements that go into each result.
@@ -22,9 +22,9 @@ pub struct Along {
     shape: Shape,
 }
 
-impl Along {
+impl ReducedAxes {
     pub fn new(array: &Array, axes: &Axes) -> Self {
-        let listed = axes.of(array.rank());
+        let listed = axes.resolve(array.rank());
         Self {
             axes: listed.iter().map(|axis| *axis as isize).collect(),
             length: shape::size(&Shape::from_iter(listed.iter().map(|axis| array.shape()[*axis]))),

@@ -8,12 +8,12 @@ use crate::compute::model::reduction::{SPREAD, SUM, WIDENED_SUM};
 use crate::compute::model::{DType, Reduction};
 use crate::compute::ops::operand::Operand;
 use crate::compute::ops::reduce::Reduced;
-use crate::compute::ops::statistics::{Along, first_along, real_type, shifted};
+use crate::compute::ops::statistics::{ReducedAxes, first_along, real_type, shifted};
 
 /// What the formula of a statistic works on: the elements as floats, which may have been scaled or widened.
 struct FormulaInput<'a> {
     values: Array,
-    along: &'a Along,
+    along: &'a ReducedAxes,
     /// The original elements, if those that are NaN are to be skipped.
     nan_source: Option<&'a Array>,
     /// Whether the values are floats that were widened to doubles, and so have precision and range to spare.
@@ -77,7 +77,7 @@ pub fn degrees_of_freedom(count: usize, ddof: Number) -> Number {
 /// An array with the options of a statistic. Each method computes one statistic.
 pub struct Statistic<'a> {
     pub array: &'a Array,
-    pub along: Along,
+    pub along: ReducedAxes,
     pub skips_nan: bool,
 }
 
@@ -133,7 +133,7 @@ impl Statistic<'_> {
             apply(wide, values.dtype().part() == DType::Float)?
         } else {
             let scales = wide.equilibration(&along.axes)?;
-            apply(wide.scaled(&scales)?, false)?.scaled(&scales.times(-power)?)?
+            apply(wide.ldexp(&scales)?, false)?.ldexp(&scales.times(-power)?)?
         };
         along.finish(&found, result)
     }

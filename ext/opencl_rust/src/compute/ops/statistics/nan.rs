@@ -4,9 +4,9 @@
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::reduction::ARGMAX;
-use crate::compute::model::{Kind, Reduction};
+use crate::compute::model::{Reduction, ReductionKind};
 use crate::compute::ops::reduce::{self, Axes, Reduced};
-use crate::compute::ops::statistics::Along;
+use crate::compute::ops::statistics::ReducedAxes;
 use crate::compute::ops::statistics::moments::Statistic;
 
 /// Reduces `array` along `axes`. With `skips_nan`, NaN elements do not count. Without it, a NaN makes its result NaN,
@@ -21,13 +21,13 @@ pub fn reduce(
         |values: &Array, axes| reduce::reduce(&array.engine, reduction, values.term()?, axes);
     match (reduction.kind, skips_nan) {
         _ if !array.dtype().is_float() => plain(array, axes),
-        (Kind::Sum, true) => plain(&array.is_nan()?.choose(0, array)?, axes),
-        (Kind::Product, true) => plain(&array.is_nan()?.choose(1, array)?, axes),
-        (Kind::Mean, true) => {
-            Statistic { array, along: Along::new(array, &axes), skips_nan }.mean()
+        (ReductionKind::Sum, true) => plain(&array.is_nan()?.choose(0, array)?, axes),
+        (ReductionKind::Product, true) => plain(&array.is_nan()?.choose(1, array)?, axes),
+        (ReductionKind::Mean, true) => {
+            Statistic { array, along: ReducedAxes::new(array, &axes), skips_nan }.mean()
         }
-        (Kind::Extreme(_) | Kind::Arg(_), false) if array.size() > 0 => {
-            extreme_with_nan(array, reduction, &Along::new(array, &axes))
+        (ReductionKind::Extreme(_) | ReductionKind::Arg(_), false) if array.size() > 0 => {
+            extreme_with_nan(array, reduction, &ReducedAxes::new(array, &axes))
         }
         _ => plain(array, axes),
     }
@@ -37,12 +37,14 @@ pub fn reduce(
 fn extreme_with_nan(
     array: &Array,
     reduction: &'static Reduction,
-    along: &Along,
+    along: &ReducedAxes,
 ) -> Result<Reduced> {
     let usual = array.reduce(reduction, &along.axes)?;
     let has_nan = array.is_nan()?.count(&along.axes)?.greater(0)?;
     let found = match reduction.kind {
-        Kind::Arg(_) => has_nan.choose(array.is_nan()?.reduce(&ARGMAX, &along.axes)?, &usual)?,
+        ReductionKind::Arg(_) => {
+            has_nan.choose(array.is_nan()?.reduce(&ARGMAX, &along.axes)?, &usual)?
+        }
         _ => has_nan.choose(f64::NAN, &usual)?,
     };
     along.finish(&found, usual.dtype())

@@ -12,10 +12,10 @@ use crate::compute::arrays::{Array, transfer};
 use crate::compute::error::Result;
 use crate::compute::model::reduction::MIN;
 use crate::compute::model::{DType, Shape, dtype, shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::reduce::Reduced;
 use crate::compute::ops::sort;
-use crate::compute::ops::statistics::Along;
+use crate::compute::ops::statistics::ReducedAxes;
 
 /// A percentile's position between the first and the last element is a fixed-point fraction with this denominator,
 /// which a `:float` holds exactly.
@@ -25,7 +25,12 @@ const MAX_SIZE_ON_HOST: usize = 1 << 13;
 
 /// Returns the percentile for a `percent` from 0 to 100. With `skips_nan` NaN elements do not count, and without it
 /// they make the result NaN.
-pub fn percentile(array: &Array, percent: f64, along: &Along, skips_nan: bool) -> Result<Reduced> {
+pub fn percentile(
+    array: &Array,
+    percent: f64,
+    along: &ReducedAxes,
+    skips_nan: bool,
+) -> Result<Reduced> {
     Ok(match along.gives_a_number() {
         true => Reduced::Number(Some(Number::Float(by_selection(array, percent, skips_nan)?))),
         false => {
@@ -38,7 +43,7 @@ pub fn percentile(array: &Array, percent: f64, along: &Along, skips_nan: bool) -
 pub fn percentiles(
     array: &Array,
     percents: &[f64],
-    along: &Along,
+    along: &ReducedAxes,
     skips_nan: bool,
 ) -> Result<Array> {
     let found = by_sorting(array, percents, along, skips_nan)?.transposed().duplicate()?;
@@ -89,7 +94,7 @@ fn select_on_device(array: &Array, rank: usize, is_wanted: bool) -> Result<[Numb
     }
     let largest =
         array.dtype().limits().map_or(Number::Float(f64::INFINITY), |(_, max)| Number::Int(max));
-    Ok([low, array.greater(low)?.choose(array, largest)?.total(&MIN)?])
+    Ok([low, array.greater(low)?.choose(array, largest)?.reduce_all(&MIN)?])
 }
 
 /// Interpolates linearly from `low` to `high`. The usual form is monotonic in `fraction`. The other form serves where
@@ -108,22 +113,29 @@ fn interpolate(low: Number, high: Number, fraction: f64) -> f64 {
 }
 
 /// Returns a matrix of percentiles, with a row for each result and a column for each percent.
-fn by_sorting(array: &Array, percents: &[f64], along: &Along, skips_nan: bool) -> Result<Array> {
+fn by_sorting(
+    array: &Array,
+    percents: &[f64],
+    along: &ReducedAxes,
+    skips_nan: bool,
+) -> Result<Array> {
     let engine = &array.engine;
     let rows = sorted_rows(array, along)?;
     let length = rows.length(1);
-    let mut last = makers::full(engine, &[1, 1], Number::Int(length as i128 - 1), DType::Long)?;
+    let mut last = creation::full(engine, &[1, 1], Number::Int(length as i128 - 1), DType::Long)?;
     if skips_nan {
         last = last.minus(rows.is_nan()?.count(&[1])?)?.maximum(0)?;
     }
     let (ranks, fraction) = positions(percents, &last)?;
-    let at = |ranks: &Array| rows.pick_along(&ranks.minimum(&last)?, 1)?.cast(fraction.dtype());
+    let at =
+        |ranks: &Array| rows.take_along_clamped(&ranks.minimum(&last)?, 1)?.cast(fraction.dtype());
     let (low, high) = (at(&ranks)?, at(&ranks.plus(1)?)?);
     // The same two forms as in `interpolate`.
     let gap = high.minus(&low)?;
     let rising = low.plus(gap.times(&fraction)?)?.minimum(&high)?;
-    let inside =
-        gap.is_finite()?.choose(rising, low.lerp(&high, &fraction, &fraction.taken_from(1)?)?)?;
+    let inside = gap
+        .is_finite()?
+        .choose(rising, low.lerp(&high, &fraction, &fraction.subtracted_from(1)?)?)?;
     let mut found = fraction.equals(0)?.choose(&low, inside)?;
     if array.dtype().is_float() && !skips_nan {
         found = rows.slice(1, length - 1..length).is_nan()?.choose(f64::NAN, found)?;
@@ -132,7 +144,7 @@ fn by_sorting(array: &Array, percents: &[f64], along: &Along, skips_nan: bool) -
 }
 
 /// Returns a matrix with one sorted row for the elements of each result. An empty row becomes a single NaN.
-fn sorted_rows(array: &Array, along: &Along) -> Result<Array> {
+fn sorted_rows(array: &Array, along: &ReducedAxes) -> Result<Array> {
     let axes = Shape::from_iter(along.axes.iter().map(|axis| *axis as usize));
     let rows = array.permute(&shape::order_ending_in(&axes, array.rank()));
     let rows = rows.reshape(&[shape::size(&along.shape), along.length])?;

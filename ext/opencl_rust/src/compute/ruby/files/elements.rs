@@ -2,7 +2,7 @@
 
 use crate::cl::base::{info, refuse};
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::model::{DType, Header, dtype};
+use crate::compute::model::{DType, NpyHeader, dtype};
 use crate::compute::ops::{elementwise, operand, shapes};
 use crate::compute::ruby::files::source::ByteSource;
 use crate::compute::ruby::upload;
@@ -37,17 +37,17 @@ impl LoadType {
 /// Reads the elements that `header` describes from `source`, and uploads them as an array of the `wanted` type.
 pub fn load(
     engine: &Rc<Engine>,
-    header: Header,
+    header: NpyHeader,
     source: &mut impl ByteSource,
     wanted: LoadType,
 ) -> Result<Array> {
-    let Header { mut shape, dtype, is_fortran, is_swapped } = header;
+    let NpyHeader { mut shape, dtype, is_fortran, is_swapped } = header;
     let size = shape
         .iter()
         .fold(dtype.size() as u128, |size, length| size.saturating_mul(*length as u128));
     source.must_hold(size, "elements")?;
     let result = wanted.for_stored(dtype);
-    operand::must_convert(dtype, result)?;
+    operand::must_be_convertible(dtype, result)?;
     let needs_doubles = |dtype: DType| dtype.part() == DType::Double && !engine.has_doubles;
     if needs_doubles(result) {
         refuse!(
@@ -59,7 +59,7 @@ pub fn load(
         );
     }
     let uploaded = if needs_doubles(dtype) { result } else { dtype };
-    engine.room(&shape, uploaded)?;
+    engine.array_bytes(&shape, uploaded)?;
     let mut elements = source.read_all(size, "elements")?;
     if is_swapped {
         let mut bytes = values::bytes(elements, "what was read")?;

@@ -1,7 +1,7 @@
 //! Reads one array in NumPy's `.npy` format.
 
 use crate::compute::arrays::{Array, Engine};
-use crate::compute::model::npy::{self, Header, TextHeader};
+use crate::compute::model::npy::{self, NpyHeader, TextHeader};
 use crate::compute::ruby::files::elements::{self, LoadType};
 use crate::compute::ruby::files::source::ByteSource;
 use crate::compute::ruby::files::text;
@@ -18,7 +18,7 @@ fn header_bytes(source: &mut impl ByteSource) -> Result<Vec<u8>> {
 }
 
 pub fn read(engine: &Rc<Engine>, source: &mut impl ByteSource, wanted: LoadType) -> Result<Array> {
-    elements::load(engine, Header::read(&header_bytes(source)?)?, source, wanted)
+    elements::load(engine, NpyHeader::read(&header_bytes(source)?)?, source, wanted)
 }
 
 /// [`read`] for an entry of an `.npz` archive, which may also be an array of text.
@@ -30,6 +30,8 @@ pub fn read_entry(
     let bytes = header_bytes(source)?;
     match TextHeader::read(&bytes)? {
         Some(header) => text::read(&header, source),
-        None => elements::load(engine, Header::read(&bytes)?, source, wanted).map(values::to_ruby),
+        None => {
+            elements::load(engine, NpyHeader::read(&bytes)?, source, wanted).map(values::to_ruby)
+        }
     }
 }

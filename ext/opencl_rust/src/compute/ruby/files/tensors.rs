@@ -3,7 +3,7 @@
 
 use crate::compute::arrays::{Array, Engine, apply, defer};
 use crate::compute::model::fault::fault;
-use crate::compute::model::{DType, Header, Operation, Shape, shape};
+use crate::compute::model::{DType, NpyHeader, Operation, Shape, shape};
 use crate::compute::ops::elementwise;
 use crate::compute::ruby::files::elements::{self, LoadType};
 use crate::compute::ruby::files::entries::ArchiveEntries;
@@ -76,8 +76,12 @@ fn load(
 ) -> Result<Array> {
     let shape = Shape::from_slice(if info.shape.is_empty() { &[1] } else { &info.shape });
     shape::check(&shape)?;
-    let header =
-        |dtype| Header { shape, dtype, is_fortran: false, is_swapped: cfg!(target_endian = "big") };
+    let header = |dtype| NpyHeader {
+        shape,
+        dtype,
+        is_fortran: false,
+        is_swapped: cfg!(target_endian = "big"),
+    };
     if info.dtype == Dtype::BF16 {
         let bits = elements::load(engine, header(DType::UShort), file, LoadType::AsStored)?;
         let floats = defer(engine, apply(engine, &FROM_BFLOAT, DType::Float, [bits.term()?])?)?;

@@ -46,7 +46,7 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
 INLINE PART finish_part(PART sum, PART error, PART shrunk, ulong length) {
     bool is_finite = IS_FINITE(sum + error);
     PART total = is_finite ? sum + error : shrunk;
-    if (IS_MEAN) total = PASTE(opencl_rust_over_, PART)(total, (PART)length);
+    if (IS_MEAN) total = PASTE(opencl_rust_divide_, PART)(total, (PART)length);
     return is_finite ? total : total * 0x1p40f;
 }
 

@@ -31,5 +31,5 @@ INLINE OUT finish(Partial all, ulong length) {
     bool is_negative = (long)all.high < 0;
     ulong low = is_negative ? -all.low : all.low, high = is_negative ? ~all.high + !low : all.high;
     WIDEST abs_sum = (WIDEST)high * 0x1p64f + (WIDEST)low;
-    return PASTE(opencl_rust_over_, WIDEST)(is_negative ? -abs_sum : abs_sum, (WIDEST)length);
+    return PASTE(opencl_rust_divide_, WIDEST)(is_negative ? -abs_sum : abs_sum, (WIDEST)length);
 }

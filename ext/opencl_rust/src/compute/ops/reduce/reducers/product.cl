@@ -12,7 +12,7 @@ typedef struct {
 } Partial;
 
 #define LIMIT (sizeof(PART) == 8 ? 0x1p100f : 0x1p20f)
-#define SCALED_PART PASTE(opencl_rust_scaled_, PART)
+#define SCALED_PART PASTE(opencl_rust_ldexp_, PART)
 #define KEEPS_ERROR (sizeof(R) == 4)
 
 #if IS_COMPLEX
@@ -32,7 +32,7 @@ INLINE Partial normalized(R value, int exponent, float error) {
     PART abs_value = SIZE(value);
     bool needs_scaling = (abs_value > LIMIT && abs_value < INFINITY) || (abs_value < 1 / LIMIT && abs_value > 0);
     if (!needs_scaling) return (Partial){value, exponent, error};
-    int shift = PASTE(opencl_rust_exponent_, PART)(abs_value, 0);
+    int shift = PASTE(opencl_rust_ilogb_, PART)(abs_value, 0);
     return (Partial){SCALED(value, -shift), exponent + shift, error};
 }
 
@@ -61,7 +61,7 @@ INLINE Partial lift_block(const R *values, uint count, ulong index) {
     Partial all = init();
     uint k = 0;
     for (; k + 4 <= count; k += 4)
-        all = combine(all, lift_four(FOUR(values[k], values[k + 1], values[k + 2], values[k + 3]), 0, 1));
+        all = combine(all, lift_four(MAKE_R4(values[k], values[k + 1], values[k + 2], values[k + 3]), 0, 1));
     for (; k < count; k++) all = combine(all, lift(values[k], 0));
     return all;
 }

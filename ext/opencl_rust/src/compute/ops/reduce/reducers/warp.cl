@@ -1,6 +1,6 @@
 
 /* On NVIDIA's GPUs, the work-items of a warp exchange partials by shuffle instructions, with no barrier. */
-#if defined(OPENCL_RUST_PTX) && GROUP >= 32
+#if defined(OPENCL_RUST_PTX) && GROUP_SIZE >= 32
 #define HAS_WARPS 1
 
 /* Returns the `partial` of another work-item of this warp: the one whose local id has the low five bits of `other`. */

@@ -119,7 +119,7 @@ KERNEL NAME(MATRIX(all_vectors), MATRIX(all_updates), global const PART *diagona
             global PART *all_values, global PART *lists, global uint *indices, ulong rows, uint size, uint width,
             uint step) {
     EACH_ITEM(item, rows) {
-        ulong batch = quotient(item, size);
+        ulong batch = fast_div(item, size);
         uint row = item - batch * size, i = row & (2 * width - 1), first = row - i;
         uint count = min(2 * width, size - first);
         ulong start = item - i;

@@ -19,7 +19,7 @@ use crate::compute::ops::matrix::padded::PaddedMatrix;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::ops::solve::blocks::{BLOCKS, key, launch_per_item, matrix_args};
 use crate::compute::ops::solve::eigen::tridiagonal::Tridiagonal;
-use crate::compute::programs::{Args, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg, ulong_arg};
 
 template!(MERGE = "divide_conquer.cl"; includes: &[&BLOCKS]);
 
@@ -47,7 +47,7 @@ pub fn eigh(engine: &Engine, tridiagonal: &Tridiagonal, values: &Dense) -> Resul
     for width in (0..size.next_power_of_two().ilog2()).map(|level| 1 << level) {
         let updates = PaddedMatrix::zeros(engine, lengths(2 * width), dtype)?;
         for (step, work) in STEPS {
-            let mut args = Args::from_iter(matrix_args(vectors.matrix()));
+            let mut args = LaunchArgs::from_iter(matrix_args(vectors.matrix()));
             args.extend(matrix_args(updates.matrix()));
             args.extend(
                 [&tridiagonal.diagonal, &tridiagonal.subdiagonal, values, &lists, &indices]

@@ -21,7 +21,7 @@ use crate::compute::ops::solve::blocks::{
 use crate::compute::ops::solve::subgroups::{self, SUBGROUPS, SmallBatch};
 use crate::compute::ops::solve::workspace::Workspace;
 use crate::compute::ops::solve::{order_of, qr};
-use crate::compute::programs::{Args, uint_arg, ulong_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg, ulong_arg};
 use tridiagonal::Tridiagonal;
 
 template!(IN_LOCAL_MEMORY = "small.cl"; includes: &[&BLOCKS, &SUBGROUPS]);
@@ -90,7 +90,7 @@ fn in_local_memory(hermitian: &Array, batch: &SmallBatch, bytes: usize) -> Resul
     let input = FlatBatch::of(hermitian, &shape[..shape.len() - 2])?;
     let values = Dense::new(engine, &shape[..shape.len() - 1], batch.dtype.part())?;
     let vectors = Dense::new(engine, shape, batch.dtype)?;
-    let mut args = Args::from_iter(matrix_args(input.matrix()));
+    let mut args = LaunchArgs::from_iter(matrix_args(input.matrix()));
     args.extend([values.arg(), vectors.arg(), uint_arg(size)]);
     let key = key_for_block_size(
         &IN_LOCAL_MEMORY,
@@ -107,7 +107,7 @@ fn jacobi(engine: &Engine, matrix: Matrix, values: &Dense) -> Result<()> {
     let mut key = key(&JACOBI, "array_jacobi", matrix.dtype);
     key.define_number("MAX_SIZE", MAX_JACOBI_SIZE);
     key.group = Some(64);
-    let mut args = Args::from_iter(matrix_args(matrix));
+    let mut args = LaunchArgs::from_iter(matrix_args(matrix));
     args.extend([values.arg(), uint_arg(matrix.rows.length), ulong_arg(matrix.batches())]);
     launch_per_item(engine, key, (matrix.batches(), JACOBI_WORK), matrix.dtype, &args)
 }

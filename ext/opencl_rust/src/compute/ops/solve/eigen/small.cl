@@ -33,19 +33,19 @@ INLINE PART load_scaled(const Subgroup *subgroup, const Workspace *work, global 
     SHARE_IN(*subgroup, column, 0, size) {
         PART largest = 0;
         for (int row = 0; row < size; row++) {
-            NUMBER value = input[MOST(row, column) * down + LEAST(row, column) * across];
+            NUMBER value = input[MAX_OF(row, column) * down + MIN_OF(row, column) * across];
             value = row == column ? from_real(real_part(value)) : conjugate_if(row < column, value);
             NUMBER zero_or_nan = value - value;
             largest =
-                real_part(multiply(zero_or_nan, zero_or_nan)) == 0 ? MOST(largest, max_abs_part(value)) : INFINITY;
+                real_part(multiply(zero_or_nan, zero_or_nan)) == 0 ? MAX_OF(largest, max_abs_part(value)) : INFINITY;
             column_of(work, column)[row] = value;
         }
         work->diagonal[column] = largest;
     }
     SUBGROUP_SYNC;
     PART largest = 0;
-    for (int k = 0; k < size; k++) largest = MOST(largest, work->diagonal[k]);
-    int exponent = PASTE(opencl_rust_exponent_, PART)(largest, 0);
+    for (int k = 0; k < size; k++) largest = MAX_OF(largest, work->diagonal[k]);
+    int exponent = PASTE(opencl_rust_ilogb_, PART)(largest, 0);
     SHARE_IN(*subgroup, column, 0, size) {
         local NUMBER *elements = column_of(work, column);
         for (int row = 0; row < size; row++)
@@ -129,7 +129,7 @@ INLINE void ql_step(const Subgroup *subgroup, const Workspace *work, PART *diago
     PART next_diagonal = diagonal[last - 1], next_subdiagonal = subdiagonal[last - 1];
     for (int i = last - 1; i >= first; i--) {
         PART f = sine * next_subdiagonal, b = cosine * next_subdiagonal, lower = upper - p;
-        upper = next_diagonal, next_diagonal = diagonal[MOST(i - 1, 0)], next_subdiagonal = subdiagonal[MOST(i - 1, 0)];
+        upper = next_diagonal, next_diagonal = diagonal[MAX_OF(i - 1, 0)], next_subdiagonal = subdiagonal[MAX_OF(i - 1, 0)];
         PART inverse = inverse_length(f, g);
         sine = f * inverse, cosine = inverse == 0 ? 1 : g * inverse;
         subdiagonal[i + 1] = f * sine + g * cosine;
@@ -171,7 +171,7 @@ INLINE void diagonalize(const Subgroup *subgroup, const Workspace *work, PART *d
 /* Writes the eigenvalues to `values` in ascending order, and the eigenvectors as the columns of row-major `vectors`. */
 KERNEL NAME(MATRIX(input), global PART *values, global NUMBER *vectors, uint size, PARAMETERS(Subgroups, subgroups)) {
     local NUMBER memory[LOCAL_ELEMENTS];
-    RECEIVE(Subgroups, subgroups);
+    UNPACK_PARAMETERS(Subgroups, subgroups);
     EACH_SUBGROUP(subgroup, subgroups, memory) {
         /* This layout must fit the size that `small_batch` in `mod.rs` reserves. With an odd pitch, neighbouring
          * columns begin in different banks. */
@@ -204,7 +204,7 @@ KERNEL NAME(MATRIX(input), global PART *values, global NUMBER *vectors, uint siz
         bool is_finite = largest < INFINITY;
         SHARE_IN(subgroup, column, 0, subgroup.is_active ? size : 0) {
             int source = min((uint)sources[column], size - 1);
-            PART value = SCALED(diagonal[source], PASTE(opencl_rust_exponent_, PART)(largest, 0));
+            PART value = SCALED(diagonal[source], PASTE(opencl_rust_ilogb_, PART)(largest, 0));
             values[subgroup.batch * size + column] = is_finite ? value : NAN;
             for (int row = 0; row < size; row++)
                 vectors[(subgroup.batch * size + row) * size + column] =

@@ -9,7 +9,7 @@ use crate::compute::error::Result;
 use crate::compute::ops::matrix::padded::PaddedMatrix;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::ops::solve::blocks::{BLOCKS, key, matrix_args, panel_key};
-use crate::compute::programs::{Args, uint_arg};
+use crate::compute::programs::{LaunchArgs, uint_arg};
 
 template!(REFLECTOR = "tridiagonal.cl", "tridiagonal_reflector.cl"; includes: &[&BLOCKS]);
 template!(UPDATE = "tridiagonal.cl", "tridiagonal_update.cl"; includes: &[&BLOCKS]);
@@ -42,11 +42,11 @@ impl Tridiagonal {
         let diagonal = Dense::new(engine, &[batches, size], dtype.part())?;
         let subdiagonal = Dense::new(engine, &[batches, size], dtype.part())?;
         let reflector = panel_key(&REFLECTOR, "array_reflector", hermitian);
-        let group_columns = if engine.is_serial() { CPU_COLUMNS } else { GPU_COLUMNS };
+        let group_columns = if engine.is_cpu_variant() { CPU_COLUMNS } else { GPU_COLUMNS };
         let mut update = key(&UPDATE, "array_reflect_both_sides", dtype);
         update.define_number("COLUMNS", group_columns);
         for column in 0..size {
-            let mut args = Args::from_iter(matrix_args(hermitian));
+            let mut args = LaunchArgs::from_iter(matrix_args(hermitian));
             args.extend(matrix_args(work.matrix()));
             args.extend([diagonal.arg(), subdiagonal.arg(), uint_arg(size), uint_arg(column)]);
             let rest = size - column - 1;

@@ -2,12 +2,12 @@
  * previous step's vector w, applies that step's rank-2 update to column `j`, and generates the Householder reflector v
  * that zeroes the column below its subdiagonal (as LAPACK's `larfg` does). */
 
-DEFINE_GROUP_SCAN(group_scan, PART, PLUS, 0)
+DEFINE_GROUP_EXCLUSIVE_SCAN(group_scan, PART, PLUS, 0)
 
-#define EACH_ROW(first) IN_ANY_ORDER for (size_t row = (first) + get_local_id(0); row < size; row += GROUP)
+#define EACH_ROW(first) IN_ANY_ORDER for (size_t row = (first) + get_local_id(0); row < size; row += GROUP_SIZE)
 
 KERNEL NAME(STEP_PARAMETERS) {
-    local PART scratch[2 * GROUP];
+    local PART scratch[2 * GROUP_SIZE];
     SEEK_MATRIX(a, GROUP_ID);
     SEEK_MATRIX(work, GROUP_ID);
     PART v_a_v = 0, squares = 0;

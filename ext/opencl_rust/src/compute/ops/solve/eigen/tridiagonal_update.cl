@@ -3,14 +3,14 @@
  * COLUMNS columns. */
 
 /* A work-group processes COLUMNS_AT_ONCE columns at a time, each with ITEMS_PER_COLUMN work-items. */
-#define COLUMNS_AT_ONCE LEAST(GROUP, COLUMNS)
-#define ITEMS_PER_COLUMN (GROUP / COLUMNS_AT_ONCE)
+#define COLUMNS_AT_ONCE MIN_OF(GROUP_SIZE, COLUMNS)
+#define ITEMS_PER_COLUMN (GROUP_SIZE / COLUMNS_AT_ONCE)
 
 KERNEL NAME(STEP_PARAMETERS) {
     local NUMBER partials[COLUMNS][ITEMS_PER_COLUMN];
     uint groups_across = (size - j - 1 + COLUMNS - 1) / COLUMNS;
-    ulong batch = quotient(GROUP_ID, groups_across);
-    uint first = j + 1 + (GROUP_ID - batch * groups_across) * COLUMNS, width = LEAST(size - first, COLUMNS);
+    ulong batch = fast_div(GROUP_ID, groups_across);
+    uint first = j + 1 + (GROUP_ID - batch * groups_across) * COLUMNS, width = MIN_OF(size - first, COLUMNS);
     SEEK_MATRIX(a, batch);
     SEEK_MATRIX(work, batch);
     uint member = get_local_id(0) % ITEMS_PER_COLUMN;
@@ -24,7 +24,7 @@ KERNEL NAME(STEP_PARAMETERS) {
         }
         partials[k][member] = sum;
     }
-    SYNC;
+    LOCAL_BARRIER;
     SHARE(k, width) {
         NUMBER sum = ZERO;
         UNROLL for (uint each = 0; each < ITEMS_PER_COLUMN; each++) sum += partials[k][each];

@@ -3,8 +3,8 @@
  * of the `lines` (rows or columns) of one system. Each step is a separate kernel, because PoCL miscompiles barriers
  * that lie behind a choice among the steps. */
 
-#if SERIAL
-#define EACH_LINE(item, count) EACH(item, count)
+#if IS_CPU_VARIANT
+#define EACH_LINE(item, count) FOR_EACH_INDEX(item, count)
 #else
 #define EACH_LINE(item, count) ulong item = GROUP_ID;
 #endif
@@ -13,11 +13,11 @@
 #define DEFINE_STEP(suffix, step)                                                                                  \
     KERNEL PASTE(NAME, suffix)(PARAMETERS(Systems, systems), MATRIX(copy), global int *scales, global int *pivots, \
                                global PART *squares, ulong count, ulong lines) {                                   \
-        local PART scratch[GROUP];                                                                                 \
-        RECEIVE(Systems, systems);                                                                                 \
+        local PART scratch[GROUP_SIZE];                                                                            \
+        UNPACK_PARAMETERS(Systems, systems);                                                                       \
         long size = systems.counts.size, columns = size + systems.counts.probes + systems.counts.rhs_count;        \
         EACH_LINE(item, count * lines) {                                                                           \
-            ulong batch = quotient(item, lines), line = item - batch * lines;                                      \
+            ulong batch = fast_div(item, lines), line = item - batch * lines;                                      \
             global int *row_scales = scales + batch * (size + columns);                                            \
             const Workspace work = {batch, copy + copy_offset + (long)batch * copy_batch, copy_across, row_scales, \
                                row_scales + size, pivots + batch * size,                                           \
@@ -29,7 +29,7 @@
 /* Writes one row of the solution, or the determinant. */
 INLINE void store_row(const Systems *systems, const Workspace *work, int row) {
     if (systems->counts.output == OUTPUT_DETERMINANT && IS_LINE_LEADER) store_determinant(systems, work);
-    for (long column = get_local_id(0); column < solution_width(systems); column += GROUP)
+    for (long column = get_local_id(0); column < solution_width(systems); column += GROUP_SIZE)
         store_solution(systems, work, row, column);
 }
 

@@ -12,7 +12,7 @@ use crate::compute::ops::solve::lu;
 use crate::compute::ops::solve::subgroups::{self, SUBGROUPS, SmallBatch};
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::compute::programs::parameters::parameters;
-use crate::compute::programs::{Args, ulong_arg};
+use crate::compute::programs::{LaunchArgs, ulong_arg};
 
 parameters!(
     /// The sizes of each system's working copy `[matrix | probes | right-hand sides]`, and what to compute from it.
@@ -67,7 +67,7 @@ pub fn run(
     engine: &Engine,
     counts: Counts,
     (matrices, dtype): (usize, DType),
-    args: Args,
+    args: LaunchArgs,
 ) -> Result<()> {
     let work =
         (counts.size + ELEMENT_WORK).saturating_mul(counts.size).saturating_mul(counts.columns());
@@ -92,7 +92,7 @@ fn run_large(
     engine: &Engine,
     counts: Counts,
     (matrices, dtype): (usize, DType),
-    mut args: Args,
+    mut args: LaunchArgs,
 ) -> Result<()> {
     let Counts { size, probes, .. } = counts;
     let copy = PaddedMatrix::column_major(engine, [1, matrices, size, counts.columns()], dtype)?;
@@ -108,7 +108,7 @@ fn run_large(
         engine.retrying(|| {
             let compiled = engine.compiler.compile(key.clone())?;
             let grid = compiled.grid;
-            let groups = if grid.is_serial() {
+            let groups = if grid.is_cpu_variant() {
                 grid.groups_to_fill(matrices * lines * size)
             } else {
                 matrices * lines

@@ -4,7 +4,7 @@
 
 #define SPACE local
 #define INDEX int
-#define EACH_IN_LINE(i, count) SHORT_LOOP for (int i = 0; i < (count); i++)
+#define EACH_IN_LINE(i, count) VECTORIZE_SHORT_LOOP for (int i = 0; i < (count); i++)
 #define IS_LINE_LEADER true
 #define line_max(value, scratch) (value)
 #define line_sum(value, scratch) (value)

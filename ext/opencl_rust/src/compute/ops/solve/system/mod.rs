@@ -11,13 +11,13 @@
 mod launch;
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Dense, Engine, Key, checks};
+use crate::compute::arrays::{Array, Dense, Engine, TableKey, checks};
 use crate::compute::error::Result;
-use crate::compute::memory::{Doubts, Flag};
+use crate::compute::memory::{DeferredChecks, Flag};
 use crate::compute::model::{DType, Shape, shape};
-use crate::compute::ops::elementwise::makers;
+use crate::compute::ops::elementwise::creation;
 use crate::compute::ops::solve::batched::FlatBatch;
-use crate::compute::programs::{Args, Buffer, uint_arg};
+use crate::compute::programs::{BufferRef, LaunchArgs, uint_arg};
 use launch::Counts;
 
 /// The maximum number of probes for a solution. Larger systems get random probes, and smaller ones the identity.
@@ -80,7 +80,7 @@ pub fn determinants(matrix: &Array) -> Result<(Array, Array)> {
     let engine = &matrix.engine;
     if matrix.size() == 0 {
         let shape = [&matrix.shape()[..matrix.shape().len() - 2], &[1]].concat();
-        let filled = |whole, dtype| makers::full(engine, &shape, Number::Int(whole), dtype);
+        let filled = |whole, dtype| creation::full(engine, &shape, Number::Int(whole), dtype);
         return Ok((filled(1, engine.widest(matrix.dtype()))?, filled(0, DType::Int)?));
     }
     let Attempt { solution, next_scales, .. } = run(matrix, None, None, SystemOutput::Determinant)?;
@@ -127,7 +127,7 @@ fn run(
             output: output as usize,
             has_initial_scales: initial_scales.is_some().into(),
         };
-        let mut args = Args::new();
+        let mut args = LaunchArgs::new();
         counts.bind(&mut args);
         matrices.matrix().bind(&mut args);
         rhs.as_ref().unwrap_or(&matrices).matrix().bind(&mut args);
@@ -142,7 +142,7 @@ fn run(
         ]);
         for flag in [&any_suspect, &any_singular] {
             args.extend([
-                Buffer::Block(checks::page_of(engine, flag, Doubts::default())).arg(),
+                BufferRef::Block(checks::page_of(engine, flag, DeferredChecks::default())).arg(),
                 uint_arg(flag.index),
             ]);
         }
@@ -156,7 +156,7 @@ fn run(
 /// A cached table of [`PROBES`] columns of normally distributed numbers, whose squares sum to about 1 in each row. The
 /// seed is fixed, so every call gets the same numbers.
 fn random_probes(engine: &Engine, rows: usize) -> Result<Dense> {
-    Dense::kept(engine, Key { name: "probes", length: rows, dtype: DType::Float }, || {
+    Dense::cached(engine, TableKey { name: "probes", length: rows, dtype: DType::Float }, || {
         // Knuth's linear congruential generator, and the Box-Muller transform.
         let mut state = 0u64;
         let mut uniform = || {

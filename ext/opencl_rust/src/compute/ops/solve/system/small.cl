@@ -23,7 +23,7 @@ INLINE void eliminate_column(const Subgroup *subgroup, const Workspace *work, lo
         NUMBER factor = target[pivot];
         target[pivot] = target[j], target[j] = factor;
         if (column < j) continue;
-        SHORT_LOOP for (int row = j + 1; row < size; row++)
+        VECTORIZE_SHORT_LOOP for (int row = j + 1; row < size; row++)
             target[row] = column == j ? multipliers[row] : multiply_add(-multipliers[row], factor, target[row]);
     }
     SUBGROUP_SYNC;
@@ -34,14 +34,14 @@ INLINE void back_substitute(const Workspace *work, local NUMBER *restrict x, int
     for (int j = size - 1; j >= 0; j--) {
         local const NUMBER *upper = column_of(work, j);
         NUMBER known = x[j] = divide(x[j], upper[j]);
-        SHORT_LOOP for (int row = 0; row < j; row++) x[row] = multiply_add(-upper[row], known, x[row]);
+        VECTORIZE_SHORT_LOOP for (int row = 0; row < j; row++) x[row] = multiply_add(-upper[row], known, x[row]);
     }
 }
 
 KERNEL NAME(PARAMETERS(Systems, systems), PARAMETERS(Subgroups, subgroups)) {
     local NUMBER memory[LOCAL_ELEMENTS];
-    RECEIVE(Systems, systems);
-    RECEIVE(Subgroups, subgroups);
+    UNPACK_PARAMETERS(Systems, systems);
+    UNPACK_PARAMETERS(Subgroups, subgroups);
     int size = systems.counts.size, probes = systems.counts.probes, columns = size + probes + systems.counts.rhs_count;
     EACH_SUBGROUP(subgroup, subgroups, memory) {
         /* This layout must fit `Counts::local_elements`. With an odd pitch, neighbouring columns begin in different

@@ -71,13 +71,13 @@ INLINE NUMBER input_element(InputMatrices input, ulong batch, long row, long col
 
 /* The binary exponent of the larger part of `value`, or `missing` if that has none. */
 INLINE int exponent_of(NUMBER value, int missing) {
-    return PASTE(opencl_rust_exponent_, PART)(max_abs_part(value), missing);
+    return PASTE(opencl_rust_ilogb_, PART)(max_abs_part(value), missing);
 }
 
 /* Returns the scale that brings the exponent `largest` into the range from 0 to `max_exponent`. A line of zeros gets
  * 0. */
 INLINE int scale_for(int largest, int max_exponent) {
-    return largest > NO_EXPONENT / 2 ? LEAST(MOST(largest, 0), max_exponent) - largest : 0;
+    return largest > NO_EXPONENT / 2 ? MIN_OF(MAX_OF(largest, 0), max_exponent) - largest : 0;
 }
 
 /* Finds the scale that brings the largest element of a row near 1, given the initial column scales. */
@@ -86,7 +86,7 @@ INLINE void find_row_scale(const Systems *systems, const Workspace *work, int ro
     EACH_IN_LINE(column, size) {
         int initial = systems->counts.has_initial_scales ? systems->initial_scales[work->batch * size + column] : 0;
         largest =
-            MOST(largest, exponent_of(input_element(systems->matrix, work->batch, row, column), NO_EXPONENT) + initial);
+            MAX_OF(largest, exponent_of(input_element(systems->matrix, work->batch, row, column), NO_EXPONENT) + initial);
     }
     largest = line_max(largest, work->scratch);
     if (IS_LINE_LEADER) work->row_scales[row] = scale_for(largest, 0);
@@ -102,7 +102,7 @@ INLINE void load_column(const Systems *systems, const Workspace *work, INDEX col
                      : !is_probe ? input_element(systems->matrix, work->batch, row, column)
                      : from_real(probes == size ? (PART)(row == column - size)
                                                 : systems->random_probes[row * probes + column - size]);
-        largest = MOST(largest, exponent_of(value, NO_EXPONENT) + work->row_scales[row]);
+        largest = MAX_OF(largest, exponent_of(value, NO_EXPONENT) + work->row_scales[row]);
         target[row] = value;
     }
     int scale = scale_for(line_max(largest, work->scratch), is_rhs ? MAX_RHS_EXPONENT : 0);
@@ -133,7 +133,7 @@ INLINE int next_scale(const Systems *systems, const Workspace *work, int column,
     for (int k = 0; k < (has_solutions ? systems->counts.probes : size); k++) {
         NUMBER value = has_solutions ? column_of(work, size + k)[column]
                                      : input_element(systems->matrix, work->batch, k, column);
-        largest = MOST(largest, exponent_of(value, has_solutions ? 0 : NO_EXPONENT));
+        largest = MAX_OF(largest, exponent_of(value, has_solutions ? 0 : NO_EXPONENT));
     }
     return has_solutions ? work->column_scales[column] + largest : scale_for(largest, 0);
 }
@@ -147,10 +147,10 @@ INLINE void check_condition(const Systems *systems, const Workspace *work) {
     int size = systems->counts.size, bounds[4] = {NO_EXPONENT, NO_EXPONENT, NO_EXPONENT, NO_EXPONENT}, spread = 0;
     PART max_row_squares = 0, inverse_squares = 0;
     EACH_IN_LINE(k, size) {
-        max_row_squares = MOST(work->squares[k], max_row_squares);
+        max_row_squares = MAX_OF(work->squares[k], max_row_squares);
         inverse_squares += k < systems->counts.probes ? work->squares[size + k] : 0;
-        bounds[0] = MOST(bounds[0], work->row_scales[k]), bounds[1] = MOST(bounds[1], -work->row_scales[k]);
-        bounds[2] = MOST(bounds[2], work->column_scales[k]), bounds[3] = MOST(bounds[3], -work->column_scales[k]);
+        bounds[0] = MAX_OF(bounds[0], work->row_scales[k]), bounds[1] = MAX_OF(bounds[1], -work->row_scales[k]);
+        bounds[2] = MAX_OF(bounds[2], work->column_scales[k]), bounds[3] = MAX_OF(bounds[3], -work->column_scales[k]);
     }
     max_row_squares = line_max(max_row_squares, work->scratch);
     inverse_squares = line_sum(inverse_squares, work->scratch);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// The option `mode:`, as in NumPy and SciPy.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub enum ConvolveMode {
     Same,
     Full,
     Valid,
@@ -14,7 +14,11 @@ pub enum Mode {
 
 /// For each axis of `weights`, the range of indices of the full convolution that `mode` keeps. Fails if the shapes do
 /// not match.
-pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Range<usize>>> {
+pub fn output_ranges(
+    shape: &[usize],
+    weights: &[usize],
+    mode: ConvolveMode,
+) -> Checked<Vec<Range<usize>>> {
     let lengths = &shape[shape.len().saturating_sub(weights.len())..];
     if weights.len() > shape.len().min(2) || lengths.contains(&0) || weights.contains(&0) {
         fault!(
@@ -26,7 +30,7 @@ pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Ra
     let pairs = || lengths.iter().copied().zip(weights.iter().copied());
     let is_one_inside = pairs().all(|(length, taps)| length >= taps)
         || pairs().all(|(length, taps)| length <= taps);
-    if mode == Mode::Valid && !is_one_inside {
+    if mode == ConvolveMode::Valid && !is_one_inside {
         fault!(
             Argument,
             "mode: :valid needs one of {lengths:?} and {weights:?} to fit inside the other"
@@ -38,9 +42,9 @@ pub fn windows(shape: &[usize], weights: &[usize], mode: Mode) -> Checked<Vec<Ra
         _ => (length, taps),
     };
     let range = |(length, taps): (usize, usize)| match mode {
-        Mode::Full => 0..length + taps - 1,
-        Mode::Same => (taps - 1) / 2..(taps - 1) / 2 + length,
-        Mode::Valid => length.min(taps) - 1..length.max(taps),
+        ConvolveMode::Full => 0..length + taps - 1,
+        ConvolveMode::Same => (taps - 1) / 2..(taps - 1) / 2 + length,
+        ConvolveMode::Valid => length.min(taps) - 1..length.max(taps),
     };
     Ok(pairs().map(ordered).map(range).collect())
 }

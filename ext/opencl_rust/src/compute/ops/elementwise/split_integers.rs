@@ -64,7 +64,7 @@ fn split_term(engine: &Engine, mut rest: Term) -> Result<(Term, Vec<Term>)> {
 
 /// Returns `:float` arrays whose sum is `array`, the least significant first. On a device with doubles, or for a type
 /// that needs no splitting, the only piece is the array itself.
-pub fn of_array(array: &Array) -> Result<Vec<Array>> {
+pub fn split(array: &Array) -> Result<Vec<Array>> {
     let engine = &array.engine;
     if engine.has_doubles || split_bits(engine, array.dtype()).is_empty() {
         return Ok(vec![array.clone()]);

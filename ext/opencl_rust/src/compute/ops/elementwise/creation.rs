@@ -2,7 +2,7 @@
 //! indices.
 
 use crate::cl::base::Number;
-use crate::compute::arrays::{Array, Engine, Term, apply, defer, entries::apply_over};
+use crate::compute::arrays::{Array, Engine, Term, apply, defer, pending_ops::apply_over};
 use crate::compute::error::Result;
 use crate::compute::model::fault::fault;
 use crate::compute::model::methods::{ADD, FLOOR};
@@ -71,7 +71,7 @@ fn defer_named(
 
 /// NumPy's `arange(first, stop, step)`: returns the numbers from `first` in steps of `step`, up to but excluding
 /// `stop`.
-pub fn steps(
+pub fn arange_between(
     engine: &Rc<Engine>,
     [first, stop, step]: [Number; 3],
     wanted: Option<DType>,
@@ -91,7 +91,7 @@ pub fn steps(
     let distance = stop.saturating_sub(first).saturating_mul(step.signum()).max(0);
     let count = distance.unsigned_abs().div_ceil(step.unsigned_abs());
     let last = first.saturating_add(step.saturating_mul(count.saturating_sub(1) as i128));
-    let natural = dtype::natural(Number::Int(first)).max(dtype::natural(Number::Int(last)));
+    let natural = dtype::of_number(Number::Int(first)).max(dtype::of_number(Number::Int(last)));
     let dtype = wanted.unwrap_or(natural);
     // Raises unless both ends fit the type.
     for end in [first, last].into_iter().filter(|_| count > 0) {
@@ -150,7 +150,7 @@ fn float_progression(engine: &Engine, first: f64, half_step: f64, count: usize) 
         }
         apply(engine, &FLOAT_FLOAT_PROGRESSION, work, operands)
     };
-    if half_step.abs() * (count as f64) < dtype::largest(work) / 2.0 {
+    if half_step.abs() * (count as f64) < dtype::max_finite(work) / 2.0 {
         return spaced(first, 2.0 * half_step);
     }
     let halves = spaced(first / 2.0, half_step)?;
@@ -164,7 +164,7 @@ pub fn linspace(
     count: usize,
     dtype: DType,
 ) -> Result<Array> {
-    engine.room(&[count], dtype)?;
+    engine.array_bytes(&[count], dtype)?;
     let intervals = count.saturating_sub(1).max(1);
     if let (Some(first), Some(last)) = (first.whole(), last.whole())
         && !dtype.is_float()

@@ -5,7 +5,7 @@ use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::{Elements, HeldValue, Term};
 use crate::compute::arrays::policy::MAX_RETAINED_BYTES;
 use crate::compute::arrays::values::ValueId;
-use crate::compute::arrays::{checks, entries, flush};
+use crate::compute::arrays::{checks, flush, pending_ops};
 use crate::compute::error::Result;
 use crate::compute::graph::Op;
 use crate::compute::memory::collector;
@@ -90,7 +90,7 @@ pub fn add_product(
     sides.iter().try_for_each(|side| flush::force(engine, &side.value).map(drop))?;
     start_product(engine)?;
     let product =
-        entries::add(engine, (Op::Matmul, primitive), dtype, shape, &sides.map(Term::Table))?;
+        pending_ops::add(engine, (Op::Matmul, primitive), dtype, shape, &sides.map(Term::Table))?;
     let scope = engine.current_scope();
     let mut arena = engine.arena.borrow_mut();
     arena.values[product.value.id].is_deferred = engine.may_defer();
@@ -117,7 +117,7 @@ pub fn start_unread(engine: &Engine) -> Result<()> {
     let is_any_scope_open = engine.arena.borrow().scopes.is_any_open();
     let fiber = if is_any_scope_open { vm::current_fiber() } else { 0 };
     let unread = engine.arena.borrow().unread(fiber);
-    recorder::set_aside(&engine.queue, || force_each(engine, unread))
+    recorder::suspend(&engine.queue, || force_each(engine, unread))
 }
 
 /// Computes all pending work in `context`, and waits for it. This is called before a user event is created, since work
@@ -130,7 +130,7 @@ pub fn finish_in(context: &Arc<Context>) -> Result<()> {
     engines.iter().for_each(|engine| engine.pauses.set(engine.pauses.get() + 1));
     let outcome = engines
         .iter()
-        .try_for_each(|engine| recorder::set_aside(&engine.queue, || finish_deferred_work(engine)));
+        .try_for_each(|engine| recorder::suspend(&engine.queue, || finish_deferred_work(engine)));
     engines.iter().for_each(|engine| engine.pauses.set(engine.pauses.get() - 1));
     outcome
 }

@@ -77,12 +77,12 @@ pub fn unfold(engine: &Engine, elements: &Elements) -> Option<(Formula, Types, T
             return None;
         }
         let view = Layout {
-            strides: elements.layout.stretched(elements.layout.shape.len()),
+            strides: elements.layout.broadcast_strides(elements.layout.shape.len()),
             ..elements.layout.clone()
         };
-        let composed = |term: &graph::Term<_>| match term {
-            graph::Term::Number(..) => Some(term.clone()),
-            graph::Term::Elements(read) => Some(graph::Term::Elements(
+        let composed = |term: &graph::TermOf<_>| match term {
+            graph::TermOf::Number(..) => Some(term.clone()),
+            graph::TermOf::Elements(read) => Some(graph::TermOf::Elements(
                 read.with_layout(read.layout.compose_view(&pending.shape, &view)?),
             )),
             _ => None,

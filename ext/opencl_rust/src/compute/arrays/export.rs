@@ -3,30 +3,30 @@
 //! A strided view is exported through a mirror: a contiguous buffer that is filled before each command, and copied back
 //! after a command that writes.
 
-use crate::cl::memory::{Axis, Footprint, Mem, Span};
-use crate::cl::program::{Mirror, ReadyLaunch, Route};
-use crate::compute::arrays::array::{Array, Loan};
+use crate::cl::memory::{Footprint, FootprintAxis, Mem, Span};
+use crate::cl::program::{Mirror, MirrorRoute, ReadyLaunch};
+use crate::compute::arrays::array::{Array, Export};
 use crate::compute::arrays::dense::Dense;
 use crate::compute::arrays::engine::Engine;
 use crate::compute::arrays::held::Elements;
 use crate::compute::arrays::{checks, flush};
 use crate::compute::error::Result;
 use crate::compute::memory::Block;
-use crate::compute::programs::{Arg, Buffer, Lowered, map};
+use crate::compute::programs::{BufferRef, LaunchArg, Lowered, map};
 use crate::runtime::{BufferLike, Usage, recorder};
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// Exports the array's bytes for `usage`. A strided view gets a mirror.
-pub fn lend(array: &Array, usage: Usage) -> Result<BufferLike> {
+pub fn export(array: &Array, usage: Usage) -> Result<BufferLike> {
     let queue = &array.engine.queue;
     // A recording reads the array at each replay, and must see later writes, so it needs an export for writing.
     let only_reads_now = usage == Usage::Reads && !recorder::is_recording(queue);
-    recorder::set_aside(queue, || {
+    recorder::suspend(queue, || {
         let export =
             if only_reads_now { export_for_reading(array)? } else { export_for_writing(array)? };
         if array.layout.is_dense() {
-            let Loan { elements, block, mem } = export;
+            let Export { elements, block, mem } = export;
             let span = Span { mem, ..Dense { elements, block }.span() };
             return Ok(BufferLike { span, mirror: None, frozen: None });
         }
@@ -35,20 +35,20 @@ pub fn lend(array: &Array, usage: Usage) -> Result<BufferLike> {
 }
 
 /// [`export`] of a copy of the array, so that the command's writes do not reach the original.
-pub fn lend_copy(array: &Array, usage: Usage) -> Result<BufferLike> {
-    lend(&recorder::set_aside(&array.engine.queue, || array.duplicate())?, usage)
+pub fn export_copy(array: &Array, usage: Usage) -> Result<BufferLike> {
+    export(&recorder::suspend(&array.engine.queue, || array.duplicate())?, usage)
 }
 
 /// Exports the current buffer for reading only, so pending operations can go on sharing it.
-fn export_for_reading(array: &Array) -> Result<Loan> {
+fn export_for_reading(array: &Array) -> Result<Export> {
     let elements = array.elements()?;
     let block = flush::force(&array.engine, &elements.value)?;
     must_pass_deferred_checks(&array.engine, &block)?;
-    Ok(Loan { elements, mem: block.export(), block })
+    Ok(Export { elements, mem: block.export(), block })
 }
 
-fn export_for_writing(array: &Array) -> Result<Loan> {
-    let export = array.lend()?;
+fn export_for_writing(array: &Array) -> Result<Export> {
+    let export = array.export_for_writing()?;
     must_pass_deferred_checks(&array.engine, &export.block)?;
     array.note_other_writers();
     Ok(export)
@@ -65,12 +65,12 @@ fn must_pass_deferred_checks(engine: &Engine, block: &Block) -> Result<()> {
 }
 
 /// Makes the mirror of a strided view: a contiguous buffer, and the launches that copy in each direction.
-fn mirrored(engine: &Engine, Loan { elements, mem, .. }: Loan) -> Result<BufferLike> {
+fn mirrored(engine: &Engine, Export { elements, mem, .. }: Export) -> Result<BufferLike> {
     let dense = Dense::unpooled(engine, &elements.layout.shape, elements.dtype)?;
     // The launches hold `mem`, and so keep the export alive.
     let strided = Block::unpooled(&engine.pool, mem.clone());
     let [strided, packed] = [(&strided, &elements), (&dense.block, &dense.elements)];
-    let route = Route::Launches {
+    let route = MirrorRoute::Launches {
         gather: copying(engine, strided, packed, "")?,
         scatter: copying(engine, packed, strided, "assign")?,
     };
@@ -89,7 +89,7 @@ fn copying(
     to: Placed,
     purpose: &'static str,
 ) -> Result<ReadyLaunch> {
-    let arg = |block: &Rc<Block>| Arg::Buffer(Buffer::Block(block.clone()));
+    let arg = |block: &Rc<Block>| LaunchArg::Buffer(BufferRef::Block(block.clone()));
     let mut lowered = Lowered::reading(arg(from.0), &from.1.layout, from.1.dtype);
     lowered.write_to(arg(to.0), &to.1.layout, to.1.dtype);
     map::ready_launch(engine, lowered, purpose)
@@ -98,7 +98,7 @@ fn copying(
 /// The bytes of `mem` that `elements` cover.
 pub fn footprint(elements: &Elements, mem: &Arc<Mem>) -> Footprint {
     let element_size = elements.dtype.size();
-    let in_bytes = |(length, stride): (usize, isize)| Axis {
+    let in_bytes = |(length, stride): (usize, isize)| FootprintAxis {
         length,
         stride: stride.wrapping_mul(element_size as isize),
     };

@@ -8,24 +8,24 @@ use crate::compute::model::{Layout, Run, dtype, shape};
 use crate::compute::ops::indexing::assign;
 use crate::compute::ops::notation::arange;
 use crate::compute::ops::scan::select::select;
-use crate::compute::ops::scan::{self, Running};
+use crate::compute::ops::scan::{self, ScanKind};
 use crate::compute::ops::sort::search::search;
 
 /// Returns the distinct elements in rising order. All NaNs count as one element.
-pub fn distinct(array: &Array) -> Result<Array> {
+pub fn unique(array: &Array) -> Result<Array> {
     let sorted = array.flat()?.sort(0)?;
-    select(&sorted, &firsts(&sorted)?)
+    select(&sorted, &head_flags(&sorted)?)
 }
 
 /// Returns the distinct slices along `axis` in lexicographic order. With `wants_labels`, it also returns for each slice
 /// of the input its index among the distinct slices (NumPy's `return_inverse`).
-pub fn distinct_slices(
+pub fn unique_slices(
     array: &Array,
     axis: usize,
     wants_labels: bool,
 ) -> Result<(Array, Option<Array>)> {
     let groups = KeyGroups::of(&slice_keys(array, axis)?)?;
-    let slices = array.pick(&select(&groups.order, &groups.is_first)?, axis as isize)?;
+    let slices = array.take_clamped(&select(&groups.order, &groups.is_first)?, axis as isize)?;
     Ok((slices, wants_labels.then(|| groups.labels()).transpose()?))
 }
 
@@ -39,12 +39,12 @@ pub fn is_in(array: &Array, values: &Array) -> Result<Array> {
         let is_found = search(&sorted, array, true)?.greater(search(&sorted, array, false)?)?;
         return is_found.and(array.is_nan()?.inverted()?);
     }
-    sorted.pick(&search(&sorted, array, false)?, 0)?.equals(array)
+    sorted.take_clamped(&search(&sorted, array, false)?, 0)?.equals(array)
 }
 
 /// Returns the mask of the `sorted` elements that begin a run of equal elements along the first axis (CUB's head
 /// flags). All NaNs form one run.
-pub fn firsts(sorted: &Array) -> Result<Array> {
+pub fn head_flags(sorted: &Array) -> Result<Array> {
     if sorted.size() == 0 {
         return sorted.is_nan();
     }
@@ -64,14 +64,17 @@ struct KeyGroups {
 impl KeyGroups {
     fn of(keys: &Array) -> Result<Self> {
         let order = keys.sort_index(0)?;
-        Ok(Self { is_first: firsts(&keys.pick_along(&order, 0)?.stored()?)?, order })
+        Ok(Self {
+            is_first: head_flags(&keys.take_along_clamped(&order, 0)?.materialized()?)?,
+            order,
+        })
     }
 
     /// Returns the number of each key's group, which is the key's dense rank, in the keys' original order.
     fn labels(&self) -> Result<Array> {
         let Self { order, is_first } = self;
         let engine = &order.engine;
-        let sorted_labels = scan::accumulate(is_first, Running::Sum, Some(0))?.minus(1)?;
+        let sorted_labels = scan::accumulate(is_first, ScanKind::Sum, Some(0))?.minus(1)?;
         let columns = shape::size(&order.shape()[1..]);
         let starts = apply(
             engine,

@@ -7,15 +7,15 @@
 
 use crate::cl::base::library;
 use crate::compute::arrays::arena::{Arena, StorageView};
+use crate::compute::arrays::deferral;
 use crate::compute::arrays::engine::Engine;
-use crate::compute::arrays::fusion;
-use crate::compute::arrays::handle::{Handle, HandleKey};
+use crate::compute::arrays::handle::{ArrayHandle, HandleKey};
 use crate::compute::arrays::held::OnDevice;
 use crate::compute::arrays::scopes::HandleId;
 use crate::compute::arrays::values::ValueId;
 use crate::compute::error::Result;
-use crate::compute::graph::node::Elements;
-use crate::compute::graph::{Op, Term, Types};
+use crate::compute::graph::node::ElementsOf;
+use crate::compute::graph::{Op, TermOf, Types};
 use crate::compute::model::{DType, Layout, Operation, shape};
 use crate::compute::programs::primitive::Map;
 use crate::runtime::recorder;
@@ -29,15 +29,15 @@ pub struct Receiver {
 }
 
 /// The other operand of an operator.
-pub enum Partner {
+pub enum SecondOperand {
     /// A unary operator has none.
     Nothing,
     /// An array, which must have the receiver's type.
     Array(HandleKey),
     /// A scalar on the right, as in `x - 1`.
-    NumberAfter(Term<ValueId>),
+    NumberAfter(TermOf<ValueId>),
     /// A scalar on the left, as in `1 - x`.
-    NumberBefore(Term<ValueId>),
+    NumberBefore(TermOf<ValueId>),
 }
 
 impl Receiver {
@@ -56,21 +56,21 @@ impl Receiver {
         self,
         operation: &'static Operation,
         types: Types,
-        partner: Partner,
-    ) -> Option<Result<Handle>> {
+        partner: SecondOperand,
+    ) -> Option<Result<ArrayHandle>> {
         let engine = &self.engine;
         let scope = engine.current_scope();
         let mut arena = engine.arena.borrow_mut();
         let receiver = self.operand(&mut arena, self.id)?;
         let (first, second) = match partner {
-            Partner::Nothing => (receiver, None),
-            Partner::Array(other) => {
+            SecondOperand::Nothing => (receiver, None),
+            SecondOperand::Array(other) => {
                 (receiver, Some(self.operand(&mut arena, other.id_in(engine)?)?))
             }
-            Partner::NumberAfter(number) => (receiver, Some(number)),
-            Partner::NumberBefore(number) => (number, Some(receiver)),
+            SecondOperand::NumberAfter(number) => (receiver, Some(number)),
+            SecondOperand::NumberBefore(number) => (number, Some(receiver)),
         };
-        let layout = match (first.shape(), second.as_ref().map_or(&[][..], Term::shape)) {
+        let layout = match (first.shape(), second.as_ref().map_or(&[][..], TermOf::shape)) {
             (one, []) | ([], one) => Layout::dense(one),
             (one, other) if one.iter().eq(other) => Layout::dense(one),
             (one, other) => Layout::dense(&shape::broadcast(one, other).ok()?),
@@ -93,22 +93,23 @@ impl Receiver {
         arena.values.drop_hold(value);
         arena.note_deferred(value, scope);
         drop(arena);
-        let handle = Handle::of(engine.clone(), id);
-        Some(fusion::bound_memory(engine, serial).map(|()| handle))
+        let handle = ArrayHandle::of(engine.clone(), id);
+        Some(deferral::bound_memory(engine, serial).map(|()| handle))
     }
 
     /// The elements of a handle as an operand. `None` unless they have the receiver's type, are not exported for
     /// writing, and need nothing computed or raised first.
     #[inline(always)]
-    fn operand(&self, arena: &mut Arena<OnDevice>, id: HandleId) -> Option<Term<ValueId>> {
+    fn operand(&self, arena: &mut Arena<OnDevice>, id: HandleId) -> Option<TermOf<ValueId>> {
         let value = arena[arena.view(id)?.storage].value;
-        if arena.is_too_heavy(value, fusion::max_pending_bytes(&self.engine)) {
+        if arena.is_too_heavy(value, deferral::max_pending_bytes(&self.engine)) {
             return None;
         }
         let (StorageView { layout, dtype, .. }, state) = (arena.view(id)?, &arena.values[value]);
         let is_plain = (*dtype, state.dtype) == (self.dtype, self.dtype)
             && !state.is_exported
-            && state.buffer().is_none_or(|block| block.mem.must_be_sound().is_ok());
-        is_plain.then(|| Term::Elements(Elements { value, layout: layout.clone(), dtype: *dtype }))
+            && state.buffer().is_none_or(|block| block.mem.must_be_valid().is_ok());
+        is_plain
+            .then(|| TermOf::Elements(ElementsOf { value, layout: layout.clone(), dtype: *dtype }))
     }
 }

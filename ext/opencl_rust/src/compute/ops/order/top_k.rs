@@ -13,28 +13,29 @@
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::model::reduction::{MAX, MIN};
-use crate::compute::model::{End, Shape, dtype};
+use crate::compute::model::{Extremum, Shape, dtype};
 use crate::compute::ops::notation::arange;
-use crate::compute::ops::sort::{self, Wanted, tournament};
+use crate::compute::ops::sort::{self, SortOutput, tournament};
 
 /// The length of the blocks by which a long axis is filtered.
 const BLOCK: usize = 128;
 
 /// A request for the `count` largest or smallest elements.
 #[derive(Clone, Copy)]
-pub struct Best {
+pub struct TopK {
     pub count: usize,
-    pub end: End,
-    pub wanted: Wanted,
+    pub end: Extremum,
+    pub output: SortOutput,
 }
 
-impl Best {
+impl TopK {
     /// Returns the top elements of the flattened array, or their flat indices.
     pub fn of_all(self, array: &Array) -> Result<Array> {
-        if self.wanted == Wanted::Indices || tournament::suits(array, array.size(), self.count) {
+        if self.output == SortOutput::Indices || tournament::suits(array, array.size(), self.count)
+        {
             return self.along(&array.flat()?, 0);
         }
-        self.along(&sort::top_k_candidates(array, self.count, self.end == End::Most)?, 0)
+        self.along(&sort::top_k_candidates(array, self.count, self.end == Extremum::Max)?, 0)
     }
 
     /// Returns the top elements along `axis`, or their indices.
@@ -42,20 +43,20 @@ impl Best {
         let length = array.length(axis);
         if array.axis(axis) + 1 == array.rank() && tournament::suits(array, length, self.count) {
             let indices = tournament::best_indices(array, self.count, self.end)?;
-            return if self.wanted == Wanted::Indices {
+            return if self.output == SortOutput::Indices {
                 Ok(indices)
             } else {
-                array.pick_along(&indices, axis)
+                array.take_along_clamped(&indices, axis)
             };
         }
         if (1..=length / BLOCK / 4).contains(&self.count) && array.size() > 0 {
             return self.among_blocks(array, axis);
         }
-        let keys = if self.end == End::Most { order_reversed(array)? } else { array.clone() };
-        let best = sort::sort(&keys, Some(keys.axis(axis)), self.wanted)?
+        let keys = if self.end == Extremum::Max { order_reversed(array)? } else { array.clone() };
+        let best = sort::sort(&keys, Some(keys.axis(axis)), self.output)?
             .slice(axis, 0..self.count.min(length));
-        match (self.wanted, self.end) {
-            (Wanted::Elements, End::Most) => order_reversed(&best)?.stored(),
+        match (self.output, self.end) {
+            (SortOutput::Elements, Extremum::Max) => order_reversed(&best)?.materialized(),
             _ => best.duplicate(),
         }
     }
@@ -63,11 +64,15 @@ impl Best {
     /// Filters by blocks: the top elements lie in the `count` blocks with the best extremes, or after the last whole
     /// block. Only those candidates are searched.
     fn among_blocks(self, array: &Array, axis: isize) -> Result<Array> {
-        let best_blocks = Self { wanted: Wanted::Indices, ..self }
+        let best_blocks = Self { output: SortOutput::Indices, ..self }
             .along(&self.block_extremes(array, axis)?, axis)?;
         let indices = candidate_indices(&best_blocks.sort(axis)?, axis, array.length(axis))?;
-        let found = self.along(&array.pick_along(&indices, axis)?, axis)?;
-        if self.wanted == Wanted::Indices { indices.pick_along(&found, axis) } else { Ok(found) }
+        let found = self.along(&array.take_along_clamped(&indices, axis)?, axis)?;
+        if self.output == SortOutput::Indices {
+            indices.take_along_clamped(&found, axis)
+        } else {
+            Ok(found)
+        }
     }
 
     /// Returns the maximum or minimum of each whole block along `axis`.
@@ -77,8 +82,8 @@ impl Best {
         shape[within - 1] = blocks;
         shape.insert(within, BLOCK);
         let blocks = array.slice(axis, 0..blocks * BLOCK).reshape(&shape)?;
-        let extremes =
-            blocks.reduce(if self.end == End::Most { &MAX } else { &MIN }, &[within as isize])?;
+        let extremes = blocks
+            .reduce(if self.end == Extremum::Max { &MAX } else { &MIN }, &[within as isize])?;
         Ok(extremes.squeeze(within as isize))
     }
 }
@@ -91,8 +96,8 @@ fn candidate_indices(blocks: &Array, axis: isize, length: usize) -> Result<Array
     shape[blocks.axis(axis)] = in_blocks + length % BLOCK;
     let positions = arange(&blocks.engine, in_blocks + length % BLOCK)?.reshape(&shape)?;
     let starts = blocks
-        .pick_along(&positions.over(BLOCK)?, axis)?
-        .cast(dtype::index(length))?
+        .take_along_clamped(&positions.over(BLOCK)?, axis)?
+        .cast(dtype::index_type(length))?
         .times(BLOCK)?;
     positions
         .less(in_blocks)?
