@@ -75,7 +75,8 @@ RSpec.describe "vector classes" do
 
     {
       1.5 => 0x3E00, -2.0 => 0xC000, -0.0 => 0x8000, 65_504.0 => 0x7BFF, 65_520.0 => 0x7C00, 2.0**-24 => 1,
-      2.0**-25 => 0, 1 + (2.0**-11) => 0x3C00, 1 + (3 * (2.0**-11)) => 0x3C02, -Float::INFINITY => 0xFC00
+      2.0**-25 => 0, 1 + (2.0**-11) => 0x3C00, 1 + (3 * (2.0**-11)) => 0x3C02, -Float::INFINITY => 0xFC00,
+      1 + (2.0**-11) + (2.0**-40) => 0x3C01
     }.each do |float, bits|
       it "rounds #{float} to the nearest half, ties to even" do
         assigned = OpenCL::Half2.new.tap { |half| half.s0 = float }

@@ -1,6 +1,7 @@
 //! Recognises the instances of the vector classes, such as `OpenCL::Float4`, and reads them.
 
 use crate::cl::base::Numeric;
+use crate::cl::base::scalar::nearest_half;
 use crate::vm::base::{id, raise};
 use crate::vm::host_memory::ffi;
 use crate::vm::{Guarded, Result, natives, ruby};
@@ -31,7 +32,7 @@ fn register_vector(class: RClass, name: String) -> Result<()> {
 }
 
 fn half_bits(number: f64) -> u16 {
-    half::f16::from_f64(number).to_bits()
+    nearest_half(number).to_bits()
 }
 
 /// An instance of a vector class.

@@ -149,7 +149,7 @@ scalars! {
 
 /// Converts a double to the nearest half, without double rounding. The intermediate float is rounded to odd, so that it
 /// is a tie between two halves only if `wide` is.
-fn nearest_half(wide: f64) -> f16 {
+pub fn nearest_half(wide: f64) -> f16 {
     let float = wide as f32;
     let towards_zero = float.to_bits() - u32::from(f64::from(float).abs() > wide.abs());
     f16::from_f32(f32::from_bits(towards_zero | u32::from(f64::from(float) != wide)))
