@@ -304,7 +304,7 @@ impl Compiler {
             options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         if !divides_exactly {
-            options += " -DOPENCL_RUST_REFINES";
+            options += " -DOPENCL_RUST_REFINE_DIVIDE_SQRT";
         }
         if device.is_cpu() {
             options += " -DOPENCL_RUST_CPU";
