@@ -1,10 +1,10 @@
-//! Assembles the source of a program from its key, in this order:
+//! Assembles the source of a program from its key, the description by which a kernel is cached, in this order:
 //!
 //! 1. `arithmetic.cl`, the helpers that any code may call.
-//! 2. The function of each fused body, with any user's expressions: `value.rs`.
+//! 2. The function of each body (a list of fused operations), with any user's expressions: `value.rs`.
 //! 3. Any other C of the user's.
 //! 4. `NAME`, `GROUP_SIZE` and the prelude, `common.cl`.
-//! 5. The stages, if several kernels share a launch: `stages.rs`.
+//! 5. If several kernels share a launch, each as a function, or stage: `stages.rs`.
 //! 6. The key's macros, the access to its body's elements (`addressing.rs`), and its templates.
 
 use crate::compute::codegen::{KernelKey, stages, value};

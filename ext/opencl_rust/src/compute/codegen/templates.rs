@@ -13,7 +13,7 @@ pub struct Template {
     pub suffixes: &'static [&'static str],
     /// Whether a key made for inline PTX has sizes that the portable form cannot take. Falling back then needs a new
     /// key.
-    pub is_shaped_by_ptx: bool,
+    pub has_ptx_only_sizes: bool,
     /// If not 0, the GPU variant needs work-groups of the full default size, and this many bytes of local memory. On a
     /// device that lacks either, the CPU variant is used.
     pub local_memory: u64,
@@ -30,7 +30,7 @@ pub const PLAIN: Template = Template {
     cpu: "",
     gpu: "",
     suffixes: &[""],
-    is_shaped_by_ptx: false,
+    has_ptx_only_sizes: false,
     local_memory: 0,
     parameters: &[],
     names: &[],

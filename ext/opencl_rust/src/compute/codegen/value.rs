@@ -1,5 +1,6 @@
 //! Generates `opencl_rust_value`, the C function that computes one element of a fused body from one value of each
-//! parameter. The function returns the first result, and writes any others through pointers.
+//! parameter. A body is the list of instructions that one kernel applies to each element. The function returns the
+//! first result, and writes any others through pointers.
 //!
 //! For `(x + y) * 2` on floats it is, without the casts:
 //!
@@ -144,7 +145,8 @@ fn parameter_list(declared: &[String]) -> String {
     if declared.is_empty() { "void".into() } else { declared.join(", ") }
 }
 
-/// Fills in the placeholders `$W`, `$P` and `$U`, which follow from the working type.
+/// Fills in the placeholders of types: `$W` is the type that is computed in, `$P` that of its real part, and `$U` the
+/// unsigned type in which it wraps.
 fn with_types(code: &str, work: DType) -> String {
     let code = code.replace("$W", c_type(work)).replace("$P", c_type(work.part()));
     code.replace("$U", c_type(dtype::wrapping_type(work)))

@@ -187,7 +187,7 @@ impl Compiler {
         let max_group = match self.keys.get(&key) {
             Some(compiled)
                 if compiled.is_tuned
-                    && key.template.is_shaped_by_ptx
+                    && key.template.has_ptx_only_sizes
                     && !self.has_ptx_for(key.template) =>
             {
                 usize::MAX
@@ -203,7 +203,7 @@ impl Compiler {
     /// Records that the driver will not launch `compiled`, so that the next `compile` falls back.
     #[cold]
     pub(super) fn give_up(&self, compiled: &Compiled) {
-        if compiled.is_tuned && compiled.template.is_shaped_by_ptx {
+        if compiled.is_tuned && compiled.template.has_ptx_only_sizes {
             return self.disable_ptx(compiled.template);
         }
         if !compiled.grid.is_cpu_variant() {
@@ -247,7 +247,7 @@ impl Compiler {
                 Err(interrupt) if !interrupt.is_from_driver() => return Err(interrupt),
                 Err(error) => error,
             };
-            if self.has_ptx_for(key.template) && key.template.is_shaped_by_ptx {
+            if self.has_ptx_for(key.template) && key.template.has_ptx_only_sizes {
                 self.disable_ptx(key.template);
                 return Err(error);
             }

@@ -93,6 +93,7 @@ pub fn argmax_indices(pictures: &Array, pool: PoolOptions) -> Result<Array> {
         Term::Iota(Layout { offset: pool.padding[dimension].wrapping_neg(), ..layout })
     };
     let long = |number: usize| Term::integer(DType::Long, number as i128);
+    // A `Table` operand is a pointer to the elements. An `Iota` gives each window the index that its layout yields.
     let operands = [
         Term::Table(table.clone()),
         long(table.layout.offset)?,

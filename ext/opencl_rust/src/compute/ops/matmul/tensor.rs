@@ -8,7 +8,7 @@ use crate::compute::ops::matrix::padded::PitchedLayout;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
 use crate::compute::programs::{BufferRef, Launcher, Lowered, map};
 
-template!(TENSOR = "tensor.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
+template!(TENSOR = "tensor.cl"; includes: &[&MATMUL], has_ptx_only_sizes: true);
 
 /// The number of work-items in a warp.
 const WARP: usize = 32;

@@ -9,8 +9,8 @@ use crate::compute::ops::matmul::windows::{WINDOWS, Windows};
 use crate::compute::ops::matrix;
 use crate::compute::programs::Launcher;
 
-template!(TILES = "tiles.cl"; includes: &[&MATMUL], is_shaped_by_ptx: true);
-template!(TILES_CONV2D = "tiles.cl"; includes: &[&WINDOWS], is_shaped_by_ptx: true);
+template!(TILES = "tiles.cl"; includes: &[&MATMUL], has_ptx_only_sizes: true);
+template!(TILES_CONV2D = "tiles.cl"; includes: &[&WINDOWS], has_ptx_only_sizes: true);
 
 /// The tile sizes of one build of the kernel.
 #[derive(Clone, Copy)]

@@ -1,5 +1,8 @@
 //! Scaling by powers of two, which is exact. It keeps the intermediate results of a formula from overflowing or
 //! underflowing.
+//!
+//! In the C of the operations, `$a` and `$b` are the operands in the working type `$W`, whose real part has the type
+//! `$P`, and `$1` is the second operand in its own type.
 
 use crate::compute::arrays::{Array, Term, apply, defer};
 use crate::compute::error::Result;

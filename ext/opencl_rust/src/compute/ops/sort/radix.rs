@@ -25,7 +25,7 @@ pub const LOCAL_MEMORY: u64 = 24 << 10;
 
 template!(RADIX = "order.cl", "radix.cl", "scatter_cpu.cl", "scatter_tiles.cl", "scatter_warps.cl";
     suffixes: &["_count", "_offsets", "_scatter", "_select_digit", "_select_gather"],
-    is_shaped_by_ptx: true,
+    has_ptx_only_sizes: true,
     local_memory: LOCAL_MEMORY);
 
 /// The number of values of a digit, which is one byte.
@@ -46,7 +46,9 @@ struct Radix<'a> {
     compiled: Rc<Compiled>,
     rows: usize,
     length: usize,
+    /// How each row is divided among work-groups.
     chunks: Chunks,
+    /// Whether a launch of its own must add up the chunks' counts.
     needs_offsets: bool,
     counts: Dense,
 }
@@ -170,6 +172,7 @@ pub struct RadixSelect<'a> {
     radix: Radix<'a>,
     keys: Dense,
     wanted: usize,
+    /// The bits that invert each key when the largest are wanted, so that the kernels always seek the smallest.
     flip: LaunchArg,
     /// The bytes of the C struct `SelectState`, which begins with the element that was found.
     pub state: Dense,

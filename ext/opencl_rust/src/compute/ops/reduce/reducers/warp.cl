@@ -1,5 +1,6 @@
 
-/* On NVIDIA's GPUs, the work-items of a warp exchange partials by shuffle instructions, with no barrier. */
+/* On NVIDIA's GPUs, the work-items of a warp exchange a reduction's partial results, of the reducer's type
+ * `Partial`, by shuffle instructions, with no barrier. */
 #if defined(OPENCL_RUST_PTX) && GROUP_SIZE >= 32
 #define HAS_WARPS 1
 
