@@ -3,6 +3,7 @@
 use crate::compute::arrays::Array;
 use crate::compute::error::Result;
 use crate::compute::gradients::tape::{Backward, TrackedOperand, Variable};
+use crate::compute::model::fault::fault;
 use crate::compute::model::reduction::{MEAN, SUM};
 use crate::compute::model::{Reduction, ReductionKind, Shape, shape};
 use crate::compute::ops::indexing::gather::IndexMode;
@@ -40,7 +41,14 @@ impl Variable {
                 }
                 ReductionKind::Product => upstream
                     .times(input.replace_skipped_nans(1, skips_nan)?.products_of_others(&axes)?)?,
-                _ => upstream.clone(),
+                ReductionKind::Sum | ReductionKind::WidenedSum => upstream.clone(),
+                ReductionKind::Arg(_) | ReductionKind::Spread => {
+                    fault!(
+                        Type,
+                        "{} has no gradient; see detach and gpu.custom_gradient",
+                        reduction.name
+                    )
+                }
             };
             if skips_nan { Self::choose(&input.array.is_nan()?, 0, gradient) } else { Ok(gradient) }
         })

@@ -42,7 +42,7 @@ pub static WIDENED_SUM: Reduction = Reduction { name: "sum", kind: ReductionKind
 pub static SPREAD: Reduction = Reduction { name: "spread", kind: ReductionKind::Spread };
 
 /// The reductions that are DeviceArray methods of the same name.
-pub static METHODS: [&Reduction; 7] = [
+pub static METHODS: &[&Reduction] = &[
     &SUM,
     &Reduction { name: "prod", kind: ReductionKind::Product },
     &MEAN,

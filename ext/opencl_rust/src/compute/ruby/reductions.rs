@@ -54,8 +54,7 @@ fn reduce_by_name(
     if name == "count" {
         return Ok(to_ruby(reduce::count(&array.engine, array.term()?, axes)?));
     }
-    let Some(reduction) = reduction::METHODS.into_iter().find(|reduction| reduction.name == name)
-    else {
+    let Some(reduction) = reduction::METHODS.iter().find(|reduction| reduction.name == name) else {
         raise!(exception_arg_error, "no reduction is called {name}");
     };
     if !receiver.is_tracked() || matches!(reduction.kind, ReductionKind::Arg(_)) {

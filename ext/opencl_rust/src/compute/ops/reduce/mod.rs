@@ -120,14 +120,8 @@ pub fn reduce_to(
     // Each run of neighbouring axes is reduced in one pass, starting with the last run.
     let neighbours = listed.chunk_by(|axis, next| axis + 1 == *next);
     let mut runs: Vec<_> = neighbours.map(|run| run[0]..run[0] + run.len()).collect();
-    // An argmin, an argmax or a spread cannot be found in several passes, and a partial product can overflow where the
-    // whole product does not. So their axes are permuted to form one run.
-    if runs.len() > 1
-        && matches!(
-            reduction.kind,
-            ReductionKind::Arg(_) | ReductionKind::Product | ReductionKind::Spread
-        )
-    {
+    // Where several passes would be wrong, the axes are permuted to form one run.
+    if runs.len() > 1 && !reduction.kind.allows_several_passes() {
         if let Term::Elements(elements) = &mut values {
             elements.layout = elements.layout.permuted(&shape::order_ending_in(&listed, rank));
         }

@@ -117,6 +117,15 @@ impl ReductionKind {
         matches!(self, Self::Extreme(_) | Self::Arg(_))
     }
 
+    /// Whether reducing one axis, and then those results along another, is the same as reducing both at once.
+    pub fn allows_several_passes(self) -> bool {
+        match self {
+            Self::Sum | Self::WidenedSum | Self::Mean | Self::Extreme(_) => true,
+            // A partial product can overflow where the whole product does not.
+            Self::Product | Self::Arg(_) | Self::Spread => false,
+        }
+    }
+
     /// Returns the type of an array of results, each of which comes from `length` values.
     pub fn result_type(self, launcher: &Launcher, input_type: DType, length: usize) -> DType {
         match self {

@@ -30,23 +30,28 @@ pub fn reduce(
 ) -> Result<Option<Number>> {
     let input_type = values.dtype();
     let size = shape::size(values.shape());
-    if input_type.is_complex()
-        || matches!(reduction.kind, ReductionKind::Product | ReductionKind::Spread)
-    {
+    if input_type.is_complex() {
         return finish_on_device(engine, reduction, values);
     }
-    let partials = partials(engine, reduction, values)?;
+    let partials = |values| partials(engine, reduction, values);
     Ok(match reduction.kind {
         ReductionKind::Sum | ReductionKind::WidenedSum if input_type.is_float() => {
-            Some(Number::Float(float_total(&partials, 1)))
+            Some(Number::Float(float_total(&partials(values)?, 1)))
+        }
+        ReductionKind::Sum | ReductionKind::WidenedSum => {
+            Some(integer_total(&partials(values)?, input_type))
         }
         ReductionKind::Mean if input_type.is_float() || size == 0 => {
-            Some(Number::Float(float_total(&partials, size)))
+            Some(Number::Float(float_total(&partials(values)?, size)))
         }
-        ReductionKind::Mean => Some(Number::Float(integer_mean(&partials, size))),
-        ReductionKind::Extreme(end) => best(&partials, end).map(|best| best.value),
-        ReductionKind::Arg(end) => best(&partials, end).map(|best| Number::Int(best.index as i128)),
-        _ => Some(integer_total(&partials, input_type)),
+        ReductionKind::Mean => Some(Number::Float(integer_mean(&partials(values)?, size))),
+        ReductionKind::Extreme(end) => best(&partials(values)?, end).map(|best| best.value),
+        ReductionKind::Arg(end) => {
+            best(&partials(values)?, end).map(|best| Number::Int(best.index as i128))
+        }
+        ReductionKind::Product | ReductionKind::Spread => {
+            finish_on_device(engine, reduction, values)?
+        }
     })
 }
 

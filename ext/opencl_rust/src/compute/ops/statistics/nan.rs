@@ -29,7 +29,11 @@ pub fn reduce(
         (ReductionKind::Extreme(_) | ReductionKind::Arg(_), false) if array.size() > 0 => {
             extreme_with_nan(array, reduction, &ReducedAxes::new(array, &axes))
         }
-        _ => plain(array, axes),
+        (ReductionKind::Extreme(_) | ReductionKind::Arg(_), true) | (_, false) => {
+            plain(array, axes)
+        }
+        // These two are steps of a statistic, which has dealt with NaN by now.
+        (ReductionKind::WidenedSum | ReductionKind::Spread, true) => plain(array, axes),
     }
 }
 
