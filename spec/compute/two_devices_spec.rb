@@ -3,11 +3,11 @@
 require_relative "support/setup"
 
 RSpec.describe "a context of two devices", :compute do
-  def self.it_with_two(description, &)
+  def self.it_with_two(description, &work)
     it_alone(description) do
       ENV["POCL_DEVICES"] = "basic pthread"
       skip "#{platform.name} has one device" if devices.one?
-      instance_exec(&)
+      instance_exec(&work)
     end
   end
 

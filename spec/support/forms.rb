@@ -28,9 +28,9 @@ module Forms
     def respond_to_missing?(*) = true
   end
 
-  def in_both_forms(&)
+  def in_both_forms(&examples)
     { "as a method" => :itself.to_proc, "as a module function" => ModuleForm.method(:new) }.each do |form, wrap|
-      context(form, caller:) { define_method(:via) { |receiver| wrap.call(receiver) } }.class_exec(&)
+      context(form, caller:) { define_method(:via) { |receiver| wrap.call(receiver) } }.class_exec(&examples)
     end
   end
 end

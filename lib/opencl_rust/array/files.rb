@@ -34,9 +34,9 @@ module OpenCL
       end
 
       # Writes an empty file in place. Returns false if a concurrent save has locked or filled the file first.
-      def write_in_place(path, &)
+      def write_in_place(path, &writing)
         File.open(path, File::WRONLY | File::CREAT | File::BINARY) do |file|
-          claim(file) && write_or_empty(file, &)
+          claim(file) && write_or_empty(file, &writing)
         end
       end
 
@@ -56,13 +56,13 @@ module OpenCL
       end
 
       # Writes a temporary file beside `path`, and renames it to `path`.
-      def replace(path, &)
+      def replace(path, &writing)
         raise Errno::EACCES, path if File.exist?(path) && !File.writable?(path)
 
         temporary = File.join(File.dirname(path), ".#{::Random.urandom(8).unpack1("H*")}.part")
         File.open(temporary, "wbx") do |file|
           copy_permissions(file, File.stat(path)) if File.exist?(path)
-          write_to(file, &)
+          write_to(file, &writing)
           file.fsync
         end
         File.rename(temporary, path)
