@@ -29,12 +29,18 @@ RSpec.describe "arrays in files and text", :compute do
     expect(arrays.map { whole(gpu.load_array(stream)) }).to eq(arrays.map { whole(_1) })
   end
 
-  it "open either byte order, Fortran order and versions 1 to 3", :thorough do
+  it "open either byte order, Fortran order and versions 1 to 3" do
     (1..3).each do |version|
       file = npy("'>i2'", "(2, 3)", [1, 4, 2, 5, 3, 6].pack("s>*"), fortran: "True", version:)
       expect(gpu.load_array(file)).to eq(matrix)
     end
     expect(gpu.load_array(npy("'>c8'", "()", [1.5, -2].pack("g*"))).to_a).to eq([1.5 - 2i])
+  end
+
+  it "open three axes in Fortran order, where the first index varies fastest" do
+    file = npy("'<i4'", "(2, 3, 4)", [*0...24].pack("l<*"), fortran: "True")
+    positions = Array.new(2) { |i| Array.new(3) { |j| Array.new(4) { |k| i + (2 * j) + (6 * k) } } }
+    expect(gpu.load_array(file).to_a).to eq(positions)
   end
 
   it "save to a path, over an older file, and leave nothing beside it" do

@@ -77,7 +77,11 @@ pub fn load(
     if uploaded != result || dtype == DType::Bool {
         array = elementwise::astype(&array, result)?;
     }
-    if is_fortran { Ok(shapes::transposed_copy(&array, Vec::new())?) } else { Ok(array) }
+    if is_fortran {
+        let reversed_axes = (0..shape.len()).rev().collect();
+        array = shapes::transposed_copy(&array, reversed_axes)?;
+    }
+    Ok(array)
 }
 
 /// `astype` on the host, for a file of doubles on a device that has none.
