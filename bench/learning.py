@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from libraries import use_best_device
 from serving import serve
 
 ESCAPES = """float x = 0, y = 0; int n = 0;
@@ -17,10 +18,8 @@ class PyTorch:
         import torch
         import torch.nn.functional as F
 
-        on_gpu = torch.cuda.is_available()
-        torch.set_default_device("cuda" if on_gpu else "cpu")
+        self.finish = use_best_device(torch)
         torch.backends.cudnn.allow_tf32 = False
-        self.finish = torch.cuda.synchronize if on_gpu else lambda: None
 
     def adam_tracked(self, _scale):
         inputs, labels = torch.randn(256, 784), torch.randint(10, (256,))

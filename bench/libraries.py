@@ -3,6 +3,13 @@ from importlib import import_module
 from importlib.util import find_spec
 
 
+def use_best_device(torch):
+    """Has PyTorch compute on the GPU, or on the CPU if it has none. Returns the function that waits for that device."""
+    on_gpu = torch.cuda.is_available()
+    torch.set_default_device("cuda" if on_gpu else "cpu")
+    return torch.cuda.synchronize if on_gpu else lambda: None
+
+
 class LikeNumPy:
     def __init__(self, name):
         self.module = import_module(name)
@@ -40,9 +47,9 @@ class LikeNumPy:
 class PyTorch(LikeNumPy):
     def __init__(self):
         torch = self.module = import_module("torch")
-        torch.set_default_device("cuda")
+        self.finish = use_best_device(torch)
         torch.set_grad_enabled(False)
-        self.finish, self.relu, self.copy, self.floats = torch.cuda.synchronize, torch.relu, torch.clone, torch.tensor
+        self.relu, self.copy, self.floats = torch.relu, torch.clone, torch.tensor
         self.normal, self.uniform, self.gelu = torch.randn, torch.rand, torch.nn.functional.gelu
         if find_spec("transformers"):
             self.bert = self.sentence_model
