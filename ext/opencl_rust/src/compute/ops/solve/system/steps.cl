@@ -184,25 +184,25 @@ INLINE void store_solution(const Systems *systems, const Workspace *work, int ro
 /* Writes the determinant: the signed product of the pivots, with the scaling undone, as a mantissa and a binary
  * exponent. WIDE is the device's widest real type. */
 INLINE void store_determinant(const Systems *systems, const Workspace *work) {
-    WIDE real = 1, imaginary = 0;
+    WIDE real = 1, imag = 0;
     int exponent = 0;
     for (int k = 0; k < systems->counts.size; k++) {
         NUMBER pivot = work->pivots[k] == k ? column_of(work, k)[k] : -column_of(work, k)[k];
         int pivot_exponent = exponent_of(pivot, 0);
         pivot = times_pow2(pivot, -pivot_exponent);
 #if IS_COMPLEX
-        WIDE next = real * pivot.x - imaginary * pivot.y;
-        imaginary = real * pivot.y + imaginary * pivot.x, real = next;
+        WIDE next = real * pivot.x - imag * pivot.y;
+        imag = real * pivot.y + imag * pivot.x, real = next;
 #else
         real *= pivot;
 #endif
         /* Each scaled pivot has a magnitude from 1 to below 3, so the product can only grow. */
-        bool is_large = real * real + imaginary * imaginary > 0x1p40f;
-        if (is_large) real *= 0x1p-20f, imaginary *= 0x1p-20f;
+        bool is_large = real * real + imag * imag > 0x1p40f;
+        if (is_large) real *= 0x1p-20f, imag *= 0x1p-20f;
         exponent += pivot_exponent + 20 * is_large - work->row_scales[k] - work->column_scales[k];
     }
     global WIDE *mantissa = (global WIDE *)systems->solution + PARTS * work->batch;
     mantissa[0] = real;
-    if (IS_COMPLEX) mantissa[1] = imaginary;
+    if (IS_COMPLEX) mantissa[1] = imag;
     systems->next_scales[work->batch] = exponent;
 }
