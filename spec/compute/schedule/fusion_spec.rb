@@ -176,6 +176,22 @@ RSpec.describe "operators that fuse", :compute do
     expect(walk.call.size).to be <= 2
   end
 
+  ComputeSpecs::SHAPES.each do |shape|
+    it "add each value of a scatter once, after new chains have stopped fusing, #{shape} kernels", :thorough do
+      compute = ComputeSpecs.with_env("OPENCL_FUSION" => "on", "OPENCL_KERNEL_SHAPE" => shape.to_s) do
+        OpenCL::Compute.new(ComputeSpecs.profiling_queue)
+      end
+      plus = ->(array, count) { count.times.reduce(array) { |sum, _| sum + 1 } }
+      (12..24).each { plus[compute.array([1, 2, 3]), _1].compute }
+      # Three values leave a work-item's four columns unfilled, and many make work-items race.
+      { 3 => 12, 60_001 => 13 }.each do |count, steps|
+        labels = Array.new(count) { _1 % 2 }
+        sums = compute.zeros(2, :int).scatter_add(compute.array(labels), plus[compute.array([0] * count), steps])
+        expect(sums.to_a).to eq(labels.tally.values.map { _1 * steps })
+      end
+    end
+  end
+
   it "take more arrays than one kernel can", :thorough do
     expect(Array.new(100) { gpu.array([_1, 1]) }.reduce(:+).to_a).to eq([4950, 100])
   end

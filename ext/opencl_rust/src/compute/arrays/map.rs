@@ -52,7 +52,8 @@ pub fn scatter(engine: &Engine, term: &Term, purpose: &'static str) -> Result<()
     map::run(engine, flush::reading(engine, term)?, purpose)
 }
 
-/// [`scatter`] where each element must be evaluated exactly once. `groups` overrides the number of work-groups.
+/// [`scatter`] where each element must be evaluated exactly once, which holds only for an operation that is
+/// [pinned](crate::compute::model::Operation::is_pinned). `groups` overrides the number of work-groups.
 pub fn visit(
     engine: &Engine,
     term: &Term,

@@ -28,8 +28,8 @@ pub struct Operation {
     pub helper: &'static str,
     /// Whether recomputing the operation takes longer than loading a stored result.
     pub is_costly: bool,
-    /// Whether the result depends on which work-item computes it, so that it must be fused into the kernel that reads
-    /// it.
+    /// Whether the operation must be fused into the kernel that reads it, because it writes to a table or because its
+    /// result depends on the work-item. A map of its own would choose other work-items, and may repeat an element.
     pub is_pinned: bool,
     /// Whether the operation looks for a bad value and sets an error flag. Plans record when a kernel has run such a
     /// check over every element.

@@ -16,9 +16,9 @@ use crate::compute::ops::operand::{Operand, convert};
 use crate::compute::ops::scan::select;
 
 /// Stores `$2` at address `$1` of the buffer `$0`, unless the address is negative.
-static STORE: Operation = Operation::new("", "$1 >= 0 ? ($0[$1] = $2) : $2");
+static STORE: Operation = Operation::new("", "$1 >= 0 ? ($0[$1] = $2) : $2").pinned();
 static STORE_HALF: Operation =
-    Operation::new("", "$1 >= 0 ? (vstore_half_rte($2, $1, $0), $2) : $2");
+    Operation::new("", "$1 >= 0 ? (vstore_half_rte($2, $1, $0), $2) : $2").pinned();
 /// The address `$0`, or -1 if `$1` is true, so that the store is skipped.
 static SKIP: Operation = Operation::new("", "$1 ? -1L : $0");
 

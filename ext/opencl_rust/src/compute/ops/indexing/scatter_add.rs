@@ -34,13 +34,14 @@ static ADDRESS_IN_COPY: Operation =
 /// Adds `$c` to element `$1` of the buffer `$0`, unless that address is negative. No other work-item may use the
 /// element.
 static ADD_NON_ATOMIC: Operation =
-    Operation::new("", "$1 >= 0 && ($0[$1] = ($U)$0[$1] + ($U)$c, 0)");
+    Operation::new("", "$1 >= 0 && ($0[$1] = ($U)$0[$1] + ($U)$c, 0)").pinned();
 /// [`ADD_NON_ATOMIC`] for elements that other work-items may be adding to.
 static ADD_ATOMIC: Operation = Operation::new("", "$1 >= 0 && (opencl_rust_add_$U($0 + $1, $c), 0)")
     .complex(
         "$1 >= 0 && (opencl_rust_add_$P($0 + $1, $c.x), opencl_rust_add_$P((global $P *)($0 + $1) + 1, $c.y), 0)",
     )
-    .helper(include_str!("atomic.cl"));
+    .helper(include_str!("atomic.cl"))
+.pinned();
 /// The sum of the integer `$a` and the float `$1`, truncated towards 0. The integer is never rounded to a float.
 static ADD_FLOAT: Operation =
     Operation::new("", "opencl_rust_add_truncated_$W($a, convert_ulong_sat(fabs($1)), $1 < 0, ($1 > trunc($1)) - ($1 < trunc($1)))")

@@ -19,10 +19,12 @@ use crate::tables::errors::CL_INVALID_OPERATION;
 /// skipped.
 static ATOMIC_MIN: Operation =
     Operation::new("", "$1 >= 0 && (opencl_rust_extreme_$W($0 + $1, $c, false), 0)")
-        .helper(include_str!("extreme.cl"));
+        .helper(include_str!("extreme.cl"))
+        .pinned();
 static ATOMIC_MAX: Operation =
     Operation::new("", "$1 >= 0 && (opencl_rust_extreme_$W($0 + $1, $c, true), 0)")
-        .helper(include_str!("extreme.cl"));
+        .helper(include_str!("extreme.cl"))
+        .pinned();
 
 const BEYOND_TYPE: DataFault = DataFault {
     kind: FaultKind::Range,
