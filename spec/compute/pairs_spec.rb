@@ -57,6 +57,16 @@ RSpec.describe "answers of two arrays, beside Integer and Rational", :compute, :
       expect { (gpu.ones(2, one) / gpu.array([1, 0], other)).to_a }.to raise_error(ZeroDivisionError)
     end
 
+    it "takes the remainder of a wide integer that lies just beside a multiple of a float" do
+      divisors = [2.0**62, 2.0**31, 3.0, 0.375, 1234.5625, 2.0**-30, 3 * (2.0**70), 16_777_215 / 1024.0]
+      cases = divisors.product([-1, 1], [-1, 0, 1]).map do |divisor, sign, offset|
+        [sign * ((((2**62) / divisor.to_r).floor * divisor.to_r).round + offset), divisor]
+      end
+      integers, floats = cases.transpose
+      rests = cases.map { |integer, divisor| integer.to_r.remainder(divisor.to_r) }
+      expect_exact(gpu.array(integers, :long) % gpu.array(floats, :float), rests)
+    end
+
     # A divisor that no float of the device holds may be refused.
     def expect_remainders(exact, divisors)
       expect_exact(yield, exact, roundings: 2)

@@ -24,6 +24,11 @@ use std::ptr;
 
 static SQUARE: Operation =
     Operation::new("square", "($U)$a * ($U)$a").complex("$W_multiply($a, $a)");
+/// The remainder of the integer `$0` by the float `$b`. The integer is never rounded to a float.
+static WIDE_REMAINDER: Operation =
+    Operation::real("modulo", "copysign(opencl_rust_remainder_$W(abs($0), $b), $a)")
+        .helper(include_str!("remainder.cl"))
+        .costly();
 static NOT: Operation = Operation::new("not", "$0 == 0");
 static ASTYPE: Operation = Operation::new("astype", "$a");
 static ASTYPE_SATURATING: Operation = Operation::new("astype", FLOAT_TO_INTEGER);
@@ -124,7 +129,8 @@ pub fn binary(
             && !left.dtype().is_float()
             && split_integers::are_needed(engine, [left, right], result) =>
         {
-            split_integers::remainder(engine, types, [left, right])?
+            let operands = [left.term(DType::Long)?, right.term(types.work)?];
+            apply(engine, &WIDE_REMAINDER, types, operands)?
         }
         _ => {
             let dtype = if is_widened { types.work } else { number_type };

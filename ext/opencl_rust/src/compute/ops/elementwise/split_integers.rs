@@ -11,7 +11,7 @@ use crate::cl::base::Number;
 use crate::compute::arrays::{Array, Engine, Term, apply, defer};
 use crate::compute::error::Result;
 use crate::compute::graph::Types;
-use crate::compute::model::methods::{ADD, MODULO};
+use crate::compute::model::methods::ADD;
 use crate::compute::model::{DType, Method, Operation, dtype};
 use crate::compute::ops::operand::{Operand, convert};
 
@@ -91,18 +91,6 @@ pub fn sum(
     let method_for_others = if is_left { &ADD } else { method };
     for piece in others {
         total = apply(engine, &method_for_others.operation, types.work, [total, piece])?;
-    }
-    convert(engine, total, types.result)
-}
-
-/// Returns `integers % floats`, by adding up the remainders of the pieces modulo the divisor.
-pub fn remainder(engine: &Engine, types: Types, [integers, floats]: [&Operand; 2]) -> Result<Term> {
-    let divisor = floats.term(types.work)?;
-    let reduced = |term| apply(engine, &MODULO.operation, types.work, [term, divisor.clone()]);
-    let (highest, others) = split_term(engine, integers.term(DType::Long)?)?;
-    let mut total = reduced(highest)?;
-    for piece in others {
-        total = reduced(apply(engine, &ADD.operation, types.work, [total, reduced(piece)?])?)?;
     }
     convert(engine, total, types.result)
 }
