@@ -55,7 +55,9 @@ fn with_automatic_rank(matrix: &Array, input_type: DType) -> Result<Array> {
     // The minimum-norm solution has no component in the null space.
     let null_space =
         null_basis(&svd.right, &is_kept, &columns.transposed(), relative_svd_error(matrix))?;
-    inverse.minus(null_space.dot(&null_space.adjoint()?.dot(&inverse)?)?)
+    let project_out = |x: Array| x.minus(null_space.dot(&null_space.adjoint()?.dot(&x)?)?);
+    // That component can be far larger than the solution, so a second pass removes the rounding error of the first.
+    project_out(project_out(inverse)?.materialized()?)
 }
 
 /// Like [`Svd::of`], but by the quicker Gram matrix where that keeps all digits of a result of `input_type`.
