@@ -15,6 +15,9 @@ class ForeignCompilers
   # What programs/compiler.rs adds on Intel's driver.
   EXACT_DIVISION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
+  # The stack that runtime/builds.rs gives a driver's compiler, which a deeply nested expression needs.
+  STACK_BYTES = 64 << 20
+
   attr_reader :path
 
   # The first line has the options that the source was built with.
@@ -55,7 +58,11 @@ class ForeignCompilers
 
   def clang = [CLANG, "-x", "cl", "-cl-std=CL1.2", *@macros, path]
   def spir = [*clang, "-target", "spir64", "-Xclang", "-cl-ext=-all,#{@extensions.join(",")}"]
-  def complaint(*command) = Open3.capture2e(*command).then { |log, status| log unless status.success? }
+
+  def complaint(*command)
+    log, status = Open3.capture2e(*command, rlimit_stack: [STACK_BYTES, Process.getrlimit(:STACK).last].min)
+    "#{log}#{status}" unless status.success?
+  end
 
   def divides?
     code, = Open3.capture2(*spir, "-w", "-O1", "-S", "-emit-llvm", "-o", "-")
