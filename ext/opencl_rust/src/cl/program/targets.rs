@@ -5,21 +5,16 @@ use crate::cl::base::{Blocking, Object, Result, lock, refuse};
 use crate::cl::objects::Device;
 use crate::cl::program::{BareKernel, Callee, Kernel, Program, compiler};
 use crate::tables::constants::{
-    CL_BUILD_SUCCESS, CL_DEVICE_PARENT_DEVICE, CL_PROGRAM_BINARY_TYPE,
-    CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_PROGRAM_BUILD_STATUS,
+    CL_BUILD_SUCCESS, CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+    CL_PROGRAM_BUILD_STATUS,
 };
 use crate::tables::errors::{CL_INVALID_OPERATION, CL_INVALID_PROGRAM_EXECUTABLE};
 use std::sync::Arc;
 
-/// Whether `device` is `target`, or has been partitioned from it.
+/// [`Device::is_part_of`] for programs, where only the sub-devices of OpenCL 1.2 count as their parent.
 fn is_part_of(device: &Device, target: &Device) -> bool {
-    let parent = || -> Option<Arc<Device>> {
-        // SAFETY: this query gives a device, or NULL, which is an error here.
-        unsafe { device.handle().info(CL_DEVICE_PARENT_DEVICE).object() }.ok()
-    };
     device.address() == target.address()
-        || (device.platform.version >= (1, 2)
-            && parent().is_some_and(|parent| is_part_of(&parent, target)))
+        || (device.platform.version >= (1, 2) && device.is_part_of(target))
 }
 
 /// The devices among `all`, a context's devices, for which linking `inputs` produces code. An empty `listed` allows any

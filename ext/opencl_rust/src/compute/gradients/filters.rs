@@ -21,6 +21,8 @@ use crate::compute::ops::signals::modes::{ConvolveMode, output_ranges};
 
 /// The height and width axes of a batch of images.
 const SPATIAL_AXES: [isize; 2] = [-2, -1];
+/// The permutation between the pictures that [`Variable::correlate`] takes, groups first, and those that it returns.
+const SWAP_GROUPS_AND_BATCH: [usize; 5] = [1, 0, 2, 3, 4];
 /// The permutation that swaps the batch axis (for weights, the outputs axis) with the channels axis of an operand of
 /// [`Variable::correlate`].
 const SWAP_BATCH_AND_CHANNELS: [usize; 5] = [0, 2, 1, 3, 4];
@@ -31,8 +33,10 @@ impl Variable {
     pub fn conv2d(&self, weights: &Self, convolution: Conv2dOptions) -> Result<Self> {
         let [images_shape, weights_shape] =
             convolution.grouped_shapes(&self.array, &weights.array)?;
-        let grouped =
-            self.reshape(&images_shape)?.padded(convolution.padding)?.permute(&[1, 0, 2, 3, 4])?;
+        let grouped = self
+            .reshape(&images_shape)?
+            .padded(convolution.padding)?
+            .permute(&SWAP_GROUPS_AND_BATCH)?;
         let sums = grouped.correlate(&weights.reshape(&weights_shape)?, convolution.steps)?;
         sums.reshape(&[
             images_shape[0],
@@ -159,7 +163,7 @@ fn images_gradient(
     WindowSteps { stride, dilation }: WindowSteps,
 ) -> Result<Variable> {
     let (images, weights) = (&back.inputs[0].array, &back.inputs[1]);
-    let upstream = back.upstream.permute(&[1, 0, 2, 3, 4])?;
+    let upstream = back.upstream.permute(&SWAP_GROUPS_AND_BATCH)?;
     let reach =
         [0, 1].map(|spatial| dilation[spatial] * (weights.array.length(SPATIAL_AXES[spatial]) - 1));
     let spread = if stride == [1, 1] {
@@ -177,7 +181,9 @@ fn images_gradient(
         upstream.embed_in_zeros(&shape, layout)?
     };
     let flipped = weights.reverse(-1)?.reverse(-2)?.permute(&SWAP_BATCH_AND_CHANNELS)?;
-    spread.correlate(&flipped, WindowSteps { stride: [1, 1], dilation })?.permute(&[1, 0, 2, 3, 4])
+    spread
+        .correlate(&flipped, WindowSteps { stride: [1, 1], dilation })?
+        .permute(&SWAP_GROUPS_AND_BATCH)
 }
 
 /// The gradient of a correlation's weights: the images correlated with the upstream gradient. The batch and channel

@@ -123,11 +123,9 @@ pub fn variable_and_product_types(
     given: Value,
     method: &str,
 ) -> Result<(Variable, Types)> {
-    let other = tracked_operand_for(neighbour, given)?;
-    match other.variable() {
-        Some(variable) => Ok((variable, matmul::types_for(neighbour, &other.operand))),
-        None => raise!(exception_type_error, "{method} takes an array, not a number"),
-    }
+    let TrackedOperand { operand, track } = tracked_operand_for(neighbour, given)?;
+    let (array, types) = as_factor(neighbour, &operand, method)?;
+    Ok((Variable { array, track }, types))
 }
 
 /// Reads operands that are to be combined with each other. The Ruby Arrays among them are uploaded last, once the types
@@ -175,9 +173,13 @@ pub fn array_and_product_types(
     given: Value,
     method: &str,
 ) -> Result<(Array, Types)> {
-    let other = operand_for(neighbour, given)?;
+    as_factor(neighbour, &operand_for(neighbour, given)?, method)
+}
+
+/// The array of `other` and the types of its products with `neighbour`. A number raises, in the name of `method`.
+fn as_factor(neighbour: &Array, other: &Operand, method: &str) -> Result<(Array, Types)> {
     match other.array() {
-        Some(array) => Ok((array.clone(), matmul::types_for(neighbour, &other))),
+        Some(array) => Ok((array.clone(), matmul::types_for(neighbour, other))),
         None => raise!(exception_type_error, "{method} takes an array, not a number"),
     }
 }

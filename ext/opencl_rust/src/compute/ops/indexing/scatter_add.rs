@@ -41,7 +41,7 @@ static ADD_ATOMIC: Operation = Operation::new("", "$1 >= 0 && (opencl_rust_add_$
         "$1 >= 0 && (opencl_rust_add_$P($0 + $1, $c.x), opencl_rust_add_$P((global $P *)($0 + $1) + 1, $c.y), 0)",
     )
     .helper(include_str!("atomic.cl"))
-.pinned();
+    .pinned();
 /// The sum of the integer `$a` and the float `$1`, truncated towards 0. The integer is never rounded to a float.
 static ADD_FLOAT: Operation =
     Operation::new("", "opencl_rust_add_truncated_$W($a, convert_ulong_sat(fabs($1)), $1 < 0, ($1 > trunc($1)) - ($1 < trunc($1)))")
