@@ -4,6 +4,15 @@ RSpec.describe OpenCL::Event do
   let(:buffer) { context.create_buffer(1 << 16) }
   let(:fill) { queue.enqueue_fill_buffer(buffer, ints(1)) }
 
+  it "is complete, and has its times, as soon as a blocking transfer returns" do
+    timed = context.create_command_queue(device, properties: OpenCL::CommandQueue::PROFILING_ENABLE)
+    200.times do
+      event = timed.enqueue_write_buffer(buffer, ints(1), size: 4, blocking: true)
+      expect(event.command_execution_status.to_i).to eq(OpenCL::COMPLETE)
+      expect(event.profiling_command_end).to be >= event.profiling_command_start
+    end
+  end
+
   it "describes its command" do
     expect(fill.wait).to be(fill)
     expect(fill).to have_attributes(

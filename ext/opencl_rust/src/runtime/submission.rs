@@ -253,9 +253,10 @@ impl<'a> Submission<'a> {
         };
         let is_due = self.note(label, &enqueued, mode);
         drop(guard);
+        let is_complete = has_ended && !self.queue.context.platform.quirks.completes_events_late;
         let is_due = is_due.and_then(|is_due| {
             match mode.count_before() {
-                Some(count) if has_ended => {
+                Some(count) if is_complete => {
                     self.queue.note_drained(count + 1);
                     in_flight::sweep();
                 }

@@ -62,7 +62,9 @@ quirks! {
     /// process where they differ.
     links_devices_by_position: POCL,
     /// The driver spaces the images of a 1D array by the row pitch, and ignores the slice pitch.
-    spaces_1d_arrays_by_rows: POCL,
+    spaces_1d_arrays_by_rows: INTEL | POCL,
+    /// A blocking transfer returns once its bytes have moved, and its event completes a little later.
+    completes_events_late: INTEL,
     /// A kernel that writes an `image1d_buffer_t` kills the process.
     crashes_writing_buffer_images: POCL_UP_TO_6,
     /// On a GPU, work starts with no flush.
