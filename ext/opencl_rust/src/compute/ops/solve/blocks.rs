@@ -12,6 +12,7 @@ use crate::compute::ops::matrix::{self, Matrix, NUMBER};
 use crate::compute::programs::LaunchArg;
 
 template!(pub BLOCKS = "blocks.cl"; includes: &[&NUMBER]);
+template!(pub REFLECTOR = "reflector.cl"; includes: &[&BLOCKS]);
 
 /// The maximum number of columns in a panel.
 pub const PANEL: usize = 16;

@@ -28,23 +28,19 @@ KERNEL NAME(MATRIX(a), MATRIX(reflectors), uint rows, uint width) {
         }
         GLOBAL_BARRIER;
         PART tail_squares = real_part(sum_partials(partials[j])), abs_alpha = magnitude(row_j[j]);
-        PART norm = sqrt(tail_squares + abs_alpha * abs_alpha);
-        /* The reflector maps the column to `beta` followed by zeros. The sign of `beta` is opposite to that of the
-         * diagonal element, which avoids cancellation. */
-        NUMBER beta = (abs_alpha > TINY ? row_j[j] / abs_alpha : from_real(1)) * -norm;
-        PART half_squared_norm = norm * (norm + abs_alpha);
-        bool is_reduced = tail_squares == 0 || norm * norm < TINY;
+        bool is_reduced = tail_squares == 0 || tail_squares + abs_alpha * abs_alpha < TINY;
+        Reflector reflector = generate_reflector(row_j[j], tail_squares, is_reduced);
         for (uint column = j + slot; column < width && !is_reduced; column += COLUMNS_AT_ONCE) {
-            NUMBER factor = (multiply(conjugate(beta - row_j[j]), row_j[column]) - sum_partials(partials[column])) /
-                half_squared_norm;
-            PART scale = 1 / sqrt(half_squared_norm);
+            /* The reflector adds `factor` times its head and the tail of column `j` to this column. */
+            NUMBER projection = multiply_add(conjugate(reflector.head), row_j[column], sum_partials(partials[column]));
+            NUMBER factor = -projection / reflector.half_squared_norm;
             /* Column `j` itself gives the reflector, whose column holds zeros so far. */
             global NUMBER *restrict target = column == j ? COLUMN(reflectors, j) : COLUMN(a, column);
-            if (column == j) factor = from_real(scale);
+            if (column == j) factor = from_real(reflector.scale);
             IN_ANY_ORDER for (size_t row = j + 1 + member; row < rows; row += ITEMS_PER_COLUMN)
                 target[row] = multiply_add(COLUMN(a, j)[row], factor, target[row]);
-            if (member == 0) target[j] = multiply_add(row_j[j] - beta, factor, target[j]);
-            if (column == j && member == 0) AT(a, j, j) = beta;
+            if (member == 0) target[j] = multiply_add(reflector.head, factor, target[j]);
+            if (column == j && member == 0) AT(a, j, j) = reflector.phase * reflector.norm;
         }
         GLOBAL_BARRIER;
     }

@@ -11,13 +11,13 @@ use crate::compute::ops::matmul::launch::Matmul;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::matrix::padded::PaddedMatrix;
 use crate::compute::ops::solve::blocks::{
-    BLOCKS, PANEL, launch, matrix_args, panel_key, split_point, subtract_product,
+    PANEL, REFLECTOR, launch, matrix_args, panel_key, split_point, subtract_product,
 };
 use crate::compute::ops::solve::triangular::{self, Triangle};
 use crate::compute::programs::{LaunchArgs, uint_arg};
 use std::ops::Range;
 
-template!(HOUSEHOLDER = "householder.cl"; includes: &[&BLOCKS]);
+template!(HOUSEHOLDER = "householder.cl"; includes: &[&REFLECTOR]);
 
 /// The number of reflectors in a block. Wider blocks would spend their time on the zeros above the reflectors.
 const CPU_BLOCK: usize = 64;

@@ -16,7 +16,7 @@ use crate::compute::model::methods::MULTIPLY;
 use crate::compute::ops::matrix::Matrix;
 use crate::compute::ops::solve::batched::FlatBatch;
 use crate::compute::ops::solve::blocks::{
-    BLOCKS, key, key_for_block_size, launch_per_item, matrix_args,
+    BLOCKS, REFLECTOR, key, key_for_block_size, launch_per_item, matrix_args,
 };
 use crate::compute::ops::solve::subgroups::{self, SUBGROUPS, SmallBatch};
 use crate::compute::ops::solve::workspace::Workspace;
@@ -24,7 +24,7 @@ use crate::compute::ops::solve::{order_of, qr};
 use crate::compute::programs::{LaunchArgs, uint_arg, ulong_arg};
 use tridiagonal::Tridiagonal;
 
-template!(IN_LOCAL_MEMORY = "small.cl"; includes: &[&BLOCKS, &SUBGROUPS]);
+template!(IN_LOCAL_MEMORY = "small.cl"; includes: &[&REFLECTOR, &SUBGROUPS]);
 template!(JACOBI = "jacobi.cl"; includes: &[&BLOCKS]);
 
 /// The largest order that `jacobi.cl` takes.

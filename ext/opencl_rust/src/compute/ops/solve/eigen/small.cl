@@ -61,19 +61,13 @@ INLINE PART load_scaled(const Subgroup *subgroup, const Workspace *work, global 
 INLINE void reduce_column(const Subgroup *subgroup, const Workspace *work, int j) {
     int size = work->size;
     local NUMBER *column_j = column_of(work, j), *restrict v = work->reflector, *restrict product = work->product;
-    /* The reflector maps the column to `norm * phase` followed by zeros. The phase is opposite to that of the first
-     * element `alpha`, which avoids cancellation. A column that is already reduced gets v = 0. */
-    NUMBER alpha = column_j[j + 1];
-    PART squares = real_part(inner_product(column_j, column_j, j + 2, size)), abs_alpha = magnitude(alpha);
-    bool is_reduced = squares < TINY;
-    PART norm = is_reduced ? abs_alpha : sqrt(squares + abs_alpha * abs_alpha);
-    PART scale = is_reduced ? 0 : 1 / sqrt(norm * (norm + abs_alpha));
-    NUMBER phase = (abs_alpha > TINY ? divide_by_real(alpha, abs_alpha) : from_real(1)) * (PART)(is_reduced ? 1 : -1);
-    SHARE_IN(*subgroup, row, j + 1, size) v[row] = (row == j + 1 ? alpha - phase * norm : column_j[row]) * scale;
+    PART tail_squares = real_part(inner_product(column_j, column_j, j + 2, size));
+    Reflector reflector = generate_reflector(column_j[j + 1], tail_squares, tail_squares < TINY);
+    SHARE_IN(*subgroup, row, j + 1, size) v[row] = (row == j + 1 ? reflector.head : column_j[row]) * reflector.scale;
     if (subgroup->member == 0) {
-        NUMBER next = multiply(work->phases[j], phase);
+        NUMBER next = multiply(work->phases[j], reflector.phase);
         work->phases[j + 1] = divide_by_real(next, magnitude(next));
-        work->diagonal[j] = real_part(column_j[j]), work->subdiagonal[j] = norm;
+        work->diagonal[j] = real_part(column_j[j]), work->subdiagonal[j] = reflector.norm;
     }
     SUBGROUP_SYNC;
     SHARE_IN(*subgroup, row, j + 1, size)

@@ -8,10 +8,10 @@ use crate::compute::codegen::template;
 use crate::compute::error::Result;
 use crate::compute::ops::matrix::padded::PaddedMatrix;
 use crate::compute::ops::matrix::{Matrix, MatrixAxis};
-use crate::compute::ops::solve::blocks::{BLOCKS, key, matrix_args, panel_key};
+use crate::compute::ops::solve::blocks::{BLOCKS, REFLECTOR, key, matrix_args, panel_key};
 use crate::compute::programs::{LaunchArgs, uint_arg};
 
-template!(REFLECTOR = "tridiagonal.cl", "tridiagonal_reflector.cl"; includes: &[&BLOCKS]);
+template!(NEXT_REFLECTOR = "tridiagonal.cl", "tridiagonal_reflector.cl"; includes: &[&REFLECTOR]);
 template!(UPDATE = "tridiagonal.cl", "tridiagonal_update.cl"; includes: &[&BLOCKS]);
 
 /// The columns of the work matrix that hold the phases and the first reflector. They must match `tridiagonal.cl`.
@@ -41,7 +41,7 @@ impl Tridiagonal {
         let work = PaddedMatrix::zeros(engine, [1, batches, size, FIRST_REFLECTOR + size], dtype)?;
         let diagonal = Dense::new(engine, &[batches, size], dtype.part())?;
         let subdiagonal = Dense::new(engine, &[batches, size], dtype.part())?;
-        let reflector = panel_key(&REFLECTOR, "array_reflector", hermitian);
+        let reflector = panel_key(&NEXT_REFLECTOR, "array_reflector", hermitian);
         let group_columns = if engine.is_cpu_variant() { CPU_COLUMNS } else { GPU_COLUMNS };
         let mut update = key(&UPDATE, "array_reflect_both_sides", dtype);
         update.define_number("COLUMNS", group_columns);

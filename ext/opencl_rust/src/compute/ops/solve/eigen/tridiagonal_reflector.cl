@@ -1,6 +1,6 @@
 /* The first kernel of step `j` of the tridiagonal reduction, with one work-group for each matrix. It finishes the
  * previous step's vector w, applies that step's rank-2 update to column `j`, and generates the Householder reflector v
- * that zeroes the column below its subdiagonal (as LAPACK's `larfg` does). */
+ * that zeroes the column below its subdiagonal. */
 
 DEFINE_GROUP_EXCLUSIVE_SCAN(group_scan, PART, PLUS, 0)
 
@@ -23,18 +23,13 @@ KERNEL NAME(STEP_PARAMETERS) {
         squares += row > j + 1 ? real_part(multiply(conjugate(element), element)) : 0;
     }
     group_scan(squares, scratch, &squares);
-    /* The reflector maps the column to `norm * phase` followed by zeros. The phase is opposite to that of the first
-     * element `alpha`, which avoids cancellation. A column that is already reduced gets v = 0. */
-    bool is_reduced = squares < TINY;
-    PART abs_alpha = magnitude(alpha), norm = is_reduced ? abs_alpha : sqrt(squares + abs_alpha * abs_alpha);
-    NUMBER phase = (abs_alpha > TINY ? divide_by_real(alpha, abs_alpha) : from_real(1)) * (PART)(is_reduced ? 1 : -1);
-    PART scale = is_reduced ? 0 : 1 / sqrt(norm * (norm + abs_alpha));
-    EACH_ROW(j + 1) NEW_V[row] = (row == j + 1 ? alpha - phase * norm : NEW_V[row]) * scale;
+    Reflector reflector = generate_reflector(alpha, squares, squares < TINY);
+    EACH_ROW(j + 1) NEW_V[row] = (row == j + 1 ? reflector.head : NEW_V[row]) * reflector.scale;
     if (get_local_id(0) == 0) {
         diagonal[GROUP_ID * size + j] = real_part(UPDATED(j));
-        subdiagonal[GROUP_ID * size + j] = norm;
+        subdiagonal[GROUP_ID * size + j] = reflector.norm;
         if (j == 0) PHASES[0] = from_real(1);
-        NUMBER next = multiply(PHASES[j], phase);
+        NUMBER next = multiply(PHASES[j], reflector.phase);
         if (j + 1 < size) PHASES[j + 1] = divide_by_real(next, magnitude(next));
     }
 }
