@@ -56,16 +56,16 @@ class Peer
     end
 
     # The median seconds per repeat of each `[peer, row]`. The rounds are interleaved, and the first only warms up.
-    # `count` is the repeats in a round, or a Hash of them by peer.
+    # `count` is the repeats in a round, or a Hash of them by peer. Every round has the same order, since a peer that
+    # ended one round and began the next would find its data still in the CPU's cache.
     def race(entrants, count:, bytes: 0, rounds: Integer(ENV.fetch("ROUNDS", 21)))
-      times = entrants.to_h { |entrant| [entrant, []] }
-      (0..rounds).each do |round|
-        entrants.rotate(round).each do |peer, row|
+      times = Array.new(1 + rounds) do
+        entrants.map do |peer, row|
           repeats = count.is_a?(Hash) ? count.fetch(peer) : count
-          times[[peer, row]] << (peer.run(row, repeats, bytes) / repeats)
+          peer.run(row, repeats, bytes) / repeats
         end
       end
-      times.values.map { |all| all.drop(1).sort[rounds / 2] }
+      times.drop(1).transpose.map { _1.sort[rounds / 2] }
     end
 
     private

@@ -71,9 +71,11 @@ class Benchmarks
   end
 
   def transfers
-    with(Peer.c, Peer.ours) do |(*others, ours)|
+    c = Peer.c
+    ours = TransferTable::MANNERS.map { Peer.ours }
+    with(c, *ours) do
       sizes = SIZES.select { _1 <= @room }
-      series = %w[write read].flat_map { |direction| TransferTable.print(direction, sizes, others.first, ours) }.to_h
+      series = %w[write read].flat_map { |direction| TransferTable.print(direction, sizes, c, ours) }.to_h
       chart = Chart.new("Blocking transfers of a String, GB/s: #{@device}", sizes, series)
       File.write(ENV["CHART"], chart) if ENV["CHART"]
     end
