@@ -1,6 +1,20 @@
-"""What the Python peers of the jobs share. See peer.rb for the protocol."""
+"""What the Python peers of the array benchmarks share. See peer.rb for the protocol."""
 import sys
 import time
+
+# The seconds for which a peer watches its own threads, and how often at most.
+WATCH, WATCHES = 0.005, 200
+
+
+def answer(seconds):
+    """Ends a turn once this process is idle. The threads of OpenMP and OpenBLAS spin for a while after their work, and
+    would take the cores from the next peer."""
+    for _ in range(WATCHES):
+        used = time.process_time()
+        time.sleep(WATCH)
+        if time.process_time() - used < WATCH / 10:
+            break
+    print(f"{seconds:.9f}", flush=True)
 
 
 def serve(find, finish):
@@ -18,4 +32,4 @@ def serve(find, finish):
             result = work()
         finish()
         seconds = time.perf_counter() - started
-        print(f"{seconds if check(result) else -1:.9f}", flush=True)
+        answer(seconds if check(result) else -1)

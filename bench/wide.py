@@ -6,6 +6,8 @@ import sys
 import time
 from importlib import import_module
 
+from serving import answer
+
 LIBRARY = os.environ["BENCH_LIBRARY"]
 TYPES = dict(d="float64", h="float16", i="int32", k="int32", l="int64", b="uint8", w="int32")
 RANGES = dict(i=1000, l=1000, k=2**20, b=256, w=2**31)
@@ -100,7 +102,7 @@ def first_call(work):
 
 for line in sys.stdin:
     if not line.startswith("{"):
-        print(f"{timed(work, int(line.split()[1]))[1]:.9f}", flush=True)
+        answer(timed(work, int(line.split()[1]))[1])
         continue
     work = None
     if LIBRARY == "CuPy":
