@@ -72,7 +72,7 @@ class Benchmarks
 
   def transfers
     c = Peer.c
-    ours = TransferTable::MANNERS.map { Peer.ours }
+    ours = TransferTable::ROW_SUFFIXES.map { Peer.ours }
     with(c, *ours) do
       sizes = SIZES.select { _1 <= @room }
       series = %w[write read].flat_map { |direction| TransferTable.print(direction, sizes, c, ours) }.to_h

@@ -2,17 +2,19 @@
 import sys
 import time
 
-# The seconds for which a peer watches its own threads, and how often at most.
-WATCH, WATCHES = 0.005, 200
+# A process is idle when it uses less than IDLE_CPU_SHARE of one core during a poll.
+POLL_SECONDS = 0.005
+IDLE_CPU_SHARE = 0.1
+MAX_POLLS = 200
 
 
 def answer(seconds):
     """Ends a turn once this process is idle. The threads of OpenMP and OpenBLAS spin for a while after their work, and
     would take the cores from the next peer."""
-    for _ in range(WATCHES):
+    for _ in range(MAX_POLLS):
         used = time.process_time()
-        time.sleep(WATCH)
-        if time.process_time() - used < WATCH / 10:
+        time.sleep(POLL_SECONDS)
+        if time.process_time() - used < POLL_SECONDS * IDLE_CPU_SHARE:
             break
     print(f"{seconds:.9f}", flush=True)
 
